@@ -1,0 +1,1 @@
+"""Validated inputs and fast primitives. Imports nothing from the layers above."""

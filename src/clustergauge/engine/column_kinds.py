@@ -1,0 +1,98 @@
+"""Telling ids, dates and labels from measurements, by a column's name and values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+# Each is matched against a name's words, joined by spaces.
+_ID_NAME = re.compile(
+    r"(.* )?(id|uid|uuid|idx|zip|zipcode|postcode)( \d+)?|id .*|(zip|postal|post) code|unnamed( \d+)+"
+    r"|index( \d+)?|index level \d+|level 0|key|no|nr|row|row ?(id|index|names?|num)"
+    r"|(row|record|serial|sample|case|s|sl|sr) (no|nr|number)|(customer|user|patient|subject|item)id"
+)
+_LABEL_NAME = re.compile(
+    r"(.* )?(clusters?|labels?|class|target|truth|k ?means|h?dbscan|y true|y pred)( id)?( k)?( \d+)?"
+)
+_YEAR_NAME = re.compile(r"\b(year|yr|jahr|année|annee|año|ano|anno|date)\b")
+_TIME_NAME = re.compile(r"\b(date|datetime|time|timestamp|ts|epoch|created|updated)\b")
+_OUT_NAME = re.compile(r"(cluster|silhouette|nearest_cluster|disco)(_\d+)?")
+_DATE_TEXT = (
+    r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d{4}\.\d\d?\.\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
+    r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4})([T ].*)?|\d\d?:\d\d(:[\d.]+)?"
+)
+
+
+def name_words(name: Any) -> list[str]:
+    """Split snake_case, camelCase or plain words; never empty."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
+    return re.findall(r"[^\W\d_]+|\d+", spaced.lower()) or [""]
+
+
+def is_label_name(name: Any) -> bool:
+    return bool(_LABEL_NAME.fullmatch(" ".join(name_words(name))))
+
+
+def is_id_name(name: Any) -> bool:
+    return bool(_ID_NAME.fullmatch(" ".join(name_words(name)))) and not is_label_name(name)
+
+
+def is_date_text(cells: pd.Series) -> bool:
+    return len(cells) > 0 and bool(cells.str.fullmatch(_DATE_TEXT).mean() > 0.8)
+
+
+def written_by_out(names: Sequence[Any]) -> dict[int, str]:
+    """Map the positions of the columns that --out added to their names without a suffix."""
+    found = {at: match[1] for at, name in enumerate(names) if (match := _OUT_NAME.fullmatch(str(name)))}
+    kinds = set(found.values())
+    return found if "cluster" in kinds and len(kinds) > 1 else {}
+
+
+def kind_of_numbers(name: Any, values: NDArray[Any]) -> str:
+    """Return "number" for a measurement; otherwise "empty", "constant", "label", "id" or "date"."""
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    if np.isnan(low):
+        return "empty"
+    if np.isinf(low) or np.isinf(high):
+        return "number"  # refused later, with its row
+    if low == high and len(values) > 1:
+        return "constant"
+    words = " ".join(name_words(name))
+    if _TIME_NAME.search(words) and any(
+        3e8 * unit < low and high < 4e9 * unit for unit in (1, 1e3, 1e6, 1e9)
+    ):
+        return "date"  # time since 1970, in seconds to nanoseconds
+    if not (low.is_integer() and high.is_integer()):
+        return "number"
+    present = values[~np.isnan(values)]
+    if (present != np.rint(present)).any():
+        return "number"
+    if is_label_name(name):
+        return "label"
+    if _YEAR_NAME.search(words) and low >= 1000 and high <= 2200:
+        return "date"
+    if words == "month" and low >= 1 and high <= 12:
+        return "date"
+    if _TIME_NAME.search(words) and low >= 1800_01_01 and high <= 2200_12_31:
+        return "date"
+    return "id" if is_id_name(name) or _counts_rows(present, low, high) else "number"
+
+
+def _counts_rows(values: NDArray[Any], low: float, high: float) -> bool:
+    """Ids count in steps of one, with few gaps. A measurement that is merely sorted does not."""
+    n = len(values)
+    if n < 5 or not n - 1 <= high - low <= 10 * n:
+        return False
+    steps = np.diff(values)
+    if (steps == 1).all() and low in (0, 1):
+        return True
+    if n < 20:
+        return False
+    if (steps > 0).all():
+        return bool((steps == 1).mean() >= 0.5)
+    return high - low == n - 1 and len(np.unique(values)) == n
