@@ -1,0 +1,164 @@
+"""Calinski-Harabasz (1974) and Davies-Bouldin (1979): one or two passes, O(nd + k²d)."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..engine import blocks
+from ..engine.centroids import Centroids, centroids_of
+from ..engine.embedding import Embedding
+from ..engine.jit import frozen, kernel
+from ..engine.labels import Partition
+from ..engine.sources import Block, as_source
+from ..engine.space import Space
+from ..engine.summaries import safe_factor
+from ..engine.types import Array, Noise, Undefined, check_choice
+from .inputs import labels_for, require_comparable, space_for_scores
+
+# Centroids this close, beside their clusters' radii, differ only by rounding.
+_COINCIDENT = 1e-13
+
+
+def calinski_harabasz_score(
+    X: Any, labels: Any, *, noise: Noise = "cluster", n_jobs: int | None = None
+) -> float:
+    """The spread between clusters over the spread within them. Higher is better.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or Dask array of shape (n_rows, n_columns)
+    labels : array of shape (n_rows,)
+    noise : {"cluster", "exclude", "singletons"}
+        How to treat rows labelled -1: as one cluster (as scikit-learn does), left out, or each alone.
+    n_jobs : int, optional
+        Threads to use; by default, every core.
+
+    Returns
+    -------
+    float
+        As in scikit-learn, 1 when no cluster has any spread.
+
+    References
+    ----------
+    Caliński and Harabasz (1974). A dendrite method for cluster analysis. Communications in Statistics 3.
+
+    Examples
+    --------
+    >>> calinski_harabasz_score([[0], [2], [10], [12]], [0, 0, 1, 1])
+    50.0
+    """
+    with blocks.threads(n_jobs):
+        *_, centroids = _prepare(X, labels, noise)
+    return calinski_harabasz(centroids) if centroids.squares.any() else 1.0
+
+
+def davies_bouldin_score(
+    X: Any, labels: Any, *, q: int = 1, noise: Noise = "cluster", n_jobs: int | None = None
+) -> float:
+    """How much each cluster resembles its most similar neighbour, on average. Lower is better.
+
+    Parameters
+    ----------
+    X, labels, noise, n_jobs
+        As in `calinski_harabasz_score`.
+    q : {1, 2}
+        A cluster's radius is the mean (1, as in scikit-learn) or the root mean square (2) of its
+        members' distances to the centroid.
+
+    Returns
+    -------
+    float
+        As in scikit-learn, a pair of clusters with the same centroid is passed over.
+
+    References
+    ----------
+    Davies and Bouldin (1979). A cluster separation measure. IEEE Transactions on PAMI 1(2).
+
+    Examples
+    --------
+    >>> davies_bouldin_score([[0], [2], [10], [12]], [0, 0, 1, 1])
+    0.2
+    """
+    check_choice("q", q, (1, 2))
+    with blocks.threads(n_jobs):
+        return _likeness(*_prepare(X, labels, noise), q)[0]
+
+
+def _prepare(X: Any, labels: Any, noise: Noise) -> tuple[Space, Partition, Centroids]:
+    """A pass to check the data would cost as much as the score, so let the centroids vouch for it."""
+    space = Space.euclidean(as_source(X))
+    partition = labels_for(space, labels).partition(noise)
+    may_be_distances = space.n_rows == space.n_columns
+    if not (space.is_sparse or may_be_distances or partition.n_left_out):
+        with np.errstate(all="ignore"):
+            centroids = checked_centroids(space, partition)
+        if _from_ordinary_values(centroids):
+            return space, partition, centroids
+    space = space_for_scores(space.source)
+    return space, partition, checked_centroids(space, partition)
+
+
+def _from_ordinary_values(centroids: Centroids) -> bool:
+    """Whether every member is finite, and the largest value needs no rescaling."""
+    at_least = float(np.abs(centroids.means).max())
+    at_most = at_least + math.sqrt(centroids.squares.max())
+    return at_least > 0 and math.isfinite(at_most) and safe_factor(at_least) == safe_factor(at_most) == 1
+
+
+def checked_centroids(space: Space, partition: Partition) -> Centroids:
+    require_comparable(partition)
+    if not space.has_centroids:
+        name = space.metric if isinstance(space.metric, str) else "this"
+        raise Undefined(f"This score measures from centroids, and {name} distance has none.")
+    return centroids_of(space, partition)
+
+
+def calinski_harabasz(centroids: Centroids) -> float:
+    within, k = float(centroids.squares.sum()), len(centroids.sizes)
+    if within == 0:
+        raise Undefined("Each cluster is one repeated row, so the spread within clusters, the divisor, is 0.")
+    return centroids.squares_between() / within * (int(centroids.sizes.sum()) - k) / (k - 1)
+
+
+def davies_bouldin(space: Space, partition: Partition, centroids: Centroids) -> float:
+    value, coincident = _likeness(space, partition, centroids, 1)
+    if coincident:
+        first, second = partition.names[coincident].tolist()
+        raise Undefined(
+            f"Clusters {first} and {second} have the same centroid, so their distance, the divisor, is 0."
+        )
+    return value
+
+
+def _likeness(space: Space, partition: Partition, centroids: Centroids, q: int) -> tuple[float, list[int]]:
+    """The index without coincident pairs, and the first such pair if there is one."""
+    if q == 2:
+        radii = np.sqrt(centroids.spreads)
+    else:
+        arguments = space.distance.embed, centroids
+        radii = sum(space.source.map(_radius_sums, *arguments, codes=partition.codes)) / centroids.sizes
+
+    def worst(span: tuple[int, int]) -> tuple[float, list[int]]:
+        apart, reach = np.sqrt(centroids.between(*span)), radii[slice(*span), None] + radii
+        apart[np.arange(len(apart)), np.arange(*span)] = np.inf
+        same = apart <= _COINCIDENT * reach
+        pair = (np.argwhere(same)[0] + np.array([span[0], 0])).tolist() if same.any() else []
+        apart[same] = np.inf
+        return float((reach / apart).max(axis=1).sum()), pair
+
+    found = list(blocks.run(worst, blocks.spans(len(radii), centroids.rows_per_block), "Davies-Bouldin"))
+    return sum(part for part, _ in found) / len(radii), next((pair for _, pair in found if pair), [])
+
+
+def _radius_sums(block: Block, embed: Embedding, centroids: Centroids) -> Array:
+    sums = np.zeros(len(centroids.sizes))
+    _add_roots(centroids.own_gaps(embed(block.raw), block.codes), frozen(block.codes, np.int32), sums)
+    return sums
+
+
+@kernel
+def _add_roots(squares: Array, codes: Array, sums: Array) -> None:
+    for i in range(len(codes)):
+        if codes[i] >= 0:
+            sums[codes[i]] += math.sqrt(squares[i])

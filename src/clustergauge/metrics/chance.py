@@ -1,0 +1,56 @@
+"""What two labelings share by chance alone, given their clusters' sizes.
+
+A cell's count is hypergeometric and depends only on its row and column totals. So each pair of
+distinct totals is visited once, and its terms are walked outward from the mode until they vanish.
+"""
+
+import math
+
+import numpy as np
+
+from ..engine import blocks
+from ..engine.jit import helper, kernel
+from ..engine.types import Array
+
+_VANISHED = 1e-20  # beside the mode's term
+
+
+def expected_conditional_entropy(row_totals: Array, column_totals: Array) -> float:
+    """The mean of H(rows | columns) over all ways to pair the labels. Every term is positive."""
+    n_rows = float(row_totals.sum())
+    rows, columns = (
+        tuple(part.astype(np.float64) for part in np.unique(totals[totals > 0], return_counts=True))
+        for totals in (row_totals, column_totals)
+    )
+    spans = blocks.spans(len(rows[0]), max(1, 4096 // max(len(columns[0]), 1)))
+    return sum(blocks.run(lambda span: _sum_cells(span, rows, columns, n_rows), spans)) / max(n_rows, 1.0)
+
+
+@helper
+def _surprise(count: float, column: float) -> float:
+    if count == 0:
+        return 0.0
+    return count * (math.log(column / count) if 2 * count < column else math.log1p((column - count) / count))
+
+
+@kernel
+def _sum_cells(span: tuple[int, int], rows: tuple[Array, ...], columns: tuple[Array, ...], n: float) -> float:
+    result = 0.0
+    for i in range(span[0], span[1]):
+        for j in range(len(columns[0])):
+            a, b = rows[0][i], columns[0][j]
+            lowest, highest = max(0.0, a + b - n), min(a, b)
+            mode = min(max(np.floor((a + 1) * (b + 1) / (n + 2)), lowest), highest)
+            mass, weighted = 1.0, _surprise(mode, b)
+            count, term = mode, 1.0
+            while count < highest and term > _VANISHED:
+                term *= (a - count) * (b - count) / ((count + 1) * (n - a - b + count + 1))
+                count += 1
+                mass, weighted = mass + term, weighted + term * _surprise(count, b)
+            count, term = mode, 1.0
+            while count > lowest and term > _VANISHED:
+                term *= count * (n - a - b + count) / ((a - count + 1) * (b - count + 1))
+                count -= 1
+                mass, weighted = mass + term, weighted + term * _surprise(count, b)
+            result += rows[1][i] * columns[1][j] * (weighted / mass)
+    return result

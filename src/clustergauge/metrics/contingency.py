@@ -1,0 +1,186 @@
+"""The table of how many rows have each pair of labels, from which every label score follows."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..engine import blocks
+from ..engine.arrays import is_dask, is_sparse
+from ..engine.jit import frozen, kernel
+from ..engine.labels import as_vector, check_length, encode, noise_place, small_range
+from ..engine.types import Array, OptionError
+
+_BLOCK_ROWS = 2**20
+_MOST_DENSE_CELLS = 2**30
+
+
+@dataclass(frozen=True)
+class Contingency:
+    """Only the cells that are not empty. Rows are true labels and columns predicted ones, both sorted."""
+
+    row_names: Array
+    column_names: Array
+    rows: Array
+    columns: Array
+    counts: Array
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.row_names), len(self.column_names)
+
+    @functools.cached_property
+    def row_totals(self) -> Array:
+        return np.bincount(self.rows, self.counts, self.shape[0]).astype(self.counts.dtype)
+
+    @functools.cached_property
+    def column_totals(self) -> Array:
+        return np.bincount(self.columns, self.counts, self.shape[1]).astype(self.counts.dtype)
+
+    def transposed(self) -> "Contingency":
+        return Contingency(self.column_names, self.row_names, self.columns, self.rows, self.counts)
+
+    def to_array(self, dtype: Any = np.int64) -> Array:
+        table = np.zeros(self.shape, dtype)
+        table[self.rows, self.columns] = self.counts
+        return table
+
+    def with_noise_alone(self) -> "Contingency":
+        """The table if each row labelled -1, on either side, were a cluster of its own."""
+        return self._split_noise_row().transposed()._split_noise_row().transposed()
+
+    def _split_noise_row(self) -> "Contingency":
+        noise = noise_place(self.row_names)
+        if noise is None:
+            return self
+        kept = self.rows != noise
+        alone = np.repeat(self.columns[~kept], self.counts[~kept])
+        n_kept = self.shape[0] - 1
+        return Contingency(
+            np.arange(n_kept + len(alone)),
+            self.column_names,
+            np.concatenate([self.rows[kept] - (self.rows[kept] > noise), n_kept + np.arange(len(alone))]),
+            np.concatenate([self.columns[kept], alone]),
+            np.concatenate([self.counts[kept], np.ones(len(alone), np.int64)]),
+        )
+
+    @classmethod
+    def of_matrix(cls, matrix: Any) -> "Contingency":
+        """From a table that the user already counted."""
+        matrix = matrix.tocsr() if is_sparse(matrix) else np.asarray(matrix, np.float64)
+        values = matrix.data if is_sparse(matrix) else matrix
+        if matrix.ndim != 2 or not np.isfinite(values).all() or (values < 0).any():
+            raise ValueError(
+                "contingency must be a 2D table of counts, none of them negative, NaN or infinite."
+            )
+        rows, columns = matrix.nonzero()
+        counts = np.asarray(matrix[rows, columns], np.float64).ravel() if len(rows) else np.empty(0)
+        return cls(np.arange(matrix.shape[0]), np.arange(matrix.shape[1]), rows, columns, counts)
+
+
+def contingency_matrix(
+    labels_true: Any,
+    labels_pred: Any,
+    *,
+    eps: float | None = None,
+    sparse: bool = False,
+    dtype: Any = np.int64,
+) -> Any:
+    """Count the rows that have each true label (down) and each predicted label (across).
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array or Dask array of shape (n_rows,)
+    eps : float, optional
+        Added to every cell of a dense table.
+    sparse : bool
+        Return a ``scipy.sparse.csr_matrix``.
+    dtype : data type
+
+    Examples
+    --------
+    >>> contingency_matrix(["oak", "oak", "elm"], [0, 1, 1])
+    array([[0, 1],
+           [1, 1]])
+    """
+    if eps is not None and (sparse or not isinstance(eps, Real) or eps < 0):
+        raise OptionError("eps fills every cell, so it must be a number from 0 up and needs sparse=False.")
+    table = contingency_of(labels_true, labels_pred)
+    if sparse:
+        from scipy.sparse import csr_matrix
+
+        return csr_matrix((table.counts, (table.rows, table.columns)), shape=table.shape, dtype=dtype)
+    if table.shape[0] * table.shape[1] > _MOST_DENSE_CELLS:
+        raise ValueError(
+            f"A dense {table.shape[0]:,} × {table.shape[1]:,} table is too large. Pass sparse=True."
+        )
+    return table.to_array(dtype) if eps is None else table.to_array(dtype) + eps
+
+
+def contingency_of(labels_true: Any, labels_pred: Any) -> Contingency:
+    if is_dask(labels_true) or is_dask(labels_pred):
+        return _merged(_count_on_workers(labels_true, labels_pred))
+    true, pred = as_vector(labels_true, "labels_true"), as_vector(labels_pred, "labels_pred")
+    check_length("labels_pred", len(pred), len(true), "labels_true")
+    if len(true) <= _BLOCK_ROWS or true.dtype.kind not in "iub" or pred.dtype.kind not in "iub":
+        return _count_block(true, pred, 0)
+    spans = blocks.spans(len(true), _BLOCK_ROWS)
+    return _merged(list(blocks.run(lambda s: _count_block(true[slice(*s)], pred[slice(*s)], s[0]), spans)))
+
+
+def _count_on_workers(labels_true: Any, labels_pred: Any) -> list[Contingency]:
+    from ..engine import dask_source
+
+    true, pred = (
+        dask_source.as_dask_vector(labels, what) if is_dask(labels) else as_vector(labels, what)
+        for labels, what in ((labels_true, "labels_true"), (labels_pred, "labels_pred"))
+    )
+    check_length("labels_pred", len(pred), len(true), "labels_true")
+    return dask_source.map_vectors(_count_block, true, pred)
+
+
+def _count_block(true: Array, pred: Array, first_row: int) -> Contingency:
+    down, across = small_range(true), small_range(pred)
+    if down and across and down[1] * across[1] <= 2 * len(true) + 1024:
+        cells = np.zeros((down[1], across[1]), np.int64)
+        _count(frozen(true, np.int64), down[0], frozen(pred, np.int64), across[0], cells)
+        used_rows, used_columns = np.flatnonzero(cells.any(axis=1)), np.flatnonzero(cells.any(axis=0))
+        if (len(used_rows), len(used_columns)) != cells.shape:
+            cells = cells[np.ix_(used_rows, used_columns)]
+        rows, columns = cells.nonzero()
+        names = (used_rows + down[0]).astype(true.dtype), (used_columns + across[0]).astype(pred.dtype)
+        return Contingency(*names, rows, columns, cells[rows, columns])
+    a, b = encode(true, "labels_true", first_row=first_row), encode(pred, "labels_pred", first_row=first_row)
+    return _tally(a.names, b.names, a.codes, b.codes, None)
+
+
+def _tally(
+    row_names: Array, column_names: Array, rows: Array, columns: Array, counts: Array | None
+) -> Contingency:
+    cells = encode(rows.astype(np.int64) * len(column_names) + columns)
+    totals = cells.counts if counts is None else np.bincount(cells.codes, counts).astype(np.int64)
+    return Contingency(row_names, column_names, *np.divmod(cells.names, max(len(column_names), 1)), totals)
+
+
+def _merged(parts: Sequence[Contingency]) -> Contingency:
+    def renumbered(tables: Sequence[Contingency]) -> tuple[Array, Array]:
+        names = encode(np.concatenate([table.row_names for table in tables]))
+        places = np.split(names.codes, np.cumsum([table.shape[0] for table in tables])[:-1])
+        return names.names, np.concatenate(
+            [own[table.rows] for own, table in zip(places, tables, strict=True)]
+        )
+
+    (row_names, rows), (column_names, columns) = (
+        renumbered(parts),
+        renumbered([p.transposed() for p in parts]),
+    )
+    return _tally(row_names, column_names, rows, columns, np.concatenate([part.counts for part in parts]))
+
+
+@kernel
+def _count(true: Array, true_low: int, pred: Array, pred_low: int, cells: Array) -> None:
+    for i in range(len(true)):
+        cells[np.uint64(true[i] - true_low), np.uint64(pred[i] - pred_low)] += 1

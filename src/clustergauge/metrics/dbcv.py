@@ -1,0 +1,206 @@
+"""DBCV (Moulavi et al., 2014): each cluster's sparsest inner link against its gap to the others.
+
+It takes O(m²) time for a cluster of m rows, and O(n) memory. δ is the distance or its square.
+A cluster of one row counts as noise.
+"""
+
+import functools
+import itertools
+import math
+from typing import Any, Literal, NamedTuple, get_args
+
+import numpy as np
+
+from ..engine import blocks
+from ..engine.foreigners import nearest_foreigners
+from ..engine.jit import helper, kernel
+from ..engine.labels import Partition
+from ..engine.lanes import WIDTH, least, lesser, load, select, splat, total
+from ..engine.space import Space
+from ..engine.types import Array, Metric, Undefined, check_choice, check_count
+from .contrast import contrast
+from .dbcv_tree import Delta, cluster_tree
+from .inputs import prepare
+
+Ties = Literal["canonical", "row-order"]
+
+
+def dbcv_score(
+    X: Any,
+    labels: Any,
+    *,
+    metric: Metric = "euclidean",
+    squared: bool = True,
+    ties: Ties = "canonical",
+    n_features: int | None = None,
+    n_jobs: int | None = None,
+    **kwds: Any,
+) -> float:
+    """Density-based clustering validation, from -1 to 1. Higher is better; noise (-1) adds 0.
+
+    Parameters
+    ----------
+    X, labels, metric, n_jobs, **kwds
+        As in `silhouette_score`, but ``X`` must fit in memory.
+    squared : bool
+        Use squared distances, as the authors' program does.
+    ties : {"canonical", "row-order"}
+        How to choose among equally heavy edges. The default does not depend on row order, label
+        names or units. ``"row-order"`` reproduces the authors' program and R's dbscan.
+    n_features : int, optional
+        The dimension in the density estimate; by default the number of columns. Precomputed
+        distances need it.
+
+    Raises
+    ------
+    ValueError
+        If fewer than two clusters have two rows or more.
+
+    References
+    ----------
+    Moulavi, Jaskowiak, Campello, Zimek and Sander (2014). Density-based clustering validation. SDM.
+
+    Examples
+    --------
+    >>> round(dbcv_score([[0], [1], [10], [11], [50]], [0, 0, 1, 1, -1]), 3)
+    0.79
+    """
+    check_choice("ties", ties, get_args(Ties))
+    if n_features is not None:
+        check_count("n_features", n_features)
+    with blocks.threads(n_jobs):
+        space, partition = prepare(X, labels, "exclude", metric, kwds)
+        return dbcv(space, partition, bool(squared), ties, n_features).value
+
+
+class Validity(NamedTuple):
+    value: float
+    by_cluster: Array  # NaN for a cluster of one row
+
+
+def dbcv_cost(space: Space, partition: Partition) -> float:
+    """Roughly the nanoseconds that one core needs, besides the search between clusters."""
+    each_pair = 3 * space.distance.pair_cost + 0.7 + 0.05 * math.log2(space.n_columns)
+    steps = 0 if space.has_panels else 3e5 * space.n_rows
+    return (
+        float((partition.sizes.astype(np.float64) ** 2).sum()) * each_pair
+        + 2e5 * partition.n_clusters
+        + steps
+    )
+
+
+def dbcv(
+    space: Space,
+    partition: Partition,
+    squared: bool = True,
+    ties: Ties = "canonical",
+    dimension: int | None = None,
+) -> Validity:
+    space.require_memory()
+    clusters = np.flatnonzero(partition.sizes > 1)
+    if len(clusters) < 2:
+        raise Undefined(
+            f"DBCV needs at least two clusters of 2 rows or more, but the labels name {len(clusters)}."
+        )
+    if dimension is None and space.matrix is not None:
+        raise Undefined(
+            "DBCV needs the data's dimension, which distances do not show: dbcv_score takes n_features=."
+        )
+    delta, canonical = Delta(space.distance, squared), ties == "canonical"
+    members = [partition.members(cluster) for cluster in clusters]
+    members = [_canonical_order(space, rows) for rows in members] if canonical else members
+    cores = _core_distances(space, members, delta, int(dimension or space.n_columns))
+    grow = functools.partial(_inner_part, space, delta, canonical)
+    parts = blocks.run(grow, list(zip(members, cores, strict=True)), "DBCV: spanning trees")
+    sparseness, inner_rows, inner_cores = zip(*parts, strict=True)
+
+    groups = np.repeat(np.arange(len(clusters)), [len(rows) for rows in inner_rows])
+    core = np.concatenate(inner_cores)
+    keys, near, far = nearest_foreigners(
+        space.subset(np.concatenate(inner_rows)), groups, delta.keys_of(core)
+    )
+    separation = np.maximum(delta(keys), np.maximum(core[near], core[far]))
+    by_cluster = np.full(partition.n_clusters, np.nan)
+    by_cluster[clusters] = contrast(separation, np.array(sparseness))
+    return Validity(math.fsum((by_cluster * partition.sizes)[clusters]) / space.n_rows, by_cluster)
+
+
+def _canonical_order(space: Space, rows: Array) -> Array:
+    """By coordinates or, where rows have none to sort, by a weighted sum that ignores their order."""
+    if space.matrix is None and not space.is_sparse:
+        return rows[np.lexsort(space.data[rows].T[::-1])]
+    if space.is_sparse:
+        return rows[
+            np.argsort(space.data[rows] @ np.sqrt(np.arange(2.0, space.n_columns + 2)), kind="stable")
+        ]
+    everything = space.pack(np.arange(space.n_rows))
+    sums = [math.fsum(space.distance.keys(space.pack(rows[[i]]), everything)[0]) for i in range(len(rows))]
+    return rows[np.argsort(sums, kind="stable")]
+
+
+def _core_distances(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
+    """[Σ δ^(−d) / (m − 1)]^(−1/d) over each row's cluster, without the zero distances."""
+    targets = space.pack(np.concatenate(members))
+    starts = np.cumsum([0, *map(len, members)]).tolist()
+
+    def measure(task: tuple[int, int, tuple[int, int]]) -> Array:
+        start, stop, span = task
+        nearest, sums = np.full(span[1] - span[0], np.inf), np.zeros(span[1] - span[0])
+        for _, tile in space.distance.tiles(space.pack(targets.ids[slice(*span)]), targets, start, stop):
+            _add_inverse_powers(delta(tile), dimension, nearest, sums)
+        return np.where(sums > 0, nearest, 0.0) * (np.maximum(sums, 1.0) / (stop - start - 1)) ** (
+            -1 / dimension
+        )
+
+    work = [
+        (start, stop, span)
+        for start, stop in itertools.pairwise(starts)
+        for span in blocks.spans(stop, space.distance.rows_per_block(stop - start, 128), start)
+    ]
+    return np.split(np.concatenate(list(blocks.run(measure, work, "DBCV: densities"))), starts[1:-1])
+
+
+def _inner_part(
+    space: Space, delta: Delta, canonical: bool, cluster: tuple[Array, Array]
+) -> tuple[float, Array, Array]:
+    """A cluster's sparseness, and the rows and core distances of its tree's internal nodes."""
+    rows, cores = cluster
+    ends, weights = cluster_tree(space, rows, cores, delta, canonical)
+    internal = np.bincount(ends.ravel(), minlength=len(rows)) >= min(2, len(rows) - 1)
+    inner_edges = internal[ends].all(axis=1)
+    return (
+        float(weights[inner_edges].max() if inner_edges.any() else weights.max()),
+        rows[internal],
+        cores[internal],
+    )
+
+
+@helper
+def _power(base: Any, exponent: int) -> Any:
+    result = base if exponent & 1 else splat(1.0)
+    while exponent > 1:
+        base, exponent = base * base, exponent >> 1
+        result = result * base if exponent & 1 else result
+    return result
+
+
+@kernel
+def _add_inverse_powers(deltas: Array, dimension: int, nearest: Array, sums: Array) -> None:
+    """Keep Σ (nearest / δ)^d, whose terms are at most 1, rescaling it when a nearer row turns up."""
+    zero, far, width = splat(0.0), splat(np.inf), deltas.shape[1]
+    whole, tail = width - width % WIDTH, np.zeros(WIDTH)
+    for i in range(len(deltas)):
+        for j in range(whole, width):
+            tail[j - whole] = deltas[i, j]
+        low, terms = splat(nearest[i]), zero
+        for j in range(0, whole + 1, WIDTH):
+            values = load(deltas, (i, j)) if j < whole else load(tail, (0,))
+            low = lesser(low, select(zero < values, values, far))
+        if least(low) == np.inf:
+            continue
+        low = splat(least(low))
+        for j in range(0, whole + 1, WIDTH):
+            values = load(deltas, (i, j)) if j < whole else load(tail, (0,))
+            terms = terms + _power(select(zero < values, low / values, zero), dimension)
+        sums[i] = sums[i] * least(_power(low / splat(nearest[i]), dimension)) + total(terms)
+        nearest[i] = least(low)

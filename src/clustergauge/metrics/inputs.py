@@ -1,0 +1,54 @@
+"""The checks that stand between a public function and a score."""
+
+from typing import Any
+
+from ..engine import mistakes
+from ..engine.arrays import is_dask
+from ..engine.labels import Labels, Partition, check_length, encode
+from ..engine.space import Space
+from ..engine.types import Metric, Noise, Undefined
+
+
+def space_for_scores(X: Any, metric: Metric = "euclidean", options: dict[str, Any] | None = None) -> Space:
+    # scikit-learn passes this one on to its chunker; our blocks size themselves.
+    space = Space.of(X, metric, options={k: v for k, v in (options or {}).items() if k != "working_memory"})
+    if space.matrix is not None:
+        mistakes.check_full_distances(space.matrix)
+    return space
+
+
+def labels_for(space: Space, labels: Any, what: str = "labels") -> Labels:
+    if is_dask(labels) and space.source.is_distributed:
+        from ..engine.dask_source import encode_on_workers
+
+        encoded = encode_on_workers(labels, what)
+    else:
+        encoded = encode(labels, what)
+    check_length(what, len(encoded.codes), space.n_rows)
+    return encoded
+
+
+def prepare(
+    X: Any, labels: Any, noise: Noise, metric: Metric = "euclidean", options: dict[str, Any] | None = None
+) -> tuple[Space, Partition]:
+    space = space_for_scores(X, metric, options)
+    return space, labels_for(space, labels).partition(noise)
+
+
+def require_two_clusters(partition: Partition) -> None:
+    count = partition.n_clusters
+    if count < 2:
+        aside = " once noise is left out" if partition.n_left_out else ""
+        raise Undefined(
+            f"This score compares clusters, so it needs at least 2, but the labels name {count}{aside}."
+        )
+
+
+def require_comparable(partition: Partition) -> None:
+    """The classic scores also need a cluster with something inside to measure."""
+    require_two_clusters(partition)
+    if partition.n_clusters == partition.n_members:
+        raise Undefined(
+            f"Each of the {partition.n_members} rows has a label of its own, so no cluster has a spread to "
+            "measure. Were row ids passed as labels?"
+        )

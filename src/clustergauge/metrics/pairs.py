@@ -1,0 +1,95 @@
+"""Label scores that count pairs of rows. Counts pass 2⁶³, so they finish in Python's integers."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..engine.types import Array
+from .contingency import Contingency, contingency_of
+
+
+class _Pairs(NamedTuple):
+    """Ordered pairs of different rows, by whether the truth and the prediction put them together."""
+
+    neither: int
+    predicted_only: int
+    true_only: int
+    both: int
+
+
+def _pairs(table: Contingency) -> _Pairs:
+    n_rows = int(table.counts.sum())
+
+    def together(sizes: Array) -> int:
+        sizes = sizes if n_rows < 2**31 else sizes.astype(object)
+        return int((sizes * sizes).sum()) - n_rows
+
+    both, true, predicted = together(table.counts), together(table.row_totals), together(table.column_totals)
+    return _Pairs(n_rows * (n_rows - 1) - true - predicted + both, predicted - both, true - both, both)
+
+
+def rand(table: Contingency) -> float:
+    pairs = _pairs(table)
+    return (pairs.neither + pairs.both) / sum(pairs) if sum(pairs) else 1.0
+
+
+def adjusted_rand(table: Contingency) -> float:
+    neither, predicted_only, true_only, both = _pairs(table)
+    if predicted_only == true_only == 0:
+        return 1.0
+    crossed = (both + true_only) * (true_only + neither) + (both + predicted_only) * (
+        predicted_only + neither
+    )
+    return 2 * (both * neither - true_only * predicted_only) / crossed
+
+
+def fowlkes_mallows(table: Contingency) -> float:
+    _, predicted_only, true_only, both = _pairs(table)
+    return math.sqrt(both * both / ((both + predicted_only) * (both + true_only))) if both else 0.0
+
+
+def pair_confusion_matrix(labels_true: Any, labels_pred: Any) -> Array:
+    """Count ordered pairs of rows: apart or together in the truth (down) and the prediction (across).
+
+    Examples
+    --------
+    >>> pair_confusion_matrix([0, 0, 1, 1], [0, 0, 1, 2])
+    array([[8, 0],
+           [2, 2]])
+    """
+    pairs = _pairs(contingency_of(labels_true, labels_pred))
+    return np.array(pairs, np.int64 if max(pairs) < 2**63 else object).reshape(2, 2)
+
+
+def rand_score(labels_true: Any, labels_pred: Any) -> float:
+    """The share of pairs of rows on which two labelings agree (Rand, 1971), from 0 to 1.
+
+    Examples
+    --------
+    >>> rand_score([0, 0, 1, 1], [0, 0, 0, 1])
+    0.5
+    """
+    return rand(contingency_of(labels_true, labels_pred))
+
+
+def adjusted_rand_score(labels_true: Any, labels_pred: Any) -> float:
+    """The Rand index, rescaled so that chance gives 0 and a match gives 1 (Hubert and Arabie, 1985).
+
+    Examples
+    --------
+    >>> adjusted_rand_score(["a", "a", "b", "b"], [7, 7, 3, 3])
+    1.0
+    """
+    return adjusted_rand(contingency_of(labels_true, labels_pred))
+
+
+def fowlkes_mallows_score(labels_true: Any, labels_pred: Any) -> float:
+    """The geometric mean of precision and recall over pairs (Fowlkes and Mallows, 1983), from 0 to 1.
+
+    Examples
+    --------
+    >>> round(fowlkes_mallows_score([0, 0, 1, 1], [0, 0, 1, 2]), 3)
+    0.707
+    """
+    return fowlkes_mallows(contingency_of(labels_true, labels_pred))

@@ -1,0 +1,64 @@
+"""The silhouette with no pairs at all, for squared Euclidean, cosine and correlation distance.
+
+The sum of squared distances to a cluster is size·|u|² plus its sum of squares, so this is O(nkd).
+Cosine distance is half the squared distance between rows of unit length.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...engine.arrays import is_sparse
+from ...engine.centroids import Centroids, centroids_of
+from ...engine.distances.base import Distance
+from ...engine.labels import Partition
+from ...engine.panels import HALF, SAME
+from ...engine.sources import Block
+from ...engine.space import Space
+from ...engine.types import Array, Matrix
+from .widths import Widths
+
+_PARALLEL = 1e-29  # unit rows are rounded, so a smaller cosine distance is no distance at all
+
+
+def needs_no_pairs(space: Space) -> bool:
+    return space.has_centroids and space.distance.link in (SAME, HALF)
+
+
+@dataclass(frozen=True)
+class ByMoments:
+    distance: Distance
+    centroids: Centroids
+    blanks: Array | None  # how many zero rows each cluster has
+
+    @classmethod
+    def of(cls, space: Space, partition: Partition) -> "ByMoments":
+        distance, blanks = space.distance, None
+        if distance.has_blanks:
+            counts = space.source.map(_count_blanks, distance, partition.n_clusters, codes=partition.codes)
+            blanks = np.sum(list(counts), axis=0)
+        return cls(distance, centroids_of(space, partition), blanks)
+
+    def __call__(self, block: Block) -> Widths:
+        return Widths.joined(map(self._widths, block.split(self.centroids.rows_per_block)))
+
+    def _widths(self, block: Block) -> Widths:
+        rows, sizes = self.distance.embed(block.raw), self.centroids.sizes
+        sums = self.centroids.gaps(rows) * sizes + self.centroids.squares
+        if self.blanks is not None:
+            # A zero row is a right angle, a key of 2, from all others. Each zero end adds the missing 1.
+            blank = np.flatnonzero(_is_blank(rows))
+            sums += self.blanks
+            sums[blank] += sizes
+            sums[blank, block.codes[blank]] -= 2
+        if self.distance.link == HALF:
+            sums[sums < _PARALLEL * sizes] = 0.0
+        return Widths.of_sums(self.distance.lengths(sums), np.ones(sums.shape, bool), block.codes, sizes)
+
+
+def _is_blank(rows: Matrix) -> Array:
+    return abs(rows).sum(axis=1) == 0 if is_sparse(rows) else ~rows.any(axis=1)
+
+
+def _count_blanks(block: Block, distance: Distance, n_clusters: int) -> Array:
+    return np.bincount(block.codes + 1, _is_blank(distance.embed(block.raw)), n_clusters + 1)[1:]

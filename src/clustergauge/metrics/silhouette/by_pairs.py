@@ -1,0 +1,162 @@
+"""The silhouette from real distances, skipping the clusters that cannot be nearest.
+
+Where two large clusters mostly need each other, and inside each large cluster, every pair is
+computed once and counted for both rows. Other rows are measured to their candidates alone.
+"""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...engine import blocks, panel_sums
+from ...engine.centroids import GAP_VALUES, Centroids, centroids_of
+from ...engine.distances.base import Distance, Packed
+from ...engine.jit import frozen
+from ...engine.labels import Partition
+from ...engine.lanes import WIDTH
+from ...engine.panel_sums import APART, Span
+from ...engine.panels import empty_panels
+from ...engine.sources import Block
+from ...engine.space import Space
+from ...engine.summaries import evenly_spaced
+from ...engine.types import Array, Matrix
+from .shapes import Shapes, has_shapes, mark_candidates, shapes_of, tighten
+from .widths import Widths
+
+_LARGE = 512  # a smaller cluster does not repay a block of its own
+_MOST_SHARING = 256  # among more large clusters than this, few pairs need each other
+_PRUNING_PAYS = 3e5  # nanoseconds of all-pairs work below which the moments cost more than they save
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Which clusters each row must be measured to: all of them, unless moments rule some out."""
+
+    distance: Distance
+    sizes: Array
+    centroids: Centroids | None = None
+    shapes: Shapes | None = None
+
+    @classmethod
+    def of(cls, space: Space, partition: Partition) -> "Candidates":
+        if not has_shapes(space):
+            return cls(space.distance, partition.sizes)
+        centroids = centroids_of(space, partition)
+        return cls(space.distance, partition.sizes, centroids, shapes_of(space, partition, centroids))
+
+    def __call__(self, raw: Matrix, codes: Array) -> Array:
+        wanted = np.ones((len(codes), len(self.sizes)), bool)
+        if self.centroids is not None and self.shapes is not None:
+            gaps = self.centroids.gaps(self.distance.embed(raw))
+            mark_candidates(self.shapes, gaps, frozen(codes, np.int32), wanted)
+        wanted[codes < 0] = False
+        return wanted
+
+
+def widths_by_pairs(space: Space, partition: Partition) -> Widths:
+    """In the order of ``partition.order``."""
+    distance, order, sizes = space.distance, partition.order, partition.sizes
+    if partition.n_clusters == 2 or len(order) ** 2 * distance.pair_cost < _PRUNING_PAYS:
+        candidates = Candidates(distance, sizes)
+    else:
+        candidates = Candidates.of(space, partition)
+    if candidates.centroids is not None and candidates.shapes is not None:
+        tighten(candidates.shapes, space, partition, candidates.centroids)
+    targets, shared = space.pack(order), _shared_pairs(space, partition, candidates)
+
+    def measure(span: tuple[int, int]) -> Widths:
+        rows = order[slice(*span)]
+        codes = partition.codes[rows]
+        if codes[0] == codes[-1] and len(shared.get(codes[0], ())) == len(sizes):
+            return Widths.unknown(len(rows))
+        raw = space.data[rows]
+        wanted = candidates(raw, codes)
+        for cluster in shared.keys() & set(np.unique(codes).tolist()):
+            wanted[np.ix_(codes == cluster, shared[cluster])] = False
+        sums = distance.group_sums(distance.pack(raw, rows), targets, partition.starts, wanted)
+        return Widths.of_sums(sums, wanted, codes, sizes)
+
+    at_once = distance.targets_at_once(targets, partition.starts)
+    step = distance.rows_per_block(at_once, max(WIDTH, min(1024, GAP_VALUES // len(sizes))))
+    widths = Widths.joined(
+        blocks.run(measure, blocks.spans(len(order), step), "Silhouette: between clusters")
+    )
+    if shared:
+        _add_shared_pairs(space, partition, targets, shared, widths)
+    return widths
+
+
+def _shared_pairs(space: Space, partition: Partition, candidates: Candidates) -> dict[int, Array]:
+    """For each large cluster, the large clusters (itself too) to which all its pairs are computed once."""
+    large = np.flatnonzero(partition.sizes >= _LARGE) if space.has_panels else np.empty(0, np.int64)
+    if len(large) > _MOST_SHARING:
+        return {cluster: np.array([cluster]) for cluster in large.tolist()}
+    need = np.empty((len(large), len(large)))
+    for i, cluster in enumerate(large):
+        rows = partition.members(cluster)[evenly_spaced(partition.sizes[cluster], 32)]
+        need[i] = candidates(space.data[rows], partition.codes[rows])[:, large].mean(axis=0)
+    return {
+        cluster: large[mutual] for cluster, mutual in zip(large.tolist(), need + need.T > 1.1, strict=True)
+    }
+
+
+def _add_shared_pairs(
+    space: Space, partition: Partition, targets: Packed, shared: dict[int, Array], widths: Widths
+) -> None:
+    distance, starts, sizes = space.distance, partition.starts.tolist(), partition.sizes.tolist()
+    stripes = [
+        (a, b, span)
+        for a, partners in shared.items()
+        for b in partners[partners >= a].tolist()
+        for span in blocks.spans(starts[a + 1], distance.rows_per_block(sizes[b], 1024), starts[a])
+    ]
+
+    how = (distance.fast_norm, distance.link)
+    by_products = panel_sums.by_products(targets.values, how)
+    add_sums = panel_sums.add_sums_by_products if by_products else panel_sums.add_sums
+
+    def measure(stripe: tuple[int, int, tuple[int, int]]) -> tuple[Array, Array]:
+        a, b, (low, high) = stripe
+        queries = space.pack(partition.order[low:high]).values
+        span = Span(low, starts[a + 1], low) if a == b else Span(starts[b], starts[b + 1], APART)
+        sums, back = np.zeros(high - low), empty_panels(sizes[b] + WIDTH, 1).ravel()
+        back[:] = 0.0
+        add_sums(
+            queries,
+            targets.values,
+            span,
+            how,
+            sums,
+            back[(span.start // WIDTH - starts[b] // WIDTH) * WIDTH :],
+        )
+        return sums, back[starts[b] % WIDTH :][: sizes[b]]
+
+    results = zip(stripes, blocks.run(measure, stripes, "Silhouette: within clusters"), strict=True)
+    for (a, b), group in itertools.groupby(results, key=lambda result: result[0][:2]):
+        forward, backward = [], np.zeros(sizes[b])
+        for _, (sums, back) in group:
+            forward.append(sums)
+            backward += back
+        rows_a, rows_b = slice(starts[a], starts[a + 1]), slice(starts[b], starts[b + 1])
+        if a == b:
+            widths.own[rows_a] = (np.concatenate(forward) + backward) / (sizes[a] - 1)
+        else:
+            widths.lower(rows_a, np.concatenate(forward) / sizes[b], b)
+            widths.lower(rows_b, backward / sizes[a], a)
+
+
+def sums_to_block(block: Block, queries: Packed, wanted: Array, distance: Distance) -> Array:
+    """One block's part of the wanted sums, in the order of ``wanted.nonzero()``. The parts add up."""
+    members = Partition.of_codes(block.codes, wanted.shape[1])
+    if not members.n_members:
+        return np.zeros(np.count_nonzero(wanted))
+    targets = distance.pack(block.raw[members.order], block.start + members.order)
+    return distance.group_sums(queries, targets, members.starts, wanted)[wanted]
+
+
+def widths_of_wanted(sums: Array, wanted: Array, codes: Array, sizes: Array) -> Widths:
+    """From the total of ``sums_to_block`` over all blocks."""
+    spread_out = np.zeros(wanted.shape)
+    spread_out[wanted] = sums
+    return Widths.of_sums(spread_out, wanted, codes, sizes)

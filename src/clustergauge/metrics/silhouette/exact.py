@@ -1,0 +1,80 @@
+"""The exact silhouette, by whichever method costs least."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from ...engine.labels import Partition
+from ...engine.sources import Block, Result
+from ...engine.space import Space
+from ...engine.types import Array
+from .by_columns import cost_by_columns, widths_by_columns
+from .by_moments import ByMoments, needs_no_pairs
+from .by_pairs import Candidates, sums_to_block, widths_by_pairs, widths_of_wanted
+from .widths import Widths
+
+
+def exact_cost(space: Space, partition: Partition) -> float:
+    """Roughly the nanoseconds that one core needs."""
+    if needs_no_pairs(space):
+        return partition.n_members * (partition.n_clusters + 16.0) * (space.distance.pair_cost + 1)
+    return min(cost_by_columns(space, partition), _cost_by_pairs(space, partition))
+
+
+def _cost_by_pairs(space: Space, partition: Partition) -> float:
+    share = 0.5 if space.has_panels and space.in_memory else 1.0
+    return share * float(partition.n_members) ** 2 * space.distance.pair_cost
+
+
+def exact_widths(space: Space, partition: Partition) -> Widths:
+    """For every row, in row order."""
+    if needs_no_pairs(space):
+        return Widths.joined(
+            space.source.map(ByMoments.of(space, partition), codes=partition.codes, doing="Silhouette")
+        )
+    if not space.in_memory:
+        return Widths.joined(_over_block_pairs(space, partition, _block_widths))
+    by_columns = cost_by_columns(space, partition) < _cost_by_pairs(space, partition)
+    widths = Widths.unknown(space.n_rows)
+    widths.put(partition.order, (widths_by_columns if by_columns else widths_by_pairs)(space, partition))
+    return widths
+
+
+def exact_totals(space: Space, partition: Partition) -> Array:
+    """Each cluster's sum of silhouettes. Of data that is not in memory, nothing is kept for each row."""
+    if space.in_memory:
+        return exact_widths(space, partition).totals(partition.codes, partition.n_clusters)
+    if needs_no_pairs(space):
+        method = ByMoments.of(space, partition)
+        parts = space.source.map(
+            block_totals, method, partition.n_clusters, codes=partition.codes, doing="Silhouette"
+        )
+    else:
+        parts = _over_block_pairs(space, partition, _block_pair_totals)
+    return sum(parts, np.zeros(partition.n_clusters))
+
+
+def block_totals(block: Block, widths_of: Callable[[Block], Widths], n_clusters: int) -> Array:
+    return widths_of(block).totals(block.codes, n_clusters)
+
+
+def _over_block_pairs(space: Space, partition: Partition, finish: Callable[..., Result]) -> Iterator[Result]:
+    rows = int(np.clip(2**22 // partition.n_clusters, 256, 2**15))
+    return space.source.map_pairs(
+        _pair_sums, finish, Candidates.of(space, partition), codes=partition.codes, rows=rows
+    )
+
+
+def _pair_sums(other: Block, block: Block, candidates: Candidates) -> Array:
+    distance = candidates.distance
+    return sums_to_block(
+        other, distance.pack(block.raw, block.ids), candidates(block.raw, block.codes), distance
+    )
+
+
+def _block_widths(block: Block, sums: Array, candidates: Candidates) -> Widths:
+    return widths_of_wanted(sums, candidates(block.raw, block.codes), block.codes, candidates.sizes)
+
+
+def _block_pair_totals(block: Block, sums: Array, candidates: Candidates) -> Array:
+    return _block_widths(block, sums, candidates).totals(block.codes, len(candidates.sizes))

@@ -1,0 +1,176 @@
+"""The silhouette's public functions."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ...engine import blocks
+from ...engine.labels import Partition
+from ...engine.seeds import Seed, seed_from
+from ...engine.space import Space
+from ...engine.types import Array, Metric, Noise, OptionError, Undefined, check_count
+from ..inputs import labels_for, prepare, require_comparable, space_for_scores
+from ..score import Score
+from .estimate import estimate
+from .exact import exact_totals, exact_widths
+
+
+def silhouette_score(
+    X: Any,
+    labels: Any,
+    *,
+    metric: Metric = "euclidean",
+    sample_size: int | None = None,
+    random_state: Any = None,
+    noise: Noise = "cluster",
+    n_jobs: int | None = None,
+    **kwds: Any,
+) -> float:
+    """How much nearer rows are to their own cluster than to the next, from -1 to 1. Higher is better.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or Dask array of shape (n_rows, n_columns)
+        With ``metric="precomputed"``, the square matrix of distances.
+    labels : array of shape (n_rows,)
+    metric : str or callable
+        Any distance that scikit-learn's silhouette takes.
+    sample_size : int, optional
+        Score inside a subsample, drawn as scikit-learn draws it. The error is unknown, so prefer
+        `silhouette_estimate`.
+    random_state : int or numpy.random.RandomState, optional
+        The seed of that subsample.
+    noise : {"cluster", "exclude", "singletons"}
+        How to treat rows labelled -1: as one cluster (as scikit-learn does), left out, or each alone.
+    n_jobs : int, optional
+        Threads to use; by default, every core.
+    **kwds
+        Options of the metric, such as ``p`` for Minkowski distance.
+
+    References
+    ----------
+    Rousseeuw (1987). Silhouettes: a graphical aid to the interpretation and validation of cluster
+    analysis. Journal of Computational and Applied Mathematics 20.
+
+    Examples
+    --------
+    >>> round(silhouette_score([[0], [1], [10], [11], [99]], [0, 0, 1, 1, -1], noise="exclude"), 3)
+    0.9
+    """
+    with blocks.threads(n_jobs):
+        if sample_size is None:
+            space, partition = prepare(X, labels, noise, metric, kwds)
+            require_comparable(partition)
+        else:
+            space, partition = _subsample(X, labels, noise, metric, kwds, sample_size, random_state)
+        return _exact_mean(space, partition)
+
+
+def silhouette_samples(
+    X: Any,
+    labels: Any,
+    *,
+    metric: Metric = "euclidean",
+    noise: Noise = "cluster",
+    n_jobs: int | None = None,
+    **kwds: Any,
+) -> Array:
+    """The silhouette of each row. The arguments are those of `silhouette_score`.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+        0 for a row alone in its cluster, and NaN for noise that is left out.
+
+    Examples
+    --------
+    >>> silhouette_samples([[0], [2], [8]], ["a", "a", "b"])
+    array([0.75      , 0.66666667, 0.        ])
+    """
+    with blocks.threads(n_jobs):
+        space, partition = prepare(X, labels, noise, metric, kwds)
+        require_comparable(partition)
+        return exact_widths(space, partition).silhouettes()
+
+
+def silhouette_estimate(
+    X: Any,
+    labels: Any,
+    *,
+    tol: float = 0.001,
+    confidence: float = 0.99,
+    metric: Metric = "euclidean",
+    noise: Noise = "cluster",
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    **kwds: Any,
+) -> Score:
+    """The silhouette of all rows to within ``tol``, in time linear in the rows.
+
+    Parameters
+    ----------
+    X, labels, metric, noise, n_jobs, **kwds
+        As in `silhouette_score`.
+    tol : float
+        The greatest half-width of the interval.
+    confidence : float
+        How often the interval should hold the exact value.
+    rng : int or numpy.random.Generator
+        The seed of the draw.
+
+    Returns
+    -------
+    Score
+        When the exact value is cheaper it is returned, with an interval of no width.
+
+    Examples
+    --------
+    >>> from clustergauge.datasets import make_lanes
+    >>> low, high = silhouette_estimate(*make_lanes(100_000, rng=0), noise="exclude").interval
+    >>> round(low, 2), high - low <= 0.002
+    (0.89, True)
+    """
+    if not (isinstance(tol, Real) and 0 < tol < np.inf):
+        raise OptionError(f"tol must be a number above 0, not {tol!r}.")
+    if not (isinstance(confidence, Real) and 0 < confidence < 1):
+        raise OptionError(f"confidence must lie between 0 and 1, such as 0.99, not {confidence!r}.")
+    with blocks.threads(n_jobs):
+        space, partition = prepare(X, labels, noise, metric, kwds)
+        require_comparable(partition)
+        coverage = partition.n_members / space.n_rows
+        found = estimate(space, partition, tol, confidence, seed_from(rng))
+        if found is not None:
+            return Score(found.value, found.interval, coverage=coverage)
+        value = _exact_mean(space, partition)
+        return Score(value, (value, value), coverage=coverage)
+
+
+def _exact_mean(space: Space, partition: Partition) -> float:
+    return math.fsum(exact_totals(space, partition)) / partition.n_members
+
+
+def _subsample(
+    X: Any, labels: Any, noise: Noise, metric: Metric, kwds: dict[str, Any], size: int, random_state: Any
+) -> tuple[Space, Partition]:
+    check_count("sample_size", size)
+    if isinstance(random_state, Integral):
+        random_state = np.random.RandomState(int(random_state))
+    if not (random_state is None or hasattr(random_state, "permutation")):
+        raise OptionError(f"random_state must be an integer or a RandomState, not {random_state!r}.")
+    whole = space_for_scores(X, metric, kwds)
+    encoded = labels_for(whole, labels)
+    require_comparable(encoded.partition(noise))
+    rows = np.sort((random_state or np.random).permutation(whole.n_rows)[:size])
+    partition = encoded.take(rows).partition(noise)
+    try:
+        require_comparable(partition)
+    except Undefined as error:
+        raise Undefined(
+            f"sample_size={size} drew rows that cannot be scored. {error} "
+            "Raise sample_size, or use silhouette_estimate, which never loses a cluster."
+        ) from None
+    if metric in ("seuclidean", "mahalanobis"):  # scikit-learn fits these to the drawn rows
+        return space_for_scores(whole.source.take(rows), metric, kwds), partition
+    return whole.subset(rows), partition

@@ -1,0 +1,61 @@
+"""A cheap silhouette for every row. An estimate needs it to be close, not right."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...engine.distances.base import Packed
+from ...engine.draws import draw
+from ...engine.jit import frozen
+from ...engine.labels import Partition
+from ...engine.sources import Block
+from ...engine.space import Space
+from ...engine.types import Array
+from .by_pairs import Candidates
+from .shapes import approximate_means, mark_candidates
+from .widths import Widths
+
+_LANDMARKS, _LANDMARKS_IN_ALL = 128, 4096
+
+
+@dataclass(frozen=True)
+class Proxy:
+    """Uses the clusters' moments where the distance has them, and else a few landmarks from each."""
+
+    candidates: Candidates
+    landmarks: Packed | None = None
+    starts: Array | None = None
+
+    @classmethod
+    def of(cls, space: Space, partition: Partition, seed: int) -> "Proxy":
+        candidates = Candidates.of(space, partition)
+        if candidates.shapes is not None:
+            return cls(candidates)
+        each = np.clip(_LANDMARKS_IN_ALL // partition.n_clusters, 4, _LANDMARKS)
+        rates = np.minimum(each / partition.sizes, 1.0)
+        while True:
+            drawn = draw(space.source, partition, seed, np.zeros(len(rates)), rates)
+            groups = Partition.of_codes(drawn.codes, partition.n_clusters)
+            if groups.sizes.all():
+                packed = space.distance.pack(drawn.raw[groups.order], drawn.ids[groups.order])
+                return cls(candidates, packed, groups.starts)
+            rates = np.where(groups.sizes > 0, rates, 4 * rates)
+
+    def __call__(self, block: Block) -> Widths:
+        step = max(16, min(2**12, 2**17 // len(self.candidates.sizes)))
+        return Widths.joined(self.widths(part.raw, part.ids, part.codes) for part in block.split(step))
+
+    def widths(self, raw: Array, ids: Array, codes: Array) -> Widths:
+        distance, sizes = self.candidates.distance, self.candidates.sizes
+        centroids, shapes = self.candidates.centroids, self.candidates.shapes
+        wanted = np.ones((len(codes), len(sizes)), bool)
+        if centroids is not None and shapes is not None:
+            rows, means = frozen(distance.embed(raw)), np.zeros(wanted.shape)
+            gaps = centroids.gaps(rows)
+            mark_candidates(shapes, gaps, frozen(codes, np.int32), wanted)
+            approximate_means(shapes, rows, centroids.means, gaps, wanted, means)
+        else:
+            assert self.landmarks is not None and self.starts is not None
+            means = distance.group_sums(distance.pack(raw, ids), self.landmarks, self.starts, wanted)
+            means /= np.diff(self.starts)
+        return Widths.of_sums(means * sizes, wanted, codes, sizes)

@@ -1,0 +1,66 @@
+"""The two mean distances behind each row's silhouette."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ...engine.jit import frozen, kernel
+from ...engine.types import Array
+from ..contrast import contrast
+
+
+class Widths(NamedTuple):
+    """NaN, NaN and -1 for a row that is left out."""
+
+    own: Array  # a; NaN in a cluster of one
+    other: Array  # b
+    nearest: Array  # the cluster that gives b
+
+    @classmethod
+    def unknown(cls, n_rows: int) -> "Widths":
+        return cls(np.full(n_rows, np.nan), np.full(n_rows, np.nan), np.full(n_rows, -1, np.int32))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Widths"]) -> "Widths":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @classmethod
+    def of_sums(cls, sums: Array, known: Array, codes: Array, sizes: Array) -> "Widths":
+        """From each row's sums of distances to the clusters, of which only the ``known`` count."""
+        widths = cls.unknown(len(codes))
+        _reduce(frozen(sums), frozen(known, np.bool_), frozen(codes, np.int32), frozen(sizes), *widths)
+        return widths
+
+    def put(self, rows: Array | slice, part: "Widths") -> None:
+        for whole, values in zip(self, part, strict=True):
+            whole[rows] = values
+
+    def lower(self, rows: slice, means: Array, clusters: Array | int) -> None:
+        """Take the mean distances that beat what these rows have."""
+        nearer = ~(means >= self.other[rows]) & ~np.isnan(means)
+        self.other[rows] = np.where(nearer, means, self.other[rows])
+        self.nearest[rows] = np.where(nearer, clusters, self.nearest[rows])
+
+    def silhouettes(self) -> Array:
+        return contrast(self.other, np.where(np.isnan(self.own), self.other, self.own))
+
+    def totals(self, codes: Array, n_clusters: int) -> Array:
+        """The sum of the silhouettes in each cluster."""
+        return np.bincount(codes + 1, self.silhouettes(), n_clusters + 1)[1:]
+
+
+@kernel
+def _reduce(
+    sums: Array, known: Array, codes: Array, sizes: Array, own: Array, other: Array, nearest: Array
+) -> None:
+    for i in range(len(codes)):
+        code, best = codes[i], np.inf
+        if code < 0:
+            continue
+        if known[i, code] and sizes[code] > 1:
+            own[i] = sums[i, code] / (sizes[code] - 1)
+        for cluster in range(len(sizes)):
+            if known[i, cluster] and cluster != code and sums[i, cluster] / sizes[cluster] < best:
+                best = sums[i, cluster] / sizes[cluster]
+                other[i], nearest[i] = best, cluster
