@@ -1,0 +1,120 @@
+"""DBSCAN as a scikit-learn estimator."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import validate_data
+
+from ..engine import blocks
+from ..engine.alerts import warn
+from ..engine.space import Space
+from ..engine.types import Array, Metric, check_choice, check_count
+from .dbscan import checked_radius, dbscan
+
+
+class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """Density-based clustering with scikit-learn's labels, in memory linear in the rows.
+
+    Parameters
+    ----------
+    eps : float or str
+        The greatest distance at which two rows are neighbours. Under great-circle distance it is an
+        angle in radians, or a length on the Earth such as ``"25km"``, ``"500m"`` or ``"3mi"``.
+    min_samples : int
+        How many neighbours (or how much weight), the row itself included, make a row core.
+    metric : str or callable
+        Any distance that the silhouette takes. ``"precomputed"`` also takes a sparse neighbour graph.
+    metric_params : dict, optional
+        Options of the metric.
+    algorithm, leaf_size
+        Accepted for compatibility. They never change the labels, and the method is chosen from the data.
+    p : float, optional
+        The power of the Minkowski distance.
+    n_jobs : int, optional
+        Threads to use; by default, every core.
+
+    Attributes
+    ----------
+    labels_ : ndarray
+        Each row's cluster, or -1 for noise.
+    core_sample_indices_, components_ : ndarray
+        The numbers of the core rows, and a copy of those rows.
+    n_features_in_, feature_names_in_
+        The number of columns seen by ``fit``, and their names if they had any.
+
+    References
+    ----------
+    Ester, Kriegel, Sander and Xu (1996). A density-based algorithm for discovering clusters in
+    large spatial databases with noise. KDD.
+
+    Examples
+    --------
+    >>> DBSCAN(eps=1.5, min_samples=2).fit_predict([[0], [1], [10], [11], [50]])
+    array([ 0,  0,  1,  1, -1])
+    """
+
+    def __init__(
+        self,
+        eps: float | str = 0.5,
+        *,
+        min_samples: int = 5,
+        metric: Metric = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        p: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.eps = eps
+        self.min_samples = min_samples
+        self.metric = metric
+        self.metric_params = metric_params
+        self.algorithm = algorithm
+        self.leaf_size = leaf_size
+        self.p = p
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> "DBSCAN":
+        """Cluster the rows of ``X``. A row counts as ``sample_weight`` rows; ``y`` is ignored."""
+        check_choice("algorithm", self.algorithm, ("auto", "ball_tree", "kd_tree", "brute"))
+        check_count("leaf_size", self.leaf_size)
+        radius = checked_radius(self.eps, self.min_samples, self.metric)
+        X = validate_data(self, X, accept_sparse="csr", ensure_all_finite=False)
+        weights = _checked_weights(sample_weight, X.shape[0])
+        with blocks.threads(self.n_jobs):
+            space = Space.of(X, self.metric, options=self._metric_options())
+            self.labels_, core = dbscan(space, radius, self.min_samples, weights)
+        self.core_sample_indices_ = np.flatnonzero(core)
+        self.components_ = X[self.core_sample_indices_] if core.any() else np.empty((0, X.shape[1]))
+        return self
+
+    def fit_predict(self, X: Any, y: object = None, sample_weight: Any = None) -> Array:
+        """Cluster the rows of ``X`` and return their labels."""
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    def _metric_options(self) -> dict[str, Any]:
+        options = dict(self.metric_params or {})
+        if "p" in options and self.p is not None:
+            warn("p is given twice; the one in metric_params is used.", SyntaxWarning)
+        if self.metric == "minkowski":
+            options.setdefault("p", self.p)
+        return options
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, np.float64)
+    weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
+    if weights.shape != (n_rows,) or not np.isfinite(weights).all():
+        raise ValueError(f"sample_weight must hold one finite number for each of the {n_rows:,} rows.")
+    if not weights.any():
+        raise ValueError("Every sample weight is zero, so no row can be core. Give some row a weight.")
+    return weights

@@ -1,0 +1,24 @@
+"""scikit-learn's numbering of DBSCAN's clusters."""
+
+import numpy as np
+
+from ..engine.forest import flatten
+from ..engine.jit import kernel
+from ..engine.types import Array
+
+
+def number_clusters(parents: Array, rows: Array, core: Array) -> Array:
+    """Number the sets of core entries by their lowest row. Other entries get -1."""
+    flatten(parents)
+    first_row = np.full(len(parents), -1)
+    _find_first_rows(parents, rows, core, first_row)
+    roots = np.flatnonzero(first_row >= 0)
+    first_row[roots[np.argsort(first_row[roots])]] = np.arange(len(roots))
+    return first_row[parents]
+
+
+@kernel
+def _find_first_rows(roots: Array, rows: Array, core: Array, first_row: Array) -> None:
+    for i in range(len(roots)):
+        if core[i] and not 0 <= first_row[roots[i]] < rows[i]:
+            first_row[roots[i]] = rows[i]
