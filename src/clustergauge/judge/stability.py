@@ -1,0 +1,52 @@
+"""How well each cluster survives reclustering part of the data (Hennig, 2007)."""
+
+from typing import Any
+
+import numpy as np
+
+from ..engine import blocks
+from ..engine.labels import Partition, encode
+from ..engine.notes import Note
+from ..engine.space import Space
+from ..engine.types import Array
+from ..metrics.contingency import contingency_of
+from .clusterers import fit
+from .words import clusters_called
+
+RESAMPLES, KEPT_SHARE = 20, 0.8
+_DISSOLVED = 0.6  # Hennig's mark, below which a cluster should not be trusted
+
+
+def stability_of(clusterer: Any, space: Space, clusters: Partition, seed: int) -> Array:
+    """For each cluster, the mean over resamples of its best Jaccard overlap with a cluster found there."""
+    count = max(1, round(KEPT_SHARE * space.n_rows))
+
+    def overlaps(resample: int) -> Array:
+        rows = np.sort(np.random.default_rng([seed, resample]).choice(space.n_rows, count, replace=False))
+        best = np.full(clusters.n_clusters + 1, np.nan)  # the last is for the noise
+        try:
+            found = encode(fit(clusterer, space.subset(rows), space.n_rows / count)).partition("exclude")
+        except ValueError:  # too few rows for this clusterer
+            return best[:-1]
+        table = contingency_of(clusters.codes[rows], found.codes)
+        union = table.row_totals[table.rows] + table.column_totals[table.columns] - table.counts
+        jaccard = np.where(table.column_names[table.columns] >= 0, table.counts / union, 0.0)
+        np.fmax.at(best, table.row_names[table.rows], jaccard)
+        return best[:-1]
+
+    found = np.array(list(blocks.run(overlaps, range(RESAMPLES), "Checking stability")))
+    seen = (~np.isnan(found)).sum(axis=0)
+    return np.nansum(found, axis=0) / np.where(seen > 0, seen, np.nan)
+
+
+def unstable(stability: Array, names: Array) -> list[Note]:
+    shaky = names[stability < _DISSOLVED]
+    if not len(shaky):
+        return []
+    message = f"{clusters_called(shaky)} often fell apart or merged when a fifth of the rows was left out."
+    return [
+        Note(
+            "unstable_clusters",
+            f"{message} Do not build on {'it' if len(shaky) == 1 else 'them'}; try fewer clusters.",
+        )
+    ]
