@@ -1,0 +1,158 @@
+"""The four commands. Nothing heavy is imported until one runs, so that --help is quick."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from .. import __version__
+from .options import LABELS_HELP, Common, option
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+_LIMITS = "Limits on the search"
+_STABILITY = "Recluster resamples to see which clusters survive."
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"clustergauge {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Is this clustering any good? Scores, explains and draws clusters when there are no true labels."""
+
+
+def _command(function: Callable[..., None]) -> None:
+    """Register a function of a ``Job`` and its own options, adding the common ones to its signature."""
+    shared = inspect.signature(Common).parameters
+    own = list(inspect.signature(function).parameters.values())[1:]
+
+    @functools.wraps(function)
+    def command(**values: Any) -> None:
+        from .job import Job
+
+        with Job.running(Common(**{name: values.pop(name) for name in shared})) as job:
+            function(job, **values)
+
+    parameters = [
+        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())
+    ]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app.command()(command)
+
+
+def _length(text: str | None) -> float | str | None:
+    """A number, or else a length such as 25km, which the library checks."""
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        return text
+
+
+@_command
+def dbscan(
+    job: Any,
+    eps: Annotated[
+        str,
+        option(
+            "How near neighbours are, after scaling; with --lat and --lon, such as 25km.", metavar="DISTANCE"
+        ),
+    ],
+    min_samples: Annotated[
+        int, option("Neighbours, itself included, that make a row core.", metavar="N")
+    ] = 5,
+    stability: Annotated[bool, option(_STABILITY, None, "--stability")] = False,
+) -> None:
+    """Cluster DATA with DBSCAN, then score and explain the result."""
+    from ..judge.clusterers import Density
+    from ..judge.evaluation import evaluate
+
+    clusterer = Density(job.checked_eps(_length(eps), min_samples), min_samples)
+    data, _, options = job.read([], clustering=True)
+    job.finish(evaluate(data, clusterer, stability=stability, **options))
+
+
+@_command
+def score(
+    job: Any,
+    labels: Annotated[
+        list[str],
+        option(f"Each row's cluster, with -1 for noise: {LABELS_HELP}.", None, "--labels", metavar="LABELS"),
+    ],
+    scheduler: Annotated[
+        str | None, option("Run on the Dask cluster at this address.", metavar="ADDRESS")
+    ] = None,
+) -> None:
+    """Score and explain labels that you already have."""
+    from ..judge.evaluation import evaluate
+
+    if len(labels) > 1:
+        raise ValueError("score takes --labels once. To weigh several labelings, use compare.")
+    data, [(name, given)], options = job.read(labels, may_stream=True, scheduler=scheduler)
+    job.finish(evaluate(data, given, **options), name)
+
+
+@_command
+def compare(
+    job: Any,
+    labels: Annotated[
+        list[str],
+        option(f"Give it once for each candidate: {LABELS_HELP}.", None, "--labels", metavar="LABELS"),
+    ],
+) -> None:
+    """Recommend one of several labelings, and say why."""
+    from ..judge.comparison import compare
+
+    if len(set(labels)) < 2:
+        raise ValueError("Give --labels once for each of two or more candidates; for one, use score.")
+    specs = list(dict.fromkeys(labels))
+    data, found, options = job.read(specs, may_stream=True)
+    names = [name for name, _ in found]
+    names = names if len(set(names)) == len(names) else specs  # files of one name in different folders
+    job.finish(compare(data, {name: given for name, (_, given) in zip(names, found, strict=True)}, **options))
+
+
+@_command
+def search(
+    job: Any,
+    methods: Annotated[
+        list[str] | None, option("Of dbscan, hdbscan, kmeans, ward and gmm.", _LIMITS, metavar="A,B")
+    ] = None,
+    min_clusters: Annotated[int, option("The fewest clusters.", _LIMITS, metavar="N")] = 2,
+    max_clusters: Annotated[int | None, option("The most clusters.", _LIMITS, metavar="N")] = None,
+    min_eps: Annotated[str | None, option("DBSCAN's least eps.", _LIMITS, metavar="DISTANCE")] = None,
+    max_eps: Annotated[str | None, option("DBSCAN's greatest eps.", _LIMITS, metavar="DISTANCE")] = None,
+    min_coverage: Annotated[
+        float, option("The least share of rows in clusters, 0 to 1.", _LIMITS, metavar="SHARE")
+    ] = 0.0,
+    min_cluster_size: Annotated[int, option("The fewest rows in any cluster.", _LIMITS, metavar="N")] = 1,
+    stability: Annotated[bool, option(_STABILITY, _LIMITS)] = True,
+) -> None:
+    """Try many clusterings, recommend one, and say whether there are clusters at all."""
+    from ..judge.searching import search
+    from .job import split
+
+    low, high = (None if eps is None else job.checked_eps(_length(eps), 1) for eps in (min_eps, max_eps))
+    data, _, options = job.read([], clustering=True)
+    ranking = search(
+        data,
+        methods=split(methods),
+        min_clusters=min_clusters,
+        max_clusters=max_clusters,
+        min_eps=low,
+        max_eps=high,
+        min_coverage=min_coverage,
+        min_cluster_size=min_cluster_size,
+        stability=stability,
+        **options,
+    )
+    job.finish(ranking)

@@ -1,0 +1,167 @@
+"""What happens before and after a command's one library call."""
+
+import contextlib
+import json
+import shlex
+import sys
+from collections.abc import Collection, Iterator
+from dataclasses import fields, replace
+from typing import Any
+
+import pandas as pd
+import typer
+from rich.console import Console
+
+from ..cluster.dbscan import checked_radius
+from ..engine import blocks
+from ..engine.notes import Note
+from ..files.inputs import Inputs, Request, read_inputs
+from ..files.read import ReadOptions
+from ..files.write import check_out_format, check_outputs, write_out
+from ..judge.results import Evaluation, Ranking
+from ..views import terminal
+from .messages import Messages
+from .options import Common
+
+NO_CLUSTERS = 3
+_PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+_UNSCALED = ("cosine", "correlation", "haversine", "precomputed", "hamming", "jaccard", "dice", "braycurtis")
+
+
+def split(lists: list[str] | None, whole_names: Collection[str] = ()) -> list[str] | None:
+    """Repeated and comma-separated values as one list. A column whose name has a comma stays whole."""
+    if not lists:
+        return None
+    names = (
+        name
+        for text in lists
+        for name in ([text] if text in whole_names else map(str.strip, text.split(",")))
+    )
+    return [name for name in names if name]
+
+
+class Job:
+    inputs: Inputs
+
+    def __init__(self, common: Common, stack: contextlib.ExitStack) -> None:
+        self.common, self._stack = common, stack
+        self.messages = stack.enter_context(Messages())
+        stack.enter_context(blocks.reporting(self.messages.progress))
+        stack.enter_context(blocks.threads(common.jobs))
+
+    @classmethod
+    @contextlib.contextmanager
+    def running(cls, common: Common) -> Iterator["Job"]:
+        with contextlib.ExitStack() as stack:
+            yield cls(common, stack)
+
+    def checked_eps(self, eps: Any, min_samples: int) -> Any:
+        on_earth = self.common.lat is not None or self.common.lon is not None
+        checked_radius(eps, min_samples, "haversine" if on_earth else self.common.metric)
+        if on_earth and not isinstance(eps, str):
+            raise ValueError(f"With coordinates, eps needs a unit: {eps:g}km, {eps:g}m or {eps:g}mi.")
+        return eps
+
+    def read(
+        self,
+        labels: list[str],
+        *,
+        clustering: bool = False,
+        may_stream: bool = False,
+        scheduler: str | None = None,
+    ) -> tuple[Any, list[tuple[str, Any]], dict[str, Any]]:
+        """The data, each labeling with its name, and the options that the library's functions share."""
+        common = self.common
+        specs = labels if common.truth is None else [*labels, common.truth]
+        self._check_outputs(specs)
+        if scheduler is not None:
+            self._stack.enter_context(_connected(scheduler))
+        settings: dict[str, Any] = vars(common) | {"label_columns": tuple(specs)}
+        reading = ReadOptions(**{field.name: settings[field.name] for field in fields(ReadOptions)})
+        columns = (
+            split(common.columns) if common.lat is None or common.lon is None else [common.lat, common.lon]
+        )
+        request = Request(common.data, specs, reading, common.key, columns, split(common.ignore) or [])
+        self.inputs = inputs = read_inputs(request, may_stream=may_stream, on_workers=scheduler is not None)
+        if common.out is not None and inputs.table is None:
+            raise ValueError(
+                "--out needs every row's scores, which data read in blocks does not keep. Omit it."
+            )
+
+        names = [str(key) for key in getattr(inputs.data, "columns", ())]
+        usual = "standard" if clustering and common.lat is None and common.metric not in _UNSCALED else "none"
+        options = {
+            "truth": None if common.truth is None else inputs.labels[-1][1],
+            "metric": common.metric,
+            "scale": usual if common.scale is None else common.scale.value,
+            "noise": common.noise.value,
+            "scores": split(common.scores),
+            "rng": common.seed,
+            "columns": split(common.columns, names),
+            "ignore": [*(split(common.ignore, names) or ()), *([common.key] if names and common.key else ())],
+            "lat": common.lat,
+            "lon": common.lon,
+            "exact": common.exact,
+        }
+        if common.scale is None and usual == "standard":
+            message = (
+                "Standardised the columns, so that none counts more for its unit. To use them as given: "
+                "--scale none."
+            )
+            inputs.decisions.append(Note("standardised", message))
+        return inputs.data, inputs.labels[: len(labels)], options
+
+    def _check_outputs(self, specs: list[str]) -> None:
+        common = self.common
+        if common.out is not None:
+            check_out_format(common.out)
+        if common.plot is not None and common.plot.suffix.lower() not in _PLOT_FORMATS:
+            raise ValueError(
+                f"Cannot draw {common.plot}: give --plot a name that ends in .png, .svg or .pdf."
+            )
+        check_outputs(
+            [path for path in (common.out, common.plot, common.report) if path], [common.data, *specs]
+        )
+
+    def finish(self, result: Evaluation | Ranking, name: str | None = None) -> None:
+        common = self.common
+        best = result if isinstance(result, Evaluation) else result.best
+        decisions = [*self.inputs.decisions, *best.decisions]
+        if common.out is not None and self.inputs.table is not None:
+            whole = len(best.points) == len(best.labels)
+            rows = best.points if whole else pd.DataFrame({"cluster": best.labels})
+            decisions += write_out(common.out, self.inputs.table, rows)
+        best = replace(best, name=name or best.name, decisions=decisions)
+        result = best if isinstance(result, Evaluation) else replace(result, best=best)
+        result = replace(result, command=shlex.join(["clustergauge", *sys.argv[1:]]))
+        if common.plot is not None:
+            from ..views.plots import save
+
+            save(result, common.plot)
+        if common.report is not None:
+            result.to_html(common.report)
+
+        self.messages.stop()
+        if common.json:
+            print(json.dumps(result.to_dict(), allow_nan=False, indent=2), flush=True)
+        elif sys.stdout.isatty():
+            Console().print(terminal.summary(result))
+        else:
+            print(terminal.as_text(result), flush=True)
+        for path in filter(None, (common.out, common.plot, common.report)):
+            self.messages.say(f"Wrote {path}")
+        if common.require_clusters and result.verdict == "none":
+            raise typer.Exit(NO_CLUSTERS)
+
+
+def _connected(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("--scheduler needs Dask. Install clustergauge with its dask extra.") from None
+    try:
+        return Client(address, timeout=10)
+    except OSError:
+        raise ValueError(
+            f"No Dask scheduler answers at {address}. Check the address, and that it runs."
+        ) from None

@@ -1,0 +1,25 @@
+"""The entry point, which turns errors into one message and an exit status."""
+
+import io
+import sys
+
+from ..views.text import harmless
+from .commands import app
+
+BAD_INPUT = 2
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a terminal may not know every letter of a label
+            stream.reconfigure(errors="replace")
+    try:
+        app(prog_name="clustergauge")  # Typer deals with Ctrl-C and with a closed pipe
+    except (ValueError, OSError, MemoryError) as error:
+        message = str(error)
+        if isinstance(error, MemoryError):
+            message = (
+                "There is not enough memory. Use fewer rows or columns, or a .npy or Parquet file with score."
+            )
+        print(f"Error: {harmless(message)}", file=sys.stderr)
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,114 @@
+"""The options that the commands share, declared once."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..metrics.registry import INTERNAL
+
+SPACE, SCORING, OUTPUT, READING = "Columns and distance", "Scoring", "Output", "Reading the file"
+
+
+class Scaling(StrEnum):
+    none = "none"
+    standard = "standard"
+    robust = "robust"
+
+
+class NoisePolicy(StrEnum):
+    exclude = "exclude"
+    cluster = "cluster"
+    singletons = "singletons"
+
+
+def option(text: str, panel: str | None = None, *flags: str, metavar: str | None = None) -> Any:
+    return typer.Option(*flags, help=text, rich_help_panel=panel, metavar=metavar)
+
+
+LABELS_HELP = "a column of DATA, an array of its .npz, a file, or FILE:COLUMN"
+
+
+@dataclass(frozen=True)
+class Common:
+    data: Annotated[
+        str,
+        typer.Argument(
+            metavar="DATA", help="CSV, TSV, Parquet, JSON, Excel, .npy or .npz; - reads standard input."
+        ),
+    ]
+    columns: Annotated[
+        list[str] | None, option("Use these columns. By default, the measurements.", SPACE, metavar="A,B")
+    ] = None
+    ignore: Annotated[list[str] | None, option("Leave these columns out.", SPACE, metavar="A,B")] = None
+    scale: Annotated[
+        Scaling | None,
+        option(
+            "By default dbscan and search standardise (not for cosine or coordinates); the rest do not.",
+            SPACE,
+        ),
+    ] = None
+    metric: Annotated[
+        str,
+        option(
+            "euclidean, cosine, manhattan, precomputed, or another of scikit-learn's.", SPACE, metavar="NAME"
+        ),
+    ] = "euclidean"
+    lat: Annotated[
+        str | None, option("Latitude in degrees, for great-circle distance.", SPACE, metavar="COLUMN")
+    ] = None
+    lon: Annotated[str | None, option("Longitude in degrees.", SPACE, metavar="COLUMN")] = None
+
+    truth: Annotated[
+        str | None, option(f"True labels to score against: {LABELS_HELP}.", SCORING, metavar="LABELS")
+    ] = None
+    key: Annotated[
+        str | None,
+        option("Match a labels file to DATA by this column, not by position.", SCORING, metavar="COLUMN"),
+    ] = None
+    noise: Annotated[NoisePolicy, option("How the classic scores treat rows labelled -1.", SCORING)] = (
+        NoisePolicy.exclude
+    )
+    scores: Annotated[
+        list[str] | None,
+        option(f"Compute these, whatever they cost: {', '.join(INTERNAL)}.", SCORING, metavar="A,B"),
+    ] = None
+    exact: Annotated[bool, option("Never estimate the silhouette.", SCORING, "--exact")] = False
+    seed: Annotated[int, option("The seed of every sample.", SCORING, metavar="N")] = 0
+    jobs: Annotated[int | None, option("Threads to use. By default, every core.", SCORING, metavar="N")] = (
+        None
+    )
+
+    json: Annotated[bool, option("Print JSON in place of the summary.", OUTPUT, "--json")] = False
+    plot: Annotated[Path | None, option("Draw the result: .png, .svg or .pdf.", OUTPUT, metavar="FILE")] = (
+        None
+    )
+    report: Annotated[
+        Path | None, option("Write a report that you can send.", OUTPUT, metavar="FILE.html")
+    ] = None
+    out: Annotated[
+        Path | None,
+        option(
+            "Write your table with each row's cluster: .csv, .parquet, or .npy for labels alone.",
+            OUTPUT,
+            metavar="FILE",
+        ),
+    ] = None
+    require_clusters: Annotated[
+        bool, option("Exit with status 3 if the verdict is none.", OUTPUT, "--require-clusters")
+    ] = False
+
+    separator: Annotated[str | None, option("One character, tab or space.", READING, metavar="CHAR")] = None
+    decimal: Annotated[str | None, option("The decimal mark: . or ,", READING, metavar="CHAR")] = None
+    encoding: Annotated[str | None, option("Such as utf-8 or cp1252.", READING, metavar="NAME")] = None
+    header: Annotated[
+        bool | None, option("Whether the first row holds names.", READING, "--header/--no-header")
+    ] = None
+    skip_rows: Annotated[int | None, option("Lines above the table.", READING, metavar="N")] = None
+    sheet: Annotated[str | None, option("The sheet of a workbook.", READING, metavar="NAME")] = None
+    array: Annotated[str | None, option("The array of an .npz.", READING, metavar="NAME")] = None
+    missing: Annotated[
+        list[str] | None, option("One more word that means no value.", READING, metavar="WORD")
+    ] = None

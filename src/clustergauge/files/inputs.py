@@ -1,0 +1,81 @@
+"""Everything that one command reads: its data, and the labels that go with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..engine.notes import Note
+from ..engine.sources import is_large
+from .read import ReadOptions, Table, read_labels, read_table
+from .streams import NpySource, ParquetSource, is_parquet
+
+
+@dataclass(frozen=True)
+class Request:
+    path: str
+    labels: Sequence[str]  # each a column, an array or a file
+    options: ReadOptions
+    key: str | None
+    columns: Sequence[str] | None
+    ignore: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    data: Any
+    labels: list[tuple[str, Any]]  # a name, with a column of the data or a vector
+    decisions: list[Note]
+    table: Table | None  # None when the data is never held whole
+
+
+def read_inputs(request: Request, *, may_stream: bool, on_workers: bool = False) -> Inputs:
+    if may_stream and is_parquet(request.path):
+        from .parquet import ParquetFolder
+
+        folder = ParquetFolder(request.path)
+        if folder.n_rows and (on_workers or is_large((folder.n_rows, len(folder.column_names)))):
+            return _parquet_in_blocks(request, folder, on_workers)
+    table = read_table(request.path, request.options)
+    found = [read_labels(spec, table, request.options, key=request.key) for spec in request.labels]
+    decisions = [*table.decisions, *(note for each in found for note in each.decisions)]
+    labels = [(each.name, each.values if each.column is None else each.column) for each in found]
+    if not on_workers:
+        return Inputs(table.data, labels, decisions, table)
+    if not isinstance(table.data, np.memmap):
+        raise ValueError(
+            "--scheduler needs a .npy file or Parquet files, which the workers can read in parts."
+        )
+    from ..engine.dask_source import DaskSource
+
+    labels = [
+        (name, _for_workers(NpySource(each)) if isinstance(each, np.memmap) else each)
+        for name, each in labels
+    ]
+    return Inputs(DaskSource.reading(NpySource(table.data)), labels, decisions, None)
+
+
+def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Inputs:
+    reserved = [spec for spec in request.labels if spec in folder.column_names]
+    source = ParquetSource(folder, request.columns, request.ignore, reserved)
+    labels, decisions = [], list(source.decisions)
+    for spec in request.labels:
+        if spec in reserved:
+            column = source.labels(spec)
+            labels.append((spec, _for_workers(column) if on_workers else column.whole()))
+        else:
+            found = read_labels(spec, folder.n_rows, request.options, key=request.key)
+            labels.append((found.name, found.values))
+            decisions += found.decisions
+    if not on_workers:
+        return Inputs(source, labels, decisions, None)
+    from ..engine.dask_source import DaskSource
+
+    return Inputs(DaskSource.reading(source), labels, decisions, None)
+
+
+def _for_workers(vector: Any) -> Any:
+    from ..engine.dask_source import array_read_by_workers
+
+    return array_read_by_workers(vector.read, vector.spans(), ())

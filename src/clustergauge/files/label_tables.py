@@ -1,0 +1,164 @@
+"""Labels in a table of their own: which column holds them, and which row each belongs to."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..engine.column_kinds import is_id_name, is_label_name, written_by_out
+from ..engine.columns import find_column, list_names
+from ..engine.notes import Note
+from .cells import MISSING_IN_NUMBERS, Cells, is_number, parse_columns
+from .delimited import split
+from .formats import read_source
+from .parquet import ParquetFolder
+from .source import Source, read_start, read_text
+from .table import ReadOptions
+from .workbook import read_sheet
+
+
+def read_label_table(
+    source: Source,
+    options: ReadOptions,
+    column: str | None,
+    n_rows: int,
+    data: pd.DataFrame | None,
+    key: str | None,
+    notes: list[Note],
+) -> pd.Series:
+    """Return the labels in the order of the data's rows. The caller checks their number."""
+    if column is None and (lines := _single_column(source, options, n_rows, notes)) is not None:
+        if key is not None:
+            notes.append(Note("labels_by_position", "It has no key column, so it is matched by position."))
+        cells = _fit_lines(lines, n_rows, notes)
+        return parse_columns({"labels": cells}, options, notes).frame["labels"]
+    if source.format == "parquet" and data is None:  # the data is streamed, so read no more than needed
+        folder = ParquetFolder(source.file)
+        name = _label_column(pd.DataFrame(columns=folder.column_names), column, None, notes)
+        return folder.read_all([name])[name]
+    table = read_source("", source, options)
+    notes += [note for note in table.decisions if note.code not in ("no_header", "decimal_comma")]
+    frame = table.data
+    own_key = None if key is None else find_column(frame, key)
+    labels = frame[_label_column(frame, column, own_key, notes)]
+    if data is None:
+        return labels
+    if key is None:
+        _check_order(frame.drop(columns=labels.name), data)
+        return labels
+    return _match(labels, frame[own_key], data[find_column(data, key)], notes)
+
+
+def _single_column(source: Source, options: ReadOptions, n_rows: int, notes: list[Note]) -> list[str] | None:
+    """Every line of a file with one column, blank ones included; None for any other file."""
+    found: list[Note] = []
+    if source.format == "workbook":
+        grid = read_sheet(source.file, None, found)
+    elif source.format == "delimited":
+        *head, _ = read_start(source.file, 2**16).split(b"\n")
+        if len(head) > 100 and all(b"," in line and b'"' not in line for line in head):
+            return None  # plainly a table, which is read faster as one
+        grid, _ = split(read_text(source.file, options.encoding, found), options, source.scratch)
+    else:
+        return None
+    grid[np.equal(grid, np.array(None))] = ""
+    grid = grid[:, [any(map(str.strip, cells)) for cells in grid.T]]
+    if grid.shape[1] != 1 and grid.shape != (1, n_rows):
+        return None
+    notes += found
+    return [cell.strip() for cell in grid.ravel()]
+
+
+def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> Cells:
+    """Let the data's length settle whether there is a header, and whether blank lines are labels."""
+    start = next(at for at, line in enumerate(lines) if line)
+    first, rest = lines[start], lines[start + 1 :]
+    is_word = not is_number(first) and first not in MISSING_IN_NUMBERS and first not in rest
+    others = [line for line in rest[:1000] if line not in MISSING_IN_NUMBERS]
+    over_numbers = bool(others) and all(map(is_number, others))
+    is_name = is_label_name(first) and not first[-1].isdigit()
+    if is_word and first.lower() not in ("noise", "outlier") and (is_name or over_numbers):
+        bodies = [rest]
+    else:
+        bodies = [rest, lines] if is_word or first == "0" else [lines]  # pandas heads a bare vector with 0
+
+    fits = []
+    for body in bodies:
+        filled = [line for line in body if line]
+        end = max((at + 1 for at, line in enumerate(body) if line), default=0)
+        if len(filled) == n_rows:
+            fits.append((0, body, filled))
+        elif end <= n_rows <= len(body):
+            fits.append((int(end < n_rows), body, body[:n_rows]))  # blanks at the end are weaker evidence
+    if not fits:
+        return np.array([line for line in bodies[0 if is_word else -1] if line], dtype=object)
+    fits.sort(key=lambda fit: fit[0])
+    if len(fits) > 1 and fits[0][0] == fits[1][0]:
+        raise ValueError(
+            f"{first!r} may be a header or a label, as the blank lines may or may not be rows. "
+            "Write NA for a missing label, and delete the blank lines."
+        )
+    _, body, labels = fits[0]
+    if body is rest and not is_name:
+        notes.append(
+            Note("labels_header", f"Took the first line, {first!r}, as a header; the rest fit the data.")
+        )
+    if blanks := labels.count(""):
+        notes.append(Note("blank_labels", f"Took {blanks:,} blank line(s) as rows with no label."))
+    return np.array(labels, dtype=object)
+
+
+def _label_column(frame: pd.DataFrame, asked: str | None, key: Any, notes: list[Note]) -> Any:
+    if asked is not None:
+        return find_column(frame, asked)
+    names = [name for name in frame.columns if name != key]
+    if len(names) == 1:
+        return names[0]
+    latest = [names[at] for at, kind in written_by_out(names).items() if kind == "cluster"][-1:]
+    found = latest or [name for name in names if is_label_name(name)]
+    found = found or [name for name in names if not is_id_name(name) and not frame[name].is_unique]
+    if len(found) != 1:
+        raise ValueError(f"it has the columns {list_names(found or names)}. Name the labels as FILE:COLUMN.")
+    notes.append(Note("label_column", f"Used the column {str(found[0])!r}. Choose another with FILE:COLUMN."))
+    return found[0]
+
+
+def _check_order(frame: pd.DataFrame, data: pd.DataFrame) -> None:
+    """Refuse to match by position when a shared id shows that the rows were reordered."""
+    if len(frame) != len(data):
+        return
+    for name in frame.columns.intersection(data.columns):
+        ours, theirs = frame[name], data[name]
+        is_key = is_id_name(name) or pd.api.types.is_string_dtype(ours)
+        same_rows = is_key and ours.is_unique and ours.notna().all() and ours.isin(theirs).all()
+        if same_rows and (ours.to_numpy() != theirs.to_numpy()).any():
+            raise ValueError(f"its rows are in another order than the data's. Add --key {str(name)!r}.")
+
+
+def _match(labels: pd.Series, label_keys: pd.Series, data_keys: pd.Series, notes: list[Note]) -> pd.Series:
+    name = str(data_keys.name)
+    if (label_keys.dtype.kind in "iuf") != (data_keys.dtype.kind in "iuf"):
+        label_keys, data_keys = (keys.convert_dtypes().astype("string") for keys in (label_keys, data_keys))
+    present = label_keys.notna()
+    label_keys, labels = label_keys[present], labels[present]
+    for keys, where in ((label_keys, "this file"), (data_keys.dropna(), "the data")):
+        if len(repeats := keys[keys.duplicated()]):
+            raise ValueError(
+                f"the key {str(repeats.iloc[0])!r} comes again in row {repeats.index[0]} of {where}. "
+                "Remove the repeat, or give --key a column that is unique."
+            )
+    positions = pd.Index(label_keys).get_indexer(pd.Index(data_keys))
+    matched = int((positions >= 0).sum())
+    if not matched:
+        raise ValueError(
+            f"none of its values of {name!r} is in the data. Give --key a column that both share."
+        )
+    if matched < max(len(data_keys), len(labels)):
+        message = (
+            f"Matched {matched:,} rows on {name!r}; {len(data_keys) - matched:,} of the data's rows "
+            f"have no label, and {len(labels) - matched:,} labels have no row."
+        )
+        notes.append(Note("unmatched_keys", message))
+    if matched < len(data_keys) and labels.dtype.kind in "iub":
+        labels = labels.convert_dtypes()  # gaps would turn whole numbers into floats
+    return pd.Series(labels.array.take(positions, allow_fill=True), index=data_keys.index, name=labels.name)

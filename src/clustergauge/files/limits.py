@@ -1,0 +1,46 @@
+"""Sizes past which a file is refused before it can exhaust the machine."""
+
+import os
+import sys
+
+MAX_MEMORY_SHARE = 0.8  # of the machine's memory, for the contents of one file
+MAX_UNPACKED_BYTES = 32 * 2**30  # of a compressed file or standard input, in the temporary folder
+MAX_COMPRESSION_RATIO = 250  # tables shrink by 2 to 50 times
+RATIO_EXEMPT_BYTES = 256 * 2**20  # below this, any ratio is harmless
+MAX_COLUMNS = 100_000  # in a text file or a sheet
+MAX_LINE_BYTES = 4 * 2**20
+BYTES_PER_TEXT_CELL = 64
+
+
+def memory_bytes() -> int:
+    """The machine's memory, or the process's cap where that is lower."""
+    if sys.platform == "win32":
+        return 2**38
+    import resource
+
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    cap = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return min(physical, cap) if cap > 0 else physical
+
+
+def check_fits(n_bytes: int) -> None:
+    if n_bytes > MAX_MEMORY_SHARE * memory_bytes():
+        raise ValueError(
+            f"it would need {n_bytes / 2**30:,.1f} GiB of memory, and there are "
+            f"{memory_bytes() / 2**30:,.1f}. Use a sample, or stream it from .npy or Parquet."
+        )
+
+
+def check_cells(n_rows: int, n_columns: int) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise ValueError(f"it has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. Save it as .npy.")
+    check_fits(n_rows * n_columns * BYTES_PER_TEXT_CELL)
+
+
+def check_unpacked(unpacked: int, packed: int) -> None:
+    limit = min(MAX_UNPACKED_BYTES, max(RATIO_EXEMPT_BYTES, MAX_COMPRESSION_RATIO * packed))
+    if unpacked > limit:
+        raise ValueError(
+            f"it unpacks to more than {limit / 2**20:,.0f} MiB, the limit for a file of its size. "
+            "If you trust it, unpack it yourself or save it as a plain file."
+        )

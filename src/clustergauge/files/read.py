@@ -1,0 +1,100 @@
+"""Reading a data file, and the labels that go with it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from ..engine.notes import Note
+from .arrays import native, read_npy, read_npz
+from .formats import read_source
+from .source import open_source
+from .table import LabelInput, ReadOptions, Table
+
+__all__ = ["LabelInput", "ReadOptions", "Table", "read_labels", "read_table"]
+
+_DEFAULTS = ReadOptions()
+
+
+def read_table(path: str, options: ReadOptions = _DEFAULTS) -> Table:
+    """Read a file, a folder of Parquet files, or standard input ("-")."""
+    with open_source(path) as source:
+        return read_source(path, source, options)
+
+
+def read_labels(
+    spec: str, table: Table | int, options: ReadOptions = _DEFAULTS, *, key: str | None = None
+) -> LabelInput:
+    """Find labels for the rows of `table`, which may be just their number.
+
+    `spec` is a column of the data, an array of its .npz, a file, or FILE:COLUMN.
+    A file's rows are matched by position, or by the column `key` that both have.
+    """
+    n_rows = table.data.shape[0] if isinstance(table, Table) else int(table)
+    frame = table.data if isinstance(table, Table) and hasattr(table.data, "columns") else None
+    arrays = table.arrays if isinstance(table, Table) else {}
+    if spec in arrays:
+        return LabelInput(spec, None, _vector(arrays[spec], n_rows, spec))
+    path, column = _split_spec(spec)
+    if frame is not None and (path is None or spec in frame.columns):
+        from ..engine.columns import find_column
+
+        try:
+            found = find_column(frame, spec)
+        except ValueError as error:
+            raise ValueError(f"{error} No file is named {spec!r} either.") from error
+        return LabelInput(str(found), found, frame[found])
+    if path is None:
+        others = f" The data's other arrays are {', '.join(arrays)}." if arrays else ""
+        raise ValueError(f"There is no labels file {spec!r}. Check the path.{others}")
+    if key is not None and frame is None:
+        raise ValueError("--key needs data with named columns, read whole. Omit it to match by position.")
+
+    notes: list[Note] = []
+    with open_source(path) as source:
+        if source.format in ("npy", "npz"):
+            labels = (
+                read_npy(source) if source.format == "npy" else _pick_array(read_npz(source, notes), column)
+            )
+        else:
+            from .label_tables import read_label_table
+
+            # The other options describe the layout of the data file.
+            shared = ReadOptions(decimal=options.decimal, encoding=options.encoding, missing=options.missing)
+            labels = read_label_table(source, shared, column, n_rows, frame, key, notes)
+    name = Path(path).name + (f":{column}" if column else "")
+    if key is not None and source.format in ("npy", "npz"):
+        notes.append(Note("labels_by_position", "An array has no key column, so it is matched by position."))
+    notes = [Note(note.code, f"{name}: {note.message}") for note in notes]
+    return LabelInput(name, None, _vector(labels, n_rows, name), notes)
+
+
+def _split_spec(spec: str) -> tuple[str | None, str | None]:
+    """Paths and column names may both hold colons, so the longest path that exists wins."""
+    if spec == "-" or os.path.exists(spec):
+        return spec, None
+    for at in reversed(range(len(spec))):
+        if spec[at] == ":" and os.path.exists(spec[:at]):
+            return spec[:at], spec[at + 1 :]
+    return None, None
+
+
+def _pick_array(arrays: dict[str, Any], name: str | None) -> Any:
+    vectors = [key for key, array in arrays.items() if array.ndim == 1]
+    if name is None and (len(vectors) == 1 or "labels" in vectors):
+        name = "labels" if "labels" in vectors else vectors[0]
+    if name is None or name not in arrays:
+        raise ValueError(f"it holds the arrays {', '.join(arrays)}. Name the labels as FILE:ARRAY.")
+    return arrays[name]
+
+
+def _vector(labels: Any, n_rows: int, name: str) -> Any:
+    if labels.ndim == 2 and 1 in labels.shape:
+        labels = labels.reshape(-1)
+    if labels.ndim != 1 or labels.dtype.kind == "V":
+        raise ValueError(f"{name} is a table of shape {labels.shape}. Save the labels as one plain vector.")
+    if len(labels) != n_rows:
+        raise ValueError(
+            f"{name} has {len(labels):,} labels, but the data has {n_rows:,} rows. "
+            "Give one label per row, or match two tables on a shared column with --key."
+        )
+    return labels if hasattr(labels, "index") else native(labels)

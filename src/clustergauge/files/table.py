@@ -1,0 +1,56 @@
+"""What reading takes and gives."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..engine.notes import Note
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Settings for files that are ambiguous. None means: work it out from the file."""
+
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    sheet: str | None = None
+    array: str | None = None
+    missing: tuple[str, ...] = ()
+    label_columns: tuple[str, ...] = ()  # their spelling matters, even in a long file
+
+    def __post_init__(self) -> None:
+        if self.separator is not None:
+            separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.separator, self.separator)
+            if len(separator) != 1 or separator in '"\r\n':
+                raise ValueError(f"--separator takes one character, 'tab' or 'space', not {separator!r}.")
+            object.__setattr__(self, "separator", separator)
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"--decimal takes '.' or ',', not {self.decimal!r}.")
+        if self.skip_rows is not None and self.skip_rows < 0:
+            raise ValueError(f"--skip-rows takes a count of 0 or more, not {self.skip_rows}.")
+        object.__setattr__(self, "missing", tuple(word.strip() for word in self.missing or ()))
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file's contents: a DataFrame whose rows count from 1, an array or a sparse matrix."""
+
+    path: str
+    data: Any
+    arrays: dict[str, Any] = field(default_factory=dict)
+    decisions: list[Note] = field(default_factory=list)
+    # For writing the table back unharmed: the cells that reading tidied, and Parquet's exact types.
+    as_written: dict[Any, Any] = field(default_factory=dict, repr=False)
+    parquet_scan: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class LabelInput:
+    """One label for each row of the data, in its order, missing where a row has none."""
+
+    name: str
+    column: Any
+    values: Any
+    decisions: list[Note] = field(default_factory=list)

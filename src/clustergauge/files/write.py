@@ -1,0 +1,165 @@
+"""Writing the user's table back with each row's cluster and scores."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..engine.atomic import atomic_path, check_writable
+from ..engine.notes import Note
+from .table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FORMATS = {
+    ".csv": "FORMAT csv, HEADER",
+    ".tsv": "FORMAT csv, HEADER, DELIMITER '\t'",
+    ".parquet": "FORMAT parquet",
+}
+_FORMULA = r"\s*[=+\-@]|[\t\r]"
+_HARMLESS = r"\s*[-+][$€£]?[\d., ]*([eE][-+]?\d+)? ?[%€]?\s*"  # a signed number, or a lone dash
+
+
+def check_out_format(path: str | os.PathLike[str]) -> None:
+    if Path(path).suffix.lower() not in (*_FORMATS, ".npy"):
+        raise ValueError(f"Cannot write {path}: give --out a name that ends in .csv, .tsv, .parquet or .npy.")
+
+
+def check_outputs(outputs: Sequence[Path], inputs: Sequence[str]) -> None:
+    """Refuse outputs that cannot be written, or would replace an input or each other.
+
+    An input may be FILE:COLUMN. Those that name no file are passed over.
+    """
+    paths = [spec[:end] for spec in map(str, inputs) for end in range(len(spec) + 1) if spec[end:][:1] in ":"]
+    paths = [path for path in paths if os.path.exists(path)]
+    for at, output in enumerate(outputs):
+        check_writable(output)
+        for path in paths:
+            if _same_file(output, path):
+                raise ValueError(
+                    f"Cannot write {output}: that would overwrite the input {path}. Choose another name."
+                )
+            inside = Path(os.path.realpath(output)).is_relative_to(os.path.realpath(path))
+            if inside and Path(output).suffix.lower() == ".parquet":
+                raise ValueError(
+                    f"Cannot write {output}: it would join the input {path}. Choose another folder."
+                )
+        if any(_same_file(output, other) for other in outputs[:at]):
+            raise ValueError(f"Two outputs would be written to {output}. Give each its own name.")
+
+
+def _same_file(one: str | Path, other: str | Path) -> bool:
+    if os.path.exists(one) and os.path.exists(other):
+        return os.path.samefile(one, other)
+    return os.path.realpath(one) == os.path.realpath(other)
+
+
+def write_out(path: str | os.PathLike[str], table: Table, results: pd.DataFrame) -> list[Note]:
+    """Write `table` with the columns of `results` beside it; to .npy, only the first of those."""
+    check_out_format(path)
+    check_outputs([Path(path)], [table.path])
+    if len(results) != table.data.shape[0]:
+        raise ValueError(
+            f"There are {len(results):,} results for {table.data.shape[0]:,} rows; give one per row."
+        )
+    if Path(path).suffix.lower() != ".npy":
+        return _write_table(Path(path), table, results)
+    labels = results.iloc[:, 0]
+    if skipped := int(labels.isna().sum()):
+        raise ValueError(
+            f"Cannot write {path}: {skipped:,} row(s) were skipped, which .npy cannot say. "
+            "Give --out a .csv or .parquet name instead."
+        )
+    values = labels.to_numpy()
+    if values.dtype == object:
+        values = np.array(values.tolist())
+    with atomic_path(path) as temporary, temporary.open("wb") as stream:
+        np.save(stream, values.astype(str) if values.dtype == object else values, allow_pickle=False)
+    return []
+
+
+def _write_table(path: Path, table: Table, results: pd.DataFrame) -> list[Note]:
+    import duckdb
+
+    from . import sql
+
+    notes: list[Note] = []
+    own = _own_columns(table, notes)
+    names = _output_names(list(own), list(results.columns), notes)
+    columns = [*([] if table.parquet_scan else own.values()), *(column for _, column in results.items())]
+    is_text = path.suffix.lower() != ".parquet"
+    with sql.connect() as connection, atomic_path(path) as temporary:
+        connection.register("held", _plain_frame(columns))
+        # Parquet is copied from its files, since pandas has no exact decimals or plain dates.
+        rows = f"{table.parquet_scan} POSITIONAL JOIN held" if table.parquet_scan else "held"
+        try:
+            select = []
+            schema = connection.execute(f"DESCRIBE FROM {rows}").fetchall()
+            for at, (name, (_, kind, *_)) in enumerate(zip(names, schema, strict=True), 1):
+                value = f"#{at}"
+                if is_text and kind.startswith(("VARCHAR", "ENUM")):
+                    value = _defused_sql(f"CAST({value} AS VARCHAR)")
+                if is_text and re.match(_FORMULA, name) and not re.fullmatch(_HARMLESS, name):
+                    name = "'" + name
+                select.append(f"{value} AS {sql.identifier(name)}")
+            settings = f"{_FORMATS[path.suffix.lower()]}, USE_TMP_FILE false"
+            connection.execute(
+                f"COPY (SELECT {', '.join(select)} FROM {rows}) TO {sql.literal(str(temporary))} ({settings})"
+            )
+        except duckdb.Error as error:
+            raise OSError(sql.first_line(error)) from error
+    return notes
+
+
+def _defused_sql(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
+    is_formula = f"regexp_matches({text}, '^({_FORMULA})') AND NOT regexp_full_match({text}, '{_HARMLESS}')"
+    return f"CASE WHEN {is_formula} THEN '''' || {text} ELSE {text} END"
+
+
+def _own_columns(table: Table, notes: list[Note]) -> dict[Any, Any]:
+    data = table.data
+    if isinstance(data, np.ndarray):
+        dtype = np.float32 if data.dtype.name == "float16" else data.dtype.newbyteorder("=")
+        return dict(enumerate(np.ascontiguousarray(data.T, dtype)))
+    if not hasattr(data, "columns"):
+        notes.append(Note("results_only", "Wrote the results alone, in row order, since the data is sparse."))
+        return {}
+    written = {key: np.where(cells == "", None, cells) for key, cells in table.as_written.items()}
+    return {key: written.get(key, column) for key, column in data.items()}
+
+
+def _output_names(own: list[Any], added: list[str], notes: list[Note]) -> list[str]:
+    from .cells import unique_names
+
+    wanted = [key if isinstance(key, str) and key else f"column_{key}" for key in own] + added
+    names = unique_names(wanted)
+    if renamed := [f"{old!r} as {new!r}" for old, new in zip(wanted, names, strict=True) if old != new]:
+        notes.append(
+            Note("renamed_columns", f"Wrote {', '.join(renamed)}, since the table uses such a name already.")
+        )
+    return names
+
+
+def _plain_frame(columns: list[Any]) -> pd.DataFrame:
+    """Line the columns up by position, with text as Python strings, which every DuckDB reads."""
+    import pandas as pd
+
+    plain = {}
+    for at, column in enumerate(columns):
+        series = pd.Series(column).reset_index(drop=True)
+        if series.dtype.kind == "O":
+            series = series.astype(object).convert_dtypes()
+        if series.dtype.kind == "O":
+            cells = [
+                None if absent else str(cell) for cell, absent in zip(series, series.isna(), strict=True)
+            ]
+            series = pd.Series(cells, dtype=object)
+        plain[f"held_{at}"] = series
+    return pd.DataFrame(plain, copy=False)

@@ -1,0 +1,1 @@
+"""Drawing of finished results. Nothing here computes a score."""

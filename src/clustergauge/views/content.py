@@ -1,0 +1,275 @@
+"""A result as headings, sentences and tables of text, shared by the terminal and the report."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ..judge.results import Evaluation, Ranking
+from ..judge.words import counted, listed, number, percent
+from ..metrics.registry import INTERNAL, SCORES
+from ..metrics.score import Score
+
+VERDICTS = {"clear": "Clear clusters", "weak": "Weak clusters", "none": "No real clusters"}
+_SCALES = {"none": "as given", "standard": "standardised", "robust": "scaled by their quartiles"}
+_NOISE = {
+    "exclude": "Noise is left out of the scores that judge under 100% of the rows.",
+    "cluster": "Noise is scored as one more cluster, except by DISCO and DBCV.",
+    "singletons": "Each noise row is scored as a cluster of its own, except by DISCO and DBCV.",
+}
+
+
+@dataclass(frozen=True)
+class Grid:
+    headings: list[str]
+    rows: list[list[str]]
+    numeric: list[bool]
+    footnote: str = ""
+    keys: tuple[int, ...] = ()  # for a table of clusters, each row's code
+
+
+def _grid(
+    columns: dict[str, list[str]], words: Iterable[str], footnote: str = "", keys: Iterable[int] = ()
+) -> Grid:
+    """Columns that are empty throughout are dropped; those named in ``words`` align left."""
+    kept = {
+        heading: cells for heading, cells in columns.items() if any(cell not in ("", "–") for cell in cells)
+    }
+    rows = [list(row) for row in zip(*kept.values(), strict=True)]
+    return Grid(list(kept), rows, [heading not in words for heading in kept], footnote, tuple(keys))
+
+
+def cell(value: Any, form: Callable[[Any], str] = str) -> str:
+    return "–" if value is None or (not isinstance(value, list | dict) and pd.isna(value)) else form(value)
+
+
+def score_text(value: float) -> str:
+    return f"{value:.3f}" if abs(value) < 10 else number(value)
+
+
+def clipped(text: object, most: int) -> str:
+    line = " ".join(str(text).split())
+    return line if len(line) <= most else f"{line[: most - 1]}…"
+
+
+def headline(result: Evaluation) -> str:
+    noise = (
+        f"{result.n_noise:,} ({percent(result.n_noise / result.n_rows)}) are noise"
+        if result.n_noise
+        else "no noise"
+    )
+    return f"{counted(result.n_clusters, 'cluster')} in {counted(result.n_rows, 'row')}; {noise}"
+
+
+def space_sentence(result: Evaluation) -> str:
+    metric, columns = result.space["metric"], result.space["columns"]
+    if metric == "precomputed":
+        return "Precomputed distances."
+    if columns is None:
+        what = "all columns"
+    elif all(name.isdigit() for name in columns):
+        what = (
+            counted(len(columns), "column")
+            if len(columns) > 6
+            else f"column{'s' * (len(columns) > 1)} {listed(columns)}"
+        )
+    else:
+        what = listed(columns, 8)
+    if metric == "haversine":
+        return f"Great-circle distance from {what}."
+    return f"{metric.capitalize()} distance on {what}, {_SCALES[result.space['scale']]}."
+
+
+def score_grid(result: Evaluation, names: Iterable[str], explained: bool) -> Grid:
+    scores = {name: result.scores[name] for name in names if name in result.scores}
+    columns = {
+        "Score": [SCORES[name].title for name in scores],
+        "Value": [_value(score) for score in scores.values()],
+        "Better": [f"{score.direction}{_limit(name)}" for name, score in scores.items()],
+        "Rows judged": [cell(score.coverage, percent) for score in scores.values()],
+        "Meaning": [
+            score.reason or (SCORES[name].meaning if explained else "") for name, score in scores.items()
+        ],
+    }
+    if not explained:
+        columns["Why not"] = columns.pop("Meaning")
+    noted = result.n_noise and any(
+        score.value is not None and name in INTERNAL for name, score in scores.items()
+    )
+    return _grid(
+        columns, ("Score", "Better", "Meaning", "Why not"), _NOISE[result.space["noise"]] if noted else ""
+    )
+
+
+def _value(score: Score) -> str:
+    if score.value is None:
+        return "none"
+    if score.interval is None:
+        return score_text(score.value)
+    return f"{score.value:.4f} ±{(score.interval[1] - score.interval[0]) / 2:.4f}"
+
+
+def _limit(name: str) -> str:
+    low, high = SCORES[name].bounds
+    return f", from {low:g} to {high:g}" if high - low < 3 else ""
+
+
+def largest_clusters(result: Evaluation, most: int) -> pd.DataFrame:
+    clusters = result.clusters
+    return (
+        clusters
+        if len(clusters) <= 10
+        else clusters.sort_values("size", ascending=False, kind="stable").head(most)
+    )
+
+
+def cluster_grid(result: Evaluation, most: int, wide: bool) -> Grid:
+    shown = largest_clusters(result, most)
+
+    def column(name: str, form: Callable[[Any], str] = str) -> list[str]:
+        return [cell(value, form) for value in shown[name]] if name in shown else [""] * len(shown)
+
+    on_earth = "span_km" in shown
+    columns = {
+        "Cluster": column("label", lambda label: clipped(label, 40)),
+        "Rows": column("size", "{:,}".format),
+        "Share": column("share", percent),
+        "Centre": _centres(result, shown),
+        "Span": column("span_km", lambda km: f"{number(km)} km"),
+        "Silhouette": column("silhouette", "{:.2f}".format),
+        "DISCO": column("disco", "{:.2f}".format),
+        "DBCV": column("dbcv", "{:.2f}".format),
+        "Stability": column("stability", "{:.2f}".format),
+        "Mean distance": column(
+            "mean_distance", lambda length: f"{number(length)} {result.space['unit'] or ''}".strip()
+        ),
+        "Nearest": column(
+            "nearest_cluster", lambda label: "noise" if label in (-1, "-1") else clipped(label, 40)
+        ),
+        "Typical row": column("examples", lambda names: clipped(names[0], 40) if names and on_earth else ""),
+    }
+    for heading in (
+        ["Share", "DBCV"] * on_earth
+        if wide
+        else ("DISCO", "DBCV", "Mean distance", *["Share", "Nearest"] * on_earth)
+    ):
+        del columns[heading]
+    more = result.n_clusters - len(shown)
+    footnote = f"And {counted(more, 'smaller cluster')}; .clusters and --json list them all." if more else ""
+    return _grid(columns, ("Cluster", "Centre", "Nearest", "Typical row"), footnote, shown.index)
+
+
+def _centres(result: Evaluation, shown: pd.DataFrame) -> list[str]:
+    centres = [centre for centre in shown["centre"] if centre is not None]
+    if not centres or len(centres[0]) > 3:
+        return [""] * len(shown)
+    if result._picture.map.on_earth:
+        turn = 1.0 if result.space["unit"] == "km" else math.degrees(1)
+        return [
+            f"{abs(lat) * turn:.2f}°{'NS'[lat < 0]} {abs(lon) * turn:.2f}°{'EW'[lon < 0]}"
+            for lat, lon in centres
+        ]
+    ranges = [max(values) - min(values) for values in zip(*centres, strict=True)]
+    return [
+        "; ".join(
+            number(value, beside=gap / 10) if abs(value) > gap / 100 else f"{value:.2g}"
+            for value, gap in zip(centre, ranges, strict=True)
+        )
+        for centre in centres
+    ]
+
+
+def portraits(result: Evaluation, most: int) -> list[tuple[str, str]]:
+    """What sets each cluster, and the noise, apart."""
+    found = []
+    for cluster in largest_clusters(result, most).to_dict("records"):
+        like = [
+            f"such as {clipped(name, 50)}" for name in cluster["examples"][:1] if "span_km" not in cluster
+        ]
+        found.append(
+            (clipped(cluster["label"], 40), "; ".join(filter(None, [cluster["description"], *like])))
+        )
+    found += [("noise", result.noise["description"])] if result.noise else []
+    return [(label, words) for label, words in found if words]
+
+
+def contingency_grid(result: Evaluation, most: int) -> Grid | None:
+    table = result.contingency
+    if table is None:
+        return None
+    whole = table.shape
+    for axis in (0, 1):
+        largest = table.sum(axis=1 - axis).to_numpy().argsort(kind="stable")[::-1][:most]
+        table = table.take(sorted(largest), axis=axis)
+    headings = ["Truth ↓ Cluster →", *map(_label, table.columns)]
+    rows = [
+        [_label(label), *(f"{n:,}" if n else "·" for n in row)]
+        for label, row in zip(table.index, table.to_numpy(), strict=True)
+    ]
+    return Grid(
+        headings,
+        rows,
+        [False] + [True] * table.shape[1],
+        "Only the largest are shown." if table.shape != whole else "",
+    )
+
+
+def _label(label: Any) -> str:
+    return "noise" if label in (-1, "-1") else clipped(label, 24)
+
+
+def candidate_grid(ranking: Ranking, most: int, wide: bool, prefix: str = "") -> Grid:
+    """The leading candidates; with the prefix "shared_", their scores on the rows that all of them cover."""
+    table = ranking.table
+    table = table[table["same_as"].isna() & table["reason"].isna()] if "same_as" in table else table
+    shown = table.head(most)
+
+    def column(name: str, form: Callable[[Any], str]) -> list[str]:
+        return [cell(value, form) for value in shown[name]] if name in shown else [""] * len(shown)
+
+    columns = {"Candidate": [short_name(name) for name in shown["name"]]}
+    if not prefix:
+        columns |= {"Clusters": column("n_clusters", "{:,.0f}".format), "Covers": column("coverage", percent)}
+        columns["Agreement"] = column("agreement", "{:.2f}".format)
+        columns["Rating"] = column("rating", "{:.3f}".format)
+    for name in (*(INTERNAL if wide or prefix else ("silhouette", "disco")), *["adjusted_rand"] * wide):
+        cells = column(prefix + name, score_text)
+        if f"{prefix}{name}_low" in shown:
+            margins = (shown[f"{prefix}{name}_high"] - shown[f"{prefix}{name}_low"]) / 2
+            cells = [
+                text + cell(margin, " ±{:.3f}".format).strip("–")
+                for text, margin in zip(cells, margins, strict=True)
+            ]
+        columns[SCORES[name].title] = cells
+    footnote = f"The best {len(shown)} of {len(ranking.table):,} tried; .table and --json list them all."
+    return _grid(columns, ("Candidate",), footnote if len(shown) < len(ranking.table) else "")
+
+
+def short_name(name: str) -> str:
+    """Without the parameters that every candidate of its kind shares."""
+    name = re.sub(r"(?<=^AgglomerativeClustering\()n_clusters=", "", name)
+    return clipped(re.sub(r", (random_state|reg_covar|n_init)=[^,)]+|covariance_type='diag', ", "", name), 48)
+
+
+def has_shared_scores(ranking: Ranking) -> bool:
+    return any(note.code == "shared_rows" for note in ranking.decisions)
+
+
+def unranked(ranking: Ranking) -> list[tuple[str, str]]:
+    table = ranking.table[ranking.table["reason"].notna()]
+    return list(zip(table["name"], table["reason"], strict=True))
+
+
+def range_sentence(ranking: Ranking) -> str:
+    held = ranking.holds_over
+    if held is None or ranking.verdict == "none":
+        return ""
+    if held["low"] == held["high"]:
+        return f"Of the values tried, only {held['parameter']}={held['low']} gives this clustering."
+    return (
+        f"Nearly the same clustering comes from any {held['parameter']} between {held['low']} and "
+        f"{held['high']}."
+    )

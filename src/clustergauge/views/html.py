@@ -1,0 +1,74 @@
+"""The report, and its compact form for notebooks."""
+
+import base64
+import functools
+import os
+from typing import Any
+
+import jinja2
+
+from .. import __version__
+from ..engine.atomic import atomic_path, check_writable
+from ..judge import words
+from ..judge.results import Evaluation, Ranking
+from ..metrics import registry
+from . import content, style
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"content": content, "words": words, "registry": registry, "style": style}
+    return environment
+
+
+def _parts(result: Evaluation | Ranking) -> dict[str, Any]:
+    ranking = result if isinstance(result, Ranking) else None
+    return {"top": result, "ranking": ranking, "result": result if ranking is None else ranking.best}
+
+
+def compact(result: Evaluation | Ranking) -> str:
+    return _templates().get_template("compact.html").render(_parts(result))
+
+
+def write_report(result: Evaluation | Ranking, path: str | os.PathLike[str]) -> None:
+    check_writable(path)
+    parts = _parts(result)
+    images = _images(parts["result"], parts["ranking"])
+    page = _templates().get_template("report.html").render(parts, images=images, version=__version__)
+    with atomic_path(path) as temporary:
+        temporary.write_text(page, "utf-8", errors="replace")
+
+
+def _images(result: Evaluation, ranking: Ranking | None) -> dict[str, Any]:
+    """One image for each plot, so that they can stack on a narrow screen."""
+    from . import plots
+
+    def image(paint: plots.Painter, size: tuple[float, float] = (5.2, 4.3)) -> str:
+        return (
+            "data:image/png;base64,"
+            + base64.b64encode(plots.encoded(plots.draw([[paint]], size=size))).decode()
+        )
+
+    picture = result._picture
+    images: dict[str, Any] = {"map": image(plots.painter(result, "map"))}
+    if picture.close_up is not None:
+        images["close_up"] = image(plots.painter(result, "close_up"))
+    if picture.silhouettes:
+        images["silhouette"] = image(plots.painter(result, "silhouette"))
+    if picture.contrasts.size:
+        n_rows, n_columns = picture.contrasts.shape
+        size = max(5.2, 1.8 + 0.5 * n_columns), 1.4 + 0.32 * min(n_rows, 21)
+        images["profiles"] = image(plots.painter(result, "profiles"), size)
+    if picture.k_distances is not None:
+        images["k_distance"] = image(plots.painter(result, "k_distance"), (5.2, 3.4))
+    if ranking is not None:
+        images["leaders"] = [image(paint, (4.2, 3.9)) for paint in plots.leader_painters(ranking)]
+        images["ratings"] = [image(paint, (5.2, 3.4)) for paint in plots.rating_painters(ranking)]
+    return images

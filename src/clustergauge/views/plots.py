@@ -1,0 +1,97 @@
+"""Figures: which plots a result has, how they are laid out, and how they are saved."""
+
+import functools
+import io
+import os
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ..engine.alerts import warn
+from ..engine.atomic import atomic_path
+from ..engine.types import check_choice
+from ..judge.results import Evaluation, Ranking
+from . import cluster_plots, ranking_plots
+
+Painter = Callable[[Axes], None]
+_NO_GLYPHS = (
+    "The plot's font lacks some letters of your names, and draws boxes for them. "
+    "Set font.family in Matplotlib's matplotlibrc file to a font that has them."
+)
+_OF_EVALUATION = {
+    "map": cluster_plots.cluster_map,
+    "close_up": cluster_plots.close_up,
+    "silhouette": cluster_plots.silhouettes,
+    "profiles": cluster_plots.profiles,
+    "k_distance": cluster_plots.k_distance,
+}
+_OF_RANKING = {"ratings": ranking_plots.ratings, "eps": ranking_plots.ratings_by_eps}
+
+
+def painter(result: Evaluation | Ranking, kind: str) -> Painter:
+    kinds: dict[str, Any] = _OF_EVALUATION if isinstance(result, Evaluation) else _OF_RANKING
+    check_choice("kind", kind, kinds)
+    return functools.partial(kinds[kind], result)
+
+
+def leader_painters(ranking: Ranking) -> list[Painter]:
+    leaders = ranking_plots.leaders(ranking)
+    return [
+        functools.partial(ranking_plots.candidate_map, result, place) for place, result in enumerate(leaders)
+    ]
+
+
+def rating_painters(ranking: Ranking) -> list[Painter]:
+    kinds = ["ratings"] if ranking_plots.dbscan_runs(ranking).empty else ["ratings", "eps"]
+    return [painter(ranking, kind) for kind in kinds]
+
+
+def _overview(result: Evaluation | Ranking) -> list[list[Painter]]:
+    if isinstance(result, Evaluation):
+        kinds = (
+            ["map", "silhouette"] if result._picture.close_up is None else ["map", "close_up", "silhouette"]
+        )
+        return [[painter(result, kind) for kind in kinds]]
+    return [leader_painters(result), rating_painters(result)]
+
+
+def plot(result: Evaluation | Ranking, kind: str | None, ax: Axes | None) -> Figure:
+    if ax is not None:
+        painter(result, kind or ("map" if isinstance(result, Evaluation) else "ratings"))(ax)
+        return cast(Figure, ax.figure)
+    from matplotlib import pyplot  # so that pyplot.show() finds it
+
+    return draw(_overview(result) if kind is None else [[painter(result, kind)]], pyplot.figure)
+
+
+def draw(
+    rows: list[list[Painter]], new: Callable[..., Figure] = Figure, size: tuple[float, float] = (5.6, 4.6)
+) -> Figure:
+    across = max(map(len, rows))
+    figure = new(figsize=(size[0] * min(across, 2.7), size[1] * len(rows)), layout="constrained")
+    for band, painters in zip(figure.add_gridspec(len(rows), 1), rows, strict=True):  # type: ignore[call-overload]
+        for place, paint in zip(band.subgridspec(1, len(painters)), painters, strict=True):
+            ax = figure.add_subplot(place)
+            ax.spines[["top", "right"]].set_visible(False)
+            paint(ax)
+    return figure
+
+
+def encoded(figure: Figure, form: str = "png") -> bytes:
+    buffer = io.BytesIO()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "Glyph .* missing")
+        figure.savefig(buffer, format=form, dpi=150, facecolor="white")
+    for message in {str(each.message) for each in caught}:
+        warn(_NO_GLYPHS if message.startswith("Glyph") else message)
+    return buffer.getvalue()
+
+
+def save(result: Evaluation | Ranking, path: str | os.PathLike[str]) -> None:
+    data = encoded(draw(_overview(result)), Path(path).suffix[1:].lower())
+    with atomic_path(path) as temporary:
+        temporary.write_bytes(data)

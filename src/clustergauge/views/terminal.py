@@ -1,0 +1,102 @@
+"""Results as a short summary for a terminal."""
+
+import io
+from collections.abc import Iterable, Iterator
+
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from ..engine.notes import Note
+from ..judge.results import Evaluation, Ranking
+from ..metrics.registry import AGAINST_TRUTH, INTERNAL
+from . import content
+from .text import plain
+
+_CLUSTERS, _PORTRAITS, _CANDIDATES, _TRUTH_SCORES = 30, 10, 8, 5
+_STYLES = {"clear": "bold green", "weak": "bold yellow", "none": "bold red"}
+
+
+def summary(result: Evaluation | Ranking) -> RenderableType:
+    return Group(*(_evaluation(result) if isinstance(result, Evaluation) else _ranking(result)))
+
+
+def as_text(result: Evaluation | Ranking) -> str:
+    console = Console(file=(buffer := io.StringIO()), width=100, color_system=None, force_jupyter=False)
+    console.print(summary(result))
+    return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
+
+
+def _evaluation(result: Evaluation) -> Iterator[RenderableType]:
+    yield plain(f"{result.name}: {content.headline(result)}", "bold")
+    yield plain(content.space_sentence(result))
+    yield _verdict(result.verdict, result.evidence)
+    yield from _details(result)
+    yield from _notes("Worth knowing", result.findings)
+    yield from _notes("Decided for you", result.decisions)
+
+
+def _ranking(ranking: Ranking) -> Iterator[RenderableType]:
+    best = ranking.best
+    yield _verdict(ranking.verdict, f"{ranking.reason} {content.range_sentence(ranking)}".strip())
+    yield plain(content.space_sentence(best))
+    yield from _table(content.candidate_grid(ranking, _CANDIDATES, wide=False))
+    if content.has_shared_scores(ranking):
+        yield from _table(
+            content.candidate_grid(ranking, _CANDIDATES, wide=False, prefix="shared_"), "On shared rows"
+        )
+    failed = [
+        pair for pair in content.unranked(ranking) if "method" not in ranking.table or "failed" in pair[1]
+    ]
+    yield from _pairs("Not ranked", failed[:5])
+    yield from _notes("Where they differ", ranking.findings)
+    yield ""
+    yield plain(f"{best.name}: {content.headline(best)}", "bold")
+    yield plain(best.evidence)
+    yield from _details(best) if ranking.verdict != "none" else ()
+    yield from _notes("Worth knowing", best.findings)
+    yield from _notes("Decided for you", [*best.decisions, *ranking.decisions])
+
+
+def _verdict(verdict: str, why: str) -> Text:
+    return Text.assemble(("Verdict: ", "bold"), (verdict, _STYLES[verdict]), ". ", plain(why))
+
+
+def _details(result: Evaluation) -> Iterator[RenderableType]:
+    against_truth = [name for name in AGAINST_TRUTH if name in result.scores][:_TRUTH_SCORES]
+    yield from _table(content.score_grid(result, [*INTERNAL, *against_truth], explained=False))
+    yield from _table(content.cluster_grid(result, _CLUSTERS, wide=False))
+    if grid := content.contingency_grid(result, 8):
+        yield from _table(grid)
+    portraits = content.portraits(result, _PORTRAITS)
+    if not all(name.isdigit() for name in result.space["columns"] or ()):  # bare numbers describe nothing
+        yield from _pairs("What sets them apart (a cluster's mean vs the overall mean)", portraits)
+
+
+def _table(grid: content.Grid, title: str = "") -> Iterator[RenderableType]:
+    if not grid.rows:
+        return
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading, numeric in zip([title or grid.headings[0], *grid.headings[1:]], grid.numeric, strict=True):
+        table.add_column(plain(heading), justify="right" if numeric else "left", overflow="fold")
+    for row in grid.rows:
+        table.add_row(*map(plain, row))
+    yield ""
+    yield table
+    if grid.footnote:
+        yield plain(grid.footnote, "dim")
+
+
+def _pairs(title: str, pairs: list[tuple[str, str]]) -> Iterator[RenderableType]:
+    if pairs:
+        table = Table.grid(padding=(0, 1))
+        table.add_column(overflow="fold")
+        table.add_column(overflow="fold")
+        for left, right in pairs:
+            table.add_row(plain(left), plain(right))
+        yield from ("", Text(title, "bold"), table)
+
+
+def _notes(title: str, notes: Iterable[Note]) -> Iterator[RenderableType]:
+    yield from _pairs(title, [("-", note.message) for note in notes])
