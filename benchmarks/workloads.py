@@ -1,0 +1,232 @@
+"""Each benchmark row: its name, its peer, the ratio it should reach, and how to build it."""
+
+import runpy
+import tempfile
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import sklearn.cluster
+import sklearn.metrics
+from scipy.spatial.distance import cdist
+from sklearn.datasets import make_blobs
+from sklearn.mixture import GaussianMixture
+from timing import THREADS, Race
+
+import clustergauge as cg
+from clustergauge import metrics
+
+
+def blobs(n, d, k, dtype=np.float64):
+    X, labels = make_blobs(n, d, centers=k, cluster_std=2, random_state=0)
+    return X.astype(dtype, copy=False), labels
+
+
+def lanes(n):
+    X, truth = cg.datasets.make_lanes(n, rng=0)
+    return (X - X.mean(axis=0)) / X.std(axis=0), truth
+
+
+def score(name, n, d, k, *, shuffle=False, dtype=np.float64, alone=False, **options):
+    X, labels = blobs(n, d, k, dtype)
+    labels = np.random.default_rng(0).permutation(labels) if shuffle else labels
+    peer = getattr(sklearn.metrics, name, None)
+    return Race(
+        lambda: getattr(metrics, name)(X, labels, n_jobs=THREADS, **options),
+        None if alone else lambda: peer(X, labels, **options),
+        X.nbytes,
+        tolerance=1e-9 if dtype is np.float64 else 1e-5,  # the peer computes float32 input in float32
+    )
+
+
+def label_score(name, n, k, *, alone=False):
+    rng = np.random.default_rng(0)
+    true = rng.integers(k, size=n)
+    predicted = np.where(rng.random(n) < 0.5, true, rng.integers(k, size=n))
+    peer = None if alone else lambda: getattr(sklearn.metrics, name)(true, predicted)
+    return Race(lambda: getattr(metrics, name)(true, predicted), peer, 2 * true.nbytes)
+
+
+def dbscan_beside_sklearn(make, eps, min_samples):
+    X, _ = make()
+    options = {"eps": eps, "min_samples": min_samples}
+    threads = (
+        THREADS if len(X) > 1000 else None
+    )  # starting its threads would cost the peer more than the work
+    return Race(
+        lambda: cg.DBSCAN(**options, n_jobs=THREADS).fit_predict(X),
+        lambda: sklearn.cluster.DBSCAN(**options, n_jobs=threads).fit_predict(X),
+        X.nbytes,
+        lambda ours, peer: np.mean(ours != peer),
+    )
+
+
+def dbscan_beside_pypi(n, eps, min_samples):
+    import dbscan
+
+    X, _ = lanes(n)
+
+    def difference(ours, peer):  # a border row may go to either cluster, so compare core rows and noise
+        labels, core = peer
+        same_cores = np.array_equal(np.flatnonzero(core), ours.core_sample_indices_)
+        same_noise = np.array_equal(labels == -1, ours.labels_ == -1)
+        return 1 - same_cores * same_noise * sklearn.metrics.adjusted_rand_score(
+            labels[core], ours.labels_[core]
+        )
+
+    ours = partial(cg.DBSCAN(eps, min_samples=min_samples, n_jobs=THREADS).fit, X)
+    return Race(ours, lambda: dbscan.DBSCAN(X, eps, min_samples), X.nbytes, difference)
+
+
+def dbcv(n, *, alone=False):
+    from hdbscan.validity import validity_index
+
+    X, truth = lanes(n)
+
+    def exact():  # the peer breaks ties in its own way, so the tests' plain n × n twin is the judge
+        twin = runpy.run_path(Path(__file__).parents[1] / "tests" / "naive.py")["dbcv"]
+        return twin(X, cdist(X, X), truth, ties="row-order")
+
+    # The peer's definition: distances are not squared.
+    ours = partial(metrics.dbcv_score, X, truth, squared=False, ties="row-order", n_jobs=THREADS)
+    return Race(ours, None if alone else lambda: validity_index(X, truth), X.nbytes, exact=exact)
+
+
+def disco_with_tree(n):
+    import quitefastmst
+
+    from clustergauge.engine.space import Space
+    from clustergauge.engine.spanning_tree import dendrogram_of
+
+    X, truth = lanes(n)
+
+    def difference(_, peer):  # the peer gives no score, so compare the two trees' weights
+        return abs(dendrogram_of(Space.of(X), 5).heights.sum() / peer[0].sum() - 1)
+
+    ours = partial(metrics.disco_score, X, truth, n_jobs=THREADS)
+    return Race(ours, lambda: quitefastmst.mst_euclid(X, 4), X.nbytes, difference)
+
+
+def disco_again(n):
+    from clustergauge.engine.labels import encode
+    from clustergauge.engine.space import Space
+    from clustergauge.metrics.disco import disco
+
+    X, truth = lanes(n)
+    space = Space.of(X)
+
+    def further():
+        return disco(space, encode(truth).partition("exclude")).mean()
+
+    return Race(further, lambda: metrics.disco_score(X, truth), X.nbytes)
+
+
+def estimate(n, *, alone=False):
+    import silhouette_scalable
+
+    X, labels = blobs(n, 16, 10)
+    return Race(
+        lambda: metrics.silhouette_estimate(X, labels, tol=0.001, n_jobs=THREADS).value,
+        None
+        if alone
+        else lambda: silhouette_scalable.compute_local(X, labels, threads=THREADS)["global_silhouette"],
+        X.nbytes,
+        tolerance=0.001,
+        exact=lambda: metrics.silhouette_score(X, labels),
+    )
+
+
+def search_beside_a_loop(n):
+    X, _ = lanes(n)
+    names = cg.search(X).table["name"]
+    kinds = vars(sklearn.cluster) | {"GaussianMixture": GaussianMixture}
+
+    def loop():
+        found = {}
+        for name in names:  # a candidate's name is the call that makes it
+            with warnings.catch_warnings(action="ignore"):
+                labels = eval(name, kinds).fit_predict(X)
+            if labels.max() > 0:
+                found[name] = sklearn.metrics.silhouette_score(X[labels >= 0], labels[labels >= 0])
+        return pd.Series(found)
+
+    return Race(
+        lambda: cg.search(X, n_jobs=THREADS).table.set_index("name")["silhouette"],
+        loop,
+        X.nbytes,
+        lambda ours, peer: (ours[peer.index] - peer).abs().max(skipna=False),
+    )
+
+
+def read_csv():
+    from clustergauge.files.read import read_table
+
+    X, _ = blobs(1_000_000, 16, 10)
+    folder = tempfile.TemporaryDirectory()
+    pd.DataFrame(X).add_prefix("x").to_csv(Path(folder.name, "table.csv"), index=False)
+    return Race(
+        lambda: read_table(str(Path(folder.name, "table.csv"))).data,
+        lambda: pd.read_csv(Path(folder.name, "table.csv")),
+        X.nbytes,
+        lambda ours, peer: np.abs(ours.to_numpy() - peer.to_numpy()).max(),
+    )
+
+
+SKLEARN = "scikit-learn"
+silhouette = partial(score, "silhouette_score")
+
+# fmt: off
+WORKLOADS = [
+    ("Silhouette, 20,000 × 2, k=3", SKLEARN, 50, partial(silhouette, 20_000, 2, 3)),
+    ("Silhouette, 20,000 × 2, k=10", SKLEARN, 80, partial(silhouette, 20_000, 2, 10)),
+    ("Silhouette, 20,000 × 2, k=100", SKLEARN, 80, partial(silhouette, 20_000, 2, 100)),
+    ("Silhouette, 20,000 × 16, k=10", SKLEARN, 35, partial(silhouette, 20_000, 16, 10)),
+    ("Silhouette, 20,000 × 128, k=10", SKLEARN, 12, partial(silhouette, 20_000, 128, 10)),
+    ("Silhouette, 20,000 × 768, k=20", SKLEARN, 8, partial(silhouette, 20_000, 768, 20)),
+    ("Silhouette, 20,000 × 16, shuffled labels", SKLEARN, 12,
+     partial(silhouette, 20_000, 16, 10, shuffle=True)),
+    ("Silhouette, 20,000 × 768, shuffled labels", SKLEARN, None,
+     partial(silhouette, 20_000, 768, 20, shuffle=True)),
+    ("Cosine silhouette, 20,000 × 384 float32, k=20", SKLEARN, 100,
+     partial(silhouette, 20_000, 384, 20, dtype=np.float32, metric="cosine")),
+    ("Cosine silhouette, 1,000,000 × 384 float32", None, None,
+     partial(silhouette, 1_000_000, 384, 20, dtype=np.float32, metric="cosine", alone=True)),
+    ("Manhattan silhouette, 20,000 × 16, k=10", SKLEARN, 20,
+     partial(silhouette, 20_000, 16, 10, metric="manhattan")),
+    ("Silhouette to ±0.001, 1,000,000 × 16, k=10", "silhouette-scalable", 5, partial(estimate, 1_000_000)),
+    ("Silhouette to ±0.001, 10,000,000 × 16, k=10", None, None, partial(estimate, 10_000_000, alone=True)),
+    ("Calinski-Harabasz, 1,000,000 × 16, k=50", SKLEARN, 15,
+     partial(score, "calinski_harabasz_score", 1_000_000, 16, 50)),
+    ("Davies-Bouldin, 1,000,000 × 16, k=50", SKLEARN, 12,
+     partial(score, "davies_bouldin_score", 1_000_000, 16, 50)),
+    ("Adjusted Rand, 10,000,000 rows, 100 labels", SKLEARN, 60,
+     partial(label_score, "adjusted_rand_score", 10_000_000, 100)),
+    ("Adjusted mutual information, 200,000 rows, 300 labels", SKLEARN, 200,
+     partial(label_score, "adjusted_mutual_info_score", 200_000, 300)),
+    ("Adjusted mutual information, 1,000,000 rows, 10,000 labels", None, None,
+     partial(label_score, "adjusted_mutual_info_score", 1_000_000, 10_000, alone=True)),
+    ("DBSCAN, 30,000 lanes, eps 0.35, min_samples 2,400", SKLEARN, 100,
+     partial(dbscan_beside_sklearn, partial(lanes, 30_000), 0.35, 2_400)),
+    ("DBSCAN, 300,000 lanes, eps 0.35, min_samples 24,000", "dbscan", 5,
+     partial(dbscan_beside_pypi, 300_000, 0.35, 24_000)),
+    ("DBSCAN, 1,000,000 lanes, eps 0.01, min_samples 20", "dbscan", 1 / 1.5,
+     partial(dbscan_beside_pypi, 1_000_000, 0.01, 20)),
+    ("DBSCAN, 20,000 × 64 blobs, eps 20, min_samples 10", SKLEARN, 1,
+     partial(dbscan_beside_sklearn, partial(blobs, 20_000, 64, 10), 20, 10)),
+    ("DBSCAN, 20,000 × 384 blobs, eps 53, min_samples 10", SKLEARN, None,
+     partial(dbscan_beside_sklearn, partial(blobs, 20_000, 384, 10), 53, 10)),
+    ("DBCV, 10,000 lanes", "hdbscan", 40, partial(dbcv, 10_000)),
+    ("DBCV, 100,000 lanes", None, None, partial(dbcv, 100_000, alone=True)),
+    ("DISCO, 1,000,000 lanes, tree included", "quitefastmst", 1 / 2, partial(disco_with_tree, 1_000_000)),
+    ("DISCO, a further labeling", "our first call", 5, partial(disco_again, 1_000_000)),
+    ("DISCO, 20,000 × 384", None, None, partial(score, "disco_score", 20_000, 384, 20, alone=True)),
+    ("Search, 7,283 lanes", "a scikit-learn loop", 5, partial(search_beside_a_loop, 7283)),
+    ("Reading a 1,000,000 × 16 CSV", "pandas", 1 / 1.5, read_csv),
+    ("Small: silhouette, 200 × 4", SKLEARN, 1, partial(silhouette, 200, 4, 3)),
+    ("Small: Calinski-Harabasz, 200 × 4", SKLEARN, 1, partial(score, "calinski_harabasz_score", 200, 4, 3)),
+    ("Small: Davies-Bouldin, 200 × 4", SKLEARN, 1, partial(score, "davies_bouldin_score", 200, 4, 3)),
+    ("Small: DBSCAN, 200 lanes", SKLEARN, 1, partial(dbscan_beside_sklearn, partial(lanes, 200), 0.35, 16)),
+]
+# fmt: on
