@@ -1,0 +1,219 @@
+import bz2
+import gzip
+import io
+import lzma
+
+import duckdb
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from clustergauge.engine.columns import choose_columns
+from clustergauge.files import delimited, limits
+from clustergauge.files.read import ReadOptions, read_table
+
+CLEAN = "town,x,y\nZürich,1.5,10\nGenève,2.25,\nBern,-3,1200\n"
+VALUES = [[1.5, 10], [2.25, np.nan], [-3, 1200]]
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="t.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(str(tmp_path / name), ReadOptions(**options))
+
+    return read
+
+
+def assert_clean(table):
+    assert list(table.data.columns) == ["town", "x", "y"]
+    assert list(table.data.index) == [1, 2, 3]
+    assert list(table.data["town"]) == ["Zürich", "Genève", "Bern"]
+    np.testing.assert_array_equal(choose_columns(table.data).values, VALUES)
+
+
+SAME = {
+    "clean": CLEAN,
+    "decimal commas": GERMAN,
+    "thousands": GERMAN.replace("1200", "1.200,0"),
+    "currency": CLEAN.replace("1200", '"$1,200.00"'),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",", ", "),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "blank rows": CLEAN.replace("\n", "\n\n") + ",,\n",
+    "title": "Survey\nRows,3\n\n" + CLEAN,
+    "sep line": "sep=;\n" + GERMAN,
+    "footer": CLEAN + "Total,0.75,1210\n\nSource: us\n",
+    "units row": CLEAN.replace("y\n", "y\n,mm,kg\n"),
+    "units in cells": CLEAN.replace("0\n", "0 kg\n"),
+    "missing word": CLEAN.replace("2.25,", "2.25,n/a"),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "windows": CLEAN.encode("cp1252"),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),  # a timestamp would vary test IDs by worker
+    "bzip2": bz2.compress(CLEAN.encode(), 1),
+    "xz": lzma.compress(CLEAN.encode()),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_reads_like_the_clean_file(read, form):
+    assert_clean(read(SAME[form]))
+
+
+@pytest.mark.parametrize("orient", ["records", "columns", "index", "split", "lines"])
+def test_json(read, orient):
+    frame = pd.read_csv(io.StringIO(CLEAN))
+    text = frame.to_json(orient="records", lines=True) if orient == "lines" else frame.to_json(orient=orient)
+    assert_clean(read(text, "t.json"))
+
+
+def test_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me"])
+    sheet = book.create_sheet("Data")
+    rows = [["town", "x", "y"], ["Zürich", 1.5, 10], ["Genève", "2,25"], ["Bern", -3, 1200]]
+    for row in [["Survey"], [], *rows]:
+        sheet.append(row)
+    book.save(path := tmp_path / "t.xlsx")
+    assert_clean(read_table(str(path)))
+    with pytest.raises(ValueError, match="--sheet"):
+        read_table(str(path), ReadOptions(sheet="No"))
+    sheet["XFD1048576"] = 1
+    book.save(path)
+    with pytest.raises(ValueError, match="GiB"):
+        read_table(str(path))
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(SAME["gzip"])))
+    assert_clean(read_table("-"))
+
+
+@pytest.mark.parametrize(
+    "text", ["1.5,2\n3,4.5\n", "1,5;2\n3;4,5\n", "  1.5   2\n 3 4.5\n", "# by savetxt\n1.5,2\n3,4.5\n"]
+)
+def test_no_header(read, text):
+    assert read(text).data.to_dict("list") == {0: [1.5, 3], 1: [2, 4.5]}
+
+
+def test_numbers_as_a_header(read):
+    assert list(read("0,1\n1.5,2.5\n3.5,4.5\n").data) == ["0", "1"]
+    assert list(read("land,1990,2000\na,1,2\nb,3,4\n").data) == ["land", "1990", "2000"]
+    assert list(read('"x" "y"\n"a" 1 2\n"b" 3 4\n').data) == ["Unnamed: 0", "x", "y"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a;b\n1.234;5\n2.345;6\n", r"'1\.234'.*row 1.*--decimal"),
+        ('a,b\n"1,234",5\n7,6\n', r"'1,234'.*--decimal"),
+        ("x\n1,5\n2,5\n", "--separator"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "row 2 has 3 values"),
+        ("a,b,c\n1,2,3\n4,5,6\n7,8", "cut short"),
+        ('a,b\n1,"x\n2,y\n', "quote"),
+        ("", "empty"),
+        ("a,b\n", "no rows"),
+        ('[{"a": 1}, {"a"', "not valid JSON"),
+        (SAME["gzip"][:-12], "cut short"),
+        (b"PAR1 and no more", "damaged"),
+        (b"\x80\x04K\x01.", "pickles"),
+    ],
+)
+def test_refusals_name_the_cause(read, content, message):
+    with pytest.raises(ValueError, match=f"t.csv.*{message}"):
+        read(content)
+
+
+def test_options_settle_ambiguity(read):
+    assert read("a;b\n1.234;5\n", decimal=",").data["a"][1] == 1234
+    assert read("a;b\n1.234;5\n", decimal=".").data["a"][1] == 1.234
+    assert list(read("x\n1,5\n2,5\n", separator=";").data["x"]) == [1.5, 2.5]
+    assert list(read("p,q\na,b\n1,2\n", skip_rows=1).data) == ["a", "b"]
+    assert read("a,b\n-999.0,2\n1,lost\n3,4\n", missing=("-999", "lost")).data.isna().sum().tolist() == [1, 1]
+
+
+def test_stray_word_among_decimal_commas(read):
+    with pytest.raises(ValueError, match="'x' has 'oops' in row 2"):
+        choose_columns(read(GERMAN.replace("2,25", "oops")).data)
+
+
+@pytest.mark.parametrize("german", [False, True])
+@pytest.mark.parametrize(
+    "last",
+    [
+        "b,1.5,7",
+        "NA,,1",
+        "b,oops,7",
+        "b,1.5,7.5",
+        "b,1.5,007",
+        ",,",
+        "Total,1,2",
+        "b,1.5,1.000",
+        "b,1.000,7",
+        "end: x",
+    ],
+)
+def test_long_files_read_like_short_ones(read, monkeypatch, last, german):
+    text = "Title\n\nt,x,n\n" + "a,2.5,3\n" * 30 + last + "\n"
+    text = text.replace(",", ";").replace("2.5", "2,5").replace("1.5", "1,5") if german else text
+    short = read(text, "it's [1]*.csv")
+    read("decoy\n1\n", "it's 1.csv")
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 100)
+    if last in ("b,1.5,7", "NA,,1"):
+        monkeypatch.delattr(delimited, "read_text")  # these must take the quick way
+    long = read(text, "it's [1]*.csv")
+    pd.testing.assert_frame_equal(long.data, short.data)
+    assert set(long.decisions) == set(short.decisions)
+
+
+def test_compression_bomb(read, monkeypatch):
+    monkeypatch.setattr(limits, "RATIO_EXEMPT_BYTES", 2**20)
+    with pytest.raises(ValueError, match="unpacks to more"):
+        read(gzip.compress(b"0" * 2**22))
+
+
+def test_one_column_with_decimal_commas(read):
+    assert list(read("x\n1,5\n2,25\n3\n", decimal=",").data["x"]) == [1.5, 2.25, 3]
+    assert read("1,5\n2,25\n", decimal=",").data.to_dict("list") == {0: [1.5, 2.25]}
+
+
+@pytest.mark.parametrize(
+    ("last", "n_rows"),
+    [
+        ("Total,12,60", 3),
+        ("Mean,4,20", 3),
+        ("Sum,12,60\nAverage,4,20", 3),
+        ("Total,5,25", 4),
+        ("Mean,2,30", 4),
+    ],
+)
+def test_a_summary_row_is_known_by_its_name_and_its_numbers(read, last, n_rows):
+    assert len(read(f"firm,x,y\nShell,2,10\nBP,4,20\nEni,6,30\n{last}\n").data) == n_rows
+
+
+@pytest.mark.parametrize(("usual", "odd"), [("{} mm", "4 cm"), ("${}", "€4"), ("{}%", "0.4")])
+def test_another_unit_in_a_column_is_named(read, usual, odd):
+    text = "x,y\n" + "".join(f"{usual.format(1.5 * at)},{at % 3}.5\n" for at in range(12)) + f"{odd},1.5\n"
+    with pytest.raises(ValueError, match=r"'x' has .* in row 13"):
+        choose_columns(read(text).data)
+
+
+def test_labels_and_codes_keep_their_spelling(read):
+    table = read("part,phone,x\n1.1,+493012345678,0.5\n1.10,+493087654321,1.5\n1.1,+493011111111,2\n").data
+    assert list(table["part"]) == ["1.1", "1.10", "1.1"]
+    assert table["phone"][1] == "+493012345678"
+
+
+def test_a_series_as_pandas_saves_it(read):
+    table = read(pd.Series(["a", "b", "a"], name="group").to_csv()).data
+    assert list(table["group"]) == ["a", "b", "a"]
+
+
+def test_parquet_folders_keep_their_partition_column(tmp_path):
+    duckdb.sql("SELECT range / 2 AS x, range // 3 AS site FROM range(6)").write_parquet(
+        str(tmp_path / "sites"), partition_by=["site"]
+    )
+    assert list(read_table(str(tmp_path / "sites")).data["site"]) == list("000111")

@@ -1,0 +1,201 @@
+"""Slow, obvious twins of the kernels, straight from the definitions. Imports nothing from the package."""
+
+import itertools
+import math
+from collections import Counter
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+from scipy.stats import hypergeom
+
+
+def distances(X, metric="euclidean", **options):
+    X = np.asarray(X, np.float64)
+    if metric == "haversine":
+        lat, lon = X[:, :1], X[:, 1:]
+        inner = np.sin((lat - lat.T) / 2) ** 2 + np.cos(lat) * np.cos(lat.T) * np.sin((lon - lon.T) / 2) ** 2
+        return 2 * np.arcsin(np.sqrt(np.minimum(inner, 1)))
+    if metric == "seuclidean":
+        options.setdefault("V", X.var(axis=0, ddof=1))
+    if metric == "mahalanobis":
+        options.setdefault("VI", np.linalg.inv(np.cov(X.T)))
+    D = cdist(X, X, {"manhattan": "cityblock"}.get(metric, metric), **options)
+    if metric in ("cosine", "correlation"):
+        D[np.isnan(D)] = 1  # a row with no direction
+        D[D < 1e-15] = 0
+    np.fill_diagonal(D, 0)
+    return D
+
+
+def rho(u, v):
+    return 0.0 if u == v else (u - v) / max(u, v)
+
+
+def clusters_of(labels):
+    return [np.flatnonzero(labels == label) for label in np.unique(labels)]
+
+
+def silhouettes(D, labels):
+    groups = clusters_of(labels)
+    means = np.column_stack([D[:, group].mean(axis=1) for group in groups])
+    values = np.zeros(len(labels))
+    for own, group in enumerate(groups):
+        for i in group if len(group) > 1 else ():
+            values[i] = rho(np.delete(means[i], own).min(), means[i, own] * len(group) / (len(group) - 1))
+    return values
+
+
+def calinski_harabasz(X, labels):
+    groups = [X[group] for group in clusters_of(labels)]
+    between = sum(len(rows) * ((rows.mean(axis=0) - X.mean(axis=0)) ** 2).sum() for rows in groups)
+    within = sum(((rows - rows.mean(axis=0)) ** 2).sum() for rows in groups)
+    return between / (len(groups) - 1) / (within / (len(X) - len(groups))) if within else 1.0
+
+
+def davies_bouldin(X, labels, q=1):
+    groups = [X[group] for group in clusters_of(labels)]
+    centres = [rows.mean(axis=0) for rows in groups]
+    radii = [np.mean(np.linalg.norm(rows - rows.mean(axis=0), axis=1) ** q) ** (1 / q) for rows in groups]
+    apart = cdist(centres, centres)
+    apart[apart == 0] = np.inf
+    return (np.add.outer(radii, radii) / apart).max(axis=1).mean()
+
+
+def dunn(D, labels):
+    same = labels[:, None] == labels
+    return D[~same].min() / D[same].max()
+
+
+def dbscan(D, eps, min_samples, weights=None):
+    near = eps >= D
+    core = near @ (np.ones(len(D)) if weights is None else weights) >= min_samples
+    labels, number = np.full(len(D), -1), 0
+    for seed in np.flatnonzero(core):
+        if labels[seed] == -1:
+            frontier = np.array([seed])
+            labels[seed] = number
+            while len(frontier):
+                reached = near[frontier].any(axis=0) & (labels == -1)
+                labels[reached], frontier = number, np.flatnonzero(reached & core)
+            number += 1
+    return labels, core
+
+
+def connectivity(D, min_points):
+    """Core distances, and the least possible heaviest step between any two rows."""
+    core = np.sort(D, axis=1)[:, min_points - 1]
+    heaviest = np.maximum(D, np.maximum.outer(core, core))
+    np.fill_diagonal(heaviest, 0)
+    for via in range(len(D)):
+        heaviest = np.minimum(heaviest, np.maximum.outer(heaviest[:, via], heaviest[via]))
+    return core, heaviest
+
+
+def disco(D, labels, min_points=5):
+    core, heaviest = connectivity(D, min_points)
+    noise = labels == -1
+    groups = [np.flatnonzero(labels == label) for label in np.unique(labels[~noise])]
+    if not groups or (len(groups) == 1 and not noise.any()):
+        return np.full(len(D), len(groups) - 1.0)
+    values = np.zeros(len(D))
+    if len(groups) > 1:
+        values[~noise] = silhouettes(heaviest[~noise][:, ~noise], labels[~noise])
+    elif len(groups[0]) > 1:
+        for i in groups[0]:
+            values[i] = rho(heaviest[i, noise].min(), heaviest[i, groups[0]].sum() / (len(groups[0]) - 1))
+    for i in np.flatnonzero(noise):
+        values[i] = min(rho(u, core[g].max()) for g in groups for u in (core[i], heaviest[i, g].min()))
+    return values
+
+
+def prim_in_row_order(reach):
+    best, parent, outside, edges = reach[0].copy(), np.zeros(len(reach), int), list(range(1, len(reach))), []
+    while outside:
+        row = min(outside, key=lambda i: (best[i], i))
+        outside.remove(row)
+        edges.append((parent[row], row))
+        parent[reach[row] < best], best = row, np.minimum(best, reach[row])
+    return edges
+
+
+def kruskal_canonical(reach, delta, rows):
+    def order(edge):
+        return float(f"{reach[edge]:.11g}"), float(f"{delta[edge]:.11g}"), sorted(rank[list(edge)])
+
+    rank = np.argsort(np.lexsort(rows.T[::-1]))
+    group, edges = np.arange(len(reach)), []
+    for a, b in sorted(itertools.combinations(range(len(reach)), 2), key=order):
+        if group[a] != group[b]:
+            group[group == group[b]] = group[a]
+            edges.append((a, b))
+    return edges
+
+
+def dbcv(X, delta, labels, ties="canonical"):
+    """``delta`` is the matrix of distances, or of their squares."""
+    groups = [group for group in clusters_of(labels) if len(group) > 1 and labels[group[0]] != -1]
+    core, d, sparseness, internal = np.zeros(len(X)), X.shape[1], [], []
+    for group in groups:
+        for i in group:
+            others = delta[i, group][delta[i, group] > 0]
+            if len(others):
+                core[i] = others.min() * (((others.min() / others) ** d).sum() / (len(group) - 1)) ** (-1 / d)
+    reach = np.maximum(delta, np.maximum.outer(core, core))
+    for group in groups:
+        inside = np.ix_(group, group)
+        canonical = ties == "canonical"
+        edges = (
+            kruskal_canonical(reach[inside], delta[inside], X[group])
+            if canonical
+            else prim_in_row_order(reach[inside])
+        )
+        degree = Counter(itertools.chain(*edges))
+        inner = [edge for edge in edges if degree[edge[0]] > 1 and degree[edge[1]] > 1]
+        sparseness.append(max(reach[inside][edge] for edge in inner or edges))
+        internal.append([row for place, row in enumerate(group) if degree[place] > 1 or len(group) == 2])
+    total = 0.0
+    for own, group in enumerate(groups):
+        others = [row for other, rows in enumerate(internal) if other != own for row in rows]
+        total += len(group) / len(X) * rho(reach[np.ix_(internal[own], others)].min(), sparseness[own])
+    return total
+
+
+def entropy(labels):
+    return -sum(count / len(labels) * math.log(count / len(labels)) for count in Counter(labels).values())
+
+
+def expected_information(a, b):
+    n, total = len(a), 0.0
+    for row, column in itertools.product(Counter(a).values(), Counter(b).values()):
+        cell = np.arange(1, min(row, column) + 1)
+        total += (cell / n * np.log(n * cell / (row * column)) * hypergeom.pmf(cell, n, row, column)).sum()
+    return total
+
+
+def matched_accuracy(a, b):
+    table = np.zeros((max(a) + 1, max(b) + 1))
+    np.add.at(table, (a, b), 1)
+    return table[linear_sum_assignment(table, maximize=True)].sum() / len(a)
+
+
+def label_scores(a, b):
+    """Every score against other labels, for labelings that are not degenerate."""
+    pairs = [(a[i] == a[j], b[i] == b[j]) for i, j in itertools.combinations(range(len(a)), 2)]
+    in_a, in_b, in_both = sum(x for x, _ in pairs), sum(y for _, y in pairs), sum(x and y for x, y in pairs)
+    by_chance = in_a * in_b / len(pairs)
+    h_a, h_b = entropy(a), entropy(b)
+    shared, expected = h_a + h_b - entropy(list(zip(a, b, strict=True))), expected_information(a, b)
+    return {
+        "rand": np.mean([x == y for x, y in pairs]),
+        "adjusted_rand": (in_both - by_chance) / ((in_a + in_b) / 2 - by_chance),
+        "fowlkes_mallows": in_both / math.sqrt(in_a * in_b),
+        "mutual_info": shared,
+        "normalized_mutual_info": 2 * shared / (h_a + h_b),
+        "adjusted_mutual_info": (shared - expected) / ((h_a + h_b) / 2 - expected),
+        "homogeneity": shared / h_a,
+        "completeness": shared / h_b,
+        "v_measure": 2 * shared / (h_a + h_b),
+        "variation_of_information": h_a + h_b - 2 * shared,
+        "matched_accuracy": matched_accuracy(a, b),
+    }

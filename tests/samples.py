@@ -1,0 +1,49 @@
+"""Inputs that several test files share."""
+
+import numpy as np
+import pandas as pd
+from hypothesis import strategies as st
+
+
+def blobs(n, d, k, *, spread=1.0, noise=0.0, seed=0):
+    rng = np.random.default_rng(seed)
+    labels = rng.permutation(np.arange(n) % k)
+    X = rng.uniform(-10, 10, (k, d))[labels] + spread * rng.normal(size=(n, d))
+    stray = rng.random(n) < noise
+    X[stray], labels[stray] = rng.uniform(-12, 12, (stray.sum(), d)), -1
+    return X, labels
+
+
+def standardised(X):
+    return (X - X.mean(axis=0)) / X.std(axis=0)
+
+
+@st.composite
+def labelled_rows(draw, noise=False, columns=(1, 2, 3, 17, 40), most=70):
+    """Small data with two real clusters or more; on a coarse grid it is full of ties and duplicates."""
+    rng = np.random.default_rng(draw(st.integers(0, 2**32 - 1)))
+    n, d, k = draw(st.integers(8, most)), draw(st.sampled_from(columns)), draw(st.integers(2, 6))
+    labels = rng.integers(-1 if noise else 0, k, n)
+    labels[:4] = 0, 0, 1, 1
+    X = rng.normal(size=(n, d)) + draw(st.sampled_from([0, 3])) * rng.normal(size=(k + 1, d))[labels]
+    return (np.round(X) if draw(st.booleans()) else X), labels
+
+
+def birds(n=150):
+    """A table as people have it: an id, measurements in unlike units, text, a year, and two gaps."""
+    X, labels = blobs(n, 3, 3, spread=0.8, seed=4)
+    table = pd.DataFrame(X * [1, 1, 100] + [40, 20, 4000], columns=["bill", "wing", "mass"]).round(2)
+    table.insert(0, "id", np.arange(1, n + 1))
+    table["species"] = np.array(["tern", "auk", "gull"])[labels]
+    table["island"] = np.array(["Skye", "Mull", "Mull"])[labels]
+    table["sex"] = np.where(np.arange(n) % 7, "f", None)
+    table["year"] = 2007 + np.arange(n) % 3
+    table.loc[[3, 40], "wing"] = np.nan
+    return table
+
+
+def topics(n=1200, k=8, d=120, seed=0):
+    """A likeness of text embeddings: weak topics of varying strength in many noisy columns."""
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(k, size=n)
+    return rng.normal(size=(k, d))[labels] * rng.uniform(0.45, 1.2, (n, 1)) + rng.normal(size=(n, d)), labels

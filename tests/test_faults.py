@@ -1,0 +1,210 @@
+"""Threads, forks, interrupts, closed pipes, full disks, read-only folders and degenerate data."""
+
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import joblib
+import numpy as np
+import pytest
+import threadpoolctl
+from samples import blobs
+
+import clustergauge as cg
+from clustergauge import metrics
+from clustergauge.engine import blocks
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+
+
+def python(code, **options):
+    return subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code)], capture_output=True, text=True, **options
+    )
+
+
+def everything(seed):
+    X, _ = blobs(3000, 40, 3, seed=seed)
+    return cg.evaluate(X, cg.DBSCAN(9), n_jobs=2).to_dict()
+
+
+def test_several_python_threads_at_once():
+    expected, before = [everything(seed) for seed in range(4)], threadpoolctl.threadpool_info()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(everything, range(4))) == expected
+    assert threadpoolctl.threadpool_info() == before
+
+
+@posix
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_after_a_fork():
+    expected = everything(0)
+    child = multiprocessing.get_context("fork").Process(target=lambda: os._exit(everything(0) != expected))
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0
+
+
+def test_inside_joblib_workers():
+    data = [blobs(5000, 30, 3, seed=seed) for seed in range(2)]  # large enough to arrive as memory maps
+    found = joblib.Parallel(2)(joblib.delayed(metrics.silhouette_score)(*each) for each in data)
+    assert found == [metrics.silhouette_score(*each) for each in data]
+
+
+def test_blocks_report_progress_and_keep_their_order():
+    seen = []
+    with blocks.threads(3), blocks.reporting(lambda *step: seen.append(step)):
+        assert list(blocks.run(lambda i: time.sleep(0.002 * (i % 3)) or i, range(20), "work")) == list(
+            range(20)
+        )
+    assert seen == [("work", done, 20) for done in range(1, 21)]
+
+
+INTERRUPTED = """
+    import os, signal, threading, time
+    import numpy as np, clustergauge as cg
+    from clustergauge import metrics
+
+    rng = np.random.default_rng(0)
+    phases = {
+        "silhouette": (20, lambda X, y, jobs: metrics.silhouette_score(X, y, n_jobs=jobs)),
+        "DBSCAN on the tree": (20, lambda X, y, jobs: cg.DBSCAN(3, n_jobs=jobs).fit(X)),
+        "DBSCAN on tiles": (130, lambda X, y, jobs: cg.DBSCAN(3, n_jobs=jobs).fit(X)),
+        "DISCO on the tree": (16, lambda X, y, jobs: metrics.disco_score(X, y, n_jobs=jobs)),
+        "DISCO on tiles": (40, lambda X, y, jobs: metrics.disco_score(X, y, n_jobs=jobs)),
+        "DBCV": (20, lambda X, y, jobs: metrics.dbcv_score(X, y, n_jobs=jobs)),
+        "Dunn": (40, lambda X, y, jobs: metrics.dunn_score(X, y, n_jobs=jobs)),
+        "search": (6, lambda X, y, jobs: cg.search(X, methods=["kmeans", "dbscan"], n_jobs=jobs)),
+    }
+    for name, (width, call) in phases.items():
+        X, y = rng.normal(size=(300_000, width)), rng.integers(2, size=300_000)
+        call(X[:300], y[:300], 1)
+        for jobs in (1, 2):
+            threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+            try:
+                call(X, y, jobs)
+            except KeyboardInterrupt:
+                for thread in threading.enumerate()[1:]:
+                    thread.join()
+                print(name)
+"""
+
+
+@posix
+def test_ctrl_c_stops_every_long_phase_and_leaves_no_thread_running():
+    # Uninterrupted, these calls take many times the time limit.
+    finished = python(
+        INTERRUPTED, timeout=240, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
+    assert (finished.stderr, len(finished.stdout.splitlines())) == ("", 16)
+
+
+@pytest.fixture
+def command(tmp_path):
+    np.save(tmp_path / "rows.npy", blobs(500, 2, 3)[0])
+    return [sys.executable, "-m", "clustergauge", "dbscan", str(tmp_path / "rows.npy"), "--eps", "0.3"]
+
+
+def test_a_closed_pipe_is_no_error_to_report(command):
+    process = subprocess.Popen([*command, "--json"], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    process.stdout.close()
+    assert process.stderr.read() == b""
+    assert process.wait() in (0, 1)
+
+
+@posix
+@pytest.mark.parametrize(
+    ("flag", "name"), [("--report", "old.html"), ("--plot", "old.png"), ("--out", "old.csv")]
+)
+def test_a_full_disk_leaves_the_old_file_whole(flag, name, command, tmp_path):
+    import resource
+
+    (tmp_path / name).write_text("old")
+    finished = subprocess.run(
+        [*command, flag, tmp_path / name],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+    )
+    assert finished.returncode == 2 and "Traceback" not in finished.stderr
+    assert (tmp_path / name).read_text() == "old"
+    assert {path.name for path in tmp_path.iterdir()} == {"rows.npy", name}
+
+
+def test_kernels_are_cached_even_when_the_package_and_home_are_read_only(tmp_path):
+    # Permissions do not bind root, so refuse the writes themselves.
+    code = """
+        import os, tempfile
+        make = os.makedirs
+        def only_temporary(path, *args, **options):
+            if not str(path).startswith(tempfile.gettempdir()):
+                raise PermissionError(path)
+            make(path, *args, **options)
+        os.makedirs = only_temporary
+        from clustergauge.metrics import contingency, rand_score
+        print(rand_score([0, 1], [0, 1]), sum(contingency._count.stats.cache_hits.values()))
+    """
+    environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"} | {
+        "TMPDIR": str(tmp_path)
+    }
+    assert [python(code, env=environment).stdout for _ in range(2)] == ["1.0 0\n", "1.0 1\n"]
+
+
+def test_a_million_identical_rows():
+    X, labels = np.full((1_000_000, 2), 3.3), np.arange(1_000_000) % 2
+    assert not cg.DBSCAN().fit_predict(X).any()
+    result = cg.evaluate(X, labels)
+    assert (result.verdict, result.scores["silhouette"].value, result.scores["disco"].value) == ("none", 0, 0)
+
+
+def test_as_many_clusters_as_half_the_rows():
+    X = (np.arange(8000) // 2 * 10 + np.arange(8000) % 2)[:, None]
+    tracemalloc.start()
+    result = cg.evaluate(X, np.arange(8000) // 2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert result.n_clusters == 4000 and peak < 8000 * 4000 * 8 / 2
+    assert result.scores["dunn"].value == 9 and result.scores["davies_bouldin"].value == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize("unit", [1e-150, 1e150])
+@pytest.mark.parametrize("scale", ["none", "standard"])
+def test_extreme_units_end_to_end(unit, scale, tmp_path):
+    X, labels = blobs(200, 3, 3)
+    usual, extreme = (cg.evaluate(rows, labels, scale=scale) for rows in (X, X * unit))
+    assert extreme.verdict == usual.verdict
+    assert [score.value for score in extreme.scores.values()] == pytest.approx(
+        [s.value for s in usual.scores.values()]
+    )
+    assert np.array(extreme.clusters["centre"][0]) / unit == pytest.approx(usual.clusters["centre"][0])
+    extreme.to_html(tmp_path / "report.html")
+    assert cg.search(X * unit, scale=scale, stability=False).best.n_clusters == 3
+
+
+@pytest.mark.parametrize(
+    ("code", "absent"),
+    [
+        (
+            "from clustergauge import metrics; metrics.silhouette_score([[0], [1], [5]], [0, 0, 1])",
+            "sklearn pandas matplotlib",
+        ),
+        (
+            "from clustergauge.cli.commands import app; app(['dbscan', '--help'], standalone_mode=False)",
+            "numba numpy pandas",
+        ),
+        (
+            "from clustergauge.cli.commands import app; app(sys.argv[1:], standalone_mode=False)",
+            "sklearn matplotlib duckdb dask",
+        ),
+    ],
+)
+def test_only_what_is_used_is_imported(code, absent, command):
+    probe = f"import sys; {code}; print([name for name in {absent.split()} if name in sys.modules])"
+    finished = subprocess.run([sys.executable, "-c", probe, *command[3:]], capture_output=True, text=True)
+    assert finished.stdout.splitlines()[-1] == "[]"

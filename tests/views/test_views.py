@@ -1,0 +1,107 @@
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+from samples import blobs
+
+import clustergauge as cg
+
+HOSTILE = ["<b>x</b><script>alert(1)</script>", "[red]y", "$x_{$", "\x1b[31mz"]
+
+
+@pytest.fixture(scope="module")
+def lanes():
+    X, truth = cg.datasets.make_lanes(1500, rng=0)
+    return cg.evaluate(X, cg.DBSCAN(0.35, min_samples=100), scale="standard", truth=truth)
+
+
+@pytest.fixture(scope="module")
+def hostile():
+    X, labels = blobs(200, 4, 4)
+    table = pd.DataFrame(X, columns=HOSTILE).assign(note=np.array(HOSTILE)[labels])
+    names = np.array(HOSTILE)[labels]
+    return cg.compare(table, {HOSTILE[0]: names, HOSTILE[2]: labels // 2}, truth=names)
+
+
+def test_the_map_counts_clusters_without_noise_and_draws_noise_black(lanes):
+    figure = lanes.plot()
+    map_axes, silhouette_axes = figure.axes
+    assert map_axes.get_title("left").startswith("3 clusters")
+    noise = map_axes.collections[0]
+    assert (len(noise.get_offsets()), tuple(noise.get_facecolor()[0][:3])) == (lanes.n_noise, (0, 0, 0))
+    assert [label.get_text() for label in silhouette_axes.get_yticklabels()] == ["0", "1", "2"]
+    pyplot.close(figure)
+
+
+@pytest.mark.parametrize("kind", [None, "map", "silhouette", "profiles", "k_distance"])
+def test_each_plot_alone_on_the_callers_axes(kind, lanes):
+    ax = Figure().add_subplot()
+    assert lanes.plot(kind, ax=ax) is ax.figure
+    assert ax.has_data()
+
+
+def test_a_projection_says_how_much_it_hides(rng):
+    ax = Figure().add_subplot()
+    cg.evaluate(rng.normal(size=(4000, 4)) * [3, 2, 1, 1], np.arange(4000) % 2, scores=[]).plot(ax=ax)
+    assert int(re.search(r"hides (\d+)%", ax.get_xlabel())[1]) == pytest.approx(100 * 2 / 15, abs=1.5)
+
+
+def test_crowded_clusters_get_a_close_up():
+    X, labels = blobs(300, 2, 3)
+    ax = Figure().add_subplot()
+    cg.evaluate(np.vstack([X, [[900, 900]]]), np.r_[labels, -1]).plot("close_up", ax=ax)
+    assert ax.get_xlim()[1] < 50
+
+
+def test_the_users_text_stays_text(hostile, tmp_path):
+    hostile.to_html(tmp_path / "report.html")  # draws every plot, which bad mathtext would stop
+    for page in (
+        (tmp_path / "report.html").read_text("utf-8"),
+        hostile._repr_html_(),
+        hostile.best._repr_html_(),
+    ):
+        assert "<script" not in page and "&lt;b&gt;x" in page
+    assert "[red]y" in repr(hostile) and "\x1b" not in repr(hostile)
+
+
+def test_a_report_of_500_clusters_stays_small(tmp_path):
+    cg.evaluate(*blobs(20_000, 3, 500, spread=0.2, noise=0.05)).to_html(tmp_path / "report.html")
+    assert (tmp_path / "report.html").stat().st_size < 3e6
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+@pytest.mark.parametrize("width", [375, 1280])
+def test_the_report_in_a_browser(width, lanes, tmp_path):
+    lanes.to_html(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert not re.search(r"<script|https?://", page)
+    # A frame can be narrower than Chromium's narrowest window. The probe's script only measures.
+    (tmp_path / "probe.html").write_text(
+        f"""<iframe src="report.html" width="{width}" onload="
+            const page = this.contentDocument, root = page.documentElement;
+            document.body.textContent = JSON.stringify([
+                root.scrollWidth <= root.clientWidth, [...page.images].filter(i => i.naturalWidth).length,
+                page.body.innerText.trim().split('\\n')[0]])"></iframe>"""
+    )
+    flags = (
+        "headless disable-gpu no-first-run disable-background-networking disable-component-update "
+        "disable-sync"
+    )
+    flags += " allow-file-access-from-files dump-dom" + " no-sandbox" * (
+        hasattr(os, "geteuid") and os.geteuid() == 0
+    )
+    command = [
+        "chromium",
+        *(f"--{flag}" for flag in flags.split()),
+        f"--user-data-dir={tmp_path / 'profile'}",
+    ]
+    seen = subprocess.run(
+        [*command, (tmp_path / "probe.html").as_uri()], capture_output=True, text=True, timeout=120
+    )
+    assert '[true,4,"CLEAR CLUSTERS"]' in seen.stdout
