@@ -1,6 +1,6 @@
 PYTHON ?= python3
 
-.PHONY: demo test test-bounds test-wheel test-oldest bench clean
+.PHONY: demo lint test test-bounds test-wheel test-oldest bench clean
 
 # Each target makes its own environment: .venv-NAME holds the package with the extra NAME.
 .venv-%/ready: pyproject.toml
@@ -14,10 +14,12 @@ demo: .venv-demo/ready
 	.venv-demo/bin/clustergauge dbscan demo/lanes.npy --eps 0.35 --min-samples 600 \
 		--plot demo/lanes.png --out demo/labels.npy --report demo/lanes.html
 
-test: .venv-dev/ready
+lint: .venv-dev/ready
 	.venv-dev/bin/ruff check .
 	.venv-dev/bin/ruff format --check .
 	.venv-dev/bin/mypy
+
+test: lint
 	.venv-dev/bin/pytest -q -n 2
 
 test-bounds: .venv-dev/ready
