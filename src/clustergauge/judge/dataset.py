@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..engine import mistakes
 from ..engine.arrays import is_dask
 from ..engine.columns import choose_columns, find_column, list_names
-from ..engine.labels import Labels, check_length, encode
+from ..engine.labels import Labels
 from ..engine.notes import Note
 from ..engine.sources import ArraySource, Block, Source, as_source, is_large
 from ..engine.space import Space
 from ..engine.types import Array, Metric, Scale
+from ..metrics.inputs import labels_for
 from .words import counted
 
 _NO_ROWS = np.empty(0, np.int64)
@@ -135,11 +135,6 @@ def load(
     return Dataset(space, names, index, skipped, text, in_degrees, streamed, decisions), found, true
 
 
-def check_scorable(space: Space) -> None:
-    if space.matrix is not None:
-        mistakes.check_full_distances(space.matrix)
-
-
 def _as_frame(X: Any) -> pd.DataFrame | None:
     if isinstance(X, pd.DataFrame):
         return X
@@ -183,13 +178,7 @@ def _array_columns(source: Source, wanted: Any, ignore: Any) -> tuple[list[str] 
 
 
 def _encode(labels: Any, what: str, source: Source) -> Labels:
-    if is_dask(labels) and source.is_distributed:
-        from ..engine.dask_source import encode_on_workers
-
-        encoded = encode_on_workers(labels, what)
-    else:
-        encoded = encode(labels, what, allow_missing=True)
-    check_length(what, len(encoded.codes), source.shape[0])
+    encoded = labels_for(source, labels, what, allow_missing=True)
     names = encoded.names
     if names.dtype.kind == "f" and (names == np.round(names)).all() and (np.abs(names) < 2**53).all():
         names = names.astype(np.int64)  # a gap turned a column of whole numbers into floats

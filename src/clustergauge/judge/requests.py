@@ -8,8 +8,9 @@ from typing import Any
 from ..engine.labels import Labels, encode
 from ..engine.seeds import seed_from
 from ..engine.types import Array
+from ..metrics.inputs import check_scorable
 from . import clusterers
-from .dataset import Reading, check_scorable, load
+from .dataset import Reading, load
 from .stability import stability_of
 from .study import Study
 

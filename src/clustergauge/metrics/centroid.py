@@ -88,7 +88,7 @@ def davies_bouldin_score(
 def _prepare(X: Any, labels: Any, noise: Noise) -> tuple[Space, Partition, Centroids]:
     """A pass to check the data would cost as much as the score, so let the centroids vouch for it."""
     space = Space.euclidean(as_source(X))
-    partition = labels_for(space, labels).partition(noise)
+    partition = labels_for(space.source, labels).partition(noise)
     may_be_distances = space.n_rows == space.n_columns
     if not (space.is_sparse or may_be_distances or partition.n_left_out):
         with np.errstate(all="ignore"):

@@ -5,6 +5,7 @@ from typing import Any
 from ..engine import mistakes
 from ..engine.arrays import is_dask
 from ..engine.labels import Labels, Partition, check_length, encode
+from ..engine.sources import Source
 from ..engine.space import Space
 from ..engine.types import Metric, Noise, Undefined
 
@@ -12,19 +13,23 @@ from ..engine.types import Metric, Noise, Undefined
 def space_for_scores(X: Any, metric: Metric = "euclidean", options: dict[str, Any] | None = None) -> Space:
     # scikit-learn passes this one on to its chunker; our blocks size themselves.
     space = Space.of(X, metric, options={k: v for k, v in (options or {}).items() if k != "working_memory"})
-    if space.matrix is not None:
-        mistakes.check_full_distances(space.matrix)
+    check_scorable(space)
     return space
 
 
-def labels_for(space: Space, labels: Any, what: str = "labels") -> Labels:
-    if is_dask(labels) and space.source.is_distributed:
+def check_scorable(space: Space) -> None:
+    if space.matrix is not None:
+        mistakes.check_full_distances(space.matrix)
+
+
+def labels_for(source: Source, labels: Any, what: str = "labels", *, allow_missing: bool = False) -> Labels:
+    if is_dask(labels) and source.is_distributed:
         from ..engine.dask_source import encode_on_workers
 
         encoded = encode_on_workers(labels, what)
     else:
-        encoded = encode(labels, what)
-    check_length(what, len(encoded.codes), space.n_rows)
+        encoded = encode(labels, what, allow_missing=allow_missing)
+    check_length(what, len(encoded.codes), source.shape[0])
     return encoded
 
 
@@ -32,7 +37,7 @@ def prepare(
     X: Any, labels: Any, noise: Noise, metric: Metric = "euclidean", options: dict[str, Any] | None = None
 ) -> tuple[Space, Partition]:
     space = space_for_scores(X, metric, options)
-    return space, labels_for(space, labels).partition(noise)
+    return space, labels_for(space.source, labels).partition(noise)
 
 
 def require_two_clusters(partition: Partition) -> None:

@@ -160,7 +160,7 @@ def _subsample(
     if not (random_state is None or hasattr(random_state, "permutation")):
         raise OptionError(f"random_state must be an integer or a RandomState, not {random_state!r}.")
     whole = space_for_scores(X, metric, kwds)
-    encoded = labels_for(whole, labels)
+    encoded = labels_for(whole.source, labels)
     require_comparable(encoded.partition(noise))
     rows = np.sort((random_state or np.random).permutation(whole.n_rows)[:size])
     partition = encoded.take(rows).partition(noise)
