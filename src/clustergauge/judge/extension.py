@@ -11,11 +11,10 @@ from . import clusterers
 from .clusterers import Density
 from .proposals import rounded_down, spelt
 from .requests import Entry
-from .structure.agreement import match
+from .structure.agreement import SAME_CLUSTERING, match
 from .study import Sample, Study
 from .trials import Trial, Trials
 
-_SAME = 0.9
 # The best eps on a sample lies just short of a merge, which all the rows can bring a little sooner.
 _EPS_FACTORS = (1.0, 0.9, 0.8, 0.7, 0.6)
 
@@ -59,7 +58,7 @@ def _scaled_up(trials: Trials, trial: Trial) -> Entry | None:
         labels = encode(clusterers.fit(scaled, space))
         clusters = labels.partition("exclude")
         same_count = clusters.n_clusters == trial.codes.max() + 1
-        if same_count and match(*_clustered(clusters.codes[rows], trial.codes)) >= _SAME:
+        if same_count and match(*_clustered(clusters.codes[rows], trial.codes)) >= SAME_CLUSTERING:
             return Entry(str(scaled), labels, scaled)
     return None
 

@@ -8,15 +8,15 @@ from ..engine.types import Array
 from . import clusterers
 from .clusterers import Density
 from .proposals import rounded_down, spelt
-from .structure.agreement import match
+from .structure.agreement import SAME_CLUSTERING, match
 from .trials import Trial, Trials
 
-_SAME, _STEP, _MOST_STEPS = 0.9, 1.1, 25
+_STEP, _MOST_STEPS = 1.1, 25
 
 
 def holds_over(trials: Trials, winner: Trial) -> dict[str, Any] | None:
     def is_same(codes: Array) -> bool:
-        return match(winner.codes, codes) >= _SAME
+        return match(winner.codes, codes) >= SAME_CLUSTERING
 
     if isinstance(winner.clusterer, Density):
         space, in_km, ends = trials.sample.space, trials.study.dataset.in_degrees, []

@@ -26,14 +26,14 @@ from .ranking import POOR_AGREEMENT, Ratings, are_tied, explain, rate, score_col
 from .requests import call_of, open_study
 from .results import Evaluation, Ranking
 from .stability import stability_of
-from .structure.agreement import match
+from .structure.agreement import SAME_CLUSTERING, match
 from .study import Study
 from .trials import Trial, Trials
 from .words import listed
 
 FITTED_ROWS = 10_000  # Ward and HDBSCAN take time, and Ward memory, that grow with the square of this
 _FITTED_WORK = 2e9
-_ALTERNATIVES, _DIFFERENT = 3, 0.9
+_ALTERNATIVES = 3
 _WORTH_SHOWING, _PLAUSIBLE = 0.2, 0.1  # how far below the best rating an alternative may be
 
 
@@ -122,12 +122,10 @@ def try_candidates(study: Study, limits: Limits, own: Sequence[Any] = ()) -> Tri
     fitted = trials.sample.space
     proposals = first_proposals(fitted, limits, study.dataset.in_degrees, space.n_rows / fitted.n_rows)
     trials.run(proposals + [own_proposal(clusterer, space) for clusterer in own])
-    if trials.ranked:
+    methods = [method for method in ("kmeans", "gmm") if method in limits.methods and usable(method, fitted)]
+    if methods and trials.ranked:
         leader = int(trials.ranked[_rate(trials).order[0]].codes.max()) + 1
         counts = [k for k in (leader - 1, leader, leader + 1) if k in limits.cluster_counts(fitted.n_rows)]
-        methods = [
-            method for method in ("kmeans", "gmm") if method in limits.methods and usable(method, fitted)
-        ]
         trials.run([Proposal(method, with_k(method, k, fitted)) for method in methods for k in counts])
     return trials
 
@@ -145,7 +143,7 @@ def _recommend(trials: Trials, stability: bool) -> Ranking:
             len(leaders) > 1 and ratings.values[place] < ratings.values[first] - _WORTH_SHOWING
         ):
             break
-        if all(match(*_both_clustered(ranked[place], ranked[other])) < _DIFFERENT for other in leaders):
+        if all(match(*_both_clustered(ranked[place], ranked[other])) < SAME_CLUSTERING for other in leaders):
             leaders.append(place)
     best, notes = _evaluated(trials, ranked[first], stability)
     alternatives = [_evaluated(trials, ranked[place], False)[0] for place in leaders[1:]]

@@ -14,6 +14,7 @@ from .bells import Bells
 from .survey import SURE, Grouping, Survey, joined_to_nearest
 from .valleys import is_lopsided
 
+SAME_CLUSTERING = 0.9  # two labelings whose ``match`` reaches this give one answer
 SMALLEST_BELL = 5
 _MOST_BELLS = 128
 _MOSTLY = 0.9
