@@ -24,7 +24,7 @@ _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _SIGNATURES = {b"\x93NUMPY": "npy", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "workbook"}
-_BINARY_SUFFIXES = {".npy", ".npz", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".ods", ".zip"}
+_BINARY_SUFFIXES = {".npy", ".npz", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".ods"}
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 
 
@@ -97,7 +97,7 @@ def _format(start: bytes, suffix: str) -> str:
     for signature, name in _SIGNATURES.items():
         if start.startswith(signature):
             return name
-    if suffix in _BINARY_SUFFIXES - {".zip"}:
+    if suffix in _BINARY_SUFFIXES:
         raise ValueError(f"it is damaged, or not really a {suffix} file. Save it again, or correct its name.")
     if re.match(rb"\x80[\x02-\x05]|\x28\xb5\x2f\xfd|\x89HDF|ARROW1|%PDF|PK\x03\x04", start):
         raise ValueError("its format is not supported (pickles never are). Save it as CSV, Parquet or .npy.")

@@ -1,5 +1,6 @@
 """A result as headings, sentences and tables of text, shared by the terminal and the report."""
 
+import functools
 import math
 import re
 from collections.abc import Callable, Iterable
@@ -44,6 +45,10 @@ def _grid(
 
 def cell(value: Any, form: Callable[[Any], str] = str) -> str:
     return "–" if value is None or (not isinstance(value, list | dict) and pd.isna(value)) else form(value)
+
+
+def _column(table: pd.DataFrame, name: str, form: Callable[[Any], str]) -> list[str]:
+    return [cell(value, form) for value in table[name]] if name in table else [""] * len(table)
 
 
 def score_text(value: float) -> str:
@@ -128,10 +133,7 @@ def largest_clusters(result: Evaluation, most: int) -> pd.DataFrame:
 
 def cluster_grid(result: Evaluation, most: int, wide: bool) -> Grid:
     shown = largest_clusters(result, most)
-
-    def column(name: str, form: Callable[[Any], str] = str) -> list[str]:
-        return [cell(value, form) for value in shown[name]] if name in shown else [""] * len(shown)
-
+    column = functools.partial(_column, shown)
     on_earth = "span_km" in shown
     columns = {
         "Cluster": column("label", lambda label: clipped(label, 40)),
@@ -146,9 +148,7 @@ def cluster_grid(result: Evaluation, most: int, wide: bool) -> Grid:
         "Mean distance": column(
             "mean_distance", lambda length: f"{number(length)} {result.space['unit'] or ''}".strip()
         ),
-        "Nearest": column(
-            "nearest_cluster", lambda label: "noise" if label in (-1, "-1") else clipped(label, 40)
-        ),
+        "Nearest": column("nearest_cluster", lambda label: _label(label, 40)),
         "Typical row": column("examples", lambda names: clipped(names[0], 40) if names and on_earth else ""),
     }
     for heading in (
@@ -217,8 +217,8 @@ def contingency_grid(result: Evaluation, most: int) -> Grid | None:
     )
 
 
-def _label(label: Any) -> str:
-    return "noise" if label in (-1, "-1") else clipped(label, 24)
+def _label(label: Any, most: int = 24) -> str:
+    return "noise" if label in (-1, "-1") else clipped(label, most)
 
 
 def candidate_grid(ranking: Ranking, most: int, wide: bool, prefix: str = "") -> Grid:
@@ -226,10 +226,7 @@ def candidate_grid(ranking: Ranking, most: int, wide: bool, prefix: str = "") ->
     table = ranking.table
     table = table[table["same_as"].isna() & table["reason"].isna()] if "same_as" in table else table
     shown = table.head(most)
-
-    def column(name: str, form: Callable[[Any], str]) -> list[str]:
-        return [cell(value, form) for value in shown[name]] if name in shown else [""] * len(shown)
-
+    column = functools.partial(_column, shown)
     columns = {"Candidate": [short_name(name) for name in shown["name"]]}
     if not prefix:
         columns |= {"Clusters": column("n_clusters", "{:,.0f}".format), "Covers": column("coverage", percent)}
