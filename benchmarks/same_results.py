@@ -47,7 +47,15 @@ def evaluations():
     run, kmeans = partial(partial, cg.evaluate), cluster.KMeans(4, n_init=2)
     yield run(LANES, cg.DBSCAN(0.3, min_samples=90), scale="standard", truth=LANE, stability=True)
     yield from (run(X, NOISY, noise=noise, truth=Y) for noise in ("exclude", "cluster", "singletons"))
-    for metric in "manhattan cosine correlation chebyshev sqeuclidean mahalanobis canberra".split():
+    for metric in [
+        "manhattan",
+        "cosine",
+        "correlation",
+        "chebyshev",
+        "sqeuclidean",
+        "mahalanobis",
+        "canberra",
+    ]:
         yield run(X, kmeans, metric=metric)
     yield run(X[:90], Y[:90], metric=lambda a, b: np.abs(a - b).sum())
     yield run(DISTANCES, cluster.HDBSCAN(metric="precomputed", copy=True))

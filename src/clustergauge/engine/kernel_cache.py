@@ -1,0 +1,104 @@
+"""Keep a kernel's machine code between processes, for as long as the code that went into it is the same.
+
+Numba watches only a kernel's own file, but kernels inline helpers and constants from others. It has no
+public way to widen the key, so this file extends its private cache. Whatever goes wrong with that, the
+kernel is compiled afresh: slower, never stale.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+# A pattern, since parsing every file would slow each start.
+_RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_OVERRIDDEN = ("_impl_class", "_index_key", "load_overload", "save_overload", "flush")
+
+
+def attach(compiled: Any, function: Callable[..., Any]) -> None:
+    """Give a Numba function a cache, unless no folder is writable or this Numba is built otherwise."""
+    with contextlib.suppress(Exception):
+        compiled._cache = _cache_class()(function)
+
+
+@functools.cache
+def digest_of_imports(file: Path) -> str:
+    """Of a file and of all that it takes from its package, however indirectly."""
+    digests, waiting = dict[Path, bytes](), [file]
+    while waiting:
+        if (path := waiting.pop()) not in digests:
+            digests[path], imported = _read(path)
+            waiting += imported
+    return hashlib.sha256(b"".join(sorted(digests.values()))).hexdigest()
+
+
+@functools.cache
+def _read(file: Path) -> tuple[bytes, list[Path]]:
+    text, imported = file.read_text("utf-8"), []
+    for dots, module, names in _RELATIVE_IMPORT.findall(text):
+        home = file.parents[len(dots) - 1].joinpath(*module.split("."))
+        if module and home.with_suffix(".py").is_file():
+            imported.append(home.with_suffix(".py"))
+        else:
+            imported += [home / f"{name}.py" for name in ("__init__", *re.findall(r"\w+", names))]
+    return hashlib.sha256(text.encode()).digest(), [path for path in imported if path.is_file()]
+
+
+def _private_folder() -> Path:
+    user = os.getuid() if hasattr(os, "getuid") else None
+    folder = Path(tempfile.gettempdir(), f"clustergauge-kernels-{user}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    # The cache holds code that we run, so nobody else may be able to write to it.
+    if user is not None and (status.st_uid != user or status.st_mode & 0o022):
+        raise PermissionError(f"{folder} is not private")
+    return folder
+
+
+@functools.cache
+def _cache_class() -> Callable[[Callable[..., Any]], Any]:
+    from numba.core import caching
+
+    if not all(hasattr(caching.FunctionCache, name) for name in _OVERRIDDEN):
+        raise NotImplementedError("Numba's cache would pass over our key")
+
+    class TemporaryFolder(caching.UserWideCacheLocator):
+        """The last resort, for when the package and the home folder are both read-only."""
+
+        def get_cache_path(self) -> str:
+            return str(_private_folder() / Path(super().get_cache_path()).name)
+
+    class Storage(caching.CompileResultCacheImpl):
+        _locator_classes = [*caching.CompileResultCacheImpl._locator_classes, TemporaryFolder]  # noqa: RUF012
+
+    class Cache(caching.FunctionCache):
+        _impl_class = Storage
+
+        def __init__(self, function: Callable[..., Any]) -> None:
+            super().__init__(function)
+            # Read now: the files may be replaced between the import and the first call.
+            self.digest, self.key_was_used = digest_of_imports(Path(function.__code__.co_filename)), False
+
+        def _index_key(self, *args: Any, **options: Any) -> Any:
+            self.key_was_used = True
+            return super()._index_key(*args, **options), self.digest, os.environ.get("NUMBA_BOUNDSCHECK")
+
+        def load_overload(self, *args: Any, **options: Any) -> Any:
+            try:
+                found = super().load_overload(*args, **options)
+            except Exception:  # damaged, or it names a type that has since moved
+                with contextlib.suppress(Exception):
+                    self.flush()
+                return None
+            return found if self.key_was_used else None
+
+        def save_overload(self, *args: Any, **options: Any) -> None:
+            with contextlib.suppress(Exception):  # such as a full disk
+                super().save_overload(*args, **options)
+
+    return Cache
