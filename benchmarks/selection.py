@@ -16,7 +16,7 @@ from sklearn.cluster import HDBSCAN
 from sklearn.metrics import adjusted_rand_score
 
 import clustergauge as cg
-from clustergauge.judge import searching
+from clustergauge.judge.choose import searching
 from clustergauge.metrics.registry import INTERNAL, SCORES
 
 MOST_ROWS = 2000

@@ -97,8 +97,8 @@ def dbcv(n, *, alone=False):
 def disco_with_tree(n):
     import quitefastmst
 
-    from clustergauge.engine.space import Space
-    from clustergauge.engine.spanning_tree import dendrogram_of
+    from clustergauge.geometry.space import Space
+    from clustergauge.geometry.trees.spanning_tree import dendrogram_of
 
     X, truth = lanes(n)
 
@@ -110,8 +110,8 @@ def disco_with_tree(n):
 
 
 def disco_again(n):
-    from clustergauge.engine.labels import encode
-    from clustergauge.engine.space import Space
+    from clustergauge.data.labels import encode
+    from clustergauge.geometry.space import Space
     from clustergauge.metrics.disco import disco
 
     X, truth = lanes(n)

@@ -18,7 +18,7 @@ from samples import blobs
 
 import clustergauge as cg
 from clustergauge import metrics
-from clustergauge.engine import blocks
+from clustergauge.compute import blocks
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 

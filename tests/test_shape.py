@@ -16,7 +16,24 @@ from clustergauge.cli.commands import app
 from clustergauge.judge import scoring
 
 PACKAGE = Path(cg.__file__).parent
-LAYERS = {"engine": 0, "metrics": 1, "cluster": 1, "judge": 2, "views": 3, "files": 4, "cli": 5}
+LAYERS = {
+    name: height
+    for height, names in enumerate(
+        [
+            "_base",
+            "compute",
+            "data",
+            "geometry",
+            "metrics,cluster",
+            "structure",
+            "judge",
+            "views",
+            "files",
+            "cli",
+        ]
+    )
+    for name in names.split(",")
+}
 
 
 def imports_of(path):

@@ -2,15 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from .engine.lazy import lazy_names
+from ._base.lazy import lazy_names
 
 if TYPE_CHECKING:
     from . import datasets, metrics
     from .cluster.estimator import DBSCAN
-    from .judge.comparison import compare
+    from .judge.choose.comparison import compare
+    from .judge.choose.searching import search
     from .judge.evaluation import evaluate
     from .judge.results import Evaluation, Ranking
-    from .judge.searching import search
     from .metrics.score import Score
 
 __version__ = "0.1.0"
@@ -22,10 +22,10 @@ __getattr__, __dir__ = lazy_names(
         ".datasets": "datasets",
         ".metrics": "metrics",
         ".cluster.estimator": "DBSCAN",
-        ".judge.comparison": "compare",
+        ".judge.choose.comparison": "compare",
         ".judge.evaluation": "evaluate",
         ".judge.results": "Evaluation Ranking",
-        ".judge.searching": "search",
+        ".judge.choose.searching": "search",
         ".metrics.score": "Score",
     },
 )

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .engine.types import Array, check_count
+from ._base.errors import check_count
+from ._base.types import Array
 
 __all__ = ["make_lanes"]
 

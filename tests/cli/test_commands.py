@@ -9,7 +9,7 @@ import pytest
 from samples import birds, blobs
 
 import clustergauge as cg
-from clustergauge.engine import sources
+from clustergauge.data import sources
 
 
 @pytest.fixture

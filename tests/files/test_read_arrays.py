@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from clustergauge.files import parquet
+from clustergauge.files.formats.reader import parquet
 from clustergauge.files.read import ReadOptions, read_labels, read_table
 
 X = np.arange(6.0).reshape(3, 2)

@@ -9,8 +9,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from clustergauge.engine.columns import choose_columns
-from clustergauge.files import delimited, limits
+from clustergauge.data.columns import choose_columns
+from clustergauge.files import limits
+from clustergauge.files.formats.reader import delimited
 from clustergauge.files.read import ReadOptions, read_table
 
 CLEAN = "town,x,y\nZürich,1.5,10\nGenève,2.25,\nBern,-3,1200\n"

@@ -13,7 +13,8 @@ from sklearn.datasets import load_iris, make_blobs, make_moons
 from sklearn.mixture import GaussianMixture
 
 import clustergauge as cg
-from clustergauge.judge import scoring, searching
+from clustergauge.judge import scoring
+from clustergauge.judge.choose import searching
 from clustergauge.metrics import adjusted_rand_score, silhouette_score
 
 LANES, TRUTH = cg.datasets.make_lanes(1500, rng=0)

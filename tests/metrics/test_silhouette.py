@@ -9,9 +9,9 @@ from samples import blobs, labelled_rows
 from scipy import sparse
 
 from clustergauge import metrics
-from clustergauge.engine.distances.choose import METRICS
-from clustergauge.engine.labels import encode
-from clustergauge.engine.space import Space
+from clustergauge.data.labels import encode
+from clustergauge.geometry.distances.fitting import METRICS
+from clustergauge.geometry.space import Space
 from clustergauge.metrics.silhouette.by_pairs import Candidates
 from clustergauge.metrics.silhouette.exact import exact_widths
 from clustergauge.metrics.silhouette.shapes import tighten

@@ -110,7 +110,7 @@ def compare(
     ],
 ) -> None:
     """Recommend one of several labelings, and say why."""
-    from ..judge.comparison import compare
+    from ..judge.choose.comparison import compare
 
     if len(set(labels)) < 2:
         raise ValueError("Give --labels once for each of two or more candidates; for one, use score.")
@@ -138,7 +138,7 @@ def search(
     stability: Annotated[bool, option(_STABILITY, _LIMITS)] = True,
 ) -> None:
     """Try many clusterings, recommend one, and say whether there are clusters at all."""
-    from ..judge.searching import search
+    from ..judge.choose.searching import search
     from .job import split
 
     low, high = (None if eps is None else job.checked_eps(_length(eps), 1) for eps in (min_eps, max_eps))

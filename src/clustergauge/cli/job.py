@@ -12,9 +12,9 @@ import pandas as pd
 import typer
 from rich.console import Console
 
+from .._base.notes import Note
 from ..cluster.dbscan import checked_radius
-from ..engine import blocks
-from ..engine.notes import Note
+from ..compute import blocks
 from ..files.inputs import Inputs, Request, read_inputs
 from ..files.read import ReadOptions
 from ..files.write import check_out_format, check_outputs, write_out

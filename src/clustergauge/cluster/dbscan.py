@@ -9,9 +9,10 @@ from numbers import Real
 
 import numpy as np
 
-from ..engine.geography import angle_of
-from ..engine.space import Space
-from ..engine.types import Array, Metric, OptionError, check_count
+from .._base.errors import OptionError, check_count
+from .._base.types import Array, Metric
+from ..geometry.geography import angle_of
+from ..geometry.space import Space
 from .dbscan_graph import on_graph
 from .dbscan_tiles import on_tiles
 from .dbscan_tree import on_tree

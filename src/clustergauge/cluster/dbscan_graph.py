@@ -6,10 +6,10 @@ in scikit-learn. A sparse matrix's missing entries are out of reach; its stored 
 
 import numpy as np
 
-from ..engine import blocks
-from ..engine.arrays import is_sparse
-from ..engine.jit import kernel
-from ..engine.types import Array, Matrix
+from .._base.types import Array, Matrix
+from ..compute import blocks
+from ..compute.jit import kernel
+from ..data.arrays import is_sparse
 
 
 def on_graph(

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..engine import blocks
-from ..engine.distances.base import Packed
-from ..engine.forest import find, unite
-from ..engine.jit import kernel
-from ..engine.screening import Window
-from ..engine.space import Space
-from ..engine.types import Array
+from .._base.types import Array
+from ..compute import blocks
+from ..compute.forest import find, unite
+from ..compute.jit import kernel
+from ..geometry.distances.base import Packed
+from ..geometry.distances.screening import Window
+from ..geometry.space import Space
 from .numbering import number_clusters
 
 

@@ -4,10 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine import blocks
-from ..engine.forest import find, unite
-from ..engine.jit import helper, kernel
-from ..engine.kdtree import (
+from .._base.types import Array
+from ..compute import blocks
+from ..compute.forest import find, unite
+from ..compute.jit import helper, kernel
+from ..compute.simd import WIDTH, element, first_bit, lesser, load, select, splat, store
+from ..geometry.distances.panels import fill_tile, padded
+from ..geometry.space import Space
+from ..geometry.trees.kdtree import (
     MAX_DEPTH,
     Tree,
     far_keys,
@@ -21,17 +25,13 @@ from ..engine.kdtree import (
     right_child,
     tree_of,
 )
-from ..engine.lanes import WIDTH, first_bit, lane, lesser, load, select, splat, store
-from ..engine.panels import fill_tile, padded
-from ..engine.space import Space
-from ..engine.types import Array
 from .numbering import number_clusters
 
 _NO_CORE, _UNKNOWN = -2, -1
 
 
 class _Links(NamedTuple):
-    cores: Array  # the core lanes of each leaf
+    cores: Array  # the mask of each leaf's core rows
     parents: Array
     joined: Array  # for each node, a core row in whose set all its core rows are; else a code above
 
@@ -78,26 +78,26 @@ def _find_cores(
         queue[0, 0], queue[0, 1] = 0, unsettled
         head, tail = 0, 1
         while head < tail and unsettled:
-            node, lanes = queue[head, 0], queue[head, 1] & unsettled
+            node, mask = queue[head, 0], queue[head, 1] & unsettled
             head += 1
             weight = splat(totals[node])
-            near = lanes & (near_keys(tree, leaf, node) <= reach)
-            possible = possible - select(lanes & ~near, weight, zero)
+            near = mask & (near_keys(tree, leaf, node) <= reach)
+            possible = possible - select(mask & ~near, weight, zero)
             if near:
                 inside = near & (far_keys(tree, leaf, node) <= reach)
                 certain = certain + select(inside, weight, zero)
-                lanes = near & ~inside
-                if lanes and is_leaf(tree, node):
+                mask = near & ~inside
+                if mask and is_leaf(tree, node):
                     other, found = tree.first[node], zero
                     fill_tile(tree.points, other, tree.points, leaf, tree.norm, tile)
                     for i in range(WIDTH):
                         within = load(tile, (i, 0)) <= reach
                         found = found + select(within, splat(weights[other * WIDTH + i]), zero)
-                    certain = certain + select(lanes, found, zero)
-                    possible = possible - select(lanes, weight - found, zero)
-                elif lanes:
+                    certain = certain + select(mask, found, zero)
+                    possible = possible - select(mask, weight - found, zero)
+                elif mask:
                     queue[tail, 0], queue[tail + 1, 0] = node + 1, right_child(tree, node)
-                    queue[tail, 1] = queue[tail + 1, 1] = lanes
+                    queue[tail, 1] = queue[tail + 1, 1] = mask
                     tail += 2
             unsettled &= (certain < needed) & (hopeless <= possible)
         cores[leaf] = filled(tree, leaf) & (needed <= certain)
@@ -110,12 +110,12 @@ def _settle(tree: Tree, node: int, links: _Links) -> int:
     if joined[node] != _UNKNOWN:
         return joined[node]
     if is_leaf(tree, node):
-        lanes, base = links.cores[tree.first[node]], tree.first[node] * WIDTH
-        member = find(parents, base + first_bit(lanes)) if lanes else _NO_CORE
-        while lanes:
-            if find(parents, base + first_bit(lanes)) != member:
+        mask, base = links.cores[tree.first[node]], tree.first[node] * WIDTH
+        member = find(parents, base + first_bit(mask)) if mask else _NO_CORE
+        while mask:
+            if find(parents, base + first_bit(mask)) != member:
                 return _UNKNOWN
-            lanes &= lanes - 1
+            mask &= mask - 1
     else:
         left, right = joined[node + 1], joined[right_child(tree, node)]
         if left == _UNKNOWN or right == _UNKNOWN:
@@ -176,36 +176,36 @@ def _join_leaves(tree: Tree, span: tuple[int, int], eps_key: float, links: _Link
             node = stack[depth]
             if tree.first[node] >= leaf or links.joined[node] == _NO_CORE:
                 continue
-            lanes = links.cores[leaf] & (near_keys(tree, leaf, node) <= reach)
-            member = _settle(tree, node, links) if lanes else _UNKNOWN
+            mask = links.cores[leaf] & (near_keys(tree, leaf, node) <= reach)
+            member = _settle(tree, node, links) if mask else _UNKNOWN
             if member >= 0:
-                lanes &= ~(roots == splat(find(parents, member)))
-                if lanes:
-                    inside = lanes & (far_keys(tree, leaf, node) <= reach)
-                    roots = _join_lanes(parents, base, inside, roots, member)
-                    lanes &= ~(roots == splat(find(parents, member)))
-            if lanes and is_leaf(tree, node):
+                mask &= ~(roots == splat(find(parents, member)))
+                if mask:
+                    inside = mask & (far_keys(tree, leaf, node) <= reach)
+                    roots = _jopadded_groups(parents, base, inside, roots, member)
+                    mask &= ~(roots == splat(find(parents, member)))
+            if mask and is_leaf(tree, node):
                 other = tree.first[node]
                 fill_tile(tree.points, other, tree.points, leaf, tree.norm, tile)
                 for i in range(WIDTH):
-                    near = lanes & (load(tile, (i, 0)) <= reach)
+                    near = mask & (load(tile, (i, 0)) <= reach)
                     if near and links.cores[other] >> i & 1:
-                        roots = _join_lanes(parents, base, near, roots, other * WIDTH + i)
-            elif lanes:
+                        roots = _jopadded_groups(parents, base, near, roots, other * WIDTH + i)
+            elif mask:
                 depth = push_children(tree, leaf, node, stack, depth)
 
 
 @helper
-def _join_lanes(parents: Array, base: int, lanes: int, roots: Any, member: int) -> Any:
-    """Put these lanes of a leaf in the member's set, and return the leaf's new roots."""
+def _jopadded_groups(parents: Array, base: int, mask: int, roots: Any, member: int) -> Any:
+    """Put these rows of a leaf in the member's set, and return the leaf's new roots."""
     target = find(parents, member)
-    lanes &= ~(roots == splat(target))
-    while lanes:
-        i = first_bit(lanes)
-        moved = (roots == splat(lane(roots, i))) | (roots == splat(target))
+    mask &= ~(roots == splat(target))
+    while mask:
+        i = first_bit(mask)
+        moved = (roots == splat(element(roots, i))) | (roots == splat(target))
         target = unite(parents, base + i, target)
         roots = select(moved, splat(target), roots)
-        lanes &= ~moved
+        mask &= ~moved
     return roots
 
 
@@ -224,19 +224,19 @@ def _claim_borders(
             depth -= 1
             node = stack[depth]
             number = splat(lowest[node])
-            lanes = waiting & (number < best)
-            if lanes:
-                lanes &= near_keys(tree, leaf, node) <= reach
-            if lanes:
-                inside = lanes & (far_keys(tree, leaf, node) <= reach)
+            mask = waiting & (number < best)
+            if mask:
+                mask &= near_keys(tree, leaf, node) <= reach
+            if mask:
+                inside = mask & (far_keys(tree, leaf, node) <= reach)
                 best = select(inside, number, best)
-                lanes &= ~inside
-            if lanes and is_leaf(tree, node):
+                mask &= ~inside
+            if mask and is_leaf(tree, node):
                 other = tree.first[node]
                 fill_tile(tree.points, other, tree.points, leaf, tree.norm, tile)
                 for i in range(WIDTH):
-                    near = lanes & (load(tile, (i, 0)) <= reach)
+                    near = mask & (load(tile, (i, 0)) <= reach)
                     best = select(near, lesser(best, splat(offered[other * WIDTH + i])), best)
-            elif lanes:
+            elif mask:
                 depth = push_children(tree, leaf, node, stack, depth)
         store(taken, (leaf * WIDTH,), best)

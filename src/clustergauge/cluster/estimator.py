@@ -6,10 +6,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import validate_data
 
-from ..engine import blocks
-from ..engine.alerts import warn
-from ..engine.space import Space
-from ..engine.types import Array, Metric, check_choice, check_count
+from .._base.alerts import warn
+from .._base.errors import check_choice, check_count
+from .._base.types import Array, Metric
+from ..compute import blocks
+from ..geometry.space import Space
 from .dbscan import checked_radius, dbscan
 
 

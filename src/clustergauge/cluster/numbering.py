@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..engine.forest import flatten
-from ..engine.jit import kernel
-from ..engine.types import Array
+from .._base.types import Array
+from ..compute.forest import flatten
+from ..compute.jit import kernel
 
 
 def number_clusters(parents: Array, rows: Array, core: Array) -> Array:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.notes import Note
-from ..engine.sources import is_large
+from .._base.notes import Note
+from ..data.sources import is_large
 from .read import ReadOptions, Table, read_labels, read_table
 from .streams import NpySource, ParquetSource, is_parquet
 
@@ -32,7 +32,7 @@ class Inputs:
 
 def read_inputs(request: Request, *, may_stream: bool, on_workers: bool = False) -> Inputs:
     if may_stream and is_parquet(request.path):
-        from .parquet import ParquetFolder
+        from .formats.parquet import ParquetFolder
 
         folder = ParquetFolder(request.path)
         if folder.n_rows and (on_workers or is_large((folder.n_rows, len(folder.column_names)))):
@@ -47,7 +47,7 @@ def read_inputs(request: Request, *, may_stream: bool, on_workers: bool = False)
         raise ValueError(
             "--scheduler needs a .npy file or Parquet files, which the workers can read in parts."
         )
-    from ..engine.dask_source import DaskSource
+    from ..data.dask_source import DaskSource
 
     labels = [
         (name, _for_workers(NpySource(each)) if isinstance(each, np.memmap) else each)
@@ -70,12 +70,12 @@ def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Input
             decisions += found.decisions
     if not on_workers:
         return Inputs(source, labels, decisions, None)
-    from ..engine.dask_source import DaskSource
+    from ..data.dask_source import DaskSource
 
     return Inputs(DaskSource.reading(source), labels, decisions, None)
 
 
 def _for_workers(vector: Any) -> Any:
-    from ..engine.dask_source import array_read_by_workers
+    from ..data.dask_source import array_read_by_workers
 
     return array_read_by_workers(vector.read, vector.spans(), ())

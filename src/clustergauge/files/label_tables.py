@@ -5,20 +5,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..engine.column_kinds import is_id_name, is_label_name, written_by_out
-from ..engine.columns import find_column, list_names
-from ..engine.notes import Note
-from .cells import MISSING_IN_NUMBERS, Cells, is_number, parse_columns
-from .delimited import split
-from .formats import read_source
-from .parquet import ParquetFolder
-from .source import Source, read_start, read_text
+from .._base.notes import Note
+from .._base.words import list_names
+from ..data.column_kinds import is_id_name, is_label_name, written_by_out
+from ..data.columns import find_column
+from .formats.delimited import split
+from .formats.parquet import ParquetFolder
+from .formats.reader import read_file
+from .formats.workbook import read_sheet
+from .local import LocalFile, read_start, read_text
+from .sniff.cells import MISSING_IN_NUMBERS, Cells, is_number, parse_columns
 from .table import ReadOptions
-from .workbook import read_sheet
 
 
 def read_label_table(
-    source: Source,
+    local: LocalFile,
     options: ReadOptions,
     column: str | None,
     n_rows: int,
@@ -27,16 +28,16 @@ def read_label_table(
     notes: list[Note],
 ) -> pd.Series:
     """Return the labels in the order of the data's rows. The caller checks their number."""
-    if column is None and (lines := _single_column(source, options, n_rows, notes)) is not None:
+    if column is None and (lines := _single_column(local, options, n_rows, notes)) is not None:
         if key is not None:
             notes.append(Note("labels_by_position", "It has no key column, so it is matched by position."))
         cells = _fit_lines(lines, n_rows, notes)
         return parse_columns({"labels": cells}, options, notes).frame["labels"]
-    if source.format == "parquet" and data is None:  # the data is streamed, so read no more than needed
-        folder = ParquetFolder(source.file)
+    if local.format == "parquet" and data is None:  # the data is streamed, so read no more than needed
+        folder = ParquetFolder(local.path)
         name = _label_column(pd.DataFrame(columns=folder.column_names), column, None, notes)
         return folder.read_all([name])[name]
-    table = read_source("", source, options)
+    table = read_file("", local, options)
     notes += [note for note in table.decisions if note.code not in ("no_header", "decimal_comma")]
     frame = table.data
     own_key = None if key is None else find_column(frame, key)
@@ -49,16 +50,18 @@ def read_label_table(
     return _match(labels, frame[own_key], data[find_column(data, key)], notes)
 
 
-def _single_column(source: Source, options: ReadOptions, n_rows: int, notes: list[Note]) -> list[str] | None:
+def _single_column(
+    local: LocalFile, options: ReadOptions, n_rows: int, notes: list[Note]
+) -> list[str] | None:
     """Every line of a file with one column, blank ones included; None for any other file."""
     found: list[Note] = []
-    if source.format == "workbook":
-        grid = read_sheet(source.file, None, found)
-    elif source.format == "delimited":
-        *head, _ = read_start(source.file, 2**16).split(b"\n")
+    if local.format == "workbook":
+        grid = read_sheet(local.path, None, found)
+    elif local.format == "delimited":
+        *head, _ = read_start(local.path, 2**16).split(b"\n")
         if len(head) > 100 and all(b"," in line and b'"' not in line for line in head):
             return None  # plainly a table, which is read faster as one
-        grid, _ = split(read_text(source.file, options.encoding, found), options, source.scratch)
+        grid, _ = split(read_text(local.path, options.encoding, found), options, local.scratch)
     else:
         return None
     grid[np.equal(grid, np.array(None))] = ""

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ..engine.notes import Note
-from .arrays import native, read_npy, read_npz
-from .formats import read_source
-from .source import open_source
+from .._base.notes import Note
+from .formats.arrays import native, read_npy, read_npz
+from .formats.reader import read_file
+from .local import open_file
 from .table import LabelInput, ReadOptions, Table
 
 __all__ = ["LabelInput", "ReadOptions", "Table", "read_labels", "read_table"]
@@ -17,8 +17,8 @@ _DEFAULTS = ReadOptions()
 
 def read_table(path: str, options: ReadOptions = _DEFAULTS) -> Table:
     """Read a file, a folder of Parquet files, or standard input ("-")."""
-    with open_source(path) as source:
-        return read_source(path, source, options)
+    with open_file(path) as local:
+        return read_file(path, local, options)
 
 
 def read_labels(
@@ -36,7 +36,7 @@ def read_labels(
         return LabelInput(spec, None, _vector(arrays[spec], n_rows, spec))
     path, column = _split_spec(spec)
     if frame is not None and (path is None or spec in frame.columns):
-        from ..engine.columns import find_column
+        from ..data.columns import find_column
 
         try:
             found = find_column(frame, spec)
@@ -50,19 +50,17 @@ def read_labels(
         raise ValueError("--key needs data with named columns, read whole. Omit it to match by position.")
 
     notes: list[Note] = []
-    with open_source(path) as source:
-        if source.format in ("npy", "npz"):
-            labels = (
-                read_npy(source) if source.format == "npy" else _pick_array(read_npz(source, notes), column)
-            )
+    with open_file(path) as local:
+        if local.format in ("npy", "npz"):
+            labels = read_npy(local) if local.format == "npy" else _pick_array(read_npz(local, notes), column)
         else:
             from .label_tables import read_label_table
 
             # The other options describe the layout of the data file.
             shared = ReadOptions(decimal=options.decimal, encoding=options.encoding, missing=options.missing)
-            labels = read_label_table(source, shared, column, n_rows, frame, key, notes)
+            labels = read_label_table(local, shared, column, n_rows, frame, key, notes)
     name = Path(path).name + (f":{column}" if column else "")
-    if key is not None and source.format in ("npy", "npz"):
+    if key is not None and local.format in ("npy", "npz"):
         notes.append(Note("labels_by_position", "An array has no key column, so it is matched by position."))
     notes = [Note(note.code, f"{name}: {note.message}") for note in notes]
     return LabelInput(name, None, _vector(labels, n_rows, name), notes)

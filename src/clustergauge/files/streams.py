@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import blocks
-from ..engine.notes import Note
-from ..engine.sources import LocalSource
-from ..engine.types import Array
+from .._base.notes import Note
+from .._base.types import Array
+from ..compute import blocks
+from ..data.sources import LocalSource
 
 _WORKER_VALUES = 2**22
 
@@ -41,7 +41,7 @@ class ParquetSource(LocalSource):
     ) -> None:
         import pandas as pd
 
-        from ..engine.columns import choose_columns
+        from ..data.columns import choose_columns
 
         ends = pd.concat([folder.read(part) for part in sorted({0, len(folder.parts) - 1})])
         choice = choose_columns(ends, columns=columns, ignore=ignore, reserved=reserved)
@@ -54,7 +54,7 @@ class ParquetSource(LocalSource):
         return list(self._parts)
 
     def read(self, span: tuple[int, int]) -> Array:
-        from ..engine.columns import choose_columns
+        from ..data.columns import choose_columns
 
         frame = self.folder.read(self._parts[span], self.used)
         return choose_columns(frame, columns=self.used).values
@@ -75,7 +75,7 @@ class ParquetLabels:
 
     def whole(self) -> Array:
         """Parts share one object for each distinct name, so a row costs a pointer and not a string."""
-        from ..engine.labels import encode
+        from ..data.labels import encode
 
         def shared(span: tuple[int, int]) -> Array:
             values = self.read(span)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..engine.notes import Note
+from .._base.notes import Note
 
 
 @dataclass(frozen=True)

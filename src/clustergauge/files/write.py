@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..engine.atomic import atomic_path, check_writable
-from ..engine.notes import Note
+from .._base.atomic import atomic_path, check_writable
+from .._base.notes import Note
 from .table import Table
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ def write_out(path: str | os.PathLike[str], table: Table, results: pd.DataFrame)
 def _write_table(path: Path, table: Table, results: pd.DataFrame) -> list[Note]:
     import duckdb
 
-    from . import sql
+    from .formats import sql
 
     notes: list[Note] = []
     own = _own_columns(table, notes)
@@ -136,7 +136,7 @@ def _own_columns(table: Table, notes: list[Note]) -> dict[Any, Any]:
 
 
 def _output_names(own: list[Any], added: list[str], notes: list[Note]) -> list[str]:
-    from .cells import unique_names
+    from .sniff.cells import unique_names
 
     wanted = [key if isinstance(key, str) and key else f"column_{key}" for key in own] + added
     names = unique_names(wanted)

@@ -4,19 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.labels import Labels, Partition
-from ..engine.notes import Note
-from ..engine.types import Array
-from . import findings, tables
+from .._base.notes import Note
+from .._base.types import Array
+from ..data.labels import Labels, Partition
+from ..structure.valleys import FEW_ROWS
+from ..structure.verdict import judge
 from .clusterers import Density, notes_on, parameters_of
-from .pictures import k_distances_of, picture_of
-from .profiles import MOST_DESCRIBED, centres_of, profiles_of
+from .explain import findings, tables
+from .explain.pictures import k_distances_of, picture_of
+from .explain.profiles import MOST_DESCRIBED, centres_of, profiles_of
 from .results import Evaluation
 from .scoring import Scoring
 from .stability import unstable
-from .structure.valleys import FEW_ROWS
 from .study import Study
-from .verdict import judge
 
 
 def assess(

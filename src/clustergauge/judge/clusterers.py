@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from .._base.notes import Note
+from .._base.types import Array, Matrix
 from ..cluster.dbscan import checked_radius, dbscan
-from ..engine import blas
-from ..engine.distances.choose import canonical
-from ..engine.notes import Note
-from ..engine.panels import ROOT
-from ..engine.space import Space
-from ..engine.types import Array, Matrix
+from ..compute import blas
+from ..geometry.distances.fitting import canonical
+from ..geometry.distances.panels import ROOT
+from ..geometry.space import Space
 from .dataset import Reading
 
 _UNNAMED = {"n_jobs", "copy"}  # they change no label

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..engine.arrays import is_dask
-from ..engine.columns import choose_columns, find_column, list_names
-from ..engine.labels import Labels
-from ..engine.notes import Note
-from ..engine.sources import ArraySource, Block, Source, as_source, is_large
-from ..engine.space import Space
-from ..engine.types import Array, Metric, Scale
+from .._base.notes import Note
+from .._base.types import Array, Metric, Scale
+from .._base.words import counted, list_names
+from ..data.arrays import is_dask
+from ..data.columns import choose_columns, find_column
+from ..data.labels import Labels
+from ..data.sources import ArraySource, Block, Source, as_source, is_large
+from ..geometry.space import Space
 from ..metrics.inputs import labels_for
-from .words import counted
 
 _NO_ROWS = np.empty(0, np.int64)
 
@@ -187,7 +187,7 @@ def _encode(labels: Any, what: str, source: Source) -> Labels:
 
 def _without(labels: Labels, rows: Array) -> Labels:
     if is_dask(labels.codes):
-        from ..engine.dask_source import encode_on_workers, without_rows
+        from ..data.dask_source import encode_on_workers, without_rows
 
         kept = encode_on_workers(without_rows(labels.codes, rows), "labels")
         return Labels(labels.names[kept.names], kept.codes, kept.counts)

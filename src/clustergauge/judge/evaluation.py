@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..engine import blocks
-from ..engine.seeds import Seed
-from ..engine.types import Metric, Noise, Scale
+from .._base.types import Metric, Noise, Scale
+from ..compute import blocks
+from ..compute.seeds import Seed
 from .assessment import assess
 from .clusterers import is_clusterer, name_of
 from .requests import call_of, entry_for, open_study, shown

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..engine.labels import Labels, encode
-from ..engine.seeds import seed_from
-from ..engine.types import Array
+from .._base.types import Array
+from ..compute.seeds import seed_from
+from ..data.labels import Labels, encode
 from ..metrics.inputs import check_scorable
 from . import clusterers
 from .dataset import Reading, load

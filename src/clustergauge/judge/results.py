@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from ..engine.notes import Note
+from .._base.notes import Note
 from ..metrics.score import Score
-from .pictures import Picture
-from .verdict import Verdict
+from ..structure.verdict import Verdict
+from .explain.pictures import Picture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

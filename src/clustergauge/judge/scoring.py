@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..engine.centroids import Centroids
-from ..engine.labels import Labels, Partition, noise_place
-from ..engine.notes import Note
-from ..engine.sources import Block
-from ..engine.space import Space
-from ..engine.spanning_tree import dendrogram_cost
-from ..engine.types import Array, Undefined
+from .._base.errors import Undefined
+from .._base.notes import Note
+from .._base.types import Array
+from ..data.labels import Labels, Partition, noise_place
+from ..data.sources import Block
+from ..geometry.centroids import Centroids
+from ..geometry.space import Space
+from ..geometry.trees.spanning_tree import dendrogram_cost
 from ..metrics import centroid, information, matching, pairs
 from ..metrics.contingency import Contingency, contingency_of
 from ..metrics.dbcv import dbcv, dbcv_cost

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import blocks
-from ..engine.labels import Partition, encode
-from ..engine.notes import Note
-from ..engine.space import Space
-from ..engine.types import Array
+from .._base.notes import Note
+from .._base.types import Array
+from .._base.words import clusters_called
+from ..compute import blocks
+from ..data.labels import Partition, encode
+from ..geometry.space import Space
 from ..metrics.contingency import contingency_of
 from .clusterers import fit
-from .words import clusters_called
 
 RESAMPLES, KEPT_SHARE = 20, 0.8
 _DISSOLVED = 0.6  # Hennig's mark, below which a cluster should not be trusted

@@ -8,13 +8,14 @@ from typing import get_args
 
 import numpy as np
 
-from ..engine.distances.dense import DenseDistance
-from ..engine.labels import Labels
-from ..engine.space import Space
-from ..engine.types import Array, Noise, check_choice
+from .._base.errors import check_choice
+from .._base.types import Array, Noise
+from ..data.labels import Labels
+from ..geometry.distances.dense import DenseDistance
+from ..geometry.space import Space
 from ..metrics.registry import SCORES
+from ..structure.survey import Survey, survey
 from .dataset import Dataset
-from .structure.survey import Survey, survey
 
 DESCRIBED_ROWS, _DESCRIBED_VALUES = 100_000, 2**23  # profiles come from at most this much
 SURVEY_ROWS, _MOST_SURVEY_ROWS, _ROWS_A_CLUSTER = 3000, 12_000, 25

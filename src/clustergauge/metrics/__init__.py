@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ..engine.lazy import lazy_names
+from .._base.lazy import lazy_names
 
 if TYPE_CHECKING:
     from sklearn.metrics import consensus_score

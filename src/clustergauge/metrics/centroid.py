@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import blocks
-from ..engine.centroids import Centroids, centroids_of
-from ..engine.embedding import Embedding
-from ..engine.jit import frozen, kernel
-from ..engine.labels import Partition
-from ..engine.sources import Block, as_source
-from ..engine.space import Space
-from ..engine.summaries import safe_factor
-from ..engine.types import Array, Noise, Undefined, check_choice
+from .._base.errors import Undefined, check_choice
+from .._base.types import Array, Noise
+from ..compute import blocks
+from ..compute.jit import frozen, kernel
+from ..data.labels import Partition
+from ..data.sources import Block, as_source
+from ..data.summaries import safe_factor
+from ..geometry.centroids import Centroids, centroids_of
+from ..geometry.embedding import Embedding
+from ..geometry.space import Space
 from .inputs import labels_for, require_comparable, space_for_scores
 
 # Centroids this close, beside their clusters' radii, differ only by rounding.

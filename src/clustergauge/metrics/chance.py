@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from ..engine import blocks
-from ..engine.jit import helper, kernel
-from ..engine.types import Array
+from .._base.types import Array
+from ..compute import blocks
+from ..compute.jit import helper, kernel
 
 _VANISHED = 1e-20  # beside the mode's term
 

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import blocks
-from ..engine.arrays import is_dask, is_sparse
-from ..engine.jit import frozen, kernel
-from ..engine.labels import as_vector, check_length, encode, noise_place, small_range
-from ..engine.types import Array, OptionError
+from .._base.errors import OptionError
+from .._base.types import Array
+from ..compute import blocks
+from ..compute.jit import frozen, kernel
+from ..data.arrays import is_dask, is_sparse
+from ..data.labels import as_vector, check_length, encode, noise_place, small_range
 
 _BLOCK_ROWS = 2**20
 _MOST_DENSE_CELLS = 2**30
@@ -132,7 +133,7 @@ def contingency_of(labels_true: Any, labels_pred: Any) -> Contingency:
 
 
 def _count_on_workers(labels_true: Any, labels_pred: Any) -> list[Contingency]:
-    from ..engine import dask_source
+    from ..data import dask_source
 
     true, pred = (
         dask_source.as_dask_vector(labels, what) if is_dask(labels) else as_vector(labels, what)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..engine.types import Array
+from .._base.types import Array
 
 
 def contrast(u: Array, v: Array | float) -> Array:

@@ -11,13 +11,14 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from ..engine import blocks
-from ..engine.foreigners import nearest_foreigners
-from ..engine.jit import helper, kernel
-from ..engine.labels import Partition
-from ..engine.lanes import WIDTH, least, lesser, load, select, splat, total
-from ..engine.space import Space
-from ..engine.types import Array, Metric, Undefined, check_choice, check_count
+from .._base.errors import Undefined, check_choice, check_count
+from .._base.types import Array, Metric
+from ..compute import blocks
+from ..compute.jit import helper, kernel
+from ..compute.simd import WIDTH, least, lesser, load, select, splat, total
+from ..data.labels import Partition
+from ..geometry.space import Space
+from ..geometry.trees.foreigners import nearest_foreigners
 from .contrast import contrast
 from .dbcv_tree import Delta, cluster_tree
 from .inputs import prepare

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine import blocks
-from ..engine.distances.base import Distance
-from ..engine.jit import helper, kernel
-from ..engine.lanes import WIDTH, first_bit, greater, least, lesser, load, splat, store
-from ..engine.panels import ROOT, SAME, add_gap, lanes_between, linked, padded
-from ..engine.space import Space
-from ..engine.types import Array
+from .._base.types import Array
+from ..compute import blocks
+from ..compute.jit import helper, kernel
+from ..compute.simd import WIDTH, first_bit, greater, least, lesser, load, splat, store
+from ..geometry.distances.base import Distance
+from ..geometry.distances.panels import ROOT, SAME, add_gap, linked, mask_between, padded
+from ..geometry.space import Space
 
 _ROUNDING = 1 + 1e-10
 _WHOLE_MATRIX_ROWS = 2048
@@ -115,10 +115,10 @@ def _add_edge(frontier: _Frontier, edge: int) -> int:
     lightest = splat(np.inf)
     for base in range(0, outside, WIDTH):
         offer = greater(greater(load(deltas, (base,)), load(cores, (base,))), splat(core))
-        lanes = lanes_between(0, 0, outside - base) & (offer <= load(weights, (base,)) * slack)
-        while lanes:
-            i = base + first_bit(lanes)
-            lanes &= lanes - 1
+        mask = mask_between(0, 0, outside - base) & (offer <= load(weights, (base,)) * slack)
+        while mask:
+            i = base + first_bit(mask)
+            mask &= mask - 1
             weight, held = max(deltas[i], cores[i], core), (weights[i], lengths[i], parents[i], ranks[i])
             if _precedes((weight, deltas[i], newest, ranks[i]), held) if canonical else weight < weights[i]:
                 weights[i], lengths[i], parents[i] = weight, deltas[i], newest
@@ -126,10 +126,10 @@ def _add_edge(frontier: _Frontier, edge: int) -> int:
 
     best, limit = -1, splat(least(lightest)) * slack
     for base in range(0, outside, WIDTH):
-        lanes = load(weights, (base,)) <= limit
-        while lanes:
-            i = base + first_bit(lanes)
-            lanes &= lanes - 1
+        mask = load(weights, (base,)) <= limit
+        while mask:
+            i = base + first_bit(mask)
+            mask &= mask - 1
             held = (weights[best], lengths[best], parents[best], ranks[best])
             own = (weights[i], lengths[i], parents[i], ranks[i])
             if best < 0 or (_precedes(own, held) if canonical else ranks[i] < ranks[best]):

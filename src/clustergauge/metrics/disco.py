@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine import blocks
-from ..engine.jit import kernel
-from ..engine.labels import Partition
-from ..engine.space import Space
-from ..engine.spanning_tree import Dendrogram, dendrogram_of
-from ..engine.types import Array, Metric, Undefined, check_count
-from ..engine.vectors import first_at_least
+from .._base.errors import Undefined, check_count
+from .._base.types import Array, Metric
+from ..compute import blocks
+from ..compute.jit import kernel
+from ..compute.vectors import first_at_least
+from ..data.labels import Partition
+from ..geometry.space import Space
+from ..geometry.trees.spanning_tree import Dendrogram, dendrogram_of
 from .contrast import contrast
 from .inputs import prepare
 

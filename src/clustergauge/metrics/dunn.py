@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import blocks
-from ..engine.foreigners import nearest_foreigners
-from ..engine.labels import Partition
-from ..engine.panels import SQUARES
-from ..engine.space import Space
-from ..engine.types import Array, Metric, Noise, Undefined
+from .._base.errors import Undefined
+from .._base.types import Array, Metric, Noise
+from ..compute import blocks
+from ..data.labels import Partition
+from ..geometry.distances.panels import SQUARES
+from ..geometry.space import Space
+from ..geometry.trees.foreigners import nearest_foreigners
 from .inputs import prepare, require_comparable
 
 

@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from ..engine.labels import encode
-from ..engine.types import OptionError, check_choice
+from .._base.errors import OptionError, check_choice
+from ..data.labels import encode
 from .chance import expected_conditional_entropy
 from .contingency import Contingency, contingency_of
 

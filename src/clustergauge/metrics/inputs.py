@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from ..engine import mistakes
-from ..engine.arrays import is_dask
-from ..engine.labels import Labels, Partition, check_length, encode
-from ..engine.sources import Source
-from ..engine.space import Space
-from ..engine.types import Metric, Noise, Undefined
+from .._base.errors import Undefined
+from .._base.types import Metric, Noise
+from ..data import mistakes
+from ..data.arrays import is_dask
+from ..data.labels import Labels, Partition, check_length, encode
+from ..data.sources import Source
+from ..geometry.space import Space
 
 
 def space_for_scores(X: Any, metric: Metric = "euclidean", options: dict[str, Any] | None = None) -> Space:
@@ -24,7 +25,7 @@ def check_scorable(space: Space) -> None:
 
 def labels_for(source: Source, labels: Any, what: str = "labels", *, allow_missing: bool = False) -> Labels:
     if is_dask(labels) and source.is_distributed:
-        from ..engine.dask_source import encode_on_workers
+        from ..data.dask_source import encode_on_workers
 
         encoded = encode_on_workers(labels, what)
     else:

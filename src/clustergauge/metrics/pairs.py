@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.types import Array
+from .._base.types import Array
 from .contingency import Contingency, contingency_of
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .. import metrics
-from ..engine.types import Undefined, check_choice
+from .._base.errors import Undefined, check_choice
 from .registry import SCORES
 
 

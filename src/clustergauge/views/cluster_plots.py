@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
-from ..engine.types import Array
+from .._base.types import Array
+from .._base.words import counted, number, percent
 from ..judge.results import Evaluation
-from ..judge.words import counted, number, percent
 from .style import LITERAL, MARKERS, NOISE, PALETTE, colours, label_of, places, printable
 
 _MOST_NAMED = 30

@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
+from .._base.words import counted, listed, number, percent
 from ..judge.results import Evaluation, Ranking
-from ..judge.words import counted, listed, number, percent
 from ..metrics.registry import INTERNAL, SCORES
 from ..metrics.score import Score
 

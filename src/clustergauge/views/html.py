@@ -8,8 +8,8 @@ from typing import Any
 import jinja2
 
 from .. import __version__
-from ..engine.atomic import atomic_path, check_writable
-from ..judge import words
+from .._base import words
+from .._base.atomic import atomic_path, check_writable
 from ..judge.results import Evaluation, Ranking
 from ..metrics import registry
 from . import content, style

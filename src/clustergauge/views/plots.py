@@ -11,9 +11,9 @@ from typing import Any, cast
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..engine.alerts import warn
-from ..engine.atomic import atomic_path
-from ..engine.types import check_choice
+from .._base.alerts import warn
+from .._base.atomic import atomic_path
+from .._base.errors import check_choice
 from ..judge.results import Evaluation, Ranking
 from . import cluster_plots, ranking_plots
 

@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter
 
+from .._base.words import counted, percent
 from ..judge.results import Evaluation, Ranking
-from ..judge.words import counted, percent
 from .cluster_plots import cluster_map
 from .content import short_name
 from .style import LITERAL, MARKERS, PALETTE, printable

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.types import Array
+from .._base.types import Array
 from ..judge.results import Evaluation
 from .content import clipped
 

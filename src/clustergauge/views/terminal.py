@@ -8,7 +8,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ..engine.notes import Note
+from .._base.notes import Note
 from ..judge.results import Evaluation, Ranking
 from ..metrics.registry import AGAINST_TRUTH, INTERNAL
 from . import content

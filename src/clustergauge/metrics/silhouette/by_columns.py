@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...engine import blocks
-from ...engine.jit import kernel
-from ...engine.labels import Partition
-from ...engine.lanes import WIDTH, load, multiply_add, select, splat, store
-from ...engine.panels import ABSOLUTES, panel_count
-from ...engine.space import Space
-from ...engine.types import Array
+from ..._base.types import Array
+from ...compute import blocks
+from ...compute.jit import kernel
+from ...compute.simd import WIDTH, load, multiply_add, select, splat, store
+from ...data.labels import Partition
+from ...geometry.distances.panels import ABSOLUTES, panel_count
+from ...geometry.space import Space
 from .widths import Widths
 
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...engine.arrays import is_sparse
-from ...engine.centroids import Centroids, centroids_of
-from ...engine.distances.base import Distance
-from ...engine.labels import Partition
-from ...engine.panels import HALF, SAME
-from ...engine.sources import Block
-from ...engine.space import Space
-from ...engine.types import Array, Matrix
+from ..._base.types import Array, Matrix
+from ...data.arrays import is_sparse
+from ...data.labels import Partition
+from ...data.sources import Block
+from ...geometry.centroids import Centroids, centroids_of
+from ...geometry.distances.base import Distance
+from ...geometry.distances.panels import HALF, SAME
+from ...geometry.space import Space
 from .widths import Widths
 
 _PARALLEL = 1e-29  # unit rows are rounded, so a smaller cosine distance is no distance at all

@@ -9,18 +9,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...engine import blocks, panel_sums
-from ...engine.centroids import GAP_VALUES, Centroids, centroids_of
-from ...engine.distances.base import Distance, Packed
-from ...engine.jit import frozen
-from ...engine.labels import Partition
-from ...engine.lanes import WIDTH
-from ...engine.panel_sums import APART, Span
-from ...engine.panels import empty_panels
-from ...engine.sources import Block
-from ...engine.space import Space
-from ...engine.summaries import evenly_spaced
-from ...engine.types import Array, Matrix
+from ..._base.types import Array, Matrix
+from ...compute import blocks
+from ...compute.jit import frozen
+from ...compute.simd import WIDTH
+from ...data.labels import Partition
+from ...data.sources import Block
+from ...data.summaries import evenly_spaced
+from ...geometry.centroids import GAP_VALUES, Centroids, centroids_of
+from ...geometry.distances import panel_sums
+from ...geometry.distances.base import Distance, Packed
+from ...geometry.distances.panel_sums import APART, Span
+from ...geometry.distances.panels import empty_panels
+from ...geometry.space import Space
 from .shapes import Shapes, has_shapes, mark_candidates, shapes_of, tighten
 from .widths import Widths
 

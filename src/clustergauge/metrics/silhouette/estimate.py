@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...engine import blocks
-from ...engine.draws import Drawn, draw
-from ...engine.labels import Partition
-from ...engine.space import Space
-from ...engine.types import Array
+from ..._base.types import Array
+from ...compute import blocks
+from ...data.draws import Drawn, draw
+from ...data.labels import Partition
+from ...geometry.space import Space
 from .by_pairs import sums_to_block, widths_of_wanted
 from .exact import block_totals, exact_cost
 from .proxies import Proxy

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ...engine.labels import Partition
-from ...engine.sources import Block, Result
-from ...engine.space import Space
-from ...engine.types import Array
+from ..._base.types import Array
+from ...data.labels import Partition
+from ...data.sources import Block, Result
+from ...geometry.space import Space
 from .by_columns import cost_by_columns, widths_by_columns
 from .by_moments import ByMoments, needs_no_pairs
 from .by_pairs import Candidates, sums_to_block, widths_by_pairs, widths_of_wanted

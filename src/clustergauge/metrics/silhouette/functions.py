@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ...engine import blocks
-from ...engine.labels import Partition
-from ...engine.seeds import Seed, seed_from
-from ...engine.space import Space
-from ...engine.types import Array, Metric, Noise, OptionError, Undefined, check_count
+from ..._base.errors import OptionError, Undefined, check_count
+from ..._base.types import Array, Metric, Noise
+from ...compute import blocks
+from ...compute.seeds import Seed, seed_from
+from ...data.labels import Partition
+from ...geometry.space import Space
 from ..inputs import labels_for, prepare, require_comparable, space_for_scores
 from ..score import Score
 from .estimate import estimate

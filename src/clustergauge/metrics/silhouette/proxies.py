@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...engine.distances.base import Packed
-from ...engine.draws import draw
-from ...engine.jit import frozen
-from ...engine.labels import Partition
-from ...engine.sources import Block
-from ...engine.space import Space
-from ...engine.types import Array
+from ..._base.types import Array
+from ...compute.jit import frozen
+from ...data.draws import draw
+from ...data.labels import Partition
+from ...data.sources import Block
+from ...geometry.distances.base import Packed
+from ...geometry.space import Space
 from .by_pairs import Candidates
 from .shapes import approximate_means, mark_candidates
 from .widths import Widths

@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...engine import blas, blocks
-from ...engine.centroids import Centroids
-from ...engine.embedding import Embedding
-from ...engine.jit import frozen, helper, kernel
-from ...engine.labels import Partition
-from ...engine.panels import ARC, ROOT
-from ...engine.sources import Block
-from ...engine.space import Space
-from ...engine.types import Array
-from ...engine.vectors import add_scaled, dot
+from ..._base.types import Array
+from ...compute import blas, blocks
+from ...compute.jit import frozen, helper, kernel
+from ...compute.vectors import add_scaled, dot
+from ...data.labels import Partition
+from ...data.sources import Block
+from ...geometry.centroids import Centroids
+from ...geometry.distances.panels import ARC, ROOT
+from ...geometry.embedding import Embedding
+from ...geometry.space import Space
 
 _COVARIANCE_COLUMNS, _COVARIANCE_VALUES = 32, 2**18  # wider or more covariances cost more than they save
 _MARGIN = 1 + 1e-7  # far above the rounding in any moment

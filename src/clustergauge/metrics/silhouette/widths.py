@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...engine.jit import frozen, kernel
-from ...engine.types import Array
+from ..._base.types import Array
+from ...compute.jit import frozen, kernel
 from ..contrast import contrast
 
 

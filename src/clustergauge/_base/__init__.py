@@ -1,0 +1,1 @@
+"""Errors, notes, words, type aliases and atomic writes: what every layer shares."""

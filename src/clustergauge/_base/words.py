@@ -1,0 +1,48 @@
+"""Numbers and lists as people write them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from .types import Array
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """Never rounds to all or to nothing."""
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.0995 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def number(value: float, digits: int = 3, beside: float = 0.0) -> str:
+    """So many significant digits, or more if it takes more to show a difference as small as ``beside``."""
+    if value == 0 or not math.isfinite(value):
+        return "0" if value == 0 else "–"
+    power = math.floor(math.log10(abs(value)))
+    if beside > 0:
+        digits = min(max(digits, power - math.floor(math.log10(beside)) + 2), 15)
+    if not -4 <= power < 15:
+        return f"{value:.{digits - 1}e}"
+    return f"{value:,.{max(digits - 1 - power, 0)}f}"
+
+
+def listed(items: Sequence[Any] | Array, most: int = 6) -> str:
+    """As in: a, b and 3 more."""
+    words = [str(item) for item in items[:most]] + (
+        [f"{len(items) - most:,} more"] if len(items) > most else []
+    )
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def list_names(names: Iterable[Any], limit: int = 8) -> str:
+    """Quote the first few names for a message."""
+    quoted = [repr(str(name)) for name in names]
+    return ", ".join(quoted[:limit]) + (f" and {len(quoted) - limit:,} more" if len(quoted) > limit else "")
+
+
+def clusters_called(names: Sequence[Any] | Array) -> str:
+    return f"{'Cluster' if len(names) == 1 else 'Clusters'} {listed(names)}"

@@ -1,0 +1,1 @@
+"""Threads, blocks and compilation. Nothing here knows of clusters."""

@@ -1,0 +1,116 @@
+"""Run a pure function over blocks of work on a pool of threads.
+
+Callers fix their blocks without regard to the thread count and get results back in block order,
+so every sum has the same bits on any number of threads.
+"""
+
+import contextlib
+import contextvars
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import TypeVar
+
+from .._base.errors import OptionError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Progress = Callable[[str, int, int], None]  # what is being done, blocks finished, blocks in all
+
+
+@dataclass(frozen=True)
+class _Settings:
+    threads: int | None = None
+    progress: Progress | None = None
+    abandoned: threading.Event | None = None
+
+
+_settings = contextvars.ContextVar("clustergauge_blocks", default=_Settings())  # noqa: B039
+
+
+@contextlib.contextmanager
+def _using(settings: _Settings) -> Iterator[None]:
+    token = _settings.set(settings)
+    try:
+        yield
+    finally:
+        _settings.reset(token)
+
+
+def _cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # joblib and Dask give each worker its share of the machine through this variable.
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return min(cores, int(share)) if share.isdigit() and int(share) > 0 else cores
+
+
+def threads(n_jobs: int | None) -> contextlib.AbstractContextManager[None]:
+    """Use this many threads inside the block. None and -1 mean every core, -2 all but one."""
+    if n_jobs is None:
+        return contextlib.nullcontext()
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise OptionError(f"n_jobs (--jobs) must be a number of threads, or -1 for all; got {n_jobs!r}.")
+    count = n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
+    return _using(replace(_settings.get(), threads=int(count)))
+
+
+def reporting(progress: Progress) -> contextlib.AbstractContextManager[None]:
+    """Tell ``progress`` about every named run inside the block."""
+    return _using(replace(_settings.get(), progress=progress))
+
+
+def checkpoint() -> None:
+    """Stop a long block whose run was interrupted. Call it between kernels."""
+    abandoned = _settings.get().abandoned
+    if abandoned is not None and abandoned.is_set():
+        raise CancelledError
+
+
+def spans(stop: int, size: int, start: int = 0) -> list[tuple[int, int]]:
+    """Consecutive half-open ranges of at most ``size`` that cover [start, stop)."""
+    return [(low, min(low + size, stop)) for low in range(start, stop, size)]
+
+
+def run(function: Callable[[Item], Result], items: Sequence[Item], doing: str = "") -> Iterator[Result]:
+    """Yield ``function(item)`` for each item in order. Runs started inside a block are serial."""
+    settings = _settings.get()
+    count = min(len(items), settings.threads or _cores())
+    results = _in_pool(function, items, count) if count > 1 else _in_turn(function, items)
+    for done, result in enumerate(results, 1):
+        if doing and settings.progress:
+            settings.progress(doing, done, len(items))
+        yield result
+
+
+def each(function: Callable[[Item], object], items: Sequence[Item], doing: str = "") -> None:
+    """Run blocks that write their results in place, each to its own part of an array."""
+    deque(run(function, items, doing), maxlen=0)
+
+
+def _in_turn(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    for item in items:
+        checkpoint()
+        yield function(item)
+
+
+def _in_pool(function: Callable[[Item], Result], items: Sequence[Item], count: int) -> Iterator[Result]:
+    # A pool for each run costs microseconds and leaves no thread behind for a fork to lose.
+    abandoned = threading.Event()
+    inner = _Settings(threads=1, abandoned=abandoned)
+    pool = ThreadPoolExecutor(count, "clustergauge", initializer=_settings.set, initargs=(inner,))
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 4 * count:  # bounds the memory that finished blocks hold
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+        pool.shutdown()
+    finally:
+        abandoned.set()
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,1 @@
+"""From any container to typed columns, labels and blocks of rows."""

@@ -1,0 +1,83 @@
+"""The user's X as a two-dimensional array of numbers, copied only when it must be."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._base.types import Array, Matrix
+
+
+def is_sparse(X: object) -> bool:
+    sparse = sys.modules.get("scipy.sparse")  # nobody can hold a sparse matrix without having loaded it
+    return sparse is not None and sparse.issparse(X)
+
+
+def is_dask(X: object) -> bool:
+    return hasattr(X, "__dask_graph__") and hasattr(X, "chunks")
+
+
+def is_masked(X: object) -> bool:
+    return isinstance(X, np.ma.MaskedArray) and bool(np.ma.is_masked(X))
+
+
+def as_matrix(X: Any) -> Matrix:
+    """A NumPy array of any numeric type and layout, or a tidy float64 CSR array."""
+    if is_sparse(X):
+        from scipy import sparse
+
+        check_shape(X.shape, X.dtype)
+        matrix = sparse.csr_array(X, dtype=np.float64, copy=True)
+        matrix.sum_duplicates()
+        return matrix
+    try:
+        array = np.asarray(X.astype(np.float64).filled(np.nan) if is_masked(X) else X)
+        if array.dtype.kind in "OUS":
+            nullable = hasattr(X, "iloc")  # pandas' NA does not convert by itself
+            array = X.to_numpy(np.float64, na_value=np.nan) if nullable else array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"The data must be numbers in rows of equal length ({error}).") from None
+    check_shape(array.shape, array.dtype)
+    return array
+
+
+def check_shape(shape: Sequence[int], dtype: Any) -> None:
+    if len(shape) != 2:
+        raise ValueError(
+            f"The data must be a 2D array, one row for each item, but has the shape {tuple(shape)}. "
+            "For one measurement a row, use X.reshape(-1, 1)."
+        )
+    if 0 in shape:
+        raise ValueError(f"The data is empty: it has {shape[0]} rows and {shape[1]} columns.")
+    if dtype.kind not in "fiub":
+        raise ValueError(f"The data must be real numbers, not {dtype}. Convert it, or leave it out.")
+
+
+def stored_values(rows: Matrix) -> Array:
+    return rows.data if is_sparse(rows) else rows
+
+
+def refuse_non_finite(rows: Matrix, first_row: int, columns: Sequence[str] | None) -> None:
+    """Raise a ValueError that names the first NaN or infinity."""
+    values = stored_values(rows)
+    position = int(np.argmax(~np.isfinite(values)))
+    if is_sparse(rows):
+        row, column = int(np.searchsorted(rows.indptr, position, "right")) - 1, int(rows.indices[position])
+    else:
+        row, column = divmod(position, rows.shape[1])
+    kind = "NaN" if np.isnan(values.flat[position]) else "infinity"
+    name = column if columns is None else repr(columns[column])
+    raise ValueError(
+        f"The data contains {kind} at row {first_row + row}, column {name} (counting from 0). "
+        "Drop that row or fill in its value."
+    )
+
+
+def stack(parts: Sequence[Matrix]) -> Matrix:
+    """Blocks of rows, one under another."""
+    if is_sparse(parts[0]):
+        from scipy import sparse
+
+        return sparse.vstack(parts, format="csr")
+    return np.concatenate(parts)

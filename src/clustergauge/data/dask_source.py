@@ -1,0 +1,167 @@
+"""Dask arrays as a source of blocks. Dask schedules; the workers run our own functions."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import dask
+import dask.array as da
+import numpy as np
+
+from .._base.types import Array
+from ..compute import blocks
+from .arrays import check_shape, is_dask
+from .labels import Labels, encode
+from .sources import Block, LocalSource, Source
+
+Result = TypeVar("Result")
+_CHUNK_VALUES = 2**22  # larger chunks are split, which bounds the scratch memory of a task
+
+delayed: Any = dask.delayed  # type: ignore[attr-defined]
+
+
+class DaskSource(Source):
+    is_distributed = True
+
+    def __init__(self, array: Any) -> None:
+        array = with_known_chunks(array)
+        check_shape(array.shape, array.dtype)
+        self.shape = array.shape
+        self.array = array.rechunk((_limited(array.chunks[0], max(1, _CHUNK_VALUES // self.shape[1])), -1))
+
+    @classmethod
+    def reading(cls, source: LocalSource) -> "DaskSource":
+        """The same rows, read by the workers, which must see the same files."""
+        distributed = cls(array_read_by_workers(source.read, source.spans(), source.shape[1:]))
+        distributed.column_names = source.column_names
+        return distributed
+
+    def select(self, dropped_rows: Array, columns: Sequence[int] | None) -> Source:
+        array = without_rows(self.array, dropped_rows)
+        return DaskSource(array if columns is None else array[:, list(columns)])
+
+    def _blocks(self, codes: Any, rows: int | None = None) -> list[Any]:
+        array = self.array if rows is None else self.array.rechunk((_limited(self.array.chunks[0], rows), -1))
+        sizes = array.chunks[0]
+        parts = [None] * len(sizes) if codes is None else chunks_like(codes, sizes)
+        chunks = array.to_delayed().ravel()
+        return [delayed(Block)(*fields) for fields in zip(_starts(sizes), chunks, parts, strict=True)]
+
+    def map(
+        self, function: Callable[..., Result], *args: Any, codes: Any = None, doing: str = ""
+    ) -> Iterator[Result]:
+        work = _shared(function, args)
+        return compute([delayed(_call)(work, block) for block in self._blocks(codes)])
+
+    def map_pairs(
+        self, part: Callable[..., Array], finish: Callable[..., Result], *args: Any, codes: Any, rows: int
+    ) -> Iterator[Result]:
+        add, end, others = _shared(part, args), _shared(finish, args), self._blocks(codes)
+        results = []
+        for block in self._blocks(codes, rows):
+            total = 0.0
+            for other in others:  # a chain, so that one running total exists for each block
+                total = delayed(_add)(total, add, other, block)
+            results.append(delayed(_call)(end, block, total))
+        return compute(results)
+
+
+def array_read_by_workers(
+    read: Callable[[tuple[int, int]], Array], spans: Sequence[tuple[int, int]], row_shape: tuple[int, ...]
+) -> Any:
+    work, dtype = _shared(read, ()), read(spans[0]).dtype
+    chunks = [
+        da.from_delayed(delayed(_call)(work, span), (span[1] - span[0], *row_shape), dtype) for span in spans
+    ]
+    return da.concatenate(chunks)
+
+
+def without_rows(array: Any, dropped: Array) -> Any:
+    if not len(dropped):
+        return array
+    starts = np.cumsum((0, *array.chunks[0]))
+    cuts = np.searchsorted(dropped, starts)
+    local = [part - start for part, start in zip(np.split(dropped, cuts[1:-1]), starts, strict=False)]
+    sizes = tuple(np.diff(starts - cuts).tolist())
+    return array.map_blocks(
+        lambda chunk, block_id: np.delete(chunk, local[block_id[0]], axis=0),
+        chunks=(sizes, *array.chunks[1:]),
+        meta=array._meta,
+    )
+
+
+def _shared(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+    """One graph node for the function and its arguments, which Dask neither copies nor looks into."""
+    return delayed(functools.partial(_with_args, function, args), traverse=False, pure=False)
+
+
+def _with_args(function: Callable[..., Result], args: tuple[Any, ...], *first: Any) -> Result:
+    with blocks.threads(1):  # the worker has threads of its own
+        return function(*first, *args)
+
+
+def _call(function: Callable[..., Result], *first: Any) -> Result:
+    return function(*first)
+
+
+def _add(total: Any, function: Callable[..., Array], *first: Any) -> Array:
+    return total + function(*first)
+
+
+def compute(tasks: Sequence[Any]) -> Iterator[Any]:
+    """Run on the caller's ``Client`` if there is one, else on Dask's default scheduler."""
+    return iter(dask.compute(*tasks))  # type: ignore[attr-defined]
+
+
+def with_known_chunks(array: Any) -> Any:
+    unknown = any(np.isnan(size) for sizes in array.chunks for size in sizes)
+    return array[...].compute_chunk_sizes() if unknown else array  # the call works in place, hence the copy
+
+
+def _limited(sizes: Sequence[int], most: int) -> tuple[int, ...]:
+    return tuple(high - low for size in sizes for low, high in blocks.spans(size, most))
+
+
+def chunks_like(vector: Any, sizes: Sequence[int]) -> list[Any]:
+    """A Dask or NumPy vector cut into delayed pieces of these sizes."""
+    chunks = (tuple(sizes),)
+    vector = vector.rechunk(chunks) if is_dask(vector) else da.from_array(vector, chunks, name=False)
+    return list(vector.to_delayed())
+
+
+def as_dask_vector(labels: Any, what: str) -> Any:
+    labels = with_known_chunks(labels)
+    if labels.ndim != 1:
+        raise ValueError(f"{what} must be 1D, one label for each row, but has the shape {labels.shape}.")
+    return labels
+
+
+def map_vectors(function: Callable[..., Result], *vectors: Any) -> list[Result]:
+    """``function(*pieces, first_row)`` over vectors of one length, whose chunks need not line up."""
+    sizes = next(vector for vector in vectors if is_dask(vector)).chunks[0]
+    pieces = zip(*(chunks_like(vector, sizes) for vector in vectors), _starts(sizes), strict=True)
+    work = _shared(function, ())
+    return list(compute([delayed(_call)(work, *arguments) for arguments in pieces]))
+
+
+def _starts(sizes: Sequence[int]) -> list[int]:
+    return np.cumsum((0, *sizes[:-1])).tolist()
+
+
+def encode_on_workers(labels: Any, what: str) -> Labels:
+    """Only each chunk's distinct labels come back; the codes stay on the workers."""
+    labels = as_dask_vector(labels, what)
+    found = map_vectors(functools.partial(_distinct, what=what), labels)
+    merged = encode(np.concatenate([names for names, _ in found]), what)
+    counts = np.bincount(merged.codes, np.concatenate([counts for _, counts in found])).astype(np.int64)
+    codes = labels.map_blocks(functools.partial(_codes, merged.names), meta=np.empty(0, np.int32))
+    return Labels(merged.names, codes, counts)
+
+
+def _distinct(chunk: Array, start: int, what: str) -> tuple[Array, Array]:
+    found = encode(chunk, what, first_row=start)
+    return found.names, found.counts
+
+
+def _codes(names: Array, chunk: Array) -> Array:
+    return encode(np.concatenate([names, chunk])).codes[len(names) :]

@@ -1,0 +1,234 @@
+"""Labels of any ordinary kind, turned once into codes, sizes and a noise count."""
+
+import functools
+import math
+import sys
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, get_args
+
+import numpy as np
+
+from .._base.alerts import warn
+from .._base.errors import check_choice
+from .._base.types import Array, Noise
+from ..compute.jit import frozen, kernel
+from .arrays import is_masked
+
+LEFT_OUT = -1  # the code of a row that belongs to no cluster
+_EXACT_FLOATS = 2**53
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The distinct labels in order, and each row's place among them (``LEFT_OUT`` if it has none)."""
+
+    names: Array
+    codes: Any  # int32; a Dask array when the labels are
+    counts: Array
+
+    def take(self, rows: Array) -> "Labels":
+        """The labels of some rows, without the names that those rows do not use."""
+        kept = encode(np.asarray(self.codes[rows])).partition("exclude")
+        return Labels(self.names[kept.names], kept.codes, kept.sizes)
+
+    def partition(self, noise: Noise) -> "Partition":
+        """Clusters under a policy for noise. Noise singletons follow the real clusters."""
+        check_choice("noise", noise, get_args(Noise))
+        noise_code = noise_place(self.names)
+        if noise == "cluster" or noise_code is None:
+            return Partition(self.codes, self.counts, self.names)
+        n_noise = int(self.counts[noise_code])
+        names, sizes = np.delete(self.names, noise_code), np.delete(self.counts, noise_code)
+        is_noise = self.codes == noise_code
+        codes = self.codes - (self.codes > noise_code)
+        if noise == "exclude":
+            return Partition(np.where(is_noise, np.int32(LEFT_OUT), codes), sizes, names, n_noise)
+        alone = np.cumsum(is_noise, axis=0, dtype=np.int32) + np.int32(len(sizes) - 1)
+        return Partition(
+            np.where(is_noise, alone, codes),
+            np.concatenate([sizes, np.ones(n_noise, np.int64)]),
+            np.concatenate([names, np.repeat(self.names[[noise_code]], n_noise)]),
+        )
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Rows divided into clusters 0 to k − 1; the rest have the code ``LEFT_OUT``."""
+
+    codes: Any
+    sizes: Array
+    names: Array
+    n_left_out: int = 0
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def n_members(self) -> int:
+        return int(self.starts[-1])
+
+    @functools.cached_property
+    def starts(self) -> Array:
+        """Where each cluster begins in ``order``, and where the last one ends."""
+        return np.concatenate([[0], np.cumsum(self.sizes)])
+
+    @functools.cached_property
+    def order(self) -> Array:
+        """The clustered rows, cluster by cluster, each cluster in row order."""
+        order = np.empty(self.n_members, np.int64)
+        _sort_by_code(frozen(self.codes, np.int32), self.starts[:-1].copy(), order)
+        return order
+
+    def members(self, cluster: int | np.integer[Any]) -> Array:
+        return self.order[self.starts[cluster] : self.starts[cluster + 1]]
+
+    @classmethod
+    def of_codes(cls, codes: Array, n_clusters: int) -> "Partition":
+        """The partition of a block of rows, in which some clusters may be empty."""
+        counts = np.bincount(codes + 1, minlength=n_clusters + 1)
+        return cls(codes, counts[1:], np.arange(n_clusters), int(counts[0]))
+
+
+def noise_place(names: Array) -> int | None:
+    """Where the label -1, which a text file spells "-1", stands among distinct labels."""
+    if names.dtype.kind in "if":
+        found = np.flatnonzero(names == -1).tolist()
+    else:
+        found = [place for place, name in enumerate(names.tolist()) if name in (-1, "-1")]
+    return found[0] if found else None
+
+
+def encode(labels: Any, what: str = "labels", *, allow_missing: bool = False, first_row: int = 0) -> Labels:
+    """Validate and number the labels. ``what`` names them in messages."""
+    values = as_vector(labels, what)
+    if values.dtype.kind in "iub":
+        return _encode_integers(values)
+    missing = _missing(values)
+    if missing.any() and not allow_missing:
+        row = int(np.argmax(missing))
+        raise ValueError(
+            f"{what} has no usable label at row {first_row + row} (counting from 0): it holds "
+            f"{'NaN' if str(values[row]) == 'nan' else values[row]}. "
+            "Drop that row, or give it the noise label -1."
+        )
+    present = values[~missing] if missing.any() else values
+    found = _encode_objects(present) if values.dtype == object else _encode_sortable(present)
+    _warn_if_continuous(found.names, what)
+    if present is values:
+        return found
+    codes = np.full(len(values), LEFT_OUT, np.int32)
+    codes[~missing] = found.codes
+    return Labels(found.names, codes, found.counts)
+
+
+def as_vector(labels: Any, what: str) -> Array:
+    """A one-dimensional array in which no two different labels have become equal."""
+    if str(getattr(labels, "dtype", "")).endswith("Int128"):  # Polars has these and NumPy does not
+        labels = labels.to_list()
+    values = np.asarray(labels.astype(object).filled(np.nan) if is_masked(labels) else labels)
+    # NumPy makes text of [1, "1"], and floats of [-1, 2**63] or of nullable integers with a gap.
+    if not isinstance(labels, np.ndarray) and values.ndim == 1 and _may_have_merged(values):
+        values = np.fromiter(labels.to_list() if hasattr(labels, "to_list") else labels, object, len(values))
+    if values.ndim == 2 and values.shape[1] == 1:
+        return values[:, 0]
+    if values.ndim != 1:
+        raise ValueError(f"{what} must be 1D, one label for each row, but has the shape {values.shape}.")
+    return values
+
+
+def _may_have_merged(values: Array) -> bool:
+    kind = values.dtype.kind
+    return kind in "US" or (kind == "f" and bool((np.abs(values) >= np.float64(_EXACT_FLOATS)).any()))
+
+
+def _missing(values: Array) -> Array:
+    if values.dtype.kind in "fc":
+        return ~np.isfinite(values)
+    if values.dtype.kind in "mM":
+        return np.isnat(values)
+    if values.dtype != object:
+        return np.zeros(len(values), bool)
+    items = values.tolist()
+    try:
+        absent = {item for item in set(items) if _is_absent(item)}
+    except TypeError as error:
+        raise ValueError(f"Each label must be one number or one string ({error}).") from None
+    return np.array([item in absent for item in items], bool) if absent else np.zeros(len(items), bool)
+
+
+def _is_absent(item: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    if item is None or (pandas is not None and (item is pandas.NA or item is pandas.NaT)):
+        return True
+    return isinstance(item, float | np.floating) and not math.isfinite(item)
+
+
+def small_range(values: Array) -> tuple[int, int] | None:
+    """The least value and the width of the range, if counting these integers beats sorting them."""
+    if values.dtype.kind not in "iub" or not len(values):
+        return None
+    low, high = int(values.min()), int(values.max())
+    return (low, high - low + 1) if high < 2**63 and high - low < 2 * len(values) + 1024 else None
+
+
+def _encode_integers(values: Array) -> Labels:
+    span = small_range(values)
+    if span is None:
+        return _encode_sortable(values)
+    low, width = span
+    codes, counts = np.empty(len(values), np.int32), np.zeros(width, np.int64)
+    _count_offsets(frozen(values, np.int64), low, codes, counts)
+    used = np.flatnonzero(counts)
+    if len(used) < width:
+        codes = (np.cumsum(counts > 0, dtype=np.int32) - 1)[codes]
+    return Labels((used + low).astype(values.dtype), codes, counts[used])
+
+
+def _encode_sortable(values: Array) -> Labels:
+    names, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return Labels(names, codes.astype(np.int32), counts)
+
+
+def _encode_objects(values: Array) -> Labels:
+    items = values.tolist()
+    names = sorted(set(items), key=lambda name: (0, name) if isinstance(name, Real) else (1, str(name)))
+    place = {name: code for code, name in enumerate(names)}
+    codes = np.fromiter(map(place.__getitem__, items), np.int32, len(items))
+    return Labels(np.fromiter(names, object, len(names)), codes, np.bincount(codes, minlength=len(names)))
+
+
+def _warn_if_continuous(names: Array, what: str) -> None:
+    if names.dtype == object:
+        names = np.array([name for name in names.tolist() if isinstance(name, float)])
+    if names.dtype.kind == "f" and (names != np.round(names)).any():
+        warn(
+            f"{what} holds fractions such as {names[names != np.round(names)][0]:g}, which look like "
+            "continuous measurements. Each distinct value counts as one cluster; pass cluster labels."
+        )
+
+
+def check_length(what: str, n_labels: int, n_rows: int, other: str = "the data") -> None:
+    if n_labels != n_rows:
+        raise ValueError(
+            f"{what} has {n_labels:,} entries but {other} has {n_rows:,} rows. "
+            "Give one label for each row, in the same order."
+        )
+
+
+@kernel
+def _count_offsets(values: Array, low: int, offsets: Array, counts: Array) -> None:
+    for i in range(len(values)):
+        offset = np.uint64(values[i] - low)
+        offsets[i] = offset
+        counts[offset] += 1
+
+
+@kernel
+def _sort_by_code(codes: Array, next_slot: Array, order: Array) -> None:
+    for row in range(len(codes)):
+        code = codes[row]
+        if code >= 0:
+            order[next_slot[code]] = row
+            next_slot[code] += 1

@@ -1,1 +1,0 @@
-"""Validated inputs and fast primitives. Imports nothing from the layers above."""

@@ -1,0 +1,99 @@
+"""JSON and JSON Lines."""
+
+import json
+import re
+from typing import Any
+
+import numpy as np
+
+from ..._base.notes import Note
+from .. import limits
+from ..sniff.cells import as_cell
+
+_GAP = re.compile(r"[\s\ufeff]*")
+
+
+def json_columns(text: str, notes: list[Note]) -> dict[Any, Any]:
+    """Return the columns of a list of records or rows, an object of columns, or an object around either."""
+    try:
+        documents = _documents(text)
+        columns = _columns(documents[0] if len(documents) == 1 else documents, notes)
+    except json.JSONDecodeError as error:
+        raise ValueError(
+            f"it is not valid JSON at line {error.lineno}, column {error.colno} ({error.msg}). "
+            "Correct that, or save it again if it was cut short."
+        ) from error
+    except RecursionError as error:
+        raise ValueError("it is nested too deeply. Save it as a list of flat records.") from error
+    if not columns or not all(columns.values()):
+        raise ValueError('it holds no table. Save it as a list of records, such as [{"x": 1, "y": 2}].')
+    return {key: _typed(values) for key, values in columns.items()}
+
+
+def _documents(text: str) -> list[Any]:
+    decoder, documents, at = json.JSONDecoder(strict=False), [], 0
+    while (gap := _GAP.match(text, at)) and gap.end() < len(text):
+        document, at = decoder.raw_decode(text, gap.end())
+        documents.append(document)
+    return documents
+
+
+def _columns(content: Any, notes: list[Note]) -> dict[Any, list[Any]]:
+    if isinstance(content, list):
+        if not any(isinstance(row, dict | list) for row in content):
+            return {0: content}
+        for number, row in enumerate(content, 1):
+            if type(row) is not type(content[0]) or (isinstance(row, list) and len(row) != len(content[0])):
+                raise ValueError(f"record {number} has another shape than the first. Correct or delete it.")
+        records = [_flatten(row) for row in content]
+        keys = dict.fromkeys(key for record in records for key in record)
+        limits.check_cells(len(records), len(keys))
+        return {key: [record.get(key) for record in records] for key in keys}
+    if not isinstance(content, dict) or not content:
+        return {}
+    if isinstance(names := content.get("columns"), list) and isinstance(content.get("data"), list):
+        return dict(zip(map(str, names), _columns(content["data"], notes).values(), strict=False))
+    parts = list(content.values())
+    tables = [key for key, part in content.items() if isinstance(part, list) and part and _is_nested(part[0])]
+    if tables:
+        key = max(tables, key=lambda key: len(content[key]))
+        notes.append(Note("json_records", f"Read the records under {key!r}, the longest list in the file."))
+        return _columns(content[key], notes)
+    if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        return content
+    if all(isinstance(part, dict) for part in parts) and not any(map(_is_nested, parts[0].values())):
+        rows = dict.fromkeys(row for part in parts for row in part)
+        by_column = (
+            len(rows) > len(parts) if all(map(str.isdecimal, content)) else all(map(str.isdecimal, rows))
+        )
+        if by_column:  # as DataFrame.to_json writes by default
+            return {key: [part.get(row) for row in rows] for key, part in content.items()}
+        own_keys = {} if list(content) == list(map(str, range(len(parts)))) else {"key": list(content)}
+        return {**own_keys, **_columns(parts, notes)}
+    inner = [part for part in parts if isinstance(part, dict)]
+    return _columns(max(inner, key=lambda part: len(str(part))), notes) if inner else {}
+
+
+def _is_nested(value: Any) -> bool:
+    return isinstance(value, dict | list)
+
+
+def _flatten(record: Any, prefix: str = "") -> dict[Any, Any]:
+    """Give each nested field, and each place of a list of numbers, a column of its own."""
+    flat = {}
+    for key, value in record.items() if isinstance(record, dict) else enumerate(record):
+        name = f"{prefix}{key}" if prefix else key
+        if isinstance(value, dict) or (isinstance(value, list) and value and type(value[0]) in (int, float)):
+            flat.update(_flatten(value, f"{name}."))
+        else:
+            flat[name] = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+    return flat
+
+
+def _typed(values: list[Any]) -> Any:
+    kinds = set(map(type, values))
+    if kinds in ({float}, {float, type(None)}):
+        return np.array(values, dtype=np.float64)
+    if kinds == {bool}:
+        return np.array(values)
+    return np.array([as_cell(value).encode(errors="replace").decode() for value in values], dtype=object)

@@ -1,0 +1,62 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from ..._base.notes import Note
+from ..._base.words import list_names
+from .. import limits
+from ..sniff.cells import Cells, as_cell
+
+
+def read_sheet(file: Path, sheet: str | None, notes: list[Note]) -> Cells:
+    """Return the cells of `sheet`, or of the visible sheet with the most numbers."""
+    _check_size(file)
+    try:
+        with file.open("rb") as stream:  # by content, whatever the file's name
+            book = CalamineWorkbook.from_filelike(stream)
+        names = [meta.name for meta in book.sheets_metadata if meta.visible == SheetVisibleEnum.Visible]
+        if sheet is not None:
+            if sheet not in book.sheet_names:
+                raise ValueError(
+                    f"it has no sheet {sheet!r}. Give --sheet one of {list_names(book.sheet_names)}."
+                )
+            names = [sheet]
+        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+    except CalamineError as error:
+        raise ValueError(
+            f"the workbook is damaged or locked ({error}). Save it again, with no password."
+        ) from error
+    sheets = {name: rows for name, rows in sheets.items() if rows}
+    if not sheets:
+        raise ValueError("the sheet is empty. Choose one that holds the table with --sheet.")
+    counts = {
+        name: sum(type(cell) in (int, float) for row in rows for cell in row) for name, rows in sheets.items()
+    }
+    chosen = max(sheets, key=lambda name: (counts[name], len(sheets[name])))
+    if len(sheets) > 1:
+        message = (
+            f"Read the sheet {chosen!r}, the fullest of {list_names(sheets)}. Choose another with --sheet."
+        )
+        notes.append(Note("sheet", message))
+    return np.array([[as_cell(cell) for cell in row] for row in sheets[chosen]], dtype=object)
+
+
+def _check_size(file: Path) -> None:
+    """Calamine allocates a sheet's whole rectangle, and aborts the process if it cannot."""
+    if not zipfile.is_zipfile(file):
+        return
+    with zipfile.ZipFile(file) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        limits.check_unpacked(unpacked, file.stat().st_size)
+        limits.check_fits(unpacked)
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                places = re.findall(rb'c r="([A-Z]{1,3})(\d{1,9})"', archive.read(name))
+                letters = max({column for column, _ in places}, key=lambda c: (len(c), c), default=b"A")
+                n_columns = sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1]))
+                limits.check_cells(max((int(row) for _, row in places), default=0), n_columns)

@@ -1,0 +1,148 @@
+"""From a path or standard input to a plain local file, its format and its text."""
+
+import bz2
+import gzip
+import lzma
+import re
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .._base.notes import Note
+from . import limits
+
+DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
+_UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_SIGNATURES = {b"\x93NUMPY": "npy", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "workbook"}
+_BINARY_SUFFIXES = {".npy", ".npz", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".ods"}
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+
+
+@dataclass(frozen=True)
+class LocalFile:
+    path: Path
+    format: str  # "npy", "npz", "parquet", "workbook", "json" or "delimited"
+    scratch: Path  # a folder that lasts as long as the file
+
+    @property
+    def is_temporary(self) -> bool:
+        return self.path.parent == self.scratch
+
+
+@contextmanager
+def open_file(path: str) -> Iterator[LocalFile]:
+    """Unpack `path` if need be. Any failure in the block becomes a ValueError that names the file."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="clustergauge-", ignore_cleanup_errors=True) as folder:
+            yield _prepare(path, Path(folder))
+    except (ValueError, OSError, MemoryError, *DAMAGE) as error:
+        raise ValueError(
+            f"Cannot read {'standard input' if path == '-' else path}: {_explain(error)}"
+        ) from error
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, DAMAGE):
+        return f"it is cut short or damaged ({error}). Save or download it again."
+    if isinstance(error, MemoryError):
+        return "it does not fit in memory. Use a sample, or save it as .npy or Parquet."
+    if isinstance(error, OSError):
+        return f"{error.strerror or error}. Check the path and the file."
+    return str(error)
+
+
+def _prepare(path: str, scratch: Path) -> LocalFile:
+    file = Path(path)
+    if path == "-":
+        file = _spool(sys.stdin.buffer, scratch / "piped", limits.MAX_UNPACKED_BYTES)
+    elif file.is_dir():
+        return LocalFile(file, "parquet", scratch)
+    elif not file.is_file():  # a pipe can be read only once
+        with file.open("rb") as pipe:
+            file = _spool(pipe, scratch / "piped", limits.MAX_UNPACKED_BYTES)
+    start, size = read_start(file), file.stat().st_size
+    for signature, unpack in _UNPACKERS.items():
+        if re.match(signature, start):
+            with unpack(file) as stream:
+                file = _spool(stream, scratch / "unpacked", size)
+    if read_start(file).startswith(b"PK\x03\x04"):
+        with zipfile.ZipFile(file) as archive:
+            names = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/", name)]
+            if any(member.flag_bits & 1 for member in archive.infolist()):
+                raise ValueError("it has a password. Unpack it first.")
+            if names and all(name.endswith(".npy") for name in names):
+                return LocalFile(file, "npz", scratch)
+            if "[Content_Types].xml" in names or "mimetype" in names:
+                return LocalFile(file, "workbook", scratch)
+            if len(names) != 1:
+                raise ValueError(f"the archive holds {len(names)} files. Unpack it and name one of them.")
+            with archive.open(names[0]) as stream:
+                file = _spool(stream, scratch / "member", size)
+    return LocalFile(file, _format(read_start(file), Path(path).suffix.lower()), scratch)
+
+
+def _format(start: bytes, suffix: str) -> str:
+    if not start:
+        raise ValueError("it is empty. Check that it was saved with its data.")
+    for signature, name in _SIGNATURES.items():
+        if start.startswith(signature):
+            return name
+    if suffix in _BINARY_SUFFIXES:
+        raise ValueError(f"it is damaged, or not really a {suffix} file. Save it again, or correct its name.")
+    if re.match(rb"\x80[\x02-\x05]|\x28\xb5\x2f\xfd|\x89HDF|ARROW1|%PDF|PK\x03\x04", start):
+        raise ValueError("its format is not supported (pickles never are). Save it as CSV, Parquet or .npy.")
+    letters = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # whatever the encoding
+    looks_like_json = re.match(rb'\s*(\{\s*"|\[\s*[\[{]|\[\s*("[^"]*"|[-\d.]+)\s*,)', letters)
+    return "json" if looks_like_json or suffix in (".json", ".jsonl", ".ndjson") else "delimited"
+
+
+def _spool(stream: Any, target: Path, packed_size: int) -> Path:
+    with target.open("wb") as copy:
+        while chunk := stream.read(2**20):
+            limits.check_unpacked(copy.tell() + len(chunk), packed_size)
+            copy.write(chunk)
+    return target
+
+
+def read_start(file: Path, n_bytes: int = 4096) -> bytes:
+    with file.open("rb") as stream:
+        return stream.read(n_bytes)
+
+
+def read_text(file: Path, encoding: str | None, notes: list[Note]) -> str:
+    limits.check_fits(4 * file.stat().st_size)
+    return decode(file.read_bytes(), encoding, notes)
+
+
+def decode(content: bytes, encoding: str | None, notes: list[Note]) -> str:
+    """Return the text, with "\\n" for every line end."""
+    if encoding is None:
+        from charset_normalizer import from_bytes
+
+        # Tables are not prose, so no reading is ruled out for looking messy, and valid UTF-8 ranks first.
+        matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+        if not matches:
+            raise ValueError("it is not text in a known encoding. If it is text, name that with --encoding.")
+        encoding = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset).encoding
+        if not encoding.startswith("utf"):
+            notes.append(
+                Note("encoding", f"Read the text as {encoding}. If letters look wrong, set --encoding.")
+            )
+    try:
+        text = content.decode(encoding)
+    except (LookupError, UnicodeError) as error:
+        raise ValueError(f"{error}. Give another --encoding, such as utf-8, cp1252 or utf-16.") from error
+    if text.count("\0", 0, 4096) > len(text[:4096]) / 4:
+        raise ValueError("it is not plain text. If it is UTF-16, add --encoding utf-16-le.")
+    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\0", "")
+    return re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text

@@ -1,0 +1,1 @@
+"""Spaces, distances, trees and neighbours."""

@@ -1,0 +1,94 @@
+"""Keys between wide rows, exact only where the caller needs them to be.
+
+A float32 matrix product gives every key to within a proven margin, several times faster than
+subtraction. A key whose margin touches the caller's window is computed again in full, so every
+decision is the one that exact keys would give.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._base.types import Array
+from ...compute import blas
+from ...compute.jit import kernel
+from ...compute.simd import ALL, WIDTH, load, multiply_add, splat, store
+from .panels import one_row_keys, panel_count
+
+COLUMNS = 64  # narrower rows do not repay the conversion
+_UNDERFLOW, _OVERFLOW = 1e-30, 1e37  # outside these, float32 loses more than its rounding
+_NO_GROUPS = np.empty(0)
+
+
+class Window(NamedTuple):
+    """Query i needs exact keys from ``low`` to ``high[i]``. Others need only fall on the right side."""
+
+    high: Array
+    low: float = -np.inf
+    # If given, the groups of the queries and of the targets, padded. No key within a group is needed.
+    query_groups: Array = _NO_GROUPS
+    target_groups: Array = _NO_GROUPS
+
+
+def screened_keys(queries: Array, targets: Array, start: int, stop: int, window: Window) -> Array:
+    """The tile from the queries to the target rows in [start, stop). Both are in panels."""
+    first, origin = start // WIDTH, queries[0, :, 0].copy()
+    targets = targets[first : panel_count(stop)]
+    (us, u_squares), (vs, v_squares) = _narrowed(queries, origin), _narrowed(targets, origin)
+    with blas.one_thread(), np.errstate(all="ignore"):
+        products = us[:, : len(window.high)].T @ vs[:, : len(v_squares)]
+    tile, doubted = np.empty(products.shape), np.empty((len(products), len(targets)), bool)
+    window = window._replace(target_groups=window.target_groups[first * WIDTH :])
+    _estimate(products, u_squares, v_squares, len(origin), window, tile, doubted)
+    _make_exact(queries, targets, doubted, tile)
+    return np.ascontiguousarray(tile[:, start - first * WIDTH : stop - first * WIDTH])
+
+
+@kernel
+def _narrowed(panels: Array, origin: Array) -> tuple[Array, Array]:
+    """Offsets from the origin as float32 columns, and their squared lengths."""
+    # An odd number of cache lines between columns keeps them from evicting each other.
+    columns = np.empty((panels.shape[1], (len(panels) | 1) * WIDTH), np.float32)
+    squares = np.empty(len(panels) * WIDTH)
+    for panel in range(len(panels)):
+        square = splat(0.0)
+        for j in range(panels.shape[1]):
+            offsets = load(panels, (panel, j, 0)) - splat(origin[j])
+            store(columns, (j, panel * WIDTH), offsets)
+            square = multiply_add(offsets, offsets, square)
+        store(squares, (panel * WIDTH,), square)
+    return columns, squares
+
+
+@kernel
+def _estimate(
+    products: Array,
+    u_squares: Array,
+    v_squares: Array,
+    width: int,
+    window: Window,
+    tile: Array,
+    doubted: Array,
+) -> None:
+    """Turn products into keys, and mark each query and panel whose keys may lie in the window."""
+    # In any order of summing, 2u·v errs by about (d + 2) 2⁻²⁴ (|u|² + |v|²) at most. This is twice that.
+    error, (high, low, query_groups, target_groups) = splat((width + 8) * 2.0**-23), window
+    for i in range(len(tile)):
+        for place in range(0, tile.shape[1], WIDTH):
+            terms = splat(u_squares[i]) + load(v_squares, (place,))
+            keys = multiply_add(splat(-2.0), load(products, (i, place)), terms)
+            margin = multiply_add(terms, error, splat(_UNDERFLOW))
+            outside = (splat(high[i]) < keys - margin) | (keys + margin < splat(low))
+            settled = outside & (terms < splat(_OVERFLOW))
+            if len(query_groups):
+                settled |= splat(query_groups[i]) == load(target_groups, (place,))
+            doubted[i, place // WIDTH] = settled != ALL
+            store(tile, (i, place), keys)
+
+
+@kernel
+def _make_exact(queries: Array, targets: Array, doubted: Array, tile: Array) -> None:
+    for panel in range(len(targets)):
+        for i in range(len(tile)):
+            if doubted[i, panel]:
+                store(tile, (i, panel * WIDTH), one_row_keys(queries, i, targets, panel))

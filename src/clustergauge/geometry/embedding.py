@@ -1,0 +1,99 @@
+"""The map from rows in the user's units to the float64 rows between which distance is measured."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from .._base.types import Array, Matrix
+from ..compute.jit import frozen, helper, kernel
+from ..compute.vectors import add_scaled, dot
+from ..data.arrays import is_sparse
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """Steps that apply in the order of the fields. Each row's image depends on that row alone."""
+
+    factor: float = 1.0
+    centre: Array | None = None
+    spread: Array | None = None
+    mixing: Array | None = None  # a matrix that multiplies each row
+    shape: Literal["flat", "unit", "centred unit", "sphere"] = "flat"
+
+    def __call__(self, raw: Matrix) -> Matrix:
+        if is_sparse(raw):
+            return self._sparse(raw)
+        rows = self.scaled(raw)
+        if self.mixing is not None:
+            mixed = np.zeros((len(rows), self.mixing.shape[1]))
+            _multiply(frozen(rows), self.mixing, mixed)
+            rows = mixed
+        if self.shape == "sphere":
+            return _on_sphere(rows)
+        if self.shape == "centred unit":
+            rows = rows - rows[:, :1]  # makes a constant row exactly zero
+            rows -= rows.mean(axis=1, keepdims=True)
+        if self.shape != "flat":
+            rows = rows.copy() if np.may_share_memory(rows, raw) else rows
+            _normalise(rows)
+        return rows
+
+    def scaled(self, raw: Array) -> Array:
+        """Dense rows after the column-by-column steps alone."""
+        rows = np.ascontiguousarray(raw, dtype=np.float64)
+        if self.factor != 1:
+            rows = rows * self.factor
+        if self.centre is not None:
+            rows = rows - self.centre
+        return rows if self.spread is None else rows / self.spread
+
+    def _sparse(self, raw: Matrix) -> Matrix:
+        """Only stored values move, so ``centre`` must be 0 for a column with an implicit zero."""
+        rows = raw * self.factor
+        if self.centre is not None:
+            rows.data -= self.centre[rows.indices]
+        if self.spread is not None:
+            rows.data /= self.spread[rows.indices]
+        if self.shape == "unit":
+            _normalise_sparse(rows.indptr.astype(np.int64), rows.data)
+        return rows
+
+
+def _on_sphere(radians: Array) -> Array:
+    latitude, longitude = radians.T
+    ring = np.cos(latitude)
+    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
+
+
+@kernel
+def _multiply(rows: Array, matrix: Array, out: Array) -> None:
+    # Not BLAS, whose rounding depends on a row's neighbours: equal rows must stay equal.
+    for i in range(len(rows)):
+        for j in range(rows.shape[1]):
+            add_scaled(out[i], matrix[j], rows[i, j])
+
+
+@helper
+def _to_unit_length(row: Array) -> None:
+    squares = dot(row, row)
+    if squares < 1e-250:  # the squares underflowed, or the row is zero and stays so
+        for j in range(len(row)):
+            row[j] *= 2.0**600
+        squares = dot(row, row)
+    inverse = 1 / math.sqrt(squares) if squares > 0 else 0.0
+    for j in range(len(row)):
+        row[j] *= inverse
+
+
+@kernel
+def _normalise(rows: Array) -> None:
+    for i in range(len(rows)):
+        _to_unit_length(rows[i])
+
+
+@kernel
+def _normalise_sparse(starts: Array, values: Array) -> None:
+    for i in range(len(starts) - 1):
+        _to_unit_length(values[starts[i] : starts[i + 1]])

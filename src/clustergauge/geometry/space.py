@@ -1,0 +1,130 @@
+"""Validated rows with the distance between them, and what is worth keeping from score to score."""
+
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar, get_args
+
+import numpy as np
+
+from .._base.errors import Undefined, check_choice
+from .._base.types import Array, Matrix, Metric, Scale
+from ..data import mistakes, summaries
+from ..data.arrays import is_sparse
+from ..data.sources import ArraySource, Source, as_source
+from .distances.base import Distance, Packed
+from .distances.dense import DenseDistance
+from .distances.fitting import canonical, fit_distance
+from .distances.given import PrecomputedDistance
+from .distances.panels import SQUARES
+from .embedding import Embedding
+
+Kept = TypeVar("Kept")
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """One set of rows under one metric and one scaling. Build it with ``Space.of``."""
+
+    source: Source
+    distance: Distance
+    metric: Metric
+    scale: Scale
+    _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    _locks: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        X: Any,
+        metric: Metric = "euclidean",
+        scale: Scale = "none",
+        options: dict[str, Any] | None = None,
+        columns: Sequence[str] | None = None,
+    ) -> "Space":
+        """Validate ``X`` and fit the scaling and the distance to all of its rows."""
+        check_choice("scale", scale, get_args(Scale))
+        metric, options = canonical(metric, options or {})
+        if scale != "none" and metric in ("precomputed", "haversine"):
+            raise ValueError(f"Scaling would spoil {metric} distances. Use scale='none' (--scale none).")
+        source = as_source(X)
+        largest = summaries.largest_magnitude(source, columns)
+        if metric == "precomputed":
+            matrix = _whole(source)
+            mistakes.check_precomputed(matrix)
+            positions = ArraySource(np.arange(source.shape[0])[:, None])
+            return cls(positions, PrecomputedDistance(Embedding(), pair_cost=4, matrix=matrix), metric, scale)
+        if isinstance(source, ArraySource):
+            mistakes.warn_if_distance_matrix(source.array)
+        distance = fit_distance(source, largest, metric, options, scale)
+        if metric == "haversine":
+            mistakes.check_coordinates(source, columns if options.get("degrees") else None)
+        return cls(source, distance, metric, scale)
+
+    @classmethod
+    def euclidean(cls, points: Array | Source) -> "Space":
+        """With no checks: for coordinates that we computed ourselves, or that the caller will check."""
+        source = points if isinstance(points, Source) else ArraySource(points)
+        return cls(source, fit_distance(source, 1.0, "euclidean", {}, "none"), "euclidean", "none")
+
+    @property
+    def n_rows(self) -> int:
+        return self.source.shape[0]
+
+    @property
+    def n_columns(self) -> int:
+        return self.source.shape[1]
+
+    @property
+    def in_memory(self) -> bool:
+        return isinstance(self.source, ArraySource)
+
+    @property
+    def data(self) -> Matrix:
+        """All rows in the user's units."""
+        return _whole(self.source)
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.in_memory and is_sparse(self.data)
+
+    @property
+    def has_panels(self) -> bool:
+        """Whether the vector kernels alone give every distance."""
+        return isinstance(self.distance, DenseDistance) and not self.distance.has_blanks
+
+    @property
+    def has_centroids(self) -> bool:
+        """Whether the distance rises with Euclidean distance between the embedded rows."""
+        return self.distance.norm == SQUARES
+
+    @property
+    def matrix(self) -> Matrix | None:
+        """The distances, if they are precomputed."""
+        return self.distance.matrix if isinstance(self.distance, PrecomputedDistance) else None
+
+    def require_memory(self) -> None:
+        _whole(self.source)
+
+    def pack(self, rows: Array) -> Packed:
+        return self.distance.pack_rows(self.data, rows)
+
+    def subset(self, rows: Array) -> "Space":
+        """Some rows, in memory, under the same fitted distance. A stream needs them in rising order."""
+        return replace(self, source=ArraySource(self.source.take(rows)))
+
+    def keep(self, name: Hashable, build: Callable[[], Kept]) -> Kept:
+        """Build a tree or the like once, for every later score and candidate."""
+        with self._locks.setdefault(name, threading.Lock()):
+            if name not in self._kept:
+                self._kept[name] = build()
+            return self._kept[name]
+
+
+def _whole(source: Source) -> Matrix:
+    if not isinstance(source, ArraySource):
+        raise Undefined(
+            "This needs all rows in the memory of one machine, but the data is read in blocks. "
+            "Load it, or a sample of it, as one array."
+        )
+    return source.array

@@ -1,0 +1,1 @@
+"""Searches among a space's rows: the k-d tree, neighbours and the spanning tree."""

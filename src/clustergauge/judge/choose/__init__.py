@@ -1,0 +1,1 @@
+"""Propose candidates, fit and rate them, and recommend one."""

@@ -1,0 +1,1 @@
+"""What each cluster and each row is."""

@@ -1,0 +1,148 @@
+"""The few thousand numbers that plots need, so that drawing computes nothing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._base.types import Array
+from ...compute import blas
+from ...data.labels import Partition
+from ...data.summaries import evenly_spaced
+from ...geometry.geography import EARTH_RADIUS_KM
+from ...geometry.trees.neighbours import neighbours_among
+from ...structure.projections import main_axes
+from ..scoring import Scoring
+from ..study import Study
+from .profiles import Profiles
+from .tables import scored_rows
+
+MAP_ROWS, _CURVE_POINTS, _MOST_CURVES = 10_000, 100, 30
+
+
+@dataclass(frozen=True)
+class Map:
+    rows: Array
+    points: Array
+    titles: tuple[str, str]
+    shown: float | None = None  # the share of the variance that a projection keeps
+    on_earth: bool = False
+
+
+@dataclass(frozen=True)
+class KDistances:
+    """Each sampled row's distance to its ``min_samples``-th neighbour, in rising order."""
+
+    distances: Array
+    eps: float
+    min_samples: int
+    unit: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    map: Map
+    codes: Array  # of the map's rows; a code is a row of the table of clusters, and -1 is noise
+    silhouettes: dict[int, Array]  # evenly spaced quantiles for the largest clusters
+    profile_codes: Array
+    profile_columns: list[str]
+    contrasts: Array
+    k_distances: KDistances | None
+    close_up: Array | None  # two corners of the part of the map where clusters are too crowded to see
+
+
+def picture_of(scoring: Scoring, profiles: Profiles, k_distances: KDistances | None) -> Picture:
+    study, clusters, curves = scoring.study, scoring.clusters, {}
+    if scoring.widths is not None:
+        members = Partition.of_codes(np.asarray(clusters.codes[scored_rows(scoring)]), clusters.n_clusters)
+        values = scoring.widths.silhouettes()
+        for code in profiles.codes[profiles.codes >= 0][:_MOST_CURVES].tolist():
+            curves[code] = np.quantile(values[members.members(code)], np.linspace(0, 1, _CURVE_POINTS))
+    layout = study.space.keep("map", lambda: _map_of(study))
+    names = [study.dataset.column_name(j) for j in profiles.columns.tolist()]
+    codes = np.asarray(clusters.codes[layout.rows])
+    return Picture(
+        layout,
+        codes,
+        curves,
+        profiles.codes,
+        names,
+        profiles.contrasts,
+        k_distances,
+        _crowded_part(layout.points, codes),
+    )
+
+
+def _crowded_part(points: Array, codes: Array) -> Array | None:
+    """A window on the nearer two thirds of the clusters, if they fill little of the map."""
+    shown = np.unique(codes[codes >= 0])[:_MOST_CURVES]
+    if len(shown) < 2:
+        return None
+    extent = np.maximum(np.ptp(points, axis=0), 1e-300)
+    centres = np.array([np.median(points[codes == code], axis=0) for code in shown])
+    remoteness = np.abs((centres - np.median(centres, axis=0)) / extent).max(axis=1)
+    near = shown[np.argsort(remoteness, kind="stable")[: max(2, 2 * len(shown) // 3)]]
+    low, high = np.quantile(points[np.isin(codes, near)], [0.01, 0.99], axis=0)
+    margin = 0.15 * ((high - low) / extent).max() * extent
+    return (
+        np.array([low - margin, high + margin]) if margin.all() and (high - low < extent / 5).all() else None
+    )
+
+
+def _map_of(study: Study) -> Map:
+    space, name = study.space, study.dataset.column_name
+    if space.matrix is None and not space.is_sparse and space.n_columns <= 2:
+        sample = study.sample(MAP_ROWS)
+        points = np.array(sample.space.data, np.float64)
+        if space.metric == "haversine":
+            latitude, longitude = np.degrees(points * space.distance.embed.factor).T
+            return Map(
+                sample.rows,
+                np.column_stack([_unbroken(longitude), latitude]),
+                ("longitude", "latitude"),
+                None,
+                True,
+            )
+        if space.n_columns == 2:
+            return Map(sample.rows, points, (name(0), name(1)))
+        jitter = np.random.default_rng(study.seed).random(len(points))
+        return Map(
+            sample.rows, np.column_stack([points, jitter]), (name(0), "random spread, to tell rows apart")
+        )
+    sample = study.sample(study.shape_rows(MAP_ROWS if space.n_columns <= 256 else MAP_ROWS // 2))
+    with blas.one_thread():
+        axes = main_axes(sample.space)
+    points = np.pad(axes.points[:, :2], ((0, 0), (0, max(0, 2 - axes.points.shape[1]))))
+    return Map(sample.rows, points, ("main axis 1", "main axis 2"), min(float(axes.shares[:2].sum()), 1.0))
+
+
+def _unbroken(longitude: Array) -> Array:
+    """Cut the map at the widest empty stretch, not at the date line."""
+    around = np.sort(longitude % 360)
+    start = around[(np.diff(around, append=around[0] + 360).argmax() + 1) % len(around)]
+    return (longitude % 360 - start) % 360 + (start + 180) % 360 - 180
+
+
+def k_distances_of(study: Study, eps: float, min_samples: int) -> KDistances | None:
+    space = study.space
+    if min_samples > space.n_rows:
+        return None
+    # Among a share of the rows, the same distance holds the same share of the neighbours.
+    share = min(1.0, max(20_000 / space.n_rows, 50 / min_samples))
+    rng = np.random.default_rng(study.seed)
+    rows = (
+        rng.choice(space.n_rows, round(share * space.n_rows), replace=False)
+        if share < 1
+        else np.arange(space.n_rows)
+    )
+    targets, count = space.pack(np.sort(rows)), min(max(round(share * min_samples), 1), len(rows))
+    probes = rows[
+        evenly_spaced(len(rows), int(np.clip(2e9 / (len(rows) * space.distance.pair_cost), 50, 400)))
+    ]
+    if count <= 64:
+        keys = neighbours_among(space, probes, count, targets).keys[:, -1]
+    else:
+        keys = np.partition(space.distance.keys(space.pack(probes), targets), count - 1, axis=1)[:, count - 1]
+    distances = np.sort(space.distance.lengths(keys)) * space.distance.unit
+    if study.dataset.in_degrees:
+        return KDistances(distances * EARTH_RADIUS_KM, eps * EARTH_RADIUS_KM, min_samples, "km")
+    return KDistances(distances, eps, min_samples, "" if space.scale == "none" else "scaled units")

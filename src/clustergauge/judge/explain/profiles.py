@@ -1,0 +1,156 @@
+"""What each cluster is, in the user's own units and words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._base.types import Array
+from ..._base.words import number, percent
+from ...data import summaries
+from ...data.labels import Partition
+from ...geometry.centroids import dense_centroids
+from ...geometry.embedding import Embedding
+from ...geometry.geography import EARTH_RADIUS_KM, place_of
+from ...metrics.dunn import diameter_keys
+from ..study import Study
+
+MOST_DESCRIBED = 500  # only this many of the largest clusters get words
+_TRAITS, _NOTABLE = 3, 0.25  # a column is a trait if the cluster is this many standard deviations off
+
+
+def centres_of(study: Study, clusters: Partition) -> Array | None:
+    """The exact mean of each cluster's rows as the user gave them; on the Earth, the place under it."""
+    space = study.space
+    if space.matrix is not None or space.is_sparse or not clusters.n_clusters:
+        return None
+    embed = space.distance.embed
+    if space.metric == "haversine":
+        return place_of(dense_centroids(space.source, embed, clusters).means) / embed.factor
+    return dense_centroids(space.source, Embedding(embed.factor), clusters).means / embed.factor
+
+
+def spans_km(study: Study, clusters: Partition) -> Array:
+    """The greatest distance within each cluster, among the sampled rows if the data is not in memory."""
+    space = study.space
+    if study.dataset.streamed:
+        sample = study.sample()
+        space, clusters = (
+            sample.space,
+            Partition.of_codes(np.asarray(clusters.codes[sample.rows]), clusters.n_clusters),
+        )
+    return space.distance.lengths(diameter_keys(space, clusters)) * EARTH_RADIUS_KM
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """The described clusters by size, then the noise if there is any."""
+
+    codes: Array  # -1 is the noise
+    columns: Array  # the columns that set any of them apart
+    contrasts: Array  # each one's mean less the overall mean in those columns, in standard deviations
+    records: list[dict[str, Any]]
+
+
+def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Profiles:
+    dataset, sample = study.dataset, study.sample()
+    codes = np.asarray(clusters.codes[sample.rows])
+    groups = Partition.of_codes(codes + 1, clusters.n_clusters + 1)
+    described = np.argsort(-clusters.sizes, kind="stable")[:MOST_DESCRIBED]
+    described = np.append(described, -1) if clusters.n_left_out else described
+    described = described[groups.sizes[described + 1] > 0]
+    measured = sample.space.matrix is None and sample.space.metric != "haversine"
+    factor = sample.space.distance.embed.factor
+    overall, variance = (
+        summaries.mean_and_variance(sample.space.source, factor) if measured else (np.zeros(0),) * 2
+    )
+    overall, spread = overall / factor, np.sqrt(variance) / factor
+    text = _text_columns(dataset.text, sample.rows)
+
+    records, tops, all_means = [], [], []
+    for code in described.tolist():
+        rows = groups.members(code + 1)
+        traits: list[dict[str, Any]] = []
+        if measured:
+            own = (
+                centres[code]
+                if centres is not None and code >= 0
+                else sample.space.data[rows].mean(axis=0, dtype=float)
+            )
+            contrast = (own - overall) / np.where(spread > 0, spread, np.inf)
+            top = np.argsort(-np.abs(contrast), kind="stable")[:_TRAITS]
+            tops.append(top)
+            all_means.append(contrast.astype(np.float32))
+            traits = [
+                {"column": dataset.column_name(j), "mean": float(own[j]), "overall": float(overall[j])}
+                for j in top.tolist()
+                if abs(contrast[j]) >= _NOTABLE
+            ]
+        common = [value for column in text if (value := column.commonest(rows))]
+        records.append({"traits": traits, "common_values": common, "description": _sentence(traits, common)})
+    columns = np.array(list(dict.fromkeys(np.array(tops).T.ravel().tolist()))[:12], np.int64)
+    columns = (
+        np.sort(columns) if sample.space.n_columns > 12 or not measured else np.arange(sample.space.n_columns)
+    )
+    contrasts = np.array([means[columns] for means in all_means]).reshape(len(all_means), len(columns))
+    return Profiles(described, columns, contrasts, records)
+
+
+@dataclass(frozen=True)
+class _TextColumn:
+    name: str
+    codes: Array
+    values: pd.Index
+
+    def commonest(self, rows: Array) -> dict[str, Any] | None:
+        codes, counts = np.unique(self.codes[rows], return_counts=True)
+        counts = np.where(codes >= 0, counts, 0)
+        if not counts.any() or (counts.max() == 1 and len(rows) > 1):
+            return None
+        code = codes[counts.argmax()]
+        shares = float(counts.max() / len(rows)), float(np.mean(self.codes == code))
+        return {
+            "column": self.name,
+            "value": str(self.values[code]),
+            "share": shares[0],
+            "overall": shares[1],
+        }
+
+
+def _text_columns(text: pd.DataFrame | None, rows: Array) -> list[_TextColumn]:
+    if text is None:
+        return []
+    return [
+        _TextColumn(str(key), *pd.factorize(column.iloc[rows])) for key, column in list(text.items())[:20]
+    ]
+
+
+def _sentence(traits: list[dict[str, Any]], common: list[dict[str, Any]]) -> str:
+    parts = []
+    for trait in traits:
+        gap = abs(trait["mean"] - trait["overall"])
+        own, overall = number(trait["mean"], beside=gap), number(trait["overall"], beside=gap)
+        parts.append(
+            f"{'high' if trait['mean'] > trait['overall'] else 'low'} {trait['column']} ({own} vs {overall})"
+        )
+    telling = [value for value in common if value["share"] - value["overall"] >= 0.15]
+    for value in sorted(telling, key=lambda value: value["overall"] - value["share"])[:2]:
+        parts.append(f"{value['column']} {value['value']} ({percent(value['share'])})")
+    return "; ".join(parts)
+
+
+def example_names(study: Study, rows: list[int]) -> list[str]:
+    """What a column of names or places calls these rows, if the table has such a column."""
+    text = study.dataset.text
+    if text is None or text.empty:
+        return []
+
+    def choose() -> int | None:
+        head = text.iloc[:2000, :20]
+        varied = [at for at, (_, column) in enumerate(head.items()) if column.nunique() > 0.5 * len(column)]
+        # Names and places have spaces more often than codes do.
+        return max(varied, key=lambda at: head.iloc[:, at].astype(str).str.contains(" ").mean(), default=None)
+
+    place = study.space.keep("name column", choose)
+    return [] if place is None else [str(name) for name in text.iloc[rows, place].dropna()]

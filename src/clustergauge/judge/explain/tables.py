@@ -1,0 +1,142 @@
+"""The tables of clusters and of rows."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._base.types import Array
+from ...data.labels import Partition
+from ...geometry.geography import EARTH_RADIUS_KM
+from ..scoring import Scoring
+from .profiles import Profiles, example_names, spans_km
+
+_EXAMPLES, _TABLE_SIDE = 3, 50
+
+
+def scored_rows(scoring: Scoring) -> Array:
+    """The rows of the space that have values of their own."""
+    return scoring.study.sample().rows if scoring.streamed else np.arange(scoring.space.n_rows)
+
+
+def cluster_table(scoring: Scoring, centres: Array | None, profiles: Profiles) -> pd.DataFrame:
+    study, clusters, k = scoring.study, scoring.clusters, scoring.clusters.n_clusters
+    columns: dict[str, Any] = {
+        "label": clusters.names,
+        "size": clusters.sizes,
+        "share": clusters.sizes / study.space.n_rows,
+        "centre": [None] * k if centres is None else centres.tolist(),
+    }
+    if study.space.metric == "haversine":
+        columns["span_km"] = spans_km(study, clusters)
+    unknown = np.full(k, np.nan)
+    columns |= {"silhouette": unknown, "mean_distance": unknown, "nearest_cluster": [None] * k}
+    columns |= scoring.by_cluster
+    words: list[dict[str, Any]] = [{} for _ in range(k)]
+    for code, record in zip(profiles.codes.tolist(), profiles.records, strict=True):
+        if code >= 0:
+            words[code] = dict(record)
+    if scoring.widths is not None and k:
+        rows = scored_rows(scoring)
+        members = Partition.of_codes(np.asarray(clusters.codes[rows]), k)
+        columns |= _distance_columns(scoring, members)
+        silhouettes = scoring.widths.silhouettes()
+        for code in profiles.codes[profiles.codes >= 0].tolist():
+            places = members.members(code)
+            typical = rows[places[_lowest(scoring.widths.own[places])]]
+            doubtful = rows[places[_lowest(silhouettes[places])]]
+            words[code]["typical_rows"] = study.dataset.row_names(typical).tolist()
+            words[code]["doubtful_rows"] = study.dataset.row_names(doubtful).tolist()
+            words[code]["examples"] = example_names(study, typical.tolist())
+    columns["description"] = [record.get("description", "") for record in words]
+    for key in ("traits", "common_values", "examples", "typical_rows", "doubtful_rows"):
+        columns[key] = [record.get(key, []) for record in words]
+    return pd.DataFrame(columns)
+
+
+def _lowest(values: Array) -> Array:
+    some = (
+        np.argpartition(values, _EXAMPLES)[:_EXAMPLES] if len(values) > _EXAMPLES else np.arange(len(values))
+    )
+    return some[np.lexsort((some, values[some]))]
+
+
+def _distance_columns(scoring: Scoring, members: Partition) -> dict[str, Any]:
+    """A cluster's nearest is the one that most of its rows find nearest."""
+    assert scoring.widths is not None
+    codes, k, width = members.codes[members.order], members.n_clusters, scoring.partition.n_clusters
+    unit = EARTH_RADIUS_KM if scoring.study.dataset.in_degrees else scoring.space.distance.unit
+    sums = np.bincount(codes, scoring.widths.own[members.order], k)
+    pairs, votes = np.unique(
+        codes.astype(np.int64) * width + scoring.widths.nearest[members.order], return_counts=True
+    )
+    pairs = pairs[np.lexsort((-votes, pairs // width))]
+    voters, first = np.unique(pairs // width, return_index=True)
+    nearest = np.full(k, -1)
+    nearest[voters] = pairs[first] % width
+    return {
+        "mean_distance": sums / np.where(members.sizes > 0, members.sizes, np.nan) * unit,
+        "nearest_cluster": named(scoring.partition.names, nearest),
+    }
+
+
+def named(names: Array, codes: Array) -> Any:
+    """The names for these codes. Where a code is -1 the entry is missing, and integers stay integers."""
+    if len(codes) and codes.min() >= 0:
+        return names[codes]
+    return pd.array(names, dtype=None if names.dtype.kind in "iub" else object).take(codes, allow_fill=True)
+
+
+def input_labels(scoring: Scoring) -> Any:
+    """One label for each row of the input, missing for a skipped row."""
+    labels, dataset = scoring.labels, scoring.study.dataset
+    if not isinstance(labels.codes, np.ndarray):
+        return labels.codes.map_blocks(labels.names.take, meta=labels.names[:0])
+    return named(labels.names, _in_place(labels.codes, dataset.used, len(dataset.index), -1))
+
+
+def _in_place(values: Array, places: Array | slice, length: int, fill: float) -> Array:
+    if len(values) == length:
+        return values
+    whole = np.full(length, fill, values.dtype)
+    whole[places] = values
+    return whole
+
+
+def point_table(scoring: Scoring) -> pd.DataFrame:
+    dataset, rows, widths = scoring.study.dataset, scored_rows(scoring), scoring.widths
+    index = dataset.row_names(rows) if scoring.streamed else dataset.index
+
+    def placed(values: Array, fill: float) -> Array:
+        return values if scoring.streamed else _in_place(values, dataset.used, len(index), fill)
+
+    nearest = np.full(len(rows), -1) if widths is None else widths.nearest
+    columns = {
+        "cluster": named(scoring.labels.names, placed(np.asarray(scoring.labels.codes[rows]), -1)),
+        "silhouette": placed(np.full(len(rows), np.nan) if widths is None else widths.silhouettes(), np.nan),
+        "nearest_cluster": named(scoring.partition.names, placed(nearest, -1)),
+    }
+    if scoring.disco_rows is not None:
+        columns["disco"] = placed(scoring.disco_rows[rows], np.nan)
+    if scoring.widths_are_estimates:
+        columns["silhouette_estimated"] = ~np.isnan(columns["silhouette"])
+    return pd.DataFrame(columns, index=index)
+
+
+def contingency_frame(scoring: Scoring) -> pd.DataFrame:
+    """True labels down, clusters across; the largest of each where there are many."""
+    table = scoring.table
+    down, across = (
+        np.sort(np.argsort(-totals, kind="stable")[:_TABLE_SIDE])
+        for totals in (table.row_totals, table.column_totals)
+    )
+    shown = np.isin(table.rows, down) & np.isin(table.columns, across)
+    cells = np.zeros((len(down), len(across)), np.int64)
+    cells[np.searchsorted(down, table.rows[shown]), np.searchsorted(across, table.columns[shown])] = (
+        table.counts[shown]
+    )
+    return pd.DataFrame(
+        cells,
+        pd.Index(table.row_names[down], name="truth"),
+        pd.Index(table.column_names[across], name="cluster"),
+    )

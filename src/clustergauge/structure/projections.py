@@ -1,0 +1,101 @@
+"""A sample of a space as plain coordinates, along its main axes first."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._base.types import Array
+from ..geometry.distances.dense import DenseDistance
+from ..geometry.space import Space
+
+MOST_AXES = 16
+_ALL_AXES_UP_TO = 64  # in more columns than this, all distances look alike
+
+
+@dataclass(frozen=True)
+class Axes:
+    points: Array  # at most 64 columns
+    shares: Array  # of the variance, along each of the first axes
+
+
+def main_axes(space: Space, raw: Array | None = None) -> Axes:
+    """Principal components of the rows (or of ``raw`` in their place), or classical scaling of distances."""
+    if not isinstance(space.distance, DenseDistance):
+        return _from_distances(space)
+    rows = space.distance.embed(space.data if raw is None else raw)
+    rows = rows - np.median(rows, axis=0)
+    rows /= max(float(np.abs(rows).max()), 1e-300)
+    # Draw the farthest tenth in, so that a few outliers cannot claim the axes.
+    lengths = np.maximum(np.linalg.norm(rows, axis=1), 1e-300)
+    tamed = rows * np.minimum(1, (np.quantile(lengths, 0.9) + 1e-12) / lengths)[:, None]
+    tamed -= tamed.mean(axis=0)
+    if rows.shape[1] <= _ALL_AXES_UP_TO:
+        directions = np.linalg.eigh(tamed.T @ tamed)[1][:, ::-1]
+    else:
+        directions = _leading_directions(tamed)
+    points = rows @ directions
+    return Axes(points, points.var(axis=0) / max(float(rows.var(axis=0).sum()), 1e-300))
+
+
+def _leading_directions(matrix: Array) -> Array:
+    """The first right singular vectors, by subspace iteration from a fixed start."""
+    basis = np.random.default_rng(0).normal(size=(matrix.shape[1], min(2 * MOST_AXES, *matrix.shape)))
+    for _ in range(5):
+        basis = np.linalg.qr(matrix.T @ (matrix @ basis))[0]
+    return basis @ np.linalg.svd(matrix @ basis, full_matrices=False)[2][:MOST_AXES].T
+
+
+def _from_distances(space: Space) -> Axes:
+    packed = space.pack(np.arange(space.n_rows))
+    gram = np.hstack([tile for _, tile in space.distance.tiles(packed, packed)])
+    gram /= max(float(gram.max()), 1e-300)
+    if not space.has_centroids:  # there the keys are squares already
+        gram *= gram
+    gram -= gram.mean(axis=0)
+    gram -= gram.mean(axis=1, keepdims=True)
+    gram *= -0.5
+    directions = _leading_directions(gram)
+    variances = np.einsum("ij,ij->j", directions, gram @ directions)
+    kept = (variances > 1e-9 * variances.max()) | (np.arange(len(variances)) == 0)
+    variances = np.maximum(variances[kept], 0)
+    return Axes(
+        directions[:, kept] * np.sqrt(variances),
+        variances / max(float(np.trace(gram)), variances.sum(), 1e-300),
+    )
+
+
+def projections_of(points: Array) -> list[Array]:
+    """Groups that many noisy columns hide often show in a few main ones, so look at several widths."""
+    widths = [width for width in (2, 4, 8, MOST_AXES) if width < points.shape[1]]
+    return [np.ascontiguousarray(points[:, :width]) for width in (*widths, points.shape[1])]
+
+
+def flattened(points: Array) -> Array:
+    """Rows on a sphere, mapped by direction and angle from their middle. Other rows stay as they are.
+
+    A cap is thinner the smaller it is, so on the sphere itself every split would fit Gaussians better.
+    """
+    equations = np.column_stack([2 * points, np.ones(len(points))])
+    offsets = points - np.linalg.lstsq(equations, (points**2).sum(axis=1))[0][:-1]
+    radii = np.linalg.norm(offsets, axis=1)
+    if not 2 <= points.shape[1] < len(points) - 1 or np.ptp(radii) >= 1e-6 * radii.min():
+        return points
+    turned = offsets @ np.linalg.svd(offsets.mean(axis=0, keepdims=True))[2].T
+    along, across = turned[:, 0] * np.sign(turned[:, 0].sum()), turned[:, 1:]
+    sideways = np.maximum(np.linalg.norm(across, axis=1), 1e-300)
+    return across * (radii * np.arctan2(sideways, along) / sideways)[:, None]
+
+
+def unrounded(raw: Array, rng: np.random.Generator) -> Array:
+    """Spread each rounded column evenly over its step. Otherwise every grid point would be a cluster."""
+    rows = np.array(raw, np.float64)
+    for column in rows.T:
+        values = np.unique(column)
+        if not 2 <= len(values) < len(column) / 2:
+            continue
+        steps = np.diff(values)
+        step = float(np.quantile(steps, 0.5, method="lower"))
+        on_grid = len(values) >= 4 and np.mean(np.abs(steps - step) < 0.01 * step) >= 0.5
+        if on_grid or step == 1:
+            column += (rng.random(len(column)) - 0.5) * step
+    return rows

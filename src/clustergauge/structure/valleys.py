@@ -1,0 +1,111 @@
+"""Valleys of density: places where the data parts in two, more deeply than chance would.
+
+Under mutual reachability with k neighbours, two branches of the dendrogram meet at a height h: every
+path between them passes a place where a ball of radius h holds about k rows. If such a ball holds many
+more at the densest part of *both* branches, a valley parts them. In one group of any shape, one branch
+always has its densest part at the border, so skew, heavy tails and curves do not fool the test.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._base.types import Array
+from ..compute.jit import helper, kernel
+from ..geometry.space import Space
+from ..geometry.trees.spanning_tree import dendrogram_of
+
+NEIGHBOURS = (2, 5, 10, 20, 40, 80)  # few find thin gaps; many find broad, shallow ones
+FAINT = 0.5  # weaker valleys than this are not even kept
+FEW_ROWS = 30
+_FAR_OFF_ROWS, _FAR_OFF = 12, 2.0  # this many rows past a valley this strong are a group, not outliers
+
+
+def rows_needed(neighbours: int, n_rows: int) -> float:
+    """The count for a strength of 1, which one group seldom reaches. More rows give it more chances."""
+    return 4 + 0.8 * math.log(n_rows) + 1.2 * neighbours
+
+
+def is_lopsided(few: Any, many: Any, n_rows: int) -> Any:
+    """Whether a split only takes a few outliers off the bulk of the rows, which makes no clustering."""
+    return (few < min(0.05 * n_rows, FEW_ROWS)) & (many > 0.9 * n_rows)
+
+
+@dataclass(frozen=True)
+class Valleys:
+    """Of one projection at one number of neighbours. Each parts [start, middle) from [middle, stop)."""
+
+    points: Array
+    neighbours: int
+    rows: Array  # the row at each place
+    cores: Array  # of the row at each place
+    bounds: Array  # start, middle and stop of each valley
+    strengths: Array
+
+    def peaks(self, least: float) -> Array:
+        """For each row, the peak that it lies on if the valleys this strong part the data; else -1."""
+        bounds = self.bounds[self.strengths >= least]
+        middles, labels, count = np.sort(bounds[:, 1]), np.full(len(self.rows), -1), 0
+        for start, stop in np.vstack([bounds[:, :2], bounds[:, 1:]]):
+            if np.searchsorted(middles, start, "right") == np.searchsorted(middles, stop):
+                labels[self.rows[start:stop]], count = count, count + 1
+        return labels
+
+
+def find_valleys(points: Array, space: Space, neighbours: int) -> Valleys:
+    tree = dendrogram_of(space, neighbours)
+    bounds = tree.branches()
+    smallest = max(neighbours // 2 + 1, int(np.clip(len(points) // 10, 3, 7)))
+    lesser, greater = np.sort(np.diff(bounds), axis=1).T
+    lopsided = is_lopsided(lesser, greater, len(points))
+    tested = lesser >= np.where(lopsided, max(smallest, _FAR_OFF_ROWS), smallest)
+    bounds, lopsided = bounds[tested], lopsided[tested]
+    counts, needed = np.zeros(len(bounds)), rows_needed(neighbours, len(points))
+    heights, probes = tree.heights[bounds[:, 1] - 1], max(neighbours // 2, 5)
+    _count_at_peaks(points[tree.rows], tree.cores, bounds, heights, probes, FAINT * needed, counts)
+    kept = counts >= np.where(lopsided, _FAR_OFF, FAINT) * needed
+    return Valleys(points, neighbours, tree.rows, tree.cores, bounds[kept], counts[kept] / needed)
+
+
+@helper
+def _peak_count(points: Array, cores: Array, height: float, densest: Array) -> float:
+    """The mean number of a branch's rows that lie within ``height`` of its densest rows."""
+    size, found, farthest = len(points), 0, 0.0
+    densest = densest[:size]
+    for row in range(size):  # an insertion sort that keeps the few lowest core distances
+        slot = min(row, len(densest))
+        while slot and cores[densest[slot - 1]] > cores[row]:
+            if slot < len(densest):
+                densest[slot] = densest[slot - 1]
+            slot -= 1
+        if slot < len(densest):
+            densest[slot] = row
+    for probe in densest:
+        for row in range(size):
+            square = 0.0
+            for j in range(points.shape[1]):
+                square += (points[probe, j] - points[row, j]) ** 2
+            found += square < height * height * (1 - 1e-9)
+            farthest = max(farthest, square)
+    if found < size * len(densest):
+        return found / len(densest)
+    # The ball holds the whole branch with room to spare. Credit the room, warily for very few rows.
+    return size * min(height / np.sqrt(farthest), 1e3) ** min(1.0, (size - 1) / 6)
+
+
+@kernel
+def _count_at_peaks(
+    points: Array, cores: Array, bounds: Array, heights: Array, probes: int, least: float, counts: Array
+) -> None:
+    densest = np.empty(probes, np.int64)
+    for i in range(len(bounds)):
+        start, middle, stop = bounds[i, 0], bounds[i, 1], bounds[i, 2]
+        counts[i] = np.inf
+        for turn in range(2):  # the smaller branch first: it is quick, and usually settles the matter
+            low, high = (start, middle) if (middle - start < stop - middle) != turn else (middle, stop)
+            if counts[i] >= least:
+                counts[i] = min(
+                    counts[i], _peak_count(points[low:high], cores[low:high], heights[i], densest)
+                )
