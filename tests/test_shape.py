@@ -13,7 +13,7 @@ from samples import birds
 
 import clustergauge as cg
 from clustergauge.cli.commands import app
-from clustergauge.judge import scoring
+from clustergauge.metrics.silhouette import measure
 
 PACKAGE = Path(cg.__file__).parent
 LAYERS = {
@@ -113,7 +113,7 @@ def result_surface():
 
 
 def test_the_public_surface_is_as_recorded(monkeypatch):
-    monkeypatch.setattr(scoring, "ESTIMATE_PAST", 1e7)
+    monkeypatch.setattr(measure, "ESTIMATE_PAST", 1e7)
     found = {*python_surface(), *flags(), *result_surface()}
     recorded = set((Path(__file__).parent / "data" / "public_surface.txt").read_text("utf-8").splitlines())
     assert sorted(recorded - found) == [], "Users' programs rely on these."

@@ -2,30 +2,27 @@
 
 from typing import TYPE_CHECKING
 
-from ._base.lazy import lazy_names
+import lazy_loader
 
 if TYPE_CHECKING:
-    from . import datasets, metrics
-    from .cluster.estimator import DBSCAN
-    from .judge.choose.comparison import compare
-    from .judge.choose.searching import search
-    from .judge.evaluation import evaluate
-    from .judge.results import Evaluation, Ranking
-    from .metrics.score import Score
+    from . import datasets as datasets, metrics as metrics
+    from ._base.errors import InputError as InputError
+    from .api.questions import compare as compare, evaluate as evaluate, search as search
+    from .api.results import Evaluation as Evaluation, Ranking as Ranking
+    from .cluster.estimator import DBSCAN as DBSCAN
+    from .metrics.score import Score as Score
 
 __version__ = "0.1.0"
-__all__ = ["DBSCAN", "Evaluation", "Ranking", "Score", "compare", "datasets", "evaluate", "metrics", "search"]
 
-__getattr__, __dir__ = lazy_names(
+# A name loads its module on first use, so that importing the package is quick.
+__getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
+    ["datasets", "metrics"],
     {
-        ".datasets": "datasets",
-        ".metrics": "metrics",
-        ".cluster.estimator": "DBSCAN",
-        ".judge.choose.comparison": "compare",
-        ".judge.evaluation": "evaluate",
-        ".judge.results": "Evaluation Ranking",
-        ".judge.choose.searching": "search",
-        ".metrics.score": "Score",
+        "_base.errors": ["InputError"],
+        "api.questions": ["compare", "evaluate", "search"],
+        "api.results": ["Evaluation", "Ranking"],
+        "cluster.estimator": ["DBSCAN"],
+        "metrics.score": ["Score"],
     },
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._base.errors import check_count
+from ._base.errors import borrowing, check_count
 from ._base.types import Array
 
 __all__ = ["make_lanes"]
@@ -38,7 +38,8 @@ def make_lanes(n: int, rng: int | np.random.Generator | None = None) -> tuple[Ar
     ((1000, 2), 60)
     """
     check_count("n", n)
-    generator = np.random.default_rng(rng)
+    with borrowing("rng is no seed: "):
+        generator = np.random.default_rng(rng)
     n_noise = round(n * _NOISE_SHARE)
     lanes = np.arange(n - n_noise) % len(_CENTRES)
     in_lanes = generator.normal(_CENTRES[lanes], _SPREADS[lanes])

@@ -2,8 +2,7 @@ import naive
 import numpy as np
 import pytest
 import sklearn.cluster
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from samples import blobs, labelled_rows, standardised
 from scipy import sparse
 from sklearn.neighbors import kneighbors_graph

@@ -13,9 +13,9 @@ from sklearn.datasets import load_iris, make_blobs, make_moons
 from sklearn.mixture import GaussianMixture
 
 import clustergauge as cg
-from clustergauge.judge import scoring
 from clustergauge.judge.choose import searching
 from clustergauge.metrics import adjusted_rand_score, silhouette_score
+from clustergauge.metrics.silhouette import measure
 
 LANES, TRUTH = cg.datasets.make_lanes(1500, rng=0)
 
@@ -63,7 +63,7 @@ def test_ties_are_said():
 
 
 def test_overlapping_intervals_are_a_tie(monkeypatch):
-    monkeypatch.setattr(scoring, "ESTIMATE_PAST", 1e6)
+    monkeypatch.setattr(measure, "ESTIMATE_PAST", 1e6)
     X, labels = blobs(30_000, 2, 3, spread=0.5)
     slip = np.where(np.arange(30_000) % 3000 == 0, (labels + 1) % 3, labels)
     ranking = cg.compare(X, {"a": labels, "b": slip}, scores=["silhouette"])

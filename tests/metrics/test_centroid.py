@@ -1,8 +1,7 @@
 import naive
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from samples import blobs, labelled_rows
 from scipy import sparse
 

@@ -6,8 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import sklearn.metrics.cluster
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from clustergauge import metrics
 from clustergauge.metrics.contingency import contingency_of

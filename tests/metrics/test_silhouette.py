@@ -2,8 +2,7 @@ import naive
 import numpy as np
 import pytest
 import sklearn.metrics
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose
 from samples import blobs, labelled_rows
 from scipy import sparse

@@ -1,10 +1,16 @@
 """Warnings about input that is legal but probably a mistake."""
 
+import contextlib
+import contextvars
 import inspect
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
+from .notes import Note
+
 _PACKAGE = str(Path(__file__).parents[1])
+_collected = contextvars.ContextVar[list[Note] | None]("clustergauge_alerts", default=None)
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
@@ -13,3 +19,24 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+def alert(note: Note, category: type[Warning] = UserWarning) -> None:
+    """Warn, and also tell the result that is being made: a warning is lost when only the result is kept."""
+    notes = _collected.get()
+    if notes is not None:
+        if note in notes:
+            return
+        notes.append(note)
+    warn(note.message, category)
+
+
+@contextlib.contextmanager
+def collecting() -> Iterator[list[Note]]:
+    """A list that receives this thread's alerts."""
+    notes: list[Note] = []
+    token = _collected.set(notes)
+    try:
+        yield notes
+    finally:
+        _collected.reset(token)

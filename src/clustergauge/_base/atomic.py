@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from .errors import InputError
+
 
 def check_writable(path: str | os.PathLike[str]) -> None:
-    """Raise ValueError if `path` cannot be written, so that no work is wasted."""
+    """Raise InputError if `path` cannot be written, so that no work is wasted."""
     target = Path(os.path.realpath(path))
     if os.path.isdir(target):
         problem = "it is a folder. Give a file name"
@@ -23,14 +25,14 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         problem = "the file is read-only. Choose another path"
     else:
         return
-    raise ValueError(f"Cannot write {path}: {problem}.")
+    raise InputError(f"Cannot write {path}: {problem}.")
 
 
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path beside `path`, which replaces it only if the block succeeds.
 
-    A failure of the system, such as a full disk, becomes a ValueError.
+    A failure of the system, such as a full disk, becomes an InputError.
     """
     check_writable(path)
     target = Path(os.path.realpath(path))  # write through a link instead of replacing it
@@ -44,7 +46,7 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
             shutil.copymode(target, temporary)
         temporary.replace(target)
     except OSError as error:
-        raise ValueError(
+        raise InputError(
             f"Cannot write {path}: {error.strerror or error}. Free some space, or choose another path."
         ) from error
     finally:

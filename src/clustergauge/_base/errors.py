@@ -1,15 +1,32 @@
 """The errors that are the user's to mend. Any other is a fault of ours."""
 
-from collections.abc import Collection
+import contextlib
+from collections.abc import Collection, Iterator
 from numbers import Integral
 
 
-class OptionError(ValueError, TypeError):
+class InputError(ValueError):
+    """The data, the labels or an option cannot be used. The message says why, and what to do."""
+
+
+class OptionError(InputError, TypeError):
     """A bad option. It is both kinds of error, as scikit-learn's is, so either handler catches it."""
 
 
-class Undefined(ValueError):
+class Undefined(InputError):
     """A score does not exist for this input; the message says why."""
+
+
+@contextlib.contextmanager
+def borrowing(before: str = "", after: str = "") -> Iterator[None]:
+    """Around a call that hands the user's input to another library, whose ValueError is then a refusal."""
+    try:
+        yield
+    except InputError:
+        raise
+    except ValueError as error:
+        kind = OptionError if isinstance(error, TypeError) else InputError
+        raise kind(f"{before}{error}{after}") from error
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:

@@ -1,6 +1,7 @@
-"""A sentence for the user with a code that programs can rely on."""
+"""What a result tells the user, under codes that programs can rely on."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 
 @dataclass(frozen=True)
@@ -9,3 +10,9 @@ class Note:
 
     code: str
     message: str
+
+
+class Finding:
+    """Something that could mislead, as a record of its figures. ``views/sentences.py`` puts it in words."""
+
+    code: ClassVar[str]

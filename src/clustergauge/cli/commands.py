@@ -8,6 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from .. import __version__
+from .._base.errors import InputError
+from ..cluster.methods import NAMES as METHOD_NAMES
 from .options import LABELS_HELP, Common, option
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -73,10 +75,10 @@ def dbscan(
     stability: Annotated[bool, option(_STABILITY, None, "--stability")] = False,
 ) -> None:
     """Cluster DATA with DBSCAN, then score and explain the result."""
-    from ..judge.clusterers import Density
-    from ..judge.evaluation import evaluate
+    from ..api.questions import evaluate
+    from ..cluster.methods.dbscan import Dbscan
 
-    clusterer = Density(job.checked_eps(_length(eps), min_samples), min_samples)
+    clusterer = Dbscan(job.checked_eps(_length(eps), min_samples), min_samples)
     data, _, options = job.read([], clustering=True)
     job.finish(evaluate(data, clusterer, stability=stability, **options))
 
@@ -93,10 +95,10 @@ def score(
     ] = None,
 ) -> None:
     """Score and explain labels that you already have."""
-    from ..judge.evaluation import evaluate
+    from ..api.questions import evaluate
 
     if len(labels) > 1:
-        raise ValueError("score takes --labels once. To weigh several labelings, use compare.")
+        raise InputError("score takes --labels once. To weigh several labelings, use compare.")
     data, [(name, given)], options = job.read(labels, may_stream=True, scheduler=scheduler)
     job.finish(evaluate(data, given, **options), name)
 
@@ -110,10 +112,10 @@ def compare(
     ],
 ) -> None:
     """Recommend one of several labelings, and say why."""
-    from ..judge.choose.comparison import compare
+    from ..api.questions import compare
 
     if len(set(labels)) < 2:
-        raise ValueError("Give --labels once for each of two or more candidates; for one, use score.")
+        raise InputError("Give --labels once for each of two or more candidates; for one, use score.")
     specs = list(dict.fromkeys(labels))
     data, found, options = job.read(specs, may_stream=True)
     names = [name for name, _ in found]
@@ -125,7 +127,7 @@ def compare(
 def search(
     job: Any,
     methods: Annotated[
-        list[str] | None, option("Of dbscan, hdbscan, kmeans, ward and gmm.", _LIMITS, metavar="A,B")
+        list[str] | None, option(f"Some of {', '.join(METHOD_NAMES)}.", _LIMITS, metavar="A,B")
     ] = None,
     min_clusters: Annotated[int, option("The fewest clusters.", _LIMITS, metavar="N")] = 2,
     max_clusters: Annotated[int | None, option("The most clusters.", _LIMITS, metavar="N")] = None,
@@ -138,7 +140,7 @@ def search(
     stability: Annotated[bool, option(_STABILITY, _LIMITS)] = True,
 ) -> None:
     """Try many clusterings, recommend one, and say whether there are clusters at all."""
-    from ..judge.choose.searching import search
+    from ..api.questions import search
     from .job import split
 
     low, high = (None if eps is None else job.checked_eps(_length(eps), 1) for eps in (min_eps, max_eps))

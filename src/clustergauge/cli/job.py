@@ -12,20 +12,22 @@ import pandas as pd
 import typer
 from rich.console import Console
 
+from .._base.errors import InputError
 from .._base.notes import Note
+from ..api.results import Evaluation, Ranking
 from ..cluster.dbscan import checked_radius
 from ..compute import blocks
 from ..files.inputs import Inputs, Request, read_inputs
 from ..files.read import ReadOptions
 from ..files.write import check_out_format, check_outputs, write_out
-from ..judge.results import Evaluation, Ranking
+from ..geometry.distances.table import kind_of
+from ..judge.options import Options
 from ..views import terminal
 from .messages import Messages
 from .options import Common
 
 NO_CLUSTERS = 3
 _PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
-_UNSCALED = ("cosine", "correlation", "haversine", "precomputed", "hamming", "jaccard", "dice", "braycurtis")
 
 
 def split(lists: list[str] | None, whole_names: Collection[str] = ()) -> list[str] | None:
@@ -59,7 +61,7 @@ class Job:
         on_earth = self.common.lat is not None or self.common.lon is not None
         checked_radius(eps, min_samples, "haversine" if on_earth else self.common.metric)
         if on_earth and not isinstance(eps, str):
-            raise ValueError(f"With coordinates, eps needs a unit: {eps:g}km, {eps:g}m or {eps:g}mi.")
+            raise InputError(f"With coordinates, eps needs a unit: {eps:g}km, {eps:g}m or {eps:g}mi.")
         return eps
 
     def read(
@@ -84,24 +86,24 @@ class Job:
         request = Request(common.data, specs, reading, common.key, columns, split(common.ignore) or [])
         self.inputs = inputs = read_inputs(request, may_stream=may_stream, on_workers=scheduler is not None)
         if common.out is not None and inputs.table is None:
-            raise ValueError(
+            raise InputError(
                 "--out needs every row's scores, which data read in blocks does not keep. Omit it."
             )
 
         names = [str(key) for key in getattr(inputs.data, "columns", ())]
-        usual = "standard" if clustering and common.lat is None and common.metric not in _UNSCALED else "none"
+        standardises = clustering and common.lat is None and kind_of(common.metric).wants_scaling
+        usual = "standard" if standardises else "none"
+        # An option that has one name in both places is passed on as it is.
         options = {
+            field.name: settings[field.name] for field in fields(Options) if field.name in settings
+        } | {
             "truth": None if common.truth is None else inputs.labels[-1][1],
-            "metric": common.metric,
             "scale": usual if common.scale is None else common.scale.value,
             "noise": common.noise.value,
             "scores": split(common.scores),
             "rng": common.seed,
             "columns": split(common.columns, names),
             "ignore": [*(split(common.ignore, names) or ()), *([common.key] if names and common.key else ())],
-            "lat": common.lat,
-            "lon": common.lon,
-            "exact": common.exact,
         }
         if common.scale is None and usual == "standard":
             message = (
@@ -116,7 +118,7 @@ class Job:
         if common.out is not None:
             check_out_format(common.out)
         if common.plot is not None and common.plot.suffix.lower() not in _PLOT_FORMATS:
-            raise ValueError(
+            raise InputError(
                 f"Cannot draw {common.plot}: give --plot a name that ends in .png, .svg or .pdf."
             )
         check_outputs(
@@ -158,10 +160,10 @@ def _connected(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise ValueError("--scheduler needs Dask. Install clustergauge with its dask extra.") from None
+        raise InputError("--scheduler needs Dask. Install clustergauge with its dask extra.") from None
     try:
         return Client(address, timeout=10)
-    except OSError:
-        raise ValueError(
+    except (OSError, ValueError):  # the second is for an address that cannot be parsed
+        raise InputError(
             f"No Dask scheduler answers at {address}. Check the address, and that it runs."
         ) from None

@@ -2,11 +2,13 @@
 
 import io
 import sys
+import traceback
 
+from .._base.errors import InputError
 from ..views.text import harmless
 from .commands import app
 
-BAD_INPUT = 2
+OUR_FAULT, BAD_INPUT = 1, 2
 
 
 def main() -> None:
@@ -15,7 +17,7 @@ def main() -> None:
             stream.reconfigure(errors="replace")
     try:
         app(prog_name="clustergauge")  # Typer deals with Ctrl-C and with a closed pipe
-    except (ValueError, OSError, MemoryError) as error:
+    except (InputError, OSError, MemoryError) as error:
         message = str(error)
         if isinstance(error, MemoryError):
             message = (
@@ -23,3 +25,11 @@ def main() -> None:
             )
         print(f"Error: {harmless(message)}", file=sys.stderr)
         sys.exit(BAD_INPUT)
+    except Exception:
+        for line in traceback.format_exc().splitlines():
+            print(harmless(line), file=sys.stderr)
+        print(
+            "This is a bug in clustergauge, not a mistake of yours. Please report the lines above.",
+            file=sys.stderr,
+        )
+        sys.exit(OUR_FAULT)

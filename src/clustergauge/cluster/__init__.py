@@ -1,1 +1,1 @@
-"""Clustering algorithms."""
+"""Clustering algorithms, ours and borrowed, behind one interface."""

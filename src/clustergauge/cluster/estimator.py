@@ -7,9 +7,11 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import validate_data
 
 from .._base.alerts import warn
-from .._base.errors import check_choice, check_count
+from .._base.errors import InputError, borrowing, check_choice, check_count
 from .._base.types import Array, Metric
 from ..compute import blocks
+from ..data import distance_matrices
+from ..geometry.distances.table import kind_of
 from ..geometry.space import Space
 from .dbscan import checked_radius, dbscan
 
@@ -81,10 +83,15 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         check_choice("algorithm", self.algorithm, ("auto", "ball_tree", "kd_tree", "brute"))
         check_count("leaf_size", self.leaf_size)
         radius = checked_radius(self.eps, self.min_samples, self.metric)
-        X = validate_data(self, X, accept_sparse="csr", ensure_all_finite=False)
+        if kind_of(self.metric).is_precomputed:
+            distance_matrices.refuse_condensed(X)
+        with borrowing():
+            X = validate_data(self, X, accept_sparse="csr", ensure_all_finite=False)
         weights = _checked_weights(sample_weight, X.shape[0])
         with blocks.threads(self.n_jobs):
             space = Space.of(X, self.metric, options=self._metric_options())
+            if space.matrix is not None:
+                distance_matrices.warn_unless_distances(space.matrix)
             self.labels_, core = dbscan(space, radius, self.min_samples, weights)
         self.core_sample_indices_ = np.flatnonzero(core)
         self.components_ = X[self.core_sample_indices_] if core.any() else np.empty((0, X.shape[1]))
@@ -112,10 +119,11 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 def _checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
     if sample_weight is None:
         return None
-    weights = np.asarray(sample_weight, np.float64)
+    with borrowing("sample_weight must be numbers: "):
+        weights = np.asarray(sample_weight, np.float64)
     weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
     if weights.shape != (n_rows,) or not np.isfinite(weights).all():
-        raise ValueError(f"sample_weight must hold one finite number for each of the {n_rows:,} rows.")
+        raise InputError(f"sample_weight must hold one finite number for each of the {n_rows:,} rows.")
     if not weights.any():
-        raise ValueError("Every sample weight is zero, so no row can be core. Give some row a weight.")
+        raise InputError("Every sample weight is zero, so no row can be core. Give some row a weight.")
     return weights

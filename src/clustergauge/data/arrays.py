@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._base.errors import InputError
 from .._base.types import Array, Matrix
 
 
@@ -37,21 +38,21 @@ def as_matrix(X: Any) -> Matrix:
             nullable = hasattr(X, "iloc")  # pandas' NA does not convert by itself
             array = X.to_numpy(np.float64, na_value=np.nan) if nullable else array.astype(np.float64)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"The data must be numbers in rows of equal length ({error}).") from None
+        raise InputError(f"The data must be numbers in rows of equal length ({error}).") from None
     check_shape(array.shape, array.dtype)
     return array
 
 
 def check_shape(shape: Sequence[int], dtype: Any) -> None:
     if len(shape) != 2:
-        raise ValueError(
+        raise InputError(
             f"The data must be a 2D array, one row for each item, but has the shape {tuple(shape)}. "
             "For one measurement a row, use X.reshape(-1, 1)."
         )
     if 0 in shape:
-        raise ValueError(f"The data is empty: it has {shape[0]} rows and {shape[1]} columns.")
+        raise InputError(f"The data is empty: it has {shape[0]} rows and {shape[1]} columns.")
     if dtype.kind not in "fiub":
-        raise ValueError(f"The data must be real numbers, not {dtype}. Convert it, or leave it out.")
+        raise InputError(f"The data must be real numbers, not {dtype}. Convert it, or leave it out.")
 
 
 def stored_values(rows: Matrix) -> Array:
@@ -59,7 +60,7 @@ def stored_values(rows: Matrix) -> Array:
 
 
 def refuse_non_finite(rows: Matrix, first_row: int, columns: Sequence[str] | None) -> None:
-    """Raise a ValueError that names the first NaN or infinity."""
+    """Raise an InputError that names the first NaN or infinity."""
     values = stored_values(rows)
     position = int(np.argmax(~np.isfinite(values)))
     if is_sparse(rows):
@@ -68,7 +69,7 @@ def refuse_non_finite(rows: Matrix, first_row: int, columns: Sequence[str] | Non
         row, column = divmod(position, rows.shape[1])
     kind = "NaN" if np.isnan(values.flat[position]) else "infinity"
     name = column if columns is None else repr(columns[column])
-    raise ValueError(
+    raise InputError(
         f"The data contains {kind} at row {first_row + row}, column {name} (counting from 0). "
         "Drop that row or fill in its value."
     )

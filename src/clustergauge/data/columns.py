@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import list_names
 from .column_kinds import is_date_text, kind_of_numbers, name_words, written_by_out
@@ -47,7 +48,7 @@ def find_column(frame: pd.DataFrame, name: Any) -> Any:
     """Return the key of the one column that `name` means, forgiving case and spacing."""
     found = _positions(frame.columns, name)
     if len(found) > 1:
-        raise ValueError(f"{len(found)} columns are named {str(name)!r}. Give them different names.")
+        raise InputError(f"{len(found)} columns are named {str(name)!r}. Give them different names.")
     return frame.columns[found[0]]
 
 
@@ -60,7 +61,7 @@ def choose_columns(
 ) -> Choice:
     """Pick the measurements of `frame`, or exactly `columns`, less `ignore` and `reserved`."""
     if not len(frame):
-        raise ValueError("The table has no rows. Check that it was saved with its data.")
+        raise InputError("The table has no rows. Check that it was saved with its data.")
     keys = list(frame.columns)
     barred = {*_all_positions(frame, ignore), *_all_positions(frame, reserved)}
     asked = None if columns is None else _all_positions(frame, columns)
@@ -98,7 +99,7 @@ def choose_columns(
     order = [position for position in asked or numbers if position in numbers]
     if not order:
         reasons = " ".join(note.message for note in decisions)
-        raise ValueError(
+        raise InputError(
             f"No column of measurements is left among {list_names(keys)}. "
             + (reasons or "Name at least one column of numbers with columns= (--columns).")
         )
@@ -107,11 +108,23 @@ def choose_columns(
     names = [name for position in order for name in _names_within(keys[position], numbers[position])]
     if (infinite := np.isinf(matrix)).any():
         row, column = divmod(int(infinite.argmax()), len(names))
-        raise ValueError(
+        raise InputError(
             f"Column {str(names[column])!r} is infinite in row {frame.index[row]}. "
             "Correct or empty the value, or leave the column out with ignore= (--ignore)."
         )
     return Choice(used, names, matrix, text, decisions)
+
+
+def text_columns(frame: pd.DataFrame, barred: Sequence[Any]) -> list[Any]:
+    kept = (frame.iloc[:, at] for at in positions_of(frame, None, barred))
+    return [series.name for series in kept if _kind_of_cells(series) == "text"]
+
+
+def positions_of(frame: pd.DataFrame, columns: Sequence[Any] | None, barred: Sequence[Any]) -> list[int]:
+    """Where `columns`, by default all, stand, less those that are `barred`."""
+    wanted = range(frame.shape[1]) if columns is None else _all_positions(frame, columns)
+    left_out = set(_all_positions(frame, barred))
+    return [at for at in wanted if at not in left_out]
 
 
 def _names_within(key: Any, values: NDArray[Any]) -> list[Any]:
@@ -140,7 +153,7 @@ def _positions(keys: pd.Index, name: Any) -> list[int]:
             return found
     close = difflib.get_close_matches(str(name), spelt)
     hint = f"Did you mean {list_names(close)}?" if close else f"The columns are {list_names(spelt, 20)}."
-    raise ValueError(f"There is no column {str(name)!r}. {hint}")
+    raise InputError(f"There is no column {str(name)!r}. {hint}")
 
 
 def _kind_of_cells(series: pd.Series) -> str:
@@ -156,7 +169,7 @@ def _kind_of_cells(series: pd.Series) -> str:
     if not _is_flat(sample):
         try:
             return "vectors" if _to_vectors(sample).size else "other"
-        except ValueError:
+        except InputError:
             return "other"
     inferred = pd.api.types.infer_dtype(sample)
     if inferred.startswith(("date", "time", "period")):
@@ -200,7 +213,7 @@ def _to_vectors(series: pd.Series) -> NDArray[Any]:
                 np.ma.masked_array(cell, dtype=float).filled(np.nan) if np.ma.is_masked(cell) else cell
             )
         except (TypeError, ValueError):
-            raise ValueError(
+            raise InputError(
                 f"Column {str(series.name)!r} holds lists, but row {series.index[row]} is not a list of "
                 f"{len(first):,} numbers. Correct it, or leave the column out with ignore= (--ignore)."
             ) from None
@@ -215,7 +228,7 @@ def _to_numbers(series: pd.Series) -> NDArray[Any]:
             return series.to_numpy(dtype)
         return series.to_numpy(dtype, na_value=np.nan)
     if kind in "mMc":
-        raise ValueError(
+        raise InputError(
             f"Column {str(series.name)!r} holds {series.dtype} values. Convert it to plain numbers, "
             "or leave it out with ignore= (--ignore)."
         )
@@ -226,7 +239,7 @@ def _to_numbers(series: pd.Series) -> NDArray[Any]:
         first, count = int(stray.argmax()), int(stray.sum())
         word = cells.iloc[first][:60]
         others = f" ({count:,} rows hold no number)" if count > 1 else ""
-        raise ValueError(
+        raise InputError(
             f"Column {str(series.name)!r} has {word!r} in row {series.index[first]}, where a number "
             f"belongs{others}. Correct it, leave the column out with ignore= (--ignore), "
             f"or, if it marks a missing value in a file, add --missing {word!r}."

@@ -8,6 +8,7 @@ import dask
 import dask.array as da
 import numpy as np
 
+from .._base.errors import InputError
 from .._base.types import Array
 from ..compute import blocks
 from .arrays import check_shape, is_dask
@@ -132,7 +133,7 @@ def chunks_like(vector: Any, sizes: Sequence[int]) -> list[Any]:
 def as_dask_vector(labels: Any, what: str) -> Any:
     labels = with_known_chunks(labels)
     if labels.ndim != 1:
-        raise ValueError(f"{what} must be 1D, one label for each row, but has the shape {labels.shape}.")
+        raise InputError(f"{what} must be 1D, one label for each row, but has the shape {labels.shape}.")
     return labels
 
 

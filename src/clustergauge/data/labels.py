@@ -9,8 +9,9 @@ from typing import Any, get_args
 
 import numpy as np
 
-from .._base.alerts import warn
-from .._base.errors import check_choice
+from .._base.alerts import alert
+from .._base.errors import InputError, borrowing, check_choice
+from .._base.notes import Note
 from .._base.types import Array, Noise
 from ..compute.jit import frozen, kernel
 from .arrays import is_masked
@@ -108,7 +109,7 @@ def encode(labels: Any, what: str = "labels", *, allow_missing: bool = False, fi
     missing = _missing(values)
     if missing.any() and not allow_missing:
         row = int(np.argmax(missing))
-        raise ValueError(
+        raise InputError(
             f"{what} has no usable label at row {first_row + row} (counting from 0): it holds "
             f"{'NaN' if str(values[row]) == 'nan' else values[row]}. "
             "Drop that row, or give it the noise label -1."
@@ -127,14 +128,15 @@ def as_vector(labels: Any, what: str) -> Array:
     """A one-dimensional array in which no two different labels have become equal."""
     if str(getattr(labels, "dtype", "")).endswith("Int128"):  # Polars has these and NumPy does not
         labels = labels.to_list()
-    values = np.asarray(labels.astype(object).filled(np.nan) if is_masked(labels) else labels)
+    with borrowing(f"{what} must be one label for each row: "):
+        values = np.asarray(labels.astype(object).filled(np.nan) if is_masked(labels) else labels)
     # NumPy makes text of [1, "1"], and floats of [-1, 2**63] or of nullable integers with a gap.
     if not isinstance(labels, np.ndarray) and values.ndim == 1 and _may_have_merged(values):
         values = np.fromiter(labels.to_list() if hasattr(labels, "to_list") else labels, object, len(values))
     if values.ndim == 2 and values.shape[1] == 1:
         return values[:, 0]
     if values.ndim != 1:
-        raise ValueError(f"{what} must be 1D, one label for each row, but has the shape {values.shape}.")
+        raise InputError(f"{what} must be 1D, one label for each row, but has the shape {values.shape}.")
     return values
 
 
@@ -154,7 +156,7 @@ def _missing(values: Array) -> Array:
     try:
         absent = {item for item in set(items) if _is_absent(item)}
     except TypeError as error:
-        raise ValueError(f"Each label must be one number or one string ({error}).") from None
+        raise InputError(f"Each label must be one number or one string ({error}).") from None
     return np.array([item in absent for item in items], bool) if absent else np.zeros(len(items), bool)
 
 
@@ -203,15 +205,16 @@ def _warn_if_continuous(names: Array, what: str) -> None:
     if names.dtype == object:
         names = np.array([name for name in names.tolist() if isinstance(name, float)])
     if names.dtype.kind == "f" and (names != np.round(names)).any():
-        warn(
+        message = (
             f"{what} holds fractions such as {names[names != np.round(names)][0]:g}, which look like "
             "continuous measurements. Each distinct value counts as one cluster; pass cluster labels."
         )
+        alert(Note("continuous_labels", message))
 
 
 def check_length(what: str, n_labels: int, n_rows: int, other: str = "the data") -> None:
     if n_labels != n_rows:
-        raise ValueError(
+        raise InputError(
             f"{what} has {n_labels:,} entries but {other} has {n_rows:,} rows. "
             "Give one label for each row, in the same order."
         )

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._base.types import Array, Matrix
 from ..compute import blocks
-from .arrays import as_matrix, is_dask, is_sparse, stack
+from .arrays import is_sparse, stack
 
 Result = TypeVar("Result")
 MEMORY_VALUES, MEMORY_ROWS = 2**27, 2**23  # a larger file is read in blocks and never held whole
@@ -146,13 +146,3 @@ class ArraySource(LocalSource):
 
 def is_large(shape: Sequence[int]) -> bool:
     return shape[0] * shape[1] > MEMORY_VALUES or shape[0] > MEMORY_ROWS
-
-
-def as_source(X: Any) -> Source:
-    if isinstance(X, Source):
-        return X
-    if is_dask(X):
-        from .dask_source import DaskSource
-
-        return DaskSource(X)
-    return ArraySource(as_matrix(X))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._base.errors import InputError
 from .._base.types import Array, Matrix
 from ..compute.jit import frozen, kernel
 from .arrays import is_sparse, refuse_non_finite, stored_values
@@ -18,15 +19,15 @@ def largest_magnitude(source: Source, columns: Sequence[str] | None) -> float:
     """The greatest absolute value. This is also the one check for NaN and infinity."""
     largest = 0.0
     for found in source.map(_magnitude, columns, doing="Checking the data"):
-        if isinstance(found, ValueError):
+        if isinstance(found, InputError):
             raise found
         largest = max(largest, found)
     if largest > _LARGEST:
-        raise ValueError(f"The data holds {largest:g}, past the limit of {_LARGEST:g}. Use a larger unit.")
+        raise InputError(f"The data holds {largest:g}, past the limit of {_LARGEST:g}. Use a larger unit.")
     return largest
 
 
-def _magnitude(block: Block, columns: Sequence[str] | None) -> float | ValueError:
+def _magnitude(block: Block, columns: Sequence[str] | None) -> float | InputError:
     values = stored_values(block.raw)
     if values.dtype == np.float64 and values.flags.c_contiguous and values.size > 2**16:
         largest = float(
@@ -37,7 +38,7 @@ def _magnitude(block: Block, columns: Sequence[str] | None) -> float | ValueErro
     try:
         if not math.isfinite(largest):
             refuse_non_finite(block.raw, block.start, columns)
-    except ValueError as error:  # returned, so that the first bad row is named whichever block ends first
+    except InputError as error:  # returned, so that the first bad row is named whichever block ends first
         return error
     return largest
 

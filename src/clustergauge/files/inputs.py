@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._base.errors import InputError
 from .._base.notes import Note
 from ..data.sources import is_large
 from .read import ReadOptions, Table, read_labels, read_table
@@ -44,7 +45,7 @@ def read_inputs(request: Request, *, may_stream: bool, on_workers: bool = False)
     if not on_workers:
         return Inputs(table.data, labels, decisions, table)
     if not isinstance(table.data, np.memmap):
-        raise ValueError(
+        raise InputError(
             "--scheduler needs a .npy file or Parquet files, which the workers can read in parts."
         )
     from ..data.dask_source import DaskSource

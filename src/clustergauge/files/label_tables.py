@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import list_names
 from ..data.column_kinds import is_id_name, is_label_name, written_by_out
@@ -97,7 +98,7 @@ def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> Cells:
         return np.array([line for line in bodies[0 if is_word else -1] if line], dtype=object)
     fits.sort(key=lambda fit: fit[0])
     if len(fits) > 1 and fits[0][0] == fits[1][0]:
-        raise ValueError(
+        raise InputError(
             f"{first!r} may be a header or a label, as the blank lines may or may not be rows. "
             "Write NA for a missing label, and delete the blank lines."
         )
@@ -121,7 +122,7 @@ def _label_column(frame: pd.DataFrame, asked: str | None, key: Any, notes: list[
     found = latest or [name for name in names if is_label_name(name)]
     found = found or [name for name in names if not is_id_name(name) and not frame[name].is_unique]
     if len(found) != 1:
-        raise ValueError(f"it has the columns {list_names(found or names)}. Name the labels as FILE:COLUMN.")
+        raise InputError(f"it has the columns {list_names(found or names)}. Name the labels as FILE:COLUMN.")
     notes.append(Note("label_column", f"Used the column {str(found[0])!r}. Choose another with FILE:COLUMN."))
     return found[0]
 
@@ -135,7 +136,7 @@ def _check_order(frame: pd.DataFrame, data: pd.DataFrame) -> None:
         is_key = is_id_name(name) or pd.api.types.is_string_dtype(ours)
         same_rows = is_key and ours.is_unique and ours.notna().all() and ours.isin(theirs).all()
         if same_rows and (ours.to_numpy() != theirs.to_numpy()).any():
-            raise ValueError(f"its rows are in another order than the data's. Add --key {str(name)!r}.")
+            raise InputError(f"its rows are in another order than the data's. Add --key {str(name)!r}.")
 
 
 def _match(labels: pd.Series, label_keys: pd.Series, data_keys: pd.Series, notes: list[Note]) -> pd.Series:
@@ -146,14 +147,14 @@ def _match(labels: pd.Series, label_keys: pd.Series, data_keys: pd.Series, notes
     label_keys, labels = label_keys[present], labels[present]
     for keys, where in ((label_keys, "this file"), (data_keys.dropna(), "the data")):
         if len(repeats := keys[keys.duplicated()]):
-            raise ValueError(
+            raise InputError(
                 f"the key {str(repeats.iloc[0])!r} comes again in row {repeats.index[0]} of {where}. "
                 "Remove the repeat, or give --key a column that is unique."
             )
     positions = pd.Index(label_keys).get_indexer(pd.Index(data_keys))
     matched = int((positions >= 0).sum())
     if not matched:
-        raise ValueError(
+        raise InputError(
             f"none of its values of {name!r} is in the data. Give --key a column that both share."
         )
     if matched < max(len(data_keys), len(labels)):

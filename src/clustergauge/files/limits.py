@@ -3,6 +3,8 @@
 import os
 import sys
 
+from .._base.errors import InputError
+
 MAX_MEMORY_SHARE = 0.8  # of the machine's memory, for the contents of one file
 MAX_UNPACKED_BYTES = 32 * 2**30  # of a compressed file or standard input, in the temporary folder
 MAX_COMPRESSION_RATIO = 250  # tables shrink by 2 to 50 times
@@ -25,7 +27,7 @@ def memory_bytes() -> int:
 
 def check_fits(n_bytes: int) -> None:
     if n_bytes > MAX_MEMORY_SHARE * memory_bytes():
-        raise ValueError(
+        raise InputError(
             f"it would need {n_bytes / 2**30:,.1f} GiB of memory, and there are "
             f"{memory_bytes() / 2**30:,.1f}. Use a sample, or stream it from .npy or Parquet."
         )
@@ -33,14 +35,14 @@ def check_fits(n_bytes: int) -> None:
 
 def check_cells(n_rows: int, n_columns: int) -> None:
     if n_columns > MAX_COLUMNS:
-        raise ValueError(f"it has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. Save it as .npy.")
+        raise InputError(f"it has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. Save it as .npy.")
     check_fits(n_rows * n_columns * BYTES_PER_TEXT_CELL)
 
 
 def check_unpacked(unpacked: int, packed: int) -> None:
     limit = min(MAX_UNPACKED_BYTES, max(RATIO_EXEMPT_BYTES, MAX_COMPRESSION_RATIO * packed))
     if unpacked > limit:
-        raise ValueError(
+        raise InputError(
             f"it unpacks to more than {limit / 2**20:,.0f} MiB, the limit for a file of its size. "
             "If you trust it, unpack it yourself or save it as a plain file."
         )

@@ -9,11 +9,12 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .._base.errors import InputError, borrowing
 from .._base.notes import Note
 from . import limits
 
@@ -41,14 +42,21 @@ class LocalFile:
 
 @contextmanager
 def open_file(path: str) -> Iterator[LocalFile]:
-    """Unpack `path` if need be. Any failure in the block becomes a ValueError that names the file."""
+    """Unpack `path` if need be. A file that cannot be read in the block is named in the error."""
     try:
         with tempfile.TemporaryDirectory(prefix="clustergauge-", ignore_cleanup_errors=True) as folder:
-            yield _prepare(path, Path(folder))
-    except (ValueError, OSError, MemoryError, *DAMAGE) as error:
-        raise ValueError(
+            with reading_bytes():
+                local = _prepare(path, Path(folder))
+            yield local
+    except (InputError, OSError, MemoryError, *DAMAGE) as error:
+        raise InputError(
             f"Cannot read {'standard input' if path == '-' else path}: {_explain(error)}"
         ) from error
+
+
+def reading_bytes() -> AbstractContextManager[None]:
+    """Around a library that decodes the file, and so fails with a ValueError if the file is damaged."""
+    return borrowing("it is damaged (", "). Save or download it again.")
 
 
 def _explain(error: Exception) -> str:
@@ -79,13 +87,13 @@ def _prepare(path: str, scratch: Path) -> LocalFile:
         with zipfile.ZipFile(file) as archive:
             names = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/", name)]
             if any(member.flag_bits & 1 for member in archive.infolist()):
-                raise ValueError("it has a password. Unpack it first.")
+                raise InputError("it has a password. Unpack it first.")
             if names and all(name.endswith(".npy") for name in names):
                 return LocalFile(file, "npz", scratch)
             if "[Content_Types].xml" in names or "mimetype" in names:
                 return LocalFile(file, "workbook", scratch)
             if len(names) != 1:
-                raise ValueError(f"the archive holds {len(names)} files. Unpack it and name one of them.")
+                raise InputError(f"the archive holds {len(names)} files. Unpack it and name one of them.")
             with archive.open(names[0]) as stream:
                 file = _spool(stream, scratch / "member", size)
     return LocalFile(file, _format(read_start(file), Path(path).suffix.lower()), scratch)
@@ -93,14 +101,14 @@ def _prepare(path: str, scratch: Path) -> LocalFile:
 
 def _format(start: bytes, suffix: str) -> str:
     if not start:
-        raise ValueError("it is empty. Check that it was saved with its data.")
+        raise InputError("it is empty. Check that it was saved with its data.")
     for signature, name in _SIGNATURES.items():
         if start.startswith(signature):
             return name
     if suffix in _BINARY_SUFFIXES:
-        raise ValueError(f"it is damaged, or not really a {suffix} file. Save it again, or correct its name.")
+        raise InputError(f"it is damaged, or not really a {suffix} file. Save it again, or correct its name.")
     if re.match(rb"\x80[\x02-\x05]|\x28\xb5\x2f\xfd|\x89HDF|ARROW1|%PDF|PK\x03\x04", start):
-        raise ValueError("its format is not supported (pickles never are). Save it as CSV, Parquet or .npy.")
+        raise InputError("its format is not supported (pickles never are). Save it as CSV, Parquet or .npy.")
     letters = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # whatever the encoding
     looks_like_json = re.match(rb'\s*(\{\s*"|\[\s*[\[{]|\[\s*("[^"]*"|[-\d.]+)\s*,)', letters)
     return "json" if looks_like_json or suffix in (".json", ".jsonl", ".ndjson") else "delimited"
@@ -132,7 +140,7 @@ def decode(content: bytes, encoding: str | None, notes: list[Note]) -> str:
         # Tables are not prose, so no reading is ruled out for looking messy, and valid UTF-8 ranks first.
         matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
         if not matches:
-            raise ValueError("it is not text in a known encoding. If it is text, name that with --encoding.")
+            raise InputError("it is not text in a known encoding. If it is text, name that with --encoding.")
         encoding = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset).encoding
         if not encoding.startswith("utf"):
             notes.append(
@@ -140,9 +148,9 @@ def decode(content: bytes, encoding: str | None, notes: list[Note]) -> str:
             )
     try:
         text = content.decode(encoding)
-    except (LookupError, UnicodeError) as error:
-        raise ValueError(f"{error}. Give another --encoding, such as utf-8, cp1252 or utf-16.") from error
+    except (LookupError, ValueError) as error:
+        raise InputError(f"{error}. Give another --encoding, such as utf-8, cp1252 or utf-16.") from error
     if text.count("\0", 0, 4096) > len(text[:4096]) / 4:
-        raise ValueError("it is not plain text. If it is UTF-16, add --encoding utf-16-le.")
+        raise InputError("it is not plain text. If it is UTF-16, add --encoding utf-16-le.")
     text = text.lstrip("\ufeff").rstrip("\x1a").replace("\0", "")
     return re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text

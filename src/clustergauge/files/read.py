@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from .._base.errors import InputError
 from .._base.notes import Note
 from .formats.arrays import native, read_npy, read_npz
 from .formats.reader import read_file
@@ -40,14 +41,14 @@ def read_labels(
 
         try:
             found = find_column(frame, spec)
-        except ValueError as error:
-            raise ValueError(f"{error} No file is named {spec!r} either.") from error
+        except InputError as error:
+            raise InputError(f"{error} No file is named {spec!r} either.") from error
         return LabelInput(str(found), found, frame[found])
     if path is None:
         others = f" The data's other arrays are {', '.join(arrays)}." if arrays else ""
-        raise ValueError(f"There is no labels file {spec!r}. Check the path.{others}")
+        raise InputError(f"There is no labels file {spec!r}. Check the path.{others}")
     if key is not None and frame is None:
-        raise ValueError("--key needs data with named columns, read whole. Omit it to match by position.")
+        raise InputError("--key needs data with named columns, read whole. Omit it to match by position.")
 
     notes: list[Note] = []
     with open_file(path) as local:
@@ -81,7 +82,7 @@ def _pick_array(arrays: dict[str, Any], name: str | None) -> Any:
     if name is None and (len(vectors) == 1 or "labels" in vectors):
         name = "labels" if "labels" in vectors else vectors[0]
     if name is None or name not in arrays:
-        raise ValueError(f"it holds the arrays {', '.join(arrays)}. Name the labels as FILE:ARRAY.")
+        raise InputError(f"it holds the arrays {', '.join(arrays)}. Name the labels as FILE:ARRAY.")
     return arrays[name]
 
 
@@ -89,9 +90,9 @@ def _vector(labels: Any, n_rows: int, name: str) -> Any:
     if labels.ndim == 2 and 1 in labels.shape:
         labels = labels.reshape(-1)
     if labels.ndim != 1 or labels.dtype.kind == "V":
-        raise ValueError(f"{name} is a table of shape {labels.shape}. Save the labels as one plain vector.")
+        raise InputError(f"{name} is a table of shape {labels.shape}. Save the labels as one plain vector.")
     if len(labels) != n_rows:
-        raise ValueError(
+        raise InputError(
             f"{name} has {len(labels):,} labels, but the data has {n_rows:,} rows. "
             "Give one label per row, or match two tables on a shared column with --key."
         )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from .._base.errors import InputError
 from .._base.notes import Note
 
 
@@ -24,12 +25,12 @@ class ReadOptions:
         if self.separator is not None:
             separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.separator, self.separator)
             if len(separator) != 1 or separator in '"\r\n':
-                raise ValueError(f"--separator takes one character, 'tab' or 'space', not {separator!r}.")
+                raise InputError(f"--separator takes one character, 'tab' or 'space', not {separator!r}.")
             object.__setattr__(self, "separator", separator)
         if self.decimal not in (None, ".", ","):
-            raise ValueError(f"--decimal takes '.' or ',', not {self.decimal!r}.")
+            raise InputError(f"--decimal takes '.' or ',', not {self.decimal!r}.")
         if self.skip_rows is not None and self.skip_rows < 0:
-            raise ValueError(f"--skip-rows takes a count of 0 or more, not {self.skip_rows}.")
+            raise InputError(f"--skip-rows takes a count of 0 or more, not {self.skip_rows}.")
         object.__setattr__(self, "missing", tuple(word.strip() for word in self.missing or ()))
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._base.atomic import atomic_path, check_writable
+from .._base.errors import InputError
 from .._base.notes import Note
 from .table import Table
 
@@ -28,7 +29,7 @@ _HARMLESS = r"\s*[-+][$€£]?[\d., ]*([eE][-+]?\d+)? ?[%€]?\s*"  # a signed n
 
 def check_out_format(path: str | os.PathLike[str]) -> None:
     if Path(path).suffix.lower() not in (*_FORMATS, ".npy"):
-        raise ValueError(f"Cannot write {path}: give --out a name that ends in .csv, .tsv, .parquet or .npy.")
+        raise InputError(f"Cannot write {path}: give --out a name that ends in .csv, .tsv, .parquet or .npy.")
 
 
 def check_outputs(outputs: Sequence[Path], inputs: Sequence[str]) -> None:
@@ -42,16 +43,16 @@ def check_outputs(outputs: Sequence[Path], inputs: Sequence[str]) -> None:
         check_writable(output)
         for path in paths:
             if _same_file(output, path):
-                raise ValueError(
+                raise InputError(
                     f"Cannot write {output}: that would overwrite the input {path}. Choose another name."
                 )
             inside = Path(os.path.realpath(output)).is_relative_to(os.path.realpath(path))
             if inside and Path(output).suffix.lower() == ".parquet":
-                raise ValueError(
+                raise InputError(
                     f"Cannot write {output}: it would join the input {path}. Choose another folder."
                 )
         if any(_same_file(output, other) for other in outputs[:at]):
-            raise ValueError(f"Two outputs would be written to {output}. Give each its own name.")
+            raise InputError(f"Two outputs would be written to {output}. Give each its own name.")
 
 
 def _same_file(one: str | Path, other: str | Path) -> bool:
@@ -65,14 +66,14 @@ def write_out(path: str | os.PathLike[str], table: Table, results: pd.DataFrame)
     check_out_format(path)
     check_outputs([Path(path)], [table.path])
     if len(results) != table.data.shape[0]:
-        raise ValueError(
+        raise InputError(
             f"There are {len(results):,} results for {table.data.shape[0]:,} rows; give one per row."
         )
     if Path(path).suffix.lower() != ".npy":
         return _write_table(Path(path), table, results)
     labels = results.iloc[:, 0]
     if skipped := int(labels.isna().sum()):
-        raise ValueError(
+        raise InputError(
             f"Cannot write {path}: {skipped:,} row(s) were skipped, which .npy cannot say. "
             "Give --out a .csv or .parquet name instead."
         )

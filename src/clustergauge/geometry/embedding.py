@@ -11,6 +11,8 @@ from ..compute.jit import frozen, helper, kernel
 from ..compute.vectors import add_scaled, dot
 from ..data.arrays import is_sparse
 
+Shape = Literal["flat", "unit", "centred unit", "sphere"]
+
 
 @dataclass(frozen=True)
 class Embedding:
@@ -20,7 +22,7 @@ class Embedding:
     centre: Array | None = None
     spread: Array | None = None
     mixing: Array | None = None  # a matrix that multiplies each row
-    shape: Literal["flat", "unit", "centred unit", "sphere"] = "flat"
+    shape: Shape = "flat"
 
     def __call__(self, raw: Matrix) -> Matrix:
         if is_sparse(raw):

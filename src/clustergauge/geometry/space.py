@@ -7,17 +7,18 @@ from typing import Any, TypeVar, get_args
 
 import numpy as np
 
-from .._base.errors import Undefined, check_choice
+from .._base.errors import InputError, Undefined, check_choice
 from .._base.types import Array, Matrix, Metric, Scale
-from ..data import mistakes, summaries
+from ..data import distance_matrices, summaries
+from ..data.adapters import as_source
 from ..data.arrays import is_sparse
-from ..data.sources import ArraySource, Source, as_source
+from ..data.sources import ArraySource, Source
 from .distances.base import Distance, Packed
-from .distances.dense import DenseDistance
-from .distances.fitting import canonical, fit_distance
-from .distances.given import PrecomputedDistance
-from .distances.panels import SQUARES
+from .distances.fitting import fit_distance
+from .distances.precomputed import PrecomputedDistance
+from .distances.table import EUCLIDEAN, Kind, canonical, kind_of
 from .embedding import Embedding
+from .geography import check_coordinates
 
 Kept = TypeVar("Kept")
 
@@ -29,6 +30,7 @@ class Space:
     source: Source
     distance: Distance
     metric: Metric
+    kind: Kind
     scale: Scale
     _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _locks: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
@@ -45,27 +47,36 @@ class Space:
         """Validate ``X`` and fit the scaling and the distance to all of its rows."""
         check_choice("scale", scale, get_args(Scale))
         metric, options = canonical(metric, options or {})
-        if scale != "none" and metric in ("precomputed", "haversine"):
-            raise ValueError(f"Scaling would spoil {metric} distances. Use scale='none' (--scale none).")
+        kind = kind_of(metric, options)
+        if scale != "none" and not kind.may_be_scaled:
+            raise InputError(f"Scaling would spoil {metric} distances. Use scale='none' (--scale none).")
+        if kind.is_precomputed:
+            return cls._precomputed(X, metric, kind, columns)
         source = as_source(X)
         largest = summaries.largest_magnitude(source, columns)
-        if metric == "precomputed":
-            matrix = _whole(source)
-            mistakes.check_precomputed(matrix)
-            positions = ArraySource(np.arange(source.shape[0])[:, None])
-            return cls(positions, PrecomputedDistance(Embedding(), pair_cost=4, matrix=matrix), metric, scale)
         if isinstance(source, ArraySource):
-            mistakes.warn_if_distance_matrix(source.array)
+            distance_matrices.warn_if_distance_matrix(source.array)
         distance = fit_distance(source, largest, metric, options, scale)
-        if metric == "haversine":
-            mistakes.check_coordinates(source, columns if options.get("degrees") else None)
-        return cls(source, distance, metric, scale)
+        if kind.on_earth:
+            check_coordinates(source, columns if options.get("degrees") else None)
+        return cls(source, distance, metric, kind, scale)
+
+    @classmethod
+    def _precomputed(cls, X: Any, metric: Metric, kind: Kind, columns: Sequence[str] | None) -> "Space":
+        distance_matrices.refuse_condensed(X)
+        source = as_source(X)
+        matrix = whole_array(source)
+        distance_matrices.refuse_blank_triangle(matrix)
+        summaries.largest_magnitude(source, columns)
+        has_negatives = distance_matrices.check_precomputed(matrix)
+        distance = PrecomputedDistance(Embedding(), pair_cost=4, matrix=matrix, has_negatives=has_negatives)
+        return cls(ArraySource(np.arange(source.shape[0])[:, None]), distance, metric, kind, "none")
 
     @classmethod
     def euclidean(cls, points: Array | Source) -> "Space":
         """With no checks: for coordinates that we computed ourselves, or that the caller will check."""
         source = points if isinstance(points, Source) else ArraySource(points)
-        return cls(source, fit_distance(source, 1.0, "euclidean", {}, "none"), "euclidean", "none")
+        return cls(source, fit_distance(source, 1.0, "euclidean", {}, "none"), "euclidean", EUCLIDEAN, "none")
 
     @property
     def n_rows(self) -> int:
@@ -82,7 +93,7 @@ class Space:
     @property
     def data(self) -> Matrix:
         """All rows in the user's units."""
-        return _whole(self.source)
+        return whole_array(self.source)
 
     @property
     def is_sparse(self) -> bool:
@@ -91,12 +102,7 @@ class Space:
     @property
     def has_panels(self) -> bool:
         """Whether the vector kernels alone give every distance."""
-        return isinstance(self.distance, DenseDistance) and not self.distance.has_blanks
-
-    @property
-    def has_centroids(self) -> bool:
-        """Whether the distance rises with Euclidean distance between the embedded rows."""
-        return self.distance.norm == SQUARES
+        return self.kind.fits_tree and not self.is_sparse and not self.distance.has_blanks
 
     @property
     def matrix(self) -> Matrix | None:
@@ -104,7 +110,7 @@ class Space:
         return self.distance.matrix if isinstance(self.distance, PrecomputedDistance) else None
 
     def require_memory(self) -> None:
-        _whole(self.source)
+        whole_array(self.source)
 
     def pack(self, rows: Array) -> Packed:
         return self.distance.pack_rows(self.data, rows)
@@ -121,7 +127,15 @@ class Space:
             return self._kept[name]
 
 
-def _whole(source: Source) -> Matrix:
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some rows of a space, as a space of their own."""
+
+    rows: Array  # in rising order
+    space: Space
+
+
+def whole_array(source: Source) -> Matrix:
     if not isinstance(source, ArraySource):
         raise Undefined(
             "This needs all rows in the memory of one machine, but the data is read in blocks. "

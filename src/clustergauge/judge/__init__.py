@@ -1,1 +1,1 @@
-"""From data and labels to a result."""
+"""From data and candidates to a result: one clustering assessed, or one of several recommended."""

@@ -1,4 +1,4 @@
-"""Assemble one labeling's ``Evaluation``."""
+"""Assemble one labeling's ``Assessment``."""
 
 from typing import Any
 
@@ -6,83 +6,96 @@ import numpy as np
 
 from .._base.notes import Note
 from .._base.types import Array
-from ..data.labels import Labels, Partition
+from ..cluster.methods.dbscan import Dbscan
+from ..data.labels import Partition
+from ..geometry.distances.table import name_of_metric
+from ..structure.stability import unstable
 from ..structure.valleys import FEW_ROWS
 from ..structure.verdict import judge
-from .clusterers import Density, notes_on, parameters_of
+from .candidates import Candidate
 from .explain import findings, tables
 from .explain.pictures import k_distances_of, picture_of
-from .explain.profiles import MOST_DESCRIBED, centres_of, profiles_of
-from .results import Evaluation
+from .explain.profiles import MOST_DESCRIBED, Profiles, centres_of, profiles_of
+from .results import Assessment
 from .scoring import Scoring
-from .stability import unstable
 from .study import Study
 
 
-def assess(
-    study: Study, name: str, labels: Labels, clusterer: Any = None, stability: Array | None = None
-) -> Evaluation:
-    dataset, space = study.dataset, study.space
-    scoring = Scoring(study, space, labels, study.truth)
+def assess(study: Study, candidate: Candidate, stability: Array | None = None) -> Assessment:
+    """The candidate has its labels."""
+    assert candidate.labels is not None
+    dataset, space, clusterer = study.dataset, study.space, candidate.clusterer
+    scoring = Scoring(study, space, candidate.labels, dataset.truth)
     scores, clusters = scoring.all(), scoring.clusters
     if stability is not None:
         scoring.by_cluster["stability"] = stability
-    centres = centres_of(study, clusters)
-    profiles = profiles_of(study, clusters, centres)
+    centres = centres_of(study.described, clusters)
+    profiles = profiles_of(study.described, clusters, centres)
     surveyed, survey = study.survey(_fineness(clusters))
-    about_labels, about_data = list(findings.about_labels(scoring, scores)), findings.about_data(study)
-    drowned = {"dominant_column", "rows_nearer_another"} <= {note.code for note in about_labels + about_data}
+    drowned = findings.are_drowned(study, candidate.labels)
     judgement = judge(survey, np.asarray(clusters.codes[surveyed]), clusters, drowned)
-
     k_distances = None
-    if isinstance(clusterer, Density):
-        k_distances = k_distances_of(study, clusterer.radius(space), clusterer.min_samples)
-    noise = None
-    if clusters.n_left_out:
-        words = (
-            profiles.records[-1]
-            if -1 in profiles.codes
-            else {"traits": [], "common_values": [], "description": ""}
+    if isinstance(clusterer, Dbscan):
+        k_distances = k_distances_of(
+            study, candidate.space, clusterer.radius(candidate.space), clusterer.min_samples
         )
-        noise = {"size": clusters.n_left_out, "share": clusters.n_left_out / space.n_rows, **words}
-    return Evaluation(
-        name=name,
+    return Assessment(
+        name=candidate.name,
         labels=tables.input_labels(scoring),
         n_rows=space.n_rows,
         n_skipped=len(dataset.skipped),
         n_clusters=clusters.n_clusters,
         n_noise=clusters.n_left_out,
-        space={
-            "metric": space.metric
-            if isinstance(space.metric, str)
-            else getattr(space.metric, "__name__", "custom"),
-            "scale": space.scale,
-            "columns": dataset.columns,
-            "noise": study.noise,
-            "unit": "km" if dataset.in_degrees else None,
-        },
+        space=_space_record(study),
         scores=scores,
         clusters=tables.cluster_table(scoring, centres, profiles),
         points=tables.point_table(scoring),
-        noise=noise,
-        contingency=None if study.truth is None else tables.contingency_frame(scoring),
+        noise=_noise_record(clusters, profiles, space.n_rows),
+        contingency=None if dataset.truth is None else tables.contingency_frame(scoring),
         verdict=judgement.verdict,
         evidence=judgement.evidence,
-        findings=[
-            *judgement.findings,
-            *about_labels,
-            *(() if stability is None else unstable(stability, clusters.names)),
-            *about_data,
-        ],
         decisions=[
-            *dataset.decisions,
-            *(() if clusterer is None else notes_on(clusterer, space)),
+            *study.decisions,
+            *candidate.decisions,
             *scoring.decisions,
             *_sampling_notes(study, clusters),
         ],
-        parameters=None if clusterer is None else parameters_of(clusterer),
+        parameters=candidate.parameters,
         _picture=picture_of(scoring, profiles, k_distances),
+        _findings=[
+            *study.warnings,
+            *(findings.ClustererWarned(None, heard.message) for heard in candidate.warnings),
+            *judgement.findings,
+            *findings.about_labels(scoring, scores),
+            *(() if stability is None else unstable(stability, clusters.names)),
+            *findings.about_data(study),
+        ],
+        _short_name=candidate.short_name or candidate.name,
     )
+
+
+def _space_record(study: Study) -> dict[str, Any]:
+    record: dict[str, Any] = {
+        "metric": name_of_metric(study.space.metric),
+        "scale": study.scale,
+        "columns": study.columns,
+        "noise": study.options.noise,
+        "unit": "km" if study.options.in_degrees else None,
+    }
+    if study.steps:
+        record["pipeline"] = {"steps": list(study.steps), "described_by": study.described.columns}
+    return record
+
+
+def _noise_record(clusters: Partition, profiles: Profiles, n_rows: int) -> dict[str, Any] | None:
+    if not clusters.n_left_out:
+        return None
+    words = (
+        profiles.records[-1]
+        if -1 in profiles.codes
+        else {"traits": [], "common_values": [], "description": ""}
+    )
+    return {"size": clusters.n_left_out, "share": clusters.n_left_out / n_rows, **words}
 
 
 def _fineness(clusters: Partition) -> int:

@@ -1,56 +1,76 @@
-"""One data set under one set of options, with the samples that every labeling of it shares."""
+"""One data set in one space under one set of options, with the samples that every labeling of it shares."""
 
 import functools
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import get_args
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._base.errors import check_choice
-from .._base.types import Array, Noise
-from ..data.labels import Labels
+from .._base.errors import InputError
+from .._base.notes import Note
+from .._base.types import Array, Scale
+from ..data.dataset import Dataset
+from ..data.summaries import largest_magnitude
 from ..geometry.distances.dense import DenseDistance
-from ..geometry.space import Space
-from ..metrics.registry import SCORES
+from ..geometry.space import Sample, Space
+from ..metrics.inputs import scorable_space
+from ..models.metric import Measure
 from ..structure.survey import Survey, survey
-from .dataset import Dataset
+from .options import Options
 
-DESCRIBED_ROWS, _DESCRIBED_VALUES = 100_000, 2**23  # profiles come from at most this much
-SURVEY_ROWS, _MOST_SURVEY_ROWS, _ROWS_A_CLUSTER = 3000, 12_000, 25
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    rows: Array  # in rising order
-    space: Space
+DESCRIBED_ROWS, _DESCRIBED_VALUES = 100_000, 2**23  # profiles come from at most this much: 64 MB
+_SPARSE_WIDTH = 100  # the stored values taken to be in a sparse row
+SURVEY_ROWS, _MOST_SURVEY_ROWS = 3000, 12_000  # a survey takes about a second, or several
+_ROWS_A_CLUSTER = 25  # about what a valley needs on each side to be sure
+_ALL_PAIRS_WORK = 2e9  # nanoseconds: two seconds
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
     dataset: Dataset
-    truth: Labels | None
-    noise: Noise
-    scores: Sequence[str] | None
-    exact: bool
-    seed: int
+    space: Space  # the one in which every labeling is judged
+    columns: list[str] | None  # of the space; None where they have no meaning, or no names and are legion
+    scale: Scale
+    steps: tuple[str, ...]  # the transformers that made the space from the data, if a pipeline did
+    options: Options
+    decisions: list[Note]
+    warnings: list[Note]
 
-    def __post_init__(self) -> None:
-        check_choice("noise", self.noise, get_args(Noise))
-        for name in self.scores or ():
-            check_choice("each of scores (--scores)", name, SCORES)
-            if SCORES[name].needs == "truth" and self.truth is None:
-                raise ValueError(f"The score {name!r} needs true labels. Give them with truth= (--truth).")
+    @classmethod
+    def of_input(cls, dataset: Dataset, measure: Measure, options: Options, warnings: list[Note]) -> "Study":
+        """In the data's own columns."""
+        has_names = dataset.has_names or options.in_degrees
+        space = scorable_space(
+            dataset.source, *measure, options.scale, dataset.columns if has_names else None
+        )
+        columns = dataset.columns if space.matrix is None else None
+        decisions = dataset.column_decisions + dataset.row_decisions
+        return cls(dataset, space, columns, options.scale, (), options, decisions, warnings)
 
     @property
-    def space(self) -> Space:
-        return self.dataset.space
+    def seed(self) -> int:
+        return self.options.seed
+
+    def column_name(self, column: int) -> str:
+        name = str(column) if self.columns is None else self.columns[column]
+        return f"column {name}" if name.isdigit() else name
+
+    @functools.cached_property
+    def described(self) -> "Study":
+        """What clusters are described by: the user's own columns, and not a pipeline's, if they are whole."""
+        source = self.dataset.source
+        if not self.steps or not source.shape[1]:
+            return self
+        try:
+            largest_magnitude(source, None)
+        except InputError:  # the pipeline filled in some gaps
+            return self
+        return replace(self, space=Space.euclidean(source), columns=self.dataset.columns, steps=())
 
     @functools.cached_property
     def _drawn(self) -> Array:
         """Rows in random order. Every sample is a prefix, so a smaller one lies inside a larger."""
-        width = 100 if self.space.is_sparse else self.space.n_columns
+        width = _SPARSE_WIDTH if self.space.is_sparse else self.space.n_columns
         count = min(self.space.n_rows, DESCRIBED_ROWS, max(_DESCRIBED_VALUES // width, _MOST_SURVEY_ROWS))
         return np.random.default_rng(self.seed).choice(self.space.n_rows, count, replace=False)
 
@@ -72,7 +92,7 @@ class Study:
         """How many rows can be given coordinates. Without panels that takes all their distances at once."""
         if isinstance(self.space.distance, DenseDistance):
             return wanted
-        return min(wanted, SURVEY_ROWS, int(math.sqrt(2e9 / self.space.distance.pair_cost)))
+        return min(wanted, SURVEY_ROWS, int(math.sqrt(_ALL_PAIRS_WORK / self.space.distance.pair_cost)))
 
     def survey_rows(self, n_clusters: int = 0) -> int:
         """Many clusters get more rows, so that each has enough to be tested."""

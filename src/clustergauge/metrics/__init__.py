@@ -2,78 +2,57 @@
 
 from typing import TYPE_CHECKING
 
-from .._base.lazy import lazy_names
+import lazy_loader
 
-if TYPE_CHECKING:
-    from sklearn.metrics import consensus_score
+from .registry import SCORES as _SCORES
 
-    from .centroid import calinski_harabasz_score, davies_bouldin_score
-    from .contingency import contingency_matrix
-    from .dbcv import dbcv_score
-    from .disco import disco_samples, disco_score
-    from .dunn import dunn_score
-    from .information import (
-        adjusted_mutual_info_score,
-        completeness_score,
-        entropy,
-        expected_mutual_information,
-        homogeneity_completeness_v_measure,
-        homogeneity_score,
-        mutual_info_score,
-        normalized_mutual_info_score,
-        v_measure_score,
-        variation_of_information,
+if TYPE_CHECKING:  # for editors and type checkers, which cannot read the registry
+    from .biclusters import consensus_score as consensus_score
+    from .centroid import (
+        calinski_harabasz_score as calinski_harabasz_score,
+        davies_bouldin_score as davies_bouldin_score,
     )
-    from .matching import matched_accuracy_score
-    from .pairs import adjusted_rand_score, fowlkes_mallows_score, pair_confusion_matrix, rand_score
-    from .scorer import cluster_scorer
-    from .silhouette.functions import silhouette_estimate, silhouette_samples, silhouette_score
+    from .contingency import contingency_matrix as contingency_matrix
+    from .dbcv import dbcv_score as dbcv_score
+    from .disco import disco_samples as disco_samples, disco_score as disco_score
+    from .dunn import dunn_score as dunn_score
+    from .information import (
+        adjusted_mutual_info_score as adjusted_mutual_info_score,
+        completeness_score as completeness_score,
+        entropy as entropy,
+        expected_mutual_information as expected_mutual_information,
+        homogeneity_completeness_v_measure as homogeneity_completeness_v_measure,
+        homogeneity_score as homogeneity_score,
+        mutual_info_score as mutual_info_score,
+        normalized_mutual_info_score as normalized_mutual_info_score,
+        v_measure_score as v_measure_score,
+        variation_of_information as variation_of_information,
+    )
+    from .matching import matched_accuracy_score as matched_accuracy_score
+    from .pairs import (
+        adjusted_rand_score as adjusted_rand_score,
+        fowlkes_mallows_score as fowlkes_mallows_score,
+        pair_confusion_matrix as pair_confusion_matrix,
+        rand_score as rand_score,
+    )
+    from .scorer import cluster_scorer as cluster_scorer
+    from .silhouette.functions import (
+        silhouette_estimate as silhouette_estimate,
+        silhouette_samples as silhouette_samples,
+        silhouette_score as silhouette_score,
+    )
 
-__all__ = [
-    "adjusted_mutual_info_score",
-    "adjusted_rand_score",
-    "calinski_harabasz_score",
-    "cluster_scorer",
-    "completeness_score",
-    "consensus_score",
-    "contingency_matrix",
-    "davies_bouldin_score",
-    "dbcv_score",
-    "disco_samples",
-    "disco_score",
-    "dunn_score",
-    "entropy",
-    "expected_mutual_information",
-    "fowlkes_mallows_score",
-    "homogeneity_completeness_v_measure",
-    "homogeneity_score",
-    "matched_accuracy_score",
-    "mutual_info_score",
-    "normalized_mutual_info_score",
-    "pair_confusion_matrix",
-    "rand_score",
-    "silhouette_estimate",
-    "silhouette_samples",
-    "silhouette_score",
-    "v_measure_score",
-    "variation_of_information",
-]
+# The names that are not a registered score's own function
+_homes = {
+    "biclusters": ["consensus_score"],
+    "contingency": ["contingency_matrix"],
+    "disco": ["disco_samples"],
+    "information": ["entropy", "expected_mutual_information", "homogeneity_completeness_v_measure"],
+    "pairs": ["pair_confusion_matrix"],
+    "scorer": ["cluster_scorer"],
+    "silhouette.functions": ["silhouette_estimate", "silhouette_samples"],
+}
+for _info in _SCORES.values():
+    _homes.setdefault(_info.public.module, []).append(_info.function)
 
-__getattr__, __dir__ = lazy_names(
-    __name__,
-    {
-        "sklearn.metrics": "consensus_score",  # it scores biclusters, so there is nothing to improve
-        ".centroid": "calinski_harabasz_score davies_bouldin_score",
-        ".contingency": "contingency_matrix",
-        ".dbcv": "dbcv_score",
-        ".disco": "disco_samples disco_score",
-        ".dunn": "dunn_score",
-        ".information": """adjusted_mutual_info_score completeness_score entropy expected_mutual_information
-            homogeneity_completeness_v_measure homogeneity_score mutual_info_score
-            normalized_mutual_info_score v_measure_score variation_of_information""",
-        ".matching": "matched_accuracy_score",
-        ".pairs": "adjusted_rand_score fowlkes_mallows_score pair_confusion_matrix rand_score",
-        ".scorer": "cluster_scorer",
-        ".silhouette.functions": "silhouette_estimate silhouette_samples silhouette_score",
-    },
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_homes)

@@ -9,13 +9,15 @@ from .._base.errors import Undefined, check_choice
 from .._base.types import Array, Noise
 from ..compute import blocks
 from ..compute.jit import frozen, kernel
+from ..data.adapters import as_source, labels_for
 from ..data.labels import Partition
-from ..data.sources import Block, as_source
+from ..data.sources import Block
 from ..data.summaries import safe_factor
 from ..geometry.centroids import Centroids, centroids_of
 from ..geometry.embedding import Embedding
 from ..geometry.space import Space
-from .inputs import labels_for, require_comparable, space_for_scores
+from .inputs import require_comparable, space_for_scores
+from .measuring import Case, Measurement
 
 # Centroids this close, beside their clusters' radii, differ only by rounding.
 _COINCIDENT = 1e-13
@@ -109,7 +111,7 @@ def _from_ordinary_values(centroids: Centroids) -> bool:
 
 def checked_centroids(space: Space, partition: Partition) -> Centroids:
     require_comparable(partition)
-    if not space.has_centroids:
+    if not space.kind.has_centroids:
         name = space.metric if isinstance(space.metric, str) else "this"
         raise Undefined(f"This score measures from centroids, and {name} distance has none.")
     return centroids_of(space, partition)
@@ -122,14 +124,24 @@ def calinski_harabasz(centroids: Centroids) -> float:
     return centroids.squares_between() / within * (int(centroids.sizes.sum()) - k) / (k - 1)
 
 
-def davies_bouldin(space: Space, partition: Partition, centroids: Centroids) -> float:
-    value, coincident = _likeness(space, partition, centroids, 1)
+def _shared_centroids(case: Case) -> Centroids:
+    if "centroids" not in case.kept:
+        case.kept["centroids"] = checked_centroids(case.space, case.partition)
+    return case.kept["centroids"]
+
+
+def measure_calinski_harabasz(case: Case) -> Measurement:
+    return Measurement(calinski_harabasz(_shared_centroids(case)))
+
+
+def measure_davies_bouldin(case: Case) -> Measurement:
+    value, coincident = _likeness(case.space, case.partition, _shared_centroids(case), 1)
     if coincident:
-        first, second = partition.names[coincident].tolist()
+        first, second = case.partition.names[coincident].tolist()
         raise Undefined(
             f"Clusters {first} and {second} have the same centroid, so their distance, the divisor, is 0."
         )
-    return value
+    return Measurement(value)
 
 
 def _likeness(space: Space, partition: Partition, centroids: Centroids, q: int) -> tuple[float, list[int]]:

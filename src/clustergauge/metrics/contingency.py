@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import OptionError
+from .._base.errors import InputError, OptionError
 from .._base.types import Array
 from ..compute import blocks
 from ..compute.jit import frozen, kernel
@@ -74,7 +74,7 @@ class Contingency:
         matrix = matrix.tocsr() if is_sparse(matrix) else np.asarray(matrix, np.float64)
         values = matrix.data if is_sparse(matrix) else matrix
         if matrix.ndim != 2 or not np.isfinite(values).all() or (values < 0).any():
-            raise ValueError(
+            raise InputError(
                 "contingency must be a 2D table of counts, none of them negative, NaN or infinite."
             )
         rows, columns = matrix.nonzero()
@@ -115,7 +115,7 @@ def contingency_matrix(
 
         return csr_matrix((table.counts, (table.rows, table.columns)), shape=table.shape, dtype=dtype)
     if table.shape[0] * table.shape[1] > _MOST_DENSE_CELLS:
-        raise ValueError(
+        raise InputError(
             f"A dense {table.shape[0]:,} × {table.shape[1]:,} table is too large. Pass sparse=True."
         )
     return table.to_array(dtype) if eps is None else table.to_array(dtype) + eps

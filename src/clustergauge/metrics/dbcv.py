@@ -19,9 +19,12 @@ from ..compute.simd import WIDTH, least, lesser, load, select, splat, total
 from ..data.labels import Partition
 from ..geometry.space import Space
 from ..geometry.trees.foreigners import nearest_foreigners
+from ..geometry.trees.spanning_tree import dendrogram_cost
 from .contrast import contrast
 from .dbcv_tree import Delta, cluster_tree
+from .disco import MIN_POINTS
 from .inputs import prepare
+from .measuring import Case, Measurement
 
 Ties = Literal["canonical", "row-order"]
 
@@ -54,7 +57,7 @@ def dbcv_score(
 
     Raises
     ------
-    ValueError
+    InputError
         If fewer than two clusters have two rows or more.
 
     References
@@ -79,15 +82,17 @@ class Validity(NamedTuple):
     by_cluster: Array  # NaN for a cluster of one row
 
 
-def dbcv_cost(space: Space, partition: Partition) -> float:
-    """Roughly the nanoseconds that one core needs, besides the search between clusters."""
+def measure(case: Case) -> Measurement:
+    found = dbcv(case.space, case.partition)
+    return Measurement(found.value, by_cluster=found.by_cluster)
+
+
+def cost(space: Space, partition: Partition) -> float:
+    """All pairs within each cluster, and a search between clusters that is a third of a spanning tree."""
     each_pair = 3 * space.distance.pair_cost + 0.7 + 0.05 * math.log2(space.n_columns)
     steps = 0 if space.has_panels else 3e5 * space.n_rows
-    return (
-        float((partition.sizes.astype(np.float64) ** 2).sum()) * each_pair
-        + 2e5 * partition.n_clusters
-        + steps
-    )
+    within = float((partition.sizes.astype(np.float64) ** 2).sum()) * each_pair + 2e5 * partition.n_clusters
+    return dendrogram_cost(space, MIN_POINTS) / 3 + within + steps
 
 
 def dbcv(

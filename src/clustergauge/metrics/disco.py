@@ -17,9 +17,10 @@ from ..compute.jit import kernel
 from ..compute.vectors import first_at_least
 from ..data.labels import Partition
 from ..geometry.space import Space
-from ..geometry.trees.spanning_tree import Dendrogram, dendrogram_of
+from ..geometry.trees.spanning_tree import Dendrogram, dendrogram_cost, dendrogram_of
 from .contrast import contrast
 from .inputs import prepare
+from .measuring import Case, Measurement
 
 MIN_POINTS = 5
 
@@ -80,6 +81,17 @@ def disco_samples(
     check_count("min_points", min_points)
     with blocks.threads(n_jobs):
         return disco(*prepare(X, labels, "exclude", metric, kwds), min_points)
+
+
+def measure(case: Case) -> Measurement:
+    values, clusters = disco(case.space, case.partition), case.partition
+    by_cluster = np.bincount(clusters.codes + 1, values)[1:] / clusters.sizes
+    return Measurement(float(values.mean()), by_cluster=by_cluster, by_row=values)
+
+
+def cost(space: Space, partition: Partition) -> float:
+    """The spanning tree, and at worst a sweep over all rows for each cluster."""
+    return dendrogram_cost(space, MIN_POINTS) + 2.0 * space.n_rows * partition.n_clusters
 
 
 def disco(space: Space, partition: Partition, min_points: int = MIN_POINTS) -> Array:

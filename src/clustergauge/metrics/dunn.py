@@ -11,7 +11,10 @@ from ..data.labels import Partition
 from ..geometry.distances.panels import SQUARES
 from ..geometry.space import Space
 from ..geometry.trees.foreigners import nearest_foreigners
+from ..geometry.trees.spanning_tree import dendrogram_cost
+from .disco import MIN_POINTS
 from .inputs import prepare, require_comparable
+from .measuring import Case, Measurement
 
 
 def dunn_score(
@@ -39,6 +42,15 @@ def dunn_score(
     """
     with blocks.threads(n_jobs):
         return dunn(*prepare(X, labels, noise, metric, kwds))
+
+
+def measure(case: Case) -> Measurement:
+    return Measurement(dunn(case.space, case.partition))
+
+
+def cost(space: Space, partition: Partition) -> float:
+    """The search between clusters costs about as much as a spanning tree of few neighbours."""
+    return dendrogram_cost(space, MIN_POINTS)
 
 
 def dunn(space: Space, partition: Partition) -> float:

@@ -1,37 +1,36 @@
 """The checks that stand between a public function and a score."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from .._base.errors import Undefined
-from .._base.types import Metric, Noise
-from ..data import mistakes
-from ..data.arrays import is_dask
-from ..data.labels import Labels, Partition, check_length, encode
-from ..data.sources import Source
+from .._base.types import Metric, Noise, Scale
+from ..data import distance_matrices
+from ..data.adapters import labels_for
+from ..data.labels import Partition
 from ..geometry.space import Space
 
 
-def space_for_scores(X: Any, metric: Metric = "euclidean", options: dict[str, Any] | None = None) -> Space:
-    # scikit-learn passes this one on to its chunker; our blocks size themselves.
-    space = Space.of(X, metric, options={k: v for k, v in (options or {}).items() if k != "working_memory"})
-    check_scorable(space)
+def scorable_space(
+    X: Any,
+    metric: Metric,
+    options: dict[str, Any],
+    scale: Scale = "none",
+    columns: Sequence[str] | None = None,
+) -> Space:
+    space = Space.of(X, metric, scale, options, columns)
+    if space.matrix is not None:
+        distance_matrices.check_full_distances(space.matrix)
     return space
 
 
-def check_scorable(space: Space) -> None:
+def space_for_scores(X: Any, metric: Metric = "euclidean", options: dict[str, Any] | None = None) -> Space:
+    """For the functions that keep scikit-learn's conventions."""
+    # scikit-learn passes this one on to its chunker; our blocks size themselves.
+    space = scorable_space(X, metric, {k: v for k, v in (options or {}).items() if k != "working_memory"})
     if space.matrix is not None:
-        mistakes.check_full_distances(space.matrix)
-
-
-def labels_for(source: Source, labels: Any, what: str = "labels", *, allow_missing: bool = False) -> Labels:
-    if is_dask(labels) and source.is_distributed:
-        from ..data.dask_source import encode_on_workers
-
-        encoded = encode_on_workers(labels, what)
-    else:
-        encoded = encode(labels, what, allow_missing=allow_missing)
-    check_length(what, len(encoded.codes), source.shape[0])
-    return encoded
+        distance_matrices.refuse_lone_speck(space.matrix)
+    return space
 
 
 def prepare(

@@ -1,32 +1,70 @@
-"""One description of each score, for results, help, reports and the tests of general laws.
+"""One row for each score: what it means, the functions that compute it, and what it costs.
 
+Results, help, reports, `cluster_scorer` and the tests of general laws know a score only by its row.
 This file imports no kernel, so the command line's help can read it at no cost.
 """
 
+import importlib
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Late:
+    """A function of this package, as "module:name", that is imported when it is first called."""
+
+    path: str
+
+    @property
+    def module(self) -> str:
+        return self.path.partition(":")[0]
+
+    @property
+    def name(self) -> str:
+        return self.path.partition(":")[2]
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        return getattr(importlib.import_module(f".{self.module}", __package__), self.name)(*args, **options)
 
 
 @dataclass(frozen=True)
 class ScoreInfo:
     name: str
     title: str
-    function: str  # its name in ``clustergauge.metrics``
+    public: Late  # the function that ``clustergauge.metrics`` exports
+    measure: (
+        Late  # from a ``Case`` to a ``Measurement``; against the truth, from a ``Contingency`` to a float
+    )
     needs: Literal["distances", "centroids", "all rows", "truth"]
     bounds: tuple[float, float]
     meaning: str
-    cost: str
     citation: str
+    # From a space and a partition to nanoseconds of one core. Without it a score is never left out, so it
+    # must be linear in the rows or fall back on an estimate.
+    cost: Late | None = None
     direction: Literal["higher", "lower"] = "higher"
+    judges_noise: bool = False  # by a rule of its own, whatever the user's policy for noise
+    quick: bool = False  # enough so to be computed for every candidate of a search
+    headline: bool = False  # shown where there is room for few scores
     symmetric: bool = True  # for a score against other labels: whether the two can change places
+
+    @property
+    def function(self) -> str:
+        return self.public.name
 
 
 def _label_score(
-    name: str, title: str, bounds: tuple[float, float], meaning: str, citation: str, **others: object
+    module: str,
+    name: str,
+    title: str,
+    bounds: tuple[float, float],
+    meaning: str,
+    citation: str,
+    **others: Any,
 ) -> ScoreInfo:
-    function = name if name == "variation_of_information" else f"{name}_score"
-    return ScoreInfo(name, title, function, "truth", bounds, meaning, "n", citation, **others)  # type: ignore[arg-type]
+    functions = Late(f"{module}:{name}_score"), Late(f"{module}:{name}")
+    return ScoreInfo(name, title, *functions, "truth", bounds, meaning, citation, **others)
 
 
 _UNIT, _SIGNED, _POSITIVE = (0.0, 1.0), (-1.0, 1.0), (0.0, math.inf)
@@ -35,50 +73,56 @@ _V_MEASURE = "Rosenberg and Hirschberg, 2007"
 # fmt: off
 SCORES = {info.name: info for info in (
     ScoreInfo(
-        "silhouette", "Silhouette", "silhouette_score", "distances", _SIGNED,
+        "silhouette", "Silhouette", Late("silhouette.functions:silhouette_score"),
+        Late("silhouette.measure:measure"), "distances", _SIGNED,
         "How much nearer rows are to their own cluster than to the next. Favours round clusters.",
-        "n²d at most", "Rousseeuw, 1987"),
+        "Rousseeuw, 1987", quick=True, headline=True),
     ScoreInfo(
-        "calinski_harabasz", "Calinski-Harabasz", "calinski_harabasz_score", "centroids", _POSITIVE,
+        "calinski_harabasz", "Calinski-Harabasz", Late("centroid:calinski_harabasz_score"),
+        Late("centroid:measure_calinski_harabasz"), "centroids", _POSITIVE,
         "The spread between clusters over the spread within them. Grows with the number of rows.",
-        "nd", "Caliński and Harabasz, 1974"),
+        "Caliński and Harabasz, 1974", quick=True),
     ScoreInfo(
-        "davies_bouldin", "Davies-Bouldin", "davies_bouldin_score", "centroids", _POSITIVE,
+        "davies_bouldin", "Davies-Bouldin", Late("centroid:davies_bouldin_score"),
+        Late("centroid:measure_davies_bouldin"), "centroids", _POSITIVE,
         "How wide clusters are beside the distance to their most similar neighbour.",
-        "nd + k²d", "Davies and Bouldin, 1979", "lower"),
+        "Davies and Bouldin, 1979", direction="lower", quick=True),
     ScoreInfo(
-        "dunn", "Dunn", "dunn_score", "all rows", _POSITIVE,
+        "dunn", "Dunn", Late("dunn:dunn_score"), Late("dunn:measure"), "all rows", _POSITIVE,
         "The narrowest gap between clusters over the widest cluster. One stray row can decide it.",
-        "n²d at most", "Dunn, 1974"),
+        "Dunn, 1974", Late("dunn:cost")),
     ScoreInfo(
-        "disco", "DISCO", "disco_score", "all rows", _SIGNED,
+        "disco", "DISCO", Late("disco:disco_score"), Late("disco:measure"), "all rows", _SIGNED,
         "Whether low density parts the clusters, whatever their shape, and noise is really sparse.",
-        "n log n in few columns, else n²d", "Beer et al., 2025"),
+        "Beer et al., 2025", Late("disco:cost"), judges_noise=True, quick=True, headline=True),
     ScoreInfo(
-        "dbcv", "DBCV", "dbcv_score", "all rows", _SIGNED,
+        "dbcv", "DBCV", Late("dbcv:dbcv_score"), Late("dbcv:measure"), "all rows", _SIGNED,
         "Each cluster's sparsest inner link against its gap to the others. Noise adds 0.",
-        "n²d / k", "Moulavi et al., 2014"),
-    _label_score("adjusted_rand", "Adjusted Rand", (-0.5, 1.0),
-        "Agreement on which pairs of rows belong together; chance gives 0.", "Hubert and Arabie, 1985"),
-    _label_score("adjusted_mutual_info", "Adjusted mutual information", (-math.inf, 1.0),
+        "Moulavi et al., 2014", Late("dbcv:cost"), judges_noise=True),
+    _label_score("pairs", "adjusted_rand", "Adjusted Rand", (-0.5, 1.0),
+        "Agreement on which pairs of rows belong together; chance gives 0.", "Hubert and Arabie, 1985",
+        headline=True),
+    _label_score("information", "adjusted_mutual_info", "Adjusted mutual information", (-math.inf, 1.0),
         "Information shared with the truth; chance gives 0.", "Vinh, Epps and Bailey, 2010"),
-    _label_score("matched_accuracy", "Matched accuracy", _UNIT,
+    _label_score("matching", "matched_accuracy", "Matched accuracy", _UNIT,
         "The share of rows that are right with one class to each cluster.", "Meilă and Heckerman, 2001"),
-    _label_score("homogeneity", "Homogeneity", _UNIT,
+    _label_score("information", "homogeneity", "Homogeneity", _UNIT,
         "How nearly each cluster holds one class only.", _V_MEASURE, symmetric=False),
-    _label_score("completeness", "Completeness", _UNIT,
+    _label_score("information", "completeness", "Completeness", _UNIT,
         "How nearly each class lies in one cluster only.", _V_MEASURE, symmetric=False),
-    _label_score("v_measure", "V-measure", _UNIT,
+    _label_score("information", "v_measure", "V-measure", _UNIT,
         "The harmonic mean of homogeneity and completeness.", _V_MEASURE),
-    _label_score("normalized_mutual_info", "Normalised mutual information", _UNIT,
+    _label_score("information", "normalized_mutual_info", "Normalised mutual information", _UNIT,
         "Information shared with the truth, not corrected for chance.", "Strehl and Ghosh, 2002"),
-    _label_score("mutual_info", "Mutual information", _POSITIVE,
+    _label_score("information", "mutual_info", "Mutual information", _POSITIVE,
         "Information shared with the truth, in nats.", "Shannon, 1948"),
-    _label_score("rand", "Rand", _UNIT,
+    _label_score("pairs", "rand", "Rand", _UNIT,
         "The share of pairs of rows on which the labelings agree.", "Rand, 1971"),
-    _label_score("fowlkes_mallows", "Fowlkes-Mallows", _UNIT,
+    _label_score("pairs", "fowlkes_mallows", "Fowlkes-Mallows", _UNIT,
         "The geometric mean of precision and recall over pairs of rows.", "Fowlkes and Mallows, 1983"),
-    _label_score("variation_of_information", "Variation of information", _POSITIVE,
+    ScoreInfo(
+        "variation_of_information", "Variation of information", Late("information:variation_of_information"),
+        Late("information:variation"), "truth", _POSITIVE,
         "The information, in nats, that the labelings do not share.", "Meilă, 2007", direction="lower"),
 )}
 # fmt: on

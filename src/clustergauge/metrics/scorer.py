@@ -4,17 +4,24 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from .. import metrics
-from .._base.errors import Undefined, check_choice
-from .registry import SCORES
+from .._base.alerts import warn
+from .._base.errors import InputError, Undefined, check_choice
+from ..data.arrays import as_matrix
+from ..geometry.distances.table import canonical, name_of_metric
+from ..models.fitted import is_fitted, own_labels
+from ..models.metric import Measure, measure_of, refuse_similarities
+from ..models.model import Model
+from .inputs import space_for_scores
+from .registry import SCORES, ScoreInfo
 
 
 def cluster_scorer(score: str = "disco", **options: Any) -> "_Scorer":
     """Make a ``scorer(estimator, X, y=None)`` for which higher is always better.
 
-    It takes labels from ``predict`` or, for an estimator such as DBSCAN that has none, by clustering
-    ``X`` afresh. A pipeline is scored in the space that its last step sees. An undefined score is
-    NaN, which ``GridSearchCV`` ranks last and Optuna skips.
+    It measures by the estimator's own metric, and a pipeline in the space that its last step sees. Labels
+    come from ``predict``. An estimator such as DBSCAN that has none gives its own if it was fitted to
+    ``X``, and else clusters ``X`` afresh. An undefined score is NaN, which ``GridSearchCV`` ranks last
+    and Optuna skips.
 
     Parameters
     ----------
@@ -22,7 +29,7 @@ def cluster_scorer(score: str = "disco", **options: Any) -> "_Scorer":
         A score's name, as in ``Evaluation.scores``. The default judges noise, so it suits DBSCAN.
         Scores against true labels take them from ``y``.
     **options
-        Passed to the score's function, such as ``metric`` or ``noise``.
+        Passed to the score's function, such as ``noise``, or a ``metric`` in place of the estimator's.
 
     Examples
     --------
@@ -40,21 +47,53 @@ def cluster_scorer(score: str = "disco", **options: Any) -> "_Scorer":
 
 @dataclass(frozen=True)
 class _Scorer:
+    """Users have pickled these, so its name, its home and its fields stay as they are."""
+
     score: str
     options: dict[str, Any]
 
     def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
-        from sklearn.base import clone
-        from sklearn.pipeline import Pipeline
-
-        while isinstance(estimator, Pipeline):
-            X, estimator = estimator[:-1].transform(X) if len(estimator) > 1 else X, estimator[-1]
-        labels = estimator.predict(X) if hasattr(estimator, "predict") else clone(estimator).fit_predict(X)
-        info = SCORES[self.score]
+        info, model = SCORES[self.score], Model.of(estimator)
         if info.needs == "truth" and y is None:
-            raise ValueError(f"The score {self.score!r} needs the true labels; pass them as y.")
+            raise InputError(f"The score {self.score!r} needs the true labels; pass them as y.")
+        for transformer in model.transformers:
+            X = transformer.transform(X)
+        labels = _labels(model.last, X)
         try:
-            value = getattr(metrics, info.function)(y if info.needs == "truth" else X, labels, **self.options)
+            if info.needs == "truth":
+                value = info.public(y, labels, **self.options)
+            else:
+                value = self._measured(info, model.last, X, labels)
         except Undefined:
             return math.nan
         return value if info.direction == "higher" else -value
+
+    def _measured(self, info: ScoreInfo, clusterer: Any, X: Any, labels: Any) -> float:
+        options = dict(self.options)
+        if "metric" in options:
+            measure = Measure(*canonical(options.pop("metric"), {}))
+        else:
+            refuse_similarities(clusterer)
+            measure = measure_of(clusterer) or Measure("euclidean", {})
+        if info.needs != "centroids":
+            metric = self.options.get("metric", measure.metric)
+            return info.public(X, labels, **{"metric": metric, **measure.options, **options})
+        if not measure.is_euclidean:
+            space = space_for_scores(X, *measure)
+            if not space.kind.has_centroids:
+                warn(
+                    f"{info.title} measures from centroids, and {name_of_metric(measure.metric)} distance "
+                    "has none, so it is NaN. Choose another score, or give cluster_scorer metric='euclidean'."
+                )
+                return math.nan
+            X = space.distance.embed(space.data)
+        return info.public(X, labels, **options)
+
+
+def _labels(clusterer: Any, X: Any) -> Any:
+    from sklearn.base import clone
+
+    if hasattr(clusterer, "predict"):
+        return clusterer.predict(X)
+    own = own_labels(clusterer, map(as_matrix, [X])) if is_fitted(clusterer) else None
+    return clone(clusterer).fit_predict(X) if own is None else own.labels

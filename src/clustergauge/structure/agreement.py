@@ -15,9 +15,9 @@ from .survey import SURE, Grouping, Survey, joined_to_nearest
 from .valleys import is_lopsided
 
 SAME_CLUSTERING = 0.9  # two labelings whose ``match`` reaches this give one answer
-SMALLEST_BELL = 5
-_MOST_BELLS = 128
-_MOSTLY = 0.9
+SMALLEST_BELL = 5  # rows; fewer have no shape
+_MOST_BELLS = 128  # each is tried on every row, and a survey has too few rows for more
+_MOSTLY = 0.9  # of the rows: all but the stragglers that any method misplaces or calls noise
 
 
 @dataclass(frozen=True)

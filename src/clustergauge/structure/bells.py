@@ -10,7 +10,12 @@ from ..data.labels import Partition
 
 # Slices of one continuous shape are flat (kurtosis near 2) and about 6% of their rows could go either way.
 _BELL_KURTOSIS, _CRISP = 2.55, 0.035
-_TYPICAL_DIP = 1.75
+_TYPICAL_DIP = 1.75  # standard errors; between slices the median dip is near 0
+_OFF_CENTRE = (0.3, 0.7)  # the middle moves toward the tighter cluster, but keeps room for a window
+_FEWEST_FOR_SHAPE = 20  # rows; with fewer, skew and kurtosis are mostly chance
+_BELLS_APART = 3.5  # standard deviations; even a flat band cut in two lies only 3.46 apart
+_SYMMETRIC = 0.8  # skew; half of one bell has 1.0
+_NORMAL_KURTOSIS, _FEWEST_FOR_KURTOSIS = 3.0, 3  # too few rows to tell are given a bell's
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,7 @@ class Line:
         if high <= low:
             return -np.inf, np.inf
         spreads = np.abs(self.first - low).mean(), np.abs(self.second - high).mean()
-        share = float(np.clip(spreads[0] / sum(spreads), 0.3, 0.7)) if sum(spreads) else 0.5
+        share = float(np.clip(spreads[0] / sum(spreads), *_OFF_CENTRE)) if sum(spreads) else 0.5
         places, reach = np.concatenate([self.first, self.second]), (high - low) * min(share, 1 - share) / 2
         near_low, between, near_high = (
             np.count_nonzero(np.abs(places - centre) < reach) + 3 / 8  # Anscombe's offset steadies the roots
@@ -103,13 +108,13 @@ class Line:
         return float(np.sqrt(2 * peak) - np.sqrt(2 * between)), float(between / peak)
 
     def is_two_bells(self) -> bool:
-        """Two symmetric bells that hardly overlap. Even a flat band cut in two lies only 3.46 apart."""
+        """Two symmetric bells that hardly overlap."""
         sides = self.first, self.second
-        if min(map(len, sides)) < 20 or not all(side.std() for side in sides):
+        if min(map(len, sides)) < _FEWEST_FOR_SHAPE or not all(side.std() for side in sides):
             return False
         skew = max(abs(float((((side - side.mean()) / side.std()) ** 3).mean())) for side in sides)
         apart = 2 * (self.second.mean() - self.first.mean()) / (self.first.std() + self.second.std())
-        return bool(apart >= 3.5 and skew < 0.8 and self.is_bell_shaped())
+        return bool(apart >= _BELLS_APART and skew < _SYMMETRIC and self.is_bell_shaped())
 
     def is_bell_shaped(self) -> bool:
         return np.sqrt(_kurtosis(self.first) * _kurtosis(self.second)) >= _BELL_KURTOSIS
@@ -117,6 +122,6 @@ class Line:
 
 def _kurtosis(values: Array) -> float:
     squares = (values - values.mean()) ** 2
-    if len(values) < 3 or not squares.any():
-        return 3.0
+    if len(values) < _FEWEST_FOR_KURTOSIS or not squares.any():
+        return _NORMAL_KURTOSIS
     return float(((squares / squares.mean()) ** 2).mean()) * (len(values) + 1) / (len(values) - 1)

@@ -9,20 +9,26 @@ from .survey import SURE, Grouping, Survey, joined_to_nearest
 # Two clusters whose rows overlap this much on the same peaks have no valley between them.
 _SHARED_PEAKS = 0.45
 _DIP, _DIP_ALONE = 2.0, 3.5  # standard errors; a dip needs more if no valley backs it
-_DEEP = 0.3
+_DEEP = 0.3  # the middle over the emptier centre; a bent band seen end-on stays above this
+_OFF_PEAK = 0.1  # the weight of a row that only lies nearest to a peak, which is a guess
+_STRONG_RIVAL = 0.5  # of the overlap with the closest rival
+_NEAREST_RIVALS = 5  # farther ones are joined through these, if at all
+_MAJORITY = 0.5
+_NEARLY_ALL = 0.8  # of a peak or a cluster; their edges never quite agree
+_REAL_PART = 0.1  # of a cluster; a smaller peak inside it is not worth a split
 
 
 def _parted_by(grouping: Grouping, codes: Array) -> Array:
     """For each pair of clusters, whether their rows lie on different peaks."""
     table = np.zeros((codes.max() + 2, grouping.count))
-    np.add.at(table, (codes + 1, grouping.groups), np.where(grouping.on_peak, 1.0, 0.1))
+    np.add.at(table, (codes + 1, grouping.groups), np.where(grouping.on_peak, 1.0, _OFF_PEAK))
     table = table[1:]
     shares = table / table.sum(axis=1, keepdims=True)
     overlap = np.sqrt(shares) @ np.sqrt(shares).T
     np.fill_diagonal(overlap, 0)
     # Scattered over many peaks that are mostly others', a cluster overlaps no single rival by much.
     owned = (shares * table / np.maximum(table.sum(axis=0), 1e-300)).sum(axis=1)
-    mingles = (owned < 0.5)[:, None] & (overlap > 0.5 * overlap.max(axis=1, keepdims=True))
+    mingles = (owned < _MAJORITY)[:, None] & (overlap > _STRONG_RIVAL * overlap.max(axis=1, keepdims=True))
     return (overlap <= _SHARED_PEAKS) & ~mingles & ~mingles.T
 
 
@@ -39,7 +45,7 @@ def groups_without_gaps(survey: Survey, codes: Array) -> tuple[Array, float]:
     for cluster in range(count):
         rivals = np.flatnonzero(~parted[cluster])
         for rival in rivals[
-            np.argsort(np.linalg.norm(bells.means[rivals] - bells.means[cluster], axis=1))[:5]
+            np.argsort(np.linalg.norm(bells.means[rivals] - bells.means[cluster], axis=1))[:_NEAREST_RIVALS]
         ]:
             ends = group_of[[rival, cluster]]
             # A third cluster that touches both does not close the valley between two peaks.
@@ -68,13 +74,13 @@ def _peak_owners(peaks: Grouping, codes: Array) -> Array:
     """The clusters that are much the same rows as one peak."""
     table = _on_peaks(peaks, codes)
     most = np.maximum(table.sum(axis=0), np.bincount(codes + 1)[:, None])
-    return np.flatnonzero((table > 0.8 * most)[1:].any(axis=1))
+    return np.flatnonzero((table > _NEARLY_ALL * most)[1:].any(axis=1))
 
 
 def double_clusters(peaks: Grouping, codes: Array) -> Array:
     """The clusters that hold most of two peaks or more."""
     table = _on_peaks(peaks, codes)
-    held = (table > 0.5 * table.sum(axis=0)) & (table >= 0.1 * table.sum(axis=1, keepdims=True))
+    held = (table > _MAJORITY * table.sum(axis=0)) & (table >= _REAL_PART * table.sum(axis=1, keepdims=True))
     return np.flatnonzero(held[1:].sum(axis=1) >= 2)
 
 
@@ -82,4 +88,4 @@ def lost_share(peaks: Grouping, codes: Array) -> float:
     """The share of rows that lie on peaks which are mostly in no tested cluster."""
     sizes = np.bincount(peaks.groups[peaks.on_peak])
     loose = np.bincount(peaks.groups[peaks.on_peak], codes[peaks.on_peak] < 0)
-    return float(sizes[loose > 0.8 * sizes].sum() / len(codes))
+    return float(sizes[loose > _NEARLY_ALL * sizes].sum() / len(codes))

@@ -8,8 +8,12 @@ from .._base.types import Array
 from ..geometry.distances.dense import DenseDistance
 from ..geometry.space import Space
 
-MOST_AXES = 16
+MOST_AXES = 16  # the most that the k-d tree searches quickly
 _ALL_AXES_UP_TO = 64  # in more columns than this, all distances look alike
+_TAMED_PAST = 0.9  # the quantile of distance from the middle; outliers are fewer than the rest
+_ITERATIONS = 5  # the axes need only span the main directions, not equal them
+_FEWEST_ON_GRID = 4  # distinct values; fewer are evenly spaced by chance
+_SAME_STEP, _MOST_STEPS = 0.01, 0.5  # a grid has at least that share of its steps equal to within a hundredth
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ def main_axes(space: Space, raw: Array | None = None) -> Axes:
     rows /= max(float(np.abs(rows).max()), 1e-300)
     # Draw the farthest tenth in, so that a few outliers cannot claim the axes.
     lengths = np.maximum(np.linalg.norm(rows, axis=1), 1e-300)
-    tamed = rows * np.minimum(1, (np.quantile(lengths, 0.9) + 1e-12) / lengths)[:, None]
+    tamed = rows * np.minimum(1, (np.quantile(lengths, _TAMED_PAST) + 1e-12) / lengths)[:, None]
     tamed -= tamed.mean(axis=0)
     if rows.shape[1] <= _ALL_AXES_UP_TO:
         directions = np.linalg.eigh(tamed.T @ tamed)[1][:, ::-1]
@@ -40,7 +44,7 @@ def main_axes(space: Space, raw: Array | None = None) -> Axes:
 def _leading_directions(matrix: Array) -> Array:
     """The first right singular vectors, by subspace iteration from a fixed start."""
     basis = np.random.default_rng(0).normal(size=(matrix.shape[1], min(2 * MOST_AXES, *matrix.shape)))
-    for _ in range(5):
+    for _ in range(_ITERATIONS):
         basis = np.linalg.qr(matrix.T @ (matrix @ basis))[0]
     return basis @ np.linalg.svd(matrix @ basis, full_matrices=False)[2][:MOST_AXES].T
 
@@ -49,7 +53,7 @@ def _from_distances(space: Space) -> Axes:
     packed = space.pack(np.arange(space.n_rows))
     gram = np.hstack([tile for _, tile in space.distance.tiles(packed, packed)])
     gram /= max(float(gram.max()), 1e-300)
-    if not space.has_centroids:  # there the keys are squares already
+    if not space.kind.has_centroids:  # there the keys are squares already
         gram *= gram
     gram -= gram.mean(axis=0)
     gram -= gram.mean(axis=1, keepdims=True)
@@ -95,7 +99,10 @@ def unrounded(raw: Array, rng: np.random.Generator) -> Array:
             continue
         steps = np.diff(values)
         step = float(np.quantile(steps, 0.5, method="lower"))
-        on_grid = len(values) >= 4 and np.mean(np.abs(steps - step) < 0.01 * step) >= 0.5
+        on_grid = (
+            len(values) >= _FEWEST_ON_GRID
+            and np.mean(np.abs(steps - step) < _SAME_STEP * step) >= _MOST_STEPS
+        )
         if on_grid or step == 1:
             column += (rng.random(len(column)) - 0.5) * step
     return rows

@@ -14,8 +14,13 @@ from .projections import MOST_AXES, flattened, main_axes, projections_of, unroun
 from .valleys import NEIGHBOURS, Valleys, find_valleys
 
 SURE, CLEAR = 1.2, 1.5  # thin curves break by chance at strengths up to about the first, and rarely past it
-_FEWEST_DISTINCT = 30
-_UNLIKE_SCALES = 3  # the widest column over the median one
+_FEWEST_DISTINCT = 30  # rows; with fewer, their copies are all the evidence that there is
+_NEAR_DEEPEST = 0.9  # of the deepest valley's strength; chance could put such valleys in either order
+_MOST_EVIDENCE = 2  # in log strength, so that one very deep valley does not outweigh several sure ones
+_DECISIVENESS = 3  # a power on the evidence, so that the best-attested grouping all but decides
+_NEGLIGIBLE = 0.01  # of the best grouping's weight; it could not change an order
+_ROWS_A_NEIGHBOUR = 6  # two branches must each hold a few neighbourhoods
+_UNLIKE_SCALES = 3  # the widest column over the median one; it then has nine times the say
 _BACKGROUND = 5  # a row this many times farther from its neighbours than its group's rows is background
 
 
@@ -48,10 +53,13 @@ class Survey:
     @functools.cached_property
     def groupings(self) -> list[Grouping]:
         """Best attested first, with weights that add up to 1. If no valley is sure, the deepest stand in."""
-        least = min(SURE, 0.9 * self.strength)
-        evidence = [np.clip(np.log(valleys.strengths / least), 0, 2).sum() ** 3 for valleys in self.found]
+        least = min(SURE, _NEAR_DEEPEST * self.strength)
+        evidence = [
+            np.clip(np.log(valleys.strengths / least), 0, _MOST_EVIDENCE).sum() ** _DECISIVENESS
+            for valleys in self.found
+        ]
         ranked = sorted(zip(evidence, self.found, strict=True), key=lambda pair: -pair[0])
-        kept = [(weight, valleys) for weight, valleys in ranked if weight > 0.01 * ranked[0][0]]
+        kept = [(weight, valleys) for weight, valleys in ranked if weight > _NEGLIGIBLE * ranked[0][0]]
         whole = sum(weight for weight, _ in kept)
         return [_grouping(valleys, least, weight / whole) for weight, valleys in kept]
 
@@ -98,7 +106,7 @@ def _survey(space: Space, raw: Array | None) -> Survey:
         (*projection, k)
         for k in NEIGHBOURS
         for projection in projections
-        if k <= max(len(rows) / 6, min(len(rows), 2))
+        if k <= max(len(rows) / _ROWS_A_NEIGHBOUR, min(len(rows), 2))
     ]
     found = list(blocks.run(lambda task: find_valleys(*task), work, "Looking for gaps"))
     axes = points[rows, :MOST_AXES]

@@ -19,18 +19,24 @@ from ..geometry.trees.spanning_tree import dendrogram_of
 
 NEIGHBOURS = (2, 5, 10, 20, 40, 80)  # few find thin gaps; many find broad, shallow ones
 FAINT = 0.5  # weaker valleys than this are not even kept
-FEW_ROWS = 30
+FEW_ROWS, _FEW_SHARE = 30, 0.05  # under both, rows off the bulk may be the tail of a skewed column
+_BULK = 0.9  # of the rows
+_SMALLEST_BRANCH = (3, 7)  # rows: a tenth of all, within these; fewer bunch up by chance
+_FEWEST_PROBES = 5  # the densest rows whose counts are averaged, which steadies the count
+_MOST_ROOM, _ROWS_FOR_ROOM = 1e3, 6  # copies of a row have endless room; and fewer rows earn only part of it
+# Set so that one group of any shape seldom reaches it; ``benchmarks/verdicts.py`` counts how seldom.
+_NEEDED, _NEEDED_BY_LOG_ROWS, _NEEDED_BY_NEIGHBOUR = 4, 0.8, 1.2
 _FAR_OFF_ROWS, _FAR_OFF = 12, 2.0  # this many rows past a valley this strong are a group, not outliers
 
 
 def rows_needed(neighbours: int, n_rows: int) -> float:
     """The count for a strength of 1, which one group seldom reaches. More rows give it more chances."""
-    return 4 + 0.8 * math.log(n_rows) + 1.2 * neighbours
+    return _NEEDED + _NEEDED_BY_LOG_ROWS * math.log(n_rows) + _NEEDED_BY_NEIGHBOUR * neighbours
 
 
 def is_lopsided(few: Any, many: Any, n_rows: int) -> Any:
     """Whether a split only takes a few outliers off the bulk of the rows, which makes no clustering."""
-    return (few < min(0.05 * n_rows, FEW_ROWS)) & (many > 0.9 * n_rows)
+    return (few < min(_FEW_SHARE * n_rows, FEW_ROWS)) & (many > _BULK * n_rows)
 
 
 @dataclass(frozen=True)
@@ -57,13 +63,13 @@ class Valleys:
 def find_valleys(points: Array, space: Space, neighbours: int) -> Valleys:
     tree = dendrogram_of(space, neighbours)
     bounds = tree.branches()
-    smallest = max(neighbours // 2 + 1, int(np.clip(len(points) // 10, 3, 7)))
+    smallest = max(neighbours // 2 + 1, int(np.clip(len(points) // 10, *_SMALLEST_BRANCH)))
     lesser, greater = np.sort(np.diff(bounds), axis=1).T
     lopsided = is_lopsided(lesser, greater, len(points))
     tested = lesser >= np.where(lopsided, max(smallest, _FAR_OFF_ROWS), smallest)
     bounds, lopsided = bounds[tested], lopsided[tested]
     counts, needed = np.zeros(len(bounds)), rows_needed(neighbours, len(points))
-    heights, probes = tree.heights[bounds[:, 1] - 1], max(neighbours // 2, 5)
+    heights, probes = tree.heights[bounds[:, 1] - 1], max(neighbours // 2, _FEWEST_PROBES)
     _count_at_peaks(points[tree.rows], tree.cores, bounds, heights, probes, FAINT * needed, counts)
     kept = counts >= np.where(lopsided, _FAR_OFF, FAINT) * needed
     return Valleys(points, neighbours, tree.rows, tree.cores, bounds[kept], counts[kept] / needed)
@@ -92,7 +98,7 @@ def _peak_count(points: Array, cores: Array, height: float, densest: Array) -> f
     if found < size * len(densest):
         return found / len(densest)
     # The ball holds the whole branch with room to spare. Credit the room, warily for very few rows.
-    return size * min(height / np.sqrt(farthest), 1e3) ** min(1.0, (size - 1) / 6)
+    return size * min(height / np.sqrt(farthest), _MOST_ROOM) ** min(1.0, (size - 1) / _ROWS_FOR_ROOM)
 
 
 @kernel

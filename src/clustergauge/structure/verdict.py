@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from .._base.notes import Note
+from .._base.notes import Finding
 from .._base.types import Array
-from .._base.words import clusters_called, counted, listed, percent
+from .._base.words import counted, listed
 from ..compute import blas
 from ..data.labels import Partition, encode
 from .gaps import double_clusters, groups_without_gaps, lost_share
@@ -16,16 +16,42 @@ from .valleys import is_lopsided
 
 Verdict = Literal["clear", "weak", "none"]
 
-_NEARLY = 0.9  # of the strength that counts as a valley
-_MOST_TESTED = 1000
-_CLEAR_DIP = 5.0  # standard errors
+_NEARLY = 0.9  # of the strength that counts as a valley: close enough that another sample might reach it
+_MOST_TESTED = 1000  # clusters; the work grows with their square
+_FEWEST_TESTED = (3, 5)  # rows that give a cluster a middle and a spread: a tenth of all, within these
+_CLEAR_DIP = 5.0  # standard errors; the deepest of a thousand pairs' dips stays under this by chance
+_ONE_MASS = 0.9  # with no valley, what lies outside this share of the rows is an edge or outliers
+# The shares of rows that may be amiss before a verdict is weak. Above each, a user would act on it.
+_FEW_JOINED = 0.1  # in clusters that run into another
+_FEW_DOUBLE = 0.25  # in clusters that hold two groups; more is allowed, as a coarse answer is still true
+_FEW_LOST = 0.05  # in groups that were called noise
+# The share of rows that must be in clusters large enough to test; more if most clusters are too small.
+_ENOUGH_TESTED, _ENOUGH_AMONG_CRUMBS = 0.5, 0.9
+
+
+@dataclass(frozen=True)
+class NoGap(Finding):
+    code = "no_gap"
+    joined: list[Array] | None  # each set of clusters that run together; None if all do
+
+
+@dataclass(frozen=True)
+class LooksLikeTwo(Finding):
+    code = "looks_like_two"
+    clusters: Array
+
+
+@dataclass(frozen=True)
+class GroupInNoise(Finding):
+    code = "group_in_noise"
+    share: float
 
 
 @dataclass(frozen=True)
 class Judgement:
     verdict: Verdict
     evidence: str
-    findings: list[Note] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
 
 def judge(survey: Survey, codes: Array, clusters: Partition, drowned: bool) -> Judgement:
@@ -38,9 +64,9 @@ def judge(survey: Survey, codes: Array, clusters: Partition, drowned: bool) -> J
         return Judgement("none", f"There {'is only one cluster' if count else 'are no clusters'}.{hint}")
     sizes = np.bincount(codes + 1, minlength=count + 1)[1:]
     tested = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_TESTED])
-    tested = tested[sizes[tested] >= np.clip(len(codes) // 10, 3, 5)]
+    tested = tested[sizes[tested] >= np.clip(len(codes) // 10, *_FEWEST_TESTED)]
     if len(tested) < 2:
-        hopeless = survey.strength < 1 or len(tested) or clusters.sizes.max() < 3
+        hopeless = survey.strength < 1 or len(tested) or clusters.sizes.max() < min(_FEWEST_TESTED)
         evidence = f"Fewer than two clusters have enough rows to test for a gap.{hint}"
         return Judgement("none" if hopeless else "weak", evidence)
 
@@ -50,23 +76,20 @@ def judge(survey: Survey, codes: Array, clusters: Partition, drowned: bool) -> J
         group_of, deepest_dip = groups_without_gaps(survey, codes)
     groups = [np.flatnonzero(group_of == group) for group in np.unique(group_of)]
     most = shares.max() if len(groups) == 1 else max(shares[group].sum() for group in groups)
-    if survey.strength < 1 and most > 0.9 * shares.sum():
+    if survey.strength < 1 and most > _ONE_MASS * shares.sum():
         evidence = (
             "Nearly all rows form one mass, and the rest cannot be told from its edge or from outliers."
         )
         return Judgement("none", evidence)
     if len(groups) == 1:
         evidence = f"No gap parts these {count:,} clusters: they are slices of the same mass of rows."
-        advice = "Treat them as a convenient division, not as natural groups."
-        return Judgement(
-            "none", evidence + hint, [Note("no_gap", f"The clusters run into each other. {advice}")]
-        )
+        return Judgement("none", evidence + hint, [NoGap(None)])
 
     joined = sorted((group for group in groups if len(group) > 1), key=lambda group: -shares[group].sum())
     findings, doubts = _against_the_peaks(survey, codes, names, shares)
     if joined:
-        findings.insert(0, _no_gap([names[group] for group in joined]))
-        if sum(shares[group].sum() for group in joined) > 0.1:
+        findings.insert(0, NoGap([names[group] for group in joined]))
+        if sum(shares[group].sum() for group in joined) > _FEW_JOINED:
             doubts.insert(0, f"{sum(map(len, joined))} of them run into a neighbour")
     shallow = survey.strength < CLEAR and deepest_dip < _CLEAR_DIP
     further = {
@@ -74,7 +97,8 @@ def judge(survey: Survey, codes: Array, clusters: Partition, drowned: bool) -> J
         "the gaps show only once the columns are standardised": survey.rescaled,
         "they mingle in the one column that dominates the distance": drowned and not survey.rescaled,
         "most rows are noise": clusters.n_left_out > clusters.n_members,
-        "most are too small to test": shares.sum() < (0.9 if len(tested) < count / 2 else 0.5),
+        "most are too small to test": shares.sum()
+        < (_ENOUGH_AMONG_CRUMBS if len(tested) < count / 2 else _ENOUGH_TESTED),
         "all but a few rows are in one of them": is_lopsided(
             clusters.n_members - clusters.sizes.max(), clusters.sizes.max(), clusters.n_members
         ),
@@ -98,32 +122,23 @@ def _what_the_data_shows(survey: Survey) -> str:
     return ""
 
 
-def _no_gap(joined: list[Array]) -> Note:
-    sets = "; ".join(listed(names, 4) for names in joined[:4]) + ("; and others" if joined[4:] else "")
-    message = f"No gap deeper than chance parts these clusters: {sets}."
-    return Note("no_gap", f"{message} Try merging them, or ask for fewer.")
-
-
 def _against_the_peaks(
     survey: Survey, codes: Array, names: Array, shares: Array
-) -> tuple[list[Note], list[str]]:
+) -> tuple[list[Finding], list[str]]:
     """Findings and doubts about clusters that hold several of the data's groups, and groups in no cluster."""
-    findings: list[Note] = []
+    findings: list[Finding] = []
     doubts: list[str] = []
     if survey.strength < SURE:
         return findings, doubts
     peaks = survey.groupings[0]
     double, lost = double_clusters(peaks, codes), lost_share(peaks, codes)
     if len(double):
-        verb = "looks" if len(double) == 1 else "each look"
-        message = f"{clusters_called(names[double])} {verb} like two or more groups with a gap between."
-        findings.append(Note("looks_like_two", f"{message} Try more clusters, or a smaller eps."))
+        findings.append(LooksLikeTwo(names[double]))
     if survey.clear_grouping is not None:
         double = double_clusters(survey.clear_grouping, codes)
-        if shares[double].sum() > 0.25:
+        if shares[double].sum() > _FEW_DOUBLE:
             doubts.append(f"{len(double)} of them {'looks' if len(double) == 1 else 'look'} like two")
-    if lost > 0.05:
-        message = f"About {percent(lost)} of the rows form a dense group but are in no sizeable cluster."
-        findings.append(Note("group_in_noise", f"{message} Try a larger eps or a smaller min_samples."))
+    if lost > _FEW_LOST:
+        findings.append(GroupInNoise(lost))
         doubts.append("a dense group was left out")
     return findings, doubts

@@ -8,24 +8,25 @@ from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
+from .._base.errors import InputError
 from .._base.types import Array
 from .._base.words import counted, number, percent
-from ..judge.results import Evaluation
+from ..judge.results import Assessment
 from .style import LITERAL, MARKERS, NOISE, PALETTE, colours, label_of, places, printable
 
 _MOST_NAMED = 30
 
 
-def close_up(result: Evaluation, ax: Axes) -> None:
+def close_up(result: Assessment, ax: Axes) -> None:
     if result._picture.close_up is None:
-        raise ValueError(
+        raise InputError(
             "There is no close-up, because the clusters are not crowded into a corner of the map."
         )
     cluster_map(result, ax, result._picture.close_up)
     ax.set_title("Close-up of the crowded part", loc="left", fontweight="bold")
 
 
-def cluster_map(result: Evaluation, ax: Axes, window: Array | None = None) -> None:
+def cluster_map(result: Assessment, ax: Axes, window: Array | None = None) -> None:
     layout, codes = result._picture.map, result._picture.codes
     inside = (
         slice(None)
@@ -71,7 +72,7 @@ def cluster_map(result: Evaluation, ax: Axes, window: Array | None = None) -> No
     _name_clusters(result, ax, points, codes)
 
 
-def _name_clusters(result: Evaluation, ax: Axes, points: Array, codes: Array) -> None:
+def _name_clusters(result: Assessment, ax: Axes, points: Array, codes: Array) -> None:
     """Write each name on a row of its cluster, largest first, unless a name is there already."""
     taken: list[tuple[Array, int]] = []
     extent = np.maximum(np.ptp(points, axis=0), 1e-300)
@@ -99,7 +100,7 @@ def _name_clusters(result: Evaluation, ax: Axes, points: Array, codes: Array) ->
             )
 
 
-def silhouettes(result: Evaluation, ax: Axes) -> None:
+def silhouettes(result: Assessment, ax: Axes) -> None:
     curves, score = result._picture.silhouettes, result.scores.get("silhouette")
     if not curves or score is None or score.value is None:
         reason = "It was not asked for." if score is None else score.reason or "No cluster has scored rows."
@@ -131,10 +132,10 @@ def silhouettes(result: Evaluation, ax: Axes) -> None:
     ax.set_title(f"Silhouette: mean {estimated}{score.value:.2f} (dashed)", loc="left", fontweight="bold")
 
 
-def profiles(result: Evaluation, ax: Axes) -> None:
+def profiles(result: Assessment, ax: Axes) -> None:
     picture = result._picture
     if not picture.contrasts.size:
-        raise ValueError("There are no profiles to draw: these rows have no columns of measurements.")
+        raise InputError("There are no profiles to draw: these rows have no columns of measurements.")
     codes = picture.profile_codes
     shown = np.flatnonzero((np.arange(len(codes)) < 20) | (codes < 0))
     if result.n_clusters <= len(PALETTE):
@@ -161,10 +162,10 @@ def profiles(result: Evaluation, ax: Axes) -> None:
     ax.set_title("Standard deviations from the overall mean", loc="left", fontweight="bold")
 
 
-def k_distance(result: Evaluation, ax: Axes) -> None:
+def k_distance(result: Assessment, ax: Axes) -> None:
     found = result._picture.k_distances
     if found is None:
-        raise ValueError(
+        raise InputError(
             "The k-distance plot needs a run of DBSCAN whose min_samples is no more than the rows."
         )
     ax.plot(np.linspace(0, 100, len(found.distances)), found.distances, color=PALETTE[0], linewidth=2)

@@ -2,24 +2,30 @@
 
 import functools
 import math
-import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import pandas as pd
 
+from .._base.notes import Note
 from .._base.words import counted, listed, number, percent
-from ..judge.results import Evaluation, Ranking
-from ..metrics.registry import INTERNAL, SCORES
+from ..geometry.distances.table import EUCLIDEAN, KINDS
+from ..judge.choose.comparing import CandidatesDiffer
+from ..judge.results import Assessment, Listed, Recommendation
+from ..metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
 from ..metrics.score import Score
+from .sentences import notes
 
 VERDICTS = {"clear": "Clear clusters", "weak": "Weak clusters", "none": "No real clusters"}
 _SCALES = {"none": "as given", "standard": "standardised", "robust": "scaled by their quartiles"}
+_HEADLINE = tuple(name for name in INTERNAL if SCORES[name].headline)
+_HEADLINE_AGAINST_TRUTH = tuple(name for name in AGAINST_TRUTH if SCORES[name].headline)
+_JUDGING_NOISE = listed([info.title for info in SCORES.values() if info.judges_noise])
 _NOISE = {
     "exclude": "Noise is left out of the scores that judge under 100% of the rows.",
-    "cluster": "Noise is scored as one more cluster, except by DISCO and DBCV.",
-    "singletons": "Each noise row is scored as a cluster of its own, except by DISCO and DBCV.",
+    "cluster": f"Noise is scored as one more cluster, except by {_JUDGING_NOISE}.",
+    "singletons": f"Each noise row is scored as a cluster of its own, except by {_JUDGING_NOISE}.",
 }
 
 
@@ -60,7 +66,7 @@ def clipped(text: object, most: int) -> str:
     return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
-def headline(result: Evaluation) -> str:
+def headline(result: Assessment) -> str:
     noise = (
         f"{result.n_noise:,} ({percent(result.n_noise / result.n_rows)}) are noise"
         if result.n_noise
@@ -69,9 +75,17 @@ def headline(result: Evaluation) -> str:
     return f"{counted(result.n_clusters, 'cluster')} in {counted(result.n_rows, 'row')}; {noise}"
 
 
-def space_sentence(result: Evaluation) -> str:
-    metric, columns = result.space["metric"], result.space["columns"]
-    if metric == "precomputed":
+def space_sentence(result: Assessment) -> str:
+    metric, columns, pipeline = result.space["metric"], result.space["columns"], result.space.get("pipeline")
+    kind, scaling = KINDS.get(metric, EUCLIDEAN), _SCALES[result.space["scale"]]
+    distance = "Great-circle" if kind.on_earth else metric.capitalize()
+    if pipeline:
+        width = "" if columns is None else f" ({counted(len(columns), 'column')})"
+        first = "" if result.space["scale"] == "none" else f" The data was first {scaling}."
+        return (
+            f"{distance} distance on the output of the pipeline's {listed(pipeline['steps'])}{width}.{first}"
+        )
+    if kind.is_precomputed:
         return "Precomputed distances."
     if columns is None:
         what = "all columns"
@@ -83,12 +97,18 @@ def space_sentence(result: Evaluation) -> str:
         )
     else:
         what = listed(columns, 8)
-    if metric == "haversine":
-        return f"Great-circle distance from {what}."
-    return f"{metric.capitalize()} distance on {what}, {_SCALES[result.space['scale']]}."
+    return (
+        f"{distance} distance from {what}." if kind.on_earth else f"{distance} distance on {what}, {scaling}."
+    )
 
 
-def score_grid(result: Evaluation, names: Iterable[str], explained: bool) -> Grid:
+def described_by(result: Assessment) -> list[str] | None:
+    """The columns that centres and traits are in."""
+    pipeline = result.space.get("pipeline")
+    return pipeline["described_by"] if pipeline else result.space["columns"]
+
+
+def score_grid(result: Assessment, names: Iterable[str], explained: bool) -> Grid:
     scores = {name: result.scores[name] for name in names if name in result.scores}
     columns = {
         "Score": [SCORES[name].title for name in scores],
@@ -122,7 +142,7 @@ def _limit(name: str) -> str:
     return f", from {low:g} to {high:g}" if high - low < 3 else ""
 
 
-def largest_clusters(result: Evaluation, most: int) -> pd.DataFrame:
+def largest_clusters(result: Assessment, most: int) -> pd.DataFrame:
     clusters = result.clusters
     return (
         clusters
@@ -131,19 +151,18 @@ def largest_clusters(result: Evaluation, most: int) -> pd.DataFrame:
     )
 
 
-def cluster_grid(result: Evaluation, most: int, wide: bool) -> Grid:
+def cluster_grid(result: Assessment, most: int, wide: bool) -> Grid:
     shown = largest_clusters(result, most)
     column = functools.partial(_column, shown)
     on_earth = "span_km" in shown
+    scores = _HEADLINE[:1] if not wide else _HEADLINE if on_earth else INTERNAL
     columns = {
         "Cluster": column("label", lambda label: clipped(label, 40)),
         "Rows": column("size", "{:,}".format),
         "Share": column("share", percent),
         "Centre": _centres(result, shown),
         "Span": column("span_km", lambda km: f"{number(km)} km"),
-        "Silhouette": column("silhouette", "{:.2f}".format),
-        "DISCO": column("disco", "{:.2f}".format),
-        "DBCV": column("dbcv", "{:.2f}".format),
+        **{SCORES[name].title: column(name, "{:.2f}".format) for name in scores},
         "Stability": column("stability", "{:.2f}".format),
         "Mean distance": column(
             "mean_distance", lambda length: f"{number(length)} {result.space['unit'] or ''}".strip()
@@ -151,22 +170,18 @@ def cluster_grid(result: Evaluation, most: int, wide: bool) -> Grid:
         "Nearest": column("nearest_cluster", lambda label: _label(label, 40)),
         "Typical row": column("examples", lambda names: clipped(names[0], 40) if names and on_earth else ""),
     }
-    for heading in (
-        ["Share", "DBCV"] * on_earth
-        if wide
-        else ("DISCO", "DBCV", "Mean distance", *["Share", "Nearest"] * on_earth)
-    ):
+    for heading in ["Share"] * on_earth if wide else ("Mean distance", *["Share", "Nearest"] * on_earth):
         del columns[heading]
     more = result.n_clusters - len(shown)
     footnote = f"And {counted(more, 'smaller cluster')}; .clusters and --json list them all." if more else ""
     return _grid(columns, ("Cluster", "Centre", "Nearest", "Typical row"), footnote, shown.index)
 
 
-def _centres(result: Evaluation, shown: pd.DataFrame) -> list[str]:
+def _centres(result: Assessment, shown: pd.DataFrame) -> list[str]:
     centres = [centre for centre in shown["centre"] if centre is not None]
     if not centres or len(centres[0]) > 3:
         return [""] * len(shown)
-    if result._picture.map.on_earth:
+    if "span_km" in shown:
         turn = 1.0 if result.space["unit"] == "km" else math.degrees(1)
         return [
             f"{abs(lat) * turn:.2f}°{'NS'[lat < 0]} {abs(lon) * turn:.2f}°{'EW'[lon < 0]}"
@@ -182,7 +197,7 @@ def _centres(result: Evaluation, shown: pd.DataFrame) -> list[str]:
     ]
 
 
-def portraits(result: Evaluation, most: int) -> list[tuple[str, str]]:
+def portraits(result: Assessment, most: int) -> list[tuple[str, str]]:
     """What sets each cluster, and the noise, apart."""
     found = []
     for cluster in largest_clusters(result, most).to_dict("records"):
@@ -196,7 +211,7 @@ def portraits(result: Evaluation, most: int) -> list[tuple[str, str]]:
     return [(label, words) for label, words in found if words]
 
 
-def contingency_grid(result: Evaluation, most: int) -> Grid | None:
+def contingency_grid(result: Assessment, most: int) -> Grid | None:
     table = result.contingency
     if table is None:
         return None
@@ -221,18 +236,18 @@ def _label(label: Any, most: int = 24) -> str:
     return "noise" if label in (-1, "-1") else clipped(label, most)
 
 
-def candidate_grid(ranking: Ranking, most: int, wide: bool, prefix: str = "") -> Grid:
+def candidate_grid(ranking: Recommendation, most: int, wide: bool, prefix: str = "") -> Grid:
     """The leading candidates; with the prefix "shared_", their scores on the rows that all of them cover."""
-    table = ranking.table
-    table = table[table["same_as"].isna() & table["reason"].isna()] if "same_as" in table else table
+    table = listing(ranking)
+    table = table[table["same_as"].isna() & table["reason"].isna()] if ranking._searched else table
     shown = table.head(most)
     column = functools.partial(_column, shown)
-    columns = {"Candidate": [short_name(name) for name in shown["name"]]}
+    columns = {"Candidate": list(shown["short_name"])}
     if not prefix:
         columns |= {"Clusters": column("n_clusters", "{:,.0f}".format), "Covers": column("coverage", percent)}
         columns["Agreement"] = column("agreement", "{:.2f}".format)
         columns["Rating"] = column("rating", "{:.3f}".format)
-    for name in (*(INTERNAL if wide or prefix else ("silhouette", "disco")), *["adjusted_rand"] * wide):
+    for name in (*(INTERNAL if wide or prefix else _HEADLINE), *_HEADLINE_AGAINST_TRUTH * wide):
         cells = column(prefix + name, score_text)
         if f"{prefix}{name}_low" in shown:
             margins = (shown[f"{prefix}{name}_high"] - shown[f"{prefix}{name}_low"]) / 2
@@ -245,22 +260,38 @@ def candidate_grid(ranking: Ranking, most: int, wide: bool, prefix: str = "") ->
     return _grid(columns, ("Candidate",), footnote if len(shown) < len(ranking.table) else "")
 
 
-def short_name(name: str) -> str:
-    """Without the parameters that every candidate of its kind shares."""
-    name = re.sub(r"(?<=^AgglomerativeClustering\()n_clusters=", "", name)
-    return clipped(re.sub(r", (random_state|reg_covar|n_init)=[^,)]+|covariance_type='diag', ", "", name), 48)
+def listing(ranking: Recommendation) -> pd.DataFrame:
+    """The table, with what else is known of each row."""
+    known = pd.DataFrame(map(vars, ranking._listed), columns=[field.name for field in fields(Listed)])
+    return ranking.table.join(known.assign(short_name=[short(name) for name in known["short_name"]]))
 
 
-def has_shared_scores(ranking: Ranking) -> bool:
+def short(name: str) -> str:
+    return clipped(name, 48)
+
+
+def worth_knowing(result: Assessment | Recommendation) -> list[Note]:
+    if isinstance(result, Assessment):
+        return notes(result._findings)
+    others = (finding for finding in result._findings if not isinstance(finding, CandidatesDiffer))
+    return notes([*result.best._findings, *others])
+
+
+def differences(ranking: Recommendation) -> list[Note]:
+    return notes(finding for finding in ranking._findings if isinstance(finding, CandidatesDiffer))
+
+
+def has_shared_scores(ranking: Recommendation) -> bool:
     return any(note.code == "shared_rows" for note in ranking.decisions)
 
 
-def unranked(ranking: Ranking) -> list[tuple[str, str]]:
-    table = ranking.table[ranking.table["reason"].notna()]
+def unranked(ranking: Recommendation, failed_only: bool = False) -> list[tuple[str, str]]:
+    table = listing(ranking)
+    table = table[table["failed"] if failed_only else table["reason"].notna()]
     return list(zip(table["name"], table["reason"], strict=True))
 
 
-def range_sentence(ranking: Ranking) -> str:
+def range_sentence(ranking: Recommendation) -> str:
     held = ranking.holds_over
     if held is None or ranking.verdict == "none":
         return ""

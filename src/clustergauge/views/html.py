@@ -10,7 +10,7 @@ import jinja2
 from .. import __version__
 from .._base import words
 from .._base.atomic import atomic_path, check_writable
-from ..judge.results import Evaluation, Ranking
+from ..judge.results import Assessment, Recommendation
 from ..metrics import registry
 from . import content, style
 
@@ -28,16 +28,16 @@ def _templates() -> jinja2.Environment:
     return environment
 
 
-def _parts(result: Evaluation | Ranking) -> dict[str, Any]:
-    ranking = result if isinstance(result, Ranking) else None
+def _parts(result: Assessment | Recommendation) -> dict[str, Any]:
+    ranking = result if isinstance(result, Recommendation) else None
     return {"top": result, "ranking": ranking, "result": result if ranking is None else ranking.best}
 
 
-def compact(result: Evaluation | Ranking) -> str:
+def compact(result: Assessment | Recommendation) -> str:
     return _templates().get_template("compact.html").render(_parts(result))
 
 
-def write_report(result: Evaluation | Ranking, path: str | os.PathLike[str]) -> None:
+def write_report(result: Assessment | Recommendation, path: str | os.PathLike[str]) -> None:
     check_writable(path)
     parts = _parts(result)
     images = _images(parts["result"], parts["ranking"])
@@ -46,7 +46,7 @@ def write_report(result: Evaluation | Ranking, path: str | os.PathLike[str]) -> 
         temporary.write_text(page, "utf-8", errors="replace")
 
 
-def _images(result: Evaluation, ranking: Ranking | None) -> dict[str, Any]:
+def _images(result: Assessment, ranking: Recommendation | None) -> dict[str, Any]:
     """One image for each plot, so that they can stack on a narrow screen."""
     from . import plots
 

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from .._base.alerts import warn
 from .._base.atomic import atomic_path
 from .._base.errors import check_choice
-from ..judge.results import Evaluation, Ranking
+from ..judge.results import Assessment, Recommendation
 from . import cluster_plots, ranking_plots
 
 Painter = Callable[[Axes], None]
@@ -32,26 +32,26 @@ _OF_EVALUATION = {
 _OF_RANKING = {"ratings": ranking_plots.ratings, "eps": ranking_plots.ratings_by_eps}
 
 
-def painter(result: Evaluation | Ranking, kind: str) -> Painter:
-    kinds: dict[str, Any] = _OF_EVALUATION if isinstance(result, Evaluation) else _OF_RANKING
+def painter(result: Assessment | Recommendation, kind: str) -> Painter:
+    kinds: dict[str, Any] = _OF_EVALUATION if isinstance(result, Assessment) else _OF_RANKING
     check_choice("kind", kind, kinds)
     return functools.partial(kinds[kind], result)
 
 
-def leader_painters(ranking: Ranking) -> list[Painter]:
+def leader_painters(ranking: Recommendation) -> list[Painter]:
     leaders = ranking_plots.leaders(ranking)
     return [
         functools.partial(ranking_plots.candidate_map, result, place) for place, result in enumerate(leaders)
     ]
 
 
-def rating_painters(ranking: Ranking) -> list[Painter]:
+def rating_painters(ranking: Recommendation) -> list[Painter]:
     kinds = ["ratings"] if ranking_plots.dbscan_runs(ranking).empty else ["ratings", "eps"]
     return [painter(ranking, kind) for kind in kinds]
 
 
-def _overview(result: Evaluation | Ranking) -> list[list[Painter]]:
-    if isinstance(result, Evaluation):
+def _overview(result: Assessment | Recommendation) -> list[list[Painter]]:
+    if isinstance(result, Assessment):
         kinds = (
             ["map", "silhouette"] if result._picture.close_up is None else ["map", "close_up", "silhouette"]
         )
@@ -59,9 +59,9 @@ def _overview(result: Evaluation | Ranking) -> list[list[Painter]]:
     return [leader_painters(result), rating_painters(result)]
 
 
-def plot(result: Evaluation | Ranking, kind: str | None, ax: Axes | None) -> Figure:
+def plot(result: Assessment | Recommendation, kind: str | None, ax: Axes | None) -> Figure:
     if ax is not None:
-        painter(result, kind or ("map" if isinstance(result, Evaluation) else "ratings"))(ax)
+        painter(result, kind or ("map" if isinstance(result, Assessment) else "ratings"))(ax)
         return cast(Figure, ax.figure)
     from matplotlib import pyplot  # so that pyplot.show() finds it
 
@@ -91,7 +91,7 @@ def encoded(figure: Figure, form: str = "png") -> bytes:
     return buffer.getvalue()
 
 
-def save(result: Evaluation | Ranking, path: str | os.PathLike[str]) -> None:
+def save(result: Assessment | Recommendation, path: str | os.PathLike[str]) -> None:
     data = encoded(draw(_overview(result)), Path(path).suffix[1:].lower())
     with atomic_path(path) as temporary:
         temporary.write_bytes(data)

@@ -5,59 +5,45 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter
 
+from .._base.errors import InputError
 from .._base.words import counted, percent
-from ..judge.results import Evaluation, Ranking
+from ..judge.results import Assessment, Recommendation
 from .cluster_plots import cluster_map
-from .content import short_name
+from .content import listing, short
 from .style import LITERAL, MARKERS, PALETTE, printable
 
-_METHODS = {
-    "dbscan": "DBSCAN",
-    "hdbscan": "HDBSCAN",
-    "kmeans": "k-means",
-    "ward": "Ward",
-    "gmm": "Gaussian mixture",
-}
 
-
-def ratings(ranking: Ranking, ax: Axes) -> None:
+def ratings(ranking: Recommendation, ax: Axes) -> None:
     """Against the number of clusters after a search, and as bars after a comparison."""
-    table = ranking.table.dropna(subset="rating")
-    if "method" not in table:
+    table = listing(ranking).dropna(subset="rating")
+    if not ranking._searched:
         table = table.head(15)
         bars = ax.barh(range(len(table)), table["rating"], color=[PALETTE[0], *["0.7"] * (len(table) - 1)])
         ax.bar_label(bars, fmt="%.2f", padding=3)
-        ax.set_yticks(
-            range(len(table)), [printable(short_name(name), 30) for name in table["name"]], **LITERAL
-        )
+        ax.set_yticks(range(len(table)), [printable(name, 30) for name in table["short_name"]], **LITERAL)
         ax.invert_yaxis()
         ax.margins(x=0.12)
         ax.set_title("Rating (higher is better)", loc="left", fontweight="bold")
         return
-    for place, (method, own) in enumerate(table.groupby("method", sort=True)):
+    for place, (_, own) in enumerate(table.groupby("method", sort=True)):
         best = own.groupby("n_clusters")["rating"].max()
-        line = "" if method in ("dbscan", "hdbscan") else "-"
-        _series(ax, best.index.to_numpy(float), best, place, _METHODS.get(method, method), line)
+        line = "-" if own["takes_count"].any() else ""
+        _series(ax, best.index.to_numpy(float), best, place, own["method_title"].iloc[0], line)
     _finish(ax, table, table["n_clusters"], "number of clusters")
     counts = [count for count in (2, 3, 5, 10, 20, 50, 100, 200, 500) if count <= ax.get_xlim()[1]]
     ax.set_xticks(counts, map(str, counts))
     ax.xaxis.set_minor_formatter(NullFormatter())
 
 
-def dbscan_runs(ranking: Ranking) -> pd.DataFrame:
-    table = ranking.table.dropna(subset="rating")
-    runs = table[table["method"] == "dbscan"] if "method" in table else table[:0].assign(parameters=None)
-    given = runs["parameters"]
-    return runs.assign(
-        eps=[float(str(each["eps"]).removesuffix("km")) for each in given],
-        min_samples=[each["min_samples"] for each in given],
-    )
+def dbscan_runs(ranking: Recommendation) -> pd.DataFrame:
+    runs = listing(ranking).dropna(subset=["rating", "eps"]).astype({"eps": float})
+    return runs.assign(min_samples=[each["min_samples"] for each in runs.get("parameters", ())])
 
 
-def ratings_by_eps(ranking: Ranking, ax: Axes) -> None:
+def ratings_by_eps(ranking: Recommendation, ax: Axes) -> None:
     runs = dbscan_runs(ranking)
     if runs.empty:
-        raise ValueError("There is no run of DBSCAN to draw against eps.")
+        raise InputError("There is no run of DBSCAN to draw against eps.")
     for place, (min_samples, own) in enumerate(runs.sort_values("eps").groupby("min_samples")):
         _series(ax, own["eps"], own["rating"], place, f"min_samples={min_samples}", "-")
     _finish(ax, runs, runs["eps"], "DBSCAN's eps" + (" (km)" if ranking.best.space["unit"] == "km" else ""))
@@ -96,15 +82,15 @@ def _finish(ax: Axes, table: pd.DataFrame, x: pd.Series, across: str) -> None:
         ax.legend(fontsize=8, frameon=False)
 
 
-def leaders(ranking: Ranking) -> list[Evaluation]:
+def leaders(ranking: Recommendation) -> list[Assessment]:
     return [ranking.best, *ranking.alternatives[:2]]
 
 
-def candidate_map(result: Evaluation, place: int, ax: Axes) -> None:
+def candidate_map(result: Assessment, place: int, ax: Axes) -> None:
     cluster_map(result, ax)
     noise = f", {percent(result.n_noise / result.n_rows)} noise" if result.n_noise else ""
     title = (
         f"{place + 1}. "
-        f"{printable(short_name(result.name), 42)}\n{counted(result.n_clusters, 'cluster')}{noise}"
+        f"{printable(short(result._short_name), 42)}\n{counted(result.n_clusters, 'cluster')}{noise}"
     )
     ax.set_title(title, loc="left", fontsize=10, fontweight="bold" if place == 0 else "normal", **LITERAL)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._base.types import Array
-from ..judge.results import Evaluation
+from ..judge.results import Assessment
 from .content import clipped
 
 # Okabe and Ito's palette without its black, which is for noise, then three of Paul Tol's muted colours
@@ -26,19 +26,19 @@ NOISE = "#000000"
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
-def places(result: Evaluation) -> Array:
+def places(result: Assessment) -> Array:
     """Each cluster's place in the palette. Where there are many, the largest get the distinct colours."""
     if result.n_clusters <= len(PALETTE):
         return np.arange(result.n_clusters)
     return np.argsort(np.argsort(-result.clusters["size"].to_numpy(), kind="stable"))
 
 
-def colours(result: Evaluation) -> list[str]:
+def colours(result: Assessment) -> list[str]:
     """By cluster code; the last, at -1, is the noise's."""
     return [*(PALETTE[place % len(PALETTE)] for place in places(result)), NOISE]
 
 
-def label_of(result: Evaluation, code: int) -> str:
+def label_of(result: Assessment, code: int) -> str:
     return "noise" if code < 0 else printable(result.clusters["label"].iloc[code], 22)
 
 

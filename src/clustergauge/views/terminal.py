@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from .._base.notes import Note
-from ..judge.results import Evaluation, Ranking
+from ..judge.results import Assessment, Recommendation
 from ..metrics.registry import AGAINST_TRUTH, INTERNAL
 from . import content
 from .text import plain
@@ -18,26 +18,26 @@ _CLUSTERS, _PORTRAITS, _CANDIDATES, _TRUTH_SCORES = 30, 10, 8, 5
 _STYLES = {"clear": "bold green", "weak": "bold yellow", "none": "bold red"}
 
 
-def summary(result: Evaluation | Ranking) -> RenderableType:
-    return Group(*(_evaluation(result) if isinstance(result, Evaluation) else _ranking(result)))
+def summary(result: Assessment | Recommendation) -> RenderableType:
+    return Group(*(_evaluation(result) if isinstance(result, Assessment) else _ranking(result)))
 
 
-def as_text(result: Evaluation | Ranking) -> str:
+def as_text(result: Assessment | Recommendation) -> str:
     console = Console(file=(buffer := io.StringIO()), width=100, color_system=None, force_jupyter=False)
     console.print(summary(result))
     return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
 
 
-def _evaluation(result: Evaluation) -> Iterator[RenderableType]:
+def _evaluation(result: Assessment) -> Iterator[RenderableType]:
     yield plain(f"{result.name}: {content.headline(result)}", "bold")
     yield plain(content.space_sentence(result))
     yield _verdict(result.verdict, result.evidence)
     yield from _details(result)
-    yield from _notes("Worth knowing", result.findings)
+    yield from _notes("Worth knowing", content.worth_knowing(result))
     yield from _notes("Decided for you", result.decisions)
 
 
-def _ranking(ranking: Ranking) -> Iterator[RenderableType]:
+def _ranking(ranking: Recommendation) -> Iterator[RenderableType]:
     best = ranking.best
     yield _verdict(ranking.verdict, f"{ranking.reason} {content.range_sentence(ranking)}".strip())
     yield plain(content.space_sentence(best))
@@ -46,16 +46,13 @@ def _ranking(ranking: Ranking) -> Iterator[RenderableType]:
         yield from _table(
             content.candidate_grid(ranking, _CANDIDATES, wide=False, prefix="shared_"), "On shared rows"
         )
-    failed = [
-        pair for pair in content.unranked(ranking) if "method" not in ranking.table or "failed" in pair[1]
-    ]
-    yield from _pairs("Not ranked", failed[:5])
-    yield from _notes("Where they differ", ranking.findings)
+    yield from _pairs("Not ranked", content.unranked(ranking, failed_only=ranking._searched)[:5])
+    yield from _notes("Where they differ", content.differences(ranking))
     yield ""
     yield plain(f"{best.name}: {content.headline(best)}", "bold")
     yield plain(best.evidence)
     yield from _details(best) if ranking.verdict != "none" else ()
-    yield from _notes("Worth knowing", best.findings)
+    yield from _notes("Worth knowing", content.worth_knowing(ranking))
     yield from _notes("Decided for you", [*best.decisions, *ranking.decisions])
 
 
@@ -63,14 +60,16 @@ def _verdict(verdict: str, why: str) -> Text:
     return Text.assemble(("Verdict: ", "bold"), (verdict, _STYLES[verdict]), ". ", plain(why))
 
 
-def _details(result: Evaluation) -> Iterator[RenderableType]:
+def _details(result: Assessment) -> Iterator[RenderableType]:
     against_truth = [name for name in AGAINST_TRUTH if name in result.scores][:_TRUTH_SCORES]
     yield from _table(content.score_grid(result, [*INTERNAL, *against_truth], explained=False))
     yield from _table(content.cluster_grid(result, _CLUSTERS, wide=False))
     if grid := content.contingency_grid(result, 8):
         yield from _table(grid)
     portraits = content.portraits(result, _PORTRAITS)
-    if not all(name.isdigit() for name in result.space["columns"] or ()):  # bare numbers describe nothing
+    if not all(
+        name.isdigit() for name in content.described_by(result) or ()
+    ):  # bare numbers describe nothing
         yield from _pairs("What sets them apart (a cluster's mean vs the overall mean)", portraits)
 
 

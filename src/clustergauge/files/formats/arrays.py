@@ -7,9 +7,10 @@ from typing import IO, Any
 
 import numpy as np
 
+from ..._base.errors import InputError
 from ..._base.notes import Note
 from .. import limits
-from ..local import LocalFile
+from ..local import LocalFile, reading_bytes
 from ..table import ReadOptions, Table
 
 _PICKLED = "Python objects, which are never loaded. Save it again after .astype(float) or .astype(str)"
@@ -18,15 +19,16 @@ _PICKLED = "Python objects, which are never loaded. Save it again after .astype(
 def read_npy(local: LocalFile) -> Any:
     with local.path.open("rb") as stream:
         if _check_header(stream, local.path.stat().st_size).hasobject:
-            raise ValueError(f"it holds pickled {_PICKLED}.")
+            raise InputError(f"it holds pickled {_PICKLED}.")
     if local.is_temporary:
         limits.check_fits(local.path.stat().st_size)
-    return np.load(local.path, mmap_mode=None if local.is_temporary else "r", allow_pickle=False)
+    with reading_bytes():
+        return np.load(local.path, mmap_mode=None if local.is_temporary else "r", allow_pickle=False)
 
 
 def read_npz(local: LocalFile, notes: list[Note]) -> dict[str, Any]:
     arrays = {}
-    with zipfile.ZipFile(local.path) as archive:
+    with reading_bytes(), zipfile.ZipFile(local.path) as archive:
         limits.check_fits(sum(member.file_size for member in archive.infolist()))
         for member in archive.infolist():
             if not member.filename.endswith(".npy"):
@@ -39,7 +41,7 @@ def read_npz(local: LocalFile, notes: list[Note]) -> dict[str, Any]:
                 stream.seek(0)
                 arrays[name] = np.lib.format.read_array(stream, allow_pickle=False)
     if not arrays:
-        raise ValueError(f"it holds only pickled {_PICKLED}.")
+        raise InputError(f"it holds only pickled {_PICKLED}.")
     return arrays
 
 
@@ -55,30 +57,30 @@ def read_arrays(path: str, local: LocalFile, options: ReadOptions) -> Table:
         tables = [key for key, array in arrays.items() if array.ndim == 2 or array.dtype.names]
         tables = [key for key in tables if key in ("X", "data")] or tables or list(arrays)
         if len(tables) > 1:
-            raise ValueError(f"it holds the arrays {', '.join(tables)}. Name the data with --array.")
+            raise InputError(f"it holds the arrays {', '.join(tables)}. Name the data with --array.")
         name = tables[0]
         if len(arrays) > 1:
             notes.append(Note("array", f"Used the array {name!r} as the data. Choose another with --array."))
     elif name not in arrays:
-        raise ValueError(f"it has no array {name!r}. Give --array one of {', '.join(arrays)}.")
+        raise InputError(f"it has no array {name!r}. Give --array one of {', '.join(arrays)}.")
     return Table(path, as_rows(arrays.pop(name)), arrays, notes)
 
 
 def as_rows(array: Any) -> Any:
     """Return a matrix of numbers, or a DataFrame for an array with named fields."""
     if array.ndim not in (1, 2) or not array.size:
-        raise ValueError(
+        raise InputError(
             f"the array has shape {array.shape}. Save one with a row per item, in 1 or 2 dimensions."
         )
     if array.dtype.names:
         import pandas as pd
 
         if array.ndim > 1 or any(array[name].ndim > 1 for name in array.dtype.names):
-            raise ValueError("the array's fields are nested. Save one value per field, or a plain matrix.")
+            raise InputError("the array's fields are nested. Save one value per field, or a plain matrix.")
         fields = {name: native(array[name]) for name in array.dtype.names}
         return pd.DataFrame(fields, index=pd.RangeIndex(1, len(array) + 1))
     if array.dtype.kind not in "biuf":
-        raise ValueError(f"the array holds {array.dtype} values. Save it as real numbers.")
+        raise InputError(f"the array holds {array.dtype} values. Save it as real numbers.")
     return array.reshape(len(array), -1)
 
 
@@ -96,10 +98,10 @@ def _check_header(stream: IO[bytes], size: int) -> np.dtype[Any]:
         read = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
         shape, _, dtype = read(stream)
     except (ValueError, SyntaxError, TokenError) as error:
-        raise ValueError("an array's header is damaged. Save it again with numpy.save.") from error
+        raise InputError("an array's header is damaged. Save it again with numpy.save.") from error
     claimed, present = math.prod(shape) * dtype.itemsize, size - stream.tell()
     if not dtype.hasobject and not 0 <= claimed <= present:
-        raise ValueError(
+        raise InputError(
             f"it is cut short or damaged: an array of shape {shape} needs {claimed:,} bytes, "
             f"and {present:,} are there. Save or download it again."
         )
@@ -110,7 +112,7 @@ def _read_sparse(local: LocalFile, shape: Any) -> Any:
     from scipy import sparse
 
     if shape.shape != (2,) or shape.dtype.kind not in "iu":
-        raise ValueError("the sparse matrix is not two-dimensional. Save one with a row per item.")
+        raise InputError("the sparse matrix is not two-dimensional. Save one with a row per item.")
     limits.check_fits(8 * int(shape.max()))
     try:
         matrix = sparse.load_npz(local.path)
@@ -118,4 +120,4 @@ def _read_sparse(local: LocalFile, shape: Any) -> Any:
             matrix.check_format(full_check=True)  # compiled code trusts the indices
         return matrix.tocsr()
     except (ValueError, KeyError, TypeError, NotImplementedError) as error:
-        raise ValueError(f"the sparse matrix is damaged ({error}). Save it again with save_npz.") from error
+        raise InputError(f"the sparse matrix is damaged ({error}). Save it again with save_npz.") from error

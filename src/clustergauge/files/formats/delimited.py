@@ -9,6 +9,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 
+from ..._base.errors import InputError
 from ..._base.notes import Note
 from .. import limits
 from ..local import LocalFile, decode, read_start, read_text
@@ -75,8 +76,8 @@ def split(text: str, options: ReadOptions, scratch: Path) -> tuple[Cells, str]:
     return np.array(rows, dtype=object).reshape(len(rows), width), separator
 
 
-def _unsplittable(line: int | str) -> ValueError:
-    return ValueError(
+def _unsplittable(line: int | str) -> InputError:
+    return InputError(
         f"it cannot be split into values from line {line} on: a quote is left open, or a line is too long. "
         'Close the quote, write a quote inside a value as "", or set --separator.'
     )
@@ -102,7 +103,7 @@ def _sniff(connection: duckdb.DuckDBPyConnection, lines: list[str], file: Path) 
     try:
         return connection.execute(query).fetchall()[0][0]
     except duckdb.Error as error:
-        raise ValueError("its lines follow no one pattern. Name the separator with --separator.") from error
+        raise InputError("its lines follow no one pattern. Name the separator with --separator.") from error
 
 
 def _read_csv(file: Path, separator: str, types: list[str], settings: str, nulls: list[str]) -> str:
@@ -127,7 +128,7 @@ def _read_regular(local: LocalFile, options: ReadOptions, notes: list[Note]) -> 
         grid, separator = split(decode(head, "utf-8", found), options, local.scratch)
         columns = find_table(grid, options, found)
         sample = parse_columns(columns, options, [], point_is_usual=separator != ";")
-    except (ValueError, LookupError):
+    except (InputError, UnicodeError, LookupError):
         return None
     skip = len(grid) - len(sample.frame)
     if not np.array_equal(grid[skip:, 0], next(iter(columns.values()))) or len(columns) == 1:

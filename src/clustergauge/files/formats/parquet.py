@@ -8,6 +8,7 @@ from typing import Any
 import duckdb
 import pandas as pd
 
+from ..._base.errors import InputError
 from ..._base.words import list_names
 from ...data.columns import find_column
 from .. import limits
@@ -27,7 +28,7 @@ class ParquetFolder:
         root = Path(path).absolute()
         self.files = tuple(_parquet_files(root)) if root.is_dir() else (root,)
         if not self.files:
-            raise ValueError(f"The folder {path} holds no .parquet files. Name a file, or a folder of those.")
+            raise InputError(f"The folder {path} holds no .parquet files. Name a file, or a folder of those.")
         # pandas and Spark keep a partition's column only in folder names, such as cluster=3.
         self._partitioned = root.is_dir() and "=" in str(self.files[0].relative_to(root).parent)
         self.n_rows = 0
@@ -42,7 +43,7 @@ class ParquetFolder:
                 }
                 first = first or schema
                 if differing := [name for name in first | schema if first.get(name) != schema.get(name)]:
-                    raise ValueError(
+                    raise InputError(
                         f"{file.name} and {self.files[0].name} differ in {list_names(differing)}. "
                         "Save every file in the folder with the same columns and types."
                     )
@@ -112,6 +113,6 @@ def _run(connection: duckdb.DuckDBPyConnection, query: str, where: Path) -> Any:
     try:
         return connection.execute(query).df()
     except duckdb.Error as error:
-        raise ValueError(
+        raise InputError(
             f"{where.name} is missing, cut short or damaged ({sql.first_line(error)}). Save it again."
         ) from error

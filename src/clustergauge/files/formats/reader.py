@@ -6,6 +6,7 @@ pandas and DuckDB are imported late, so that NumPy's formats need neither.
 from contextlib import suppress
 from typing import Any
 
+from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..local import LocalFile, read_text
 from ..table import ReadOptions, Table
@@ -20,7 +21,7 @@ def read_file(path: str, local: LocalFile, options: ReadOptions) -> Table:
 
         folder = ParquetFolder(local.path)
         if not folder.n_rows:
-            raise ValueError("it has no rows. Check that it was saved with its data.")
+            raise InputError("it has no rows. Check that it was saved with its data.")
         frame = _without(folder.read_all(), options.missing)
         return Table(path, frame, parquet_scan=None if local.is_temporary else folder.scan())
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._base.errors import InputError
 from ..._base.notes import Note
 from .. import limits
 from ..sniff.cells import as_cell
@@ -18,24 +19,31 @@ def json_columns(text: str, notes: list[Note]) -> dict[Any, Any]:
     try:
         documents = _documents(text)
         columns = _columns(documents[0] if len(documents) == 1 else documents, notes)
-    except json.JSONDecodeError as error:
-        raise ValueError(
-            f"it is not valid JSON at line {error.lineno}, column {error.colno} ({error.msg}). "
-            "Correct that, or save it again if it was cut short."
-        ) from error
     except RecursionError as error:
-        raise ValueError("it is nested too deeply. Save it as a list of flat records.") from error
+        raise InputError("it is nested too deeply. Save it as a list of flat records.") from error
     if not columns or not all(columns.values()):
-        raise ValueError('it holds no table. Save it as a list of records, such as [{"x": 1, "y": 2}].')
+        raise InputError('it holds no table. Save it as a list of records, such as [{"x": 1, "y": 2}].')
     return {key: _typed(values) for key, values in columns.items()}
 
 
 def _documents(text: str) -> list[Any]:
     decoder, documents, at = json.JSONDecoder(strict=False), [], 0
     while (gap := _GAP.match(text, at)) and gap.end() < len(text):
-        document, at = decoder.raw_decode(text, gap.end())
+        try:
+            document, at = decoder.raw_decode(text, gap.end())
+        except ValueError as error:
+            raise _invalid(error) from error
         documents.append(document)
     return documents
+
+
+def _invalid(error: ValueError) -> InputError:
+    if not isinstance(error, json.JSONDecodeError):
+        return InputError("it holds a number of thousands of digits. Put that in quotes, or delete it.")
+    return InputError(
+        f"it is not valid JSON at line {error.lineno}, column {error.colno} ({error.msg}). "
+        "Correct that, or save it again if it was cut short."
+    )
 
 
 def _columns(content: Any, notes: list[Note]) -> dict[Any, list[Any]]:
@@ -44,7 +52,7 @@ def _columns(content: Any, notes: list[Note]) -> dict[Any, list[Any]]:
             return {0: content}
         for number, row in enumerate(content, 1):
             if type(row) is not type(content[0]) or (isinstance(row, list) and len(row) != len(content[0])):
-                raise ValueError(f"record {number} has another shape than the first. Correct or delete it.")
+                raise InputError(f"record {number} has another shape than the first. Correct or delete it.")
         records = [_flatten(row) for row in content]
         keys = dict.fromkeys(key for record in records for key in record)
         limits.check_cells(len(records), len(keys))

@@ -7,33 +7,37 @@ from pathlib import Path
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.words import list_names
 from .. import limits
+from ..local import reading_bytes
 from ..sniff.cells import Cells, as_cell
 
 
 def read_sheet(file: Path, sheet: str | None, notes: list[Note]) -> Cells:
     """Return the cells of `sheet`, or of the visible sheet with the most numbers."""
-    _check_size(file)
+    with reading_bytes():
+        _check_size(file)
     try:
         with file.open("rb") as stream:  # by content, whatever the file's name
             book = CalamineWorkbook.from_filelike(stream)
         names = [meta.name for meta in book.sheets_metadata if meta.visible == SheetVisibleEnum.Visible]
         if sheet is not None:
             if sheet not in book.sheet_names:
-                raise ValueError(
+                raise InputError(
                     f"it has no sheet {sheet!r}. Give --sheet one of {list_names(book.sheet_names)}."
                 )
             names = [sheet]
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        with reading_bytes():
+            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
     except CalamineError as error:
-        raise ValueError(
+        raise InputError(
             f"the workbook is damaged or locked ({error}). Save it again, with no password."
         ) from error
     sheets = {name: rows for name, rows in sheets.items() if rows}
     if not sheets:
-        raise ValueError("the sheet is empty. Choose one that holds the table with --sheet.")
+        raise InputError("the sheet is empty. Choose one that holds the table with --sheet.")
     counts = {
         name: sum(type(cell) in (int, float) for row in rows for cell in row) for name, rows in sheets.items()
     }

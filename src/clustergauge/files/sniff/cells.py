@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.words import list_names
 from ..table import ReadOptions
@@ -205,7 +206,7 @@ def _respell(key: Any, cells: Cells, absent: Any, mark: str | None, point_is_usu
     spelt = []
     for cell, (point, comma), sign in zip(distinct, pairs, signs, strict=True):
         if point and comma and point != comma and mark is None and ("," in cell or not point_is_usual):
-            raise ValueError(
+            raise InputError(
                 f"{cell!r} in column {str(key)!r}, row {(cells == cell).argmax() + 1}, could be {point} or "
                 f"{comma}. Name the decimal mark with --decimal . or --decimal ,"
             )

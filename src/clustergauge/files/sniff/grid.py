@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..table import ReadOptions
 from .cells import MISSING_IN_NUMBERS, Cells, is_number, readings, unique_names
@@ -23,7 +24,7 @@ def find_table(grid: Cells, options: ReadOptions, notes: list[Note]) -> dict[Any
     grid = grid[options.skip_rows or 0 :]
     rows = np.flatnonzero([any(cell and cell.strip() for cell in row) for row in grid])
     if not len(rows):
-        raise ValueError(_NO_ROWS)
+        raise InputError(_NO_ROWS)
     examined = _tidy(grid[rows[:_ROWS_EXAMINED]])
     top, has_header = _find_top(examined, rows, options)
     if top:
@@ -39,7 +40,7 @@ def find_table(grid: Cells, options: ReadOptions, notes: list[Note]) -> dict[Any
         rows = np.delete(rows, top + 1)
     body = grid[_without_footer(grid, rows[top + has_header :], notes)]
     if not len(body):
-        raise ValueError(_NO_ROWS)
+        raise InputError(_NO_ROWS)
     past_end = np.equal(body, np.array(None))
     body[past_end] = ""
     lengths = body.shape[1] - past_end.sum(axis=1)
@@ -111,7 +112,7 @@ def _find_top(cells: Cells, lines: Any, options: ReadOptions) -> tuple[int, bool
         return top, options.header
     has_header = bool(heading[top] or not numeric.any() or _numbers_columns(cells[top], cells[top + 1 :]))
     if top and not has_header and not cells[0, 0].startswith(("#", "%", "```")):
-        raise ValueError(
+        raise InputError(
             f"its first line, {' '.join(filter(None, cells[0]))[:60]!r}, does not fit the rest. If it is a "
             f"title, add --skip-rows {lines[top]}. If the numbers have decimal commas, add --separator ';'."
         )
@@ -188,13 +189,13 @@ def _sums_up(grid: Cells, row: int, rows_above: Any) -> bool:
 def _check_lengths(body: Cells, lengths: Any, width: int, notes: list[Note]) -> None:
     for row in np.flatnonzero(lengths > width):
         if any(map(str.strip, body[row, width:])):
-            raise ValueError(
+            raise InputError(
                 f"row {row + 1} has {lengths[row]} values where {width} belong. Put quotes around values "
                 "that contain the separator, such as decimal commas, or set --separator or --skip-rows."
             )
     short = np.flatnonzero(lengths < width)
     if len(short) == 1 and short[0] == len(body) - 1 > 0:
-        raise ValueError(
+        raise InputError(
             f"its last row has {lengths[-1]} of {width} values, so it looks cut short. "
             "Save or download it again, or complete or delete that row."
         )

@@ -15,12 +15,16 @@ from ...metrics.disco import MIN_POINTS, disco
 from ...metrics.score import Score
 from ...structure.agreement import agreement
 from ...structure.verdict import Verdict
-from ..results import Evaluation
+from ..results import Assessment
 from ..study import Study
 
-_DISCO_WEIGHT, _COUNT_WEIGHT = 0.1, 0.02
-POOR_AGREEMENT = 0.4
-_TIED_RATING, _TIED_AGREEMENT = 0.002, 0.01
+_DISCO_WEIGHT, _COUNT_WEIGHT = 0.1, 0.02  # small beside agreement, so that they settle only near ties
+_BALANCED = 10  # DISCO counts in full once one row in so many lies outside the largest cluster
+POOR_AGREEMENT = 0.4  # below this, a candidate and the data's groups differ more than they agree
+_TIED_RATING, _TIED_AGREEMENT = 0.002, 0.01  # a few rows changing sides make this much
+_PERFECT = 0.995  # an agreement that prints as 1.00
+_NOTABLE_NOISE = 0.1  # of the rows; enough to be why a runner-up lost
+_DIGITS = 12  # ratings that differ only past this differ by the order of their sums
 
 
 @dataclass(frozen=True)
@@ -33,8 +37,12 @@ class Ratings:
     by_valleys_alone: int | None  # where bells overruled the valleys, the candidate that those favour
 
     @property
+    def rounded(self) -> Array:
+        return np.round(self.values, _DIGITS)
+
+    @property
     def order(self) -> list[int]:
-        return np.argsort(-np.round(self.values, 12), kind="stable").tolist()
+        return np.argsort(-self.rounded, kind="stable").tolist()
 
 
 def rate(study: Study, candidates: Sequence[Array], rows: Array | None = None) -> Ratings:
@@ -56,23 +64,24 @@ def rate(study: Study, candidates: Sequence[Array], rows: Array | None = None) -
         clusters = encode(among(codes, sample.rows)).partition("exclude")
         if clusters.n_clusters < 2 or len(sample.rows) < MIN_POINTS:
             return -2 * _DISCO_WEIGHT
-        balance = min(1.0, 10 * (1 - clusters.sizes.max() / clusters.n_members))
+        balance = min(1.0, _BALANCED * (1 - clusters.sizes.max() / clusters.n_members))
         density = (disco(sample.space, clusters).mean() + 1) * balance - 1
         miscount = abs(math.log(clusters.n_clusters / max(found.n_groups, 2)))
         return float(_DISCO_WEIGHT * density - _COUNT_WEIGHT * miscount)
 
     bonuses = np.array(list(blocks.run(bonus, candidates, "Rating candidates")))
-    second = None if found.with_peaks is None else int(np.round(found.with_peaks + bonuses, 12).argmax())
+    second = None if found.with_peaks is None else int(np.round(found.with_peaks + bonuses, _DIGITS).argmax())
     return Ratings(
         found.values, found.values + bonuses, found.n_groups, found.by_bells, survey.strength >= 1, second
     )
 
 
-def are_tied(ratings: Ratings, a: int, b: int, silhouettes: Sequence[Score | None]) -> bool:
+def are_tied(ratings: Ratings, a: int, b: int, ours: dict[str, Score], theirs: dict[str, Score]) -> bool:
+    """Also if they agree as much, and a score that was estimated cannot part them either."""
     if abs(ratings.values[a] - ratings.values[b]) <= _TIED_RATING:
         return True
-    first, second = (None if score is None else score.interval for score in (silhouettes[a], silhouettes[b]))
-    overlap = first is not None and second is not None and first[0] <= second[1] and second[0] <= first[1]
+    intervals = ((score.interval, theirs[name].interval) for name, score in ours.items() if name in theirs)
+    overlap = any(one and other and one[0] <= other[1] and other[0] <= one[1] for one, other in intervals)
     return overlap and abs(ratings.agreement[a] - ratings.agreement[b]) <= _TIED_AGREEMENT
 
 
@@ -87,7 +96,7 @@ def score_columns(scores: dict[str, Score]) -> dict[str, Any]:
 
 
 def explain(
-    ratings: Ratings, best: Evaluation, place: int, runner_up: tuple[Evaluation, int] | None, ties: list[str]
+    ratings: Ratings, best: Assessment, place: int, runner_up: tuple[Assessment, int] | None, ties: list[str]
 ) -> str:
     """The reason for the recommendation, in figures that the table repeats."""
     agreed, covered = ratings.agreement[place], percent(1 - best.n_noise / best.n_rows)
@@ -100,7 +109,7 @@ def explain(
     agrees = "It agrees" if agreed >= POOR_AGREEMENT else "No candidate is close: this one agrees poorly"
     if not ratings.by_bells:
         why = f"{agrees} with the {ratings.n_groups} groups that gaps in the data mark out"
-    elif agreed > 0.995:
+    elif agreed > _PERFECT:
         why = "Taken as Gaussian bells, its clusters fit best, so they are the yardstick"
     else:
         why = f"{agrees} with the {ratings.n_groups} Gaussian bells that fit the data best"
@@ -111,12 +120,14 @@ def explain(
         return reason
     other, its_place = runner_up
     theirs = ratings.agreement[its_place]
-    if agreed - theirs < 0.01:
+    if agreed - theirs < _TIED_AGREEMENT:
         flaw = "density parts its clusters and noise less cleanly (DISCO)"
         flaw = flaw if other.n_clusters == best.n_clusters else f"has {counted(other.n_clusters, 'cluster')}"
         return f"{reason} {other.name} agrees as much, but {flaw}."
     noise = (
-        f", with {percent(other.n_noise / other.n_rows)} noise" if other.n_noise > 0.1 * other.n_rows else ""
+        f", with {percent(other.n_noise / other.n_rows)} noise"
+        if other.n_noise > _NOTABLE_NOISE * other.n_rows
+        else ""
     )
     return (
         f"{reason} {other.name} has {counted(other.n_clusters, 'cluster')}{noise} and agrees less "
@@ -124,7 +135,7 @@ def explain(
     )
 
 
-def verdict_of(best: Evaluation, ratings: Ratings, searched: bool) -> Verdict:
+def verdict_of(best: Assessment, ratings: Ratings, searched: bool) -> Verdict:
     """One of a search's many labelings may pass by luck, so there the data must show a valley too."""
     if searched and not ratings.has_valleys:
         return "none"

@@ -1,127 +1,169 @@
-"""Short sentences about what could mislead, each with the next thing to try. Their codes are stable."""
+"""What could mislead in a labeling or in the data: each finding's record, and the rule that makes it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..._base.notes import Note
-from ..._base.words import list_names, percent
+from ..._base.notes import Finding
+from ..._base.types import Array
 from ...data.column_kinds import name_words
+from ...data.labels import Labels
 from ...metrics.score import Score
+from ...metrics.silhouette.exact import exact_widths
+from ...metrics.silhouette.widths import Widths
 from ..scoring import Scoring
 from ..study import Study
 
-_CHECKED_ROWS = 20_000
-_MANY_COLUMNS = 32
+_CHECKED_ROWS = 20_000  # shares and moments are then good to about a hundredth
+_MANY_COLUMNS = 32  # past this, distances to neighbours vary too little to show density
+_MUCH_NOISE = 0.25  # of the rows; a score that leaves out so many describes other data
+_DOMINANT_CLUSTER = 0.9  # of the rows; the other clusters may then be outliers
+_MANY_MISPLACED = 0.1  # of the rows; the edges of clusters that touch hold fewer
+_DISAGREEMENT = 0.2  # between two scores that run from -1 to 1: the step from a weak value to a fair one
+_FAR_LOWER = 3  # times; density scores run somewhat lower than the silhouette even on good clusters
+_MANY_COPIES = 0.1  # of the rows; rounding alone repeats fewer
+# A column's share of the variance. One of two has half by right, so there it takes more.
+_DOMINANT_COLUMN, _DOMINANT_OF_TWO = 0.8, 0.95
+_SKEWED = 2  # an exponential tail's skew; a longer tail breaks into false clusters
 
 
-def about_labels(scoring: Scoring, scores: dict[str, Score]) -> Iterator[Note]:
+@dataclass(frozen=True)
+class MuchNoise(Finding):
+    code = "much_noise"
+    share: float
+    n_clusters: int
+
+
+@dataclass(frozen=True)
+class DominantCluster(Finding):
+    code = "dominant_cluster"
+    cluster: object
+    share: float
+    n_clusters: int
+
+
+@dataclass(frozen=True)
+class RowsNearerAnother(Finding):
+    code = "rows_nearer_another"
+    share: float
+
+
+@dataclass(frozen=True)
+class ScoresDisagree(Finding):
+    code = "scores_disagree"
+    density_is_higher: bool
+    too_many_columns: int | None = None
+
+
+@dataclass(frozen=True)
+class DuplicateRows(Finding):
+    code = "duplicate_rows"
+    share: float
+    in_a_sample: bool
+
+
+@dataclass(frozen=True)
+class FlatCoordinates(Finding):
+    code = "flat_coordinates"
+
+
+@dataclass(frozen=True)
+class DominantColumn(Finding):
+    code = "dominant_column"
+    column: str
+    share: float
+    is_scaled: bool
+    from_pipeline: bool
+
+
+@dataclass(frozen=True)
+class SkewedColumns(Finding):
+    code = "skewed_columns"
+    columns: list[str]
+
+
+@dataclass(frozen=True)
+class ClustererWarned(Finding):
+    code = "clusterer_warning"
+    candidate: str | None  # None for the result's own
+    warning: str
+
+
+def about_labels(scoring: Scoring, scores: dict[str, Score]) -> Iterator[Finding]:
     clusters, n_rows = scoring.clusters, scoring.space.n_rows
-    noise = clusters.n_left_out / n_rows
-    if noise >= 0.25:
-        effect = ", and scores that leave it out flatter the rest" if clusters.n_clusters > 1 else ""
-        message = (
-            f"{percent(noise)} of the rows are noise{effect}. Try a larger eps or a smaller min_samples."
-        )
-        yield Note("much_noise", message)
-    if clusters.n_clusters and (largest := clusters.sizes.max() / n_rows) >= 0.9:
-        name = clusters.names[clusters.sizes.argmax()]
-        effect = ", so high scores may only reflect a few outliers" if clusters.n_clusters > 1 else ""
-        message = (
-            f"Cluster {name} holds {percent(largest)} of the rows{effect}. Try a smaller eps, or more "
-            "clusters."
-        )
-        yield Note("dominant_cluster", message)
-    if scoring.widths is not None:
-        values = scoring.widths.silhouettes()
-        if (misplaced := float(np.sum(values < 0) / max(np.sum(~np.isnan(values)), 1))) >= 0.1:
-            yield Note(
-                "rows_nearer_another",
-                f"{percent(misplaced)} of the scored rows are nearer, on average, to another cluster "
-                "than to their "
-                "own. Unless the clusters are long or curved, look at those rows (silhouette below 0).",
-            )
+    if (noise := clusters.n_left_out / n_rows) >= _MUCH_NOISE:
+        yield MuchNoise(noise, clusters.n_clusters)
+    if clusters.n_clusters and (largest := clusters.sizes.max() / n_rows) >= _DOMINANT_CLUSTER:
+        yield DominantCluster(clusters.names[clusters.sizes.argmax()], largest, clusters.n_clusters)
+    if scoring.widths is not None and (misplaced := _misplaced(scoring.widths)) >= _MANY_MISPLACED:
+        yield RowsNearerAnother(misplaced)
     yield from _disagreement(scoring, scores)
 
 
-def _disagreement(scoring: Scoring, scores: dict[str, Score]) -> Iterator[Note]:
-    silhouette = scores["silhouette"].value if "silhouette" in scores else None
-    if silhouette is None or "disco" not in scoring.by_cluster:
+def _misplaced(widths: Widths) -> float:
+    values = widths.silhouettes()
+    return float(np.sum(values < 0) / max(np.sum(~np.isnan(values)), 1))
+
+
+def are_drowned(study: Study, labels: Labels) -> bool:
+    """Whether the clusters mingle in a space that one column dominates.
+
+    The verdict asks this, so it is measured here, whichever scores were asked for.
+    """
+    if not any(isinstance(finding, DominantColumn) for finding in about_data(study)):
+        return False
+    sample = study.sample(study.survey_rows())
+    clusters = labels.take(sample.rows).partition("exclude")
+    comparable = 1 < clusters.n_clusters < clusters.n_members
+    return comparable and _misplaced(exact_widths(sample.space, clusters)) >= _MANY_MISPLACED
+
+
+def _disagreement(scoring: Scoring, scores: dict[str, Score]) -> Iterator[Finding]:
+    silhouette, dbcv = (scores.get(name, Score(None)).value for name in ("silhouette", "dbcv"))
+    disco, width = scoring.by_cluster.get("disco"), scoring.space.n_columns
+    if silhouette is None or disco is None:
         return
-    density = float(np.average(scoring.by_cluster["disco"], weights=scoring.clusters.sizes))
-    dbcv = scores["dbcv"].value if "dbcv" in scores else None
-    if silhouette - density > 0.2 and (density < silhouette / 3 or (dbcv is not None and dbcv < 0)):
-        if scoring.space.n_columns > _MANY_COLUMNS:
-            why = (
-                f"density says little in {scoring.space.n_columns:,} columns. Go by the silhouette and "
-                "the verdict"
-            )
-        else:
-            why = (
-                "the clusters are compact but touch, or cut through dense regions. Check the plot and "
-                "the verdict"
-            )
-        yield Note(
-            "scores_disagree", f"The silhouette likes this clustering more than the density scores do: {why}."
-        )
-    elif density - silhouette > 0.2:
-        yield Note(
-            "scores_disagree",
-            "The density scores like this clustering more than the silhouette does: the clusters are "
-            "apart but "
-            "not round, which centroid scores punish. Go by DISCO and DBCV.",
-        )
+    density = float(np.average(disco, weights=scoring.clusters.sizes))
+    if silhouette - density > _DISAGREEMENT and (density < silhouette / _FAR_LOWER or (dbcv or 0) < 0):
+        yield ScoresDisagree(False, width if width > _MANY_COLUMNS else None)
+    elif density - silhouette > _DISAGREEMENT:
+        yield ScoresDisagree(True)
 
 
-def about_data(study: Study) -> list[Note]:
+def about_data(study: Study) -> list[Finding]:
     return study.space.keep("data findings", lambda: list(_about_data(study)))
 
 
-def _about_data(study: Study) -> Iterator[Note]:
-    dataset, space = study.dataset, study.sample(_CHECKED_ROWS).space
+def _about_data(study: Study) -> Iterator[Finding]:
+    space = study.sample(_CHECKED_ROWS).space
     if space.matrix is not None or space.is_sparse:
         return
     raw = np.ascontiguousarray(space.data, np.float64) + 0.0  # the sum turns -0.0 into 0.0
     repeats = 1 - len(np.unique(raw.view(f"V{raw.itemsize * raw.shape[1]}"))) / len(raw)
-    if repeats >= 0.1:
-        bound = "At least " if space.n_rows < study.space.n_rows else ""
-        yield Note(
-            "duplicate_rows",
-            f"{bound}{percent(repeats)} of the rows repeat another row, which inflates density and "
-            "every score. "
-            "Drop the copies unless they are real observations.",
-        )
-    if space.metric == "haversine":
+    if repeats >= _MANY_COPIES:
+        yield DuplicateRows(repeats, space.n_rows < study.space.n_rows)
+    if space.kind.on_earth:
         return
-    words = {word for name in dataset.columns or () for word in name_words(name)}
+    words = {word for name in study.columns or () for word in name_words(name)}
     if words & {"lat", "latitude"} and words & {"lon", "lng", "long", "longitude"}:
-        message = "Latitude and longitude are being treated as flat numbers. For distances on the Earth"
-        yield Note("flat_coordinates", f"{message}, name them with lat= and lon= (--lat, --lon).")
+        yield FlatCoordinates()
+    yield from _about_columns(study, raw)
 
+
+def _about_columns(study: Study, raw: Array) -> Iterator[Finding]:
+    space, width = study.space, raw.shape[1]
     rows = space.distance.embed.scaled(raw)
     rows = rows - rows.mean(axis=0)
     rows /= max(float(np.abs(rows).max()), 1e-300)
     variances = (rows**2).mean(axis=0)
     share = float(variances.max() / max(variances.sum(), 1e-300))
-    if (
-        len(variances) > 1
-        and share >= (0.95 if len(variances) == 2 else 0.8)
-        and space.metric != "mahalanobis"
-    ):
-        remedy = (
-            "Try scale='standard' (--scale standard)" if space.scale == "none" else "Check it for outliers"
+    dominates = width > 1 and share >= (_DOMINANT_OF_TWO if width == 2 else _DOMINANT_COLUMN)
+    if dominates and space.kind.whitens != "covariance":
+        yield DominantColumn(
+            study.column_name(int(variances.argmax())), share, space.scale != "none", bool(study.steps)
         )
-        name = dataset.column_name(int(variances.argmax()))
-        message = (
-            f"{name!r} makes {percent(share)} of the squared distance, so the other columns barely count."
-        )
-        yield Note("dominant_column", f"{message} {remedy}.")
     skew = ((rows / np.sqrt(np.where(variances > 0, variances, 1.0))) ** 3).mean(axis=0)
-    skewed = np.flatnonzero((skew > 2) & (raw.min(axis=0) > 0)).tolist()
-    if skewed and len(skew) <= _MANY_COLUMNS:
-        yield Note(
-            "skewed_columns",
-            f"A few very large values stretch {list_names(dataset.column_name(j) for j in skewed)}, "
-            "which can "
-            "pass for clusters and hide real ones. Try their logarithms.",
-        )
+    skewed = np.flatnonzero((skew > _SKEWED) & (raw.min(axis=0) > 0)).tolist()
+    if skewed and width <= _MANY_COLUMNS:
+        yield SkewedColumns([study.column_name(column) for column in skewed])

@@ -9,6 +9,7 @@ from ...compute import blas
 from ...data.labels import Partition
 from ...data.summaries import evenly_spaced
 from ...geometry.geography import EARTH_RADIUS_KM
+from ...geometry.space import Space
 from ...geometry.trees.neighbours import neighbours_among
 from ...structure.projections import main_axes
 from ..scoring import Scoring
@@ -16,7 +17,14 @@ from ..study import Study
 from .profiles import Profiles
 from .tables import scored_rows
 
-MAP_ROWS, _CURVE_POINTS, _MOST_CURVES = 10_000, 100, 30
+MAP_ROWS, _CURVE_POINTS, _MOST_CURVES = 10_000, 100, 30  # more of each cannot be told apart in a figure
+_WIDE = 256  # columns; past this the axes cost more than all else, so the map takes half the rows
+_BULK = (0.01, 0.99)  # quantiles, so that stray rows do not widen the close-up
+_MARGIN = 0.15  # of the close-up's width, to leave room for names
+_CROWDED = 5  # clusters within one part in so many of the map, both ways, are too small to see
+_SEARCHED_ROWS, _FEWEST_NEIGHBOURS = 20_000, 50  # the k-distance curve is smooth with this many of either
+_PROBES, _PROBING_WORK = (50, 400), 2e9  # its points, as many as two seconds allow
+_SORTED_NEIGHBOURS = 64  # past this, partitioning each row beats keeping its nearest in order
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,7 @@ def picture_of(scoring: Scoring, profiles: Profiles, k_distances: KDistances | N
         for code in profiles.codes[profiles.codes >= 0][:_MOST_CURVES].tolist():
             curves[code] = np.quantile(values[members.members(code)], np.linspace(0, 1, _CURVE_POINTS))
     layout = study.space.keep("map", lambda: _map_of(study))
-    names = [study.dataset.column_name(j) for j in profiles.columns.tolist()]
+    names = [study.described.column_name(j) for j in profiles.columns.tolist()]
     codes = np.asarray(clusters.codes[layout.rows])
     return Picture(
         layout,
@@ -81,19 +89,21 @@ def _crowded_part(points: Array, codes: Array) -> Array | None:
     centres = np.array([np.median(points[codes == code], axis=0) for code in shown])
     remoteness = np.abs((centres - np.median(centres, axis=0)) / extent).max(axis=1)
     near = shown[np.argsort(remoteness, kind="stable")[: max(2, 2 * len(shown) // 3)]]
-    low, high = np.quantile(points[np.isin(codes, near)], [0.01, 0.99], axis=0)
-    margin = 0.15 * ((high - low) / extent).max() * extent
+    low, high = np.quantile(points[np.isin(codes, near)], _BULK, axis=0)
+    margin = _MARGIN * ((high - low) / extent).max() * extent
     return (
-        np.array([low - margin, high + margin]) if margin.all() and (high - low < extent / 5).all() else None
+        np.array([low - margin, high + margin])
+        if margin.all() and (high - low < extent / _CROWDED).all()
+        else None
     )
 
 
 def _map_of(study: Study) -> Map:
-    space, name = study.space, study.dataset.column_name
+    space, name = study.space, study.column_name
     if space.matrix is None and not space.is_sparse and space.n_columns <= 2:
         sample = study.sample(MAP_ROWS)
         points = np.array(sample.space.data, np.float64)
-        if space.metric == "haversine":
+        if space.kind.on_earth:
             latitude, longitude = np.degrees(points * space.distance.embed.factor).T
             return Map(
                 sample.rows,
@@ -108,7 +118,7 @@ def _map_of(study: Study) -> Map:
         return Map(
             sample.rows, np.column_stack([points, jitter]), (name(0), "random spread, to tell rows apart")
         )
-    sample = study.sample(study.shape_rows(MAP_ROWS if space.n_columns <= 256 else MAP_ROWS // 2))
+    sample = study.sample(study.shape_rows(MAP_ROWS if space.n_columns <= _WIDE else MAP_ROWS // 2))
     with blas.one_thread():
         axes = main_axes(sample.space)
     points = np.pad(axes.points[:, :2], ((0, 0), (0, max(0, 2 - axes.points.shape[1]))))
@@ -122,12 +132,12 @@ def _unbroken(longitude: Array) -> Array:
     return (longitude % 360 - start) % 360 + (start + 180) % 360 - 180
 
 
-def k_distances_of(study: Study, eps: float, min_samples: int) -> KDistances | None:
-    space = study.space
+def k_distances_of(study: Study, space: Space, eps: float, min_samples: int) -> KDistances | None:
+    """``space`` is the one that DBSCAN ran in."""
     if min_samples > space.n_rows:
         return None
     # Among a share of the rows, the same distance holds the same share of the neighbours.
-    share = min(1.0, max(20_000 / space.n_rows, 50 / min_samples))
+    share = min(1.0, max(_SEARCHED_ROWS / space.n_rows, _FEWEST_NEIGHBOURS / min_samples))
     rng = np.random.default_rng(study.seed)
     rows = (
         rng.choice(space.n_rows, round(share * space.n_rows), replace=False)
@@ -136,13 +146,15 @@ def k_distances_of(study: Study, eps: float, min_samples: int) -> KDistances | N
     )
     targets, count = space.pack(np.sort(rows)), min(max(round(share * min_samples), 1), len(rows))
     probes = rows[
-        evenly_spaced(len(rows), int(np.clip(2e9 / (len(rows) * space.distance.pair_cost), 50, 400)))
+        evenly_spaced(
+            len(rows), int(np.clip(_PROBING_WORK / (len(rows) * space.distance.pair_cost), *_PROBES))
+        )
     ]
-    if count <= 64:
+    if count <= _SORTED_NEIGHBOURS:
         keys = neighbours_among(space, probes, count, targets).keys[:, -1]
     else:
         keys = np.partition(space.distance.keys(space.pack(probes), targets), count - 1, axis=1)[:, count - 1]
     distances = np.sort(space.distance.lengths(keys)) * space.distance.unit
-    if study.dataset.in_degrees:
+    if study.options.in_degrees:
         return KDistances(distances * EARTH_RADIUS_KM, eps * EARTH_RADIUS_KM, min_samples, "km")
     return KDistances(distances, eps, min_samples, "" if space.scale == "none" else "scaled units")

@@ -18,6 +18,10 @@ from ..study import Study
 
 MOST_DESCRIBED = 500  # only this many of the largest clusters get words
 _TRAITS, _NOTABLE = 3, 0.25  # a column is a trait if the cluster is this many standard deviations off
+_MOST_COLUMNS = 12  # what a plot of profiles has room for
+_MOST_TEXT_COLUMNS = 20  # each is counted for every cluster, and a table's telling ones come early
+_TELLING, _COMMON_VALUES = 0.15, 2  # a value is named if its share is this far above that in all rows
+_NAME_ROWS, _MOSTLY_DISTINCT = 2000, 0.5  # names seldom repeat among the first rows; categories do
 
 
 def centres_of(study: Study, clusters: Partition) -> Array | None:
@@ -26,7 +30,7 @@ def centres_of(study: Study, clusters: Partition) -> Array | None:
     if space.matrix is not None or space.is_sparse or not clusters.n_clusters:
         return None
     embed = space.distance.embed
-    if space.metric == "haversine":
+    if space.kind.on_earth:
         return place_of(dense_centroids(space.source, embed, clusters).means) / embed.factor
     return dense_centroids(space.source, Embedding(embed.factor), clusters).means / embed.factor
 
@@ -60,7 +64,7 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
     described = np.argsort(-clusters.sizes, kind="stable")[:MOST_DESCRIBED]
     described = np.append(described, -1) if clusters.n_left_out else described
     described = described[groups.sizes[described + 1] > 0]
-    measured = sample.space.matrix is None and sample.space.metric != "haversine"
+    measured = sample.space.matrix is None and not sample.space.kind.on_earth
     factor = sample.space.distance.embed.factor
     overall, variance = (
         summaries.mean_and_variance(sample.space.source, factor) if measured else (np.zeros(0),) * 2
@@ -83,15 +87,17 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
             tops.append(top)
             all_means.append(contrast.astype(np.float32))
             traits = [
-                {"column": dataset.column_name(j), "mean": float(own[j]), "overall": float(overall[j])}
+                {"column": study.column_name(j), "mean": float(own[j]), "overall": float(overall[j])}
                 for j in top.tolist()
                 if abs(contrast[j]) >= _NOTABLE
             ]
         common = [value for column in text if (value := column.commonest(rows))]
         records.append({"traits": traits, "common_values": common, "description": _sentence(traits, common)})
-    columns = np.array(list(dict.fromkeys(np.array(tops).T.ravel().tolist()))[:12], np.int64)
+    columns = np.array(list(dict.fromkeys(np.array(tops).T.ravel().tolist()))[:_MOST_COLUMNS], np.int64)
     columns = (
-        np.sort(columns) if sample.space.n_columns > 12 or not measured else np.arange(sample.space.n_columns)
+        np.sort(columns)
+        if sample.space.n_columns > _MOST_COLUMNS or not measured
+        else np.arange(sample.space.n_columns)
     )
     contrasts = np.array([means[columns] for means in all_means]).reshape(len(all_means), len(columns))
     return Profiles(described, columns, contrasts, records)
@@ -122,7 +128,8 @@ def _text_columns(text: pd.DataFrame | None, rows: Array) -> list[_TextColumn]:
     if text is None:
         return []
     return [
-        _TextColumn(str(key), *pd.factorize(column.iloc[rows])) for key, column in list(text.items())[:20]
+        _TextColumn(str(key), *pd.factorize(column.iloc[rows]))
+        for key, column in list(text.items())[:_MOST_TEXT_COLUMNS]
     ]
 
 
@@ -134,8 +141,8 @@ def _sentence(traits: list[dict[str, Any]], common: list[dict[str, Any]]) -> str
         parts.append(
             f"{'high' if trait['mean'] > trait['overall'] else 'low'} {trait['column']} ({own} vs {overall})"
         )
-    telling = [value for value in common if value["share"] - value["overall"] >= 0.15]
-    for value in sorted(telling, key=lambda value: value["overall"] - value["share"])[:2]:
+    telling = [value for value in common if value["share"] - value["overall"] >= _TELLING]
+    for value in sorted(telling, key=lambda value: value["overall"] - value["share"])[:_COMMON_VALUES]:
         parts.append(f"{value['column']} {value['value']} ({percent(value['share'])})")
     return "; ".join(parts)
 
@@ -147,8 +154,12 @@ def example_names(study: Study, rows: list[int]) -> list[str]:
         return []
 
     def choose() -> int | None:
-        head = text.iloc[:2000, :20]
-        varied = [at for at, (_, column) in enumerate(head.items()) if column.nunique() > 0.5 * len(column)]
+        head = text.iloc[:_NAME_ROWS, :_MOST_TEXT_COLUMNS]
+        varied = [
+            at
+            for at, (_, column) in enumerate(head.items())
+            if column.nunique() > _MOSTLY_DISTINCT * len(column)
+        ]
         # Names and places have spaces more often than codes do.
         return max(varied, key=lambda at: head.iloc[:, at].astype(str).str.contains(" ").mean(), default=None)
 

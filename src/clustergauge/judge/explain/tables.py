@@ -11,7 +11,7 @@ from ...geometry.geography import EARTH_RADIUS_KM
 from ..scoring import Scoring
 from .profiles import Profiles, example_names, spans_km
 
-_EXAMPLES, _TABLE_SIDE = 3, 50
+_EXAMPLES, _TABLE_SIDE = 3, 50  # as many as a person reads
 
 
 def scored_rows(scoring: Scoring) -> Array:
@@ -27,7 +27,7 @@ def cluster_table(scoring: Scoring, centres: Array | None, profiles: Profiles) -
         "share": clusters.sizes / study.space.n_rows,
         "centre": [None] * k if centres is None else centres.tolist(),
     }
-    if study.space.metric == "haversine":
+    if study.described.space.kind.on_earth:
         columns["span_km"] = spans_km(study, clusters)
     unknown = np.full(k, np.nan)
     columns |= {"silhouette": unknown, "mean_distance": unknown, "nearest_cluster": [None] * k}
@@ -65,7 +65,7 @@ def _distance_columns(scoring: Scoring, members: Partition) -> dict[str, Any]:
     """A cluster's nearest is the one that most of its rows find nearest."""
     assert scoring.widths is not None
     codes, k, width = members.codes[members.order], members.n_clusters, scoring.partition.n_clusters
-    unit = EARTH_RADIUS_KM if scoring.study.dataset.in_degrees else scoring.space.distance.unit
+    unit = EARTH_RADIUS_KM if scoring.study.options.in_degrees else scoring.space.distance.unit
     sums = np.bincount(codes, scoring.widths.own[members.order], k)
     pairs, votes = np.unique(
         codes.astype(np.int64) * width + scoring.widths.nearest[members.order], return_counts=True
@@ -116,8 +116,7 @@ def point_table(scoring: Scoring) -> pd.DataFrame:
         "silhouette": placed(np.full(len(rows), np.nan) if widths is None else widths.silhouettes(), np.nan),
         "nearest_cluster": named(scoring.partition.names, placed(nearest, -1)),
     }
-    if scoring.disco_rows is not None:
-        columns["disco"] = placed(scoring.disco_rows[rows], np.nan)
+    columns |= {name: placed(values[rows], np.nan) for name, values in scoring.by_row.items()}
     if scoring.widths_are_estimates:
         columns["silhouette_estimated"] = ~np.isnan(columns["silhouette"])
     return pd.DataFrame(columns, index=index)

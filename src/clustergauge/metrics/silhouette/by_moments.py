@@ -14,15 +14,11 @@ from ...data.labels import Partition
 from ...data.sources import Block
 from ...geometry.centroids import Centroids, centroids_of
 from ...geometry.distances.base import Distance
-from ...geometry.distances.panels import HALF, SAME
+from ...geometry.distances.panels import HALF
 from ...geometry.space import Space
 from .widths import Widths
 
 _PARALLEL = 1e-29  # unit rows are rounded, so a smaller cosine distance is no distance at all
-
-
-def needs_no_pairs(space: Space) -> bool:
-    return space.has_centroids and space.distance.link in (SAME, HALF)
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,14 @@ from ...data.labels import Partition
 from ...data.sources import Block, Result
 from ...geometry.space import Space
 from .by_columns import cost_by_columns, widths_by_columns
-from .by_moments import ByMoments, needs_no_pairs
+from .by_moments import ByMoments
 from .by_pairs import Candidates, sums_to_block, widths_by_pairs, widths_of_wanted
 from .widths import Widths
 
 
 def exact_cost(space: Space, partition: Partition) -> float:
     """Roughly the nanoseconds that one core needs."""
-    if needs_no_pairs(space):
+    if space.kind.has_closed_form:
         return partition.n_members * (partition.n_clusters + 16.0) * (space.distance.pair_cost + 1)
     return min(cost_by_columns(space, partition), _cost_by_pairs(space, partition))
 
@@ -28,7 +28,7 @@ def _cost_by_pairs(space: Space, partition: Partition) -> float:
 
 def exact_widths(space: Space, partition: Partition) -> Widths:
     """For every row, in row order."""
-    if needs_no_pairs(space):
+    if space.kind.has_closed_form:
         return Widths.joined(
             space.source.map(ByMoments.of(space, partition), codes=partition.codes, doing="Silhouette")
         )
@@ -44,7 +44,7 @@ def exact_totals(space: Space, partition: Partition) -> Array:
     """Each cluster's sum of silhouettes. Of data that is not in memory, nothing is kept for each row."""
     if space.in_memory:
         return exact_widths(space, partition).totals(partition.codes, partition.n_clusters)
-    if needs_no_pairs(space):
+    if space.kind.has_closed_form:
         method = ByMoments.of(space, partition)
         parts = space.source.map(
             block_totals, method, partition.n_clusters, codes=partition.codes, doing="Silhouette"

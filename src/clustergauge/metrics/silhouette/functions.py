@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.errors import OptionError, Undefined, check_count
+from ..._base.errors import OptionError, Undefined, borrowing, check_count
 from ..._base.types import Array, Metric, Noise
 from ...compute import blocks
 from ...compute.seeds import Seed, seed_from
+from ...data.adapters import labels_for
 from ...data.labels import Partition
 from ...geometry.space import Space
-from ..inputs import labels_for, prepare, require_comparable, space_for_scores
+from ..inputs import prepare, require_comparable, space_for_scores
 from ..score import Score
 from .estimate import estimate
 from .exact import exact_totals, exact_widths
@@ -157,7 +158,8 @@ def _subsample(
 ) -> tuple[Space, Partition]:
     check_count("sample_size", size)
     if isinstance(random_state, Integral):
-        random_state = np.random.RandomState(int(random_state))
+        with borrowing("random_state is no seed: "):
+            random_state = np.random.RandomState(int(random_state))
     if not (random_state is None or hasattr(random_state, "permutation")):
         raise OptionError(f"random_state must be an integer or a RandomState, not {random_state!r}.")
     whole = space_for_scores(X, metric, kwds)
@@ -172,6 +174,6 @@ def _subsample(
             f"sample_size={size} drew rows that cannot be scored. {error} "
             "Raise sample_size, or use silhouette_estimate, which never loses a cluster."
         ) from None
-    if metric in ("seuclidean", "mahalanobis"):  # scikit-learn fits these to the drawn rows
+    if whole.kind.whitens:  # scikit-learn fits these to the drawn rows
         return space_for_scores(whole.source.take(rows), metric, kwds), partition
     return whole.subset(rows), partition

@@ -38,7 +38,7 @@ class Shapes(NamedTuple):
 
 
 def has_shapes(space: Space) -> bool:
-    return space.has_panels and space.has_centroids and space.distance.link in (ROOT, ARC)
+    return space.has_panels and space.kind.has_centroids and space.distance.link in (ROOT, ARC)
 
 
 def shapes_of(space: Space, partition: Partition, centroids: Centroids) -> Shapes:

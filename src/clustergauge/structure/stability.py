@@ -1,23 +1,30 @@
 """How well each cluster survives reclustering part of the data (Hennig, 2007)."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from .._base.notes import Note
+from .._base.errors import InputError
+from .._base.notes import Finding
 from .._base.types import Array
-from .._base.words import clusters_called
+from ..cluster.clusterer import Clusterer
 from ..compute import blocks
 from ..data.labels import Partition, encode
 from ..geometry.space import Space
 from ..metrics.contingency import contingency_of
-from .clusterers import fit
 
-RESAMPLES, KEPT_SHARE = 20, 0.8
+RESAMPLES = 20  # the mean overlap is then good to about 0.05
+KEPT_SHARE = 0.8  # enough that the same parameters still suit the rows
 _DISSOLVED = 0.6  # Hennig's mark, below which a cluster should not be trusted
 
 
-def stability_of(clusterer: Any, space: Space, clusters: Partition, seed: int) -> Array:
+@dataclass(frozen=True)
+class Unstable(Finding):
+    code = "unstable_clusters"
+    clusters: Array
+
+
+def stability_of(clusterer: Clusterer, space: Space, clusters: Partition, seed: int) -> Array:
     """For each cluster, the mean over resamples of its best Jaccard overlap with a cluster found there."""
     count = max(1, round(KEPT_SHARE * space.n_rows))
 
@@ -25,8 +32,10 @@ def stability_of(clusterer: Any, space: Space, clusters: Partition, seed: int) -
         rows = np.sort(np.random.default_rng([seed, resample]).choice(space.n_rows, count, replace=False))
         best = np.full(clusters.n_clusters + 1, np.nan)  # the last is for the noise
         try:
-            found = encode(fit(clusterer, space.subset(rows), space.n_rows / count)).partition("exclude")
-        except ValueError:  # too few rows for this clusterer
+            found = encode(clusterer.fit(space.subset(rows), space.n_rows / count).labels).partition(
+                "exclude"
+            )
+        except InputError:  # too few rows for this clusterer
             return best[:-1]
         table = contingency_of(clusters.codes[rows], found.codes)
         union = table.row_totals[table.rows] + table.column_totals[table.columns] - table.counts
@@ -39,14 +48,6 @@ def stability_of(clusterer: Any, space: Space, clusters: Partition, seed: int) -
     return np.nansum(found, axis=0) / np.where(seen > 0, seen, np.nan)
 
 
-def unstable(stability: Array, names: Array) -> list[Note]:
+def unstable(stability: Array, names: Array) -> list[Unstable]:
     shaky = names[stability < _DISSOLVED]
-    if not len(shaky):
-        return []
-    message = f"{clusters_called(shaky)} often fell apart or merged when a fifth of the rows was left out."
-    return [
-        Note(
-            "unstable_clusters",
-            f"{message} Do not build on {'it' if len(shaky) == 1 else 'them'}; try fewer clusters.",
-        )
-    ]
+    return [Unstable(shaky)] if len(shaky) else []

@@ -1,17 +1,13 @@
-"""Distances that something else defines: a precomputed matrix, a rare name or a callable."""
+"""Distances that the user computed."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..._base.types import Array, Matrix, Metric
-from ...compute import blas
+from ..._base.types import Array, Matrix
 from ...compute.jit import frozen, kernel
 from ...data.arrays import is_sparse
 from .base import Distance, Packed
-
-_BOOLEAN = {"dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"}
 
 
 @dataclass(frozen=True)
@@ -19,6 +15,7 @@ class PrecomputedDistance(Distance):
     """Looks distances up. Its "rows" are a single column of positions in the matrix."""
 
     matrix: Matrix = None
+    has_negatives: bool = False  # from rounding; they count as 0
 
     def pack(self, raw: Matrix, ids: Array) -> Packed:
         return Packed(raw[:, 0], ids)
@@ -29,7 +26,10 @@ class PrecomputedDistance(Distance):
             tile = self.matrix[queries.values][:, columns].toarray()
         else:
             tile = self.matrix[np.ix_(queries.values, columns)]
-        return np.ascontiguousarray(tile, dtype=np.float64)
+        return np.ascontiguousarray(self._clipped(tile), dtype=np.float64)
+
+    def _clipped(self, values: Array) -> Array:
+        return np.maximum(values, 0) if self.has_negatives else values
 
     def group_sums(self, queries: Packed, targets: Packed, starts: Array, wanted: Array) -> Array:
         """Read whole rows in storage order, which beats gathering the columns group by group."""
@@ -38,7 +38,8 @@ class PrecomputedDistance(Distance):
         groups[targets.values] = np.repeat(np.arange(n_groups), np.diff(starts))
         sums = np.zeros((len(queries), n_groups + 1))
         rows = self.matrix[queries.values]
-        _add_by_group(frozen(rows.toarray() if is_sparse(rows) else rows), queries.values, groups, sums)
+        rows = self._clipped(rows.toarray() if is_sparse(rows) else rows)
+        _add_by_group(frozen(rows), queries.values, groups, sums)
         return sums[:, :-1]
 
     def rows_per_block(self, n_targets: int, most: int = 256) -> int:
@@ -51,30 +52,3 @@ def _add_by_group(rows: Array, selves: Array, groups: Array, sums: Array) -> Non
         group = groups[j]
         for i in range(len(rows)):  # the inner loop changes sums, so no addition waits for the last
             sums[i, group] += rows[i, j] if j != selves[i] else 0.0
-
-
-@dataclass(frozen=True)
-class BorrowedDistance(Distance):
-    """Asks scikit-learn, and through it SciPy, for one tile at a time."""
-
-    metric: Metric = ""
-    options: dict[str, Any] = field(default_factory=dict)
-
-    def pack(self, raw: Matrix, ids: Array) -> Packed:
-        rows = self.embed(raw)
-        return Packed(rows.astype(bool) if self.metric in _BOOLEAN else rows, ids)
-
-    def _keys(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
-        from sklearn.metrics import pairwise_distances
-
-        with blas.one_thread():
-            tile = pairwise_distances(queries.values, targets.values[start:stop], self.metric, **self.options)
-        tile = np.ascontiguousarray(tile, dtype=np.float64)
-        undefined = ~np.isfinite(tile) & (queries.ids[:, None] != targets.ids[start:stop])
-        if undefined.any():
-            i, j = np.argwhere(undefined)[0]
-            raise ValueError(
-                f"The distance {self.metric!r} is undefined between rows {queries.ids[i]} and "
-                f"{targets.ids[start + j]} (counting from 0). Drop those rows or choose another metric."
-            )
-        return tile

@@ -1,23 +1,25 @@
-"""From whatever the user passed to one space, its labelings, and the decisions that took."""
+"""From whatever the user passed to the rows to use, their labelings, and the decisions that took."""
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .._base.errors import InputError
 from .._base.notes import Note
-from .._base.types import Array, Metric, Scale
+from .._base.types import Array
 from .._base.words import counted, list_names
-from ..data.arrays import is_dask
-from ..data.columns import choose_columns, find_column
-from ..data.labels import Labels
-from ..data.sources import ArraySource, Block, Source, as_source, is_large
-from ..geometry.space import Space
-from ..metrics.inputs import labels_for
+from . import distance_matrices
+from .adapters import adapt, labels_for, refuse_lazy_table
+from .arrays import is_dask
+from .columns import Choice, choose_columns, find_column, text_columns
+from .labels import Labels
+from .sources import ArraySource, Block, Source, is_large
 
+MOST_NAMED = 4096  # past this, a list of column numbers would only swell the result
 _NO_ROWS = np.empty(0, np.int64)
 
 
@@ -25,78 +27,62 @@ _NO_ROWS = np.empty(0, np.int64)
 class Reading:
     """How to read the user's X."""
 
-    metric: Metric
-    scale: Scale
     columns: Sequence[Any] | None
     ignore: Sequence[Any]
-    lat: Any
-    lon: Any
-    metric_options: dict[str, Any] = field(default_factory=dict)
+    distances: bool = False  # each column is the distance to one row
+    needs_numbers: bool = True  # a pipeline can make its own, from text for one
+    skips_gaps: bool = True  # and it may fill them in
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    space: Space
-    columns: list[str] | None  # None where columns have no meaning, or no names and are legion
+    source: Source  # the measurements of the rows that are used; it may have no columns if none is needed
+    columns: list[str] | None  # None where they have no names and are legion
+    has_names: bool  # whether the user knows the columns by those names
+    labels: dict[str, Labels]
+    truth: Labels | None
     index: pd.Index  # of the input's rows
     skipped: Array  # their positions
+    has_gaps: bool  # whether any row of a table misses a measurement
+    frame: pd.DataFrame | None  # the whole table, if it is one
+    unskipped: Source  # every row of the input, before any columns of an array are chosen
     text: pd.DataFrame | None  # the text columns that were left out, for the rows that are used
-    in_degrees: bool
     streamed: bool  # too large to keep anything but a label for each row
-    decisions: list[Note]
+    column_decisions: list[Note]
+    row_decisions: list[Note]
 
     @functools.cached_property
     def used(self) -> Array | slice:
-        """Where the space's rows are in the input."""
+        """Where the source's rows are in the input."""
         return np.delete(np.arange(len(self.index)), self.skipped) if len(self.skipped) else slice(None)
 
     def row_names(self, rows: Array) -> pd.Index:
-        """What the user calls these rows of the space."""
+        """What the user calls these rows of the source."""
         before = np.searchsorted(self.skipped - np.arange(len(self.skipped)), rows, "right")
         return self.index[rows + before]
 
-    def column_name(self, column: int) -> str:
-        name = str(column) if self.columns is None else self.columns[column]
-        return f"column {name}" if name.isdigit() else name
 
-
-def load(
-    X: Any, labelings: dict[str, Any], truth: Any, reading: Reading
-) -> tuple[Dataset, dict[str, Labels], Labels | None]:
+def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dataset:
     """Rows that miss a used value or a label are skipped. A row may miss its true label."""
-    if (reading.lat is None) != (reading.lon is None):
-        raise ValueError("Coordinates need both lat= and lon= (--lat and --lon).")
-    in_degrees = reading.lat is not None
-    if in_degrees and (reading.metric not in ("euclidean", "haversine") or reading.columns is not None):
-        raise ValueError("lat= and lon= (--lat, --lon) settle the columns and the metric, so give neither.")
-    wanted = [reading.lat, reading.lon] if in_degrees else reading.columns
-    frame, decisions = _as_frame(X), list[Note]()
-    named = [spec for spec in (*labelings.values(), truth) if _names_a_column(spec)]
-    if frame is None:
+    adapted, decisions = _adapted(X, reading), list[Note]()
+    named = [spec for spec in (*labelings.values(), truth) if names_a_column(spec)]
+    if isinstance(adapted, Source):
         if named:
-            raise ValueError(
+            raise InputError(
                 f"{named[0]!r} would name a column, but the data is not a table. Pass the labels."
             )
-        source, text = as_source(X), None
-        names, places = _array_columns(source, wanted, reading.ignore)
-        index = pd.RangeIndex(source.shape[0]) + (source.column_names is not None)
+        frame, whole, text, column_decisions = None, adapted, None, []
+        names, places = _array_columns(whole, reading.columns, reading.ignore)
+        index = pd.RangeIndex(whole.shape[0]) + (whole.column_names is not None)
     else:
-        if (
-            reading.metric == "precomputed" and wanted is None
-        ):  # a constant or id-like column is still a distance
-            barred = {find_column(frame, name) for name in (*named, *reading.ignore)}
-            wanted = [key for key in frame.select_dtypes("number") if key not in barred]
-        choice = choose_columns(frame, columns=wanted, ignore=reading.ignore, reserved=named)
-        source, text, index = (
-            ArraySource(choice.values),
-            frame.loc[:, frame.columns.isin(choice.text)],
-            frame.index,
-        )
-        names, places = [str(name) for name in choice.names], None
-        decisions += choice.decisions
+        frame, index, choice = adapted, adapted.index, _table_columns(adapted, named, reading)
+        whole, text = ArraySource(choice.values), frame.loc[:, frame.columns.isin(choice.text)]
+        names, places, column_decisions = [str(name) for name in choice.names], None, choice.decisions
+    if reading.distances and isinstance(whole, ArraySource):
+        distance_matrices.refuse_blank_triangle(whole.array)
 
     def encoded(spec: Any, what: str) -> Labels:
-        if frame is not None and _names_a_column(spec):
+        if frame is not None and names_a_column(spec):
             spec = frame[find_column(frame, spec)]
         elif frame is not None and isinstance(spec, pd.Series) and _is_shuffled(spec.index, index):
             message = (
@@ -104,53 +90,71 @@ def load(
                 "index, reindex it."
             )
             decisions.append(Note("labels_by_position", message))
-        return _encode(spec, what, source)
+        return _encode(spec, what, whole)
 
     found = {
         name: encoded(spec, "labels" if len(labelings) == 1 else f"labels {name!r}")
         for name, spec in labelings.items()
     }
     true = None if truth is None else encoded(truth, "truth")
-    is_table = frame is not None or source.column_names is not None
-    gaps = np.concatenate(list(source.map(_rows_with_gaps))) if is_table else _NO_ROWS
+    is_table = frame is not None or whole.column_names is not None
+    all_gaps = np.concatenate(list(whole.map(_rows_with_gaps))) if is_table else _NO_ROWS
+    gaps = all_gaps if reading.skips_gaps else _NO_ROWS
     partial = [name for name, each in found.items() if each.counts.sum() < len(index)]
     unlabelled = [np.flatnonzero(found[name].codes < 0) for name in partial]
     skipped = np.unique(np.concatenate([gaps, *unlabelled]))
-    streamed = not isinstance(source, ArraySource) or (isinstance(X, np.memmap) and is_large(source.shape))
+    streamed = not isinstance(whole, ArraySource) or (isinstance(X, np.memmap) and is_large(whole.shape))
     if len(skipped):
         lacking = f"no label in {list_names(partial, 4)}" if len(found) > 1 and partial else "no label"
-        decisions.append(_skipping_note(index, skipped, gaps, source, names, lacking))
+        decisions.append(_skipping_note(index, skipped, gaps, whole, names, lacking))
         found = {name: _without(each, skipped) for name, each in found.items()}
         true = None if true is None else _without(true, skipped)
         text = None if text is None else text.iloc[np.delete(np.arange(len(index)), skipped)]
-    if len(skipped) or places is not None:
-        source = _narrowed(source, skipped, places, streamed, reading.metric == "precomputed")
-
-    metric, options = (
-        ("haversine", {"degrees": True}) if in_degrees else (reading.metric, reading.metric_options)
+    narrows = len(skipped) or places is not None
+    return Dataset(
+        source=_narrowed(whole, skipped, places, streamed, reading.distances) if narrows else whole,
+        columns=names,
+        has_names=is_table or places is not None,
+        labels=found,
+        truth=true,
+        index=index,
+        skipped=skipped,
+        has_gaps=bool(len(all_gaps)),
+        frame=frame,
+        unskipped=whole,
+        text=text,
+        streamed=streamed,
+        column_decisions=column_decisions,
+        row_decisions=decisions,
     )
-    has_names = is_table or in_degrees or places is not None
-    space = Space.of(source, metric, reading.scale, options, names if has_names else None)
-    names = None if space.matrix is not None else names
-    return Dataset(space, names, index, skipped, text, in_degrees, streamed, decisions), found, true
 
 
-def _as_frame(X: Any) -> pd.DataFrame | None:
-    if isinstance(X, pd.DataFrame):
-        return X
-    if hasattr(type(X), "collect_schema") and not hasattr(X, "get_columns"):
-        raise ValueError("The data is a lazy Polars table. Pass X.collect().")
-    if hasattr(X, "to_dask_array"):
-        raise ValueError("The data is a Dask table. Pass X.compute(), or X.to_dask_array(lengths=True).")
-    if hasattr(X, "get_columns"):  # Polars, whose own to_pandas needs PyArrow
-        arrays = {column.name: column.to_numpy() for column in X.get_columns()}
-        return pd.DataFrame(
-            {name: list(cells) if cells.ndim > 1 else cells for name, cells in arrays.items()}
-        )
-    return None
+def _adapted(X: Any, reading: Reading) -> Source | pd.DataFrame:
+    refuse_lazy_table(X)
+    if reading.distances:
+        distance_matrices.refuse_condensed(X)
+    try:
+        return adapt(X)
+    except InputError:
+        if reading.needs_numbers or not (hasattr(X, "__len__") and len(X)):
+            raise
+    return pd.DataFrame(index=X.index) if isinstance(X, pd.Series) else ArraySource(np.empty((len(X), 0)))
 
 
-def _names_a_column(spec: Any) -> bool:
+def _table_columns(frame: pd.DataFrame, named: list[Any], reading: Reading) -> Choice:
+    wanted = reading.columns
+    if reading.distances and wanted is None:  # a constant or id-like column is still a distance
+        barred = {find_column(frame, name) for name in (*named, *reading.ignore)}
+        wanted = [key for key in frame.select_dtypes("number") if key not in barred]
+    try:
+        return choose_columns(frame, columns=wanted, ignore=reading.ignore, reserved=named)
+    except InputError:
+        if reading.needs_numbers or not len(frame):
+            raise
+    return Choice([], [], np.empty((len(frame), 0)), text_columns(frame, [*named, *reading.ignore]), [])
+
+
+def names_a_column(spec: Any) -> bool:
     return isinstance(spec, str | int) and not isinstance(spec, bool)
 
 
@@ -164,16 +168,16 @@ def _array_columns(source: Source, wanted: Any, ignore: Any) -> tuple[list[str] 
     if source.column_names is not None:  # a table that is read in blocks has chosen already
         return list(source.column_names), None
     if wanted is None and not len(ignore):
-        return [str(column) for column in range(width)] if width <= 4096 else None, None
+        return [str(column) for column in range(width)] if width <= MOST_NAMED else None, None
     for name in (*(() if wanted is None else wanted), *ignore):
         if not str(name).isdigit() or int(name) >= width:
-            raise ValueError(
+            raise InputError(
                 f"An array's columns are numbered from 0 to {width - 1}, so there is no {name!r}."
             )
     barred = {int(name) for name in ignore}
     places = [int(name) for name in (range(width) if wanted is None else wanted) if int(name) not in barred]
     if not places:
-        raise ValueError("No column is left. Name at least one that is not ignored.")
+        raise InputError("No column is left. Name at least one that is not ignored.")
     return [str(place) for place in places], places
 
 
@@ -187,7 +191,7 @@ def _encode(labels: Any, what: str, source: Source) -> Labels:
 
 def _without(labels: Labels, rows: Array) -> Labels:
     if is_dask(labels.codes):
-        from ..data.dask_source import encode_on_workers, without_rows
+        from .dask_source import encode_on_workers, without_rows
 
         kept = encode_on_workers(without_rows(labels.codes, rows), "labels")
         return Labels(labels.names[kept.names], kept.codes, kept.counts)
@@ -212,7 +216,7 @@ def _skipping_note(
         causes.insert(0, f"no value in {list_names(worst, 4)}")
         remedy = "To keep them, fill in the gaps or leave such a column out with ignore= (--ignore)."
     if len(skipped) == len(index):
-        raise ValueError(f"Every row has {' or '.join(causes)}. {remedy}")
+        raise InputError(f"Every row has {' or '.join(causes)}. {remedy}")
     some = ", ".join(str(name) for name in index[skipped[:5]]) + (", …" if len(skipped) > 5 else "")
     return Note(
         "skipped_rows",

@@ -1,0 +1,148 @@
+"""`evaluate`, `compare` and `search`."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from .._base import alerts
+from .._base.errors import InputError
+from .._base.notes import Note
+from ..compute import blocks
+from ..judge.assessment import assess
+from ..judge.choose.comparing import Comparison
+from ..judge.choose.grid import open_search
+from ..judge.choose.recommending import recommend
+from ..judge.choose.searching import Search
+from ..judge.opening import open_study
+from ..judge.options import Options, SearchOptions
+from .calls import call_of, name_of, shown, taking
+from .results import Evaluation, Ranking, published
+
+
+@taking(Options)
+def evaluate(X: Any, labels: Any, **options: Any) -> Evaluation:
+    """Say how good a clustering is, and what each of its clusters is.
+
+    Parameters
+    ----------
+    X : array, sparse matrix, DataFrame or Dask array
+        Of a DataFrame, the measurements are used, and rows that miss one are skipped.
+    labels : vector, column name, or scikit-learn clusterer or pipeline
+        -1 is noise, and a row with no label is skipped. A model that was fitted to these rows is judged
+        by the labels that it has; any other is copied and fitted in the chosen space. A pipeline is
+        scored on the output of its last transformer.
+    truth : vector or column name, optional
+        True labels to score against.
+    metric : str or callable
+        Any distance that `metrics.silhouette_score` takes.
+    scale : {"none", "standard", "robust"}
+        Divide each centred column by nothing, its standard deviation, or its interquartile range.
+    noise : {"exclude", "cluster", "singletons"}
+        How the classic scores treat noise. DISCO and DBCV have their own rules for it.
+    scores : list of str, optional
+        Compute these, whatever they cost. By default, all that are affordable.
+    rng : int or numpy.random.Generator
+        The seed of every sample, and of a clusterer that has none.
+    n_jobs : int, optional
+        Threads to use; by default, every core. Results do not depend on it.
+    columns, ignore : list, optional
+        The columns to use, and to leave out: names for a DataFrame, numbers for an array.
+    lat, lon : column, optional
+        Use only these coordinates, in degrees, with great-circle distance.
+    exact : bool
+        Never estimate the silhouette, however long it takes.
+    stability : bool
+        Also recluster resamples to see which clusters survive. Needs a clusterer.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X, truth = cg.datasets.make_lanes(7283, rng=0)
+    >>> result = cg.evaluate(X, cg.DBSCAN(eps=0.35, min_samples=600), scale="standard")
+    >>> result.n_clusters, result.verdict, round(result.scores["silhouette"].value, 2)
+    (3, 'clear', 0.92)
+    """
+    settings, model = Options(**options), name_of(labels)
+    if settings.stability and model is None:
+        raise InputError("Stability comes from clustering again, so it needs a clusterer in place of labels.")
+    title = labels if isinstance(labels, str) else getattr(labels, "name", None)
+    name = model or (title if isinstance(title, str) and title and not hasattr(labels, "dask") else "labels")
+    with _working(settings) as warnings:
+        study, [candidate] = open_study(X, {name: labels}, settings, warnings)
+        candidate = candidate.fitted()
+        result = assess(study, candidate, candidate.stability(study.seed) if settings.stability else None)
+    return published(result, call_of("evaluate", f"X, {shown(labels, 'labels')}", settings))
+
+
+@taking(Options)
+def compare(X: Any, candidates: Mapping[Any, Any], **options: Any) -> Ranking:
+    """Recommend one of several clusterings of the same data, and say why.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or DataFrame
+    candidates : dict
+        A name for each vector of labels, column name, clusterer or pipeline.
+    truth, metric, scale, noise, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
+        As in `evaluate`. The truth is reported but plays no part in the choice.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X, lanes = cg.datasets.make_lanes(2000, rng=0)
+    >>> one_lost = lanes.clip(max=1) - 2 * (lanes == 2)
+    >>> cg.compare(X, {"one lost": one_lost, "three": lanes}, scale="standard").best.name
+    'three'
+    """
+    settings = Options(**options)
+    if not isinstance(candidates, Mapping) or not candidates:
+        raise InputError("candidates must be a dict that gives each labeling or clusterer a name.")
+    specs = {str(name): spec for name, spec in candidates.items()}
+    if len(specs) < len(candidates):
+        raise InputError("Two candidates have names that read the same. Give each its own.")
+    with _working(settings) as warnings:
+        found = recommend(Comparison(*open_study(X, specs, settings, warnings)))
+    arguments = ", ".join(f"{name!r}: {shown(spec, 'labels')}" for name, spec in specs.items())
+    return published(found, call_of("compare", f"X, {{{arguments}}}", settings))
+
+
+@taking(SearchOptions)
+def search(X: Any, **options: Any) -> Ranking:
+    """Try many clusterings, recommend one, and say whether the data has clusters at all.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or DataFrame
+    truth, metric, scale, noise, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
+        As in `evaluate`. The truth is reported but plays no part in the choice.
+    methods : list of {"dbscan", "hdbscan", "kmeans", "ward", "gmm"}, optional
+        By default all of them, or none if there is an ``estimator``.
+    min_clusters, max_clusters : int
+        The range of cluster counts. Methods that need a count try up to 60 by default.
+    min_eps, max_eps : float or str, optional
+        The range of DBSCAN's ``eps``.
+    min_coverage : float
+        The least share of rows that must be in clusters.
+    min_cluster_size : int
+        The fewest rows that any cluster may have.
+    estimator, grid : scikit-learn clusterer and dict, optional
+        Your own clusterer or pipeline, and the values to try for each of its parameters.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> ranking = cg.search(cg.datasets.make_lanes(600, rng=0)[0], scale="standard")
+    >>> ranking.verdict, ranking.best.n_clusters
+    ('clear', 3)
+    """
+    settings = SearchOptions(**options)
+    with _working(settings) as warnings:
+        study, own = open_search(X, settings, warnings)
+        found = recommend(Search(study, settings, own))
+    return published(found, call_of("search", "X", settings))
+
+
+@contextlib.contextmanager
+def _working(options: Options) -> Iterator[list[Note]]:
+    with blocks.threads(options.n_jobs), alerts.collecting() as warnings:
+        yield warnings

@@ -1,0 +1,145 @@
+"""A scikit-learn estimator as a clusterer, run in the space in which its labels will be scored."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import InputError, borrowing
+from .._base.notes import Note
+from .._base.overhearing import overhearing
+from .._base.types import Array, Matrix
+from ..compute import blas, blocks
+from ..data.distance_matrices import without_dust
+from ..data.summaries import evenly_spaced
+from ..geometry.space import Sample, Space
+from ..models.metric import measure_of, takes_a_metric
+from ..models.model import call_text, final_step, parameters_of, seeded
+from .clusterer import Clusterer, Fit
+
+_CENTRES = ("init", "means_init", "seeds")  # the parameters that may hold places among the rows
+_CHECKED_ROWS, _PREDICTED_AT_ONCE = 512, 8192
+
+
+@dataclass(frozen=True)
+class Borrowed(Clusterer):
+    estimator: Any
+    main: str | None = None  # by default, what sets the number or size of clusters
+    shown_as: str | None = None
+    moved: dict[str, Any] = field(default_factory=dict)  # starting centres, in the units of the space
+
+    @property
+    def title(self) -> str:
+        return type(final_step(self.estimator)).__name__
+
+    @property
+    def name(self) -> str:
+        return call_text(type(self.estimator).__name__, self.parameters)
+
+    @property
+    def short_name(self) -> str:
+        telling = {name: value for name, value in self.parameters.items() if name != "random_state"}
+        return self.shown_as or call_text(type(self.estimator).__name__, telling)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return parameters_of(self.estimator)
+
+    @property
+    def main_parameter(self) -> str | None:
+        usual = (name for name in self.parameters if name.startswith(("n_c", "min_cluster")))
+        return self.main or next(usual, None)
+
+    def setting(self, name: str) -> Any:
+        return getattr(self.estimator, name, None)
+
+    def prepared(self, space: Space, seed: int) -> "Borrowed":
+        estimator = seeded(self.estimator, seed)
+        if not space.kind.has_centroids and takes_a_metric(estimator) and hasattr(estimator, "set_params"):
+            estimator.set_params(metric=space.metric)  # no map of the rows could give it this distance
+        return replace(self, estimator=estimator, moved=_moved_centres(estimator, space))
+
+    def fit(self, space: Space, weight: float = 1.0) -> Fit:
+        from sklearn.base import clone
+
+        rows = rows_for(self.estimator, space)
+        with overhearing() as heard, blas.one_thread(), borrowing():
+            model = clone(self.estimator, safe=False)
+            vars(model).update(self.moved)
+            if space.kind.whitens == "columns" and "V" in (getattr(model, "metric_params", None) or ()):
+                model.metric_params = {"V": np.ones(space.n_columns)}  # the rows are divided by it already
+            labels = np.asarray(model.fit_predict(rows))
+        vars(model).pop("affinity_matrix_", None)  # n² values that no prediction needs
+        return Fit(labels, model if hasattr(model, "predict") else None, heard)
+
+    def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
+        if fit.model is None:
+            return super().label(fit, sample, space)
+
+        def predict(span: tuple[int, int]) -> Array:
+            with blas.one_thread():
+                return fit.model.predict(rows_for(self.estimator, space.subset(np.arange(*span))))
+
+        parts = blocks.run(predict, blocks.spans(space.n_rows, _PREDICTED_AT_ONCE), "Labelling every row")
+        return np.concatenate(list(parts)), "The model fitted there then labelled every row."
+
+    def decisions(self, space: Space) -> list[Note]:
+        notes, kind, own = [], space.kind, measure_of(self.estimator)
+        if not (own and own.metric == space.metric) and not (kind.has_centroids and kind.shape == "flat"):
+            how = (
+                "on rows of unit length, where its distance rises with ours"
+                if kind.has_centroids
+                else "by its own distance"
+            )
+            notes.append(
+                Note("clusterer_distance", f"{self.title} has no {space.metric} distance, so it ran {how}.")
+            )
+        for name in self.moved:
+            message = (
+                f"The starting centres ({name}) were in the data's units, so they were scaled as the rows "
+                "were."
+            )
+            notes.append(Note("starting_centres", message))
+        return notes
+
+
+def rows_for(estimator: Any, space: Space) -> Matrix:
+    """The rows on which the estimator's own distance is the space's, or rises with it. Always a copy."""
+    space.require_memory()
+    if space.matrix is None:
+        rows = _mapped(estimator, space, space.data)
+        return rows if space.is_sparse else np.array(rows)
+    if getattr(estimator, "metric", None) != space.metric:
+        raise InputError(f"{type(estimator).__name__} needs rows of measurements, not precomputed distances.")
+    return without_dust(space.matrix[space.data[:, 0]][:, space.data[:, 0]])
+
+
+def _mapped(estimator: Any, space: Space, raw: Matrix) -> Matrix:
+    own, embed = measure_of(estimator), space.distance.embed
+    if own is None or own.is_euclidean or space.is_sparse:
+        return embed(raw)
+    return embed.scaled(raw)  # it applies the metric itself
+
+
+def _moved_centres(estimator: Any, space: Space) -> dict[str, Array]:
+    """Starting centres may be in the user's units or in the space's. Take whichever lies nearer the rows."""
+    from sklearn.metrics import pairwise_distances
+
+    moved: dict[str, Array] = {}
+    for name in _CENTRES:
+        centres: Any = getattr(estimator, name, None)
+        with borrowing(f"{name} must be rows of finite numbers: "):
+            if space.matrix is not None or np.shape(centres)[1:] != (space.n_columns,):
+                continue
+            given = np.array(centres, np.float64)
+            mapped = _mapped(estimator, space, given)
+            rows = rows_for(estimator, space.subset(evenly_spaced(space.n_rows, _CHECKED_ROWS)))
+            as_given, as_mapped = (
+                pairwise_distances(rows, places).min(axis=1).mean()
+                if places.shape[1] == rows.shape[1]
+                else np.inf
+                for places in (given, mapped)
+            )
+        if as_mapped < as_given and not np.array_equal(given, mapped):
+            moved[name] = mapped
+    return moved

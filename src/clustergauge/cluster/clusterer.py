@@ -1,0 +1,78 @@
+"""What the judge asks of a way to cluster."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._base.notes import Note
+from .._base.overhearing import Heard
+from .._base.types import Array
+from ..geometry.space import Sample, Space
+from ..geometry.trees.neighbours import neighbours_among
+from .brief import Brief
+
+
+@dataclass(frozen=True)
+class Fit:
+    labels: Array
+    model: Any = None  # kept if it can label further rows
+    warnings: Sequence[Heard] = ()
+
+
+class Clusterer(ABC):
+    """One method at one setting. It holds no rows, so it can be fitted to any number of spaces."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """The call that repeats it."""
+
+    @property
+    @abstractmethod
+    def parameters(self) -> dict[str, Any]: ...
+
+    @property
+    @abstractmethod
+    def main_parameter(self) -> str | None:
+        """The one whose range is reported for a search's winner."""
+
+    @abstractmethod
+    def fit(self, space: Space, weight: float = 1.0) -> Fit:
+        """Each row stands for ``weight`` rows of the data that the parameters were meant for."""
+
+    @property
+    def short_name(self) -> str:
+        return self.name
+
+    def setting(self, name: str) -> Any:
+        return self.parameters.get(name)
+
+    def prepared(self, space: Space, seed: int) -> "Clusterer":
+        """Checked, seeded, and told what it needs to know of the space."""
+        return self
+
+    def decisions(self, space: Space) -> list[Note]:
+        return []
+
+    def runs_on_every_row(self, space: Space) -> bool:
+        """Whether a search should fit the user's own setting to all rows, and not to its sample."""
+        return False
+
+    def walks(self, brief: Brief) -> Sequence[Iterator["Clusterer"]]:
+        """Itself and ever lower values of the main parameter, then itself and ever higher ones."""
+        return ()
+
+    def scaled_up(self, brief: Brief) -> Iterator["Clusterer"]:
+        """Settings that may find in all the rows what this one found in the sample."""
+        return iter(())
+
+    def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
+        """From a fit to the sample, a label for every row and a sentence on how it was given."""
+        nearest = neighbours_among(space, np.arange(space.n_rows), 1, space.pack(sample.rows)).rows[:, 0]
+        return fit.labels[nearest], (
+            "Each other row took its nearest sampled row's label. Run on all the rows, the same parameters "
+            "can give other clusters, so keep these labels (--out)."
+        )

@@ -1,0 +1,28 @@
+"""Ward's merging, from SciPy. It is reported as scikit-learn's estimator, which gives the same clusters."""
+
+from scipy.cluster import hierarchy
+from sklearn.cluster import AgglomerativeClustering
+
+from ...geometry.space import Space
+from ..borrowed import Borrowed, rows_for
+from ..brief import Brief
+from ..clusterer import Fit
+from ..method import Method
+
+_GROWTH = 0.017  # one tree gives every count, so none under 118 is stepped over
+
+
+class _Ward(Borrowed):
+    def fit(self, space: Space, weight: float = 1.0) -> Fit:
+        tree = space.keep("ward", lambda: hierarchy.ward(rows_for(self.estimator, space)))
+        return Fit(hierarchy.fcluster(tree, self.estimator.n_clusters, "maxclust") - 1)
+
+
+def _propose(brief: Brief) -> list[Borrowed]:
+    return [
+        _Ward(AgglomerativeClustering(count), "n_clusters", f"AgglomerativeClustering({count})")
+        for count in brief.counts_growing_by(_GROWTH)
+    ]
+
+
+METHOD = Method("Ward", 40, "dense rows", _propose, takes_count=True)

@@ -1,0 +1,109 @@
+"""What each distance is made of, and what can be done with it. Nothing else asks for one by name."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from ..._base.errors import check_choice
+from ..._base.types import Metric
+from ..embedding import Shape
+from .panels import ABSOLUTES, ARC, HALF, LARGEST, ROOT, SAME, SQUARES
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Our own distances are a norm between embedded rows, then a link. Those with no norm are borrowed."""
+
+    norm: int | None = None
+    link: int = SAME
+    shape: Shape = "flat"
+    whitens: Literal["columns", "covariance"] | None = None  # by a map that is fitted to the rows
+    options: tuple[str, ...] = ()  # those that we handle; any other sends the metric to scikit-learn
+    takes_sparse: bool = False
+    takes_flags: bool = False  # it reads each value as true or false
+    may_be_scaled: bool = True
+    wants_scaling: bool = True  # whether the command line standardises before it clusters
+    is_precomputed: bool = False
+
+    @property
+    def has_centroids(self) -> bool:
+        """Whether it rises with Euclidean distance between the embedded rows."""
+        return self.norm == SQUARES
+
+    @property
+    def has_closed_form(self) -> bool:
+        """Whether the sum of distances to a cluster follows from the cluster's moments."""
+        return self.has_centroids and self.link in (SAME, HALF)
+
+    @property
+    def fits_tree(self) -> bool:
+        """Whether a box around some rows bounds the distance to them."""
+        return self.norm is not None
+
+    @property
+    def is_angle(self) -> bool:
+        """Whether it compares directions, of which a row of zeros has none."""
+        return self.link == HALF
+
+    @property
+    def on_earth(self) -> bool:
+        return self.shape == "sphere"
+
+
+EUCLIDEAN = Kind(SQUARES, ROOT, takes_sparse=True)
+KINDS = {
+    "euclidean": EUCLIDEAN,
+    "sqeuclidean": Kind(SQUARES, takes_sparse=True),
+    "manhattan": Kind(ABSOLUTES, takes_sparse=True),
+    "chebyshev": Kind(LARGEST),
+    "cosine": Kind(SQUARES, HALF, "unit", takes_sparse=True, wants_scaling=False),
+    "correlation": Kind(SQUARES, HALF, "centred unit", wants_scaling=False),
+    "haversine": Kind(SQUARES, ARC, "sphere", options=("degrees",), may_be_scaled=False, wants_scaling=False),
+    "seuclidean": Kind(SQUARES, ROOT, whitens="columns", options=("V",)),
+    "mahalanobis": Kind(SQUARES, ROOT, whitens="covariance", options=("VI",)),
+    "precomputed": Kind(takes_sparse=True, may_be_scaled=False, wants_scaling=False, is_precomputed=True),
+    "braycurtis": Kind(wants_scaling=False),
+    "canberra": Kind(),
+    "dice": Kind(takes_flags=True, wants_scaling=False),
+    "hamming": Kind(wants_scaling=False),
+    "jaccard": Kind(takes_flags=True, wants_scaling=False),
+    "minkowski": Kind(),
+    "rogerstanimoto": Kind(takes_flags=True),
+    "russellrao": Kind(takes_flags=True),
+    "sokalsneath": Kind(takes_flags=True),
+    "yule": Kind(takes_flags=True),
+}
+_CALLABLE = Kind(takes_sparse=True)
+_ALIASES = {"l2": "euclidean", "nan_euclidean": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
+_ALIASES |= {"matching": "hamming", "wminkowski": "minkowski"}
+
+
+def canonical(metric: Metric, options: dict[str, Any]) -> tuple[Metric, dict[str, Any]]:
+    """One name for each distance, so that every spelling takes the fast path."""
+    if callable(metric):
+        return metric, options
+    check_choice("metric", metric, (*KINDS, *_ALIASES))
+    metric = _ALIASES.get(metric, metric)
+    options = {name: value for name, value in options.items() if value is not None}
+    if metric == "euclidean" and options.pop("squared", False):
+        return "sqeuclidean", options
+    if metric == "minkowski" and set(options) <= {"p"}:
+        named = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}.get(options.get("p", 2))
+        if named:
+            return named, {}
+    return metric, options
+
+
+def kind_of(metric: Metric, options: dict[str, Any] | None = None) -> Kind:
+    metric, options = canonical(metric, options or {})
+    if callable(metric):
+        return _CALLABLE
+    kind = KINDS[metric]
+    if set(options) <= set(kind.options) or kind.is_precomputed:
+        return kind
+    return replace(kind, norm=None, link=SAME, takes_sparse=False)
+
+
+def name_of_metric(metric: Metric) -> str:
+    return metric if isinstance(metric, str) else getattr(metric, "__name__", "custom")

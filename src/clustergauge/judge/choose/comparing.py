@@ -1,0 +1,132 @@
+"""The user's own candidates, each assessed in full and set beside the best."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..._base.errors import InputError
+from ..._base.notes import Finding, Note
+from ..._base.types import Array
+from ..._base.words import percent
+from ...data.labels import Labels
+from ...metrics.contingency import contingency_of
+from ...metrics.registry import INTERNAL
+from ...structure.agreement import match
+from ..candidates import Candidate
+from ..results import Recommendation
+from ..scoring import Scoring
+from ..study import Study
+from .rating import Ratings, score_columns
+from .recommending import Finalist, Proposer
+from .trials import Trial, Trials
+
+_MOST_DIFFERENCES = 5  # candidates whose differences are spelt out; the table has the rest
+_REAL_PART = 0.1  # of a cluster; smaller pieces are strays, not a split
+_MAJORITY = 0.5
+
+
+@dataclass(frozen=True)
+class CandidatesDiffer(Finding):
+    """Where another candidate departs from the best, in terms of the best's clusters."""
+
+    code = "candidates_differ"
+    best: str
+    other: str
+    split: Array
+    merged: list[Array]
+    lost: Array  # the clusters that it calls noise
+    dropped: float  # the share of the rows that it turns into noise
+    kept: float  # and that it takes out of the noise
+    moved: float  # and that do not go with most of their cluster
+
+
+class Comparison(Proposer):
+    def __init__(self, study: Study, candidates: list[Candidate]) -> None:
+        self.trials, self.candidates, self.decisions = Trials(study, study.sample()), candidates, list[Note]()
+
+    def rounds(self) -> Iterator[list[Candidate]]:
+        yield self.candidates
+
+    def admit(self, fresh: list[Trial]) -> None:
+        """The user asked about each, so all that have labels are ranked."""
+
+    def shortlist(self, ratings: Ratings) -> list[int]:
+        counts = [_labels(trial).partition("exclude").n_clusters for trial in self.trials.ranked]
+        return sorted(ratings.order, key=lambda place: counts[place] < 2)
+
+    def cells(self, finalists: list[Finalist]) -> dict[Trial, dict[str, Any]]:
+        return {
+            each.trial: {
+                "n_clusters": each.result.n_clusters,
+                "coverage": 1 - each.result.n_noise / each.result.n_rows,
+                "verdict": each.result.verdict,
+                "match_with_best": match(finalists[0].trial.codes, each.trial.codes),
+                **score_columns(each.scores),
+                **{f"shared_{name}": value for name, value in shared.items()},
+                "reason": each.result.evidence if each.result.n_clusters < 2 else None,
+            }
+            for each, shared in zip(finalists, self._on_shared_rows(finalists), strict=True)
+        }
+
+    def finish(self, found: Recommendation, finalists: list[Finalist], ratings: Ratings) -> Recommendation:
+        differences = [
+            self._difference(finalists[0], other) for other in finalists[1 : 1 + _MOST_DIFFERENCES]
+        ]
+        return replace(found, _findings=[*differences, *found._findings], decisions=self.decisions)
+
+    def without_candidates(self) -> Recommendation:
+        raise InputError(f"No candidate could be fitted. {self.trials.all[0].reason}")
+
+    def _on_shared_rows(self, finalists: list[Finalist]) -> list[dict[str, Any]]:
+        """Scores on the rows that all candidates cluster, where none gains by calling hard rows noise."""
+        study = self.trials.study
+        if not any(each.result.n_noise for each in finalists):
+            return [
+                score_columns({name: each.scores[name] for name in INTERNAL if name in each.scores})
+                for each in finalists
+            ]
+        rows = study.sample().rows if study.dataset.streamed else np.arange(study.space.n_rows)
+        covered = np.all([_codes(each.trial, rows) >= 0 for each in finalists], axis=0)
+        if not covered.any():
+            self.decisions.append(Note("shared_rows", "No row is in a cluster for every candidate."))
+            return [{} for _ in finalists]
+        message = (
+            f"Scores marked shared use the {percent(covered.mean())} of the rows that every candidate puts "
+            "in a cluster."
+        )
+        self.decisions.append(Note("shared_rows", message))
+        space = study.space.subset(rows[covered])
+        scorings = (
+            Scoring(study, space, _labels(each.trial).take(rows[covered]), None) for each in finalists
+        )
+        return [score_columns(scoring.all()) for scoring in scorings]
+
+    def _difference(self, best: Finalist, other: Finalist) -> CandidatesDiffer:
+        rows = self.trials.sample.rows
+        table = contingency_of(_codes(best.trial, rows), _codes(other.trial, rows))
+        ours, theirs = table.row_names[table.rows], table.column_names[table.columns]
+        shares, names = table.counts / table.row_totals[table.rows], best.result.clusters["label"].to_numpy()
+        real, most = (ours >= 0) & (theirs >= 0), shares > _MAJORITY
+        homes = np.flatnonzero(np.bincount(theirs[real & most]) > 1)
+        return CandidatesDiffer(
+            best.result.name,
+            other.result.name,
+            split=names[np.flatnonzero(np.bincount(ours[real & (shares >= _REAL_PART)]) > 1)],
+            merged=[names[ours[real & most & (theirs == home)]] for home in homes],
+            lost=names[ours[(ours >= 0) & (theirs < 0) & most]],
+            dropped=table.counts[(ours >= 0) & (theirs < 0)].sum() / len(rows),
+            kept=table.counts[(ours < 0) & (theirs >= 0)].sum() / len(rows),
+            moved=table.counts[~most].sum() / len(rows),
+        )
+
+
+def _labels(trial: Trial) -> Labels:
+    assert trial.candidate.labels is not None
+    return trial.candidate.labels
+
+
+def _codes(trial: Trial, rows: Array) -> Array:
+    """Numbered as in its table of clusters."""
+    return np.asarray(_labels(trial).partition("exclude").codes[rows])

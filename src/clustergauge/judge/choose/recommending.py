@@ -1,0 +1,190 @@
+"""The one pipeline behind `compare` and `search`: fit what is proposed, rate it, and explain the best."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._base.notes import Note
+from ...cluster.methods.dbscan import Dbscan
+from ...geometry.geography import EARTH_RADIUS_KM
+from ..assessment import assess
+from ..candidates import Candidate
+from ..explain.findings import ClustererWarned
+from ..results import Assessment, Listed, Recommendation
+from .extension import on_all_rows, stability_on_sample
+from .rating import Ratings, are_tied, explain, score_columns, verdict_of
+from .trials import Trial, Trials
+
+_FIRST = (
+    "name",
+    "method",
+    "parameters",
+    "n_clusters",
+    "coverage",
+    "rating",
+    "agreement",
+    "verdict",
+    "match_with_best",
+)
+_LAST = ("same_as", "reason")
+_ALWAYS = (
+    "name",
+    "method",
+    "parameters",
+    "n_clusters",
+    "coverage",
+    "rating",
+    "agreement",
+    *_LAST,
+)  # even with no rows
+
+
+@dataclass(frozen=True)
+class Finalist:
+    place: int  # among the ranked trials, and so in the ratings
+    trial: Trial
+    candidate: Candidate  # with a label for every row
+    result: Assessment
+    decisions: list[Note]  # on how the rows outside the sample got theirs
+
+    @property
+    def scores(self) -> dict[str, Any]:
+        """Those that the table shows."""
+        return self.result.scores if self.trial.scores is None else self.trial.scores
+
+
+class Proposer(ABC):
+    """Where candidates come from, and what is worth saying about them."""
+
+    trials: Trials
+
+    @abstractmethod
+    def rounds(self) -> Iterator[list[Candidate]]:
+        """Each round is tried before the next is asked for."""
+
+    @abstractmethod
+    def admit(self, fresh: list[Trial]) -> None:
+        """Mark the trials that are not to be ranked."""
+
+    @abstractmethod
+    def shortlist(self, ratings: Ratings) -> list[int]:
+        """The places of the trials to assess in full, best first."""
+
+    @abstractmethod
+    def cells(self, finalists: list[Finalist]) -> dict[Trial, dict[str, Any]]:
+        """Its own columns of the table."""
+
+    @abstractmethod
+    def finish(
+        self, found: Recommendation, finalists: list[Finalist], ratings: Ratings
+    ) -> Recommendation: ...
+
+    @abstractmethod
+    def without_candidates(self) -> Recommendation:
+        """The answer if no trial can be ranked."""
+
+
+def recommend(proposer: Proposer) -> Recommendation:
+    trials = proposer.trials
+    for candidates in proposer.rounds():
+        proposer.admit(trials.run(candidates))
+    if not trials.ranked:
+        return proposer.without_candidates()
+    ratings, wants_stability = trials.rate(), trials.study.options.stability
+    first, *others = finalists = [
+        _finalist(trials, place, wants_stability and not (rank and trials.searched))
+        for rank, place in enumerate(proposer.shortlist(ratings))
+    ]
+    best, verdict = first.result, verdict_of(first.result, ratings, trials.searched)
+    if verdict == "none" and best.verdict != "none":
+        evidence = "Its gaps are no deeper than the best of many tries finds by chance."
+        best = replace(best, verdict=verdict, evidence=evidence)
+    ties = [
+        each.result.name
+        for each in others
+        if are_tied(ratings, first.place, each.place, first.scores, each.scores)
+    ]
+    table, listed = table_of(trials, ratings, proposer.cells(finalists))
+    found = Recommendation(
+        best=best,
+        alternatives=[each.result for each in others],
+        table=table,
+        reason=explain(
+            ratings, best, first.place, (others[0].result, others[0].place) if others else None, ties
+        ),
+        verdict=verdict,
+        ties=ties,
+        decisions=first.decisions,
+        # The saved form of a recommendation names its alternatives, but does not hold their findings.
+        _findings=[
+            ClustererWarned(each.result.name, heard.message)
+            for each in others
+            for heard in each.candidate.warnings
+        ],
+        _listed=listed,
+        _searched=trials.searched,
+    )
+    return proposer.finish(found, finalists, ratings)
+
+
+def _finalist(trials: Trials, place: int, stability: bool) -> Finalist:
+    trial, study = trials.ranked[place], trials.study
+    candidate, decisions = on_all_rows(trials, trial)
+    stable = None
+    if stability:
+        stable = (
+            candidate.stability(study.seed)
+            if candidate.on_every_row
+            else stability_on_sample(trials, trial, candidate)
+        )
+    return Finalist(place, trial, candidate, assess(study, candidate, stable), decisions)
+
+
+def table_of(
+    trials: Trials, ratings: Ratings | None, cells: dict[Trial, dict[str, Any]]
+) -> tuple[pd.DataFrame, list[Listed]]:
+    """Every candidate, best first. One that repeats another's labels shares its rating and scores."""
+    places = {trial: place for place, trial in enumerate(trials.ranked)}
+    rows, ranks = [], []
+    for trial in trials.all:
+        original = trial.same_as or trial
+        row: dict[str, Any] = dict.fromkeys(("n_clusters", "coverage", "rating", "agreement"), np.nan)
+        if trial.labels is not None:
+            row |= {"n_clusters": trial.codes.max() + 1, "coverage": np.mean(trial.codes >= 0)}
+        if ratings is not None and original in places:
+            row |= {
+                "rating": ratings.values[places[original]],
+                "agreement": ratings.agreement[places[original]],
+            }
+        row |= {"name": trial.candidate.name, "reason": trial.reason, **score_columns(original.scores or {})}
+        rows.append(row := row | cells.get(trial, {}))
+        rated = ratings is not None and original in places
+        ranks.append(
+            (0, row["n_clusters"] < 2, -ratings.rounded[places[original]]) if ratings and rated else (1,)
+        )
+    found = dict.fromkeys(key for row in rows for key in row) or dict.fromkeys(_ALWAYS)
+    middle = (key for key in found if key not in _FIRST + _LAST)
+    columns = [key for key in (*_FIRST, *middle, *_LAST) if key in found]
+    order = sorted(range(len(rows)), key=ranks.__getitem__)
+    table = pd.DataFrame([rows[at] for at in order], columns=columns).astype({"n_clusters": "Int64"})
+    return table, [_listed(trials, trials.all[at]) for at in order]
+
+
+def _listed(trials: Trials, trial: Trial) -> Listed:
+    candidate, eps = trial.candidate, None
+    method = candidate.proposed_by
+    if method is not None and isinstance(candidate.clusterer, Dbscan):
+        eps = candidate.clusterer.radius(candidate.space) * (
+            EARTH_RADIUS_KM if trials.study.options.in_degrees else 1
+        )
+    return Listed(
+        candidate.short_name or candidate.name,
+        trial.labels is None,
+        candidate.method if method is None else method.title,
+        method is None or method.takes_count,
+        eps,
+    )

@@ -1,0 +1,142 @@
+"""What every question does first: read the data, settle the one space, and make each spec a candidate."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from .._base.errors import InputError
+from .._base.notes import Note
+from .._base.types import Matrix
+from .._base.words import list_names
+from ..cluster.borrowed import rows_for
+from ..cluster.clusterer import Clusterer
+from ..data.dataset import Dataset, Reading, load, names_a_column
+from ..data.sources import ArraySource
+from ..geometry.distances.table import kind_of
+from ..geometry.space import Space
+from ..models.fitted import OwnLabels, is_fitted, own_labels
+from ..models.metric import agreed_measure, measure_of, refuse_similarities
+from ..models.model import Model, final_step, is_model
+from .candidates import Candidate, for_model
+from .options import Options
+from .study import Study
+
+if TYPE_CHECKING:
+    from .pipelines import Pipelines
+
+
+def open_study(
+    X: Any, specs: Mapping[str, Any], options: Options, warnings: list[Note]
+) -> tuple[Study, list[Candidate]]:
+    """Each spec is labels, a column's name, a model or a ``Clusterer``. ``warnings`` is being collected."""
+    ours = {name: spec for name, spec in specs.items() if isinstance(spec, Clusterer)}
+    models = {
+        name: _model(spec, options) for name, spec in specs.items() if name not in ours and is_model(spec)
+    }
+    given = {name: spec for name, spec in specs.items() if name not in ours and name not in models}
+    piped = {name: model for name, model in models.items() if model.transformers}
+    bare = [model.last for model in models.values() if not model.transformers]
+    measure = agreed_measure(options.measure, bare)
+    columns, notes = _columns(X, bare, options)
+    reading = Reading(columns, options.ignored_columns, kind_of(*measure).is_precomputed)
+
+    if piped:
+        if not bare:
+            with contextlib.suppress(InputError):  # where they differ, the user's metric judges them all
+                measure = agreed_measure(options.measure, [model.last for model in piped.values()])
+        pipelines = _run_pipelines(X, given, piped, reading, options, needs_input=bool(bare or ours))
+        study = pipelines.study(measure, warnings, needs_input=bool(bare or ours))
+    else:
+        dataset = load(X, given, options.truth, reading)
+        study = Study.of_input(dataset, measure, options, warnings)
+    if measure != options.measure and study.space.metric == measure.metric:
+        notes.append(
+            Note("metric_from_clusterer", f"Scored with the clusterer's own metric, {measure.metric!r}.")
+        )
+    study = replace(study, decisions=study.decisions + notes)
+
+    def candidate(name: str) -> Candidate:
+        if name in given:
+            return Candidate(name, study.space, labels=study.dataset.labels[name])
+        if name in ours:
+            return Candidate.of(name, ours[name], study.space, study.seed)
+        if name in piped:
+            return pipelines.candidate(study, name)
+        return for_model(study, name, models[name], study.space, _own_labels(models[name].last, study))
+
+    return study, [candidate(name) for name in specs]
+
+
+def _model(spec: Any, options: Options) -> Model:
+    model = Model.of(spec)
+    if not hasattr(model.last, "fit_predict"):
+        raise InputError(
+            f"{type(final_step(model.last)).__name__} is not a clusterer: it has no fit_predict. Pass one "
+            "that has, such as KMeans(), or pass labels."
+        )
+    refuse_similarities(model.last)
+    # Distances and coordinates belong to the data, so they judge unless the last step takes them too.
+    kind, own = kind_of(*options.measure), measure_of(model.last)
+    passes_them_on = not options.in_degrees and own is not None and own.metric == options.measure.metric
+    return model.in_one_piece() if not kind.may_be_scaled and not passes_them_on else model
+
+
+def _columns(X: Any, estimators: list[Any], options: Options) -> tuple[list[Any] | None, list[Note]]:
+    """Models that were fitted to named columns clustered in those, so by default those are measured."""
+    seen = {tuple(getattr(estimator, "feature_names_in_", ())) for estimator in estimators}
+    if options.wanted_columns is None and not options.ignored_columns and len(seen) == 1:
+        names = list(seen.pop())
+        if names and set(names) <= (present := set(map(str, getattr(X, "columns", ())))):
+            message = (
+                f"Measured the columns that the model was fitted to: {list_names(names)}. Choose others with "
+                "columns=."
+            )
+            return names, [Note("columns_from_model", message)] if len(names) < len(present) else []
+    return options.wanted_columns, []
+
+
+def _run_pipelines(
+    X: Any,
+    given: dict[str, Any],
+    models: dict[str, Model],
+    reading: Reading,
+    options: Options,
+    needs_input: bool,
+) -> "Pipelines":
+    """Rows with gaps are kept if the pipelines can fill them in."""
+    from .pipelines import Pipelines
+
+    def attempt(skips_gaps: bool) -> Pipelines:
+        dataset = load(
+            X, given, options.truth, replace(reading, needs_numbers=needs_input, skips_gaps=skips_gaps)
+        )
+        reserved = [spec for spec in (*given.values(), options.truth) if names_a_column(spec)]
+        return Pipelines(X, dataset, options, reserved, models)
+
+    skips_gaps = needs_input or options.scale != "none"
+    first = attempt(skips_gaps)
+    if first.failures and first.dataset.has_gaps and not skips_gaps:
+        with contextlib.suppress(InputError):  # every row has a gap
+            return min(first, attempt(True), key=lambda pipelines: len(pipelines.failures))
+    return first
+
+
+def _own_labels(estimator: Any, study: Study) -> OwnLabels | None:
+    if not is_fitted(estimator) or not study.space.in_memory:
+        return None
+    own = own_labels(estimator, _forms_of(study.dataset, study.space, estimator), study.space)
+    has_skipped = own is not None and len(own.labels) > study.space.n_rows
+    return own._replace(labels=own.labels[study.dataset.used]) if own and has_skipped else own
+
+
+def _forms_of(dataset: Dataset, space: Space, estimator: Any) -> Iterator[Matrix]:
+    """The rows as the user may have given them to the model."""
+    for source in dict.fromkeys((dataset.source, dataset.unskipped)):
+        if isinstance(source, ArraySource):
+            yield source.array
+    if dataset.frame is not None:
+        numbers = dataset.frame.select_dtypes(["number", "bool"]).to_numpy(float, na_value=float("nan"))
+        yield from (numbers, numbers[dataset.used])
+    if space.matrix is None:
+        yield rows_for(estimator, space)

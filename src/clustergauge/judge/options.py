@@ -1,0 +1,106 @@
+"""The options of `evaluate`, `compare` and `search`. Each field is a keyword of theirs, with its default."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from .._base.errors import InputError, OptionError, check_choice
+from .._base.types import Metric, Noise, Scale
+from ..cluster.brief import Limits
+from ..cluster.method import Method, all_methods
+from ..compute.seeds import Seed, seed_from
+from ..geometry.distances.table import canonical
+from ..metrics.registry import SCORES
+from ..models.metric import Measure
+from ..models.model import is_model
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    truth: Any = None
+    metric: Metric = "euclidean"
+    scale: Scale = "none"
+    noise: Noise = "exclude"
+    scores: Sequence[str] | None = None
+    rng: Seed = 0
+    n_jobs: int | None = None
+    columns: Sequence[Any] | None = None
+    ignore: Sequence[Any] | None = None
+    lat: Any = None
+    lon: Any = None
+    exact: bool = False
+    stability: bool = False
+
+    def __post_init__(self) -> None:
+        check_choice("scale", self.scale, get_args(Scale))
+        check_choice("noise", self.noise, get_args(Noise))
+        for name in self.score_names or ():
+            check_choice("each of scores (--scores)", name, SCORES)
+            if SCORES[name].needs == "truth" and self.truth is None:
+                raise InputError(f"The score {name!r} needs true labels. Give them with truth= (--truth).")
+        if (self.lat is None) != (self.lon is None):
+            raise InputError("Coordinates need both lat= and lon= (--lat and --lon).")
+        if self.in_degrees and (
+            self.metric not in (Options.metric, self.measure.metric) or self.columns is not None
+        ):
+            raise InputError(
+                "lat= and lon= (--lat, --lon) settle the columns and the metric, so give neither."
+            )
+
+    @property
+    def in_degrees(self) -> bool:
+        return self.lat is not None
+
+    @property
+    def measure(self) -> Measure:
+        return (
+            Measure("haversine", {"degrees": True})
+            if self.in_degrees
+            else Measure(*canonical(self.metric, {}))
+        )
+
+    @functools.cached_property
+    def seed(self) -> int:
+        return seed_from(self.rng)
+
+    @functools.cached_property
+    def score_names(self) -> list[str] | None:
+        return _as_list(self.scores)
+
+    @functools.cached_property
+    def wanted_columns(self) -> list[Any] | None:
+        return [self.lat, self.lon] if self.in_degrees else _as_list(self.columns)
+
+    @functools.cached_property
+    def ignored_columns(self) -> list[Any]:
+        return _as_list(self.ignore) or []
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions(Limits, Options):
+    stability: bool = True
+    estimator: Any = None
+    grid: Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]] | None = None
+
+    def __post_init__(self) -> None:
+        Options.__post_init__(self)
+        Limits.__post_init__(self)
+        if self.estimator is None and self.grid is not None:
+            raise InputError("A grid needs the estimator= whose parameters it lists.")
+        if self.estimator is not None and not is_model(self.estimator):
+            raise OptionError("estimator must be a scikit-learn clusterer, such as KMeans().")
+        for name in self._method_names:
+            check_choice("each of methods (--methods)", name, all_methods())
+
+    @functools.cached_property
+    def _method_names(self) -> list[str]:
+        return _as_list(self.methods) or (list(all_methods()) if self.estimator is None else [])
+
+    @property
+    def chosen_methods(self) -> dict[str, Method]:
+        return {name: method for name, method in all_methods().items() if name in self._method_names}
+
+
+def _as_list(names: Any) -> list[Any] | None:
+    return None if names is None else [names] if isinstance(names, str | int) else list(names)

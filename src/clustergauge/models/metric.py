@@ -1,0 +1,70 @@
+"""The distance that a model clusters by."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from .._base.errors import InputError, OptionError
+from .._base.types import Metric
+from ..geometry.distances.table import EUCLIDEAN, canonical, kind_of
+from .model import takes_similarities
+
+
+class Measure(NamedTuple):
+    """A metric under its canonical name, with its options."""
+
+    metric: Metric
+    options: dict[str, Any]
+
+    @property
+    def is_euclidean(self) -> bool:
+        return kind_of(*self) is EUCLIDEAN
+
+    def __str__(self) -> str:
+        return f"{self.metric!r} {self.options or ''}".strip()
+
+
+def takes_a_metric(estimator: Any) -> bool:
+    return hasattr(estimator, "metric") and getattr(estimator, "linkage", None) != "ward"
+
+
+def measure_of(estimator: Any) -> Measure | None:
+    """None if it has no choice of metric. Of a neighbour graph and its clusterer, the graph's."""
+    steps = getattr(estimator, "steps", None)
+    if steps and hasattr(steps[0][1], "mode"):
+        estimator = steps[0][1]
+    if not takes_a_metric(estimator):
+        return None
+    options = dict(getattr(estimator, "metric_params", None) or {})
+    if estimator.metric == "minkowski":
+        options.setdefault("p", getattr(estimator, "p", None))
+    try:
+        return Measure(*canonical(estimator.metric or "euclidean", options))
+    except OptionError as error:
+        raise OptionError(f"{type(estimator).__name__}'s {error}") from None
+
+
+def agreed_measure(chosen: Measure, estimators: Iterable[Any]) -> Measure:
+    """A clusterer that names a metric sets the space's, unless the user chose another."""
+    named = [measure for measure in map(measure_of, estimators) if measure is not None]
+    if not chosen.is_euclidean:  # a clusterer that was left at its default follows the user's choice
+        named = [measure for measure in named if not measure.is_euclidean]
+    if len(distinct := set(map(str, named))) > 1:
+        raise InputError(
+            f"The clusterers use different metrics ({', '.join(sorted(distinct))}), and scores under one "
+            "cannot be set beside another's. Give them all the same one, or pass their labels."
+        )
+    if named and not chosen.is_euclidean and named[0].metric != chosen.metric:
+        raise InputError(
+            f"The clusterer uses the metric {named[0].metric!r} but the scores use {chosen.metric!r}. "
+            "Clustering and scoring must share one; give it once, as metric=."
+        )
+    return named[0] if named and not chosen.options else chosen
+
+
+def refuse_similarities(estimator: Any) -> None:
+    if takes_similarities(estimator):
+        raise InputError(
+            f"{type(estimator).__name__} reads the data as precomputed affinities or similarities, and "
+            "scores need distances. Fit it yourself, and pass its labels with the rows, or with their "
+            "distances and metric='precomputed'."
+        )

@@ -1,0 +1,98 @@
+"""Run pipelines' transformers, each distinct one once, and keep what comes out of each."""
+
+import contextlib
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import joblib
+import numpy as np
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import FeatureUnion, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import get_tags
+
+from .._base.errors import InputError, OptionError
+from .._base.overhearing import Heard, overhearing
+from .._base.types import Scale
+from ..compute import blas
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """The rows at some point of a pipeline."""
+
+    rows: Any
+    columns: Sequence[str] | None
+    scale: Scale = "none"  # applied before the first step
+    from_table: bool = False  # whether the pipeline chose its own columns
+    steps: tuple[str, ...] = ()
+    warnings: tuple[Heard, ...] = ()
+
+
+@dataclass
+class Stages:
+    """Pipelines whose steps give equal rows get the same ``Stage``."""
+
+    _by_step: dict[tuple[Stage, str | None], Stage] = field(default_factory=dict)
+    _by_rows: dict[str | None, Stage] = field(default_factory=dict)
+
+    def run(self, start: Stage, transformers: Sequence[Any], fit: bool) -> list[Stage]:
+        path = [start]
+        for transformer in transformers:
+            key = path[-1], _digest((transformer, fit))
+            if key[1] is None or key not in self._by_step:
+                stage = _after(path[-1], transformer, fit)
+                digest = _digest(stage.rows)
+                self._by_step[key] = stage if digest is None else self._by_rows.setdefault(digest, stage)
+            path.append(self._by_step[key])
+        return path[1:]
+
+
+def _digest(value: Any) -> str | None:
+    try:
+        return joblib.hash(value)
+    except Exception:  # it cannot be pickled, as a lambda cannot
+        return None
+
+
+def _after(stage: Stage, transformer: Any, fit: bool) -> Stage:
+    given, name = copy.deepcopy(stage.rows), type(transformer).__name__  # some steps work in place
+    with overhearing() as heard, blas.one_thread(), _failing_as_input(name):
+        if fit:
+            transformer = clone(transformer, safe=False)
+        rows = make_pipeline(transformer).fit_transform(given) if fit else transformer.transform(given)
+    columns = getattr(rows, "columns", None)
+    if columns is None:
+        with contextlib.suppress(AttributeError, TypeError, ValueError):  # a step need not name its output
+            known = None if hasattr(transformer, "feature_names_in_") else stage.columns
+            columns = transformer.get_feature_names_out(known)
+    names = None if columns is None else [str(column) for column in columns]
+    return Stage(rows, names, stage.scale, stage.from_table, (*stage.steps, name), (*stage.warnings, *heard))
+
+
+@contextlib.contextmanager
+def _failing_as_input(name: str) -> Iterator[None]:
+    """These are what a step raises when it is given columns or types that it was not made for."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        kind = OptionError if isinstance(error, TypeError) else InputError
+        raise kind(f"The pipeline's {name} failed: {' '.join(str(error).split())}") from error
+
+
+def wants_the_table(transformer: Any) -> bool:
+    """Whether it may pick columns by name or read text. The others would measure a column of ids."""
+    if isinstance(transformer, FrozenEstimator):
+        return wants_the_table(transformer.estimator)
+    if isinstance(transformer, FunctionTransformer):
+        return not (transformer.func is None or isinstance(transformer.func, np.ufunc))
+    if isinstance(transformer, ColumnTransformer | FeatureUnion):
+        return True
+    if not type(transformer).__module__.startswith("sklearn."):
+        return True
+    takes = get_tags(transformer).input_tags
+    return bool(takes.string or takes.categorical or not takes.two_d_array)

@@ -1,0 +1,68 @@
+"""A result as the dicts and lists that strict JSON would hold."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._base.notes import Note
+from ..judge.results import Assessment, Recommendation
+from ..metrics.score import Score
+from .sentences import notes
+
+FORMAT = 1
+_AS_THEY_ARE = (
+    "name n_rows n_skipped n_clusters n_noise space parameters verdict evidence scores clusters noise"
+)
+
+
+def of_assessment(result: Assessment) -> dict[str, Any]:
+    table, contingency = result.contingency, None
+    if table is not None:
+        contingency = {
+            "truth": table.index.tolist(),
+            "clusters": table.columns.tolist(),
+            "counts": table.to_numpy(),
+        }
+    return _plain(
+        {
+            "format": FORMAT,
+            **{key: getattr(result, key) for key in _AS_THEY_ARE.split()},
+            "contingency": contingency,
+            "findings": notes(result._findings),
+            "decisions": result.decisions,
+        }
+    )
+
+
+def of_recommendation(ranking: Recommendation) -> dict[str, Any]:
+    return _plain(
+        {
+            "format": FORMAT,
+            **{key: getattr(ranking, key) for key in ("verdict", "reason", "ties", "holds_over")},
+            "best": of_assessment(ranking.best),
+            "alternatives": [alternative.name for alternative in ranking.alternatives],
+            "candidates": ranking.table,
+            "findings": notes(ranking._findings),
+            "decisions": ranking.decisions,
+        }
+    )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, float):
+        return value if np.isfinite(value) else None
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, Note | Score):
+        return _plain(asdict(value))
+    if isinstance(value, pd.DataFrame):
+        return _plain(value.to_dict("records"))
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if value is pd.NA or value is pd.NaT else str(value)
