@@ -8,6 +8,7 @@ out and predicted noise as singletons, on at most 2,000 rows of each set.
 import argparse
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import generated
 import numpy as np
@@ -16,7 +17,7 @@ from sklearn.cluster import HDBSCAN
 from sklearn.metrics import adjusted_rand_score
 
 import clustergauge as cg
-from clustergauge.judge.choose import searching
+from clustergauge.api import questions
 from clustergauge.metrics.registry import INTERNAL, SCORES
 
 MOST_ROWS = 2000
@@ -39,12 +40,8 @@ def quality(references, labels):
 
 def search_with_trials(X, **options):
     """A ranking does not keep every candidate's labels, so catch them on the way."""
-    caught, original = [], searching.try_candidates
-    searching.try_candidates = lambda *arguments: caught.append(original(*arguments)) or caught[0]
-    try:
-        return cg.search(X, **options), caught[0]
-    finally:
-        searching.try_candidates = original
+    with mock.patch.object(questions, "recommend", wraps=questions.recommend) as recommend:
+        return cg.search(X, **options), recommend.call_args.args[0].trials
 
 
 def picks(X, references, scale):
@@ -57,7 +54,9 @@ def picks(X, references, scale):
         return qualities[max(scored, key=lambda trial: sign * trial.scores[name].value)]
 
     k_means = [
-        trial.same_as or trial for trial in trials.all if trial.method == "kmeans" and not trial.reason
+        trial.same_as or trial
+        for trial in trials.all
+        if trial.candidate.method == "kmeans" and not trial.reason
     ]
     rows = X if scale == "none" else (X - X.mean(axis=0)) / np.where(X.std(axis=0) > 0, X.std(axis=0), 1)
     return {

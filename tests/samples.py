@@ -47,3 +47,23 @@ def topics(n=1200, k=8, d=120, seed=0):
     rng = np.random.default_rng(seed)
     labels = rng.integers(k, size=n)
     return rng.normal(size=(k, d))[labels] * rng.uniform(0.45, 1.2, (n, 1)) + rng.normal(size=(n, d)), labels
+
+
+def rays(n=120):
+    """Rows of very unequal length that point three ways, so that only cosine distance parts them."""
+    rng, labels = np.random.default_rng(1), np.arange(n) % 3
+    return (np.eye(3)[labels] + rng.normal(0, 0.03, (n, 3))) * np.exp(rng.normal(size=(n, 1))), labels
+
+
+def every_score(result, names=None):
+    """The values in a result or its dict. None may be missing, or two empty results would agree."""
+    scores = (result if isinstance(result, dict) else result.to_dict())["scores"]
+    values = {name: scores[name]["value"] for name in names or scores}
+    assert values and None not in values.values()
+    return values
+
+
+def notes_of(result, kind="decisions"):
+    """A result's messages by code; of a ranking, its best candidate's too."""
+    holders = [result, result.best] if hasattr(result, "best") else [result]
+    return {note.code: note.message for holder in holders for note in getattr(holder, kind)}

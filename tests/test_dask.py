@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
-from samples import blobs
+from samples import blobs, every_score
 
 import clustergauge as cg
-from clustergauge import metrics
+from clustergauge import InputError, metrics
 from clustergauge.metrics.registry import AGAINST_TRUTH, SCORES
 
 X, LABELS = blobs(6000, 4, 5, spread=2, noise=0.05)
@@ -70,7 +70,7 @@ def test_scores_against_other_labels(client):
 
 
 def test_what_needs_one_machine_says_so(client):
-    with pytest.raises(ValueError, match="one machine"):
+    with pytest.raises(InputError, match="one machine"):
         metrics.disco_score(*chunked())
     result = cg.evaluate(*chunked(), truth=LABELS)
     assert "one machine" in result.scores["dbcv"].reason
@@ -78,7 +78,7 @@ def test_what_needs_one_machine_says_so(client):
 
 
 def test_bad_values_are_located(client):
-    with pytest.raises(ValueError, match="NaN at row 4001, column 0"):
+    with pytest.raises(InputError, match="NaN at row 4001, column 0"):
         metrics.davies_bouldin_score(*chunked(np.where(np.arange(6000)[:, None] >= 4001, np.nan, X)))
 
 
@@ -93,8 +93,8 @@ def test_the_command_on_a_scheduler(data, labels, client, run):
     local, remote = (
         json.loads(run(*command, *more)[1]) for more in ((), ("--scheduler", client.scheduler.address))
     )
-    for name in ("silhouette", "calinski_harabasz", "davies_bouldin"):
-        assert remote["scores"][name]["value"] == pytest.approx(local["scores"][name]["value"], rel=1e-9)
+    names = "silhouette", "calinski_harabasz", "davies_bouldin"
+    assert every_score(remote, names) == pytest.approx(every_score(local, names), rel=1e-9)
 
 
 def test_a_worker_killed_in_mid_run_changes_nothing(client, tmp_path):

@@ -58,6 +58,9 @@ def test_every_score_is_defined_with_its_source():
 
 def test_every_code_is_listed():
     source = "".join(text_of(path) for path in (ROOT / "src").rglob("*.py"))
-    codes, reference = set(re.findall(r'Note\(\s*"(\w+)"', source)), text_of(ROOT / "docs" / "reference.md")
-    assert len(codes) > 40
+    codes, reference = (
+        set(re.findall(r'(?:Note\(\s*|code = )"(\w+)"', source)),
+        text_of(ROOT / "docs" / "reference.md"),
+    )
+    assert len(codes) > 55
     assert {code for code in codes if f"`{code}`" not in reference} == set()

@@ -14,7 +14,7 @@ import joblib
 import numpy as np
 import pytest
 import threadpoolctl
-from samples import blobs
+from samples import blobs, every_score
 
 import clustergauge as cg
 from clustergauge import metrics
@@ -179,9 +179,7 @@ def test_extreme_units_end_to_end(unit, scale, tmp_path):
     X, labels = blobs(200, 3, 3)
     usual, extreme = (cg.evaluate(rows, labels, scale=scale) for rows in (X, X * unit))
     assert extreme.verdict == usual.verdict
-    assert [score.value for score in extreme.scores.values()] == pytest.approx(
-        [s.value for s in usual.scores.values()]
-    )
+    assert every_score(extreme) == pytest.approx(every_score(usual))
     assert np.array(extreme.clusters["centre"][0]) / unit == pytest.approx(usual.clusters["centre"][0])
     extreme.to_html(tmp_path / "report.html")
     assert cg.search(X * unit, scale=scale, stability=False).best.n_clusters == 3

@@ -2,6 +2,7 @@
 
 import ast
 import dataclasses
+import graphlib
 import inspect
 from importlib.util import resolve_name
 from pathlib import Path
@@ -10,51 +11,72 @@ import numpy as np
 import pandas as pd
 import typer
 from samples import birds
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import clustergauge as cg
 from clustergauge.cli.commands import app
+from clustergauge.cluster.methods import NAMES
+from clustergauge.metrics.registry import SCORES
 from clustergauge.metrics.silhouette import measure
 
 PACKAGE = Path(cg.__file__).parent
-LAYERS = {
-    name: height
-    for height, names in enumerate(
-        [
-            "_base",
-            "compute",
-            "data",
-            "geometry",
-            "metrics,cluster",
-            "structure",
-            "judge",
-            "views",
-            "files",
-            "cli",
-        ]
-    )
-    for name in names.split(",")
+SOURCES = {
+    path.relative_to(PACKAGE).as_posix(): ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")
 }
+STACK = "_base compute data geometry models metrics+cluster structure judge views api files cli"
+LAYERS = {name: height for height, names in enumerate(STACK.split()) for name in names.split("+")}
 
 
-def imports_of(path):
-    package = ".".join(path.relative_to(PACKAGE.parent).parts[:-1])
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-        if isinstance(node, ast.ImportFrom):
-            module = resolve_name("." * node.level + (node.module or ""), package)
-            yield from (f"{module}.{alias.name}" for alias in node.names)
-        elif isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+def imports_of(file):
+    """The package's files that this one imports, wherever in it that happens."""
+    package = ".".join(("clustergauge", *file.split("/")[:-1]))
+    for node in ast.walk(SOURCES[file]):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            home = resolve_name("." * node.level + (node.module or ""), package).split(".")[1:]
+            for alias in node.names:
+                paths = (
+                    "/".join(parts) + end
+                    for parts in ([*home, alias.name], home)
+                    for end in (".py", "/__init__.py")
+                )
+                yield from [path for path in paths if path in SOURCES][:1]
 
 
-def test_imports_follow_the_layers():
-    upward = {
-        (path.relative_to(PACKAGE).as_posix(), other)
-        for layer, height in LAYERS.items()
-        for path in (PACKAGE / layer).rglob("*.py")
-        for other in (name.split(".")[1] for name in imports_of(path) if name.startswith("clustergauge."))
-        if other != layer and LAYERS.get(other, -1) >= height
-    }
-    assert upward == {("judge/results.py", "views")}
+def test_imports_follow_the_layers_and_make_no_circle():
+    imports = {file: set(imports_of(file)) for file in SOURCES}
+    assert {file.split("/")[0] for file in SOURCES if "/" in file} == set(LAYERS)
+    layers = (
+        (file, file.split("/")[0], other.split("/")[0])
+        for file in imports
+        if "/" in file
+        for other in imports[file]
+    )
+    assert [
+        (file, other) for file, own, other in layers if own != other and LAYERS[other] >= LAYERS[own]
+    ] == []
+    assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(SOURCES)
+
+
+def compared_constants(folders=""):
+    for file, tree in SOURCES.items():
+        for node in ast.walk(tree) if file.startswith(folders) else ():
+            for part in ast.walk(node) if isinstance(node, ast.Compare) else ():
+                if isinstance(part, ast.Constant):
+                    yield file, part.value
+
+
+def test_nothing_branches_on_the_name_of_a_score_or_a_method():
+    found = [(file, value) for file, value in compared_constants() if value in (*SCORES, *NAMES)]
+    assert found == [("models/metric.py", "ward")]  # a linkage of scikit-learn's, not our method
+
+
+def test_the_rules_that_judge_have_no_bare_thresholds():
+    """Smaller numbers than 1e-5 only guard against rounding."""
+    numbers, allowed = compared_constants(("judge", "structure", "cluster/methods")), (0, 1, 2)
+    assert [
+        (file, n) for file, n in numbers if isinstance(n, int | float) and n not in allowed and n > 1e-5
+    ] == []
 
 
 def test_the_twins_import_nothing_from_the_package():
@@ -105,6 +127,7 @@ def result_surface():
         cg.evaluate(places, cg.DBSCAN("300km"), lat="lat", lon="lon", stability=True, truth=labels[:300]),
         cg.evaluate(X, labels, scores=["silhouette"]),
         cg.evaluate(X[:300] * [1, 99], labels[:300]),
+        cg.evaluate(X[:300], make_pipeline(StandardScaler(), cg.DBSCAN(0.3))),
     ):
         yield from keys("JSON Evaluation", result.to_dict())
         yield from (f"Evaluation.points[{name!r}]" for name in result.points)

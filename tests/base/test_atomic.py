@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from clustergauge import InputError
 from clustergauge._base.atomic import atomic_path, check_writable
 
 
@@ -41,7 +42,7 @@ def test_sudden_death_keeps_the_old_file(tmp_path):
 
 
 def test_unwritable_paths_are_refused(tmp_path):
-    with pytest.raises(ValueError, match="is a folder"):
+    with pytest.raises(InputError, match="is a folder"):
         check_writable(tmp_path)
-    with pytest.raises(ValueError, match="does not exist"):
+    with pytest.raises(InputError, match="does not exist"):
         check_writable(tmp_path / "no" / "a.csv")

@@ -6,10 +6,12 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from samples import birds, blobs
+from samples import birds, blobs, every_score
 
 import clustergauge as cg
 from clustergauge.data import sources
+from clustergauge.files.sniff import cells
+from clustergauge.judge import assessment
 
 
 @pytest.fixture
@@ -43,7 +45,7 @@ def test_the_main_job(run, result):
     assert "Wrote lanes.png" in errors and Path("lanes.png").read_bytes().startswith(b"\x89PNG")
     scored = result("score", "lanes.npy", "--labels", "labels.npy")
     assert scored["space"]["scale"] == "none"
-    assert scored["scores"] == cg.evaluate(X, np.load("labels.npy")).to_dict()["scores"]
+    assert every_score(scored) == every_score(cg.evaluate(X, np.load("labels.npy")))
 
 
 def test_out_keeps_every_row_and_can_be_scored_again(result):
@@ -52,16 +54,16 @@ def test_out_keeps_every_row_and_can_be_scored_again(result):
     written = pd.read_csv("out.csv")
     pd.testing.assert_frame_equal(written[birds().columns], pd.read_csv("birds.csv"))
     assert written.index[written["cluster"].isna()].tolist() == [3, 40]
-    assert (
-        result("score", "out.csv", "--labels", "cluster", "--scale", "standard")["scores"] == first["scores"]
-    )
+    assert every_score(
+        result("score", "out.csv", "--labels", "cluster", "--scale", "standard")
+    ) == every_score(first)
 
 
 def test_labels_matched_by_key(result):
     birds().drop(columns="species").to_csv("birds.csv", index=False)
     birds()[["id", "species"]].sample(frac=1, random_state=0).to_csv("kinds.csv", index=False)
     found = result("score", "birds.csv", "--labels", "kinds.csv", "--key", "id")
-    assert found["scores"] == cg.evaluate(birds(), "species").to_dict()["scores"]
+    assert every_score(found) == every_score(cg.evaluate(birds(), "species"))
 
 
 def test_compare_and_search(result):
@@ -122,8 +124,8 @@ def test_data_read_in_blocks_gives_the_same_scores(form, result, monkeypatch):
     monkeypatch.setattr(sources, "BLOCK_VALUES", 8000)
     streamed = result(*command, "--report", "report.html")
     assert (streamed["n_rows"], streamed["n_skipped"]) == (whole["n_rows"], 0 if form == "npy" else 3)
-    for name in ("silhouette", "calinski_harabasz", "davies_bouldin"):
-        assert streamed["scores"][name]["value"] == pytest.approx(whole["scores"][name]["value"], rel=1e-9)
+    names = "silhouette", "calinski_harabasz", "davies_bouldin"
+    assert every_score(streamed, names) == pytest.approx(every_score(whole, names), rel=1e-9)
     assert "memory" in streamed["scores"]["disco"]["reason"]
     assert streamed["clusters"][0]["centre"] == pytest.approx(whole["clusters"][0]["centre"])
 
@@ -147,6 +149,9 @@ def test_data_read_in_blocks_gives_the_same_scores(form, result, monkeypatch):
         ("score birds.csv --labels speceis", "species"),
         ("score birds.csv --labels species --scores sil", "silhouette"),
         ("compare birds.csv --labels species", "two or more"),
+        ("score rows.npy --labels short.npy --scheduler nowhere://", "No Dask scheduler"),
+        ("dbscan digits.json --eps 1", "thousands of digits"),
+        ("dbscan version.npy --eps 1", "damaged"),
     ],
 )
 def test_bad_input_gets_one_message_and_writes_nothing(command, words, run):
@@ -156,9 +161,23 @@ def test_bad_input_gets_one_message_and_writes_nothing(command, words, run):
     np.save("short.npy", [0, 1, 1])
     birds().to_csv("birds.csv", index=False)
     Path("empty.csv").touch()
+    Path("digits.json").write_text(f'[{{"x": {"7" * 5000}}}]')
+    with open("version.npy", "wb") as stream:
+        np.lib.format.write_array(stream, X, (2, 0))
+        stream.seek(6)
+        stream.write(b"\x09")
     Path("pickled.npy").write_bytes(pickle.dumps(X))
     before = {path: path.read_bytes() for path in Path().iterdir()}
     status, output, errors = run(*command.split())
     assert (status, output, errors.count("\n")) == (2, "", 1)
     assert words in errors
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(("module", "name"), [(assessment, "judge"), (cells, "Parsed")])
+def test_a_fault_of_ours_is_not_blamed_on_the_user(module, name, run, monkeypatch):
+    birds().to_csv("birds.csv", index=False)
+    monkeypatch.setattr(module, name, lambda *_, **__: int("a slip"))
+    status, output, errors = run("score", "birds.csv", "--labels", "species")
+    assert (status, output) == (1, "")
+    assert "Traceback" in errors and "a bug in clustergauge" in errors and "Cannot read" not in errors

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.neighbors import kneighbors_graph
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from clustergauge import DBSCAN
+from clustergauge import DBSCAN, InputError
 from clustergauge.datasets import make_lanes
 
 
@@ -94,7 +94,7 @@ def test_eps_as_a_length_on_the_earth():
     "options", [{"eps": 0}, {"eps": -1}, {"eps": np.nan}, {"eps": "5km"}, {"min_samples": 0}]
 )
 def test_bad_parameters(options):
-    with pytest.raises(ValueError, match=next(iter(options))):
+    with pytest.raises(InputError, match=next(iter(options))):
         DBSCAN(**options).fit([[0.0], [1.0]])
 
 

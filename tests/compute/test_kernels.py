@@ -7,6 +7,7 @@ import numba
 import numpy as np
 import pytest
 
+from clustergauge import InputError
 from clustergauge.compute.simd import WIDTH, load, other_root, store
 from clustergauge.metrics import calinski_harabasz_score
 
@@ -30,7 +31,7 @@ def test_a_bad_value_in_a_large_array_is_found(value, message):
     X = np.ones((50_000, 3))
     X[43_210, 2] = value
     with pytest.raises(
-        ValueError, match=message if np.isfinite(value) else f"{message} at row 43210, column 2"
+        InputError, match=message if np.isfinite(value) else f"{message} at row 43210, column 2"
     ):
         calinski_harabasz_score(X, np.arange(50_000) % 2)
 

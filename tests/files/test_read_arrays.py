@@ -9,7 +9,8 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from clustergauge.files.formats.reader import parquet
+from clustergauge import InputError
+from clustergauge.files.formats import parquet
 from clustergauge.files.read import ReadOptions, read_labels, read_table
 
 X = np.arange(6.0).reshape(3, 2)
@@ -34,7 +35,7 @@ def test_npy_is_mapped_without_pandas():
 
 def test_npz_and_sparse_and_structured():
     np.savez("x.npz", a=X, b=-X, labels=[0, 1, 1])
-    with pytest.raises(ValueError, match="--array"):
+    with pytest.raises(InputError, match="--array"):
         read_table("x.npz")
     table = read_table("x.npz", ReadOptions(array="b"))
     np.testing.assert_array_equal(table.data, -X)
@@ -47,7 +48,7 @@ def test_npz_and_sparse_and_structured():
 
 def test_pickles_and_false_headers_are_refused(tmp_path):
     np.save("o.npy", np.array([{}]))
-    with pytest.raises(ValueError, match="pickled"):
+    with pytest.raises(InputError, match="pickled"):
         read_table("o.npy")
     header = io.BytesIO()
     np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (10**12,)})
@@ -55,7 +56,7 @@ def test_pickles_and_false_headers_are_refused(tmp_path):
     with zipfile.ZipFile("h.npz", "w") as archive:
         archive.write("h.npy")
     for name in ("h.npy", "h.npz"):
-        with pytest.raises(ValueError, match="cut short"):
+        with pytest.raises(InputError, match="cut short"):
             read_table(name)
 
 
@@ -72,5 +73,5 @@ def test_parquet_folder(tmp_path, monkeypatch, name):
     assert folder.read(3).loc[11].tolist() == [10, "b"]
     assert read_table(str(root)).data[name].tolist() == list(range(13))
     pl.DataFrame({name: [1]}).write_parquet(root / "3.parquet")
-    with pytest.raises(ValueError, match="differ in 't'"):
+    with pytest.raises(InputError, match="differ in 't'"):
         parquet.ParquetFolder(root)

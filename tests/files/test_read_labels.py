@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from clustergauge import InputError
 from clustergauge.files.read import read_labels, read_table
 
 
@@ -60,5 +61,5 @@ def test_by_key_and_by_column(labels):
     ],
 )
 def test_refusals(labels, text, key, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         labels(text, key=key)

@@ -9,9 +9,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from clustergauge import InputError
 from clustergauge.data.columns import choose_columns
 from clustergauge.files import limits
-from clustergauge.files.formats.reader import delimited
+from clustergauge.files.formats import delimited
 from clustergauge.files.read import ReadOptions, read_table
 
 CLEAN = "town,x,y\nZürich,1.5,10\nGenève,2.25,\nBern,-3,1200\n"
@@ -80,11 +81,11 @@ def test_workbook(tmp_path):
         sheet.append(row)
     book.save(path := tmp_path / "t.xlsx")
     assert_clean(read_table(str(path)))
-    with pytest.raises(ValueError, match="--sheet"):
+    with pytest.raises(InputError, match="--sheet"):
         read_table(str(path), ReadOptions(sheet="No"))
     sheet["XFD1048576"] = 1
     book.save(path)
-    with pytest.raises(ValueError, match="GiB"):
+    with pytest.raises(InputError, match="GiB"):
         read_table(str(path))
 
 
@@ -124,7 +125,7 @@ def test_numbers_as_a_header(read):
     ],
 )
 def test_refusals_name_the_cause(read, content, message):
-    with pytest.raises(ValueError, match=f"t.csv.*{message}"):
+    with pytest.raises(InputError, match=f"t.csv.*{message}"):
         read(content)
 
 
@@ -137,7 +138,7 @@ def test_options_settle_ambiguity(read):
 
 
 def test_stray_word_among_decimal_commas(read):
-    with pytest.raises(ValueError, match="'x' has 'oops' in row 2"):
+    with pytest.raises(InputError, match="'x' has 'oops' in row 2"):
         choose_columns(read(GERMAN.replace("2,25", "oops")).data)
 
 
@@ -172,7 +173,7 @@ def test_long_files_read_like_short_ones(read, monkeypatch, last, german):
 
 def test_compression_bomb(read, monkeypatch):
     monkeypatch.setattr(limits, "RATIO_EXEMPT_BYTES", 2**20)
-    with pytest.raises(ValueError, match="unpacks to more"):
+    with pytest.raises(InputError, match="unpacks to more"):
         read(gzip.compress(b"0" * 2**22))
 
 
@@ -198,7 +199,7 @@ def test_a_summary_row_is_known_by_its_name_and_its_numbers(read, last, n_rows):
 @pytest.mark.parametrize(("usual", "odd"), [("{} mm", "4 cm"), ("${}", "€4"), ("{}%", "0.4")])
 def test_another_unit_in_a_column_is_named(read, usual, odd):
     text = "x,y\n" + "".join(f"{usual.format(1.5 * at)},{at % 3}.5\n" for at in range(12)) + f"{odd},1.5\n"
-    with pytest.raises(ValueError, match=r"'x' has .* in row 13"):
+    with pytest.raises(InputError, match=r"'x' has .* in row 13"):
         choose_columns(read(text).data)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from clustergauge import InputError
 from clustergauge.files.read import Table, read_table
 from clustergauge.files.write import check_out_format, check_outputs, write_out
 
@@ -52,7 +53,7 @@ def test_arrays_and_npy():
     assert np.load("out.npy").tolist() == ["a", "b"]
     write_out(Path("out.npy"), table, RESULTS.fillna(2))
     assert np.load("out.npy").tolist() == [-1, 2]
-    with pytest.raises(ValueError, match=r"skipped.*\.csv"):
+    with pytest.raises(InputError, match=r"skipped.*\.csv"):
         write_out(Path("out.npy"), table, RESULTS)
 
 
@@ -61,11 +62,11 @@ def test_inputs_are_never_overwritten():
     os.symlink("in.csv", "soft.csv")
     os.link("in.csv", "hard.csv")
     for name in ("in.csv", "soft.csv", "hard.csv"):
-        with pytest.raises(ValueError, match="overwrite the input"):
+        with pytest.raises(InputError, match="overwrite the input"):
             check_outputs([Path(name)], ["-", "in.csv:label"])
-    with pytest.raises(ValueError, match="Two outputs"):
+    with pytest.raises(InputError, match="Two outputs"):
         check_outputs([Path("a.csv"), Path("a.csv").absolute()], [])
-    with pytest.raises(ValueError, match=r"\.parquet"):
+    with pytest.raises(InputError, match=r"\.parquet"):
         check_out_format(Path("a.xlsx"))
 
 
@@ -90,5 +91,5 @@ write_out("out.csv", table, results)
 """
     Path("in.csv").write_text("t,x\n" + "a,1.5\n" * 1000)
     run = subprocess.run([sys.executable, "-B", "-c", code], capture_output=True, text=True)
-    assert "ValueError: Cannot write out.csv" in run.stderr
+    assert "InputError: Cannot write out.csv" in run.stderr
     assert sorted(os.listdir()) == ["in.csv", "out.parquet"]

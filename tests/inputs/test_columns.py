@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from clustergauge import InputError
 from clustergauge.data.columns import choose_columns, find_column
 
 N = 40
@@ -50,7 +51,7 @@ def test_overrides_and_order():
     assert (choice.used, choice.text) == (["y", "id"], ["t"])
     np.testing.assert_array_equal(choice.values, np.c_[-X, range(N)])
     assert choose_columns(frame, ignore=["x"], reserved=["t"]).used == ["y"]
-    with pytest.raises(ValueError, match="No column of measurements"):
+    with pytest.raises(InputError, match="No column of measurements"):
         choose_columns(frame, ignore=["x", "y"])
 
 
@@ -69,18 +70,18 @@ def test_dtypes_missing_values_and_repeated_names():
 
 def test_stray_word_and_infinity_name_their_row():
     frame = pd.DataFrame({"x": [1.5, "oops", 3, 4], "y": [1, 7, np.inf, 2]}, index=list("abcd"))
-    with pytest.raises(ValueError, match=r"'x' has 'oops' in row b.*--ignore.*--missing"):
+    with pytest.raises(InputError, match=r"'x' has 'oops' in row b.*--ignore.*--missing"):
         choose_columns(frame)
-    with pytest.raises(ValueError, match="'y' is infinite in row c"):
+    with pytest.raises(InputError, match="'y' is infinite in row c"):
         choose_columns(frame, ignore=["x"])
 
 
 def test_find_column():
     frame = pd.DataFrame(columns=[0, "species", "a", "a"])
     assert find_column(frame, "0") == 0
-    with pytest.raises(ValueError, match="Did you mean 'species'"):
+    with pytest.raises(InputError, match="Did you mean 'species'"):
         find_column(frame, "specis")
-    with pytest.raises(ValueError, match="2 columns"):
+    with pytest.raises(InputError, match="2 columns"):
         find_column(frame, "a")
 
 
@@ -89,5 +90,5 @@ def test_a_column_of_vectors_is_measured():
     choice = choose_columns(frame)
     assert choice.names == ["emb.0", "emb.1"]
     np.testing.assert_array_equal(choice.values, [[0.5, 1], [np.nan, np.nan], [2, 3.5]])
-    with pytest.raises(ValueError, match="row 1 is not a list of 2 numbers"):
+    with pytest.raises(InputError, match="row 1 is not a list of 2 numbers"):
         choose_columns(pd.DataFrame({"emb": [[0.5, 1], [2]]}), columns=["emb"])

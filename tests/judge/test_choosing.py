@@ -13,6 +13,7 @@ from sklearn.datasets import load_iris, make_blobs, make_moons
 from sklearn.mixture import GaussianMixture
 
 import clustergauge as cg
+from clustergauge import InputError
 from clustergauge.judge.choose import searching
 from clustergauge.metrics import adjusted_rand_score, silhouette_score
 from clustergauge.metrics.silhouette import measure
@@ -90,7 +91,7 @@ def test_search_finds_the_lanes_and_says_how_to_repeat_them():
     assert held["low"] <= best.parameters[held["parameter"]] <= held["high"] > held["low"]
     assert set(ranking.table["method"]) == {"dbscan", "hdbscan", "kmeans", "ward", "gmm"}
     assert ranking.table["n_clusters"].max() >= 50 and ranking.table["same_as"].notna().any()
-    assert all(adjusted_rand_score(best.labels, other.labels) < 0.95 for other in ranking.alternatives)
+    assert max(adjusted_rand_score(best.labels, other.labels) for other in ranking.alternatives) < 0.95
     assert json.loads(json.dumps(ranking.to_dict(), allow_nan=False))["candidates"][0]["name"] == best.name
 
 
@@ -126,8 +127,9 @@ def test_limits_hold():
     ranking = cg.search(LANES, methods=["ward", "dbscan"], min_eps=0.5, max_eps=2, **limits)
     assert 4 <= ranking.best.n_clusters <= 6 and ranking.best.clusters["size"].min() >= 20
     assert set(ranking.table["method"]) == {"ward", "dbscan"}
-    assert all(0.5 <= each.get("eps", 1) <= 2 for each in ranking.table["parameters"])
-    with pytest.raises(ValueError, match="Loosen"):
+    tried = [each["eps"] for each in ranking.table.query("method == 'dbscan'")["parameters"]]
+    assert (min(tried), max(tried)) == (0.5, 2)
+    with pytest.raises(InputError, match="Loosen"):
         cg.search(LANES, methods=["ward"], min_cluster_size=1000)
 
 
@@ -147,6 +149,22 @@ def test_a_search_on_a_sample_labels_every_row(method, monkeypatch):
     ranking = cg.search(X, methods=[method], max_clusters=8, stability=False)
     assert adjusted_rand_score(truth, ranking.best.labels) > 0.99
     assert "3,000 rows" in ranking.decisions[0].message
+
+
+def test_the_model_that_won_on_the_sample_labels_the_rest_without_a_second_fit(monkeypatch):
+    fits = []
+
+    class Counted(KMeans):
+        def fit(self, X, y=None, sample_weight=None):
+            fits.append(len(X))
+            return super().fit(X)
+
+    monkeypatch.setattr(searching, "FITTED_ROWS", 3000)
+    X, truth = blobs(5000, 3, 4, spread=0.6)
+    ranking = cg.search(
+        X, estimator=Counted(n_init=3), grid={"n_clusters": [2, 4]}, scores=[], stability=False
+    )
+    assert fits == [3000, 3000] and adjusted_rand_score(truth, ranking.best.labels) > 0.99
 
 
 @pytest.mark.parametrize("form", ["sparse", "precomputed", "manhattan", "table"])
@@ -198,14 +216,14 @@ def test_the_users_dbscan_grid_means_what_it_says_on_large_data(monkeypatch):
 
 
 def test_a_limit_on_eps_is_not_taken_for_a_lack_of_clusters():
-    with pytest.raises(ValueError, match=r"eps=5000.*one cluster.*Loosen"):
+    with pytest.raises(InputError, match=r"eps=5000.*one cluster.*Loosen"):
         cg.search(LANES, methods="dbscan", min_eps=5000)
 
 
 def test_clusterers_must_share_a_metric():
-    with pytest.raises(ValueError, match="different metrics"):
+    with pytest.raises(InputError, match="different metrics"):
         cg.compare(LANES, {"a": cg.DBSCAN(2), "b": cg.DBSCAN(0.1, metric="cosine")})
-    with pytest.raises(ValueError, match="different metrics"):
+    with pytest.raises(InputError, match="different metrics"):
         cg.search(LANES, estimator=cg.DBSCAN(), grid={"metric": ["euclidean", "manhattan"]})
     mixed = {"a": cg.DBSCAN(0.001, metric="cosine"), "b": KMeans(3), "c": AgglomerativeClustering(3)}
     assert cg.compare(LANES, mixed, scores=[]).best.space["metric"] == "cosine"

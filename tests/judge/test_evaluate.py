@@ -6,12 +6,12 @@ import pandas as pd
 import polars as pl
 import pytest
 import sklearn.cluster
-from samples import birds, blobs, standardised
+from samples import birds, blobs, every_score, standardised
 from scipy import sparse
 from sklearn.datasets import make_moons
 
 import clustergauge as cg
-from clustergauge import metrics
+from clustergauge import InputError, metrics
 from clustergauge.judge import scoring
 from clustergauge.metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
 from clustergauge.metrics.silhouette import measure
@@ -131,9 +131,9 @@ def test_other_forms_of_the_same_data(form):
     )
     assert np.array_equal(result.labels, expected.labels)
     assert result.verdict == expected.verdict == "clear"
-    assert all(
-        value == pytest.approx(values(expected)[name]) for name, value in values(result).items() if value
-    )
+    no_centroids = ["calinski_harabasz", "davies_bouldin"]
+    undefined = {"precomputed": [*no_centroids, "dbcv"], "callable": no_centroids}.get(form, [])
+    assert values(result) == pytest.approx(every_score(expected) | dict.fromkeys(undefined))
 
 
 def test_a_table_is_read_as_a_person_would():
@@ -145,10 +145,12 @@ def test_a_table_is_read_as_a_person_would():
     assert result.points.index.equals(table.index)
     assert np.flatnonzero(pd.isna(result.labels)).tolist() == [3, 40]
     clean = table.dropna(subset="wing")
-    assert values(result) == values(cg.evaluate(clean[["bill", "wing", "mass"]].to_numpy(), clean["species"]))
+    assert every_score(result) == every_score(
+        cg.evaluate(clean[["bill", "wing", "mass"]].to_numpy(), clean["species"])
+    )
     tern = result.clusters.set_index("label").loc["tern"]
     assert "island Skye (100%)" in tern["description"]
-    assert (table.loc[tern["typical_rows"], "species"] == "tern").all()
+    assert table.loc[tern["typical_rows"], "species"].tolist() == ["tern"] * 3
     assert cg.evaluate(table, "species", ignore=["wing"]).n_skipped == 0
     assert cg.evaluate(table, "species", columns=["year", "bill"]).space["columns"] == ["year", "bill"]
 
@@ -157,7 +159,7 @@ def test_skipped_rows_are_missing_and_labels_stay_integers():
     result = cg.evaluate(birds(), cg.DBSCAN(0.5), scale="standard")
     assert str(result.points["cluster"].dtype) == "Int64"
     assert result.points["cluster"].isna().sum() == 2
-    assert cg.evaluate(birds(), result.labels, scale="standard").scores == result.scores
+    assert every_score(cg.evaluate(birds(), result.labels, scale="standard")) == every_score(result)
 
 
 def test_coordinates_across_the_date_line(rng):
@@ -169,9 +171,9 @@ def test_coordinates_across_the_date_line(rng):
     assert result.clusters["span_km"][0] == pytest.approx(
         naive.distances(np.radians(places[:40]), "haversine").max() * 6371.0088
     )
-    with pytest.raises(ValueError, match="swapped"):
+    with pytest.raises(InputError, match="swapped"):
         cg.evaluate(table, cg.DBSCAN("25km"), lat="x", lon="y")
-    with pytest.raises(ValueError, match="Scaling"):
+    with pytest.raises(InputError, match="Scaling"):
         cg.evaluate(table, cg.DBSCAN("25km"), lat="y", lon="x", scale="standard")
 
 
@@ -181,7 +183,7 @@ def test_a_clusterer_is_fitted_in_the_scored_space_and_left_untouched():
     assert values(cg.evaluate(X, model, metric="cosine", truth=truth))["adjusted_rand"] == 1
     assert model.random_state is None and not hasattr(model, "labels_")
     assert cg.evaluate(X, cg.DBSCAN(0.05, metric="cosine")).space["metric"] == "cosine"
-    with pytest.raises(ValueError, match="share one"):
+    with pytest.raises(InputError, match="share one"):
         cg.evaluate(X, cg.DBSCAN(metric="cosine"), metric="manhattan")
 
 
@@ -237,7 +239,7 @@ def test_the_same_result_on_any_number_of_threads():
     first, second = (
         cg.evaluate(X, sklearn.cluster.KMeans(5), n_jobs=count, stability=True) for count in (1, 3)
     )
-    assert first.to_dict() == second.to_dict()
+    assert every_score(first) and first.to_dict() == second.to_dict()
 
 
 @pytest.mark.parametrize(
@@ -254,5 +256,10 @@ def test_the_same_result_on_any_number_of_threads():
     ],
 )
 def test_bad_options(options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         cg.evaluate(*blobs(30, 2, 2), **options)
+
+
+def test_a_mistyped_option_names_the_function():
+    with pytest.raises(TypeError, match=r"evaluate\(\).*'scales'"):
+        cg.evaluate(*blobs(30, 2, 2), scales="standard")

@@ -5,6 +5,7 @@ from hypothesis import given, strategies as st
 from samples import blobs, labelled_rows
 from scipy import sparse
 
+from clustergauge import InputError
 from clustergauge.metrics import calinski_harabasz_score, davies_bouldin_score
 
 
@@ -44,7 +45,7 @@ def test_centroids_at_two_distant_sites_keep_their_digits():
 
 
 def test_an_unknown_power_is_refused():
-    with pytest.raises(ValueError, match="q must be one of 1, 2"):
+    with pytest.raises(InputError, match="q must be one of 1, 2"):
         davies_bouldin_score(*blobs(20, 2, 2), q=3)
 
 
@@ -55,7 +56,7 @@ def test_a_bad_value_is_named_wherever_it_lies(score, bad, row):
     X = np.arange(6.0 * 17).reshape(6, 17)
     X[row, 2] = bad
     for noise in ("cluster", "exclude", "singletons"):
-        with pytest.raises(ValueError, match=f"row {row}, column 2"):
+        with pytest.raises(InputError, match=f"row {row}, column 2"):
             score(X, [0, 1, 0, 1, 0, -1], noise=noise)
 
 

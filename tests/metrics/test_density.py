@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_moons
 
-from clustergauge import metrics
+from clustergauge import InputError, metrics
 from clustergauge.datasets import make_lanes
 from clustergauge.geometry.space import Space
 from clustergauge.geometry.trees.spanning_tree import dendrogram_of
@@ -93,7 +93,7 @@ def test_dbcv_in_768_float32_columns():
 
 @pytest.mark.parametrize("labels", [[0, 0, 0, 0], [-1, -1, -1, -1], [0, 0, 1, -1]])
 def test_dbcv_needs_two_clusters(labels):
-    with pytest.raises(ValueError, match="at least two"):
+    with pytest.raises(InputError, match="at least two"):
         metrics.dbcv_score([[0], [1], [5], [6]], labels)
 
 

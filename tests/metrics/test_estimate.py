@@ -3,6 +3,7 @@ import pytest
 from samples import blobs
 from scipy import sparse
 
+from clustergauge import InputError
 from clustergauge.metrics import silhouette_estimate, silhouette_score
 
 
@@ -62,5 +63,5 @@ def test_the_seed_alone_decides_the_draw():
 
 @pytest.mark.parametrize("options", [{"tol": 0}, {"confidence": 99}, {"rng": "x"}])
 def test_bad_options(options):
-    with pytest.raises(ValueError, match=next(iter(options))):
+    with pytest.raises(InputError, match=next(iter(options))):
         silhouette_estimate(*blobs(50, 2, 2), **options)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from clustergauge import metrics
+from clustergauge import InputError, metrics
 
 CASES = json.loads((Path(__file__).parents[1] / "data/hard_inputs.json").read_text())
 
@@ -27,6 +27,6 @@ def test_value(case):
 
 @pytest.mark.parametrize("case", [case for case in CASES if "raises" in case], ids=lambda case: case["id"])
 def test_refusal(case):
-    with pytest.raises(ValueError) as raised:
+    with pytest.raises(InputError) as raised:
         call(case)
     assert all(word.lower() in str(raised.value).lower() for word in case["mentions"])

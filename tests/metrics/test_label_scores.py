@@ -8,7 +8,7 @@ import pytest
 import sklearn.metrics.cluster
 from hypothesis import given, strategies as st
 
-from clustergauge import metrics
+from clustergauge import InputError, metrics
 from clustergauge.metrics.contingency import contingency_of
 from clustergauge.metrics.registry import AGAINST_TRUTH, SCORES
 
@@ -91,7 +91,7 @@ def test_boolean_labels():
     ids=lambda labels: type(labels).__name__,
 )
 def test_a_missing_label_names_its_row(labels):
-    with pytest.raises(ValueError, match=r"labels_pred .* row 2"):
+    with pytest.raises(InputError, match=r"labels_pred .* row 2"):
         metrics.rand_score([0, 0, 1], labels)
 
 
@@ -107,7 +107,7 @@ def test_a_hundred_thousand_clusters_a_side():
     assert metrics.adjusted_rand_score(a, b) == pytest.approx(0.5, abs=1e-4)
     assert metrics.homogeneity_score(a, b) == pytest.approx(1 - naive.entropy([0, 0, 0, 1]) / np.log(100_000))
     assert metrics.contingency_matrix(a, b, sparse=True).nnz == 200_000
-    with pytest.raises(ValueError, match="sparse=True"):
+    with pytest.raises(InputError, match="sparse=True"):
         metrics.contingency_matrix(a, b)
 
 

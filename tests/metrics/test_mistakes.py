@@ -9,7 +9,7 @@ from samples import blobs
 from scipy import sparse
 from sklearn.neighbors import kneighbors_graph
 
-from clustergauge import metrics
+from clustergauge import InputError, metrics
 from clustergauge.metrics.registry import INTERNAL, SCORES
 
 X, LABELS = blobs(60, 2, 3)
@@ -21,7 +21,7 @@ X, LABELS = blobs(60, 2, 3)
 def test_a_value_that_is_not_finite_is_located(name, value, word, given_as):
     spoilt = X.copy()
     spoilt[41, 1] = value
-    with pytest.raises(ValueError, match=f"{word} at row 41, column 1"):
+    with pytest.raises(InputError, match=f"{word} at row 41, column 1"):
         getattr(metrics, SCORES[name].function)(given_as(spoilt), LABELS)
 
 
@@ -44,7 +44,7 @@ def test_a_value_that_is_not_finite_is_located(name, value, word, given_as):
     ],
 )
 def test_refusals(data, labels, options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         metrics.silhouette_score(data, labels, **options)
 
 

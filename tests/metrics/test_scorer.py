@@ -2,14 +2,18 @@
 
 import math
 
+import naive
+import numpy as np
 import optuna
 import pytest
-from sklearn.cluster import KMeans
+from samples import blobs, rays
+from sklearn.cluster import AgglomerativeClustering, KMeans
+from sklearn.metrics import silhouette_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from clustergauge import DBSCAN, datasets
+from clustergauge import DBSCAN, InputError, datasets
 from clustergauge.metrics import adjusted_rand_score, cluster_scorer
 
 X, TRUTH = datasets.make_lanes(1200, rng=0)
@@ -36,5 +40,52 @@ def test_optuna_finds_the_lanes():
 
 def test_an_undefined_score_is_nan_but_bad_input_still_raises():
     assert math.isnan(cluster_scorer("silhouette")(DBSCAN(eps=1000), X))
-    with pytest.raises(ValueError, match="noise"):
+    with pytest.raises(InputError, match="noise"):
         cluster_scorer("silhouette", noise="drop")(DBSCAN(), X)
+
+
+def in_its_metric(metric):
+    rows, _ = blobs(90, 2, 3, spread=0.4)
+    return {
+        "cosine": (rays()[0], DBSCAN(0.05, metric=metric), {}),
+        "minkowski": (rows, DBSCAN(1, metric=metric, p=3), {"p": 3}),
+        "haversine": (np.radians(rows) + np.array([0, np.pi]), DBSCAN(0.02, metric=metric), {}),
+        "precomputed": (naive.distances(rows), DBSCAN(1, metric=metric), {}),
+        "manhattan": (rows, AgglomerativeClustering(3, metric=metric, linkage="average"), {}),
+    }[metric]
+
+
+@pytest.mark.parametrize("metric", ["cosine", "minkowski", "haversine", "precomputed", "manhattan"])
+def test_it_measures_by_the_estimators_own_metric(metric):
+    rows, model, options = in_its_metric(metric)
+    expected = silhouette_score(rows, model.fit(rows).labels_, metric=metric, **options)
+    assert cluster_scorer("silhouette")(model, rows) == pytest.approx(expected)
+    assert cluster_scorer("silhouette")(make_pipeline("passthrough", model), rows) == pytest.approx(expected)
+
+
+def test_unless_it_is_given_one():
+    rows, model, _ = in_its_metric("cosine")
+    labels = model.fit_predict(rows)
+    assert cluster_scorer("silhouette", metric="l2")(model, rows) == pytest.approx(
+        silhouette_score(rows, labels)
+    )
+    assert cluster_scorer("davies_bouldin", metric="l2")(model, rows) == pytest.approx(
+        -naive.davies_bouldin(rows, labels)
+    )
+
+
+def test_centroids_follow_the_metric_or_have_no_score():
+    rows, model, _ = in_its_metric("cosine")
+    unit = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    assert cluster_scorer("davies_bouldin")(model, rows) == pytest.approx(
+        -naive.davies_bouldin(unit, model.fit_predict(rows))
+    )
+    rows, model, _ = in_its_metric("manhattan")
+    with pytest.warns(UserWarning, match="manhattan distance has none"):
+        assert math.isnan(cluster_scorer("davies_bouldin")(model, rows))
+
+
+def test_a_fit_to_these_rows_is_scored_as_it_is():
+    model = DBSCAN(2, min_samples=30).fit(X, sample_weight=np.where(TRUTH == 2, 0.01, 1))
+    assert cluster_scorer("adjusted_rand")(model, X, model.labels_) == 1
+    assert cluster_scorer("adjusted_rand")(model, X[::-1], TRUTH[::-1]) > 0.9

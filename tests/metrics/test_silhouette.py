@@ -9,7 +9,7 @@ from scipy import sparse
 
 from clustergauge import metrics
 from clustergauge.data.labels import encode
-from clustergauge.geometry.distances.fitting import METRICS
+from clustergauge.geometry.distances.table import METRICS
 from clustergauge.geometry.space import Space
 from clustergauge.metrics.silhouette.by_pairs import Candidates
 from clustergauge.metrics.silhouette.exact import exact_widths

@@ -8,6 +8,9 @@ from numbers import Integral
 class InputError(ValueError):
     """The data, the labels or an option cannot be used. The message says why, and what to do."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+
 
 class OptionError(InputError, TypeError):
     """A bad option. It is both kinds of error, as scikit-learn's is, so either handler catches it."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.alerts import alert
+from .._base.alerts import alert, warn
 from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.types import Array, Matrix
@@ -84,7 +84,7 @@ def warn_unless_distances(matrix: Matrix) -> None:
     if is_sparse(matrix):
         return
     if problem := _not_distances(matrix):
-        alert(Note("not_distances", problem))
+        warn(problem)
     else:
         _doubt(matrix)
 

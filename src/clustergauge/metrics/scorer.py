@@ -56,6 +56,8 @@ class _Scorer:
         info, model = SCORES[self.score], Model.of(estimator)
         if info.needs == "truth" and y is None:
             raise InputError(f"The score {self.score!r} needs the true labels; pass them as y.")
+        if info.needs != "truth" and "metric" not in self.options:
+            refuse_similarities(model.last)
         for transformer in model.transformers:
             X = transformer.transform(X)
         labels = _labels(model.last, X)
@@ -73,7 +75,6 @@ class _Scorer:
         if "metric" in options:
             measure = Measure(*canonical(options.pop("metric"), {}))
         else:
-            refuse_similarities(clusterer)
             measure = measure_of(clusterer) or Measure("euclidean", {})
         if info.needs != "centroids":
             metric = self.options.get("metric", measure.metric)

@@ -1,6 +1,7 @@
 """All valleys of a sample, and the groups that they mark out."""
 
 import functools
+import statistics
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -87,9 +88,7 @@ def survey(space: Space, seed: int) -> Survey:
         return found
     # One wide column can hide the groups that the others show. Rule that out before saying there are none.
     spreads = space.distance.embed(raw).std(axis=0)
-    if not spreads.any() or spreads.max() <= _UNLIKE_SCALES * np.quantile(
-        spreads[spreads > 0], 0.5, method="lower"
-    ):
+    if not spreads.any() or spreads.max() <= _UNLIKE_SCALES * statistics.median_low(spreads[spreads > 0]):
         return found
     rescaled = _survey(Space.of(raw, scale="standard"), None)
     return replace(rescaled, rescaled=True) if rescaled.strength >= SURE else found

@@ -20,8 +20,9 @@ from ..geometry.trees.spanning_tree import dendrogram_of
 NEIGHBOURS = (2, 5, 10, 20, 40, 80)  # few find thin gaps; many find broad, shallow ones
 FAINT = 0.5  # weaker valleys than this are not even kept
 FEW_ROWS, _FEW_SHARE = 30, 0.05  # under both, rows off the bulk may be the tail of a skewed column
+_GROUPS_IN_FEW_ROWS = 10  # a tiny table is not expected to hold more
 _BULK = 0.9  # of the rows
-_SMALLEST_BRANCH = (3, 7)  # rows: a tenth of all, within these; fewer bunch up by chance
+_SMALLEST_BRANCH = (3, 7)  # rows; fewer bunch up by chance
 _FEWEST_PROBES = 5  # the densest rows whose counts are averaged, which steadies the count
 _MOST_ROOM, _ROWS_FOR_ROOM = 1e3, 6  # copies of a row have endless room; and fewer rows earn only part of it
 # Set so that one group of any shape seldom reaches it; ``benchmarks/verdicts.py`` counts how seldom.
@@ -32,6 +33,11 @@ _FAR_OFF_ROWS, _FAR_OFF = 12, 2.0  # this many rows past a valley this strong ar
 def rows_needed(neighbours: int, n_rows: int) -> float:
     """The count for a strength of 1, which one group seldom reaches. More rows give it more chances."""
     return _NEEDED + _NEEDED_BY_LOG_ROWS * math.log(n_rows) + _NEEDED_BY_NEIGHBOUR * neighbours
+
+
+def fewest_rows(n_rows: int, low: int, high: int) -> int:
+    """A least size for a group, which gives way in a table so small that no group could have it."""
+    return int(np.clip(n_rows // _GROUPS_IN_FEW_ROWS, low, high))
 
 
 def is_lopsided(few: Any, many: Any, n_rows: int) -> Any:
@@ -63,7 +69,7 @@ class Valleys:
 def find_valleys(points: Array, space: Space, neighbours: int) -> Valleys:
     tree = dendrogram_of(space, neighbours)
     bounds = tree.branches()
-    smallest = max(neighbours // 2 + 1, int(np.clip(len(points) // 10, *_SMALLEST_BRANCH)))
+    smallest = max(neighbours // 2 + 1, fewest_rows(len(points), *_SMALLEST_BRANCH))
     lesser, greater = np.sort(np.diff(bounds), axis=1).T
     lopsided = is_lopsided(lesser, greater, len(points))
     tested = lesser >= np.where(lopsided, max(smallest, _FAR_OFF_ROWS), smallest)

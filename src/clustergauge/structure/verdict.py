@@ -12,13 +12,13 @@ from ..compute import blas
 from ..data.labels import Partition, encode
 from .gaps import double_clusters, groups_without_gaps, lost_share
 from .survey import CLEAR, SURE, Survey
-from .valleys import is_lopsided
+from .valleys import fewest_rows, is_lopsided
 
 Verdict = Literal["clear", "weak", "none"]
 
 _NEARLY = 0.9  # of the strength that counts as a valley: close enough that another sample might reach it
 _MOST_TESTED = 1000  # clusters; the work grows with their square
-_FEWEST_TESTED = (3, 5)  # rows that give a cluster a middle and a spread: a tenth of all, within these
+_FEWEST_TESTED = (3, 5)  # rows that give a cluster a middle and a spread
 _CLEAR_DIP = 5.0  # standard errors; the deepest of a thousand pairs' dips stays under this by chance
 _ONE_MASS = 0.9  # with no valley, what lies outside this share of the rows is an edge or outliers
 # The shares of rows that may be amiss before a verdict is weak. Above each, a user would act on it.
@@ -64,7 +64,7 @@ def judge(survey: Survey, codes: Array, clusters: Partition, drowned: bool) -> J
         return Judgement("none", f"There {'is only one cluster' if count else 'are no clusters'}.{hint}")
     sizes = np.bincount(codes + 1, minlength=count + 1)[1:]
     tested = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_TESTED])
-    tested = tested[sizes[tested] >= np.clip(len(codes) // 10, *_FEWEST_TESTED)]
+    tested = tested[sizes[tested] >= fewest_rows(len(codes), *_FEWEST_TESTED)]
     if len(tested) < 2:
         hopeless = survey.strength < 1 or len(tested) or clusters.sizes.max() < min(_FEWEST_TESTED)
         evidence = f"Fewer than two clusters have enough rows to test for a gap.{hint}"

@@ -287,7 +287,7 @@ def has_shared_scores(ranking: Recommendation) -> bool:
 
 def unranked(ranking: Recommendation, failed_only: bool = False) -> list[tuple[str, str]]:
     table = listing(ranking)
-    table = table[table["failed"] if failed_only else table["reason"].notna()]
+    table = table.loc[table["failed"] if failed_only else table["reason"].notna()]
     return list(zip(table["name"], table["reason"], strict=True))
 
 

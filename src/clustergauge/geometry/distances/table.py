@@ -77,13 +77,14 @@ KINDS = {
 _CALLABLE = Kind(takes_sparse=True)
 _ALIASES = {"l2": "euclidean", "nan_euclidean": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
 _ALIASES |= {"matching": "hamming", "wminkowski": "minkowski"}
+METRICS = (*KINDS, *_ALIASES)
 
 
 def canonical(metric: Metric, options: dict[str, Any]) -> tuple[Metric, dict[str, Any]]:
     """One name for each distance, so that every spelling takes the fast path."""
     if callable(metric):
         return metric, options
-    check_choice("metric", metric, (*KINDS, *_ALIASES))
+    check_choice("metric", metric, METRICS)
     metric = _ALIASES.get(metric, metric)
     options = {name: value for name, value in options.items() if value is not None}
     if metric == "euclidean" and options.pop("squared", False):
