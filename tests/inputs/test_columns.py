@@ -40,7 +40,7 @@ def test_left_out_with_a_reason(name, values, code):
     assert choice.text == ([name] if code == "text" else [])
 
 
-@pytest.mark.parametrize("name", ["population", "heat_index", "cluster_size", "years", "time", "disco"])
+@pytest.mark.parametrize("name", ["population", "heat_index", "cluster_size", "years", "time", "silhouette"])
 def test_sorted_unique_measurements_stay(name):
     assert choose_columns(pd.DataFrame({name: SORTED_UNIQUE, "x": X})).used == [name, "x"]
 
@@ -57,7 +57,7 @@ def test_overrides_and_order():
 
 def test_results_of_an_earlier_run_are_left_out():
     frame = pd.DataFrame({"x": X, "cluster": ["a", "b"] * (N // 2), "silhouette": X, "disco_2": X})
-    choice = choose_columns(frame)
+    choice = choose_columns(frame, scores=["disco"])
     assert (choice.used, choice.text) == (["x"], [])
 
 

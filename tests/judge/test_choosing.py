@@ -6,7 +6,7 @@ import naive
 import numpy as np
 import pytest
 import sklearn.cluster
-from samples import birds, blobs, standardised, topics
+from samples import birds, blobs, every_score, standardised, topics
 from scipy import sparse
 from sklearn.cluster import HDBSCAN, AgglomerativeClustering, KMeans
 from sklearn.datasets import load_iris, make_blobs, make_moons
@@ -189,7 +189,8 @@ def test_the_curve_of_the_sphere_does_not_split_clusters(seed):
 
 def test_the_same_ranking_on_any_number_of_threads():
     X, _ = blobs(300, 4, 4, spread=2.5)
-    assert cg.search(X, n_jobs=1).to_dict() == cg.search(X, n_jobs=3).to_dict()
+    first, second = (cg.search(X, n_jobs=count) for count in (1, 3))
+    assert every_score(first.best) and first.to_dict() == second.to_dict()
 
 
 def test_a_small_third_group_is_not_lost():

@@ -21,7 +21,7 @@ _LABEL_NAME = re.compile(
 )
 _YEAR_NAME = re.compile(r"\b(year|yr|jahr|année|annee|año|ano|anno|date)\b")
 _TIME_NAME = re.compile(r"\b(date|datetime|time|timestamp|ts|epoch|created|updated)\b")
-_OUT_NAME = re.compile(r"(cluster|silhouette|nearest_cluster|disco)(_\d+)?")
+_ALWAYS_WRITTEN = ("cluster", "silhouette", "nearest_cluster")
 _DATE_TEXT = (
     r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d{4}\.\d\d?\.\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
     r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4})([T ].*)?|\d\d?:\d\d(:[\d.]+)?"
@@ -46,9 +46,10 @@ def is_date_text(cells: pd.Series) -> bool:
     return len(cells) > 0 and bool(cells.str.fullmatch(_DATE_TEXT).mean() > 0.8)
 
 
-def written_by_out(names: Sequence[Any]) -> dict[int, str]:
-    """Map the positions of the columns that --out added to their names without a suffix."""
-    found = {at: match[1] for at, name in enumerate(names) if (match := _OUT_NAME.fullmatch(str(name)))}
+def written_by_out(names: Sequence[Any], scores: Sequence[str] = ()) -> dict[int, str]:
+    """Map the positions of the columns that --out added, for these scores too, to names without a suffix."""
+    stems = (re.sub(r"_\d+$", "", str(name)) for name in names)
+    found = {at: stem for at, stem in enumerate(stems) if stem in (*_ALWAYS_WRITTEN, *scores)}
     kinds = set(found.values())
     return found if "cluster" in kinds and len(kinds) > 1 else {}
 

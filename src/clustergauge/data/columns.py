@@ -58,15 +58,19 @@ def choose_columns(
     columns: Sequence[Any] | None = None,
     ignore: Sequence[Any] = (),
     reserved: Sequence[Any] = (),
+    scores: Sequence[str] = (),
 ) -> Choice:
-    """Pick the measurements of `frame`, or exactly `columns`, less `ignore` and `reserved`."""
+    """Pick the measurements of `frame`, or exactly `columns`, less `ignore` and `reserved`.
+
+    `scores` are those whose columns an earlier run may have added.
+    """
     if not len(frame):
         raise InputError("The table has no rows. Check that it was saved with its data.")
     keys = list(frame.columns)
     barred = {*_all_positions(frame, ignore), *_all_positions(frame, reserved)}
     asked = None if columns is None else _all_positions(frame, columns)
     wanted = set(range(len(keys)) if asked is None else asked) - barred
-    earlier_run = written_by_out(keys)
+    earlier_run = written_by_out(keys, scores)
     numbers: dict[int, NDArray[Any]] = {}
     left_out: dict[str, list[Any]] = defaultdict(list)
     text = []

@@ -29,6 +29,7 @@ class Reading:
 
     columns: Sequence[Any] | None
     ignore: Sequence[Any]
+    scores: Sequence[str]  # those whose columns an earlier run may have added
     distances: bool = False  # each column is the distance to one row
     needs_numbers: bool = True  # a pipeline can make its own, from text for one
     skips_gaps: bool = True  # and it may fill them in
@@ -147,7 +148,9 @@ def _table_columns(frame: pd.DataFrame, named: list[Any], reading: Reading) -> C
         barred = {find_column(frame, name) for name in (*named, *reading.ignore)}
         wanted = [key for key in frame.select_dtypes("number") if key not in barred]
     try:
-        return choose_columns(frame, columns=wanted, ignore=reading.ignore, reserved=named)
+        return choose_columns(
+            frame, columns=wanted, ignore=reading.ignore, reserved=named, scores=reading.scores
+        )
     except InputError:
         if reading.needs_numbers or not len(frame):
             raise

@@ -11,6 +11,7 @@ from .._base.notes import Note
 from .._base.types import Array
 from ..compute import blocks
 from ..data.sources import LocalSource
+from ..metrics.registry import INTERNAL
 
 _WORKER_VALUES = 2**22
 
@@ -44,7 +45,7 @@ class ParquetSource(LocalSource):
         from ..data.columns import choose_columns
 
         ends = pd.concat([folder.read(part) for part in sorted({0, len(folder.parts) - 1})])
-        choice = choose_columns(ends, columns=columns, ignore=ignore, reserved=reserved)
+        choice = choose_columns(ends, columns=columns, ignore=ignore, reserved=reserved, scores=INTERNAL)
         self.folder, self.used, self.column_names = folder, choice.used, choice.names
         self.shape = folder.n_rows, len(choice.names)
         self.decisions: list[Note] = choice.decisions

@@ -15,6 +15,7 @@ from ..data.dataset import Dataset, Reading, load, names_a_column
 from ..data.sources import ArraySource
 from ..geometry.distances.table import kind_of
 from ..geometry.space import Space
+from ..metrics.registry import INTERNAL
 from ..models.fitted import OwnLabels, is_fitted, own_labels
 from ..models.metric import agreed_measure, measure_of, refuse_similarities
 from ..models.model import Model, final_step, is_model
@@ -39,7 +40,7 @@ def open_study(
     bare = [model.last for model in models.values() if not model.transformers]
     measure = agreed_measure(options.measure, bare)
     columns, notes = _columns(X, bare, options)
-    reading = Reading(columns, options.ignored_columns, kind_of(*measure).is_precomputed)
+    reading = Reading(columns, options.ignored_columns, INTERNAL, kind_of(*measure).is_precomputed)
 
     if piped:
         if not bare:
