@@ -1,7 +1,6 @@
 """A distance must be one. What is not is named for what it is, and rounding dust is forgiven."""
 
 import io
-import warnings
 
 import naive
 import numpy as np
@@ -90,13 +89,11 @@ def test_dbscan_takes_what_scikit_learns_takes_but_warns():
         cluster.AffinityPropagation(affinity="precomputed"),
     ],
 )
-def test_a_models_similarities_are_not_measured_as_columns(model):
-    for judge in (
-        lambda: cg.evaluate(np.exp(-D), model),
-        lambda: cg.metrics.cluster_scorer()(model.fit(np.exp(-D)), np.exp(-D)),
-    ):
-        with pytest.raises(InputError, match="similarities"), warnings.catch_warnings(action="ignore"):
-            judge()
+def test_a_models_similarities_are_not_measured_as_columns_in_silence(model):
+    with pytest.warns(UserWarning, match="similarities"):
+        assert "looks_like_similarities" in notes_of(
+            cg.evaluate(np.exp(-D / 9), model, scores=[]), "findings"
+        )
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import numpy as np
 import optuna
 import pytest
 from samples import blobs, rays
-from sklearn.cluster import AgglomerativeClustering, KMeans
+from sklearn.cluster import HDBSCAN, AgglomerativeClustering, KMeans, SpectralClustering
 from sklearn.metrics import silhouette_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -89,3 +89,25 @@ def test_a_fit_to_these_rows_is_scored_as_it_is():
     model = DBSCAN(2, min_samples=30).fit(X, sample_weight=np.where(TRUTH == 2, 0.01, 1))
     assert cluster_scorer("adjusted_rand")(model, X, model.labels_) == 1
     assert cluster_scorer("adjusted_rand")(model, X[::-1], TRUTH[::-1]) > 0.9
+
+
+def test_a_model_that_cannot_predict_gives_its_own_labels_every_time():
+    rows = np.random.default_rng(0).random((100, 2))
+    model = SpectralClustering(7).fit(rows)
+    assert cluster_scorer("rand")(model, rows, model.labels_) == 1
+
+
+def test_a_model_that_works_in_place_does_not_spoil_the_distances():
+    distances = naive.distances(blobs(90, 2, 3, spread=0.4)[0])
+    given, model = distances.copy(), HDBSCAN(10, metric="precomputed", copy=False)
+    found = cluster_scorer("silhouette")(model, given)
+    assert found == pytest.approx(
+        silhouette_score(distances, model.fit_predict(given.copy()), metric="precomputed")
+    )
+    assert np.array_equal(given, distances)
+
+
+def test_a_models_similarities_are_warned_of():
+    similarities = np.exp(-naive.distances(blobs(60, 2, 3)[0]) / 9)
+    with pytest.warns(UserWarning, match="similarities"):
+        cluster_scorer("silhouette")(SpectralClustering(3, affinity="precomputed"), similarities)

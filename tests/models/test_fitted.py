@@ -46,7 +46,10 @@ def unrepeatable():
         cluster.HDBSCAN(copy=True),
         cluster.OPTICS(),
         cluster.AgglomerativeClustering(4),
+        cluster.AgglomerativeClustering(4, metric="cosine", linkage="average"),
         cluster.SpectralClustering(4, random_state=5),
+        cluster.SpectralClustering(4, affinity="cosine", random_state=5),
+        cluster.SpectralClustering(4, affinity="nearest_neighbors", random_state=5),
         mixture.GaussianMixture(4, random_state=5),
         mixture.BayesianGaussianMixture(n_components=3, random_state=5, max_iter=400),
         make_pipeline(StandardScaler(), unrepeatable()),
@@ -72,7 +75,8 @@ def test_the_same_rows_in_another_order_are_other_rows(model):
 
 def test_other_rows_that_are_sorted_alike_are_other_rows(rng):
     later = np.array([X[group == GROUPS].mean(axis=0) for group in GROUPS]) + rng.normal(0, 0.5, X.shape)
-    for model in (cluster.DBSCAN(1), cluster.AgglomerativeClustering(3), mixture.GaussianMixture(3)):
+    trees = cluster.AgglomerativeClustering(20), cluster.AgglomerativeClustering(linkage="single")
+    for model in (cluster.DBSCAN(1), cluster.OPTICS(), *trees, mixture.GaussianMixture(3)):
         assert "refitted" in notes_of(cg.evaluate(later, model.fit(X), scores=[]))
 
 
@@ -83,10 +87,13 @@ def test_a_fit_with_weights_is_kept(model):
     assert np.array_equal(cg.evaluate(X, model, scores=[]).labels, model.labels_)
 
 
-@pytest.mark.parametrize("form", ["float32", "sparse", "scaled by us", "scaled by the user", "distances"])
+@pytest.mark.parametrize(
+    "form", ["float32", "far off", "sparse", "scaled by us", "scaled by the user", "distances"]
+)
 def test_however_it_saw_the_rows(form):
     seen, given, options = {
         "float32": (FLAT.astype(np.float32), FLAT, {}),
+        "far off": ((FLAT / 30 + 74).astype(np.float32),) * 2 + ({},),
         "sparse": (sparse.csr_matrix(FLAT), sparse.csr_matrix(FLAT), {}),
         "scaled by us": (FLAT, FLAT, {"scale": "standard"}),
         "scaled by the user": (standardised(FLAT), FLAT, {"scale": "standard"}),
@@ -106,11 +113,15 @@ def test_a_model_fitted_to_some_columns_is_scored_in_those():
     assert result.scores["silhouette"].value == pytest.approx(silhouette_score(clean, model.labels_))
 
 
-def test_in_a_comparison_that_skips_a_row_and_in_a_search():
-    model = unrepeatable().fit(FLAT).set_params(random_state=None)
+@pytest.mark.parametrize(
+    "model",
+    [unrepeatable(), cluster.AgglomerativeClustering(9), make_pipeline(StandardScaler(), unrepeatable())],
+)
+def test_in_a_comparison_that_skips_a_row_and_in_a_search(model):
+    labels = model.fit_predict(FLAT)
     ranking = cg.compare(FLAT, {"model": model, "holed": np.r_[np.nan, np.zeros(149)]}, scores=[])
-    assert np.array_equal(ranking.best.labels[1:], model.labels_[1:])
-    assert np.array_equal(cg.search(FLAT, estimator=model, scores=[]).best.labels, model.labels_)
+    assert np.array_equal(ranking.best.labels[1:], labels[1:]) and "own_labels" in notes_of(ranking)
+    assert np.array_equal(cg.search(FLAT, estimator=model, scores=[]).best.labels, labels)
 
 
 def test_a_wrapper_stands_for_its_model():
@@ -148,3 +159,13 @@ def test_the_variances_of_a_standardised_distance_divide_the_rows_once():
 def test_what_does_not_cluster_is_refused():
     with pytest.raises(InputError, match="StandardScaler is not a clusterer"):
         cg.evaluate(X, StandardScaler())
+
+
+def test_a_count_that_was_changed_after_the_fit_gets_a_new_fit():
+    result = cg.evaluate(X, cluster.KMeans(2).fit(X).set_params(n_clusters=3), scores=[])
+    assert result.n_clusters == 3 and "refitted" in notes_of(result)
+
+
+def test_a_clusterer_that_cannot_take_the_rows_fails_alone():
+    ranking = cg.compare(sparse.csr_array(X), {"dense only": cluster.MeanShift(), "true": GROUPS}, scores=[])
+    assert "dense" in ranking.table["reason"][1]

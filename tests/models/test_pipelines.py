@@ -174,3 +174,40 @@ def test_a_pipeline_that_fails_is_named_and_the_others_go_on():
         X, {"broken": broken, "sound": make_pipeline(StandardScaler(), k_means())}, scores=[]
     )
     assert ranking.best.name == "sound" and "PCA failed" in ranking.table["reason"][1]
+
+
+def test_a_fitted_and_an_unfitted_pipeline_share_their_space():
+    table, pipeline = (
+        pd.DataFrame(X, columns=list("abcd")),
+        make_pipeline(StandardScaler(), PCA(3), k_means()),
+    )
+    ranking = cg.compare(table, {"fitted": clone(pipeline).fit(table), "unfitted": pipeline}, scores=[])
+    assert "PCA" in notes_of(ranking)["pipeline_space"]
+
+
+def test_a_new_fit_honours_ignore_and_an_old_one_says_that_it_cannot():
+    table, pipeline = pd.DataFrame(X, columns=list("abcd")), make_pipeline(StandardScaler(), k_means())
+    assert cg.evaluate(table, pipeline.fit(table[:90]), ignore="d", scores=[]).space["columns"] == list("abc")
+    assert (
+        "ignore="
+        in notes_of(cg.evaluate(table, pipeline.fit(table), ignore="d", scores=[]))["pipeline_space"]
+    )
+
+
+def test_flags_reach_a_pipeline():
+    table = pd.get_dummies(pd.DataFrame({"x": X[:, 3], "kind": np.array(list("abc"))[GROUPS]}))
+    pipeline = make_pipeline(StandardScaler(), k_means())
+    assert_scored_as_it_ran(cg.evaluate(table, pipeline), pipeline, table)
+
+
+def test_a_metric_for_radians_is_not_used_on_the_degrees_before_them():
+    places = pd.DataFrame(GROUPED[:, :2] * 3, columns=["lat", "lon"])
+    on_earth = make_pipeline(FunctionTransformer(np.radians), DBSCAN(0.06, metric="haversine"))
+    ranking = cg.compare(
+        places, {"earth": on_earth, "flat": make_pipeline(StandardScaler(), k_means())}, scores=[]
+    )
+    assert ranking.best.space["metric"] == "euclidean"
+    named = cg.evaluate(places, on_earth, lat="lat", lon="lon")
+    assert named.space["unit"] == "km" and silhouette(named) == pytest.approx(
+        silhouette(cg.evaluate(places, on_earth))
+    )

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Collection, Iterator
-from numbers import Integral
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -22,18 +22,18 @@ class Undefined(InputError):
 
 @contextlib.contextmanager
 def borrowing(before: str = "", after: str = "") -> Iterator[None]:
-    """Around a call that hands the user's input to another library, whose ValueError is then a refusal."""
+    """Around a call that hands the user's input to another library, whose complaint is then a refusal."""
     try:
         yield
-    except InputError:
+    except (InputError, AttributeError):  # the second lets scikit-learn's NotFittedError keep its name
         raise
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         kind = OptionError if isinstance(error, TypeError) else InputError
         raise kind(f"{before}{error}{after}") from error
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
-    if not any(value == choice for choice in choices):
+    if not (isinstance(value, str | Real) and value in choices):
         raise OptionError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 

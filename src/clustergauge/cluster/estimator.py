@@ -102,7 +102,8 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return self.fit(X, sample_weight=sample_weight).labels_
 
     def _metric_options(self) -> dict[str, Any]:
-        options = dict(self.metric_params or {})
+        with borrowing("metric_params must be a dict: "):
+            options = dict(self.metric_params or {})
         if "p" in options and self.p is not None:
             warn("p is given twice; the one in metric_params is used.", SyntaxWarning)
         if self.metric == "minkowski":

@@ -9,7 +9,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -54,9 +54,14 @@ def open_file(path: str) -> Iterator[LocalFile]:
         ) from error
 
 
-def reading_bytes() -> AbstractContextManager[None]:
-    """Around a library that decodes the file, and so fails with a ValueError if the file is damaged."""
-    return borrowing("it is damaged (", "). Save or download it again.")
+@contextmanager
+def reading_bytes() -> Iterator[None]:
+    """Around a library that decodes the file, whose complaints are about the file and not about us."""
+    try:
+        with borrowing("it is damaged (", "). Save or download it again."):
+            yield
+    except NotImplementedError as error:
+        raise InputError(f"it is packed in a way that cannot be read ({error}). Unpack it first.") from error
 
 
 def _explain(error: Exception) -> str:

@@ -92,8 +92,9 @@ def for_model(study: Study, name: str, model: Model, space: Space, own: OwnLabel
         return replace(candidate, labels=encode(own.labels), decisions=[decision], failure=None)
     if is_fitted(model.last):
         message = (
-            f"{title} had been fitted, but not to these rows as far as can be told, so a copy was fitted "
-            "again. To judge the fit that it has, pass its labels_, or its predictions for these rows."
+            f"{title} had been fitted, but its fit does not match these rows and its parameters, so a copy "
+            "was fitted again. To judge the fit that it has, pass its labels_, or its predictions for these "
+            "rows."
         )
         return replace(candidate, decisions=[Note("refitted", message), *candidate.decisions])
     return candidate

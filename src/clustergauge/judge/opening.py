@@ -17,7 +17,7 @@ from ..geometry.distances.table import kind_of
 from ..geometry.space import Space
 from ..metrics.registry import INTERNAL
 from ..models.fitted import OwnLabels, is_fitted, own_labels
-from ..models.metric import agreed_measure, measure_of, refuse_similarities
+from ..models.metric import agreed_measure, measure_of, warn_of_similarities
 from ..models.model import Model, final_step, is_model
 from .candidates import Candidate, for_model
 from .options import Options
@@ -43,18 +43,15 @@ def open_study(
     reading = Reading(columns, options.ignored_columns, INTERNAL, kind_of(*measure).is_precomputed)
 
     if piped:
-        if not bare:
-            with contextlib.suppress(InputError):  # where they differ, the user's metric judges them all
-                measure = agreed_measure(options.measure, [model.last for model in piped.values()])
-        pipelines = _run_pipelines(X, given, piped, reading, options, needs_input=bool(bare or ours))
-        study = pipelines.study(measure, warnings, needs_input=bool(bare or ours))
+        needs_input = bool(bare or ours or options.in_degrees)
+        pipelines = _run_pipelines(X, given, piped, reading, options, needs_input)
+        study = pipelines.study(measure if needs_input else None, warnings)
     else:
         dataset = load(X, given, options.truth, reading)
         study = Study.of_input(dataset, measure, options, warnings)
-    if measure != options.measure and study.space.metric == measure.metric:
-        notes.append(
-            Note("metric_from_clusterer", f"Scored with the clusterer's own metric, {measure.metric!r}.")
-        )
+    if study.space.metric != options.measure.metric or measure != options.measure:
+        message = f"Scored with the clusterer's own metric, {study.space.metric!r}."
+        notes.append(Note("metric_from_clusterer", message))
     study = replace(study, decisions=study.decisions + notes)
 
     def candidate(name: str) -> Candidate:
@@ -76,10 +73,10 @@ def _model(spec: Any, options: Options) -> Model:
             f"{type(final_step(model.last)).__name__} is not a clusterer: it has no fit_predict. Pass one "
             "that has, such as KMeans(), or pass labels."
         )
-    refuse_similarities(model.last)
+    warn_of_similarities(model.last)
     # Distances and coordinates belong to the data, so they judge unless the last step takes them too.
     kind, own = kind_of(*options.measure), measure_of(model.last)
-    passes_them_on = not options.in_degrees and own is not None and own.metric == options.measure.metric
+    passes_them_on = own is not None and own.metric == options.measure.metric
     return model.in_one_piece() if not kind.may_be_scaled and not passes_them_on else model
 
 
@@ -106,6 +103,7 @@ def _run_pipelines(
     needs_input: bool,
 ) -> "Pipelines":
     """Rows with gaps are kept if the pipelines can fill them in."""
+    from .pipeline_inputs import PipelineInputs
     from .pipelines import Pipelines
 
     def attempt(skips_gaps: bool) -> Pipelines:
@@ -113,7 +111,7 @@ def _run_pipelines(
             X, given, options.truth, replace(reading, needs_numbers=needs_input, skips_gaps=skips_gaps)
         )
         reserved = [spec for spec in (*given.values(), options.truth) if names_a_column(spec)]
-        return Pipelines(X, dataset, options, reserved, models)
+        return Pipelines(PipelineInputs(X, dataset, options, reserved), models)
 
     skips_gaps = needs_input or options.scale != "none"
     first = attempt(skips_gaps)
@@ -126,9 +124,8 @@ def _run_pipelines(
 def _own_labels(estimator: Any, study: Study) -> OwnLabels | None:
     if not is_fitted(estimator) or not study.space.in_memory:
         return None
-    own = own_labels(estimator, _forms_of(study.dataset, study.space, estimator), study.space)
-    has_skipped = own is not None and len(own.labels) > study.space.n_rows
-    return own._replace(labels=own.labels[study.dataset.used]) if own and has_skipped else own
+    own = own_labels(estimator, _forms_of(study.dataset, study.space, estimator))
+    return own and own.of_rows(study.dataset.used)
 
 
 def _forms_of(dataset: Dataset, space: Space, estimator: Any) -> Iterator[Matrix]:
@@ -137,7 +134,9 @@ def _forms_of(dataset: Dataset, space: Space, estimator: Any) -> Iterator[Matrix
         if isinstance(source, ArraySource):
             yield source.array
     if dataset.frame is not None:
-        numbers = dataset.frame.select_dtypes(["number", "bool"]).to_numpy(float, na_value=float("nan"))
+        frame, names = dataset.frame, list(getattr(estimator, "feature_names_in_", ()))
+        seen = frame[names] if names and set(names) <= set(frame.columns) else frame
+        numbers = seen.select_dtypes(["number", "bool"]).to_numpy(float, na_value=float("nan"))
         yield from (numbers, numbers[dataset.used])
     if space.matrix is None:
         yield rows_for(estimator, space)

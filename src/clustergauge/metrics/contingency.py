@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import InputError, OptionError
+from .._base.errors import InputError, OptionError, borrowing
 from .._base.types import Array
 from ..compute import blocks
 from ..compute.jit import frozen, kernel
@@ -71,7 +71,8 @@ class Contingency:
     @classmethod
     def of_matrix(cls, matrix: Any) -> "Contingency":
         """From a table that the user already counted."""
-        matrix = matrix.tocsr() if is_sparse(matrix) else np.asarray(matrix, np.float64)
+        with borrowing("contingency must be a table of counts: "):
+            matrix = matrix.tocsr() if is_sparse(matrix) else np.asarray(matrix, np.float64)
         values = matrix.data if is_sparse(matrix) else matrix
         if matrix.ndim != 2 or not np.isfinite(values).all() or (values < 0).any():
             raise InputError(

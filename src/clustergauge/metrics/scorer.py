@@ -1,15 +1,15 @@
 """Scores as objectives for scikit-learn's searches and for Optuna."""
 
+import copy
 import math
 from dataclasses import dataclass
 from typing import Any
 
 from .._base.alerts import warn
-from .._base.errors import InputError, Undefined, check_choice
-from ..data.arrays import as_matrix
+from .._base.errors import InputError, Undefined, borrowing, check_choice
 from ..geometry.distances.table import canonical, name_of_metric
 from ..models.fitted import is_fitted, own_labels
-from ..models.metric import Measure, measure_of, refuse_similarities
+from ..models.metric import Measure, measure_of, warn_of_similarities
 from ..models.model import Model
 from .inputs import space_for_scores
 from .registry import SCORES, ScoreInfo
@@ -57,10 +57,11 @@ class _Scorer:
         if info.needs == "truth" and y is None:
             raise InputError(f"The score {self.score!r} needs the true labels; pass them as y.")
         if info.needs != "truth" and "metric" not in self.options:
-            refuse_similarities(model.last)
-        for transformer in model.transformers:
-            X = transformer.transform(X)
-        labels = _labels(model.last, X)
+            warn_of_similarities(model.last)
+        with borrowing():
+            for transformer in model.transformers:
+                X = transformer.transform(X)
+            labels = _labels(model.last, X)
         try:
             if info.needs == "truth":
                 value = info.public(y, labels, **self.options)
@@ -96,5 +97,6 @@ def _labels(clusterer: Any, X: Any) -> Any:
 
     if hasattr(clusterer, "predict"):
         return clusterer.predict(X)
-    own = own_labels(clusterer, map(as_matrix, [X])) if is_fitted(clusterer) else None
-    return clone(clusterer).fit_predict(X) if own is None else own.labels
+    own = own_labels(clusterer, [X]) if is_fitted(clusterer) else None
+    # A copy, since HDBSCAN for one overwrites a matrix of distances.
+    return own.labels if own and own.sure else clone(clusterer).fit_predict(copy.deepcopy(X))

@@ -6,27 +6,34 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._base.alerts import collecting
 from .._base.overhearing import overhearing
 from .._base.types import Array, Matrix
-from ..compute import blas
-from ..data.arrays import is_sparse
+from ..compute import blas, blocks
+from ..data.arrays import as_matrix, is_sparse
 from ..data.summaries import evenly_spaced
+from ..geometry.distances.table import METRICS
 from ..geometry.space import Space
 from ..geometry.trees.neighbours import neighbours_among
+from .metric import Measure, measure_of
 from .model import final_step
 
 _SAME = 1e-4  # of the values' spread; float32, or a transformer run a second time, moves them less
-_MOSTLY_PREDICTED = 0.99  # a row midway between two centres may go either way
-_PROBES, _POOL, _FEWEST_IN_POOL = 128, 2048, 30
-# Halfway between what chance gives and what the model's own rows give. Chance is ten standard errors away.
-_NEARER_THAN_PARTNER = 0.25
+_PROBES = 64  # rows; enough that other rows do not match by chance
+_NEARLY_ALL = 0.8  # of the probes; ties and rounding spoil a few
 _FOLLOWING = 0.3  # of the way from chance to every row sharing its nearest neighbour's label
 _LAST_GAIN = 0.02  # a mixture's bound is one step old, and a converged step gains far less
+_ROWS_AT_ONCE = 8192
 
 
 class OwnLabels(NamedTuple):
     labels: Array
     sure: bool  # or else the labels only suit the rows
+
+    def of_rows(self, used: Array | slice) -> "OwnLabels":
+        """Without the rows that are skipped, if it was fitted to those too."""
+        saw_more = isinstance(used, np.ndarray) and len(self.labels) > len(used)
+        return self._replace(labels=self.labels[used]) if saw_more else self
 
 
 def is_fitted(estimator: Any) -> bool:
@@ -34,46 +41,56 @@ def is_fitted(estimator: Any) -> bool:
     return getattr(last, "labels_", None) is not None or hasattr(last, "n_features_in_")
 
 
-def own_labels(estimator: Any, tables: Iterable[Matrix], space: Space | None = None) -> OwnLabels | None:
-    """``tables`` are the forms in which it may have seen the rows. With no space, only its records count."""
+def own_labels(estimator: Any, tables: Iterable[Any]) -> OwnLabels | None:
+    """``tables`` are the forms in which it may have seen the rows."""
+    for table in () if _was_told_another_count(final_step(estimator)) else tables:
+        # A model may raise or warn of anything on rows that are not its own.
+        with contextlib.suppress(Exception), collecting(), overhearing(), blas.one_thread():
+            if found := _traced(estimator, as_matrix(table)):
+                return found
+    return None
+
+
+def _was_told_another_count(model: Any) -> bool:
+    """By ``set_params``, after the fit. No other change of a parameter leaves a trace."""
+    asked = getattr(model, "n_clusters", getattr(model, "n_components", None))
+    centres = getattr(model, "cluster_centers_", getattr(model, "means_", None))
+    found = getattr(model, "n_clusters_", None) if centres is None else len(centres)
+    return isinstance(asked, int | np.integer) and found is not None and found != asked
+
+
+def _traced(estimator: Any, rows: Matrix) -> OwnLabels | None:
     model = final_step(estimator)
-    labels = getattr(model, "labels_", None)
-    if model is estimator and (hasattr(model, "predict") or _kept_rows(model) is not None):
-        for rows in tables:
-            # A model may raise anything on rows that are not its own.
-            with contextlib.suppress(Exception), overhearing(), blas.one_thread():
-                if found := _from_records(model, rows):
-                    return found
-        return None
-    if space is None or labels is None or np.shape(labels) != (space.n_rows,):
-        return None
-    pairs = _claimed_neighbours(model, space.n_rows)
-    codes = np.unique(np.asarray(labels), return_inverse=True)[1]
-    suits = _follow_neighbours(space, codes) if pairs is None else _are_near(space, codes, *pairs)
-    return OwnLabels(np.asarray(labels), False) if suits else None
-
-
-def _kept_rows(model: Any) -> tuple[Any, Matrix] | None:
-    """DBSCAN keeps its core rows, and HDBSCAN all."""
-    if len(getattr(model, "core_sample_indices_", ())):
-        return model.core_sample_indices_, model.components_
-    raw = getattr(model, "_raw_data", None)
-    return None if raw is None else (slice(None), raw)
-
-
-def _from_records(model: Any, rows: Matrix) -> OwnLabels | None:
     if not hasattr(model, "labels_"):
         return OwnLabels(model.predict(rows), True) if _fits_mixture(model, rows) else None
-    labels = np.asarray(model.labels_)
-    if labels.shape != rows.shape[:1]:
+    labels, saw_rows = np.asarray(model.labels_), model is estimator  # or else a graph or kernel of them
+    if labels.shape != rows.shape[:1] or getattr(estimator, "n_features_in_", rows.shape[1]) != rows.shape[1]:
         return None
-    if kept := _kept_rows(model):
-        return OwnLabels(labels, True) if _are_same(rows[kept[0]], kept[1]) else None
-    rows = rows.astype(getattr(getattr(model, "cluster_centers_", rows), "dtype", rows.dtype), copy=False)
-    agreed = np.mean((model.predict(rows) == labels) | (labels == -1))
-    # Weights change the inertia, so a mismatch proves nothing.
-    sure = hasattr(model, "inertia_") and abs(model.score(rows) + model.inertia_) <= _SAME * model.inertia_
-    return OwnLabels(labels, bool(sure)) if agreed >= (_MOSTLY_PREDICTED if sure else 1) else None
+    if saw_rows and len(getattr(model, "core_sample_indices_", ())):  # DBSCAN keeps its core rows
+        sure = _are_same(rows[model.core_sample_indices_], model.components_)
+    elif saw_rows and _keeps_every_row(model):
+        sure = _are_same(rows, model._raw_data)
+    elif saw_rows and hasattr(model, "predict"):
+        if hasattr(model, "inertia_") and _has_the_inertia(model, rows, labels):
+            return OwnLabels(labels, True)
+        # Weights change the inertia, so that proved nothing.
+        precision = model.cluster_centers_.dtype if hasattr(model, "cluster_centers_") else rows.dtype
+        predicted = model.predict(rows.astype(precision, copy=False))
+        return OwnLabels(labels, False) if np.all((predicted == labels) | (labels == -1)) else None
+    else:
+        affinity = getattr(model, "affinity", None) if saw_rows else None
+        measure = measure_of(estimator) or Measure(affinity if affinity in METRICS else "euclidean", {})
+        space = Space.of(rows, measure.metric, options=measure.options)
+        shown = _neighbours_shown(model, space)
+        if shown is None:
+            return OwnLabels(labels, False) if _follow_neighbours(space, labels) else None
+        sure = bool(shown.mean() >= _NEARLY_ALL)
+    return OwnLabels(labels, True) if sure else None
+
+
+def _keeps_every_row(model: Any) -> bool:
+    """HDBSCAN does. But it overwrites a matrix of distances."""
+    return getattr(model, "_raw_data", None) is not None and getattr(model, "metric", None) != "precomputed"
 
 
 def _are_same(rows: Matrix, kept: Matrix) -> bool:
@@ -87,6 +104,22 @@ def _are_same(rows: Matrix, kept: Matrix) -> bool:
     return np.allclose(ours, theirs, rtol=np.finfo(np.float32).eps, atol=_SAME * spread, equal_nan=True)
 
 
+def _has_the_inertia(model: Any, rows: Matrix, labels: Array) -> bool:
+    from sklearn.metrics import euclidean_distances
+
+    centres = model.cluster_centers_.astype(float)
+    origin = (
+        np.zeros(1) if is_sparse(rows) else centres[0]
+    )  # squares of far-off values would lose their digits
+    inertia = 0.0
+    for start, stop in blocks.spans(len(labels), _ROWS_AT_ONCE):
+        part = rows[start:stop] if is_sparse(rows) else rows[start:stop] - origin
+        inertia += euclidean_distances(part, centres - origin, squared=True)[
+            np.arange(stop - start), labels[start:stop]
+        ].sum()
+    return bool(abs(inertia - model.inertia_) <= _SAME * model.inertia_)
+
+
 def _fits_mixture(model: Any, rows: Array) -> bool:
     """Each step of the fit leaves the mixture's mean at the rows' mean."""
     if hasattr(model, "mean_precision_"):  # Bayesian: the prior counts as some more rows
@@ -96,46 +129,45 @@ def _fits_mixture(model: Any, rows: Array) -> bool:
         agrees = round(n_rows) == len(rows)
     else:  # standardised rows all have one mean, so ask the likelihood too
         mean, gain = model.weights_ @ model.means_, model.score(rows) - model.lower_bound_
-        agrees = gain >= -_SAME and (gain <= _LAST_GAIN + model.tol or not model.converged_)
+        agrees = gain >= -2 * model.tol and (gain <= _LAST_GAIN + model.tol or not model.converged_)
     rounding = np.finfo(model.means_.dtype).eps * np.sqrt(len(rows))
     return agrees and np.allclose(mean, rows.mean(axis=0), rtol=rounding, atol=_SAME * rows.std(axis=0).max())
 
 
-def _claimed_neighbours(model: Any, n_rows: int) -> tuple[Array, Array] | None:
-    """Pairs of rows that were close when it was fitted."""
-    if hasattr(model, "children_"):  # the merges of two single rows
-        rows, partners = np.asarray(model.children_)[(np.asarray(model.children_) < n_rows).all(axis=1)].T
-    elif hasattr(model, "predecessor_"):
-        rows = np.flatnonzero(model.predecessor_ >= 0)
-        partners = model.predecessor_[rows]
+def _neighbours_shown(model: Any, space: Space) -> Array | None:
+    """For some rows, whether their neighbours here are those that it recorded. None if it recorded none."""
+    reach = 2  # a partner must be among this many nearest: the very nearest, but for a tie
+    if hasattr(model, "core_distances_"):  # OPTICS
+        rows = _probes(np.flatnonzero(np.isfinite(model.core_distances_)))
+        count = model.min_samples if model.min_samples > 1 else max(2, int(model.min_samples * space.n_rows))
+        cores = space.distance.lengths(neighbours_among(space, rows, count).keys[:, -1]) * space.distance.unit
+        return np.isclose(cores, model.core_distances_[rows], rtol=_SAME, atol=0) if len(rows) else None
+    if hasattr(model, "children_"):  # the earlier merges of two single rows
+        pairs = model.children_[(model.children_ < space.n_rows).all(axis=1)]
+        rows, partners = _probes(pairs[: (len(pairs) + 1) // 2]).T
     elif hasattr(model, "affinity_matrix_"):
-        rows = evenly_spaced(n_rows, _PROBES)
-        matrix = model.affinity_matrix_
+        rows, matrix = evenly_spaced(space.n_rows, _PROBES), model.affinity_matrix_
         affinities = matrix.tocsr()[rows].toarray() if is_sparse(matrix) else np.array(matrix[rows], float)
-        affinities[np.arange(len(rows)), rows] = -np.inf
-        partners = affinities.argmax(axis=1)
+        affinities[np.arange(len(rows)), rows] = 0
+        rows, partners = rows[affinities.any(axis=1)], affinities.argmax(axis=1)[affinities.any(axis=1)]
+        reach = model.n_neighbors if is_sparse(matrix) else reach
     else:
         return None
-    some = evenly_spaced(len(rows), _PROBES)
-    return (rows[some], partners[some]) if len(some) else None
+    if not len(rows):
+        return None
+    farthest = neighbours_among(space, rows, min(reach + 1, space.n_rows)).keys[:, -1]
+    return space.distance.keys(space.pack(rows), space.pack(partners)).diagonal() <= farthest * (1 + _SAME)
 
 
-def _are_near(space: Space, codes: Array, rows: Array, partners: Array) -> bool:
-    """Whether partners are nearer than most of the row's own cluster. Other rows may be sorted alike."""
-    pool, probes = evenly_spaced(space.n_rows, _POOL), space.pack(rows)
-    to_partner = space.distance.keys(probes, space.pack(partners)).diagonal()
-    nearer = space.distance.keys(probes, space.pack(pool)) < to_partner[:, None]
-    rivals = codes[rows, None] == codes[pool]
-    rivals[rivals.sum(axis=1) < _FEWEST_IN_POOL] = True
-    rivals &= rows[:, None] != pool
-    return bool(np.mean((nearer & rivals).sum(axis=1) / rivals.sum(axis=1)) < _NEARER_THAN_PARTNER)
+def _probes(items: Array) -> Array:
+    return items[evenly_spaced(len(items), _PROBES)]
 
 
-def _follow_neighbours(space: Space, codes: Array) -> bool:
-    chance = float(((np.bincount(codes) / len(codes)) ** 2).sum())
-    if chance == 1:
+def _follow_neighbours(space: Space, labels: Array) -> bool:
+    _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
         return False
-    rows = evenly_spaced(space.n_rows, 2 * _PROBES)
+    rows, chance = evenly_spaced(space.n_rows, 4 * _PROBES), float(((sizes / len(codes)) ** 2).sum())
     first, second = neighbours_among(space, rows, 2).rows.T
     shared = np.mean(codes[np.where(first == rows, second, first)] == codes[rows])
     return bool(shared - chance >= _FOLLOWING * (1 - chance))

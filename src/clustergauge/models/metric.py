@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from .._base.alerts import alert
 from .._base.errors import InputError, OptionError
+from .._base.notes import Note
 from .._base.types import Metric
 from ..geometry.distances.table import EUCLIDEAN, canonical, kind_of
 from .model import takes_similarities
@@ -61,10 +63,11 @@ def agreed_measure(chosen: Measure, estimators: Iterable[Any]) -> Measure:
     return named[0] if named and not chosen.options else chosen
 
 
-def refuse_similarities(estimator: Any) -> None:
+def warn_of_similarities(estimator: Any) -> None:
     if takes_similarities(estimator):
-        raise InputError(
-            f"{type(estimator).__name__} reads the data as precomputed affinities or similarities, and "
-            "scores need distances. Fit it yourself, and pass its labels with the rows, or with their "
-            "distances and metric='precomputed'."
+        message = (
+            f"{type(estimator).__name__} reads the data as precomputed affinities, or similarities, but the "
+            "scores read each row as a list of measurements, so do not rely on them. Pass its labels with "
+            "the original rows, or with their distances and metric='precomputed'."
         )
+        alert(Note("looks_like_similarities", message))

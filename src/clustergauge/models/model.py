@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .._base.errors import InputError
+from .._base.errors import InputError, borrowing
 
 _UNNAMED = {"n_jobs", "copy"}  # they change no label
 
@@ -87,8 +87,9 @@ def seeded(estimator: Any, seed: int) -> Any:
     """An unfitted copy that gives the same labels every time, on one thread."""
     from sklearn.base import clone
 
-    fresh = clone(estimator, safe=False)
-    settings = fresh.get_params() if hasattr(fresh, "get_params") else {}
+    with borrowing():
+        fresh = clone(estimator, safe=False)
+        settings = fresh.get_params() if hasattr(fresh, "get_params") else {}
     changes: dict[str, Any] = {
         name: seed for name in settings if name.endswith("random_state") and settings[name] is None
     }

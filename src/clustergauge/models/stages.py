@@ -19,6 +19,9 @@ from .._base.errors import InputError, OptionError
 from .._base.overhearing import Heard, overhearing
 from .._base.types import Scale
 from ..compute import blas
+from ..data.arrays import as_matrix, is_sparse
+
+_ROUNDING = 1e-9  # of a column's usual size
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,18 +41,45 @@ class Stages:
     """Pipelines whose steps give equal rows get the same ``Stage``."""
 
     _by_step: dict[tuple[Stage, str | None], Stage] = field(default_factory=dict)
-    _by_rows: dict[str | None, Stage] = field(default_factory=dict)
+    _distinct: list[Stage] = field(default_factory=list)
 
     def run(self, start: Stage, transformers: Sequence[Any], fit: bool) -> list[Stage]:
         path = [start]
         for transformer in transformers:
             key = path[-1], _digest((transformer, fit))
             if key[1] is None or key not in self._by_step:
-                stage = _after(path[-1], transformer, fit)
-                digest = _digest(stage.rows)
-                self._by_step[key] = stage if digest is None else self._by_rows.setdefault(digest, stage)
+                self._by_step[key] = self._known_as(_after(path[-1], transformer, fit))
             path.append(self._by_step[key])
         return path[1:]
+
+    def _known_as(self, stage: Stage) -> Stage:
+        for known in self._distinct:
+            if _are_equal(known.rows, stage.rows):
+                return known
+        self._distinct.append(stage)
+        return stage
+
+
+def _are_equal(first: Any, second: Any) -> bool:
+    """But for rounding, which differs between ``fit_transform`` and ``transform``, and with the layout."""
+    forms = [
+        (type(rows), getattr(rows, "shape", None), list(map(str, getattr(rows, "columns", ()))))
+        for rows in (first, second)
+    ]
+    if forms[0] != forms[1]:
+        return False
+    try:
+        first, second = as_matrix(first), as_matrix(second)
+    except InputError:  # not numbers yet
+        return (digest := _digest(first)) is not None and digest == _digest(second)
+    if is_sparse(first):
+        return bool(abs(first - second).max() <= _ROUNDING * abs(first).max())
+    sizes = np.nan_to_num(np.abs(first.astype(float))).mean(axis=0)
+    return bool(
+        np.all(
+            (np.abs(first.astype(float) - second) <= _ROUNDING * sizes) | (np.isnan(first) & np.isnan(second))
+        )
+    )
 
 
 def _digest(value: Any) -> str | None:

@@ -174,6 +174,9 @@ def cluster_grid(result: Assessment, most: int, wide: bool) -> Grid:
         del columns[heading]
     more = result.n_clusters - len(shown)
     footnote = f"And {counted(more, 'smaller cluster')}; .clusters and --json list them all." if more else ""
+    if "pipeline" in result.space and any(columns["Centre"]):
+        names = [f"column {name}" if name.isdigit() else name for name in described_by(result) or ()]
+        footnote = f"Centres are in {listed(names)}. {footnote}".strip()
     return _grid(columns, ("Cluster", "Centre", "Nearest", "Typical row"), footnote, shown.index)
 
 

@@ -1,0 +1,111 @@
+"""What to give a pipeline's first step: the user's own table, or the measurements that we chose from it."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import _safe_indexing  # documented, despite its name
+
+from .._base.errors import InputError
+from .._base.types import Matrix
+from ..data.columns import positions_of
+from ..data.dataset import Dataset
+from ..geometry.space import Space, whole_array
+from ..models.model import Model
+from ..models.stages import Stage, wants_the_table
+from .options import Options
+
+
+@dataclass(frozen=True, eq=False)
+class PipelineInputs:
+    X: Any
+    dataset: Dataset
+    options: Options
+    reserved: list[Any]  # the columns that hold labels
+
+    @property
+    def values(self) -> Matrix:
+        return whole_array(self.dataset.source)
+
+    def for_fitted(self, model: Model) -> Iterator[Stage]:
+        """As it may have seen the rows in its fit, whatever the options say."""
+        if seen := self._columns_seen(model, ()):
+            yield self._table_of(seen)
+        yield from self.for_new_fit(model, scaled=False)
+
+    def with_skipped_rows(self, model: Model) -> Stage:
+        seen = self._columns_seen(model, ())
+        return Stage(_safe_indexing(self.X, seen, axis=1) if seen else self.X, None)
+
+    def for_new_fit(self, model: Model, scaled: bool) -> Iterator[Stage]:
+        """The likeliest first."""
+        frame, has_numbers = self.dataset.frame, bool(self.values.shape[1])
+        wants_table = frame is not None and any(map(wants_the_table, model.transformers))
+        if scaled:
+            if wants_table:
+                yield replace(
+                    self._scaled, rows=pd.DataFrame(self._scaled.rows, columns=self.dataset.columns)
+                )
+            yield self._scaled
+            return
+        if self.options.wanted_columns is None and (seen := self._columns_seen(model, self._barred)):
+            yield self._table_of(seen)
+        if wants_table or not has_numbers or self._has_only_numbers_and_flags:
+            yield self._table
+        if has_numbers:
+            yield self._measured
+
+    def _columns_seen(self, model: Model, barred: Sequence[Any]) -> list[int]:
+        """Where the columns that it was fitted to stand in this table, if all are there."""
+        frame, names = self.dataset.frame, list(getattr(model.transformers[0], "feature_names_in_", ()))
+        return (
+            positions_of(frame, names, barred)
+            if frame is not None and set(names) <= set(frame.columns)
+            else []
+        )
+
+    @property
+    def _barred(self) -> list[Any]:
+        return [*self.reserved, *self.options.ignored_columns]
+
+    @property
+    def _has_only_numbers_and_flags(self) -> bool:
+        """As after ``get_dummies``. The flags are not among the measurements, but a pipeline takes them."""
+        frame = self.dataset.frame
+        if frame is None:
+            return False
+        kinds = [
+            frame.dtypes.iloc[at].kind
+            for at in positions_of(frame, self.options.wanted_columns, self._barred)
+        ]
+        return 0 < kinds.count("b") == len(kinds) - self.values.shape[1]
+
+    @functools.cached_property
+    def _measured(self) -> Stage:
+        return Stage(self.values, self.dataset.columns if self.dataset.has_names else None)
+
+    @functools.cached_property
+    def _scaled(self) -> Stage:
+        if not self.values.shape[1]:
+            raise InputError("There are no columns of numbers for scale= to scale. Leave it to the pipeline.")
+        rows = Space.of(self.values, scale=self.options.scale).distance.embed(self.values)
+        return replace(self._measured, rows=rows, scale=self.options.scale)
+
+    @functools.cached_property
+    def _table(self) -> Stage:
+        frame, options = self.dataset.frame, self.options
+        if frame is None:
+            return self._table_of(None)
+        return self._table_of(positions_of(frame, options.wanted_columns, self._barred))
+
+    def _table_of(self, columns: list[int] | None) -> Stage:
+        """The user's own container, without the rows that are skipped."""
+        table, frame = self.X, self.dataset.frame
+        if frame is not None and columns is not None and columns != list(range(frame.shape[1])):
+            table = _safe_indexing(table, columns, axis=1)
+        if isinstance(self.dataset.used, np.ndarray):
+            table = _safe_indexing(table, self.dataset.used)
+        return Stage(table, None, from_table=True)
