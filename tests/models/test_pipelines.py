@@ -89,6 +89,8 @@ def test_it_gets_the_table_that_it_was_made_for(library):
     assert_scored_as_it_ran(result, make_pipeline(columns, k_means()), table)
     assert result.n_skipped == 0 and result.space["columns"][-1] == "onehotencoder__island_Skye"
     assert "text_columns" not in notes_of(result)
+    means = birds()[MEASUREMENTS].groupby(result.labels).mean()
+    np.testing.assert_allclose(result.clusters["centre"].tolist(), means)
 
 
 def test_it_never_sees_the_truth():

@@ -73,7 +73,7 @@ class Space:
         return cls(ArraySource(np.arange(source.shape[0])[:, None]), distance, metric, kind, "none")
 
     @classmethod
-    def euclidean(cls, points: Array | Source) -> "Space":
+    def euclidean(cls, points: Matrix | Source) -> "Space":
         """With no checks: for coordinates that we computed ourselves, or that the caller will check."""
         source = points if isinstance(points, Source) else ArraySource(points)
         return cls(source, fit_distance(source, 1.0, "euclidean", {}, "none"), "euclidean", EUCLIDEAN, "none")

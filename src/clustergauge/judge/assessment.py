@@ -15,7 +15,7 @@ from ..structure.verdict import judge
 from .candidates import Candidate
 from .explain import findings, tables
 from .explain.pictures import k_distances_of, picture_of
-from .explain.profiles import MOST_DESCRIBED, Profiles, centres_of, profiles_of
+from .explain.profiles import MOST_DESCRIBED, Profiles, centres_of, in_users_units, profiles_of
 from .results import Assessment
 from .scoring import Scoring
 from .study import Study
@@ -29,8 +29,9 @@ def assess(study: Study, candidate: Candidate, stability: Array | None = None) -
     scores, clusters = scoring.all(), scoring.clusters
     if stability is not None:
         scoring.by_cluster["stability"] = stability
-    centres = centres_of(study.described, clusters)
-    profiles = profiles_of(study.described, clusters, centres)
+    described = in_users_units(study, clusters)
+    centres = centres_of(described, clusters)
+    profiles = profiles_of(described, clusters, centres)
     surveyed, survey = study.survey(_fineness(clusters))
     drowned = findings.are_drowned(study, candidate.labels)
     judgement = judge(survey, np.asarray(clusters.codes[surveyed]), clusters, drowned)
@@ -46,7 +47,7 @@ def assess(study: Study, candidate: Candidate, stability: Array | None = None) -
         n_skipped=len(dataset.skipped),
         n_clusters=clusters.n_clusters,
         n_noise=clusters.n_left_out,
-        space=_space_record(study),
+        space=_space_record(study, described),
         scores=scores,
         clusters=tables.cluster_table(scoring, centres, profiles),
         points=tables.point_table(scoring),
@@ -74,7 +75,7 @@ def assess(study: Study, candidate: Candidate, stability: Array | None = None) -
     )
 
 
-def _space_record(study: Study) -> dict[str, Any]:
+def _space_record(study: Study, described: Study) -> dict[str, Any]:
     record: dict[str, Any] = {
         "metric": name_of_metric(study.space.metric),
         "scale": study.scale,
@@ -83,7 +84,7 @@ def _space_record(study: Study) -> dict[str, Any]:
         "unit": "km" if study.options.in_degrees else None,
     }
     if study.steps:
-        record["pipeline"] = {"steps": list(study.steps), "described_by": study.described.columns}
+        record["pipeline"] = {"steps": list(study.steps), "described_by": described.columns}
     return record
 
 

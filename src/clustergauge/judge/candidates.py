@@ -92,7 +92,7 @@ def for_model(study: Study, name: str, model: Model, space: Space, own: OwnLabel
         return replace(candidate, labels=encode(own.labels), decisions=[decision], failure=None)
     if is_fitted(model.last):
         message = (
-            f"{title} had been fitted, but its fit does not match these rows and its parameters, so a copy "
+            f"{title} had been fitted, but that fit cannot be traced to these rows and parameters, so a copy "
             "was fitted again. To judge the fit that it has, pass its labels_, or its predictions for these "
             "rows."
         )

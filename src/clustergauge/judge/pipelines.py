@@ -103,7 +103,8 @@ class Pipelines:
 
     def _shared(self, space: Space, what: str) -> Note:
         others = sum(run.space is not space for run in self.runs.values())
-        who = "The pipeline" if len(self.runs) == 1 else f"{others:,} of the {len(self.runs):,} pipelines"
+        every = "The pipeline" if others == 1 else "Each pipeline"
+        who = every if others == len(self.runs) else f"{others:,} of the {len(self.runs):,} pipelines"
         return Note(
             "shared_space",
             f"Everything is scored in one space: {what}, by {name_of_metric(space.metric)} distance. {who} "

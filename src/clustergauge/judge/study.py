@@ -2,15 +2,13 @@
 
 import functools
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.types import Array, Scale
 from ..data.dataset import Dataset
-from ..data.summaries import largest_magnitude
 from ..geometry.distances.dense import DenseDistance
 from ..geometry.space import Sample, Space
 from ..metrics.inputs import scorable_space
@@ -54,18 +52,6 @@ class Study:
     def column_name(self, column: int) -> str:
         name = str(column) if self.columns is None else self.columns[column]
         return f"column {name}" if name.isdigit() else name
-
-    @functools.cached_property
-    def described(self) -> "Study":
-        """What clusters are described by: the user's own columns, and not a pipeline's, if they are whole."""
-        source = self.dataset.source
-        if not self.steps or not source.shape[1]:
-            return self
-        try:
-            largest_magnitude(source, None)
-        except InputError:  # the pipeline filled in some gaps
-            return self
-        return replace(self, space=Space.euclidean(source), columns=self.dataset.columns, steps=())
 
     @functools.cached_property
     def _drawn(self) -> Array:

@@ -291,7 +291,7 @@ def has_shared_scores(ranking: Recommendation) -> bool:
 def unranked(ranking: Recommendation, failed_only: bool = False) -> list[tuple[str, str]]:
     table = listing(ranking)
     table = table.loc[table["failed"] if failed_only else table["reason"].notna()]
-    return list(zip(table["name"], table["reason"], strict=True))
+    return list(zip(table["short_name" if failed_only else "name"], table["reason"], strict=True))
 
 
 def range_sentence(ranking: Recommendation) -> str:

@@ -19,28 +19,8 @@ from .extension import on_all_rows, stability_on_sample
 from .rating import Ratings, are_tied, explain, score_columns, verdict_of
 from .trials import Trial, Trials
 
-_FIRST = (
-    "name",
-    "method",
-    "parameters",
-    "n_clusters",
-    "coverage",
-    "rating",
-    "agreement",
-    "verdict",
-    "match_with_best",
-)
-_LAST = ("same_as", "reason")
-_ALWAYS = (
-    "name",
-    "method",
-    "parameters",
-    "n_clusters",
-    "coverage",
-    "rating",
-    "agreement",
-    *_LAST,
-)  # even with no rows
+_ABOUT = ("name", "method", "parameters", "n_clusters", "coverage", "rating", "agreement")
+_FIRST, _LAST = (*_ABOUT, "verdict", "match_with_best"), ("same_as", "reason")  # the scores stand between
 
 
 @dataclass(frozen=True)
@@ -166,7 +146,7 @@ def table_of(
         ranks.append(
             (0, row["n_clusters"] < 2, -ratings.rounded[places[original]]) if ratings and rated else (1,)
         )
-    found = dict.fromkeys(key for row in rows for key in row) or dict.fromkeys(_ALWAYS)
+    found = dict.fromkeys(key for row in rows for key in row) or dict.fromkeys(_ABOUT + _LAST)
     middle = (key for key in found if key not in _FIRST + _LAST)
     columns = [key for key in (*_FIRST, *middle, *_LAST) if key in found]
     order = sorted(range(len(rows)), key=ranks.__getitem__)

@@ -66,7 +66,7 @@ def picture_of(scoring: Scoring, profiles: Profiles, k_distances: KDistances | N
         for code in profiles.codes[profiles.codes >= 0][:_MOST_CURVES].tolist():
             curves[code] = np.quantile(values[members.members(code)], np.linspace(0, 1, _CURVE_POINTS))
     layout = study.space.keep("map", lambda: _map_of(study))
-    names = [study.described.column_name(j) for j in profiles.columns.tolist()]
+    names = [profiles.study.column_name(j) for j in profiles.columns.tolist()]
     codes = np.asarray(clusters.codes[layout.rows])
     return Picture(
         layout,

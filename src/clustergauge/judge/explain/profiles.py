@@ -1,6 +1,6 @@
 """What each cluster is, in the user's own units and words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,12 @@ import pandas as pd
 from ..._base.types import Array
 from ..._base.words import number, percent
 from ...data import summaries
+from ...data.arrays import is_sparse, stored_values
 from ...data.labels import Partition
 from ...geometry.centroids import dense_centroids
 from ...geometry.embedding import Embedding
 from ...geometry.geography import EARTH_RADIUS_KM, place_of
+from ...geometry.space import Space, whole_array
 from ...metrics.dunn import diameter_keys
 from ..study import Study
 
@@ -22,6 +24,22 @@ _MOST_COLUMNS = 12  # what a plot of profiles has room for
 _MOST_TEXT_COLUMNS = 20  # each is counted for every cluster, and a table's telling ones come early
 _TELLING, _COMMON_VALUES = 0.15, 2  # a value is named if its share is this far above that in all rows
 _NAME_ROWS, _MOSTLY_DISTINCT = 2000, 0.5  # names seldom repeat among the first rows; categories do
+
+
+def in_users_units(study: Study, clusters: Partition) -> Study:
+    """The same rows in the user's own columns, where a pipeline made others from them."""
+    source = study.dataset.source
+    if not study.steps or not source.shape[1]:
+        return study
+    values = whole_array(source)
+    if not np.isfinite(stored_values(values)).all():
+        if is_sparse(values):
+            return study
+        # A gap that the pipeline filled takes its cluster's mean, which leaves that mean as it is.
+        table = pd.DataFrame(np.where(np.isfinite(values), values, np.nan))
+        table = table.fillna(table.groupby(clusters.codes).transform("mean")).fillna(table.mean())
+        values = table.fillna(0).to_numpy()
+    return replace(study, space=Space.euclidean(values), columns=study.dataset.columns, steps=())
 
 
 def centres_of(study: Study, clusters: Partition) -> Array | None:
@@ -51,6 +69,7 @@ def spans_km(study: Study, clusters: Partition) -> Array:
 class Profiles:
     """The described clusters by size, then the noise if there is any."""
 
+    study: Study  # whose columns they are described by
     codes: Array  # -1 is the noise
     columns: Array  # the columns that set any of them apart
     contrasts: Array  # each one's mean less the overall mean in those columns, in standard deviations
@@ -100,7 +119,7 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
         else np.arange(sample.space.n_columns)
     )
     contrasts = np.array([means[columns] for means in all_means]).reshape(len(all_means), len(columns))
-    return Profiles(described, columns, contrasts, records)
+    return Profiles(study, described, columns, contrasts, records)
 
 
 @dataclass(frozen=True)

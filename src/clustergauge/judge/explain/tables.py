@@ -27,7 +27,7 @@ def cluster_table(scoring: Scoring, centres: Array | None, profiles: Profiles) -
         "share": clusters.sizes / study.space.n_rows,
         "centre": [None] * k if centres is None else centres.tolist(),
     }
-    if study.described.space.kind.on_earth:
+    if profiles.study.space.kind.on_earth:
         columns["span_km"] = spans_km(study, clusters)
     unknown = np.full(k, np.nan)
     columns |= {"silhouette": unknown, "mean_distance": unknown, "nearest_cluster": [None] * k}
