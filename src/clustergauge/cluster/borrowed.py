@@ -13,7 +13,7 @@ from ..compute import blas, blocks
 from ..data.distance_matrices import without_dust
 from ..data.summaries import evenly_spaced
 from ..geometry.space import Sample, Space
-from ..models.metric import measure_of, takes_a_metric
+from ..models.metric import ruler_of, takes_a_metric
 from ..models.model import call_text, final_step, parameters_of, seeded
 from .clusterer import Clusterer, Fit
 
@@ -84,7 +84,7 @@ class Borrowed(Clusterer):
         return np.concatenate(list(parts)), "The model fitted there then labelled every row."
 
     def decisions(self, space: Space) -> list[Note]:
-        notes, kind, own = [], space.kind, measure_of(self.estimator)
+        notes, kind, own = [], space.kind, ruler_of(self.estimator)
         if not (own and own.metric == space.metric) and not (kind.has_centroids and kind.shape == "flat"):
             how = (
                 "on rows of unit length, where its distance rises with ours"
@@ -115,7 +115,7 @@ def rows_for(estimator: Any, space: Space) -> Matrix:
 
 
 def _mapped(estimator: Any, space: Space, raw: Matrix) -> Matrix:
-    own, embed = measure_of(estimator), space.distance.embed
+    own, embed = ruler_of(estimator), space.distance.embed
     if own is None or own.is_euclidean or space.is_sparse:
         return embed(raw)
     return embed.scaled(raw)  # it applies the metric itself

@@ -16,7 +16,7 @@ from ..cluster.methods.dbscan import Dbscan
 from ..data.labels import Labels, check_length, encode
 from ..geometry.space import Space
 from ..models.fitted import OwnLabels, is_fitted
-from ..models.model import Model, final_step, seeded
+from ..models.model import UserModel, final_step, seeded
 from ..structure.stability import stability_of
 from .study import Study
 
@@ -78,7 +78,7 @@ class Candidate:
         return stability_of(self.clusterer, self.space, self.labels.partition("exclude"), seed)
 
 
-def for_model(study: Study, name: str, model: Model, space: Space, own: OwnLabels | None) -> Candidate:
+def for_model(study: Study, name: str, model: UserModel, space: Space, own: OwnLabels | None) -> Candidate:
     """``own`` are the labels that it has, if it was fitted to these rows."""
     candidate = Candidate.of(
         name, clusterer_for(model.last), space, study.seed, method=type(model.whole).__name__

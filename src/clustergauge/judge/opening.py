@@ -17,8 +17,8 @@ from ..geometry.distances.table import kind_of
 from ..geometry.space import Space
 from ..metrics.registry import INTERNAL
 from ..models.fitted import OwnLabels, is_fitted, own_labels
-from ..models.metric import agreed_measure, measure_of, warn_of_similarities
-from ..models.model import Model, final_step, is_model
+from ..models.metric import agreed_ruler, ruler_of, warn_of_similarities
+from ..models.model import UserModel, final_step, is_model
 from .candidates import Candidate, for_model
 from .options import Options
 from .study import Study
@@ -38,18 +38,18 @@ def open_study(
     given = {name: spec for name, spec in specs.items() if name not in ours and name not in models}
     piped = {name: model for name, model in models.items() if model.transformers}
     bare = [model.last for model in models.values() if not model.transformers]
-    measure = agreed_measure(options.measure, bare)
+    ruler = agreed_ruler(options.ruler, bare)
     columns, notes = _columns(X, bare, options)
-    reading = Reading(columns, options.ignored_columns, INTERNAL, kind_of(*measure).is_precomputed)
+    reading = Reading(columns, options.ignored_columns, INTERNAL, kind_of(*ruler).is_precomputed)
 
     if piped:
         needs_input = bool(bare or ours or options.in_degrees)
         pipelines = _run_pipelines(X, given, piped, reading, options, needs_input)
-        study = pipelines.study(measure if needs_input else None, warnings)
+        study = pipelines.study(ruler if needs_input else None, warnings)
     else:
         dataset = load(X, given, options.truth, reading)
-        study = Study.of_input(dataset, measure, options, warnings)
-    if study.space.metric != options.measure.metric or measure != options.measure:
+        study = Study.of_input(dataset, ruler, options, warnings)
+    if study.space.metric != options.ruler.metric or ruler != options.ruler:
         message = f"Scored with the clusterer's own metric, {study.space.metric!r}."
         notes.append(Note("metric_from_clusterer", message))
     study = replace(study, decisions=study.decisions + notes)
@@ -66,8 +66,8 @@ def open_study(
     return study, [candidate(name) for name in specs]
 
 
-def _model(spec: Any, options: Options) -> Model:
-    model = Model.of(spec)
+def _model(spec: Any, options: Options) -> UserModel:
+    model = UserModel.of(spec)
     if not hasattr(model.last, "fit_predict"):
         raise InputError(
             f"{type(final_step(model.last)).__name__} is not a clusterer: it has no fit_predict. Pass one "
@@ -75,8 +75,8 @@ def _model(spec: Any, options: Options) -> Model:
         )
     warn_of_similarities(model.last)
     # Distances and coordinates belong to the data, so they judge unless the last step takes them too.
-    kind, own = kind_of(*options.measure), measure_of(model.last)
-    passes_them_on = own is not None and own.metric == options.measure.metric
+    kind, own = kind_of(*options.ruler), ruler_of(model.last)
+    passes_them_on = own is not None and own.metric == options.ruler.metric
     return model.in_one_piece() if not kind.may_be_scaled and not passes_them_on else model
 
 
@@ -97,7 +97,7 @@ def _columns(X: Any, estimators: list[Any], options: Options) -> tuple[list[Any]
 def _run_pipelines(
     X: Any,
     given: dict[str, Any],
-    models: dict[str, Model],
+    models: dict[str, UserModel],
     reading: Reading,
     options: Options,
     needs_input: bool,

@@ -12,7 +12,7 @@ from ..cluster.method import Method, all_methods
 from ..compute.seeds import Seed, seed_from
 from ..geometry.distances.table import canonical
 from ..metrics.registry import SCORES
-from ..models.metric import Measure
+from ..models.metric import Ruler
 from ..models.model import is_model
 
 
@@ -42,7 +42,7 @@ class Options:
         if (self.lat is None) != (self.lon is None):
             raise InputError("Coordinates need both lat= and lon= (--lat and --lon).")
         if self.in_degrees and (
-            self.metric not in (Options.metric, self.measure.metric) or self.columns is not None
+            self.metric not in (Options.metric, self.ruler.metric) or self.columns is not None
         ):
             raise InputError(
                 "lat= and lon= (--lat, --lon) settle the columns and the metric, so give neither."
@@ -53,11 +53,9 @@ class Options:
         return self.lat is not None
 
     @property
-    def measure(self) -> Measure:
+    def ruler(self) -> Ruler:
         return (
-            Measure("haversine", {"degrees": True})
-            if self.in_degrees
-            else Measure(*canonical(self.metric, {}))
+            Ruler("haversine", {"degrees": True}) if self.in_degrees else Ruler(*canonical(self.metric, {}))
         )
 
     @functools.cached_property

@@ -14,7 +14,7 @@ from .._base.types import Matrix
 from ..data.columns import positions_of
 from ..data.dataset import Dataset
 from ..geometry.space import Space, whole_array
-from ..models.model import Model
+from ..models.model import UserModel
 from ..models.stages import Stage, wants_the_table
 from .options import Options
 
@@ -30,17 +30,17 @@ class PipelineInputs:
     def values(self) -> Matrix:
         return whole_array(self.dataset.source)
 
-    def for_fitted(self, model: Model) -> Iterator[Stage]:
+    def for_fitted(self, model: UserModel) -> Iterator[Stage]:
         """As it may have seen the rows in its fit, whatever the options say."""
         if seen := self._columns_seen(model, ()):
             yield self._table_of(seen)
         yield from self.for_new_fit(model, scaled=False)
 
-    def with_skipped_rows(self, model: Model) -> Stage:
+    def with_skipped_rows(self, model: UserModel) -> Stage:
         seen = self._columns_seen(model, ())
         return Stage(_safe_indexing(self.X, seen, axis=1) if seen else self.X, None)
 
-    def for_new_fit(self, model: Model, scaled: bool) -> Iterator[Stage]:
+    def for_new_fit(self, model: UserModel, scaled: bool) -> Iterator[Stage]:
         """The likeliest first."""
         frame, has_numbers = self.dataset.frame, bool(self.values.shape[1])
         wants_table = frame is not None and any(map(wants_the_table, model.transformers))
@@ -58,7 +58,7 @@ class PipelineInputs:
         if has_numbers:
             yield self._measured
 
-    def _columns_seen(self, model: Model, barred: Sequence[Any]) -> list[int]:
+    def _columns_seen(self, model: UserModel, barred: Sequence[Any]) -> list[int]:
         """Where the columns that it was fitted to stand in this table, if all are there."""
         frame, names = self.dataset.frame, list(getattr(model.transformers[0], "feature_names_in_", ()))
         return (

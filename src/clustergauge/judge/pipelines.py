@@ -11,8 +11,8 @@ from ..geometry.distances.table import name_of_metric
 from ..geometry.space import Space
 from ..metrics.inputs import scorable_space
 from ..models.fitted import OwnLabels, is_fitted, own_labels
-from ..models.metric import Measure, measure_of
-from ..models.model import Model, seeded
+from ..models.metric import Ruler, ruler_of
+from ..models.model import UserModel, seeded
 from ..models.stages import Stage, Stages
 from .candidates import Candidate, for_model
 from .pipeline_inputs import PipelineInputs
@@ -22,13 +22,13 @@ from .study import Study
 @dataclass(frozen=True)
 class _Run:
     path: list[Stage]  # after each transformer
-    measure: Measure
+    ruler: Ruler
     space: Space
     own: OwnLabels | None = None
 
 
 class Pipelines:
-    def __init__(self, inputs: PipelineInputs, models: dict[str, Model]) -> None:
+    def __init__(self, inputs: PipelineInputs, models: dict[str, UserModel]) -> None:
         self.inputs, self.dataset, self.options, self.models = inputs, inputs.dataset, inputs.options, models
         self.n_rows, self.n_measurements = inputs.values.shape
         self._stages, self._spaces = Stages(), dict[tuple[Stage, str], Space]()
@@ -48,7 +48,7 @@ class Pipelines:
         candidate = for_model(study, name, self.models[name], run.space, run.own)
         return replace(candidate, warnings=run.path[-1].warnings)
 
-    def study(self, of_input: Measure | None, warnings: list[Note]) -> Study:
+    def study(self, of_input: Ruler | None, warnings: list[Note]) -> Study:
         """In the last output that all share; failing that, in the data; failing that, in the first one's.
 
         ``of_input`` is the metric of the data itself, if something else must be judged there.
@@ -57,11 +57,11 @@ class Pipelines:
         for stage in reversed(runs[0].path) if runs and of_input is None else ():
             if all(stage in run.path for run in runs):
                 with contextlib.suppress(InputError):  # such as text that is yet to become numbers
-                    return self._study_in(stage, self._space_of(stage, self._measure_at(stage)), warnings)
+                    return self._study_in(stage, self._space_of(stage, self._ruler_at(stage)), warnings)
         try:
             if not self.n_measurements:
                 raise InputError("The data has no columns of numbers.")
-            study = Study.of_input(self.dataset, of_input or self._measure_at(None), self.options, warnings)
+            study = Study.of_input(self.dataset, of_input or self._ruler_at(None), self.options, warnings)
         except InputError:
             if of_input is not None:
                 raise
@@ -71,12 +71,12 @@ class Pipelines:
         notes = [self._shared(study.space, "the data's own columns, before any pipeline")] if runs else []
         return replace(study, decisions=study.decisions + notes)
 
-    def _measure_at(self, stage: Stage | None) -> Measure:
+    def _ruler_at(self, stage: Stage | None) -> Ruler:
         """The last steps' metric, if they agree and the user chose no other."""
-        chosen, runs = self.options.measure, list(self.runs.values())
-        if len({str(run.measure) for run in runs}) != 1:
+        chosen, runs = self.options.ruler, list(self.runs.values())
+        if len({str(run.ruler) for run in runs}) != 1:
             return chosen
-        own = runs[0].measure
+        own = runs[0].ruler
         # Radians and precomputed distances mean something only where the last step reads them.
         suits = runs[0].space.kind.may_be_scaled or all(run.path[-1] is stage for run in runs)
         return own if suits and (chosen.is_euclidean or chosen.metric == own.metric) else chosen
@@ -124,7 +124,7 @@ class Pipelines:
             return ""
         return f" A fitted pipeline reads the data as it did in its fit, regardless of {listed(names)}."
 
-    def _as_fitted(self, model: Model) -> _Run | None:
+    def _as_fitted(self, model: UserModel) -> _Run | None:
         if not is_fitted(model.last):
             return None
         for start in self.inputs.for_fitted(model):
@@ -139,7 +139,7 @@ class Pipelines:
                     return replace(run, own=own.of_rows(self.dataset.used))
         return None
 
-    def _afresh(self, model: Model) -> _Run:
+    def _afresh(self, model: UserModel) -> _Run:
         transformers, errors = [seeded(each, self.options.seed) for each in model.transformers], []
         for start in self.inputs.for_new_fit(model, scaled=self.options.scale != "none"):
             try:
@@ -152,16 +152,16 @@ class Pipelines:
             )
         raise errors[0]
 
-    def _run(self, model: Model, path: list[Stage]) -> _Run:
-        own = measure_of(model.last)
-        measure = self.options.measure if own is None or own.is_euclidean else own
-        return _Run(path, measure, self._space_of(path[-1], measure))
+    def _run(self, model: UserModel, path: list[Stage]) -> _Run:
+        own = ruler_of(model.last)
+        ruler = self.options.ruler if own is None or own.is_euclidean else own
+        return _Run(path, ruler, self._space_of(path[-1], ruler))
 
-    def _space_of(self, stage: Stage, measure: Measure) -> Space:
-        key = stage, str(measure)
+    def _space_of(self, stage: Stage, ruler: Ruler) -> Space:
+        key = stage, str(ruler)
         if key not in self._spaces:
             try:
-                space = scorable_space(stage.rows, *measure)
+                space = scorable_space(stage.rows, *ruler)
             except InputError as error:
                 raise InputError(
                     f"The output of the pipeline's {stage.steps[-1]} cannot be measured. {error}"

@@ -39,7 +39,7 @@ class Assessment:
 
 
 @dataclass(frozen=True)
-class Listed:
+class TableRow:
     """What views need to know of a row of a recommendation's table, beyond its cells."""
 
     short_name: str
@@ -63,5 +63,5 @@ class Recommendation:
     decisions: list[Note] = field(default_factory=list)
     command: str = ""
     _findings: list[Finding | Note] = field(default_factory=list)
-    _listed: list[Listed]  # one for each row of the table
+    _rows: list[TableRow]  # one for each row of the table
     _searched: bool

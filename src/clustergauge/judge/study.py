@@ -12,7 +12,7 @@ from ..data.dataset import Dataset
 from ..geometry.distances.dense import DenseDistance
 from ..geometry.space import Sample, Space
 from ..metrics.inputs import scorable_space
-from ..models.metric import Measure
+from ..models.metric import Ruler
 from ..structure.survey import Survey, survey
 from .options import Options
 
@@ -35,12 +35,10 @@ class Study:
     warnings: list[Note]
 
     @classmethod
-    def of_input(cls, dataset: Dataset, measure: Measure, options: Options, warnings: list[Note]) -> "Study":
+    def of_input(cls, dataset: Dataset, ruler: Ruler, options: Options, warnings: list[Note]) -> "Study":
         """In the data's own columns."""
         has_names = dataset.has_names or options.in_degrees
-        space = scorable_space(
-            dataset.source, *measure, options.scale, dataset.columns if has_names else None
-        )
+        space = scorable_space(dataset.source, *ruler, options.scale, dataset.columns if has_names else None)
         columns = dataset.columns if space.matrix is None else None
         decisions = dataset.column_decisions + dataset.row_decisions
         return cls(dataset, space, columns, options.scale, (), options, decisions, warnings)

@@ -9,8 +9,8 @@ from .._base.alerts import warn
 from .._base.errors import InputError, Undefined, borrowing, check_choice
 from ..geometry.distances.table import canonical, name_of_metric
 from ..models.fitted import is_fitted, own_labels
-from ..models.metric import Measure, measure_of, warn_of_similarities
-from ..models.model import Model
+from ..models.metric import Ruler, ruler_of, warn_of_similarities
+from ..models.model import UserModel
 from .inputs import space_for_scores
 from .registry import SCORES, ScoreInfo
 
@@ -53,7 +53,7 @@ class _Scorer:
     options: dict[str, Any]
 
     def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
-        info, model = SCORES[self.score], Model.of(estimator)
+        info, model = SCORES[self.score], UserModel.of(estimator)
         if info.needs == "truth" and y is None:
             raise InputError(f"The score {self.score!r} needs the true labels; pass them as y.")
         if info.needs != "truth" and "metric" not in self.options:
@@ -74,17 +74,17 @@ class _Scorer:
     def _measured(self, info: ScoreInfo, clusterer: Any, X: Any, labels: Any) -> float:
         options = dict(self.options)
         if "metric" in options:
-            measure = Measure(*canonical(options.pop("metric"), {}))
+            ruler = Ruler(*canonical(options.pop("metric"), {}))
         else:
-            measure = measure_of(clusterer) or Measure("euclidean", {})
+            ruler = ruler_of(clusterer) or Ruler("euclidean", {})
         if info.needs != "centroids":
-            metric = self.options.get("metric", measure.metric)
-            return info.public(X, labels, **{"metric": metric, **measure.options, **options})
-        if not measure.is_euclidean:
-            space = space_for_scores(X, *measure)
+            metric = self.options.get("metric", ruler.metric)
+            return info.public(X, labels, **{"metric": metric, **ruler.options, **options})
+        if not ruler.is_euclidean:
+            space = space_for_scores(X, *ruler)
             if not space.kind.has_centroids:
                 warn(
-                    f"{info.title} measures from centroids, and {name_of_metric(measure.metric)} distance "
+                    f"{info.title} measures from centroids, and {name_of_metric(ruler.metric)} distance "
                     "has none, so it is NaN. Choose another score, or give cluster_scorer metric='euclidean'."
                 )
                 return math.nan

@@ -15,7 +15,7 @@ from ..data.summaries import evenly_spaced
 from ..geometry.distances.table import METRICS
 from ..geometry.space import Space
 from ..geometry.trees.neighbours import neighbours_among
-from .metric import Measure, measure_of
+from .metric import Ruler, ruler_of
 from .model import final_step
 
 _SAME = 1e-4  # of the values' spread; float32, or a transformer run a second time, moves them less
@@ -79,8 +79,8 @@ def _traced(estimator: Any, rows: Matrix) -> OwnLabels | None:
         return OwnLabels(labels, False) if np.all((predicted == labels) | (labels == -1)) else None
     else:
         affinity = getattr(model, "affinity", None) if saw_rows else None
-        measure = measure_of(estimator) or Measure(affinity if affinity in METRICS else "euclidean", {})
-        space = Space.of(rows, measure.metric, options=measure.options)
+        ruler = ruler_of(estimator) or Ruler(affinity if affinity in METRICS else "euclidean", {})
+        space = Space.of(rows, ruler.metric, options=ruler.options)
         shown = _neighbours_shown(model, space)
         if shown is None:
             return OwnLabels(labels, False) if _follow_neighbours(space, labels) else None

@@ -12,13 +12,13 @@ _UNNAMED = {"n_jobs", "copy"}  # they change no label
 
 
 @dataclass(frozen=True)
-class Model:
+class UserModel:
     whole: Any
     transformers: tuple[Any, ...]
     last: Any
 
     @classmethod
-    def of(cls, estimator: Any) -> "Model":
+    def of(cls, estimator: Any) -> "UserModel":
         from sklearn.pipeline import make_pipeline
 
         whole = unwrapped(estimator)
@@ -28,8 +28,8 @@ class Model:
             last = make_pipeline(transformers.pop(), last)
         return cls(whole, tuple(transformers), last)
 
-    def in_one_piece(self) -> "Model":
-        return Model(self.whole, (), self.whole) if self.transformers else self
+    def in_one_piece(self) -> "UserModel":
+        return UserModel(self.whole, (), self.whole) if self.transformers else self
 
 
 def is_model(value: Any) -> bool:

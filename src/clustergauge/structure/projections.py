@@ -10,6 +10,7 @@ from ..geometry.space import Space
 
 MOST_AXES = 16  # the most that the k-d tree searches quickly
 _ALL_AXES_UP_TO = 64  # in more columns than this, all distances look alike
+_WIDTHS = (2, 4, 8, MOST_AXES)  # doubling, so that one is near the number of axes that hold the groups
 _TAMED_PAST = 0.9  # the quantile of distance from the middle; outliers are fewer than the rest
 _ITERATIONS = 5  # the axes need only span the main directions, not equal them
 _FEWEST_ON_GRID = 4  # distinct values; fewer are evenly spaced by chance
@@ -70,7 +71,7 @@ def _from_distances(space: Space) -> Axes:
 
 def projections_of(points: Array) -> list[Array]:
     """Groups that many noisy columns hide often show in a few main ones, so look at several widths."""
-    widths = [width for width in (2, 4, 8, MOST_AXES) if width < points.shape[1]]
+    widths = [width for width in _WIDTHS if width < points.shape[1]]
     return [np.ascontiguousarray(points[:, :width]) for width in (*widths, points.shape[1])]
 
 

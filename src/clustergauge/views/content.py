@@ -1,69 +1,28 @@
-"""A result as headings, sentences and tables of text, shared by the terminal and the report."""
+"""One clustering as headings, sentences and tables of text, shared by the terminal and the report."""
 
 import functools
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
-from .._base.notes import Note
 from .._base.words import counted, listed, number, percent
 from ..geometry.distances.table import EUCLIDEAN, KINDS
-from ..judge.choose.comparing import CandidatesDiffer
-from ..judge.results import Assessment, Listed, Recommendation
-from ..metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
+from ..judge.results import Assessment
+from ..metrics.registry import INTERNAL, SCORES
 from ..metrics.score import Score
-from .sentences import notes
+from .grids import Grid, cell, cells_of, clipped, grid_of, score_text
 
 VERDICTS = {"clear": "Clear clusters", "weak": "Weak clusters", "none": "No real clusters"}
 _SCALES = {"none": "as given", "standard": "standardised", "robust": "scaled by their quartiles"}
-_HEADLINE = tuple(name for name in INTERNAL if SCORES[name].headline)
-_HEADLINE_AGAINST_TRUTH = tuple(name for name in AGAINST_TRUTH if SCORES[name].headline)
+HEADLINE = tuple(name for name in INTERNAL if SCORES[name].headline)
 _JUDGING_NOISE = listed([info.title for info in SCORES.values() if info.judges_noise])
 _NOISE = {
     "exclude": "Noise is left out of the scores that judge under 100% of the rows.",
     "cluster": f"Noise is scored as one more cluster, except by {_JUDGING_NOISE}.",
     "singletons": f"Each noise row is scored as a cluster of its own, except by {_JUDGING_NOISE}.",
 }
-
-
-@dataclass(frozen=True)
-class Grid:
-    headings: list[str]
-    rows: list[list[str]]
-    numeric: list[bool]
-    footnote: str = ""
-    keys: tuple[int, ...] = ()  # for a table of clusters, each row's code
-
-
-def _grid(
-    columns: dict[str, list[str]], words: Iterable[str], footnote: str = "", keys: Iterable[int] = ()
-) -> Grid:
-    """Columns that are empty throughout are dropped; those named in ``words`` align left."""
-    kept = {
-        heading: cells for heading, cells in columns.items() if any(cell not in ("", "–") for cell in cells)
-    }
-    rows = [list(row) for row in zip(*kept.values(), strict=True)]
-    return Grid(list(kept), rows, [heading not in words for heading in kept], footnote, tuple(keys))
-
-
-def cell(value: Any, form: Callable[[Any], str] = str) -> str:
-    return "–" if value is None or (not isinstance(value, list | dict) and pd.isna(value)) else form(value)
-
-
-def _column(table: pd.DataFrame, name: str, form: Callable[[Any], str]) -> list[str]:
-    return [cell(value, form) for value in table[name]] if name in table else [""] * len(table)
-
-
-def score_text(value: float) -> str:
-    return f"{value:.3f}" if abs(value) < 10 else number(value)
-
-
-def clipped(text: object, most: int) -> str:
-    line = " ".join(str(text).split())
-    return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
 def headline(result: Assessment) -> str:
@@ -124,7 +83,7 @@ def score_grid(result: Assessment, names: Iterable[str], explained: bool) -> Gri
     noted = result.n_noise and any(
         score.value is not None and name in INTERNAL for name, score in scores.items()
     )
-    return _grid(
+    return grid_of(
         columns, ("Score", "Better", "Meaning", "Why not"), _NOISE[result.space["noise"]] if noted else ""
     )
 
@@ -153,9 +112,9 @@ def largest_clusters(result: Assessment, most: int) -> pd.DataFrame:
 
 def cluster_grid(result: Assessment, most: int, wide: bool) -> Grid:
     shown = largest_clusters(result, most)
-    column = functools.partial(_column, shown)
+    column = functools.partial(cells_of, shown)
     on_earth = "span_km" in shown
-    scores = _HEADLINE[:1] if not wide else _HEADLINE if on_earth else INTERNAL
+    scores = HEADLINE[:1] if not wide else HEADLINE if on_earth else INTERNAL
     columns = {
         "Cluster": column("label", lambda label: clipped(label, 40)),
         "Rows": column("size", "{:,}".format),
@@ -177,7 +136,7 @@ def cluster_grid(result: Assessment, most: int, wide: bool) -> Grid:
     if "pipeline" in result.space and any(columns["Centre"]):
         names = [f"column {name}" if name.isdigit() else name for name in described_by(result) or ()]
         footnote = f"Centres are in {listed(names)}. {footnote}".strip()
-    return _grid(columns, ("Cluster", "Centre", "Nearest", "Typical row"), footnote, shown.index)
+    return grid_of(columns, ("Cluster", "Centre", "Nearest", "Typical row"), footnote, shown.index)
 
 
 def _centres(result: Assessment, shown: pd.DataFrame) -> list[str]:
@@ -237,70 +196,3 @@ def contingency_grid(result: Assessment, most: int) -> Grid | None:
 
 def _label(label: Any, most: int = 24) -> str:
     return "noise" if label in (-1, "-1") else clipped(label, most)
-
-
-def candidate_grid(ranking: Recommendation, most: int, wide: bool, prefix: str = "") -> Grid:
-    """The leading candidates; with the prefix "shared_", their scores on the rows that all of them cover."""
-    table = listing(ranking)
-    table = table[table["same_as"].isna() & table["reason"].isna()] if ranking._searched else table
-    shown = table.head(most)
-    column = functools.partial(_column, shown)
-    columns = {"Candidate": list(shown["short_name"])}
-    if not prefix:
-        columns |= {"Clusters": column("n_clusters", "{:,.0f}".format), "Covers": column("coverage", percent)}
-        columns["Agreement"] = column("agreement", "{:.2f}".format)
-        columns["Rating"] = column("rating", "{:.3f}".format)
-    for name in (*(INTERNAL if wide or prefix else _HEADLINE), *_HEADLINE_AGAINST_TRUTH * wide):
-        cells = column(prefix + name, score_text)
-        if f"{prefix}{name}_low" in shown:
-            margins = (shown[f"{prefix}{name}_high"] - shown[f"{prefix}{name}_low"]) / 2
-            cells = [
-                text + cell(margin, " ±{:.3f}".format).strip("–")
-                for text, margin in zip(cells, margins, strict=True)
-            ]
-        columns[SCORES[name].title] = cells
-    footnote = f"The best {len(shown)} of {len(ranking.table):,} tried; .table and --json list them all."
-    return _grid(columns, ("Candidate",), footnote if len(shown) < len(ranking.table) else "")
-
-
-def listing(ranking: Recommendation) -> pd.DataFrame:
-    """The table, with what else is known of each row."""
-    known = pd.DataFrame(map(vars, ranking._listed), columns=[field.name for field in fields(Listed)])
-    return ranking.table.join(known.assign(short_name=[short(name) for name in known["short_name"]]))
-
-
-def short(name: str) -> str:
-    return clipped(name, 48)
-
-
-def worth_knowing(result: Assessment | Recommendation) -> list[Note]:
-    if isinstance(result, Assessment):
-        return notes(result._findings)
-    others = (finding for finding in result._findings if not isinstance(finding, CandidatesDiffer))
-    return notes([*result.best._findings, *others])
-
-
-def differences(ranking: Recommendation) -> list[Note]:
-    return notes(finding for finding in ranking._findings if isinstance(finding, CandidatesDiffer))
-
-
-def has_shared_scores(ranking: Recommendation) -> bool:
-    return any(note.code == "shared_rows" for note in ranking.decisions)
-
-
-def unranked(ranking: Recommendation, failed_only: bool = False) -> list[tuple[str, str]]:
-    table = listing(ranking)
-    table = table.loc[table["failed"] if failed_only else table["reason"].notna()]
-    return list(zip(table["short_name" if failed_only else "name"], table["reason"], strict=True))
-
-
-def range_sentence(ranking: Recommendation) -> str:
-    held = ranking.holds_over
-    if held is None or ranking.verdict == "none":
-        return ""
-    if held["low"] == held["high"]:
-        return f"Of the values tried, only {held['parameter']}={held['low']} gives this clustering."
-    return (
-        f"Nearly the same clustering comes from any {held['parameter']} between {held['low']} and "
-        f"{held['high']}."
-    )

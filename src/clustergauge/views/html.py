@@ -12,7 +12,8 @@ from .._base import words
 from .._base.atomic import atomic_path, check_writable
 from ..judge.results import Assessment, Recommendation
 from ..metrics import registry
-from . import content, style
+from . import content, ranking_content, style
+from .grids import clipped
 
 
 @functools.cache
@@ -24,7 +25,14 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"content": content, "words": words, "registry": registry, "style": style}
+    environment.globals |= {
+        "content": content,
+        "ranking_content": ranking_content,
+        "clipped": clipped,
+        "words": words,
+        "registry": registry,
+        "style": style,
+    }
     return environment
 
 

@@ -9,7 +9,7 @@ from .._base.errors import InputError
 from .._base.words import counted, percent
 from ..judge.results import Assessment, Recommendation
 from .cluster_plots import cluster_map
-from .content import listing, short
+from .ranking_content import listing, short
 from .style import LITERAL, MARKERS, PALETTE, printable
 
 

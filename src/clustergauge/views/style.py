@@ -6,7 +6,7 @@ import numpy as np
 
 from .._base.types import Array
 from ..judge.results import Assessment
-from .content import clipped
+from .grids import clipped
 
 # Okabe and Ito's palette without its black, which is for noise, then three of Paul Tol's muted colours
 PALETTE = (

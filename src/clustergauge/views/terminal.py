@@ -11,7 +11,8 @@ from rich.text import Text
 from .._base.notes import Note
 from ..judge.results import Assessment, Recommendation
 from ..metrics.registry import AGAINST_TRUTH, INTERNAL
-from . import content
+from . import content, ranking_content
+from .grids import Grid
 from .text import plain
 
 _CLUSTERS, _PORTRAITS, _CANDIDATES, _TRUTH_SCORES = 30, 10, 8, 5
@@ -33,26 +34,27 @@ def _evaluation(result: Assessment) -> Iterator[RenderableType]:
     yield plain(content.space_sentence(result))
     yield _verdict(result.verdict, result.evidence)
     yield from _details(result)
-    yield from _notes("Worth knowing", content.worth_knowing(result))
+    yield from _notes("Worth knowing", ranking_content.worth_knowing(result))
     yield from _notes("Decided for you", result.decisions)
 
 
 def _ranking(ranking: Recommendation) -> Iterator[RenderableType]:
     best = ranking.best
-    yield _verdict(ranking.verdict, f"{ranking.reason} {content.range_sentence(ranking)}".strip())
+    yield _verdict(ranking.verdict, f"{ranking.reason} {ranking_content.range_sentence(ranking)}".strip())
     yield plain(content.space_sentence(best))
-    yield from _table(content.candidate_grid(ranking, _CANDIDATES, wide=False))
-    if content.has_shared_scores(ranking):
+    yield from _table(ranking_content.candidate_grid(ranking, _CANDIDATES, wide=False))
+    if ranking_content.has_shared_scores(ranking):
         yield from _table(
-            content.candidate_grid(ranking, _CANDIDATES, wide=False, prefix="shared_"), "On shared rows"
+            ranking_content.candidate_grid(ranking, _CANDIDATES, wide=False, prefix="shared_"),
+            "On shared rows",
         )
-    yield from _pairs("Not ranked", content.unranked(ranking, failed_only=ranking._searched)[:5])
-    yield from _notes("Where they differ", content.differences(ranking))
+    yield from _pairs("Not ranked", ranking_content.unranked(ranking, failed_only=ranking._searched)[:5])
+    yield from _notes("Where they differ", ranking_content.differences(ranking))
     yield ""
     yield plain(f"{best.name}: {content.headline(best)}", "bold")
     yield plain(best.evidence)
     yield from _details(best) if ranking.verdict != "none" else ()
-    yield from _notes("Worth knowing", content.worth_knowing(ranking))
+    yield from _notes("Worth knowing", ranking_content.worth_knowing(ranking))
     yield from _notes("Decided for you", [*best.decisions, *ranking.decisions])
 
 
@@ -73,7 +75,7 @@ def _details(result: Assessment) -> Iterator[RenderableType]:
         yield from _pairs("What sets them apart (a cluster's mean vs the overall mean)", portraits)
 
 
-def _table(grid: content.Grid, title: str = "") -> Iterator[RenderableType]:
+def _table(grid: Grid, title: str = "") -> Iterator[RenderableType]:
     if not grid.rows:
         return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)

@@ -14,7 +14,7 @@ from ...geometry.geography import EARTH_RADIUS_KM
 from ..assessment import assess
 from ..candidates import Candidate
 from ..explain.findings import ClustererWarned
-from ..results import Assessment, Listed, Recommendation
+from ..results import Assessment, Recommendation, TableRow
 from .extension import on_all_rows, stability_on_sample
 from .rating import Ratings, are_tied, explain, score_columns, verdict_of
 from .trials import Trial, Trials
@@ -88,7 +88,7 @@ def recommend(proposer: Proposer) -> Recommendation:
         for each in others
         if are_tied(ratings, first.place, each.place, first.scores, each.scores)
     ]
-    table, listed = table_of(trials, ratings, proposer.cells(finalists))
+    table, rows = table_of(trials, ratings, proposer.cells(finalists))
     found = Recommendation(
         best=best,
         alternatives=[each.result for each in others],
@@ -105,7 +105,7 @@ def recommend(proposer: Proposer) -> Recommendation:
             for each in others
             for heard in each.candidate.warnings
         ],
-        _listed=listed,
+        _rows=rows,
         _searched=trials.searched,
     )
     return proposer.finish(found, finalists, ratings)
@@ -126,7 +126,7 @@ def _finalist(trials: Trials, place: int, stability: bool) -> Finalist:
 
 def table_of(
     trials: Trials, ratings: Ratings | None, cells: dict[Trial, dict[str, Any]]
-) -> tuple[pd.DataFrame, list[Listed]]:
+) -> tuple[pd.DataFrame, list[TableRow]]:
     """Every candidate, best first. One that repeats another's labels shares its rating and scores."""
     places = {trial: place for place, trial in enumerate(trials.ranked)}
     rows, ranks = [], []
@@ -151,17 +151,17 @@ def table_of(
     columns = [key for key in (*_FIRST, *middle, *_LAST) if key in found]
     order = sorted(range(len(rows)), key=ranks.__getitem__)
     table = pd.DataFrame([rows[at] for at in order], columns=columns).astype({"n_clusters": "Int64"})
-    return table, [_listed(trials, trials.all[at]) for at in order]
+    return table, [_table_row(trials, trials.all[at]) for at in order]
 
 
-def _listed(trials: Trials, trial: Trial) -> Listed:
+def _table_row(trials: Trials, trial: Trial) -> TableRow:
     candidate, eps = trial.candidate, None
     method = candidate.proposed_by
     if method is not None and isinstance(candidate.clusterer, Dbscan):
         eps = candidate.clusterer.radius(candidate.space) * (
             EARTH_RADIUS_KM if trials.study.options.in_degrees else 1
         )
-    return Listed(
+    return TableRow(
         candidate.short_name or candidate.name,
         trial.labels is None,
         candidate.method if method is None else method.title,

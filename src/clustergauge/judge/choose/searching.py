@@ -174,7 +174,7 @@ class Search(Proposer):
             verdict="none",
             ties=[],
             decisions=self._left_out(),
-            _listed=rows,
+            _rows=rows,
             _searched=True,
         )
 
