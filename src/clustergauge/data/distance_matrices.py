@@ -17,11 +17,13 @@ from .summaries import evenly_spaced
 DUST = 1e-3
 _NEGATIVE_DUST = 1e-4  # no square root is negative
 _ULPS = 100  # scikit-learn forgives this much of the type's own precision
-_CHECKED_VALUES, _FEWEST_CHECKED = 2**18, 64  # whole rows are checked, each against its column
+_CHECKED_VALUES, _FEWEST_CHECKED = 2**18, 32  # whole rows are checked, each against its column
 _MOSTLY_SET = 0.9  # with fewer distances than this share, it may be a neighbour graph
-_FEWEST_ROWS = 9  # in fewer, zeros and patterns arise by chance
+_FEWEST_ROWS = 9  # in fewer, many zeros arise by chance
 _LIKENESS = -0.5  # a correlation this low between a pair's value and its rows' unlikeness marks similarities
-_PROFILED_ROWS, _PROFILED_COLUMNS = 48, 256
+_PROFILED_ROWS, _PROFILED_COLUMNS = 24, 32  # 276 pairs put that correlation far beyond chance
+_FEWEST_PROFILED = 16  # true distances among 9 or 10 rows sometimes reach it
+_CORNER_ROWS = 64  # those among which a typical distance is taken
 CONVERT = "Convert similarities to distances first, often as 1 - S."
 
 
@@ -38,8 +40,9 @@ def refuse_blank_triangle(matrix: Matrix) -> None:
     """Comes before the check for NaN, whose advice is to drop a row."""
     if matrix.shape[0] != matrix.shape[1] or is_sparse(matrix) or matrix.dtype.kind != "f":
         return
-    corner = _corner(matrix)
-    if np.isnan(corner).any() and (side := _empty_side(~np.isnan(corner))):
+    if not np.isnan(matrix[[0, -1], [-1, 0]]).any():
+        return
+    if side := _empty_side(~np.isnan(_corner(matrix))):
         raise InputError(_one_triangle(side, "np.nan_to_num(np.fmax(X, X.T))"))
 
 
@@ -67,7 +70,7 @@ def check_full_distances(matrix: Matrix) -> None:
     if problem := _not_distances(matrix):
         raise InputError(problem)
     n_rows = matrix.shape[0]
-    rows = matrix[evenly_spaced(n_rows, _FEWEST_CHECKED)]
+    rows = matrix[evenly_spaced(n_rows, _CORNER_ROWS)]
     known = np.count_nonzero(stored_values(rows)) / (rows.shape[0] * max(n_rows - 1, 1))
     if n_rows >= _FEWEST_ROWS and 0 < known < _MOSTLY_SET and not _zeros_are_twins(matrix):
         message = (
@@ -130,9 +133,11 @@ def lopsided(there: float, back: float, pair: tuple[int, int]) -> Note:
 
 
 def _not_distances(matrix: Matrix) -> str | None:
-    diagonal, dust = np.abs(matrix.diagonal().astype(np.float64)), _dust(matrix, DUST)
-    if diagonal.max() > dust:
+    diagonal = np.abs(matrix.diagonal().astype(np.float64))
+    if diagonal.any() and diagonal.max() > _dust(matrix, DUST):
         return _on_diagonal(matrix, int(diagonal.argmax()))
+    if matrix[0, -1] and matrix[-1, 0]:  # both triangles hold something
+        return None
     is_set = _corner(matrix) != 0
     if is_set.sum() < len(is_set):  # too few to tell it from a graph
         return None
@@ -162,7 +167,7 @@ def _one_triangle(side: str, whole: str) -> str:
 def _doubt(matrix: Matrix) -> None:
     if pair := _lopsided_pair(matrix):
         alert(lopsided(matrix[pair], matrix[pair[::-1]], pair))
-    if matrix.shape[0] >= _FEWEST_ROWS and _rises_with_likeness(matrix):
+    if matrix.shape[0] >= _FEWEST_PROFILED and _rises_with_likeness(matrix):
         message = (
             "The precomputed values look like similarities: they are largest between the rows that are most "
             f"alike, which makes the result meaningless. {CONVERT}"
@@ -173,7 +178,13 @@ def _doubt(matrix: Matrix) -> None:
 def _lopsided_pair(matrix: Matrix) -> tuple[int, int] | None:
     n_rows = matrix.shape[0]
     some = evenly_spaced(n_rows, max(_CHECKED_VALUES // n_rows, _FEWEST_CHECKED))
-    gaps = np.abs(_dense(matrix[some]) - _dense(matrix[:, some]).T)
+    there, back = (
+        _dense(part)
+        for part in ((matrix, matrix) if len(some) == n_rows else (matrix[some], matrix[:, some]))
+    )
+    if np.array_equal(there, back.T):
+        return None
+    gaps = np.abs(there - back.T)
     row, column = divmod(int(gaps.argmax()), n_rows)
     # Far beyond the typical distance, dust grows with the value.
     dust = max(_dust(matrix, DUST), DUST * float(matrix[some[row], column]))
@@ -185,7 +196,7 @@ def _rises_with_likeness(matrix: Matrix) -> bool:
     n_rows = matrix.shape[0]
     some = evenly_spaced(n_rows, min(_PROFILED_ROWS, n_rows // 2))
     rows, pairs = _dense(matrix[some]), np.triu_indices(len(some), 1)
-    rows /= max(float(rows.max()), math.ulp(0))
+    rows = rows / max(float(rows.max()), math.ulp(0))
     profiles = np.delete(rows, some, axis=1)[:, evenly_spaced(n_rows - len(some), _PROFILED_COLUMNS)]
     values, unlikeness = rows[:, some][pairs], np.abs(profiles[pairs[0]] - profiles[pairs[1]]).mean(axis=1)
     return bool(
@@ -205,18 +216,19 @@ def _zeros_are_twins(matrix: Matrix) -> bool:
 
 
 def _dense(part: Matrix) -> Array:
-    return np.array(part.toarray() if is_sparse(part) else part, np.float64)
+    return np.asarray(part.toarray() if is_sparse(part) else part, np.float64)
 
 
 def _corner(matrix: Matrix) -> Array:
-    some = evenly_spaced(matrix.shape[0], math.isqrt(_CHECKED_VALUES) // 4)
+    some = evenly_spaced(matrix.shape[0], _CORNER_ROWS)
     return _dense(matrix[some][:, some] if is_sparse(matrix) else matrix[np.ix_(some, some)])
 
 
 def typical(values: Array) -> float:
     """The size of a usual distance among these. The upper quartile is not dust even among many copies."""
     sizes = np.abs(values[(values != 0) & np.isfinite(values)])
-    return float(np.quantile(sizes, 0.75)) if len(sizes) else 0.0
+    place = 3 * len(sizes) // 4
+    return float(np.partition(sizes, place)[place]) if len(sizes) else 0.0
 
 
 def _dust(matrix: Matrix, share: float) -> float:
@@ -224,4 +236,4 @@ def _dust(matrix: Matrix, share: float) -> float:
     dtype = np.dtype(np.float32) if is_sparse(matrix) else matrix.dtype
     if dtype.kind != "f":
         return 0.0
-    return max(_ULPS * float(np.finfo(dtype).eps), share * typical(_corner(matrix)))
+    return max(_ULPS * float(np.finfo(dtype).eps), share and share * typical(_corner(matrix)))
