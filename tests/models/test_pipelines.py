@@ -50,6 +50,7 @@ def assert_scored_as_it_ran(result, pipeline, data, metric="euclidean"):
     [
         (make_pipeline(StandardScaler(copy=False), k_means()), ["StandardScaler"]),
         (make_pipeline(StandardScaler(), "passthrough", PCA(2), k_means()), ["StandardScaler", "PCA"]),
+        (make_pipeline(StandardScaler(), SimpleImputer(), k_means()), ["StandardScaler", "SimpleImputer"]),
         (make_pipeline(make_pipeline(StandardScaler(), PCA(2)), k_means()), ["StandardScaler", "PCA"]),
     ],
 )
@@ -85,6 +86,10 @@ def test_it_gets_the_table_that_it_was_made_for(library):
     table = library(birds().drop(columns="sex").to_dict("list"))
     numbers = make_pipeline(SimpleImputer(), StandardScaler())
     columns = make_column_transformer((numbers, MEASUREMENTS), (OneHotEncoder(), ["island"]))
+    try:
+        clone(columns).fit(table)
+    except AttributeError:
+        pytest.skip("This scikit-learn is too old to read this Polars")
     result = cg.evaluate(table, make_pipeline(columns, k_means()), truth="species")
     assert_scored_as_it_ran(result, make_pipeline(columns, k_means()), table)
     assert result.n_skipped == 0 and result.space["columns"][-1] == "onehotencoder__island_Skye"

@@ -48,13 +48,14 @@ class Stages:
         for transformer in transformers:
             key = path[-1], _digest((transformer, fit))
             if key[1] is None or key not in self._by_step:
-                self._by_step[key] = self._known_as(_after(path[-1], transformer, fit))
+                self._by_step[key] = self._known_as(_after(path[-1], transformer, fit), path)
             path.append(self._by_step[key])
         return path[1:]
 
-    def _known_as(self, stage: Stage) -> Stage:
+    def _known_as(self, stage: Stage, path: list[Stage]) -> Stage:
+        """A step that changes nothing still gets a stage, so that the space is named after it."""
         for known in self._distinct:
-            if _are_equal(known.rows, stage.rows):
+            if known not in path and _are_equal(known.rows, stage.rows):
                 return known
         self._distinct.append(stage)
         return stage

@@ -129,23 +129,20 @@ def table_of(
 ) -> tuple[pd.DataFrame, list[TableRow]]:
     """Every candidate, best first. One that repeats another's labels shares its rating and scores."""
     places = {trial: place for place, trial in enumerate(trials.ranked)}
-    rows, ranks = [], []
+    rows, ranks = [], list[tuple[bool, bool, float]]()
     for trial in trials.all:
         original = trial.same_as or trial
-        row: dict[str, Any] = dict.fromkeys(("n_clusters", "coverage", "rating", "agreement"), np.nan)
+        row: dict[str, Any] = {"name": trial.candidate.name, "reason": trial.reason}
+        row |= dict.fromkeys(("n_clusters", "coverage", "rating", "agreement"), np.nan)
         if trial.labels is not None:
             row |= {"n_clusters": trial.codes.max() + 1, "coverage": np.mean(trial.codes >= 0)}
-        if ratings is not None and original in places:
-            row |= {
-                "rating": ratings.values[places[original]],
-                "agreement": ratings.agreement[places[original]],
-            }
-        row |= {"name": trial.candidate.name, "reason": trial.reason, **score_columns(original.scores or {})}
-        rows.append(row := row | cells.get(trial, {}))
-        rated = ratings is not None and original in places
-        ranks.append(
-            (0, row["n_clusters"] < 2, -ratings.rounded[places[original]]) if ratings and rated else (1,)
-        )
+        row |= score_columns(original.scores or {}) | cells.get(trial, {})
+        if ratings is not None and (place := places.get(original)) is not None:
+            row |= {"rating": ratings.values[place], "agreement": ratings.agreement[place]}
+            ranks.append((False, row["n_clusters"] < 2, -ratings.rounded[place]))
+        else:
+            ranks.append((True, False, 0.0))
+        rows.append(row)
     found = dict.fromkeys(key for row in rows for key in row) or dict.fromkeys(_ABOUT + _LAST)
     middle = (key for key in found if key not in _FIRST + _LAST)
     columns = [key for key in (*_FIRST, *middle, *_LAST) if key in found]
