@@ -64,7 +64,10 @@ def test_it_is_scored_on_the_output_of_its_last_transformer(pipeline, steps):
     np.testing.assert_allclose(result.clusters["centre"][0], X[result.labels == 0].mean(axis=0))
 
 
-def test_a_search_over_a_pipeline_fits_each_transformer_once():
+@pytest.mark.parametrize(
+    ("data", "scale"), [(X, "none"), (pd.DataFrame(X, columns=list("abcd")), "standard")]
+)
+def test_a_search_over_a_pipeline_fits_each_transformer_once(data, scale):
     calls = []
 
     class Counted(StandardScaler):
@@ -75,7 +78,7 @@ def test_a_search_over_a_pipeline_fits_each_transformer_once():
             return super().fit(X)
 
     pipeline = Pipeline([("scale", Counted()), ("means", k_means())])
-    ranking = cg.search(X, estimator=pipeline, grid={"means__n_clusters": [2, 3, 5]})
+    ranking = cg.search(data, estimator=pipeline, grid={"means__n_clusters": [2, 3, 5]}, scale=scale)
     assert (calls, ranking.best.n_clusters) == ([120], 3)
     assert silhouette(ranking.best) == pytest.approx(silhouette_score(standardised(X), ranking.best.labels))
     assert "Pipeline(n_clusters=5)" in repr(ranking)

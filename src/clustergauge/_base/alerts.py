@@ -21,14 +21,14 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
-def alert(note: Note, category: type[Warning] = UserWarning) -> None:
+def alert(note: Note) -> None:
     """Warn, and also tell the result that is being made: a warning is lost when only the result is kept."""
     notes = _collected.get()
     if notes is not None:
         if note in notes:
             return
         notes.append(note)
-    warn(note.message, category)
+    warn(note.message)
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ from numbers import Integral, Real
 class InputError(ValueError):
     """The data, the labels or an option cannot be used. The message says why, and what to do."""
 
-    def __init__(self, message: str) -> None:
+    def __init__(self, message: str) -> None:  # gives this public name a signature that inspect can read
         super().__init__(message)
 
 
@@ -20,6 +20,11 @@ class Undefined(InputError):
     """A score does not exist for this input; the message says why."""
 
 
+def refusal(error: Exception, message: str) -> InputError:
+    """Ours in place of a library's error. A handler of TypeError still catches what it caught."""
+    return (OptionError if isinstance(error, TypeError) else InputError)(message)
+
+
 @contextlib.contextmanager
 def borrowing(before: str = "", after: str = "") -> Iterator[None]:
     """Around a call that hands the user's input to another library, whose complaint is then a refusal."""
@@ -28,8 +33,7 @@ def borrowing(before: str = "", after: str = "") -> Iterator[None]:
     except (InputError, AttributeError):  # the second lets scikit-learn's NotFittedError keep its name
         raise
     except (ValueError, TypeError) as error:
-        kind = OptionError if isinstance(error, TypeError) else InputError
-        raise kind(f"{before}{error}{after}") from error
+        raise refusal(error, f"{before}{error}{after}") from error
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:

@@ -1,5 +1,6 @@
 """A scikit-learn estimator as a clusterer, run in the space in which its labels will be scored."""
 
+import functools
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from ..data.distance_matrices import without_dust
 from ..data.summaries import evenly_spaced
 from ..geometry.space import Sample, Space
 from ..models.metric import ruler_of, takes_a_metric
-from ..models.model import call_text, final_step, parameters_of, seeded
+from ..models.model import call_text, parameters_of, seeded, title_of
 from .clusterer import Clusterer, Fit
 
 _CENTRES = ("init", "means_init", "seeds")  # the parameters that may hold places among the rows
@@ -29,10 +30,6 @@ class Borrowed(Clusterer):
     moved: dict[str, Any] = field(default_factory=dict)  # starting centres, in the units of the space
 
     @property
-    def title(self) -> str:
-        return type(final_step(self.estimator)).__name__
-
-    @property
     def name(self) -> str:
         return call_text(type(self.estimator).__name__, self.parameters)
 
@@ -41,7 +38,7 @@ class Borrowed(Clusterer):
         telling = {name: value for name, value in self.parameters.items() if name != "random_state"}
         return self.shown_as or call_text(type(self.estimator).__name__, telling)
 
-    @property
+    @functools.cached_property
     def parameters(self) -> dict[str, Any]:
         return parameters_of(self.estimator)
 
@@ -91,9 +88,8 @@ class Borrowed(Clusterer):
                 if kind.has_centroids
                 else "by its own distance"
             )
-            notes.append(
-                Note("clusterer_distance", f"{self.title} has no {space.metric} distance, so it ran {how}.")
-            )
+            message = f"{title_of(self.estimator)} has no {space.metric} distance, so it ran {how}."
+            notes.append(Note("clusterer_distance", message))
         for name in self.moved:
             message = (
                 f"The starting centres ({name}) were in the data's units, so they were scaled as the rows "

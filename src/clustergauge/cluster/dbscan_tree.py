@@ -182,7 +182,7 @@ def _join_leaves(tree: Tree, span: tuple[int, int], eps_key: float, links: _Link
                 mask &= ~(roots == splat(find(parents, member)))
                 if mask:
                     inside = mask & (far_keys(tree, leaf, node) <= reach)
-                    roots = _jopadded_groups(parents, base, inside, roots, member)
+                    roots = _join_masked(parents, base, inside, roots, member)
                     mask &= ~(roots == splat(find(parents, member)))
             if mask and is_leaf(tree, node):
                 other = tree.first[node]
@@ -190,13 +190,13 @@ def _join_leaves(tree: Tree, span: tuple[int, int], eps_key: float, links: _Link
                 for i in range(WIDTH):
                     near = mask & (load(tile, (i, 0)) <= reach)
                     if near and links.cores[other] >> i & 1:
-                        roots = _jopadded_groups(parents, base, near, roots, other * WIDTH + i)
+                        roots = _join_masked(parents, base, near, roots, other * WIDTH + i)
             elif mask:
                 depth = push_children(tree, leaf, node, stack, depth)
 
 
 @helper
-def _jopadded_groups(parents: Array, base: int, mask: int, roots: Any, member: int) -> Any:
+def _join_masked(parents: Array, base: int, mask: int, roots: Any, member: int) -> Any:
     """Put these rows of a leaf in the member's set, and return the leaf's new roots."""
     target = find(parents, member)
     mask &= ~(roots == splat(target))

@@ -55,6 +55,11 @@ def check_shape(shape: Sequence[int], dtype: Any) -> None:
         raise InputError(f"The data must be real numbers, not {dtype}. Convert it, or leave it out.")
 
 
+def as_dense(rows: Matrix) -> Array:
+    """As float64. Only for a few rows, since the matrix may be sparse."""
+    return np.asarray(rows.toarray() if is_sparse(rows) else rows, np.float64)
+
+
 def stored_values(rows: Matrix) -> Array:
     return rows.data if is_sparse(rows) else rows
 

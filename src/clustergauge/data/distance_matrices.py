@@ -9,7 +9,7 @@ from .._base.alerts import alert, warn
 from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.types import Array, Matrix
-from .arrays import is_sparse, stored_values
+from .arrays import as_dense, is_sparse, stored_values
 from .summaries import evenly_spaced
 
 # Rounding dust, as a share of a typical distance. The type does not say how precise the values are: they
@@ -179,7 +179,7 @@ def _lopsided_pair(matrix: Matrix) -> tuple[int, int] | None:
     n_rows = matrix.shape[0]
     some = evenly_spaced(n_rows, max(_CHECKED_VALUES // n_rows, _FEWEST_CHECKED))
     there, back = (
-        _dense(part)
+        as_dense(part)
         for part in ((matrix, matrix) if len(some) == n_rows else (matrix[some], matrix[:, some]))
     )
     if np.array_equal(there, back.T):
@@ -195,7 +195,7 @@ def _rises_with_likeness(matrix: Matrix) -> bool:
     """Rows that are near each other are about as far from all others. A zero diagonal hides no more."""
     n_rows = matrix.shape[0]
     some = evenly_spaced(n_rows, min(_PROFILED_ROWS, n_rows // 2))
-    rows, pairs = _dense(matrix[some]), np.triu_indices(len(some), 1)
+    rows, pairs = as_dense(matrix[some]), np.triu_indices(len(some), 1)
     rows = rows / max(float(rows.max()), math.ulp(0))
     profiles = np.delete(rows, some, axis=1)[:, evenly_spaced(n_rows - len(some), _PROFILED_COLUMNS)]
     values, unlikeness = rows[:, some][pairs], np.abs(profiles[pairs[0]] - profiles[pairs[1]]).mean(axis=1)
@@ -208,20 +208,16 @@ def _zeros_are_twins(matrix: Matrix) -> bool:
     """Rows that truly are at distance 0 are equally far from everything else."""
     dust = _dust(matrix, DUST)
     for row in evenly_spaced(matrix.shape[0], 16):
-        own = _dense(matrix[[row]])[0]
+        own = as_dense(matrix[[row]])[0]
         twins = np.flatnonzero(own == 0)
-        if np.abs(_dense(matrix[np.r_[twins[:1], twins[-1:]]]) - own).max(initial=0) > dust:
+        if np.abs(as_dense(matrix[np.r_[twins[:1], twins[-1:]]]) - own).max(initial=0) > dust:
             return False
     return True
 
 
-def _dense(part: Matrix) -> Array:
-    return np.asarray(part.toarray() if is_sparse(part) else part, np.float64)
-
-
 def _corner(matrix: Matrix) -> Array:
     some = evenly_spaced(matrix.shape[0], _CORNER_ROWS)
-    return _dense(matrix[some][:, some] if is_sparse(matrix) else matrix[np.ix_(some, some)])
+    return as_dense(matrix[some][:, some] if is_sparse(matrix) else matrix[np.ix_(some, some)])
 
 
 def typical(values: Array) -> float:

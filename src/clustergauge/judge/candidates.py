@@ -16,7 +16,7 @@ from ..cluster.methods.dbscan import Dbscan
 from ..data.labels import Labels, check_length, encode
 from ..geometry.space import Space
 from ..models.fitted import OwnLabels, is_fitted
-from ..models.model import UserModel, final_step, seeded
+from ..models.model import UserModel, seeded, title_of
 from ..structure.stability import stability_of
 from .study import Study
 
@@ -86,7 +86,7 @@ def for_model(study: Study, name: str, model: UserModel, space: Space, own: OwnL
     if own is not None or model.whole is not model.last:
         whole = clusterer_for(model.whole if own is not None else seeded(model.whole, study.seed))
         candidate = replace(candidate, parameters=whole.parameters, call=whole.name)
-    title = type(final_step(model.last)).__name__
+    title = title_of(model.last)
     if own is not None:
         decision = _own_labels(title, own.sure, space.scale != "none")
         return replace(candidate, labels=encode(own.labels), decisions=[decision], failure=None)

@@ -16,9 +16,9 @@ from ..data.sources import ArraySource
 from ..geometry.distances.table import kind_of
 from ..geometry.space import Space
 from ..metrics.registry import INTERNAL
-from ..models.fitted import OwnLabels, is_fitted, own_labels
+from ..models.fitted import OwnLabels, columns_seen, is_fitted, own_labels
 from ..models.metric import agreed_ruler, ruler_of, warn_of_similarities
-from ..models.model import UserModel, final_step, is_model
+from ..models.model import UserModel, is_model, title_of
 from .candidates import Candidate, for_model
 from .options import Options
 from .study import Study
@@ -70,7 +70,7 @@ def _model(spec: Any, options: Options) -> UserModel:
     model = UserModel.of(spec)
     if not hasattr(model.last, "fit_predict"):
         raise InputError(
-            f"{type(final_step(model.last)).__name__} is not a clusterer: it has no fit_predict. Pass one "
+            f"{title_of(model.last)} is not a clusterer: it has no fit_predict. Pass one "
             "that has, such as KMeans(), or pass labels."
         )
     warn_of_similarities(model.last)
@@ -82,16 +82,17 @@ def _model(spec: Any, options: Options) -> UserModel:
 
 def _columns(X: Any, estimators: list[Any], options: Options) -> tuple[list[Any] | None, list[Note]]:
     """Models that were fitted to named columns clustered in those, so by default those are measured."""
-    seen = {tuple(getattr(estimator, "feature_names_in_", ())) for estimator in estimators}
-    if options.wanted_columns is None and not options.ignored_columns and len(seen) == 1:
-        names = list(seen.pop())
-        if names and set(names) <= (present := set(map(str, getattr(X, "columns", ())))):
-            message = (
-                f"Measured the columns that the model was fitted to: {list_names(names)}. Choose others with "
-                "columns=."
-            )
-            return names, [Note("columns_from_model", message)] if len(names) < len(present) else []
-    return options.wanted_columns, []
+    if options.wanted_columns is not None or options.ignored_columns or not any(map(is_fitted, estimators)):
+        return options.wanted_columns, []
+    present = set(map(str, getattr(X, "columns", ())))
+    names, *others = (columns_seen(estimator, present) for estimator in estimators)
+    if not names or any(other != names for other in others):
+        return None, []
+    message = (
+        f"Measured the columns that the model was fitted to: {list_names(names)}. Choose others with "
+        "columns=."
+    )
+    return names, [Note("columns_from_model", message)] if len(names) < len(present) else []
 
 
 def _run_pipelines(
@@ -134,8 +135,8 @@ def _forms_of(dataset: Dataset, space: Space, estimator: Any) -> Iterator[Matrix
         if isinstance(source, ArraySource):
             yield source.array
     if dataset.frame is not None:
-        frame, names = dataset.frame, list(getattr(estimator, "feature_names_in_", ()))
-        seen = frame[names] if names and set(names) <= set(frame.columns) else frame
+        names = columns_seen(estimator, dataset.frame.columns)
+        seen = dataset.frame[names] if names else dataset.frame
         numbers = seen.select_dtypes(["number", "bool"]).to_numpy(float, na_value=float("nan"))
         yield from (numbers, numbers[dataset.used])
     if space.matrix is None:

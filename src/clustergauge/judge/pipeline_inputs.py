@@ -14,6 +14,7 @@ from .._base.types import Matrix
 from ..data.columns import positions_of
 from ..data.dataset import Dataset
 from ..geometry.space import Space, whole_array
+from ..models.fitted import columns_seen
 from ..models.model import UserModel
 from ..models.stages import Stage, wants_the_table
 from .options import Options
@@ -46,9 +47,7 @@ class PipelineInputs:
         wants_table = frame is not None and any(map(wants_the_table, model.transformers))
         if scaled:
             if wants_table:
-                yield replace(
-                    self._scaled, rows=pd.DataFrame(self._scaled.rows, columns=self.dataset.columns)
-                )
+                yield self._scaled_table
             yield self._scaled
             return
         if self.options.wanted_columns is None and (seen := self._columns_seen(model, self._barred)):
@@ -60,27 +59,25 @@ class PipelineInputs:
 
     def _columns_seen(self, model: UserModel, barred: Sequence[Any]) -> list[int]:
         """Where the columns that it was fitted to stand in this table, if all are there."""
-        frame, names = self.dataset.frame, list(getattr(model.transformers[0], "feature_names_in_", ()))
+        frame = self.dataset.frame
         return (
-            positions_of(frame, names, barred)
-            if frame is not None and set(names) <= set(frame.columns)
-            else []
+            []
+            if frame is None
+            else positions_of(frame, columns_seen(model.transformers[0], frame.columns), barred)
         )
 
     @property
     def _barred(self) -> list[Any]:
         return [*self.reserved, *self.options.ignored_columns]
 
-    @property
+    @functools.cached_property
     def _has_only_numbers_and_flags(self) -> bool:
         """As after ``get_dummies``. The flags are not among the measurements, but a pipeline takes them."""
         frame = self.dataset.frame
         if frame is None:
             return False
-        kinds = [
-            frame.dtypes.iloc[at].kind
-            for at in positions_of(frame, self.options.wanted_columns, self._barred)
-        ]
+        places = positions_of(frame, self.options.wanted_columns, self._barred)
+        kinds = [dtype.kind for dtype in frame.dtypes.iloc[places]]
         return 0 < kinds.count("b") == len(kinds) - self.values.shape[1]
 
     @functools.cached_property
@@ -93,6 +90,10 @@ class PipelineInputs:
             raise InputError("There are no columns of numbers for scale= to scale. Leave it to the pipeline.")
         rows = Space.of(self.values, scale=self.options.scale).distance.embed(self.values)
         return replace(self._measured, rows=rows, scale=self.options.scale)
+
+    @functools.cached_property
+    def _scaled_table(self) -> Stage:
+        return replace(self._scaled, rows=pd.DataFrame(self._scaled.rows, columns=self.dataset.columns))
 
     @functools.cached_property
     def _table(self) -> Stage:

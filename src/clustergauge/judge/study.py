@@ -18,7 +18,7 @@ from .options import Options
 
 DESCRIBED_ROWS, _DESCRIBED_VALUES = 100_000, 2**23  # profiles come from at most this much: 64 MB
 _SPARSE_WIDTH = 100  # the stored values taken to be in a sparse row
-SURVEY_ROWS, _MOST_SURVEY_ROWS = 3000, 12_000  # a survey takes about a second, or several
+SURVEY_ROWS, _MOST_SURVEY_ROWS = 3000, 12_000  # enough to show a valley, few enough to be quick
 _ROWS_A_CLUSTER = 25  # about what a valley needs on each side to be sure
 _ALL_PAIRS_WORK = 2e9  # nanoseconds: two seconds
 
@@ -37,8 +37,8 @@ class Study:
     @classmethod
     def of_input(cls, dataset: Dataset, ruler: Ruler, options: Options, warnings: list[Note]) -> "Study":
         """In the data's own columns."""
-        has_names = dataset.has_names or options.in_degrees
-        space = scorable_space(dataset.source, *ruler, options.scale, dataset.columns if has_names else None)
+        names = dataset.columns if dataset.has_names else None
+        space = scorable_space(dataset.source, *ruler, options.scale, names)
         columns = dataset.columns if space.matrix is None else None
         decisions = dataset.column_decisions + dataset.row_decisions
         return cls(dataset, space, columns, options.scale, (), options, decisions, warnings)

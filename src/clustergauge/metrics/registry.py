@@ -33,9 +33,7 @@ class ScoreInfo:
     name: str
     title: str
     public: Late  # the function that ``clustergauge.metrics`` exports
-    measure: (
-        Late  # from a ``Case`` to a ``Measurement``; against the truth, from a ``Contingency`` to a float
-    )
+    measure: Late  # a ``Case`` to a ``Measurement``; against the truth, a ``Contingency`` to a float
     needs: Literal["distances", "centroids", "all rows", "truth"]
     bounds: tuple[float, float]
     meaning: str

@@ -78,8 +78,7 @@ class _Scorer:
         else:
             ruler = ruler_of(clusterer) or Ruler("euclidean", {})
         if info.needs != "centroids":
-            metric = self.options.get("metric", ruler.metric)
-            return info.public(X, labels, **{"metric": metric, **ruler.options, **options})
+            return info.public(X, labels, **{"metric": ruler.metric, **ruler.options, **self.options})
         if not ruler.is_euclidean:
             space = space_for_scores(X, *ruler)
             if not space.kind.has_centroids:

@@ -10,7 +10,7 @@ from .._base.alerts import collecting
 from .._base.overhearing import overhearing
 from .._base.types import Array, Matrix
 from ..compute import blas, blocks
-from ..data.arrays import as_matrix, is_sparse
+from ..data.arrays import as_dense, as_matrix, is_sparse
 from ..data.summaries import evenly_spaced
 from ..geometry.distances.table import METRICS
 from ..geometry.space import Space
@@ -39,6 +39,12 @@ class OwnLabels(NamedTuple):
 def is_fitted(estimator: Any) -> bool:
     last = final_step(estimator)
     return getattr(last, "labels_", None) is not None or hasattr(last, "n_features_in_")
+
+
+def columns_seen(estimator: Any, present: Iterable[Any]) -> list[str]:
+    """The names of the columns that it was fitted to, if it kept them and all are present."""
+    names = list(getattr(estimator, "feature_names_in_", ()))
+    return names if names and set(names) <= set(present) else []
 
 
 def own_labels(estimator: Any, tables: Iterable[Any]) -> OwnLabels | None:
@@ -97,9 +103,7 @@ def _are_same(rows: Matrix, kept: Matrix) -> bool:
     if rows.shape != kept.shape:
         return False
     some = evenly_spaced(rows.shape[0], _PROBES)
-    ours, theirs = (
-        np.array(each[some].toarray() if is_sparse(each) else each[some], float) for each in (rows, kept)
-    )
+    ours, theirs = as_dense(rows[some]), as_dense(kept[some])
     spread = np.nanmax(np.abs(theirs - theirs[0]))
     return np.allclose(ours, theirs, rtol=np.finfo(np.float32).eps, atol=_SAME * spread, equal_nan=True)
 
@@ -108,15 +112,12 @@ def _has_the_inertia(model: Any, rows: Matrix, labels: Array) -> bool:
     from sklearn.metrics import euclidean_distances
 
     centres = model.cluster_centers_.astype(float)
-    origin = (
-        np.zeros(1) if is_sparse(rows) else centres[0]
-    )  # squares of far-off values would lose their digits
-    inertia = 0.0
+    # Squares of far-off values would lose their digits.
+    origin, inertia = np.zeros(1) if is_sparse(rows) else centres[0], 0.0
     for start, stop in blocks.spans(len(labels), _ROWS_AT_ONCE):
         part = rows[start:stop] if is_sparse(rows) else rows[start:stop] - origin
-        inertia += euclidean_distances(part, centres - origin, squared=True)[
-            np.arange(stop - start), labels[start:stop]
-        ].sum()
+        squares = euclidean_distances(part, centres - origin, squared=True)
+        inertia += squares[np.arange(stop - start), labels[start:stop]].sum()
     return bool(abs(inertia - model.inertia_) <= _SAME * model.inertia_)
 
 
@@ -147,7 +148,7 @@ def _neighbours_shown(model: Any, space: Space) -> Array | None:
         rows, partners = _probes(pairs[: (len(pairs) + 1) // 2]).T
     elif hasattr(model, "affinity_matrix_"):
         rows, matrix = evenly_spaced(space.n_rows, _PROBES), model.affinity_matrix_
-        affinities = matrix.tocsr()[rows].toarray() if is_sparse(matrix) else np.array(matrix[rows], float)
+        affinities = as_dense((matrix.tocsr() if is_sparse(matrix) else matrix)[rows])
         affinities[np.arange(len(rows)), rows] = 0
         rows, partners = rows[affinities.any(axis=1)], affinities.argmax(axis=1)[affinities.any(axis=1)]
         reach = model.n_neighbors if is_sparse(matrix) else reach

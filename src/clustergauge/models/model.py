@@ -64,6 +64,10 @@ def final_step(estimator: Any) -> Any:
     return [estimator, *_steps(estimator)][-1]
 
 
+def title_of(estimator: Any) -> str:
+    return type(final_step(estimator)).__name__
+
+
 def _steps(estimator: Any) -> Iterator[Any]:
     from sklearn.pipeline import Pipeline
 

@@ -15,7 +15,7 @@ from sklearn.pipeline import FeatureUnion, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 
-from .._base.errors import InputError, OptionError
+from .._base.errors import InputError, refusal
 from .._base.overhearing import Heard, overhearing
 from .._base.types import Scale
 from ..compute import blas
@@ -111,8 +111,7 @@ def _failing_as_input(name: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, LookupError, AttributeError) as error:
-        kind = OptionError if isinstance(error, TypeError) else InputError
-        raise kind(f"The pipeline's {name} failed: {' '.join(str(error).split())}") from error
+        raise refusal(error, f"The pipeline's {name} failed: {' '.join(str(error).split())}") from error
 
 
 def wants_the_table(transformer: Any) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._base.types import Array, Matrix
 from ...compute.jit import frozen, kernel
-from ...data.arrays import is_sparse
+from ...data.arrays import as_dense, is_sparse
 from .base import Distance, Packed
 
 
@@ -37,8 +37,7 @@ class PrecomputedDistance(Distance):
         groups = np.full(self.matrix.shape[1], n_groups, np.uint32)  # a spare group takes the other columns
         groups[targets.values] = np.repeat(np.arange(n_groups), np.diff(starts))
         sums = np.zeros((len(queries), n_groups + 1))
-        rows = self.matrix[queries.values]
-        rows = self._clipped(rows.toarray() if is_sparse(rows) else rows)
+        rows = self._clipped(as_dense(self.matrix[queries.values]))
         _add_by_group(frozen(rows), queries.values, groups, sums)
         return sums[:, :-1]
 

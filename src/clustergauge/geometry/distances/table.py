@@ -1,4 +1,4 @@
-"""What each distance is made of, and what can be done with it. Nothing else asks for one by name."""
+"""What each distance is made of, and what can be done with it."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal

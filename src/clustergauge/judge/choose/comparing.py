@@ -15,7 +15,7 @@ from ...metrics.contingency import contingency_of
 from ...metrics.registry import INTERNAL
 from ...structure.agreement import match
 from ..candidates import Candidate
-from ..results import Recommendation
+from ..results import Assessment, Recommendation
 from ..scoring import Scoring
 from ..study import Study
 from .rating import Ratings, score_columns
@@ -71,8 +71,11 @@ class Comparison(Proposer):
         }
 
     def finish(self, found: Recommendation, finalists: list[Finalist], ratings: Ratings) -> Recommendation:
+        best, rows = finalists[0], self.trials.sample.rows
+        codes = _codes(best.trial, rows)
         differences = [
-            self._difference(finalists[0], other) for other in finalists[1 : 1 + _MOST_DIFFERENCES]
+            _difference(best.result, codes, other.result, _codes(other.trial, rows))
+            for other in finalists[1 : 1 + _MOST_DIFFERENCES]
         ]
         return replace(found, _findings=[*differences, *found._findings], decisions=self.decisions)
 
@@ -103,23 +106,25 @@ class Comparison(Proposer):
         )
         return [score_columns(scoring.all()) for scoring in scorings]
 
-    def _difference(self, best: Finalist, other: Finalist) -> CandidatesDiffer:
-        rows = self.trials.sample.rows
-        table = contingency_of(_codes(best.trial, rows), _codes(other.trial, rows))
-        ours, theirs = table.row_names[table.rows], table.column_names[table.columns]
-        shares, names = table.counts / table.row_totals[table.rows], best.result.clusters["label"].to_numpy()
-        real, most = (ours >= 0) & (theirs >= 0), shares > _MAJORITY
-        homes = np.flatnonzero(np.bincount(theirs[real & most]) > 1)
-        return CandidatesDiffer(
-            best.result.name,
-            other.result.name,
-            split=names[np.flatnonzero(np.bincount(ours[real & (shares >= _REAL_PART)]) > 1)],
-            merged=[names[ours[real & most & (theirs == home)]] for home in homes],
-            lost=names[ours[(ours >= 0) & (theirs < 0) & most]],
-            dropped=table.counts[(ours >= 0) & (theirs < 0)].sum() / len(rows),
-            kept=table.counts[(ours < 0) & (theirs >= 0)].sum() / len(rows),
-            moved=table.counts[~most].sum() / len(rows),
-        )
+
+def _difference(
+    best: Assessment, best_codes: Array, other: Assessment, other_codes: Array
+) -> CandidatesDiffer:
+    table = contingency_of(best_codes, other_codes)
+    ours, theirs = table.row_names[table.rows], table.column_names[table.columns]
+    shares, names = table.counts / table.row_totals[table.rows], best.clusters["label"].to_numpy()
+    real, most = (ours >= 0) & (theirs >= 0), shares > _MAJORITY
+    homes = np.flatnonzero(np.bincount(theirs[real & most]) > 1)
+    return CandidatesDiffer(
+        best.name,
+        other.name,
+        split=names[np.flatnonzero(np.bincount(ours[real & (shares >= _REAL_PART)]) > 1)],
+        merged=[names[ours[real & most & (theirs == home)]] for home in homes],
+        lost=names[ours[(ours >= 0) & (theirs < 0) & most]],
+        dropped=table.counts[(ours >= 0) & (theirs < 0)].sum() / len(best_codes),
+        kept=table.counts[(ours < 0) & (theirs >= 0)].sum() / len(best_codes),
+        moved=table.counts[~most].sum() / len(best_codes),
+    )
 
 
 def _labels(trial: Trial) -> Labels:

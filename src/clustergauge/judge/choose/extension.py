@@ -12,9 +12,10 @@ from .trials import Trial, Trials
 
 
 def on_all_rows(trials: Trials, trial: Trial) -> tuple[Candidate, list[Note]]:
-    candidate, fit, sample = trial.candidate, trial.fit, trials.sample_of(trial.candidate.space)
+    candidate, fit = trial.candidate, trial.fit
     if fit is None or candidate.clusterer is None:
         return candidate, []
+    sample = trials.sample_of(candidate.space)
     heard = replace(candidate, warnings=(*candidate.warnings, *fit.warnings))
     if len(sample.rows) == candidate.space.n_rows:
         return replace(heard, labels=trial.labels), []

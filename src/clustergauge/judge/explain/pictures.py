@@ -18,7 +18,7 @@ from .profiles import Profiles
 from .tables import scored_rows
 
 MAP_ROWS, _CURVE_POINTS, _MOST_CURVES = 10_000, 100, 30  # more of each cannot be told apart in a figure
-_WIDE = 256  # columns; past this the axes cost more than all else, so the map takes half the rows
+_WIDE = 256  # columns; the axes' cost grows with them, so past this the map takes half the rows
 _BULK = (0.01, 0.99)  # quantiles, so that stray rows do not widen the close-up
 _MARGIN = 0.15  # of the close-up's width, to leave room for names
 _CROWDED = 5  # clusters within one part in so many of the map, both ways, are too small to see
