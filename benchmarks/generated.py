@@ -189,3 +189,115 @@ def with_one_group(seed=0):
     kinds = "uniform", "Gaussian", "tilted", "skewed", "heavy-tailed", "curved", "rounded"
     for kind, n, d in itertools.product(kinds, (100, 400, 1500, 5000), (2, 3, 5, 12, 50)):
         yield f"{kind}, {n} × {d}", _one_group(rng, kind, n, d)
+
+
+def _ratings(rng, n, d, choices=5, middle=None, spread=1.0):
+    middle = (choices + 1) / 2 if middle is None else middle
+    return np.clip(np.round(rng.normal(middle, spread, (n, d))), 1, choices)
+
+
+def _standardised(X):
+    return (X - X.mean(axis=0)) / np.where(X.std(axis=0) > 0, X.std(axis=0), 1)
+
+
+def _in_uneven_steps(rng, X):
+    """Each column's values in the same order, with steps that grow or shrink by up to three times."""
+    columns = []
+    for column in X.T:
+        ranks = np.unique(column, return_inverse=True)[1]
+        columns.append(np.cumsum(rng.uniform(1, 3, ranks.max() + 1))[ranks])
+    return np.column_stack(columns)
+
+
+def codings(rng):
+    """Ways to write down the same whole numbers, by name."""
+    return {
+        "plain": lambda X: X,
+        "standardised": _standardised,
+        "logged": np.log1p,
+        "rooted": np.sqrt,
+        "cubed": lambda X: X**3,
+        "in uneven steps": lambda X: _in_uneven_steps(rng, X),
+        "in another unit": lambda X: (0.37 * X + 1000).astype(np.float32),
+        "with dust of 1e-9": lambda X: X + rng.normal(0, 1e-9, X.shape),
+        "logged, with dust of 1e-7": lambda X: np.log1p(X) * rng.normal(1, 1e-7, X.shape),
+        "printed to 4 decimals": lambda X: np.round(_standardised(X), 4),
+    }
+
+
+def coded_one_group(seed=0):
+    """Yield a name and rows: counts, ratings and flags with one peak, in each coding."""
+    rng = np.random.default_rng(seed)
+    kinds = {
+        "counts": lambda n, d: rng.poisson(2, (n, d)),
+        "large counts": lambda n, d: rng.poisson(25, (n, d)),
+        "rare counts": lambda n, d: rng.poisson(0.1, (n, d)),
+        "long-tailed counts": lambda n, d: np.floor(rng.lognormal(1.5, 1, (n, d))),
+        "rare flags": lambda n, d: rng.random((n, d)) < 0.05,
+        "3-point ratings": lambda n, d: _ratings(rng, n, d, 3, spread=0.7),
+        "5-point ratings": lambda n, d: _ratings(rng, n, d, middle=3 + rng.normal(0, 0.6, (n, 1))),
+        "even ratings": lambda n, d: rng.integers(1, 8, (n, d)),
+    }
+    shapes = itertools.cycle([(1000, 1, 0), (300, 2, 0), (1000, 1, 1), (2000, 3, 0), (600, 2, 2), (1500, 2, 0), (500, 6, 0)])  # fmt: skip
+    for (kind, draw), (coding, code) in itertools.product(kinds.items(), codings(rng).items()):
+        n, d, continuous = next(shapes)
+        X = np.column_stack([code(draw(n, d) * 1.0), rng.normal(size=(n, continuous))])
+        yield f"{kind} {coding}, {n} × {d} and {continuous} continuous", X
+
+
+def coded_groups(seed=0):
+    """Yield a name, rows and true labels: whole numbers with real groups, in each coding."""
+    rng = np.random.default_rng(seed)
+    for coding, code in codings(rng).items():
+        for d in (1, 2):
+            X, labels = _joined([rng.poisson(mean, (500, d)) * 1.0 for mean in (2, 16)])
+            yield f"counts with two peaks {coding}, {d} columns", code(X), labels
+            X, labels = _joined([_ratings(rng, 500, d, 7, middle, 0.7) for middle in (1.5, 6.5)])
+            yield f"polarised ratings {coding}, {d} columns", code(X), labels
+            X = code(rng.integers(0, rng.integers(2, 7), (400, d)) * 1.0)
+            yield f"a far copy of ratings {coding}, {d} columns", *_joined([X, X + 10 * np.ptp(X, axis=0)])
+        X, labels = blobs(rng, 900, 3, 2, 7)
+        yield f"rounded blobs {coding}", code(np.round(X - X.min())), labels
+
+
+def small_groups(rng, k, sizes, d, apart=100):
+    """``k`` groups with a spread of 1: in two columns on a shaken grid, and else at random."""
+    if d == 2:
+        centres = np.column_stack(np.divmod(np.arange(k), int(k**0.5) + 1)) + rng.uniform(-0.1, 0.1, (k, 2))
+    else:
+        centres = rng.normal(size=(k, d)) * (k ** (1 / d) / d**0.5)
+    labels = rng.permutation(np.repeat(np.arange(k), sizes))
+    return apart * centres[labels] + rng.normal(size=(len(labels), d)), labels
+
+
+def many_groups(seed=0):
+    """Yield a name, rows and true labels: groups that are many and small, or are repeated rows."""
+    rng = np.random.default_rng(seed)
+    for k, size, d, apart in [
+        (15, 3, 2, 100), (300, 3, 2, 30), (500, 4, 20, 30), (200, 10, 2, 15), (5000, 3, 2, 100), (3000, 4, 50, 25),
+        (5000, 10, 5, 100), (4000, 25, 2, 15), (30_000, 4, 2, 100), (2000, 2, 3, 100), (400, 5, 1, 1000),
+    ]:  # fmt: skip
+        yield f"{k} groups of {size}, {apart} apart in {d} columns", *small_groups(rng, k, size, d, apart)
+    yield "groups of 1 to 12", *small_groups(rng, 2000, rng.integers(1, 13, 2000), 2)
+    yield "3 large groups among small ones", *small_groups(rng, 1003, [2000] * 3 + [4] * 1000, 2)
+    X, labels = small_groups(rng, 1000, 5, 2)
+    yield "small groups, rounded", np.round(X), labels
+    for k, copies, d in [(3, 50, 2), (30, 40, 1), (30, 40, 5), (60, 5, 2), (60, 100, 30), (500, 3, 3), (500, 40, 2)]:  # fmt: skip
+        labels = np.repeat(np.arange(k), copies)
+        yield f"{k} points × {copies} in {d} columns", 100 * rng.normal(size=(k, d))[labels], labels
+    labels = np.repeat(np.arange(60), 20)
+    yield "60 points of whole numbers × 20", rng.integers(0, 100, (60, 3))[labels] * 1.0, labels
+
+
+def sliced_masses(seed=0):
+    """Yield a name, the rows of one group, and a count of clusters for k-means to cut it into."""
+    rng = np.random.default_rng(seed)
+    for kind, d, (n, k) in itertools.product(
+        ("uniform", "Gaussian", "heavy-tailed"), (1, 2, 20), ((60, 15), (900, 300), (2500, 200))
+    ):
+        yield f"{kind}, {n} × {d}, in {k}", _one_group(rng, kind, n, d), k
+    for copies, d, k in itertools.product((2, 3), (1, 2, 10), (3, 40, 200)):
+        X = np.repeat(rng.normal(size=(600, d)), copies, axis=0)
+        yield f"each row × {copies}, {d} columns, in {k}", X, k
+    yield "ratings, in a cluster for each cell", rng.integers(1, 6, (400, 2)) * 1.0, 25
+    yield "a 20 × 20 grid, in a cluster for each cell", rng.integers(0, 20, (4000, 2)) * 0.1, 400

@@ -9,6 +9,7 @@ from .._base.types import Array
 from ..cluster.methods.dbscan import Dbscan
 from ..data.labels import Partition
 from ..geometry.distances.table import name_of_metric
+from ..structure.islands import find_islands
 from ..structure.stability import unstable
 from ..structure.valleys import FEW_ROWS
 from ..structure.verdict import judge
@@ -34,7 +35,8 @@ def assess(study: Study, candidate: Candidate, stability: Array | None = None) -
     profiles = profiles_of(described, clusters, centres)
     surveyed, survey = study.survey(_fineness(clusters))
     drowned = findings.are_drowned(study, candidate.labels)
-    judgement = judge(survey, np.asarray(clusters.codes[surveyed]), clusters, drowned)
+    islands = find_islands(space, clusters, surveyed, survey, study.seed)
+    judgement = judge(survey, np.asarray(clusters.codes[surveyed]), clusters, islands, drowned)
     k_distances = None
     if isinstance(clusterer, Dbscan):
         k_distances = k_distances_of(

@@ -14,6 +14,7 @@ from ..geometry.space import Sample, Space
 from ..metrics.inputs import scorable_space
 from ..models.metric import Ruler
 from ..structure.survey import Survey, survey
+from ..structure.tables import has_columns
 from .options import Options
 
 DESCRIBED_ROWS, _DESCRIBED_VALUES = 100_000, 2**23  # profiles come from at most this much: 64 MB
@@ -81,10 +82,12 @@ class Study:
     def survey_rows(self, n_clusters: int = 0) -> int:
         """Many clusters get more rows, so that each has enough to be tested."""
         wanted = SURVEY_ROWS if n_clusters * _ROWS_A_CLUSTER <= SURVEY_ROWS else _MOST_SURVEY_ROWS
-        return min(self.shape_rows(wanted), self.space.n_rows)
+        return min(wanted if has_columns(self.space) else self.shape_rows(wanted), self.space.n_rows)
 
     def survey(self, n_clusters: int = 0) -> tuple[Array, Survey]:
         """Which rows were surveyed for valleys, and what was found."""
         sample = self.sample(self.survey_rows(n_clusters))
-        found = self.space.keep(("survey", len(sample.rows)), lambda: survey(sample.space, self.seed))
+        found = self.space.keep(
+            ("survey", len(sample.rows)), lambda: survey(sample.space, self.seed, self.space.n_rows)
+        )
         return sample.rows[found.rows], found

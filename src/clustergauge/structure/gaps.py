@@ -32,10 +32,13 @@ def _parted_by(grouping: Grouping, codes: Array) -> Array:
     return (overlap <= _SHARED_PEAKS) & ~mingles & ~mingles.T
 
 
-def groups_without_gaps(survey: Survey, codes: Array) -> tuple[Array, float]:
-    """Join the clusters that neither a valley nor a dip along a line parts. Also returns the deepest dip."""
+def groups_without_gaps(survey: Survey, codes: Array, apart: Array | None = None) -> tuple[Array, float]:
+    """Join the clusters that neither a valley nor a dip along a line parts. Also returns the deepest dip.
+
+    ``apart`` marks the pairs of clusters that are known to be parted.
+    """
     count = codes.max() + 1
-    parted = np.eye(count, dtype=bool)
+    parted = np.eye(count, dtype=bool) | (False if apart is None else apart)
     for grouping in survey.groupings + survey.finer_groupings if survey.strength >= 1 else ():
         parted |= _parted_by(grouping, codes)
     # Noise goes back in, or any method could make a gap by discarding the rows in it.

@@ -9,32 +9,32 @@ from ..geometry.distances.dense import DenseDistance
 from ..geometry.space import Space
 
 MOST_AXES = 16  # the most that the k-d tree searches quickly
-_ALL_AXES_UP_TO = 64  # in more columns than this, all distances look alike
+ALL_AXES_UP_TO = 64  # in more columns than this, all distances look alike
 _WIDTHS = (2, 4, 8, MOST_AXES)  # doubling, so that one is near the number of axes that hold the groups
 _TAMED_PAST = 0.9  # the quantile of distance from the middle; outliers are fewer than the rest
 _ITERATIONS = 5  # the axes need only span the main directions, not equal them
-_FEWEST_ON_GRID = 4  # distinct values; fewer are evenly spaced by chance
-_SAME_STEP, _MOST_STEPS = 0.01, 0.5  # a grid has at least that share of its steps equal to within a hundredth
+_EUCLIDEAN = 1e-5  # of the first axis' variance; a negative one that is no larger comes from rounding
 
 
 @dataclass(frozen=True)
 class Axes:
     points: Array  # at most 64 columns
     shares: Array  # of the variance, along each of the first axes
+    is_euclidean: bool = True  # whether some table has these distances as its straight lines
 
 
-def main_axes(space: Space, raw: Array | None = None) -> Axes:
-    """Principal components of the rows (or of ``raw`` in their place), or classical scaling of distances."""
+def main_axes(space: Space) -> Axes:
+    """Principal components of the rows, or classical scaling of distances."""
     if not isinstance(space.distance, DenseDistance):
         return _from_distances(space)
-    rows = space.distance.embed(space.data if raw is None else raw)
+    rows = space.distance.embed(space.data)
     rows = rows - np.median(rows, axis=0)
     rows /= max(float(np.abs(rows).max()), 1e-300)
     # Draw the farthest tenth in, so that a few outliers cannot claim the axes.
     lengths = np.maximum(np.linalg.norm(rows, axis=1), 1e-300)
     tamed = rows * np.minimum(1, (np.quantile(lengths, _TAMED_PAST) + 1e-12) / lengths)[:, None]
     tamed -= tamed.mean(axis=0)
-    if rows.shape[1] <= _ALL_AXES_UP_TO:
+    if rows.shape[1] <= ALL_AXES_UP_TO:
         directions = np.linalg.eigh(tamed.T @ tamed)[1][:, ::-1]
     else:
         directions = _leading_directions(tamed)
@@ -62,10 +62,12 @@ def _from_distances(space: Space) -> Axes:
     directions = _leading_directions(gram)
     variances = np.einsum("ij,ij->j", directions, gram @ directions)
     kept = (variances > 1e-9 * variances.max()) | (np.arange(len(variances)) == 0)
+    is_euclidean = bool(variances.min() >= -_EUCLIDEAN * variances.max())
     variances = np.maximum(variances[kept], 0)
     return Axes(
         directions[:, kept] * np.sqrt(variances),
         variances / max(float(np.trace(gram)), variances.sum(), 1e-300),
+        is_euclidean,
     )
 
 
@@ -89,21 +91,3 @@ def flattened(points: Array) -> Array:
     along, across = turned[:, 0] * np.sign(turned[:, 0].sum()), turned[:, 1:]
     sideways = np.maximum(np.linalg.norm(across, axis=1), 1e-300)
     return across * (radii * np.arctan2(sideways, along) / sideways)[:, None]
-
-
-def unrounded(raw: Array, rng: np.random.Generator) -> Array:
-    """Spread each rounded column evenly over its step. Otherwise every grid point would be a cluster."""
-    rows = np.array(raw, np.float64)
-    for column in rows.T:
-        values = np.unique(column)
-        if not 2 <= len(values) < len(column) / 2:
-            continue
-        steps = np.diff(values)
-        step = float(np.quantile(steps, 0.5, method="lower"))
-        on_grid = (
-            len(values) >= _FEWEST_ON_GRID
-            and np.mean(np.abs(steps - step) < _SAME_STEP * step) >= _MOST_STEPS
-        )
-        if on_grid or step == 1:
-            column += (rng.random(len(column)) - 0.5) * step
-    return rows

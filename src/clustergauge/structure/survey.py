@@ -8,14 +8,21 @@ import numpy as np
 
 from .._base.types import Array
 from ..compute import blas, blocks
-from ..geometry.distances.dense import DenseDistance
+from ..data.arrays import as_dense
+from ..data.sources import ArraySource
 from ..geometry.space import Space
 from ..geometry.trees.neighbours import neighbours_among
-from .projections import MOST_AXES, flattened, main_axes, projections_of, unrounded
+from .projections import ALL_AXES_UP_TO, MOST_AXES, flattened, main_axes, projections_of
+from .steps import Levels, unrounded
+from .tables import column_variances, table_of, with_columns
 from .valleys import NEIGHBOURS, Valleys, find_valleys
 
 SURE, CLEAR = 1.2, 1.5  # thin curves break by chance at strengths up to about the first, and rarely past it
 _FEWEST_DISTINCT = 30  # rows; with fewer, their copies are all the evidence that there is
+# Rows that each come this often are groups, not a table that was copied. A sample must keep a few of them.
+_MANY_COPIES, _COPIES_IN_SAMPLE = 15, 2
+_GRID_ROWS = 200  # distinct rows, whose distances are enough to show a grid
+_BLUR = 0.5  # of a step; bells this wide on a grid add up to a flat density
 _NEAR_DEEPEST = 0.9  # of the deepest valley's strength; chance could put such valleys in either order
 _MOST_EVIDENCE = 2  # in log strength, so that one very deep valley does not outweigh several sure ones
 _DECISIVENESS = 3  # a power on the evidence, so that the best-attested grouping all but decides
@@ -45,6 +52,7 @@ class Survey:
     points: Array  # their first main axes
     found: list[Valleys]
     rescaled: bool = False  # whether the valleys show only once the columns are standardised
+    has_steps: bool = False  # whether rows were spread over the steps of counts, ratings or flags
 
     @property
     def strength(self) -> float:
@@ -78,28 +86,76 @@ class Survey:
         return _grouping(max(self.found, key=lambda each: np.sum(each.strengths >= CLEAR)), CLEAR, 1.0)
 
 
-def survey(space: Space, seed: int) -> Survey:
-    """Look for valleys in a space that is in memory and of a few thousand rows."""
-    if not isinstance(space.distance, DenseDistance):
-        return _survey(space, None)
-    raw = unrounded(space.data, np.random.default_rng(seed))
-    found = _survey(space, raw)
-    if found.strength >= SURE or space.distance.embed.shape != "flat":
+def survey(space: Space, seed: int, n_rows: int | None = None) -> Survey:
+    """Look for valleys in a space that is in memory and of a few thousand rows, drawn from ``n_rows``."""
+    table, rng = table_of(space), np.random.default_rng(seed)
+    smooth = _without_steps(table, rng)
+    with blas.one_thread():
+        sharp = main_axes(smooth).points
+    points = sharp if _has_norm(table) else _off_grid(table, sharp, rng)
+    has_steps = smooth is not table or points is not sharp
+    found = replace(_survey(points, _distinct(points), table), has_steps=has_steps)
+    if found.strength >= SURE:
         return found
     # One wide column can hide the groups that the others show. Rule that out before saying there are none.
-    spreads = space.distance.embed(raw).std(axis=0)
-    if not spreads.any() or spreads.max() <= _UNLIKE_SCALES * statistics.median_low(spreads[spreads > 0]):
-        return found
-    rescaled = _survey(Space.of(raw, scale="standard"), None)
-    return replace(rescaled, rescaled=True) if rescaled.strength >= SURE else found
+    if _has_unlike_scales(smooth):
+        standard = Space.of(smooth.data, scale="standard")
+        with blas.one_thread():
+            axes = main_axes(standard).points
+        if (rescaled := _survey(axes, _distinct(axes), standard)).strength >= SURE:
+            return replace(rescaled, rescaled=True, has_steps=has_steps)
+    copies = len(points) / len(found.rows)
+    if copies >= _COPIES_IN_SAMPLE and copies * (n_rows or len(points)) / len(points) >= _MANY_COPIES:
+        return replace(_survey(points, np.arange(len(points)), table), has_steps=has_steps)
+    return found
 
 
-def _survey(space: Space, raw: Array | None) -> Survey:
-    with blas.one_thread():
-        points = main_axes(space, raw).points
-    # Copies of a row say nothing about gaps, unless there is little else.
+def _has_norm(space: Space) -> bool:
+    """Whether its distance is one of ours between rows, so that it is safe to move them."""
+    return space.distance.norm is not None
+
+
+def _without_steps(table: Space, rng: np.random.Generator) -> Space:
+    """The table itself if it has none. Of many columns, only the widest could show theirs on the main axes."""
+    if not _has_norm(table):
+        return table
+    places = np.sort(np.argsort(-column_variances(table), kind="stable")[:ALL_AXES_UP_TO])
+    columns = as_dense(table.data[:, places])
+    spread = unrounded(columns, rng)
+    if np.array_equal(spread, columns):
+        return table
+    return replace(table, source=ArraySource(with_columns(table.data, places, spread)))
+
+
+def _off_grid(space: Space, points: Array, rng: np.random.Generator) -> Array:
+    """For rows that are known only by their distances: blurred by a step, if they repeat on a grid."""
+    rows = _distinct(points, fewest=0)
+    if not 1 < len(rows) < len(points) / 2:
+        return points
+    packed = space.pack(rows[:_GRID_ROWS])
+    keys = space.distance.keys(packed, packed)[np.triu_indices(len(packed), 1)]
+    if len(rows) > 2 and not Levels.of(keys).repeat:
+        return points
+    nearest = neighbours_among(Space.euclidean(points[rows]), np.arange(len(rows)), 2)
+    return points + rng.normal(size=points.shape) * _BLUR * np.sqrt(np.median(nearest.keys[:, 1]))
+
+
+def _has_unlike_scales(table: Space) -> bool:
+    if not _has_norm(table) or table.distance.embed.shape != "flat" or table.kind.whitens:
+        return False
+    spreads = np.sqrt(column_variances(table))
+    return bool(
+        spreads.any() and spreads.max() > _UNLIKE_SCALES * statistics.median_low(spreads[spreads > 0])
+    )
+
+
+def _distinct(points: Array, fewest: int = _FEWEST_DISTINCT) -> Array:
+    """A few copies of a row say nothing about gaps, unless there is little else."""
     rows = np.sort(np.unique(np.round(points, 12), axis=0, return_index=True)[1])
-    rows = rows if len(rows) >= _FEWEST_DISTINCT else np.arange(len(points))
+    return rows if len(rows) >= fewest else np.arange(len(points))
+
+
+def _survey(points: Array, rows: Array, space: Space) -> Survey:
     projections = [(projection, Space.euclidean(projection)) for projection in projections_of(points[rows])]
     work = [
         (*projection, k)

@@ -27,12 +27,23 @@ _FEWEST_PROBES = 5  # the densest rows whose counts are averaged, which steadies
 _MOST_ROOM, _ROWS_FOR_ROOM = 1e3, 6  # copies of a row have endless room; and fewer rows earn only part of it
 # Set so that one group of any shape seldom reaches it; ``benchmarks/verdicts.py`` counts how seldom.
 _NEEDED, _NEEDED_BY_LOG_ROWS, _NEEDED_BY_NEIGHBOUR = 4, 0.8, 1.2
+# No path leads around a chance gap in a line, so a line needs more, for each e-fold of rows past the second.
+_NEEDED_ON_LINE, _ROWS_ON_LINE = 3, 20
+_THIN = (5, 50)  # length over width, at which a shape starts to break as a line does, and is no safer than one
+_BODY = (0.05, 0.95)  # the quantiles between which a length is taken, so that outliers add none
 _FAR_OFF_ROWS, _FAR_OFF = 12, 2.0  # this many rows past a valley this strong are a group, not outliers
 
 
 def rows_needed(neighbours: int, n_rows: int) -> float:
     """The count for a strength of 1, which one group seldom reaches. More rows give it more chances."""
     return _NEEDED + _NEEDED_BY_LOG_ROWS * math.log(n_rows) + _NEEDED_BY_NEIGHBOUR * neighbours
+
+
+def _more_for_a_line(points: Array) -> float:
+    """What to add to ``rows_needed`` if the points, whose main axis comes first, lie along it."""
+    length, *widths = np.ptp(np.quantile(points[:, :2], _BODY, axis=0), axis=0)
+    thinness = np.interp(math.log(max(length, 1e-300) / max([*widths, 1e-300])), np.log(_THIN), (0, 1))
+    return float(thinness) * _NEEDED_ON_LINE * max(math.log(len(points) / _ROWS_ON_LINE), 0)
 
 
 def fewest_rows(n_rows: int, low: int, high: int) -> int:
@@ -74,7 +85,7 @@ def find_valleys(points: Array, space: Space, neighbours: int) -> Valleys:
     lopsided = is_lopsided(lesser, greater, len(points))
     tested = lesser >= np.where(lopsided, max(smallest, _FAR_OFF_ROWS), smallest)
     bounds, lopsided = bounds[tested], lopsided[tested]
-    counts, needed = np.zeros(len(bounds)), rows_needed(neighbours, len(points))
+    counts, needed = np.zeros(len(bounds)), rows_needed(neighbours, len(points)) + _more_for_a_line(points)
     heights, probes = tree.heights[bounds[:, 1] - 1], max(neighbours // 2, _FEWEST_PROBES)
     _count_at_peaks(points[tree.rows], tree.cores, bounds, heights, probes, FAINT * needed, counts)
     kept = counts >= np.where(lopsided, _FAR_OFF, FAINT) * needed

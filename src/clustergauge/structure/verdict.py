@@ -11,6 +11,7 @@ from .._base.words import counted, listed
 from ..compute import blas
 from ..data.labels import Partition, encode
 from .gaps import double_clusters, groups_without_gaps, lost_share
+from .islands import Islands
 from .survey import CLEAR, SURE, Survey
 from .valleys import fewest_rows, is_lopsided
 
@@ -54,7 +55,7 @@ class Judgement:
     findings: list[Finding] = field(default_factory=list)
 
 
-def judge(survey: Survey, codes: Array, clusters: Partition, drowned: bool) -> Judgement:
+def judge(survey: Survey, codes: Array, clusters: Partition, islands: Islands, drowned: bool) -> Judgement:
     """``codes`` are those of ``clusters`` for the survey's rows.
 
     ``drowned`` says that the clusters mingle in a space which one column dominates.
@@ -65,40 +66,40 @@ def judge(survey: Survey, codes: Array, clusters: Partition, drowned: bool) -> J
     sizes = np.bincount(codes + 1, minlength=count + 1)[1:]
     tested = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_TESTED])
     tested = tested[sizes[tested] >= fewest_rows(len(codes), *_FEWEST_TESTED)]
-    if len(tested) < 2:
+    all_shares, has_islands = clusters.sizes / clusters.n_members, islands.clusters.any()
+    if len(tested) < 2 and not has_islands:
         hopeless = survey.strength < 1 or len(tested) or clusters.sizes.max() < min(_FEWEST_TESTED)
         evidence = f"Fewer than two clusters have enough rows to test for a gap.{hint}"
         return Judgement("none" if hopeless else "weak", evidence)
 
+    is_judged = islands.clusters.copy()
+    is_judged[tested] = True
+    is_loose = ~np.r_[is_judged, False][codes]
     codes = encode(np.where(np.isin(codes, tested), codes, -1)).partition("exclude").codes
-    names, shares = clusters.names[tested], clusters.sizes[tested] / clusters.n_members
-    with blas.one_thread():
-        group_of, deepest_dip = groups_without_gaps(survey, codes)
-    groups = [np.flatnonzero(group_of == group) for group in np.unique(group_of)]
-    most = shares.max() if len(groups) == 1 else max(shares[group].sum() for group in groups)
-    if survey.strength < 1 and most > _ONE_MASS * shares.sum():
-        evidence = (
-            "Nearly all rows form one mass, and the rest cannot be told from its edge or from outliers."
-        )
-        return Judgement("none", evidence)
-    if len(groups) == 1:
-        evidence = f"No gap parts these {count:,} clusters: they are slices of the same mass of rows."
-        return Judgement("none", evidence + hint, [NoGap(None)])
+    names, shares = clusters.names[tested], all_shares[tested]
+    groups, deepest_dip = _groups(survey, codes, islands.parted(tested))
+    if not has_islands and (refusal := _no_gaps(survey, groups, shares, count)):
+        return refusal
 
     joined = sorted((group for group in groups if len(group) > 1), key=lambda group: -shares[group].sum())
-    findings, doubts = _against_the_peaks(survey, codes, names, shares)
+    findings, doubts = _against_the_peaks(survey, codes, is_loose, names, shares)
+    on_islands = all_shares[islands.clusters].sum()
     if joined:
         findings.insert(0, NoGap([names[group] for group in joined]))
-        if sum(shares[group].sum() for group in joined) > _FEW_JOINED:
-            doubts.insert(0, f"{sum(map(len, joined))} of them run into a neighbour")
-    shallow = survey.strength < CLEAR and deepest_dip < _CLEAR_DIP
+    if sum(shares[group].sum() for group in joined) > _FEW_JOINED:
+        doubts.insert(0, f"{sum(map(len, joined))} of them run into a neighbour")
+    elif on_islands * islands.touching_share > _FEW_JOINED:
+        doubts.insert(0, "some of the small ones run into a neighbour")
+    by_survey = on_islands < _ENOUGH_TESTED
     further = {
-        "the gaps are only a little deeper than chance makes": shallow,
-        "the gaps show only once the columns are standardised": survey.rescaled,
+        "the gaps are only a little deeper than chance makes": by_survey
+        and survey.strength < CLEAR
+        and deepest_dip < _CLEAR_DIP,
+        "the gaps show only once the columns are standardised": by_survey and survey.rescaled,
         "they mingle in the one column that dominates the distance": drowned and not survey.rescaled,
         "most rows are noise": clusters.n_left_out > clusters.n_members,
-        "most are too small to test": shares.sum()
-        < (_ENOUGH_AMONG_CRUMBS if len(tested) < count / 2 else _ENOUGH_TESTED),
+        "most are too small to test": all_shares[is_judged].sum()
+        < (_ENOUGH_AMONG_CRUMBS if is_judged.mean() < _ENOUGH_TESTED else _ENOUGH_TESTED),
         "all but a few rows are in one of them": is_lopsided(
             clusters.n_members - clusters.sizes.max(), clusters.sizes.max(), clusters.n_members
         ),
@@ -107,9 +108,34 @@ def judge(survey: Survey, codes: Array, clusters: Partition, drowned: bool) -> J
     if doubts:
         some = "some of " if joined else ""
         return Judgement("weak", f"Gaps part {some}the {count:,} clusters, but {listed(doubts)}.", findings)
-    largest = f"the largest {len(tested):,} of " if len(tested) < count else ""
-    which = f"{'nearly all of ' if joined else largest}the {counted(count, 'cluster')}"
+    largest = "" if is_judged.all() else f"the largest {is_judged.sum():,} of "
+    which = (
+        f"{'nearly all of ' if joined or len(islands.touching) else largest}the {counted(count, 'cluster')}"
+    )
     return Judgement("clear", f"Gaps of low density, deeper than chance makes, part {which}.", findings)
+
+
+def _groups(survey: Survey, codes: Array, apart: Array) -> tuple[list[Array], float]:
+    """The sets of tested clusters that no gap parts, and the deepest dip."""
+    if len(apart) < 2:
+        return [], 0.0
+    with blas.one_thread():
+        group_of, deepest_dip = groups_without_gaps(survey, codes, apart)
+    return [np.flatnonzero(group_of == group) for group in np.unique(group_of)], deepest_dip
+
+
+def _no_gaps(survey: Survey, groups: list[Array], shares: Array, count: int) -> Judgement | None:
+    most = shares.max() if len(groups) == 1 else max(shares[group].sum() for group in groups)
+    if survey.strength < 1 and most > _ONE_MASS * shares.sum():
+        evidence = (
+            "Nearly all rows form one mass, and the rest cannot be told from its edge or from outliers."
+        )
+        return Judgement("none", evidence)
+    if len(groups) > 1:
+        return None
+    evidence = f"No gap parts these {count:,} clusters: they are slices of the same mass of rows."
+    steps = " A single step of a count, a rating or a flag is not a gap." if survey.has_steps else ""
+    return Judgement("none", evidence + steps + _what_the_data_shows(survey), [NoGap(None)])
 
 
 def _what_the_data_shows(survey: Survey) -> str:
@@ -123,7 +149,7 @@ def _what_the_data_shows(survey: Survey) -> str:
 
 
 def _against_the_peaks(
-    survey: Survey, codes: Array, names: Array, shares: Array
+    survey: Survey, codes: Array, is_loose: Array, names: Array, shares: Array
 ) -> tuple[list[Finding], list[str]]:
     """Findings and doubts about clusters that hold several of the data's groups, and groups in no cluster."""
     findings: list[Finding] = []
@@ -131,7 +157,7 @@ def _against_the_peaks(
     if survey.strength < SURE:
         return findings, doubts
     peaks = survey.groupings[0]
-    double, lost = double_clusters(peaks, codes), lost_share(peaks, codes)
+    double, lost = double_clusters(peaks, codes), lost_share(peaks, np.where(is_loose, -1, 0))
     if len(double):
         findings.append(LooksLikeTwo(names[double]))
     if survey.clear_grouping is not None:

@@ -9,9 +9,11 @@ from ..._base.notes import Finding
 from ..._base.types import Array
 from ...data.column_kinds import name_words
 from ...data.labels import Labels
+from ...geometry.space import Space
 from ...metrics.score import Score
 from ...metrics.silhouette.exact import exact_widths
 from ...metrics.silhouette.widths import Widths
+from ...structure.tables import column_variances, table_of
 from ..scoring import Scoring
 from ..study import Study
 
@@ -111,9 +113,10 @@ def are_drowned(study: Study, labels: Labels) -> bool:
 
     The verdict asks this, so it is measured here, whichever scores were asked for.
     """
-    if not any(isinstance(finding, DominantColumn) for finding in about_data(study)):
-        return False
     sample = study.sample(study.survey_rows())
+    table = table_of(sample.space)
+    if table.matrix is not None or table.kind.on_earth or not _dominant_share(table, column_variances(table)):
+        return False
     clusters = labels.take(sample.rows).partition("exclude")
     comparable = 1 < clusters.n_clusters < clusters.n_members
     return comparable and _misplaced(exact_widths(sample.space, clusters)) >= _MANY_MISPLACED
@@ -151,15 +154,20 @@ def _about_data(study: Study) -> Iterator[Finding]:
     yield from _about_columns(study, raw)
 
 
+def _dominant_share(space: Space, variances: Array) -> float | None:
+    """The widest column's share of the variance, if it drowns the others."""
+    share, width = float(variances.max() / max(variances.sum(), 1e-300)), len(variances)
+    dominates = width > 1 and share >= (_DOMINANT_OF_TWO if width == 2 else _DOMINANT_COLUMN)
+    return share if dominates and space.kind.whitens != "covariance" else None
+
+
 def _about_columns(study: Study, raw: Array) -> Iterator[Finding]:
     space, width = study.space, raw.shape[1]
     rows = space.distance.embed.scaled(raw)
     rows = rows - rows.mean(axis=0)
     rows /= max(float(np.abs(rows).max()), 1e-300)
     variances = (rows**2).mean(axis=0)
-    share = float(variances.max() / max(variances.sum(), 1e-300))
-    dominates = width > 1 and share >= (_DOMINANT_OF_TWO if width == 2 else _DOMINANT_COLUMN)
-    if dominates and space.kind.whitens != "covariance":
+    if share := _dominant_share(space, variances):
         yield DominantColumn(
             study.column_name(int(variances.argmax())), share, space.scale != "none", bool(study.steps)
         )
