@@ -25,6 +25,7 @@ _USUAL_WORK, _MOST_WORK = 3e8, 2e10  # nanoseconds
 # a chance of r ** -m. A row is on an island if that chance is under one in so many.
 _ODDS = 4
 _MAJORITY = 0.55  # of the probes, to which a margin for chance is added; slices reach about a third
+_FEW_SPREAD = 0.1  # of the probes
 _TOUCHING = 0.5  # of the way to the farthest row of its own cluster: another's row is then among its own
 
 
@@ -87,8 +88,14 @@ def find_islands(space: Space, clusters: Partition, rows: Array, survey: Survey,
         sizes = np.bincount(codes[codes >= 0])
         spread = _surroundings(Space.euclidean(survey.points), codes, sizes, places, codes[places])
         apart &= spread.nearest > spread.farthest
+    # Where most clusters are more than copies of one row, those that are no more say nothing.
+    is_spread = around.farthest > 0
+    if np.average(is_spread, weights=draws) > _FEW_SPREAD:
+        apart, counted = apart[is_spread], draws[is_spread]
+    else:
+        counted = draws
     margin = (1 - _MAJORITY) * math.sqrt(_FEWEST_CLUSTERS / min(n_small, count))
-    if grouped * np.average(apart, weights=draws) < _MAJORITY + margin - 1e-9:
+    if grouped * np.average(apart, weights=counted) < _MAJORITY + margin - 1e-9:
         return none
     touch = (around.nearest <= _TOUCHING * around.farthest) & (around.rival >= 0)
     pairs = np.column_stack([codes[places], around.rival])[touch]

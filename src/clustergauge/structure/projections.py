@@ -13,6 +13,7 @@ ALL_AXES_UP_TO = 64  # in more columns than this, all distances look alike
 _WIDTHS = (2, 4, 8, MOST_AXES)  # doubling, so that one is near the number of axes that hold the groups
 _TAMED_PAST = 0.9  # the quantile of distance from the middle; outliers are fewer than the rest
 _ITERATIONS = 5  # the axes need only span the main directions, not equal them
+_ROUNDING_MARGIN = 20  # few false axes can be lopsided by chance
 _EUCLIDEAN = 1e-5  # of the first axis' variance; a negative one that is no larger comes from rounding
 
 
@@ -61,8 +62,10 @@ def _from_distances(space: Space) -> Axes:
     gram *= -0.5
     directions = _leading_directions(gram)
     variances = np.einsum("ij,ij->j", directions, gram @ directions)
-    kept = (variances > 1e-9 * variances.max()) | (np.arange(len(variances)) == 0)
     is_euclidean = bool(variances.min() >= -_EUCLIDEAN * variances.max())
+    # Rounded distances make false axes, with variances about as large on one side of 0 as on the other.
+    false = -_ROUNDING_MARGIN * variances.min() if is_euclidean else 0
+    kept = (variances > max(1e-9 * variances.max(), false)) | (np.arange(len(variances)) == 0)
     variances = np.maximum(variances[kept], 0)
     return Axes(
         directions[:, kept] * np.sqrt(variances),

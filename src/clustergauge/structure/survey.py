@@ -21,7 +21,9 @@ SURE, CLEAR = 1.2, 1.5  # thin curves break by chance at strengths up to about t
 _FEWEST_DISTINCT = 30  # rows; with fewer, their copies are all the evidence that there is
 # Rows that each come this often are groups, not a table that was copied. A sample must keep a few of them.
 _MANY_COPIES, _COPIES_IN_SAMPLE = 15, 2
+_DIGITS = 12  # copies of a row can differ past this once they are projected
 _GRID_ROWS = 200  # distinct rows, whose distances are enough to show a grid
+_ONE_STEP = 0.55  # of the usual distance; on a grid, the nearest row is no farther
 _BLUR = 0.5  # of a step; bells this wide on a grid add up to a flat density
 _NEAR_DEEPEST = 0.9  # of the deepest valley's strength; chance could put such valleys in either order
 _MOST_EVIDENCE = 2  # in log strength, so that one very deep valley does not outweigh several sure ones
@@ -104,7 +106,7 @@ def survey(space: Space, seed: int, n_rows: int | None = None) -> Survey:
             axes = main_axes(standard).points
         if (rescaled := _survey(axes, _distinct(axes), standard)).strength >= SURE:
             return replace(rescaled, rescaled=True, has_steps=has_steps)
-    copies = len(points) / len(found.rows)
+    copies = np.median(np.unique(np.round(points, _DIGITS), axis=0, return_counts=True)[1])
     if copies >= _COPIES_IN_SAMPLE and copies * (n_rows or len(points)) / len(points) >= _MANY_COPIES:
         return replace(_survey(points, np.arange(len(points)), table), has_steps=has_steps)
     return found
@@ -116,7 +118,7 @@ def _has_norm(space: Space) -> bool:
 
 
 def _without_steps(table: Space, rng: np.random.Generator) -> Space:
-    """The table itself if it has none. Of many columns, only the widest could show theirs on the main axes."""
+    """The table itself if it has none. Of many columns, only the widest show on the main axes."""
     if not _has_norm(table):
         return table
     places = np.sort(np.argsort(-column_variances(table), kind="stable")[:ALL_AXES_UP_TO])
@@ -133,8 +135,9 @@ def _off_grid(space: Space, points: Array, rng: np.random.Generator) -> Array:
     if not 1 < len(rows) < len(points) / 2:
         return points
     packed = space.pack(rows[:_GRID_ROWS])
-    keys = space.distance.keys(packed, packed)[np.triu_indices(len(packed), 1)]
-    if len(rows) > 2 and not Levels.of(keys).repeat:
+    keys = space.distance.keys(packed, packed) + np.diag(np.full(len(packed), np.inf))
+    pairs = keys[np.triu_indices(len(packed), 1)]
+    if not Levels.of(pairs).repeat or np.median(keys.min(axis=1)) > _ONE_STEP * np.median(pairs):
         return points
     nearest = neighbours_among(Space.euclidean(points[rows]), np.arange(len(rows)), 2)
     return points + rng.normal(size=points.shape) * _BLUR * np.sqrt(np.median(nearest.keys[:, 1]))
@@ -151,7 +154,7 @@ def _has_unlike_scales(table: Space) -> bool:
 
 def _distinct(points: Array, fewest: int = _FEWEST_DISTINCT) -> Array:
     """A few copies of a row say nothing about gaps, unless there is little else."""
-    rows = np.sort(np.unique(np.round(points, 12), axis=0, return_index=True)[1])
+    rows = np.sort(np.unique(np.round(points, _DIGITS), axis=0, return_index=True)[1])
     return rows if len(rows) >= fewest else np.arange(len(points))
 
 

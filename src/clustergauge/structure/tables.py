@@ -19,6 +19,10 @@ from .steps import Levels
 
 _MOST_FILLED_IN = 700  # columns; the largest survey of so many takes 64 MB
 _SHORTEST = 0.25  # of the links between nearest rows; where steps matter, so many cross none
+_LINKS_A_COLUMN = 4  # at least; a link can come from both its ends, and they must span the columns
+_GRAIN = 1e-4  # of an axis' range; the direction of a shorter link is mostly rounding
+_DUST = 2e-5  # of a column's magnitude; finding its direction enlarges the rounding of the distances
+_SHARED = 0.75  # places along a link for each distinct row; with fewer, it is a step of a grid
 _FLAT = 1e-3  # of the links' extent along their main direction; less is rounding
 
 
@@ -65,7 +69,10 @@ def with_columns(table: Matrix, places: Array, columns: Array) -> Matrix:
 def _from_distances(space: Space) -> Space | None:
     with blas.one_thread():
         axes = main_axes(space)
-        return Space.euclidean(_along_steps(axes.points)) if axes.is_euclidean else None
+        if not axes.is_euclidean:
+            return None
+        columns = [Levels.of(column, _DUST) for column in _along_steps(axes.points).T]
+    return Space.euclidean(np.column_stack([levels.values[levels.codes] for levels in columns]))
 
 
 def _along_steps(points: Array) -> Array:
@@ -75,10 +82,15 @@ def _along_steps(points: Array) -> Array:
     on a grid by one step of one column. So those are taken off first, and the rest is treated likewise.
     """
     columns = []
-    while points.shape[1] > 1 and len(links := _shortest_links(points)) >= points.shape[1]:
-        if Levels.of(points @ links[0]).repeat and _is_a_step(points, links[0]):
+    while points.shape[1] > 1:
+        grain = _GRAIN * np.maximum(np.ptp(points, axis=0), 1e-300)
+        distinct = points[np.unique(np.round(points / grain), axis=0, return_index=True)[1]]
+        links = _shortest_links(distinct, grain)
+        if not len(links):
+            break
+        if len(Levels.of(distinct @ links[0], _DUST).values) < _SHARED * len(distinct):
             links = links[:1]
-        _, extents, directions = np.linalg.svd(links, full_matrices=len(links) == 1)
+        _, extents, directions = np.linalg.svd(links, full_matrices=len(links) < points.shape[1])
         rank = int(np.sum(extents > _FLAT * extents[0]))
         if rank == points.shape[1]:
             break
@@ -87,25 +99,14 @@ def _along_steps(points: Array) -> Array:
     return np.column_stack([*columns, _along_main_axes(points)])
 
 
-def _is_a_step(points: Array, link: Array) -> bool:
-    """Whether rows that differ share their places along the link. Mere copies of a row always do."""
-    return len(Levels.of(points @ link).values) < len(_distinct(points))
-
-
-def _distinct(points: Array) -> Array:
-    codes = np.column_stack([Levels.of(column).codes for column in points.T])
-    return points[np.unique(codes, axis=0, return_index=True)[1]]
-
-
-def _shortest_links(points: Array) -> Array:
-    """From distinct rows to their nearest, shortest first."""
-    distinct = _distinct(points)
+def _shortest_links(distinct: Array, grain: Array) -> Array:
+    """From rows to their nearest, shortest first."""
     if len(distinct) < 2:
         return distinct[:0]
     nearest = neighbours_among(Space.euclidean(distinct), np.arange(len(distinct)), 2)
-    # Each link can come twice, once from either end.
-    count = max(int(_SHORTEST * len(distinct)), 4 * points.shape[1])
-    return (distinct[nearest.rows[:, 1]] - distinct)[np.argsort(nearest.keys[:, 1], kind="stable")[:count]]
+    links = (distinct[nearest.rows[:, 1]] - distinct)[np.argsort(nearest.keys[:, 1], kind="stable")]
+    links = links[(np.abs(links) > grain).any(axis=1)]
+    return links[: max(int(_SHORTEST * len(links)), _LINKS_A_COLUMN * distinct.shape[1])]
 
 
 def _along_main_axes(points: Array) -> Array:
