@@ -201,7 +201,7 @@ def _standardised(X):
 
 
 def _in_uneven_steps(rng, X):
-    """Each column's values in the same order, with steps that grow or shrink by up to three times."""
+    """Each column's values in the same order, with steps of which one can be three times another."""
     columns = []
     for column in X.T:
         ranks = np.unique(column, return_inverse=True)[1]
@@ -238,7 +238,9 @@ def coded_one_group(seed=0):
         "5-point ratings": lambda n, d: _ratings(rng, n, d, middle=3 + rng.normal(0, 0.6, (n, 1))),
         "even ratings": lambda n, d: rng.integers(1, 8, (n, d)),
     }
-    shapes = itertools.cycle([(1000, 1, 0), (300, 2, 0), (1000, 1, 1), (2000, 3, 0), (600, 2, 2), (1500, 2, 0), (500, 6, 0)])  # fmt: skip
+    shapes = itertools.cycle(
+        [(1000, 1, 0), (300, 2, 0), (1000, 1, 1), (2000, 3, 0), (600, 2, 2), (1500, 2, 0), (500, 6, 0)]
+    )
     for (kind, draw), (coding, code) in itertools.product(kinds.items(), codings(rng).items()):
         n, d, continuous = next(shapes)
         X = np.column_stack([code(draw(n, d) * 1.0), rng.normal(size=(n, continuous))])
@@ -274,15 +276,17 @@ def many_groups(seed=0):
     """Yield a name, rows and true labels: groups that are many and small, or are repeated rows."""
     rng = np.random.default_rng(seed)
     for k, size, d, apart in [
-        (15, 3, 2, 100), (300, 3, 2, 30), (500, 4, 20, 30), (200, 10, 2, 15), (5000, 3, 2, 100), (3000, 4, 50, 25),
-        (5000, 10, 5, 100), (4000, 25, 2, 15), (30_000, 4, 2, 100), (2000, 2, 3, 100), (400, 5, 1, 1000),
+        (15, 3, 2, 100), (300, 3, 2, 30), (500, 4, 20, 30), (200, 10, 2, 15), (5000, 3, 2, 100),
+        (3000, 4, 50, 25), (5000, 10, 5, 100), (4000, 25, 2, 15), (30_000, 4, 2, 100), (2000, 2, 3, 100),
+        (400, 5, 1, 100_000),
     ]:  # fmt: skip
         yield f"{k} groups of {size}, {apart} apart in {d} columns", *small_groups(rng, k, size, d, apart)
     yield "groups of 1 to 12", *small_groups(rng, 2000, rng.integers(1, 13, 2000), 2)
     yield "3 large groups among small ones", *small_groups(rng, 1003, [2000] * 3 + [4] * 1000, 2)
     X, labels = small_groups(rng, 1000, 5, 2)
     yield "small groups, rounded", np.round(X), labels
-    for k, copies, d in [(3, 50, 2), (30, 40, 1), (30, 40, 5), (60, 5, 2), (60, 100, 30), (500, 3, 3), (500, 40, 2)]:  # fmt: skip
+    repeats = (3, 50, 2), (30, 40, 1), (30, 40, 5), (60, 5, 2), (60, 100, 30), (500, 3, 3), (500, 40, 2)
+    for k, copies, d in repeats:
         labels = np.repeat(np.arange(k), copies)
         yield f"{k} points × {copies} in {d} columns", 100 * rng.normal(size=(k, d))[labels], labels
     labels = np.repeat(np.arange(60), 20)

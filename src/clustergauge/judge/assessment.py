@@ -9,7 +9,7 @@ from .._base.types import Array
 from ..cluster.methods.dbscan import Dbscan
 from ..data.labels import Partition
 from ..geometry.distances.table import name_of_metric
-from ..structure.islands import find_islands
+from ..structure.islands import Islands, find_islands
 from ..structure.stability import unstable
 from ..structure.valleys import FEW_ROWS
 from ..structure.verdict import judge
@@ -61,7 +61,7 @@ def assess(study: Study, candidate: Candidate, stability: Array | None = None) -
             *study.decisions,
             *candidate.decisions,
             *scoring.decisions,
-            *_sampling_notes(study, clusters),
+            *_sampling_notes(study, clusters, islands),
         ],
         parameters=candidate.parameters,
         _picture=picture_of(scoring, profiles, k_distances),
@@ -107,12 +107,14 @@ def _fineness(clusters: Partition) -> int:
     return max(clusters.n_clusters, clusters.n_members // second if second >= FEW_ROWS else 0)
 
 
-def _sampling_notes(study: Study, clusters: Partition) -> list[Note]:
+def _sampling_notes(study: Study, clusters: Partition, islands: Islands) -> list[Note]:
     n_rows, described = study.space.n_rows, len(study.sample().rows)
     surveyed = study.survey_rows(_fineness(clusters))
     notes = []
     if surveyed < n_rows:
         message = f"The verdict comes from a random sample of {surveyed:,} rows, which can miss a tiny group"
+        if islands.clusters.any():
+            message += ", and from measuring some small clusters against every row"
         if described < n_rows:
             what = (
                 "the plots, profiles and table of rows"

@@ -20,12 +20,12 @@ from .survey import Survey
 _SMALL = 50  # distinct rows in the survey; with fewer, a cluster's valleys can go unseen
 _FEWEST_CLUSTERS = 4  # fewer can all stand apart by chance
 _PROBES = (48, 512)  # rows; they give a share to within about 0.07 and 0.02
-_USUAL_WORK, _MOST_WORK = 3e8, 2e10  # nanoseconds
+_USUAL_WORK, _MOST_WORK = 3e8, 2e10  # nanoseconds; past the second, the verdict does without
 # Among rows strewn on a line, where gaps come most easily, the next row is r times as far as the m-th with
 # a chance of r ** -m. A row is on an island if that chance is under one in so many.
 _ODDS = 4
 _MAJORITY = 0.55  # of the probes, to which a margin for chance is added; slices reach about a third
-_FEW_SPREAD = 0.1  # of the probes
+_WIDER = 0.9  # a quantile; k-means on a copied table leaves over a tenth in clusters of unlike rows
 _TOUCHING = 0.5  # of the way to the farthest row of its own cluster: another's row is then among its own
 
 
@@ -58,44 +58,38 @@ class _Surroundings:
     rival: Array  # the code of that row
     mates: Array  # the other rows of its cluster, counting as one as many as the probe has copies
 
-    @property
-    def are_apart(self) -> Array:
-        return self.nearest > self.farthest * _ODDS ** (1 / np.maximum(self.mates, 1))
+    def are_apart(self, draws: Array) -> Array:
+        # Copies of one row have no extent, so they are given that of the wider clusters, if any have one.
+        extent = np.where(
+            self.farthest > 0, self.farthest, np.quantile(np.repeat(self.farthest, draws), _WIDER)
+        )
+        return self.nearest > extent * _ODDS ** (1 / np.maximum(self.mates, 1))
 
 
 def find_islands(space: Space, clusters: Partition, rows: Array, survey: Survey, seed: int) -> Islands:
     """``rows`` are the numbers in ``space`` of the survey's rows."""
     codes, none = np.asarray(clusters.codes[rows]), Islands.none(clusters.n_clusters)
     is_small = np.bincount(codes + 1, minlength=clusters.n_clusters + 1)[1:] < _SMALL
-    count = _probe_count(space)
-    n_small = int(np.sum(is_small & (clusters.sizes > 1)))
-    if n_small < _FEWEST_CLUSTERS or not count:
+    is_group = is_small & (clusters.sizes > 1)
+    places, count = np.flatnonzero(np.r_[is_group, False][codes]), _probe_count(space)
+    if is_group.sum() < _FEWEST_CLUSTERS or not count or not len(places):
         return none
     # Noise and lone rows count against the rest, or any method could pick out the rows that bunch by chance.
-    is_probed = np.r_[is_small & (clusters.sizes > 1), False][codes]
-    small_rows = clusters.sizes[is_small].sum()
-    grouped = clusters.sizes[is_small & (clusters.sizes > 1)].sum() / (small_rows + clusters.n_left_out)
-    places = np.flatnonzero(is_probed)
-    if grouped < _MAJORITY or not len(places):
+    grouped = clusters.sizes[is_group].sum() / (clusters.sizes[is_small].sum() + clusters.n_left_out)
+    needed = _MAJORITY + (1 - _MAJORITY) * math.sqrt(_FEWEST_CLUSTERS / min(is_group.sum(), count)) - 1e-9
+    if grouped < needed:
         return none
     # The survey holds a repeated row once, so each of its rows stands for a share of its cluster.
     weights = clusters.sizes[codes[places]] / np.bincount(codes[places])[codes[places]]
     drawn = np.random.default_rng(seed).choice(places, count, p=weights / weights.sum())
     places, draws = np.unique(drawn, return_counts=True)
-    around = _surroundings(space, clusters.codes, clusters.sizes, rows[places], codes[places])
-    apart = around.are_apart
+    around = _surroundings(space, clusters, rows[places], codes[places])
+    apart = around.are_apart(draws)
     if survey.has_steps:  # a step between two counts or ratings is no gap
-        sizes = np.bincount(codes[codes >= 0])
-        spread = _surroundings(Space.euclidean(survey.points), codes, sizes, places, codes[places])
+        in_survey = Partition.of_codes(codes, clusters.n_clusters)
+        spread = _surroundings(Space.euclidean(survey.points), in_survey, places, codes[places])
         apart &= spread.nearest > spread.farthest
-    # Where most clusters are more than copies of one row, those that are no more say nothing.
-    is_spread = around.farthest > 0
-    if np.average(is_spread, weights=draws) > _FEW_SPREAD:
-        apart, counted = apart[is_spread], draws[is_spread]
-    else:
-        counted = draws
-    margin = (1 - _MAJORITY) * math.sqrt(_FEWEST_CLUSTERS / min(n_small, count))
-    if grouped * np.average(apart, weights=counted) < _MAJORITY + margin - 1e-9:
+    if grouped * np.average(apart, weights=draws) < needed:
         return none
     touch = (around.nearest <= _TOUCHING * around.farthest) & (around.rival >= 0)
     pairs = np.column_stack([codes[places], around.rival])[touch]
@@ -107,11 +101,13 @@ def _probe_count(space: Space) -> int:
     return 0 if work * min(_PROBES) > _MOST_WORK else int(np.clip(_USUAL_WORK / work, *_PROBES))
 
 
-def _surroundings(space: Space, codes: Array, sizes: Array, probes: Array, own: Array) -> _Surroundings:
+def _surroundings(space: Space, clusters: Partition, probes: Array, own: Array) -> _Surroundings:
     """One pass over all rows. ``probes`` are in rising order, and ``own`` are their codes."""
     queries = space.distance.pack(space.source.take(probes), probes)
     farthest, nearest, rival, copies = _nothing_seen(len(probes))
-    for seen in space.source.map(_look, space.distance, queries, own, codes=codes, doing="Looking for gaps"):
+    for seen in space.source.map(
+        _look, space.distance, queries, own, codes=clusters.codes, doing="Looking for gaps"
+    ):
         rival = np.where(seen[1] < nearest, seen[2], rival)
         farthest, nearest, copies = (
             np.maximum(farthest, seen[0]),
@@ -120,11 +116,15 @@ def _surroundings(space: Space, codes: Array, sizes: Array, probes: Array, own: 
         )
     lengths = space.distance.lengths
     return _Surroundings(
-        lengths(farthest), lengths(nearest), rival.astype(int), sizes[own] / np.maximum(copies, 1) - 1
+        lengths(farthest),
+        lengths(nearest),
+        rival.astype(int),
+        clusters.sizes[own] / np.maximum(copies, 1) - 1,
     )
 
 
 def _nothing_seen(n_probes: int) -> Array:
+    """For each probe: its farthest mate's key, its nearest rival's key and code, and its count of copies."""
     return np.repeat([[0.0], [np.inf], [-1.0], [0.0]], n_probes, axis=1)
 
 

@@ -21,7 +21,10 @@ _COMPLETE = 0.95  # of the rows share their level, so that few levels of the sca
 # How many times the steps around it a step must be to count as a gap. It takes more where the step ends the
 # scale, as in 7, 30, 365, or where the counts of the levels rise to one peak and fall.
 _GAP, _WIDE_GAP = 8, 40
-_BELL_EDGE, _TAIL = 0.7, 0.1  # a bell's end level holds under that share of the next one's rows, or the peak's
+_BELL_EDGE, _TAIL = (
+    0.7,
+    0.1,
+)  # a bell's end level holds under that share of the next one's rows, or the peak's
 _CHANCE = 1.5  # in the square root of a count, whose standard error is a half
 _NAMES_ROWS = 0.75  # levels for each distinct row; a column on a grid shares each level among several
 
@@ -84,7 +87,7 @@ def unrounded(table: Array, rng: np.random.Generator) -> Array:
 
 
 def _is_one_scale(distinct: Array, counts: Array) -> bool:
-    """Whether the columns are one bell of counts in several codings, each rising or falling with the first."""
+    """Whether the columns are one bell of counts in several codings, which rise or fall together."""
     return bool((np.abs(np.diff(distinct, axis=0)) == 1).all()) and _is_bell(counts)
 
 

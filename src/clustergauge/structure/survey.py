@@ -12,9 +12,9 @@ from ..data.arrays import as_dense
 from ..data.sources import ArraySource
 from ..geometry.space import Space
 from ..geometry.trees.neighbours import neighbours_among
-from .projections import ALL_AXES_UP_TO, MOST_AXES, flattened, main_axes, projections_of
+from .projections import ALL_AXES_UP_TO, MOST_AXES, flattened, projections_of
 from .steps import Levels, unrounded
-from .tables import column_variances, table_of, with_columns
+from .tables import axes_of, column_variances, table_of, with_columns
 from .valleys import NEIGHBOURS, Valleys, find_valleys
 
 SURE, CLEAR = 1.2, 1.5  # thin curves break by chance at strengths up to about the first, and rarely past it
@@ -90,10 +90,10 @@ class Survey:
 
 def survey(space: Space, seed: int, n_rows: int | None = None) -> Survey:
     """Look for valleys in a space that is in memory and of a few thousand rows, drawn from ``n_rows``."""
-    table, rng = table_of(space), np.random.default_rng(seed)
+    # A stream of its own, as generated data often comes from this very seed and would be spread in patterns.
+    table, rng = table_of(space), np.random.default_rng(seed).spawn(1)[0]
     smooth = _without_steps(table, rng)
-    with blas.one_thread():
-        sharp = main_axes(smooth).points
+    sharp = axes_of(smooth).points
     points = sharp if _has_norm(table) else _off_grid(table, sharp, rng)
     has_steps = smooth is not table or points is not sharp
     found = replace(_survey(points, _distinct(points), table), has_steps=has_steps)
@@ -102,8 +102,7 @@ def survey(space: Space, seed: int, n_rows: int | None = None) -> Survey:
     # One wide column can hide the groups that the others show. Rule that out before saying there are none.
     if _has_unlike_scales(smooth):
         standard = Space.of(smooth.data, scale="standard")
-        with blas.one_thread():
-            axes = main_axes(standard).points
+        axes = axes_of(standard).points
         if (rescaled := _survey(axes, _distinct(axes), standard)).strength >= SURE:
             return replace(rescaled, rescaled=True, has_steps=has_steps)
     copies = np.median(np.unique(np.round(points, _DIGITS), axis=0, return_counts=True)[1])
@@ -144,7 +143,8 @@ def _off_grid(space: Space, points: Array, rng: np.random.Generator) -> Array:
 
 
 def _has_unlike_scales(table: Space) -> bool:
-    if not _has_norm(table) or table.distance.embed.shape != "flat" or table.kind.whitens:
+    embed = table.distance.embed
+    if not _has_norm(table) or embed.shape != "flat" or embed.mixing is not None:
         return False
     spreads = np.sqrt(column_variances(table))
     return bool(

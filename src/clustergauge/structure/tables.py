@@ -14,7 +14,7 @@ from ..geometry.distances.dense import DenseDistance
 from ..geometry.distances.sparse import SparseDistance
 from ..geometry.space import Space
 from ..geometry.trees.neighbours import neighbours_among
-from .projections import main_axes
+from .projections import Axes, main_axes
 from .steps import Levels
 
 _MOST_FILLED_IN = 700  # columns; the largest survey of so many takes 64 MB
@@ -44,6 +44,12 @@ def table_of(space: Space) -> Space:
     return replace(space, source=ArraySource(as_dense(space.data)), distance=distance)
 
 
+def axes_of(space: Space) -> Axes:
+    """Found once, as from distances they take long."""
+    with blas.one_thread():
+        return space.keep("main axes", lambda: main_axes(space))
+
+
 def column_variances(space: Space) -> Array:
     """After scaling, and in a unit of their own."""
     embed = space.distance.embed
@@ -67,10 +73,10 @@ def with_columns(table: Matrix, places: Array, columns: Array) -> Matrix:
 
 
 def _from_distances(space: Space) -> Space | None:
+    axes = axes_of(space)
+    if not axes.is_euclidean:
+        return None
     with blas.one_thread():
-        axes = main_axes(space)
-        if not axes.is_euclidean:
-            return None
         columns = [Levels.of(column, _DUST) for column in _along_steps(axes.points).T]
     return Space.euclidean(np.column_stack([levels.values[levels.codes] for levels in columns]))
 

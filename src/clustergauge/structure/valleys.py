@@ -29,7 +29,10 @@ _MOST_ROOM, _ROWS_FOR_ROOM = 1e3, 6  # copies of a row have endless room; and fe
 _NEEDED, _NEEDED_BY_LOG_ROWS, _NEEDED_BY_NEIGHBOUR = 4, 0.8, 1.2
 # No path leads around a chance gap in a line, so a line needs more, for each e-fold of rows past the second.
 _NEEDED_ON_LINE, _ROWS_ON_LINE = 3, 20
-_THIN = (5, 50)  # length over width, at which a shape starts to break as a line does, and is no safer than one
+_THIN = (
+    5,
+    50,
+)  # length over width, at which a shape starts to break as a line does, and is no safer than one
 _BODY = (0.05, 0.95)  # the quantiles between which a length is taken, so that outliers add none
 _FAR_OFF_ROWS, _FAR_OFF = 12, 2.0  # this many rows past a valley this strong are a group, not outliers
 

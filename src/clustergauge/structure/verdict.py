@@ -22,6 +22,7 @@ _MOST_TESTED = 1000  # clusters; the work grows with their square
 _FEWEST_TESTED = (3, 5)  # rows that give a cluster a middle and a spread
 _CLEAR_DIP = 5.0  # standard errors; the deepest of a thousand pairs' dips stays under this by chance
 _ONE_MASS = 0.9  # with no valley, what lies outside this share of the rows is an edge or outliers
+_MANY_ISLANDS = 100  # more small groups than the outliers of one mass make
 # The shares of rows that may be amiss before a verdict is weak. Above each, a user would act on it.
 _FEW_JOINED = 0.1  # in clusters that run into another
 _FEW_DOUBLE = 0.25  # in clusters that hold two groups; more is allowed, as a coarse answer is still true
@@ -66,7 +67,9 @@ def judge(survey: Survey, codes: Array, clusters: Partition, islands: Islands, d
     sizes = np.bincount(codes + 1, minlength=count + 1)[1:]
     tested = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_TESTED])
     tested = tested[sizes[tested] >= fewest_rows(len(codes), *_FEWEST_TESTED)]
-    all_shares, has_islands = clusters.sizes / clusters.n_members, islands.clusters.any()
+    all_shares = clusters.sizes / clusters.n_members
+    on_islands = all_shares[islands.clusters].sum()
+    has_islands = on_islands > 1 - _ONE_MASS or islands.clusters.sum() >= _MANY_ISLANDS
     if len(tested) < 2 and not has_islands:
         hopeless = survey.strength < 1 or len(tested) or clusters.sizes.max() < min(_FEWEST_TESTED)
         evidence = f"Fewer than two clusters have enough rows to test for a gap.{hint}"
@@ -83,7 +86,6 @@ def judge(survey: Survey, codes: Array, clusters: Partition, islands: Islands, d
 
     joined = sorted((group for group in groups if len(group) > 1), key=lambda group: -shares[group].sum())
     findings, doubts = _against_the_peaks(survey, codes, is_loose, names, shares)
-    on_islands = all_shares[islands.clusters].sum()
     if joined:
         findings.insert(0, NoGap([names[group] for group in joined]))
     if sum(shares[group].sum() for group in joined) > _FEW_JOINED:
