@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .api.questions import compare as compare, evaluate as evaluate, search as search
     from .api.results import Evaluation as Evaluation, Ranking as Ranking
     from .cluster.estimator import DBSCAN as DBSCAN
+    from .cluster.leiden_estimator import Leiden as Leiden
     from .metrics.score import Score as Score
 
 __version__ = "0.1.0"
@@ -23,6 +24,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "api.questions": ["compare", "evaluate", "search"],
         "api.results": ["Evaluation", "Ranking"],
         "cluster.estimator": ["DBSCAN"],
+        "cluster.leiden_estimator": ["Leiden"],
         "metrics.score": ["Score"],
     },
 )

@@ -115,7 +115,7 @@ def search(X: Any, **options: Any) -> Ranking:
     X : array, sparse matrix or DataFrame
     truth, metric, scale, noise, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. The truth is reported but plays no part in the choice.
-    methods : list of {"dbscan", "hdbscan", "kmeans", "ward", "gmm"}, optional
+    methods : list of {"dbscan", "hdbscan", "kmeans", "ward", "gmm", "leiden"}, optional
         By default all of them, or none if there is an ``estimator``.
     min_clusters, max_clusters : int
         The range of cluster counts. Methods that need a count try up to 60 by default.

@@ -28,15 +28,23 @@ class Borrowed(Clusterer):
     main: str | None = None  # by default, what sets the number or size of clusters
     shown_as: str | None = None
     moved: dict[str, Any] = field(default_factory=dict)  # starting centres, in the units of the space
+    axes: int | None = None  # it runs on so many principal axes, and not on the columns
+    seed: int = 0  # of those axes
 
     @property
     def name(self) -> str:
-        return call_text(type(self.estimator).__name__, self.parameters)
+        call = call_text(type(self.estimator).__name__, self.parameters)
+        return call if self.axes is None else f"make_pipeline({self._axes_call}, {call})"
+
+    @property
+    def _axes_call(self) -> str:
+        return f"PCA({self.axes}, random_state={self.seed})"
 
     @property
     def short_name(self) -> str:
         telling = {name: value for name, value in self.parameters.items() if name != "random_state"}
-        return self.shown_as or call_text(type(self.estimator).__name__, telling)
+        call = self.shown_as or call_text(type(self.estimator).__name__, telling)
+        return call if self.axes is None else f"{call} on {self.axes} axes"
 
     @functools.cached_property
     def parameters(self) -> dict[str, Any]:
@@ -54,12 +62,26 @@ class Borrowed(Clusterer):
         estimator = seeded(self.estimator, seed)
         if not space.kind.has_centroids and takes_a_metric(estimator) and hasattr(estimator, "set_params"):
             estimator.set_params(metric=space.metric)  # no map of the rows could give it this distance
-        return replace(self, estimator=estimator, moved=_moved_centres(estimator, space))
+        return replace(self, estimator=estimator, moved=_moved_centres(estimator, space), seed=seed)
+
+    def rows_in(self, space: Space) -> Matrix:
+        return rows_for(self.estimator, space) if self.axes is None else self._on_axes(space)[1].copy()
+
+    def _on_axes(self, space: Space) -> tuple[Any, Array]:
+        """The fitted projection and its rows, which all the candidates share."""
+        from sklearn.decomposition import PCA
+
+        def project() -> tuple[Any, Array]:
+            projection = PCA(self.axes, random_state=self.seed)
+            with overhearing(), blas.one_thread():  # it warns of rows that are all alike, as the result does
+                return projection, projection.fit_transform(rows_for(self.estimator, space))
+
+        return space.keep(self._axes_call, project)
 
     def fit(self, space: Space, weight: float = 1.0) -> Fit:
         from sklearn.base import clone
 
-        rows = rows_for(self.estimator, space)
+        rows = self.rows_in(space)
         with overhearing() as heard, blas.one_thread(), borrowing():
             model = clone(self.estimator, safe=False)
             vars(model).update(self.moved)
@@ -73,9 +95,12 @@ class Borrowed(Clusterer):
         if fit.model is None:
             return super().label(fit, sample, space)
 
+        projection = None if self.axes is None else self._on_axes(sample.space)[0]
+
         def predict(span: tuple[int, int]) -> Array:
+            rows = rows_for(self.estimator, space.subset(np.arange(*span)))
             with blas.one_thread():
-                return fit.model.predict(rows_for(self.estimator, space.subset(np.arange(*span))))
+                return fit.model.predict(rows if projection is None else projection.transform(rows))
 
         parts = blocks.run(predict, blocks.spans(space.n_rows, _PREDICTED_AT_ONCE), "Labelling every row")
         return np.concatenate(list(parts)), "The model fitted there then labelled every row."
@@ -90,6 +115,12 @@ class Borrowed(Clusterer):
             )
             message = f"{title_of(self.estimator)} has no {space.metric} distance, so it ran {how}."
             notes.append(Note("clusterer_distance", message))
+        if self.axes is not None:
+            message = (
+                f"{title_of(self.estimator)} ran on the first {self.axes} principal axes, so its parameters "
+                f"repeat it after {self._axes_call}. The scores use every column."
+            )
+            notes.append(Note("principal_axes", message))
         for name in self.moved:
             message = (
                 f"The starting centres ({name}) were in the data's units, so they were scaled as the rows "

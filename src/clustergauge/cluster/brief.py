@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 from .._base.errors import OptionError, check_count
+from ..geometry.axes import GROUP_AXES
 from ..geometry.space import Space
 from .dbscan import checked_radius
 
@@ -45,6 +46,12 @@ class Brief:
     def weight(self) -> float:
         """How many rows each sampled one stands for."""
         return self.space.n_rows / self.sample.n_rows
+
+    def axes(self, count: int = GROUP_AXES) -> int | None:
+        """How many principal axes a borrowed method should run on; None if the columns are few enough."""
+        sample = self.sample
+        is_wide = min(sample.n_columns, sample.n_rows // 2) > GROUP_AXES  # a resample needs rows to spare
+        return count if is_wide and not sample.is_sparse and sample.kind.has_centroids else None
 
     @property
     def eps_range(self) -> tuple[float, float]:

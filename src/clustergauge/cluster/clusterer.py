@@ -14,6 +14,10 @@ from ..geometry.space import Sample, Space
 from ..geometry.trees.neighbours import neighbours_among
 from .brief import Brief
 
+KEEP_THE_LABELS = (
+    "Run on all the rows, the same parameters can give other clusters, so keep these labels (--out)."
+)
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -72,7 +76,4 @@ class Clusterer(ABC):
     def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
         """From a fit to the sample, a label for every row and a sentence on how it was given."""
         nearest = neighbours_among(space, np.arange(space.n_rows), 1, space.pack(sample.rows)).rows[:, 0]
-        return fit.labels[nearest], (
-            "Each other row took its nearest sampled row's label. Run on all the rows, the same parameters "
-            "can give other clusters, so keep these labels (--out)."
-        )
+        return fit.labels[nearest], f"Each other row took its nearest sampled row's label. {KEEP_THE_LABELS}"

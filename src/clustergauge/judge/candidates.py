@@ -13,6 +13,7 @@ from ..cluster.borrowed import Borrowed
 from ..cluster.clusterer import Clusterer
 from ..cluster.method import Method
 from ..cluster.methods.dbscan import Dbscan
+from ..cluster.methods.leiden import Leiden
 from ..data.labels import Labels, check_length, encode
 from ..geometry.space import Space
 from ..models.fitted import OwnLabels, is_fitted
@@ -101,7 +102,7 @@ def for_model(study: Study, name: str, model: UserModel, space: Space, own: OwnL
 
 
 def clusterer_for(estimator: Any) -> Clusterer:
-    return Dbscan.standing_for(estimator) or Borrowed(estimator)
+    return Dbscan.standing_for(estimator) or Leiden.standing_for(estimator) or Borrowed(estimator)
 
 
 def _own_labels(title: str, sure: bool, scaled: bool) -> Note:

@@ -15,6 +15,7 @@ from ..metrics.inputs import scorable_space
 from ..models.metric import Ruler
 from ..structure.survey import Survey, survey
 from ..structure.tables import has_columns
+from ..structure.yardstick import Yardstick, yardstick_of
 from .options import Options
 
 DESCRIBED_ROWS, _DESCRIBED_VALUES = 100_000, 2**23  # profiles come from at most this much: 64 MB
@@ -91,3 +92,8 @@ class Study:
             ("survey", len(sample.rows)), lambda: survey(sample.space, self.seed, self.space.n_rows)
         )
         return sample.rows[found.rows], found
+
+    def yardstick(self) -> Yardstick:
+        """What labelings of the rows of ``survey()`` are rated against."""
+        sample, found = self.sample(self.survey_rows()), self.survey()[1]
+        return self.space.keep("yardstick", lambda: yardstick_of(sample.space, found, self.seed))

@@ -10,11 +10,12 @@ from .._base.types import Array
 from ..compute import blas, blocks
 from ..data.arrays import as_dense
 from ..data.sources import ArraySource
+from ..geometry.axes import ALL_AXES_UP_TO, MOST_AXES, axes_of
 from ..geometry.space import Space
 from ..geometry.trees.neighbours import neighbours_among
-from .projections import ALL_AXES_UP_TO, MOST_AXES, flattened, projections_of
+from .projections import flattened, projections_of
 from .steps import Levels, unrounded
-from .tables import axes_of, column_variances, table_of, with_columns
+from .tables import column_variances, table_of, with_columns
 from .valleys import NEIGHBOURS, Valleys, find_valleys
 
 SURE, CLEAR = 1.2, 1.5  # thin curves break by chance at strengths up to about the first, and rarely past it

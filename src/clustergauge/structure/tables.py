@@ -9,12 +9,12 @@ from ..compute import blas
 from ..data import summaries
 from ..data.arrays import as_dense
 from ..data.sources import ArraySource
+from ..geometry.axes import axes_of
 from ..geometry.distances.base import Distance
 from ..geometry.distances.dense import DenseDistance
 from ..geometry.distances.sparse import SparseDistance
 from ..geometry.space import Space
 from ..geometry.trees.neighbours import neighbours_among
-from .projections import Axes, main_axes
 from .steps import Levels
 
 _MOST_FILLED_IN = 700  # columns; the largest survey of so many takes 64 MB
@@ -42,12 +42,6 @@ def table_of(space: Space) -> Space:
         **{field.name: getattr(space.distance, field.name) for field in fields(Distance)}
     )
     return replace(space, source=ArraySource(as_dense(space.data)), distance=distance)
-
-
-def axes_of(space: Space) -> Axes:
-    """Found once, as from distances they take long."""
-    with blas.one_thread():
-        return space.keep("main axes", lambda: main_axes(space))
 
 
 def column_variances(space: Space) -> Array:

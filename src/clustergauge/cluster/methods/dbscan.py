@@ -14,6 +14,7 @@ from ...geometry.trees.spanning_tree import dendrogram_of
 from ..brief import Brief
 from ..clusterer import Clusterer, Fit
 from ..dbscan import checked_radius, dbscan
+from ..dbscan_cut import by_cutting
 from ..method import Method
 
 _MIN_SAMPLES = (2, 5, 12, 30)  # from single linkage, which follows thin curves, to enough to ignore noise
@@ -33,6 +34,7 @@ _SHRINKAGES = (0.9, 0.8, 0.7, 0.6)
 class Dbscan(Clusterer):
     eps: float | str
     min_samples: int
+    by_tree: bool = False  # whether the spanning tree of the rows is at hand, and saves work
 
     @classmethod
     def standing_for(cls, estimator: Any) -> "Dbscan | None":
@@ -63,6 +65,8 @@ class Dbscan(Clusterer):
 
     def fit(self, space: Space, weight: float = 1.0) -> Fit:
         space.require_memory()
+        if self.by_tree and weight == 1:
+            return Fit(by_cutting(space, self.radius(space), self.min_samples))
         return Fit(dbscan(space, self.radius(space), self.min_samples / weight)[0])
 
     def runs_on_every_row(self, space: Space) -> bool:
@@ -93,6 +97,7 @@ def _propose(brief: Brief) -> Iterator[Dbscan]:
     """Values of eps just short of the merges that take longest to come, and at set shares of core rows."""
     space, (low, high), unit = brief.sample, brief.eps_range, brief.sample.distance.unit
     crumb = max(min(_FEWEST_MERGED, space.n_rows // _FEWEST_MERGED), space.n_rows // _SMALLEST_SHARE)
+    by_tree = not uses_tree(space) and space.matrix is None  # else the direct way is as quick
     for min_samples in (count for count in _MIN_SAMPLES if count <= space.n_rows / _ROOM):
         tree = dendrogram_of(space, min_samples)
         merges = (
@@ -108,7 +113,7 @@ def _propose(brief: Brief) -> Iterator[Dbscan]:
         inside = {
             max(_rounded_down(eps, brief), low) for eps in values if 0 < eps < math.inf and low <= eps <= high
         }
-        yield from (Dbscan(_spelt(eps, brief), min_samples) for eps in sorted(inside))
+        yield from (Dbscan(_spelt(eps, brief), min_samples, by_tree) for eps in sorted(inside))
 
 
 def _rounded_down(eps: float, brief: Brief) -> float:

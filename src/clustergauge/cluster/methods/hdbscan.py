@@ -4,6 +4,7 @@ import math
 
 from sklearn.cluster import HDBSCAN
 
+from ...geometry.axes import MOST_AXES
 from ..borrowed import Borrowed
 from ..brief import Brief
 from ..method import Method
@@ -21,10 +22,11 @@ def _propose(brief: Brief) -> list[Borrowed]:
         Borrowed(
             HDBSCAN(min_cluster_size=size, min_samples=min(size, _MOST_NEIGHBOURS), copy=True),
             "min_cluster_size",
+            axes=brief.axes(MOST_AXES),
         )
         for size in sorted(sizes)
         if min(_SIZES) <= size < n_rows / _ROOM
     ]
 
 
-METHOD = Method("HDBSCAN", 20, "distances", _propose)
+METHOD = Method("HDBSCAN", 20, "distances", _propose, needs_gaps=True)

@@ -11,7 +11,9 @@ _GROWTH = 0.15  # a fit's cost grows with the count, so the steps lengthen
 
 
 def _with_count(brief: Brief, count: int) -> Borrowed:
-    return Borrowed(KMeans(count, n_init=_STARTS), "n_clusters", f"KMeans(n_clusters={count})")
+    return Borrowed(
+        KMeans(count, n_init=_STARTS), "n_clusters", f"KMeans(n_clusters={count})", axes=brief.axes()
+    )
 
 
 def _propose(brief: Brief) -> list[Borrowed]:

@@ -4,7 +4,7 @@ from scipy.cluster import hierarchy
 from sklearn.cluster import AgglomerativeClustering
 
 from ...geometry.space import Space
-from ..borrowed import Borrowed, rows_for
+from ..borrowed import Borrowed
 from ..brief import Brief
 from ..clusterer import Fit
 from ..method import Method
@@ -14,13 +14,18 @@ _GROWTH = 0.017  # one tree gives every count, so none under 118 is stepped over
 
 class _Ward(Borrowed):
     def fit(self, space: Space, weight: float = 1.0) -> Fit:
-        tree = space.keep("ward", lambda: hierarchy.ward(rows_for(self.estimator, space)))
+        tree = space.keep(("ward", self.axes), lambda: hierarchy.ward(self.rows_in(space)))
         return Fit(hierarchy.fcluster(tree, self.estimator.n_clusters, "maxclust") - 1)
 
 
 def _propose(brief: Brief) -> list[Borrowed]:
     return [
-        _Ward(AgglomerativeClustering(count), "n_clusters", f"AgglomerativeClustering({count})")
+        _Ward(
+            AgglomerativeClustering(count),
+            "n_clusters",
+            f"AgglomerativeClustering({count})",
+            axes=brief.axes(),
+        )
         for count in brief.counts_growing_by(_GROWTH)
     ]
 

@@ -12,9 +12,10 @@ from ..distances.base import Packed
 from ..distances.panels import fill_tile
 from ..distances.screening import Window
 from ..space import Space
-from .kdtree import MAX_DEPTH, Tree, is_leaf, leaf_blocks, leaf_size, near_keys, push_children
+from .kdtree import MAX_DEPTH, Tree, is_leaf, leaf_blocks, leaf_size, near_keys, push_children, tree_of
 
 TREE_COLUMNS = 16  # past this a search visits most leaves, and tiles are faster
+LISTED = 31  # a row and its thirty nearest, which serve every graph and most spanning trees
 
 
 class Neighbours(NamedTuple):
@@ -26,6 +27,22 @@ class Neighbours(NamedTuple):
 
 def uses_tree(space: Space) -> bool:
     return space.has_panels and space.n_columns <= TREE_COLUMNS
+
+
+def nearest(space: Space, count: int) -> Neighbours:
+    """At least the ``count`` nearest rows of every row, if there are so many. Short lists are found once."""
+    if count > LISTED:
+        return _of_every_row(space, count)
+    return space.keep("neighbours", lambda: _of_every_row(space, LISTED))
+
+
+def _of_every_row(space: Space, count: int) -> Neighbours:
+    count = min(count, space.n_rows)
+    if not uses_tree(space):
+        return neighbours_among(space, np.arange(space.n_rows), count)
+    tree = tree_of(space)
+    found, places = tree_neighbours(tree, count), np.argsort(tree.rows)
+    return Neighbours(found.keys[places], tree.rows[found.rows[places]].astype(np.int32))
 
 
 def tree_neighbours(tree: Tree, count: int) -> Neighbours:

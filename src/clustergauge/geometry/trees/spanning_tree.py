@@ -15,7 +15,7 @@ from ...compute.jit import kernel
 from ..space import Space
 from .foreigners import Reach, TileSearch, TreeSearch, lightest_by_group
 from .kdtree import tree_of
-from .neighbours import Neighbours, neighbours_among, tree_neighbours, uses_tree
+from .neighbours import Neighbours, nearest, tree_neighbours, uses_tree
 
 _TILE_NEIGHBOURS = 24  # a tile search costs a whole row of distances, so longer lists pay there
 
@@ -58,10 +58,9 @@ def _build(space: Space, min_points: int) -> Dendrogram:
         search = TreeSearch(tree, cores)
     else:
         rows = np.arange(space.n_rows)
-        packed = space.pack(rows)
-        neighbours = neighbours_among(space, rows, min(min_points + _TILE_NEIGHBOURS, space.n_rows), packed)
+        neighbours = nearest(space, min_points + _TILE_NEIGHBOURS)
         cores = neighbours.keys[:, min_points - 1].copy()
-        search = TileSearch(space, packed, cores)
+        search = TileSearch(space, space.pack(rows), cores)
     ends, weights = _spanning_edges(neighbours, cores, search)
     del neighbours, search
     by_weight = np.argsort(weights)

@@ -16,10 +16,11 @@ from ..candidates import Candidate
 from ..explain.findings import ClustererWarned
 from ..results import Assessment, Recommendation, TableRow
 from .extension import on_all_rows, stability_on_sample
-from .rating import Ratings, are_tied, explain, score_columns, verdict_of
+from .rating import Ratings, are_tied, score_columns, verdict_of
+from .reasons import explain
 from .trials import Trial, Trials
 
-_ABOUT = ("name", "method", "parameters", "n_clusters", "coverage", "rating", "agreement")
+_ABOUT = ("name", "method", "parameters", "n_clusters", "coverage", "rating", "agreement", "neighbours_kept")
 _FIRST, _LAST = (*_ABOUT, "verdict", "match_with_best"), ("same_as", "reason")  # the scores stand between
 
 
@@ -133,12 +134,13 @@ def table_of(
     for trial in trials.all:
         original = trial.same_as or trial
         row: dict[str, Any] = {"name": trial.candidate.name, "reason": trial.reason}
-        row |= dict.fromkeys(("n_clusters", "coverage", "rating", "agreement"), np.nan)
+        row |= dict.fromkeys(("n_clusters", "coverage", "rating", "agreement", "neighbours_kept"), np.nan)
         if trial.labels is not None:
             row |= {"n_clusters": trial.codes.max() + 1, "coverage": np.mean(trial.codes >= 0)}
         row |= score_columns(original.scores or {}) | cells.get(trial, {})
         if ratings is not None and (place := places.get(original)) is not None:
-            row |= {"rating": ratings.values[place], "agreement": ratings.agreement[place]}
+            value, agreement, kept, _ = ratings.each[place]
+            row |= {"rating": value, "agreement": agreement, "neighbours_kept": kept}
             ranks.append((False, row["n_clusters"] < 2, -ratings.rounded[place]))
         else:
             ranks.append((True, False, 0.0))

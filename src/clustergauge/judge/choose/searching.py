@@ -10,29 +10,27 @@ import pandas as pd
 
 from ..._base.errors import InputError
 from ..._base.notes import Note
-from ..._base.types import Array
 from ..._base.words import listed, percent
 from ...cluster.clusterer import Clusterer
 from ...compute import blocks
 from ...data.labels import encode
 from ...metrics.registry import SCORES
-from ...structure.agreement import SAME_CLUSTERING, match
 from ..assessment import assess
 from ..candidates import Candidate
 from ..options import SearchOptions
 from ..results import Recommendation
 from ..scoring import Scoring
 from ..study import Study
+from .leaders import leaders_of
 from .ranges import holds_over
-from .rating import POOR_AGREEMENT, Ratings
+from .rating import Ratings
+from .reasons import POOR_AGREEMENT
 from .recommending import Finalist, Proposer, table_of
 from .trials import Trial, Trials
 
 FITTED_ROWS = 10_000  # Ward and HDBSCAN take time, and Ward memory, that grow with the square of this
 _FITTED_WORK, _BORROWED_SLOWDOWN = 2e9, 32  # two seconds a fit, at so many times our cost for each pair
-_ALTERNATIVES = 3  # each is assessed in full, and a user weighs no more
-_WORTH_SHOWING, _PLAUSIBLE = 0.2, 0.1  # how far below the best rating an alternative may be
-_TRIMMED = 0.5  # of the rows; a candidate that covers this much less is another answer, not a trimmed one
+_PLAUSIBLE = 0.1  # a level this far below the best rating is worth a mention
 _QUICK_SCORES = [name for name, info in SCORES.items() if info.quick]
 
 
@@ -51,7 +49,8 @@ class Search(Proposer):
     def rounds(self) -> Iterator[list[Candidate]]:
         """A broad round, then the counts next to the leader's, which the broad steps may have passed over."""
         trials, brief = self.trials, self.trials.brief_for(self.trials.study.space)
-        proposed = [(name, each) for name, method in self.methods.items() for each in method.propose(brief)]
+        broad = {name: method for name, method in self.methods.items() if name not in self._hopeless()}
+        proposed = [(name, each) for name, method in broad.items() for each in method.propose(brief)]
         yield self._untried([*self._candidates(proposed), *self.own])
         stepping = {name: method.with_count for name, method in self.methods.items() if method.with_count}
         if stepping and trials.ranked:
@@ -61,6 +60,12 @@ class Search(Proposer):
                 (name, with_count(brief, count)) for name, with_count in stepping.items() for count in counts
             ]
             yield self._untried(self._candidates(proposed))
+
+    def _hopeless(self) -> list[str]:
+        """Methods that the user named are always tried."""
+        if self.options.methods or not self.methods or self.trials.study.yardstick().gap_weight:
+            return []
+        return [name for name, method in self.methods.items() if method.needs_gaps]
 
     def _candidates(self, proposed: list[tuple[str, Clusterer]]) -> Iterator[Candidate]:
         study = self.trials.study
@@ -116,16 +121,7 @@ class Search(Proposer):
         trial.scores = Scoring(study, sample.space, trial.labels, truth).all(_QUICK_SCORES)
 
     def shortlist(self, ratings: Ratings) -> list[int]:
-        """The best, and the next few that truly differ."""
-        ranked, leaders = self.trials.ranked, ratings.order[:1]
-        second_opinion = [] if ratings.by_valleys_alone is None else [ratings.by_valleys_alone]
-        for place in (*second_opinion, *ratings.order[1:]):
-            far_behind = ratings.values[place] < ratings.values[leaders[0]] - _WORTH_SHOWING
-            if len(leaders) > _ALTERNATIVES or (len(leaders) > 1 and far_behind):
-                break
-            if all(_differ(ranked[place].codes, ranked[other].codes) for other in leaders):
-                leaders.append(place)
-        return leaders
+        return leaders_of([trial.codes for trial in self.trials.ranked], ratings)
 
     def cells(self, finalists: list[Finalist]) -> dict[Trial, dict[str, Any]]:
         return {
@@ -143,7 +139,6 @@ class Search(Proposer):
             other.result.n_clusters
             for other in others
             if ratings.values[other.place] >= ratings.values[first.place] - _PLAUSIBLE
-            or other.place == ratings.by_valleys_alone
         } - {count}
         if close and found.verdict != "none" and ratings.agreement[first.place] >= POOR_AGREEMENT:
             reason = f"{count} groups, possibly {' or '.join(map(str, sorted(close)))}. {reason}"
@@ -180,14 +175,10 @@ class Search(Proposer):
 
     def _left_out(self) -> list[Note]:
         names = [name for name in self.options.chosen_methods if name not in self.methods]
-        return (
-            [Note("methods_left_out", f"Left out {listed(names)}: dense rows are needed.")] if names else []
-        )
-
-
-def _differ(first: Array, second: Array) -> bool:
-    """Trimming a few rows off the edges does not make a different answer; losing many does."""
-    if abs(np.mean(first >= 0) - np.mean(second >= 0)) < _TRIMMED:
-        both = (first >= 0) & (second >= 0)
-        first, second = first[both], second[both]
-    return match(first, second) < SAME_CLUSTERING
+        notes = [f"Left out {listed(names)}: dense rows are needed."] if names else []
+        if names := [name for name in self._hopeless() if not self.methods[name].with_count]:
+            notes.append(
+                f"Left out {listed(names)}, which is slow and does badly on data of many dimensions. Name it "
+                "in methods= (--methods) to try it."
+            )
+        return [Note("methods_left_out", message) for message in notes]

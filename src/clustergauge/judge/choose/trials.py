@@ -13,7 +13,7 @@ from ...geometry.space import Sample, Space
 from ...metrics.score import Score
 from ..candidates import Candidate
 from ..study import Study
-from .rating import Ratings, rate
+from .rating import Rating, Ratings, rating_of, ratings_of
 
 
 @dataclass(eq=False)
@@ -24,6 +24,7 @@ class Trial:
     reason: str | None = None  # why it is not ranked
     same_as: "Trial | None" = None
     scores: dict[str, Score] | None = None
+    rating: Rating | None = None
 
     @functools.cached_property
     def codes(self) -> Array:
@@ -60,7 +61,13 @@ class Trials:
 
     def rate(self) -> Ratings:
         """Of ``ranked``, in its order."""
-        return rate(self.study, [trial.codes for trial in self.ranked], self.sample.rows)
+        self.study.yardstick()  # here it has every thread
+
+        def rate(trial: Trial) -> Rating:
+            trial.rating = trial.rating or rating_of(self.study, trial.codes, self.sample.rows)
+            return trial.rating
+
+        return ratings_of(self.study, list(blocks.run(rate, self.ranked, "Rating candidates")))
 
     def sample_of(self, space: Space) -> Sample:
         """The sample's rows in a candidate's own space."""

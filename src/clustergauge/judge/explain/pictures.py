@@ -8,10 +8,10 @@ from ..._base.types import Array
 from ...compute import blas
 from ...data.labels import Partition
 from ...data.summaries import evenly_spaced
+from ...geometry.axes import main_axes
 from ...geometry.geography import EARTH_RADIUS_KM
 from ...geometry.space import Space
 from ...geometry.trees.neighbours import neighbours_among
-from ...structure.projections import main_axes
 from ..scoring import Scoring
 from ..study import Study
 from .profiles import Profiles

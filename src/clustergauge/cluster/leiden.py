@@ -1,0 +1,49 @@
+"""Leiden's communities (Traag, Waltman and van Eck, 2019) in a neighbour graph, from graspologic-native."""
+
+from numbers import Integral, Real
+
+import numpy as np
+
+from .._base.errors import InputError, OptionError, check_count
+from .._base.types import Array
+from ..geometry.graph import MOST_WHITENED_DISTANCES, can_be_whitened, graph_of, whitened
+from ..geometry.space import Space
+
+_CYCLES = 2  # a third changes few rows, at half as much again
+_SEEDS = 2**64
+
+
+def check_settings(resolution: object, n_neighbors: object, whiten: object, random_state: object) -> None:
+    if not isinstance(resolution, Real) or not 0 < float(resolution) < np.inf:
+        raise OptionError(f"resolution must be a finite number above 0, not {resolution!r}.")
+    check_count("n_neighbors", n_neighbors)
+    if not isinstance(whiten, bool | np.bool_):
+        raise OptionError(f"whiten must be True or False, not {whiten!r}.")
+    if not (random_state is None or isinstance(random_state, Integral)):
+        raise OptionError(f"random_state must be a whole number or None, not {random_state!r}.")
+
+
+def leiden(space: Space, resolution: float, n_neighbors: int, whiten: bool, seed: int) -> Array:
+    """Each row's community, numbered from the largest."""
+    from graspologic_native import leiden_csr
+
+    if space.n_rows < 2:
+        return np.zeros(space.n_rows, np.intp)
+    if whiten and not can_be_whitened(space):
+        raise InputError(
+            f"whiten=True takes at most {MOST_WHITENED_DISTANCES:,} rows when they are sparse or known only "
+            "by their distances. Reduce them to dense columns first, or use whiten=False."
+        )
+    graph = graph_of(whitened(space) if whiten else space, int(n_neighbors))
+    _, found = leiden_csr(
+        graph.indptr.astype(np.int64),
+        graph.indices.astype(np.int32),
+        graph.data,
+        space.n_rows,
+        resolution=float(resolution),
+        iterations=_CYCLES,
+        seed=int(seed) % _SEEDS,
+    )
+    communities = [found[row] for row in range(space.n_rows)]
+    _, firsts, codes, sizes = np.unique(communities, True, True, True)
+    return np.argsort(np.lexsort([firsts, -sizes]))[codes]

@@ -1,0 +1,88 @@
+"""Leiden as a scikit-learn estimator."""
+
+from typing import Any
+
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import validate_data
+
+from .._base.errors import borrowing
+from .._base.types import Metric
+from ..compute import blocks
+from ..data import distance_matrices
+from ..geometry.space import Space
+from .leiden import check_settings, leiden
+
+
+class Leiden(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """Communities in the exact graph of nearest neighbours. It repeats a winner of `search`.
+
+    Parameters
+    ----------
+    resolution : float
+        Of modularity. The higher it is, the more clusters there are.
+    n_neighbors : int
+        How many other rows each row is linked to.
+    whiten : bool
+        First stretch the main axes until neighbours differ as much in every direction. Then what varies
+        within groups, such as size or brightness, does not drown what tells them apart.
+    metric : str or callable
+        Any distance that the silhouette takes.
+    random_state : int, optional
+        The seed; 0 if there is none.
+    n_jobs : int, optional
+        Threads to use; by default, every core.
+
+    Attributes
+    ----------
+    labels_ : ndarray
+        Each row's cluster, numbered from the largest. No row is noise.
+    n_features_in_, feature_names_in_
+        The number of columns seen by ``fit``, and their names if they had any.
+
+    References
+    ----------
+    Traag, Waltman and van Eck (2019). From Louvain to Leiden: guaranteeing well-connected
+    communities. Scientific Reports 9, 5233.
+
+    Examples
+    --------
+    >>> Leiden(n_neighbors=2).fit_predict([[0], [1], [2], [10], [11], [12]])
+    array([0, 0, 0, 1, 1, 1])
+    """
+
+    def __init__(
+        self,
+        resolution: float = 1.0,
+        *,
+        n_neighbors: int = 15,
+        whiten: bool = False,
+        metric: Metric = "euclidean",
+        random_state: int | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.resolution = resolution
+        self.n_neighbors = n_neighbors
+        self.whiten = whiten
+        self.metric = metric
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: object = None) -> "Leiden":
+        """Cluster the rows of ``X``; ``y`` is ignored."""
+        check_settings(self.resolution, self.n_neighbors, self.whiten, self.random_state)
+        with borrowing():
+            X = validate_data(self, X, accept_sparse="csr", ensure_all_finite=False)
+        with blocks.threads(self.n_jobs):
+            space = Space.of(X, self.metric)
+            if space.matrix is not None:
+                distance_matrices.check_full_distances(space.matrix)
+            self.labels_ = leiden(
+                space, self.resolution, self.n_neighbors, self.whiten, self.random_state or 0
+            )
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.sparse = True
+        return tags

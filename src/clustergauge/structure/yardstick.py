@@ -1,0 +1,76 @@
+"""What every labeling of some rows is rated against. It comes from the rows alone.
+
+Valleys follow any shape, but see well only in a few dimensions. The levels of the graph see in any number,
+but slice long shapes. So the valleys count for as much as three axes show of the data.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._base.types import Array
+from ..geometry.axes import GROUP_AXES, axes_of
+from ..geometry.graph import links_of
+from ..geometry.space import Space
+from .agreement import Panel
+from .gap_groups import GapGroups, gap_groups
+from .levels import Level, levels_of, mixture_in
+from .survey import Survey
+
+_PLAIN_AXES = 3  # valleys are found with few rows in so many
+_FINE = 2.4  # the resolution of communities that are small enough to show whether a projection mixes rows
+# Of the neighbours that such communities keep, the share that they keep on those axes. Real data in many
+# dimensions seldom passes the first, and shapes in any number of noisy columns reach the second.
+_HIDDEN, _SHOWN = 0.85, 0.97
+# The most say that gaps have. The levels keep a little to settle ties, and more where no sure valley speaks.
+_SURE_GAPS, _DOUBTFUL_GAPS = 0.9, 0.4
+_FEW_BELLS = range(2, 9)  # each is tried, as the levels can step over a small count
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    levels: Panel | None
+    gaps: GapGroups | None
+    gap_weight: float
+
+    def agreement(self, codes: Array) -> float:
+        """A weighted mean of adjusted Rand indices. The codes are of the survey's rows, with -1 for noise."""
+        by_gaps = 0.0 if self.gaps is None else self.gaps.agreement(codes)
+        by_levels = 0.0 if self.levels is None else self.levels.agreement(codes)
+        return self.gap_weight * by_gaps + (1 - self.gap_weight) * by_levels
+
+
+def yardstick_of(sample: Space, survey: Survey, seed: int) -> Yardstick:
+    space = _surveyed(sample, survey)
+    levels = levels_of(space, seed)
+    if not levels:
+        return Yardstick(None, gap_groups(survey, []), 1.0)
+    members = [(codes, level.weight) for level in levels for codes in level.labelings]
+    labelings, weights = zip(*members, strict=True)
+    gaps, weight = None, float(np.interp(_plainness(space, levels), (_HIDDEN, _SHOWN), (0, 1)))
+    if weight:
+        mixtures = [mixture_in(space, count, seed) for count in _FEW_BELLS]
+        gaps = gap_groups(survey, [*labelings, *(level.communities for level in levels), *mixtures])
+        weight *= 0 if gaps is None else _SURE_GAPS if gaps.is_sure else _DOUBTFUL_GAPS
+    return Yardstick(Panel(labelings, weights), gaps, weight)
+
+
+def _surveyed(sample: Space, survey: Survey) -> Space:
+    """On a grid, copies would make each point a community, so there the rows are taken as spread."""
+    if survey.has_steps and np.median(links_of(sample, 1).lengths) == 0:
+        return Space.euclidean(survey.points)
+    return sample if len(survey.rows) == sample.n_rows else sample.subset(survey.rows)
+
+
+def _plainness(space: Space, levels: list[Level]) -> float:
+    """How well the first axes keep neighbours together, where 1 is as well as all the columns do."""
+    codes = min(levels, key=lambda level: abs(level.resolution - _FINE)).communities
+    projected = Space.euclidean(np.ascontiguousarray(axes_of(space, GROUP_AXES).points[:, :_PLAIN_AXES]))
+    in_full = neighbours_kept(space, codes)
+    return neighbours_kept(projected, codes) / in_full if in_full else 1.0
+
+
+def neighbours_kept(space: Space, codes: Array) -> float:
+    """The share of the nearest neighbours of rows in clusters that are in the same cluster."""
+    same = (codes[links_of(space).rows] == codes[:, None])[codes >= 0]
+    return float(same.mean()) if same.size else np.nan
