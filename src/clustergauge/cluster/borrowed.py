@@ -91,6 +91,11 @@ class Borrowed(Clusterer):
         vars(model).pop("affinity_matrix_", None)  # n² values that no prediction needs
         return Fit(labels, model if hasattr(model, "predict") else None, heard)
 
+    def fit_part(self, space: Space, rows: Array) -> Fit:
+        if self.axes is None:
+            return super().fit_part(space, rows)
+        return replace(self, axes=None).fit(Space.euclidean(self._on_axes(space)[1][rows]))
+
     def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
         if fit.model is None:
             return super().label(fit, sample, space)

@@ -11,6 +11,7 @@ from ..geometry.space import Space
 from .dbscan import checked_radius
 
 MOST_CLUSTERS = 60  # unless more are asked for; each count costs a fit, and few users can act on more
+_HURRIED_GROWTH = 0.5  # about a step for each level of groups
 _ROWS_A_CLUSTER, _ALWAYS_TRIED = 8, 4  # fewer rows show no gap; but a tiny table still gets a few counts
 
 
@@ -41,6 +42,7 @@ class Brief:
     sample: Space  # those that candidates are fitted to
     limits: Limits
     in_km: bool  # whether the user gives lengths in kilometres
+    is_hurried: bool = False  # whether methods that seldom win on such data should propose few settings
 
     @property
     def weight(self) -> float:
@@ -74,8 +76,8 @@ class Brief:
     def counts_growing_by(self, growth: float, then: tuple[int, float] | None = None) -> Iterator[int]:
         """Some of ``counts``, each that share above the last. ``then`` is a count and its new growth."""
         counts = self.counts
-        count = counts.start
+        count, least = counts.start, _HURRIED_GROWTH * self.is_hurried
         while count < counts.stop - 1:
             yield count
-            count += max(1, int(count * (then[1] if then and count >= then[0] else growth)))
+            count += max(1, int(count * max(least, then[1] if then and count >= then[0] else growth)))
         yield from counts[-1:]

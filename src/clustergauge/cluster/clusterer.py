@@ -47,6 +47,10 @@ class Clusterer(ABC):
     def fit(self, space: Space, weight: float = 1.0) -> Fit:
         """Each row stands for ``weight`` rows of the data that the parameters were meant for."""
 
+    def fit_part(self, space: Space, rows: Array) -> Fit:
+        """To some rows, which stand for all. A projection that it clusters in is not fitted again."""
+        return self.fit(space.subset(rows), space.n_rows / len(rows))
+
     @property
     def short_name(self) -> str:
         return self.name

@@ -25,6 +25,11 @@ def check_settings(resolution: object, n_neighbors: object, whiten: object, rand
 
 def leiden(space: Space, resolution: float, n_neighbors: int, whiten: bool, seed: int) -> Array:
     """Each row's community, numbered from the largest."""
+    settings = float(resolution), int(n_neighbors), bool(whiten), int(seed) % _SEEDS
+    return space.keep(("leiden", *settings), lambda: _communities(space, *settings)).copy()
+
+
+def _communities(space: Space, resolution: float, n_neighbors: int, whiten: bool, seed: int) -> Array:
     from graspologic_native import leiden_csr
 
     if space.n_rows < 2:
@@ -34,15 +39,15 @@ def leiden(space: Space, resolution: float, n_neighbors: int, whiten: bool, seed
             f"whiten=True takes at most {MOST_WHITENED_DISTANCES:,} rows when they are sparse or known only "
             "by their distances. Reduce them to dense columns first, or use whiten=False."
         )
-    graph = graph_of(whitened(space) if whiten else space, int(n_neighbors))
+    graph = graph_of(whitened(space) if whiten else space, n_neighbors)
     _, found = leiden_csr(
         graph.indptr.astype(np.int64),
         graph.indices.astype(np.int32),
         graph.data,
         space.n_rows,
-        resolution=float(resolution),
+        resolution=resolution,
         iterations=_CYCLES,
-        seed=int(seed) % _SEEDS,
+        seed=seed,
     )
     communities = [found[row] for row in range(space.n_rows)]
     _, firsts, codes, sizes = np.unique(communities, True, True, True)

@@ -9,6 +9,7 @@ import numpy as np
 from .._base.errors import Undefined
 from .._base.notes import Note
 from .._base.types import Array
+from ..compute import blocks
 from ..data.labels import Labels, Partition, noise_place
 from ..geometry.space import Space
 from ..metrics.contingency import Contingency, contingency_of
@@ -67,10 +68,21 @@ class Scoring:
         return Contingency(*names, table.rows[known] - shift, columns, table.counts[known])
 
     def all(self, default: Sequence[str] = INTERNAL) -> dict[str, Score]:
+        return {name: self.score(name) for name in self._wanted(default)}
+
+    @staticmethod
+    def all_of_each(scorings: Sequence["Scoring"], default: Sequence[str]) -> list[dict[str, Score]]:
+        """Of labelings of one space, which is in memory."""
+        for name in scorings[0]._wanted(default) if scorings else ():
+            if together := SCORES[name].together:
+                together([scoring._case for scoring in scorings])
+        return list(blocks.run(lambda scoring: scoring.all(default), scorings, "Scoring candidates"))
+
+    def _wanted(self, default: Sequence[str]) -> list[str]:
         names = list(default if self.study.options.score_names is None else self.study.options.score_names)
         if self.truth is not None and not set(names) & set(AGAINST_TRUTH):
             names += AGAINST_TRUTH
-        return {name: self.score(name) for name in SCORES if name in names}
+        return [name for name in SCORES if name in names]
 
     def score(self, name: str) -> Score:
         info, n_rows = SCORES[name], self.space.n_rows

@@ -41,6 +41,7 @@ class ScoreInfo:
     # From a space and a partition to nanoseconds of one core. Without it a score is never left out, so it
     # must be linear in the rows or fall back on an estimate.
     cost: Late | None = None
+    together: Late | None = None  # does the work that several cases of one space share, and leaves it in each
     direction: Literal["higher", "lower"] = "higher"
     judges_noise: bool = False  # by a rule of its own, whatever the user's policy for noise
     quick: bool = False  # enough so to be computed for every candidate of a search
@@ -74,7 +75,7 @@ SCORES = {info.name: info for info in (
         "silhouette", "Silhouette", Late("silhouette.functions:silhouette_score"),
         Late("silhouette.measure:measure"), "distances", _SIGNED,
         "How much nearer rows are to their own cluster than to the next. Favours round clusters.",
-        "Rousseeuw, 1987", quick=True, headline=True),
+        "Rousseeuw, 1987", together=Late("silhouette.together:share_distances"), quick=True, headline=True),
     ScoreInfo(
         "calinski_harabasz", "Calinski-Harabasz", Late("centroid:calinski_harabasz_score"),
         Late("centroid:measure_calinski_harabasz"), "centroids", _POSITIVE,

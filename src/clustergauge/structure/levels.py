@@ -16,7 +16,7 @@ from ..cluster.leiden import leiden
 from ..cluster.methods.leiden import resolutions
 from ..compute import blas, blocks
 from ..geometry.axes import GROUP_AXES, MOST_AXES, axes_of
-from ..geometry.graph import NEIGHBOURS
+from ..geometry.graph import NEIGHBOURS, links_of, whitened
 from ..geometry.space import Space
 from .agreement import match
 from .mixtures import mixture_of, straightened
@@ -53,6 +53,8 @@ class Level:
 def levels_of(space: Space, seed: int) -> list[Level]:
     """Coarsest first, and only those with groups. The space is in memory and of a few thousand rows."""
     points = axes_of(space, GROUP_AXES).points
+    for each in space, whitened(space):
+        links_of(each)  # here they have every thread
 
     def level(resolution: float) -> Level:
         communities = leiden(space, resolution, NEIGHBOURS, False, seed)
@@ -75,4 +77,5 @@ def levels_of(space: Space, seed: int) -> list[Level]:
 
 def mixture_in(space: Space, count: int, seed: int) -> Array:
     points = axes_of(space, GROUP_AXES).points[:, :MOST_AXES]
-    return space.keep(("mixture", count, seed), lambda: mixture_of(points, count, seed))
+    with blas.one_thread():
+        return space.keep(("mixture", count, seed), lambda: mixture_of(points, count, seed))

@@ -32,9 +32,7 @@ def stability_of(clusterer: Clusterer, space: Space, clusters: Partition, seed: 
         rows = np.sort(np.random.default_rng([seed, resample]).choice(space.n_rows, count, replace=False))
         best = np.full(clusters.n_clusters + 1, np.nan)  # the last is for the noise
         try:
-            found = encode(clusterer.fit(space.subset(rows), space.n_rows / count).labels).partition(
-                "exclude"
-            )
+            found = encode(clusterer.fit_part(space, rows).labels).partition("exclude")
         except InputError:  # too few rows for this clusterer
             return best[:-1]
         table = contingency_of(clusters.codes[rows], found.codes)

@@ -18,6 +18,7 @@ from ..dbscan_cut import by_cutting
 from ..method import Method
 
 _MIN_SAMPLES = (2, 5, 12, 30)  # from single linkage, which follows thin curves, to enough to ignore noise
+_USUAL_MIN_SAMPLES = 5  # DISCO builds this one's spanning tree anyway
 _ROOM = 3  # the rows must hold this many neighbourhoods, or it finds one cluster or none
 _CORE_SHARES = (0.6, 0.8, 0.9, 0.97)  # from much noise to almost none
 _LONGEST_LIVED = 6  # merges: enough for several levels of groups, at a fit each
@@ -98,7 +99,8 @@ def _propose(brief: Brief) -> Iterator[Dbscan]:
     space, (low, high), unit = brief.sample, brief.eps_range, brief.sample.distance.unit
     crumb = max(min(_FEWEST_MERGED, space.n_rows // _FEWEST_MERGED), space.n_rows // _SMALLEST_SHARE)
     by_tree = not uses_tree(space) and space.matrix is None  # else the direct way is as quick
-    for min_samples in (count for count in _MIN_SAMPLES if count <= space.n_rows / _ROOM):
+    counts = (_USUAL_MIN_SAMPLES,) if brief.is_hurried else _MIN_SAMPLES
+    for min_samples in (count for count in counts if count <= space.n_rows / _ROOM):
         tree = dendrogram_of(space, min_samples)
         merges = (
             np.unique(tree.heights[np.diff(tree.branches()).min(axis=1) >= max(crumb, min_samples)]) * unit

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..._base.types import Array, Metric
-from ...geometry.graph import NEIGHBOURS, can_be_whitened, voted
+from ...geometry.graph import NEIGHBOURS, can_be_whitened, voted, whitened
 from ...geometry.space import Sample, Space
+from ...geometry.trees.neighbours import subset_with_neighbours
 from ...models.model import call_text
 from ..brief import Brief
 from ..clusterer import KEEP_THE_LABELS, Clusterer, Fit
@@ -65,6 +66,10 @@ class Leiden(Clusterer):
     def fit(self, space: Space, weight: float = 1.0) -> Fit:
         space.require_memory()
         return Fit(leiden(space, self.resolution, self.n_neighbors, self.whiten, self.random_state or 0))
+
+    def fit_part(self, space: Space, rows: Array) -> Fit:
+        part = subset_with_neighbours(whitened(space) if self.whiten else space, rows, self.n_neighbors + 1)
+        return replace(self, whiten=False).fit(part)
 
     def walks(self, brief: Brief) -> Sequence[Iterator[Clusterer]]:
         def walk(step: float) -> Iterator[Clusterer]:

@@ -18,16 +18,13 @@ class _Ward(Borrowed):
         return Fit(hierarchy.fcluster(tree, self.estimator.n_clusters, "maxclust") - 1)
 
 
+def _with_count(brief: Brief, count: int) -> Borrowed:
+    shown_as = f"AgglomerativeClustering({count})"
+    return _Ward(AgglomerativeClustering(count), "n_clusters", shown_as, axes=brief.axes())
+
+
 def _propose(brief: Brief) -> list[Borrowed]:
-    return [
-        _Ward(
-            AgglomerativeClustering(count),
-            "n_clusters",
-            f"AgglomerativeClustering({count})",
-            axes=brief.axes(),
-        )
-        for count in brief.counts_growing_by(_GROWTH)
-    ]
+    return [_with_count(brief, count) for count in brief.counts_growing_by(_GROWTH)]
 
 
-METHOD = Method("Ward", 40, "dense rows", _propose, takes_count=True)
+METHOD = Method("Ward", 40, "dense rows", _propose, takes_count=True, with_count=_with_count)

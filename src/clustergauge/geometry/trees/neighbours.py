@@ -31,9 +31,27 @@ def uses_tree(space: Space) -> bool:
 
 def nearest(space: Space, count: int) -> Neighbours:
     """At least the ``count`` nearest rows of every row, if there are so many. Short lists are found once."""
-    if count > LISTED:
-        return _of_every_row(space, count)
-    return space.keep("neighbours", lambda: _of_every_row(space, LISTED))
+    if count <= LISTED:
+        found = space.keep("neighbours", lambda: _of_every_row(space, LISTED))
+        if found.rows.shape[1] >= min(count, space.n_rows):
+            return found
+    return _of_every_row(space, count)
+
+
+def subset_with_neighbours(space: Space, rows: Array, count: int) -> Space:
+    """Most of the rows, in rising order. They take their ``count`` nearest from the lists of all the rows."""
+    subset = space.subset(rows)
+    if count > min(LISTED, len(rows)):
+        return subset
+    places = np.full(space.n_rows, -1, np.int32)
+    places[rows] = np.arange(len(rows))
+    keys, listed = (part[rows] for part in nearest(space, count))
+    first = np.argsort(places[listed] < 0, axis=1, kind="stable")[:, :count]
+    found = Neighbours(np.take_along_axis(keys, first, 1), np.take_along_axis(places[listed], first, 1))
+    if len(short := np.flatnonzero(found.rows[:, -1] < 0)):
+        found.keys[short], found.rows[short] = neighbours_among(subset, short, count)
+    subset.keep("neighbours", lambda: found)
+    return subset
 
 
 def _of_every_row(space: Space, count: int) -> Neighbours:

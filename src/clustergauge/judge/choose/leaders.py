@@ -11,7 +11,7 @@ from .rating import Ratings
 LEVELS = 3  # each is assessed in full, and a user weighs no more
 _FINER = 4 / 3  # a level has at least so many times the clusters of the next coarser one
 _SAME_LEVEL = 0.8  # with a higher match, the further clusters are only crumbs
-_WORTH_SHOWING = 0.2  # how far below the best rating a rival may be
+_WORTH_SHOWING = 0.05  # how far below the best rating a rival may be
 _TRIMMED = 0.5  # of the rows; a candidate that covers this much less is another answer, not a trimmed one
 
 

@@ -12,7 +12,6 @@ from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.words import listed, percent
 from ...cluster.clusterer import Clusterer
-from ...compute import blocks
 from ...data.labels import encode
 from ...metrics.registry import SCORES
 from ..assessment import assess
@@ -49,8 +48,9 @@ class Search(Proposer):
     def rounds(self) -> Iterator[list[Candidate]]:
         """A broad round, then the counts next to the leader's, which the broad steps may have passed over."""
         trials, brief = self.trials, self.trials.brief_for(self.trials.study.space)
-        broad = {name: method for name, method in self.methods.items() if name not in self._hopeless()}
-        proposed = [(name, each) for name, method in broad.items() for each in method.propose(brief)]
+        broad = replace(brief, is_hurried=self._is_hurried)
+        methods = {name: method for name, method in self.methods.items() if name not in self._hopeless}
+        proposed = [(name, each) for name, method in methods.items() for each in method.propose(broad)]
         yield self._untried([*self._candidates(proposed), *self.own])
         stepping = {name: method.with_count for name, method in self.methods.items() if method.with_count}
         if stepping and trials.ranked:
@@ -61,11 +61,16 @@ class Search(Proposer):
             ]
             yield self._untried(self._candidates(proposed))
 
+    @property
+    def _is_hurried(self) -> bool:
+        """Where gaps have no say, Leiden nearly always wins. But methods that the user named run in full."""
+        return (
+            bool(self.methods) and not self.options.methods and not self.trials.study.yardstick().gap_weight
+        )
+
+    @property
     def _hopeless(self) -> list[str]:
-        """Methods that the user named are always tried."""
-        if self.options.methods or not self.methods or self.trials.study.yardstick().gap_weight:
-            return []
-        return [name for name, method in self.methods.items() if method.needs_gaps]
+        return [name for name, method in self.methods.items() if method.needs_gaps and self._is_hurried]
 
     def _candidates(self, proposed: list[tuple[str, Clusterer]]) -> Iterator[Candidate]:
         study = self.trials.study
@@ -95,9 +100,10 @@ class Search(Proposer):
             key = pd.factorize(trial.codes)[0].astype(np.int32).tobytes() + (trial.codes < 0).tobytes()
             if (first := self._labelings.setdefault(key, trial)) is not trial:
                 trial.same_as = first
-        blocks.each(
-            self._score, [trial for trial in self.trials.ranked if trial.scores is None], "Scoring candidates"
-        )
+        unscored = [trial for trial in self.trials.ranked if trial.scores is None]
+        scores = Scoring.all_of_each([self._scoring(trial) for trial in unscored], _QUICK_SCORES)
+        for trial, found in zip(unscored, scores, strict=True):
+            trial.scores = found
 
     def _objection(self, trial: Trial) -> str | None:
         assert trial.labels is not None
@@ -114,11 +120,11 @@ class Search(Proposer):
             return "Its smallest cluster is under the size asked for."
         return None
 
-    def _score(self, trial: Trial) -> None:
+    def _scoring(self, trial: Trial) -> Scoring:
         assert trial.labels is not None
         study, sample = self.trials.study, self.trials.sample
         truth = None if study.dataset.truth is None else study.dataset.truth.take(sample.rows)
-        trial.scores = Scoring(study, sample.space, trial.labels, truth).all(_QUICK_SCORES)
+        return Scoring(study, sample.space, trial.labels, truth)
 
     def shortlist(self, ratings: Ratings) -> list[int]:
         return leaders_of([trial.codes for trial in self.trials.ranked], ratings)
@@ -176,7 +182,7 @@ class Search(Proposer):
     def _left_out(self) -> list[Note]:
         names = [name for name in self.options.chosen_methods if name not in self.methods]
         notes = [f"Left out {listed(names)}: dense rows are needed."] if names else []
-        if names := [name for name in self._hopeless() if not self.methods[name].with_count]:
+        if names := [name for name in self._hopeless if not self.methods[name].with_count]:
             notes.append(
                 f"Left out {listed(names)}, which is slow and does badly on data of many dimensions. Name it "
                 "in methods= (--methods) to try it."

@@ -25,7 +25,8 @@ _ESTIMATED = Note(
 def measure(case: Case) -> Measurement:
     space, partition, sample, found = case.space, case.partition, case.sample, None
     require_comparable(partition)
-    if not case.exact and exact_cost(space, partition) > ESTIMATE_PAST:
+    shared: Widths | None = case.kept.get("widths")
+    if shared is None and not case.exact and exact_cost(space, partition) > ESTIMATE_PAST:
         found = estimate(space, partition, TOLERANCE, CONFIDENCE, case.seed, keep_rows=sample is None)
     if sample is not None:
         means = exact_totals(space, partition) / partition.sizes if found is None else found.cluster_means
@@ -33,7 +34,7 @@ def measure(case: Case) -> Measurement:
     elif found is not None:
         means, widths = found.cluster_means, found.widths
     else:
-        widths = exact_widths(space, partition)
+        widths = shared or exact_widths(space, partition)
         means = widths.totals(partition.codes, partition.n_clusters) / partition.sizes
     return Measurement(
         float(np.average(means, weights=partition.sizes)) if found is None else found.value,
