@@ -305,3 +305,19 @@ def sliced_masses(seed=0):
         yield f"each row × {copies}, {d} columns, in {k}", X, k
     yield "ratings, in a cluster for each cell", rng.integers(1, 6, (400, 2)) * 1.0, 25
     yield "a 20 × 20 grid, in a cluster for each cell", rng.integers(0, 20, (4000, 2)) * 0.1, 400
+
+
+def halves(seed=0):
+    """Yield a name, rows, and labels that cut them into two far-apart families of evident groups."""
+    rng = np.random.default_rng(seed)
+    for k, size, d, apart in [
+        (3, 200, 2, 8), (12, 60, 2, 8), (30, 40, 2, 9), (6, 100, 5, 8), (20, 50, 10, 8), (40, 30, 20, 10),
+        (15, 60, 50, 10), (30, 40, 100, 14),
+    ]:  # fmt: skip
+        for uneven in (False, True):
+            X, labels = _joined([blobs(rng, k * size, k, d, apart, uneven)[0] for _ in range(2)])
+            X[:, 0] += 3 * np.ptp(X[:, 0]) * labels
+            yield f"twice {k} {'uneven' if uneven else 'round'} blobs, {len(X)} × {d}", X, labels
+    for k in (5, 20, 40):
+        X, labels = _joined([topics(rng, 1400, k, 200)[0] + rng.normal(0, 0.08, 200) for _ in range(2)])
+        yield f"twice {k} topics", X, labels

@@ -1,8 +1,9 @@
 """How often the verdict is wrong: verdicts.py [SEED] [--quick].
 
 Data with one group should get "none", both from search() and for k-means' labels. Data with evident
-groups should not, both from search() and for its true labels, nor be told to merge them. A sparse matrix
-or a matrix of distances should get the verdict of its table.
+groups should not, both from search() and for its true labels, nor be told to merge them. Halves that each
+hold many groups should not be "clear". A sparse matrix or a matrix of distances
+should get the verdict of its table.
 
 --quick leaves the searches out, and asks only whether the data shows the valley that search() needs.
 """
@@ -88,6 +89,7 @@ def tallies(seed, search):
     yield "Groups, coded", generated.coded_groups(seed), both, is_miss
     yield "Many small groups", generated.many_groups(seed), [advised], ("none", "merge").__contains__
     yield "Many slices", cut(generated.sliced_masses(seed)), [evaluated], is_alarm
+    yield "Halves of many groups", generated.halves(seed), [evaluated], "clear".__eq__
     tables = (*cut(generated.coded_one_group(seed)), *generated.coded_groups(seed), *evident)
     small = [each for each in tables if len(each[1]) <= MOST_ROWS_IN_A_MATRIX]
     yield "Other holders", small, [held], "same".__ne__

@@ -90,7 +90,8 @@ class Ranking(_Shown, Recommendation):
     best : Evaluation
         Always the top candidate; the verdict says whether to trust it.
     alternatives : list of Evaluation
-        The other candidates of a comparison, or a search's best few that truly differ.
+        The other candidates of a comparison, or after a search the best at two other levels of detail,
+        and then any close rival of the best.
     table : DataFrame
         Every candidate with its scores, or with the reason that it was not ranked.
     reason : str
@@ -107,8 +108,14 @@ class Ranking(_Shown, Recommendation):
     alternatives: list[Evaluation]
     findings: list[Note] = field(default_factory=list)
 
-    def plot(self, kind: Literal["ratings", "eps"] | None = None, *, ax: "Axes | None" = None) -> "Figure":
-        """Draw the leading candidates side by side over their ratings. With ``ax``, the ratings alone."""
+    def plot(
+        self, kind: Literal["ratings", "eps", "levels"] | None = None, *, ax: "Axes | None" = None
+    ) -> "Figure":
+        """Draw the leading candidates side by side over their ratings, or one ``kind`` of plot.
+
+        "levels" shows how the leaders' clusters split from the coarsest to the finest. On an ``ax``, the
+        ratings are drawn by default.
+        """
         from ..views.plots import plot
 
         return plot(self, kind, ax)

@@ -3,19 +3,19 @@
 import numpy as np
 
 from .._base.types import Array
-from .bells import Bells
+from .bells import Bells, Line
 from .survey import SURE, Grouping, Survey, joined_to_nearest
 
 # Two clusters whose rows overlap this much on the same peaks have no valley between them.
 _SHARED_PEAKS = 0.45
-_DIP, _DIP_ALONE = 2.0, 3.5  # standard errors; a dip needs more if no valley backs it
+_DIP, DIP_ALONE = 2.0, 3.5  # standard errors; a dip needs more if no valley backs it
 _DEEP = 0.3  # the middle over the emptier centre; a bent band seen end-on stays above this
 _OFF_PEAK = 0.1  # the weight of a row that only lies nearest to a peak, which is a guess
 _STRONG_RIVAL = 0.5  # of the overlap with the closest rival
 _NEAREST_RIVALS = 5  # farther ones are joined through these, if at all
 _MAJORITY = 0.5
 _NEARLY_ALL = 0.8  # of a peak or a cluster; their edges never quite agree
-_REAL_PART = 0.1  # of a cluster; a smaller peak inside it is not worth a split
+REAL_PART = 0.1  # of a cluster; smaller groups beside its largest are not worth a split
 
 
 def _parted_by(grouping: Grouping, codes: Array) -> Array:
@@ -55,15 +55,17 @@ def groups_without_gaps(survey: Survey, codes: Array, apart: Array | None = None
             if ends[0] == ends[1] or np.isin(ends, group_of[owners]).all():
                 continue
             line = bells.line(cluster, rival)
-            errors, ratio = line.dip()
-            # A bent band also thins in the middle when seen end-on, but only a little, and it is not a bell.
-            if errors >= (_DIP if survey.strength >= 1 else _DIP_ALONE) and (
-                ratio <= _DEEP or line.is_bell_shaped()
-            ):
-                deepest = max(deepest, errors)
+            if is_gap(line, _DIP if survey.strength >= 1 else DIP_ALONE):
+                deepest = max(deepest, line.dip()[0])
             elif survey.strength < 1 or not line.is_two_bells():
                 group_of[group_of == group_of[rival]] = group_of[cluster]
     return group_of, deepest
+
+
+def is_gap(line: Line, least_errors: float) -> bool:
+    errors, ratio = line.dip()
+    # A bent band also thins in the middle when seen end-on, but only a little, and it is not a bell.
+    return errors >= least_errors and (ratio <= _DEEP or line.is_bell_shaped())
 
 
 def _on_peaks(peaks: Grouping, codes: Array) -> Array:
@@ -83,8 +85,8 @@ def _peak_owners(peaks: Grouping, codes: Array) -> Array:
 def double_clusters(peaks: Grouping, codes: Array) -> Array:
     """The clusters that hold most of two peaks or more."""
     table = _on_peaks(peaks, codes)
-    held = (table > _MAJORITY * table.sum(axis=0)) & (table >= _REAL_PART * table.sum(axis=1, keepdims=True))
-    return np.flatnonzero(held[1:].sum(axis=1) >= 2)
+    held = np.where(table > _MAJORITY * table.sum(axis=0), table, 0)[1:]
+    return np.flatnonzero(held.sum(axis=1) - held.max(axis=1) > REAL_PART * table[1:].sum(axis=1))
 
 
 def lost_share(peaks: Grouping, codes: Array) -> float:

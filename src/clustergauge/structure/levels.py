@@ -13,7 +13,7 @@ import numpy as np
 
 from .._base.types import Array
 from ..cluster.leiden import leiden
-from ..cluster.methods.leiden import resolutions
+from ..cluster.methods.leiden import USEFUL_RESOLUTION, resolutions
 from ..compute import blas, blocks
 from ..geometry.axes import GROUP_AXES, MOST_AXES, axes_of
 from ..geometry.graph import NEIGHBOURS, links_of, whitened
@@ -27,7 +27,7 @@ _METHODS = 4
 # These four come from ``benchmarks/real.py``, whose figures change little over a wide range of each.
 _AGREED = 0.8  # support; more only shows that a level is coarse, since far-apart families always agree
 _DECISIVE = 0.055  # so much more support makes a level e times as weighty
-_USUAL_RESOLUTION, _RESOLUTION_SPREAD = 0.35, 1.3  # the middle and the spread of a prior on its logarithm
+_USUAL_RESOLUTION, _RESOLUTION_SPREAD = 0.6, 1.3  # the middle and the spread of a prior on its logarithm
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,11 @@ def levels_of(space: Space, seed: int) -> list[Level]:
             )
         return Level(resolution, communities, [codes for codes in labelings if codes.max() > 0])
 
-    return [each for each in blocks.run(level, resolutions(), "Looking for groups") if each.labelings]
+    return [
+        each
+        for each in blocks.run(level, resolutions(USEFUL_RESOLUTION), "Looking for groups")
+        if each.labelings
+    ]
 
 
 def mixture_in(space: Space, count: int, seed: int) -> Array:

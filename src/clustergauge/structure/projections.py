@@ -5,6 +5,7 @@ import numpy as np
 from .._base.types import Array
 from ..geometry.axes import MOST_AXES
 
+PLAIN_AXES = 3  # in so few, even small groups show their valleys
 _WIDTHS = (2, 4, 8, MOST_AXES)  # doubling, so that one is near the number of axes that hold the groups
 
 

@@ -12,6 +12,7 @@ from ..compute import blas
 from ..data.labels import Partition, encode
 from .gaps import double_clusters, groups_without_gaps, lost_share
 from .islands import Islands
+from .parts import clusters_with_parts
 from .survey import CLEAR, SURE, Survey
 from .valleys import fewest_rows, is_lopsided
 
@@ -107,6 +108,13 @@ def judge(survey: Survey, codes: Array, clusters: Partition, islands: Islands, d
         ),
     }
     doubts += [doubt for doubt, holds in further.items() if holds]
+    if not doubts and by_survey:  # the dearest test, so it is kept for the last word
+        with blas.one_thread():
+            divided = clusters_with_parts(survey, codes)
+        if shares[divided].sum() > _FEW_DOUBLE:
+            findings = [each for each in findings if not isinstance(each, LooksLikeTwo)]
+            findings.append(LooksLikeTwo(names[divided]))
+            doubts.append(_several(divided))
     if doubts:
         some = "some of " if joined else ""
         return Judgement("weak", f"Gaps part {some}the {count:,} clusters, but {listed(doubts)}.", findings)
@@ -115,6 +123,10 @@ def judge(survey: Survey, codes: Array, clusters: Partition, islands: Islands, d
         f"{'nearly all of ' if joined or len(islands.touching) else largest}the {counted(count, 'cluster')}"
     )
     return Judgement("clear", f"Gaps of low density, deeper than chance makes, part {which}.", findings)
+
+
+def _several(double: Array) -> str:
+    return f"{len(double)} of them {'looks' if len(double) == 1 else 'look'} like two or more"
 
 
 def _groups(survey: Survey, codes: Array, apart: Array) -> tuple[list[Array], float]:
@@ -165,7 +177,7 @@ def _against_the_peaks(
     if survey.clear_grouping is not None:
         double = double_clusters(survey.clear_grouping, codes)
         if shares[double].sum() > _FEW_DOUBLE:
-            doubts.append(f"{len(double)} of them {'looks' if len(double) == 1 else 'look'} like two")
+            doubts.append(_several(double))
     if lost > _FEW_LOST:
         findings.append(GroupInNoise(lost))
         doubts.append("a dense group was left out")

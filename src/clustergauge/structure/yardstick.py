@@ -15,9 +15,9 @@ from ..geometry.space import Space
 from .agreement import Panel
 from .gap_groups import GapGroups, gap_groups
 from .levels import Level, levels_of, mixture_in
+from .projections import PLAIN_AXES
 from .survey import Survey
 
-_PLAIN_AXES = 3  # valleys are found with few rows in so many
 _FINE = 2.4  # the resolution of communities that are small enough to show whether a projection mixes rows
 # Of the neighbours that such communities keep, the share that they keep on those axes. Real data in many
 # dimensions seldom passes the first, and shapes in any number of noisy columns reach the second.
@@ -65,7 +65,7 @@ def _surveyed(sample: Space, survey: Survey) -> Space:
 def _plainness(space: Space, levels: list[Level]) -> float:
     """How well the first axes keep neighbours together, where 1 is as well as all the columns do."""
     codes = min(levels, key=lambda level: abs(level.resolution - _FINE)).communities
-    projected = Space.euclidean(np.ascontiguousarray(axes_of(space, GROUP_AXES).points[:, :_PLAIN_AXES]))
+    projected = Space.euclidean(np.ascontiguousarray(axes_of(space, GROUP_AXES).points[:, :PLAIN_AXES]))
     in_full = neighbours_kept(space, codes)
     return neighbours_kept(projected, codes) / in_full if in_full else 1.0
 

@@ -78,5 +78,6 @@ def _images(result: Assessment, ranking: Recommendation | None) -> dict[str, Any
         images["k_distance"] = image(plots.painter(result, "k_distance"), (5.2, 3.4))
     if ranking is not None:
         images["leaders"] = [image(paint, (4.2, 3.9)) for paint in plots.leader_painters(ranking)]
+        images["levels"] = [image(paint, (6.4, 4.6)) for paint in plots.level_painters(ranking)]
         images["ratings"] = [image(paint, (5.2, 3.4)) for paint in plots.rating_painters(ranking)]
     return images

@@ -15,7 +15,7 @@ from .._base.alerts import warn
 from .._base.atomic import atomic_path
 from .._base.errors import check_choice
 from ..judge.results import Assessment, Recommendation
-from . import cluster_plots, ranking_plots
+from . import cluster_plots, level_plot, ranking_content, ranking_plots
 
 Painter = Callable[[Axes], None]
 _NO_GLYPHS = (
@@ -29,7 +29,11 @@ _OF_EVALUATION = {
     "profiles": cluster_plots.profiles,
     "k_distance": cluster_plots.k_distance,
 }
-_OF_RANKING = {"ratings": ranking_plots.ratings, "eps": ranking_plots.ratings_by_eps}
+_OF_RANKING = {
+    "ratings": ranking_plots.ratings,
+    "eps": ranking_plots.ratings_by_eps,
+    "levels": level_plot.levels,
+}
 
 
 def painter(result: Assessment | Recommendation, kind: str) -> Painter:
@@ -39,7 +43,7 @@ def painter(result: Assessment | Recommendation, kind: str) -> Painter:
 
 
 def leader_painters(ranking: Recommendation) -> list[Painter]:
-    leaders = ranking_plots.leaders(ranking)
+    leaders = ranking_content.leaders(ranking)
     return [
         functools.partial(ranking_plots.candidate_map, result, place) for place, result in enumerate(leaders)
     ]
@@ -50,13 +54,17 @@ def rating_painters(ranking: Recommendation) -> list[Painter]:
     return [painter(ranking, kind) for kind in kinds]
 
 
+def level_painters(ranking: Recommendation) -> list[Painter]:
+    return [painter(ranking, "levels")] if ranking_content.level_grid(ranking) else []
+
+
 def _overview(result: Assessment | Recommendation) -> list[list[Painter]]:
     if isinstance(result, Assessment):
         kinds = (
             ["map", "silhouette"] if result._picture.close_up is None else ["map", "close_up", "silhouette"]
         )
         return [[painter(result, kind) for kind in kinds]]
-    return [leader_painters(result), rating_painters(result)]
+    return [leader_painters(result), level_painters(result) + rating_painters(result)]
 
 
 def plot(result: Assessment | Recommendation, kind: str | None, ax: Axes | None) -> Figure:

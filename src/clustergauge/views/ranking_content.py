@@ -8,6 +8,7 @@ import pandas as pd
 from .._base.notes import Note
 from .._base.words import percent
 from ..judge.choose.comparing import CandidatesDiffer
+from ..judge.choose.leaders import LEVELS
 from ..judge.results import Assessment, Recommendation, TableRow
 from ..metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
 from .content import HEADLINE
@@ -27,6 +28,8 @@ def candidate_grid(ranking: Recommendation, most: int, wide: bool, prefix: str =
     if not prefix:
         columns |= {"Clusters": column("n_clusters", "{:,.0f}".format), "Covers": column("coverage", percent)}
         columns["Agreement"] = column("agreement", "{:.2f}".format)
+        if wide:
+            columns["Neighbours kept"] = column("neighbours_kept", percent)
         columns["Rating"] = column("rating", "{:.3f}".format)
     for name in (*(INTERNAL if wide or prefix else HEADLINE), *_HEADLINE_AGAINST_TRUTH * wide):
         cells = column(prefix + name, score_text)
@@ -45,6 +48,25 @@ def listing(ranking: Recommendation) -> pd.DataFrame:
     """The table, with what else is known of each row."""
     known = pd.DataFrame(map(vars, ranking._rows), columns=[field.name for field in fields(TableRow)])
     return ranking.table.join(known.assign(short_name=[short(name) for name in known["short_name"]]))
+
+
+def leaders(ranking: Recommendation) -> list[Assessment]:
+    return [ranking.best, *ranking.alternatives][:LEVELS]
+
+
+def level_grid(ranking: Recommendation) -> Grid | None:
+    """A search's best candidates from coarse to fine, if there are groups to have levels."""
+    if not ranking._searched or ranking.verdict == "none" or not ranking.alternatives:
+        return None
+    shown = sorted(leaders(ranking), key=lambda result: result.n_clusters)
+    names = {result: f"alternatives[{place}]" for place, result in enumerate(ranking.alternatives)}
+    columns = {
+        "Level": [short(result._short_name) for result in shown],
+        "Clusters": [f"{result.n_clusters:,}" for result in shown],
+        "Verdict": [str(result.verdict) for result in shown],
+        "In Python": [names.get(result, "best") for result in shown],
+    }
+    return grid_of(columns, ("Level", "Verdict", "In Python"), "")
 
 
 def short(name: str) -> str:

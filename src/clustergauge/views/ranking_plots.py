@@ -82,10 +82,6 @@ def _finish(ax: Axes, table: pd.DataFrame, x: pd.Series, across: str) -> None:
         ax.legend(fontsize=8, frameon=False)
 
 
-def leaders(ranking: Recommendation) -> list[Assessment]:
-    return [ranking.best, *ranking.alternatives[:2]]
-
-
 def candidate_map(result: Assessment, place: int, ax: Axes) -> None:
     cluster_map(result, ax)
     noise = f", {percent(result.n_noise / result.n_rows)} noise" if result.n_noise else ""

@@ -48,6 +48,8 @@ def _ranking(ranking: Recommendation) -> Iterator[RenderableType]:
             ranking_content.candidate_grid(ranking, _CANDIDATES, wide=False, prefix="shared_"),
             "On shared rows",
         )
+    if levels := ranking_content.level_grid(ranking):
+        yield from _table(levels, "From coarse to fine")
     yield from _pairs("Not ranked", ranking_content.unranked(ranking, failed_only=ranking._searched)[:5])
     yield from _notes("Where they differ", ranking_content.differences(ranking))
     yield ""

@@ -16,6 +16,7 @@ from ..leiden import check_settings, leiden
 from ..method import Method
 
 _COARSEST, _FINEST = 0.01, 6.0  # from the graph's loose pieces to communities of a few neighbourhoods
+USEFUL_RESOLUTION = 0.05  # lower ones serve only to keep long, thin shapes whole
 _GROWTH = 1.5  # of the resolution; the count of clusters grows by about its root
 _STEP, _MOST_STEPS = 1.2, 15  # the range that is reported is good to a fifth, and at most 15-fold each way
 
@@ -88,17 +89,18 @@ def _rounded(resolution: float) -> float:
     return float(f"{resolution:.2g}")
 
 
-def resolutions(finest: float = _FINEST) -> list[float]:
+def resolutions(coarsest: float, finest: float = _FINEST) -> list[float]:
     ladder = (_rounded(_COARSEST * _GROWTH**step) for step in itertools.count())
-    return list(itertools.takewhile(lambda resolution: resolution <= finest, ladder))
+    return [each for each in itertools.takewhile(lambda each: each <= finest, ladder) if each >= coarsest]
 
 
 def _propose(brief: Brief) -> list[Leiden]:
     """A resolution seldom gives fewer clusters than its value, so the ladder reaches the count asked for."""
+    finest = max(_FINEST, min(brief.limits.min_clusters, brief.sample.n_rows))
     return [
         Leiden(resolution, whiten=whiten)
         for whiten in ((False, True) if can_be_whitened(brief.sample) else (False,))
-        for resolution in resolutions(max(_FINEST, min(brief.limits.min_clusters, brief.sample.n_rows)))
+        for resolution in resolutions(USEFUL_RESOLUTION if brief.is_hurried else _COARSEST, finest)
     ]
 
 
