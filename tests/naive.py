@@ -199,3 +199,29 @@ def label_scores(a, b):
         "variation_of_information": h_a + h_b - 2 * shared,
         "matched_accuracy": matched_accuracy(a, b),
     }
+
+
+def nearest_lengths(D, count):
+    return np.array([np.sort(np.delete(row, i))[:count] for i, row in enumerate(D)])
+
+
+def fuzzy_graph(D, count, strong_share=1 / 3, steepest=8):
+    """For distances with no ties."""
+    one_way = np.zeros(D.shape)
+    for i, row in enumerate(D):
+        others = [j for j in np.argsort(row) if j != i][:count]
+        beyond = (row[others] - row[others[0]]) / (row[others[-1]] - row[others[0]])
+        rates = np.linspace(0, steepest, 20_001)
+        totals = np.exp(-np.outer(rates, beyond)).sum(axis=1)
+        one_way[i, others] = np.exp(-rates[np.abs(totals - strong_share * count).argmin()] * beyond)
+    return one_way + one_way.T - one_way * one_way.T
+
+
+def modularity(weights, labels, resolution):
+    degrees, same = weights.sum(axis=1), labels[:, None] == labels
+    return ((weights - resolution * np.outer(degrees, degrees) / degrees.sum()) * same).sum() / degrees.sum()
+
+
+def neighbours_kept(D, labels, count):
+    nearest = [[j for j in np.argsort(row) if j != i][:count] for i, row in enumerate(D)]
+    return np.mean([labels[js] == labels[i] for i, js in enumerate(nearest) if labels[i] >= 0])

@@ -9,7 +9,9 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from clustergauge import DBSCAN, InputError
+from clustergauge.cluster.dbscan_cut import by_cutting
 from clustergauge.datasets import make_lanes
+from clustergauge.geometry.space import Space
 
 
 def same_as_scikit_learn(X, weights=None, **options):
@@ -96,6 +98,14 @@ def test_eps_as_a_length_on_the_earth():
 def test_bad_parameters(options):
     with pytest.raises(InputError, match=next(iter(options))):
         DBSCAN(**options).fit([[0.0], [1.0]])
+
+
+@given(labelled_rows(columns=(2, 17, 140), most=200), st.sampled_from([0.01, 0.05, 0.3]), st.integers(2, 35))
+def test_a_cut_of_the_spanning_tree_gives_the_same_labels(data, share, min_samples):
+    X, min_samples = data[0], min(min_samples, len(data[0]))
+    eps = np.ceil(np.quantile(naive.distances(X), share) * 4 + 0.01) / 4
+    expected = DBSCAN(eps, min_samples=min_samples).fit_predict(X)
+    assert np.array_equal(by_cutting(Space.of(X), eps, min_samples), expected)
 
 
 @parametrize_with_checks([DBSCAN()])

@@ -89,10 +89,16 @@ def test_search_finds_the_lanes_and_says_how_to_repeat_them():
     assert np.array_equal(cg.evaluate(LANES, again, scale="standard").labels, best.labels)
     held = ranking.holds_over
     assert held["low"] <= best.parameters[held["parameter"]] <= held["high"] > held["low"]
-    assert set(ranking.table["method"]) == {"dbscan", "hdbscan", "kmeans", "ward", "gmm"}
+    assert set(ranking.table["method"]) == {"dbscan", "hdbscan", "kmeans", "ward", "gmm", "leiden"}
     assert ranking.table["n_clusters"].max() >= 50 and ranking.table["same_as"].notna().any()
     assert max(adjusted_rand_score(best.labels, other.labels) for other in ranking.alternatives) < 0.95
     assert json.loads(json.dumps(ranking.to_dict(), allow_nan=False))["candidates"][0]["name"] == best.name
+
+
+@pytest.mark.parametrize("scale", ["none", "standard"])
+def test_strays_around_the_lanes_are_noise_and_not_more_groups(scale):
+    best = cg.search(cg.datasets.make_lanes(1500, rng=1)[0], scale=scale, scores=[], stability=False).best
+    assert best.n_clusters == 3 and 0.02 < best.n_noise / 1500 < 0.1
 
 
 @pytest.mark.parametrize(

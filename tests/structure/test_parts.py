@@ -7,8 +7,9 @@ from sklearn.metrics import adjusted_rand_score
 
 from clustergauge.geometry.space import Space
 from clustergauge.structure import gaps
-from clustergauge.structure.agreement import agreement, match, without_crumbs
+from clustergauge.structure.agreement import Panel, match
 from clustergauge.structure.bells import Bells, Line
+from clustergauge.structure.gap_groups import gap_groups, without_crumbs
 from clustergauge.structure.survey import CLEAR, SURE, Grouping, survey
 from clustergauge.structure.valleys import find_valleys, is_lopsided
 
@@ -115,9 +116,9 @@ def test_clusters_that_hold_two_peaks_and_peaks_in_no_cluster():
 
 def test_agreement_is_the_rand_index_with_the_groups_that_valleys_mark(three):
     candidates = [GROUPS, GROUPS // 2, HALVED, RNG.permutation(GROUPS)]
-    found = agreement(three, candidates)
-    assert three.strength > SURE and (found.n_groups, found.by_bells) == (3, False)
-    assert found.values == pytest.approx(
+    found = gap_groups(three, [HALVED])
+    assert three.strength > SURE and (found.count, found.by_bells) == (3, False)
+    assert [found.panel.agreement(codes[found.judged]) for codes in candidates] == pytest.approx(
         [adjusted_rand_score(GROUPS, codes) for codes in candidates], abs=0.01
     )
 
@@ -125,9 +126,19 @@ def test_agreement_is_the_rand_index_with_the_groups_that_valleys_mark(three):
 def test_bells_tell_apart_groups_that_no_valley_parts():
     flowers, species = load_iris(return_X_y=True)
     surveyed = survey(Space.of(flowers), 0)
-    found = agreement(surveyed, [np.minimum(species, 1)[surveyed.rows], species[surveyed.rows]])
-    assert (found.by_bells, found.n_groups) == (True, 3)
-    assert (found.values[1], found.with_peaks[0]) == pytest.approx((1, 1))
+    species = species[surveyed.rows]
+    found = gap_groups(surveyed, [np.minimum(species, 1), species])
+    assert (found.by_bells, found.count) == (True, 3)
+    assert found.panel.agreement(species[found.judged]) == pytest.approx(1)
+
+
+def test_a_panel_gives_the_weighted_mean_of_its_matches(rng):
+    members, weights = [GROUPS, HALVED, rng.integers(7, size=600), np.zeros(600, int)], [3, 1, 0.5, 2]
+    panel = Panel(members, weights)
+    for codes in (GROUPS, np.where(rng.random(600) < 0.3, -1, HALVED), np.full(600, -1), np.arange(600)):
+        alone = np.where(codes < 0, 600 + np.arange(600), codes)
+        expected = np.average([adjusted_rand_score(each, alone) for each in members], weights=weights)
+        assert panel.agreement(codes) == pytest.approx(expected, abs=1e-12)
 
 
 def test_a_match_counts_each_noise_row_alone():

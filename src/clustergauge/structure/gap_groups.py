@@ -11,6 +11,7 @@ from ..data.labels import encode
 from ..metrics.contingency import contingency_of
 from .agreement import Panel
 from .bells import Bells
+from .gaps import REAL_PART
 from .survey import SURE, Grouping, Survey, joined_to_nearest
 from .valleys import is_lopsided
 
@@ -26,9 +27,6 @@ class GapGroups:
     count: int
     by_bells: bool
     is_sure: bool  # whether sure valleys part them all
-
-    def agreement(self, codes: Array) -> float:
-        return self.panel.agreement(codes[self.judged])
 
 
 def gap_groups(survey: Survey, suggestions: Sequence[Array]) -> GapGroups | None:
@@ -50,16 +48,16 @@ def gap_groups(survey: Survey, suggestions: Sequence[Array]) -> GapGroups | None
 def _bell_groups(points: Array, labelings: list[Array], sure: Grouping | None, judged: Array) -> Array | None:
     """The best-fitting labeling's clusters, if those that no valley vouches for are real bells."""
     peaks = None if sure is None else np.where(sure.on_peak, sure.groups, -1)[judged]
-    codes = _best_fit(points, labelings, peaks)
+    groups = np.zeros(len(points), int) if sure is None else sure.groups[judged]
+    codes = _best_fit(points, labelings, peaks, groups)
     if codes is None:
         return None
-    groups = np.zeros(len(codes), int) if sure is None else sure.groups[judged]
-    homes = contingency_of(codes, groups).to_array().argmax(axis=1)
+    homes = _homes(codes, groups)
     doubted = np.bincount(homes)[homes] > 1
     return codes if doubted.any() and Bells.of(points, codes).are_distinct(doubted) else None
 
 
-def _best_fit(points: Array, labelings: list[Array], peaks: Array | None) -> Array | None:
+def _best_fit(points: Array, labelings: list[Array], peaks: Array | None, groups: Array) -> Array | None:
     """Of the labelings that cover the rows and keep the sure peaks apart, the best as Gaussians."""
     best, best_fit = None, -np.inf
     for codes in map(without_crumbs, labelings):
@@ -67,9 +65,9 @@ def _best_fit(points: Array, labelings: list[Array], peaks: Array | None) -> Arr
             continue
         codes = joined_to_nearest(points, codes)
         largest = np.bincount(codes).max()
-        if is_lopsided(len(codes) - largest, largest, len(codes)) or not (
-            peaks is None or _keeps_apart(codes, peaks)
-        ):
+        if is_lopsided(len(codes) - largest, largest, len(codes)):
+            continue
+        if peaks is not None and (not _keeps_apart(codes, peaks) or _has_fringe(codes, groups)):
             continue
         if (fit := Bells.of(points, codes).fit()) > best_fit:
             best, best_fit = codes, fit
@@ -81,6 +79,17 @@ def without_crumbs(codes: Array) -> Array:
     sizes = np.bincount(codes + 1)
     kept = np.where(sizes[codes + 1] >= SMALLEST_BELL, codes, -1)
     return encode(kept).partition("exclude").codes
+
+
+def _homes(codes: Array, groups: Array) -> Array:
+    """The group that holds most of each cluster."""
+    return contingency_of(codes, groups).to_array().argmax(axis=1)
+
+
+def _has_fringe(codes: Array, groups: Array) -> bool:
+    """Whether a cluster is tiny beside another of its group. Strays around a bell fit as one more."""
+    sizes, homes = np.bincount(codes), _homes(codes, groups)
+    return any(size < REAL_PART * sizes[homes == home].max() for size, home in zip(sizes, homes, strict=True))
 
 
 def _keeps_apart(codes: Array, peaks: Array) -> bool:

@@ -15,7 +15,8 @@ _STRONG_RIVAL = 0.5  # of the overlap with the closest rival
 _NEAREST_RIVALS = 5  # farther ones are joined through these, if at all
 _MAJORITY = 0.5
 _NEARLY_ALL = 0.8  # of a peak or a cluster; their edges never quite agree
-REAL_PART = 0.1  # of a cluster; smaller groups beside its largest are not worth a split
+REAL_PART = 0.1  # of a cluster; a smaller group beside its largest is not worth a split
+_MANY_PARTS = 0.25  # unless there are enough of them to make up this much
 
 
 def _parted_by(grouping: Grouping, codes: Array) -> Array:
@@ -85,8 +86,14 @@ def _peak_owners(peaks: Grouping, codes: Array) -> Array:
 def double_clusters(peaks: Grouping, codes: Array) -> Array:
     """The clusters that hold most of two peaks or more."""
     table = _on_peaks(peaks, codes)
-    held = np.where(table > _MAJORITY * table.sum(axis=0), table, 0)[1:]
-    return np.flatnonzero(held.sum(axis=1) - held.max(axis=1) > REAL_PART * table[1:].sum(axis=1))
+    held = np.where(table > _MAJORITY * table.sum(axis=0), table, 0)
+    return np.flatnonzero([is_several(*each) for each in zip(held[1:], table[1:].sum(axis=1), strict=True)])
+
+
+def is_several(parts: Array, size: float) -> bool:
+    """Whether a cluster of that size is worth splitting into groups of these sizes."""
+    others = np.sort(parts)[:-1]
+    return bool(others.max(initial=0) > REAL_PART * size or others.sum() > _MANY_PARTS * size)
 
 
 def lost_share(peaks: Grouping, codes: Array) -> float:

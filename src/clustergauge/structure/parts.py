@@ -9,7 +9,7 @@ from ..cluster.leiden import leiden
 from ..geometry.graph import NEIGHBOURS
 from ..geometry.space import Space
 from .bells import Bells
-from .gaps import DIP_ALONE, REAL_PART, is_gap
+from .gaps import DIP_ALONE, is_gap, is_several
 from .projections import PLAIN_AXES
 from .survey import Survey
 
@@ -36,5 +36,4 @@ def _falls_apart(points: Array, communities: Array) -> bool:
     for a, b in sorted(pairs, key=lambda pair: float(np.linalg.norm(np.subtract(*bells.means[list(pair)])))):
         if group_of[a] != group_of[b] and not is_gap(bells.line(a, b), DIP_ALONE):
             group_of[group_of == group_of[b]] = group_of[a]
-    sizes = np.bincount(group_of, bells.sizes)
-    return bool(sizes.sum() - sizes.max() >= REAL_PART * len(points))
+    return is_several(np.bincount(group_of, bells.sizes), len(points))

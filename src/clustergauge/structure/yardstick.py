@@ -29,14 +29,15 @@ _FEW_BELLS = range(2, 9)  # each is tried, as the levels can step over a small c
 
 @dataclass(frozen=True)
 class Yardstick:
-    levels: Panel | None
+    levels: Panel | None  # of the rows that the gaps judge
     gaps: GapGroups | None
     gap_weight: float
 
     def agreement(self, codes: Array) -> float:
         """A weighted mean of adjusted Rand indices. The codes are of the survey's rows, with -1 for noise."""
-        by_gaps = 0.0 if self.gaps is None else self.gaps.agreement(codes)
-        by_levels = 0.0 if self.levels is None else self.levels.agreement(codes)
+        judged = codes if self.gaps is None else codes[self.gaps.judged]
+        by_gaps = 0.0 if self.gaps is None else self.gaps.panel.agreement(judged)
+        by_levels = 0.0 if self.levels is None else self.levels.agreement(judged)
         return self.gap_weight * by_gaps + (1 - self.gap_weight) * by_levels
 
 
@@ -52,7 +53,9 @@ def yardstick_of(sample: Space, survey: Survey, seed: int) -> Yardstick:
         mixtures = [mixture_in(space, count, seed) for count in _FEW_BELLS]
         gaps = gap_groups(survey, [*labelings, *(level.communities for level in levels), *mixtures])
         weight *= 0 if gaps is None else _SURE_GAPS if gaps.is_sure else _DOUBTFUL_GAPS
-    return Yardstick(Panel(labelings, weights), gaps, weight)
+    # The levels give every row a group, so over strays they would count against a candidate's noise.
+    judged = slice(None) if gaps is None else gaps.judged
+    return Yardstick(Panel([codes[judged] for codes in labelings], weights), gaps, weight)
 
 
 def _surveyed(sample: Space, survey: Survey) -> Space:

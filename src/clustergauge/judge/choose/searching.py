@@ -153,7 +153,11 @@ class Search(Proposer):
 
     def without_candidates(self) -> Recommendation:
         trials, study = self.trials, self.trials.study
-        limited = [trial for trial in trials.all if trial.labels is None or trial.codes.max() > 0]
+        limited = [
+            trial
+            for trial in trials.all
+            if trial.labels is None or 1 < trial.codes.max() + 1 < np.sum(trial.codes >= 0)
+        ]
         if self.options.min_eps is not None or self.options.max_eps is not None:
             limited += trials.all  # under a limit on eps, one cluster says nothing about the data
         if limited:
