@@ -61,6 +61,13 @@ def test_the_smallest_inputs_are_one_cluster(X, whiten):
     assert not Leiden(0.5, whiten=whiten).fit_predict(X).any()
 
 
+@pytest.mark.parametrize("n_columns", [2, 40])
+def test_copies_of_a_row_stay_together(n_columns, rng):
+    which = rng.permutation(np.arange(600) % 5)
+    labels = Leiden(5).fit_predict(rng.normal(size=(5, n_columns))[which])
+    assert adjusted_rand_score(which, labels) == 1
+
+
 @pytest.mark.parametrize(
     "setting",
     [

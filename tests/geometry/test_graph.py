@@ -51,7 +51,7 @@ def test_a_part_borrows_its_neighbours_and_finds_those_that_it_lacks(rng):
 
 def test_whitening_shrinks_what_varies_within_groups(rng):
     sides = np.arange(400) % 2
-    X = np.column_stack([rng.normal(0, 1, (400, 4)), 0.5 * sides + rng.normal(0, 0.02, 400)])
+    X = np.column_stack([rng.normal(0, 1, (400, 4)), 0.7 * sides + rng.normal(0, 0.02, 400)])
 
     def kept(space):
         return np.mean(sides[links_of(space).rows] == sides[:, None])

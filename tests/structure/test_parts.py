@@ -118,7 +118,7 @@ def test_agreement_is_the_rand_index_with_the_groups_that_valleys_mark(three):
     candidates = [GROUPS, GROUPS // 2, HALVED, RNG.permutation(GROUPS)]
     found = gap_groups(three, [HALVED])
     assert three.strength > SURE and (found.count, found.by_bells) == (3, False)
-    assert [found.panel.agreement(codes[found.judged]) for codes in candidates] == pytest.approx(
+    assert [found.panel.credits(codes[found.judged]).sum() for codes in candidates] == pytest.approx(
         [adjusted_rand_score(GROUPS, codes) for codes in candidates], abs=0.01
     )
 
@@ -129,7 +129,7 @@ def test_bells_tell_apart_groups_that_no_valley_parts():
     species = species[surveyed.rows]
     found = gap_groups(surveyed, [np.minimum(species, 1), species])
     assert (found.by_bells, found.count) == (True, 3)
-    assert found.panel.agreement(species[found.judged]) == pytest.approx(1)
+    assert found.panel.credits(species[found.judged]).sum() == pytest.approx(1)
 
 
 def test_a_panel_gives_the_weighted_mean_of_its_matches(rng):
@@ -138,7 +138,7 @@ def test_a_panel_gives_the_weighted_mean_of_its_matches(rng):
     for codes in (GROUPS, np.where(rng.random(600) < 0.3, -1, HALVED), np.full(600, -1), np.arange(600)):
         alone = np.where(codes < 0, 600 + np.arange(600), codes)
         expected = np.average([adjusted_rand_score(each, alone) for each in members], weights=weights)
-        assert panel.agreement(codes) == pytest.approx(expected, abs=1e-12)
+        assert panel.credits(codes).sum() == pytest.approx(expected, abs=1e-12)
 
 
 def test_a_match_counts_each_noise_row_alone():

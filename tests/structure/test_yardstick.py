@@ -46,10 +46,10 @@ def test_gaps_speak_for_rings_in_any_number_of_columns(n_columns, rng):
     X = rings @ np.linalg.qr(rng.normal(size=(n_columns, 2)))[0].T + rng.normal(0, 0.003, (600, n_columns))
     found = yardstick(X)
     assert found.gap_weight > 0.8
-    assert found.agreement(truth) > 0.9 > 0.2 > found.agreement((rings[:, 0] > 0).astype(int))
+    assert found.credits(truth).sum() > 0.9 > 0.2 > found.credits((rings[:, 0] > 0).astype(int)).sum()
 
 
 def test_gaps_have_no_say_where_three_axes_mix_the_groups():
     X, truth = blobs(600, 12, 30, spread=3)
     found = yardstick(X)
-    assert found.gap_weight == 0 and found.agreement(truth) > 0.7
+    assert found.gap_weight == 0 and found.credits(truth).sum() > 0.7

@@ -6,8 +6,9 @@ import numpy as np
 
 from .._base.errors import InputError, OptionError, check_count
 from .._base.types import Array
-from ..geometry.graph import MOST_WHITENED_DISTANCES, can_be_whitened, graph_of, whitened
+from ..geometry.graph import MOST_WHITENED_DISTANCES, can_be_whitened, graph_of, links_of, whitened
 from ..geometry.space import Space
+from ..geometry.trees.neighbours import neighbours_among
 
 _CYCLES = 2  # a third changes few rows, at half as much again
 _SEEDS = 2**64
@@ -49,6 +50,10 @@ def _communities(space: Space, resolution: float, n_neighbors: int, whiten: bool
         iterations=_CYCLES,
         seed=seed,
     )
-    communities = [found[row] for row in range(space.n_rows)]
+    communities = np.array([found[row] for row in range(space.n_rows)])
+    # Links among many copies of a row are arbitrary, and could part them. So each follows the first.
+    if len(copies := np.flatnonzero(links_of(space, 1).lengths[:, 0] == 0)):
+        originals = copies[neighbours_among(space, copies, 1, space.pack(copies)).rows[:, 0]]
+        communities[copies] = communities[originals]
     _, firsts, codes, sizes = np.unique(communities, True, True, True)
     return np.argsort(np.lexsort([firsts, -sizes]))[codes]

@@ -30,8 +30,8 @@ class Panel:
         self._pairs = np.array([_pairs(np.bincount(codes)).sum() for codes in labelings])
         self._weights = np.array(weights) / sum(weights)
 
-    def agreement(self, codes: Array) -> float:
-        """The weighted mean of ``match`` with each, from one table against all their groups."""
+    def credits(self, codes: Array) -> Array:
+        """``match`` with each, times its share of the say, from one table against all their groups."""
         from scipy import sparse
 
         rows, shape = np.flatnonzero(codes >= 0), (max(int(codes.max()), 0) + 1, len(codes))
@@ -40,8 +40,7 @@ class Panel:
         own = _pairs(np.bincount(codes[rows])).sum()
         by_chance = own * self._pairs / max(_pairs(np.array(len(codes))), 1)
         room = (own + self._pairs) / 2 - by_chance
-        indices = np.divide(both - by_chance, room, out=np.ones(len(room)), where=room > 0)
-        return float((self._weights * indices).sum())
+        return self._weights * np.divide(both - by_chance, room, out=np.ones(len(room)), where=room > 0)
 
 
 def _pairs(sizes: Array) -> Array:

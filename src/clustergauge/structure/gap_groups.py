@@ -12,6 +12,7 @@ from ..metrics.contingency import contingency_of
 from .agreement import Panel
 from .bells import Bells
 from .gaps import REAL_PART
+from .parts import clusters_with_parts
 from .survey import SURE, Grouping, Survey, joined_to_nearest
 from .valleys import is_lopsided
 
@@ -26,7 +27,7 @@ class GapGroups:
     judged: Array  # all but the rows that are far sparser than their group
     count: int
     by_bells: bool
-    is_sure: bool  # whether sure valleys part them all
+    is_sure: bool  # whether there are sure valleys, and no group is known to hold further ones
 
 
 def gap_groups(survey: Survey, suggestions: Sequence[Array]) -> GapGroups | None:
@@ -38,11 +39,13 @@ def gap_groups(survey: Survey, suggestions: Sequence[Array]) -> GapGroups | None
     with blas.one_thread():
         bells = _bell_groups(survey.points[judged], offered, sure, judged)
     if bells is not None:
-        return GapGroups(Panel([bells], [1.0]), judged, int(bells.max()) + 1, True, False)
+        return GapGroups(Panel([bells], [1.0]), judged, int(bells.max()) + 1, True, survey.strength >= SURE)
     if not groupings:
         return None
     panel = Panel([each.groups[judged] for each in groupings], [each.weight for each in groupings])
-    return GapGroups(panel, judged, groupings[0].count, False, survey.strength >= SURE)
+    with blas.one_thread():
+        is_sure = survey.strength >= SURE and not len(clusters_with_parts(survey, groupings[0].groups))
+    return GapGroups(panel, judged, groupings[0].count, False, is_sure)
 
 
 def _bell_groups(points: Array, labelings: list[Array], sure: Grouping | None, judged: Array) -> Array | None:

@@ -33,12 +33,13 @@ class Yardstick:
     gaps: GapGroups | None
     gap_weight: float
 
-    def agreement(self, codes: Array) -> float:
-        """A weighted mean of adjusted Rand indices. The codes are of the survey's rows, with -1 for noise."""
+    def credits(self, codes: Array) -> Array:
+        """The adjusted Rand index with each of its labelings, times that one's weight. They add up to the
+        agreement. The codes are of the survey's rows, with -1 for noise.
+        """
         judged = codes if self.gaps is None else codes[self.gaps.judged]
-        by_gaps = 0.0 if self.gaps is None else self.gaps.panel.agreement(judged)
-        by_levels = 0.0 if self.levels is None else self.levels.agreement(judged)
-        return self.gap_weight * by_gaps + (1 - self.gap_weight) * by_levels
+        panels = [(self.levels, 1 - self.gap_weight), (self.gaps and self.gaps.panel, self.gap_weight)]
+        return np.concatenate([[], *(say * panel.credits(judged) for panel, say in panels if panel)])
 
 
 def yardstick_of(sample: Space, survey: Survey, seed: int) -> Yardstick:

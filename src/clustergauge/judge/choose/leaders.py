@@ -1,32 +1,55 @@
 """The few candidates of a search that are worth a user's time: the best at each of three levels."""
 
-from collections.abc import Sequence
+import functools
 
 import numpy as np
 
 from ..._base.types import Array
+from ...data.labels import encode
+from ...geometry.space import Space
+from ...metrics.silhouette.exact import exact_totals
 from ...structure.agreement import SAME_CLUSTERING, match
 from .rating import Ratings
+from .trials import Trials
 
 LEVELS = 3  # each is assessed in full, and a user weighs no more
 _FINER = 4 / 3  # a level has at least so many times the clusters of the next coarser one
 _SAME_LEVEL = 0.8  # with a higher match, the further clusters are only crumbs
+# Of agreement. The graph cannot join groups that lie far apart, so their families are left to the silhouette.
+_NOTHING_NEW = 0.001
 _WORTH_SHOWING = 0.05  # how far below the best rating a rival may be
 _TRIMMED = 0.5  # of the rows; a candidate that covers this much less is another answer, not a trimmed one
 
 
-def leaders_of(labelings: Sequence[Array], ratings: Ratings) -> list[int]:
-    """Places among the labelings: the best, the best at two other levels, and then one close rival."""
-    leaders = ratings.order[:1]
-    for place in ratings.order:
-        if len(leaders) < LEVELS and all(_other_level(labelings[place], labelings[each]) for each in leaders):
-            leaders.append(place)
+def leaders_of(trials: Trials, ratings: Ratings) -> list[int]:
+    """Places among the ranked trials: the best, the best at two other levels, and then one close rival."""
+    labelings, credits = [trial.codes for trial in trials.ranked], [each.credits for each in ratings.each]
+    leaders, others = ratings.order[:1], ratings.order
+    silhouette = functools.cache(lambda place: _silhouette(trials, labelings[place]))
+    while len(leaders) < LEVELS:
+        others = [place for place in others if _other_level(labelings[place], labelings[leaders[-1]])]
+        if not others:
+            break
+        # The next in rating is mostly a blurred copy of a leader, so ask what each adds to the leaders.
+        earned = np.max([credits[place] for place in leaders], axis=0, initial=0)
+        gains = [np.maximum(credits[place] - earned, 0).sum() for place in others]
+        leaders.append(others[np.argmax(gains)] if max(gains) > _NOTHING_NEW else max(others, key=silhouette))
+    leaders.sort(key=ratings.order.index)
     for place in ratings.order:
         if ratings.values[place] < ratings.values[leaders[0]] - _WORTH_SHOWING:
             break
         if all(_likeness(labelings[place], labelings[each]) < SAME_CLUSTERING for each in leaders):
             return [*leaders, place]
     return leaders
+
+
+def _silhouette(trials: Trials, codes: Array) -> float:
+    """On the survey's axes, with 0 for noise, so that it is quick and the same whatever scores are asked."""
+    rows, survey = trials.study.survey()
+    clusters = encode(codes[np.searchsorted(trials.sample.rows, rows)]).partition("exclude")
+    if clusters.n_clusters < 2:
+        return -1.0
+    return float(exact_totals(Space.euclidean(survey.points), clusters).sum()) / len(rows)
 
 
 def _other_level(first: Array, second: Array) -> bool:

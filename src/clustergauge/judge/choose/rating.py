@@ -28,6 +28,7 @@ class Rating(NamedTuple):
     agreement: float
     neighbours_kept: float
     kept_by_chance: float  # if the same labels were shuffled
+    credits: Array  # the agreement, in a part for each labeling of the yardstick
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def rating_of(study: Study, codes: Array, rows: Array) -> Rating:
     and a small charge for a wrong count keeps crumbs of noise from passing as clusters.
     """
     yardstick, sample = study.yardstick(), study.sample(study.survey_rows())
-    agreement = yardstick.agreement(codes[np.searchsorted(rows, study.survey()[0])])
+    credits = yardstick.credits(codes[np.searchsorted(rows, study.survey()[0])])
     clusters = encode(codes[np.searchsorted(rows, sample.rows)]).partition("exclude")
     if clusters.n_clusters < 2 or len(sample.rows) < MIN_POINTS:
         bonus = -2 * _DISCO_WEIGHT
@@ -72,7 +73,8 @@ def rating_of(study: Study, codes: Array, rows: Array) -> Rating:
     by_chance = (clusters.sizes * (clusters.sizes - 1.0)).sum() / max(
         clusters.n_members * (len(sample.rows) - 1), 1
     )
-    return Rating(agreement + bonus, agreement, neighbours_kept(sample.space, clusters.codes), by_chance)
+    agreement, kept = float(credits.sum()), neighbours_kept(sample.space, clusters.codes)
+    return Rating(agreement + bonus, agreement, kept, by_chance, credits)
 
 
 def _neatness(space: Space, clusters: Partition, n_groups: int) -> float:

@@ -139,7 +139,7 @@ def table_of(
             row |= {"n_clusters": trial.codes.max() + 1, "coverage": np.mean(trial.codes >= 0)}
         row |= score_columns(original.scores or {}) | cells.get(trial, {})
         if ratings is not None and (place := places.get(original)) is not None:
-            value, agreement, kept, _ = ratings.each[place]
+            value, agreement, kept, *_ = ratings.each[place]
             row |= {"rating": value, "agreement": agreement, "neighbours_kept": kept}
             ranks.append((False, row["n_clusters"] < 2, -ratings.rounded[place]))
         else:

@@ -127,7 +127,7 @@ class Search(Proposer):
         return Scoring(study, sample.space, trial.labels, truth)
 
     def shortlist(self, ratings: Ratings) -> list[int]:
-        return leaders_of([trial.codes for trial in self.trials.ranked], ratings)
+        return leaders_of(self.trials, ratings)
 
     def cells(self, finalists: list[Finalist]) -> dict[Trial, dict[str, Any]]:
         return {
