@@ -40,7 +40,7 @@ def families():
 def test_search_finds_topics_and_says_what_it_left_out(ranking):
     assert adjusted_rand_score(TRUTH, ranking.best.labels) > 0.95
     assert "hdbscan" in notes_of(ranking)["methods_left_out"]
-    assert set(ranking.table["method"]) == {"dbscan", "kmeans", "ward", "gmm", "leiden"}
+    assert set(ranking.table["method"]) == {"dbscan", "kmeans", "ward", "leiden"}
 
 
 def test_the_reason_holds_a_figure_that_a_user_can_check(ranking):

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..._base.types import Array
 from ...cluster.clusterer import Clusterer
+from ...compute import blocks
 from ...data.labels import encode
 from ...structure.agreement import SAME_CLUSTERING, match
 from .trials import Trial, Trials
@@ -28,7 +29,7 @@ def holds_over(trials: Trials, winner: Trial) -> dict[str, Any] | None:
 
     main, own = clusterer.main_parameter, clusterer.parameters
     if main and (walks := clusterer.walks(trials.brief_for(candidate.space))):
-        low, high = (end_of(walk).setting(main) for walk in walks)
+        low, high = (end.setting(main) for end in blocks.run(end_of, walks, "Finding the range"))
         return {"parameter": main, "low": low, "high": high}
 
     kin = [

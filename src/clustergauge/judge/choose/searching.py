@@ -52,7 +52,7 @@ class Search(Proposer):
         methods = {name: method for name, method in self.methods.items() if name not in self._hopeless}
         proposed = [(name, each) for name, method in methods.items() for each in method.propose(broad)]
         yield self._untried([*self._candidates(proposed), *self.own])
-        stepping = {name: method.with_count for name, method in self.methods.items() if method.with_count}
+        stepping = {name: method.with_count for name, method in methods.items() if method.with_count}
         if stepping and trials.ranked:
             leader = int(trials.ranked[trials.rate().order[0]].codes.max()) + 1
             counts = [count for count in (leader - 1, leader, leader + 1) if count in brief.counts]
@@ -186,9 +186,9 @@ class Search(Proposer):
     def _left_out(self) -> list[Note]:
         names = [name for name in self.options.chosen_methods if name not in self.methods]
         notes = [f"Left out {listed(names)}: dense rows are needed."] if names else []
-        if names := [name for name in self._hopeless if not self.methods[name].with_count]:
+        if self._hopeless:
             notes.append(
-                f"Left out {listed(names)}, which is slow and does badly on data of many dimensions. Name it "
-                "in methods= (--methods) to try it."
+                f"Left out as slow and seldom best on data of many dimensions: {listed(self._hopeless)}. "
+                "methods= (--methods) tries any that you name."
             )
         return [Note("methods_left_out", message) for message in notes]
