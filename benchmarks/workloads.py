@@ -141,7 +141,7 @@ def estimate(n, *, alone=False):
 def search_beside_a_loop(n):
     X, _ = lanes(n)
     names = cg.search(X).table["name"]
-    kinds = vars(sklearn.cluster) | {"GaussianMixture": GaussianMixture}
+    kinds = vars(sklearn.cluster) | {"GaussianMixture": GaussianMixture, "Leiden": cg.Leiden}
 
     def loop():
         found = {}

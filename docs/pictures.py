@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 from sklearn.cluster import KMeans
-from sklearn.datasets import make_blobs, make_moons
+from sklearn.datasets import load_digits, make_blobs, make_moons
 
 import clustergauge as cg
 from clustergauge.metrics.registry import INTERNAL, SCORES
@@ -83,6 +83,13 @@ def report():
         subprocess.run(["chromium", *flags, page.as_uri()], check=True, capture_output=True)
 
 
+def levels():
+    cg.search(load_digits().data[:600], methods="leiden", stability=False).plot("levels").savefig(
+        IMAGES / "levels.png", dpi=100
+    )
+
+
 if __name__ == "__main__":
+    levels()
     which_score()
     report()

@@ -116,7 +116,7 @@ def search(X: Any, **options: Any) -> Ranking:
     truth, metric, scale, noise, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. The truth is reported but plays no part in the choice.
     methods : list of {"dbscan", "hdbscan", "kmeans", "ward", "gmm", "leiden"}, optional
-        By default all of them, or none if there is an ``estimator``.
+        By default all that can win on such data, or none if there is an ``estimator``.
     min_clusters, max_clusters : int
         The range of cluster counts. Methods that need a count try up to 60 by default.
     min_eps, max_eps : float or str, optional

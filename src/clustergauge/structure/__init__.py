@@ -1,1 +1,1 @@
-"""What groups the data itself shows, whatever any labeling says. ``docs/choosing.md`` gives the method."""
+"""What groups the data itself shows, whatever any labeling says. ``docs/verdict.md`` gives the method."""
