@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 import sklearn.cluster
 from samples import notes_of, topics
+from scipy import sparse
+from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
@@ -132,3 +134,32 @@ def test_two_halves_that_each_hold_many_groups_are_not_clear(count, n_columns, r
     halves, whole = (cg.evaluate(X, labels, scores=[]) for labels in (groups >= count, groups))
     assert (halves.verdict, whole.verdict) == ("weak", "clear")
     assert "looks_like_two" in notes_of(halves, "findings")
+
+
+@pytest.mark.parametrize("metric", ["hamming", "jaccard", "precomputed"])
+def test_flags_that_flip_by_chance_are_not_groups_within_a_cluster(metric):
+    rng, groups = np.random.default_rng(2), np.arange(300) % 3
+    flags = (rng.random((3, 60)) < 0.5)[groups] ^ (rng.random((300, 60)) < 0.05)
+    X = naive.distances(flags) if metric == "precomputed" else flags
+    assert cg.evaluate(X, groups, metric=metric, scores=[]).verdict == "clear"
+
+
+def test_one_group_of_flags_is_none_as_a_matrix_too():
+    flags = np.random.default_rng(1).random((300, 20)) < 0.1
+    labels = sklearn.cluster.KMeans(3, random_state=0).fit_predict(flags)
+    assert cg.evaluate(naive.distances(flags), labels, metric="precomputed", scores=[]).verdict == "none"
+
+
+def test_a_sparse_matrix_gets_the_ratings_of_its_table():
+    X, candidates = np.maximum(TOPICS[:300], 0), {"true": TRUTH[:300], "merged": TRUTH[:300] // 2}
+    dense, held = (
+        cg.compare(each, candidates, scores=[]).table["rating"] for each in (X, sparse.csr_array(X))
+    )
+    assert held.tolist() == pytest.approx(dense.tolist())
+
+
+@pytest.mark.parametrize("count", [6, 9, 17])
+def test_leiden_reaches_a_count_that_its_steps_pass_over(count):
+    X, limits = load_digits().data[:400], {"min_clusters": count, "max_clusters": count}
+    found = cg.search(naive.distances(X), metric="precomputed", methods="leiden", scores=[], **limits)
+    assert found.best.n_clusters == count

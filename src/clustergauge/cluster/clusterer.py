@@ -73,6 +73,10 @@ class Clusterer(ABC):
         """Itself and ever lower values of the main parameter, then itself and ever higher ones."""
         return ()
 
+    def halfway_to(self, other: "Clusterer") -> "Clusterer | None":
+        """A setting that may give a count of clusters between its own and the other's, if there is one."""
+        return None
+
     def scaled_up(self, brief: Brief) -> Iterator["Clusterer"]:
         """Settings that may find in all the rows what this one found in the sample."""
         return iter(())

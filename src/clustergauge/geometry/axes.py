@@ -7,6 +7,7 @@ import numpy as np
 from .._base.types import Array
 from ..compute import blas
 from .distances.dense import DenseDistance
+from .filling import filled_in
 from .space import Space
 
 MOST_AXES = 16  # the most that the k-d tree searches quickly
@@ -33,6 +34,7 @@ def axes_of(space: Space, count: int = MOST_AXES) -> Axes:
 
 def main_axes(space: Space, count: int = MOST_AXES) -> Axes:
     """Principal components of the rows, or classical scaling of distances. Narrow rows keep all of theirs."""
+    space = filled_in(space)
     if not isinstance(space.distance, DenseDistance):
         return _from_distances(space, count)
     rows = space.distance.embed(space.data)

@@ -10,11 +10,11 @@ from .._base.notes import Note
 from .._base.types import Array, Scale
 from ..data.dataset import Dataset
 from ..geometry.distances.dense import DenseDistance
+from ..geometry.filling import has_columns
 from ..geometry.space import Sample, Space
 from ..metrics.inputs import scorable_space
 from ..models.metric import Ruler
 from ..structure.survey import Survey, survey
-from ..structure.tables import has_columns
 from ..structure.yardstick import Yardstick, yardstick_of
 from .options import Options
 

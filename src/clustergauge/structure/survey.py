@@ -25,7 +25,9 @@ _MANY_COPIES, _COPIES_IN_SAMPLE = 15, 2
 _DIGITS = 12  # copies of a row can differ past this once they are projected
 _GRID_ROWS = 200  # distinct rows, whose distances are enough to show a grid
 _ONE_STEP = 0.55  # of the usual distance; on a grid, the nearest row is no farther
+_FIRST_LEVELS = 10  # of the distances; the shortest are those within groups
 _BLUR = 0.5  # of a step; bells this wide on a grid add up to a flat density
+_FINE_BLUR = 0.4  # where rows seldom repeat, the other columns blur each one too
 _NEAR_DEEPEST = 0.9  # of the deepest valley's strength; chance could put such valleys in either order
 _MOST_EVIDENCE = 2  # in log strength, so that one very deep valley does not outweigh several sure ones
 _DECISIVENESS = 3  # a power on the evidence, so that the best-attested grouping all but decides
@@ -95,7 +97,8 @@ def survey(space: Space, seed: int, n_rows: int | None = None) -> Survey:
     table, rng = table_of(space), np.random.default_rng(seed).spawn(1)[0]
     smooth = _without_steps(table, rng)
     sharp = axes_of(smooth).points
-    points = sharp if _has_norm(table) else _off_grid(table, sharp, rng)
+    are_columns_known = _has_norm(space) or (smooth is not table and table.n_columns < MOST_AXES)
+    points = sharp if are_columns_known else _off_grid(space, sharp, rng)
     has_steps = smooth is not table or points is not sharp
     found = replace(_survey(points, _distinct(points), table), has_steps=has_steps)
     if found.strength >= SURE:
@@ -130,17 +133,30 @@ def _without_steps(table: Space, rng: np.random.Generator) -> Space:
 
 
 def _off_grid(space: Space, points: Array, rng: np.random.Generator) -> Array:
-    """For rows that are known only by their distances: blurred by a step, if they repeat on a grid."""
+    """For rows that are known only by their distances: blurred by a step, if they lie on a grid."""
     rows = _distinct(points, fewest=0)
-    if not 1 < len(rows) < len(points) / 2:
+    if len(rows) < 2:
         return points
     packed = space.pack(rows[:_GRID_ROWS])
     keys = space.distance.keys(packed, packed) + np.diag(np.full(len(packed), np.inf))
     pairs = keys[np.triu_indices(len(packed), 1)]
-    if not Levels.of(pairs).repeat or np.median(keys.min(axis=1)) > _ONE_STEP * np.median(pairs):
+    if not Levels.of(pairs).repeat:
         return points
-    nearest = neighbours_among(Space.euclidean(points[rows]), np.arange(len(rows)), 2)
-    return points + rng.normal(size=points.shape) * _BLUR * np.sqrt(np.median(nearest.keys[:, 1]))
+    if len(rows) >= len(points) / 2:
+        blur = _FINE_BLUR * _hidden_step(space.distance.lengths(pairs), points[rows[:_GRID_ROWS]])
+    elif np.median(keys.min(axis=1)) <= _ONE_STEP * np.median(pairs):
+        nearest = neighbours_among(Space.euclidean(points[rows]), np.arange(len(rows)), 2)
+        blur = _BLUR * np.sqrt(np.median(nearest.keys[:, 1]))
+    else:
+        return points
+    return points + rng.normal(size=points.shape) * blur
+
+
+def _hidden_step(lengths: Array, points: Array) -> float:
+    """In the unit of the points. Rows differ in many flags or counts, and each adds a step to a square."""
+    squares = (lengths / lengths.max()) ** 2
+    gaps = np.diff(Levels.of(squares).values[:_FIRST_LEVELS])
+    return float(np.sqrt(np.median(gaps) * 2 * points.var(axis=0).sum() / squares.mean()))
 
 
 def _has_unlike_scales(table: Space) -> bool:

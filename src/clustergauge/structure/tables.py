@@ -1,23 +1,16 @@
 """The table behind a sparse matrix or a matrix of distances, so that each is surveyed as its table is."""
 
-from dataclasses import fields, replace
-
 import numpy as np
 
 from .._base.types import Array, Matrix
 from ..compute import blas
 from ..data import summaries
-from ..data.arrays import as_dense
-from ..data.sources import ArraySource
 from ..geometry.axes import axes_of
-from ..geometry.distances.base import Distance
-from ..geometry.distances.dense import DenseDistance
-from ..geometry.distances.sparse import SparseDistance
+from ..geometry.filling import filled_in
 from ..geometry.space import Space
 from ..geometry.trees.neighbours import neighbours_among
 from .steps import Levels
 
-_MOST_FILLED_IN = 700  # columns; the largest survey of so many takes 64 MB
 _SHORTEST = 0.25  # of the links between nearest rows; where steps matter, so many cross none
 _LINKS_A_COLUMN = 4  # at least; a link can come from both its ends, and they must span the columns
 _GRAIN = 1e-4  # of an axis' range; the direction of a shorter link is mostly rounding
@@ -26,22 +19,11 @@ _SHARED = 0.75  # places along a link for each distinct row; with fewer, it is a
 _FLAT = 1e-3  # of the links' extent along their main direction; less is rounding
 
 
-def has_columns(space: Space) -> bool:
-    """Whether a sample of it can be held as a dense table, with no need for all its distances."""
-    is_narrow = isinstance(space.distance, SparseDistance) and space.n_columns <= _MOST_FILLED_IN
-    return is_narrow or isinstance(space.distance, DenseDistance)
-
-
 def table_of(space: Space) -> Space:
     """A sample as dense rows with the same distances, where that can be done. Else the sample itself."""
     if space.matrix is not None:
         return space.keep("table", lambda: _from_distances(space)) or space
-    if not (space.is_sparse and has_columns(space)):
-        return space
-    distance = DenseDistance(
-        **{field.name: getattr(space.distance, field.name) for field in fields(Distance)}
-    )
-    return replace(space, source=ArraySource(as_dense(space.data)), distance=distance)
+    return filled_in(space)
 
 
 def column_variances(space: Space) -> Array:

@@ -154,7 +154,7 @@ def _no_gaps(survey: Survey, groups: list[Array], shares: Array, count: int) -> 
 
 def _what_the_data_shows(survey: Survey) -> str:
     if survey.strength >= SURE:
-        return f" The data itself shows {survey.groupings[0].count} groups; search looks for them."
+        return f" The data itself shows {survey.groupings[0].count} groups or more; search looks for them."
     if survey.strength < _NEARLY:
         return " The data shows no separate groups at all."
     if survey.strength < 1:

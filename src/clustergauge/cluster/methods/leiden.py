@@ -1,9 +1,12 @@
 """Leiden on the space's own neighbour graph. Unlike the estimator, this needs no import of scikit-learn."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from ..._base.types import Array, Metric
 from ...geometry.graph import NEIGHBOURS, can_be_whitened, voted, whitened
@@ -33,7 +36,8 @@ class Leiden(Clusterer):
     def standing_for(cls, estimator: Any) -> "Leiden | None":
         kind = type(estimator)
         if kind.__name__ == cls.__name__ and kind.__module__.partition(".")[0] == "clustergauge":
-            return cls(estimator.resolution, estimator.n_neighbors, estimator.whiten, estimator.random_state)
+            settings = estimator.resolution, estimator.n_neighbors, estimator.whiten, estimator.random_state
+            return cls(*(each.item() if isinstance(each, np.generic) else each for each in settings))
         return None
 
     @property
@@ -79,6 +83,11 @@ class Leiden(Clusterer):
                 yield replace(self, resolution=_rounded(self.resolution * step**steps))
 
         return walk(1 / _STEP), walk(_STEP)
+
+    def halfway_to(self, other: Clusterer) -> Clusterer | None:
+        if not isinstance(other, Leiden) or replace(other, resolution=self.resolution) != self:
+            return None
+        return replace(self, resolution=float(f"{math.sqrt(self.resolution * other.resolution):.3g}"))
 
     def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
         how = "Each other row took the label that most of its nearest sampled rows have."

@@ -14,6 +14,7 @@ from .trials import Trials
 
 LEVELS = 3  # each is assessed in full, and a user weighs no more
 _FINER = 4 / 3  # a level has at least so many times the clusters of the next coarser one
+_ROWS_A_CLUSTER = 3  # with fewer on average, a level only lists the rows
 _SAME_LEVEL = 0.8  # with a higher match, the further clusters are only crumbs
 # Of agreement. The graph cannot join groups that lie far apart, so their families are left to the silhouette.
 _NOTHING_NEW = 0.001
@@ -24,7 +25,8 @@ _TRIMMED = 0.5  # of the rows; a candidate that covers this much less is another
 def leaders_of(trials: Trials, ratings: Ratings) -> list[int]:
     """Places among the ranked trials: the best, the best at two other levels, and then one close rival."""
     labelings, credits = [trial.codes for trial in trials.ranked], [each.credits for each in ratings.each]
-    leaders, others = ratings.order[:1], ratings.order
+    leaders = ratings.order[:1]
+    others = [place for place in ratings.order if _has_groups(labelings[place])]
     silhouette = functools.cache(lambda place: _silhouette(trials, labelings[place]))
     while len(leaders) < LEVELS:
         others = [place for place in others if _other_level(labelings[place], labelings[leaders[-1]])]
@@ -41,6 +43,10 @@ def leaders_of(trials: Trials, ratings: Ratings) -> list[int]:
         if all(_likeness(labelings[place], labelings[each]) < SAME_CLUSTERING for each in leaders):
             return [*leaders, place]
     return leaders
+
+
+def _has_groups(codes: Array) -> bool:
+    return bool(np.sum(codes >= 0) >= _ROWS_A_CLUSTER * (codes.max() + 1))
 
 
 def _silhouette(trials: Trials, codes: Array) -> float:

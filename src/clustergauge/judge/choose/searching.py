@@ -1,5 +1,6 @@
 """Candidates that we propose, for a user who has none, and those of the user's own grid."""
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -30,6 +31,7 @@ from .trials import Trial, Trials
 FITTED_ROWS = 10_000  # Ward and HDBSCAN take time, and Ward memory, that grow with the square of this
 _FITTED_WORK, _BORROWED_SLOWDOWN = 2e9, 32  # two seconds a fit, at so many times our cost for each pair
 _PLAUSIBLE = 0.1  # a level this far below the best rating is worth a mention
+_MOST_HALVINGS, _HALVES_A_ROUND = 6, 4  # then a step is under a hundredth; counts do not rise quite steadily
 _QUICK_SCORES = [name for name, info in SCORES.items() if info.quick]
 
 
@@ -52,6 +54,9 @@ class Search(Proposer):
         methods = {name: method for name, method in self.methods.items() if name not in self._hopeless}
         proposed = [(name, each) for name, method in methods.items() for each in method.propose(broad)]
         yield self._untried([*self._candidates(proposed), *self.own])
+        for _ in range(_MOST_HALVINGS):
+            if between := self._untried(self._candidates(self._toward_the_range())):
+                yield between
         stepping = {name: method.with_count for name, method in methods.items() if method.with_count}
         if stepping and trials.ranked:
             leader = int(trials.ranked[trials.rate().order[0]].codes.max()) + 1
@@ -60,6 +65,26 @@ class Search(Proposer):
                 (name, with_count(brief, count)) for name, with_count in stepping.items() for count in counts
             ]
             yield self._untried(self._candidates(proposed))
+
+    def _toward_the_range(self) -> list[tuple[str, Clusterer]]:
+        """Settings between two of a method's that stepped over all the counts asked for."""
+        proposed, least, most = [], self.options.min_clusters, self.options.max_clusters or math.inf
+        for name, method in self.methods.items():
+            tried = [
+                (int(trial.codes.max()) + 1, trial.candidate.clusterer)
+                for trial in self.trials.all
+                if trial.candidate.proposed_by is method
+                and trial.labels is not None
+                and trial.candidate.clusterer
+            ]
+            if any(least <= count <= most for count, _ in tried):
+                continue
+            # Nearest the range first, and of equal counts the later, which came from a finer step.
+            below = sorted((each for each in reversed(tried) if each[0] < least), key=lambda each: -each[0])
+            above = sorted((each for each in reversed(tried) if each[0] > most), key=lambda each: each[0])
+            halves = (low.halfway_to(high) for _, low in below for _, high in above)
+            proposed += [(name, each) for each in itertools.islice(filter(None, halves), _HALVES_A_ROUND)]
+        return proposed
 
     @property
     def _is_hurried(self) -> bool:
@@ -188,7 +213,7 @@ class Search(Proposer):
         notes = [f"Left out {listed(names)}: dense rows are needed."] if names else []
         if self._hopeless:
             notes.append(
-                f"Left out as slow and seldom best on data of many dimensions: {listed(self._hopeless)}. "
+                f"Left out as slow and seldom best on such data: {listed(self._hopeless)}. "
                 "methods= (--methods) tries any that you name."
             )
         return [Note("methods_left_out", message) for message in notes]
