@@ -16,7 +16,7 @@ from real_sets import Task, drawn_from, sets_in
 from timing import THREADS, hardware, memory_field
 
 NEIGHBOURS, UMAP_AXES, SMALLEST_CLUSTER = 15, 5, 10  # as BERTopic sets UMAP and HDBSCAN
-RESOLUTIONS = (0.1, 0.25, 0.5, 1, 2, 4)
+RESOLUTIONS, COUNTS = (0.1, 0.25, 0.5, 1, 2, 4), (2, 3, 4, 6, 8, 12, 16, 24, 32)
 LARGE = ((25_000, 384, 40), (100_000, 384, 40))  # rows, columns and topics
 
 
@@ -77,7 +77,7 @@ def choices(task):
     import clustergauge as cg
 
     X, count, found = rows_of(task), len(set(task.y) - {-1}), ours(task)
-    k_means = [KMeans(k, random_state=0).fit_predict(X) for k in (2, 3, 4, 6, 8, 12, 16, 24, 32)]
+    k_means = [KMeans(k, random_state=0).fit_predict(X) for k in COUNTS if k < len(X)]
     pool = leidens(task) | {
         "UMAP, HDBSCAN": umap_hdbscan(task),
         "k-means by silhouette": max(k_means, key=lambda labels: silhouette_score(X, labels)),
