@@ -118,7 +118,8 @@ def test_search_picks_well(data, least):
 def test_where_bells_overrule_the_gaps_the_gaps_still_get_a_say():
     ranking = cg.search(load_iris().data, stability=False)
     assert ranking.reason.startswith("3 groups, possibly 2")
-    assert ranking.alternatives[0].n_clusters == 2
+    (coarse,) = (each for each in ranking.alternatives if each.n_clusters == 2)
+    assert adjusted_rand_score(load_iris().target == 0, coarse.labels) == 1
 
 
 @pytest.mark.parametrize("X", [np.random.default_rng(0).random((400, 2)), np.ones((50, 2)), np.eye(3)[:2]])

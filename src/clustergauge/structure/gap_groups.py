@@ -28,6 +28,7 @@ class GapGroups:
     count: int
     by_bells: bool
     is_sure: bool  # whether there are sure valleys, and no group is known to hold further ones
+    overruled: Array | None = None  # the valleys' groups of the judged rows, where bells cut them finer
 
 
 def gap_groups(survey: Survey, suggestions: Sequence[Array]) -> GapGroups | None:
@@ -39,7 +40,8 @@ def gap_groups(survey: Survey, suggestions: Sequence[Array]) -> GapGroups | None
     with blas.one_thread():
         bells = _bell_groups(survey.points[judged], offered, sure, judged)
     if bells is not None:
-        return GapGroups(Panel([bells], [1.0]), judged, int(bells.max()) + 1, True, survey.strength >= SURE)
+        count, overruled = int(bells.max()) + 1, None if sure is None else sure.groups[judged]
+        return GapGroups(Panel([bells], [1.0]), judged, count, True, survey.strength >= SURE, overruled)
     if not groupings:
         return None
     panel = Panel([each.groups[judged] for each in groupings], [each.weight for each in groupings])

@@ -32,6 +32,9 @@ def leaders_of(trials: Trials, ratings: Ratings) -> list[int]:
         others = [place for place in others if _other_level(labelings[place], labelings[leaders[-1]])]
         if not others:
             break
+        if len(leaders) == 1 and (parted := parted_by_valleys(trials, others)):
+            leaders.append(parted[0])
+            continue
         # The next in rating is mostly a blurred copy of a leader, so ask what each adds to the leaders.
         earned = np.max([credits[place] for place in leaders], axis=0, initial=0)
         gains = [np.maximum(credits[place] - earned, 0).sum() for place in others]
@@ -43,6 +46,19 @@ def leaders_of(trials: Trials, ratings: Ratings) -> list[int]:
         if all(_likeness(labelings[place], labelings[each]) < SAME_CLUSTERING for each in leaders):
             return [*leaders, place]
     return leaders
+
+
+def parted_by_valleys(trials: Trials, places: list[int]) -> list[int]:
+    """Those that follow valleys which bells overruled. They rate low, yet the data does show their groups."""
+    gaps = trials.study.yardstick().gaps
+    if gaps is None or gaps.overruled is None:
+        return []
+    rows = np.searchsorted(trials.sample.rows, trials.study.survey()[0][gaps.judged])
+    return [
+        place
+        for place in places
+        if match(trials.ranked[place].codes[rows], gaps.overruled) >= SAME_CLUSTERING
+    ]
 
 
 def _has_groups(codes: Array) -> bool:

@@ -21,7 +21,7 @@ from ..options import SearchOptions
 from ..results import Recommendation
 from ..scoring import Scoring
 from ..study import Study
-from .leaders import leaders_of
+from .leaders import leaders_of, parted_by_valleys
 from .ranges import holds_over
 from .rating import Ratings
 from .reasons import POOR_AGREEMENT
@@ -166,10 +166,12 @@ class Search(Proposer):
 
     def finish(self, found: Recommendation, finalists: list[Finalist], ratings: Ratings) -> Recommendation:
         (first, *others), count, reason = finalists, found.best.n_clusters, found.reason
+        parted = parted_by_valleys(self.trials, [other.place for other in others])
         close = {
             other.result.n_clusters
             for other in others
-            if ratings.values[other.place] >= ratings.values[first.place] - _PLAUSIBLE
+            if other.place in parted
+            or ratings.values[other.place] >= ratings.values[first.place] - _PLAUSIBLE
         } - {count}
         if close and found.verdict != "none" and ratings.agreement[first.place] >= POOR_AGREEMENT:
             reason = f"{count} groups, possibly {' or '.join(map(str, sorted(close)))}. {reason}"
