@@ -113,3 +113,9 @@ def test_spreading_keeps_order_and_moments_and_leaves_other_columns_alone(rng):
     assert np.array_equal(spread[:, 1:], X[:, 1:])
     assert len(np.unique(spread[:, 0])) == ROWS and (np.diff(X[spread[:, 0].argsort(), 0]) >= 0).all()
     assert (spread[:, 0].mean(), spread[:, 0].std()) == pytest.approx((X[:, 0].mean(), X[:, 0].std()))
+
+
+def test_the_order_of_the_columns_changes_no_draw(rng):
+    X, order = rng.poisson([1, 3, 9, 20], (ROWS, 4)), [3, 1, 0, 2]
+    moved = unrounded(X[:, order], np.random.default_rng(1))
+    assert np.array_equal(moved, unrounded(X, np.random.default_rng(1))[:, order])

@@ -66,6 +66,8 @@ def unrounded(table: Array, rng: np.random.Generator) -> Array:
     """The table with the rows of each level spread evenly over its step. Columns keep their variance."""
     rows = np.array(table, np.float64)
     stepped = {place: levels for place, levels in enumerate(map(Levels.of, rows.T)) if levels.repeat}
+    # They take their draws in an order of their own, so that moving a column is not like changing the seed.
+    stepped = dict(sorted(stepped.items(), key=lambda item: item[1].codes.tolist()))
     shared = None
     if 1 < len(stepped) == np.count_nonzero(np.ptp(rows, axis=0)):
         codes = np.column_stack([levels.codes for levels in stepped.values()])
