@@ -53,12 +53,17 @@ def parted_by_valleys(trials: Trials, places: list[int]) -> list[int]:
     gaps = trials.study.yardstick().gaps
     if gaps is None or gaps.overruled is None:
         return []
-    rows = np.searchsorted(trials.sample.rows, trials.study.survey()[0][gaps.judged])
+    rows = _surveyed_places(trials)[gaps.judged]
     return [
         place
         for place in places
         if match(trials.ranked[place].codes[rows], gaps.overruled) >= SAME_CLUSTERING
     ]
+
+
+def _surveyed_places(trials: Trials) -> Array:
+    """Where the survey's rows stand in a trial's labels."""
+    return np.searchsorted(trials.sample.rows, trials.study.survey()[0])
 
 
 def _has_groups(codes: Array) -> bool:
@@ -68,7 +73,7 @@ def _has_groups(codes: Array) -> bool:
 def _silhouette(trials: Trials, codes: Array) -> float:
     """On the survey's axes, with 0 for noise, so that it is quick and the same whatever scores are asked."""
     rows, survey = trials.study.survey()
-    clusters = encode(codes[np.searchsorted(trials.sample.rows, rows)]).partition("exclude")
+    clusters = encode(codes[_surveyed_places(trials)]).partition("exclude")
     if clusters.n_clusters < 2:
         return -1.0
     return float(exact_totals(Space.euclidean(survey.points), clusters).sum()) / len(rows)
