@@ -12,7 +12,7 @@ from sklearn.datasets import load_digits, make_blobs, make_moons
 
 import clustergauge as cg
 from clustergauge.metrics.registry import INTERNAL, SCORES
-from clustergauge.views.style import NOISE, PALETTE
+from clustergauge.views.style import ON_LIGHT, PALETTE
 
 IMAGES = Path(__file__).parent / "images"
 
@@ -59,7 +59,7 @@ def which_score():
     axes = figure.subplots(4, 4, width_ratios=[1, 1, 1, 1.6])
     for (*maps, panel), (title, X, labelings) in zip(axes, contests(), strict=True):
         for ax, (name, labels) in zip(maps, labelings.items(), strict=True):
-            ax.scatter(*X.T, s=5, linewidths=0, c=np.array([*PALETTE, NOISE])[labels])
+            ax.scatter(*X.T, s=5, linewidths=0, c=np.array([*PALETTE, ON_LIGHT.noise])[labels])
             ax.set(xticks=[], yticks=[])
             ax.set_title(name, size=10)
         maps[0].set_ylabel(title, size=12, weight="bold")

@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 
 import numpy as np
@@ -37,4 +38,6 @@ def run(monkeypatch, capsys, tmp_path):
             main()
         return ended.value.code, *capsys.readouterr()
 
-    return command
+    handler = signal.getsignal(signal.SIGINT)
+    yield command
+    signal.signal(signal.SIGINT, handler)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import InputError
+from .interrupts import finishing_with
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
@@ -38,16 +39,20 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = Path(os.path.realpath(path))  # write through a link instead of replacing it
     temporary = target.with_name(f".partial-{secrets.token_hex(6)}{Path(path).suffix}")
     try:
-        temporary.touch(exist_ok=False)
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        if target.exists():
-            shutil.copymode(target, temporary)
-        temporary.replace(target)
+        with finishing_with(lambda: temporary.unlink(missing_ok=True)):
+            temporary.touch(exist_ok=False)
+            yield temporary
+            with temporary.open("rb+") as written:
+                os.fsync(written.fileno())
+            if target.exists():
+                shutil.copymode(target, temporary)
+            temporary.replace(target)
     except OSError as error:
+        remedy = (
+            "Close the program that has it open"  # Windows locks a file that Excel shows
+            if isinstance(error, PermissionError)
+            else "Free some space"
+        )
         raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. Free some space, or choose another path."
+            f"Cannot write {path}: {error.strerror or error}. {remedy}, or choose another path."
         ) from error
-    finally:
-        temporary.unlink(missing_ok=True)

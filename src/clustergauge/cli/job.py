@@ -3,6 +3,7 @@
 import contextlib
 import json
 import shlex
+import subprocess
 import sys
 from collections.abc import Collection, Iterator
 from dataclasses import fields, replace
@@ -13,6 +14,7 @@ import typer
 from rich.console import Console
 
 from .._base.errors import InputError
+from .._base.interrupts import finishing_with
 from .._base.notes import Note
 from ..api.results import Evaluation, Ranking
 from ..cluster.dbscan import checked_radius
@@ -48,6 +50,7 @@ class Job:
     def __init__(self, common: Common, stack: contextlib.ExitStack) -> None:
         self.common, self._stack = common, stack
         self.messages = stack.enter_context(Messages())
+        stack.enter_context(finishing_with(self.messages.stop))  # the bar hides the cursor
         stack.enter_context(blocks.reporting(self.messages.progress))
         stack.enter_context(blocks.threads(common.jobs))
 
@@ -135,7 +138,8 @@ class Job:
             decisions += write_out(common.out, self.inputs.table, rows)
         best = replace(best, name=name or best.name, decisions=decisions)
         result = best if isinstance(result, Evaluation) else replace(result, best=best)
-        result = replace(result, command=shlex.join(["clustergauge", *sys.argv[1:]]))
+        as_typed = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+        result = replace(result, command=as_typed(["clustergauge", *sys.argv[1:]]))
         if common.plot is not None:
             from ..views.plots import save
 

@@ -4,19 +4,23 @@ import io
 import sys
 import traceback
 
+from .._base import interrupts
 from .._base.errors import InputError
-from ..views.text import harmless
-from .commands import app
 
 OUR_FAULT, BAD_INPUT = 1, 2
 
 
 def main() -> None:
+    interrupts.end_quietly()  # before the imports, which take a moment
+    from ..views.text import harmless
+    from .commands import app
+
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a terminal may not know every letter of a label
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="clustergauge")  # Typer deals with Ctrl-C and with a closed pipe
+        # Typer deals with a closed pipe. On Windows it would take data[1].csv as a pattern for data1.csv.
+        app(prog_name="clustergauge", windows_expand_args=False)
     except (InputError, OSError, MemoryError) as error:
         message = str(error)
         if isinstance(error, MemoryError):

@@ -1,4 +1,4 @@
-"""Hold BLAS to one thread, so that results do not depend on how many there are."""
+"""Hold BLAS to one thread, so that results do not depend on the count, and read the user's own limits."""
 
 import contextlib
 import functools
@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
+
+_SERIAL = ("disabled", "sequential")
 
 
 class _Limit:
@@ -22,9 +24,12 @@ class _Limit:
         self.holders = 0
         self.limiters: list[Any] = []
         self.controller: Any = None
+        self.before: list[int] = []  # the limits that the first holder found
 
     def acquire(self, controller: Any) -> None:
         with self.lock:
+            if not self.holders:
+                self.before = _limits_of(controller)
             if not self.holders or controller is not self.controller:  # another BLAS may have loaded since
                 self.limiters.append(controller.select(user_api="blas").limit(limits=1))
                 self.controller = controller
@@ -46,6 +51,23 @@ if hasattr(os, "register_at_fork"):
 def _controller(modules_loaded: int) -> Any:
     """Finding the libraries takes milliseconds, so look again only after an import."""
     return ThreadpoolController()
+
+
+def _limits_of(controller: Any) -> list[int]:
+    """A serial build reports one thread whatever the user wants, and so does BLIS unless it is asked."""
+    return [
+        count
+        for library in controller.lib_controllers
+        if library.internal_api != "blis" and getattr(library, "threading_layer", "") not in _SERIAL
+        if (count := library.num_threads)
+    ]
+
+
+def users_limits() -> list[int]:
+    """The thread counts of the loaded libraries, which threadpoolctl and their variables set."""
+    controller = _controller(len(sys.modules))
+    with _limit.lock:
+        return _limit.before if _limit.holders else _limits_of(controller)
 
 
 @contextlib.contextmanager

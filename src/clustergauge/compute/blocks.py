@@ -6,7 +6,6 @@ so every sum has the same bits on any number of threads.
 
 import contextlib
 import contextvars
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -16,6 +15,7 @@ from numbers import Integral
 from typing import TypeVar
 
 from .._base.errors import OptionError
+from . import cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -41,20 +41,17 @@ def _using(settings: _Settings) -> Iterator[None]:
         _settings.reset(token)
 
 
-def _cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # joblib and Dask give each worker its share of the machine through this variable.
-    share = os.environ.get("OMP_NUM_THREADS", "")
-    return min(cores, int(share)) if share.isdigit() and int(share) > 0 else cores
+def thread_count() -> int:
+    return _settings.get().threads or cores.allowed()
 
 
 def threads(n_jobs: int | None) -> contextlib.AbstractContextManager[None]:
-    """Use this many threads inside the block. None and -1 mean every core, -2 all but one."""
+    """Use this many threads inside the block. None and -1 mean all that are allowed, -2 all but one."""
     if n_jobs is None:
         return contextlib.nullcontext()
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise OptionError(f"n_jobs (--jobs) must be a number of threads, or -1 for all; got {n_jobs!r}.")
-    count = n_jobs if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
+    count = n_jobs if n_jobs > 0 else max(1, cores.allowed() + 1 + n_jobs)
     return _using(replace(_settings.get(), threads=int(count)))
 
 
@@ -78,7 +75,7 @@ def spans(stop: int, size: int, start: int = 0) -> list[tuple[int, int]]:
 def run(function: Callable[[Item], Result], items: Sequence[Item], doing: str = "") -> Iterator[Result]:
     """Yield ``function(item)`` for each item in order. Runs started inside a block are serial."""
     settings = _settings.get()
-    count = min(len(items), settings.threads or _cores())
+    count = min(len(items), thread_count()) if len(items) > 1 else 1
     results = _in_pool(function, items, count) if count > 1 else _in_turn(function, items)
     for done, result in enumerate(results, 1):
         if doing and settings.progress:

@@ -13,6 +13,7 @@ import numpy as np
 from llvmlite import binding
 from numba import extending
 
+from .._base.errors import InputError
 from .._base.types import Array
 from . import kernel_cache
 
@@ -36,9 +37,18 @@ HAS_AVX512 = _compiles_for_avx512()
 
 def kernel(function: Function) -> Function:
     """Compile on first call, and keep the machine code between processes."""
+    if getattr(numba.config, "DISABLE_JIT", False):
+        return cast(Function, _refuse_to_interpret)
     compiled = _njit(function, nogil=True)
     kernel_cache.attach(compiled, function)
     return cast(Function, compiled)
+
+
+def _refuse_to_interpret(*_: Any) -> None:
+    raise InputError(
+        "NUMBA_DISABLE_JIT is set, but clustergauge's kernels use vector instructions that only run "
+        "compiled. Unset it, or set it to 0."
+    )
 
 
 def helper(function: Function) -> Function:

@@ -9,6 +9,7 @@ import contextlib
 import functools
 import hashlib
 import os
+import pickle
 import re
 import tempfile
 from collections.abc import Callable
@@ -62,7 +63,7 @@ def _private_folder() -> Path:
 
 @functools.cache
 def _cache_class() -> Callable[[Callable[..., Any]], Any]:
-    from numba.core import caching
+    from numba.core import caching, serialize
 
     if not all(hasattr(caching.FunctionCache, name) for name in _OVERRIDDEN):
         raise NotImplementedError("Numba's cache would pass over our key")
@@ -75,6 +76,17 @@ def _cache_class() -> Callable[[Callable[..., Any]], Any]:
 
     class Storage(caching.CompileResultCacheImpl):
         _locator_classes = [*caching.CompileResultCacheImpl._locator_classes, TemporaryFolder]  # noqa: RUF012
+
+        def reduce(self, result: Any) -> tuple[bytes, bytes]:
+            """With a digest, since machine code with a block of zeros in it loads well and then crashes."""
+            content = serialize.dumps(super().reduce(result))
+            return hashlib.sha256(content).digest(), content
+
+        def rebuild(self, context: Any, payload: tuple[bytes, bytes]) -> Any:
+            digest, content = payload
+            if hashlib.sha256(content).digest() != digest:
+                raise ValueError("the cached kernel is damaged")
+            return super().rebuild(context, pickle.loads(content))
 
     class Cache(caching.FunctionCache):
         _impl_class = Storage

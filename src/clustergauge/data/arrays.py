@@ -24,13 +24,17 @@ def is_masked(X: object) -> bool:
 
 
 def as_matrix(X: Any) -> Matrix:
-    """A NumPy array of any numeric type and layout, or a tidy float64 CSR array."""
+    """A NumPy array of any numeric type and layout, or a tidy CSR array of floats."""
     if is_sparse(X):
         from scipy import sparse
 
         check_shape(X.shape, X.dtype)
-        matrix = sparse.csr_array(X, dtype=np.float64, copy=True)
+        # A float32 graph meets eps in its own precision, as in scikit-learn.
+        matrix = sparse.csr_array(X, dtype=np.float32 if X.dtype == np.float32 else np.float64, copy=True)
         matrix.sum_duplicates()
+        if max(matrix.nnz, *matrix.shape) < 2**31:  # scikit-learn's clusterers take no other indices
+            matrix.indices = matrix.indices.astype(np.int32, copy=False)
+            matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
         return matrix
     try:
         array = np.asarray(X.astype(np.float64).filled(np.nan) if is_masked(X) else X)

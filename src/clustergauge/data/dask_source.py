@@ -111,7 +111,9 @@ def _add(total: Any, function: Callable[..., Array], *first: Any) -> Array:
 
 def compute(tasks: Sequence[Any]) -> Iterator[Any]:
     """Run on the caller's ``Client`` if there is one, else on Dask's default scheduler."""
-    return iter(dask.compute(*tasks))  # type: ignore[attr-defined]
+    is_set_up = dask.base.get_scheduler() is not None or dask.config.get("num_workers", None)
+    limit = {} if is_set_up else {"num_workers": blocks.thread_count()}
+    return iter(dask.compute(*tasks, **limit))  # type: ignore[attr-defined]
 
 
 def with_known_chunks(array: Any) -> Any:

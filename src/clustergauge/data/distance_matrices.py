@@ -228,7 +228,7 @@ def typical(values: Array) -> float:
 
 
 def _dust(matrix: Matrix, share: float) -> float:
-    """The rounding error to forgive. Sparse input was widened, so allow it float32's."""
+    """The rounding error to forgive. A sparse matrix may have been widened, so allow it float32's."""
     dtype = np.dtype(np.float32) if is_sparse(matrix) else matrix.dtype
     if dtype.kind != "f":
         return 0.0

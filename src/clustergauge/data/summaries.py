@@ -13,6 +13,7 @@ from .sources import ArraySource, Block, Source
 
 QUANTILE_ROWS = 200_000  # quantiles of data that is not in memory come from this many evenly spaced rows
 _LARGEST = 1e300
+_FAINT = 1e-280  # a smaller variance may have lost digits to underflow
 
 
 def largest_magnitude(source: Source, columns: Sequence[str] | None) -> float:
@@ -59,10 +60,37 @@ def safe_factor(largest: float) -> float:
     return math.ldexp(1.0, min(100 - math.frexp(largest)[1], 1000))
 
 
-def mean_and_variance(source: Source, factor: float) -> tuple[Array, Array]:
-    """Of each column times ``factor``. A constant column has a variance of exactly 0."""
+def mean_and_spread(source: Source, factor: float) -> tuple[Array, Array]:
+    """The mean and standard deviation of each column times ``factor``. A constant one's is exactly 0."""
+    mean, variance = _mean_and_variance(source, factor)
+    faint = np.flatnonzero(variance < _FAINT)
+    if not len(faint):
+        return mean, np.sqrt(variance)
+    # Beside a column in a far larger unit, a column's squares underflow. It then gets a factor of its own.
+    peaks, factors = _peaks(source, faint), np.full(len(mean), factor)
+    tiny = (peaks > 0) & (peaks * factor < _FAINT**0.25)
+    if tiny.any():
+        factors[faint[tiny]] = [safe_factor(peak) for peak in peaks[tiny]]
+        variance = _mean_and_variance(source, factors)[1]
+    return mean, np.sqrt(variance) / factors * factor
+
+
+def _peaks(source: Source, columns: Array) -> Array:
+    """The greatest magnitude in each of these columns."""
     if isinstance(source, ArraySource) and is_sparse(source.array):
-        return _sparse_mean_and_variance(source.array * factor)
+        peaks = np.zeros(source.shape[1])
+        np.maximum.at(peaks, source.array.indices, np.abs(source.array.data))
+        return peaks[columns]
+    return np.max(list(source.map(_block_peaks, columns, doing="Scaling")), axis=0)
+
+
+def _block_peaks(block: Block, columns: Array) -> Array:
+    return np.abs(block.raw[:, columns].astype(np.float64)).max(axis=0)
+
+
+def _mean_and_variance(source: Source, factor: float | Array) -> tuple[Array, Array]:
+    if isinstance(source, ArraySource) and is_sparse(source.array):
+        return _sparse_mean_and_variance(source.array, factor)
     origin = source.take(np.zeros(1, np.int64))[0].astype(np.float64) * factor
     count, mean, squares = 0, np.zeros(source.shape[1]), np.zeros(source.shape[1])
     for size, block_mean, block_squares in source.map(_column_sums, origin, factor, doing="Scaling"):
@@ -73,18 +101,18 @@ def mean_and_variance(source: Source, factor: float) -> tuple[Array, Array]:
     return origin + mean, squares / count
 
 
-def _column_sums(block: Block, origin: Array, factor: float) -> tuple[int, Array, Array]:
+def _column_sums(block: Block, origin: Array, factor: float | Array) -> tuple[int, Array, Array]:
     columns = np.array(block.raw.T, dtype=np.float64, order="C")
-    columns *= factor
+    columns *= np.reshape(factor, (-1, 1))
     columns -= origin[:, None]
     mean = columns.mean(axis=1)
     columns -= mean[:, None]
     return columns.shape[1], mean, np.einsum("ij,ij->i", columns, columns)
 
 
-def _sparse_mean_and_variance(matrix: Matrix) -> tuple[Array, Array]:
-    columns, values = matrix.indices, matrix.data
-    n_rows, width = matrix.shape
+def _sparse_mean_and_variance(matrix: Matrix, factor: float | Array) -> tuple[Array, Array]:
+    (n_rows, width), columns = matrix.shape, matrix.indices
+    values = matrix.data * np.broadcast_to(factor, width)[columns]
     mean = np.bincount(columns, values, width) / n_rows
     zeros = n_rows - np.bincount(columns, minlength=width)
     variance = (np.bincount(columns, (values - mean[columns]) ** 2, width) + zeros * mean**2) / n_rows

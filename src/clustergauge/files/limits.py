@@ -1,6 +1,5 @@
 """Sizes past which a file is refused before it can exhaust the machine."""
 
-import os
 import sys
 
 from .._base.errors import InputError
@@ -16,11 +15,13 @@ BYTES_PER_TEXT_CELL = 64
 
 def memory_bytes() -> int:
     """The machine's memory, or the process's cap where that is lower."""
+    import psutil
+
+    physical = int(psutil.virtual_memory().total)
     if sys.platform == "win32":
-        return 2**38
+        return physical
     import resource
 
-    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     cap = resource.getrlimit(resource.RLIMIT_AS)[0]
     return min(physical, cap) if cap > 0 else physical
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from .._base.errors import InputError, borrowing
+from .._base.interrupts import finishing_with
 from .._base.notes import Note
 from . import limits
 
@@ -44,9 +45,10 @@ class LocalFile:
 def open_file(path: str) -> Iterator[LocalFile]:
     """Unpack `path` if need be. A file that cannot be read in the block is named in the error."""
     try:
-        with tempfile.TemporaryDirectory(prefix="clustergauge-", ignore_cleanup_errors=True) as folder:
+        folder = tempfile.TemporaryDirectory(prefix="clustergauge-", ignore_cleanup_errors=True)
+        with finishing_with(folder.cleanup):
             with reading_bytes():
-                local = _prepare(path, Path(folder))
+                local = _prepare(path, Path(folder.name))
             yield local
     except (InputError, OSError, MemoryError, *DAMAGE) as error:
         raise InputError(

@@ -13,6 +13,7 @@ from ..data import distance_matrices, summaries
 from ..data.adapters import as_source
 from ..data.arrays import is_sparse
 from ..data.sources import ArraySource, Source
+from . import fitness
 from .distances.base import Distance, Packed
 from .distances.fitting import fit_distance
 from .distances.precomputed import PrecomputedDistance
@@ -52,11 +53,13 @@ class Space:
             raise InputError(f"Scaling would spoil {metric} distances. Use scale='none' (--scale none).")
         if kind.is_precomputed:
             return cls._precomputed(X, metric, kind, columns)
-        source = as_source(X)
+        source = fitness.in_suitable_form(as_source(X), metric, kind, scale)
         largest = summaries.largest_magnitude(source, columns)
         if isinstance(source, ArraySource):
             distance_matrices.warn_if_distance_matrix(source.array)
         distance = fit_distance(source, largest, metric, options, scale)
+        fitness.check_range(source, distance, largest, metric, options, columns)
+        fitness.check_flags(source, metric, kind)
         if kind.on_earth:
             check_coordinates(source, columns if options.get("degrees") else None)
         return cls(source, distance, metric, kind, scale)
@@ -76,6 +79,7 @@ class Space:
     def euclidean(cls, points: Matrix | Source) -> "Space":
         """With no checks: for coordinates that we computed ourselves, or that the caller will check."""
         source = points if isinstance(points, Source) else ArraySource(points)
+        source = fitness.in_suitable_form(source, "euclidean", EUCLIDEAN, "none")
         return cls(source, fit_distance(source, 1.0, "euclidean", {}, "none"), "euclidean", EUCLIDEAN, "none")
 
     @property

@@ -1,6 +1,7 @@
 """Calinski-Harabasz (1974) and Davies-Bouldin (1979): one or two passes, O(nd + k²d)."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from ..data.labels import Partition
 from ..data.sources import Block
 from ..data.summaries import safe_factor
 from ..geometry.centroids import Centroids, centroids_of
+from ..geometry.distances.panels import PARALLEL
 from ..geometry.embedding import Embedding
+from ..geometry.fitness import FINEST
 from ..geometry.space import Space
 from .inputs import require_comparable, space_for_scores
 from .measuring import Case, Measurement
@@ -103,10 +106,16 @@ def _prepare(X: Any, labels: Any, noise: Noise) -> tuple[Space, Partition, Centr
 
 
 def _from_ordinary_values(centroids: Centroids) -> bool:
-    """Whether every member is finite, and the largest value needs no rescaling."""
+    """Whether every member is finite, and neither the largest value nor the spread needs rescaling."""
     at_least = float(np.abs(centroids.means).max())
     at_most = at_least + math.sqrt(centroids.squares.max())
-    return at_least > 0 and math.isfinite(at_most) and safe_factor(at_least) == safe_factor(at_most) == 1
+    has_spread = centroids.spreads.max() > FINEST**2
+    return (
+        has_spread
+        and at_least > 0
+        and math.isfinite(at_most)
+        and safe_factor(at_least) == safe_factor(at_most) == 1
+    )
 
 
 def checked_centroids(space: Space, partition: Partition) -> Centroids:
@@ -114,7 +123,10 @@ def checked_centroids(space: Space, partition: Partition) -> Centroids:
     if not space.kind.has_centroids:
         name = space.metric if isinstance(space.metric, str) else "this"
         raise Undefined(f"This score measures from centroids, and {name} distance has none.")
-    return centroids_of(space, partition)
+    found = centroids_of(space, partition)
+    if space.kind.is_angle:
+        return replace(found, squares=np.where(found.spreads < PARALLEL, 0.0, found.squares))
+    return found
 
 
 def calinski_harabasz(centroids: Centroids) -> float:
@@ -155,7 +167,7 @@ def _likeness(space: Space, partition: Partition, centroids: Centroids, q: int) 
     def worst(span: tuple[int, int]) -> tuple[float, list[int]]:
         apart, reach = np.sqrt(centroids.between(*span)), radii[slice(*span), None] + radii
         apart[np.arange(len(apart)), np.arange(*span)] = np.inf
-        same = apart <= _COINCIDENT * reach
+        same = apart <= np.maximum(_COINCIDENT * reach, math.sqrt(PARALLEL) * space.kind.is_angle)
         pair = (np.argwhere(same)[0] + np.array([span[0], 0])).tolist() if same.any() else []
         apart[same] = np.inf
         return float((reach / apart).max(axis=1).sum()), pair

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from .._base.errors import Undefined, check_choice, check_count
-from .._base.types import Array, Metric
+from .._base.types import Array, Matrix, Metric
 from ..compute import blocks
 from ..compute.jit import helper, kernel
 from ..compute.simd import WIDTH, least, lesser, load, select, splat, total
@@ -132,16 +132,28 @@ def dbcv(
 
 
 def _canonical_order(space: Space, rows: Array) -> Array:
-    """By coordinates or, where rows have none to sort, by a weighted sum that ignores their order."""
+    """By coordinates or, where rows have none to sort, by a sum of distances that ignores their order."""
     if space.matrix is None and not space.is_sparse:
         return rows[np.lexsort(space.data[rows].T[::-1])]
     if space.is_sparse:
-        return rows[
-            np.argsort(space.data[rows] @ np.sqrt(np.arange(2.0, space.n_columns + 2)), kind="stable")
-        ]
+        return rows[_sparse_order(space.data[rows])]
     everything = space.pack(np.arange(space.n_rows))
     sums = [math.fsum(space.distance.keys(space.pack(rows[[i]]), everything)[0]) for i in range(len(rows))]
     return rows[np.argsort(sums, kind="stable")]
+
+
+def _sparse_order(matrix: Matrix) -> list[int]:
+    """The order of the same rows held densely.
+
+    Where one row stores a value in an earlier column than another, its sign decides between them. So each
+    value is preceded by a place that falls away from 0, the end of a row, as its column comes earlier.
+    """
+    matrix.eliminate_zeros()
+    matrix.sort_indices()
+    places = np.sign(matrix.data) * (matrix.shape[1] - matrix.indices)
+    terms = np.column_stack([places, matrix.data]).ravel().tolist()
+    keys = [[*terms[2 * start : 2 * stop], 0.0] for start, stop in itertools.pairwise(matrix.indptr.tolist())]
+    return sorted(range(len(keys)), key=keys.__getitem__)
 
 
 def _core_distances(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:

@@ -30,8 +30,8 @@ def column_variances(space: Space) -> Array:
     """After scaling, and in a unit of their own."""
     embed = space.distance.embed
     factor = summaries.safe_factor(float(abs(space.data).max()))
-    variances = summaries.mean_and_variance(space.source, factor)[1]
-    return variances if embed.spread is None else (np.sqrt(variances) / embed.spread) ** 2
+    spreads = summaries.mean_and_spread(space.source, factor)[1]
+    return (spreads if embed.spread is None else spreads / embed.spread) ** 2
 
 
 def with_columns(table: Matrix, places: Array, columns: Array) -> Matrix:

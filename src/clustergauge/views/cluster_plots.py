@@ -12,7 +12,7 @@ from .._base.errors import InputError
 from .._base.types import Array
 from .._base.words import counted, number, percent
 from ..judge.results import Assessment
-from .style import LITERAL, MARKERS, NOISE, PALETTE, colours, label_of, places, printable
+from .style import LITERAL, MARKERS, PALETTE, colours, inks_for, label_of, places, printable
 
 _MOST_NAMED = 30
 
@@ -34,9 +34,9 @@ def cluster_map(result: Assessment, ax: Axes, window: Array | None = None) -> No
         else ((window[0] <= layout.points) & (layout.points <= window[1])).all(axis=1)
     )
     points, codes = layout.points[inside], codes[inside]
-    x, y = points.T
-    size, tints = float(np.clip(9000 / len(x), 4, 28)), np.array(colours(result))
-    ax.scatter(x[codes < 0], y[codes < 0], s=size / 2, c=NOISE, linewidths=0, alpha=0.6)
+    (x, y), inks = points.T, inks_for(ax)
+    size, tints = float(np.clip(9000 / len(x), 4, 28)), np.array(colours(result, inks))
+    ax.scatter(x[codes < 0], y[codes < 0], s=size / 2, c=inks.noise, linewidths=0, alpha=0.6)
     shapes = np.append(places(result) // len(PALETTE) % len(MARKERS), -1)[codes]
     for shape in np.unique(shapes[shapes >= 0]):
         own = shapes == shape
@@ -50,8 +50,10 @@ def cluster_map(result: Assessment, ax: Axes, window: Array | None = None) -> No
             alpha=0.8,
         )
 
-    noise = f", {percent(result.n_noise / result.n_rows)} noise (black)" if result.n_noise else ", no noise"
-    ax.set_title(counted(result.n_clusters, "cluster") + noise, loc="left", fontweight="bold")
+    noise = (
+        f"{percent(result.n_noise / result.n_rows)} noise ({inks.noise})" if result.n_noise else "no noise"
+    )
+    ax.set_title(f"{counted(result.n_clusters, 'cluster')}, {noise}", loc="left", fontweight="bold")
     caveats = [f"A sample of {len(layout.rows):,} rows."] if len(layout.rows) < result.n_rows else []
     if layout.shown is not None:
         caveats.append(f"This projection hides {percent(1 - layout.shown)} of the variance.")
@@ -87,7 +89,7 @@ def _name_clusters(result: Assessment, ax: Axes, points: Array, codes: Array) ->
             for other, width in taken
         ):
             taken.append((spot, len(name)))
-            halo = [withStroke(linewidth=3, foreground="white")]
+            halo = [withStroke(linewidth=3, foreground=inks_for(ax).paper)]
             ax.annotate(
                 name,
                 spot,
@@ -95,6 +97,7 @@ def _name_clusters(result: Assessment, ax: Axes, points: Array, codes: Array) ->
                 textcoords="offset points",
                 ha="center",
                 fontweight="bold",
+                color=inks_for(ax).noise,
                 path_effects=halo,
                 **LITERAL,
             )
@@ -110,12 +113,12 @@ def silhouettes(result: Assessment, ax: Axes) -> None:
     codes = list(curves) if result.n_clusters > len(PALETTE) else sorted(curves)
     sizes = result.clusters["size"].to_numpy()[codes]
     heights = np.maximum(sizes / sizes.sum(), 0.9 / max(len(codes), 20))  # a small cluster stays readable
-    tops, tints = np.cumsum(heights + 0.008) - heights, colours(result)
+    tops, tints = np.cumsum(heights + 0.008) - heights, colours(result, inks_for(ax))
     for code, top, height in zip(codes, tops, heights, strict=True):
         rows = np.linspace(top, top + height, len(curves[code]))
         ax.fill_betweenx(rows, 0, curves[code][::-1], color=tints[code], linewidth=0)
-    ax.axvline(0, color="0.4", linewidth=0.8)
-    ax.axvline(score.value, color="0.15", linestyle="--", linewidth=1)
+    ax.axvline(0, color="0.5", linewidth=0.8)
+    ax.axvline(score.value, color=inks_for(ax).noise, linestyle="--", linewidth=1)
     ax.set_yticks(
         tops + heights / 2,
         [label_of(result, code) for code in codes],
@@ -142,6 +145,7 @@ def profiles(result: Assessment, ax: Axes) -> None:
         shown = shown[np.lexsort((codes[shown], codes[shown] < 0))]
     values = picture.contrasts[shown]
     ax.imshow(values, cmap="PuOr_r", vmin=-2.5, vmax=2.5, aspect="auto")
+    ax.grid(False)
     for (row, column), value in np.ndenumerate(values):
         text = f"{value:+.1f}" if abs(value) >= 0.05 else "0"
         ax.text(

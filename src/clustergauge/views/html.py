@@ -14,6 +14,7 @@ from ..judge.results import Assessment, Recommendation
 from ..metrics import registry
 from . import content, ranking_content, style
 from .grids import clipped
+from .text import harmless
 
 
 @functools.cache
@@ -21,6 +22,7 @@ def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
+        finalize=_as_text,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -34,6 +36,11 @@ def _templates() -> jinja2.Environment:
         "style": style,
     }
     return environment
+
+
+def _as_text(value: Any) -> Any:
+    """Every value on its way into a page, but for the markup of our own macros."""
+    return value if hasattr(value, "__html__") else harmless(str(value))
 
 
 def _parts(result: Assessment | Recommendation) -> dict[str, Any]:
@@ -59,10 +66,7 @@ def _images(result: Assessment, ranking: Recommendation | None) -> dict[str, Any
     from . import plots
 
     def image(paint: plots.Painter, size: tuple[float, float] = (5.2, 4.3)) -> str:
-        return (
-            "data:image/png;base64,"
-            + base64.b64encode(plots.encoded(plots.draw([[paint]], size=size))).decode()
-        )
+        return "data:image/png;base64," + base64.b64encode(plots.encoded([[paint]], size=size)).decode()
 
     picture = result._picture
     images: dict[str, Any] = {"map": image(plots.painter(result, "map"))}

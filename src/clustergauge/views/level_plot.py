@@ -10,7 +10,7 @@ from .._base.types import Array
 from .._base.words import counted
 from ..judge.results import Assessment, Recommendation
 from .ranking_content import leaders, short
-from .style import LITERAL, NOISE, colours, label_of, printable
+from .style import LITERAL, Inks, colours, inks_for, label_of, printable
 
 _MOST_BARS = 60  # in a column; further clusters, the smallest, share one
 _SPACING = 0.15  # of a column's height, shared among the spaces between its bars
@@ -21,14 +21,14 @@ _HALF_BAR, _REST = 0.035, "0.75"
 class _Column:
     """One level. Its bars are its largest clusters, then the rest, then the noise."""
 
-    def __init__(self, result: Assessment) -> None:
+    def __init__(self, result: Assessment, inks: Inks) -> None:
         codes = result._picture.codes
         largest = np.argsort(-result.clusters["size"].to_numpy(), kind="stable")[:_MOST_BARS]
         bar_of = np.full(result.n_clusters + 1, len(largest))
         bar_of[largest], bar_of[-1] = np.arange(len(largest)), len(largest) + 1
         self.result, self.bars = result, bar_of[codes]
         self.names = [*(label_of(result, code) for code in largest), "smaller", "noise"]
-        self.colours = [*np.array(colours(result))[largest], _REST, NOISE]
+        self.colours = [*np.array(colours(result, inks))[largest], _REST, inks.noise]
         self.shares = np.bincount(self.bars, minlength=len(self.names)) / len(codes)
         self.stack(np.arange(len(self.names)))
 
@@ -44,7 +44,8 @@ class _Column:
 def levels(ranking: Recommendation, ax: Axes) -> None:
     if not ranking.alternatives:
         raise InputError("There is only one clustering here, so there are no levels to draw.")
-    columns = [_Column(result) for result in sorted(leaders(ranking), key=lambda result: result.n_clusters)]
+    results = sorted(leaders(ranking), key=lambda result: result.n_clusters)
+    columns = [_Column(result, inks_for(ax)) for result in results]
     for place, (left, right) in enumerate(itertools.pairwise(columns)):
         _join(ax, place, left, right)
     for place, column in enumerate(columns):

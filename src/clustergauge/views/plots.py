@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
+import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -18,6 +19,8 @@ from ..judge.results import Assessment, Recommendation
 from . import cluster_plots, level_plot, ranking_content, ranking_plots
 
 Painter = Callable[[Axes], None]
+_SIZE = 5.6, 4.6
+_FONT_SETTINGS = [f"font.{name}" for name in ("family", "serif", "sans-serif", "monospace")]
 _NO_GLYPHS = (
     "The plot's font lacks some letters of your names, and draws boxes for them. "
     "Set font.family in Matplotlib's matplotlibrc file to a font that has them."
@@ -76,9 +79,7 @@ def plot(result: Assessment | Recommendation, kind: str | None, ax: Axes | None)
     return draw(_overview(result) if kind is None else [[painter(result, kind)]], pyplot.figure)
 
 
-def draw(
-    rows: list[list[Painter]], new: Callable[..., Figure] = Figure, size: tuple[float, float] = (5.6, 4.6)
-) -> Figure:
+def draw(rows: list[list[Painter]], new: Callable[..., Figure], size: tuple[float, float] = _SIZE) -> Figure:
     across = max(map(len, rows))
     figure = new(figsize=(size[0] * min(across, 2.7), size[1] * len(rows)), layout="constrained")
     for band, painters in zip(figure.add_gridspec(len(rows), 1), rows, strict=True):  # type: ignore[call-overload]
@@ -89,17 +90,19 @@ def draw(
     return figure
 
 
-def encoded(figure: Figure, form: str = "png") -> bytes:
+def encoded(rows: list[list[Painter]], form: str = "png", size: tuple[float, float] = _SIZE) -> bytes:
+    """On white, whatever style the user's own figures have. Their fonts stay: labels may need them."""
     buffer = io.BytesIO()
-    with warnings.catch_warnings(record=True) as caught:
+    fonts = {key: matplotlib.rcParams[key] for key in _FONT_SETTINGS}  # type: ignore[index]
+    with matplotlib.style.context(["default", fonts]), warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", "Glyph .* missing")
-        figure.savefig(buffer, format=form, dpi=150, facecolor="white")
+        draw(rows, Figure, size).savefig(buffer, format=form, dpi=150)
     for message in {str(each.message) for each in caught}:
         warn(_NO_GLYPHS if message.startswith("Glyph") else message)
     return buffer.getvalue()
 
 
 def save(result: Assessment | Recommendation, path: str | os.PathLike[str]) -> None:
-    data = encoded(draw(_overview(result)), Path(path).suffix[1:].lower())
+    data = encoded(_overview(result), Path(path).suffix[1:].lower())
     with atomic_path(path) as temporary:
         temporary.write_bytes(data)

@@ -10,7 +10,7 @@ from .._base.words import counted, percent
 from ..judge.results import Assessment, Recommendation
 from .cluster_plots import cluster_map
 from .ranking_content import listing, short
-from .style import LITERAL, MARKERS, PALETTE, printable
+from .style import LITERAL, MARKERS, PALETTE, inks_for, printable
 
 
 def ratings(ranking: Recommendation, ax: Axes) -> None:
@@ -52,7 +52,7 @@ def ratings_by_eps(ranking: Recommendation, ax: Axes) -> None:
 
 
 def _series(ax: Axes, x: object, y: pd.Series, place: int, name: str, line: str) -> None:
-    colour, marker = PALETTE[place % len(PALETTE)], MARKERS[place % len(MARKERS)]
+    colour, marker = inks_for(ax).palette[place % len(PALETTE)], MARKERS[place % len(MARKERS)]
     ax.plot(
         np.asarray(x),
         y.to_numpy(),
@@ -73,7 +73,7 @@ def _finish(ax: Axes, table: pd.DataFrame, x: pd.Series, across: str) -> None:
             "o",
             markersize=13,
             fillstyle="none",
-            color="black",
+            color=inks_for(ax).noise,
             label="top candidate",
         )
     ax.set(xscale="log", xlabel=across, ylabel="rating (higher is better)")

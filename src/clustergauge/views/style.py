@@ -1,12 +1,15 @@
 """Colours that colour-blind readers can tell apart, and text that Matplotlib leaves as text."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .._base.types import Array
 from ..judge.results import Assessment
 from .grids import clipped
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # Okabe and Ito's palette without its black, which is for noise, then three of Paul Tol's muted colours
 PALETTE = (
@@ -22,8 +25,26 @@ PALETTE = (
     "#999999",
 )
 MARKERS = "os^Dv"  # a colour that comes round again gets another shape
-NOISE = "#000000"
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+class Inks(NamedTuple):
+    """The colours that show on one kind of background."""
+
+    palette: tuple[str, ...]
+    noise: str  # also for lines and marks
+    paper: str
+
+
+ON_LIGHT = Inks(PALETTE, "black", "white")
+ON_DARK = Inks((*PALETTE[:7], "#9E8CF0", "#EE6677", PALETTE[9]), "white", "black")  # two are too dim there
+
+
+def inks_for(ax: "Axes") -> Inks:
+    """By what lies behind the plot: the axes, or the figure where those are transparent."""
+    behind: Any = (ax.get_facecolor(), ax.figure.get_facecolor(), (1, 1, 1, 1))
+    red, green, blue, _ = next(colour for colour in behind if colour[3] > 0.5)
+    return ON_DARK if 0.2126 * red + 0.7152 * green + 0.0722 * blue < 0.5 else ON_LIGHT
 
 
 def places(result: Assessment) -> Array:
@@ -33,9 +54,9 @@ def places(result: Assessment) -> Array:
     return np.argsort(np.argsort(-result.clusters["size"].to_numpy(), kind="stable"))
 
 
-def colours(result: Assessment) -> list[str]:
+def colours(result: Assessment, inks: Inks = ON_LIGHT) -> list[str]:
     """By cluster code; the last, at -1, is the noise's."""
-    return [*(PALETTE[place % len(PALETTE)] for place in places(result)), NOISE]
+    return [*(inks.palette[place % len(PALETTE)] for place in places(result)), inks.noise]
 
 
 def label_of(result: Assessment, code: int) -> str:

@@ -1,6 +1,7 @@
 """Results as a short summary for a terminal."""
 
 import io
+import sys
 from collections.abc import Iterable, Iterator
 
 from rich import box
@@ -13,7 +14,7 @@ from ..judge.results import Assessment, Recommendation
 from ..metrics.registry import AGAINST_TRUTH, INTERNAL
 from . import content, ranking_content
 from .grids import Grid
-from .text import plain
+from .text import plain, within
 
 _CLUSTERS, _PORTRAITS, _CANDIDATES, _TRUTH_SCORES = 30, 10, 8, 5
 _STYLES = {"clear": "bold green", "weak": "bold yellow", "none": "bold red"}
@@ -26,7 +27,8 @@ def summary(result: Assessment | Recommendation) -> RenderableType:
 def as_text(result: Assessment | Recommendation) -> str:
     console = Console(file=(buffer := io.StringIO()), width=100, color_system=None, force_jupyter=False)
     console.print(summary(result))
-    return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
+    text = "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
+    return within(text, getattr(sys.stdout, "encoding", None))
 
 
 def _evaluation(result: Assessment) -> Iterator[RenderableType]:

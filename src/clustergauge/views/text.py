@@ -1,14 +1,26 @@
-"""The user's text as text: no markup, and no character that a terminal would obey."""
+"""The user's text as text: no markup, and no character that a terminal or a browser would obey."""
 
 import re
 
 from rich.text import Text
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = re.compile(
+    "[\x00-\x1f\x7f-\x9f"  # controls
+    "\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"  # marks that turn or break a line
+    "\ud800-\udfff\ufffe\uffff]"  # not characters at all
+)
+_PLAINER = {"─": "-", "–": "-", "−": "-", "…": "...", "×": "x", "±": "+/-", "°": " deg"}
 
 
 def harmless(text: str) -> str:
     return _CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def within(text: str, encoding: str | None) -> str:
+    """For a console that lacks some letters, as cp1252 does. Escapes keep different labels different."""
+    encoding = encoding or "utf-8"
+    lacking = {ord(sign): other for sign, other in _PLAINER.items() if not sign.encode(encoding, "ignore")}
+    return text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def plain(text: str, style: str = "") -> Text:

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import duckdb
 
+from ...compute import blocks
+
 
 def connect() -> duckdb.DuckDBPyConnection:
     offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-    connection = duckdb.connect(config={**offline, "temp_directory": ""})
+    connection = duckdb.connect(config={**offline, "temp_directory": "", "threads": blocks.thread_count()})
     connection.execute("SET enable_progress_bar = false")
     return connection
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..._base.types import Array, Matrix
 from ...compute import blocks
 from ..embedding import Embedding
-from .panels import ARC, FUSED_SQUARES, HALF, ROOT, SAME, SQUARES
+from .panels import ARC, FUSED_SQUARES, HALF, PARALLEL, ROOT, SAME, SQUARES
 from .screening import Window
 
 # Up to this width keys have the bits of the textbook sum, which scikit-learn's trees also use,
@@ -116,7 +116,7 @@ class Distance(ABC):
             return np.sqrt(keys)
         if self.link == ARC:
             return 2 * np.arcsin(np.minimum(np.sqrt(keys) / 2, 1))
-        return keys / 2 if self.link == HALF else keys
+        return np.where(keys < PARALLEL, 0.0, keys / 2) if self.link == HALF else keys
 
     def keys_of(self, lengths: Array) -> Array:
         """The inverse of ``lengths``. It keeps rising past the longest possible distance."""

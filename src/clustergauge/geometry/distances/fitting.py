@@ -1,13 +1,12 @@
 """From a metric's name, a scaling and the data to a fitted ``Distance``."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..._base.errors import InputError, OptionError, borrowing
 from ..._base.types import Array, Metric, Scale
-from ...compute import blas
 from ...data import summaries
 from ...data.arrays import is_sparse
 from ...data.sources import ArraySource, Block, Source
@@ -16,7 +15,13 @@ from .base import Distance
 from .borrowed import BorrowedDistance
 from .dense import DenseDistance
 from .sparse import SparseDistance
-from .table import KINDS, Kind, kind_of
+from .table import kind_of, power_of
+from .whitening import whitening
+
+_SAFE_EXPONENT = 200  # of 2
+_TRIED_ROWS = 64
+_SWAMPS = 2**20  # subtracting a centre so many times a value leaves that value ten digits
+_NARROW = 64  # a column this much narrower than its distance from 0 would lose digits in sums of squares
 
 
 def fit_distance(
@@ -26,18 +31,21 @@ def fit_distance(
     kind = kind_of(metric, options)
     matrix = source.array if isinstance(source, ArraySource) and is_sparse(source.array) else None
     width = source.shape[1] if matrix is None else matrix.nnz / source.shape[0]
-    if matrix is not None and not kind.takes_sparse:
-        others = ", ".join(
-            name for name, other in KINDS.items() if other.takes_sparse and other.norm is not None
-        )
-        raise OptionError(f"The metric {metric!r} needs dense rows. Use X.toarray(), or one of {others}.")
     factor = summaries.safe_factor(largest)
     embed = _scaling(source, factor, scale, matrix is not None)
     if kind.norm is None:
-        embed = Embedding() if scale == "none" else embed
+        if scale == "none":
+            embed = Embedding(_factor_for_power(largest, power_of(metric, options)))
+        elif power_of(metric, options):
+            embed = _among_the_rows(source, embed)
         cost = 5000.0 if callable(metric) else 10.0 + 2 * width
         borrowed = BorrowedDistance(
-            embed, pair_cost=cost, metric=metric, options=options, takes_flags=kind.takes_flags
+            embed,
+            unit=1 / embed.factor if scale == "none" else 1.0,
+            pair_cost=cost,
+            metric=metric,
+            options=options,
+            takes_flags=kind.takes_flags,
         )
         return borrowed.tried_on(source) if callable(metric) else borrowed
 
@@ -47,9 +55,11 @@ def fit_distance(
     elif kind.is_angle:
         embed, unit = replace(embed, shape=kind.shape), 1.0
     elif kind.whitens:
-        embed, unit = _whitening(source, embed, kind, options), unit if options else 1.0
+        embed, unit = whitening(source, embed, kind, options), unit if options else 1.0
     elif kind.has_closed_form:  # the square of a length
         unit *= unit
+    if embed.shape == "flat":
+        embed = _among_the_rows(source, embed)
     has_blanks = kind.is_angle and any(source.map(_has_blank_row, embed))
     if matrix is None:
         cost = (3.0 if kind.on_earth else 0.25) + width / 32
@@ -62,20 +72,44 @@ def fit_distance(
 def _scaling(source: Source, factor: float, scale: Scale, sparse: bool) -> Embedding:
     if scale == "none":
         return Embedding(factor)
-    centre, variance = summaries.mean_and_variance(source, factor)
-    spread = np.sqrt(variance)
+    centre, spread = summaries.mean_and_spread(source, factor)
     if scale == "robust":
-        if sparse:
-            raise InputError("Sparse columns have no useful quartiles. Use scale 'standard' or 'none'.")
         low, centre, high = summaries.quartiles(source, factor)
         spread = np.where(high > low, high - low, spread)
     return Embedding(factor, None if sparse else centre, np.where(spread > 0, spread, 1.0))
 
 
+def _factor_for_power(largest: float, power: float) -> float:
+    """A power of two that keeps that power of a difference within range."""
+    exponent = math.frexp(largest)[1]
+    return math.ldexp(1.0, min(-exponent, 1000)) if abs(exponent) * power > _SAFE_EXPONENT else 1.0
+
+
+def _among_the_rows(source: Source, embed: Embedding) -> Embedding:
+    """Move any centre that a few huge values dragged so far that subtracting it would erase the others.
+
+    Only differences between rows count, so any centre gives the same distances.
+    """
+    if embed.centre is None:
+        return embed
+    rows = Embedding(embed.factor)(source.take(summaries.evenly_spaced(source.shape[0], _TRIED_ROWS)))
+    smallest = rows[np.where(rows == 0, np.inf, np.abs(rows)).argmin(axis=0), np.arange(rows.shape[1])]
+    swamped = (smallest != 0) & (np.abs(embed.centre) / _SWAMPS > np.abs(smallest))
+    return replace(embed, centre=np.where(swamped, smallest, embed.centre))
+
+
 def _full_column_origin(matrix: Any) -> Array:
-    """A shift for the columns that every row stores, such as timestamps, which keeps rows sparse."""
-    full = np.bincount(matrix.indices, minlength=matrix.shape[1]) == matrix.shape[0]
-    return np.where(full, matrix[[0]].toarray()[0], 0.0)
+    """A shift for the columns that every row stores far from 0, such as timestamps. Rows stay sparse.
+
+    It is the smallest magnitude, which erases no value, and is subtracted exactly from those near it.
+    """
+    origin = np.zeros(matrix.shape[1])
+    full = np.flatnonzero(np.bincount(matrix.indices, minlength=matrix.shape[1]) == matrix.shape[0])
+    columns = matrix[:, full].toarray()
+    smallest = columns[np.abs(columns).argmin(axis=0), np.arange(len(full))]
+    is_near = np.abs(columns - smallest) <= np.abs(smallest) / _NARROW
+    origin[full] = np.where(is_near.mean(axis=0) > 0.5, smallest, 0.0)
+    return origin
 
 
 def _has_blank_row(block: Block, embed: Embedding) -> bool:
@@ -87,44 +121,3 @@ def _has_blank_row(block: Block, embed: Embedding) -> bool:
         return not rows[rows[:, 0] == 0].any(axis=1).all()
     suspects = rows[rows[:, 0] == rows[:, -1]]
     return bool((suspects == suspects[:, :1]).all(axis=1).any())
-
-
-def _whitening(source: Source, embed: Embedding, kind: Kind, options: dict[str, Any]) -> Embedding:
-    """Standardised Euclidean and Mahalanobis distance are Euclidean after a linear map."""
-    n_rows, width = source.shape
-    with borrowing(f"{kind.options[0]} must be numbers: "):
-        options = {name: np.asarray(value, np.float64) for name, value in options.items()}
-    mean, variance = summaries.mean_and_variance(source, embed.factor)
-    spread = np.ones(width) if embed.spread is None else embed.spread
-    if not options:
-        spread = np.sqrt(np.where(variance > 0, variance, 1.0) * n_rows / max(n_rows - 1, 1))
-    elif "V" in options:
-        variances = options["V"]
-        if variances.shape != (width,) or not (variances > 0).all():
-            raise InputError(f"V must hold one positive variance for each of the {width} columns.")
-        spread = spread * np.sqrt(variances)
-    embed = Embedding(embed.factor, mean, spread)
-    if kind.whitens == "columns":
-        return embed
-    with blas.one_thread():
-        if options:
-            inverse = options["VI"]
-            if inverse.shape != (width, width) or not np.isfinite(inverse).all():
-                raise InputError(f"VI must be a {width} × {width} inverse covariance matrix.")
-            weights, axes = np.linalg.eigh((inverse + inverse.T) / 2)
-            if weights[0] < -1e-9 * weights[-1]:
-                raise InputError("VI gives negative squared distances; it must be positive semi-definite.")
-        else:
-            variances, axes = np.linalg.eigh(np.sum(list(source.map(_scatter, embed)), axis=0) / (n_rows - 1))
-            if variances[0] <= 1e-13 * variances[-1]:
-                raise InputError(
-                    "Mahalanobis distance is undefined, because some columns are constant or are sums of "
-                    "others, or there are fewer rows than columns. Leave those columns out, or pass VI."
-                )
-            weights = 1 / variances
-    return replace(embed, mixing=np.ascontiguousarray(axes * np.sqrt(np.maximum(weights, 0))))
-
-
-def _scatter(block: Block, embed: Embedding) -> Array:
-    rows = embed(block.raw)
-    return rows.T @ rows

@@ -35,6 +35,8 @@ from ...compute.simd import (
 SQUARES, FUSED_SQUARES, ABSOLUTES, LARGEST = range(4)
 # Links. HALF gives cosine distance and ARC the great-circle angle, both from a squared chord.
 SAME, ROOT, HALF, ARC = range(4)
+# Rows of unit length are rounded, so a smaller key, an angle of 1e-14, is between parallel rows.
+PARALLEL = 1e-28
 
 # Taylor terms of asin(x) / x in x², highest first. At x = 0.5 the next is under 1e-17.
 _ARCSINE = tuple(math.comb(2 * i, i) / (4**i * (2 * i + 1)) for i in reversed(range(24)))
@@ -214,7 +216,9 @@ def linked(keys: Any, link: int) -> Any:
         return root(keys)
     if link == ARC:
         return _arc(keys)
-    return keys * splat(0.5) if link == HALF else keys
+    if link == HALF:
+        return select(keys < splat(PARALLEL), splat(0.0), keys * splat(0.5))
+    return keys
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Euclidean, cosine and Manhattan distance between sparse rows, which are never made dense."""
 
 import functools
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,11 @@ from ...compute.jit import helper, kernel
 from ...compute.vectors import first_at_least
 from .base import Distance, Packed
 from .panels import ABSOLUTES
+from .screening import Window
 
 # A key this small beside its rows' norms has lost digits to cancellation, and is computed again.
 _CANCELLED = 1e-4
+_ROUNDING = 1e-10  # so no other key is further than this share from the sum of its differences
 
 
 class _Rows(NamedTuple):
@@ -60,6 +63,13 @@ class SparseDistance(Distance):
     def _keys(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
         return queries.values.keys_to(targets.values, start, stop)
 
+    def _keys_in(self, window: Window, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
+        """A pair at the window's lower edge, which is DBSCAN's eps, falls on the side that dense rows do."""
+        tile, rows = self._keys(queries, targets, start, stop), queries.values
+        if math.isfinite(window.low):
+            _redo_near(window.low, rows.rows, targets.values.rows, start, rows.absolute, tile)
+        return tile
+
     def _tile_pairs(self) -> int:
         return 2**21  # each tile searches the postings anew, so wide ones pay
 
@@ -99,3 +109,11 @@ def _fill_keys(a: _Rows, b: _Rows, postings: _Postings, start: int, absolute: bo
             both = own + norms[j]
             key = both - shared[j]
             shared[j] = key if key >= _CANCELLED * both else _direct_key(a, i, b, start + j, absolute)
+
+
+@kernel
+def _redo_near(edge: float, a: _Rows, b: _Rows, start: int, absolute: bool, tile: Array) -> None:
+    for i in range(len(tile)):
+        for j in range(tile.shape[1]):
+            if abs(tile[i, j] - edge) <= _ROUNDING * edge:
+                tile[i, j] = _direct_key(a, i, b, start + j, absolute)

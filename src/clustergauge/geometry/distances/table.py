@@ -1,6 +1,7 @@
 """What each distance is made of, and what can be done with it."""
 
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -22,6 +23,8 @@ class Kind:
     options: tuple[str, ...] = ()  # those that we handle; any other sends the metric to scikit-learn
     takes_sparse: bool = False
     takes_flags: bool = False  # it reads each value as true or false
+    counts_matches: bool = False  # it asks only whether two values are equal
+    has_power: bool = False  # it raises differences to its option p
     may_be_scaled: bool = True
     wants_scaling: bool = True  # whether the command line standardises before it clusters
     is_precomputed: bool = False
@@ -52,6 +55,7 @@ class Kind:
 
 
 EUCLIDEAN = Kind(SQUARES, ROOT, takes_sparse=True)
+_FLAGS = Kind(takes_flags=True, may_be_scaled=False, wants_scaling=False)
 KINDS = {
     "euclidean": EUCLIDEAN,
     "sqeuclidean": Kind(SQUARES, takes_sparse=True),
@@ -64,15 +68,15 @@ KINDS = {
     "mahalanobis": Kind(SQUARES, ROOT, whitens="covariance", options=("VI",)),
     "precomputed": Kind(takes_sparse=True, may_be_scaled=False, wants_scaling=False, is_precomputed=True),
     "braycurtis": Kind(wants_scaling=False),
-    "canberra": Kind(),
-    "dice": Kind(takes_flags=True, wants_scaling=False),
-    "hamming": Kind(wants_scaling=False),
-    "jaccard": Kind(takes_flags=True, wants_scaling=False),
-    "minkowski": Kind(),
-    "rogerstanimoto": Kind(takes_flags=True),
-    "russellrao": Kind(takes_flags=True),
-    "sokalsneath": Kind(takes_flags=True),
-    "yule": Kind(takes_flags=True),
+    "canberra": Kind(wants_scaling=False),
+    "dice": _FLAGS,
+    "hamming": Kind(counts_matches=True, wants_scaling=False),
+    "jaccard": _FLAGS,
+    "minkowski": Kind(has_power=True),
+    "rogerstanimoto": _FLAGS,
+    "russellrao": _FLAGS,
+    "sokalsneath": _FLAGS,
+    "yule": _FLAGS,
 }
 _CALLABLE = Kind(takes_sparse=True)
 _ALIASES = {"l2": "euclidean", "nan_euclidean": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
@@ -104,6 +108,12 @@ def kind_of(metric: Metric, options: dict[str, Any] | None = None) -> Kind:
     if set(options) <= set(kind.options) or kind.is_precomputed:
         return kind
     return replace(kind, norm=None, link=SAME, takes_sparse=False)
+
+
+def power_of(metric: Metric, options: dict[str, Any]) -> float:
+    """The power that a borrowed Minkowski distance takes of each difference; 0 for any other."""
+    power = options.get("p", 2) if kind_of(metric, options).has_power else 0
+    return float(power) if isinstance(power, Real) and 0 < float(power) < np.inf else 0.0
 
 
 def name_of_metric(metric: Metric) -> str:

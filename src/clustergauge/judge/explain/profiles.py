@@ -85,10 +85,10 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
     described = described[groups.sizes[described + 1] > 0]
     measured = sample.space.matrix is None and not sample.space.kind.on_earth
     factor = sample.space.distance.embed.factor
-    overall, variance = (
-        summaries.mean_and_variance(sample.space.source, factor) if measured else (np.zeros(0),) * 2
+    overall, spread = (
+        summaries.mean_and_spread(sample.space.source, factor) if measured else (np.zeros(0),) * 2
     )
-    overall, spread = overall / factor, np.sqrt(variance) / factor
+    overall, spread = overall / factor, spread / factor
     text = _text_columns(dataset.text, sample.rows)
 
     records, tops, all_means = [], [], []

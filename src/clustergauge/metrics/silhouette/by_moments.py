@@ -14,11 +14,9 @@ from ...data.labels import Partition
 from ...data.sources import Block
 from ...geometry.centroids import Centroids, centroids_of
 from ...geometry.distances.base import Distance
-from ...geometry.distances.panels import HALF
+from ...geometry.distances.panels import HALF, PARALLEL
 from ...geometry.space import Space
 from .widths import Widths
-
-_PARALLEL = 1e-29  # unit rows are rounded, so a smaller cosine distance is no distance at all
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class ByMoments:
             sums[blank] += sizes
             sums[blank, block.codes[blank]] -= 2
         if self.distance.link == HALF:
-            sums[sums < _PARALLEL * sizes] = 0.0
+            sums[sums < PARALLEL * sizes] = 0.0
         return Widths.of_sums(self.distance.lengths(sums), np.ones(sums.shape, bool), block.codes, sizes)
 
 
