@@ -25,8 +25,9 @@ def evaluate(X: Any, labels: Any, **options: Any) -> Evaluation:
 
     Parameters
     ----------
-    X : array, sparse matrix, DataFrame or Dask array
-        Of a DataFrame, the measurements are used, and rows that miss one are skipped.
+    X : array, sparse matrix, table or Dask array
+        Of a table from pandas, Polars, Arrow or xarray, the measurements are used. Rows that miss one, or
+        have a masked value, are skipped.
     labels : vector, column name, or scikit-learn clusterer or pipeline
         -1 is noise, and a row with no label is skipped. A model that was fitted to these rows is judged
         by the labels that it has; any other is copied and fitted in the chosen space. A pipeline is
@@ -39,12 +40,14 @@ def evaluate(X: Any, labels: Any, **options: Any) -> Evaluation:
         Divide each centred column by nothing, its standard deviation, or its interquartile range.
     noise : {"exclude", "cluster", "singletons"}
         How the classic scores treat noise. DISCO and DBCV have their own rules for it.
+    noise_label : label or list of labels, optional
+        What else marks noise in the given labels and the truth, such as 0 from R. Results show it as -1.
     scores : list of str, optional
         Compute these, whatever they cost. By default, all that are affordable.
     rng : int or numpy.random.Generator
         The seed of every sample, and of a clusterer that has none.
     n_jobs : int, optional
-        Threads to use; by default, every core. Results do not depend on it.
+        Threads to use; by default, all that the process is allowed. Results do not depend on it.
     columns, ignore : list, optional
         The columns to use, and to leave out: names for a DataFrame, numbers for an array.
     lat, lon : column, optional
@@ -83,7 +86,7 @@ def compare(X: Any, candidates: Mapping[Any, Any], **options: Any) -> Ranking:
     X : array, sparse matrix or DataFrame
     candidates : dict
         A name for each vector of labels, column name, clusterer or pipeline.
-    truth, metric, scale, noise, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
+    truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. The truth is reported but plays no part in the choice.
 
     Examples
@@ -113,7 +116,7 @@ def search(X: Any, **options: Any) -> Ranking:
     Parameters
     ----------
     X : array, sparse matrix or DataFrame
-    truth, metric, scale, noise, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
+    truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. The truth is reported but plays no part in the choice.
     methods : list of {"dbscan", "hdbscan", "kmeans", "ward", "gmm", "leiden"}, optional
         By default all that can win on such data, or none if there is an ``estimator``.

@@ -86,7 +86,15 @@ class Job:
         columns = (
             split(common.columns) if common.lat is None or common.lon is None else [common.lat, common.lon]
         )
-        request = Request(common.data, specs, reading, common.key, columns, split(common.ignore) or [])
+        request = Request(
+            common.data,
+            specs,
+            reading,
+            common.key,
+            columns,
+            split(common.ignore) or [],
+            kind_of(common.metric).counts_every_flag,
+        )
         self.inputs = inputs = read_inputs(request, may_stream=may_stream, on_workers=scheduler is not None)
         if common.out is not None and inputs.table is None:
             raise InputError(
@@ -103,6 +111,9 @@ class Job:
             "truth": None if common.truth is None else inputs.labels[-1][1],
             "scale": usual if common.scale is None else common.scale.value,
             "noise": common.noise.value,
+            # A label may itself have a comma.
+            "noise_label": common.noise_label
+            and [*dict.fromkeys([*common.noise_label, *(split(common.noise_label) or ())])],
             "scores": split(common.scores),
             "rng": common.seed,
             "columns": split(common.columns, names),

@@ -46,7 +46,7 @@ class Common:
     scale: Annotated[
         Scaling | None,
         option(
-            "By default dbscan and search standardise (not for cosine or coordinates); the rest do not.",
+            "By default dbscan and search standardise (not for cosine, flags or places); the rest do not.",
             SPACE,
         ),
     ] = None
@@ -71,15 +71,19 @@ class Common:
     noise: Annotated[NoisePolicy, option("How the classic scores treat rows labelled -1.", SCORING)] = (
         NoisePolicy.exclude
     )
+    noise_label: Annotated[
+        list[str] | None,
+        option("Labels that mark noise besides -1, such as 0 from R.", SCORING, metavar="A,B"),
+    ] = None
     scores: Annotated[
         list[str] | None,
         option(f"Compute these, whatever they cost: {', '.join(INTERNAL)}.", SCORING, metavar="A,B"),
     ] = None
     exact: Annotated[bool, option("Never estimate the silhouette.", SCORING, "--exact")] = False
     seed: Annotated[int, option("The seed of every sample.", SCORING, metavar="N")] = 0
-    jobs: Annotated[int | None, option("Threads to use. By default, every core.", SCORING, metavar="N")] = (
-        None
-    )
+    jobs: Annotated[
+        int | None, option("Threads to use. By default, all that are allowed.", SCORING, metavar="N")
+    ] = None
 
     json: Annotated[bool, option("Print JSON in place of the summary.", OUTPUT, "--json")] = False
     plot: Annotated[Path | None, option("Draw the result: .png, .svg or .pdf.", OUTPUT, metavar="FILE")] = (
@@ -110,5 +114,5 @@ class Common:
     sheet: Annotated[str | None, option("The sheet of a workbook.", READING, metavar="NAME")] = None
     array: Annotated[str | None, option("The array of an .npz.", READING, metavar="NAME")] = None
     missing: Annotated[
-        list[str] | None, option("One more word that means no value.", READING, metavar="WORD")
+        list[str] | None, option("One more word or number that means no value.", READING, metavar="WORD")
     ] = None

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import validate_data
 
 from .._base.alerts import warn
 from .._base.errors import InputError, borrowing, check_choice, check_count
@@ -14,6 +13,7 @@ from ..data import distance_matrices
 from ..geometry.distances.table import kind_of
 from ..geometry.space import Space
 from .dbscan import checked_radius, dbscan
+from .fit_input import validated
 
 
 class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -85,13 +85,14 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         radius = checked_radius(self.eps, self.min_samples, self.metric)
         if kind_of(self.metric).is_precomputed:
             distance_matrices.refuse_condensed(X)
-        with borrowing():
-            X = validate_data(self, X, accept_sparse="csr", ensure_all_finite=False)
+        X = validated(self, X)
         weights = _checked_weights(sample_weight, X.shape[0])
         with blocks.threads(self.n_jobs):
             space = Space.of(X, self.metric, options=self._metric_options())
             if space.matrix is not None:
                 distance_matrices.warn_unless_distances(space.matrix)
+                # Float32 distances meet a NumPy eps in its precision, and a Python one in theirs.
+                radius = self.eps if isinstance(self.eps, np.floating) else radius
             self.labels_, core = dbscan(space, radius, self.min_samples, weights)
         self.core_sample_indices_ = np.flatnonzero(core)
         self.components_ = X[self.core_sample_indices_] if core.any() else np.empty((0, X.shape[1]))

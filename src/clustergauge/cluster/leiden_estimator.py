@@ -3,13 +3,12 @@
 from typing import Any
 
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import validate_data
 
-from .._base.errors import borrowing
 from .._base.types import Metric
 from ..compute import blocks
 from ..data import distance_matrices
 from ..geometry.space import Space
+from .fit_input import validated
 from .leiden import check_settings, leiden
 
 
@@ -70,8 +69,7 @@ class Leiden(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: object = None) -> "Leiden":
         """Cluster the rows of ``X``; ``y`` is ignored."""
         check_settings(self.resolution, self.n_neighbors, self.whiten, self.random_state)
-        with borrowing():
-            X = validate_data(self, X, accept_sparse="csr", ensure_all_finite=False)
+        X = validated(self, X)
         with blocks.threads(self.n_jobs):
             space = Space.of(X, self.metric)
             if space.matrix is not None:

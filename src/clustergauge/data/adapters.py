@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._base.errors import InputError
-from .arrays import as_matrix, is_dask, is_sparse
+from .._base.errors import InputError, borrowing
+from .arrays import as_matrix, is_dask, is_masked, is_sparse
 from .labels import Labels, check_length, encode
 from .sources import ArraySource, Source
 
@@ -21,7 +21,10 @@ class Adapter(NamedTuple):
 
 
 def _in_memory(X: Any) -> Source:
-    return ArraySource(as_matrix(X))
+    if isinstance(X, list | tuple) and any(map(is_masked, X)):  # NumPy would drop the rows' masks
+        with borrowing("The data must be numbers in rows of equal length: "):
+            X = np.ma.array(X)
+    return ArraySource(as_matrix(X), has_gaps=is_masked(X))
 
 
 def _on_workers(X: Any) -> Source:
@@ -30,8 +33,25 @@ def _on_workers(X: Any) -> Source:
     return DaskSource(X)
 
 
-def _is_pandas(X: Any) -> bool:
-    return "pandas" in sys.modules and isinstance(X, sys.modules["pandas"].DataFrame)
+def _is_a(X: Any, module: str, *classes: str) -> bool:
+    """Nobody can hold one without having loaded its library."""
+    return module in sys.modules and isinstance(
+        X, tuple(getattr(sys.modules[module], name) for name in classes)
+    )
+
+
+def _is_records(X: Any) -> bool:
+    return isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype.names is not None
+
+
+def _is_one_column(X: Any) -> bool:
+    """A column on its own, in which each cell may be a vector."""
+    return (
+        (isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype == object)
+        or _is_a(X, "pandas", "Series")
+        or _is_a(X, "polars", "Series")
+        or _is_a(X, "pyarrow", "Array", "ChunkedArray")
+    )
 
 
 def _is_frame(X: Any) -> bool:
@@ -40,27 +60,29 @@ def _is_frame(X: Any) -> bool:
     return isinstance(narwhals.from_native(X, pass_through=True), narwhals.DataFrame)
 
 
-def _through_narwhals(X: Any) -> "pd.DataFrame":
-    """A column at a time, because the libraries' own conversions need PyArrow."""
-    import narwhals
-    import pandas as pd
+def _from_frames(name: str) -> Callable[[Any], Any]:
+    """A function of ``frames``, which loads pandas."""
 
-    def cells(column: Any) -> Any:
-        if column.dtype in (narwhals.Categorical, narwhals.Enum):
-            return pd.Categorical(column.to_list())
-        values = column.to_numpy()
-        return list(values) if values.ndim > 1 else values
+    def read(X: Any) -> Any:
+        from . import frames
 
-    return pd.DataFrame({column.name: cells(column) for column in narwhals.from_native(X).iter_columns()})
+        found = getattr(frames, name)(X)
+        return found if _is_a(found, "pandas", "DataFrame") else adapt(found)
+
+    return read
 
 
 # The first that recognises a container reads it. Anything else is left to NumPy.
 ADAPTERS = (
+    Adapter(_is_records, _from_frames("of_records")),
+    Adapter(_is_one_column, _from_frames("of_one_column")),
     Adapter(lambda X: isinstance(X, np.ndarray | list | tuple) or is_sparse(X), _in_memory),
     Adapter(lambda X: isinstance(X, Source), lambda X: X),
     Adapter(is_dask, _on_workers),
-    Adapter(_is_pandas, lambda X: X),
-    Adapter(_is_frame, _through_narwhals),
+    Adapter(lambda X: _is_a(X, "pandas", "DataFrame"), lambda X: X),
+    Adapter(lambda X: _is_a(X, "pyarrow", "Table", "RecordBatch"), _from_frames("of_arrow")),
+    Adapter(lambda X: _is_a(X, "xarray", "DataArray", "Dataset"), _from_frames("of_xarray")),
+    Adapter(_is_frame, _from_frames("of_narwhals")),
 )
 
 
@@ -71,7 +93,24 @@ def adapt(X: Any) -> "Source | pd.DataFrame":
 def as_source(X: Any) -> Source:
     """Every column as a measurement, which is how the scores and DBSCAN take a table."""
     found = adapt(X)
-    return found if isinstance(found, Source) else _in_memory(found)
+    if isinstance(found, Source):
+        return found
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in found.dtypes):
+        return _in_memory(found)
+    from .cells import all_as_numbers
+
+    return _in_memory(all_as_numbers(found))
+
+
+def refuse_swapped(X: Any, labels: Any) -> None:
+    """Comes before the checks of each, whose advice would be to reshape it."""
+    is_nested = isinstance(labels, list) and len(labels) and isinstance(labels[0], list)
+    shape: Any = (len(labels), len(labels[0])) if is_nested else getattr(labels, "shape", ())
+    if len(shape) != 2 or shape[1] == 1:
+        return
+    is_vector = isinstance(X, list | tuple) or (len(getattr(X, "shape", ())) == 1 and not _is_records(X))
+    if isinstance(X, str) or hasattr(X, "fit_predict") or (is_vector and np.isscalar(next(iter(X), None))):
+        raise InputError("The data and the labels look swapped. Pass the rows first, and then their labels.")
 
 
 def refuse_lazy_table(X: Any) -> None:
@@ -97,5 +136,5 @@ def labels_for(source: Source, labels: Any, what: str = "labels", *, allow_missi
         encoded = encode_on_workers(labels, what)
     else:
         encoded = encode(labels, what, allow_missing=allow_missing)
-    check_length(what, len(encoded.codes), source.shape[0])
+    check_length(what, len(encoded.codes), source.shape[0], n_columns=source.shape[1])
     return encoded

@@ -1,7 +1,8 @@
 """The user's X as a two-dimensional array of numbers, copied only when it must be."""
 
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,24 @@ def is_sparse(X: object) -> bool:
 
 
 def is_dask(X: object) -> bool:
-    return hasattr(X, "__dask_graph__") and hasattr(X, "chunks")
+    arrays = sys.modules.get("dask.array")  # xarray's containers have all the attributes of one
+    return arrays is not None and isinstance(X, arrays.Array)
 
 
 def is_masked(X: object) -> bool:
     return isinstance(X, np.ma.MaskedArray) and bool(np.ma.is_masked(X))
+
+
+def filled(X: Any) -> Array:
+    """A masked array with NaN under its mask."""
+    return X.astype(X.dtype if X.dtype.kind == "f" else np.float64).filled(np.nan)
+
+
+def native(array: Any) -> Any:
+    """Turn bytes into text and foreign byte order into ours, which pandas needs."""
+    if array.dtype.kind == "S":
+        return np.char.decode(array, "utf-8", "replace")
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
 def as_matrix(X: Any) -> Matrix:
@@ -36,25 +50,35 @@ def as_matrix(X: Any) -> Matrix:
             matrix.indices = matrix.indices.astype(np.int32, copy=False)
             matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
         return matrix
+    if isinstance(X, str | bytes | os.PathLike):
+        raise InputError("The data is a name or a path, not rows. Read the file first, as with pandas.")
+    if isinstance(X, Mapping):
+        raise InputError("The data is a dict. Pass the entry that holds the rows, or pandas.DataFrame(X).")
     try:
-        array = np.asarray(X.astype(np.float64).filled(np.nan) if is_masked(X) else X)
-        if array.dtype.kind in "OUS":
-            nullable = hasattr(X, "iloc")  # pandas' NA does not convert by itself
-            array = X.to_numpy(np.float64, na_value=np.nan) if nullable else array.astype(np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The data must be numbers in rows of equal length ({error}).") from None
+        array = np.asarray(filled(X) if is_masked(X) else X)
+        if array.dtype.kind in "OUST" and array.ndim:
+            array = array.astype(np.float64)
+    except (TypeError, ValueError, RuntimeError) as error:  # the last is from tensors and pydata's sparse
+        advice = " Texts must be embedded first." if _is_texts(X) else ""
+        raise InputError(f"The data must be numbers in rows of equal length ({error}).{advice}") from None
     check_shape(array.shape, array.dtype)
     return array
 
 
+def _is_texts(X: Any) -> bool:
+    return isinstance(X, Iterable) and isinstance(next(iter(X), None), str)
+
+
 def check_shape(shape: Sequence[int], dtype: Any) -> None:
-    if len(shape) != 2:
+    if len(shape) != 2 and 0 not in shape:
+        advice = {0: "", 1: " For one measurement a row, use np.asarray(X).reshape(-1, 1)."}.get(
+            len(shape), " For a series or an image a row, flatten each with X.reshape(len(X), -1)."
+        )
         raise InputError(
-            f"The data must be a 2D array, one row for each item, but has the shape {tuple(shape)}. "
-            "For one measurement a row, use X.reshape(-1, 1)."
+            f"The data must be a 2D array, one row for each item, but has the shape {tuple(shape)}.{advice}"
         )
     if 0 in shape:
-        raise InputError(f"The data is empty: it has {shape[0]} rows and {shape[1]} columns.")
+        raise InputError(f"The data is empty: its shape is {tuple(shape)}.")
     if dtype.kind not in "fiub":
         raise InputError(f"The data must be real numbers, not {dtype}. Convert it, or leave it out.")
 
@@ -77,10 +101,11 @@ def refuse_non_finite(rows: Matrix, first_row: int, columns: Sequence[str] | Non
     else:
         row, column = divmod(position, rows.shape[1])
     kind = "NaN" if np.isnan(values.flat[position]) else "infinity"
+    word = f"{values.flat[position]}"
     name = column if columns is None else repr(columns[column])
     raise InputError(
         f"The data contains {kind} at row {first_row + row}, column {name} (counting from 0). "
-        "Drop that row or fill in its value."
+        f"Drop that row or fill in its value. The commands skip such rows with --missing={word}."
     )
 
 

@@ -19,9 +19,22 @@ _ID_NAME = re.compile(
 _LABEL_NAME = re.compile(
     r"(.* )?(clusters?|labels?|class|target|truth|k ?means|h?dbscan|y true|y pred)( id)?( k)?( \d+)?"
 )
+# These name a labeling or a key only where the values fit.
+_LABELING_NAME = re.compile(
+    r"(?!.*\b(n|num|size|count|dist|distance|score|steps|iter)\b)("
+    r"(.* )?(leiden|louvain|k ?means|k ?medoids|k ?modes|h?dbscan|gmm|hclust|agglomerative|mean ?shift"
+    r"|phenograph|snn res|clustering|clust|cluster)( .*)?"
+    r"|(.* )?(segment|topic|community|pred|preds|predicted|prediction|assignment|partition)( k \d+)?)"
+)
+_KEY_NAME = re.compile(
+    r".* (key|pk|no|nr|number|num|ref|code)|(.* )?(sku|isbn|ean|upc|mrn|ssn|phone|barcode|hash)"
+    r"|(customer|client|account|user|member|patient|order|invoice|ticket|policy|serial)"
+    r" ?(key|no|nr|number|num)?"
+)
+_FEWEST_TO_TELL = 20  # rows; among fewer, a measurement's values may well be all different
 _YEAR_NAME = re.compile(r"\b(year|yr|jahr|année|annee|año|ano|anno|date)\b")
 _TIME_NAME = re.compile(r"\b(date|datetime|time|timestamp|ts|epoch|created|updated)\b")
-_ALWAYS_WRITTEN = ("cluster", "silhouette", "nearest_cluster")
+_ALWAYS_WRITTEN = ("cluster", "silhouette", "nearest_cluster", "silhouette_estimated")
 _DATE_TEXT = (
     r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d{4}\.\d\d?\.\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
     r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4})([T ].*)?|\d\d?:\d\d(:[\d.]+)?"
@@ -81,7 +94,22 @@ def kind_of_numbers(name: Any, values: NDArray[Any]) -> str:
         return "date"
     if _TIME_NAME.search(words) and low >= 1800_01_01 and high <= 2200_12_31:
         return "date"
-    return "id" if is_id_name(name) or _counts_rows(present, low, high) else "number"
+    if is_id_name(name) or _counts_rows(present, low, high):
+        return "id"
+    if _KEY_NAME.fullmatch(words) and len(present) >= _FEWEST_TO_TELL and _has_one_length(low, high):
+        return "id"
+    if _LABELING_NAME.fullmatch(words) and len(np.unique(present)) <= len(present) / 2:
+        return "label"
+    return "number"
+
+
+def is_key_name(name: Any) -> bool:
+    return bool(_KEY_NAME.fullmatch(" ".join(name_words(name))))
+
+
+def _has_one_length(low: float, high: float) -> bool:
+    """Keys are written with a fixed count of digits, four or more, and amounts seldom are."""
+    return low >= 1000 and len(str(int(low))) == len(str(int(high)))
 
 
 def _counts_rows(values: NDArray[Any], low: float, high: float) -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import difflib
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,15 +16,21 @@ from numpy.typing import NDArray
 from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import list_names
-from .column_kinds import is_date_text, kind_of_numbers, name_words, written_by_out
+from .cells import kind_of_cells, to_values
+from .column_doubts import beside_embedding, doubts_about, find_embeddings
+from .column_kinds import kind_of_numbers, written_by_out
+from .vector_cells import holds_lists
 
+# In a frame's attrs: the kind of each column that a file stores as numbers or digits but says is no amount
+STORED_KINDS = "clustergauge_stored_kinds"
 _ROWS_PER_COPY = 4096
-_LIST = (list, tuple, np.ndarray)
+_EXACT_FLOATS = 2**53
+_MEASURED = ("number", "flags", "vectors")
 _REASONS = {
     "text": "text",
     "code": "codes with a leading 0 or +, or too many digits",
     "id": "row ids",
-    "date": "dates or years",
+    "date": "dates, times or years",
     "constant": "constant",
     "empty": "empty",
     "label": "cluster labels",
@@ -42,9 +48,11 @@ class Choice:
     values: NDArray[np.floating[Any]]
     text: list[Any]
     decisions: list[Note]
+    doubts: list[Note] = field(default_factory=list)  # about columns that are used
+    widths: list[int] = field(default_factory=list)  # how many of ``names`` each used column has
 
 
-def find_column(frame: pd.DataFrame, name: Any) -> Any:
+def find_column(frame: Any, name: Any) -> Any:
     """Return the key of the one column that `name` means, forgiving case and spacing."""
     found = _positions(frame.columns, name)
     if len(found) > 1:
@@ -59,44 +67,46 @@ def choose_columns(
     ignore: Sequence[Any] = (),
     reserved: Sequence[Any] = (),
     scores: Sequence[str] = (),
+    labelings: Sequence[NDArray[Any]] = (),
+    all_flags: bool = False,
+    whole: Callable[[Any], pd.Series] | None = None,
 ) -> Choice:
     """Pick the measurements of `frame`, or exactly `columns`, less `ignore` and `reserved`.
 
-    `scores` are those whose columns an earlier run may have added.
+    `scores` are those whose columns an earlier run may have added, and `labelings` are vectors that may be
+    copies of columns. `all_flags` keeps flags that never change. If `frame` is only part of a table, `whole`
+    gives a column of all of it.
     """
     if not len(frame):
         raise InputError("The table has no rows. Check that it was saved with its data.")
     keys = list(frame.columns)
     barred = {*_all_positions(frame, ignore), *_all_positions(frame, reserved)}
     asked = None if columns is None else _all_positions(frame, columns)
-    wanted = set(range(len(keys)) if asked is None else asked) - barred
-    earlier_run = written_by_out(keys, scores)
+    earlier_run, stored = written_by_out(keys, scores), frame.attrs.get(STORED_KINDS, {})
     numbers: dict[int, NDArray[Any]] = {}
-    left_out: dict[str, list[Any]] = defaultdict(list)
-    text = []
+    kinds: dict[int, str] = {}
+    named = set(asked or ())
     for position, (key, series) in enumerate(frame.items()):
         if position in barred:
             continue
-        if asked is not None and position in wanted:
-            numbers[position] = _to_numbers(series) if _is_flat(series) else _to_vectors(series)
-            continue
-        kind = "score" if position in earlier_run else _kind_of_cells(series)
-        if kind == "text":
-            text.append(key)
-        if position not in wanted:
-            continue
-        if kind == "vectors":
-            numbers[position] = _to_vectors(series)
-            continue
-        if kind == "number":
-            values = _to_numbers(series)
-            kind = kind_of_numbers(key, values)
-            if kind == "number":
+        if position in named:
+            numbers[position] = to_values(series)
+        elif position in earlier_run:
+            kinds[position] = "score"
+        elif key in stored:
+            kinds[position] = stored[key]
+        elif asked is not None:
+            kinds[position] = kind_of_cells(series)
+        else:
+            kind, values = _kind_and_values(series, labelings, all_flags)
+            if whole is not None and series.dtype.kind in "iufb" and _may_differ_elsewhere(kind, values):
+                kind, values = _kind_and_values(whole(key), labelings, all_flags)[0], to_values(series)
+            kinds[position] = kind
+            if kind in _MEASURED:
                 numbers[position] = values
-                continue
-        left_out[kind].append(key)
 
-    decisions = [_left_out_note(kind, names) for kind, names in left_out.items()]
+    decisions, doubts = _settle(frame, kinds, numbers) if asked is None else ([], [])
+    text = [keys[at] for at, kind in kinds.items() if kind in ("text", "flags") and at not in numbers]
     if clash := [keys[position] for position in _all_positions(frame, reserved) if position in (asked or ())]:
         message = f"Left out {list_names(clash)}: labels and keys are never used as measurements."
         decisions.append(Note("reserved_columns", message))
@@ -110,18 +120,99 @@ def choose_columns(
     matrix = _stack([numbers[position] for position in order])
     used = [keys[position] for position in order]
     names = [name for position in order for name in _names_within(keys[position], numbers[position])]
+    _refuse_infinity(matrix, names, frame.index)
+    widths = [numbers[position][0].size for position in order]
+    return Choice(used, names, matrix, text, decisions, doubts, widths)
+
+
+def values_of(part: pd.DataFrame, widths: Sequence[int]) -> NDArray[Any]:
+    """Of further rows of the chosen columns, which must be as wide as they were in the choice."""
+    columns, names = [], []
+    for (key, series), width in zip(part.items(), widths, strict=True):
+        values = (
+            np.full((len(part), width), np.nan) if width > 1 and series.isna().all() else to_values(series)
+        )
+        if values[0].size != width:
+            raise InputError(
+                f"Column {str(key)!r} holds lists of {width:,} numbers, but of {values[0].size:,} from row "
+                f"{part.index[0]} on. Correct it, or leave the column out with ignore= (--ignore)."
+            )
+        columns.append(values)
+        names += _names_within(key, values)
+    matrix = _stack(columns)
+    _refuse_infinity(matrix, names, part.index)
+    return matrix
+
+
+def _refuse_infinity(matrix: NDArray[Any], names: list[Any], index: pd.Index) -> None:
     if (infinite := np.isinf(matrix)).any():
         row, column = divmod(int(infinite.argmax()), len(names))
         raise InputError(
-            f"Column {str(names[column])!r} is infinite in row {frame.index[row]}. "
+            f"Column {str(names[column])!r} is infinite in row {index[row]}. "
             "Correct or empty the value, or leave the column out with ignore= (--ignore)."
         )
-    return Choice(used, names, matrix, text, decisions)
+
+
+def _kind_and_values(
+    series: pd.Series, labelings: Sequence[NDArray[Any]], all_flags: bool
+) -> tuple[str, NDArray[Any]]:
+    kind = kind_of_cells(series)
+    if kind not in _MEASURED:
+        return kind, np.empty(0)
+    values = to_values(series)
+    if kind == "vectors":
+        return kind, values
+    by_values = kind_of_numbers(series.name, values)
+    if by_values != "number":
+        is_flag = by_values == "constant" and np.nanmax(values) in (0, 1)
+        return kind if all_flags and is_flag else by_values, values
+    if series.dtype.kind in "iu" and np.nanmax(np.abs(values)) > _EXACT_FLOATS:
+        return "code", values
+    is_copy = any(
+        np.array_equal(values[:64], labels[:64], equal_nan=True) and np.array_equal(values, labels, True)
+        for labels in labelings
+    )
+    return "label" if is_copy else kind, values
+
+
+def _may_differ_elsewhere(kind: str, values: NDArray[Any]) -> bool:
+    """Whether more rows could change a column's kind. Fractions, and amounts that repeat, are settled."""
+    if kind not in _MEASURED:
+        return True
+    some = values[:1000][np.isfinite(values[:1000])]
+    return not (some % 1).any() and len(np.unique(some)) == len(some)
+
+
+def _settle(
+    frame: pd.DataFrame, kinds: dict[int, str], numbers: dict[int, NDArray[Any]]
+) -> tuple[list[Note], list[Note]]:
+    """The decisions and doubts about columns that we chose. Those beside an embedding leave `numbers`."""
+    keys, by_kind = list(frame.columns), defaultdict[str, list[int]](list)
+    for position, kind in kinds.items():
+        by_kind[kind].append(position)
+    decisions = [_left_out_note(kind, frame, each) for kind, each in by_kind.items() if kind not in _MEASURED]
+    doubts: list[Note] = []
+    if embeddings := find_embeddings(keys, numbers):
+        (decisions if embeddings.are_sure else doubts).append(beside_embedding(embeddings, keys))
+        for position in embeddings.others if embeddings.are_sure else ():
+            del numbers[position]
+    flags = [keys[at] for at in by_kind["flags"] if at in numbers]
+    if 0 < len(flags) < len(numbers):
+        message = (
+            f"Measured true and false in {list_names(flags)} as 1 and 0. ignore= (--ignore) leaves any out."
+        )
+        decisions.append(Note("flag_columns", message))
+    if spelt := [
+        keys[at] for at in by_kind["vectors"] if at in numbers and not holds_lists(frame.iloc[:, at])
+    ]:
+        message = f"Read the text in {list_names(spelt)} as vectors. ignore= (--ignore) leaves any out."
+        decisions.append(Note("vector_columns", message))
+    return decisions, [*doubts, *doubts_about({keys[at]: values for at, values in numbers.items()})]
 
 
 def text_columns(frame: pd.DataFrame, barred: Sequence[Any]) -> list[Any]:
     kept = (frame.iloc[:, at] for at in positions_of(frame, None, barred))
-    return [series.name for series in kept if _kind_of_cells(series) == "text"]
+    return [series.name for series in kept if kind_of_cells(series) in ("text", "flags")]
 
 
 def positions_of(frame: pd.DataFrame, columns: Sequence[Any] | None, barred: Sequence[Any]) -> list[int]:
@@ -135,12 +226,15 @@ def _names_within(key: Any, values: NDArray[Any]) -> list[Any]:
     return [key] if values.ndim == 1 else [f"{key}.{place}" for place in range(values.shape[1])]
 
 
-def _left_out_note(kind: str, names: list[Any]) -> Note:
-    it = "it" if len(names) == 1 else "them"
+def _left_out_note(kind: str, frame: pd.DataFrame, positions: list[int]) -> Note:
+    it = "it" if len(positions) == 1 else "them"
     override = f"To use {it} anyway, list {it} in columns= (--columns)."
     if kind in ("text", "empty", "other"):
         override = "Only numbers can be used; choose among those with columns= (--columns)."
-    return Note(f"{kind}_columns", f"Left out as {_REASONS[kind]}: {list_names(names)}. {override}")
+    elif kind in ("date", "id") and any(dtype.kind not in "iuf" for dtype in frame.dtypes.iloc[positions]):
+        override = "To use one anyway, make it plain numbers and list it in columns= (--columns)."
+    names = list_names(frame.columns[positions])
+    return Note(f"{kind}_columns", f"Left out as {_REASONS[kind]}: {names}. {override}")
 
 
 def _all_positions(frame: pd.DataFrame, names: Sequence[Any]) -> list[int]:
@@ -155,102 +249,11 @@ def _positions(keys: pd.Index, name: Any) -> list[int]:
     for spelling in (str, lambda text: re.sub(r"[\s_]+", " ", text).strip().casefold()):
         if found := [at for at, text in enumerate(spelt) if spelling(text) == spelling(str(name))]:
             return found
+    if found := [at for at, text in enumerate(spelt) if re.fullmatch(rf"{re.escape(str(name))}\.\d+", text)]:
+        return found  # a vector that is spread over columns, as JSON's are
     close = difflib.get_close_matches(str(name), spelt)
     hint = f"Did you mean {list_names(close)}?" if close else f"The columns are {list_names(spelt, 20)}."
     raise InputError(f"There is no column {str(name)!r}. {hint}")
-
-
-def _kind_of_cells(series: pd.Series) -> str:
-    """Say what a column holds. A column of numbers with a few stray words counts as numbers."""
-    if series.dtype.kind in "iuf":
-        return "number"
-    present = series.dropna()
-    if present.empty:
-        return "empty"
-    if series.dtype.kind == "b" or isinstance(series.dtype, pd.CategoricalDtype):
-        return "text"
-    sample = present.iloc[:: max(1, len(present) // 1000)].astype(object)
-    if not _is_flat(sample):
-        try:
-            return "vectors" if _to_vectors(sample).size else "other"
-        except InputError:
-            return "other"
-    inferred = pd.api.types.infer_dtype(sample)
-    if inferred.startswith(("date", "time", "period")):
-        return "date"
-    if inferred == "boolean":
-        return "text"
-    if inferred in ("bytes", "complex", "interval") or not all(map(pd.api.types.is_scalar, sample)):
-        return "other"
-    cells = sample.astype(str).str.strip()
-    cells = cells[cells != ""]
-    if is_date_text(cells):
-        return "date"
-    if name_words(series.name)[-1] == "id":
-        return "id" if cells.is_unique else "text"
-    is_number = pd.to_numeric(cells, errors="coerce").notna()
-    share = is_number.mean() if len(cells) else 0.0
-    if share < 0.9 and (share <= 0.5 or cells[~is_number].nunique() > 5):
-        return "text"
-    return "code" if cells.str.fullmatch(r"0\d+|\d{19,}|\+\d{7,}").any() else "number"
-
-
-def _is_flat(series: pd.Series) -> bool:
-    """False for a column of lists, such as embeddings."""
-    return series.dtype.kind != "O" or not any(isinstance(cell, _LIST) for cell in series.dropna().iloc[:1])
-
-
-def _to_vectors(series: pd.Series) -> NDArray[Any]:
-    present = np.flatnonzero(series.notna())
-    first = series.iloc[present[0]]
-    narrow = getattr(first, "dtype", None) == np.float32
-    vectors = np.full((len(series), len(first)), np.nan, np.float32 if narrow else np.float64)
-    for row, cell in zip(present, series.iloc[present], strict=True):
-        try:
-            if (
-                not isinstance(cell, _LIST)
-                or len(cell) != len(first)
-                or any(isinstance(value, str) for value in cell[:1])
-            ):
-                raise ValueError
-            vectors[row] = (
-                np.ma.masked_array(cell, dtype=float).filled(np.nan) if np.ma.is_masked(cell) else cell
-            )
-        except (TypeError, ValueError):
-            raise InputError(
-                f"Column {str(series.name)!r} holds lists, but row {series.index[row]} is not a list of "
-                f"{len(first):,} numbers. Correct it, or leave the column out with ignore= (--ignore)."
-            ) from None
-    return vectors
-
-
-def _to_numbers(series: pd.Series) -> NDArray[Any]:
-    kind = series.dtype.kind
-    if kind in "iufb":
-        dtype = np.float32 if str(series.dtype).lower() == "float32" else np.float64
-        if isinstance(series.dtype, np.dtype):
-            return series.to_numpy(dtype)
-        return series.to_numpy(dtype, na_value=np.nan)
-    if kind in "mMc":
-        raise InputError(
-            f"Column {str(series.name)!r} holds {series.dtype} values. Convert it to plain numbers, "
-            "or leave it out with ignore= (--ignore)."
-        )
-    cells = series.astype(object).astype(str).str.strip()
-    present = (series.notna() & (cells != "") & (cells.str.lower() != "nan")).to_numpy()
-    stray = present & pd.to_numeric(cells, errors="coerce").isna().to_numpy()
-    if stray.any():
-        first, count = int(stray.argmax()), int(stray.sum())
-        word = cells.iloc[first][:60]
-        others = f" ({count:,} rows hold no number)" if count > 1 else ""
-        raise InputError(
-            f"Column {str(series.name)!r} has {word!r} in row {series.index[first]}, where a number "
-            f"belongs{others}. Correct it, leave the column out with ignore= (--ignore), "
-            f"or, if it marks a missing value in a file, add --missing {word!r}."
-        )
-    values = np.full(len(series), np.nan)
-    values[present] = cells[present].to_numpy(object).astype(np.float64)  # to_numeric can be an ulp off
-    return values
 
 
 def _stack(columns: list[NDArray[Any]]) -> NDArray[Any]:

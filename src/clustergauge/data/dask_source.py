@@ -11,7 +11,7 @@ import numpy as np
 from .._base.errors import InputError
 from .._base.types import Array
 from ..compute import blocks
-from .arrays import check_shape, is_dask
+from .arrays import check_shape, filled, is_dask, is_masked
 from .labels import Labels, encode
 from .sources import Block, LocalSource, Source
 
@@ -27,14 +27,17 @@ class DaskSource(Source):
     def __init__(self, array: Any) -> None:
         array = with_known_chunks(array)
         check_shape(array.shape, array.dtype)
-        self.shape = array.shape
+        self.shape, self.has_gaps = array.shape, isinstance(array._meta, np.ma.MaskedArray)
         self.array = array.rechunk((_limited(array.chunks[0], max(1, _CHUNK_VALUES // self.shape[1])), -1))
+        if type(array._meta) is not np.ndarray:
+            self.array = self.array.map_blocks(_plain, meta=np.empty((0, 0), array.dtype))
 
     @classmethod
     def reading(cls, source: LocalSource) -> "DaskSource":
         """The same rows, read by the workers, which must see the same files."""
         distributed = cls(array_read_by_workers(source.read, source.spans(), source.shape[1:]))
-        distributed.column_names = source.column_names
+        distributed.column_names, distributed.doubts = source.column_names, source.doubts
+        distributed.has_gaps = source.has_gaps
         return distributed
 
     def select(self, dropped_rows: Array, columns: Sequence[int] | None) -> Source:
@@ -65,6 +68,13 @@ class DaskSource(Source):
                 total = delayed(_add)(total, add, other, block)
             results.append(delayed(_call)(end, block, total))
         return compute(results)
+
+
+def _plain(chunk: Any) -> Array:
+    """Chunks may be masked or sparse, and are small enough by now to be filled in."""
+    if hasattr(chunk, "todense"):
+        return np.asarray(chunk.todense())
+    return filled(chunk) if is_masked(chunk) else np.asarray(chunk)
 
 
 def array_read_by_workers(

@@ -13,10 +13,11 @@ from .._base.notes import Note
 from .._base.types import Array
 from .._base.words import counted, list_names
 from . import distance_matrices
-from .adapters import adapt, labels_for, refuse_lazy_table
-from .arrays import is_dask
+from .adapters import adapt, labels_for, refuse_lazy_table, refuse_swapped
+from .arrays import as_dense, is_dask, is_sparse
 from .columns import Choice, choose_columns, find_column, text_columns
-from .labels import Labels
+from .labels import Labels, as_vector
+from .noise_labels import with_noise_named
 from .sources import ArraySource, Block, Source, is_large
 
 MOST_NAMED = 4096  # past this, a list of column numbers would only swell the result
@@ -33,6 +34,8 @@ class Reading:
     distances: bool = False  # each column is the distance to one row
     needs_numbers: bool = True  # a pipeline can make its own, from text for one
     skips_gaps: bool = True  # and it may fill them in
+    all_flags: bool = False  # the distance counts even a flag that never changes
+    noise_labels: Sequence[Any] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,7 @@ class Dataset:
     text: pd.DataFrame | None  # the text columns that were left out, for the rows that are used
     streamed: bool  # too large to keep anything but a label for each row
     column_decisions: list[Note]
+    column_doubts: Sequence[Note]
     row_decisions: list[Note]
 
     @functools.cached_property
@@ -65,6 +69,8 @@ class Dataset:
 
 def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dataset:
     """Rows that miss a used value or a label are skipped. A row may miss its true label."""
+    for spec in labelings.values():
+        refuse_swapped(X, spec)
     adapted, decisions = _adapted(X, reading), list[Note]()
     named = [spec for spec in (*labelings.values(), truth) if names_a_column(spec)]
     if isinstance(adapted, Source):
@@ -72,12 +78,14 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
             raise InputError(
                 f"{named[0]!r} would name a column, but the data is not a table. Pass the labels."
             )
-        frame, whole, text, column_decisions = None, adapted, None, []
+        frame, whole, text, column_decisions, doubts = None, adapted, None, [], adapted.doubts
         names, places = _array_columns(whole, reading.columns, reading.ignore)
         index = pd.RangeIndex(whole.shape[0]) + (whole.column_names is not None)
     else:
-        frame, index, choice = adapted, adapted.index, _table_columns(adapted, named, reading)
-        whole, text = ArraySource(choice.values), frame.loc[:, frame.columns.isin(choice.text)]
+        vectors = [spec for spec in (*labelings.values(), truth) if not names_a_column(spec)]
+        frame, index, choice = adapted, adapted.index, _table_columns(adapted, named, vectors, reading)
+        doubts = choice.doubts
+        whole, text = ArraySource(choice.values, has_gaps=True), frame.loc[:, frame.columns.isin(choice.text)]
         names, places, column_decisions = [str(name) for name in choice.names], None, choice.decisions
     if reading.distances and isinstance(whole, ArraySource):
         distance_matrices.refuse_blank_triangle(whole.array)
@@ -93,13 +101,17 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
             decisions.append(Note("labels_by_position", message))
         return _encode(spec, what, whole)
 
-    found = {
-        name: encoded(spec, "labels" if len(labelings) == 1 else f"labels {name!r}")
-        for name, spec in labelings.items()
-    }
-    true = None if truth is None else encoded(truth, "truth")
+    titles = {name: "labels" if len(labelings) == 1 else f"labels {name!r}" for name in labelings}
+    given = {titles[name]: spec for name, spec in labelings.items()} | (
+        {} if truth is None else {"truth": truth}
+    )
+    settled, notes = with_noise_named(
+        {what: encoded(spec, what) for what, spec in given.items()}, reading.noise_labels
+    )
+    found, true = {name: settled[what] for name, what in titles.items()}, settled.get("truth")
+    decisions += notes
     is_table = frame is not None or whole.column_names is not None
-    all_gaps = np.concatenate(list(whole.map(_rows_with_gaps))) if is_table else _NO_ROWS
+    all_gaps = np.concatenate(list(whole.map(_rows_with_gaps, places))) if whole.has_gaps else _NO_ROWS
     gaps = all_gaps if reading.skips_gaps else _NO_ROWS
     partial = [name for name, each in found.items() if each.counts.sum() < len(index)]
     unlabelled = [np.flatnonzero(found[name].codes < 0) for name in partial]
@@ -107,7 +119,7 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     streamed = not isinstance(whole, ArraySource) or (isinstance(X, np.memmap) and is_large(whole.shape))
     if len(skipped):
         lacking = f"no label in {list_names(partial, 4)}" if len(found) > 1 and partial else "no label"
-        decisions.append(_skipping_note(index, skipped, gaps, whole, names, lacking))
+        decisions.append(_skipping_note(index, skipped, gaps, whole, places, names, lacking))
         found = {name: _without(each, skipped) for name, each in found.items()}
         true = None if true is None else _without(true, skipped)
         text = None if text is None else text.iloc[np.delete(np.arange(len(index)), skipped)]
@@ -126,6 +138,7 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         text=text,
         streamed=streamed,
         column_decisions=column_decisions,
+        column_doubts=doubts,
         row_decisions=decisions,
     )
 
@@ -142,19 +155,36 @@ def _adapted(X: Any, reading: Reading) -> Source | pd.DataFrame:
     return pd.DataFrame(index=X.index) if isinstance(X, pd.Series) else ArraySource(np.empty((len(X), 0)))
 
 
-def _table_columns(frame: pd.DataFrame, named: list[Any], reading: Reading) -> Choice:
+def _table_columns(frame: pd.DataFrame, named: list[Any], vectors: list[Any], reading: Reading) -> Choice:
     wanted = reading.columns
     if reading.distances and wanted is None:  # a constant or id-like column is still a distance
         barred = {find_column(frame, name) for name in (*named, *reading.ignore)}
         wanted = [key for key in frame.select_dtypes("number") if key not in barred]
+    copies = [numbers for spec in vectors if (numbers := _as_numbers(spec)) is not None]
     try:
         return choose_columns(
-            frame, columns=wanted, ignore=reading.ignore, reserved=named, scores=reading.scores
+            frame,
+            columns=wanted,
+            ignore=reading.ignore,
+            reserved=named,
+            scores=reading.scores,
+            labelings=copies,
+            all_flags=reading.all_flags,
         )
     except InputError:
         if reading.needs_numbers or not len(frame):
             raise
     return Choice([], [], np.empty((len(frame), 0)), text_columns(frame, [*named, *reading.ignore]), [])
+
+
+def _as_numbers(labels: Any) -> Array | None:
+    """For finding the column that the labels were taken from."""
+    if labels is None or is_dask(labels):
+        return None
+    try:
+        return pd.Series(as_vector(labels, "labels")).to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError):  # text, or a mistake that is reported when they are encoded
+        return None
 
 
 def names_a_column(spec: Any) -> bool:
@@ -203,21 +233,35 @@ def _without(labels: Labels, rows: Array) -> Labels:
     return labels.take(kept_rows)
 
 
-def _rows_with_gaps(block: Block) -> Array:
-    gaps = np.isnan(block.raw)
+def _rows_with_gaps(block: Block, columns: list[int] | None) -> Array:
+    rows = block.raw if columns is None else block.raw[:, columns]
+    if is_sparse(rows):
+        entries = rows.tocoo()
+        return block.start + np.unique(entries.row[np.isnan(entries.data)]).astype(np.int64)
+    gaps = np.isnan(rows)
     return block.start + np.flatnonzero(gaps.any(axis=1)) if gaps.any() else _NO_ROWS
 
 
 def _skipping_note(
-    index: pd.Index, skipped: Array, gaps: Array, source: Source, names: list[str] | None, lacking: str
+    index: pd.Index,
+    skipped: Array,
+    gaps: Array,
+    source: Source,
+    places: list[int] | None,
+    names: list[str] | None,
+    lacking: str,
 ) -> Note:
     causes = [lacking] if len(skipped) > len(gaps) else []
     remedy = "Fill in the gaps to use them."
     if len(gaps) and names is not None:
-        missing = np.isnan(source.take(gaps[:10_000])).sum(axis=0)
+        missing = np.isnan(as_dense(source.take(gaps[:2000]))).sum(axis=0)[
+            slice(None) if places is None else places
+        ]
         worst = [names[column] for column in np.argsort(-missing, kind="stable") if missing[column]]
         causes.insert(0, f"no value in {list_names(worst, 4)}")
         remedy = "To keep them, fill in the gaps or leave such a column out with ignore= (--ignore)."
+    elif len(gaps):
+        causes.insert(0, "a missing value")
     if len(skipped) == len(index):
         raise InputError(f"Every row has {' or '.join(causes)}. {remedy}")
     some = ", ".join(str(name) for name in index[skipped[:5]]) + (", …" if len(skipped) > 5 else "")

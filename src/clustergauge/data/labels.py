@@ -3,7 +3,9 @@
 import functools
 import math
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from numbers import Real
 from typing import Any, get_args
 
@@ -14,7 +16,8 @@ from .._base.errors import InputError, borrowing, check_choice
 from .._base.notes import Note
 from .._base.types import Array, Noise
 from ..compute.jit import frozen, kernel
-from .arrays import is_masked
+from .arrays import is_dask, is_masked
+from .label_spellings import warn_of_lookalikes
 
 LEFT_OUT = -1  # the code of a row that belongs to no cluster
 _EXACT_FLOATS = 2**53
@@ -32,6 +35,26 @@ class Labels:
         """The labels of some rows, without the names that those rows do not use."""
         kept = encode(np.asarray(self.codes[rows])).partition("exclude")
         return Labels(self.names[kept.names], kept.codes, kept.sizes)
+
+    def with_noise(self, places: Sequence[int]) -> "Labels":
+        """The labels at these places among the names become -1."""
+        is_noise = np.isin(np.arange(len(self.names)), places)
+        kept = self.names[~is_noise]
+        if kept.dtype.kind in "if":
+            names = np.where(is_noise, -1, self.names)
+        else:
+            names = self.names.astype(object)
+            names[is_noise] = "-1" if all(isinstance(name, str) for name in kept.tolist()) else -1
+            if kept.dtype.kind == "u" and kept.max(initial=0) < 2**63:
+                names = names.astype(np.int64)
+        merged = _encode_objects(names) if names.dtype == object else _encode_sortable(names)
+        new_codes = np.append(merged.codes, np.int32(LEFT_OUT))
+        codes = (
+            self.codes.map_blocks(new_codes.take, meta=new_codes[:0])
+            if is_dask(self.codes)
+            else new_codes[self.codes]
+        )
+        return Labels(merged.names, codes, np.bincount(merged.codes, self.counts).astype(np.int64))
 
     def partition(self, noise: Noise) -> "Partition":
         """Clusters under a policy for noise. Noise singletons follow the real clusters."""
@@ -116,7 +139,8 @@ def encode(labels: Any, what: str = "labels", *, allow_missing: bool = False, fi
         )
     present = values[~missing] if missing.any() else values
     found = _encode_objects(present) if values.dtype == object else _encode_sortable(present)
-    _warn_if_continuous(found.names, what)
+    _warn_of_floats(found.names, what)
+    warn_of_lookalikes(found.names, what)
     if present is values:
         return found
     codes = np.full(len(values), LEFT_OUT, np.int32)
@@ -126,18 +150,46 @@ def encode(labels: Any, what: str = "labels", *, allow_missing: bool = False, fi
 
 def as_vector(labels: Any, what: str) -> Array:
     """A one-dimensional array in which no two different labels have become equal."""
+    if hasattr(labels, "fit_predict"):
+        raise InputError(f"{what} is a model. Pass its labels_, or what its fit_predict gives.")
+    if getattr(labels, "shape", ())[1:] == (1,) and hasattr(labels, "columns"):  # a table of one column
+        labels = labels[next(iter(getattr(labels, "column_names", labels.columns)))]
     if str(getattr(labels, "dtype", "")).endswith("Int128"):  # Polars has these and NumPy does not
         labels = labels.to_list()
     with borrowing(f"{what} must be one label for each row: "):
         values = np.asarray(labels.astype(object).filled(np.nan) if is_masked(labels) else labels)
     # NumPy makes text of [1, "1"], and floats of [-1, 2**63] or of nullable integers with a gap.
-    if not isinstance(labels, np.ndarray) and values.ndim == 1 and _may_have_merged(values):
-        values = np.fromiter(labels.to_list() if hasattr(labels, "to_list") else labels, object, len(values))
+    if not isinstance(labels, np.ndarray) and (_may_have_merged(values) or _has_arrow_gaps(labels)):
+        values = np.array(_items_of(labels), object).reshape(values.shape)
     if values.ndim == 2 and values.shape[1] == 1:
         return values[:, 0]
     if values.ndim != 1:
-        raise InputError(f"{what} must be 1D, one label for each row, but has the shape {values.shape}.")
+        raise InputError(
+            f"{what} must be 1D, one label for each row, but has the shape {values.shape}."
+            + _remedy_for(values)
+        )
     return values
+
+
+def _has_arrow_gaps(labels: Any) -> bool:
+    """NumPy would fill those of a dictionary array with its first value."""
+    return hasattr(labels, "to_pylist") and bool(getattr(labels, "null_count", 0))
+
+
+def _items_of(labels: Any) -> Any:
+    """As Python's own values, by the method that Arrow, pandas, Polars or xarray has for it."""
+    labels = labels.compute() if hasattr(labels, "compute") else labels
+    methods = (name for name in ("to_pylist", "to_list", "tolist", "to_numpy") if hasattr(labels, name))
+    return getattr(labels, method)() if (method := next(methods, None)) else labels
+
+
+def _remedy_for(values: Array) -> str:
+    if values.ndim != 2 or values.dtype.kind not in "fiub" or not values.size:
+        return ""
+    if len(values) == 1:
+        return " Flatten it with ravel()."
+    is_shares = values.min() >= 0 and np.allclose(values[:100].sum(axis=1), 1, atol=0.01)
+    return " For memberships or one-hot rows, pass argmax(axis=1)." if is_shares else ""
 
 
 def _may_have_merged(values: Array) -> bool:
@@ -164,7 +216,7 @@ def _is_absent(item: object) -> bool:
     pandas = sys.modules.get("pandas")
     if item is None or (pandas is not None and (item is pandas.NA or item is pandas.NaT)):
         return True
-    return isinstance(item, float | np.floating) and not math.isfinite(item)
+    return isinstance(item, float | np.floating | Decimal) and not math.isfinite(item)
 
 
 def small_range(values: Array) -> tuple[int, int] | None:
@@ -195,13 +247,14 @@ def _encode_sortable(values: Array) -> Labels:
 
 def _encode_objects(values: Array) -> Labels:
     items = values.tolist()
-    names = sorted(set(items), key=lambda name: (0, name) if isinstance(name, Real) else (1, str(name)))
+    distinct = {int(item) if isinstance(item, Decimal) and item == int(item) else item for item in set(items)}
+    names = sorted(distinct, key=lambda name: (0, name) if isinstance(name, Real) else (1, str(name)))
     place = {name: code for code, name in enumerate(names)}
     codes = np.fromiter(map(place.__getitem__, items), np.int32, len(items))
     return Labels(np.fromiter(names, object, len(names)), codes, np.bincount(codes, minlength=len(names)))
 
 
-def _warn_if_continuous(names: Array, what: str) -> None:
+def _warn_of_floats(names: Array, what: str) -> None:
     if names.dtype == object:
         names = np.array([name for name in names.tolist() if isinstance(name, float)])
     if names.dtype.kind == "f" and (names != np.round(names)).any():
@@ -210,13 +263,23 @@ def _warn_if_continuous(names: Array, what: str) -> None:
             "continuous measurements. Each distinct value counts as one cluster; pass cluster labels."
         )
         alert(Note("continuous_labels", message))
+    elif names.dtype.kind == "f" and (np.spacing(np.abs(names)) > 1).any():
+        message = (
+            f"{what} holds floats as large as {np.abs(names).max():g}, which have too few digits to tell "
+            "such labels apart, so some may have merged. Keep them as integers or text from their source on."
+        )
+        alert(Note("rounded_labels", message))
 
 
-def check_length(what: str, n_labels: int, n_rows: int, other: str = "the data") -> None:
+def check_length(what: str, n_labels: int, n_rows: int, other: str = "the data", n_columns: int = -1) -> None:
     if n_labels != n_rows:
         raise InputError(
             f"{what} has {n_labels:,} entries but {other} has {n_rows:,} rows. "
-            "Give one label for each row, in the same order."
+            + (
+                "The data may be on its side: it has that many columns, so pass X.T."
+                if n_labels == n_columns
+                else "Give one label for each row, in the same order."
+            )
         )
 
 

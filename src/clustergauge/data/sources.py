@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from .._base.notes import Note
 from .._base.types import Array, Matrix
 from ..compute import blocks
 from .arrays import is_sparse, stack
@@ -42,7 +43,9 @@ class Source(ABC):
 
     shape: tuple[int, int]
     is_distributed = False
-    column_names: Sequence[str] | None = None  # set by a table, whose rows with gaps are skipped
+    column_names: Sequence[str] | None = None  # set by a table
+    has_gaps = False  # whether NaN stands for a missing value, whose row is skipped, and is no mistake
+    doubts: Sequence[Note] = ()  # about a table's choice of columns
 
     @abstractmethod
     def map(
@@ -128,8 +131,8 @@ class _Selection(LocalSource):
 class ArraySource(LocalSource):
     """An array in memory, or a memory map, whose pages the system brings in as blocks touch them."""
 
-    def __init__(self, array: Matrix) -> None:
-        self.array = array
+    def __init__(self, array: Matrix, has_gaps: bool = False) -> None:
+        self.array, self.has_gaps = array, has_gaps
         self.shape = array.shape
 
     def spans(self) -> Sequence[tuple[int, int]]:

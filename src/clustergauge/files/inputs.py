@@ -9,7 +9,8 @@ import numpy as np
 from .._base.errors import InputError
 from .._base.notes import Note
 from ..data.sources import is_large
-from .read import ReadOptions, Table, read_labels, read_table
+from .missing import blank_matrix
+from .read import ReadOptions, Table, column_meant, read_labels, read_table
 from .streams import NpySource, ParquetSource, is_parquet
 
 
@@ -21,6 +22,7 @@ class Request:
     key: str | None
     columns: Sequence[str] | None
     ignore: Sequence[str]
+    all_flags: bool = False  # the distance counts even a flag that never changes
 
 
 @dataclass(frozen=True)
@@ -32,19 +34,25 @@ class Inputs:
 
 
 def read_inputs(request: Request, *, may_stream: bool, on_workers: bool = False) -> Inputs:
+    missing = request.options.missing
     if may_stream and is_parquet(request.path):
         from .formats.parquet import ParquetFolder
 
-        folder = ParquetFolder(request.path)
-        if folder.n_rows and (on_workers or is_large((folder.n_rows, len(folder.column_names)))):
+        folder = ParquetFolder(request.path, missing)
+        if folder.n_rows and (on_workers or is_large(folder.shape)):
             return _parquet_in_blocks(request, folder, on_workers)
     table = read_table(request.path, request.options)
     found = [read_labels(spec, table, request.options, key=request.key) for spec in request.labels]
     decisions = [*table.decisions, *(note for each in found for note in each.decisions)]
     labels = [(each.name, each.values if each.column is None else each.column) for each in found]
+    data = table.data
     if not on_workers:
-        return Inputs(table.data, labels, decisions, table)
-    if not isinstance(table.data, np.memmap):
+        if missing and isinstance(data, np.memmap) and may_stream and is_large(data.shape):
+            data = NpySource(data, missing)
+        elif missing and not hasattr(data, "columns"):  # a table has its gaps already
+            data = blank_matrix(data, missing)
+        return Inputs(data, labels, decisions, table)
+    if not isinstance(data, np.memmap):
         raise InputError(
             "--scheduler needs a .npy file or Parquet files, which the workers can read in parts."
         )
@@ -54,19 +62,26 @@ def read_inputs(request: Request, *, may_stream: bool, on_workers: bool = False)
         (name, _for_workers(NpySource(each)) if isinstance(each, np.memmap) else each)
         for name, each in labels
     ]
-    return Inputs(DaskSource.reading(NpySource(table.data)), labels, decisions, None)
+    return Inputs(DaskSource.reading(NpySource(data, missing)), labels, decisions, None)
 
 
 def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Inputs:
-    reserved = [spec for spec in request.labels if spec in folder.column_names]
-    source = ParquetSource(folder, request.columns, request.ignore, reserved)
-    labels, decisions = [], list(source.decisions)
+    table = Table(request.path, folder, order_doubt=folder.order_doubt)
+    own = {spec: column for spec in request.labels if (column := column_meant(spec, folder)) is not None}
+    source = ParquetSource(
+        folder,
+        columns=request.columns,
+        ignore=[*request.ignore, *([request.key] if request.key else ())],
+        reserved=list(own.values()),
+        all_flags=request.all_flags,
+    )
+    labels, decisions = [], [*folder.decisions, *source.decisions]
     for spec in request.labels:
-        if spec in reserved:
-            column = source.labels(spec)
-            labels.append((spec, _for_workers(column) if on_workers else column.whole()))
+        if spec in own:
+            vector = source.labels(own[spec])
+            labels.append((own[spec], _for_workers(vector) if on_workers else vector.whole()))
         else:
-            found = read_labels(spec, folder.n_rows, request.options, key=request.key)
+            found = read_labels(spec, table, request.options, key=request.key)
             labels.append((found.name, found.values))
             decisions += found.decisions
     if not on_workers:

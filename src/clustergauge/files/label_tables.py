@@ -8,13 +8,14 @@ import pandas as pd
 from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import list_names
-from ..data.column_kinds import is_id_name, is_label_name, written_by_out
+from ..data.column_kinds import is_id_name, is_key_name, is_label_name, written_by_out
 from ..data.columns import find_column
 from .formats.delimited import split
 from .formats.parquet import ParquetFolder
 from .formats.reader import read_file
 from .formats.workbook import read_sheet
 from .local import LocalFile, read_start, read_text
+from .missing import blank_table
 from .sniff.cells import MISSING_IN_NUMBERS, Cells, is_number, parse_columns
 from .table import ReadOptions
 
@@ -24,29 +25,32 @@ def read_label_table(
     options: ReadOptions,
     column: str | None,
     n_rows: int,
-    data: pd.DataFrame | None,
+    data: Any,
     key: str | None,
     notes: list[Note],
 ) -> pd.Series:
-    """Return the labels in the order of the data's rows. The caller checks their number."""
+    """Return the labels in the order of the data's rows. The caller checks their number.
+
+    `data` is a DataFrame, a ``ParquetFolder``, or None for an array.
+    """
     if column is None and (lines := _single_column(local, options, n_rows, notes)) is not None:
         if key is not None:
             notes.append(Note("labels_by_position", "It has no key column, so it is matched by position."))
         cells = _fit_lines(lines, n_rows, notes)
-        return parse_columns({"labels": cells}, options, notes).frame["labels"]
-    if local.format == "parquet" and data is None:  # the data is streamed, so read no more than needed
-        folder = ParquetFolder(local.path)
-        name = _label_column(pd.DataFrame(columns=folder.column_names), column, None, notes)
-        return folder.read_all([name])[name]
-    table = read_file("", local, options)
-    notes += [note for note in table.decisions if note.code not in ("no_header", "decimal_comma")]
-    frame = table.data
+        return blank_table(parse_columns({"labels": cells}, options, notes).frame, options.missing)["labels"]
+    frame: Any
+    if local.format == "parquet":  # so that no more is read than is needed
+        frame = ParquetFolder(local.path, options.missing)
+    else:
+        table = read_file("", local, options)
+        notes += [note for note in table.decisions if note.code not in ("no_header", "decimal_comma")]
+        frame = table.data
     own_key = None if key is None else find_column(frame, key)
     labels = frame[_label_column(frame, column, own_key, notes)]
     if data is None:
         return labels
     if key is None:
-        _check_order(frame.drop(columns=labels.name), data)
+        _check_order(frame, labels.name, data)
         return labels
     return _match(labels, frame[own_key], data[find_column(data, key)], notes)
 
@@ -112,7 +116,7 @@ def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> Cells:
     return np.array(labels, dtype=object)
 
 
-def _label_column(frame: pd.DataFrame, asked: str | None, key: Any, notes: list[Note]) -> Any:
+def _label_column(frame: Any, asked: str | None, key: Any, notes: list[Note]) -> Any:
     if asked is not None:
         return find_column(frame, asked)
     names = [name for name in frame.columns if name != key]
@@ -127,14 +131,16 @@ def _label_column(frame: pd.DataFrame, asked: str | None, key: Any, notes: list[
     return found[0]
 
 
-def _check_order(frame: pd.DataFrame, data: pd.DataFrame) -> None:
+def _check_order(frame: Any, label_column: Any, data: Any) -> None:
     """Refuse to match by position when a shared id shows that the rows were reordered."""
-    if len(frame) != len(data):
+    if frame.shape[0] != data.shape[0]:
         return
-    for name in frame.columns.intersection(data.columns):
+    for name in frame.columns.intersection(data.columns).drop(label_column, errors="ignore"):
+        if not (is_id_name(name) or is_key_name(name) or frame.dtypes[name].kind in "OU"):
+            continue
         ours, theirs = frame[name], data[name]
-        is_key = is_id_name(name) or pd.api.types.is_string_dtype(ours)
-        same_rows = is_key and ours.is_unique and ours.notna().all() and ours.isin(theirs).all()
+        is_plain = ours.dtype.kind != "O" or pd.api.types.is_string_dtype(ours)
+        same_rows = is_plain and ours.is_unique and ours.notna().all() and ours.isin(theirs).all()
         if same_rows and (ours.to_numpy() != theirs.to_numpy()).any():
             raise InputError(f"its rows are in another order than the data's. Add --key {str(name)!r}.")
 

@@ -10,6 +10,7 @@ MAX_COMPRESSION_RATIO = 250  # tables shrink by 2 to 50 times
 RATIO_EXEMPT_BYTES = 256 * 2**20  # below this, any ratio is harmless
 MAX_COLUMNS = 100_000  # in a text file or a sheet
 MAX_LINE_BYTES = 4 * 2**20
+MAX_HEADER_BYTES = 2**20  # of a NumPy array: some 40,000 named fields
 BYTES_PER_TEXT_CELL = 64
 
 

@@ -1,6 +1,7 @@
 """From a path or standard input to a plain local file, its format and its text."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import re
@@ -26,6 +27,24 @@ _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _SIGNATURES = {b"\x93NUMPY": "npy", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "workbook"}
+# Named, since some would otherwise pass for a table of text
+_NOT_READ = {
+    rb"\x80[\x02-\x05]": "Python's (pickles are never loaded)",
+    rb"\x28\xb5\x2f\xfd": "Zstandard",
+    rb"\x89HDF": "HDF5",
+    rb"CDF[\x01\x02\x05]": "netCDF",
+    rb"ARROW1|FEA1|\xff\xff\xff\xff": "Arrow or Feather",
+    rb"%PDF": "PDF",
+    rb"PK\x03\x04": "a zip inside a zip",
+    rb"SQLite format": "SQLite",
+    rb"MATLAB \d": "MATLAB",
+    rb"(RD[XA]\d\n)?X\n\x00\x00\x00": "R's own",
+    rb"\$FL[23]@": "SPSS",
+    rb"<stata_dta>": "Stata",
+    rb"%%MatrixMarket": "Matrix Market",
+    rb"(?i)(?:[ \t\r]*+(?:%[^\n]*+)?\n)*+[ \t]*+@relation\s": "Weka's ARFF",
+    rb"(?:#[^\n]*+\n)*+(?:[-+]?[\d.]++(?: qid:\d++)?(?: \d++:[-+\d.eE]++){3,}+[ \r]*+(?:\n|$)){2}": "LIBSVM",
+}
 _BINARY_SUFFIXES = {".npy", ".npz", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".ods"}
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 
@@ -103,7 +122,7 @@ def _prepare(path: str, scratch: Path) -> LocalFile:
                 raise InputError(f"the archive holds {len(names)} files. Unpack it and name one of them.")
             with archive.open(names[0]) as stream:
                 file = _spool(stream, scratch / "member", size)
-    return LocalFile(file, _format(read_start(file), Path(path).suffix.lower()), scratch)
+    return LocalFile(file, _format(read_start(file, 2**16), Path(path).suffix.lower()), scratch)
 
 
 def _format(start: bytes, suffix: str) -> str:
@@ -114,9 +133,10 @@ def _format(start: bytes, suffix: str) -> str:
             return name
     if suffix in _BINARY_SUFFIXES:
         raise InputError(f"it is damaged, or not really a {suffix} file. Save it again, or correct its name.")
-    if re.match(rb"\x80[\x02-\x05]|\x28\xb5\x2f\xfd|\x89HDF|ARROW1|%PDF|PK\x03\x04", start):
-        raise InputError("its format is not supported (pickles never are). Save it as CSV, Parquet or .npy.")
-    letters = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # whatever the encoding
+    for signature, name in _NOT_READ.items():
+        if re.match(signature, start.removeprefix(codecs.BOM_UTF8)):
+            raise InputError(f"its format, {name}, is not supported. Save it as CSV, Parquet or .npy.")
+    letters = start[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # whatever the encoding
     looks_like_json = re.match(rb'\s*(\{\s*"|\[\s*[\[{]|\[\s*("[^"]*"|[-\d.]+)\s*,)', letters)
     return "json" if looks_like_json or suffix in (".json", ".jsonl", ".ndjson") else "delimited"
 

@@ -4,14 +4,17 @@ import os
 from pathlib import Path
 from typing import Any
 
+from .._base.alerts import warn
 from .._base.errors import InputError
 from .._base.notes import Note
-from .formats.arrays import native, read_npy, read_npz
+from ..data.arrays import native
+from .formats.arrays import read_npy, read_npz
 from .formats.reader import read_file
 from .local import open_file
+from .missing import blank_vector
 from .table import LabelInput, ReadOptions, Table
 
-__all__ = ["LabelInput", "ReadOptions", "Table", "read_labels", "read_table"]
+__all__ = ["LabelInput", "ReadOptions", "Table", "column_meant", "read_labels", "read_table"]
 
 _DEFAULTS = ReadOptions()
 
@@ -22,33 +25,38 @@ def read_table(path: str, options: ReadOptions = _DEFAULTS) -> Table:
         return read_file(path, local, options)
 
 
+def column_meant(spec: str, frame: Any) -> Any:
+    """The column of the data that `spec` names, or None if it names a file."""
+    if spec not in frame.columns and _split_spec(spec)[0] is not None:
+        return None
+    from ..data.columns import find_column
+
+    try:
+        return find_column(frame, spec)
+    except InputError as error:
+        raise InputError(f"{error} No file is named {spec!r} either.") from error
+
+
 def read_labels(
-    spec: str, table: Table | int, options: ReadOptions = _DEFAULTS, *, key: str | None = None
+    spec: str, table: Table, options: ReadOptions = _DEFAULTS, *, key: str | None = None
 ) -> LabelInput:
-    """Find labels for the rows of `table`, which may be just their number.
+    """Find labels for the rows of `table`.
 
     `spec` is a column of the data, an array of its .npz, a file, or FILE:COLUMN.
     A file's rows are matched by position, or by the column `key` that both have.
     """
-    n_rows = table.data.shape[0] if isinstance(table, Table) else int(table)
-    frame = table.data if isinstance(table, Table) and hasattr(table.data, "columns") else None
-    arrays = table.arrays if isinstance(table, Table) else {}
+    n_rows, arrays = table.data.shape[0], table.arrays
+    frame = table.data if hasattr(table.data, "columns") else None
     if spec in arrays:
-        return LabelInput(spec, None, _vector(arrays[spec], n_rows, spec))
-    path, column = _split_spec(spec)
-    if frame is not None and (path is None or spec in frame.columns):
-        from ..data.columns import find_column
-
-        try:
-            found = find_column(frame, spec)
-        except InputError as error:
-            raise InputError(f"{error} No file is named {spec!r} either.") from error
+        return LabelInput(spec, None, _vector(arrays[spec], n_rows, spec, options))
+    if frame is not None and (found := column_meant(spec, frame)) is not None:
         return LabelInput(str(found), found, frame[found])
+    path, column = _split_spec(spec)
     if path is None:
         others = f" The data's other arrays are {', '.join(arrays)}." if arrays else ""
         raise InputError(f"There is no labels file {spec!r}. Check the path.{others}")
     if key is not None and frame is None:
-        raise InputError("--key needs data with named columns, read whole. Omit it to match by position.")
+        raise InputError("--key needs data with named columns. Omit it to match by position.")
 
     notes: list[Note] = []
     with open_file(path) as local:
@@ -64,7 +72,14 @@ def read_labels(
     if key is not None and local.format in ("npy", "npz"):
         notes.append(Note("labels_by_position", "An array has no key column, so it is matched by position."))
     notes = [Note(note.code, f"{name}: {note.message}") for note in notes]
-    return LabelInput(name, None, _vector(labels, n_rows, name), notes)
+    if table.order_doubt and (key is None or any(note.code == "labels_by_position" for note in notes)):
+        message = (
+            f"{name} is matched to the data by position, but {table.order_doubt}. If the labels are in "
+            "another order, the result is wrong: keep them in the data, or match them on a column with --key."
+        )
+        warn(message)
+        notes.append(Note("file_order", message))
+    return LabelInput(name, None, _vector(labels, n_rows, name, options), notes)
 
 
 def _split_spec(spec: str) -> tuple[str | None, str | None]:
@@ -86,7 +101,7 @@ def _pick_array(arrays: dict[str, Any], name: str | None) -> Any:
     return arrays[name]
 
 
-def _vector(labels: Any, n_rows: int, name: str) -> Any:
+def _vector(labels: Any, n_rows: int, name: str, options: ReadOptions) -> Any:
     if labels.ndim == 2 and 1 in labels.shape:
         labels = labels.reshape(-1)
     if labels.ndim != 1 or labels.dtype.kind == "V":
@@ -96,4 +111,4 @@ def _vector(labels: Any, n_rows: int, name: str) -> Any:
             f"{name} has {len(labels):,} labels, but the data has {n_rows:,} rows. "
             "Give one label per row, or match two tables on a shared column with --key."
         )
-    return labels if hasattr(labels, "index") else native(labels)
+    return labels if hasattr(labels, "index") else blank_vector(native(labels), options.missing)

@@ -10,55 +10,66 @@ import numpy as np
 from .._base.notes import Note
 from .._base.types import Array
 from ..compute import blocks
+from ..data.labels import as_vector, encode
+from ..data.missing_marks import numbers_among, without_marks
 from ..data.sources import LocalSource
 from ..metrics.registry import INTERNAL
+from .local import read_start
 
 _WORKER_VALUES = 2**22
 
 
 def is_parquet(path: str) -> bool:
-    return os.path.isdir(path) or (Path(path).suffix.lower() in (".parquet", ".pq") and os.path.isfile(path))
+    return os.path.isdir(path) or (os.path.isfile(path) and read_start(Path(path), 4) == b"PAR1")
 
 
 class NpySource(LocalSource):
     """Holds the path and not the memory map, which would be copied on its way to a worker."""
 
-    def __init__(self, mapped: np.memmap[Any, Any]) -> None:
+    def __init__(self, mapped: np.memmap[Any, Any], missing: Sequence[str] = ()) -> None:
         self.path, self.shape = os.path.abspath(str(mapped.filename)), mapped.shape
+        self.marks, self.has_gaps = numbers_among(missing), bool(missing)
 
     def spans(self) -> Sequence[tuple[int, int]]:
         return blocks.spans(self.shape[0], max(1, _WORKER_VALUES // int(np.prod(self.shape[1:]))))
 
     def read(self, span: tuple[int, int]) -> Array:
         rows = np.load(self.path, mmap_mode="r", allow_pickle=False)[slice(*span)]
-        return np.array(rows).reshape(len(rows), *self.shape[1:])
+        rows = np.array(rows).reshape(len(rows), *self.shape[1:])
+        if not self.has_gaps:
+            return rows
+        return without_marks(rows if rows.dtype.kind == "f" else rows.astype(np.float64), self.marks)
 
 
 class ParquetSource(LocalSource):
-    """The measurements of a Parquet file or folder. Columns are chosen from its first and last parts."""
+    """The measurements of a Parquet file or folder.
 
-    def __init__(
-        self, folder: Any, columns: Sequence[Any] | None, ignore: Sequence[Any], reserved: Sequence[Any]
-    ) -> None:
+    Columns are chosen from its first and last parts. One that those do not settle is read in full.
+    """
+
+    has_gaps = True
+
+    def __init__(self, folder: Any, **choosing: Any) -> None:
         import pandas as pd
 
         from ..data.columns import choose_columns
 
         ends = pd.concat([folder.read(part) for part in sorted({0, len(folder.parts) - 1})])
-        choice = choose_columns(ends, columns=columns, ignore=ignore, reserved=reserved, scores=INTERNAL)
+        whole = folder.__getitem__ if len(ends) < folder.n_rows else None
+        choice = choose_columns(ends, scores=INTERNAL, whole=whole, **choosing)
         self.folder, self.used, self.column_names = folder, choice.used, choice.names
-        self.shape = folder.n_rows, len(choice.names)
+        self.shape, self.widths = (folder.n_rows, len(choice.names)), choice.widths
         self.decisions: list[Note] = choice.decisions
+        self.doubts = choice.doubts
         self._parts = {(first, first + size): part for part, (first, size) in enumerate(folder.parts)}
 
     def spans(self) -> Sequence[tuple[int, int]]:
         return list(self._parts)
 
     def read(self, span: tuple[int, int]) -> Array:
-        from ..data.columns import choose_columns
+        from ..data.columns import values_of
 
-        frame = self.folder.read(self._parts[span], self.used)
-        return choose_columns(frame, columns=self.used).values
+        return values_of(self.folder.read(self._parts[span], self.used), self.widths)
 
     def labels(self, column: str) -> "ParquetLabels":
         return ParquetLabels(self.folder, self._parts, column)
@@ -72,11 +83,10 @@ class ParquetLabels:
         return list(self.parts)
 
     def read(self, span: tuple[int, int]) -> Array:
-        return self.folder.read(self.parts[span], [self.column]).iloc[:, 0].to_numpy()
+        return as_vector(self.folder.read(self.parts[span], [self.column]).iloc[:, 0], self.column)
 
     def whole(self) -> Array:
         """Parts share one object for each distinct name, so a row costs a pointer and not a string."""
-        from ..data.labels import encode
 
         def shared(span: tuple[int, int]) -> Array:
             values = self.read(span)
@@ -85,4 +95,8 @@ class ParquetLabels:
             found = encode(values, allow_missing=True)
             return np.append(found.names, np.array([None]))[found.codes]
 
-        return np.concatenate(list(blocks.run(shared, self.spans(), "Reading labels")))
+        parts = list(blocks.run(shared, self.spans(), "Reading labels"))
+        # A gap makes floats of one part's integers, and joining would then round the long ones of another.
+        is_mixed = len({part.dtype for part in parts}) > 1
+        has_long = is_mixed and any(part.dtype.kind in "iu" and np.abs(part).max() > 2**53 for part in parts)
+        return np.concatenate(parts, dtype=object if has_long else None)

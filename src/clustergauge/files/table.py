@@ -45,6 +45,7 @@ class Table:
     # For writing the table back unharmed: the cells that reading tidied, and Parquet's exact types.
     as_written: dict[Any, Any] = field(default_factory=dict, repr=False)
     parquet_scan: str | None = field(default=None, repr=False)
+    order_doubt: str | None = None  # why another program may have seen the rows in another order
 
 
 @dataclass(frozen=True)

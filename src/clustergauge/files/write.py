@@ -93,13 +93,14 @@ def _write_table(path: Path, table: Table, results: pd.DataFrame) -> list[Note]:
     notes: list[Note] = []
     own = _own_columns(table, notes)
     names = _output_names(list(own), list(results.columns), notes)
-    columns = [*([] if table.parquet_scan else own.values()), *(column for _, column in results.items())]
     is_text = path.suffix.lower() != ".parquet"
     with sql.connect() as connection, atomic_path(path) as temporary:
-        connection.register("held", _plain_frame(columns))
         # Parquet is copied from its files, since pandas has no exact decimals or plain dates.
         rows = f"{table.parquet_scan} POSITIONAL JOIN held" if table.parquet_scan else "held"
         try:
+            copied = len(connection.sql(f"FROM {table.parquet_scan}").columns) if table.parquet_scan else 0
+            held = [*list(own.values())[copied:], *(column for _, column in results.items())]
+            connection.register("held", _plain_frame(held))
             select = []
             schema = connection.execute(f"DESCRIBE FROM {rows}").fetchall()
             for at, (name, (_, kind, *_)) in enumerate(zip(names, schema, strict=True), 1):
@@ -159,8 +160,13 @@ def _plain_frame(columns: list[Any]) -> pd.DataFrame:
             series = series.astype(object).convert_dtypes()
         if series.dtype.kind == "O":
             cells = [
-                None if absent else str(cell) for cell, absent in zip(series, series.isna(), strict=True)
+                None if absent else _spelt(cell) for cell, absent in zip(series, series.isna(), strict=True)
             ]
             series = pd.Series(cells, dtype=object)
         plain[f"held_{at}"] = series
     return pd.DataFrame(plain, copy=False)
+
+
+def _spelt(cell: Any) -> str:
+    """NumPy would round a vector, and cut a long one short."""
+    return str(cell.tolist() if isinstance(cell, np.ndarray) else cell)

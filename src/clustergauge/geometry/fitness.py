@@ -44,7 +44,7 @@ def in_suitable_form(source: Source, metric: Metric, kind: Kind, scale: Scale) -
 
 
 def check_flags(source: Source, metric: Metric, kind: Kind) -> None:
-    if not (kind.takes_flags or kind.counts_matches):
+    if not kind.counts_every_flag:
         return
     rows = as_dense(source.take(evenly_spaced(source.shape[0], _TRIED_ROWS)))
     others = rows[(rows != 0) & (rows != 1)]
@@ -80,8 +80,7 @@ def check_range(
     finest = FINEST ** (4 / max(power, 4))
     with np.errstate(over="ignore", invalid="ignore"):
         rows = embed(source.take(evenly_spaced(source.shape[0], _TRIED_ROWS)))
-        steps = abs(rows[1:] - rows[:-1]).max(axis=1) if rows.shape[0] > 1 else np.zeros(0)
-        steps = steps.toarray() if is_sparse(steps) else steps
+        steps = as_dense(abs(rows[1:] - rows[:-1]).max(axis=1)) if rows.shape[0] > 1 else np.zeros(0)
         are_lost = np.sum((steps > 0) & (steps < finest)) > _MANY_LOST * np.count_nonzero(steps)
         may_overflow = embed.spread is not None and largest * embed.factor * FINEST > embed.spread.min()
         if not are_lost and not (may_overflow and any(source.map(_overflows, embed))):

@@ -15,6 +15,7 @@ from ..structure.valleys import FEW_ROWS
 from ..structure.verdict import judge
 from .candidates import Candidate
 from .explain import findings, tables
+from .explain.label_columns import labels_in_columns
 from .explain.pictures import k_distances_of, picture_of
 from .explain.profiles import MOST_DESCRIBED, Profiles, centres_of, in_users_units, profiles_of
 from .results import Assessment
@@ -69,6 +70,7 @@ def assess(study: Study, candidate: Candidate, stability: Array | None = None) -
             *study.warnings,
             *(findings.ClustererWarned(None, heard.message) for heard in candidate.warnings),
             *judgement.findings,
+            *labels_in_columns(study, clusters),
             *findings.about_labels(scoring, scores),
             *(() if stability is None else unstable(stability, clusters.names)),
             *findings.about_data(study),

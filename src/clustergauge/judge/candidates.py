@@ -14,6 +14,7 @@ from ..cluster.clusterer import Clusterer
 from ..cluster.method import Method
 from ..cluster.methods.dbscan import Dbscan
 from ..cluster.methods.leiden import Leiden
+from ..data.label_spellings import RELABEL, warn_of_other_noise
 from ..data.labels import Labels, check_length, encode
 from ..geometry.space import Space
 from ..models.fitted import OwnLabels, is_fitted
@@ -71,6 +72,7 @@ class Candidate:
             warn(*heard)
         labels = encode(fit.labels)
         check_length("The clusterer's labels", len(labels.codes), self.space.n_rows)
+        warn_of_other_noise(labels.names, f"the labels of {self.name}", RELABEL)
         return replace(self, labels=labels, warnings=(*self.warnings, *fit.warnings))
 
     def stability(self, seed: int) -> Array | None:

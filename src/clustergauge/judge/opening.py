@@ -40,7 +40,15 @@ def open_study(
     bare = [model.last for model in models.values() if not model.transformers]
     ruler = agreed_ruler(options.ruler, bare)
     columns, notes = _columns(X, bare, options)
-    reading = Reading(columns, options.ignored_columns, INTERNAL, kind_of(*ruler).is_precomputed)
+    kind = kind_of(*ruler)
+    reading = Reading(
+        columns,
+        options.ignored_columns,
+        INTERNAL,
+        kind.is_precomputed,
+        all_flags=kind.counts_every_flag,
+        noise_labels=options.noise_labels,
+    )
 
     if piped:
         needs_input = bool(bare or ours or options.in_degrees)

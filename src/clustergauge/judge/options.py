@@ -1,9 +1,12 @@
 """The options of `evaluate`, `compare` and `search`. Each field is a keyword of theirs, with its default."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, get_args
+
+import numpy as np
 
 from .._base.errors import InputError, OptionError, check_choice
 from .._base.types import Metric, Noise, Scale
@@ -22,6 +25,7 @@ class Options:
     metric: Metric = "euclidean"
     scale: Scale = "none"
     noise: Noise = "exclude"
+    noise_label: Any = None
     scores: Sequence[str] | None = None
     rng: Seed = 0
     n_jobs: int | None = None
@@ -35,6 +39,8 @@ class Options:
     def __post_init__(self) -> None:
         check_choice("scale", self.scale, get_args(Scale))
         check_choice("noise", self.noise, get_args(Noise))
+        if not all(isinstance(label, str | bytes | Real | np.bool_) for label in self.noise_labels):
+            raise OptionError(f"noise_label must be a label or a list of labels, not {self.noise_label!r}.")
         for name in self.score_names or ():
             check_choice("each of scores (--scores)", name, SCORES)
             if SCORES[name].needs == "truth" and self.truth is None:
@@ -61,6 +67,12 @@ class Options:
     @functools.cached_property
     def seed(self) -> int:
         return seed_from(self.rng)
+
+    @functools.cached_property
+    def noise_labels(self) -> list[Any]:
+        if isinstance(self.noise_label, Iterable) and not isinstance(self.noise_label, str | bytes):
+            return list(self.noise_label)
+        return [] if self.noise_label is None else [self.noise_label]
 
     @functools.cached_property
     def score_names(self) -> list[str] | None:

@@ -52,7 +52,7 @@ class PipelineInputs:
             return
         if self.options.wanted_columns is None and (seen := self._columns_seen(model, self._barred)):
             yield self._table_of(seen)
-        if wants_table or not has_numbers or self._has_only_numbers_and_flags:
+        if wants_table or not has_numbers:
             yield self._table
         if has_numbers:
             yield self._measured
@@ -69,16 +69,6 @@ class PipelineInputs:
     @property
     def _barred(self) -> list[Any]:
         return [*self.reserved, *self.options.ignored_columns]
-
-    @functools.cached_property
-    def _has_only_numbers_and_flags(self) -> bool:
-        """As after ``get_dummies``. The flags are not among the measurements, but a pipeline takes them."""
-        frame = self.dataset.frame
-        if frame is None:
-            return False
-        places = positions_of(frame, self.options.wanted_columns, self._barred)
-        kinds = [dtype.kind for dtype in frame.dtypes.iloc[places]]
-        return 0 < kinds.count("b") == len(kinds) - self.values.shape[1]
 
     @functools.cached_property
     def _measured(self) -> Stage:

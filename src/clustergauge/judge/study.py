@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._base.alerts import alert
 from .._base.notes import Note
 from .._base.types import Array, Scale
 from ..data.dataset import Dataset
+from ..data.missing_marks import warn_of_marks
 from ..geometry.distances.dense import DenseDistance
 from ..geometry.filling import has_columns
 from ..geometry.space import Sample, Space
@@ -41,6 +43,10 @@ class Study:
         """In the data's own columns."""
         names = dataset.columns if dataset.has_names else None
         space = scorable_space(dataset.source, *ruler, options.scale, names)
+        for doubt in dataset.column_doubts:
+            alert(doubt)
+        if space.matrix is None:
+            warn_of_marks(space.source, dataset.columns)
         columns = dataset.columns if space.matrix is None else None
         decisions = dataset.column_decisions + dataset.row_decisions
         return cls(dataset, space, columns, options.scale, (), options, decisions, warnings)

@@ -10,7 +10,7 @@ from .._base.errors import Undefined, check_choice
 from .._base.types import Array, Noise
 from ..compute import blocks
 from ..compute.jit import frozen, kernel
-from ..data.adapters import as_source, labels_for
+from ..data.adapters import as_source, refuse_swapped
 from ..data.labels import Partition
 from ..data.sources import Block
 from ..data.summaries import safe_factor
@@ -19,7 +19,7 @@ from ..geometry.distances.panels import PARALLEL
 from ..geometry.embedding import Embedding
 from ..geometry.fitness import FINEST
 from ..geometry.space import Space
-from .inputs import require_comparable, space_for_scores
+from .inputs import partition_for, require_comparable, space_for_scores
 from .measuring import Case, Measurement
 
 # Centroids this close, beside their clusters' radii, differ only by rounding.
@@ -93,8 +93,9 @@ def davies_bouldin_score(
 
 def _prepare(X: Any, labels: Any, noise: Noise) -> tuple[Space, Partition, Centroids]:
     """A pass to check the data would cost as much as the score, so let the centroids vouch for it."""
+    refuse_swapped(X, labels)
     space = Space.euclidean(as_source(X))
-    partition = labels_for(space.source, labels).partition(noise)
+    partition = partition_for(space, labels, noise)
     may_be_distances = space.n_rows == space.n_columns
     if not (space.is_sparse or may_be_distances or partition.n_left_out):
         with np.errstate(all="ignore"):

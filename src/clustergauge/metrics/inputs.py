@@ -6,7 +6,8 @@ from typing import Any
 from .._base.errors import Undefined
 from .._base.types import Metric, Noise, Scale
 from ..data import distance_matrices
-from ..data.adapters import labels_for
+from ..data.adapters import labels_for, refuse_swapped
+from ..data.label_spellings import RELABEL, warn_of_other_noise
 from ..data.labels import Partition
 from ..geometry.space import Space
 
@@ -36,8 +37,16 @@ def space_for_scores(X: Any, metric: Metric = "euclidean", options: dict[str, An
 def prepare(
     X: Any, labels: Any, noise: Noise, metric: Metric = "euclidean", options: dict[str, Any] | None = None
 ) -> tuple[Space, Partition]:
+    refuse_swapped(X, labels)
     space = space_for_scores(X, metric, options)
-    return space, labels_for(space.source, labels).partition(noise)
+    return space, partition_for(space, labels, noise)
+
+
+def partition_for(space: Space, labels: Any, noise: Noise) -> Partition:
+    encoded = labels_for(space.source, labels)
+    if noise != "cluster":
+        warn_of_other_noise(encoded.names, "labels", RELABEL)
+    return encoded.partition(noise)
 
 
 def require_two_clusters(partition: Partition) -> None:

@@ -6,6 +6,7 @@ from .._base.notes import Finding, Note
 from .._base.words import clusters_called, list_names, listed, percent
 from ..judge.choose.comparing import CandidatesDiffer
 from ..judge.explain import findings
+from ..judge.explain.label_columns import LabelsInColumn
 from ..structure.stability import Unstable
 from ..structure.verdict import GroupInNoise, LooksLikeTwo, NoGap
 
@@ -79,10 +80,15 @@ def sentence(finding: Finding) -> str:
                 f"{column!r} makes {percent(share)} of the squared distance, so the other columns barely "
                 f"count. {remedy}."
             )
-        case findings.SkewedColumns(columns):
+        case findings.SkewedColumns(columns, has_zeros):
             return (
                 f"A few very large values stretch {list_names(columns)}, which can pass for clusters and "
-                "hide real ones. Try their logarithms."
+                f"hide real ones. Try their logarithms{', as log(1 + x) since some are 0' * has_zeros}."
+            )
+        case LabelsInColumn(columns):
+            return (
+                f"The values of {list_names(columns)} are nearly these clusters, and are also measured. A "
+                "label or a class code flatters every score, so leave one out with ignore= (--ignore)."
             )
         case findings.ClustererWarned(candidate, warning):
             return f"{candidate or 'The model'} warned: {warning}"

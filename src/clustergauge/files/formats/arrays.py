@@ -2,6 +2,7 @@
 
 import math
 import zipfile
+from collections.abc import Sequence
 from tokenize import TokenError
 from typing import IO, Any
 
@@ -11,6 +12,7 @@ from ..._base.errors import InputError
 from ..._base.notes import Note
 from .. import limits
 from ..local import LocalFile, reading_bytes
+from ..missing import blank_table
 from ..table import ReadOptions, Table
 
 _PICKLED = "Python objects, which are never loaded. Save it again after .astype(float) or .astype(str)"
@@ -23,7 +25,12 @@ def read_npy(local: LocalFile) -> Any:
     if local.is_temporary:
         limits.check_fits(local.path.stat().st_size)
     with reading_bytes():
-        return np.load(local.path, mmap_mode=None if local.is_temporary else "r", allow_pickle=False)
+        return np.load(
+            local.path,
+            mmap_mode=None if local.is_temporary else "r",
+            allow_pickle=False,
+            max_header_size=limits.MAX_HEADER_BYTES,
+        )
 
 
 def read_npz(local: LocalFile, notes: list[Note]) -> dict[str, Any]:
@@ -39,7 +46,9 @@ def read_npz(local: LocalFile, notes: list[Note]) -> dict[str, Any]:
                     notes.append(Note("pickled_array", f"Left out the array {name!r}: it holds {_PICKLED}."))
                     continue
                 stream.seek(0)
-                arrays[name] = np.lib.format.read_array(stream, allow_pickle=False)
+                arrays[name] = np.lib.format.read_array(
+                    stream, allow_pickle=False, max_header_size=limits.MAX_HEADER_BYTES
+                )
     if not arrays:
         raise InputError(f"it holds only pickled {_PICKLED}.")
     return arrays
@@ -47,7 +56,7 @@ def read_npz(local: LocalFile, notes: list[Note]) -> dict[str, Any]:
 
 def read_arrays(path: str, local: LocalFile, options: ReadOptions) -> Table:
     if local.format == "npy":
-        return Table(path, as_rows(read_npy(local)))
+        return Table(path, as_rows(read_npy(local), options.missing))
     notes: list[Note] = []
     arrays = read_npz(local, notes)
     if {"format", "shape", "data"} <= arrays.keys():
@@ -63,32 +72,25 @@ def read_arrays(path: str, local: LocalFile, options: ReadOptions) -> Table:
             notes.append(Note("array", f"Used the array {name!r} as the data. Choose another with --array."))
     elif name not in arrays:
         raise InputError(f"it has no array {name!r}. Give --array one of {', '.join(arrays)}.")
-    return Table(path, as_rows(arrays.pop(name)), arrays, notes)
+    return Table(path, as_rows(arrays.pop(name), options.missing), arrays, notes)
 
 
-def as_rows(array: Any) -> Any:
+def as_rows(array: Any, missing: Sequence[str]) -> Any:
     """Return a matrix of numbers, or a DataFrame for an array with named fields."""
-    if array.ndim not in (1, 2) or not array.size:
+    if array.ndim not in (1, 2) or not array.size or (array.dtype.names and array.ndim > 1):
+        flatten = " Flatten each series or image first, as X.reshape(len(X), -1) does." * (array.ndim > 2)
         raise InputError(
-            f"the array has shape {array.shape}. Save one with a row per item, in 1 or 2 dimensions."
+            f"the array has shape {array.shape}. Save one with a row per item, in 1 or 2 dimensions.{flatten}"
         )
     if array.dtype.names:
-        import pandas as pd
+        from ...data.frames import of_records
 
-        if array.ndim > 1 or any(array[name].ndim > 1 for name in array.dtype.names):
-            raise InputError("the array's fields are nested. Save one value per field, or a plain matrix.")
-        fields = {name: native(array[name]) for name in array.dtype.names}
-        return pd.DataFrame(fields, index=pd.RangeIndex(1, len(array) + 1))
+        frame = of_records(array)
+        frame.index += 1
+        return blank_table(frame, missing)
     if array.dtype.kind not in "biuf":
         raise InputError(f"the array holds {array.dtype} values. Save it as real numbers.")
     return array.reshape(len(array), -1)
-
-
-def native(array: Any) -> Any:
-    """Turn bytes into text and foreign byte order into ours, which pandas needs."""
-    if array.dtype.kind == "S":
-        return np.char.decode(array, "utf-8", "replace")
-    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
 def _check_header(stream: IO[bytes], size: int) -> np.dtype[Any]:
@@ -96,9 +98,12 @@ def _check_header(stream: IO[bytes], size: int) -> np.dtype[Any]:
     npy = np.lib.format
     try:
         read = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
-        shape, _, dtype = read(stream)
-    except (ValueError, SyntaxError, TokenError) as error:
-        raise InputError("an array's header is damaged. Save it again with numpy.save.") from error
+        shape, _, dtype = read(stream, max_header_size=limits.MAX_HEADER_BYTES)
+    except (ValueError, SyntaxError, TokenError, RecursionError) as error:
+        raise InputError(
+            f"an array's header is damaged, or longer than {limits.MAX_HEADER_BYTES // 2**20} MiB. Save it "
+            "again with numpy.save, as a plain matrix."
+        ) from error
     claimed, present = math.prod(shape) * dtype.itemsize, size - stream.tell()
     if not dtype.hasobject and not 0 <= claimed <= present:
         raise InputError(

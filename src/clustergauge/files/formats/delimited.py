@@ -21,6 +21,10 @@ from . import sql
 HEAD_BYTES = 2**16  # a longer file takes its layout from this much, and is then read straight to numbers
 _BLANK = "\x1f"  # holds the place of a blank line, which DuckDB would drop; str.strip removes it
 _COMMA_IN_NUMBER = re.compile(r"(?m)((?<=[;\t])[-+ \d.]+),(?=\d+ *([;\t]|$))|(^[-+ \d.]+),(?=\d+ *[;\t])")
+_QUOTED_VECTOR = re.compile(r'"[\[({][^"]*"')
+_VECTOR = re.compile(r'"[\[({][^"]*"|\[[^\[\]"]*\]')
+_SNIFFED_LINES = 2000  # NumPy writes a vector over many
+_HEAD_ROWS = 6  # at least, however long they are
 
 
 def read_delimited(local: LocalFile, options: ReadOptions, notes: list[Note]) -> Parsed:
@@ -52,7 +56,7 @@ def split(text: str, options: ReadOptions, scratch: Path) -> tuple[Cells, str]:
             lines = [
                 re.sub(f'{re.escape(separator)}  +"', lambda _: separator + ' "', line) for line in lines
             ]
-        width = max(line.count(separator) for line in lines) + 1
+        width = max(_QUOTED_VECTOR.sub("", line).count(separator) for line in lines) + 1
         if '"' in text:  # a record may span lines
             width = max(
                 width, *(line.count(separator) + 1 for line in re.sub('"[^"]*"', "", text).split("\n"))
@@ -85,7 +89,10 @@ def _unsplittable(line: int | str) -> InputError:
 
 def _sniff(connection: duckdb.DuckDBPyConnection, lines: list[str], file: Path) -> str:
     """Ask DuckDB for the separator. It knows neither decimal commas nor runs of spaces."""
-    sample = [line for line in lines[:60] if line.strip()]
+    # What parts the numbers of a vector says nothing about what parts the columns.
+    text = _VECTOR.sub("x", "\n".join(lines[:_SNIFFED_LINES]))
+    text = re.sub(r'"[\[({][^"]*$', "x", text)
+    sample = [line for line in text.split("\n")[:60] if line.strip()]
     lower = sample[len(sample) // 2 :]
     in_spaces = [line for line in lower if not re.search(r'[;|]|, |[^\d"],|,[^\d]|,\d*[.,]', line)]
     n_spaced = sum(" " in line and sum(map(is_number, line.split()[:9])) > 1 for line in in_spaces)
@@ -119,8 +126,7 @@ def _read_csv(file: Path, separator: str, types: list[str], settings: str, nulls
 
 def _read_regular(local: LocalFile, options: ReadOptions, notes: list[Note]) -> Parsed | None:
     """Read a long file without making a string of each number. None if it is not as regular as its head."""
-    start = read_start(local.path, limits.MAX_LINE_BYTES)
-    head = start[: max(start.rfind(b"\n", 0, HEAD_BYTES), len(b"\n".join(start.split(b"\n", 6)[:6]))) + 1]
+    head = _head(read_start(local.path, limits.MAX_LINE_BYTES))
     found: list[Note] = []
     try:
         if options.encoding and head.decode(options.encoding) != head.decode():
@@ -142,12 +148,23 @@ def _read_regular(local: LocalFile, options: ReadOptions, notes: list[Note]) -> 
         for key, dtype in sample.frame.dtypes.items()
     ]
     comma = sample.decimal == ","
+    new_line = r"\r\n" if head.endswith(b"\r\n") else r"\n"  # DuckDB would go by one inside quotes
     nulls = sorted({"", *options.missing, *MISSING_IN_NUMBERS.intersection(grid[skip:].ravel())})
-    settings = f"skip = {skip}, decimal_separator = '{',' if comma else '.'}'"
+    settings = f"skip = {skip}, new_line = '{new_line}'"
     if text := [f"'c{at}'" for at, kind in enumerate(kinds) if kind == "O"]:
         settings += f", force_not_null = [{', '.join(text)}]"
-    types = ["DOUBLE" if kind == "f" else "VARCHAR" for kind in kinds]
-    select = ", ".join(_whole(f"c{at}") if kind == "i" else f"c{at}" for at, kind in enumerate(kinds))
+    settings += f", decimal_separator = '{',' if comma else '.'}'"
+    # DuckDB reads 1_5 as fifteen, so where there may be such a cell, the numbers pass through text.
+    is_plain = not _has_underscores(local.path, skip)
+    types = ["DOUBLE" if kind == "f" and is_plain else "VARCHAR" for kind in kinds]
+    select = ", ".join(
+        _whole(f"c{at}")
+        if kind == "i"
+        else _fraction(f"c{at}", comma)
+        if kind == "f" and not is_plain
+        else f"c{at}"
+        for at, kind in enumerate(kinds)
+    )
     try:
         with sql.connect() as connection:
             query = f"SELECT {select} FROM {_read_csv(local.path, separator, types, settings, nulls)}"
@@ -159,6 +176,8 @@ def _read_regular(local: LocalFile, options: ReadOptions, notes: list[Note]) -> 
     if any(SUMMARY.fullmatch(cells[-1].strip()) and cells[-1] not in cells[:-1] for cells in texts):
         return None
     parsed = parse_columns(typed, replace(options, decimal=sample.decimal), found)
+    if not _same_cells(parsed.frame.iloc[: len(sample.frame)], sample.frame):
+        return None  # DuckDB counted the lines above the table in another way
     first_missing = parsed.frame[parsed.frame.iloc[:, 0].isna()]
     if first_missing.isna().all(axis=1).any():
         return None  # a row of bare separators
@@ -166,6 +185,37 @@ def _read_regular(local: LocalFile, options: ReadOptions, notes: list[Note]) -> 
         found.append(DECIMAL_COMMA)
     notes += found
     return parsed
+
+
+def _head(start: bytes) -> bytes:
+    """Whole rows. A line break inside quotes ends none."""
+    end, n_rows, n_quotes, at = len(start), 0, 0, 0
+    for line in start.split(b"\n")[:-1]:
+        at, n_quotes = at + len(line) + 1, n_quotes + line.count(b'"')
+        if at > HEAD_BYTES and n_rows >= _HEAD_ROWS:
+            break
+        if n_quotes % 2 == 0:
+            end, n_rows = at, n_rows + 1
+    return start[:end]
+
+
+def _has_underscores(file: Path, n_headings: int) -> bool:
+    with file.open("rb") as stream:
+        for _ in range(n_headings):
+            stream.readline()
+        return any(b"_" in chunk for chunk in iter(lambda: stream.read(2**20), b""))
+
+
+def _same_cells(read: pd.DataFrame, sample: pd.DataFrame) -> bool:
+    columns = [key for key in sample if sample[key].dtype.kind in "if" and read[key].dtype.kind in "if"][:3]
+    one, other = (frame[columns].to_numpy(np.float64, na_value=np.nan) for frame in (read, sample))
+    return np.array_equal(one, other, equal_nan=True)
+
+
+def _fraction(column: str, comma: bool) -> str:
+    odd = f"contains({column}, '_')" + f" OR contains({column}, '.')" * comma
+    number = f"replace({column}, ',', '.')" if comma else column
+    return f"CASE WHEN {odd} THEN error('irregular') ELSE CAST({number} AS DOUBLE) END"
 
 
 def _whole(column: str) -> str:

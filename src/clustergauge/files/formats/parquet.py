@@ -1,64 +1,101 @@
 """Parquet files and folders, whole or a part at a time."""
 
+import functools
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 import pandas as pd
 
 from ..._base.errors import InputError
+from ..._base.notes import Note
 from ..._base.words import list_names
-from ...data.columns import find_column
+from ...data.columns import STORED_KINDS, find_column
 from .. import limits
-from . import sql
+from ..missing import blank_table
+from . import parquet_parts, sql
+from .parquet_types import is_numeric, stored_kinds
 
 PART_ROWS = 131_072
+_LONG_WHOLE = re.compile(r"U?HUGEINT|DECIMAL\(\d+,0\)")  # DuckDB would give these as floats
 
 
 class ParquetFolder:
-    """One Parquet file, or those in a folder in sorted order, as a single table.
+    """One Parquet file, or those in a folder, as a single table whose columns are read on request.
 
     `parts` lists (first row, number of rows), counting rows from 0. No connection is kept,
     so an instance can be pickled and shared between threads.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], missing: Sequence[str] = ()) -> None:
         root = Path(path).absolute()
-        self.files = tuple(_parquet_files(root)) if root.is_dir() else (root,)
+        self.files = parquet_parts.parts_in(root) if root.is_dir() else [root]
         if not self.files:
             raise InputError(f"The folder {path} holds no .parquet files. Name a file, or a folder of those.")
-        # pandas and Spark keep a partition's column only in folder names, such as cluster=3.
-        self._partitioned = root.is_dir() and "=" in str(self.files[0].relative_to(root).parent)
-        self.n_rows = 0
+        self.missing, self.decisions, self.n_rows = missing, list[Note](), 0
         self.parts: list[tuple[int, int]] = []
         self._places: list[tuple[Path, int]] = []
-        first: dict[str, str] = {}
         with sql.connect() as connection:
+            self._types = self._shared_types(connection)
             for file in self.files:
-                schema = {
-                    row[0]: row[1]
-                    for row in _run(connection, f"DESCRIBE FROM {self.scan([file])}", file).values
-                }
-                first = first or schema
-                if differing := [name for name in first | schema if first.get(name) != schema.get(name)]:
-                    raise InputError(
-                        f"{file.name} and {self.files[0].name} differ in {list_names(differing)}. "
-                        "Save every file in the folder with the same columns and types."
-                    )
                 query = (
                     "SELECT any_value(row_group_num_rows) FROM "
                     f"parquet_metadata({sql.file_literal(file)}) GROUP BY row_group_id ORDER BY row_group_id"
                 )
                 self._add_parts(file, _run(connection, query, file).iloc[:, 0].tolist())
-        self.column_names = list(first)
+            query = f"SELECT key, value FROM parquet_kv_metadata({sql.file_literal(self.files[0])})"
+            metadata = {bytes(key): bytes(value) for key, value in _run(connection, query, root).values}
+        named = parquet_parts.partition_columns(root, self.files) if root.is_dir() else {}
+        self._partitions = {
+            key: dict(zip(self.files, values, strict=True))
+            for key, values in named.items()
+            if key not in self._types  # Polars keeps them in the files too
+        }
+        self._kinds = stored_kinds(metadata, self._types, self.decisions) | dict.fromkeys(named, "text")
+        self.order_doubt = parquet_parts.order_doubt(self.files, bool(named))
+        self.columns = pd.Index([*self._types, *self._partitions])
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n_rows, len(self.columns)
+
+    @functools.cached_property
+    def dtypes(self) -> pd.Series:
+        return self.read(0).dtypes
+
+    def __getitem__(self, column: str) -> pd.Series:
+        return self.read_all([column]).iloc[:, 0]
 
     def scan(self, files: Iterable[Path] = (), settings: str = "") -> str:
-        """SQL for the rows of `files`, or of them all, in order."""
+        """SQL for the columns that `files`, or all of them, store. It gives the rows in order."""
         paths = ", ".join(map(sql.file_literal, files or self.files))
-        partitions = "true, hive_types_autocast = false" if self._partitioned else "false"
-        return f"read_parquet([{paths}], hive_partitioning = {partitions}{settings})"
+        return f"read_parquet([{paths}], hive_partitioning = false, union_by_name = true{settings})"
+
+    def _shared_types(self, connection: duckdb.DuckDBPyConnection) -> dict[str, str]:
+        """Numbers may differ in type, since a gap turns one part's integers into floats."""
+
+        def types_in(files: list[Path]) -> dict[str, str]:
+            rows = _run(connection, f"DESCRIBE FROM {self.scan(files)}", files[0]).values
+            return {row[0]: row[1] for row in rows}
+
+        def agree(one: str, other: str) -> bool:
+            is_blank = bool(one and other) and '"NULL"' in (one, other)
+            return one == other or is_blank or (is_numeric(one) and is_numeric(other))
+
+        first, all_equal = types_in(self.files[:1]), True
+        for file in self.files[1:]:
+            own = types_in([file])
+            if differing := [key for key in first | own if not agree(first.get(key, ""), own.get(key, ""))]:
+                raise InputError(
+                    f"{file.name} and {self.files[0].name} differ in {list_names(differing)}. "
+                    "Save every file in the folder with the same columns and types."
+                )
+            all_equal &= own == first
+        return first if all_equal else types_in(self.files)
 
     def _add_parts(self, file: Path, row_groups: list[int]) -> None:
         """Join small row groups and cut large ones, so that few are decoded twice."""
@@ -77,36 +114,59 @@ class ParquetFolder:
 
     def read(self, part_index: int, columns: list[str] | None = None) -> pd.DataFrame:
         """Read one part. Its index counts the whole table's rows from 1."""
-        (file, offset), (first_row, n_rows) = self._places[part_index], self.parts[part_index]
-        if "file_row_number" in self.column_names:
+        (file, offset), (_, n_rows) = self._places[part_index], self.parts[part_index]
+        if "file_row_number" in self._types:
             rows = f"{self.scan([file])} LIMIT {n_rows} OFFSET {offset}"
         else:
             within = f"file_row_number >= {offset} AND file_row_number < {offset + n_rows}"
             rows = f"{self.scan([file], ', file_row_number = true')} WHERE {within}"
-        return self._select(columns, rows, first_row, file)
+        return self._select(columns, rows, [part_index], file)
 
     def read_all(self, columns: list[str] | None = None) -> pd.DataFrame:
-        limits.check_fits(self.n_rows * len(columns or self.column_names) * 8)
-        return self._select(columns, self.scan(), 0, Path(os.path.commonpath(self.files)))
+        limits.check_fits(self.n_rows * len(columns or self.columns) * 8)
+        return self._select(
+            columns, self.scan(), range(len(self.parts)), Path(os.path.commonpath(self.files))
+        )
 
-    def _select(self, columns: list[str] | None, rows: str, first_row: int, where: Path) -> pd.DataFrame:
-        known = pd.DataFrame(columns=self.column_names)
-        names = self.column_names if columns is None else [find_column(known, name) for name in columns]
-        with sql.connect() as connection:
-            frame = _run(connection, f"SELECT {', '.join(map(sql.identifier, names))} FROM {rows}", where)
+    def _select(
+        self, columns: list[str] | None, rows: str, parts: Sequence[int], where: Path
+    ) -> pd.DataFrame:
+        names = list(self.columns) if columns is None else [find_column(self, name) for name in columns]
+        stored, sizes = [name for name in names if name in self._types], [self.parts[at][1] for at in parts]
+        frame = self._stored(stored, rows, where) if stored else pd.DataFrame(index=range(sum(sizes)))
+        for name in (name for name in names if name in self._partitions):
+            values = pd.array([self._partitions[name][self._places[at][0]] for at in parts])
+            frame[name] = values.take(np.repeat(np.arange(len(sizes)), sizes))
+        first_row = self.parts[parts[0]][0] if parts else 0
         frame.index = pd.RangeIndex(first_row + 1, first_row + len(frame) + 1)
+        frame = blank_table(frame if list(frame.columns) == names else frame[names].copy(), self.missing)
+        frame.attrs[STORED_KINDS] = self._kinds
         return frame
 
+    def _stored(self, names: list[str], rows: str, where: Path) -> pd.DataFrame:
+        """Every part gives a column the same type, and whole numbers keep all their digits."""
+        long = [name for name in names if _LONG_WHOLE.fullmatch(self._types[name])]
 
-def _parquet_files(root: Path) -> list[Path]:
-    """Names that start with a dot or an underscore are metadata or unfinished writes."""
-    return sorted(
-        file
-        for file in root.rglob("*")
-        if file.suffix.lower() in (".parquet", ".pq")
-        and file.is_file()
-        and not any(part.startswith((".", "_")) for part in file.relative_to(root).parts)
-    )
+        def query(long_as: str) -> str:
+            def cast(name: str) -> str:
+                kind, column = long_as if name in long else self._types[name], sql.identifier(name)
+                is_plain = name in long or (is_numeric(kind) and kind != '"NULL"')
+                return f"CAST({column} AS {kind}) AS {column}" if is_plain else column
+
+            return f"SELECT {', '.join(map(cast, names))} FROM {rows}"
+
+        with sql.connect() as connection:
+            try:
+                return _run(connection, query("BIGINT"), where)
+            except InputError as error:
+                if not isinstance(error.__cause__, duckdb.ConversionException):
+                    raise
+            frame = _run(connection, query("VARCHAR"), where)
+        for name in long:
+            frame[name] = pd.Series(
+                [int(cell) if pd.notna(cell) else None for cell in frame[name]], dtype=object
+            )
+        return frame
 
 
 def _run(connection: duckdb.DuckDBPyConnection, query: str, where: Path) -> Any:

@@ -69,7 +69,8 @@ def _columns(content: Any, notes: list[Note]) -> dict[Any, list[Any]]:
         return _columns(content[key], notes)
     if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
         return content
-    if all(isinstance(part, dict) for part in parts) and not any(map(_is_nested, parts[0].values())):
+    are_rows = len(parts) > 1 and all(map(str.isdecimal, content))
+    if all(isinstance(part, dict) for part in parts) and (are_rows or _holds_cells(parts[0])):
         rows = dict.fromkeys(row for part in parts for row in part)
         by_column = (
             len(rows) > len(parts) if all(map(str.isdecimal, content)) else all(map(str.isdecimal, rows))
@@ -84,6 +85,12 @@ def _columns(content: Any, notes: list[Note]) -> dict[Any, list[Any]]:
 
 def _is_nested(value: Any) -> bool:
     return isinstance(value, dict | list)
+
+
+def _holds_cells(part: dict[str, Any]) -> bool:
+    """Under numbers, lists are the vectors of rows. Under names, they are the columns of an inner table."""
+    nested = dict if all(map(str.isdecimal, part)) else dict | list
+    return not any(isinstance(value, nested) for value in part.values())
 
 
 def _flatten(record: Any, prefix: str = "") -> dict[Any, Any]:

@@ -14,6 +14,9 @@ from .. import limits
 from ..local import reading_bytes
 from ..sniff.cells import Cells, as_cell
 
+# A cell that has only a style closes at once, and Calamine passes over it.
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>(?!\s*</)')
+
 
 def read_sheet(file: Path, sheet: str | None, notes: list[Note]) -> Cells:
     """Return the cells of `sheet`, or of the visible sheet with the most numbers."""
@@ -60,7 +63,7 @@ def _check_size(file: Path) -> None:
         limits.check_fits(unpacked)
         for name in archive.namelist():
             if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                places = re.findall(rb'c r="([A-Z]{1,3})(\d{1,9})"', archive.read(name))
+                places = _FILLED_CELL.findall(archive.read(name))
                 letters = max({column for column, _ in places}, key=lambda c: (len(c), c), default=b"A")
                 n_columns = sum((letter - 64) * 26**power for power, letter in enumerate(letters[::-1]))
                 limits.check_cells(max((int(row) for _, row in places), default=0), n_columns)

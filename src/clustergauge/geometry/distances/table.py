@@ -50,6 +50,11 @@ class Kind:
         return self.link == HALF
 
     @property
+    def counts_every_flag(self) -> bool:
+        """Whether a flag that never changes still bears on it."""
+        return self.takes_flags or self.counts_matches
+
+    @property
     def on_earth(self) -> bool:
         return self.shape == "sphere"
 

@@ -9,6 +9,7 @@ from ..._base.notes import Finding
 from ..._base.types import Array
 from ...data.column_kinds import name_words
 from ...data.labels import Labels
+from ...geometry.filling import filled_in
 from ...geometry.space import Space
 from ...metrics.score import Score
 from ...metrics.silhouette.exact import exact_widths
@@ -28,6 +29,7 @@ _MANY_COPIES = 0.1  # of the rows; rounding alone repeats fewer
 # A column's share of the variance. One of two has half by right, so there it takes more.
 _DOMINANT_COLUMN, _DOMINANT_OF_TWO = 0.8, 0.95
 _SKEWED = 2  # an exponential tail's skew; a longer tail breaks into false clusters
+_FEW_VALUES = 5  # a rare flag or a short scale is skewed too, but has no tail for a logarithm to shorten
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,7 @@ class DominantColumn(Finding):
 class SkewedColumns(Finding):
     code = "skewed_columns"
     columns: list[str]
+    has_zeros: bool
 
 
 @dataclass(frozen=True)
@@ -140,6 +143,7 @@ def about_data(study: Study) -> list[Finding]:
 
 def _about_data(study: Study) -> Iterator[Finding]:
     space = study.sample(_CHECKED_ROWS).space
+    space = filled_in(space) if space.n_columns <= _MANY_COLUMNS else space
     if space.matrix is not None or space.is_sparse:
         return
     raw = np.ascontiguousarray(space.data, np.float64) + 0.0  # the sum turns -0.0 into 0.0
@@ -172,6 +176,7 @@ def _about_columns(study: Study, raw: Array) -> Iterator[Finding]:
             study.column_name(int(variances.argmax())), share, space.scale != "none", bool(study.steps)
         )
     skew = ((rows / np.sqrt(np.where(variances > 0, variances, 1.0))) ** 3).mean(axis=0)
-    skewed = np.flatnonzero((skew > _SKEWED) & (raw.min(axis=0) > 0)).tolist()
-    if skewed and width <= _MANY_COLUMNS:
-        yield SkewedColumns([study.column_name(column) for column in skewed])
+    amounts = np.flatnonzero((skew > _SKEWED) & (raw.min(axis=0) >= 0) & (width <= _MANY_COLUMNS))
+    skewed = [column for column in amounts.tolist() if len(np.unique(raw[:, column])) > _FEW_VALUES]
+    if skewed:
+        yield SkewedColumns([study.column_name(column) for column in skewed], not raw[:, skewed].all())

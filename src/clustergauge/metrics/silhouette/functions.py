@@ -10,7 +10,7 @@ from ..._base.errors import OptionError, Undefined, borrowing, check_count
 from ..._base.types import Array, Metric, Noise
 from ...compute import blocks
 from ...compute.seeds import Seed, seed_from
-from ...data.adapters import labels_for
+from ...data.adapters import labels_for, refuse_swapped
 from ...data.labels import Partition
 from ...geometry.space import Space
 from ..inputs import prepare, require_comparable, space_for_scores
@@ -162,6 +162,7 @@ def _subsample(
             random_state = np.random.RandomState(int(random_state))
     if not (random_state is None or hasattr(random_state, "permutation")):
         raise OptionError(f"random_state must be an integer or a RandomState, not {random_state!r}.")
+    refuse_swapped(X, labels)
     whole = space_for_scores(X, metric, kwds)
     encoded = labels_for(whole.source, labels)
     require_comparable(encoded.partition(noise))

@@ -1,0 +1,34 @@
+"""The rows that one of our estimators is fitted to."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import validate_data
+
+from .._base.errors import borrowing
+from .._base.types import Matrix
+from ..data.adapters import as_source
+from ..data.arrays import is_dask, is_masked, is_sparse
+from ..geometry.space import whole_array
+
+
+def validated(estimator: Any, X: Any) -> Matrix:
+    """Also records the columns on the estimator, as scikit-learn's conventions ask.
+
+    Its own conversion would drop a mask and measure dates, so it gets only plain arrays.
+    """
+    has_masks = is_masked(X) or (isinstance(X, list | tuple) and any(map(is_masked, X)))
+    is_table = hasattr(X, "columns") and not hasattr(X, "__dask_graph__")
+    is_column = getattr(X, "ndim", 1) == 1 and hasattr(X, "shape") and not (is_sparse(X) or is_dask(X))
+    rows = whole_array(as_source(X)) if has_masks or is_table or (is_column and _holds_more(X)) else X
+    with borrowing():
+        rows = validate_data(estimator, rows, accept_sparse="csr", ensure_all_finite=False)
+        if is_table and X.shape[1] == rows.shape[1]:
+            validate_data(estimator, X, skip_check_array=True)
+    return rows
+
+
+def _holds_more(column: Any) -> bool:
+    """Whether each entry is a vector or a record."""
+    first = next(iter(column), 0)
+    return isinstance(first, np.void) or not np.isscalar(first)

@@ -1,0 +1,105 @@
+"""Numbers such as -999 that stand for no value: applying those that the user names, and noticing others."""
+
+import contextlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._base.alerts import alert
+from .._base.notes import Note
+from .._base.types import Array, Matrix
+from .._base.words import counted, list_names
+from .arrays import as_dense, is_sparse, stored_values
+from .sources import Block, Source
+
+_NINES = (99, 999, 9999, 99_999, 999_999, 9_999_999, 99.9, 999.9, 9999.9, 999.99, 9999.99, 999.25)
+_ENDS_OF_TYPES = (32767, 32768, 65535, 2**31, 2**32, 2**63, 3.4e38, 3.402823e38, 3.4028235e38)
+_FILLS = (
+    1e20,
+    1e30,
+    1e35,
+    1e36,
+    9.96921e36,
+    1e37,
+    1e38,
+    np.inf,
+)  # netCDF's and others; the last is past 1e38
+# Compared as float32, in which many are stored
+_USUAL = np.append(np.outer([-1, 1], [*_NINES, *_ENDS_OF_TYPES, *_FILLS]), -9).astype(np.float32)
+_SHORT, _FEWEST_SHORT = 100, 3  # a mark of one or two digits is often a real value, so it must repeat
+_MOST_EXAMINED = 64  # columns
+
+
+def numbers_among(words: Sequence[str]) -> list[float]:
+    marks = []
+    for word in words:
+        with contextlib.suppress(ValueError):
+            marks.append(float(word.replace("−", "-")))
+    return marks
+
+
+def are_marked(values: Array, marks: Sequence[float]) -> Array:
+    """Each mark is rounded as the values were, since -999.9 is another number in float32."""
+    with np.errstate(over="ignore"):
+        return np.isin(values, np.array(marks, values.dtype if values.dtype.kind == "f" else np.float64))
+
+
+def without_marks(rows: Matrix, marks: Sequence[float]) -> Matrix:
+    """With NaN for each mark. The rows are copied only if they hold one."""
+    found = are_marked(stored_values(rows), marks)
+    if not found.any():
+        return rows
+    blanked = rows.astype(rows.dtype if rows.dtype.kind == "f" else np.float64)
+    stored_values(blanked)[found] = np.nan
+    return blanked
+
+
+def warn_of_marks(source: Source, names: Sequence[str] | None) -> None:
+    """About a usual mark that lies far outside the other values of its column."""
+    suspects = np.unique(np.concatenate(list(source.map(_suspects, doing="Checking the data"))), axis=0)
+    suspects = suspects[np.argsort(np.abs(suspects[:, 1]) < _SHORT, kind="stable")[:_MOST_EXAMINED]]
+    if not len(suspects):
+        return
+    columns, marks = suspects[:, 0].astype(np.int64), suspects[:, 1]
+    lows, highs, counts = np.array(list(source.map(_others, columns, marks))).transpose(1, 0, 2)
+    low, high, count = lows.min(axis=0), highs.max(axis=0), counts.sum(axis=0)
+    is_far = np.maximum(low - marks, marks - high) > high - low
+    is_short = np.abs(marks) < _SHORT
+    is_lone_negative = (marks < 0) & ~is_short & (low >= 0)
+    likely = (low < high) & (is_far | is_lone_negative) & (count >= np.where(is_short, _FEWEST_SHORT, 1))
+    for mark in np.unique(marks[likely]).tolist():
+        own = likely & (marks == mark)
+        where = list_names(str(column) if names is None else names[column] for column in columns[own])
+        spelt = repr(mark).removesuffix(".0")
+        message = (
+            f"{spelt} stands in {counted(int(count[own].sum()), 'cell')} of column {where}, far from the "
+            "other values, and is measured as a number. If it marks a missing value, replace it with NaN in "
+            f"a table, or mask it in an array (for a file, add --missing={spelt})."
+        )
+        alert(Note("looks_like_missing", message))
+
+
+def _are_usual(values: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return np.isin(values.astype(np.float32), _USUAL)
+
+
+def _suspects(block: Block) -> Array:
+    """Pairs of a column and a usual mark that may be its least or its greatest value."""
+    if is_sparse(block.raw):
+        columns, values = block.raw.indices, block.raw.data
+    else:
+        values = np.concatenate([block.raw.min(axis=0), block.raw.max(axis=0)])
+        columns = np.tile(np.arange(block.raw.shape[1]), 2)
+    usual = _are_usual(values)
+    # Through text, so that float32's -999.9 is not -999.9000244
+    return np.column_stack([columns[usual], values[usual].astype(str).astype(np.float64)])
+
+
+def _others(block: Block, columns: Array, marks: Array) -> tuple[Array, Array, Array]:
+    """The range of each column without any usual mark, and the count of its own."""
+    cells = as_dense(block.raw[:, columns])
+    usual = _are_usual(cells)
+    with np.errstate(over="ignore"):
+        counts = (cells.astype(np.float32) == marks.astype(np.float32)).sum(axis=0)
+    return np.where(usual, np.inf, cells).min(axis=0), np.where(usual, -np.inf, cells).max(axis=0), counts

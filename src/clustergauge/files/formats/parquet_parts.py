@@ -1,0 +1,82 @@
+"""The files of a Parquet folder: which they are, their order, and the columns that their folders name."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from ..._base.errors import InputError
+from ..local import read_start
+
+SUFFIXES = (".parquet", ".pq", ".parq")
+_NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")  # as Arrow, Spark and DuckDB write a gap
+
+
+def parts_in(root: Path) -> list[Path]:
+    """With part.2 before part.10. Links are followed, and a file that has several names is read once."""
+    if (root / "_delta_log").is_dir():
+        raise InputError(
+            f"{root.name} is a Delta table, whose folder also holds deleted and replaced rows. Read it with "
+            "a Delta reader, and save the result as Parquet."
+        )
+    by_content: dict[str, Path] = {}
+    # A file's own name comes before that of a link to it, such as latest, which names no partition.
+    for file in sorted(_walk(root, frozenset()), key=lambda file: (_is_linked(file, root), _natural(file))):
+        by_content.setdefault(os.path.realpath(file), file)
+    return sorted(by_content.values(), key=_natural)
+
+
+def _walk(folder: Path, above: frozenset[str]) -> list[Path]:
+    """Names that start with a dot or an underscore are metadata or unfinished writes."""
+    real, found = os.path.realpath(folder), list[Path]()
+    for entry in () if real in above else folder.iterdir():
+        if entry.name.startswith(".") or (entry.name.startswith("_") and "=" not in entry.name):
+            continue
+        if entry.is_dir():
+            found += _walk(entry, above | {real})
+        elif not entry.exists():
+            raise InputError(f"{entry} is a link to nothing, so rows may be missing. Mend or delete it.")
+        elif entry.is_file() and (entry.suffix.lower() in SUFFIXES or read_start(entry, 4) == b"PAR1"):
+            found.append(entry)  # Hive and Athena give their files no suffix
+    return found
+
+
+def _is_linked(file: Path, root: Path) -> bool:
+    return Path(os.path.realpath(file)) != Path(os.path.realpath(root)) / file.relative_to(root)
+
+
+def _natural(file: Path) -> list[list[Any]]:
+    return [
+        [(int(word), word) if at % 2 else word for at, word in enumerate(re.split(r"([0-9]+)", name))]
+        for name in file.parts
+    ]
+
+
+def partition_columns(root: Path, files: list[Path]) -> dict[str, list[Any]]:
+    """Each file's value of the columns that only folders below the root name, as cluster=3 does."""
+    folders = ([name.partition("=") for name in file.relative_to(root).parts[:-1]] for file in files)
+    pairs = [{unquote(key): unquote(value) for key, sign, value in names if sign} for names in folders]
+    columns = {}
+    for key in dict.fromkeys(key for each in pairs for key in each):
+        if outside := [file for file, each in zip(files, pairs, strict=True) if key not in each]:
+            raise InputError(
+                f"{outside[0].relative_to(root)} lies outside the folders that name {key!r}. Move it into "
+                "one, or out of the data set."
+            )
+        values = [None if each[key] in _NO_VALUE else each[key] for each in pairs]
+        are_whole = all(value is None or re.fullmatch(r"0|-?[1-9][0-9]*", value) for value in values)
+        columns[key] = [value and int(value) for value in values] if are_whole else values
+    return columns
+
+
+def order_doubt(files: list[Path], is_partitioned: bool) -> str | None:
+    if is_partitioned and len(files) > 1:
+        return (
+            "its rows are grouped by partition folder, which is seldom the order of the table that was saved"
+        )
+    if list(map(str, files)) != sorted(map(str, files)):
+        return (
+            "its files were read in the order of their numbers, as Dask does, while pandas puts 10 before 2"
+        )
+    return None

@@ -1,0 +1,61 @@
+"""--missing, on values that have their types already: there -999 is also -999.0."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import InputError
+from ..data.arrays import as_matrix, is_sparse
+from ..data.missing_marks import are_marked, numbers_among, without_marks
+from ..data.sources import ArraySource
+from . import limits
+
+
+def blank_table(frame: Any, words: Sequence[str]) -> Any:
+    """In place."""
+    if not words:
+        return frame
+    from ..data.cells import kind_of_cells
+    from ..data.vector_cells import to_vectors
+
+    marks = numbers_among(words)
+    for key, column in frame.items():
+        kind = column.dtype.kind
+        if kind_of_cells(column) == "vectors":
+            with contextlib.suppress(InputError):  # reported if the column is used
+                if are_marked(vectors := to_vectors(column), marks).any():
+                    frame[key] = list(without_marks(vectors, marks))
+            continue
+        if kind == "f":
+            found = are_marked(column.to_numpy(str(column.dtype).lower(), na_value=np.nan), marks)
+        else:
+            found = column.isin(marks if kind in "iu" else words).to_numpy() & (kind != "b")
+            if kind in "OU" and marks:
+                found |= are_marked(_as_numbers(column), marks)
+        if found.any():
+            frame[key] = (column.convert_dtypes() if kind in "iu" else column).mask(found)
+    return frame
+
+
+def _as_numbers(column: Any) -> Any:
+    import pandas as pd
+
+    return pd.to_numeric(column.astype(str), errors="coerce").to_numpy(np.float64, na_value=np.nan)
+
+
+def blank_matrix(matrix: Any, words: Sequence[str]) -> ArraySource:
+    marks = numbers_among(words)
+    if not is_sparse(matrix):
+        limits.check_fits(8 * matrix.size)
+    elif 0 in marks:
+        raise InputError("--missing 0 would skip nearly every row of a sparse matrix. Leave it out.")
+    return ArraySource(without_marks(as_matrix(matrix), marks), has_gaps=True)
+
+
+def blank_vector(labels: Any, words: Sequence[str]) -> Any:
+    if not words:
+        return labels
+    found = are_marked(labels, numbers_among(words)) if labels.dtype.kind in "fiu" else np.isin(labels, words)
+    return np.ma.masked_array(labels, found) if found.any() else labels
