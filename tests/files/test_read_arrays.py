@@ -25,7 +25,7 @@ def test_npy_is_mapped_without_pandas():
     np.save("x.npy", X[:, 0])
     data = read_table("x.npy").data
     assert isinstance(data, np.memmap) and not data.flags.writeable and data.shape == (3, 1)
-    assert isinstance(read_labels("x.npy", 3).values, np.memmap)
+    assert isinstance(read_labels("x.npy", read_table("x.npy")).values, np.memmap)
     code = (
         "import sys; from clustergauge.files.read import *; read_labels('x.npy', read_table('x.npy'))\n"
         "assert not {'pandas', 'duckdb'} & set(sys.modules)"
@@ -39,7 +39,7 @@ def test_npz_and_sparse_and_structured():
         read_table("x.npz")
     table = read_table("x.npz", ReadOptions(array="b"))
     np.testing.assert_array_equal(table.data, -X)
-    assert list(read_labels("labels", table).values) == list(read_labels("x.npz", 3).values) == [0, 1, 1]
+    assert list(read_labels("labels", table).values) == list(read_labels("x.npz", table).values) == [0, 1, 1]
     sparse.save_npz("s.npz", sparse.csr_array(X))
     np.testing.assert_array_equal(read_table("s.npz").data.toarray(), X)
     np.save("r.npy", np.array([(1.5, b"a")], dtype=[("x", ">f8"), ("t", "S1")]))
@@ -67,7 +67,7 @@ def test_parquet_folder(tmp_path, monkeypatch, name):
     pl.DataFrame({name: range(10, 13), "t": "b"}).write_parquet(root / "2.parquet")
     pl.DataFrame({name: range(10), "t": "a"}).write_parquet(root / "1.parquet")
     folder = pickle.loads(pickle.dumps(parquet.ParquetFolder(root)))
-    assert (folder.n_rows, folder.column_names) == (13, [name, "t"])
+    assert (folder.n_rows, list(folder.columns)) == (13, [name, "t"])
     assert folder.parts == [(0, 4), (4, 4), (8, 2), (10, 3)]
     assert folder.read(2, [name]).to_dict() == {name: {9: 8, 10: 9}}
     assert folder.read(3).loc[11].tolist() == [10, "b"]

@@ -218,4 +218,4 @@ def test_parquet_folders_keep_their_partition_column(tmp_path):
     duckdb.sql("SELECT range / 2 AS x, range // 3 AS site FROM range(6)").write_parquet(
         str(tmp_path / "sites"), partition_by=["site"]
     )
-    assert list(read_table(str(tmp_path / "sites")).data["site"]) == list("000111")
+    assert list(read_table(str(tmp_path / "sites")).data["site"]) == [0, 0, 0, 1, 1, 1]

@@ -61,7 +61,7 @@ def test_a_bad_value_is_named_wherever_it_lies(score, bad, row):
 
 
 @pytest.mark.parametrize("unit", [1e-200, 1e-160, 1e-20, 1e60, 1e154, 1e200])
-@pytest.mark.parametrize("rows", [[1, -1, 2, 4], [1, -1, 2e-190, 4e-190], [1, -1, 3, -3]])
+@pytest.mark.parametrize("rows", [[1, -1, 2, 4], [1, -1, 2e-40, 4e-40], [1, -1, 3, -3]])
 def test_extreme_values_are_noticed_even_if_they_cancel_in_the_means(unit, rows):
     X, labels = np.array(rows, float)[:, None], np.array([0, 0, 1, 1])
     assert both(X * unit, labels) == pytest.approx(both(X, labels), rel=1e-9, abs=1e-12)

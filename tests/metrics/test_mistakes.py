@@ -39,7 +39,7 @@ def test_a_value_that_is_not_finite_is_located(name, value, word, given_as):
         (-naive.distances(X), LABELS, {"metric": "precomputed"}, "Negative"),
         (X[:, [0, 0]], LABELS, {"metric": "mahalanobis"}, "undefined"),
         (0 * X, LABELS, {"metric": "braycurtis"}, "undefined between rows"),
-        (sparse.csr_array(X), LABELS, {"metric": "chebyshev"}, "needs dense rows"),
+        (sparse.eye_array(60, 2**20), LABELS, {"metric": "chebyshev"}, "needs dense rows"),
         (X, np.minimum(LABELS, 1) - 1, {"noise": "exclude"}, "1 once noise is left out"),
     ],
 )

@@ -92,7 +92,7 @@ def test_haversine_from_a_town_to_the_whole_globe(reach):
     agrees(X / np.abs(X).max() * [reach, 2 * reach], labels, "haversine")
 
 
-@pytest.mark.filterwarnings("ignore:Data was converted")
+@pytest.mark.filterwarnings("ignore:Data was converted", "ignore:.*every value but 0")
 @pytest.mark.parametrize(
     "metric", sorted(set(METRICS) - {"precomputed", "haversine", "wminkowski", "matching"})
 )

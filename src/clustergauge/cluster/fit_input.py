@@ -8,7 +8,7 @@ from sklearn.utils.validation import validate_data
 from .._base.errors import borrowing
 from .._base.types import Matrix
 from ..data.adapters import as_source
-from ..data.arrays import is_dask, is_masked, is_sparse
+from ..data.arrays import is_masked, is_sparse
 from ..geometry.space import whole_array
 
 
@@ -17,9 +17,10 @@ def validated(estimator: Any, X: Any) -> Matrix:
 
     Its own conversion would drop a mask and measure dates, so it gets only plain arrays.
     """
+    X = X.compute() if hasattr(X, "__dask_graph__") else X
     has_masks = is_masked(X) or (isinstance(X, list | tuple) and any(map(is_masked, X)))
-    is_table = hasattr(X, "columns") and not hasattr(X, "__dask_graph__")
-    is_column = getattr(X, "ndim", 1) == 1 and hasattr(X, "shape") and not (is_sparse(X) or is_dask(X))
+    is_table = hasattr(X, "columns")
+    is_column = hasattr(X, "to_pylist") or (len(getattr(X, "shape", ())) == 1 and not is_sparse(X))
     rows = whole_array(as_source(X)) if has_masks or is_table or (is_column and _holds_more(X)) else X
     with borrowing():
         rows = validate_data(estimator, rows, accept_sparse="csr", ensure_all_finite=False)

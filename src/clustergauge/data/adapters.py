@@ -133,7 +133,7 @@ def labels_for(source: Source, labels: Any, what: str = "labels", *, allow_missi
     if is_dask(labels) and source.is_distributed:
         from .dask_source import encode_on_workers
 
-        encoded = encode_on_workers(labels, what)
+        encoded = encode_on_workers(labels, what, allow_missing=allow_missing)
     else:
         encoded = encode(labels, what, allow_missing=allow_missing)
     check_length(what, len(encoded.codes), source.shape[0], n_columns=source.shape[1])

@@ -10,7 +10,7 @@ import numpy as np
 from .._base.notes import Note
 from .._base.types import Array
 from .._base.words import list_names
-from .column_kinds import is_key_name, name_words
+from .column_kinds import has_fractions, is_key_name, name_words
 
 _NUMBERED = re.compile(r"(.*?)\d+", re.DOTALL)
 _FEWEST_IN_A_VECTOR = 8  # a shorter one is a place, a colour or a box
@@ -92,10 +92,10 @@ def beside_embedding(found: Embeddings, keys: Sequence[Any]) -> Note:
 def doubts_about(columns: Mapping[Any, Array]) -> Iterator[Note]:
     keys, codes = [], []
     for name, values in columns.items():
-        if values.ndim > 1 or (values[:100] % 1 > 0).any():
+        if values.ndim > 1 or has_fractions(values[:100]) or np.isinf(values).any():
             continue
         distinct = np.unique(present := values[~np.isnan(values)])
-        if (distinct % 1).any():
+        if has_fractions(distinct):
             continue
         if (len(distinct) == len(present) >= _FEWEST_KEYS and _could_be_keys(name, distinct)) or (
             is_key_name(name) and len(distinct) and distinct[-1] >= _LEAST_KEY

@@ -84,7 +84,7 @@ def kind_of_numbers(name: Any, values: NDArray[Any]) -> str:
     if not (low.is_integer() and high.is_integer()):
         return "number"
     present = values[~np.isnan(values)]
-    if (present != np.rint(present)).any():
+    if has_fractions(present):
         return "number"
     if is_label_name(name):
         return "label"
@@ -101,6 +101,10 @@ def kind_of_numbers(name: Any, values: NDArray[Any]) -> str:
     if _LABELING_NAME.fullmatch(words) and len(np.unique(present)) <= len(present) / 2:
         return "label"
     return "number"
+
+
+def has_fractions(values: NDArray[Any]) -> bool:
+    return bool((values > np.floor(values)).any())
 
 
 def is_key_name(name: Any) -> bool:

@@ -18,7 +18,7 @@ from .._base.notes import Note
 from .._base.words import list_names
 from .cells import kind_of_cells, to_values
 from .column_doubts import beside_embedding, doubts_about, find_embeddings
-from .column_kinds import kind_of_numbers, written_by_out
+from .column_kinds import has_fractions, kind_of_numbers, written_by_out
 from .vector_cells import holds_lists
 
 # In a frame's attrs: the kind of each column that a file stores as numbers or digits but says is no amount
@@ -180,7 +180,7 @@ def _may_differ_elsewhere(kind: str, values: NDArray[Any]) -> bool:
     if kind not in _MEASURED:
         return True
     some = values[:1000][np.isfinite(values[:1000])]
-    return not (some % 1).any() and len(np.unique(some)) == len(some)
+    return not has_fractions(some) and len(np.unique(some)) == len(some)
 
 
 def _settle(

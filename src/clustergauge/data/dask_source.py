@@ -12,7 +12,7 @@ from .._base.errors import InputError
 from .._base.types import Array
 from ..compute import blocks
 from .arrays import check_shape, filled, is_dask, is_masked
-from .labels import Labels, encode
+from .labels import LEFT_OUT, Labels, encode, joined
 from .sources import Block, LocalSource, Source
 
 Result = TypeVar("Result")
@@ -161,20 +161,22 @@ def _starts(sizes: Sequence[int]) -> list[int]:
     return np.cumsum((0, *sizes[:-1])).tolist()
 
 
-def encode_on_workers(labels: Any, what: str) -> Labels:
+def encode_on_workers(labels: Any, what: str, *, allow_missing: bool = False) -> Labels:
     """Only each chunk's distinct labels come back; the codes stay on the workers."""
     labels = as_dask_vector(labels, what)
-    found = map_vectors(functools.partial(_distinct, what=what), labels)
-    merged = encode(np.concatenate([names for names, _ in found]), what)
+    found = map_vectors(functools.partial(_distinct, what=what, allow_missing=allow_missing), labels)
+    merged = encode(joined([names for names, _ in found]), what)
     counts = np.bincount(merged.codes, np.concatenate([counts for _, counts in found])).astype(np.int64)
     codes = labels.map_blocks(functools.partial(_codes, merged.names), meta=np.empty(0, np.int32))
     return Labels(merged.names, codes, counts)
 
 
-def _distinct(chunk: Array, start: int, what: str) -> tuple[Array, Array]:
-    found = encode(chunk, what, first_row=start)
+def _distinct(chunk: Array, start: int, what: str, allow_missing: bool) -> tuple[Array, Array]:
+    found = encode(chunk, what, allow_missing=allow_missing, first_row=start)
     return found.names, found.counts
 
 
 def _codes(names: Array, chunk: Array) -> Array:
-    return encode(np.concatenate([names, chunk])).codes[len(names) :]
+    own = encode(chunk, allow_missing=True)
+    places = encode(joined([names, own.names])).codes[len(names) :]
+    return np.append(places, np.int32(LEFT_OUT))[own.codes]

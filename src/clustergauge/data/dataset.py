@@ -114,7 +114,7 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     all_gaps = np.concatenate(list(whole.map(_rows_with_gaps, places))) if whole.has_gaps else _NO_ROWS
     gaps = all_gaps if reading.skips_gaps else _NO_ROWS
     partial = [name for name, each in found.items() if each.counts.sum() < len(index)]
-    unlabelled = [np.flatnonzero(found[name].codes < 0) for name in partial]
+    unlabelled = [np.asarray(np.flatnonzero(found[name].codes < 0)) for name in partial]
     skipped = np.unique(np.concatenate([gaps, *unlabelled]))
     streamed = not isinstance(whole, ArraySource) or (isinstance(X, np.memmap) and is_large(whole.shape))
     if len(skipped):
@@ -226,8 +226,8 @@ def _without(labels: Labels, rows: Array) -> Labels:
     if is_dask(labels.codes):
         from .dask_source import encode_on_workers, without_rows
 
-        kept = encode_on_workers(without_rows(labels.codes, rows), "labels")
-        return Labels(labels.names[kept.names], kept.codes, kept.counts)
+        kept = encode_on_workers(without_rows(labels.codes, rows), "labels").partition("exclude")
+        return Labels(labels.names[kept.names], kept.codes, kept.sizes)
     kept_rows = np.ones(len(labels.codes), bool)
     kept_rows[rows] = False
     return labels.take(kept_rows)

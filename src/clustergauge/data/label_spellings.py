@@ -28,9 +28,10 @@ _WHOLE = re.compile(r"(-?[1-9]\d*|0)(\.0+)?")
 
 def _tidy(name: Any) -> str:
     text = name.decode(errors="replace") if isinstance(name, bytes) else str(name)
-    text = unicodedata.normalize("NFKC", text).translate({0x2212: "-", 0x2013: "-"})
-    visible = "".join(letter for letter in text if unicodedata.category(letter) != "Cf")
-    return " ".join(visible.casefold().split()).rstrip(".。").rstrip()
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate({0x2212: "-", 0x2013: "-"})
+        text = "".join(letter for letter in text if unicodedata.category(letter) != "Cf")
+    return " ".join(text.casefold().split()).rstrip(".。").rstrip()
 
 
 def _as_whole(name: Any) -> int | None:

@@ -152,6 +152,8 @@ def as_vector(labels: Any, what: str) -> Array:
     """A one-dimensional array in which no two different labels have become equal."""
     if hasattr(labels, "fit_predict"):
         raise InputError(f"{what} is a model. Pass its labels_, or what its fit_predict gives.")
+    if hasattr(labels, "__dask_graph__"):  # NumPy's own conversion would drop the chunks' masks
+        labels = labels.compute()
     if getattr(labels, "shape", ())[1:] == (1,) and hasattr(labels, "columns"):  # a table of one column
         labels = labels[next(iter(getattr(labels, "column_names", labels.columns)))]
     if str(getattr(labels, "dtype", "")).endswith("Int128"):  # Polars has these and NumPy does not
@@ -171,6 +173,15 @@ def as_vector(labels: Any, what: str) -> Array:
     return values
 
 
+def joined(parts: Sequence[Array]) -> Array:
+    """A gap makes floats of one part's integers, and joining would then round the long ones of another."""
+    is_mixed = len({part.dtype for part in parts}) > 1
+    has_long = is_mixed and any(
+        part.dtype.kind in "iu" and np.abs(part).max(initial=0) > _EXACT_FLOATS for part in parts
+    )
+    return np.concatenate(parts, dtype=object if has_long else None)
+
+
 def _has_arrow_gaps(labels: Any) -> bool:
     """NumPy would fill those of a dictionary array with its first value."""
     return hasattr(labels, "to_pylist") and bool(getattr(labels, "null_count", 0))
@@ -178,7 +189,6 @@ def _has_arrow_gaps(labels: Any) -> bool:
 
 def _items_of(labels: Any) -> Any:
     """As Python's own values, by the method that Arrow, pandas, Polars or xarray has for it."""
-    labels = labels.compute() if hasattr(labels, "compute") else labels
     methods = (name for name in ("to_pylist", "to_list", "tolist", "to_numpy") if hasattr(labels, name))
     return getattr(labels, method)() if (method := next(methods, None)) else labels
 

@@ -14,20 +14,13 @@ from .sources import Block, Source
 
 _NINES = (99, 999, 9999, 99_999, 999_999, 9_999_999, 99.9, 999.9, 9999.9, 999.99, 9999.99, 999.25)
 _ENDS_OF_TYPES = (32767, 32768, 65535, 2**31, 2**32, 2**63, 3.4e38, 3.402823e38, 3.4028235e38)
-_FILLS = (
-    1e20,
-    1e30,
-    1e35,
-    1e36,
-    9.96921e36,
-    1e37,
-    1e38,
-    np.inf,
-)  # netCDF's and others; the last is past 1e38
+# netCDF's and others. The last stands for any that float32 cannot hold.
+_FILLS = (1e20, 1e30, 1e35, 1e36, 9.96921e36, 1e37, 1e38, np.inf)
 # Compared as float32, in which many are stored
 _USUAL = np.append(np.outer([-1, 1], [*_NINES, *_ENDS_OF_TYPES, *_FILLS]), -9).astype(np.float32)
 _SHORT, _FEWEST_SHORT = 100, 3  # a mark of one or two digits is often a real value, so it must repeat
 _MOST_EXAMINED = 64  # columns
+_NARROW = 32  # NumPy is slow to go down such columns unless each is in one piece
 
 
 def numbers_among(words: Sequence[str]) -> list[float]:
@@ -89,7 +82,8 @@ def _suspects(block: Block) -> Array:
     if is_sparse(block.raw):
         columns, values = block.raw.indices, block.raw.data
     else:
-        values = np.concatenate([block.raw.min(axis=0), block.raw.max(axis=0)])
+        rows = np.asfortranarray(block.raw) if block.raw.shape[1] < _NARROW else block.raw
+        values = np.concatenate([rows.min(axis=0), rows.max(axis=0)])
         columns = np.tile(np.arange(block.raw.shape[1]), 2)
     usual = _are_usual(values)
     # Through text, so that float32's -999.9 is not -999.9000244

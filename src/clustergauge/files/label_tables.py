@@ -148,7 +148,10 @@ def _check_order(frame: Any, label_column: Any, data: Any) -> None:
 def _match(labels: pd.Series, label_keys: pd.Series, data_keys: pd.Series, notes: list[Note]) -> pd.Series:
     name = str(data_keys.name)
     if (label_keys.dtype.kind in "iuf") != (data_keys.dtype.kind in "iuf"):
-        label_keys, data_keys = (keys.convert_dtypes().astype("string") for keys in (label_keys, data_keys))
+        label_keys, data_keys = (
+            (keys.convert_dtypes() if keys.dtype.kind == "f" else keys).astype("string")
+            for keys in (label_keys, data_keys)
+        )
     present = label_keys.notna()
     label_keys, labels = label_keys[present], labels[present]
     for keys, where in ((label_keys, "this file"), (data_keys.dropna(), "the data")):

@@ -10,7 +10,7 @@ import numpy as np
 from .._base.notes import Note
 from .._base.types import Array
 from ..compute import blocks
-from ..data.labels import as_vector, encode
+from ..data.labels import as_vector, encode, joined
 from ..data.missing_marks import numbers_among, without_marks
 from ..data.sources import LocalSource
 from ..metrics.registry import INTERNAL
@@ -95,8 +95,4 @@ class ParquetLabels:
             found = encode(values, allow_missing=True)
             return np.append(found.names, np.array([None]))[found.codes]
 
-        parts = list(blocks.run(shared, self.spans(), "Reading labels"))
-        # A gap makes floats of one part's integers, and joining would then round the long ones of another.
-        is_mixed = len({part.dtype for part in parts}) > 1
-        has_long = is_mixed and any(part.dtype.kind in "iu" and np.abs(part).max() > 2**53 for part in parts)
-        return np.concatenate(parts, dtype=object if has_long else None)
+        return joined(list(blocks.run(shared, self.spans(), "Reading labels")))

@@ -156,7 +156,10 @@ def _plain_frame(columns: list[Any]) -> pd.DataFrame:
     plain = {}
     for at, column in enumerate(columns):
         series = pd.Series(column).reset_index(drop=True)
-        if series.dtype.kind == "O":
+        if series.dtype == object and pd.api.types.infer_dtype(series) == "integer":
+            # Beside a gap, convert_dtypes would pass long ones through floats.
+            series = pd.Series(pd.array(series.where(series.notna(), None).tolist()))
+        elif series.dtype.kind == "O":
             series = series.astype(object).convert_dtypes()
         if series.dtype.kind == "O":
             cells = [

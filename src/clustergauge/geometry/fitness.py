@@ -8,7 +8,7 @@ import numpy as np
 from .._base.alerts import alert
 from .._base.errors import InputError, OptionError
 from .._base.notes import Note
-from .._base.types import Metric, Scale
+from .._base.types import Array, Matrix, Metric, Scale
 from ..data.arrays import as_dense, is_sparse, stored_values
 from ..data.sources import ArraySource, Block, Source
 from ..data.summaries import evenly_spaced, safe_factor
@@ -18,6 +18,7 @@ from .embedding import Embedding
 
 MOST_FILLED_IN = 2**25  # values of a sparse matrix that may be made dense: 256 MB
 FINEST = 2.0**-240  # scores take fourth powers of differences, which fit between this and its inverse
+_ROUNDING = 2.0**-53
 _TRIED_ROWS = 64
 _MANY_LOST = 0.25  # of the tried pairs; a few near copies do no harm
 
@@ -79,9 +80,13 @@ def check_range(
         return
     finest = FINEST ** (4 / max(power, 4))
     with np.errstate(over="ignore", invalid="ignore"):
-        rows = embed(source.take(evenly_spaced(source.shape[0], _TRIED_ROWS)))
-        steps = as_dense(abs(rows[1:] - rows[:-1]).max(axis=1)) if rows.shape[0] > 1 else np.zeros(0)
-        are_lost = np.sum((steps > 0) & (steps < finest)) > _MANY_LOST * np.count_nonzero(steps)
+        rows = source.take(evenly_spaced(source.shape[0], _TRIED_ROWS)).astype(np.float64)
+        steps = _steps(embed(rows))
+        lost = (steps > 0) & (steps < finest)
+        if not is_extreme and (steps >= finest).any():
+            # Such rows as the memberships (1, 1e-90) and (1, 1e-95) are copies, to their own last digit.
+            lost &= _steps(rows) > _ROUNDING * _sizes(rows)[1:]
+        are_lost = lost.sum() > _MANY_LOST * np.count_nonzero(steps)
         may_overflow = embed.spread is not None and largest * embed.factor * FINEST > embed.spread.min()
         if not are_lost and not (may_overflow and any(source.map(_overflows, embed))):
             return
@@ -92,6 +97,15 @@ def check_range(
         "(counting from 0), the distances between other rows cannot be computed. If that is an outlier or "
         "a fill value, drop its row (in a file, with --missing); if it is the column's unit, rescale it."
     )
+
+
+def _sizes(rows: Matrix) -> Array:
+    return as_dense(abs(rows).max(axis=1)).ravel()
+
+
+def _steps(rows: Matrix) -> Array:
+    """The largest difference of each row from the one before."""
+    return _sizes(rows[1:] - rows[:-1]) if rows.shape[0] > 1 else np.zeros(0)
 
 
 def _overflows(block: Block, embed: Embedding) -> bool:

@@ -141,7 +141,12 @@ def _count_on_workers(labels_true: Any, labels_pred: Any) -> list[Contingency]:
         for labels, what in ((labels_true, "labels_true"), (labels_pred, "labels_pred"))
     )
     check_length("labels_pred", len(pred), len(true), "labels_true")
-    return dask_source.map_vectors(_count_block, true, pred)
+    return dask_source.map_vectors(_count_chunks, true, pred)
+
+
+def _count_chunks(true: Any, pred: Any, first_row: int) -> Contingency:
+    """A chunk may be masked."""
+    return _count_block(as_vector(true, "labels_true"), as_vector(pred, "labels_pred"), first_row)
 
 
 def _count_block(true: Array, pred: Array, first_row: int) -> Contingency:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ import numpy as np
 from ..._base.errors import InputError
 from ..._base.notes import Note
 from .. import limits
-from ..sniff.cells import as_cell
+from ..sniff.cells import as_cell, unique_names
 
+_IN_A_VECTOR = {int, float, type(None)}
 _GAP = re.compile(r"[\s\ufeff]*")
 
 
@@ -23,7 +25,7 @@ def json_columns(text: str, notes: list[Note]) -> dict[Any, Any]:
         raise InputError("it is nested too deeply. Save it as a list of flat records.") from error
     if not columns or not all(columns.values()):
         raise InputError('it holds no table. Save it as a list of records, such as [{"x": 1, "y": 2}].')
-    return {key: _typed(values) for key, values in columns.items()}
+    return {name: cells for key, values in columns.items() for name, cells in _spread(key, values)}
 
 
 def _documents(text: str) -> list[Any]:
@@ -60,14 +62,19 @@ def _columns(content: Any, notes: list[Note]) -> dict[Any, list[Any]]:
     if not isinstance(content, dict) or not content:
         return {}
     if isinstance(names := content.get("columns"), list) and isinstance(content.get("data"), list):
-        return dict(zip(map(str, names), _columns(content["data"], notes).values(), strict=False))
+        if not all(isinstance(row, list) and len(row) == len(names) for row in content["data"]):
+            raise InputError(f"not every row under 'data' has {len(names):,} values, one for each column.")
+        return {name: [row[at] for row in content["data"]] for at, name in enumerate(unique_names(names))}
     parts = list(content.values())
+    are_columns = all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts)
+    if are_columns and len(parts) > 1 and not any(isinstance(cell, dict) for part in parts for cell in part[:1]):
+        return content  # a list of lists among them is a column of vectors
     tables = [key for key, part in content.items() if isinstance(part, list) and part and _is_nested(part[0])]
     if tables:
         key = max(tables, key=lambda key: len(content[key]))
         notes.append(Note("json_records", f"Read the records under {key!r}, the longest list in the file."))
         return _columns(content[key], notes)
-    if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+    if are_columns:
         return content
     are_rows = len(parts) > 1 and all(map(str.isdecimal, content))
     if all(isinstance(part, dict) for part in parts) and (are_rows or _holds_cells(parts[0])):
@@ -94,15 +101,32 @@ def _holds_cells(part: dict[str, Any]) -> bool:
 
 
 def _flatten(record: Any, prefix: str = "") -> dict[Any, Any]:
-    """Give each nested field, and each place of a list of numbers, a column of its own."""
+    """Give each nested field a column of its own."""
     flat = {}
     for key, value in record.items() if isinstance(record, dict) else enumerate(record):
         name = f"{prefix}{key}" if prefix else key
-        if isinstance(value, dict) or (isinstance(value, list) and value and type(value[0]) in (int, float)):
+        if isinstance(value, dict):
             flat.update(_flatten(value, f"{name}."))
         else:
-            flat[name] = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else value
+            flat[name] = value
     return flat
+
+
+def _spread(key: Any, values: list[Any]) -> Iterator[tuple[Any, Any]]:
+    """Lists of numbers of one length get a column for each place. Other lists are text."""
+    if list not in set(map(type, values)):
+        yield key, _typed(values)
+        return
+    present = [value for value in values if value not in (None, [])]
+    widths = {len(value) if isinstance(value, list) else 0 for value in present}
+    width = widths.pop() if len(widths) == 1 else 0
+    if not width or not all(set(map(type, vector)) <= _IN_A_VECTOR for vector in present):
+        spelt = [json.dumps(cell, ensure_ascii=False) if isinstance(cell, list) else cell for cell in values]
+        yield key, _typed(spelt)
+        return
+    limits.check_cells(len(values), width)
+    for place, cells in enumerate(zip(*(value or [None] * width for value in values), strict=True)):
+        yield f"{key}.{place}", _typed(list(cells))
 
 
 def _typed(values: list[Any]) -> Any:

@@ -36,6 +36,8 @@ _UNIT = re.compile(r" ?[$€£¥₹%] ?")
 _NAMED_UNIT = re.compile(r"[-+]?\d[\d.,]*( [^\d\s]{1,8}|°[CF]?|[kcm]?m|[km]?g)")
 _PLAIN = re.compile(r"[-+0-9eE.\n]*")
 _CODE = re.compile(r"^(0\d+|[-+]?\d{20,}|\+\d{7,}|\d+E\d+)$", re.MULTILINE)
+_FRACTION = re.compile(r"\.\d*[1-9]")
+_FEW_CODES = 0.01  # of a column; more would show in the head of a long file, from which its types are taken
 
 
 @dataclass(frozen=True)
@@ -177,7 +179,7 @@ def _numbers(key: Any, cells: Cells, missing: frozenset[str], mark: str | None, 
         spelt = _respell(key, cells, absent, mark, point_is_usual)
     joined = "\n".join(spelt)
     try:
-        if _CODE.search(joined) or "_" in joined:  # Python would read 1_2 as twelve
+        if _are_codes(joined) or "_" in joined:  # Python would read 1_2 as twelve
             raise ValueError
         if not len(spelt) or re.search("[.eEiI]", joined):
             values = np.full(len(cells), np.nan)
@@ -194,6 +196,13 @@ def _numbers(key: Any, cells: Cells, missing: frozenset[str], mark: str | None, 
         kept = np.full(len(cells), None, dtype=object)
         kept[~absent] = spelt
         return kept
+
+
+def _are_codes(lines: str) -> bool:
+    """One 007 makes codes of whole numbers. Among fractions, a few such cells are only numbers."""
+    if not _CODE.search(lines):
+        return False
+    return not _FRACTION.search(lines) or len(_CODE.findall(lines)) > _FEW_CODES * lines.count("\n")
 
 
 def _respell(key: Any, cells: Cells, absent: Any, mark: str | None, point_is_usual: bool) -> Cells:

@@ -90,9 +90,9 @@ def named(names: Array, codes: Array) -> Any:
 def input_labels(scoring: Scoring) -> Any:
     """One label for each row of the input, missing for a skipped row."""
     labels, dataset = scoring.labels, scoring.study.dataset
-    if not isinstance(labels.codes, np.ndarray):
+    if not isinstance(labels.codes, np.ndarray) and not len(dataset.skipped):
         return labels.codes.map_blocks(labels.names.take, meta=labels.names[:0])
-    return named(labels.names, _in_place(labels.codes, dataset.used, len(dataset.index), -1))
+    return named(labels.names, _in_place(np.asarray(labels.codes), dataset.used, len(dataset.index), -1))
 
 
 def _in_place(values: Array, places: Array | slice, length: int, fill: float) -> Array:
