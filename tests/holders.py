@@ -77,7 +77,9 @@ def _dataset(table):
 
 TABLES = {
     "pandas": lambda table: table,
-    "pandas of objects": lambda table: table.astype(dict.fromkeys(["x", "visits", "member", "segment"], object)),
+    "pandas of objects": lambda table: table.astype(
+        dict.fromkeys(["x", "visits", "member", "segment"], object)
+    ),
     "pandas on Arrow": lambda table: _arrow(table).to_pandas(types_mapper=pd.ArrowDtype),
     "Polars": pl.from_pandas,
     "Arrow": _arrow,
@@ -132,7 +134,9 @@ def _json(table, shape):
 def _workbook(table, path):
     """A sheet's numbers are floats, so long labels are kept as text."""
     rows = _untyped(table).astype({"segment": "string"})
-    rows.assign(place=rows["place"].map(str, na_action="ignore")).to_excel(path, index=False, engine="openpyxl")
+    rows.assign(place=rows["place"].map(str, na_action="ignore")).to_excel(
+        path, index=False, engine="openpyxl"
+    )
 
 
 def _parts(table, folder):

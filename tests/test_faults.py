@@ -105,6 +105,24 @@ def test_ctrl_c_stops_every_long_phase_and_leaves_no_thread_running():
     assert (finished.stderr, len(finished.stdout.splitlines())) == ("", 16)
 
 
+@posix
+def test_ctrl_c_ends_the_command_quietly_and_leaves_no_scratch_files(tmp_path):
+    with subprocess.Popen(
+        [sys.executable, "-m", "clustergauge", "dbscan", "-", "--eps", "1"],
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        process.stdin.write(
+            b"1,2\n" * 100_000
+        )  # more than a pipe holds, so it returns once reading has begun
+        assert list(tmp_path.iterdir())
+        process.send_signal(signal.SIGINT)
+        errors = process.communicate(timeout=60)[1]
+    assert (process.returncode, errors, list(tmp_path.iterdir())) == (130, b"", [])
+
+
 @pytest.fixture
 def command(tmp_path):
     np.save(tmp_path / "rows.npy", blobs(500, 2, 3)[0])

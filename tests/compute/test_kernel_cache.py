@@ -41,10 +41,14 @@ def test_a_kernel_is_kept_until_something_that_it_inlines_changes(walk, tmp_path
     assert walk() == (30, 0)
 
 
-def test_an_index_that_cannot_be_read_is_replaced(walk, tmp_path):
+def test_a_damaged_cache_is_replaced(walk, tmp_path):
     walk()
-    [index] = tmp_path.rglob("*.nbi")
+    [index], [code] = tmp_path.rglob("*.nbi"), tmp_path.rglob("*.nbc")
     index.write_bytes(index.read_bytes()[:40])
+    assert walk() == (11, 0)
+    content = code.read_bytes()
+    machine_code = content.index(b"\x7fELF") + 64 if b"\x7fELF" in content else len(content) // 4
+    code.write_bytes(content[:machine_code] + bytes(256) + content[machine_code + 256 :])
     assert [walk(), walk()] == [(11, 0), (11, 1)]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from clustergauge import InputError
+from clustergauge.compute import jit
 from clustergauge.compute.simd import WIDTH, load, other_root, store
 from clustergauge.metrics import calinski_harabasz_score
 
@@ -34,6 +35,12 @@ def test_a_bad_value_in_a_large_array_is_found(value, message):
         InputError, match=message if np.isfinite(value) else f"{message} at row 43210, column 2"
     ):
         calinski_harabasz_score(X, np.arange(50_000) % 2)
+
+
+def test_numba_switched_off_is_named(monkeypatch):
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", 1)
+    with pytest.raises(InputError, match="NUMBA_DISABLE_JIT"):
+        jit.kernel(lambda: 1)()
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="only there do processors get different code")

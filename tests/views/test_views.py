@@ -12,7 +12,7 @@ from samples import blobs
 
 import clustergauge as cg
 
-HOSTILE = ["<b>x</b><script>alert(1)</script>", "[red]y", "$x_{$", "\x1b[31mz"]
+HOSTILE = ["<b>x</b><script>alert(1)</script>", "[red]y", "$x_{$", "\x1b[31mz\x00\u202e"]
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +67,19 @@ def test_the_users_text_stays_text(hostile, tmp_path):
         hostile.best._repr_html_(),
     ):
         assert "<script" not in page and "&lt;b&gt;x" in page
+        assert not re.search("[\x00\x1b\u202e]", page)
     assert "[red]y" in repr(hostile) and "\x1b" not in repr(hostile)
+
+
+def test_plots_follow_a_dark_style_and_the_report_does_not(tmp_path):
+    X, labels = blobs(100, 2, 3, noise=0.1)
+    result = cg.evaluate(X, labels, scores=["silhouette"])
+    result.to_html(tmp_path / "light.html")
+    with pyplot.style.context("dark_background"):
+        result.to_html(tmp_path / "dark.html")
+        result.plot("map", ax=(ax := Figure().add_subplot()))
+    assert tuple(ax.collections[0].get_facecolor()[0][:3]) == (1, 1, 1)
+    assert (tmp_path / "dark.html").read_bytes() == (tmp_path / "light.html").read_bytes()
 
 
 def test_a_report_of_500_clusters_stays_small(tmp_path):

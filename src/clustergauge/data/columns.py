@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -246,7 +247,7 @@ def _positions(keys: pd.Index, name: Any) -> list[int]:
     if name in keys:
         return np.atleast_1d(np.arange(len(keys))[keys.get_loc(name)]).tolist()
     spelt = [str(key) for key in keys]
-    for spelling in (str, lambda text: re.sub(r"[\s_]+", " ", text).strip().casefold()):
+    for spelling in (str, _loosely):
         if found := [at for at, text in enumerate(spelt) if spelling(text) == spelling(str(name))]:
             return found
     if found := [at for at, text in enumerate(spelt) if re.fullmatch(rf"{re.escape(str(name))}\.\d+", text)]:
@@ -254,6 +255,11 @@ def _positions(keys: pd.Index, name: Any) -> list[int]:
     close = difflib.get_close_matches(str(name), spelt)
     hint = f"Did you mean {list_names(close)}?" if close else f"The columns are {list_names(spelt, 20)}."
     raise InputError(f"There is no column {str(name)!r}. {hint}")
+
+
+def _loosely(name: str) -> str:
+    """macOS can hand over an accent apart from its letter."""
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFC", name)).strip().casefold()
 
 
 def _stack(columns: list[NDArray[Any]]) -> NDArray[Any]:

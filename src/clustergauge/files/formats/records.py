@@ -67,7 +67,11 @@ def _columns(content: Any, notes: list[Note]) -> dict[Any, list[Any]]:
         return {name: [row[at] for row in content["data"]] for at, name in enumerate(unique_names(names))}
     parts = list(content.values())
     are_columns = all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts)
-    if are_columns and len(parts) > 1 and not any(isinstance(cell, dict) for part in parts for cell in part[:1]):
+    if (
+        are_columns
+        and len(parts) > 1
+        and not any(isinstance(cell, dict) for part in parts for cell in part[:1])
+    ):
         return content  # a list of lists among them is a column of vectors
     tables = [key for key, part in content.items() if isinstance(part, list) and part and _is_nested(part[0])]
     if tables:

@@ -108,7 +108,9 @@ def _full_column_origin(matrix: Any) -> Array:
     columns = matrix[:, full].toarray()
     smallest = columns[np.abs(columns).argmin(axis=0), np.arange(len(full))]
     is_near = np.abs(columns - smallest) <= np.abs(smallest) / _NARROW
-    origin[full] = np.where(is_near.mean(axis=0) > 0.5, smallest, 0.0)
+    # A count that is mostly 1 has no digits to save, and shifting the rest would round them.
+    is_narrow = (is_near.mean(axis=0) > 0.5) & (is_near & (columns != smallest)).any(axis=0)
+    origin[full] = np.where(is_narrow | is_near.all(axis=0), smallest, 0.0)
     return origin
 
 
