@@ -1,7 +1,6 @@
 """The law of inputs: one table gives one result, from every container and format, short or long."""
 
 import json
-import os
 
 import holders
 import naive
@@ -47,9 +46,9 @@ class Truth:
         self.check(result)
 
 
-@pytest.fixture(scope="module", params=range(int(os.environ.get("SEEDS", 1))))
-def truth(request):
-    return Truth(request.param)
+@pytest.fixture(scope="module")
+def truth():
+    return Truth(seed=0)
 
 
 @pytest.fixture

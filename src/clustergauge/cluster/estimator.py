@@ -35,7 +35,7 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     p : float, optional
         The power of the Minkowski distance.
     n_jobs : int, optional
-        Threads to use; by default, every core.
+        Threads to use; by default, all that the process is allowed.
 
     Attributes
     ----------

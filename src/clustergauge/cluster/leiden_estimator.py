@@ -29,7 +29,7 @@ class Leiden(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     random_state : int, optional
         The seed; 0 if there is none.
     n_jobs : int, optional
-        Threads to use; by default, every core.
+        Threads to use; by default, all that the process is allowed.
 
     Attributes
     ----------

@@ -47,7 +47,7 @@ def silhouette_score(
     noise : {"cluster", "exclude", "singletons"}
         How to treat rows labelled -1: as one cluster (as scikit-learn does), left out, or each alone.
     n_jobs : int, optional
-        Threads to use; by default, every core.
+        Threads to use; by default, all that the process is allowed.
     **kwds
         Options of the metric, such as ``p`` for Minkowski distance.
 
