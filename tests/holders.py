@@ -99,6 +99,7 @@ MATRICES = {
     "list of masked rows": lambda values: list(_masked(values)),
     "Dask of masked chunks": lambda values: da.from_array(_masked(values), (40, 4), asarray=False),
     "xarray with names": lambda values: xr.DataArray(values, {"column": MEASURED}, ("row", "column")),
+    "xarray with names, on Dask": lambda values: MATRICES["xarray with names"](values).chunk(40),
     "pandas column of arrays": lambda values: pd.Series(list(values)),
     "Polars column of arrays": lambda values: pl.Series("emb", values),
     "Arrow column of lists": lambda values: pa.array(values.tolist(), pa.list_(pa.float64(), 6)),
@@ -188,3 +189,4 @@ PARQUET_FILES = {
     "partitions": _partitions,
     "link": _linked,
 }
+FILES = TEXT_FILES | OTHER_FILES | PARQUET_FILES

@@ -1,6 +1,7 @@
 """The law of inputs: one table gives one result, from every container and format, short or long."""
 
 import json
+import re
 
 import holders
 import naive
@@ -84,7 +85,7 @@ def test_matrices_with_gaps(name, truth):
 @pytest.mark.parametrize("name", holders.MATRICES)
 def test_a_gap_is_never_measured_by_what_cannot_skip_it(name, truth):
     for call in (metrics.davies_bouldin_score, metrics.silhouette_score, cg.DBSCAN().fit, cg.Leiden().fit):
-        with pytest.raises(ValueError, match="NaN|one machine|in memory"):
+        with pytest.raises(ValueError, match="NaN"):
             call(holders.MATRICES[name](truth.values), truth.labels)
 
 
@@ -127,13 +128,13 @@ def test_long_labels_with_a_gap(name, truth):
 
 @pytest.mark.parametrize("name", holders.TEXT_FILES | holders.PARQUET_FILES)
 def test_files_that_are_read_another_way_when_long(name, truth, score, either_length, tmp_path):
-    (holders.TEXT_FILES | holders.PARQUET_FILES)[name](truth.table, tmp_path / name)
+    holders.FILES[name](truth.table, tmp_path / name)
     truth.check_table(score(name, "--labels", "segment"))
 
 
 @pytest.mark.parametrize("name", holders.OTHER_FILES)
 def test_other_files(name, truth, score, tmp_path):
-    holders.OTHER_FILES[name](truth.table, tmp_path / name)
+    holders.FILES[name](truth.table, tmp_path / name)
     truth.check_table(score(name, "--labels", "segment"))
 
 
@@ -151,15 +152,19 @@ def test_files_of_arrays(name, truth, score, either_length):
 def test_labels_in_a_file_of_their_own(name, truth, score, either_length, tmp_path):
     truth.table.drop(columns="segment").to_parquet("rows.parquet")
     shuffled = truth.table.sample(frac=1, random_state=0)
-    (holders.TEXT_FILES | holders.OTHER_FILES | holders.PARQUET_FILES)[name](shuffled, tmp_path / name)
+    holders.FILES[name](shuffled, tmp_path / name)
     truth.check_table(score("rows.parquet", "--labels", f"{name}:segment", "--key", "user_id"))
 
 
 @pytest.mark.parametrize("out", ["out.csv", "out.parquet"])
 @pytest.mark.parametrize("name", ["a.csv", "records.json", "polars.parquet", "partitions"])
 def test_what_out_wrote(name, out, truth, score, tmp_path):
-    table = truth.table.drop(columns=["wait", "store"]).assign(wait="long", store="here")
-    (holders.TEXT_FILES | holders.OTHER_FILES | holders.PARQUET_FILES)[name](table, tmp_path / name)
-    score(name, "--labels", "segment", "--out", out)
-    truth.check_table(score(out, "--labels", "cluster", "--ignore", "segment"))
+    holders.FILES[name](truth.table, tmp_path / name)
+    notes = {
+        note["code"]: note["message"]
+        for note in score(name, "--labels", "segment", "--out", out)["decisions"]
+    }
+    untyped = re.findall(r"'(\w+)'", notes.get("column_types", ""))
+    assert not untyped or out == "out.csv"
+    truth.check_table(score(out, "--labels", "cluster", "--ignore", ",".join(["segment", *untyped])))
     assert len(pd.read_csv(out) if out.endswith("csv") else pd.read_parquet(out)) == holders.ROWS

@@ -75,3 +75,13 @@ def test_parquet_folder(tmp_path, monkeypatch, name):
     pl.DataFrame({name: [1]}).write_parquet(root / "3.parquet")
     with pytest.raises(InputError, match="differ in 't'"):
         parquet.ParquetFolder(root)
+
+
+def test_an_array_with_a_field_for_each_of_768_columns():
+    np.save("r.npy", np.zeros(3, [(f"embedding_{place}", "f4") for place in range(768)]))
+    assert read_table("r.npy").data.shape == (3, 768)
+
+
+def test_a_parquet_column_whose_name_holds_a_nul():
+    pl.DataFrame({"a\0b": X[:, 0], "a": X[:, 1]}).write_parquet("x.parquet")
+    assert read_table("x.parquet").data.to_dict("list") == {"a\0b": [0, 2, 4], "a": [1, 3, 5]}

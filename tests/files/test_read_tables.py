@@ -219,3 +219,60 @@ def test_parquet_folders_keep_their_partition_column(tmp_path):
         str(tmp_path / "sites"), partition_by=["site"]
     )
     assert list(read_table(str(tmp_path / "sites")).data["site"]) == [0, 0, 0, 1, 1, 1]
+
+
+@pytest.mark.parametrize("odd", ["1_5", "0x10", "007", "1e400", "-", "NA", "+3", "2.50", '"1,5"', "−3"])
+@pytest.mark.parametrize("column", ["x", "n", "region"])
+def test_an_odd_cell_far_down_a_long_file_is_read_as_in_a_short_one(odd, column, read, monkeypatch):
+    rows = np.arange(150)
+    cells = {
+        "x": [f"{row}.25" if row != 2 else "NA" for row in rows],
+        "n": list(map(str, rows % 7)),
+        "region": [("NA", "EU", "AS")[row % 3] for row in rows],
+        "risk": [("None", "low", "-")[row % 3] for row in rows],
+    }
+    cells[column][130] = odd
+    text = "\n".join(map(",".join, [cells, *zip(*cells.values(), strict=True), []]))
+    short = read(text).data
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 400)
+    pd.testing.assert_frame_equal(read(text).data, short)
+    assert short["risk"].notna().all()
+
+
+def test_a_long_file_from_excel_with_a_wrapped_heading(read):
+    table = read('"length\n(mm)",width\r\n' + "1.5,2.25\r\n" * 9000)
+    assert table.data.shape == (9000, 2) and table.data.sum().tolist() == [13500, 20250]
+
+
+def test_a_styled_empty_cell_is_no_part_of_a_sheet(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["town", "x", "y"], ["Zürich", 1.5, 10], ["Genève", 2.25], ["Bern", -3, 1200]]:
+        book.active.append(row)
+    book.active["XFD1048576"].font = openpyxl.styles.Font(bold=True)
+    book.save(tmp_path / "t.xlsx")
+    assert_clean(read_table(str(tmp_path / "t.xlsx")))
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("% shapes\n@RELATION a\n@attribute x numeric\n@data\n1\n", "ARFF"),
+        ("1 1:0.5 4:2 9:1\n-1 2:0.5 3:1 7:1\n", "LIBSVM"),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 5\n", "Matrix Market"),
+    ],
+)
+def test_other_formats_of_text_are_refused_by_name(text, name, read):
+    with pytest.raises(InputError, match=name):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("cells", "names"),
+    [
+        ('[null, 2], ["0.5", "1.5"]', ["x", "v.0", "v.1"]),
+        ("null, [1, 2]", ["x", "v.0", "v.1"]),
+        ("[1], [1, 2]", ["x", "v"]),
+    ],
+)
+def test_only_lists_of_one_length_are_vectors_in_json(cells, names, read):
+    assert list(read(f'{{"x": [1, 2], "v": [{cells}]}}', "t.json").data) == names

@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -30,7 +32,8 @@ SORTED_UNIQUE = np.sort(RNG.choice(10**6, N, replace=False))
         ("leiden_0.5", np.arange(N) % 3, "label"),
         ("segment", np.arange(N) % 3, "label"),
         ("account_no", RNG.choice(np.arange(10_000, 100_000), N, replace=False), "id"),
-        ("n", 2**60 + SORTED_UNIQUE, "code"),
+        ("n", 2**60 + np.arange(N), "code"),
+        ("n", [Decimal(10**16 + int(each) * 10**9) for each in SORTED_UNIQUE], "code"),
         ("c", pd.Categorical(np.arange(N) % 3), "text"),
         ("c", ["007", "123"] * (N // 2), "code"),
         ("c", [{"a": 1}] * N, "other"),
@@ -46,6 +49,13 @@ def test_left_out_with_a_reason(name, values, code):
 @pytest.mark.parametrize("name", ["population", "heat_index", "cluster_size", "years", "time", "silhouette"])
 def test_sorted_unique_measurements_stay(name):
     assert choose_columns(pd.DataFrame({name: SORTED_UNIQUE, "x": X})).used == [name, "x"]
+
+
+def test_dummies_and_yearly_amounts_stay():
+    frame = pd.get_dummies(
+        pd.DataFrame({"pay_per_year": 1100 + 23 * np.arange(N), "zip": ["1", "2"] * (N // 2)})
+    )
+    assert choose_columns(frame).used == ["pay_per_year", "zip_1", "zip_2"]
 
 
 def test_overrides_and_order():

@@ -93,3 +93,9 @@ def test_labels_that_differ_only_in_spelling_are_pointed_out(other):
 def test_labels_too_long_for_their_floats_are_pointed_out():
     with pytest.warns(UserWarning, match="may have merged"):
         judged(np.abs(LABELS) * 1024.0 + 2**60)
+
+
+@pytest.mark.parametrize("gap", [np.nan, None])
+def test_a_gap_among_numpys_newer_strings(gap):
+    labels = np.array([("a", "b", "c", gap)[label] for label in LABELS], np.dtypes.StringDType(na_object=gap))
+    assert judged(labels).n_skipped == (LABELS < 0).sum()

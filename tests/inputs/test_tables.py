@@ -4,6 +4,7 @@ import naive
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from samples import blobs, notes_of
 from scipy import sparse
 
@@ -109,19 +110,50 @@ def test_numbers_that_may_be_no_amounts_are_measured_with_a_warning(name, values
     assert_measures(judged(frame, columns=list(frame)), frame.to_numpy())
 
 
+def test_a_column_that_is_half_numbers_is_not_left_out_in_silence():
+    balance = [f"{abs(value):.2f}{'-' * int(value < 0)}" for value in RNG.normal(size=90)]
+    with pytest.warns(UserWarning, match=r"'balance' is left out, since it holds such text as '[\d.]+-'"):
+        assert_measures(judged(table(balance=balance)), X)
+
+
+def test_a_header_among_the_rows_is_named():
+    with pytest.raises(InputError, match="repeats the header"):
+        judged(table(z=[*map(str, X[1:, 0]), "z"]))
+
+
+def test_labels_may_be_a_level_of_the_index():
+    assert_measures(judged(table(kind=LABELS).set_index("kind", append=True), "kind"), X)
+
+
+@pytest.mark.parametrize("holder", [lambda labels: labels, pd.DataFrame, xr.DataArray])
+def test_labels_whose_index_is_in_another_order(holder):
+    with pytest.warns(UserWarning, match="by position"):
+        assert_measures(judged(table().set_axis(range(90)[::-1]), holder(pd.Series(LABELS))), X)
+
+
+def test_labels_that_are_all_missing_are_blamed():
+    with pytest.raises(InputError, match="Every one of the labels is missing"):
+        judged(table(kind=None), "kind")
+
+
 def test_whole_amounts_raise_no_doubt():
     frame = table(income=RNG.lognormal(10.5, 0.6, 90).round(), age=RNG.integers(18, 90, 90))
     assert_measures(judged(frame), frame.to_numpy())
 
 
-@pytest.mark.parametrize("mark", [-999, 9999, -9999.9, 1e20, 9.96921e36])
-@pytest.mark.parametrize("holder", [np.float32, pd.DataFrame, sparse.csr_array])
+@pytest.mark.parametrize("mark", [-999, 9999, -9999.9, 1e20, 9.96921e36, -1e34, 99_999_999])
+@pytest.mark.parametrize("holder", [np.asarray, pd.DataFrame, sparse.csr_array])
 def test_a_mark_for_no_value_is_named(mark, holder):
     rows = X.copy()
     rows[[5, 50], 1] = mark
     with pytest.warns(UserWarning, match="stands in 2 cells of column '1'") as caught:
         judged(holder(rows))
     assert float(str(caught[0].message).rpartition("--missing=")[2][:-2]) == mark
+
+
+def test_a_mark_in_float32_is_named_as_it_was_typed():
+    with pytest.warns(UserWarning, match=r"--missing=-999\.9\)"):
+        judged(np.vstack([X[1:], [-999.9, 1]]).astype(np.float32))
 
 
 def test_such_a_number_among_its_like_is_a_value():
@@ -167,6 +199,9 @@ def test_a_zero_does_not_hide_a_long_tail():
         (["a ticket"] * 90, LABELS, "embedded first"),
         ("rows.csv", LABELS, "Read the file"),
         ({"x": X[:, 0]}, LABELS, r"DataFrame\(X\)"),
+        (table().to_dict("records"), LABELS, r"DataFrame\(X\)"),
+        (np.vstack([X[1:], [pd.NA, 1]]), LABELS, r"DataFrame\(X\)"),
+        (np.vstack([X[1:], [-1.7e308, 1]]), LABELS, "fill value"),
         (table(day=pd.Timestamp(0)), LABELS, "column 'day'"),
     ],
 )

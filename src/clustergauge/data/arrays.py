@@ -59,14 +59,19 @@ def as_matrix(X: Any) -> Matrix:
         if array.dtype.kind in "OUST" and array.ndim:
             array = array.astype(np.float64)
     except (TypeError, ValueError, RuntimeError) as error:  # the last is from tensors and pydata's sparse
-        advice = " Texts must be embedded first." if _is_texts(X) else ""
+        advice = _advice_for(X, str(error))
         raise InputError(f"The data must be numbers in rows of equal length ({error}).{advice}") from None
     check_shape(array.shape, array.dtype)
     return array
 
 
-def _is_texts(X: Any) -> bool:
-    return isinstance(X, Iterable) and isinstance(next(iter(X), None), str)
+def _advice_for(X: Any, error: str) -> str:
+    first = next(iter(X), None) if isinstance(X, Iterable) else None
+    if isinstance(first, str):
+        return " Texts must be embedded first."
+    if isinstance(first, Mapping) or "NAType" in error:
+        return " Pass it to evaluate as a table: pandas.DataFrame(X)."
+    return ""
 
 
 def check_shape(shape: Sequence[int], dtype: Any) -> None:

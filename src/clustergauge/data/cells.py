@@ -91,6 +91,8 @@ def _to_numbers(series: pd.Series) -> Array:
             else "Correct it, leave the column out with ignore= (--ignore), or, if it marks a missing value "
             f"in a file, add --missing {word!r}."
         )
+        if word == str(series.name):
+            remedy = "That row repeats the header, as when files are joined end to end. Delete it."
         raise InputError(
             f"Column {str(series.name)!r} has {word!r} in row {series.index[first]}, where a number "
             f"belongs{others}. {remedy}"

@@ -1,4 +1,4 @@
-"""Numbers that may not be meant as measurements: keys, coded categories, and a few beside an embedding."""
+"""Doubtful columns: keys, coded categories, a few numbers beside an embedding, and numbers among text."""
 
 import re
 from collections import defaultdict
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .._base.notes import Note
 from .._base.types import Array
@@ -22,9 +23,9 @@ _MOST_CODES = 100
 _FEWEST_KEYS = 20
 _LEAST_KEY = 10_000  # a key with no telling name has five digits or more
 _EXPECTED_REPEATS = 10  # a measurement that chance would repeat so often, and never does, is a key
-_EVEN = (
-    1.36  # Kolmogorov's bound at 5%, over the root of the rows: keys are spread evenly and amounts are not
-)
+# Kolmogorov's bound at 5%, over the root of the rows: keys are spread evenly and amounts are not
+_EVEN = 1.36
+_MANY_FRACTIONS = 0.1  # of a column's cells; names and codes are hardly ever fractions
 
 
 class Embeddings(NamedTuple):
@@ -86,6 +87,22 @@ def beside_embedding(found: Embeddings, keys: Sequence[Any]) -> Note:
         "beside_embedding",
         f"{list_names(others)} {'is' if len(others) == 1 else 'are'} measured beside the {embedding}, and "
         f"can outweigh them. Unless that is meant, leave {it} out with ignore= (--ignore).",
+    )
+
+
+def partly_numbers(text: pd.Series) -> Note | None:
+    """About a column that was left out as text, though many of its cells are fractions."""
+    if text.dtype.kind not in "OU" or str(text.dtype).startswith(("category", "dictionary")):
+        return None
+    cells = text.iloc[:: max(1, len(text) // 1000)].dropna().astype(str)
+    values = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    if np.sum(values > np.floor(values)) <= _MANY_FRACTIONS * len(cells) or not np.isnan(values).any():
+        return None
+    return Note(
+        "partly_numbers",
+        f"Column {str(text.name)!r} is left out, since it holds such text as "
+        f"{cells.iloc[np.isnan(values).argmax()][:60]!r} among its numbers. To measure it, correct those "
+        "cells; if it is text, name it in ignore= (--ignore).",
     )
 
 

@@ -88,13 +88,14 @@ def kind_of_numbers(name: Any, values: NDArray[Any]) -> str:
         return "number"
     if is_label_name(name):
         return "label"
-    if _YEAR_NAME.search(words) and low >= 1000 and high <= 2200:
+    if _YEAR_NAME.search(words) and "per year" not in words and low >= 1000 and high <= 2200:
         return "date"
     if words == "month" and low >= 1 and high <= 12:
         return "date"
     if _TIME_NAME.search(words) and low >= 1800_01_01 and high <= 2200_12_31:
         return "date"
-    if is_id_name(name) or _counts_rows(present, low, high):
+    is_flag = (low, high) == (0, 1) and len(present) > 2  # such as zip_10115, from get_dummies
+    if (is_id_name(name) and not is_flag) or _counts_rows(present, low, high):
         return "id"
     if _KEY_NAME.fullmatch(words) and len(present) >= _FEWEST_TO_TELL and _has_one_length(low, high):
         return "id"

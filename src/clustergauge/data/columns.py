@@ -18,7 +18,7 @@ from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import list_names
 from .cells import kind_of_cells, to_values
-from .column_doubts import beside_embedding, doubts_about, find_embeddings
+from .column_doubts import beside_embedding, doubts_about, find_embeddings, partly_numbers
 from .column_kinds import has_fractions, kind_of_numbers, written_by_out
 from .vector_cells import holds_lists
 
@@ -164,16 +164,21 @@ def _kind_and_values(
     if kind == "vectors":
         return kind, values
     by_values = kind_of_numbers(series.name, values)
+    if series.dtype.kind != "f" and by_values in ("number", "constant") and _are_too_long(values):
+        return "code", values
     if by_values != "number":
         is_flag = by_values == "constant" and np.nanmax(values) in (0, 1)
         return kind if all_flags and is_flag else by_values, values
-    if series.dtype.kind in "iu" and np.nanmax(np.abs(values)) > _EXACT_FLOATS:
-        return "code", values
     is_copy = any(
         np.array_equal(values[:64], labels[:64], equal_nan=True) and np.array_equal(values, labels, True)
         for labels in labelings
     )
     return "label" if is_copy else kind, values
+
+
+def _are_too_long(values: NDArray[Any]) -> bool:
+    """For floats to tell them apart."""
+    return bool(_EXACT_FLOATS < np.nanmax(np.abs(values)) < np.inf) and not has_fractions(values)
 
 
 def _may_differ_elsewhere(kind: str, values: NDArray[Any]) -> bool:
@@ -208,6 +213,7 @@ def _settle(
     ]:
         message = f"Read the text in {list_names(spelt)} as vectors. ignore= (--ignore) leaves any out."
         decisions.append(Note("vector_columns", message))
+    doubts += filter(None, (partly_numbers(frame.iloc[:, at]) for at in by_kind["text"]))
     return decisions, [*doubts, *doubts_about({keys[at]: values for at, values in numbers.items()})]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._base.alerts import warn
 from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.types import Array
@@ -72,6 +73,8 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     for spec in labelings.values():
         refuse_swapped(X, spec)
     adapted, decisions = _adapted(X, reading), list[Note]()
+    labelings = {name: _from_index(spec, adapted) for name, spec in labelings.items()}
+    truth = _from_index(truth, adapted)
     named = [spec for spec in (*labelings.values(), truth) if names_a_column(spec)]
     if isinstance(adapted, Source):
         if named:
@@ -93,11 +96,12 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     def encoded(spec: Any, what: str) -> Labels:
         if frame is not None and names_a_column(spec):
             spec = frame[find_column(frame, spec)]
-        elif frame is not None and isinstance(spec, pd.Series) and _is_shuffled(spec.index, index):
+        elif _is_shuffled(_index_of(spec), _index_of(X)):
             message = (
                 f"Matched {what} to rows by position, though its index is in another order. To match by "
                 "index, reindex it."
             )
+            warn(message)
             decisions.append(Note("labels_by_position", message))
         return _encode(spec, what, whole)
 
@@ -110,6 +114,10 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     )
     found, true = {name: settled[what] for name, what in titles.items()}, settled.get("truth")
     decisions += notes
+    if empty := [titles[name] for name, each in found.items() if not len(each.names)]:
+        raise InputError(
+            f"Every one of the {empty[0]} is missing. Check that they were saved, or name others."
+        )
     is_table = frame is not None or whole.column_names is not None
     all_gaps = np.concatenate(list(whole.map(_rows_with_gaps, places))) if whole.has_gaps else _NO_ROWS
     gaps = all_gaps if reading.skips_gaps else _NO_ROWS
@@ -191,8 +199,24 @@ def names_a_column(spec: Any) -> bool:
     return isinstance(spec, str | int) and not isinstance(spec, bool)
 
 
-def _is_shuffled(index: pd.Index, other: pd.Index) -> bool:
-    return len(index) == len(other) and not index.equals(other) and bool(index.isin(other).all())
+def _from_index(spec: Any, table: Any) -> Any:
+    """Labels may name a level of the table's index."""
+    if isinstance(table, Source) or not isinstance(spec, str) or spec in table.columns:
+        return spec
+    return table.index.get_level_values(spec) if spec in table.index.names else spec
+
+
+def _index_of(holder: Any) -> pd.Index | None:
+    """The names of the rows, in pandas or xarray."""
+    if isinstance(holder, pd.Series | pd.DataFrame):
+        return holder.index
+    return holder.indexes.get(next(iter(holder.dims), None)) if hasattr(holder, "indexes") else None
+
+
+def _is_shuffled(index: pd.Index | None, other: pd.Index | None) -> bool:
+    if index is None or other is None or (len(index), index.nlevels) != (len(other), other.nlevels):
+        return False
+    return not index.equals(other) and bool(index.isin(other).all())
 
 
 def _array_columns(source: Source, wanted: Any, ignore: Any) -> tuple[list[str] | None, list[int] | None]:

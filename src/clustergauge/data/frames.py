@@ -7,6 +7,7 @@ import pandas as pd
 
 from .._base.errors import InputError, borrowing
 from .arrays import as_matrix, filled, is_dask, is_masked, native
+from .sources import is_large
 from .vector_cells import are_vectors
 
 
@@ -56,7 +57,7 @@ def of_xarray(X: Any) -> Any:
         columns = {name: list(each.values) if each.ndim > 1 else each.values for name, each in X.items()}
         return pd.DataFrame(columns, index=X.indexes.get(rows[0]))
     has_names = X.ndim == 2 and X.dims[1] in X.coords and X[X.dims[1]].dtype.kind in "OUST"
-    return X.to_pandas() if has_names and not is_dask(X.data) else X.data
+    return X.compute().to_pandas() if has_names and not (is_dask(X.data) and is_large(X.shape)) else X.data
 
 
 def of_narwhals(X: Any) -> pd.DataFrame:

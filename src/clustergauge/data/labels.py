@@ -160,6 +160,8 @@ def as_vector(labels: Any, what: str) -> Array:
         labels = labels.to_list()
     with borrowing(f"{what} must be one label for each row: "):
         values = np.asarray(labels.astype(object).filled(np.nan) if is_masked(labels) else labels)
+    if values.dtype.kind == "T":  # NumPy's newer strings, among which a gap does not sort
+        values = values.astype(object)
     # NumPy makes text of [1, "1"], and floats of [-1, 2**63] or of nullable integers with a gap.
     if not isinstance(labels, np.ndarray) and (_may_have_merged(values) or _has_arrow_gaps(labels)):
         values = np.array(_items_of(labels), object).reshape(values.shape)

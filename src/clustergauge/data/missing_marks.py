@@ -12,10 +12,10 @@ from .._base.words import counted, list_names
 from .arrays import as_dense, is_sparse, stored_values
 from .sources import Block, Source
 
-_NINES = (99, 999, 9999, 99_999, 999_999, 9_999_999, 99.9, 999.9, 9999.9, 999.99, 9999.99, 999.25)
+_NINES = (*(10**digits - 1 for digits in range(2, 11)), 99.9, 999.9, 9999.9, 999.99, 9999.99, 999.25)
 _ENDS_OF_TYPES = (32767, 32768, 65535, 2**31, 2**32, 2**63, 3.4e38, 3.402823e38, 3.4028235e38)
-# netCDF's and others. The last stands for any that float32 cannot hold.
-_FILLS = (1e20, 1e30, 1e35, 1e36, 9.96921e36, 1e37, 1e38, np.inf)
+# Those of climate files. The last stands for any that float32 cannot hold.
+_FILLS = (*(10.0**power for power in range(15, 39)), 9.99e8, 9.999e20, 9.99e33, 9.96921e36, np.inf)
 # Compared as float32, in which many are stored
 _USUAL = np.append(np.outer([-1, 1], [*_NINES, *_ENDS_OF_TYPES, *_FILLS]), -9).astype(np.float32)
 _SHORT, _FEWEST_SHORT = 100, 3  # a mark of one or two digits is often a real value, so it must repeat

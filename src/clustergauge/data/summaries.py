@@ -24,7 +24,10 @@ def largest_magnitude(source: Source, columns: Sequence[str] | None) -> float:
             raise found
         largest = max(largest, found)
     if largest > _LARGEST:
-        raise InputError(f"The data holds {largest:g}, past the limit of {_LARGEST:g}. Use a larger unit.")
+        raise InputError(
+            f"The data holds a value of magnitude {largest!r}, past the limit of {_LARGEST:g}. If that is a "
+            "fill value, drop its rows (in a file, with --missing and its sign); if not, use a larger unit."
+        )
     return largest
 
 

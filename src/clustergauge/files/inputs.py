@@ -1,13 +1,16 @@
 """Everything that one command reads: its data, and the labels that go with it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from .._base.alerts import warn
 from .._base.errors import InputError
 from .._base.notes import Note
+from ..data.labels import encode
+from ..data.missing_marks import numbers_among
 from ..data.sources import is_large
 from .missing import blank_matrix
 from .read import ReadOptions, Table, column_meant, read_labels, read_table
@@ -46,6 +49,7 @@ def read_inputs(request: Request, *, may_stream: bool, on_workers: bool = False)
     decisions = [*table.decisions, *(note for each in found for note in each.decisions)]
     labels = [(each.name, each.values if each.column is None else each.column) for each in found]
     data = table.data
+    decisions += _marks_in_labels(missing, (each.values for each in found))
     if not on_workers:
         if missing and isinstance(data, np.memmap) and may_stream and is_large(data.shape):
             data = NpySource(data, missing)
@@ -75,7 +79,8 @@ def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Input
         reserved=list(own.values()),
         all_flags=request.all_flags,
     )
-    labels, decisions = [], [*folder.decisions, *source.decisions]
+    labels: list[tuple[str, Any]] = []
+    decisions = [*folder.decisions, *source.decisions]
     for spec in request.labels:
         if spec in own:
             vector = source.labels(own[spec])
@@ -84,11 +89,25 @@ def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Input
             found = read_labels(spec, table, request.options, key=request.key)
             labels.append((found.name, found.values))
             decisions += found.decisions
+    decisions += _marks_in_labels(request.options.missing, (values for _, values in labels))
     if not on_workers:
         return Inputs(source, labels, decisions, None)
     from ..data.dask_source import DaskSource
 
     return Inputs(DaskSource.reading(source), labels, decisions, None)
+
+
+def _marks_in_labels(missing: Sequence[str], labelings: Iterable[Any]) -> list[Note]:
+    """0 and -1 mark a failed reading in some tables, and in most are also the first cluster and noise."""
+    marks = [f"{mark:g}" for mark in numbers_among(missing) if mark in (0, -1)]
+    if not marks or all(encode(each, allow_missing=True).counts.sum() == len(each) for each in labelings):
+        return []
+    message = (
+        f"--missing applies to the labels too, so any row labelled {' or '.join(marks)} is skipped. To keep "
+        "those, drop the option and empty the cells that have no value."
+    )
+    warn(message)
+    return [Note("missing_in_labels", message)]
 
 
 def _for_workers(vector: Any) -> Any:

@@ -8,7 +8,7 @@ import pandas as pd
 from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import list_names
-from ..data.column_kinds import is_id_name, is_key_name, is_label_name, written_by_out
+from ..data.column_kinds import is_id_name, is_label_name, written_by_out
 from ..data.columns import find_column
 from .formats.delimited import split
 from .formats.parquet import ParquetFolder
@@ -16,6 +16,7 @@ from .formats.reader import read_file
 from .formats.workbook import read_sheet
 from .local import LocalFile, read_start, read_text
 from .missing import blank_table
+from .row_order import check_order, order_note
 from .sniff.cells import MISSING_IN_NUMBERS, Cells, is_number, parse_columns
 from .table import ReadOptions
 
@@ -47,10 +48,9 @@ def read_label_table(
         frame = table.data
     own_key = None if key is None else find_column(frame, key)
     labels = frame[_label_column(frame, column, own_key, notes)]
-    if data is None:
-        return labels
     if key is None:
-        _check_order(frame, labels.name, data)
+        if doubt := check_order(frame, labels.name, data):
+            notes.append(order_note(doubt))
         return labels
     return _match(labels, frame[own_key], data[find_column(data, key)], notes)
 
@@ -131,20 +131,6 @@ def _label_column(frame: Any, asked: str | None, key: Any, notes: list[Note]) ->
     return found[0]
 
 
-def _check_order(frame: Any, label_column: Any, data: Any) -> None:
-    """Refuse to match by position when a shared id shows that the rows were reordered."""
-    if frame.shape[0] != data.shape[0]:
-        return
-    for name in frame.columns.intersection(data.columns).drop(label_column, errors="ignore"):
-        if not (is_id_name(name) or is_key_name(name) or frame.dtypes[name].kind in "OU"):
-            continue
-        ours, theirs = frame[name], data[name]
-        is_plain = ours.dtype.kind != "O" or pd.api.types.is_string_dtype(ours)
-        same_rows = is_plain and ours.is_unique and ours.notna().all() and ours.isin(theirs).all()
-        if same_rows and (ours.to_numpy() != theirs.to_numpy()).any():
-            raise InputError(f"its rows are in another order than the data's. Add --key {str(name)!r}.")
-
-
 def _match(labels: pd.Series, label_keys: pd.Series, data_keys: pd.Series, notes: list[Note]) -> pd.Series:
     name = str(data_keys.name)
     if (label_keys.dtype.kind in "iuf") != (data_keys.dtype.kind in "iuf"):
@@ -152,6 +138,8 @@ def _match(labels: pd.Series, label_keys: pd.Series, data_keys: pd.Series, notes
             (keys.convert_dtypes() if keys.dtype.kind == "f" else keys).astype("string")
             for keys in (label_keys, data_keys)
         )
+    if pd.api.types.is_string_dtype(label_keys.dropna()) and pd.api.types.is_string_dtype(data_keys.dropna()):
+        label_keys, data_keys = (keys.str.replace("\xa0", " ") for keys in (label_keys, data_keys))
     present = label_keys.notna()
     label_keys, labels = label_keys[present], labels[present]
     for keys, where in ((label_keys, "this file"), (data_keys.dropna(), "the data")):

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from typing import Any
 
-from .._base.alerts import warn
 from .._base.errors import InputError
 from .._base.notes import Note
 from ..data.arrays import native
@@ -73,12 +72,9 @@ def read_labels(
         notes.append(Note("labels_by_position", "An array has no key column, so it is matched by position."))
     notes = [Note(note.code, f"{name}: {note.message}") for note in notes]
     if table.order_doubt and (key is None or any(note.code == "labels_by_position" for note in notes)):
-        message = (
-            f"{name} is matched to the data by position, but {table.order_doubt}. If the labels are in "
-            "another order, the result is wrong: keep them in the data, or match them on a column with --key."
-        )
-        warn(message)
-        notes.append(Note("file_order", message))
+        from .row_order import order_note
+
+        notes.append(order_note(f"in the data's folder {table.order_doubt}"))
     return LabelInput(name, None, _vector(labels, n_rows, name, options), notes)
 
 

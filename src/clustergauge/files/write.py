@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ import numpy as np
 from .._base.atomic import atomic_path, check_writable
 from .._base.errors import InputError
 from .._base.notes import Note
+from .._base.words import list_names
 from .table import Table
 
 if TYPE_CHECKING:
@@ -94,6 +96,7 @@ def _write_table(path: Path, table: Table, results: pd.DataFrame) -> list[Note]:
     own = _own_columns(table, notes)
     names = _output_names(list(own), list(results.columns), notes)
     is_text = path.suffix.lower() != ".parquet"
+    stored_kinds = _kinds_setting(path, table, dict(zip(own, names, strict=False)), notes)
     with sql.connect() as connection, atomic_path(path) as temporary:
         # Parquet is copied from its files, since pandas has no exact decimals or plain dates.
         rows = f"{table.parquet_scan} POSITIONAL JOIN held" if table.parquet_scan else "held"
@@ -110,13 +113,34 @@ def _write_table(path: Path, table: Table, results: pd.DataFrame) -> list[Note]:
                 if is_text and re.match(_FORMULA, name) and not re.fullmatch(_HARMLESS, name):
                     name = "'" + name
                 select.append(f"{value} AS {sql.identifier(name)}")
-            settings = f"{_FORMATS[path.suffix.lower()]}, USE_TMP_FILE false"
+            settings = f"{_FORMATS[path.suffix.lower()]}, USE_TMP_FILE false{stored_kinds}"
             connection.execute(
                 f"COPY (SELECT {', '.join(select)} FROM {rows}) TO {sql.literal(str(temporary))} ({settings})"
             )
         except duckdb.Error as error:
             raise OSError(sql.first_line(error)) from error
     return notes
+
+
+def _kinds_setting(path: Path, table: Table, names: dict[Any, str], notes: list[Note]) -> str:
+    """Durations, categories and an index are written as numbers, which a later run must not measure."""
+    from ..data.cells import kind_of_cells
+    from ..data.columns import STORED_KINDS
+    from .formats import sql
+    from .formats.parquet_types import OWN_KEY
+
+    stored = getattr(table.data, "attrs", {}).get(STORED_KINDS, {})
+    keys = [key for key in names if key in stored and kind_of_cells(table.data[key]) == "number"]
+    if not keys:
+        return ""
+    if path.suffix.lower() == ".parquet":
+        kinds = json.dumps({names[key]: stored[key] for key in keys})
+        return f", KV_METADATA {{{OWN_KEY}: {sql.literal(kinds)}}}"
+    lost = list_names(names[key] for key in keys)
+    notes.append(
+        Note("column_types", f"{path.name} shows {lost} as plain numbers. When you read it, add --ignore.")
+    )
+    return ""
 
 
 def _defused_sql(text: str) -> str:

@@ -149,22 +149,28 @@ def _read_regular(local: LocalFile, options: ReadOptions, notes: list[Note]) -> 
     ]
     comma = sample.decimal == ","
     new_line = r"\r\n" if head.endswith(b"\r\n") else r"\n"  # DuckDB would go by one inside quotes
-    nulls = sorted({"", *options.missing, *MISSING_IN_NUMBERS.intersection(grid[skip:].ravel())})
+    numbers = (
+        cell for kind, cells in zip(kinds, columns.values(), strict=True) if kind != "O" for cell in cells
+    )
+    gaps = sorted({"", *options.missing, *MISSING_IN_NUMBERS.intersection(numbers)})
     settings = f"skip = {skip}, new_line = '{new_line}'"
     if text := [f"'c{at}'" for at, kind in enumerate(kinds) if kind == "O"]:
         settings += f", force_not_null = [{', '.join(text)}]"
     settings += f", decimal_separator = '{',' if comma else '.'}'"
-    # DuckDB reads 1_5 as fifteen, so where there may be such a cell, the numbers pass through text.
-    is_plain = not _has_underscores(local.path, skip)
+    # DuckDB reads 1_5 as fifteen, and would take a word for a gap in the columns of text too, where NA may be
+    # Namibia. Where either could happen, the numbers pass through text.
+    nulls = [""] if text else gaps
+    is_plain = nulls == gaps and not _has_underscores(local.path, skip)
     types = ["DOUBLE" if kind == "f" and is_plain else "VARCHAR" for kind in kinds]
-    select = ", ".join(
-        _whole(f"c{at}")
-        if kind == "i"
-        else _fraction(f"c{at}", comma)
-        if kind == "f" and not is_plain
-        else f"c{at}"
-        for at, kind in enumerate(kinds)
-    )
+
+    def converted(column: str, kind: str) -> str:
+        if kind == "O" or (kind == "f" and is_plain):
+            return column
+        number = _whole(column) if kind == "i" else _fraction(column, comma)
+        is_gap = f"{column} IN ({', '.join(map(sql.literal, gaps))})"
+        return number if nulls == gaps else f"CASE WHEN {is_gap} THEN NULL ELSE {number} END"
+
+    select = ", ".join(converted(f"c{at}", kind) for at, kind in enumerate(kinds))
     try:
         with sql.connect() as connection:
             query = f"SELECT {select} FROM {_read_csv(local.path, separator, types, settings, nulls)}"

@@ -33,10 +33,10 @@ class ParquetFolder:
 
     def __init__(self, path: str | os.PathLike[str], missing: Sequence[str] = ()) -> None:
         root = Path(path).absolute()
-        self.files = parquet_parts.parts_in(root) if root.is_dir() else [root]
+        self.missing, self.decisions, self.n_rows = missing, list[Note](), 0
+        self.files = parquet_parts.parts_in(root, self.decisions) if root.is_dir() else [root]
         if not self.files:
             raise InputError(f"The folder {path} holds no .parquet files. Name a file, or a folder of those.")
-        self.missing, self.decisions, self.n_rows = missing, list[Note](), 0
         self.parts: list[tuple[int, int]] = []
         self._places: list[tuple[Path, int]] = []
         with sql.connect() as connection:
@@ -151,17 +151,20 @@ class ParquetFolder:
             def cast(name: str) -> str:
                 kind, column = long_as if name in long else self._types[name], sql.identifier(name)
                 is_plain = name in long or (is_numeric(kind) and kind != '"NULL"')
-                return f"CAST({column} AS {kind}) AS {column}" if is_plain else column
+                return f"CAST({column} AS {kind})" if is_plain else column
 
-            return f"SELECT {', '.join(map(cast, names))} FROM {rows}"
+            # By place, since DuckDB would end a name at a NUL.
+            return (
+                f"SELECT {', '.join(f'{cast(name)} AS c{at}' for at, name in enumerate(names))} FROM {rows}"
+            )
 
         with sql.connect() as connection:
             try:
-                return _run(connection, query("BIGINT"), where)
+                return _run(connection, query("BIGINT"), where).set_axis(names, axis=1)
             except InputError as error:
                 if not isinstance(error.__cause__, duckdb.ConversionException):
                     raise
-            frame = _run(connection, query("VARCHAR"), where)
+            frame = _run(connection, query("VARCHAR"), where).set_axis(names, axis=1)
         for name in long:
             frame[name] = pd.Series(
                 [int(cell) if pd.notna(cell) else None for cell in frame[name]], dtype=object

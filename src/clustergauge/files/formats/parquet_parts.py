@@ -7,23 +7,35 @@ from typing import Any
 from urllib.parse import unquote
 
 from ..._base.errors import InputError
+from ..._base.notes import Note
+from ..._base.words import list_names
 from ..local import read_start
 
 SUFFIXES = (".parquet", ".pq", ".parq")
+_SPARE = re.compile(r"(\.(bak|backup|old|orig|te?mp|partial|crdownload|inprogress)|~)$", re.IGNORECASE)
 _NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")  # as Arrow, Spark and DuckDB write a gap
 
 
-def parts_in(root: Path) -> list[Path]:
+def parts_in(root: Path, notes: list[Note]) -> list[Path]:
     """With part.2 before part.10. Links are followed, and a file that has several names is read once."""
     if (root / "_delta_log").is_dir():
         raise InputError(
             f"{root.name} is a Delta table, whose folder also holds deleted and replaced rows. Read it with "
             "a Delta reader, and save the result as Parquet."
         )
-    by_content: dict[str, Path] = {}
+    by_content: dict[object, Path] = {}
+    others: list[str] = []
     # A file's own name comes before that of a link to it, such as latest, which names no partition.
     for file in sorted(_walk(root, frozenset()), key=lambda file: (_is_linked(file, root), _natural(file))):
-        by_content.setdefault(os.path.realpath(file), file)
+        if _is_a_part(file):
+            status = file.stat()  # some network drives number no files
+            by_content.setdefault((status.st_dev, status.st_ino or os.path.realpath(file)), file)
+        else:
+            others.append(file.relative_to(root).as_posix())
+    if others:
+        notes.append(
+            Note("other_files", f"Read only the Parquet files in the folder, and not {list_names(others)}.")
+        )
     return sorted(by_content.values(), key=_natural)
 
 
@@ -37,9 +49,16 @@ def _walk(folder: Path, above: frozenset[str]) -> list[Path]:
             found += _walk(entry, above | {real})
         elif not entry.exists():
             raise InputError(f"{entry} is a link to nothing, so rows may be missing. Mend or delete it.")
-        elif entry.is_file() and (entry.suffix.lower() in SUFFIXES or read_start(entry, 4) == b"PAR1"):
-            found.append(entry)  # Hive and Athena give their files no suffix
+        elif entry.is_file():
+            found.append(entry)
     return found
+
+
+def _is_a_part(file: Path) -> bool:
+    """Hive and Athena give their files no suffix."""
+    return file.suffix.lower() in SUFFIXES or (
+        not _SPARE.search(file.name) and read_start(file, 4) == b"PAR1"
+    )
 
 
 def _is_linked(file: Path, root: Path) -> bool:
@@ -73,10 +92,10 @@ def partition_columns(root: Path, files: list[Path]) -> dict[str, list[Any]]:
 def order_doubt(files: list[Path], is_partitioned: bool) -> str | None:
     if is_partitioned and len(files) > 1:
         return (
-            "its rows are grouped by partition folder, which is seldom the order of the table that was saved"
+            "the rows are grouped by partition folder, which is seldom the order of the table that was saved"
         )
     if list(map(str, files)) != sorted(map(str, files)):
         return (
-            "its files were read in the order of their numbers, as Dask does, while pandas puts 10 before 2"
+            "the files were read in the order of their numbers, as Dask does, while pandas puts 10 before 2"
         )
     return None

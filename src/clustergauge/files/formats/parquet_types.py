@@ -7,6 +7,7 @@ from typing import Any
 
 from ..._base.notes import Note
 
+OWN_KEY = "clustergauge_column_kinds"  # under which --out passes these kinds on
 _NUMERIC = re.compile(r'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL"')
 
 
@@ -22,6 +23,9 @@ def stored_kinds(metadata: dict[bytes, bytes], types: dict[str, str], notes: lis
             kinds |= _from_arrow(metadata[b"ARROW:schema"])
         if b"pandas" in metadata:
             kinds |= _from_pandas(json.loads(metadata[b"pandas"]), types)
+        if OWN_KEY.encode() in metadata:
+            own = dict(json.loads(metadata[OWN_KEY.encode()]))
+            kinds |= {name: kind for name, kind in own.items() if kind in ("text", "date", "id")}
     except (ValueError, KeyError, TypeError, RuntimeError):  # nanoarrow's errors are the last kind
         message = (
             "The column types that the file's writer recorded cannot be read, so durations and categories "

@@ -10,7 +10,7 @@ import numpy as np
 from ..._base.errors import InputError
 from ..._base.notes import Note
 from .. import limits
-from ..sniff.cells import as_cell, unique_names
+from ..sniff.cells import as_cell, is_number, unique_names
 
 _IN_A_VECTOR = {int, float, type(None)}
 _GAP = re.compile(r"[\s\ufeff]*")
@@ -124,13 +124,20 @@ def _spread(key: Any, values: list[Any]) -> Iterator[tuple[Any, Any]]:
     present = [value for value in values if value not in (None, [])]
     widths = {len(value) if isinstance(value, list) else 0 for value in present}
     width = widths.pop() if len(widths) == 1 else 0
-    if not width or not all(set(map(type, vector)) <= _IN_A_VECTOR for vector in present):
+    if not width or not all(map(_holds_numbers, present)):
         spelt = [json.dumps(cell, ensure_ascii=False) if isinstance(cell, list) else cell for cell in values]
         yield key, _typed(spelt)
         return
     limits.check_cells(len(values), width)
     for place, cells in enumerate(zip(*(value or [None] * width for value in values), strict=True)):
         yield f"{key}.{place}", _typed(list(cells))
+
+
+def _holds_numbers(vector: list[Any]) -> bool:
+    return all(
+        type(cell) in _IN_A_VECTOR or (type(cell) is str and "." in cell and is_number(cell))
+        for cell in vector
+    )
 
 
 def _typed(values: list[Any]) -> Any:

@@ -1,8 +1,10 @@
 """DuckDB, set up so that it stays offline and takes names as plain text."""
 
+import functools
 import glob
 import os
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -10,10 +12,17 @@ from ...compute import blocks
 
 
 def connect() -> duckdb.DuckDBPyConnection:
-    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-    connection = duckdb.connect(config={**offline, "temp_directory": "", "threads": blocks.thread_count()})
+    connection = _database(os.getpid(), blocks.thread_count()).cursor()
     connection.execute("SET enable_progress_bar = false")
     return connection
+
+
+@functools.cache
+def _database(process: int, threads: int) -> duckdb.DuckDBPyConnection:
+    """Starting one takes as long as reading a part of a file. Its threads would not survive a fork."""
+    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    keeps_nothing: dict[str, Any] = {"temp_directory": "", "enable_external_file_cache": False}
+    return duckdb.connect(config={**offline, **keeps_nothing, "threads": threads})
 
 
 def literal(text: str) -> str:

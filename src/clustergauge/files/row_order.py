@@ -1,0 +1,74 @@
+"""Signs that a table of labels is not in the order of the data, to which it is matched by position."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._base.alerts import warn
+from .._base.errors import InputError
+from .._base.notes import Note
+from ..data.column_kinds import is_id_name, is_key_name
+
+_FEWEST_NUMBERED = 5  # rows; fewer may hold 0 to n - 1 by chance
+
+
+def order_note(cause: str) -> Note:
+    """Also warns."""
+    message = (
+        f"The labels are matched to the data by position, but {cause}. If they are in another order, the "
+        "result is wrong: keep them in the data, or match them on a column with --key."
+    )
+    warn(message)
+    return Note("file_order", message)
+
+
+def check_order(table: Any, label_column: Any, data: Any) -> str | None:
+    """Refuse if ids that both have show another order. Otherwise give any reason to doubt it.
+
+    Each is a DataFrame or a ``ParquetFolder``, and `data` is None for an array.
+    """
+    if data is not None and table.shape[0] != data.shape[0]:
+        return None
+    doubt = getattr(table, "order_doubt", None)
+    doubt = doubt and f"in their folder {doubt}"
+    for ids in _unique_columns(table, table.columns.drop(label_column)):
+        for theirs in _unique_columns(data, _counterparts(ids, data)):
+            if not ids.isin(theirs).all():
+                continue
+            if (ids.to_numpy() == theirs.to_numpy()).all():
+                return None
+            rename = "Add" if ids.name == theirs.name else f"Rename {str(ids.name)!r} as it is there, and add"
+            raise InputError(
+                f"its rows are in another order than the data's. {rename} --key {str(theirs.name)!r}."
+            )
+        if _are_shuffled_row_numbers(ids):
+            doubt = f"their column {str(ids.name)!r} holds row numbers in another order"
+    return doubt
+
+
+def _counterparts(ids: pd.Series, data: Any) -> list[Any]:
+    """Under another name only text can be known for the same ids, since any table may count its rows."""
+    if data is None:
+        return []
+    is_text = ids.dtype.kind in "OU"
+    others = [
+        name for name in data.columns if name != ids.name and is_text and data.dtypes[name].kind in "OU"
+    ]
+    return [ids.name, *others] if ids.name in data.columns else others
+
+
+def _unique_columns(table: Any, names: Any) -> Iterator[pd.Series]:
+    for name in names:
+        if is_id_name(name) or is_key_name(name) or table.dtypes[name].kind in "OU":
+            column = table[name]
+            is_plain = column.dtype.kind != "O" or pd.api.types.is_string_dtype(column)
+            if is_plain and column.is_unique and column.notna().all():
+                yield column
+
+
+def _are_shuffled_row_numbers(ids: pd.Series) -> bool:
+    if ids.dtype.kind not in "iu" or len(ids) < _FEWEST_NUMBERED or ids.is_monotonic_increasing:
+        return False
+    return bool(ids.min() in (0, 1) and np.ptp(ids.to_numpy()) == len(ids) - 1)
