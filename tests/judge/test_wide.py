@@ -82,6 +82,7 @@ def test_leiden_on_a_sample_labels_every_row(monkeypatch):
 
 
 @pytest.mark.parametrize("data", [(TOPICS, TRUTH), cg.datasets.make_lanes(600, rng=0)], ids=["wide", "lanes"])
+@pytest.mark.filterwarnings("ignore:.*only -1 is noise")
 def test_no_candidate_changes_the_rating_of_another(data, rng):
     X, truth = data
     few = {"merged": truth // 2, "holed": np.where(rng.random(600) < 0.3, -1, truth)}

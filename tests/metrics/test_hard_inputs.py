@@ -9,6 +9,7 @@ import pytest
 from clustergauge import InputError, metrics
 
 CASES = json.loads((Path(__file__).parents[1] / "data/hard_inputs.json").read_text())
+pytestmark = pytest.mark.filterwarnings("ignore:.*differ only in")
 
 
 def call(case):

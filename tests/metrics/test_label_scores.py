@@ -64,6 +64,7 @@ def test_scikit_learns_signatures_are_served(name):
     ],
     ids=lambda labels: f"{type(labels).__name__}-{getattr(labels, 'dtype', '')}",
 )
+@pytest.mark.filterwarnings("ignore:.*differ only in")
 def test_labels_of_any_ordinary_kind(labels):
     assert metrics.adjusted_rand_score(labels, [0, 0, 1, 2]) == 1
     assert metrics.silhouette_score([[0], [1], [4], [9]], labels) == pytest.approx((3 / 4 + 2 / 3) / 4)

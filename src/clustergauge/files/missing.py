@@ -23,6 +23,8 @@ def blank_table(frame: Any, words: Sequence[str]) -> Any:
     marks = numbers_among(words)
     for key, column in frame.items():
         kind = column.dtype.kind
+        if kind in "bmM":
+            continue
         if kind_of_cells(column) == "vectors":
             with contextlib.suppress(InputError):  # reported if the column is used
                 if are_marked(vectors := to_vectors(column), marks).any():
@@ -31,7 +33,7 @@ def blank_table(frame: Any, words: Sequence[str]) -> Any:
         if kind == "f":
             found = are_marked(column.to_numpy(str(column.dtype).lower(), na_value=np.nan), marks)
         else:
-            found = column.isin(marks if kind in "iu" else words).to_numpy() & (kind != "b")
+            found = column.isin(marks if kind in "iu" else words).to_numpy(copy=True)
             if kind in "OU" and marks:
                 found |= are_marked(_as_numbers(column), marks)
         if found.any():

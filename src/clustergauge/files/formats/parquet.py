@@ -51,7 +51,7 @@ class ParquetFolder:
             metadata = {bytes(key): bytes(value) for key, value in _run(connection, query, root).values}
         named = parquet_parts.partition_columns(root, self.files) if root.is_dir() else {}
         self._partitions = {
-            key: dict(zip(self.files, values, strict=True))
+            key: pd.Series(pd.array(values), self.files)  # one type for every part
             for key, values in named.items()
             if key not in self._types  # Polars keeps them in the files too
         }
@@ -135,7 +135,7 @@ class ParquetFolder:
         stored, sizes = [name for name in names if name in self._types], [self.parts[at][1] for at in parts]
         frame = self._stored(stored, rows, where) if stored else pd.DataFrame(index=range(sum(sizes)))
         for name in (name for name in names if name in self._partitions):
-            values = pd.array([self._partitions[name][self._places[at][0]] for at in parts])
+            values = self._partitions[name].loc[[self._places[at][0] for at in parts]].array
             frame[name] = values.take(np.repeat(np.arange(len(sizes)), sizes))
         first_row = self.parts[parts[0]][0] if parts else 0
         frame.index = pd.RangeIndex(first_row + 1, first_row + len(frame) + 1)
