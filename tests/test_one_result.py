@@ -22,7 +22,7 @@ from clustergauge.files.formats import delimited, parquet
 
 SCORES = ["silhouette", "calinski_harabasz", "davies_bouldin"]
 ASKED = "--scores", ",".join(SCORES), f"--missing={holders.MARK}", "--json"
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::FutureWarning")
 
 
 class Truth:

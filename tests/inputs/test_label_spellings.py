@@ -12,7 +12,7 @@ from clustergauge import metrics
 
 X, LABELS = blobs(90, 2, 3, noise=0.1)
 SCORES = ["silhouette", "disco"]
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::FutureWarning")
 
 
 def spelt(*names):

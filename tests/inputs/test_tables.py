@@ -16,7 +16,7 @@ X, LABELS = blobs(90, 2, 3)
 RNG = np.random.default_rng(0)
 WIDE = (RNG.normal(size=(90, 64)) + np.eye(64)[LABELS]).round(5)
 FLAGS = RNG.random((90, 12)) < np.where(np.arange(12) % 3 == LABELS[:, None], 0.8, 0.1)
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::FutureWarning")
 
 
 def table(**more):

@@ -35,9 +35,8 @@ def _on_workers(X: Any) -> Source:
 
 def _is_a(X: Any, module: str, *classes: str) -> bool:
     """Nobody can hold one without having loaded its library."""
-    return module in sys.modules and isinstance(
-        X, tuple(getattr(sys.modules[module], name) for name in classes)
-    )
+    library = sys.modules.get(module)
+    return library is not None and isinstance(X, tuple(getattr(library, name) for name in classes))
 
 
 def _is_records(X: Any) -> bool:
