@@ -276,3 +276,8 @@ def test_other_formats_of_text_are_refused_by_name(text, name, read):
 )
 def test_only_lists_of_one_length_are_vectors_in_json(cells, names, read):
     assert list(read(f'{{"x": [1, 2], "v": [{cells}]}}', "t.json").data) == names
+
+
+def test_json_records_beside_a_list_of_their_columns(read):
+    table = read('{"columns": ["x", "y"], "data": [{"x": 1, "y": 2}, {"x": 3, "y": 4}]}', "t.json")
+    assert table.data.to_dict("list") == {"x": [1, 3], "y": [2, 4]}

@@ -83,6 +83,13 @@ def test_ids_show_the_order_whatever_their_columns_are_called():
         read_labels("other.csv:kind", read_table("rows.parquet"))
 
 
+def test_fresh_row_numbers_do_not_vouch_for_the_order():
+    NAMED.reset_index(names="name").to_csv("rows.csv")
+    NAMED[::-1].reset_index(names="name").to_csv("labels.csv")
+    with pytest.raises(InputError, match=r"another order.*--key 'name'"):
+        read_labels("labels.csv:kind", read_table("rows.csv"))
+
+
 def test_a_key_matches_with_either_kind_of_space():
     NAMED.to_csv("rows.csv", index_label="name")
     NAMED.rename(lambda name: name.replace(" ", "\xa0"))[::-1].to_csv("labels.csv", index_label="name")

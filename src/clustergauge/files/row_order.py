@@ -33,19 +33,21 @@ def check_order(table: Any, label_column: Any, data: Any) -> str | None:
         return None
     doubt = getattr(table, "order_doubt", None)
     doubt = doubt and f"in their folder {doubt}"
+    has_shared_ids = False
     for ids in _unique_columns(table, table.columns.drop(label_column)):
         for theirs in _unique_columns(data, _counterparts(ids, data)):
             if not ids.isin(theirs).all():
                 continue
+            has_shared_ids = True
             if (ids.to_numpy() == theirs.to_numpy()).all():
-                return None
+                continue  # two tables that were each numbered afresh agree in those numbers alone
             rename = "Add" if ids.name == theirs.name else f"Rename {str(ids.name)!r} as it is there, and add"
             raise InputError(
                 f"its rows are in another order than the data's. {rename} --key {str(theirs.name)!r}."
             )
         if _are_shuffled_row_numbers(ids):
             doubt = f"their column {str(ids.name)!r} holds row numbers in another order"
-    return doubt
+    return None if has_shared_ids else doubt
 
 
 def _counterparts(ids: pd.Series, data: Any) -> list[Any]:

@@ -62,9 +62,12 @@ def _columns(content: Any, notes: list[Note]) -> dict[Any, list[Any]]:
     if not isinstance(content, dict) or not content:
         return {}
     if isinstance(names := content.get("columns"), list) and isinstance(content.get("data"), list):
-        if not all(isinstance(row, list) and len(row) == len(names) for row in content["data"]):
+        data = content["data"]
+        if all(isinstance(row, dict) for row in data):
+            return dict(zip(unique_names(names), _columns(data, notes).values(), strict=False))
+        if not all(isinstance(row, list) and len(row) == len(names) for row in data):
             raise InputError(f"not every row under 'data' has {len(names):,} values, one for each column.")
-        return {name: [row[at] for row in content["data"]] for at, name in enumerate(unique_names(names))}
+        return {name: [row[at] for row in data] for at, name in enumerate(unique_names(names))}
     parts = list(content.values())
     are_columns = all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts)
     if (
