@@ -10,6 +10,8 @@ import numpy as np
 from .._base.errors import InputError
 from .._base.types import Array, Matrix
 
+EXACT_FLOATS = 2**53  # past this, float64 cannot tell whole numbers apart
+
 
 def is_sparse(X: object) -> bool:
     sparse = sys.modules.get("scipy.sparse")  # nobody can hold a sparse matrix without having loaded it
@@ -28,6 +30,10 @@ def is_masked(X: object) -> bool:
 def filled(X: Any) -> Array:
     """A masked array with NaN under its mask."""
     return X.astype(X.dtype if X.dtype.kind == "f" else np.float64).filled(np.nan)
+
+
+def has_fractions(values: Array) -> bool:
+    return bool((values > np.floor(values)).any())
 
 
 def native(array: Any) -> Any:

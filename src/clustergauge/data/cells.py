@@ -21,7 +21,7 @@ def kind_of_cells(series: pd.Series) -> str:
         return "empty"
     if series.dtype.kind == "b":
         return "flags"
-    if str(series.dtype).startswith(("category", "dictionary")):  # the second is Arrow's
+    if is_categorical(series):
         return "text"
     sample = _some_of(present)
     if are_vectors(sample):
@@ -44,6 +44,10 @@ def kind_of_cells(series: pd.Series) -> str:
     if share < 0.9 and (share <= 0.5 or cells[~is_number].nunique() > 5):
         return "text"
     return "code" if _spellings(present).str.fullmatch(_CODE).any() else "number"
+
+
+def is_categorical(series: pd.Series) -> bool:
+    return str(series.dtype).startswith(("category", "dictionary"))  # the second is Arrow's
 
 
 def _some_of(present: pd.Series) -> pd.Series:

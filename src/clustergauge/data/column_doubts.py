@@ -11,7 +11,9 @@ import pandas as pd
 from .._base.notes import Note
 from .._base.types import Array
 from .._base.words import list_names
-from .column_kinds import has_fractions, is_key_name, name_words
+from .arrays import has_fractions
+from .cells import is_categorical
+from .column_kinds import is_key_name, name_words
 
 _NUMBERED = re.compile(r"(.*?)\d+", re.DOTALL)
 _FEWEST_IN_A_VECTOR = 8  # a shorter one is a place, a colour or a box
@@ -92,7 +94,7 @@ def beside_embedding(found: Embeddings, keys: Sequence[Any]) -> Note:
 
 def partly_numbers(text: pd.Series) -> Note | None:
     """About a column that was left out as text, though many of its cells are fractions."""
-    if text.dtype.kind not in "OU" or str(text.dtype).startswith(("category", "dictionary")):
+    if text.dtype.kind not in "OU" or is_categorical(text):
         return None
     cells = text.iloc[:: max(1, len(text) // 1000)].dropna().astype(str)
     values = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)

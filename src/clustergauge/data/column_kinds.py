@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .arrays import has_fractions
+
 # Each is matched against a name's words, joined by spaces.
 _ID_NAME = re.compile(
     r"(.* )?(id|uid|uuid|idx|zip|zipcode|postcode)( \d+)?|id .*|(zip|postal|post) code|unnamed( \d+)+"
@@ -102,10 +104,6 @@ def kind_of_numbers(name: Any, values: NDArray[Any]) -> str:
     if _LABELING_NAME.fullmatch(words) and len(np.unique(present)) <= len(present) / 2:
         return "label"
     return "number"
-
-
-def has_fractions(values: NDArray[Any]) -> bool:
-    return bool((values > np.floor(values)).any())
 
 
 def is_key_name(name: Any) -> bool:

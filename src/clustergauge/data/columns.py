@@ -17,15 +17,15 @@ from numpy.typing import NDArray
 from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import list_names
+from .arrays import EXACT_FLOATS, has_fractions
 from .cells import kind_of_cells, to_values
 from .column_doubts import beside_embedding, doubts_about, find_embeddings, partly_numbers
-from .column_kinds import has_fractions, kind_of_numbers, written_by_out
+from .column_kinds import kind_of_numbers, written_by_out
 from .vector_cells import holds_lists
 
 # In a frame's attrs: the kind of each column that a file stores as numbers or digits but says is no amount
 STORED_KINDS = "clustergauge_stored_kinds"
 _ROWS_PER_COPY = 4096
-_EXACT_FLOATS = 2**53
 _MEASURED = ("number", "flags", "vectors")
 _REASONS = {
     "text": "text",
@@ -178,7 +178,7 @@ def _kind_and_values(
 
 def _are_too_long(values: NDArray[Any]) -> bool:
     """For floats to tell them apart."""
-    return bool(_EXACT_FLOATS < np.nanmax(np.abs(values)) < np.inf) and not has_fractions(values)
+    return bool(EXACT_FLOATS < np.nanmax(np.abs(values)) < np.inf) and not has_fractions(values)
 
 
 def _may_differ_elsewhere(kind: str, values: NDArray[Any]) -> bool:

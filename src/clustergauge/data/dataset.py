@@ -15,7 +15,7 @@ from .._base.types import Array
 from .._base.words import counted, list_names
 from . import distance_matrices
 from .adapters import adapt, labels_for, refuse_lazy_table, refuse_swapped
-from .arrays import as_dense, is_dask, is_sparse
+from .arrays import EXACT_FLOATS, as_dense, has_fractions, is_dask, is_sparse
 from .columns import Choice, choose_columns, find_column, text_columns
 from .labels import Labels, as_vector
 from .noise_labels import with_noise_named
@@ -241,7 +241,7 @@ def _array_columns(source: Source, wanted: Any, ignore: Any) -> tuple[list[str] 
 def _encode(labels: Any, what: str, source: Source) -> Labels:
     encoded = labels_for(source, labels, what, allow_missing=True)
     names = encoded.names
-    if names.dtype.kind == "f" and (names == np.round(names)).all() and (np.abs(names) < 2**53).all():
+    if names.dtype.kind == "f" and not has_fractions(names) and (np.abs(names) < EXACT_FLOATS).all():
         names = names.astype(np.int64)  # a gap turned a column of whole numbers into floats
     return Labels(names, encoded.codes, encoded.counts)
 
@@ -250,8 +250,7 @@ def _without(labels: Labels, rows: Array) -> Labels:
     if is_dask(labels.codes):
         from .dask_source import encode_on_workers, without_rows
 
-        kept = encode_on_workers(without_rows(labels.codes, rows), "labels").partition("exclude")
-        return Labels(labels.names[kept.names], kept.codes, kept.sizes)
+        return labels.narrowed_to(encode_on_workers(without_rows(labels.codes, rows), "labels"))
     kept_rows = np.ones(len(labels.codes), bool)
     kept_rows[rows] = False
     return labels.take(kept_rows)

@@ -16,11 +16,10 @@ from .._base.errors import InputError, borrowing, check_choice
 from .._base.notes import Note
 from .._base.types import Array, Noise
 from ..compute.jit import frozen, kernel
-from .arrays import is_dask, is_masked
+from .arrays import EXACT_FLOATS, is_dask, is_masked
 from .label_spellings import warn_of_lookalikes
 
 LEFT_OUT = -1  # the code of a row that belongs to no cluster
-_EXACT_FLOATS = 2**53
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,11 @@ class Labels:
 
     def take(self, rows: Array) -> "Labels":
         """The labels of some rows, without the names that those rows do not use."""
-        kept = encode(np.asarray(self.codes[rows])).partition("exclude")
+        return self.narrowed_to(encode(np.asarray(self.codes[rows])))
+
+    def narrowed_to(self, codes: "Labels") -> "Labels":
+        """From the codes of some rows, themselves encoded."""
+        kept = codes.partition("exclude")
         return Labels(self.names[kept.names], kept.codes, kept.sizes)
 
     def with_noise(self, places: Sequence[int]) -> "Labels":
@@ -179,7 +182,7 @@ def joined(parts: Sequence[Array]) -> Array:
     """A gap makes floats of one part's integers, and joining would then round the long ones of another."""
     is_mixed = len({part.dtype for part in parts}) > 1
     has_long = is_mixed and any(
-        part.dtype.kind in "iu" and np.abs(part).max(initial=0) > _EXACT_FLOATS for part in parts
+        part.dtype.kind in "iu" and np.abs(part).max(initial=0) > EXACT_FLOATS for part in parts
     )
     return np.concatenate(parts, dtype=object if has_long else None)
 
@@ -206,7 +209,7 @@ def _remedy_for(values: Array) -> str:
 
 def _may_have_merged(values: Array) -> bool:
     kind = values.dtype.kind
-    return kind in "US" or (kind == "f" and bool((np.abs(values) >= np.float64(_EXACT_FLOATS)).any()))
+    return kind in "US" or (kind == "f" and bool((np.abs(values) >= np.float64(EXACT_FLOATS)).any()))
 
 
 def _missing(values: Array) -> Array:

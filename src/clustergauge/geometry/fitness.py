@@ -9,7 +9,7 @@ from .._base.alerts import alert
 from .._base.errors import InputError, OptionError
 from .._base.notes import Note
 from .._base.types import Array, Matrix, Metric, Scale
-from ..data.arrays import as_dense, is_sparse, stored_values
+from ..data.arrays import as_dense, has_fractions, is_sparse, stored_values
 from ..data.sources import ArraySource, Block, Source
 from ..data.summaries import evenly_spaced, safe_factor
 from .distances.base import Distance
@@ -56,7 +56,7 @@ def check_flags(source: Source, metric: Metric, kind: Kind) -> None:
             f"{others[0]:g}. {effect} Pass flags, such as X > 0, or choose a metric for measurements."
         )
         alert(Note("not_flags", message))
-    elif len(rows) > 2 and not (np.diff(np.sort(rows, axis=0), axis=0) == 0).any() and (rows % 1).any():
+    elif len(rows) > 2 and not (np.diff(np.sort(rows, axis=0), axis=0) == 0).any() and has_fractions(rows):
         message = (
             f"{metric} distance asks only whether two values are equal, and these measurements never are, so "
             "all rows are equally far apart. Pass flags or codes, or choose a metric for measurements."

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._base.notes import Finding
 from ..._base.types import Array
+from ...data.arrays import has_fractions
 from ...data.labels import Partition
 from ...geometry.filling import filled_in
 from ..study import Study
@@ -45,7 +46,7 @@ def labels_in_columns(study: Study, clusters: Partition) -> list[Finding]:
 
 
 def _is_the_labeling(values: Array, codes: Array) -> bool:
-    if (values.astype(np.float64) % 1).any():
+    if has_fractions(values.astype(np.float64)):
         return False
     own = np.unique(values, return_inverse=True)[1]
     both, within, equal = (_equal_pairs(each) for each in (own * (codes.max() + 1) + codes, codes, own))
