@@ -47,7 +47,7 @@ def name_of(value: Any) -> str | None:
 def shown(value: Any, stand_in: str) -> str:
     """An argument as it would be typed, or a variable's name if it is bulky."""
     is_short_list = isinstance(value, list | tuple) and len(value) <= _LONGEST_SHOWN
-    items = value if is_short_list and stand_in not in ("labels", "truth") else [value]
+    items = value if is_short_list and stand_in not in ("labels", "truth", "batch", "describe") else [value]
     return name_of(value) or (
         repr(value) if all(isinstance(item, str | int | float) for item in items) else stand_in
     )
@@ -57,6 +57,7 @@ def call_of(function: str, first: str, options: Options) -> str:
     changed = [
         f"{field.name}={shown(value, field.name)}"
         for field in dataclasses.fields(options)
-        if repr(value := getattr(options, field.name)) != repr(field.default)
+        if (value := getattr(options, field.name)) is not field.default
+        and (field.default is None or repr(value) != repr(field.default))
     ]
     return f"clustergauge.{function}({', '.join([first, *changed])})"

@@ -21,13 +21,13 @@ from .results import Evaluation, Ranking, published
 
 @taking(Options)
 def evaluate(X: Any, labels: Any, **options: Any) -> Evaluation:
-    """Say how good a clustering is, and what each of its clusters is.
+    """Say which clusters to trust, what is in each, and which rows are in the wrong one.
 
     Parameters
     ----------
-    X : array, sparse matrix, table or Dask array
+    X : array, sparse matrix, table, AnnData or Dask array
         Of a table from pandas, Polars, Arrow or xarray, the measurements are used. Rows that miss one, or
-        have a masked value, are skipped.
+        have a masked value, are skipped. An AnnData's labels and batch are named in its ``obs``.
     labels : vector, column name, or scikit-learn clusterer or pipeline
         -1 is noise, and a row with no label is skipped. A model that was fitted to these rows is judged
         by the labels that it has; any other is copied and fitted in the chosen space. A pipeline is
@@ -56,6 +56,15 @@ def evaluate(X: Any, labels: Any, **options: Any) -> Evaluation:
         Never estimate the silhouette, however long it takes.
     stability : bool
         Also recluster resamples to see which clusters survive. Needs a clusterer.
+    describe : texts, table, column names, AnnData or (matrix, names), optional
+        One entry for each row, which is never measured. Free text gives keywords and examples, and named
+        numbers give markers. A table's unmeasured columns, and an AnnData's genes, do this unasked.
+    batch : vector or column name, optional
+        The sample, site or source of each row, which the clusters should not follow.
+    map : array of two columns, two column names, or a key of ``obsm``, optional
+        Your own coordinates for the picture. An AnnData's ``X_umap`` is used unasked.
+    use_rep : str, optional
+        The key of an AnnData's ``obsm`` to measure, or "X". By default ``X_pca``, if it is there.
 
     Examples
     --------
@@ -83,11 +92,13 @@ def compare(X: Any, candidates: Mapping[Any, Any], **options: Any) -> Ranking:
 
     Parameters
     ----------
-    X : array, sparse matrix or DataFrame
+    X : array, sparse matrix, table or AnnData
     candidates : dict
         A name for each vector of labels, column name, clusterer or pipeline.
     truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. The truth is reported but plays no part in the choice.
+    describe, batch, map, use_rep
+        As in `evaluate`.
 
     Examples
     --------
@@ -115,9 +126,11 @@ def search(X: Any, **options: Any) -> Ranking:
 
     Parameters
     ----------
-    X : array, sparse matrix or DataFrame
+    X : array, sparse matrix, table or AnnData
     truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. The truth is reported but plays no part in the choice.
+    describe, batch, map, use_rep
+        As in `evaluate`.
     methods : list of {"dbscan", "hdbscan", "kmeans", "ward", "gmm", "leiden"}, optional
         By default all that can win on such data, or none if there is an ``estimator``.
     min_clusters, max_clusters : int

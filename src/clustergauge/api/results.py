@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 from .._base.notes import Note
 from ..judge.results import Assessment, Recommendation
 from ..views import plain_data
+from ..views.actions import actions, status_counts
 from ..views.sentences import notes
 
 if TYPE_CHECKING:
@@ -15,11 +16,14 @@ if TYPE_CHECKING:
 
 
 class _Shown:
-    def to_html(self, path: str | os.PathLike[str]) -> None:
-        """Write a report: one file that needs no network and no JavaScript."""
+    def to_html(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
+        """Write a report: one file that needs no network, and is whole without JavaScript.
+
+        It holds the ids and texts of up to some 10,000 rows, unless ``rows`` is False.
+        """
         from ..views.html import write_report
 
-        write_report(self, path)  # type: ignore[arg-type]
+        write_report(self, path, rows)  # type: ignore[arg-type]
 
     def __repr__(self) -> str:
         from ..views.terminal import as_text
@@ -49,6 +53,12 @@ class Evaluation(_Shown, Assessment):
     scores : dict of str to Score
     clusters, points : DataFrame
         One row for each cluster, and one for each input row (for a sample if the data was read in blocks).
+    status_counts : dict
+        How many clusters are "sound", "merge", "split", "scattered" and "unsure".
+    actions : list
+        What to do, most pressing first. Each has a ``code`` and a ``message``.
+    batch : dict or None
+        How strongly the clusters follow the batch, if one was given.
     noise : dict or None
         The noise's size and what sets it apart.
     contingency : DataFrame or None
@@ -64,6 +74,8 @@ class Evaluation(_Shown, Assessment):
     """
 
     findings: list[Note]
+    status_counts: dict[str, int]
+    actions: list[Note]
 
     def plot(
         self,
@@ -130,8 +142,12 @@ def published(record: Assessment, command: str = "") -> Evaluation: ...
 @overload
 def published(record: Recommendation, command: str = "") -> Ranking: ...
 def published(record: Assessment | Recommendation, command: str = "") -> Evaluation | Ranking:
-    fields: dict[str, Any] = dict(vars(record), findings=notes(record._findings), command=command)
+    fields: dict[str, Any] = dict(vars(record), command=command)
     if isinstance(record, Assessment):
-        return Evaluation(**fields)
+        findings = notes(record._findings, record._method)
+        return Evaluation(
+            **fields, findings=findings, status_counts=status_counts(record), actions=actions(record)
+        )
+    fields.update(findings=notes(record._findings))
     fields.update(best=published(record.best), alternatives=[published(each) for each in record.alternatives])
     return Ranking(**fields)

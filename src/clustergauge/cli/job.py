@@ -19,6 +19,7 @@ from .._base.notes import Note
 from ..api.results import Evaluation, Ranking
 from ..cluster.dbscan import checked_radius
 from ..compute import blocks
+from ..data.annotated import is_anndata
 from ..files.inputs import Inputs, Request, read_inputs
 from ..files.read import ReadOptions
 from ..files.write import check_out_format, check_outputs, write_out
@@ -77,8 +78,12 @@ class Job:
     ) -> tuple[Any, list[tuple[str, Any]], dict[str, Any]]:
         """The data, each labeling with its name, and the options that the library's functions share."""
         common = self.common
-        specs = labels if common.truth is None else [*labels, common.truth]
-        self._check_outputs(specs)
+        vectors, sides = (
+            {name: spec for name in names if (spec := getattr(common, name)) is not None}
+            for names in (("truth", "batch"), ("describe", "map"))
+        )
+        specs = [*labels, *vectors.values()]
+        self._check_outputs([*specs, *sides.values()])
         if scheduler is not None:
             self._stack.enter_context(_connected(scheduler))
         settings: dict[str, Any] = vars(common) | {"label_columns": tuple(specs)}
@@ -94,6 +99,7 @@ class Job:
             columns,
             split(common.ignore) or [],
             kind_of(common.metric).counts_every_flag,
+            sides,
         )
         self.inputs = inputs = read_inputs(request, may_stream=may_stream, on_workers=scheduler is not None)
         if common.out is not None and inputs.table is None:
@@ -103,12 +109,13 @@ class Job:
 
         names = [str(key) for key in getattr(inputs.data, "columns", ())]
         standardises = clustering and common.lat is None and kind_of(common.metric).wants_scaling
-        usual = "standard" if standardises else "none"
+        usual = "standard" if standardises and not is_anndata(inputs.data) else "none"
         # An option that has one name in both places is passed on as it is.
         options = {
             field.name: settings[field.name] for field in fields(Options) if field.name in settings
         } | {
-            "truth": None if common.truth is None else inputs.labels[-1][1],
+            **{name: given for name, (_, given) in zip(vectors, inputs.labels[len(labels) :], strict=True)},
+            **inputs.sides,
             "scale": usual if common.scale is None else common.scale.value,
             "noise": common.noise.value,
             # A label may itself have a comma.
@@ -156,7 +163,7 @@ class Job:
 
             save(result, common.plot)
         if common.report is not None:
-            result.to_html(common.report)
+            result.to_html(common.report, rows=common.rows)
 
         self.messages.stop()
         if common.json:

@@ -10,6 +10,7 @@ import typer
 from ..metrics.registry import INTERNAL
 
 SPACE, SCORING, OUTPUT, READING = "Columns and distance", "Scoring", "Output", "Reading the file"
+BESIDE = "Beside the measurements"
 
 
 class Scaling(StrEnum):
@@ -36,7 +37,8 @@ class Common:
     data: Annotated[
         str,
         typer.Argument(
-            metavar="DATA", help="CSV, TSV, Parquet, JSON, Excel, .npy or .npz; - reads standard input."
+            metavar="DATA",
+            help="CSV, TSV, Parquet, JSON, Excel, .npy, .npz or .h5ad; - reads standard input.",
         ),
     ]
     columns: Annotated[
@@ -46,7 +48,8 @@ class Common:
     scale: Annotated[
         Scaling | None,
         option(
-            "By default dbscan and search standardise (not for cosine, flags or places); the rest do not.",
+            "By default dbscan and search standardise (not for cosine, flags, places or .h5ad); the rest do "
+            "not.",
             SPACE,
         ),
     ] = None
@@ -60,13 +63,40 @@ class Common:
         str | None, option("Latitude in degrees, for great-circle distance.", SPACE, metavar="COLUMN")
     ] = None
     lon: Annotated[str | None, option("Longitude in degrees.", SPACE, metavar="COLUMN")] = None
+    use_rep: Annotated[
+        str | None,
+        option(
+            "The matrix of an .h5ad to measure: a key of obsm, or X. By default, X_pca.", SPACE, metavar="KEY"
+        ),
+    ] = None
+
+    describe: Annotated[
+        str | None,
+        option(
+            "Texts or a table that say what each row is: a file, FILE:COLUMN, or columns of DATA.",
+            BESIDE,
+            metavar="FILE",
+        ),
+    ] = None
+    batch: Annotated[
+        str | None,
+        option(
+            f"Each row's sample or source, which clusters should not follow: {LABELS_HELP}.",
+            BESIDE,
+            metavar="LABELS",
+        ),
+    ] = None
+    map: Annotated[
+        str | None,
+        option("Draw the rows here: two columns of DATA, a file, or a key of obsm.", BESIDE, metavar="A,B"),
+    ] = None
 
     truth: Annotated[
         str | None, option(f"True labels to score against: {LABELS_HELP}.", SCORING, metavar="LABELS")
     ] = None
     key: Annotated[
         str | None,
-        option("Match a labels file to DATA by this column, not by position.", SCORING, metavar="COLUMN"),
+        option("Match other files to DATA by this column, not by position.", SCORING, metavar="COLUMN"),
     ] = None
     noise: Annotated[NoisePolicy, option("How the classic scores treat rows labelled -1.", SCORING)] = (
         NoisePolicy.exclude
@@ -92,10 +122,13 @@ class Common:
     report: Annotated[
         Path | None, option("Write a report that you can send.", OUTPUT, metavar="FILE.html")
     ] = None
+    rows: Annotated[
+        bool, option("Whether the report holds rows' ids and texts.", OUTPUT, "--rows/--no-rows")
+    ] = True
     out: Annotated[
         Path | None,
         option(
-            "Write your table with each row's cluster: .csv, .parquet, or .npy for labels alone.",
+            "Write your table with each row's cluster and checks: .csv, .parquet, or .npy for labels alone.",
             OUTPUT,
             metavar="FILE",
         ),

@@ -71,6 +71,13 @@ def _from_frames(name: str) -> Callable[[Any], Any]:
     return read
 
 
+def _refuse_anndata(X: Any) -> Source:
+    raise InputError(
+        "The data is an AnnData, which holds several matrices. Pass one, such as adata.obsm['X_pca'], or use "
+        "evaluate, which takes the whole object."
+    )
+
+
 # The first that recognises a container reads it. Anything else is left to NumPy.
 ADAPTERS = (
     Adapter(_is_records, _from_frames("of_records")),
@@ -81,6 +88,7 @@ ADAPTERS = (
     Adapter(lambda X: _is_a(X, "pandas", "DataFrame"), lambda X: X),
     Adapter(lambda X: _is_a(X, "pyarrow", "Table", "RecordBatch"), _from_frames("of_arrow")),
     Adapter(lambda X: _is_a(X, "xarray", "DataArray", "Dataset"), _from_frames("of_xarray")),
+    Adapter(lambda X: _is_a(X, "anndata", "AnnData"), _refuse_anndata),
     Adapter(_is_frame, _from_frames("of_narwhals")),
 )
 

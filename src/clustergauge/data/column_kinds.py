@@ -37,6 +37,11 @@ _FEWEST_TO_TELL = 20  # rows; among fewer, a measurement's values may well be al
 _YEAR_NAME = re.compile(r"\b(year|yr|jahr|année|annee|año|ano|anno|date)\b")
 _TIME_NAME = re.compile(r"\b(date|datetime|time|timestamp|ts|epoch|created|updated)\b")
 _ALWAYS_WRITTEN = ("cluster", "silhouette", "nearest_cluster", "silhouette_estimated")
+_BY_NEIGHBOURS = (
+    "misfiled",
+    "suggested_cluster",
+    "confidence",
+)  # in this order, as many tables have the last
 _DATE_TEXT = (
     r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d{4}\.\d\d?\.\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
     r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4})([T ].*)?|\d\d?:\d\d(:[\d.]+)?"
@@ -63,8 +68,11 @@ def is_date_text(cells: pd.Series) -> bool:
 
 def written_by_out(names: Sequence[Any], scores: Sequence[str] = ()) -> dict[int, str]:
     """Map the positions of the columns that --out added, for these scores too, to names without a suffix."""
-    stems = (re.sub(r"_\d+$", "", str(name)) for name in names)
+    stems = [re.sub(r"_\d+$", "", str(name)) for name in names]
     found = {at: stem for at, stem in enumerate(stems) if stem in (*_ALWAYS_WRITTEN, *scores)}
+    for at in range(len(stems)):
+        if tuple(stems[at : at + len(_BY_NEIGHBOURS)]) == _BY_NEIGHBOURS:
+            found |= enumerate(_BY_NEIGHBOURS, at)
     kinds = set(found.values())
     return found if "cluster" in kinds and len(kinds) > 1 else {}
 

@@ -51,6 +51,7 @@ class Choice:
     decisions: list[Note]
     doubts: list[Note] = field(default_factory=list)  # about columns that are used
     widths: list[int] = field(default_factory=list)  # how many of ``names`` each used column has
+    spare: list[Any] = field(default_factory=list)  # numbers that are neither measured nor ignored
 
 
 def find_column(frame: Any, name: Any) -> Any:
@@ -59,6 +60,14 @@ def find_column(frame: Any, name: Any) -> Any:
     if len(found) > 1:
         raise InputError(f"{len(found)} columns are named {str(name)!r}. Give them different names.")
     return frame.columns[found[0]]
+
+
+def keys_meant(frame: Any, name: Any) -> list[Any]:
+    """The keys of the columns that `name` means, which may be none."""
+    try:
+        return list(frame.columns[_positions(frame.columns, name)])
+    except InputError:
+        return []
 
 
 def choose_columns(
@@ -123,7 +132,8 @@ def choose_columns(
     names = [name for position in order for name in _names_within(keys[position], numbers[position])]
     _refuse_infinity(matrix, names, frame.index)
     widths = [numbers[position][0].size for position in order]
-    return Choice(used, names, matrix, text, decisions, doubts, widths)
+    spare = [keys[at] for at, kind in kinds.items() if kind == "number" and at not in numbers]
+    return Choice(used, names, matrix, text, decisions, doubts, widths, spare)
 
 
 def values_of(part: pd.DataFrame, widths: Sequence[int]) -> NDArray[Any]:

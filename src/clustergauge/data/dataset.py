@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,27 +16,14 @@ from .._base.words import counted, list_names
 from . import distance_matrices
 from .adapters import adapt, labels_for, refuse_lazy_table, refuse_swapped
 from .arrays import EXACT_FLOATS, as_dense, has_fractions, is_dask, is_sparse
-from .columns import Choice, choose_columns, find_column, text_columns
-from .labels import Labels, as_vector
+from .beside import Beside, describers, map_of
+from .columns import find_column
+from .labels import Labels
 from .noise_labels import with_noise_named
+from .reading import Reading, array_columns, cell_columns, names_a_column, spare_annotations, table_columns
 from .sources import ArraySource, Block, Source, is_large
 
-MOST_NAMED = 4096  # past this, a list of column numbers would only swell the result
 _NO_ROWS = np.empty(0, np.int64)
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How to read the user's X."""
-
-    columns: Sequence[Any] | None
-    ignore: Sequence[Any]
-    scores: Sequence[str]  # those whose columns an earlier run may have added
-    distances: bool = False  # each column is the distance to one row
-    needs_numbers: bool = True  # a pipeline can make its own, from text for one
-    skips_gaps: bool = True  # and it may fill them in
-    all_flags: bool = False  # the distance counts even a flag that never changes
-    noise_labels: Sequence[Any] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +38,8 @@ class Dataset:
     has_gaps: bool  # whether any row of a table misses a measurement
     frame: pd.DataFrame | None  # the whole table, if it is one
     unskipped: Source  # every row of the input, before any columns of an array are chosen
-    text: pd.DataFrame | None  # the text columns that were left out, for the rows that are used
+    beside: Beside
+    representation: str | None  # the matrix that is measured, if the data is an AnnData
     streamed: bool  # too large to keep anything but a label for each row
     column_decisions: list[Note]
     column_doubts: Sequence[Note]
@@ -73,37 +61,40 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     for spec in labelings.values():
         refuse_swapped(X, spec)
     adapted, decisions = _adapted(X, reading), list[Note]()
-    labelings = {name: _from_index(spec, adapted) for name, spec in labelings.items()}
-    truth = _from_index(truth, adapted)
+    cells = reading.cells
+    table = cells.obs if cells else None if isinstance(adapted, Source) else adapted  # where names are found
+    labelings = {name: _from_index(spec, table) for name, spec in labelings.items()}
+    truth, batch = _from_index(truth, table), _from_index(reading.batch, table)
     named = [spec for spec in (*labelings.values(), truth) if names_a_column(spec)]
+    if table is None and (wanted := [*named, *filter(names_a_column, [batch])]):
+        raise InputError(f"{wanted[0]!r} would name a column, but the data is not a table. Pass the labels.")
     if isinstance(adapted, Source):
-        if named:
-            raise InputError(
-                f"{named[0]!r} would name a column, but the data is not a table. Pass the labels."
-            )
-        frame, whole, text, column_decisions, doubts = None, adapted, None, [], adapted.doubts
-        names, places = _array_columns(whole, reading.columns, reading.ignore)
-        index = pd.RangeIndex(whole.shape[0]) + (whole.column_names is not None)
+        frame, whole, column_decisions, doubts = None, adapted, [], adapted.doubts
+        names, places = array_columns(whole, reading) if cells is None else cell_columns(whole, reading)
+        index = cells.obs.index if cells else pd.RangeIndex(whole.shape[0]) + (whole.column_names is not None)
+        spare = None if cells is None else spare_annotations(cells.obs, [*named, batch], reading)
+        decisions += cells.decisions if cells else []
     else:
-        vectors = [spec for spec in (*labelings.values(), truth) if not names_a_column(spec)]
-        frame, index, choice = adapted, adapted.index, _table_columns(adapted, named, vectors, reading)
-        doubts = choice.doubts
-        whole, text = ArraySource(choice.values, has_gaps=True), frame.loc[:, frame.columns.isin(choice.text)]
+        vectors = [spec for spec in (*labelings.values(), truth, batch) if not names_a_column(spec)]
+        frame, index, choice = adapted, adapted.index, table_columns(adapted, named, vectors, reading)
+        doubts, whole = choice.doubts, ArraySource(choice.values, has_gaps=True)
+        spare = frame.loc[:, frame.columns.isin([*choice.text, *choice.spare])]
         names, places, column_decisions = [str(name) for name in choice.names], None, choice.decisions
     if reading.distances and isinstance(whole, ArraySource):
         distance_matrices.refuse_blank_triangle(whole.array)
 
-    def encoded(spec: Any, what: str) -> Labels:
-        if frame is not None and names_a_column(spec):
-            spec = frame[find_column(frame, spec)]
-        elif _is_shuffled(_index_of(spec), _index_of(X)):
+    def check_order(spec: Any, what: str) -> None:
+        if _is_shuffled(_index_of(spec), cells.obs.index if cells else _index_of(X)):
             message = (
                 f"Matched {what} to rows by position, though its index is in another order. To match by "
                 "index, reindex it."
             )
             warn(message)
             decisions.append(Note("labels_by_position", message))
-        return _encode(spec, what, whole)
+
+    def encoded(spec: Any, what: str) -> Labels:
+        check_order(spec, what)
+        return _encode(table[find_column(table, spec)] if names_a_column(spec) else spec, what, whole)  # type: ignore[index]
 
     titles = {name: "labels" if len(labelings) == 1 else f"labels {name!r}" for name in labelings}
     given = {titles[name]: spec for name, spec in labelings.items()} | (
@@ -130,12 +121,22 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         decisions.append(_skipping_note(index, skipped, gaps, whole, places, names, lacking))
         found = {name: _without(each, skipped) for name, each in found.items()}
         true = None if true is None else _without(true, skipped)
-        text = None if text is None else text.iloc[np.delete(np.arange(len(index)), skipped)]
+    check_order(getattr(reading.describe, "obs", reading.describe), "describe")
+    check_order(reading.map, "map")
+    title = batch if names_a_column(batch) else getattr(batch, "name", None)
+    beside = replace(
+        describers(
+            _texts_in(X) if reading.describe is None else reading.describe, table, spare, cells, len(index)
+        ),
+        batch=None if batch is None else encoded(batch, "batch"),
+        batch_name="batch" if title in (None, "") or is_dask(batch) else str(title),
+        map=map_of(reading.map, table, cells, len(index)),
+    )
     narrows = len(skipped) or places is not None
     return Dataset(
         source=_narrowed(whole, skipped, places, streamed, reading.distances) if narrows else whole,
         columns=names,
-        has_names=is_table or places is not None,
+        has_names=is_table or places is not None or bool(cells and cells.names and names),
         labels=found,
         truth=true,
         index=index,
@@ -143,7 +144,8 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         has_gaps=bool(len(all_gaps)),
         frame=frame,
         unskipped=whole,
-        text=text,
+        beside=beside.without(skipped),
+        representation=cells.key if cells else None,
         streamed=streamed,
         column_decisions=column_decisions,
         column_doubts=doubts,
@@ -163,45 +165,15 @@ def _adapted(X: Any, reading: Reading) -> Source | pd.DataFrame:
     return pd.DataFrame(index=X.index) if isinstance(X, pd.Series) else ArraySource(np.empty((len(X), 0)))
 
 
-def _table_columns(frame: pd.DataFrame, named: list[Any], vectors: list[Any], reading: Reading) -> Choice:
-    wanted = reading.columns
-    if reading.distances and wanted is None:  # a constant or id-like column is still a distance
-        barred = {find_column(frame, name) for name in (*named, *reading.ignore)}
-        wanted = [key for key in frame.select_dtypes("number") if key not in barred]
-    copies = [numbers for spec in vectors if (numbers := _as_numbers(spec)) is not None]
-    try:
-        return choose_columns(
-            frame,
-            columns=wanted,
-            ignore=reading.ignore,
-            reserved=named,
-            scores=reading.scores,
-            labelings=copies,
-            all_flags=reading.all_flags,
-        )
-    except InputError:
-        if reading.needs_numbers or not len(frame):
-            raise
-    return Choice([], [], np.empty((len(frame), 0)), text_columns(frame, [*named, *reading.ignore]), [])
-
-
-def _as_numbers(labels: Any) -> Array | None:
-    """For finding the column that the labels were taken from."""
-    if labels is None or is_dask(labels):
-        return None
-    try:
-        return pd.Series(as_vector(labels, "labels")).to_numpy(np.float64, na_value=np.nan)
-    except (TypeError, ValueError):  # text, or a mistake that is reported when they are encoded
-        return None
-
-
-def names_a_column(spec: Any) -> bool:
-    return isinstance(spec, str | int) and not isinstance(spec, bool)
+def _texts_in(X: Any) -> Any:
+    """The texts that a pipeline is to embed also describe the rows."""
+    is_vector = isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1
+    return pd.Series(X) if is_vector and isinstance(next(iter(X), None), str) else None
 
 
 def _from_index(spec: Any, table: Any) -> Any:
     """Labels may name a level of the table's index."""
-    if isinstance(table, Source) or not isinstance(spec, str) or spec in table.columns:
+    if table is None or not isinstance(spec, str) or spec in table.columns:
         return spec
     return table.index.get_level_values(spec) if spec in table.index.names else spec
 
@@ -217,25 +189,6 @@ def _is_shuffled(index: pd.Index | None, other: pd.Index | None) -> bool:
     if index is None or other is None or (len(index), index.nlevels) != (len(other), other.nlevels):
         return False
     return not index.equals(other) and bool(index.isin(other).all())
-
-
-def _array_columns(source: Source, wanted: Any, ignore: Any) -> tuple[list[str] | None, list[int] | None]:
-    """The names of the columns to use and, unless those are all, their places."""
-    width = source.shape[1]
-    if source.column_names is not None:  # a table that is read in blocks has chosen already
-        return list(source.column_names), None
-    if wanted is None and not len(ignore):
-        return [str(column) for column in range(width)] if width <= MOST_NAMED else None, None
-    for name in (*(() if wanted is None else wanted), *ignore):
-        if not str(name).isdigit() or int(name) >= width:
-            raise InputError(
-                f"An array's columns are numbered from 0 to {width - 1}, so there is no {name!r}."
-            )
-    barred = {int(name) for name in ignore}
-    places = [int(name) for name in (range(width) if wanted is None else wanted) if int(name) not in barred]
-    if not places:
-        raise InputError("No column is left. Name at least one that is not ignored.")
-    return [str(place) for place in places], places
 
 
 def _encode(labels: Any, what: str, source: Source) -> Labels:

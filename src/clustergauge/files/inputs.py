@@ -1,10 +1,11 @@
 """Everything that one command reads: its data, and the labels that go with it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._base.alerts import warn
 from .._base.errors import InputError
@@ -26,6 +27,7 @@ class Request:
     columns: Sequence[str] | None
     ignore: Sequence[str]
     all_flags: bool = False  # the distance counts even a flag that never changes
+    sides: Mapping[str, str] = field(default_factory=dict)  # what describe and map name
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Inputs:
     labels: list[tuple[str, Any]]  # a name, with a column of the data or a vector
     decisions: list[Note]
     table: Table | None  # None when the data is never held whole
+    sides: dict[str, Any]
 
 
 def read_inputs(request: Request, *, may_stream: bool, on_workers: bool = False) -> Inputs:
@@ -48,14 +51,14 @@ def read_inputs(request: Request, *, may_stream: bool, on_workers: bool = False)
     found = [read_labels(spec, table, request.options, key=request.key) for spec in request.labels]
     decisions = [*table.decisions, *(note for each in found for note in each.decisions)]
     labels = [(each.name, each.values if each.column is None else each.column) for each in found]
-    data = table.data
+    data, sides = table.data, _sides(request, table, decisions)
     decisions += _marks_in_labels(missing, (each.values for each in found))
     if not on_workers:
         if missing and isinstance(data, np.memmap) and may_stream and is_large(data.shape):
             data = NpySource(data, missing)
-        elif missing and not hasattr(data, "columns"):  # a table has its gaps already
+        elif missing and table.frame is None:  # a table has its gaps already
             data = blank_matrix(data, missing)
-        return Inputs(data, labels, decisions, table)
+        return Inputs(data, labels, decisions, table, sides)
     if not isinstance(data, np.memmap):
         raise InputError(
             "--scheduler needs a .npy file or Parquet files, which the workers can read in parts."
@@ -66,21 +69,33 @@ def read_inputs(request: Request, *, may_stream: bool, on_workers: bool = False)
         (name, _for_workers(NpySource(each)) if isinstance(each, np.memmap) else each)
         for name, each in labels
     ]
-    return Inputs(DaskSource.reading(NpySource(data, missing)), labels, decisions, None)
+    return Inputs(DaskSource.reading(NpySource(data, missing)), labels, decisions, None, sides)
 
 
 def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Inputs:
     table = Table(request.path, folder, order_doubt=folder.order_doubt)
     own = {spec: column for spec in request.labels if (column := column_meant(spec, folder)) is not None}
+    decisions = list(folder.decisions)
+    sides = _sides(request, table, decisions)
+    beside = [name for names in sides.values() if isinstance(names, list) for name in names]
+    sides |= {
+        option: pd.DataFrame({name: folder[name] for name in names})
+        for option, names in sides.items()
+        if isinstance(names, list)
+    }
     source = ParquetSource(
         folder,
         columns=request.columns,
-        ignore=[*request.ignore, *([request.key] if request.key else ())],
+        ignore=[
+            *request.ignore,
+            *([request.key] if request.key else ()),
+            *(name for name in beside if name not in (request.columns or ())),
+        ],
         reserved=list(own.values()),
         all_flags=request.all_flags,
     )
     labels: list[tuple[str, Any]] = []
-    decisions = [*folder.decisions, *source.decisions]
+    decisions += source.decisions
     for spec in request.labels:
         if spec in own:
             vector = source.labels(own[spec])
@@ -91,10 +106,21 @@ def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Input
             decisions += found.decisions
     decisions += _marks_in_labels(request.options.missing, (values for _, values in labels))
     if not on_workers:
-        return Inputs(source, labels, decisions, None)
+        return Inputs(source, labels, decisions, None, sides)
     from ..data.dask_source import DaskSource
 
-    return Inputs(DaskSource.reading(source), labels, decisions, None)
+    return Inputs(DaskSource.reading(source), labels, decisions, None, sides)
+
+
+def _sides(request: Request, table: Table, decisions: list[Note]) -> dict[str, Any]:
+    if not request.sides:
+        return {}
+    from .side_files import read_side  # which loads DuckDB
+
+    return {
+        option: read_side(spec, table, request.options, request.key, decisions)
+        for option, spec in request.sides.items()
+    }
 
 
 def _marks_in_labels(missing: Sequence[str], labelings: Iterable[Any]) -> list[Note]:

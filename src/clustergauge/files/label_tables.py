@@ -52,7 +52,7 @@ def read_label_table(
         if doubt := check_order(frame, labels.name, data):
             notes.append(order_note(doubt))
         return labels
-    return _match(labels, frame[own_key], data[find_column(data, key)], notes)
+    return matched(labels, frame[own_key], data[find_column(data, key)], notes)
 
 
 def _single_column(
@@ -131,7 +131,14 @@ def _label_column(frame: Any, asked: str | None, key: Any, notes: list[Note]) ->
     return found[0]
 
 
-def _match(labels: pd.Series, label_keys: pd.Series, data_keys: pd.Series, notes: list[Note]) -> pd.Series:
+def matched(
+    labels: pd.Series,
+    label_keys: pd.Series,
+    data_keys: pd.Series,
+    notes: list[Note],
+    what: tuple[str, str] = ("label", "labels"),
+) -> pd.Series:
+    """The values in the order of the data's keys."""
     name = str(data_keys.name)
     if (label_keys.dtype.kind in "iuf") != (data_keys.dtype.kind in "iuf"):
         label_keys, data_keys = (
@@ -149,17 +156,17 @@ def _match(labels: pd.Series, label_keys: pd.Series, data_keys: pd.Series, notes
                 "Remove the repeat, or give --key a column that is unique."
             )
     positions = pd.Index(label_keys).get_indexer(pd.Index(data_keys))
-    matched = int((positions >= 0).sum())
-    if not matched:
+    count = int((positions >= 0).sum())
+    if not count:
         raise InputError(
             f"none of its values of {name!r} is in the data. Give --key a column that both share."
         )
-    if matched < max(len(data_keys), len(labels)):
+    if count < max(len(data_keys), len(labels)):
         message = (
-            f"Matched {matched:,} rows on {name!r}; {len(data_keys) - matched:,} of the data's rows "
-            f"have no label, and {len(labels) - matched:,} labels have no row."
+            f"Matched {count:,} rows on {name!r}; {len(data_keys) - count:,} of the data's rows "
+            f"have no {what[0]}, and {len(labels) - count:,} {what[1]} have no row."
         )
         notes.append(Note("unmatched_keys", message))
-    if matched < len(data_keys) and labels.dtype.kind in "iub":
+    if count < len(data_keys) and labels.dtype.kind in "iub":
         labels = labels.convert_dtypes()  # gaps would turn whole numbers into floats
     return pd.Series(labels.array.take(positions, allow_fill=True), index=data_keys.index, name=labels.name)

@@ -26,12 +26,11 @@ _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
     rb"BZh\d1AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_SIGNATURES = {b"\x93NUMPY": "npy", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "workbook"}
+_SIGNATURES = {b"\x93NUMPY": "npy", b"PAR1": "parquet", b"\x89HDF": "hdf5", b"\xd0\xcf\x11\xe0": "workbook"}
 # Named, since some would otherwise pass for a table of text
 _NOT_READ = {
     rb"\x80[\x02-\x05]": "Python's (pickles are never loaded)",
     rb"\x28\xb5\x2f\xfd": "Zstandard",
-    rb"\x89HDF": "HDF5",
     rb"CDF[\x01\x02\x05]": "netCDF",
     rb"ARROW1|FEA1|\xff\xff\xff\xff": "Arrow or Feather",
     rb"%PDF": "PDF",
@@ -45,14 +44,14 @@ _NOT_READ = {
     rb"(?i)(?:[ \t\r]*+(?:%[^\n]*+)?\n)*+[ \t]*+@relation\s": "Weka's ARFF",
     rb"(?:#[^\n]*+\n)*+(?:[-+]?[\d.]++(?: qid:\d++)?(?: \d++:[-+\d.eE]++){3,}+[ \r]*+(?:\n|$)){2}": "LIBSVM",
 }
-_BINARY_SUFFIXES = {".npy", ".npz", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".ods"}
+_BINARY_SUFFIXES = {".npy", ".npz", ".h5ad", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".ods"}
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 
 
 @dataclass(frozen=True)
 class LocalFile:
     path: Path
-    format: str  # "npy", "npz", "parquet", "workbook", "json" or "delimited"
+    format: str  # "npy", "npz", "parquet", "hdf5", "workbook", "json" or "delimited"
     scratch: Path  # a folder that lasts as long as the file
 
     @property

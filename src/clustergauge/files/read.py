@@ -26,7 +26,7 @@ def read_table(path: str, options: ReadOptions = _DEFAULTS) -> Table:
 
 def column_meant(spec: str, frame: Any) -> Any:
     """The column of the data that `spec` names, or None if it names a file."""
-    if spec not in frame.columns and _split_spec(spec)[0] is not None:
+    if spec not in frame.columns and split_spec(spec)[0] is not None:
         return None
     from ..data.columns import find_column
 
@@ -44,13 +44,12 @@ def read_labels(
     `spec` is a column of the data, an array of its .npz, a file, or FILE:COLUMN.
     A file's rows are matched by position, or by the column `key` that both have.
     """
-    n_rows, arrays = table.data.shape[0], table.arrays
-    frame = table.data if hasattr(table.data, "columns") else None
+    n_rows, arrays, frame = table.data.shape[0], table.arrays, table.frame
     if spec in arrays:
         return LabelInput(spec, None, _vector(arrays[spec], n_rows, spec, options))
     if frame is not None and (found := column_meant(spec, frame)) is not None:
         return LabelInput(str(found), found, frame[found])
-    path, column = _split_spec(spec)
+    path, column = split_spec(spec)
     if path is None:
         others = f" The data's other arrays are {', '.join(arrays)}." if arrays else ""
         raise InputError(f"There is no labels file {spec!r}. Check the path.{others}")
@@ -61,6 +60,8 @@ def read_labels(
     with open_file(path) as local:
         if local.format in ("npy", "npz"):
             labels = read_npy(local) if local.format == "npy" else _pick_array(read_npz(local, notes), column)
+        elif local.format == "hdf5":
+            raise InputError("labels cannot be read from another HDF5 file. Save them as CSV or Parquet.")
         else:
             from .label_tables import read_label_table
 
@@ -78,7 +79,7 @@ def read_labels(
     return LabelInput(name, None, _vector(labels, n_rows, name, options), notes)
 
 
-def _split_spec(spec: str) -> tuple[str | None, str | None]:
+def split_spec(spec: str) -> tuple[str | None, str | None]:
     """Paths and column names may both hold colons, so the longest path that exists wins."""
     if spec == "-" or os.path.exists(spec):
         return spec, None

@@ -1,5 +1,6 @@
 """What reading takes and gives."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,7 +37,7 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Table:
-    """A file's contents: a DataFrame whose rows count from 1, an array or a sparse matrix."""
+    """A file's contents: a DataFrame whose rows count from 1, an array, a sparse matrix or an AnnData."""
 
     path: str
     data: Any
@@ -46,6 +47,15 @@ class Table:
     as_written: dict[Any, Any] = field(default_factory=dict, repr=False)
     parquet_scan: str | None = field(default=None, repr=False)
     order_doubt: str | None = None  # why another program may have seen the rows in another order
+
+    @functools.cached_property
+    def frame(self) -> Any:
+        """Where columns are looked up by name. An AnnData's are its obs, after the cells' names."""
+        if not hasattr(self.data, "obs_names"):
+            return self.data if hasattr(self.data, "columns") else None
+        name = self.data.obs.index.name
+        name = "obs_names" if name is None or name in self.data.obs else name
+        return self.data.obs.reset_index(names=name, allow_duplicates=True)
 
 
 @dataclass(frozen=True)

@@ -150,7 +150,7 @@ def _defused_sql(text: str) -> str:
 
 
 def _own_columns(table: Table, notes: list[Note]) -> dict[Any, Any]:
-    data = table.data
+    data = table.data if table.frame is None else table.frame
     if isinstance(data, np.ndarray):
         dtype = np.float32 if data.dtype.name == "float16" else data.dtype.newbyteorder("=")
         return dict(enumerate(np.ascontiguousarray(data.T, dtype)))

@@ -24,6 +24,14 @@ class Axes:
     points: Array  # at most 64 columns
     shares: Array  # of the variance, along each of the first axes
     is_euclidean: bool = True  # whether some table has these distances as its straight lines
+    mapping: tuple[Array, float, Array] | None = None  # the origin, unit and directions, if there are columns
+
+    def of(self, embedded: Array) -> Array:
+        """Further rows along these axes."""
+        assert self.mapping is not None
+        origin, unit, directions = self.mapping
+        with blas.one_thread():
+            return (embedded - origin) / unit @ directions
 
 
 def axes_of(space: Space, count: int = MOST_AXES) -> Axes:
@@ -38,8 +46,8 @@ def main_axes(space: Space, count: int = MOST_AXES) -> Axes:
     if not isinstance(space.distance, DenseDistance):
         return _from_distances(space, count)
     rows = space.distance.embed(space.data)
-    rows = rows - np.median(rows, axis=0)
-    rows /= max(float(np.abs(rows).max()), 1e-300)
+    rows = rows - (origin := np.median(rows, axis=0))
+    rows /= (unit := max(float(np.abs(rows).max()), 1e-300))
     # Draw the farthest tenth in, so that a few outliers cannot claim the axes.
     lengths = np.maximum(np.linalg.norm(rows, axis=1), 1e-300)
     tamed = rows * np.minimum(1, (np.quantile(lengths, _TAMED_PAST) + 1e-12) / lengths)[:, None]
@@ -49,7 +57,8 @@ def main_axes(space: Space, count: int = MOST_AXES) -> Axes:
     else:
         directions = _leading_directions(tamed, count)
     points = rows @ directions
-    return Axes(points, points.var(axis=0) / max(float(rows.var(axis=0).sum()), 1e-300))
+    shares = points.var(axis=0) / max(float(rows.var(axis=0).sum()), 1e-300)
+    return Axes(points, shares, mapping=(origin, unit, directions))
 
 
 def _leading_directions(matrix: Array, count: int) -> Array:

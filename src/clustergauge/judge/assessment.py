@@ -15,16 +15,20 @@ from ..structure.valleys import FEW_ROWS
 from ..structure.verdict import judge
 from .candidates import Candidate
 from .explain import findings, tables
+from .explain.batches import check_batches
 from .explain.label_columns import labels_in_columns
 from .explain.pictures import k_distances_of, picture_of
-from .explain.profiles import MOST_DESCRIBED, Profiles, centres_of, in_users_units, profiles_of
+from .explain.profiles import DESCRIBING, MOST_DESCRIBED, Profiles, centres_of, in_users_units, profiles_of
+from .explain.trust import bonds_of, trust_of
 from .results import Assessment
 from .scoring import Scoring
 from .study import Study
 
 
-def assess(study: Study, candidate: Candidate, stability: Array | None = None) -> Assessment:
-    """The candidate has its labels."""
+def assess(
+    study: Study, candidate: Candidate, stability: Array | None = None, is_chosen: bool = True
+) -> Assessment:
+    """The candidate has its labels. One that is not chosen is spared the dearest work on single rows."""
     assert candidate.labels is not None
     dataset, space, clusterer = study.dataset, study.space, candidate.clusterer
     scoring = Scoring(study, space, candidate.labels, dataset.truth)
@@ -37,7 +41,13 @@ def assess(study: Study, candidate: Candidate, stability: Array | None = None) -
     surveyed, survey = study.survey(_fineness(clusters))
     drowned = findings.are_drowned(study, candidate.labels)
     islands = find_islands(space, clusters, surveyed, survey, study.seed)
-    judgement = judge(survey, np.asarray(clusters.codes[surveyed]), clusters, islands, drowned)
+    bonds = bonds_of(study, clusters, survey)
+    judgement = judge(
+        survey, np.asarray(clusters.codes[surveyed]), clusters, islands, drowned, bonds.scattered
+    )
+    trust = trust_of(study, clusters, bonds, judgement, is_chosen)
+    beside = dataset.beside
+    batches = beside.batch and check_batches(beside.batch, beside.batch_name, clusters)
     k_distances = None
     if isinstance(clusterer, Dbscan):
         k_distances = k_distances_of(
@@ -52,10 +62,13 @@ def assess(study: Study, candidate: Candidate, stability: Array | None = None) -
         n_noise=clusters.n_left_out,
         space=_space_record(study, described),
         scores=scores,
-        clusters=tables.cluster_table(scoring, centres, profiles),
-        points=tables.point_table(scoring),
+        clusters=tables.cluster_table(scoring, centres, profiles, trust).assign(
+            **batches.columns if batches else {}
+        ),
+        points=tables.point_table(scoring, trust),
         noise=_noise_record(clusters, profiles, space.n_rows),
         contingency=None if dataset.truth is None else tables.contingency_frame(scoring),
+        batch=batches.record if batches else None,
         verdict=judgement.verdict,
         evidence=judgement.evidence,
         decisions=[
@@ -63,12 +76,14 @@ def assess(study: Study, candidate: Candidate, stability: Array | None = None) -
             *candidate.decisions,
             *scoring.decisions,
             *_sampling_notes(study, clusters, islands),
+            *trust.decisions,
         ],
         parameters=candidate.parameters,
-        _picture=picture_of(scoring, profiles, k_distances),
+        _picture=picture_of(scoring, profiles, trust, k_distances),
         _findings=[
             *study.warnings,
             *(findings.ClustererWarned(None, heard.message) for heard in candidate.warnings),
+            *(batches.findings if batches else ()),
             *judgement.findings,
             *labels_in_columns(study, clusters),
             *findings.about_labels(scoring, scores),
@@ -76,6 +91,8 @@ def assess(study: Study, candidate: Candidate, stability: Array | None = None) -
             *findings.about_data(study),
         ],
         _short_name=candidate.short_name or candidate.name,
+        _method=candidate.call or candidate.name,
+        _prose=beside.prose_names,
     )
 
 
@@ -87,6 +104,8 @@ def _space_record(study: Study, described: Study) -> dict[str, Any]:
         "noise": study.options.noise,
         "unit": "km" if study.options.in_degrees else None,
     }
+    if study.dataset.representation is not None:
+        record["use_rep"] = study.dataset.representation
     if study.steps:
         record["pipeline"] = {"steps": list(study.steps), "described_by": described.columns}
     return record
@@ -98,7 +117,7 @@ def _noise_record(clusters: Partition, profiles: Profiles, n_rows: int) -> dict[
     words = (
         profiles.records[-1]
         if -1 in profiles.codes
-        else {"traits": [], "common_values": [], "description": ""}
+        else {key: [] for key in DESCRIBING} | {"description": ""}
     )
     return {"size": clusters.n_left_out, "share": clusters.n_left_out / n_rows, **words}
 

@@ -11,7 +11,9 @@ from .._base.types import Matrix
 from .._base.words import list_names
 from ..cluster.borrowed import rows_for
 from ..cluster.clusterer import Clusterer
-from ..data.dataset import Dataset, Reading, load, names_a_column
+from ..data.annotated import annotated
+from ..data.dataset import Dataset, load
+from ..data.reading import Reading, names_a_column
 from ..data.sources import ArraySource
 from ..geometry.distances.table import kind_of
 from ..geometry.space import Space
@@ -31,6 +33,8 @@ def open_study(
     X: Any, specs: Mapping[str, Any], options: Options, warnings: list[Note]
 ) -> tuple[Study, list[Candidate]]:
     """Each spec is labels, a column's name, a model or a ``Clusterer``. ``warnings`` is being collected."""
+    cells = annotated(X, options.use_rep)
+    X = X if cells is None else cells.rows
     ours = {name: spec for name, spec in specs.items() if isinstance(spec, Clusterer)}
     models = {
         name: _model(spec, options) for name, spec in specs.items() if name not in ours and is_model(spec)
@@ -48,6 +52,10 @@ def open_study(
         kind.is_precomputed,
         all_flags=kind.counts_every_flag,
         noise_labels=options.noise_labels,
+        describe=options.describe,
+        batch=options.batch,
+        map=options.map,
+        cells=cells,
     )
 
     if piped:
@@ -120,6 +128,9 @@ def _run_pipelines(
             X, given, options.truth, replace(reading, needs_numbers=needs_input, skips_gaps=skips_gaps)
         )
         reserved = [spec for spec in (*given.values(), options.truth) if names_a_column(spec)]
+        if dataset.frame is not None and options.wanted_columns is None:
+            # Texts that describe the rows may also be what the pipeline embeds.
+            reserved += replace(reading, describe=None).never_measured(dataset.frame)
         return Pipelines(PipelineInputs(X, dataset, options, reserved), models)
 
     skips_gaps = needs_input or options.scale != "none"

@@ -35,6 +35,10 @@ class Options:
     lon: Any = None
     exact: bool = False
     stability: bool = False
+    describe: Any = None
+    batch: Any = None
+    map: Any = None
+    use_rep: str | None = None
 
     def __post_init__(self) -> None:
         check_choice("scale", self.scale, get_args(Scale))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import listed
-from ..data.dataset import MOST_NAMED
+from ..data.reading import MOST_NAMED
 from ..geometry.distances.table import name_of_metric
 from ..geometry.space import Space
 from ..metrics.inputs import scorable_space

@@ -28,6 +28,7 @@ class Assessment:
     points: pd.DataFrame
     noise: dict[str, Any] | None
     contingency: pd.DataFrame | None
+    batch: dict[str, Any] | None
     verdict: Verdict
     evidence: str
     decisions: list[Note]
@@ -36,6 +37,8 @@ class Assessment:
     _picture: Picture
     _findings: list[Finding | Note]  # a warning comes with its own words
     _short_name: str
+    _method: str  # the clusterer's call, or the labels' name, which may tell what made them
+    _prose: list[str]  # the columns of free text
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ def survey(space: Space, seed: int, n_rows: int | None = None) -> Survey:
     """Look for valleys in a space that is in memory and of a few thousand rows, drawn from ``n_rows``."""
     # A stream of its own, as generated data often comes from this very seed and would be spread in patterns.
     table, rng = table_of(space), np.random.default_rng(seed).spawn(1)[0]
-    smooth = _without_steps(table, rng)
+    smooth = without_steps(table, rng)
     sharp = axes_of(smooth).points
     are_columns_known = _has_norm(space) or (smooth is not table and table.n_columns < MOST_AXES)
     points = sharp if are_columns_known else _off_grid(space, sharp, rng)
@@ -120,7 +120,7 @@ def _has_norm(space: Space) -> bool:
     return space.distance.norm is not None
 
 
-def _without_steps(table: Space, rng: np.random.Generator) -> Space:
+def without_steps(table: Space, rng: np.random.Generator) -> Space:
     """The table itself if it has none. Of many columns, only the widest show on the main axes."""
     if not _has_norm(table):
         return table

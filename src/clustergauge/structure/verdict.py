@@ -27,6 +27,7 @@ _MANY_ISLANDS = 100  # more small groups than the outliers of one mass make
 # The shares of rows that may be amiss before a verdict is weak. Above each, a user would act on it.
 _FEW_JOINED = 0.1  # in clusters that run into another
 _FEW_DOUBLE = 0.25  # in clusters that hold two groups; more is allowed, as a coarse answer is still true
+_FEW_SCATTERED = 0.25  # in scattered clusters; with more, the rest are only those that chance spared
 _FEW_LOST = 0.05  # in groups that were called noise
 # The share of rows that must be in clusters large enough to test; more if most clusters are too small.
 _ENOUGH_TESTED, _ENOUGH_AMONG_CRUMBS = 0.5, 0.9
@@ -57,10 +58,13 @@ class Judgement:
     findings: list[Finding] = field(default_factory=list)
 
 
-def judge(survey: Survey, codes: Array, clusters: Partition, islands: Islands, drowned: bool) -> Judgement:
+def judge(
+    survey: Survey, codes: Array, clusters: Partition, islands: Islands, drowned: bool, scattered: Array
+) -> Judgement:
     """``codes`` are those of ``clusters`` for the survey's rows.
 
-    ``drowned`` says that the clusters mingle in a space which one column dominates.
+    ``drowned`` says that the clusters mingle in a space which one column dominates. ``scattered``
+    marks the clusters whose rows lie all over, and so would seem to close every gap.
     """
     count, hint = clusters.n_clusters, _what_the_data_shows(survey)
     if count < 2:
@@ -68,6 +72,9 @@ def judge(survey: Survey, codes: Array, clusters: Partition, islands: Islands, d
     sizes = np.bincount(codes + 1, minlength=count + 1)[1:]
     tested = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_TESTED])
     tested = tested[sizes[tested] >= fewest_rows(len(codes), *_FEWEST_TESTED)]
+    strewn = clusters.sizes[scattered].sum() / clusters.n_members
+    if is_aside := bool(0 < strewn < _FEW_SCATTERED and np.sum(~scattered[tested]) > 1):
+        tested = tested[~scattered[tested]]
     all_shares = clusters.sizes / clusters.n_members
     on_islands = all_shares[islands.clusters].sum()
     has_islands = on_islands > 1 - _ONE_MASS or islands.clusters.sum() >= _MANY_ISLANDS
@@ -78,7 +85,7 @@ def judge(survey: Survey, codes: Array, clusters: Partition, islands: Islands, d
 
     is_judged = islands.clusters.copy()
     is_judged[tested] = True
-    is_loose = ~np.r_[is_judged, False][codes]
+    is_loose = ~np.r_[is_judged | (scattered & is_aside), False][codes]
     codes = encode(np.where(np.isin(codes, tested), codes, -1)).partition("exclude").codes
     names, shares = clusters.names[tested], all_shares[tested]
     groups, deepest_dip = _groups(survey, codes, islands.parted(tested))
@@ -95,6 +102,7 @@ def judge(survey: Survey, codes: Array, clusters: Partition, islands: Islands, d
         doubts.insert(0, "some of the small ones run into a neighbour")
     by_survey = on_islands < _ENOUGH_TESTED
     further = {
+        f"{scattered.sum():,} of them {'is' if scattered.sum() == 1 else 'are'} scattered": is_aside,
         "the gaps are only a little deeper than chance makes": by_survey
         and survey.strength < CLEAR
         and deepest_dip < _CLEAR_DIP,

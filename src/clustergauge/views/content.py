@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .._base.words import counted, listed, number, percent
@@ -12,11 +13,13 @@ from ..geometry.distances.table import EUCLIDEAN, KINDS
 from ..judge.results import Assessment
 from ..metrics.registry import INTERNAL, SCORES
 from ..metrics.score import Score
+from .actions import title_of
 from .grids import Grid, cell, cells_of, clipped, grid_of, score_text
 
 VERDICTS = {"clear": "Clear clusters", "weak": "Weak clusters", "none": "No real clusters"}
 _SCALES = {"none": "as given", "standard": "standardised", "robust": "scaled by their quartiles"}
 HEADLINE = tuple(name for name in INTERNAL if SCORES[name].headline)
+_MARKERS, _COMMON = 6, 0.1  # markers on a card, and the share of a cluster that makes a value worth a line
 _JUDGING_NOISE = listed([info.title for info in SCORES.values() if info.judges_noise])
 _NOISE = {
     "exclude": "Noise is left out of the scores that judge under 100% of the rows.",
@@ -46,7 +49,9 @@ def space_sentence(result: Assessment) -> str:
         )
     if kind.is_precomputed:
         return "Precomputed distances."
-    if columns is None:
+    if "use_rep" in result.space:
+        what = result.space["use_rep"] + ("" if columns is None else f" ({counted(len(columns), 'column')})")
+    elif columns is None:
         what = "all columns"
     elif all(name.isdigit() for name in columns):
         what = (
@@ -101,17 +106,22 @@ def _limit(name: str) -> str:
     return f", from {low:g} to {high:g}" if high - low < 3 else ""
 
 
-def largest_clusters(result: Assessment, most: int) -> pd.DataFrame:
+def shown_clusters(result: Assessment, most: int) -> pd.DataFrame:
+    """A few keep their order. Of many, those to act on come first, and then the largest."""
     clusters = result.clusters
-    return (
-        clusters
-        if len(clusters) <= 10
-        else clusters.sort_values("size", ascending=False, kind="stable").head(most)
-    )
+    if len(clusters) <= 10:
+        return clusters
+    is_settled = clusters["status"].isin(("sound", "unsure"))
+    return clusters.iloc[np.lexsort((-clusters["size"], is_settled))[:most]]
+
+
+def status_of(cluster: Any) -> str:
+    status = cluster["status"]
+    return f"merge with {clipped(cluster['merge_with'], 24)}" if status == "merge" else status
 
 
 def cluster_grid(result: Assessment, most: int, wide: bool) -> Grid:
-    shown = largest_clusters(result, most)
+    shown = shown_clusters(result, most)
     column = functools.partial(cells_of, shown)
     on_earth = "span_km" in shown
     scores = HEADLINE[:1] if not wide else HEADLINE if on_earth else INTERNAL
@@ -119,10 +129,17 @@ def cluster_grid(result: Assessment, most: int, wide: bool) -> Grid:
         "Cluster": column("label", lambda label: clipped(label, 40)),
         "Rows": column("size", "{:,}".format),
         "Share": column("share", percent),
+        "Status": list(map(status_of, shown.to_dict("records"))),
+        "What is in it": column(
+            "description", lambda text: clipped(text, 90) if wide and _has_words(result) else ""
+        ),
+        "Misfiled": column("n_misfiled", lambda count: f"{count:,}" if shown["n_misfiled"].any() else ""),
+        "Follows batch": column("follows_batch", lambda follows: "yes" * follows),
         "Centre": _centres(result, shown),
         "Span": column("span_km", lambda km: f"{number(km)} km"),
         **{SCORES[name].title: column(name, "{:.2f}".format) for name in scores},
         "Stability": column("stability", "{:.2f}".format),
+        "Neighbours kept": column("neighbours_kept", lambda share: percent(share) * wide),
         "Mean distance": column(
             "mean_distance", lambda length: f"{number(length)} {result.space['unit'] or ''}".strip()
         ),
@@ -132,18 +149,99 @@ def cluster_grid(result: Assessment, most: int, wide: bool) -> Grid:
     for heading in ["Share"] * on_earth if wide else ("Mean distance", *["Share", "Nearest"] * on_earth):
         del columns[heading]
     more = result.n_clusters - len(shown)
-    footnote = f"And {counted(more, 'smaller cluster')}; .clusters and --json list them all." if more else ""
+    footnote = f"And {counted(more, 'more cluster')}; .clusters and --json list them all." if more else ""
     if "pipeline" in result.space and any(columns["Centre"]):
         names = [f"column {name}" if name.isdigit() else name for name in described_by(result) or ()]
         footnote = f"Centres are in {listed(names)}. {footnote}".strip()
-    return grid_of(columns, ("Cluster", "Centre", "Nearest", "Typical row"), footnote, shown.index)
+    words = ("Cluster", "Status", "What is in it", "Follows batch", "Centre", "Nearest", "Typical row")
+    return grid_of(columns, words, footnote, shown.index)
+
+
+def _has_words(result: Assessment) -> bool:
+    """Whether the descriptions say more than that some numbered column is high or low."""
+    names = described_by(result) or ()
+    is_numbered = all(name.isdigit() for name in names)
+    return (
+        not is_numbered
+        or any(result.clusters[key].map(len).any() for key in ("keywords", "markers", "common_values"))
+        or any(
+            not trait["column"].startswith("column ")
+            for traits in result.clusters["traits"]
+            for trait in traits
+        )
+    )
+
+
+def lacks_words(result: Assessment) -> bool:
+    """Whether nothing but anonymous columns is known of the rows."""
+    is_measured = result._picture.has_named_profile or "span_km" in result.clusters
+    return bool(result.n_clusters) and not is_measured and not _has_words(result) and not result._prose
+
+
+NO_WORDS = (
+    "To see what is in each cluster, give texts or a table of named features with describe= (--describe)."
+)
+
+
+def marker_grid(record: Any) -> Grid | None:
+    """Unless the traits name the same columns."""
+    markers = record["marker_stats"][:_MARKERS]
+    if {marker["name"] for marker in markers[:1]} <= {trait["column"] for trait in record["traits"]} and len(
+        record["markers"]
+    ) < _MARKERS:
+        return None
+    columns = {
+        "Marker": [clipped(marker["name"], 30) for marker in markers],
+        "Effect": [f"{marker['effect_size']:.1f}" for marker in markers],
+        "Inside": [percent(marker["share_inside"]) for marker in markers],
+        "Outside": [percent(marker["share_outside"]) for marker in markers],
+    }
+    return grid_of(columns, ("Marker",))
+
+
+def has_marker_grids(result: Assessment) -> bool:
+    return any(map(marker_grid, result.clusters[["marker_stats", "markers", "traits"]].to_dict("records")))
+
+
+def telling_values(record: Any, prose: list[str]) -> list[dict[str, Any]]:
+    """The commonest values that are worth a line, those that set it apart first."""
+    values = (value for value in record["common_values"] if value["share"] >= _COMMON)
+    values = (value for value in values if not (record["keywords"] and value["column"] in prose))
+    return sorted(values, key=lambda value: value["overall"] - value["share"])[:5]
+
+
+def misfiled_grid(result: Assessment) -> Grid | None:
+    rows = result._picture.misfiled
+    if not len(rows.codes):
+        return None
+
+    def titles(codes: Any) -> list[str]:
+        return [title_of(result.clusters.iloc[code]) for code in codes]
+
+    columns = {
+        "Row": [clipped(name, 40) for name in rows.names.tolist()],
+        "Text": [clipped(text, 160) for text in rows.texts],
+        "Filed in": titles(rows.codes),
+        "Belongs in": titles(rows.suggested),
+        "Confidence": [f"{value:.2f}" for value in rows.confidence],
+    }
+    count = result.clusters["n_misfiled"][result.clusters["status"] != "scattered"].sum()
+    footnote = f"The surest {len(rows.codes)} of {count:,}; .points and --out mark them all." * bool(
+        count > len(rows.codes)
+    )
+    return grid_of(columns, ("Row", "Text", "Filed in", "Belongs in"), footnote)
 
 
 def _centres(result: Assessment, shown: pd.DataFrame) -> list[str]:
     centres = [centre for centre in shown["centre"] if centre is not None]
-    if not centres or len(centres[0]) > 3:
+    if not centres or len(centres[0]) > 3 or not (result._picture.has_named_profile or "span_km" in shown):
         return [""] * len(shown)
-    if "span_km" in shown:
+    texts = iter(_centre_texts(result, centres))
+    return ["–" if centre is None else next(texts) for centre in shown["centre"]]
+
+
+def _centre_texts(result: Assessment, centres: list[list[float]]) -> list[str]:
+    if "span_km" in result.clusters:
         turn = 1.0 if result.space["unit"] == "km" else math.degrees(1)
         return [
             f"{abs(lat) * turn:.2f}°{'NS'[lat < 0]} {abs(lon) * turn:.2f}°{'EW'[lon < 0]}"
@@ -162,14 +260,14 @@ def _centres(result: Assessment, shown: pd.DataFrame) -> list[str]:
 def portraits(result: Assessment, most: int) -> list[tuple[str, str]]:
     """What sets each cluster, and the noise, apart."""
     found = []
-    for cluster in largest_clusters(result, most).to_dict("records"):
+    for cluster in shown_clusters(result, most).to_dict("records") if _has_words(result) else ():
         like = [
             f"such as {clipped(name, 50)}" for name in cluster["examples"][:1] if "span_km" not in cluster
         ]
         found.append(
             (clipped(cluster["label"], 40), "; ".join(filter(None, [cluster["description"], *like])))
         )
-    found += [("noise", result.noise["description"])] if result.noise else []
+    found += [("noise", result.noise["description"])] if result.noise and found else []
     return [(label, words) for label, words in found if words]
 
 

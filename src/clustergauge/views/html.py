@@ -2,7 +2,9 @@
 
 import base64
 import functools
+import hashlib
 import os
+from importlib import resources
 from typing import Any
 
 import jinja2
@@ -12,8 +14,10 @@ from .._base import words
 from .._base.atomic import atomic_path, check_writable
 from ..judge.results import Assessment, Recommendation
 from ..metrics import registry
-from . import content, ranking_content, style
+from . import actions, content, ranking_content, style
 from .grids import clipped
+from .page_data import page_data
+from .privacy import without_rows
 from .text import harmless
 
 
@@ -28,6 +32,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals |= {
+        "actions": actions,
         "content": content,
         "ranking_content": ranking_content,
         "clipped": clipped,
@@ -35,6 +40,7 @@ def _templates() -> jinja2.Environment:
         "registry": registry,
         "style": style,
     }
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment
 
 
@@ -52,13 +58,33 @@ def compact(result: Assessment | Recommendation) -> str:
     return _templates().get_template("compact.html").render(_parts(result))
 
 
-def write_report(result: Assessment | Recommendation, path: str | os.PathLike[str]) -> None:
+def write_report(result: Assessment | Recommendation, path: str | os.PathLike[str], has_rows: bool) -> None:
+    from . import plots
+
     check_writable(path)
-    parts = _parts(result)
-    images = _images(parts["result"], parts["ranking"])
-    page = _templates().get_template("report.html").render(parts, images=images, version=__version__)
+    parts = _parts(result if has_rows else without_rows(result))
+    image, places = plots.map_with_places(parts["result"])
+    script = resources.files(__package__).joinpath("templates/report.js").read_text("utf-8")
+    page = (
+        _templates()
+        .get_template("report.html")
+        .render(
+            parts,
+            images={"map": _as_address(image), **_images(parts["result"], parts["ranking"])},
+            data=page_data(parts["result"], places, has_rows),
+            script=script,
+            # The browser then runs this script and no other, whatever the user's text holds.
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            has_rows=has_rows,
+            version=__version__,
+        )
+    )
     with atomic_path(path) as temporary:
         temporary.write_text(page, "utf-8", errors="replace")
+
+
+def _as_address(png: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(png).decode()
 
 
 def _images(result: Assessment, ranking: Recommendation | None) -> dict[str, Any]:
@@ -66,15 +92,14 @@ def _images(result: Assessment, ranking: Recommendation | None) -> dict[str, Any
     from . import plots
 
     def image(paint: plots.Painter, size: tuple[float, float] = (5.2, 4.3)) -> str:
-        return "data:image/png;base64," + base64.b64encode(plots.encoded([[paint]], size=size)).decode()
+        return _as_address(plots.encoded([[paint]], size=size))
 
-    picture = result._picture
-    images: dict[str, Any] = {"map": image(plots.painter(result, "map"))}
+    picture, images = result._picture, dict[str, Any]()
     if picture.close_up is not None:
         images["close_up"] = image(plots.painter(result, "close_up"))
     if picture.silhouettes:
         images["silhouette"] = image(plots.painter(result, "silhouette"))
-    if picture.contrasts.size:
+    if picture.contrasts.size and picture.has_named_profile:
         n_rows, n_columns = picture.contrasts.shape
         size = max(5.2, 1.8 + 0.5 * n_columns), 1.4 + 0.32 * min(n_rows, 21)
         images["profiles"] = image(plots.painter(result, "profiles"), size)

@@ -22,7 +22,7 @@ class _Column:
     """One level. Its bars are its largest clusters, then the rest, then the noise."""
 
     def __init__(self, result: Assessment, inks: Inks) -> None:
-        codes = result._picture.codes
+        codes = result._picture.mapped.codes
         largest = np.argsort(-result.clusters["size"].to_numpy(), kind="stable")[:_MOST_BARS]
         bar_of = np.full(result.n_clusters + 1, len(largest))
         bar_of[largest], bar_of[-1] = np.arange(len(largest)), len(largest) + 1

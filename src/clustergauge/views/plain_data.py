@@ -9,11 +9,12 @@ import pandas as pd
 from .._base.notes import Note
 from ..judge.results import Assessment, Recommendation
 from ..metrics.score import Score
+from .actions import actions, status_counts
 from .sentences import notes
 
 FORMAT = 1
 _AS_THEY_ARE = (
-    "name n_rows n_skipped n_clusters n_noise space parameters verdict evidence scores clusters noise"
+    "name n_rows n_skipped n_clusters n_noise space parameters verdict evidence scores clusters noise batch"
 )
 
 
@@ -30,7 +31,9 @@ def of_assessment(result: Assessment) -> dict[str, Any]:
             "format": FORMAT,
             **{key: getattr(result, key) for key in _AS_THEY_ARE.split()},
             "contingency": contingency,
-            "findings": notes(result._findings),
+            "status_counts": status_counts(result),
+            "actions": actions(result),
+            "findings": notes(result._findings, result._method),
             "decisions": result.decisions,
         }
     )

@@ -15,19 +15,21 @@ from matplotlib.figure import Figure
 from .._base.alerts import warn
 from .._base.atomic import atomic_path
 from .._base.errors import check_choice
+from .._base.types import Array
 from ..judge.results import Assessment, Recommendation
-from . import cluster_plots, level_plot, ranking_content, ranking_plots
+from . import cluster_plots, level_plot, map_plot, ranking_content, ranking_plots
 
 Painter = Callable[[Axes], None]
-_SIZE = 5.6, 4.6
+_SIZE, _MAP, _LARGE_MAP = (5.6, 4.6), (6.2, 5.2), (7.6, 6.6)
+_FEW_CLUSTERS = 12  # more need a larger map for their names
 _FONT_SETTINGS = [f"font.{name}" for name in ("family", "serif", "sans-serif", "monospace")]
 _NO_GLYPHS = (
     "The plot's font lacks some letters of your names, and draws boxes for them. "
     "Set font.family in Matplotlib's matplotlibrc file to a font that has them."
 )
 _OF_EVALUATION = {
-    "map": cluster_plots.cluster_map,
-    "close_up": cluster_plots.close_up,
+    "map": map_plot.cluster_map,
+    "close_up": map_plot.close_up,
     "silhouette": cluster_plots.silhouettes,
     "profiles": cluster_plots.profiles,
     "k_distance": cluster_plots.k_distance,
@@ -76,7 +78,13 @@ def plot(result: Assessment | Recommendation, kind: str | None, ax: Axes | None)
         return cast(Figure, ax.figure)
     from matplotlib import pyplot  # so that pyplot.show() finds it
 
-    return draw(_overview(result) if kind is None else [[painter(result, kind)]], pyplot.figure)
+    rows = _overview(result) if kind is None else [[painter(result, kind)]]
+    return draw(rows, pyplot.figure, _size_for(result, kind))
+
+
+def _size_for(result: Assessment | Recommendation, kind: str | None = None) -> tuple[float, float]:
+    is_crowded = isinstance(result, Assessment) and result.n_clusters > _FEW_CLUSTERS
+    return _LARGE_MAP if is_crowded and kind in (None, "map") else _SIZE
 
 
 def draw(rows: list[list[Painter]], new: Callable[..., Figure], size: tuple[float, float] = _SIZE) -> Figure:
@@ -102,7 +110,20 @@ def encoded(rows: list[list[Painter]], form: str = "png", size: tuple[float, flo
     return buffer.getvalue()
 
 
+def map_with_places(result: Assessment) -> tuple[bytes, Array]:
+    """The map as a PNG, and where each row is on it, in parts of its sides."""
+    drawn: list[Axes] = []
+
+    def paint(ax: Axes) -> None:
+        drawn.append(ax)
+        map_plot.cluster_map(result, ax)
+
+    image = encoded([[paint]], size=_LARGE_MAP if result.n_clusters > _FEW_CLUSTERS else _MAP)
+    to_picture = drawn[0].transData + drawn[0].figure.transFigure.inverted()
+    return image, to_picture.transform(result._picture.map.points)
+
+
 def save(result: Assessment | Recommendation, path: str | os.PathLike[str]) -> None:
-    data = encoded(_overview(result), Path(path).suffix[1:].lower())
+    data = encoded(_overview(result), Path(path).suffix[1:].lower(), _size_for(result))
     with atomic_path(path) as temporary:
         temporary.write_bytes(data)

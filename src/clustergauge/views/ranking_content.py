@@ -78,7 +78,8 @@ def differences(ranking: Recommendation) -> list[Note]:
 
 
 def has_shared_scores(ranking: Recommendation) -> bool:
-    return any(note.code == "shared_rows" for note in ranking.decisions)
+    has_values = ranking.table.filter(like="shared_").notna().any(axis=None)
+    return bool(has_values) and any(note.code == "shared_rows" for note in ranking.decisions)
 
 
 def unranked(ranking: Recommendation, failed_only: bool = False) -> list[tuple[str, str]]:
@@ -101,6 +102,6 @@ def range_sentence(ranking: Recommendation) -> str:
 
 def worth_knowing(result: Assessment | Recommendation) -> list[Note]:
     if isinstance(result, Assessment):
-        return notes(result._findings)
+        return notes(result._findings, result._method)
     others = (finding for finding in result._findings if not isinstance(finding, CandidatesDiffer))
-    return notes([*result.best._findings, *others])
+    return notes([*result.best._findings, *others], result.best._method)

@@ -8,7 +8,7 @@ from matplotlib.ticker import NullFormatter
 from .._base.errors import InputError
 from .._base.words import counted, percent
 from ..judge.results import Assessment, Recommendation
-from .cluster_plots import cluster_map
+from .map_plot import cluster_map
 from .ranking_content import listing, short
 from .style import LITERAL, MARKERS, PALETTE, inks_for, printable
 

@@ -6,19 +6,25 @@ from .._base.notes import Finding, Note
 from .._base.words import clusters_called, list_names, listed, percent
 from ..judge.choose.comparing import CandidatesDiffer
 from ..judge.explain import findings
+from ..judge.explain.batches import FollowsBatch
 from ..judge.explain.label_columns import LabelsInColumn
 from ..structure.stability import Unstable
 from ..structure.verdict import GroupInNoise, LooksLikeTwo, NoGap
+from .advice import Advice, advice_for
 
 _MOST_NAMED, _MOST_MERGES = 4, 3
 
 
-def notes(found: Iterable[Finding | Note]) -> list[Note]:
-    return [each if isinstance(each, Note) else Note(each.code, sentence(each)) for each in found]
+def notes(found: Iterable[Finding | Note], method: str = "") -> list[Note]:
+    """``method`` tells what made the labels, so that the advice can fit it."""
+    advice = advice_for(method)
+    return [each if isinstance(each, Note) else Note(each.code, sentence(each, advice)) for each in found]
 
 
-def sentence(finding: Finding) -> str:
+def sentence(finding: Finding, advice: Advice) -> str:
     match finding:
+        case FollowsBatch():
+            return _batch(finding)
         case NoGap(None):
             return (
                 "The clusters run into each other. Treat them as a convenient division, not as natural "
@@ -28,34 +34,30 @@ def sentence(finding: Finding) -> str:
             sets = "; ".join(listed(names, _MOST_NAMED) for names in joined[:_MOST_NAMED])
             sets += "; and others" if joined[_MOST_NAMED:] else ""
             return (
-                f"No gap deeper than chance parts these clusters: {sets}. Try merging them, or ask for fewer."
+                f"No gap deeper than chance parts these clusters: {sets}. Real groups can touch, so merge "
+                "only those whose status says so."
             )
         case LooksLikeTwo(clusters):
             return (
                 f"{clusters_called(clusters)} {'looks' if len(clusters) == 1 else 'each look'} like two or "
-                "more groups with a gap between. Try more clusters, or a smaller eps."
+                f"more groups with a gap between. Try {advice.finer}."
             )
         case GroupInNoise(share):
             return (
                 f"About {percent(share)} of the rows form a dense group but are in no sizeable cluster. Try "
-                "a larger eps or a smaller min_samples."
+                f"{advice.less_noise}."
             )
         case Unstable(clusters):
             return (
                 f"{clusters_called(clusters)} often fell apart or merged when a fifth of the rows was left "
-                f"out. Do not build on {'it' if len(clusters) == 1 else 'them'}; try fewer clusters."
+                f"out. Do not build on {'it' if len(clusters) == 1 else 'them'}; try {advice.coarser}."
             )
         case findings.MuchNoise(share, n_clusters):
             effect = ", and scores that leave it out flatter the rest" if n_clusters > 1 else ""
-            return (
-                f"{percent(share)} of the rows are noise{effect}. Try a larger eps or a smaller min_samples."
-            )
+            return f"{percent(share)} of the rows are noise{effect}. Try {advice.less_noise}."
         case findings.DominantCluster(cluster, share, n_clusters):
             effect = ", so high scores may only reflect a few outliers" if n_clusters > 1 else ""
-            return (
-                f"Cluster {cluster} holds {percent(share)} of the rows{effect}. Try a smaller eps, or more "
-                "clusters."
-            )
+            return f"Cluster {cluster} holds {percent(share)} of the rows{effect}. Try {advice.finer}."
         case findings.RowsNearerAnother(share):
             return (
                 f"{percent(share)} of the scored rows are nearer, on average, to another cluster than to "
@@ -95,6 +97,25 @@ def sentence(finding: Finding) -> str:
         case CandidatesDiffer():
             return f"Beside {finding.best}, {finding.other} {'; '.join(_differences(finding))}."
     raise NotImplementedError(f"{finding!r} has no sentence")
+
+
+def _batch(finding: FollowsBatch) -> str:
+    parts = []
+    if finding.strength is not None:
+        parts.append(
+            f"The clusters follow {finding.name!r}, with a strength of {finding.strength:.2f} where chance "
+            "gives 0 and a full match 1."
+        )
+    for source in finding.sources[:_MOST_NAMED]:
+        parts.append(
+            f"Cluster {source.cluster} has {percent(source.share)} of its rows from {finding.name} "
+            f"{listed(source.batches, _MOST_NAMED)}, against {percent(source.overall)} overall."
+        )
+    if more := finding.sources[_MOST_NAMED:]:
+        parts.append(
+            f"{clusters_called([source.cluster for source in more])} lean{'s' * (len(more) == 1)} as far."
+        )
+    return " ".join([*parts, "Is that a real difference, or one of handling?"])
 
 
 def _disagreement(finding: findings.ScoresDisagree) -> str:

@@ -1,5 +1,7 @@
 """Colours that colour-blind readers can tell apart, and text that Matplotlib leaves as text."""
 
+import functools
+import itertools
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -24,7 +26,8 @@ PALETTE = (
     "#882255",
     "#999999",
 )
-MARKERS = "os^Dv"  # a colour that comes round again gets another shape
+_MOST_COLOURS = 64
+MARKERS = "os^Dv"  # each ten clusters get another shape, for readers to whom further colours look alike
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
@@ -56,7 +59,32 @@ def places(result: Assessment) -> Array:
 
 def colours(result: Assessment, inks: Inks = ON_LIGHT) -> list[str]:
     """By cluster code; the last, at -1, is the noise's."""
-    return [*(inks.palette[place % len(PALETTE)] for place in places(result)), inks.noise]
+    palette = inks.palette if result.n_clusters <= len(PALETTE) else _extended(inks)
+    return [*(palette[place % len(palette)] for place in places(result)), inks.noise]
+
+
+@functools.cache
+def _extended(inks: Inks) -> list[str]:
+    """Each further colour is the farthest, to the eye, from all before it (Glasbey et al., 2007)."""
+    from matplotlib.colors import to_hex, to_rgb
+
+    grid = np.array(list(itertools.product(np.linspace(0, 1, 16), repeat=3)))
+    seen = _as_seen(grid)
+    # Paler ones vanish on white paper and darker ones on black, or pass for the noise.
+    is_visible = (seen[:, 0] > (0.36 if inks is ON_LIGHT else 0.52)) & (seen[:, 0] < 0.85)
+    grid, seen, palette = grid[is_visible], seen[is_visible], list(inks.palette)
+    gaps = np.linalg.norm(seen[:, None] - _as_seen(np.array(list(map(to_rgb, palette)))), axis=2).min(axis=1)
+    while len(palette) < _MOST_COLOURS:
+        palette.append(to_hex(grid[farthest := gaps.argmax()]))
+        gaps = np.minimum(gaps, np.linalg.norm(seen - seen[farthest], axis=1))
+    return palette
+
+
+def _as_seen(rgb: Array) -> Array:
+    """Oklab (Ottosson, 2020), in which equal steps look equal. Its first coordinate is lightness."""
+    cones = [[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]]
+    axes = [[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]]
+    return np.cbrt(rgb**2.2 @ np.transpose(cones)) @ np.transpose(axes)
 
 
 def label_of(result: Assessment, code: int) -> str:

@@ -13,10 +13,11 @@ from .._base.notes import Note
 from ..judge.results import Assessment, Recommendation
 from ..metrics.registry import AGAINST_TRUTH, INTERNAL
 from . import content, ranking_content
-from .grids import Grid
+from .actions import actions, status_line
+from .grids import Grid, clipped
 from .text import plain, within
 
-_CLUSTERS, _PORTRAITS, _CANDIDATES, _TRUTH_SCORES = 30, 10, 8, 5
+_CLUSTERS, _PORTRAITS, _REASONS, _CANDIDATES, _TRUTH_SCORES = 30, 10, 8, 8, 5
 _STYLES = {"clear": "bold green", "weak": "bold yellow", "none": "bold red"}
 
 
@@ -33,8 +34,9 @@ def as_text(result: Assessment | Recommendation) -> str:
 
 def _evaluation(result: Assessment) -> Iterator[RenderableType]:
     yield plain(f"{result.name}: {content.headline(result)}", "bold")
-    yield plain(content.space_sentence(result))
+    yield from _to_do(result)
     yield _verdict(result.verdict, result.evidence)
+    yield plain(content.space_sentence(result))
     yield from _details(result)
     yield from _notes("Worth knowing", ranking_content.worth_knowing(result))
     yield from _notes("Decided for you", result.decisions)
@@ -43,6 +45,7 @@ def _evaluation(result: Assessment) -> Iterator[RenderableType]:
 def _ranking(ranking: Recommendation) -> Iterator[RenderableType]:
     best = ranking.best
     yield _verdict(ranking.verdict, f"{ranking.reason} {ranking_content.range_sentence(ranking)}".strip())
+    yield from _to_do(best)
     yield plain(content.space_sentence(best))
     yield from _table(ranking_content.candidate_grid(ranking, _CANDIDATES, wide=False))
     if ranking_content.has_shared_scores(ranking):
@@ -62,6 +65,13 @@ def _ranking(ranking: Recommendation) -> Iterator[RenderableType]:
     yield from _notes("Decided for you", [*best.decisions, *ranking.decisions])
 
 
+def _to_do(result: Assessment) -> Iterator[RenderableType]:
+    if result.n_clusters:
+        yield Text.assemble(("Status: ", "bold"), status_line(result))
+    yield _two_columns([(f"{place}.", note.message) for place, note in enumerate(actions(result), 1)])
+    yield ""
+
+
 def _verdict(verdict: str, why: str) -> Text:
     return Text.assemble(("Verdict: ", "bold"), (verdict, _STYLES[verdict]), ". ", plain(why))
 
@@ -72,11 +82,19 @@ def _details(result: Assessment) -> Iterator[RenderableType]:
     yield from _table(content.cluster_grid(result, _CLUSTERS, wide=False))
     if grid := content.contingency_grid(result, 8):
         yield from _table(grid)
-    portraits = content.portraits(result, _PORTRAITS)
-    if not all(
-        name.isdigit() for name in content.described_by(result) or ()
-    ):  # bare numbers describe nothing
-        yield from _pairs("What sets them apart (a cluster's mean vs the overall mean)", portraits)
+    flawed = (
+        content.shown_clusters(result, _CLUSTERS).query("status not in ('sound', 'unsure')").head(_REASONS)
+    )
+    if result.verdict != "none":
+        yield from _pairs(
+            "Why",
+            [(clipped(label, 40), why) for label, why in flawed[["label", "evidence"]].to_numpy(object)],
+        )
+    has_means = result.clusters["traits"].map(len).any()
+    title = "What sets them apart" + " (a cluster's mean vs the overall mean)" * bool(has_means)
+    yield from _pairs(title, content.portraits(result, _PORTRAITS if has_means else _CLUSTERS))
+    if content.lacks_words(result):
+        yield plain(content.NO_WORDS, "dim")
 
 
 def _table(grid: Grid, title: str = "") -> Iterator[RenderableType]:
@@ -95,12 +113,16 @@ def _table(grid: Grid, title: str = "") -> Iterator[RenderableType]:
 
 def _pairs(title: str, pairs: list[tuple[str, str]]) -> Iterator[RenderableType]:
     if pairs:
-        table = Table.grid(padding=(0, 1))
-        table.add_column(overflow="fold")
-        table.add_column(overflow="fold")
-        for left, right in pairs:
-            table.add_row(plain(left), plain(right))
-        yield from ("", Text(title, "bold"), table)
+        yield from ("", Text(title, "bold"), _two_columns(pairs))
+
+
+def _two_columns(pairs: list[tuple[str, str]]) -> Table:
+    table = Table.grid(padding=(0, 1))
+    table.add_column(overflow="fold")
+    table.add_column(overflow="fold")
+    for left, right in pairs:
+        table.add_row(plain(left), plain(right))
+    return table
 
 
 def _notes(title: str, notes: Iterable[Note]) -> Iterator[RenderableType]:

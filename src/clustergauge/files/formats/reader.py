@@ -14,6 +14,10 @@ from .arrays import read_arrays
 def read_file(path: str, local: LocalFile, options: ReadOptions) -> Table:
     if local.format in ("npy", "npz"):
         return read_arrays(path, local, options)
+    if local.format == "hdf5":
+        from .h5ad import read_h5ad
+
+        return Table(path, read_h5ad(local))
     if local.format == "parquet":
         from .parquet import ParquetFolder
 

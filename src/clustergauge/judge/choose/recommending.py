@@ -14,6 +14,7 @@ from ...geometry.geography import EARTH_RADIUS_KM
 from ..assessment import assess
 from ..candidates import Candidate
 from ..explain.findings import ClustererWarned
+from ..explain.trust import doubted
 from ..results import Assessment, Recommendation, TableRow
 from .extension import on_all_rows, stability_on_sample
 from .rating import Ratings, are_tied, score_columns, verdict_of
@@ -77,13 +78,13 @@ def recommend(proposer: Proposer) -> Recommendation:
         return proposer.without_candidates()
     ratings, wants_stability = trials.rate(), trials.study.options.stability
     first, *others = finalists = [
-        _finalist(trials, place, wants_stability and not (rank and trials.searched))
+        _finalist(trials, place, wants_stability and not (rank and trials.searched), not rank)
         for rank, place in enumerate(proposer.shortlist(ratings))
     ]
     best, verdict = first.result, verdict_of(first.result, ratings, trials.searched)
     if verdict == "none" and best.verdict != "none":
         evidence = "Its gaps are no deeper than the best of many tries finds by chance."
-        best = replace(best, verdict=verdict, evidence=evidence)
+        best = replace(best, verdict=verdict, evidence=evidence, clusters=doubted(best.clusters))
     ties = [
         each.result.name
         for each in others
@@ -112,7 +113,7 @@ def recommend(proposer: Proposer) -> Recommendation:
     return proposer.finish(found, finalists, ratings)
 
 
-def _finalist(trials: Trials, place: int, stability: bool) -> Finalist:
+def _finalist(trials: Trials, place: int, stability: bool, is_chosen: bool) -> Finalist:
     trial, study = trials.ranked[place], trials.study
     candidate, decisions = on_all_rows(trials, trial)
     stable = None
@@ -122,7 +123,7 @@ def _finalist(trials: Trials, place: int, stability: bool) -> Finalist:
             if candidate.on_every_row
             else stability_on_sample(trials, trial, candidate)
         )
-    return Finalist(place, trial, candidate, assess(study, candidate, stable), decisions)
+    return Finalist(place, trial, candidate, assess(study, candidate, stable, is_chosen), decisions)
 
 
 def table_of(

@@ -5,35 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._base.types import Array
-from ...compute import blas
 from ...data.labels import Partition
 from ...data.summaries import evenly_spaced
-from ...geometry.axes import main_axes
 from ...geometry.geography import EARTH_RADIUS_KM
 from ...geometry.space import Space
 from ...geometry.trees.neighbours import neighbours_among
 from ..scoring import Scoring
 from ..study import Study
+from .examples import Rows, surest, texts_of
+from .maps import Map, map_of
 from .profiles import Profiles
 from .tables import scored_rows
+from .trust import Trust
 
-MAP_ROWS, _CURVE_POINTS, _MOST_CURVES = 10_000, 100, 30  # more of each cannot be told apart in a figure
-_WIDE = 256  # columns; the axes' cost grows with them, so past this the map takes half the rows
+_CURVE_POINTS, _MOST_CURVES = 100, 30  # more of each cannot be told apart in a figure
 _BULK = (0.01, 0.99)  # quantiles, so that stray rows do not widen the close-up
 _MARGIN = 0.15  # of the close-up's width, to leave room for names
 _CROWDED = 5  # clusters within one part in so many of the map, both ways, are too small to see
 _SEARCHED_ROWS, _FEWEST_NEIGHBOURS = 20_000, 50  # the k-distance curve is smooth with this many of either
 _PROBES, _PROBING_WORK = (50, 400), 2e9  # its points, as many as two seconds allow
 _SORTED_NEIGHBOURS = 64  # past this, partitioning each row beats keeping its nearest in order
-
-
-@dataclass(frozen=True)
-class Map:
-    rows: Array
-    points: Array
-    titles: tuple[str, str]
-    shown: float | None = None  # the share of the variance that a projection keeps
-    on_earth: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,34 +40,52 @@ class KDistances:
 @dataclass(frozen=True)
 class Picture:
     map: Map
-    codes: Array  # of the map's rows; a code is a row of the table of clusters, and -1 is noise
+    mapped: Rows  # a code is a row of the table of clusters, and -1 is noise
+    misfiled: Rows  # the surest few, outside scattered clusters
+    adopted: int  # noise rows that sit inside a cluster
     silhouettes: dict[int, Array]  # evenly spaced quantiles for the largest clusters
     profile_codes: Array
     profile_columns: list[str]
     contrasts: Array
+    has_named_profile: bool
     k_distances: KDistances | None
     close_up: Array | None  # two corners of the part of the map where clusters are too crowded to see
 
 
-def picture_of(scoring: Scoring, profiles: Profiles, k_distances: KDistances | None) -> Picture:
+def picture_of(scoring: Scoring, profiles: Profiles, trust: Trust, k_distances: KDistances | None) -> Picture:
     study, clusters, curves = scoring.study, scoring.clusters, {}
     if scoring.widths is not None:
         members = Partition.of_codes(np.asarray(clusters.codes[scored_rows(scoring)]), clusters.n_clusters)
         values = scoring.widths.silhouettes()
         for code in profiles.codes[profiles.codes >= 0][:_MOST_CURVES].tolist():
             curves[code] = np.quantile(values[members.members(code)], np.linspace(0, 1, _CURVE_POINTS))
-    layout = study.space.keep("map", lambda: _map_of(study))
+    layout, scored = map_of(study), scored_rows(scoring)
+    confidence, suggested = trust.votes or (np.full(len(scored), np.nan), np.full(len(scored), -1))
+
+    def shown(rows: Array) -> Rows:
+        places = np.searchsorted(scored, rows).clip(max=len(scored) - 1)
+        is_known = scored[places] == rows
+        known = np.where(is_known, suggested[places], -1), np.where(is_known, confidence[places], np.nan)
+        return Rows(
+            study.dataset.row_names(rows), texts_of(study, rows), np.asarray(clusters.codes[rows]), *known
+        )
+
+    codes = np.asarray(clusters.codes[scored]) if scoring.streamed else np.asarray(clusters.codes)
+    stays_whole = np.array([each.status != "scattered" for each in trust.diagnoses] + [False])
+    mapped = shown(layout.rows)
     names = [profiles.study.column_name(j) for j in profiles.columns.tolist()]
-    codes = np.asarray(clusters.codes[layout.rows])
     return Picture(
         layout,
-        codes,
+        mapped,
+        shown(scored[surest(confidence, (suggested >= 0) & stays_whole[codes])]),
+        int(np.sum((suggested >= 0) & (codes < 0))),
         curves,
         profiles.codes,
         names,
         profiles.contrasts,
+        profiles.has_names,
         k_distances,
-        _crowded_part(layout.points, codes),
+        None if layout.kind == "neighbours" else _crowded_part(layout.points, mapped.codes),
     )
 
 
@@ -96,40 +105,6 @@ def _crowded_part(points: Array, codes: Array) -> Array | None:
         if margin.all() and (high - low < extent / _CROWDED).all()
         else None
     )
-
-
-def _map_of(study: Study) -> Map:
-    space, name = study.space, study.column_name
-    if space.matrix is None and not space.is_sparse and space.n_columns <= 2:
-        sample = study.sample(MAP_ROWS)
-        points = np.array(sample.space.data, np.float64)
-        if space.kind.on_earth:
-            latitude, longitude = np.degrees(points * space.distance.embed.factor).T
-            return Map(
-                sample.rows,
-                np.column_stack([_unbroken(longitude), latitude]),
-                ("longitude", "latitude"),
-                None,
-                True,
-            )
-        if space.n_columns == 2:
-            return Map(sample.rows, points, (name(0), name(1)))
-        jitter = np.random.default_rng(study.seed).random(len(points))
-        return Map(
-            sample.rows, np.column_stack([points, jitter]), (name(0), "random spread, to tell rows apart")
-        )
-    sample = study.sample(study.shape_rows(MAP_ROWS if space.n_columns <= _WIDE else MAP_ROWS // 2))
-    with blas.one_thread():
-        axes = main_axes(sample.space)
-    points = np.pad(axes.points[:, :2], ((0, 0), (0, max(0, 2 - axes.points.shape[1]))))
-    return Map(sample.rows, points, ("main axis 1", "main axis 2"), min(float(axes.shares[:2].sum()), 1.0))
-
-
-def _unbroken(longitude: Array) -> Array:
-    """Cut the map at the widest empty stretch, not at the date line."""
-    around = np.sort(longitude % 360)
-    start = around[(np.diff(around, append=around[0] + 360).argmax() + 1) % len(around)]
-    return (longitude % 360 - start) % 360 + (start + 180) % 360 - 180
 
 
 def k_distances_of(study: Study, space: Space, eps: float, min_samples: int) -> KDistances | None:

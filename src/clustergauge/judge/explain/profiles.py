@@ -1,5 +1,6 @@
 """What each cluster is, in the user's own units and words."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +11,8 @@ from ..._base.types import Array
 from ..._base.words import number, percent
 from ...data import summaries
 from ...data.arrays import is_sparse, stored_values
+from ...data.column_names import are_anonymous
+from ...data.features import Features
 from ...data.labels import Partition
 from ...geometry.centroids import dense_centroids
 from ...geometry.embedding import Embedding
@@ -17,13 +20,18 @@ from ...geometry.geography import EARTH_RADIUS_KM, place_of
 from ...geometry.space import Space, whole_array
 from ...metrics.dunn import diameter_keys
 from ..study import Study
+from .keywords import keywords_of
+from .markers import MARKERS, Moments
 
+DESCRIBING = ("traits", "common_values", "keywords", "markers", "marker_stats")  # the lists in a record
 MOST_DESCRIBED = 500  # only this many of the largest clusters get words
 _TRAITS, _NOTABLE = 3, 0.25  # a column is a trait if the cluster is this many standard deviations off
 _MOST_COLUMNS = 12  # what a plot of profiles has room for
 _MOST_TEXT_COLUMNS = 20  # each is counted for every cluster, and a table's telling ones come early
 _TELLING, _COMMON_VALUES = 0.15, 2  # a value is named if its share is this far above that in all rows
-_NAME_ROWS, _MOSTLY_DISTINCT = 2000, 0.5  # names seldom repeat among the first rows; categories do
+_BESIDE_GENES = 0.75  # standard deviations that make a trait worth a mention where there are markers
+_WORDS = 5  # keywords or markers in a description
+_MOST_MOMENTS = 2**23  # clusters times features; each of some ten tables then takes 64 MB
 
 
 def in_users_units(study: Study, clusters: Partition) -> Study:
@@ -73,53 +81,124 @@ class Profiles:
     codes: Array  # -1 is the noise
     columns: Array  # the columns that set any of them apart
     contrasts: Array  # each one's mean less the overall mean in those columns, in standard deviations
+    has_names: bool  # or else those columns are an embedding's, and describe nothing
     records: list[dict[str, Any]]
 
 
 def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Profiles:
-    dataset, sample = study.dataset, study.sample()
-    codes = np.asarray(clusters.codes[sample.rows])
-    groups = Partition.of_codes(codes + 1, clusters.n_clusters + 1)
+    beside, sample = study.dataset.beside, study.sample()
+    groups = Partition.of_codes(np.asarray(clusters.codes[sample.rows]) + 1, clusters.n_clusters + 1)
     described = np.argsort(-clusters.sizes, kind="stable")[:MOST_DESCRIBED]
     described = np.append(described, -1) if clusters.n_left_out else described
     described = described[groups.sizes[described + 1] > 0]
-    measured = sample.space.matrix is None and not sample.space.kind.on_earth
-    factor = sample.space.distance.embed.factor
-    overall, spread = (
-        summaries.mean_and_spread(sample.space.source, factor) if measured else (np.zeros(0),) * 2
-    )
-    overall, spread = overall / factor, spread / factor
-    text = _text_columns(dataset.text, sample.rows)
+    members = [groups.members(code + 1) for code in described.tolist()]
+    own = _OwnColumns.of(study)
+    text = _text_columns(beside.text, sample.rows)
+    sides = _side_moments(study, clusters, described)
+    # The rows of clusters that are not described still stand outside those that are.
+    rest = np.flatnonzero(~np.isin(groups.codes - 1, described))
+    keywords = keywords_of(beside, [sample.rows[rows] for rows in (*members, rest)]) if beside.prose else None
+    amounts = [side for side in sides if not side.features.are_many]
+    genes = [side for side in sides if side.features.are_many]
+    marking = genes or [*amounts, *own.moments(members, beside.is_given)]
 
-    records, tops, all_means = [], [], []
-    for code in described.tolist():
-        rows = groups.members(code + 1)
-        traits: list[dict[str, Any]] = []
-        if measured:
-            own = (
-                centres[code]
-                if centres is not None and code >= 0
-                else sample.space.data[rows].mean(axis=0, dtype=float)
+    records, tops, all_contrasts = [], [], []
+    for place, (code, rows) in enumerate(zip(described.tolist(), members, strict=True)):
+        means, contrast = own.contrasts(rows, centres[code] if centres is not None and code >= 0 else None)
+        tops.append(_largest(contrast * own.named if own.named.any() else contrast))
+        all_contrasts.append(contrast.astype(np.float32))
+        traits = _traits(study.column_name, means, own.overall, contrast * own.named)
+        for side in (side for side in amounts if place < side.n_known):
+            traits += _traits(
+                side.features.names.__getitem__, *side.contrasts(place), _BESIDE_GENES if genes else _NOTABLE
             )
-            contrast = (own - overall) / np.where(spread > 0, spread, np.inf)
-            top = np.argsort(-np.abs(contrast), kind="stable")[:_TRAITS]
-            tops.append(top)
-            all_means.append(contrast.astype(np.float32))
-            traits = [
-                {"column": study.column_name(j), "mean": float(own[j]), "overall": float(overall[j])}
-                for j in top.tolist()
-                if abs(contrast[j]) >= _NOTABLE
-            ]
-        common = [value for column in text if (value := column.commonest(rows))]
-        records.append({"traits": traits, "common_values": common, "description": _sentence(traits, common)})
+        markers = [marker for each in marking if place < each.n_known for marker in each.markers(place)]
+        markers = sorted(markers, key=lambda marker: -marker["effect_size"])[:MARKERS]
+        record: dict[str, Any] = {
+            "traits": traits,
+            "common_values": [value for column in text if (value := column.commonest(rows))],
+            "keywords": keywords[place] if keywords else [],
+            "markers": [marker["name"] for marker in markers],
+            "marker_stats": markers,
+        }
+        records.append(record | {"description": sentence_of(record, beside.prose_names)})
+    width = len(own.overall)
     columns = np.array(list(dict.fromkeys(np.array(tops).T.ravel().tolist()))[:_MOST_COLUMNS], np.int64)
-    columns = (
-        np.sort(columns)
-        if sample.space.n_columns > _MOST_COLUMNS or not measured
-        else np.arange(sample.space.n_columns)
-    )
-    contrasts = np.array([means[columns] for means in all_means]).reshape(len(all_means), len(columns))
-    return Profiles(study, described, columns, contrasts, records)
+    columns = np.sort(columns) if width > _MOST_COLUMNS else np.arange(width)
+    contrasts = np.array([each[columns] for each in all_contrasts]).reshape(len(all_contrasts), len(columns))
+    return Profiles(study, described, columns, contrasts, bool(own.named.any()), records)
+
+
+@dataclass(frozen=True)
+class _OwnColumns:
+    """The measured columns, over the study's sample. Distances and places on the Earth have none."""
+
+    study: Study
+    overall: Array
+    spread: Array
+    named: Array  # whether each column's name would tell a reader anything
+
+    @classmethod
+    def of(cls, study: Study) -> "_OwnColumns":
+        space = study.sample().space
+        if space.matrix is not None or space.kind.on_earth:
+            return cls(study, np.zeros(0), np.zeros(0), np.zeros(0, bool))
+        factor, names = space.distance.embed.factor, study.columns
+        overall, spread = summaries.mean_and_spread(space.source, factor)
+        named = np.zeros(space.n_columns, bool)
+        if names is not None and study.dataset.representation is None:
+            named = ~are_anonymous(names, not space.is_sparse and space.data.min(axis=0) < 0)
+            named &= not (study.dataset.beside.is_given and all(map(str.isdigit, names)))
+        return cls(study, overall / factor, spread / factor, named)
+
+    def contrasts(self, rows: Array, centre: Array | None) -> tuple[Array, Array]:
+        """The means of some rows of the sample, and how many standard deviations they are off."""
+        if centre is None or not len(self.overall):
+            data = self.study.sample().space.data
+            centre = data[rows].mean(axis=0, dtype=float) if len(self.overall) else self.overall
+        return centre, (centre - self.overall) / np.where(self.spread > 0, self.spread, np.inf)
+
+    def moments(self, members: list[Array], has_others: bool) -> list[Moments]:
+        """Markers come from what the user gave to describe by, if that has numbers, and else from here."""
+        study, named = self.study, np.flatnonzero(self.named)
+        names = [study.columns[place] for place in named.tolist()] if study.columns else []
+        if not names or all(map(str.isdigit, names)) or (has_others and study.dataset.beside.features):
+            return []
+        data, groups = study.sample().space.data, np.full(len(study.sample().rows), len(members))
+        for place, rows in enumerate(members):
+            groups[rows] = place
+        return [_moments(Features(names, data if self.named.all() else data[:, named]), groups, len(members))]
+
+
+def _side_moments(study: Study, clusters: Partition, described: Array) -> list[Moments]:
+    dataset = study.dataset
+    if not dataset.beside.features:
+        return []
+    places = np.full(clusters.n_clusters + 1, len(described))
+    places[described] = np.arange(len(described))
+    groups = np.full(len(dataset.index), -1)
+    groups[dataset.used] = places[np.asarray(clusters.codes)]
+    return [_moments(features, groups, len(described)) for features in dataset.beside.features]
+
+
+def _moments(features: Features, groups: Array, count: int) -> Moments:
+    """The groups past ``count``, or past as many as there is room for, become one."""
+    count = min(count, max(_MOST_MOMENTS // len(features.names), 1))
+    return Moments.of(features, np.minimum(groups, count), count + 1)
+
+
+def _largest(contrast: Array) -> Array:
+    return np.argsort(-np.abs(contrast), kind="stable")[:_TRAITS]
+
+
+def _traits(
+    name: Callable[[int], str], means: Array, overall: Array, contrast: Array, least: float = _NOTABLE
+) -> list[dict[str, Any]]:
+    return [
+        {"column": name(j), "mean": float(means[j]), "overall": float(overall[j])}
+        for j in _largest(contrast).tolist()
+        if abs(contrast[j]) >= least
+    ]
 
 
 @dataclass(frozen=True)
@@ -152,9 +231,16 @@ def _text_columns(text: pd.DataFrame | None, rows: Array) -> list[_TextColumn]:
     ]
 
 
-def _sentence(traits: list[dict[str, Any]], common: list[dict[str, Any]]) -> str:
-    parts = []
-    for trait in traits:
+def sentence_of(record: dict[str, Any], prose: list[str]) -> str:
+    traits = record["traits"]
+    markers = (
+        [] if {trait["column"] for trait in traits} & set(record["markers"][:_TRAITS]) else record["markers"]
+    )
+    parts = [", ".join(words[:_WORDS]) for words in (record["keywords"], markers) if words]
+    common = [
+        value for value in record["common_values"] if not (record["keywords"] and value["column"] in prose)
+    ]
+    for trait in traits[: _TRAITS if len(parts) < 2 else 0]:
         gap = abs(trait["mean"] - trait["overall"])
         own, overall = number(trait["mean"], beside=gap), number(trait["overall"], beside=gap)
         parts.append(
@@ -164,23 +250,3 @@ def _sentence(traits: list[dict[str, Any]], common: list[dict[str, Any]]) -> str
     for value in sorted(telling, key=lambda value: value["overall"] - value["share"])[:_COMMON_VALUES]:
         parts.append(f"{value['column']} {value['value']} ({percent(value['share'])})")
     return "; ".join(parts)
-
-
-def example_names(study: Study, rows: list[int]) -> list[str]:
-    """What a column of names or places calls these rows, if the table has such a column."""
-    text = study.dataset.text
-    if text is None or text.empty:
-        return []
-
-    def choose() -> int | None:
-        head = text.iloc[:_NAME_ROWS, :_MOST_TEXT_COLUMNS]
-        varied = [
-            at
-            for at, (_, column) in enumerate(head.items())
-            if column.nunique() > _MOSTLY_DISTINCT * len(column)
-        ]
-        # Names and places have spaces more often than codes do.
-        return max(varied, key=lambda at: head.iloc[:, at].astype(str).str.contains(" ").mean(), default=None)
-
-    place = study.space.keep("name column", choose)
-    return [] if place is None else [str(name) for name in text.iloc[rows, place].dropna()]

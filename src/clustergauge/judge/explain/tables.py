@@ -9,9 +9,13 @@ from ..._base.types import Array
 from ...data.labels import Partition
 from ...geometry.geography import EARTH_RADIUS_KM
 from ..scoring import Scoring
-from .profiles import Profiles, example_names, spans_km
+from ..study import Study
+from .examples import texts_of
+from .profiles import DESCRIBING, Profiles, spans_km
+from .trust import Trust
 
 _EXAMPLES, _TABLE_SIDE = 3, 50  # as many as a person reads
+OF_ROWS = ("examples", "typical_rows", "doubtful_rows", "borderline_examples")
 
 
 def scored_rows(scoring: Scoring) -> Array:
@@ -19,8 +23,10 @@ def scored_rows(scoring: Scoring) -> Array:
     return scoring.study.sample().rows if scoring.streamed else np.arange(scoring.space.n_rows)
 
 
-def cluster_table(scoring: Scoring, centres: Array | None, profiles: Profiles) -> pd.DataFrame:
+def cluster_table(scoring: Scoring, centres: Array | None, profiles: Profiles, trust: Trust) -> pd.DataFrame:
     study, clusters, k = scoring.study, scoring.clusters, scoring.clusters.n_clusters
+    rows = scored_rows(scoring)
+    members = Partition.of_codes(np.asarray(clusters.codes[rows]), k)
     columns: dict[str, Any] = {
         "label": clusters.names,
         "size": clusters.sizes,
@@ -32,26 +38,51 @@ def cluster_table(scoring: Scoring, centres: Array | None, profiles: Profiles) -
     unknown = np.full(k, np.nan)
     columns |= {"silhouette": unknown, "mean_distance": unknown, "nearest_cluster": [None] * k}
     columns |= scoring.by_cluster
+    if scoring.widths is not None and k:
+        columns |= _distance_columns(scoring, members)
     words: list[dict[str, Any]] = [{} for _ in range(k)]
+    orders = _orders(scoring, trust)
     for code, record in zip(profiles.codes.tolist(), profiles.records, strict=True):
         if code >= 0:
-            words[code] = dict(record)
-    if scoring.widths is not None and k:
-        rows = scored_rows(scoring)
-        members = Partition.of_codes(np.asarray(clusters.codes[rows]), k)
-        columns |= _distance_columns(scoring, members)
-        silhouettes = scoring.widths.silhouettes()
-        for code in profiles.codes[profiles.codes >= 0].tolist():
-            places = members.members(code)
-            typical = rows[places[_lowest(scoring.widths.own[places])]]
-            doubtful = rows[places[_lowest(silhouettes[places])]]
-            words[code]["typical_rows"] = study.dataset.row_names(typical).tolist()
-            words[code]["doubtful_rows"] = study.dataset.row_names(doubtful).tolist()
-            words[code]["examples"] = example_names(study, typical.tolist())
+            words[code] = record | (_examples(study, rows, members.members(code), *orders) if orders else {})
     columns["description"] = [record.get("description", "") for record in words]
-    for key in ("traits", "common_values", "examples", "typical_rows", "doubtful_rows"):
+    for key in (*DESCRIBING, *OF_ROWS):
         columns[key] = [record.get(key, []) for record in words]
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns | _trust_columns(trust, clusters, members))
+
+
+def _trust_columns(trust: Trust, clusters: Partition, members: Partition) -> dict[str, Any]:
+    found = trust.diagnoses
+    partners = np.array([each.partner if each.status == "merge" else -1 for each in found], int)
+    columns = {
+        "status": [each.status for each in found],
+        "merge_with": named(clusters.names, partners),
+        "evidence": trust.evidence,
+        "neighbours_kept": np.array([each.own for each in found]),
+    }
+    if trust.votes is not None:
+        moved = members.codes[(trust.votes.suggested >= 0) & (members.codes >= 0)]
+        columns["n_misfiled"] = np.bincount(moved, minlength=clusters.n_clusters)
+    return columns
+
+
+def _orders(scoring: Scoring, trust: Trust) -> tuple[Array, Array] | None:
+    """For each scored row, values that are lowest for the most typical, and for the most doubtful."""
+    if scoring.widths is not None:
+        return scoring.widths.own, scoring.widths.silhouettes()
+    return trust.votes and (-trust.votes.confidence, trust.votes.confidence)
+
+
+def _examples(study: Study, rows: Array, places: Array, typical: Array, doubtful: Array) -> dict[str, Any]:
+    found = {}
+    for kind, examples, order in (
+        ("typical", "examples", typical),
+        ("doubtful", "borderline_examples", doubtful),
+    ):
+        chosen = rows[places[_lowest(order[places])]]
+        found[f"{kind}_rows"] = study.dataset.row_names(chosen).tolist()
+        found[examples] = list(filter(None, texts_of(study, chosen)))
+    return found
 
 
 def _lowest(values: Array) -> Array:
@@ -103,7 +134,7 @@ def _in_place(values: Array, places: Array | slice, length: int, fill: float) ->
     return whole
 
 
-def point_table(scoring: Scoring) -> pd.DataFrame:
+def point_table(scoring: Scoring, trust: Trust) -> pd.DataFrame:
     dataset, rows, widths = scoring.study.dataset, scored_rows(scoring), scoring.widths
     index = dataset.row_names(rows) if scoring.streamed else dataset.index
 
@@ -119,6 +150,12 @@ def point_table(scoring: Scoring) -> pd.DataFrame:
     columns |= {name: placed(values[rows], np.nan) for name, values in scoring.by_row.items()}
     if scoring.widths_are_estimates:
         columns["silhouette_estimated"] = ~np.isnan(columns["silhouette"])
+    if trust.votes is not None:
+        confidence, suggested = trust.votes
+        is_clustered = np.asarray(scoring.clusters.codes[rows]) >= 0
+        columns["misfiled"] = placed((suggested >= 0) & is_clustered, False)
+        columns["suggested_cluster"] = named(scoring.clusters.names, placed(suggested, -1))
+        columns["confidence"] = placed(confidence, np.nan)
     return pd.DataFrame(columns, index=index)
 
 

@@ -1,0 +1,75 @@
+"""Named numbers that describe rows: genes, or the amounts in a side table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._base.types import Matrix
+from .arrays import is_dask, is_sparse
+
+_FEW = 50  # columns that a person could go through
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    names: Sequence[str]
+    matrix: Any  # whatever can be sliced by rows: dense, sparse, on disk or on Dask. NaN is a gap.
+    are_genes: bool = False
+
+    @property
+    def are_many(self) -> bool:
+        """Genes and counts are read for what is high. A few amounts are read for what is low too."""
+        return self.are_genes or len(self.names) > _FEW or is_sparse(self.matrix)
+
+
+def rows_of(matrix: Any, start: int, stop: int) -> Matrix:
+    """A copy in floats, which stays sparse if it is."""
+    rows = matrix[start:stop]
+    rows = rows.compute() if is_dask(rows) else rows
+    if isinstance(rows, pd.DataFrame):
+        return rows.to_numpy(np.float64, copy=True, na_value=np.nan)
+    if not is_sparse(rows):
+        return np.array(rows, np.float64)
+    from scipy import sparse
+
+    rows = sparse.csr_array(rows, dtype=np.float64, copy=True)
+    rows.sum_duplicates()
+    return rows
+
+
+def by_rows(matrix: Any) -> Any:
+    """Other sparse layouts are slow to slice by rows, or cannot be."""
+    if getattr(matrix, "format", "csr") == "csr":
+        return matrix
+    return (matrix if is_sparse(matrix) else matrix.to_memory()).tocsr()
+
+
+def features_of(frame: pd.DataFrame) -> list[Features]:
+    """Of columns of numbers. pandas' sparse ones stay sparse."""
+    is_thin = np.array(
+        [isinstance(dtype, pd.SparseDtype) and _fills_with_none(dtype) for dtype in frame.dtypes]
+    )
+    found = []
+    if is_thin.any():
+        from scipy import sparse
+
+        columns = [column.array for _, column in frame.loc[:, is_thin].items()]
+        parts = (
+            np.concatenate([column.sp_values for column in columns]),
+            np.concatenate([column.sp_index.to_int_index().indices for column in columns]),
+            np.cumsum([0, *(column.npoints for column in columns)]),
+        )
+        matrix = sparse.csc_array(parts, (len(frame), len(columns))).tocsr()
+        found.append(Features(list(map(str, frame.columns[is_thin])), matrix))
+    if not is_thin.all():
+        dense = frame.loc[:, ~is_thin] if is_thin.any() else frame
+        found.append(Features(list(map(str, dense.columns)), dense.iloc))
+    return found
+
+
+def _fills_with_none(dtype: pd.SparseDtype) -> bool:
+    """pandas 3 turns the zeros of a SciPy matrix of floats into NaN."""
+    return bool(pd.isna(dtype.fill_value) or dtype.fill_value == 0)

@@ -1,0 +1,142 @@
+"""What --describe and --map name: columns of the data, an array beside it, or a file of their own."""
+
+import csv
+import io
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._base.errors import InputError
+from .._base.notes import Note
+from ..data.annotated import is_anndata
+from ..data.columns import find_column, keys_meant, positions_of
+from .formats.arrays import read_npy, read_npz
+from .formats.reader import read_file
+from .label_tables import matched
+from .local import LocalFile, open_file, read_text
+from .read import split_spec
+from .row_order import check_order, order_note
+from .table import ReadOptions, Table
+
+_USUAL_NAMES = (
+    "text",
+    "texts",
+    "body",
+    "title",
+    "message",
+    "description",
+    "0",
+)  # pandas heads a bare vector with 0
+
+
+def columns_named(spec: str, frame: Any) -> list[Any]:
+    """The data's columns that `spec` names, whole or between commas. There are none if it names a file."""
+    if frame is None or (spec not in frame.columns and split_spec(spec)[0] is not None):
+        return []
+    if whole := keys_meant(frame, spec):
+        return whole
+    try:
+        return [find_column(frame, name.strip()) for name in spec.split(",")]
+    except InputError as error:
+        raise InputError(f"{error} No file is named {spec!r} either.") from error
+
+
+def read_side(spec: str, table: Table, options: ReadOptions, key: str | None, notes: list[Note]) -> Any:
+    """The names of the data's own columns, or values in the order of its rows."""
+    if spec in table.arrays:
+        return table.arrays[spec]
+    if is_anndata(table.data) and {spec, f"X_{spec}"} & set(table.data.obsm):
+        return spec
+    if names := columns_named(spec, table.frame):
+        return names
+    path, part = split_spec(spec)
+    if path is None:
+        others = f" The data's other arrays are {', '.join(table.arrays)}." if table.arrays else ""
+        raise InputError(
+            f"There is no file {spec!r}, and the data has no named columns. Check the path.{others}"
+        )
+    found: list[Note] = []
+    # The other options describe the layout of the data file.
+    shared = ReadOptions(decimal=options.decimal, encoding=options.encoding, missing=options.missing)
+    with open_file(path) as local:
+        side = _read(path, local, part, shared, table.data.shape[0], found)
+        if isinstance(side, pd.DataFrame):
+            side = _in_order(side, part, table, key, found)
+        elif key is not None:
+            found.append(Note("labels_by_position", "It has no key column, so it is matched by position."))
+    notes += [Note(note.code, f"{Path(path).name}: {note.message}") for note in found]
+    return side
+
+
+def _read(
+    path: str, local: LocalFile, part: str | None, options: ReadOptions, n_rows: int, notes: list[Note]
+) -> Any:
+    if local.format == "npy":
+        return read_npy(local)
+    if local.format == "npz":
+        arrays = read_npz(local, notes)
+        if (name := part or next(iter(arrays))) not in arrays or (part is None and len(arrays) > 1):
+            raise InputError(f"it holds the arrays {', '.join(arrays)}. Name one as FILE:ARRAY.")
+        return arrays[name]
+    is_plain = ".txt" in Path(path.lower()).suffixes
+    if local.format == "delimited" or (is_plain and local.format == "json"):
+        found: list[Note] = []
+        if (lines := _lines(read_text(local.path, options.encoding, found), is_plain)) is not None:
+            notes += found
+            return _texts(lines, n_rows, notes)
+    table = read_file(path, local, options)
+    if table.data.shape[0] == n_rows - 1 and local.format in ("delimited", "workbook"):
+        raise InputError(
+            f"it has {n_rows - 1:,} rows under its first line, and the data has {n_rows:,}. If that line is "
+            "a row too, put the columns' names above it."
+        )
+    notes += [note for note in table.decisions if note.code not in ("no_header", "decimal_comma")]
+    return table.data
+
+
+def _lines(text: str, is_plain: bool) -> list[str] | None:
+    """The cells of a file with one column. Its commas are the texts' own, quoted or not."""
+    lines = text.split("\n")
+    if is_plain:
+        return None if all("\t" in line for line in lines if line) else lines
+    if re.search(r"[,;\t|]", re.sub(r'"[^"]*"', "", lines[0])) or not lines[0].strip():
+        return None
+    csv.field_size_limit(2**31 - 1)  # by default a long article is an error
+    return [",".join(cells) for cells in csv.reader(io.StringIO(text))]
+
+
+def _texts(lines: list[str], n_rows: int, notes: list[Note]) -> pd.Series:
+    """A blank line is a row with no text. The data's length settles whether the first is a header."""
+    end = max((at + 1 for at, line in enumerate(lines) if line.strip()), default=0)
+    is_name = len(lines) > n_rows and lines[0].lower().strip() in _USUAL_NAMES
+    if end == n_rows + 1 or (is_name and end <= n_rows):
+        if not is_name:
+            notes.append(Note("labels_header", "Took the first line as a header; the rest fit the data."))
+        return pd.Series(lines[1 : n_rows + 1], name=lines[0].strip()[:60])
+    if not end <= n_rows <= len(lines) - (lines[-1] == "" and end < n_rows):
+        raise InputError(
+            f"it has {end:,} lines of text, and the data has {n_rows:,} rows. Give one line for each row. A "
+            "text of several lines needs a CSV file with quotes."
+        )
+    return pd.Series(lines[:n_rows], name="text")
+
+
+def _in_order(
+    side: pd.DataFrame, part: str | None, table: Table, key: str | None, notes: list[Note]
+) -> pd.DataFrame:
+    names = None if part is None else keys_meant(side, part) or [name.strip() for name in part.split(",")]
+    chosen = side.iloc[:, positions_of(side, names, [] if key is None else [key])]
+    if key is None:
+        if doubt := check_order(side, [], table.frame):
+            notes.append(order_note(doubt))
+        return chosen.reset_index(drop=True)
+    if table.frame is None:
+        raise InputError("--key needs data with named columns. Omit it to match by position.")
+    own, theirs = (frame[find_column(frame, key)] for frame in (side, table.frame))
+    places = matched(
+        pd.Series(np.arange(len(side)), side.index), own, theirs, notes, what=("entry", "entries")
+    )
+    return chosen.reset_index(drop=True).reindex(places.fillna(-1).to_numpy(int)).reset_index(drop=True)

@@ -1,0 +1,129 @@
+"""Rows whose labels speak for the rows around them, and how much say each has for a given row."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._base.types import Array, Matrix
+from .distances.base import Packed
+from .distances.panels import ABSOLUTES, LARGEST, SQUARES
+from .graph import Links, links_of
+from .space import Sample, Space
+from .trees.neighbours import LISTED, neighbours_among
+
+HEARD = LISTED - 1  # the voters that have a say for one row
+_FIRST_RANK = 2  # so that the nearest voter counts for less than the next two together
+_UNLISTED = 2 * HEARD  # the rank of a row that is not among a voter's own nearest
+_SAME_LENGTH = 1e-9  # a pair's length may be rounded differently from its two ends
+_TREE_COLUMNS = 6  # past this, tiles search a few thousand voters faster than a tree does
+_POWERS = {SQUARES: 2, ABSOLUTES: 1, LARGEST: np.inf}
+
+
+@dataclass(frozen=True, eq=False)
+class Voters:
+    """All rows of a space, or a sample of them."""
+
+    whole: Space
+    sample: Sample
+
+    @functools.cached_property
+    def links(self) -> Links:
+        """Among the voters."""
+        return links_of(self.sample.space, HEARD)
+
+    def around(self, rows: Array, count: int = HEARD) -> Links:
+        """The places of the nearest voters to rows of the whole space that are not voters."""
+        count, distance = min(count, self.links.rows.shape[1]), self.whole.distance
+        if self._tree is None:
+            keys, places = neighbours_among(self.whole, rows, count, self._packed)
+        else:
+            power = _POWERS[distance.norm or SQUARES]
+            found, places = self._tree.query(
+                distance.embed(self.whole.data[rows]), range(1, count + 1), p=power
+            )
+            keys = found**2 if power == 2 else found
+        return Links(places, distance.lengths(keys))
+
+    def say(self, links: Links) -> Array:
+        """The weight of each link. It falls with its rank from either end.
+
+        In many columns a few rows are near to everything. The rank from their end takes their say away.
+        """
+        lengths, heard = links.lengths * (1 - _SAME_LENGTH), self.links.rows.shape[1]
+        forth = _ranks(links.lengths, np.arange(len(lengths))[:, None], lengths) + _FIRST_RANK
+        back = _ranks(self.links.lengths, links.rows, lengths)
+        return (forth * np.where(back < heard, back + _FIRST_RANK, _UNLISTED)) ** -0.5
+
+    @functools.cached_property
+    def _packed(self) -> Packed:
+        return self.whole.pack(self.sample.rows)
+
+    @functools.cached_property
+    def _tree(self) -> Any:
+        if not self.whole.has_panels or self.whole.n_columns > _TREE_COLUMNS:
+            return None
+        from scipy.spatial import KDTree
+
+        return KDTree(self.whole.distance.embed(self.sample.space.data))
+
+
+def _ranks(lists: Array, which: Array, lengths: Array) -> Array:
+    """How many entries of ``lists[which]``, each of which is sorted, are below each length."""
+    width = lists.shape[1]
+    ranks, flat, before = np.zeros(lengths.shape, np.intp), lists.ravel(), which * np.intp(width) - 1
+    for step in 2 ** np.arange(width.bit_length())[::-1]:
+        tried = np.minimum(ranks + step, width)
+        ranks = np.where(flat[before + tried] < lengths, tried, ranks)
+    return ranks
+
+
+def say_among(space: Space) -> Matrix:
+    """How much say each row has for each other, where all are voters. It is the same for every labeling."""
+
+    def build() -> Matrix:
+        voters = Voters(space, Sample(np.arange(space.n_rows), space))
+        return as_matrix(voters.links, voters.say(voters.links), space.n_rows)
+
+    return space.keep("say", build)
+
+
+def graph_among(space: Space) -> Matrix:
+    """The say that two rows have for each other, together."""
+    return space.keep("mutual say", lambda: (say := say_among(space)) + say.T)
+
+
+def as_matrix(links: Links, say: Array, n_voters: int) -> Matrix:
+    from scipy import sparse
+
+    starts = np.arange(len(say) + 1) * say.shape[1]
+    return sparse.csr_array((say.ravel(), links.rows.ravel(), starts), (len(say), n_voters))
+
+
+def draw_voters(space: Space, codes: Array, count: int, fewest: int, seed: int) -> tuple[Sample, Array]:
+    """About ``count`` rows, and up to as many again to give each cluster its ``fewest``.
+
+    Also gives the share of each cluster that is drawn. The last is the noise's, whose code is -1.
+    """
+    sizes = np.roll(np.bincount(codes + 1, minlength=2), -1)
+    if count >= space.n_rows:
+        return Sample(np.arange(space.n_rows), space), np.ones(len(sizes))
+    floor = min(fewest, count / np.count_nonzero(sizes))
+    shares = np.clip(floor / np.maximum(sizes, 1), count / space.n_rows, 1)
+    # A stream of its own, as generated labels often come from this very seed.
+    tickets = np.random.default_rng(seed).spawn(1)[0].random(space.n_rows, np.float32)
+    rows = np.flatnonzero(tickets < shares.astype(np.float32)[codes])
+    return Sample(rows, space.subset(rows)), shares
+
+
+def without_copies(space: Space) -> Sample:
+    """One row of each set of equal rows, or a few where there are more than a row's list holds."""
+
+    def build() -> Sample:
+        links = links_of(space, HEARD)
+        repeats = (links.lengths <= 0) & (links.rows < np.arange(space.n_rows)[:, None])
+        rows = np.flatnonzero(~repeats.any(axis=1))
+        return Sample(rows, space if len(rows) == space.n_rows else space.subset(rows))
+
+    return space.keep("without copies", build)

@@ -1,0 +1,118 @@
+"""Whether the clusters follow the sample, site or source that the rows came from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..._base.notes import Finding
+from ..._base.types import Array
+from ...data.labels import Labels, Partition
+from ...metrics.contingency import Contingency, contingency_of
+from ...metrics.information import adjusted_mutual_info
+
+_FOLLOWS = 0.25  # adjusted mutual information; two clusters that each take 80% of one of two batches reach it
+_NEARLY_ALL = 0.75  # of the way from the share that some batches have of all rows to the whole cluster
+_FEW_BATCHES = 0.5  # of all rows; a cluster that lacks less than the rest is merely absent from some samples
+_BY_CHANCE = 0.01  # that a shuffled batch gives any cluster such a finding
+_SURE = 6  # information beyond chance's, times the rows; in a small table chance moves it by about 1
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where one cluster's rows come from."""
+
+    cluster: object
+    batches: list[Any]
+    share: float
+    overall: float
+
+
+@dataclass(frozen=True)
+class FollowsBatch(Finding):
+    code = "follows_batch"
+    name: str
+    strength: float | None  # None unless the labeling follows it as a whole
+    sources: list[Source]
+
+
+@dataclass(frozen=True)
+class BatchCheck:
+    record: dict[str, Any]
+    columns: dict[str, Any]  # of the table of clusters
+    findings: list[Finding]
+
+
+def check_batches(batch: Labels, name: str, clusters: Partition) -> BatchCheck:
+    """Over the rows that are in a cluster and have a batch."""
+    count, table = clusters.n_clusters, _table(batch, clusters)
+    follows, shares, mains = np.zeros(count, bool), np.full(count, np.nan), np.full(count, None, object)
+    sources, strength = [], None
+    if table is not None:
+        order = np.lexsort((table.columns, -table.counts, table.rows))
+        enriched, n_rows = _are_enriched(table), table.counts.sum()
+        for cells in np.split(order, np.flatnonzero(np.diff(table.rows[order])) + 1):
+            code, size = table.row_names[table.rows[cells[0]]], table.counts[cells].sum()
+            names = batch.names[table.column_names[table.columns[cells]]]
+            mains[code], shares[code] = names[:1].tolist()[0], table.counts[cells[0]] / size
+            rich = enriched[cells]
+            inside = np.cumsum(table.counts[cells[rich]]) / size
+            overall = np.cumsum(table.column_totals[table.columns[cells[rich]]]) / n_rows
+            are_few = (overall <= _FEW_BATCHES) | (np.arange(len(overall)) == 0)
+            if (enough := are_few & (inside - overall >= _NEARLY_ALL * (1 - overall))).any():
+                last, follows[code] = int(enough.argmax()), True
+                found = names[rich][: last + 1].tolist(), float(inside[last]), float(overall[last])
+                sources.append(Source(clusters.names[code], *found))
+        strength = _strength(table)
+    is_whole = (
+        table is not None and strength is not None and strength >= _FOLLOWS and _is_sure(table, strength)
+    )
+    record = {
+        "name": name,
+        "n_batches": table.shape[1] if table else 0,
+        "strength": strength,
+        "follows": is_whole,
+    }
+    return BatchCheck(
+        record,
+        {"follows_batch": follows, "main_batch": mains, "main_batch_share": shares},
+        [FollowsBatch(name, strength if is_whole else None, sources)] if is_whole or sources else [],
+    )
+
+
+def _table(batch: Labels, clusters: Partition) -> Contingency | None:
+    whole = contingency_of(clusters.codes, batch.codes)
+    codes, batches = whole.row_names[whole.rows], whole.column_names[whole.columns]
+    if not (known := (codes >= 0) & (batches >= 0)).any():
+        return None
+    (down, rows), (across, columns) = (
+        np.unique(each[known], return_inverse=True) for each in (codes, batches)
+    )
+    return Contingency(down, across, rows, columns, whole.counts[known])
+
+
+def _are_enriched(table: Contingency) -> Array:
+    """For each cell, whether chance would seldom put so many of that batch in that cluster."""
+    from scipy.special import bdtrc
+
+    sizes, shares = table.row_totals[table.rows], table.column_totals[table.columns] / table.counts.sum()
+    return bdtrc(table.counts - 1, sizes, shares) < _BY_CHANCE / (table.shape[0] * table.shape[1])
+
+
+def _strength(table: Contingency) -> float | None:
+    """How much of the batches the clusters tell, or the reverse if that is more: 0 by chance, and at most 1.
+
+    There is none unless both vary, and some batch holds two rows.
+    """
+    if min(table.shape) < 2 or table.counts.sum() in table.shape:
+        return None
+    return max(adjusted_mutual_info(table, "min"), 0.0)
+
+
+def _is_sure(table: Contingency, strength: float) -> bool:
+    """A batch of two rows can land in one cluster by chance, and then has a strength of 1."""
+    n_rows = table.counts.sum()
+    told = min(
+        -(totals * np.log(totals / n_rows)).sum() for totals in (table.row_totals, table.column_totals)
+    )
+    return bool(strength * told >= _SURE)

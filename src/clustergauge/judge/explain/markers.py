@@ -1,0 +1,147 @@
+"""The named features that are high in each group of rows. Sparse ones stay sparse.
+
+There are no p-values, since the clusters came from the same data.
+"""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..._base.types import Array, Matrix
+from ...compute import blocks
+from ...data.arrays import as_dense, is_sparse
+from ...data.features import Features, by_rows, rows_of
+
+MARKERS = 10
+_LEAST_EFFECT = 0.5  # Cohen's "medium"
+_CHANCE_MARGIN = 1.0  # standard errors beyond what the luckiest of so many features reaches
+_FEWEST_ROWS = 3
+_LEAST_VARIANCE = 0.01  # of the feature's own, so that one which never varies within a group has an effect
+_LARGEST = 1e140  # a larger value has no square, and counts as a gap
+_TRIED_ROWS, _VALUES_AT_ONCE = 200, 2**20
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Of each feature in each group, over the values that are known."""
+
+    features: Features
+    origin: Array  # taken off before squaring
+    unit: Array
+    level: Array  # a row "has" a feature above this: 0 for counts, and else the overall mean
+    counts: Array
+    sums: Array
+    squares: Array
+    having: Array
+
+    @classmethod
+    def of(cls, features: Features, groups: Array, n_groups: int) -> "Moments":
+        """``groups`` has an entry for each of the features' rows, which is -1 to leave it out."""
+        from scipy import sparse
+
+        matrix, width = by_rows(features.matrix), len(features.names)
+        head = rows_of(matrix, 0, _TRIED_ROWS)
+        per_row = max(head.nnz // head.shape[0], 1) if is_sparse(head) else width
+        spans = blocks.spans(len(groups), max(_VALUES_AT_ONCE // per_row, n_groups))
+        origin, unit = _origin_and_unit(head)
+
+        def totals(values_of: Any) -> list[Array]:
+            def of_block(span: tuple[int, int]) -> list[Matrix]:
+                own = groups[slice(*span)]
+                rows = np.flatnonzero(own >= 0)
+                adding = sparse.csr_array((np.ones(len(rows)), (own[rows], rows)), (n_groups, len(own)))
+                with np.errstate(over="ignore"):
+                    return [adding @ values for values in values_of(rows_of(matrix, *span))]
+
+            found: list[Any] = []
+            for parts in blocks.run(of_block, spans, "Finding markers"):
+                found = [total + part for total, part in zip(found, parts, strict=True)] if found else parts
+            return list(map(as_dense, found))
+
+        gaps, sums, squares, positive, negative = totals(lambda rows: _powers(rows, origin, unit))
+        counts = np.bincount(groups + 1, minlength=n_groups + 1)[1:, None] - gaps
+        is_count = ~negative.any(axis=0) & (positive.sum(axis=0) < counts.sum(axis=0))
+        level, having = np.zeros(width), positive
+        if not is_sparse(head) and not is_count.all():
+            level = np.where(
+                is_count, 0, origin + unit * sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
+            )
+            [having] = totals(lambda rows: [rows > level])
+        return cls(features, origin, unit, level, counts, sums, squares, having)
+
+    @property
+    def n_known(self) -> int:
+        """The last group is all the other rows."""
+        return len(self.counts) - 1
+
+    @functools.cached_property
+    def _whole(self) -> list[Array]:
+        return [each.sum(axis=0) for each in (self.counts, self.sums, self.squares, self.having)]
+
+    def _sides(self, group: int, against: int | None = None) -> tuple["_Side", "_Side", "_Side"]:
+        tables = self.counts, self.sums, self.squares, self.having
+        own = [each[group] for each in tables]
+        others = map(np.subtract, self._whole, own) if against is None else (each[against] for each in tables)
+        return _Side(*own), _Side(*others), _Side(*self._whole)
+
+    def markers(self, group: int, against: int | None = None) -> list[dict[str, Any]]:
+        """By Cohen's d against another group or else all other rows, with the mean of the two variances."""
+        inside, outside, whole = self._sides(group, against)
+        variance = np.maximum((inside.variance + outside.variance) / 2, _LEAST_VARIANCE * whole.variance)
+        effect = (inside.mean - outside.mean) / np.sqrt(np.where(variance > 1e-20, variance, np.inf))
+        error = np.sqrt(1 / np.maximum(inside.count, 1) + 1 / np.maximum(outside.count, 1))
+        least = np.maximum(_LEAST_EFFECT, (np.sqrt(2 * np.log(len(effect) + 1)) + _CHANCE_MARGIN) * error)
+        kept = np.flatnonzero((effect >= least) & (np.minimum(inside.count, outside.count) >= _FEWEST_ROWS))
+        return [
+            {
+                "name": self.features.names[at],
+                "effect_size": float(effect[at]),
+                "share_inside": float(inside.having[at] / inside.count[at]),
+                "share_outside": float(outside.having[at] / outside.count[at]),
+                "above": float(self.level[at]),
+            }
+            for at in kept[np.argsort(-effect[kept], kind="stable")[:MARKERS]].tolist()
+        ]
+
+    def contrasts(self, group: int) -> tuple[Array, Array, Array]:
+        """The group's means and the overall ones, and their differences in standard deviations."""
+        inside, _, whole = self._sides(group)
+        known = (inside.count > 0) & (whole.variance > 1e-20)
+        contrast = (inside.mean - whole.mean) / np.sqrt(np.where(known, whole.variance, np.inf))
+        return self.origin + self.unit * inside.mean, self.origin + self.unit * whole.mean, contrast
+
+
+class _Side:
+    def __init__(self, count: Array, sums: Array, squares: Array, having: Array) -> None:
+        self.count, self.having, self.mean = count, having, sums / np.maximum(count, 1)
+        self.variance = np.maximum(squares / np.maximum(count, 1) - self.mean**2, 0)
+
+
+def _origin_and_unit(head: Matrix) -> tuple[Array, Array]:
+    """They keep the digits of values far from 0, and the squares of extreme ones in range."""
+    if is_sparse(head):
+        return np.zeros(head.shape[1]), np.ones(head.shape[1])
+    known = np.isfinite(head)
+    origin = np.where(known, head, 0)[known.argmax(axis=0), np.arange(head.shape[1])]
+    unit = np.abs(np.where(known, head - origin, 0)).max(axis=0)
+    return origin, np.where(unit > 0, unit, 1.0)
+
+
+def _powers(rows: Matrix, origin: Array, unit: Array) -> list[Matrix]:
+    """What is summed: gaps, values, their squares, and whether they are above and below 0."""
+    if not is_sparse(rows):
+        scaled = (rows - origin) / unit
+        gaps = ~(np.abs(scaled) < _LARGEST)
+        scaled[gaps] = 0
+        return [gaps, scaled, scaled * scaled, (rows > 0) & ~gaps, rows < 0]
+    gaps = ~(np.abs(rows.data) < _LARGEST)
+    values = np.where(gaps, 0, rows.data)
+    parts = gaps, values, values * values, values > 0, values < 0
+    return [
+        type(rows)((part.astype(float), rows.indices, rows.indptr), rows.shape)
+        if part.any()
+        else type(rows)(rows.shape)
+        for part in parts
+    ]

@@ -1,0 +1,151 @@
+"""Rows whose neighbours belong to another cluster, and noise rows that sit inside one."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.types import Array, Matrix
+from ..compute import blocks
+from ..geometry.space import Space
+from ..geometry.trees.neighbours import TREE_COLUMNS, uses_tree
+from ..geometry.voters import HEARD, Voters, as_matrix, draw_voters, say_among
+from .bonds import FEWEST_JUDGED
+from .likeness import Likeness
+
+# Work is in nanoseconds of a reference core. The usual amount is passed only to give each cluster its voters.
+_USUAL_WORK, _MOST_WORK = 6e9, 3e10
+_VOTERS_A_CLUSTER, _WANTED_VOTERS = 60, (2000, 12_000)
+_FEWEST_VOTERS = 300  # even if a pair costs a Python call
+_ALL_BY_TREE = 100_000  # rows; their lists take 37 MB, and the density scores need them too
+_FEWEST_TO_SPEAK = 5  # voters; a cluster that is drawn more thinly cannot outvote any other for its rows
+_AT_ONCE = 2**13  # rows
+_SIZE_POWER = (
+    0.3  # a small cluster's votes count for more, but not so much that it claims its large neighbour
+)
+_TRUSTED = 0.5  # of the leading support; a voter with less for its own label loses say in proportion
+_LEAST_TRUST = 0.01  # so that a row among doubted voters still hears them
+_UNLIKE = 0.3  # what is added to a likeness from 0 to 1, which can then tip a vote but not overturn one
+MISFILED = 0.05  # own support over the rival's; under it, precision and recall are about equal
+_NEAREST, _INSIDE = 5, 0.95  # a row is inside if so many voters are as near as they are to this many members
+_CLAIMED = 0.5  # of a noise row's support; a row between two clusters is left alone
+
+
+class Votes(NamedTuple):
+    """One entry for each row."""
+
+    confidence: Array  # the support for its own label; NaN if its cluster has too few voters
+    suggested: Array  # the code of the cluster where it belongs instead, or -1
+
+
+def voter_count(space: Space, n_clusters: int) -> int:
+    """All rows vote if that is affordable."""
+    if uses_tree(space) and space.n_rows <= _ALL_BY_TREE:
+        return space.n_rows
+    work = space.n_rows * (space.distance.pair_cost + 1)
+    wanted = min(np.clip(_VOTERS_A_CLUSTER * n_clusters, *_WANTED_VOTERS), _MOST_WORK / work)
+    return min(space.n_rows, math.ceil(max(_USUAL_WORK / work, wanted, _FEWEST_VOTERS)))
+
+
+def vote(space: Space, codes: Array, typical: Space, seed: int) -> Votes:
+    """Noise has the code -1, and votes as one more label. ``typical`` is a few thousand of the rows."""
+    if space.n_rows < 2 or codes.max() < 0:
+        return Votes(np.ones(space.n_rows), np.full(space.n_rows, -1, np.int32))
+    sample, shares = draw_voters(space, codes, voter_count(space, int(codes.max()) + 1), HEARD, seed)
+    voters, labels = Voters(space, sample), codes % np.int32(len(shares))
+    election = _Election.of(voters, labels, shares, typical)
+    found = Votes(np.ones(space.n_rows), np.full(space.n_rows, -1, np.int32))
+    say = say_among(sample.space)
+
+    def of_voters(span: tuple[int, int]) -> None:
+        rows, part = sample.rows[slice(*span)], slice(*span)
+        found.confidence[rows], found.suggested[rows] = election.count(
+            rows, say[part], voters.links.lengths[part]
+        )
+
+    def of_others(span: tuple[int, int]) -> None:
+        rows = np.setdiff1d(np.arange(*span), sample.rows[slice(*np.searchsorted(sample.rows, span))], True)
+        if len(rows) and space.n_columns <= TREE_COLUMNS:  # there the nearest costs far less than thirty
+            rows = rows[election.unanimous[voters.around(rows, 1).rows[:, 0]] != labels[rows]]
+        if len(rows):
+            links = voters.around(rows)
+            heard = as_matrix(links, voters.say(links), len(sample.rows))
+            found.confidence[rows], found.suggested[rows] = election.count(rows, heard, links.lengths)
+
+    blocks.each(of_voters, blocks.spans(len(sample.rows), _AT_ONCE))
+    if len(sample.rows) < space.n_rows:
+        blocks.each(of_others, blocks.spans(space.n_rows, _AT_ONCE), "Hearing neighbours")
+    unheard = ((shares < 1) & (shares * election.sizes < _FEWEST_TO_SPEAK))[labels]
+    found.confidence[unheard], found.suggested[unheard] = np.nan, -1
+    return found
+
+
+@dataclass(frozen=True)
+class _Election:
+    """Here the noise is the last label."""
+
+    space: Space
+    labels: Array  # of every row
+    sizes: Array
+    ballots: Matrix  # each voter's weight, in the column of its label
+    unanimous: Array  # the label of each voter whose own voters all share it, and else -1
+    reach: Array  # how far from its nearest voters a row inside each cluster can be
+    likeness: Likeness | None
+
+    @classmethod
+    def of(cls, voters: Voters, labels: Array, shares: Array, typical: Space) -> "_Election":
+        """A first vote among the voters takes the say from those that are themselves misfiled."""
+        import pandas as pd
+        from scipy import sparse
+
+        own, links, sizes = labels[voters.sample.rows], voters.links, np.bincount(labels, None, len(shares))
+        weights = (1 / shares / np.maximum(sizes, 1) ** _SIZE_POWER)[own]
+
+        def ballots(trust: Array | float) -> Matrix:
+            return sparse.csr_array((weights * trust, own, np.arange(len(own) + 1)), (len(own), len(sizes)))
+
+        first = _tally(say_among(voters.sample.space) @ ballots(1.0), own)
+        trust = np.minimum(1, first.own / np.maximum(first.own, first.rival) / _TRUSTED) + _LEAST_TRUST
+        reach = pd.Series(_remoteness(links.lengths)).groupby(own).quantile(_INSIDE)
+        return cls(
+            voters.whole,
+            labels,
+            sizes,
+            ballots(trust),
+            np.where((own[links.rows] == own[:, None]).all(axis=1), own, -1),
+            reach.reindex(range(len(sizes)), fill_value=0).to_numpy(),
+            Likeness.of(voters.sample.space, own, trust, len(sizes) - 1, typical),
+        )
+
+    def count(self, rows: Array, say: Matrix, lengths: Array) -> Votes:
+        own, noise, support = self.labels[rows], len(self.sizes) - 1, say @ self.ballots
+        if self.likeness is not None:
+            support.data *= _UNLIKE + self.likeness.among(self.space, rows, support)
+        found = _tally(support, own, noise)
+        inside = _remoteness(lengths) <= self.reach[found.suggested]
+        # A tiny cluster is outvoted wherever it lies, so it must lie inside the other.
+        misfiled = (found.own < MISFILED * found.rival) & (inside | (self.sizes[own] >= FEWEST_JUDGED))
+        moves = np.where(own == noise, inside & (found.rival > _CLAIMED), misfiled)
+        return Votes(found.own, np.where(moves, found.suggested, -1))
+
+
+class _Tally(NamedTuple):
+    own: Array  # the share of the support that is for the row's own label
+    rival: Array  # and for the strongest other
+    suggested: Array  # which that is
+
+
+def _tally(support: Matrix, own: Array, never_suggested: int = -1) -> _Tally:
+    """Every row of ``support`` has an entry."""
+    starts, rows = support.indptr[:-1], np.repeat(np.arange(len(own)), np.diff(support.indptr))
+    shares = support.data / np.add.reduceat(support.data, starts)[rows]
+    is_own = support.indices == own[rows]
+    others = np.where(is_own | (support.indices == never_suggested), 0.0, shares)
+    rival = np.maximum.reduceat(others, starts)
+    suggested = np.maximum.reduceat(np.where(others == rival[rows], support.indices, -1), starts)
+    return _Tally(np.add.reduceat(shares * is_own, starts), rival, suggested)
+
+
+def _remoteness(lengths: Array) -> Array:
+    return lengths[:, :_NEAREST].mean(axis=1)

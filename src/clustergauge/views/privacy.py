@@ -1,0 +1,66 @@
+"""A result with nothing in it that is one row's own, for a report that can be passed on."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._base.notes import Note
+from ..judge.explain.profiles import DESCRIBING, sentence_of
+from ..judge.explain.tables import OF_ROWS
+from ..judge.results import Assessment, Recommendation
+
+FEWEST_SHARING = 5  # rows; what is said of fewer could be traced to one of them
+# Notes that quote an id or a cell, and what is left of each
+_QUOTING = {
+    "skipped_rows": "Skipped the rows that lack a value or a label.",
+    "partly_numbers": "A column was left out, since it holds text among its numbers.",
+    "units_row": "Skipped the line below the header, as a row of units.",
+    "footer_rows": "Left out some lines below the table.",
+    "title_rows": "Left out some lines above the table.",
+}
+
+
+def without_rows(result: Assessment | Recommendation) -> Any:
+    notes: dict[str, Any] = {
+        "decisions": _unquoted(result.decisions),
+        "_findings": _unquoted(result._findings),
+    }
+    if isinstance(result, Recommendation):
+        others = list(map(without_rows, result.alternatives))
+        return replace(result, best=without_rows(result.best), alternatives=others, **notes)
+    records = [_shared(record, result._prose) for record in result.clusters.to_dict("records")]
+    keys = (*OF_ROWS, *DESCRIBING, "description", "centre")
+    clusters = result.clusters.assign(**{key: [record[key] for record in records] for key in keys})
+    picture = result._picture
+    is_shared = np.append(clusters["size"], result.n_noise)[picture.profile_codes] >= FEWEST_SHARING
+    picture = replace(
+        picture,
+        misfiled=replace(picture.misfiled, codes=np.empty(0, int)),
+        profile_codes=picture.profile_codes[is_shared],
+        contrasts=picture.contrasts[is_shared],
+    )
+    return replace(
+        result,
+        clusters=clusters,
+        noise=result.noise and _shared(result.noise, result._prose),
+        _picture=picture,
+        **notes,
+    )
+
+
+def _unquoted(notes: list[Any]) -> list[Any]:
+    return [Note(each.code, _QUOTING[each.code]) if each.code in _QUOTING else each for each in notes]
+
+
+def _shared(record: dict[str, Any], prose: list[str]) -> dict[str, Any]:
+    """Of a cluster or of the noise."""
+    size = record["size"]
+    record = record | {key: [] for key in OF_ROWS + DESCRIBING * (size < FEWEST_SHARING)}
+    record["common_values"] = [
+        value
+        for value in record["common_values"]
+        if value["column"] not in prose and round(value["share"] * size) >= FEWEST_SHARING
+    ]
+    centre = record.get("centre") if size >= FEWEST_SHARING else None
+    return record | {"description": sentence_of(record, prose), "centre": centre}
