@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from .._base.types import Array, Matrix
+from ..compute import blas, blocks
+from ..data.summaries import evenly_spaced
 from .distances.base import Packed
 from .distances.panels import ABSOLUTES, LARGEST, SQUARES
+from .distances.screening import COLUMNS
 from .graph import Links, links_of
 from .space import Sample, Space
 from .trees.neighbours import LISTED, neighbours_among
@@ -18,6 +21,7 @@ _FIRST_RANK = 2  # so that the nearest voter counts for less than the next two t
 _UNLISTED = 2 * HEARD  # the rank of a row that is not among a voter's own nearest
 _SAME_LENGTH = 1e-9  # a pair's length may be rounded differently from its two ends
 _TREE_COLUMNS = 6  # past this, tiles search a few thousand voters faster than a tree does
+_BY_PRODUCT, _AT_ONCE = 128, 2**12  # rows; their tables then stay small
 _POWERS = {SQUARES: 2, ABSOLUTES: 1, LARGEST: np.inf}
 
 
@@ -36,14 +40,19 @@ class Voters:
     def around(self, rows: Array, count: int = HEARD) -> Links:
         """The places of the nearest voters to rows of the whole space that are not voters."""
         count, distance = min(count, self.links.rows.shape[1]), self.whole.distance
-        if self._tree is None:
-            keys, places = neighbours_among(self.whole, rows, count, self._packed)
-        else:
+        if self._tree is not None:
             power = _POWERS[distance.norm or SQUARES]
             found, places = self._tree.query(
                 distance.embed(self.whole.data[rows]), range(1, count + 1), p=power
             )
             keys = found**2 if power == 2 else found
+        elif self._columns is not None:
+            parts = (
+                self._by_products(rows[slice(*span)], count) for span in blocks.spans(len(rows), _BY_PRODUCT)
+            )
+            keys, places = map(np.concatenate, zip(*parts, strict=True))
+        else:
+            keys, places = neighbours_among(self.whole, rows, count, self._packed)
         return Links(places, distance.lengths(keys))
 
     def say(self, links: Links) -> Array:
@@ -55,6 +64,33 @@ class Voters:
         forth = _ranks(links.lengths, np.arange(len(lengths))[:, None], lengths) + _FIRST_RANK
         back = _ranks(self.links.lengths, links.rows, lengths)
         return (forth * np.where(back < heard, back + _FIRST_RANK, _UNLISTED)) ** -0.5
+
+    def _by_products(self, rows: Array, count: int) -> tuple[Array, Array]:
+        """A vote needs no last digits, and among few voters an exact search would take five times as long."""
+        assert self._columns is not None
+        blocks.checkpoint()
+        origin, columns, squares = self._columns
+        points = self.whole.distance.embed(self.whole.data[rows]) - origin
+        with blas.one_thread():
+            keys = points @ columns
+        keys += squares
+        places = np.argpartition(keys, count - 1, axis=1)[:, :count]
+        keys = np.maximum(
+            np.take_along_axis(keys, places, 1) + (points * points).sum(axis=1, keepdims=True), 0
+        )
+        order = np.lexsort((places, keys))
+        return np.take_along_axis(keys, order, 1), np.take_along_axis(places, order, 1)
+
+    @functools.cached_property
+    def _columns(self) -> tuple[Array, Array, Array] | None:
+        """Of wide Euclidean rows: a middle, −2 times the voters' offsets from it, and their squares."""
+        if not self.whole.has_panels or self.whole.distance.norm != SQUARES or self.whole.n_columns < COLUMNS:
+            return None
+        points = self.whole.distance.embed(self.sample.space.data)
+        points = points - (origin := np.median(points[evenly_spaced(len(points), _BY_PRODUCT)], axis=0))
+        squares = np.einsum("ij,ij->i", points, points)
+        points *= -2
+        return origin, points.T, squares
 
     @functools.cached_property
     def _packed(self) -> Packed:
@@ -84,7 +120,14 @@ def say_among(space: Space) -> Matrix:
 
     def build() -> Matrix:
         voters = Voters(space, Sample(np.arange(space.n_rows), space))
-        return as_matrix(voters.links, voters.say(voters.links), space.n_rows)
+        links, say = voters.links, np.empty(voters.links.rows.shape)
+
+        def weigh(span: tuple[int, int]) -> None:
+            part = slice(*span)
+            say[part] = voters.say(Links(links.rows[part], links.lengths[part]))
+
+        blocks.each(weigh, blocks.spans(space.n_rows, _AT_ONCE))
+        return as_matrix(links, say, space.n_rows)
 
     return space.keep("say", build)
 
@@ -97,7 +140,7 @@ def graph_among(space: Space) -> Matrix:
 def as_matrix(links: Links, say: Array, n_voters: int) -> Matrix:
     from scipy import sparse
 
-    starts = np.arange(len(say) + 1) * say.shape[1]
+    starts = np.arange(len(say) + 1, dtype=np.int32) * say.shape[1]
     return sparse.csr_array((say.ravel(), links.rows.ravel(), starts), (len(say), n_voters))
 
 

@@ -42,9 +42,7 @@ def assess(
     drowned = findings.are_drowned(study, candidate.labels)
     islands = find_islands(space, clusters, surveyed, survey, study.seed)
     bonds = bonds_of(study, clusters, survey)
-    judgement = judge(
-        survey, np.asarray(clusters.codes[surveyed]), clusters, islands, drowned, bonds.scattered
-    )
+    judgement = judge(survey, np.asarray(clusters.codes[surveyed]), clusters, islands, drowned, bonds)
     trust = trust_of(study, clusters, bonds, judgement, is_chosen)
     beside = dataset.beside
     batches = beside.batch and check_batches(beside.batch, beside.batch_name, clusters)

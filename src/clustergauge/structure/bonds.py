@@ -12,10 +12,15 @@ from ..data.labels import Partition
 from ..geometry.filling import filled_in
 from ..geometry.space import Space
 from ..geometry.voters import draw_voters, graph_among
+from .seams import thinnest_cut
 from .survey import without_steps
 
 FEWEST_JUDGED = 10  # rows; a smaller cluster has too few links to test
-_MOST_ROWS, _ROWS_A_CLUSTER, _WORK = 12_000, 60, 6e9  # the graph's size; the last is in nanoseconds
+_ALL_UP_TO, _WORK = (
+    25_000,
+    6e9,
+)  # rows and nanoseconds; so many rows' neighbours are needed for their votes too
+_SAMPLED, _ROWS_A_CLUSTER = 12_000, 60  # past that, enough for a hundred clusters, and for two sides of each
 # The lift between two clusters over their own. Random halves reach 0.8, and classes that touch 0.3.
 _MINGLED = 0.65
 _AT_HOME = 0.55  # the same past chance, over the other's alone; rows from everywhere stay under 0.3
@@ -23,6 +28,8 @@ _AT_HOME = 0.55  # the same past chance, over the other's alone; rows from every
 # beside it, a cluster has nothing of its own. Past the last it has, whatever it touches.
 _FAINT, _FAINT_LIFT, _FIRM = 0.08, 3.0, 0.35
 _CHANCE_LIFT, _CHANCE_ROWS = 0.05, 3  # an own lift is chance within this of 1, or within so many rows' worth
+_SEALED, _ROUND = 0.95, 0.2  # the links that stay inside, and those that its thinnest cut crosses
+_LEAK = 0.1  # those that leave, over the latter; a slice has about a half
 _ALL_ROWS = 0.9  # of the links; clusters that have so many leave nothing to be set against
 
 
@@ -32,7 +39,8 @@ class Bonds:
     def __init__(self, space: Space, codes: Array, n_clusters: int, has_steps: bool, seed: int) -> None:
         from scipy import sparse
 
-        count = min(_MOST_ROWS, int(math.sqrt(_WORK / (space.distance.pair_cost + 1))))
+        count = min(_ALL_UP_TO, int(math.sqrt(_WORK / (space.distance.pair_cost + 1))))
+        count = count if count >= space.n_rows else min(count, _SAMPLED)
         sample = draw_voters(space, codes, count, _ROWS_A_CLUSTER, seed)[0]
         self.rows, self.space, self.members = (
             sample.rows,
@@ -60,6 +68,20 @@ class Bonds:
     def rivals(self) -> Array:
         """Whether each cluster is one that another could be merged with."""
         return self.judged & ~self.scattered
+
+    def sealed(self) -> Array:
+        """Whether each cluster has next to no links that leave it, though any cut through it crosses many.
+
+        A slice of a mass cannot be so, since its border is such a cut.
+        """
+        sealed = self.judged & (self.members.sizes >= 2 * FEWEST_JUDGED)
+        if sealed.any():
+            sealed &= self.own[:-1] >= _SEALED
+        for code in np.flatnonzero(sealed).tolist():
+            rows = self.members.members(code)
+            cut = thinnest_cut(graph_among(self.space)[rows][:, rows], max(FEWEST_JUDGED, len(rows) // 4))
+            sealed[code] = 1 - self.own[code] < _LEAK * cut.crossing and cut.crossing >= _ROUND
+        return sealed
 
     def outward(self, code: int) -> tuple[Array, int]:
         """The share of its links that go to each rival, and which of those it is most bound to, or -1."""

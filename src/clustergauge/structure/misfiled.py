@@ -9,7 +9,7 @@ import numpy as np
 from .._base.types import Array, Matrix
 from ..compute import blocks
 from ..geometry.space import Space
-from ..geometry.trees.neighbours import TREE_COLUMNS, uses_tree
+from ..geometry.trees.neighbours import TREE_COLUMNS
 from ..geometry.voters import HEARD, Voters, as_matrix, draw_voters, say_among
 from .bonds import FEWEST_JUDGED
 from .likeness import Likeness
@@ -18,9 +18,8 @@ from .likeness import Likeness
 _USUAL_WORK, _MOST_WORK = 6e9, 3e10
 _VOTERS_A_CLUSTER, _WANTED_VOTERS = 60, (2000, 12_000)
 _FEWEST_VOTERS = 300  # even if a pair costs a Python call
-_ALL_BY_TREE = 100_000  # rows; their lists take 37 MB, and the density scores need them too
 _FEWEST_TO_SPEAK = 5  # voters; a cluster that is drawn more thinly cannot outvote any other for its rows
-_AT_ONCE = 2**13  # rows
+_AT_ONCE = 2**12  # rows
 _SIZE_POWER = (
     0.3  # a small cluster's votes count for more, but not so much that it claims its large neighbour
 )
@@ -41,8 +40,6 @@ class Votes(NamedTuple):
 
 def voter_count(space: Space, n_clusters: int) -> int:
     """All rows vote if that is affordable."""
-    if uses_tree(space) and space.n_rows <= _ALL_BY_TREE:
-        return space.n_rows
     work = space.n_rows * (space.distance.pair_cost + 1)
     wanted = min(np.clip(_VOTERS_A_CLUSTER * n_clusters, *_WANTED_VOTERS), _MOST_WORK / work)
     return min(space.n_rows, math.ceil(max(_USUAL_WORK / work, wanted, _FEWEST_VOTERS)))

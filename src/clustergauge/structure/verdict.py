@@ -10,6 +10,8 @@ from .._base.types import Array
 from .._base.words import counted, listed
 from ..compute import blas
 from ..data.labels import Partition, encode
+from ..geometry.axes import MOST_AXES
+from .bonds import Bonds
 from .gaps import double_clusters, groups_without_gaps, lost_share
 from .islands import Islands
 from .parts import clusters_with_parts
@@ -59,12 +61,11 @@ class Judgement:
 
 
 def judge(
-    survey: Survey, codes: Array, clusters: Partition, islands: Islands, drowned: bool, scattered: Array
+    survey: Survey, codes: Array, clusters: Partition, islands: Islands, drowned: bool, bonds: Bonds
 ) -> Judgement:
     """``codes`` are those of ``clusters`` for the survey's rows.
 
-    ``drowned`` says that the clusters mingle in a space which one column dominates. ``scattered``
-    marks the clusters whose rows lie all over, and so would seem to close every gap.
+    ``drowned`` says that the clusters mingle in a space which one column dominates.
     """
     count, hint = clusters.n_clusters, _what_the_data_shows(survey)
     if count < 2:
@@ -72,6 +73,8 @@ def judge(
     sizes = np.bincount(codes + 1, minlength=count + 1)[1:]
     tested = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_TESTED])
     tested = tested[sizes[tested] >= fewest_rows(len(codes), *_FEWEST_TESTED)]
+    # A cluster whose rows lie all over would seem to close every gap.
+    scattered = bonds.scattered
     strewn = clusters.sizes[scattered].sum() / clusters.n_members
     if is_aside := bool(0 < strewn < _FEW_SCATTERED and np.sum(~scattered[tested]) > 1):
         tested = tested[~scattered[tested]]
@@ -88,7 +91,10 @@ def judge(
     is_loose = ~np.r_[is_judged | (scattered & is_aside), False][codes]
     codes = encode(np.where(np.isin(codes, tested), codes, -1)).partition("exclude").codes
     names, shares = clusters.names[tested], all_shares[tested]
-    groups, deepest_dip = _groups(survey, codes, islands.parted(tested))
+    # The survey's few axes cannot hold many clusters apart, but neighbours are found in all columns.
+    sealed = bonds.sealed() if count > MOST_AXES == survey.points.shape[1] else np.zeros(count, bool)
+    apart = islands.parted(tested) | sealed[tested] | sealed[tested, None]
+    groups, deepest_dip = _groups(survey, codes, apart)
     if not has_islands and (refusal := _no_gaps(survey, groups, shares, count)):
         return refusal
 
@@ -105,7 +111,8 @@ def judge(
         f"{scattered.sum():,} of them {'is' if scattered.sum() == 1 else 'are'} scattered": is_aside,
         "the gaps are only a little deeper than chance makes": by_survey
         and survey.strength < CLEAR
-        and deepest_dip < _CLEAR_DIP,
+        and deepest_dip < _CLEAR_DIP
+        and all_shares[sealed].sum() < _ENOUGH_TESTED,
         "the gaps show only once the columns are standardised": by_survey and survey.rescaled,
         "they mingle in the one column that dominates the distance": drowned and not survey.rescaled,
         "most rows are noise": clusters.n_left_out > clusters.n_members,

@@ -41,7 +41,7 @@ def _genes(cluster: Any) -> list[str]:
 def actions(result: Assessment) -> list[Note]:
     found = list(_actions(result))
     if not found and result.n_clusters:
-        doubt = " But mind the verdict's doubt." * (result.verdict == "weak")
+        doubt = " But see why the verdict is weak." * (result.verdict == "weak")
         found = [Note("keep", f"Keep them: none needs a merge or a split.{doubt}")]
     return found
 

@@ -1,5 +1,6 @@
 """What could mislead in a labeling or in the data: each finding's record, and the rule that makes it."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,8 +8,10 @@ import numpy as np
 
 from ..._base.notes import Finding
 from ..._base.types import Array
+from ...compute import blocks
 from ...data.column_kinds import name_words
 from ...data.labels import Labels
+from ...data.summaries import evenly_spaced
 from ...geometry.filling import filled_in
 from ...geometry.space import Space
 from ...metrics.score import Score
@@ -19,6 +22,7 @@ from ..scoring import Scoring
 from ..study import Study
 
 _CHECKED_ROWS = 20_000  # shares and moments are then good to about a hundredth
+_CHECKED_VALUES, _FEWEST_CHECKED = 2**20, 1000  # the moments of wide rows come from fewer
 _MANY_COLUMNS = 32  # past this, distances to neighbours vary too little to show density
 _MUCH_NOISE = 0.25  # of the rows; a score that leaves out so many describes other data
 _DOMINANT_CLUSTER = 0.9  # of the rows; the other clusters may then be outliers
@@ -146,8 +150,13 @@ def _about_data(study: Study) -> Iterator[Finding]:
     space = filled_in(space) if space.n_columns <= _MANY_COLUMNS else space
     if space.matrix is not None or space.is_sparse:
         return
-    raw = np.ascontiguousarray(space.data, np.float64) + 0.0  # the sum turns -0.0 into 0.0
-    repeats = 1 - len(np.unique(raw.view(f"V{raw.itemsize * raw.shape[1]}"))) / len(raw)
+    data, step = space.data, max(_CHECKED_VALUES // space.n_columns, 1)
+    # A part at a time, as wide rows are large. The sum turns -0.0 into 0.0.
+    parts = (
+        np.ascontiguousarray(data[slice(*span)], np.float64) + 0.0 for span in blocks.spans(len(data), step)
+    )
+    repeats = 1 - len({hashlib.blake2b(row).digest() for part in parts for row in part}) / len(data)
+    raw = np.asarray(data[evenly_spaced(len(data), max(step, _FEWEST_CHECKED))], np.float64)
     if repeats >= _MANY_COPIES:
         yield DuplicateRows(repeats, space.n_rows < study.space.n_rows)
     if space.kind.on_earth:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,10 +17,20 @@ _LETTERS = 2000  # of each text, which has named its subject by then
 _FEWEST_USES = 3  # texts; a word in fewer is one writer's, and could name them
 _LEAST_RATIO = 3  # its share inside over that outside; "my" and "the" vary less from topic to topic
 _LEAST_SHARE = 0.05  # of the group's texts
-# English fillers need more. They are not barred, as "bill", "fire" and "top" are on the usual list.
+# English fillers need more, and rank lower. They are not barred, as "off" or "not" can be the point.
+_FILLERS = frozenset(
+    re.findall(
+        r"\S+",
+        """about all also am an and any are as at be been but by can could did do does for from get had has
+        have he her his how if i'm in into is it it's its just me my no not of off on or our out please she
+        should so some than that the their them there these they this to up us was we were what what's when
+        where which who why will with would you your""",
+    )
+)
 _FILLER_RATIO, _FILLER_SHARE, _FILLER_WEIGHT = 8, 0.3, 0.25
 _SURE = 2.0  # log odds beyond those that the luckiest of a group's words reaches by chance
 _ALWAYS_WITH, _LONGEST = 0.8, 8  # a pair of letters grows while so many of its texts go on alike
+_GROWN_FROM = 500  # texts
 # Accents and vowel signs, which \w leaves out
 _MARKS = "\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _LETTER = f"(?:[^\\W{UNSPACED}]|[{_MARKS}])"
@@ -31,53 +41,46 @@ _PLAIN_WORD = re.compile(r"\w+(?:['-]\w+)*[+#]*", re.ASCII)  # the same, several
 
 def keywords_of(beside: Beside, groups: Sequence[Array]) -> list[list[str]]:
     """Ranked by the share of a group's texts that use the word, times its log ratio to that outside."""
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
-
-    each = max(_FEWEST_TEXTS, _TEXTS // max(len(groups), 1))
-    texts = [
-        [_folded(text) for text in beside.texts(rows[evenly_spaced(len(rows), each)], _LETTERS)]
-        for rows in groups
-    ]
-    everything = [text for own in texts for text in own]
-    if len(groups) < 2 or not any(map(_terms, everything)):
-        return [[] for _ in groups]
-    counter = CountVectorizer(analyzer=_terms, binary=True, dtype=np.float32)
-    uses, terms = counter.fit_transform(everything), counter.get_feature_names_out()
-    read, sizes = np.array(list(map(len, texts))), np.array(list(map(len, groups)))
-    stands_for, starts = sizes / np.maximum(read, 1), np.r_[0, np.cumsum(read)]
-    is_filler = np.array([term in ENGLISH_STOP_WORDS for term in terms.tolist()])
-    overall, found = uses.T @ np.repeat(stands_for, read), []
-    for group, own in enumerate(texts):
-        used, counts = np.unique(uses[starts[group] : starts[group + 1]].indices, return_counts=True)
-        outside = (overall[used] - counts * stands_for[group]) / max(sizes.sum() - sizes[group], 1)
-        order = _telling(counts, read[group], outside, read.sum() - read[group], is_filler[used])
-        found.append(_distinct_words(terms[used[order]], own))
+    each, sizes = max(_FEWEST_TEXTS, _TEXTS // max(len(groups), 1)), np.array(list(map(len, groups)))
+    read = [rows[evenly_spaced(len(rows), each)] for rows in groups]
+    uses = [Counter(term for text in _texts(beside, rows) for term in set(_terms(text))) for rows in read]
+    overall: dict[str, float] = defaultdict(float)  # the rows that use each word, read or not
+    for counts, rows, size in zip(uses, read, sizes.tolist(), strict=True):
+        for term, count in counts.items():
+            overall[term] += count * size / len(rows)
+    n_read, found = sum(map(len, read)), []
+    for counts, rows, size in zip(uses, read, sizes.tolist(), strict=True):
+        fewest = max(_FEWEST_USES, _LEAST_SHARE * len(rows))
+        terms = sorted(term for term, count in counts.items() if count >= fewest)
+        if not terms or len(rows) == n_read:
+            found.append(list[str]())
+            continue
+        inside, used = (np.array([table[term] for term in terms]) for table in (counts, overall))
+        outside = np.clip((used - inside * size / len(rows)) / (sizes.sum() - size), 0, 1)
+        order = _telling(terms, inside / len(rows), len(rows), outside, n_read - len(rows))
+        found.append(_distinct_words([terms[place] for place in order.tolist()], beside, rows))
     return found
 
 
-def _telling(counts: Array, n_inside: int, outside: Array, n_outside: int, is_filler: Array) -> Array:
-    """The places of the telling words, best first."""
+def _telling(terms: list[str], inside: Array, n_inside: int, outside: Array, n_outside: int) -> Array:
+    """The places of the telling words, best first, from the shares of texts that use each."""
     from scipy.special import rel_entr
 
-    if not n_inside or not n_outside:
-        return np.empty(0, int)
-    inside, outside = counts / n_inside, np.clip(outside, 0, 1)
-    both = np.clip((counts + outside * n_outside) / (n_inside + n_outside), 1e-12, 1 - 1e-12)
+    both = np.clip((inside * n_inside + outside * n_outside) / (n_inside + n_outside), 1e-12, 1 - 1e-12)
     evidence = sum(
         count * (rel_entr(share, both) + rel_entr(1 - share, 1 - both))
         for share, count in ((inside, n_inside), (outside, n_outside))
     )
-    ratio = inside / (outside + 0.5 / n_outside)
-    common = counts >= max(_FEWEST_USES, _LEAST_SHARE * n_inside)
+    ratio, is_filler = inside / (outside + 0.5 / n_outside), np.array([term in _FILLERS for term in terms])
     is_high = np.where(is_filler, (ratio >= _FILLER_RATIO) & (inside >= _FILLER_SHARE), ratio >= _LEAST_RATIO)
-    kept = np.flatnonzero(common & is_high & (evidence >= np.log1p(common.sum()) + _SURE))
-    return kept[
-        np.argsort(-(inside * np.log(ratio) * np.where(is_filler, _FILLER_WEIGHT, 1))[kept], kind="stable")
-    ]
+    kept = np.flatnonzero(is_high & (evidence >= np.log1p(len(terms)) + _SURE))
+    weights = inside * np.log(ratio) * np.where(is_filler, _FILLER_WEIGHT, 1)
+    return kept[np.argsort(-weights[kept], kind="stable")]
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).lower().replace("’", "'")
+def _texts(beside: Beside, rows: Array) -> list[str]:
+    texts = beside.texts(rows, _LETTERS)
+    return [unicodedata.normalize("NFC", text).lower().replace("’", "'") for text in texts]
 
 
 def _terms(text: str) -> list[str]:
@@ -86,9 +89,12 @@ def _terms(text: str) -> list[str]:
     return [word for word in words if len(word) > 1 and not word.isdigit()]
 
 
-def _distinct_words(terms: Array, texts: list[str]) -> list[str]:
-    words: list[str] = []
-    for term in terms[: _KEYWORDS * _LONGEST].tolist():
+def _distinct_words(terms: list[str], beside: Beside, rows: Array) -> list[str]:
+    words, texts = (
+        list[str](),
+        _texts(beside, rows[evenly_spaced(len(rows), _GROWN_FROM)]) if any(map(_PAIR.match, terms)) else [],
+    )
+    for term in terms[: _KEYWORDS * _LONGEST]:
         if not _PAIR.match(term):
             words.append(term)
         elif not any(term in word for word in words):
@@ -103,7 +109,7 @@ def _grown(word: str, texts: list[str]) -> str:
         while len(word) < _LONGEST:
             longer = re.compile(pattern.format(re.escape(word), UNSPACED))
             counts = Counter(found[0] for text in texts if (found := longer.search(text)))
-            if max(counts.values(), default=0) < _ALWAYS_WITH * len(texts):
+            if not counts or max(counts.values()) < _ALWAYS_WITH * len(texts):
                 break
             word = counts.most_common(1)[0][0]
     return word
