@@ -127,8 +127,7 @@ def report(sets, trials):
         for row in trials(task)
     ]
     by_set = pd.DataFrame(rows).groupby(["of", "form", "set"], sort=False).mean(numeric_only=True)
-    print(by_set.groupby(["of", "form"], sort=False).mean().unstack(sort=False).round(3).to_string(), "\n")
-    return pd.DataFrame(rows)
+    print(by_set.groupby(["of", "form"], sort=False).mean().round(3).to_string(), "\n", flush=True)
 
 
 def masses():

@@ -74,7 +74,9 @@ def _actions(result: Assessment) -> Iterator[Note]:
         yield Note("less_noise", f"Try {advice.less_noise}: a dense group of rows is in no cluster.")
     if len(merged):
         yield Note(
-            "merge", f"Merge {_merges(clusters, merged)}." + f" Or try {advice.coarser}." * split.empty
+            "merge",
+            f"Merge {_merges(clusters, merged)}{f', or try {advice.coarser}' * split.empty}. "
+            "No border parts them, so keep them apart only if you need the difference in what they hold.",
         )
     if len(split):
         one = len(split) == 1

@@ -66,6 +66,20 @@ def space_sentence(result: Assessment) -> str:
     )
 
 
+def batch_sentence(result: Assessment) -> str:
+    """If there was a batch and nothing follows it. Otherwise a finding speaks."""
+    batch = result.batch
+    if batch is None or batch["follows"] or result.clusters["follows_batch"].any():
+        return ""
+    if batch["strength"] is None:
+        return (
+            f"{batch['name']!r} cannot be checked: that takes two clusters, and two batches of several rows."
+        )
+    return (
+        f"The clusters do not follow {batch['name']!r}: the strength is {batch['strength']:.2f}, from 0 to 1."
+    )
+
+
 def described_by(result: Assessment) -> list[str] | None:
     """The columns that centres and traits are in."""
     pipeline = result.space.get("pipeline")

@@ -69,6 +69,8 @@ def _to_do(result: Assessment) -> Iterator[RenderableType]:
     if result.n_clusters:
         yield Text.assemble(("Status: ", "bold"), status_line(result))
     yield _two_columns([(f"{place}.", note.message) for place, note in enumerate(actions(result), 1)])
+    if sentence := content.batch_sentence(result):
+        yield plain(sentence)
     yield ""
 
 
