@@ -225,3 +225,26 @@ def modularity(weights, labels, resolution):
 def neighbours_kept(D, labels, count):
     nearest = [[j for j in np.argsort(row) if j != i][:count] for i, row in enumerate(D)]
     return np.mean([labels[js] == labels[i] for i, js in enumerate(nearest) if labels[i] >= 0])
+
+
+def say(D, heard=30):
+    """How much each row's vote counts for each other, by their ranks in each other's lists."""
+    n, found = len(D), np.zeros(D.shape)
+    lists = [sorted((j for j in range(n) if j != i), key=D[i].__getitem__)[:heard] for i in range(n)]
+    for i in range(n):
+        for rank, j in enumerate(lists[i]):
+            back = lists[j].index(i) + 2 if i in lists[j] else 2 * heard
+            found[i, j] = 1 / math.sqrt((rank + 2) * back)
+    return found
+
+
+def confidence(D, labels):
+    """Two rounds of votes, with no model of the clusters beside them."""
+    weights, trust = say(D), np.ones(len(D))
+    for _ in range(2):
+        support = np.array(
+            [weights @ (trust * (labels == c)) / np.sum(labels == c) ** 0.3 for c in set(labels)]
+        ).T
+        own = support[np.arange(len(D)), [list(set(labels)).index(label) for label in labels]]
+        trust = np.minimum(1, 2 * own / support.max(axis=1)) + 0.01
+    return own / support.sum(axis=1)

@@ -67,3 +67,27 @@ def notes_of(result, kind="decisions"):
     """A result's messages by code; of a ranking, its best candidate's too."""
     holders = [result, result.best] if hasattr(result, "best") else [result]
     return {note.code: note.message for holder in holders for note in getattr(holder, kind)}
+
+
+def tickets(n=360, seed=0):
+    """Six topics, whose texts differ only in a planted word. Gives rows, topics and texts."""
+    (X, labels), rng = topics(n, 6, 40, seed), np.random.default_rng(seed)
+    common = ["please", "the", "my", "account", "help", "today", "thanks", "again", "order", "problem"]
+    return X, labels, [" ".join(rng.permutation([*rng.choice(common, 5), TOPIC_WORDS[c]])) for c in labels]
+
+
+TOPIC_WORDS = ["refund", "password", "delivery", "invoice", "crash", "upgrade"]
+
+
+def cells(n=300, n_genes=200):
+    """Three types, of which type c has genes 2c and 2c + 1 on. Gives axes, types, sparse counts and names."""
+    from scipy import sparse
+
+    (X, labels), rng = blobs(n, 10, 3), np.random.default_rng(0)
+    rates = np.where(np.arange(n_genes) // 2 == labels[:, None], 4.0, 0.2)
+    return (
+        X,
+        labels,
+        sparse.csr_matrix(rng.poisson(rates).astype(np.float32)),
+        [f"G{j}" for j in range(n_genes)],
+    )

@@ -126,6 +126,7 @@ def result_surface():
     for result in (
         cg.evaluate(places, cg.DBSCAN("300km"), lat="lat", lon="lon", stability=True, truth=labels[:300]),
         cg.evaluate(X, labels, scores=["silhouette"]),
+        cg.evaluate(X[:300], labels[:300], describe=places, batch=labels[:300]),
         cg.evaluate(X[:300] * [1, 99], labels[:300]),
         cg.evaluate(X[:300], make_pipeline(StandardScaler(), cg.DBSCAN(0.3))),
     ):

@@ -13,7 +13,7 @@ from .._base.types import Array
 from .._base.words import list_names
 from .adapters import adapt
 from .annotated import USUAL_MAP, Annotated, entry_of, expression_of, is_anndata
-from .arrays import is_sparse, native
+from .arrays import filled, is_masked, is_sparse, native
 from .cells import kind_of_cells, to_values
 from .column_kinds import kind_of_numbers
 from .column_names import are_anonymous
@@ -91,7 +91,7 @@ def describers(
     if spec is not None:
         side, features = _side_of(spec, table, n_rows)
         text, amounts = _sorted_out(side, given=True)
-        texts, prose, features = [text], _prose_in(text, given=True), features + amounts
+        texts, prose, features = [text], _prose_in(text, True, side.shape[1] == 1), features + amounts
         if not text.shape[1] and not features:
             raise InputError(
                 f"Nothing in {_DESCRIBE} can describe a cluster: it holds only ids, dates, gaps or the "
@@ -187,14 +187,14 @@ def _sorted_out(table: pd.DataFrame, given: bool) -> tuple[pd.DataFrame, list[Fe
     return table.loc[:, is_text], features_of(table.iloc[:, amounts]) if len(amounts) else []
 
 
-def _prose_in(text: pd.DataFrame, given: bool) -> list[int]:
+def _prose_in(text: pd.DataFrame, given: bool, is_alone: bool = False) -> list[int]:
     """Where the free text is. One column that was given on its own counts, however short its cells."""
     places = []
     for place, (_, column) in enumerate(text.items()):
         cells = column.iloc[:: max(1, len(column) // _TRIED_CELLS)].dropna().astype(str)
         words = np.mean([len(_WORD.findall(cell[:_TRIED_LETTERS])) for cell in cells]) if len(cells) else 0
         is_varied = cells.nunique() > _MOST_CATEGORIES * len(cells)
-        if (words >= _WORDS_IN_PROSE and (is_varied or given)) or (given and text.shape[1] == 1):
+        if (words >= _WORDS_IN_PROSE and (is_varied or given)) or is_alone:
             places.append(place)
     return places
 
@@ -216,7 +216,7 @@ def map_of(spec: Any, table: pd.DataFrame | None, cells: Annotated | None, n_row
             columns = [to_values(column) for _, column in points.items()]
             titles = (str(points.columns[0]), str(points.columns[1])) if len(columns) == 2 else titles
             points = np.column_stack(columns)
-        points = np.ma.filled(np.ma.array(points, np.float64, copy=True), np.nan)
+        points = np.array(filled(points) if is_masked(points) else points, np.float64)
     if points.ndim != 2 or points.shape[1] != 2:
         held = list_names(names) if names else f"the shape {points.shape}"
         raise InputError(

@@ -88,11 +88,6 @@ def _read(
             notes += found
             return _texts(lines, n_rows, notes)
     table = read_file(path, local, options)
-    if table.data.shape[0] == n_rows - 1 and local.format in ("delimited", "workbook"):
-        raise InputError(
-            f"it has {n_rows - 1:,} rows under its first line, and the data has {n_rows:,}. If that line is "
-            "a row too, put the columns' names above it."
-        )
     notes += [note for note in table.decisions if note.code not in ("no_header", "decimal_comma")]
     return table.data
 
@@ -130,6 +125,14 @@ def _in_order(
     names = None if part is None else keys_meant(side, part) or [name.strip() for name in part.split(",")]
     chosen = side.iloc[:, positions_of(side, names, [] if key is None else [key])]
     if key is None:
+        if len(side) != (n_rows := table.data.shape[0]):
+            header = " If its first line is a row too, put the columns' names above it." * (
+                len(side) == n_rows - 1
+            )
+            raise InputError(
+                f"it has {len(side):,} rows, and the data has {n_rows:,}. Give one for each, or match them "
+                f"on a shared column with --key.{header}"
+            )
         if doubt := check_order(side, [], table.frame):
             notes.append(order_note(doubt))
         return chosen.reset_index(drop=True)

@@ -173,8 +173,7 @@ def cluster_grid(result: Assessment, most: int, wide: bool) -> Grid:
 
 def _has_words(result: Assessment) -> bool:
     """Whether the descriptions say more than that some numbered column is high or low."""
-    names = described_by(result) or ()
-    is_numbered = all(name.isdigit() for name in names)
+    is_numbered = not result._picture.has_named_profile or all(map(str.isdigit, described_by(result) or ()))
     return (
         not is_numbered
         or any(result.clusters[key].map(len).any() for key in ("keywords", "markers", "common_values"))
