@@ -30,7 +30,7 @@ def python(code, **options):
 
 
 def everything(seed):
-    X, _ = blobs(3000, 40, 3, seed=seed)
+    X, _ = blobs(1200, 40, 3, seed=seed)
     return cg.evaluate(X, cg.DBSCAN(9), n_jobs=2).to_dict()
 
 

@@ -38,6 +38,16 @@ def test_texts_as_people_save_them(name, content, encoding, tmp_path):
 def test_a_wrong_count_of_lines_is_refused(tmp_path):
     with pytest.raises(ValueError, match="3 lines of text, and the data has 4"):
         side_from(tmp_path / "a.txt", "one\ntwo\nthree\n")
+    with pytest.raises(ValueError, match="several lines needs a CSV"):  # the first line is no header
+        side_from(tmp_path / "a.txt", "my card\nmy pin\nbroken\nin two\nmy fee\n")
+
+
+def test_maps_as_people_save_them(run, rng):
+    X = rng.random((40, 2))
+    np.save("X.npy", X), np.save("y.npy", np.arange(40) % 2)
+    pd.DataFrame(X).to_csv("indexed.csv"), np.savetxt("plain.txt", X)
+    for name in ("indexed.csv", "plain.txt", "X.npy"):
+        assert run("score", "X.npy", "--labels", "y.npy", "--scores", "dunn", "--map", name)[0] == 0
 
 
 def test_a_side_table_is_matched_by_its_key_or_refused_out_of_order(tmp_path):

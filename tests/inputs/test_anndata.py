@@ -58,8 +58,12 @@ def test_a_file_whole_or_backed(adata, run):
     adata.X = adata.X.tocsc()
     adata.write_h5ad("cells.h5ad")
     assert (
-        markers_of(cg.evaluate(anndata.read_h5ad("cells.h5ad", backed="r"), "leiden", scores=[])) == MARKERS
+        markers_of(cg.evaluate(anndata.read_h5ad("cells.h5ad", backed="r")[::2], "leiden", scores=[]))
+        == MARKERS
     )
+    adata.obs["suggested"] = cg.evaluate(adata, "leiden", scores=[]).points["suggested_cluster"]
+    adata.write_h5ad("again.h5ad")
+    del adata.obs["suggested"]
     flags = "--labels leiden --batch sample --scores calinski_harabasz --json --out cells.csv"
     status, output, errors = run("score", "cells.h5ad", *flags.split())
     assert status == 0, errors

@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from samples import TOPIC_WORDS, blobs, cells, notes_of, tickets
 from scipy import sparse
@@ -18,7 +19,8 @@ def described(X, labels, side=None, **options):
 
 
 @pytest.mark.parametrize(
-    "holder", [list, np.array, pl.Series, lambda texts: {"body": texts, "day": pd.Timestamp("2020-01-01")}]
+    "holder",
+    [list, np.array, pl.Series, pa.array, lambda texts: {"body": texts, "day": pd.Timestamp("2020-01-01")}],
 )
 def test_planted_keywords_are_found_and_common_words_are_not(holder):
     assert described(X, TOPICS, holder(TEXTS))["keywords"].tolist() == [[word] for word in TOPIC_WORDS]
@@ -42,6 +44,18 @@ def test_keywords_in_other_scripts(words, frame, rng):
     letters = list("我你他的了是在有和请问谢")
     texts = [frame.format(rng.choice(letters), words[label].upper(), rng.choice(letters)) for label in labels]
     assert [found[0] for found in described(X, labels, texts)["keywords"]] == words
+
+
+def test_a_category_that_is_given_does_not_displace_the_text():
+    site = np.where(TOPICS == 0, "North East England", "South West Wales")
+    clusters = described(pd.DataFrame({"emb": list(X), "body": TEXTS}), TOPICS, pd.DataFrame({"site": site}))
+    assert clusters["description"][0] == "refund; site North East England (100%)"
+
+
+def test_the_evidence_names_what_tells_two_sides_apart():
+    X, labels, texts = tickets()
+    evidence = described(X, np.maximum(labels, 1), texts)["evidence"][0]
+    assert "(refund)" in evidence and "(password)" in evidence
 
 
 def test_shuffled_texts_and_genes_describe_nothing(rng):
@@ -114,6 +128,7 @@ def test_an_embedding_describes_nothing_and_the_summary_says_what_would():
         *((pattern, 20, True) for pattern in ("{}", "x{}", "feature_{}", "text.{}", "truncatedsvd{}")),
         *((pattern, 20, False) for pattern in ("q{}", "month_{}", "CD{}")),
         *(("PC{}", 3, True), ("{}", 4, False), ("minilm{}", 60, True), ("gene_{}", 60, False)),
+        ("20{:02}", 20, False),
     ],
 )
 def test_which_names_are_anonymous(pattern, count, wanted):
@@ -142,6 +157,8 @@ def test_named_columns_stand_beside_the_measurements_unless_they_are_listed(rng)
         ({"describe": TEXTS[1:]}, "179 entries but the data has 180"),
         ({"describe": X}, "have no names"),
         ({"describe": (X, ["a"])}, "40 columns and 1 names"),
+        ({"describe": (pd.DataFrame(X), None)}, "40 columns and 0 names"),
+        ({"describe": ["CD3D", "LYZ"]}, "none names a column"),
         ({"describe": "body"}, "no named columns"),
         ({"describe": pd.DataFrame(X)}, "numbered columns of an embedding"),
         ({"describe": [text.split() for text in TEXTS]}, "Join the words"),

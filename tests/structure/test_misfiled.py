@@ -5,9 +5,9 @@ import pytest
 from samples import blobs, notes_of, topics
 
 import clustergauge as cg
+from clustergauge.geometry import voters
 from clustergauge.geometry.space import Sample, Space
 from clustergauge.geometry.voters import Voters, say_among
-from clustergauge.structure import misfiled
 
 
 @pytest.mark.parametrize(("n_rows", "metric"), [(12, "euclidean"), (90, "euclidean"), (90, "manhattan")])
@@ -34,8 +34,8 @@ def test_each_search_finds_the_nearest_voters(width, metric, rng):
 
 @pytest.fixture
 def few_voters(monkeypatch):
-    monkeypatch.setattr(misfiled, "_USUAL_WORK", 0)
-    monkeypatch.setattr(misfiled, "_WANTED_VOTERS", (300, 300))
+    monkeypatch.setattr(voters, "_USUAL_WORK", 0)
+    monkeypatch.setattr(voters, "_WANTED_VOTERS", (300, 300))
 
 
 def planted(X, truth):
@@ -88,3 +88,4 @@ def test_noise_gets_a_suggestion_only_inside_a_cluster_and_a_far_small_cluster_s
     assert points["suggested_cluster"].fillna(-9).tolist() == [1, -9, -9, 1, -9]
     assert points["misfiled"].tolist() == [False, False, False, True, False]
     assert points["confidence"].isna().tolist() == [False] * 4 + [True]
+    assert not cg.evaluate(X[:20], np.arange(20), scores=[]).points["misfiled"].any()

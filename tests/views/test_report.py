@@ -15,7 +15,7 @@ from samples import TOPIC_WORDS, tickets
 from scipy.spatial import KDTree
 
 import clustergauge as cg
-from clustergauge.views import page_data
+from clustergauge.views import content, page_data
 
 MARKUP = "</script><em onerror=x>&amp;<!--"
 X, TOPICS, TEXTS = tickets()
@@ -52,6 +52,14 @@ def test_without_rows_no_id_or_text_is_left(result, tmp_path):
     text = (tmp_path / "report.html").read_text("utf-8")
     assert not re.search(r"secret\d|private\d", text)
     assert all(word in text for word in TOPIC_WORDS) and "holds no row" in text
+
+
+def test_rows_go_by_the_column_of_ids_if_the_index_only_counts():
+    table = pd.DataFrame({"ticket_id": [f"T{row}" for row in range(len(X))], "emb": list(X)})
+    labels = np.where(
+        np.arange(len(X)) == 5, (TOPICS + 1) % 6, np.where(np.arange(len(X)) == 2, np.nan, TOPICS)
+    )
+    assert content.misfiled_grid(cg.evaluate(table, labels, scores=[])).rows[0][0] == "T5"
 
 
 def test_long_texts_are_cut_until_the_page_is_small(result):

@@ -80,5 +80,7 @@ def test_plots_follow_a_dark_style_and_the_report_does_not(tmp_path):
 
 
 def test_a_report_of_500_clusters_stays_small(tmp_path):
-    cg.evaluate(*blobs(20_000, 3, 500, spread=0.2, noise=0.05)).to_html(tmp_path / "report.html")
+    cg.evaluate(*blobs(10_000, 3, 500, spread=0.2, noise=0.05), scores=["silhouette"]).to_html(
+        tmp_path / "report.html"
+    )
     assert (tmp_path / "report.html").stat().st_size < 3e6

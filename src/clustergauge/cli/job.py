@@ -78,8 +78,11 @@ class Job:
     ) -> tuple[Any, list[tuple[str, Any]], dict[str, Any]]:
         """The data, each labeling with its name, and the options that the library's functions share."""
         common = self.common
+        if len(common.describe or ()) > 1:
+            raise InputError("Give --describe once. Name several columns as A,B, or put them in one file.")
+        named: dict[str, Any] = vars(common) | {"describe": common.describe[0] if common.describe else None}
         vectors, sides = (
-            {name: spec for name in names if (spec := getattr(common, name)) is not None}
+            {name: named[name] for name in names if named[name] is not None}
             for names in (("truth", "batch"), ("describe", "map"))
         )
         specs = [*labels, *vectors.values()]

@@ -71,7 +71,7 @@ class Common:
     ] = None
 
     describe: Annotated[
-        str | None,
+        list[str] | None,
         option(
             "Texts or a table that say what each row is: a file, FILE:COLUMN, or columns of DATA.",
             BESIDE,

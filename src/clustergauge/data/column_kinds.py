@@ -74,7 +74,7 @@ def written_by_out(names: Sequence[Any], scores: Sequence[str] = ()) -> dict[int
         if tuple(stems[at : at + len(_BY_NEIGHBOURS)]) == _BY_NEIGHBOURS:
             found |= enumerate(_BY_NEIGHBOURS, at)
     kinds = set(found.values())
-    return found if "cluster" in kinds and len(kinds) > 1 else {}
+    return found if "misfiled" in kinds or ("cluster" in kinds and len(kinds) > 1) else {}
 
 
 def kind_of_numbers(name: Any, values: NDArray[Any]) -> str:

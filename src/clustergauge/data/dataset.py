@@ -16,11 +16,12 @@ from .._base.words import counted, list_names
 from . import distance_matrices
 from .adapters import adapt, labels_for, refuse_lazy_table, refuse_swapped
 from .arrays import EXACT_FLOATS, as_dense, has_fractions, is_dask, is_sparse
-from .beside import Beside, describers, map_of
+from .beside import Beside, describers
 from .columns import find_column
 from .labels import Labels
 from .noise_labels import with_noise_named
 from .reading import Reading, array_columns, cell_columns, names_a_column, spare_annotations, table_columns
+from .side_inputs import map_of
 from .sources import ArraySource, Block, Source, is_large
 
 _NO_ROWS = np.empty(0, np.int64)
@@ -121,7 +122,10 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         decisions.append(_skipping_note(index, skipped, gaps, whole, places, names, lacking))
         found = {name: _without(each, skipped) for name, each in found.items()}
         true = None if true is None else _without(true, skipped)
-    check_order(getattr(reading.describe, "obs", reading.describe), "describe")
+    sides = reading.describe.values() if isinstance(reading.describe, dict) else [reading.describe]
+    check_order(
+        next((getattr(each, "obs", each) for each in sides if hasattr(each, "shape")), None), "describe"
+    )
     check_order(reading.map, "map")
     title = batch if names_a_column(batch) else getattr(batch, "name", None)
     beside = replace(

@@ -13,9 +13,9 @@ from .._base.types import Array
 from .._base.words import list_names
 from .annotated import Annotated
 from .arrays import is_dask
-from .beside import column_names
 from .columns import Choice, choose_columns, find_column, keys_meant, positions_of, text_columns
 from .labels import as_vector
+from .side_inputs import column_names
 from .sources import Source
 
 MOST_NAMED = 4096  # past this, a list of column numbers would only swell the result

@@ -118,7 +118,9 @@ def _sides(request: Request, table: Table, decisions: list[Note]) -> dict[str, A
     from .side_files import read_side  # which loads DuckDB
 
     return {
-        option: read_side(spec, table, request.options, request.key, decisions)
+        option: read_side(
+            spec, table, request.options, request.key, decisions, has_texts=option == "describe"
+        )
         for option, spec in request.sides.items()
     }
 

@@ -30,6 +30,7 @@ _USUAL_NAMES = (
     "description",
     "0",
 )  # pandas heads a bare vector with 0
+_WORDS_IN_A_NAME = 3
 
 
 def columns_named(spec: str, frame: Any) -> list[Any]:
@@ -44,7 +45,9 @@ def columns_named(spec: str, frame: Any) -> list[Any]:
         raise InputError(f"{error} No file is named {spec!r} either.") from error
 
 
-def read_side(spec: str, table: Table, options: ReadOptions, key: str | None, notes: list[Note]) -> Any:
+def read_side(
+    spec: str, table: Table, options: ReadOptions, key: str | None, notes: list[Note], has_texts: bool = True
+) -> Any:
     """The names of the data's own columns, or values in the order of its rows."""
     if spec in table.arrays:
         return table.arrays[spec]
@@ -62,7 +65,7 @@ def read_side(spec: str, table: Table, options: ReadOptions, key: str | None, no
     # The other options describe the layout of the data file.
     shared = ReadOptions(decimal=options.decimal, encoding=options.encoding, missing=options.missing)
     with open_file(path) as local:
-        side = _read(path, local, part, shared, table.data.shape[0], found)
+        side = _read(path, local, part, shared, table.data.shape[0] if has_texts else None, found)
         if isinstance(side, pd.DataFrame):
             side = _in_order(side, part, table, key, found)
         elif key is not None:
@@ -72,8 +75,14 @@ def read_side(spec: str, table: Table, options: ReadOptions, key: str | None, no
 
 
 def _read(
-    path: str, local: LocalFile, part: str | None, options: ReadOptions, n_rows: int, notes: list[Note]
+    path: str,
+    local: LocalFile,
+    part: str | None,
+    options: ReadOptions,
+    n_texts: int | None,
+    notes: list[Note],
 ) -> Any:
+    """``n_texts`` is the count of rows, if the file may hold a text for each."""
     if local.format == "npy":
         return read_npy(local)
     if local.format == "npz":
@@ -82,11 +91,11 @@ def _read(
             raise InputError(f"it holds the arrays {', '.join(arrays)}. Name one as FILE:ARRAY.")
         return arrays[name]
     is_plain = ".txt" in Path(path.lower()).suffixes
-    if local.format == "delimited" or (is_plain and local.format == "json"):
+    if n_texts is not None and (local.format == "delimited" or (is_plain and local.format == "json")):
         found: list[Note] = []
         if (lines := _lines(read_text(local.path, options.encoding, found), is_plain)) is not None:
             notes += found
-            return _texts(lines, n_rows, notes)
+            return _texts(lines, n_texts, is_plain, notes)
     table = read_file(path, local, options)
     notes += [note for note in table.decisions if note.code not in ("no_header", "decimal_comma")]
     return table.data
@@ -103,20 +112,22 @@ def _lines(text: str, is_plain: bool) -> list[str] | None:
     return [",".join(cells) for cells in csv.reader(io.StringIO(text))]
 
 
-def _texts(lines: list[str], n_rows: int, notes: list[Note]) -> pd.Series:
+def _texts(lines: list[str], n_rows: int, is_plain: bool, notes: list[Note]) -> pd.Series:
     """A blank line is a row with no text. The data's length settles whether the first is a header."""
     end = max((at + 1 for at, line in enumerate(lines) if line.strip()), default=0)
     is_name = len(lines) > n_rows and lines[0].lower().strip() in _USUAL_NAMES
-    if end == n_rows + 1 or (is_name and end <= n_rows):
+    # One line too many can also come from a break inside a text, which would shift every row before it.
+    could_be_name = len(lines[0].split()) <= (1 if is_plain else _WORDS_IN_A_NAME)
+    if (end == n_rows + 1 and could_be_name) or (is_name and end <= n_rows):
         if not is_name:
             notes.append(Note("labels_header", "Took the first line as a header; the rest fit the data."))
-        return pd.Series(lines[1 : n_rows + 1], name=lines[0].strip()[:60])
+        return pd.Series(lines[1 : n_rows + 1])
     if not end <= n_rows <= len(lines) - (lines[-1] == "" and end < n_rows):
         raise InputError(
-            f"it has {end:,} lines of text, and the data has {n_rows:,} rows. Give one line for each row. A "
-            "text of several lines needs a CSV file with quotes."
+            f"it has {end:,} lines of text, and the data has {n_rows:,} rows. Give one line for each row, "
+            "under at most a short header. A text of several lines needs a CSV file with quotes."
         )
-    return pd.Series(lines[:n_rows], name="text")
+    return pd.Series(lines[:n_rows])
 
 
 def _in_order(

@@ -1,6 +1,7 @@
 """Rows whose labels speak for the rows around them, and how much say each has for a given row."""
 
 import functools
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +23,10 @@ _UNLISTED = 2 * HEARD  # the rank of a row that is not among a voter's own neare
 _SAME_LENGTH = 1e-9  # a pair's length may be rounded differently from its two ends
 _TREE_COLUMNS = 6  # past this, tiles search a few thousand voters faster than a tree does
 _BY_PRODUCT, _AT_ONCE = 128, 2**12  # rows; their tables then stay small
+# Work is in nanoseconds of a reference core. The usual amount is passed only to give each cluster its voters.
+_USUAL_WORK, _MOST_WORK = 6e9, 3e10
+_VOTERS_A_CLUSTER, _WANTED_VOTERS = 60, (2000, 12_000)
+_FEWEST_VOTERS = 300  # even if a pair costs a Python call
 _POWERS = {SQUARES: 2, ABSOLUTES: 1, LARGEST: np.inf}
 
 
@@ -41,11 +46,7 @@ class Voters:
         """The places of the nearest voters to rows of the whole space that are not voters."""
         count, distance = min(count, self.links.rows.shape[1]), self.whole.distance
         if self._tree is not None:
-            power = _POWERS[distance.norm or SQUARES]
-            found, places = self._tree.query(
-                distance.embed(self.whole.data[rows]), range(1, count + 1), p=power
-            )
-            keys = found**2 if power == 2 else found
+            keys, places = self._by_tree(rows, count)
         elif self._columns is not None:
             parts = (
                 self._by_products(rows[slice(*span)], count) for span in blocks.spans(len(rows), _BY_PRODUCT)
@@ -64,6 +65,14 @@ class Voters:
         forth = _ranks(links.lengths, np.arange(len(lengths))[:, None], lengths) + _FIRST_RANK
         back = _ranks(self.links.lengths, links.rows, lengths)
         return (forth * np.where(back < heard, back + _FIRST_RANK, _UNLISTED)) ** -0.5
+
+    def _by_tree(self, rows: Array, count: int) -> tuple[Array, Array]:
+        distance, copies = self.whole.distance, np.arange(len(rows))
+        points, power = distance.embed(self.whole.data[rows]), _POWERS[distance.norm or SQUARES]
+        if not self.links.lengths[:, -1].all():  # the tree would visit all copies of a voter for each row
+            points, copies = np.unique(points, axis=0, return_inverse=True)
+        found, places = self._tree.query(points, range(1, count + 1), p=power)
+        return (found**2 if power == 2 else found)[copies.ravel()], places[copies.ravel()]
 
     def _by_products(self, rows: Array, count: int) -> tuple[Array, Array]:
         """A vote needs no last digits, and among few voters an exact search would take five times as long."""
@@ -142,6 +151,13 @@ def as_matrix(links: Links, say: Array, n_voters: int) -> Matrix:
 
     starts = np.arange(len(say) + 1, dtype=np.int32) * say.shape[1]
     return sparse.csr_array((say.ravel(), links.rows.ravel(), starts), (len(say), n_voters))
+
+
+def voter_count(space: Space, n_clusters: int) -> int:
+    """All rows vote if that is affordable."""
+    work = space.n_rows * (space.distance.pair_cost + 1)
+    wanted = min(np.clip(_VOTERS_A_CLUSTER * n_clusters, *_WANTED_VOTERS), _MOST_WORK / work)
+    return min(space.n_rows, math.ceil(max(_USUAL_WORK / work, wanted, _FEWEST_VOTERS)))
 
 
 def draw_voters(space: Space, codes: Array, count: int, fewest: int, seed: int) -> tuple[Sample, Array]:

@@ -11,7 +11,7 @@ from .._base.types import Array
 from ..data.labels import Partition
 from ..geometry.filling import filled_in
 from ..geometry.space import Space
-from ..geometry.voters import draw_voters, graph_among
+from ..geometry.voters import draw_voters, graph_among, voter_count
 from .seams import thinnest_cut
 from .survey import without_steps
 
@@ -39,8 +39,9 @@ class Bonds:
     def __init__(self, space: Space, codes: Array, n_clusters: int, has_steps: bool, seed: int) -> None:
         from scipy import sparse
 
-        count = min(_ALL_UP_TO, int(math.sqrt(_WORK / (space.distance.pair_cost + 1))))
-        count = count if count >= space.n_rows else min(count, _SAMPLED)
+        count = space.n_rows
+        if count > _ALL_UP_TO or voter_count(space, n_clusters) < count:
+            count = min(_SAMPLED, int(math.sqrt(_WORK / (space.distance.pair_cost + 1))))
         sample = draw_voters(space, codes, count, _ROWS_A_CLUSTER, seed)[0]
         self.rows, self.space, self.members = (
             sample.rows,

@@ -1,6 +1,5 @@
 """Rows whose neighbours belong to another cluster, and noise rows that sit inside one."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,14 +9,10 @@ from .._base.types import Array, Matrix
 from ..compute import blocks
 from ..geometry.space import Space
 from ..geometry.trees.neighbours import TREE_COLUMNS
-from ..geometry.voters import HEARD, Voters, as_matrix, draw_voters, say_among
+from ..geometry.voters import HEARD, Voters, as_matrix, draw_voters, say_among, voter_count
 from .bonds import FEWEST_JUDGED
 from .likeness import Likeness
 
-# Work is in nanoseconds of a reference core. The usual amount is passed only to give each cluster its voters.
-_USUAL_WORK, _MOST_WORK = 6e9, 3e10
-_VOTERS_A_CLUSTER, _WANTED_VOTERS = 60, (2000, 12_000)
-_FEWEST_VOTERS = 300  # even if a pair costs a Python call
 _FEWEST_TO_SPEAK = 5  # voters; a cluster that is drawn more thinly cannot outvote any other for its rows
 _AT_ONCE = 2**12  # rows
 _SIZE_POWER = (
@@ -36,13 +31,6 @@ class Votes(NamedTuple):
 
     confidence: Array  # the support for its own label; NaN if its cluster has too few voters
     suggested: Array  # the code of the cluster where it belongs instead, or -1
-
-
-def voter_count(space: Space, n_clusters: int) -> int:
-    """All rows vote if that is affordable."""
-    work = space.n_rows * (space.distance.pair_cost + 1)
-    wanted = min(np.clip(_VOTERS_A_CLUSTER * n_clusters, *_WANTED_VOTERS), _MOST_WORK / work)
-    return min(space.n_rows, math.ceil(max(_USUAL_WORK / work, wanted, _FEWEST_VOTERS)))
 
 
 def vote(space: Space, codes: Array, typical: Space, seed: int) -> Votes:
@@ -121,7 +109,8 @@ class _Election:
             support.data *= _UNLIKE + self.likeness.among(self.space, rows, support)
         found = _tally(support, own, noise)
         inside = _remoteness(lengths) <= self.reach[found.suggested]
-        # A tiny cluster is outvoted wherever it lies, so it must lie inside the other.
+        # A tiny cluster is outvoted wherever it lies, so it must lie inside one that is not tiny.
+        inside &= self.sizes[found.suggested] >= FEWEST_JUDGED
         misfiled = (found.own < MISFILED * found.rival) & (inside | (self.sizes[own] >= FEWEST_JUDGED))
         moves = np.where(own == noise, inside & (found.rival > _CLAIMED), misfiled)
         return Votes(found.own, np.where(moves, found.suggested, -1))

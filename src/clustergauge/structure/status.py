@@ -34,6 +34,7 @@ Cause = Literal[
 
 _CRUMBS = 0.25  # of a cluster, in its largest connected piece
 _THIN_CUT = 0.08  # of the links that a random cut would cross; one class's best cut usually crosses 0.2
+_SPILLED = 8  # rows' worth of links cross any cut of a small cluster, since each row has thirty neighbours
 # A seam is a gap if it is thin, or if it is fairly thin and the rows also dip there.
 _THIN_SEAM, _FEWEST_BY_SEAM, _FAIRLY_THIN, _DEEP_DIP = 0.1, 15, 0.5, 3.0
 _THICK_SEAM, _NO_DIP = 0.5, 2.5  # a cut through one mass has a seam of 1 and a dip of 0, give or take
@@ -64,7 +65,9 @@ class Diagnosis:
     by_chance: float = math.nan  # and what its size alone would give
     toward: float = math.nan  # the share that are in the partner
     seam: float = math.nan
-    parts: tuple[Array, ...] = field(default=(), repr=False)  # the examined rows on each side of a split
+    parts: tuple[Array, ...] = field(
+        default=(), repr=False
+    )  # the examined rows on each side of a split, or of a slice and its partner
 
 
 def diagnose(bonds: Bonds, gaps: Gaps) -> list[Diagnosis]:
@@ -115,13 +118,13 @@ class _Tests:
         if pieces.max() < min(_CRUMBS * len(rows), FEWEST_JUDGED):
             return replace(found, status="scattered", cause="crumbs")
         cut = thinnest_cut(graph, max(FEWEST_JUDGED, math.ceil(REAL_PART * len(rows))))
-        if cut.crossing > _THIN_CUT:
-            return by_valley
         sides = sorted((rows[cut.side], rows[~cut.side]), key=len, reverse=True)
-        if not _is_gap(seam := seam_between(self.distinct.space, self.graph, *sides)):
-            return by_valley
         parts = tuple(self.bonds.rows[self.distinct.rows[side]] for side in sides)
-        return replace(found, status="split", cause="seam", seam=seam.at_most, parts=parts)
+        if cut.crossing <= max(_THIN_CUT, _SPILLED / len(rows)) and _is_gap(
+            seam := seam_between(self.distinct.space, self.graph, *sides)
+        ):
+            return replace(found, status="split", cause="seam", seam=seam.at_most, parts=parts)
+        return by_valley and replace(by_valley, parts=parts)
 
     def _if_a_slice(self, code: int, found: Diagnosis, outward: Array) -> Diagnosis | None:
         group, partner = self.gaps.group_of(code), found.partner
@@ -134,7 +137,8 @@ class _Tests:
             return None
         seam = self._seam(code, partner)
         is_slice = seam and seam.thickness > _THICK_SEAM and seam.dip < _NO_DIP
-        return replace(found, status="merge", cause="slice") if is_slice else None
+        parts = tuple(self.bonds.rows[self.bonds.members.members(each)] for each in (code, partner))
+        return replace(found, status="merge", cause="slice", parts=parts) if is_slice else None
 
     def _among_no_clusters(self, code: int, found: Diagnosis) -> Diagnosis:
         """Where the verdict finds none, a cluster is sound only if merging it would call for a split."""

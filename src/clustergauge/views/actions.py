@@ -7,7 +7,7 @@ import pandas as pd
 
 from .._base.notes import Note
 from .._base.words import counted, listed
-from ..judge.explain.trust import LOOSE
+from ..judge.explain.evidence import LOOSE
 from ..judge.results import Assessment
 from ..structure.status import STATUSES
 from ..structure.verdict import GroupInNoise
@@ -115,8 +115,8 @@ def _about_rows(result: Assessment, kept: pd.DataFrame) -> Iterator[Note]:
         share = " (in a sample)" * (len(result.points) < result.n_rows)
         yield Note(
             "relabel",
-            f"Check {counted(count, 'row')}{share} whose neighbours are in another cluster. The report lists "
-            "the surest, and .points and --out give each a suggested_cluster.",
+            f"Check {counted(count, 'row')}{share} whose neighbours are in another cluster. They are marked "
+            "misfiled, each with a suggested_cluster.",
         )
     if count := result._picture.adopted:
         yield Note(

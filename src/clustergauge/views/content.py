@@ -232,17 +232,19 @@ def misfiled_grid(result: Assessment) -> Grid | None:
         return [title_of(result.clusters.iloc[code]) for code in codes]
 
     columns = {
-        "Row": [clipped(name, 40) for name in rows.names.tolist()],
+        "Id" if rows.names.name else "Row": [clipped(name, 40) for name in rows.names.tolist()],
         "Text": [clipped(text, 160) for text in rows.texts],
         "Filed in": titles(rows.codes),
         "Belongs in": titles(rows.suggested),
-        "Confidence": [f"{value:.2f}" for value in rows.confidence],
+        "Support where it is": list(map(percent, rows.confidence)),
     }
     count = result.clusters["n_misfiled"][result.clusters["status"] != "scattered"].sum()
     footnote = f"The surest {len(rows.codes)} of {count:,}; .points and --out mark them all." * bool(
         count > len(rows.codes)
     )
-    return grid_of(columns, ("Row", "Text", "Filed in", "Belongs in"), footnote)
+    if rows.names.name is None and isinstance(index := result.points.index, pd.RangeIndex):
+        footnote = f"{footnote} Rows are counted from {index.start}.".strip()
+    return grid_of(columns, ("Id", "Row", "Text", "Filed in", "Belongs in"), footnote)
 
 
 def _centres(result: Assessment, shown: pd.DataFrame) -> list[str]:
@@ -286,7 +288,7 @@ def portraits(result: Assessment, most: int) -> list[tuple[str, str]]:
 
 def contingency_grid(result: Assessment, most: int) -> Grid | None:
     table = result.contingency
-    if table is None:
+    if table is None or table.empty:
         return None
     whole = table.shape
     for axis in (0, 1):

@@ -32,7 +32,7 @@ def without_rows(result: Assessment | Recommendation) -> Any:
     records = [_shared(record, result._prose) for record in result.clusters.to_dict("records")]
     keys = (*OF_ROWS, *DESCRIBING, "description", "centre")
     clusters = result.clusters.assign(**{key: [record[key] for record in records] for key in keys})
-    picture = result._picture
+    picture, truth = result._picture, result.contingency
     is_shared = np.append(clusters["size"], result.n_noise)[picture.profile_codes] >= FEWEST_SHARING
     picture = replace(
         picture,
@@ -43,6 +43,7 @@ def without_rows(result: Assessment | Recommendation) -> Any:
     return replace(
         result,
         clusters=clusters,
+        contingency=None if truth is None else truth[truth.sum(axis=1) >= FEWEST_SHARING],
         noise=result.noise and _shared(result.noise, result._prose),
         _picture=picture,
         **notes,

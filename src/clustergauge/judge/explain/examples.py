@@ -25,6 +25,12 @@ class Rows:
     confidence: Array
 
 
+def names_of(study: Study, rows: Array) -> pd.Index:
+    """Named after the column of ids, if that is where they come from."""
+    ids = study.dataset.beside.ids
+    return study.dataset.row_names(rows) if ids is None else pd.Index(ids.iloc[rows])
+
+
 def texts_of(study: Study, rows: Array) -> list[str]:
     """Their free text, or what a column of names or places calls them. Empty where there is neither."""
     beside = study.dataset.beside

@@ -14,7 +14,7 @@ from ...data.summaries import evenly_spaced
 _KEYWORDS = 8
 _TEXTS, _FEWEST_TEXTS = 20_000, 40  # read in all, and of each group; shares are then good to a few hundredths
 _LETTERS = 2000  # of each text, which has named its subject by then
-_FEWEST_USES = 3  # texts; a word in fewer is one writer's, and could name them
+_FEWEST_USES = 5  # texts; a word in fewer could be traced to its writer, even in a report without rows
 _LEAST_RATIO = 3  # its share inside over that outside; "my" and "the" vary less from topic to topic
 _LEAST_SHARE = 0.05  # of the group's texts
 # English fillers need more, and rank lower. They are not barred, as "off" or "not" can be the point.

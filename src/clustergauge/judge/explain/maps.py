@@ -9,7 +9,7 @@ import numpy as np
 from ..._base.errors import InputError
 from ..._base.types import Array, Matrix
 from ...compute import blas
-from ...data.beside import OwnMap
+from ...data.side_inputs import OwnMap
 from ...data.summaries import evenly_spaced
 from ...geometry.axes import main_axes
 from ...geometry.layout import layout

@@ -12,7 +12,7 @@ from ...geometry.space import Space
 from ...geometry.trees.neighbours import neighbours_among
 from ..scoring import Scoring
 from ..study import Study
-from .examples import Rows, surest, texts_of
+from .examples import Rows, names_of, surest, texts_of
 from .maps import Map, map_of
 from .profiles import Profiles
 from .tables import scored_rows
@@ -66,9 +66,7 @@ def picture_of(scoring: Scoring, profiles: Profiles, trust: Trust, k_distances: 
         places = np.searchsorted(scored, rows).clip(max=len(scored) - 1)
         is_known = scored[places] == rows
         known = np.where(is_known, suggested[places], -1), np.where(is_known, confidence[places], np.nan)
-        return Rows(
-            study.dataset.row_names(rows), texts_of(study, rows), np.asarray(clusters.codes[rows]), *known
-        )
+        return Rows(names_of(study, rows), texts_of(study, rows), np.asarray(clusters.codes[rows]), *known)
 
     codes = np.asarray(clusters.codes[scored]) if scoring.streamed else np.asarray(clusters.codes)
     stays_whole = np.array([each.status != "scattered" for each in trust.diagnoses] + [False])

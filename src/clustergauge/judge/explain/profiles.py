@@ -148,7 +148,7 @@ class _OwnColumns:
         named = np.zeros(space.n_columns, bool)
         if names is not None and study.dataset.representation is None:
             named = ~are_anonymous(names, not space.is_sparse and space.data.min(axis=0) < 0)
-            named &= not (study.dataset.beside.is_given and all(map(str.isdigit, names)))
+            named &= not (study.dataset.beside.is_given and names[0] == "0")
         return cls(study, overall / factor, spread / factor, named)
 
     def contrasts(self, rows: Array, centre: Array | None) -> tuple[Array, Array]:

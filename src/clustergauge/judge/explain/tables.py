@@ -154,7 +154,12 @@ def point_table(scoring: Scoring, trust: Trust) -> pd.DataFrame:
         confidence, suggested = trust.votes
         is_clustered = np.asarray(scoring.clusters.codes[rows]) >= 0
         columns["misfiled"] = placed((suggested >= 0) & is_clustered, False)
-        columns["suggested_cluster"] = named(scoring.clusters.names, placed(suggested, -1))
+        names, codes = scoring.clusters.names, placed(suggested, -1)
+        # Text with gaps cannot be saved in an AnnData, and categories can.
+        is_text = names.dtype.kind in "OU"
+        columns["suggested_cluster"] = (
+            pd.Categorical.from_codes(codes, names) if is_text else named(names, codes)
+        )
         columns["confidence"] = placed(confidence, np.nan)
     return pd.DataFrame(columns, index=index)
 
