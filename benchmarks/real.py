@@ -5,14 +5,13 @@ strays left out and each predicted noise row alone. "cost" and "large" run each 
 need Linux.
 """
 
-import argparse
 import multiprocessing
 import time
 import warnings
 
 import numpy as np
 import pandas as pd
-from real_sets import Task, drawn_from, sets_in
+from real_sets import Task, drawn_from, folder_and_parts, run_parts, sets_in
 from timing import THREADS, hardware, memory_field
 
 NEIGHBOURS, UMAP_AXES, SMALLEST_CLUSTER = 15, 5, 10  # as BERTopic sets UMAP and HDBSCAN
@@ -141,11 +140,8 @@ def embeddings(n_rows, n_columns, n_topics):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder")
-    parser.add_argument("parts", nargs="*", default=["choice", "drawn", "cost", "large"])
-    arguments = parser.parse_args()
-    sets = list(sets_in(arguments.folder))
+    folder, names = folder_and_parts(__doc__)
+    sets = list(sets_in(folder))
     parts = {
         "choice": lambda: report(sets, lambda task: task.kind),
         "drawn": lambda: report(
@@ -155,11 +151,7 @@ def main():
         "cost": lambda: costs(sets, (ours, umap_hdbscan), repeats=2),
         "large": lambda: costs((embeddings(*shape) for shape in LARGE), (ours,), repeats=1),
     }
-    if unknown := set(arguments.parts) - set(parts):
-        parser.error(f"No part is called {min(unknown)}. Choose among {', '.join(parts)}.")
-    warnings.simplefilter("ignore")
-    for name in arguments.parts:
-        parts[name]()
+    run_parts(parts, names)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,9 @@ The folder's ``index.json`` lists sets, each with a ``name``, a ``kind``, a ``me
 ``file``: an .npz of rows ``X`` and classes ``y``.
 """
 
+import argparse
 import json
+import warnings
 import zlib
 from pathlib import Path
 from typing import NamedTuple
@@ -66,3 +68,20 @@ def drawn_from(task, seed=0):
         X, y = draw(rng, task.X, task.y)
         rows = np.sort(rng.permutation(len(X))[:MOST_DRAWN])
         yield task._replace(name=name, X=X[rows], y=y[rows])
+
+
+def folder_and_parts(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder")
+    parser.add_argument("parts", nargs="*")
+    arguments = parser.parse_args()
+    return arguments.folder, arguments.parts
+
+
+def run_parts(parts, names):
+    """All of them, unless some are named."""
+    if unknown := set(names) - set(parts):
+        raise SystemExit(f"No part is called {min(unknown)}. Choose among {', '.join(parts)}.")
+    warnings.simplefilter("ignore")
+    for name in names or parts:
+        parts[name]()

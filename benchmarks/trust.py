@@ -4,17 +4,15 @@
 blurred by noise. Figures are means over the sets. "large" needs Linux.
 """
 
-import argparse
 import multiprocessing
 import tempfile
 import time
-import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from real import embeddings, rows_of
-from real_sets import sets_in, unequal
+from real_sets import folder_and_parts, run_parts, sets_in, unequal
 from timing import THREADS, hardware, memory_field
 
 import clustergauge as cg
@@ -114,7 +112,7 @@ def damaged_clusters(task):
     for fault, name, label, status, partner in wanted:
         row = tables[name].loc[label]
         found = row["status"] == status and (partner is None or row["merge_with"] == partner)
-        yield {"of": fault, "found": float(found), "status": row["status"]}
+        yield {"of": fault, "found": float(found)}
     for status in ("sound", "merge", "split", "scattered", "unsure"):
         yield {"of": f"true class is {status}", "found": np.mean(tables["true"]["status"] == status)}
 
@@ -210,11 +208,8 @@ def large():
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder")
-    parser.add_argument("parts", nargs="*", default=["rows", "clusters", "masses", "maps", "large"])
-    arguments = parser.parse_args()
-    sets = list(sets_in(arguments.folder))
+    folder, names = folder_and_parts(__doc__)
+    sets = list(sets_in(folder))
     parts = {
         "rows": lambda: report(sets, misfiled_rows),
         "clusters": lambda: report(sets, damaged_clusters),
@@ -222,11 +217,7 @@ def main():
         "maps": lambda: maps(sets),
         "large": large,
     }
-    if unknown := set(arguments.parts) - set(parts):
-        parser.error(f"No part is called {min(unknown)}. Choose among {', '.join(parts)}.")
-    warnings.simplefilter("ignore")
-    for name in arguments.parts:
-        parts[name]()
+    run_parts(parts, names)
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ def report():
         cg.evaluate(X, cg.DBSCAN(eps=0.35, min_samples=600), scale="standard").to_html(page)
         flags = ["--headless", "--hide-scrollbars", "--disable-background-networking"]
         flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-        flags += [f"--user-data-dir={folder}", "--window-size=1080,1225", f"--screenshot={IMAGES}/report.png"]
+        flags += [f"--user-data-dir={folder}", "--window-size=1080,1000", f"--screenshot={IMAGES}/report.png"]
         subprocess.run(["chromium", *flags, page.as_uri()], check=True, capture_output=True)
 
 

@@ -143,4 +143,4 @@ def _merges(clusters: pd.DataFrame, merged: pd.DataFrame) -> str:
     sets = sorted(sorted(each) for each in joined.subsets() if len(each) > 1)
     words = [_called(clusters.iloc[each]) for each in sets[:_MOST_MERGES]]
     more = f"; and {counted(len(sets) - len(words), 'more set')}" if len(sets) > len(words) else ""
-    return "; ".join(words) + more
+    return "; also ".join(words) + more

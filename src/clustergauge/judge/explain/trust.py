@@ -54,12 +54,12 @@ def trust_of(study: Study, clusters: Partition, bonds: Bonds, judgement: Judgeme
 
 
 def _is_idle(suggested: Array, codes: Array, diagnoses: list[Diagnosis]) -> Array:
-    """Whether each move is between clusters that are to be merged, or into one that is to be dissolved."""
+    """Whether each move is between clusters whose rows are mingled, or into one that is to be dissolved."""
     from scipy.cluster.hierarchy import DisjointSet
 
     merged = DisjointSet(range(len(diagnoses) + 1))  # the last is the noise
     for code, each in enumerate(diagnoses):
-        if each.status == "merge":
+        if each.cause == "mingled":
             merged.merge(code, each.partner)
     sets = np.array([merged[code] for code in merged], np.int32)
     is_strewn = np.array([each.status == "scattered" for each in diagnoses] + [False])
