@@ -35,6 +35,11 @@ def test_texts_as_people_save_them(name, content, encoding, tmp_path):
     assert side_from(tmp_path / name, content, encoding).tolist() == TEXTS
 
 
+def test_a_side_table_under_a_title(tmp_path):
+    side = side_from(tmp_path / "a.csv", "Export of May\n\ntown,age\nAyr,1\nEly,2\nRye,3\nWem,4\n")
+    assert side["age"].tolist() == [1, 2, 3, 4]
+
+
 def test_a_wrong_count_of_lines_is_refused(tmp_path):
     with pytest.raises(ValueError, match="3 lines of text, and the data has 4"):
         side_from(tmp_path / "a.txt", "one\ntwo\nthree\n")

@@ -113,6 +113,8 @@ def test_a_side_table_gives_amounts_in_their_units_and_is_never_measured(rng):
         side["age"][TOPICS == 0].mean(), abs=1e-4
     )
     assert "plan pro (100%)" in with_side.clusters["description"][1]
+    typed = side.assign(age=side["age"].astype(object).fillna("#REF!"))
+    assert described(X, TOPICS, typed)["traits"][0] == [pytest.approx(trait)] and typed["age"][0] == "#REF!"
     pd.testing.assert_frame_equal(with_side.points, without.points)
 
 

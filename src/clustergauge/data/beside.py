@@ -10,6 +10,7 @@ import pandas as pd
 from .._base.errors import InputError
 from .._base.types import Array
 from .annotated import Annotated
+from .arrays import has_fractions
 from .cells import is_categorical, kind_of_cells, to_values
 from .column_kinds import is_id_name, is_key_name, kind_of_numbers, written_by_out
 from .column_names import are_anonymous
@@ -117,6 +118,7 @@ def _sorted_out(table: pd.DataFrame, given: bool) -> tuple[pd.DataFrame, list[Fe
         if earlier and not given
         else table
     )
+    table = _with_amounts_read(table) if given else table
     is_number = np.array([dtype.kind in "iuf" for dtype in table.dtypes], bool)
     is_text, amounts = np.zeros(table.shape[1], bool), np.flatnonzero(is_number)
     for place in np.flatnonzero(~is_number).tolist():
@@ -126,6 +128,17 @@ def _sorted_out(table: pd.DataFrame, given: bool) -> tuple[pd.DataFrame, list[Fe
         kinds = [kind_of_numbers(table.columns[at], to_values(table.iloc[:, at])) for at in amounts.tolist()]
         amounts = amounts[np.isin(kinds, ("number", *["date"] * given))]
     return table.loc[:, is_text], features_of(table.iloc[:, amounts]) if len(amounts) else []
+
+
+def _with_amounts_read(table: pd.DataFrame) -> pd.DataFrame:
+    """A stray word among amounts is a gap. A few whole numbers in text are categories."""
+    table = table.copy(deep=False)
+    for place, dtype in enumerate(table.dtypes):
+        if dtype.kind in "OU" and kind_of_cells(column := table.iloc[:, place]) == "number":
+            values = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+            if has_fractions(values) or column.nunique() > _MOST_CATEGORIES * len(column):
+                table.isetitem(place, values)
+    return table
 
 
 def _prose_in(text: pd.DataFrame, n_given: int) -> list[int]:

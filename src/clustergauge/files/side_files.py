@@ -93,7 +93,7 @@ def _read(
     is_plain = ".txt" in Path(path.lower()).suffixes
     if n_texts is not None and (local.format == "delimited" or (is_plain and local.format == "json")):
         found: list[Note] = []
-        if (lines := _lines(read_text(local.path, options.encoding, found), is_plain)) is not None:
+        if (lines := _lines(read_text(local.path, options.encoding, found), is_plain, n_texts)) is not None:
             notes += found
             return _texts(lines, n_texts, is_plain, notes)
     table = read_file(path, local, options)
@@ -101,7 +101,7 @@ def _read(
     return table.data
 
 
-def _lines(text: str, is_plain: bool) -> list[str] | None:
+def _lines(text: str, is_plain: bool, n_rows: int) -> list[str] | None:
     """The cells of a file with one column. Its commas are the texts' own, quoted or not."""
     lines = text.split("\n")
     if is_plain:
@@ -109,7 +109,9 @@ def _lines(text: str, is_plain: bool) -> list[str] | None:
     if re.search(r"[,;\t|]", re.sub(r'"[^"]*"', "", lines[0])) or not lines[0].strip():
         return None
     csv.field_size_limit(2**31 - 1)  # by default a long article is an error
-    return [",".join(cells) for cells in csv.reader(io.StringIO(text))]
+    rows = list(csv.reader(io.StringIO(text)))
+    is_under_a_title = len(list(filter(None, rows))) > n_rows + 1 and len(rows[len(rows) // 2]) > 1
+    return None if is_under_a_title else list(map(",".join, rows))
 
 
 def _texts(lines: list[str], n_rows: int, is_plain: bool, notes: list[Note]) -> pd.Series:
