@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# Each worker takes its own half, so that they seldom compile one kernel or build one fixture twice.
+TESTS = -q -n 2 --dist worksteal
 
 .PHONY: demo lint test test-bounds test-wheel test-oldest bench clean
 
@@ -20,10 +22,10 @@ lint: .venv-dev/ready
 	.venv-dev/bin/mypy
 
 test: lint
-	.venv-dev/bin/pytest -q -n 2
+	.venv-dev/bin/pytest $(TESTS)
 
 test-bounds: .venv-dev/ready
-	NUMBA_BOUNDSCHECK=1 .venv-dev/bin/pytest -q -n 2
+	NUMBA_BOUNDSCHECK=1 .venv-dev/bin/pytest $(TESTS)
 
 test-wheel:
 	PYTHON=$(PYTHON) bash .ci/wheel
@@ -33,7 +35,7 @@ test-oldest:
 	$(PYTHON) -m venv --clear .venv-oldest
 	sed -n 's/^ *"\([a-z0-9-]*\)>=\([0-9.]*\)",$$/\1==\2/p' pyproject.toml > .venv-oldest/floors.txt
 	.venv-oldest/bin/python -m pip install --quiet --constraint .venv-oldest/floors.txt --editable '.[dev]'
-	.venv-oldest/bin/pytest -q -n 2
+	.venv-oldest/bin/pytest $(TESTS)
 
 # A pinned OpenBLAS kernel would slow the peers.
 bench: .venv-bench/ready
