@@ -37,11 +37,8 @@ _FEWEST_TO_TELL = 20  # rows; among fewer, a measurement's values may well be al
 _YEAR_NAME = re.compile(r"\b(year|yr|jahr|année|annee|año|ano|anno|date)\b")
 _TIME_NAME = re.compile(r"\b(date|datetime|time|timestamp|ts|epoch|created|updated)\b")
 _ALWAYS_WRITTEN = ("cluster", "silhouette", "nearest_cluster", "silhouette_estimated")
-_BY_NEIGHBOURS = (
-    "misfiled",
-    "suggested_cluster",
-    "confidence",
-)  # in this order, as many tables have the last
+# Known only together and in this order, as many tables have a confidence of their own
+_BY_NEIGHBOURS = ("misfiled", "suggested_cluster", "confidence")
 _DATE_TEXT = (
     r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d{4}\.\d\d?\.\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
     r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4})([T ].*)?|\d\d?:\d\d(:[\d.]+)?"

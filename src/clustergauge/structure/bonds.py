@@ -16,10 +16,8 @@ from .seams import thinnest_cut
 from .survey import without_steps
 
 FEWEST_JUDGED = 10  # rows; a smaller cluster has too few links to test
-_ALL_UP_TO, _WORK = (
-    25_000,
-    6e9,
-)  # rows and nanoseconds; so many rows' neighbours are needed for their votes too
+_ALL_UP_TO = 25_000  # rows; so many rows' neighbours are needed for their votes too
+_WORK = 6e9  # nanoseconds
 _SAMPLED, _ROWS_A_CLUSTER = 12_000, 60  # past that, enough for a hundred clusters, and for two sides of each
 # The lift between two clusters over their own. Random halves reach 0.8, and classes that touch 0.3.
 _MINGLED = 0.65
@@ -116,8 +114,10 @@ class Bonds:
 
     def _is_scattered(self, code: int) -> bool:
         """Whether it has little of its own, and yet is not at home in any one other cluster."""
-        share, partner = self.shares[code], self._most_mingled(code)[0]
-        if share >= _ALL_ROWS or partner < 0 or (kept := (self.own[code] - share) / (1 - share)) >= _FIRM:
+        share = self.shares[code]
+        if share >= _ALL_ROWS or (kept := (self.own[code] - share) / (1 - share)) >= _FIRM:
+            return False
+        if (partner := self._most_mingled(code)[0]) < 0:
             return False
         own, across, home = (
             self._lift(code, code),

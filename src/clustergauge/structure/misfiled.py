@@ -15,9 +15,8 @@ from .likeness import Likeness
 
 _FEWEST_TO_SPEAK = 5  # voters; a cluster that is drawn more thinly cannot outvote any other for its rows
 _AT_ONCE = 2**12  # rows
-_SIZE_POWER = (
-    0.3  # a small cluster's votes count for more, but not so much that it claims its large neighbour
-)
+# A small cluster's votes count for more, but not so much that it claims its large neighbour.
+_SIZE_POWER = 0.3
 _TRUSTED = 0.5  # of the leading support; a voter with less for its own label loses say in proportion
 _LEAST_TRUST = 0.01  # so that a row among doubted voters still hears them
 _UNLIKE = 0.3  # what is added to a likeness from 0 to 1, which can then tip a vote but not overturn one

@@ -65,9 +65,8 @@ class Diagnosis:
     by_chance: float = math.nan  # and what its size alone would give
     toward: float = math.nan  # the share that are in the partner
     seam: float = math.nan
-    parts: tuple[Array, ...] = field(
-        default=(), repr=False
-    )  # the examined rows on each side of a split, or of a slice and its partner
+    # The examined rows on each side of a split, or of a slice and its partner
+    parts: tuple[Array, ...] = field(default=(), repr=False)
 
 
 def diagnose(bonds: Bonds, gaps: Gaps) -> list[Diagnosis]:
@@ -79,6 +78,16 @@ def diagnose(bonds: Bonds, gaps: Gaps) -> list[Diagnosis]:
             for code, found in zip(judged, blocks.run(tests.run, judged, "Examining clusters"), strict=True):
                 diagnoses[code] = found
     return diagnoses
+
+
+def merged_sets(partners: Array) -> Array:
+    """One number for each set of clusters that name one another. A partner of -1 is none."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components
+
+    naming = np.flatnonzero(partners >= 0)
+    links = sparse.csr_matrix((np.ones(len(naming)), (naming, partners[naming])), (len(partners),) * 2)
+    return connected_components(links, directed=False)[1]
 
 
 class _Tests:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .._base.notes import Note
 from .._base.words import counted, listed
 from ..judge.explain.evidence import LOOSE
 from ..judge.results import Assessment
-from ..structure.status import STATUSES
+from ..structure.status import STATUSES, merged_sets
 from ..structure.verdict import GroupInNoise
 from .advice import advice_for
 from .grids import clipped
@@ -134,13 +135,12 @@ def _called(clusters: pd.DataFrame) -> str:
 
 def _merges(clusters: pd.DataFrame, merged: pd.DataFrame) -> str:
     """Each set of clusters that name one another, largest first."""
-    from scipy.cluster.hierarchy import DisjointSet
-
     places = {label: place for place, label in enumerate(clusters["label"].tolist())}
-    joined = DisjointSet(range(len(clusters)))
+    partners = np.full(len(clusters), -1)
     for label, other in zip(merged["label"].tolist(), merged["merge_with"].tolist(), strict=True):
-        joined.merge(places[label], places[other])
-    sets = sorted(sorted(each) for each in joined.subsets() if len(each) > 1)
+        partners[places[label]] = places[other]
+    members = clusters.groupby(merged_sets(partners)).indices.values()
+    sets = sorted(each.tolist() for each in members if len(each) > 1)
     words = [_called(clusters.iloc[each]) for each in sets[:_MOST_MERGES]]
     more = f"; and {counted(len(sets) - len(words), 'more set')}" if len(sets) > len(words) else ""
     return "; also ".join(words) + more

@@ -137,17 +137,16 @@ def status_of(cluster: Any) -> str:
 def cluster_grid(result: Assessment, most: int, wide: bool) -> Grid:
     shown = shown_clusters(result, most)
     column = functools.partial(cells_of, shown)
-    on_earth = "span_km" in shown
+    on_earth, has_words = "span_km" in shown, wide and _has_words(result)
+    has_misfiled = "n_misfiled" in shown and bool(shown["n_misfiled"].any())
     scores = HEADLINE[:1] if not wide else HEADLINE if on_earth else INTERNAL
     columns = {
         "Cluster": column("label", lambda label: clipped(label, 40)),
         "Rows": column("size", "{:,}".format),
         "Share": column("share", percent),
         "Status": list(map(status_of, shown.to_dict("records"))),
-        "What is in it": column(
-            "description", lambda text: clipped(text, 90) if wide and _has_words(result) else ""
-        ),
-        "Misfiled": column("n_misfiled", lambda count: f"{count:,}" if shown["n_misfiled"].any() else ""),
+        "What is in it": column("description", lambda text: clipped(text, 90) * has_words),
+        "Misfiled": column("n_misfiled", lambda count: f"{count:,}" * has_misfiled),
         "Follows batch": column("follows_batch", lambda follows: "yes" * follows),
         "Centre": _centres(result, shown),
         "Span": column("span_km", lambda km: f"{number(km)} km"),

@@ -7,9 +7,9 @@ import pandas as pd
 
 from ..._base.types import Array
 from ..study import Study
+from .profiles import MOST_TEXT_COLUMNS
 
 _LETTERS = 300  # of an example; enough to tell its subject
-_MOST_TEXT_COLUMNS = 20  # a table's telling ones come early
 _NAME_ROWS, _MOSTLY_DISTINCT = 2000, 0.5  # names seldom repeat among the first rows; categories do
 _LISTED = 100  # misfiled rows, as many as a person checks
 
@@ -48,7 +48,7 @@ def texts_of(study: Study, rows: Array) -> list[str]:
 
 
 def _name_column(text: pd.DataFrame) -> int | None:
-    head = text.iloc[:_NAME_ROWS, :_MOST_TEXT_COLUMNS]
+    head = text.iloc[:_NAME_ROWS, :MOST_TEXT_COLUMNS]
     varied = [
         at for at, (_, column) in enumerate(head.items()) if column.nunique() > _MOSTLY_DISTINCT * len(column)
     ]

@@ -27,7 +27,7 @@ DESCRIBING = ("traits", "common_values", "keywords", "markers", "marker_stats") 
 MOST_DESCRIBED = 500  # only this many of the largest clusters get words
 _TRAITS, _NOTABLE = 3, 0.25  # a column is a trait if the cluster is this many standard deviations off
 _MOST_COLUMNS = 12  # what a plot of profiles has room for
-_MOST_TEXT_COLUMNS = 20  # each is counted for every cluster, and a table's telling ones come early
+MOST_TEXT_COLUMNS = 20  # each is counted for every cluster, and a table's telling ones come early
 _TELLING, _COMMON_VALUES = 0.15, 2  # a value is named if its share is this far above that in all rows
 _BESIDE_GENES = 0.75  # standard deviations that make a trait worth a mention where there are markers
 _WORDS = 5  # keywords or markers in a description
@@ -227,7 +227,7 @@ def _text_columns(text: pd.DataFrame | None, rows: Array) -> list[_TextColumn]:
         return []
     return [
         _TextColumn(str(key), *pd.factorize(column.iloc[rows]))
-        for key, column in list(text.items())[:_MOST_TEXT_COLUMNS]
+        for key, column in list(text.items())[:MOST_TEXT_COLUMNS]
     ]
 
 

@@ -12,7 +12,7 @@ from ...geometry.space import Space
 from ...geometry.voters import voter_count
 from ...structure.bonds import Bonds
 from ...structure.misfiled import Votes, vote
-from ...structure.status import Diagnosis, Gaps, diagnose
+from ...structure.status import Diagnosis, Gaps, diagnose, merged_sets
 from ...structure.survey import Survey
 from ...structure.verdict import Judgement, LooksLikeTwo, NoGap
 from ..study import Study
@@ -55,13 +55,10 @@ def trust_of(study: Study, clusters: Partition, bonds: Bonds, judgement: Judgeme
 
 def _is_idle(suggested: Array, codes: Array, diagnoses: list[Diagnosis]) -> Array:
     """Whether each move is between clusters whose rows are mingled, or into one that is to be dissolved."""
-    from scipy.cluster.hierarchy import DisjointSet
-
-    merged = DisjointSet(range(len(diagnoses) + 1))  # the last is the noise
-    for code, each in enumerate(diagnoses):
-        if each.cause == "mingled":
-            merged.merge(code, each.partner)
-    sets = np.array([merged[code] for code in merged], np.int32)
+    # The last of each is the noise's.
+    sets = merged_sets(
+        np.array([each.partner if each.cause == "mingled" else -1 for each in diagnoses] + [-1])
+    )
     is_strewn = np.array([each.status == "scattered" for each in diagnoses] + [False])
     return (sets[codes] == sets[suggested]) | is_strewn[suggested]
 
