@@ -1,16 +1,32 @@
 """Generated data for examples, tests and benchmarks."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ._base.errors import borrowing, check_count
 from ._base.types import Array
 
-__all__ = ["make_lanes"]
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["make_customers", "make_lanes"]
 
 _CENTRES = np.array([[-4.0, 0.0], [0.5, 42.0], [4.0, -18.0]])
 _SPREADS = np.array([[0.30, 2.4], [0.26, 2.8], [0.34, 2.0]])
 _NOISE_CORNERS = np.array([[-8.0, -50.0], [8.0, 75.0]])
 _NOISE_SHARE = 0.06
+
+# A row for each kind of customer
+_KINDS = np.array(["student", "family", "professional", "lapsed"])
+_KIND_SHARES = (0.22, 0.34, 0.26, 0.18)
+_AGES, _ORDERS, _BASKETS, _DAYS = np.array(
+    [[23, 8, 20, 14], [42, 16, 70, 9], [36, 30, 120, 4], [55, 1, 45, 170]]
+).T
+_PLANS = [[0.88, 0.1, 0.02], [0.12, 0.8, 0.08], [0.02, 0.1, 0.88], [0.8, 0.17, 0.03]]
+_CHANNELS = [[0.88, 0.1, 0.02], [0.1, 0.2, 0.7], [0.2, 0.76, 0.04], [0.03, 0.3, 0.67]]
+_SUBSCRIBED = np.array([0.25, 0.85, 0.6, 0.05])
+_GAP_SHARE = 0.05
 
 
 def make_lanes(n: int, rng: int | np.random.Generator | None = None) -> tuple[Array, Array]:
@@ -37,12 +53,65 @@ def make_lanes(n: int, rng: int | np.random.Generator | None = None) -> tuple[Ar
     >>> X.shape, int((truth == -1).sum())
     ((1000, 2), 60)
     """
-    check_count("n", n)
-    with borrowing("rng is no seed: "):
-        generator = np.random.default_rng(rng)
+    generator = _generator_for(n, rng)
     n_noise = round(n * _NOISE_SHARE)
     lanes = np.arange(n - n_noise) % len(_CENTRES)
     in_lanes = generator.normal(_CENTRES[lanes], _SPREADS[lanes])
     scattered = generator.uniform(_NOISE_CORNERS[0], _NOISE_CORNERS[1], size=(n_noise, 2))
     order = generator.permutation(n)
     return np.concatenate([in_lanes, scattered])[order], np.concatenate([lanes, np.full(n_noise, -1)])[order]
+
+
+def make_customers(n: int, rng: int | np.random.Generator | None = None) -> "tuple[pd.DataFrame, Array]":
+    """Four kinds of customer in a table with an id, a date, skewed amounts, categories, a flag and gaps.
+
+    Parameters
+    ----------
+    n, rng
+        As in `make_lanes`.
+
+    Returns
+    -------
+    table : DataFrame of n rows
+        ``region`` has nothing to do with the kinds.
+    kinds : ndarray of shape (n,)
+
+    Examples
+    --------
+    >>> table, kinds = make_customers(500, rng=0)
+    >>> list(table)[2:]
+    ['age', 'orders', 'spend', 'days_since_order', 'plan', 'channel', 'region', 'newsletter']
+    """
+    import pandas as pd
+
+    generator = _generator_for(n, rng)
+    kinds = generator.choice(len(_KINDS), n, p=_KIND_SHARES)
+
+    def one_of(levels: list[str], chances: list[list[float]]) -> Array:
+        draws = generator.random((n, 1)) > np.cumsum(chances, axis=1)[kinds, :-1]
+        return np.array(levels)[draws.sum(axis=1)]
+
+    orders = generator.poisson(_ORDERS[kinds] * generator.gamma(8, 1 / 8, n))
+    table = pd.DataFrame(
+        {
+            "customer_id": np.arange(n) + 10_001,
+            "joined": np.datetime64("2019-01-01") + generator.integers(2000, size=n),
+            "age": np.round(_AGES[kinds] * generator.lognormal(0, 0.14, n)).clip(18, 90),
+            "orders": orders,
+            "spend": np.round(orders * _BASKETS[kinds] * generator.lognormal(0, 0.45, n), 2),
+            "days_since_order": np.round(_DAYS[kinds] * generator.lognormal(0, 0.6, n)),
+            "plan": one_of(["Free", "Plus", "Pro"], _PLANS),
+            "channel": one_of(["app", "web", "shop"], _CHANNELS),
+            "region": generator.choice(["north", "south", "east", "west"], n),
+            "newsletter": generator.random(n) < _SUBSCRIBED[kinds],
+        }
+    )
+    for name in ("age", "channel"):
+        table[name] = table[name].mask(generator.random(n) < _GAP_SHARE)
+    return table, _KINDS[kinds]
+
+
+def _generator_for(n: int, rng: int | np.random.Generator | None) -> np.random.Generator:
+    check_count("n", n)
+    with borrowing("rng is no seed: "):
+        return np.random.default_rng(rng)

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from clustergauge import InputError
-from clustergauge.data.columns import choose_columns, find_column
+from clustergauge.data.column_lookup import find_column
+from clustergauge.data.columns import choose_columns
 
 N = 40
 RNG = np.random.default_rng(0)

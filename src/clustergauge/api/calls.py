@@ -12,6 +12,7 @@ from ..judge.options import Options
 from ..models.model import is_model, unwrapped
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_OF_ROWS = ("labels", "truth", "batch", "describe", "sample_weight")
 _LONGEST_SHOWN = 30  # items of a list
 
 
@@ -46,8 +47,10 @@ def name_of(value: Any) -> str | None:
 
 def shown(value: Any, stand_in: str) -> str:
     """An argument as it would be typed, or a variable's name if it is bulky."""
+    if stand_in == "column_weights" and isinstance(value, dict) and len(value) <= _LONGEST_SHOWN:
+        return repr({name: float(weight) for name, weight in value.items()})
     is_short_list = isinstance(value, list | tuple) and len(value) <= _LONGEST_SHOWN
-    items = value if is_short_list and stand_in not in ("labels", "truth", "batch", "describe") else [value]
+    items = value if is_short_list and stand_in not in _OF_ROWS else [value]
     return name_of(value) or (
         repr(value) if all(isinstance(item, str | int | float) for item in items) else stand_in
     )

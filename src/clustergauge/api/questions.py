@@ -27,7 +27,8 @@ def evaluate(X: Any, labels: Any, **options: Any) -> Evaluation:
     ----------
     X : array, sparse matrix, table, AnnData or Dask array
         Of a table from pandas, Polars, Arrow or xarray, the measurements are used. Rows that miss one, or
-        have a masked value, are skipped. An AnnData's labels and batch are named in its ``obs``.
+        have a masked value, are skipped, except under Gower's distance.
+        An AnnData's labels and batch are named in its ``obs``.
     labels : vector, column name, or scikit-learn clusterer or pipeline
         -1 is noise, and a row with no label is skipped. A model that was fitted to these rows is judged
         by the labels that it has; any other is copied and fitted in the chosen space. A pipeline is
@@ -35,7 +36,8 @@ def evaluate(X: Any, labels: Any, **options: Any) -> Evaluation:
     truth : vector or column name, optional
         True labels to score against.
     metric : str or callable
-        Any distance that `metrics.silhouette_score` takes.
+        Any distance that `metrics.silhouette_score` takes. "gower" also measures categories and keeps rows
+        with gaps. A table with categories and no numbers gets it unasked.
     scale : {"none", "standard", "robust"}
         Divide each centred column by nothing, its standard deviation, or its interquartile range.
     noise : {"exclude", "cluster", "singletons"}
@@ -65,6 +67,13 @@ def evaluate(X: Any, labels: Any, **options: Any) -> Evaluation:
         Your own coordinates for the picture. An AnnData's ``X_umap`` is used unasked.
     use_rep : str, optional
         The key of an AnnData's ``obsm`` to measure, or "X". By default ``X_pca``, if it is there.
+    column_weights : dict, optional
+        Under Gower's distance, a weight by column name. The others have 1.
+    log : list, optional
+        The columns to measure as log(1 + x). Profiles stay in your units.
+    sample_weight : vector or column name, optional
+        How much each row counts. A whole weight is that many copies of the row in scores, shares and
+        profiles. The verdict counts each row once.
 
     Examples
     --------
@@ -97,7 +106,7 @@ def compare(X: Any, candidates: Mapping[Any, Any], **options: Any) -> Ranking:
         A name for each vector of labels, column name, clusterer or pipeline.
     truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. The truth is reported but plays no part in the choice.
-    describe, batch, map, use_rep
+    describe, batch, map, use_rep, column_weights, log, sample_weight
         As in `evaluate`.
 
     Examples
@@ -129,9 +138,9 @@ def search(X: Any, **options: Any) -> Ranking:
     X : array, sparse matrix, table or AnnData
     truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. The truth is reported but plays no part in the choice.
-    describe, batch, map, use_rep
+    describe, batch, map, use_rep, column_weights, log, sample_weight
         As in `evaluate`.
-    methods : list of {"dbscan", "hdbscan", "kmeans", "ward", "gmm", "leiden"}, optional
+    methods : list of {"dbscan", "hdbscan", "kmeans", "ward", "gmm", "leiden", "latent_classes"}, optional
         By default all that can win on such data, or none if there is an ``estimator``.
     min_clusters, max_clusters : int
         The range of cluster counts. Methods that need a count try up to 60 by default.

@@ -53,6 +53,10 @@ class Evaluation(_Shown, Assessment):
     scores : dict of str to Score
     clusters, points : DataFrame
         One row for each cluster, and one for each input row (for a sample if the data was read in blocks).
+    profiles : DataFrame or None
+        Each cluster's means and shares beside those of all rows, with the most telling columns first.
+    variation_explained : float or None
+        The share of the measured columns' variation that lies between the clusters.
     status_counts : dict
         How many clusters are "sound", "merge", "split", "scattered" and "unsure".
     actions : list
@@ -121,12 +125,13 @@ class Ranking(_Shown, Recommendation):
     findings: list[Note] = field(default_factory=list)
 
     def plot(
-        self, kind: Literal["ratings", "eps", "levels"] | None = None, *, ax: "Axes | None" = None
+        self, kind: Literal["ratings", "eps", "levels", "by_k"] | None = None, *, ax: "Axes | None" = None
     ) -> "Figure":
         """Draw the leading candidates side by side over their ratings, or one ``kind`` of plot.
 
-        "levels" shows how the leaders' clusters split from the coarsest to the finest. On an ``ax``, the
-        ratings are drawn by default.
+        "levels" shows how the leaders' clusters split from the coarsest to the finest, and "by_k" the
+        fit, stability and smallest cluster against their number. On an ``ax``, the ratings are drawn by
+        default.
         """
         from ..views.plots import plot
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -31,6 +32,10 @@ from .options import Common
 
 NO_CLUSTERS = 3
 _PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+_STANDARDISED = Note(
+    "standardised",
+    "Standardised the columns, so that none counts more for its unit. To use them as given: --scale none.",
+)
 
 
 def split(lists: list[str] | None, whole_names: Collection[str] = ()) -> list[str] | None:
@@ -43,6 +48,21 @@ def split(lists: list[str] | None, whole_names: Collection[str] = ()) -> list[st
         for name in ([text] if text in whole_names else map(str.strip, text.split(",")))
     )
     return [name for name in names if name]
+
+
+def _weights_by_name(lists: list[str] | None) -> dict[str, float] | None:
+    """A name may itself hold commas."""
+    weights = {}
+    for text in lists or ():
+        for pair in re.split(r"(?<=[\d.])\s*,(?=.*=)", text) if "=" in text else [text]:
+            name, _, weight = pair.rstrip(", ").rpartition("=")
+            try:
+                weights[name.strip()] = float(weight if name else "")
+            except ValueError:
+                raise InputError(
+                    f"--column-weights takes NAME=WEIGHT, such as age=2,region=0.5, not {pair!r}."
+                ) from None
+    return weights or None
 
 
 class Job:
@@ -83,7 +103,7 @@ class Job:
         named: dict[str, Any] = vars(common) | {"describe": common.describe[0] if common.describe else None}
         vectors, sides = (
             {name: named[name] for name in names if named[name] is not None}
-            for names in (("truth", "batch"), ("describe", "map"))
+            for names in (("truth", "batch", "sample_weight"), ("describe", "map"))
         )
         specs = [*labels, *vectors.values()]
         self._check_outputs([*specs, *sides.values()])
@@ -104,6 +124,8 @@ class Job:
             kind_of(common.metric).counts_every_flag,
             sides,
         )
+        weighs_or_logs = common.sample_weight is not None or common.log
+        may_stream = may_stream and not (kind_of(common.metric).is_mixed or weighs_or_logs)
         self.inputs = inputs = read_inputs(request, may_stream=may_stream, on_workers=scheduler is not None)
         if common.out is not None and inputs.table is None:
             raise InputError(
@@ -127,14 +149,10 @@ class Job:
             "scores": split(common.scores),
             "rng": common.seed,
             "columns": split(common.columns, names),
+            "log": split(common.log, names),
+            "column_weights": _weights_by_name(common.column_weights),
             "ignore": [*(split(common.ignore, names) or ()), *([common.key] if names and common.key else ())],
         }
-        if common.scale is None and usual == "standard":
-            message = (
-                "Standardised the columns, so that none counts more for its unit. To use them as given: "
-                "--scale none."
-            )
-            inputs.decisions.append(Note("standardised", message))
         return inputs.data, inputs.labels[: len(labels)], options
 
     def _check_outputs(self, specs: list[str]) -> None:
@@ -152,7 +170,8 @@ class Job:
     def finish(self, result: Evaluation | Ranking, name: str | None = None) -> None:
         common = self.common
         best = result if isinstance(result, Evaluation) else result.best
-        decisions = [*self.inputs.decisions, *best.decisions]
+        chose_scale = common.scale is None and best.space["scale"] != "none"
+        decisions = [*self.inputs.decisions, *[_STANDARDISED] * chose_scale, *best.decisions]
         if common.out is not None and self.inputs.table is not None:
             whole = len(best.points) == len(best.labels)
             rows = best.points if whole else pd.DataFrame({"cluster": best.labels})

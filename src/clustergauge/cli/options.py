@@ -48,17 +48,29 @@ class Common:
     scale: Annotated[
         Scaling | None,
         option(
-            "By default dbscan and search standardise (not for cosine, flags, places or .h5ad); the rest do "
-            "not.",
+            "By default dbscan and search standardise (not for cosine, gower, flags, places or .h5ad); the "
+            "rest do not.",
             SPACE,
         ),
     ] = None
     metric: Annotated[
         str,
         option(
-            "euclidean, cosine, manhattan, precomputed, or another of scikit-learn's.", SPACE, metavar="NAME"
+            "euclidean, cosine, gower (for categories and gaps), precomputed, or another of scikit-learn's.",
+            SPACE,
+            metavar="NAME",
         ),
     ] = "euclidean"
+    column_weights: Annotated[
+        list[str] | None,
+        option("With --metric gower, how much columns count. The rest have 1.", SPACE, metavar="A=2,B=0.5"),
+    ] = None
+    log: Annotated[
+        list[str] | None, option("Measure these skewed amounts as log(1 + x).", SPACE, metavar="A,B")
+    ] = None
+    sample_weight: Annotated[
+        str | None, option(f"How much each row counts: {LABELS_HELP}.", SPACE, metavar="WEIGHTS")
+    ] = None
     lat: Annotated[
         str | None, option("Latitude in degrees, for great-circle distance.", SPACE, metavar="COLUMN")
     ] = None

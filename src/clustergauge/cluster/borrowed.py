@@ -1,6 +1,7 @@
 """A scikit-learn estimator as a clusterer, run in the space in which its labels will be scored."""
 
 import functools
+import inspect
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,10 +17,11 @@ from ..data.summaries import evenly_spaced
 from ..geometry.space import Sample, Space
 from ..models.metric import ruler_of, takes_a_metric
 from ..models.model import call_text, parameters_of, seeded, title_of
-from .clusterer import Clusterer, Fit
+from .clusterer import BY_THE_MODEL, Clusterer, Fit
 
 _CENTRES = ("init", "means_init", "seeds")  # the parameters that may hold places among the rows
 _CHECKED_ROWS, _PREDICTED_AT_ONCE = 512, 8192
+MOST_PAIRED_ROWS = 12_000  # for a model that needs all their distances at once: 1.2 GB
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,10 @@ class Borrowed(Clusterer):
         usual = (name for name in self.parameters if name.startswith(("n_c", "min_cluster")))
         return self.main or next(usual, None)
 
+    @property
+    def takes_weights(self) -> bool:
+        return "sample_weight" in inspect.signature(self.estimator.fit_predict).parameters
+
     def setting(self, name: str) -> Any:
         return getattr(self.estimator, name, None)
 
@@ -87,14 +93,20 @@ class Borrowed(Clusterer):
             vars(model).update(self.moved)
             if space.kind.whitens == "columns" and "V" in (getattr(model, "metric_params", None) or ()):
                 model.metric_params = {"V": np.ones(space.n_columns)}  # the rows are divided by it already
-            labels = np.asarray(model.fit_predict(rows))
+            if is_paired := _needs_pairs(model, space):
+                model.metric = "precomputed"
+            weights = (
+                {"sample_weight": space.weights} if space.weights is not None and self.takes_weights else {}
+            )
+            labels = np.asarray(model.fit_predict(rows, **weights))
         vars(model).pop("affinity_matrix_", None)  # n² values that no prediction needs
-        return Fit(labels, model if hasattr(model, "predict") else None, heard)
+        return Fit(labels, model if hasattr(model, "predict") and not is_paired else None, heard)
 
     def fit_part(self, space: Space, rows: Array) -> Fit:
         if self.axes is None:
             return super().fit_part(space, rows)
-        return replace(self, axes=None).fit(Space.euclidean(self._on_axes(space)[1][rows]))
+        part = Space.euclidean(self._on_axes(space)[1][rows])
+        return replace(self, axes=None).fit(replace(part, weights=space.weights_of(rows)))
 
     def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
         if fit.model is None:
@@ -108,7 +120,7 @@ class Borrowed(Clusterer):
                 return fit.model.predict(rows if projection is None else projection.transform(rows))
 
         parts = blocks.run(predict, blocks.spans(space.n_rows, _PREDICTED_AT_ONCE), "Labelling every row")
-        return np.concatenate(list(parts)), "The model fitted there then labelled every row."
+        return np.concatenate(list(parts)), BY_THE_MODEL
 
     def decisions(self, space: Space) -> list[Note]:
         notes, kind, own = [], space.kind, ruler_of(self.estimator)
@@ -116,6 +128,8 @@ class Borrowed(Clusterer):
             how = (
                 "on rows of unit length, where its distance rises with ours"
                 if kind.has_centroids
+                else "on standardised numbers and a flag for each category, with gaps at the mean"
+                if kind.is_mixed
                 else "by its own distance"
             )
             message = f"{title_of(self.estimator)} has no {space.metric} distance, so it ran {how}."
@@ -138,12 +152,31 @@ class Borrowed(Clusterer):
 def rows_for(estimator: Any, space: Space) -> Matrix:
     """The rows on which the estimator's own distance is the space's, or rises with it. Always a copy."""
     space.require_memory()
+    if _needs_pairs(estimator, space):
+        return _all_distances(estimator, space)
+    if space.kind.is_mixed:
+        return np.array(space.coordinates().data)
     if space.matrix is None:
         rows = _mapped(estimator, space, space.data)
         return rows if space.is_sparse else np.array(rows)
     if getattr(estimator, "metric", None) != space.metric:
         raise InputError(f"{type(estimator).__name__} needs rows of measurements, not precomputed distances.")
     return without_dust(space.matrix[space.data[:, 0]][:, space.data[:, 0]])
+
+
+def _needs_pairs(estimator: Any, space: Space) -> bool:
+    """scikit-learn has no Gower's distance, so a model that takes a metric is given the distances."""
+    return space.kind.is_mixed and takes_a_metric(estimator)
+
+
+def _all_distances(estimator: Any, space: Space) -> Array:
+    if space.n_rows > MOST_PAIRED_ROWS:
+        raise InputError(
+            f"{title_of(estimator)} needs all of Gower's distances at once, which is done for up to "
+            f"{MOST_PAIRED_ROWS:,} rows. Use search, clustergauge's DBSCAN or Leiden, or a sample."
+        )
+    packed = space.pack(np.arange(space.n_rows))
+    return space.distance.keys(packed, packed)
 
 
 def _mapped(estimator: Any, space: Space, raw: Matrix) -> Matrix:
@@ -161,7 +194,7 @@ def _moved_centres(estimator: Any, space: Space) -> dict[str, Array]:
     for name in _CENTRES:
         centres: Any = getattr(estimator, name, None)
         with borrowing(f"{name} must be rows of finite numbers: "):
-            if space.matrix is not None or np.shape(centres)[1:] != (space.n_columns,):
+            if space.matrix is not None or space.kind.is_mixed or np.shape(centres)[1:] != (space.n_columns,):
                 continue
             given = np.array(centres, np.float64)
             mapped = _mapped(estimator, space, given)

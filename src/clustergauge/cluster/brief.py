@@ -11,6 +11,7 @@ from ..geometry.space import Space
 from .dbscan import checked_radius
 
 MOST_CLUSTERS = 60  # unless more are asked for; each count costs a fit, and few users can act on more
+FEW_SEGMENTS, MOST_SEGMENTS = 10, 24  # about as many as a person tells apart, and the most that are refitted
 _HURRIED_GROWTH = 0.5  # about a step for each level of groups
 _ROWS_A_CLUSTER, _ALWAYS_TRIED = 8, 4  # fewer rows show no gap; but a tiny table still gets a few counts
 
@@ -43,6 +44,9 @@ class Brief:
     limits: Limits
     in_km: bool  # whether the user gives lengths in kilometres
     is_hurried: bool = False  # whether methods that seldom win on such data should propose few settings
+    segments: bool = (
+        False  # whether the number of clusters is a matter of use, so that no small one is skipped
+    )
 
     @property
     def weight(self) -> float:
@@ -69,7 +73,11 @@ class Brief:
         """The numbers of clusters to consider."""
         limits, n_rows = self.limits, self.sample.n_rows
         usual = max(
-            min(MOST_CLUSTERS, max(n_rows // _ROWS_A_CLUSTER, _ALWAYS_TRIED)), 2 * limits.min_clusters
+            min(
+                MOST_SEGMENTS if self.segments else MOST_CLUSTERS,
+                max(n_rows // _ROWS_A_CLUSTER, _ALWAYS_TRIED),
+            ),
+            2 * limits.min_clusters,
         )
         return range(limits.min_clusters, min(limits.max_clusters or usual, n_rows - 1) + 1)
 
@@ -79,5 +87,8 @@ class Brief:
         count, least = counts.start, _HURRIED_GROWTH * self.is_hurried
         while count < counts.stop - 1:
             yield count
+            if self.segments and count < FEW_SEGMENTS:
+                count += 1
+                continue
             count += max(1, int(count * max(least, then[1] if then and count >= then[0] else growth)))
         yield from counts[-1:]

@@ -18,6 +18,8 @@ KEEP_THE_LABELS = (
     "Run on all the rows, the same parameters can give other clusters, so keep these labels (--out)."
 )
 
+BY_THE_MODEL = "The model fitted there then labelled every row."
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -54,6 +56,11 @@ class Clusterer(ABC):
     @property
     def short_name(self) -> str:
         return self.name
+
+    @property
+    def takes_weights(self) -> bool:
+        """Whether its fit follows the weights of the space's rows."""
+        return False
 
     def setting(self, name: str) -> Any:
         return self.parameters.get(name)

@@ -29,7 +29,7 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     metric : str or callable
         Any distance that the silhouette takes. ``"precomputed"`` also takes a sparse neighbour graph.
     metric_params : dict, optional
-        Options of the metric.
+        Options of the metric, such as ``column_weights`` for ``"gower"``.
     algorithm, leaf_size
         Accepted for compatibility. They never change the labels, and the method is chosen from the data.
     p : float, optional
@@ -95,6 +95,7 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
                 radius = self.eps if isinstance(self.eps, np.floating) else radius
             self.labels_, core = dbscan(space, radius, self.min_samples, weights)
         self.core_sample_indices_ = np.flatnonzero(core)
+        X = space.data if space.kind.is_mixed else X
         self.components_ = X[self.core_sample_indices_] if core.any() else np.empty((0, X.shape[1]))
         return self
 

@@ -9,6 +9,7 @@ from .._base.errors import borrowing
 from .._base.types import Matrix
 from ..data.adapters import as_source
 from ..data.arrays import is_masked, is_sparse
+from ..geometry.distances.table import kind_of
 from ..geometry.space import whole_array
 
 
@@ -17,6 +18,12 @@ def validated(estimator: Any, X: Any) -> Matrix:
 
     Its own conversion would drop a mask and measure dates, so it gets only plain arrays.
     """
+    if kind_of(estimator.metric).is_mixed:
+        from ..data.mixed_rows import mixed_source
+
+        source = mixed_source(X)
+        validate_data(estimator, X if hasattr(X, "columns") else source.array, skip_check_array=True)
+        return source
     X = X.compute() if hasattr(X, "__dask_graph__") else X
     has_masks = is_masked(X) or (isinstance(X, list | tuple) and any(map(is_masked, X)))
     is_table = hasattr(X, "columns")

@@ -15,7 +15,7 @@ from .methods import NAMES
 class Method:
     title: str
     precedence: int  # where two give the same labels, the lower is reported
-    needs: Literal["distances", "rows", "dense rows"]
+    needs: Literal["distances", "rows", "dense rows", "typed columns"]
     propose: Callable[[Brief], Iterable[Clusterer]]
     takes_count: bool = False  # whether its main parameter is the number of clusters
     # If it steps over some counts, the setting for one count. Those next to the leader's are then tried.
@@ -26,6 +26,8 @@ class Method:
     def works_on(self, space: Space) -> bool:
         if self.needs == "distances":
             return True
+        if self.needs == "typed columns":
+            return space.kind.is_mixed
         return space.matrix is None and not (self.needs == "dense rows" and space.is_sparse)
 
 

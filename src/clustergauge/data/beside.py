@@ -1,6 +1,5 @@
 """What stands beside the measurements: texts, side tables, batches and the user's map."""
 
-import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,22 +10,15 @@ from .._base.errors import InputError
 from .._base.types import Array
 from .annotated import Annotated
 from .arrays import has_fractions
-from .cells import is_categorical, kind_of_cells, to_values
+from .categories import MOST_CATEGORIES, WORDS_IN_PROSE, is_prose
+from .cells import kind_of_cells, to_values
 from .column_kinds import is_id_name, is_key_name, kind_of_numbers, written_by_out
 from .column_names import are_anonymous
 from .features import Features, features_of
 from .labels import Labels
 from .side_inputs import BARE_TEXTS, DESCRIBE, OwnMap, side_of
 
-# Thai, Lao, Tibetan, Burmese, Khmer, kana and Han are written without spaces between words.
-UNSPACED = (
-    "\u0e00-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-)
-_WORD = re.compile(f"[{UNSPACED}]{{1,2}}|[^\\s{UNSPACED}]+")
-_TRIED_CELLS, _TRIED_LETTERS = 500, 200
-# Words in a cell, on average. Names have fewer than the first two, and categories fewer than the last.
-_WORDS_IN_PROSE, _WORDS_IF_GIVEN, _WORDS_IN_A_SENTENCE = 3, 1.5, 5
-_MOST_CATEGORIES = 0.05  # distinct values for each row; a column with fewer is a category
+_WORDS_IF_GIVEN = 1.5  # in a cell, on average; names have fewer
 _MOST_SORTED = 200  # columns of numbers; a wider table holds genes, and no ids or years worth the search
 
 
@@ -136,22 +128,16 @@ def _with_amounts_read(table: pd.DataFrame) -> pd.DataFrame:
     for place, dtype in enumerate(table.dtypes):
         if dtype.kind in "OU" and kind_of_cells(column := table.iloc[:, place]) == "number":
             values = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
-            if has_fractions(values) or column.nunique() > _MOST_CATEGORIES * len(column):
+            if has_fractions(values) or column.nunique() > MOST_CATEGORIES * len(column):
                 table.isetitem(place, values)
     return table
 
 
 def _prose_in(text: pd.DataFrame, n_given: int) -> list[int]:
     """Where the free text is. The fewer columns were given to describe, the less it takes."""
-    places, fewest = [], 1 if n_given == 1 else _WORDS_IF_GIVEN if n_given else _WORDS_IN_PROSE
-    for place, (name, column) in enumerate(text.items()):
-        cells = column.iloc[:: max(1, len(column) // _TRIED_CELLS)].dropna().astype(str)
-        words = np.mean([len(_WORD.findall(cell[:_TRIED_LETTERS])) for cell in cells]) if len(cells) else 0
-        is_varied = cells.nunique() > _MOST_CATEGORIES * len(cells) and not is_categorical(column)
-        if (
-            (is_varied and words >= fewest)
-            or words >= _WORDS_IN_A_SENTENCE
-            or (n_given and name == BARE_TEXTS)
-        ):
-            places.append(place)
-    return places
+    fewest = 1 if n_given == 1 else _WORDS_IF_GIVEN if n_given else WORDS_IN_PROSE
+    return [
+        place
+        for place, (name, column) in enumerate(text.items())
+        if is_prose(column, fewest) or (n_given and name == BARE_TEXTS)
+    ]

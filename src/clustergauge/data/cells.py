@@ -6,6 +6,7 @@ import pandas as pd
 from .._base.errors import InputError
 from .._base.types import Array
 from .column_kinds import is_date_text, name_words
+from .schema import TO_USE_GOWER
 from .vector_cells import are_vectors, holds_lists, to_vectors
 
 _FLAGS = {"true": "1", "false": "0"}
@@ -90,7 +91,7 @@ def _to_numbers(series: pd.Series) -> Array:
         word = cells.iloc[first][:60]
         others = f" ({count:,} rows hold no number)" if count > 1 else ""
         remedy = (
-            "Only numbers can be measured, so leave it out, or turn its values into flags with get_dummies."
+            f"To measure it as a category, use {TO_USE_GOWER}. Else leave it out."
             if count == present.sum()
             else "Correct it, leave the column out with ignore= (--ignore), or, if it marks a missing value "
             f"in a file, add --missing {word!r}."
@@ -115,6 +116,7 @@ def all_as_numbers(frame: pd.DataFrame) -> Array:
         except InputError as error:
             raise InputError(
                 f"The data must be numbers, or vectors of one length, but column {str(key)!r} holds others. "
-                "Pass only the measurements, or use evaluate, which chooses them."
+                "Pass only the measurements, or metric='gower' for categories, or use evaluate, which "
+                "chooses the columns."
             ) from error
     return np.column_stack(columns)

@@ -36,7 +36,7 @@ _KEY_NAME = re.compile(
 _FEWEST_TO_TELL = 20  # rows; among fewer, a measurement's values may well be all different
 _YEAR_NAME = re.compile(r"\b(year|yr|jahr|année|annee|año|ano|anno|date)\b")
 _TIME_NAME = re.compile(r"\b(date|datetime|time|timestamp|ts|epoch|created|updated)\b")
-_ALWAYS_WRITTEN = ("cluster", "silhouette", "nearest_cluster", "silhouette_estimated")
+_ALWAYS_WRITTEN = ("cluster", "silhouette", "nearest_cluster", "silhouette_estimated", "cluster_title")
 # Known only together and in this order, as many tables have a confidence of their own
 _BY_NEIGHBOURS = ("misfiled", "suggested_cluster", "confidence")
 _DATE_TEXT = (

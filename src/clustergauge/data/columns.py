@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
-import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -18,15 +15,19 @@ from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import list_names
 from .arrays import EXACT_FLOATS, has_fractions
+from .categories import Coded, coded, has_worded_levels, kind_of_text
 from .cells import kind_of_cells, to_values
 from .column_doubts import beside_embedding, doubts_about, find_embeddings, partly_numbers
 from .column_kinds import kind_of_numbers, written_by_out
+from .column_lookup import all_positions, positions_of
+from .schema import TO_USE_GOWER, Column
 from .vector_cells import holds_lists
 
 # In a frame's attrs: the kind of each column that a file stores as numbers or digits but says is no amount
 STORED_KINDS = "clustergauge_stored_kinds"
 _ROWS_PER_COPY = 4096
-_MEASURED = ("number", "flags", "vectors")
+_MEASURED = ("number", "flags", "vectors", "category")
+_DESCRIBING = ("text", "flags", "category")
 _REASONS = {
     "text": "text",
     "code": "codes with a leading 0 or +, or too many digits",
@@ -52,22 +53,7 @@ class Choice:
     doubts: list[Note] = field(default_factory=list)  # about columns that are used
     widths: list[int] = field(default_factory=list)  # how many of ``names`` each used column has
     spare: list[Any] = field(default_factory=list)  # numbers that are neither measured nor ignored
-
-
-def find_column(frame: Any, name: Any) -> Any:
-    """Return the key of the one column that `name` means, forgiving case and spacing."""
-    found = _positions(frame.columns, name)
-    if len(found) > 1:
-        raise InputError(f"{len(found)} columns are named {str(name)!r}. Give them different names.")
-    return frame.columns[found[0]]
-
-
-def keys_meant(frame: Any, name: Any) -> list[Any]:
-    """The keys of the columns that `name` means, which may be none."""
-    try:
-        return list(frame.columns[_positions(frame.columns, name)])
-    except InputError:
-        return []
+    schema: list[Column] | None = None  # one for each of ``names``, if categories and gaps are measured
 
 
 def choose_columns(
@@ -79,27 +65,36 @@ def choose_columns(
     scores: Sequence[str] = (),
     labelings: Sequence[NDArray[Any]] = (),
     all_flags: bool = False,
+    mixed: bool = False,
     whole: Callable[[Any], pd.Series] | None = None,
 ) -> Choice:
     """Pick the measurements of `frame`, or exactly `columns`, less `ignore` and `reserved`.
 
     `scores` are those whose columns an earlier run may have added, and `labelings` are vectors that may be
-    copies of columns. `all_flags` keeps flags that never change. If `frame` is only part of a table, `whole`
-    gives a column of all of it.
+    copies of columns. `all_flags` keeps flags that never change, and `mixed` measures categories too. If
+    `frame` is only part of a table, `whole` gives a column of all of it.
     """
     if not len(frame):
         raise InputError("The table has no rows. Check that it was saved with its data.")
     keys = list(frame.columns)
-    barred = {*_all_positions(frame, ignore), *_all_positions(frame, reserved)}
-    asked = None if columns is None else _all_positions(frame, columns)
+    barred = {*all_positions(frame, ignore), *all_positions(frame, reserved)}
+    asked = None if columns is None else all_positions(frame, columns)
     earlier_run, stored = written_by_out(keys, scores), frame.attrs.get(STORED_KINDS, {})
     numbers: dict[int, NDArray[Any]] = {}
     kinds: dict[int, str] = {}
-    named = set(asked or ())
+    named, categories = set(asked or ()), dict[int, Coded]()
     for position, (key, series) in enumerate(frame.items()):
         if position in barred:
             continue
-        if position in named:
+        is_worded = mixed and has_worded_levels(series)
+        if (
+            position in named
+            and mixed
+            and (is_worded or kind_of_cells(series) in ("text", "flags", "code", "id"))
+        ):
+            categories[position] = coded(series)
+            numbers[position] = categories[position].values
+        elif position in named:
             numbers[position] = to_values(series)
         elif position in earlier_run:
             kinds[position] = "score"
@@ -108,16 +103,29 @@ def choose_columns(
         elif asked is not None:
             kinds[position] = kind_of_cells(series)
         else:
-            kind, values = _kind_and_values(series, labelings, all_flags)
+            kind, values = (
+                ("text", np.empty(0)) if is_worded else _kind_and_values(series, labelings, all_flags)
+            )
             if whole is not None and series.dtype.kind in "iufb" and _may_differ_elsewhere(kind, values):
                 kind, values = _kind_and_values(whole(key), labelings, all_flags)[0], to_values(series)
+            if mixed and kind == "text":
+                kind = "label" if _is_a_copy(series, labelings) else kind_of_text(series)
+            if mixed and kind in ("category", "flags"):
+                categories[position] = coded(series)
+                values = categories[position].values
             kinds[position] = kind
             if kind in _MEASURED:
                 numbers[position] = values
 
-    decisions, doubts = _settle(frame, kinds, numbers) if asked is None else ([], [])
-    text = [keys[at] for at, kind in kinds.items() if kind in ("text", "flags") and at not in numbers]
-    if clash := [keys[position] for position in _all_positions(frame, reserved) if position in (asked or ())]:
+    decisions, doubts = _settle(frame, kinds, numbers, mixed) if asked is None else ([], [])
+    if respelt := [keys[at] for at, each in categories.items() if each.respelt]:
+        message = (
+            f"Took values of {list_names(respelt)} that differ only in case or spacing as one category. "
+            "Rename any that are meant to differ."
+        )
+        decisions.append(Note("category_spellings", message))
+    text = [keys[at] for at, kind in kinds.items() if kind in _DESCRIBING and at not in numbers]
+    if clash := [keys[position] for position in all_positions(frame, reserved) if position in (asked or ())]:
         message = f"Left out {list_names(clash)}: labels and keys are never used as measurements."
         decisions.append(Note("reserved_columns", message))
     order = [position for position in asked or numbers if position in numbers]
@@ -133,7 +141,12 @@ def choose_columns(
     _refuse_infinity(matrix, names, frame.index)
     widths = [numbers[position][0].size for position in order]
     spare = [keys[at] for at, kind in kinds.items() if kind == "number" and at not in numbers]
-    return Choice(used, names, matrix, text, decisions, doubts, widths, spare)
+    schema = [
+        categories[at].column if at in categories else Column(str(name))
+        for at in (order if mixed else ())
+        for name in _names_within(keys[at], numbers[at])
+    ]
+    return Choice(used, names, matrix, text, decisions, doubts, widths, spare, schema or None)
 
 
 def values_of(part: pd.DataFrame, widths: Sequence[int]) -> NDArray[Any]:
@@ -182,8 +195,18 @@ def _kind_and_values(
     is_copy = any(
         np.array_equal(values[:64], labels[:64], equal_nan=True) and np.array_equal(values, labels, True)
         for labels in labelings
+        if labels.dtype != object
     )
     return "label" if is_copy else kind, values
+
+
+def _is_a_copy(text: pd.Series, labelings: Sequence[NDArray[Any]]) -> bool:
+    known = text.notna().to_numpy()
+    cells = text.to_numpy(object)[known]
+    return any(
+        np.array_equal(known, pd.notna(labels)) and np.array_equal(cells, labels[known])
+        for labels in labelings
+    )
 
 
 def _are_too_long(values: NDArray[Any]) -> bool:
@@ -200,20 +223,24 @@ def _may_differ_elsewhere(kind: str, values: NDArray[Any]) -> bool:
 
 
 def _settle(
-    frame: pd.DataFrame, kinds: dict[int, str], numbers: dict[int, NDArray[Any]]
+    frame: pd.DataFrame, kinds: dict[int, str], numbers: dict[int, NDArray[Any]], mixed: bool
 ) -> tuple[list[Note], list[Note]]:
     """The decisions and doubts about columns that we chose. Those beside an embedding leave `numbers`."""
     keys, by_kind = list(frame.columns), defaultdict[str, list[int]](list)
     for position, kind in kinds.items():
         by_kind[kind].append(position)
-    decisions = [_left_out_note(kind, frame, each) for kind, each in by_kind.items() if kind not in _MEASURED]
-    doubts: list[Note] = []
-    if embeddings := find_embeddings(keys, numbers):
+    embeddings, doubts = find_embeddings(keys, numbers), list[Note]()
+    decisions = [
+        _left_out_note(kind, frame, each, mixed, suits_gower=not embeddings)
+        for kind, each in by_kind.items()
+        if kind not in _MEASURED
+    ]
+    if embeddings:
         (decisions if embeddings.are_sure else doubts).append(beside_embedding(embeddings, keys))
         for position in embeddings.others if embeddings.are_sure else ():
             del numbers[position]
     flags = [keys[at] for at in by_kind["flags"] if at in numbers]
-    if 0 < len(flags) < len(numbers):
+    if 0 < len(flags) < len(numbers) and not mixed:
         message = (
             f"Measured true and false in {list_names(flags)} as 1 and 0. ignore= (--ignore) leaves any out."
         )
@@ -224,7 +251,8 @@ def _settle(
         message = f"Read the text in {list_names(spelt)} as vectors. ignore= (--ignore) leaves any out."
         decisions.append(Note("vector_columns", message))
     doubts += filter(None, (partly_numbers(frame.iloc[:, at]) for at in by_kind["text"]))
-    return decisions, [*doubts, *doubts_about({keys[at]: values for at, values in numbers.items()})]
+    amounts = {keys[at]: values for at, values in numbers.items() if kinds[at] != "category"}
+    return decisions, [*doubts, *doubts_about(amounts)]
 
 
 def text_columns(frame: pd.DataFrame, barred: Sequence[Any]) -> list[Any]:
@@ -232,50 +260,29 @@ def text_columns(frame: pd.DataFrame, barred: Sequence[Any]) -> list[Any]:
     return [series.name for series in kept if kind_of_cells(series) in ("text", "flags")]
 
 
-def positions_of(frame: pd.DataFrame, columns: Sequence[Any] | None, barred: Sequence[Any]) -> list[int]:
-    """Where `columns`, by default all, stand, less those that are `barred`."""
-    wanted = range(frame.shape[1]) if columns is None else _all_positions(frame, columns)
-    left_out = set(_all_positions(frame, barred))
-    return [at for at in wanted if at not in left_out]
-
-
 def _names_within(key: Any, values: NDArray[Any]) -> list[Any]:
     return [key] if values.ndim == 1 else [f"{key}.{place}" for place in range(values.shape[1])]
 
 
-def _left_out_note(kind: str, frame: pd.DataFrame, positions: list[int]) -> Note:
+def _left_out_note(
+    kind: str, frame: pd.DataFrame, positions: list[int], mixed: bool, suits_gower: bool
+) -> Note:
     it = "it" if len(positions) == 1 else "them"
     override = f"To use {it} anyway, list {it} in columns= (--columns)."
-    if kind in ("text", "empty", "other"):
+    texts = (frame.iloc[:, at] for at in positions if kind == "text" and suits_gower and not mixed)
+    if categories := [text.name for text in texts if kind_of_text(text) == "category"]:
+        which = it if len(categories) == len(positions) else f"the categories in {list_names(categories)}"
+        override = f"To measure {which} too, use {TO_USE_GOWER}."
+    elif kind == "text" and mixed:
+        override = f"To use {it} as categories anyway, list all in columns= (--columns)."
+    elif kind in ("text", "empty", "other"):
         override = "Only numbers can be used; choose among those with columns= (--columns)."
     elif kind in ("date", "id") and any(dtype.kind not in "iuf" for dtype in frame.dtypes.iloc[positions]):
         override = "To use one anyway, make it plain numbers and list it in columns= (--columns)."
-    names = list_names(frame.columns[positions])
-    return Note(f"{kind}_columns", f"Left out as {_REASONS[kind]}: {names}. {override}")
-
-
-def _all_positions(frame: pd.DataFrame, names: Sequence[Any]) -> list[int]:
-    names = [names] if isinstance(names, str) else names
-    return list(dict.fromkeys(position for name in names for position in _positions(frame.columns, name)))
-
-
-def _positions(keys: pd.Index, name: Any) -> list[int]:
-    if name in keys:
-        return np.atleast_1d(np.arange(len(keys))[keys.get_loc(name)]).tolist()
-    spelt = [str(key) for key in keys]
-    for spelling in (str, _loosely):
-        if found := [at for at, text in enumerate(spelt) if spelling(text) == spelling(str(name))]:
-            return found
-    if found := [at for at, text in enumerate(spelt) if re.fullmatch(rf"{re.escape(str(name))}\.\d+", text)]:
-        return found  # a vector that is spread over columns, as JSON's are
-    close = difflib.get_close_matches(str(name), spelt)
-    hint = f"Did you mean {list_names(close)}?" if close else f"The columns are {list_names(spelt, 20)}."
-    raise InputError(f"There is no column {str(name)!r}. {hint}")
-
-
-def _loosely(name: str) -> str:
-    """macOS can hand over an accent apart from its letter."""
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFC", name)).strip().casefold()
+    reason = "names or free text" if kind == "text" and mixed else _REASONS[kind]
+    return Note(
+        f"{kind}_columns", f"Left out as {reason}: {list_names(frame.columns[positions])}. {override}"
+    )
 
 
 def _stack(columns: list[NDArray[Any]]) -> NDArray[Any]:

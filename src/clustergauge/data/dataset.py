@@ -17,12 +17,15 @@ from . import distance_matrices
 from .adapters import adapt, labels_for, refuse_lazy_table, refuse_swapped
 from .arrays import EXACT_FLOATS, as_dense, has_fractions, is_dask, is_sparse
 from .beside import Beside, describers
-from .columns import find_column
-from .labels import Labels
+from .column_lookup import find_column
+from .labels import Labels, as_vector
+from .mixed_rows import adapt_mixed, typed
 from .noise_labels import with_noise_named
 from .reading import Reading, array_columns, cell_columns, names_a_column, spare_annotations, table_columns
+from .schema import TO_USE_GOWER, MixedSource
 from .side_inputs import map_of
 from .sources import ArraySource, Block, Source, is_large
+from .weights import NEEDS_MEMORY, WEIGHT, checked_weights
 
 _NO_ROWS = np.empty(0, np.int64)
 
@@ -34,6 +37,8 @@ class Dataset:
     has_names: bool  # whether the user knows the columns by those names
     labels: dict[str, Labels]
     truth: Labels | None
+    weights: Array | None  # of the rows that are used, so all are above 0
+    weight_name: str
     index: pd.Index  # of the input's rows
     skipped: Array  # their positions
     has_gaps: bool  # whether any row of a table misses a measurement
@@ -58,7 +63,7 @@ class Dataset:
 
 
 def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dataset:
-    """Rows that miss a used value or a label are skipped. A row may miss its true label."""
+    """Rows that miss a used value or a label, or weigh nothing, are skipped. A true label may be missing."""
     for spec in labelings.values():
         refuse_swapped(X, spec)
     adapted, decisions = _adapted(X, reading), list[Note]()
@@ -66,19 +71,22 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     table = cells.obs if cells else None if isinstance(adapted, Source) else adapted  # where names are found
     labelings = {name: _from_index(spec, table) for name, spec in labelings.items()}
     truth, batch = _from_index(truth, table), _from_index(reading.batch, table)
+    weight = _from_index(reading.weights, table)
     named = [spec for spec in (*labelings.values(), truth) if names_a_column(spec)]
-    if table is None and (wanted := [*named, *filter(names_a_column, [batch])]):
-        raise InputError(f"{wanted[0]!r} would name a column, but the data is not a table. Pass the labels.")
+    if table is None and (wanted := [*named, *filter(names_a_column, [batch, weight])]):
+        what = "weights" if wanted[0] is weight else "labels"
+        raise InputError(f"{wanted[0]!r} would name a column, but the data is not a table. Pass the {what}.")
     if isinstance(adapted, Source):
-        frame, whole, column_decisions, doubts = None, adapted, [], adapted.doubts
+        frame, whole, column_decisions, doubts, schema = None, adapted, [], adapted.doubts, None
         names, places = array_columns(whole, reading) if cells is None else cell_columns(whole, reading)
         index = cells.obs.index if cells else pd.RangeIndex(whole.shape[0]) + (whole.column_names is not None)
-        spare = None if cells is None else spare_annotations(cells.obs, [*named, batch], reading)
+        spare = None if cells is None else spare_annotations(cells.obs, [*named, batch, weight], reading)
         decisions += cells.decisions if cells else []
     else:
         vectors = [spec for spec in (*labelings.values(), truth, batch) if not names_a_column(spec)]
-        frame, index, choice = adapted, adapted.index, table_columns(adapted, named, vectors, reading)
-        doubts, whole = choice.doubts, ArraySource(choice.values, has_gaps=True)
+        frame, index = adapted, adapted.index
+        choice = table_columns(adapted, named, vectors, replace(reading, weights=_holder_of(weight, frame)))
+        doubts, whole, schema = choice.doubts, ArraySource(choice.values, has_gaps=True), choice.schema
         spare = frame.loc[:, frame.columns.isin([*choice.text, *choice.spare])]
         names, places, column_decisions = [str(name) for name in choice.names], None, choice.decisions
     if reading.distances and isinstance(whole, ArraySource):
@@ -93,9 +101,12 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
             warn(message)
             decisions.append(Note("labels_by_position", message))
 
+    def values_of(spec: Any) -> Any:
+        return table[find_column(table, spec)] if table is not None and names_a_column(spec) else spec
+
     def encoded(spec: Any, what: str) -> Labels:
         check_order(spec, what)
-        return _encode(table[find_column(table, spec)] if names_a_column(spec) else spec, what, whole)  # type: ignore[index]
+        return _encode(values_of(spec), what, whole)
 
     titles = {name: "labels" if len(labelings) == 1 else f"labels {name!r}" for name in labelings}
     given = {titles[name]: spec for name, spec in labelings.items()} | (
@@ -112,7 +123,8 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         )
     is_table = frame is not None or whole.column_names is not None
     all_gaps = np.concatenate(list(whole.map(_rows_with_gaps, places))) if whole.has_gaps else _NO_ROWS
-    gaps = all_gaps if reading.skips_gaps else _NO_ROWS
+    is_mixed = reading.mixed or schema is not None
+    gaps = all_gaps if reading.skips_gaps and not is_mixed else _NO_ROWS
     partial = [name for name, each in found.items() if each.counts.sum() < len(index)]
     unlabelled = [np.asarray(np.flatnonzero(found[name].codes < 0)) for name in partial]
     skipped = np.unique(np.concatenate([gaps, *unlabelled]))
@@ -120,6 +132,18 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     if len(skipped):
         lacking = f"no label in {list_names(partial, 4)}" if len(found) > 1 and partial else "no label"
         decisions.append(_skipping_note(index, skipped, gaps, whole, places, names, lacking))
+    check_order(weight, WEIGHT)
+    weights = checked_weights(values_of(weight), len(index))
+    if weights is not None:
+        if streamed:
+            raise InputError(NEEDS_MEMORY)
+        if len(weightless := np.setdiff1d(np.flatnonzero(weights == 0), skipped)):
+            message = f"Skipped {counted(len(weightless), 'row')} with a weight of 0."
+            decisions.append(Note("weightless_rows", message))
+        skipped = np.union1d(skipped, weightless)
+        if not len(weights := np.delete(weights, skipped)):
+            raise InputError(f"Every row that can be used has a {WEIGHT} of 0. Give some a weight.")
+    if len(skipped):
         found = {name: _without(each, skipped) for name, each in found.items()}
         true = None if true is None else _without(true, skipped)
     sides = reading.describe.values() if isinstance(reading.describe, dict) else [reading.describe]
@@ -127,22 +151,27 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         next((getattr(each, "obs", each) for each in sides if hasattr(each, "shape")), None), "describe"
     )
     check_order(reading.map, "map")
-    title = batch if names_a_column(batch) else getattr(batch, "name", None)
     beside = replace(
         describers(
             _texts_in(X) if reading.describe is None else reading.describe, table, spare, cells, len(index)
         ),
         batch=None if batch is None else encoded(batch, "batch"),
-        batch_name="batch" if title in (None, "") or is_dask(batch) else str(title),
+        batch_name=_name_of(batch, "batch"),
         map=map_of(reading.map, table, cells, len(index)),
     )
     narrows = len(skipped) or places is not None
+    source = _narrowed(whole, skipped, places, streamed, reading.distances) if narrows else whole
+    if is_mixed:
+        source = typed(source, names)
+        source, streamed = MixedSource(source.array, schema or source.schema), False
     return Dataset(
-        source=_narrowed(whole, skipped, places, streamed, reading.distances) if narrows else whole,
+        source=source,
         columns=names,
         has_names=is_table or places is not None or bool(cells and cells.names and names),
         labels=found,
         truth=true,
+        weights=weights,
+        weight_name=_name_of(weight, "weight"),
         index=index,
         skipped=skipped,
         has_gaps=bool(len(all_gaps)),
@@ -162,11 +191,30 @@ def _adapted(X: Any, reading: Reading) -> Source | pd.DataFrame:
     if reading.distances:
         distance_matrices.refuse_condensed(X)
     try:
-        return adapt(X)
+        return adapt_mixed(X) if reading.mixed else adapt(X)
     except InputError:
         if reading.needs_numbers or not (hasattr(X, "__len__") and len(X)):
             raise
     return pd.DataFrame(index=X.index) if isinstance(X, pd.Series) else ArraySource(np.empty((len(X), 0)))
+
+
+def _name_of(spec: Any, otherwise: str) -> str:
+    title = spec if names_a_column(spec) else getattr(spec, "name", None)
+    return otherwise if title in (None, "") or is_dask(spec) else str(title)
+
+
+def _holder_of(weight: Any, frame: pd.DataFrame) -> Any:
+    """The column that the weights were taken from, which is no measurement, if there is one."""
+    if weight is None or names_a_column(weight):
+        return weight
+    checked_weights(weight, len(frame))
+    numbers, given = frame.select_dtypes("number"), as_vector(weight, WEIGHT).astype(np.float64)
+    copies = (
+        key
+        for key, column in numbers.items()
+        if np.array_equal(column.to_numpy(float, na_value=np.nan), given)
+    )
+    return next(copies, None)
 
 
 def _texts_in(X: Any) -> Any:
@@ -239,7 +287,10 @@ def _skipping_note(
         ]
         worst = [names[column] for column in np.argsort(-missing, kind="stable") if missing[column]]
         causes.insert(0, f"no value in {list_names(worst, 4)}")
-        remedy = "To keep them, fill in the gaps or leave such a column out with ignore= (--ignore)."
+        remedy = (
+            f"To keep them, use {TO_USE_GOWER}, fill in the gaps, or leave such a column out with ignore= "
+            "(--ignore)."
+        )
     elif len(gaps):
         causes.insert(0, "a missing value")
     if len(skipped) == len(index):

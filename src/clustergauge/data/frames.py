@@ -65,7 +65,9 @@ def of_narwhals(X: Any) -> pd.DataFrame:
     import narwhals as nw
 
     def cells(column: Any) -> Any:
-        if column.dtype in (nw.Categorical, nw.Enum):
+        if column.dtype == nw.Enum:
+            return pd.Categorical(column.to_list(), column.cat.get_categories().to_list(), ordered=True)
+        if column.dtype == nw.Categorical:
             return pd.Categorical(column.to_list())
         if column.dtype in (nw.Int128, nw.UInt128, nw.Struct, nw.Object):
             return pd.Series(column.to_list(), dtype=object)

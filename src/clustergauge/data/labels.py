@@ -4,7 +4,7 @@ import functools
 import math
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
 from typing import Any, get_args
@@ -76,6 +76,7 @@ class Labels:
             np.where(is_noise, alone, codes),
             np.concatenate([sizes, np.ones(n_noise, np.int64)]),
             np.concatenate([names, np.repeat(self.names[[noise_code]], n_noise)]),
+            n_alone=n_noise,
         )
 
 
@@ -87,6 +88,32 @@ class Partition:
     sizes: Array
     names: Array
     n_left_out: int = 0
+    n_alone: int = 0  # the last clusters, each of which is one noise row
+    weights: Array | None = None  # of the rows
+
+    def weighed(self, weights: Array | None) -> "Partition":
+        return self if weights is None else replace(self, weights=weights)
+
+    @functools.cached_property
+    def masses(self) -> Array:
+        """The sizes by weight."""
+        if self.weights is None:
+            return self.sizes
+        return np.bincount(self.codes + 1, self.weights, self.n_clusters + 1)[1:]
+
+    @functools.cached_property
+    def repeats(self) -> Array:
+        """How many clusters each stands for, as every copy of a noise row would be alone."""
+        return np.where(np.arange(self.n_clusters) < self.n_clusters - self.n_alone, 1, self.masses)
+
+    def weights_of(self, rows: Array | slice) -> Array | None:
+        return None if self.weights is None else self.weights[rows]
+
+    def selves(self, rows: Array | slice) -> Array | None:
+        """How much of each row's weight is the row itself. The rest is its copies, which lie 0 from it."""
+        if self.weights is None:
+            return None
+        return np.minimum(self.weights[rows], self.repeats[self.codes[rows]])
 
     @property
     def n_clusters(self) -> int:

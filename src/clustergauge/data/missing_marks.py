@@ -83,7 +83,7 @@ def _suspects(block: Block) -> Array:
         columns, values = block.raw.indices, block.raw.data
     else:
         rows = np.asfortranarray(block.raw) if block.raw.shape[1] < _NARROW else block.raw
-        values = np.concatenate([rows.min(axis=0), rows.max(axis=0)])
+        values = np.concatenate([np.fmin.reduce(rows), np.fmax.reduce(rows)])
         columns = np.tile(np.arange(block.raw.shape[1]), 2)
     usual = _are_usual(values)
     # Through text, so that float32's -999.9 is not -999.9000244
@@ -93,7 +93,7 @@ def _suspects(block: Block) -> Array:
 def _others(block: Block, columns: Array, marks: Array) -> tuple[Array, Array, Array]:
     """The range of each column without any usual mark, and the count of its own."""
     cells = as_dense(block.raw[:, columns])
-    usual = _are_usual(cells)
+    usual = _are_usual(cells) | np.isnan(cells)
     with np.errstate(over="ignore"):
         counts = (cells.astype(np.float32) == marks.astype(np.float32)).sum(axis=0)
     return np.where(usual, np.inf, cells).min(axis=0), np.where(usual, -np.inf, cells).max(axis=0), counts

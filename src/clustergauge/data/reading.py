@@ -1,6 +1,8 @@
 """How to read the user's X, and which of its columns that makes the measurements."""
 
-from collections.abc import Sequence
+import contextlib
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,8 +15,11 @@ from .._base.types import Array
 from .._base.words import list_names
 from .annotated import Annotated
 from .arrays import is_dask
-from .columns import Choice, choose_columns, find_column, keys_meant, positions_of, text_columns
+from .cells import kind_of_cells
+from .column_lookup import find_column, keys_meant, positions_of
+from .columns import Choice, choose_columns, text_columns
 from .labels import as_vector
+from .schema import TO_USE_GOWER
 from .side_inputs import column_names
 from .sources import Source
 
@@ -32,6 +37,9 @@ class Reading:
     needs_numbers: bool = True  # a pipeline can make its own, from text for one
     skips_gaps: bool = True  # and it may fill them in
     all_flags: bool = False  # the distance counts even a flag that never changes
+    mixed: bool = False  # it measures categories, and rows with gaps
+    may_be_mixed: bool = False  # no distance was chosen, so a table with no numbers gets one that does
+    weights: Any = None
     noise_labels: Sequence[Any] = ()
     describe: Any = None
     batch: Any = None
@@ -53,20 +61,23 @@ def table_columns(frame: pd.DataFrame, named: list[Any], vectors: list[Any], rea
     wanted = reading.columns
     asked = {key for name in wanted or () for key in keys_meant(frame, name)}
     aside = [key for key in reading.never_measured(frame) if key not in asked]
-    ignore = [*reading.ignore, *aside]
+    ignore = [*reading.ignore, *aside, *filter(names_a_column, [reading.weights])]
     if reading.distances and wanted is None:  # a constant or id-like column is still a distance
         barred = {find_column(frame, name) for name in (*named, *ignore)}
         wanted = [key for key in frame.select_dtypes("number") if key not in barred]
-    copies = [numbers for spec in vectors if (numbers := _as_numbers(spec)) is not None]
+    choose = functools.partial(
+        choose_columns,
+        frame,
+        columns=wanted,
+        ignore=ignore,
+        reserved=named,
+        scores=reading.scores,
+        labelings=[values for spec in vectors if (values := _as_values(spec)) is not None],
+        all_flags=reading.all_flags,
+    )
     try:
-        choice = choose_columns(
-            frame,
-            columns=wanted,
-            ignore=ignore,
-            reserved=named,
-            scores=reading.scores,
-            labelings=copies,
-            all_flags=reading.all_flags,
+        choice = (
+            _with_categories_if_needed(frame, choose) if reading.may_be_mixed else choose(mixed=reading.mixed)
         )
     except InputError:
         if reading.map is not None and aside:  # the map may be all that there is to measure
@@ -83,14 +94,43 @@ def table_columns(frame: pd.DataFrame, named: list[Any], vectors: list[Any], rea
     return choice
 
 
-def _as_numbers(labels: Any) -> Array | None:
+def _with_categories_if_needed(frame: pd.DataFrame, choose: Callable[..., Choice]) -> Choice:
+    """Flags alone need no other distance than numbers do."""
+
+    def without_numbers() -> Choice | None:
+        try:
+            mixed = choose(mixed=True)
+        except InputError:
+            return None
+        kinds = {column.kind for column in mixed.schema or ()}
+        if "number" in kinds or kinds == {"flag"}:
+            return None
+        message = f"The table has categories and no numbers, so it is measured by {TO_USE_GOWER}."
+        return replace(mixed, decisions=[Note("metric_from_table", message), *mixed.decisions])
+
+    try:
+        plain = choose()
+    except InputError:
+        if (mixed := without_numbers()) is None:
+            raise
+        return mixed
+    are_flags = all(
+        kind_of_cells(column) == "flags" for _, column in frame.loc[:, frame.columns.isin(plain.used)].items()
+    )
+    return (without_numbers() if are_flags else None) or plain
+
+
+def _as_values(labels: Any) -> Array | None:
     """For finding the column that the labels were taken from."""
     if labels is None or is_dask(labels):
         return None
     try:
-        return pd.Series(as_vector(labels, "labels")).to_numpy(np.float64, na_value=np.nan)
-    except (TypeError, ValueError):  # text, or a mistake that is reported when they are encoded
+        vector = pd.Series(as_vector(labels, "labels"))
+    except (TypeError, ValueError):  # a mistake that is reported when they are encoded
         return None
+    with contextlib.suppress(TypeError, ValueError):
+        return vector.to_numpy(np.float64, na_value=np.nan)
+    return vector.to_numpy(object)
 
 
 def spare_annotations(obs: pd.DataFrame, used: list[Any], reading: Reading) -> pd.DataFrame:

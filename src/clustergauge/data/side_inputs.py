@@ -14,7 +14,7 @@ from .annotated import USUAL_MAP, Annotated, entry_of, expression_of, is_anndata
 from .arrays import filled, is_masked, is_sparse, native
 from .cells import to_values
 from .column_kinds import is_id_name
-from .columns import positions_of
+from .column_lookup import positions_of
 from .features import Features
 from .labels import as_vector
 

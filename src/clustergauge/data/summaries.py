@@ -10,6 +10,7 @@ from .._base.types import Array, Matrix
 from ..compute.jit import frozen, kernel
 from .arrays import is_sparse, refuse_non_finite, stored_values
 from .sources import ArraySource, Block, Source
+from .weights import weighted_quantiles
 
 QUANTILE_ROWS = 200_000  # quantiles of data that is not in memory come from this many evenly spaced rows
 _LARGEST = 1e300
@@ -63,9 +64,9 @@ def safe_factor(largest: float) -> float:
     return math.ldexp(1.0, min(100 - math.frexp(largest)[1], 1000))
 
 
-def mean_and_spread(source: Source, factor: float) -> tuple[Array, Array]:
+def mean_and_spread(source: Source, factor: float, weights: Array | None = None) -> tuple[Array, Array]:
     """The mean and standard deviation of each column times ``factor``. A constant one's is exactly 0."""
-    mean, variance = _mean_and_variance(source, factor)
+    mean, variance = _mean_and_variance(source, factor, weights)
     faint = np.flatnonzero(variance < _FAINT)
     if not len(faint):
         return mean, np.sqrt(variance)
@@ -74,7 +75,7 @@ def mean_and_spread(source: Source, factor: float) -> tuple[Array, Array]:
     tiny = (peaks > 0) & (peaks * factor < _FAINT**0.25)
     if tiny.any():
         factors[faint[tiny]] = [safe_factor(peak) for peak in peaks[tiny]]
-        variance = _mean_and_variance(source, factors)[1]
+        variance = _mean_and_variance(source, factors, weights)[1]
     return mean, np.sqrt(variance) / factors * factor
 
 
@@ -91,12 +92,12 @@ def _block_peaks(block: Block, columns: Array) -> Array:
     return np.abs(block.raw[:, columns].astype(np.float64)).max(axis=0)
 
 
-def _mean_and_variance(source: Source, factor: float | Array) -> tuple[Array, Array]:
+def _mean_and_variance(source: Source, factor: float | Array, weights: Array | None) -> tuple[Array, Array]:
     if isinstance(source, ArraySource) and is_sparse(source.array):
-        return _sparse_mean_and_variance(source.array, factor)
+        return _sparse_mean_and_variance(source.array, factor, weights)
     origin = source.take(np.zeros(1, np.int64))[0].astype(np.float64) * factor
-    count, mean, squares = 0, np.zeros(source.shape[1]), np.zeros(source.shape[1])
-    for size, block_mean, block_squares in source.map(_column_sums, origin, factor, doing="Scaling"):
+    count, mean, squares = 0.0, np.zeros(source.shape[1]), np.zeros(source.shape[1])
+    for size, block_mean, block_squares in source.map(_column_sums, origin, factor, weights, doing="Scaling"):
         step = block_mean - mean
         squares += block_squares + step * step * (count * size / (count + size))
         count += size
@@ -104,32 +105,45 @@ def _mean_and_variance(source: Source, factor: float | Array) -> tuple[Array, Ar
     return origin + mean, squares / count
 
 
-def _column_sums(block: Block, origin: Array, factor: float | Array) -> tuple[int, Array, Array]:
+def _column_sums(
+    block: Block, origin: Array, factor: float | Array, weights: Array | None
+) -> tuple[float, Array, Array]:
     columns = np.array(block.raw.T, dtype=np.float64, order="C")
     columns *= np.reshape(factor, (-1, 1))
     columns -= origin[:, None]
-    mean = columns.mean(axis=1)
+    own = None if weights is None else weights[block.ids]
+    mean = np.average(columns, axis=1, weights=own)
     columns -= mean[:, None]
-    return columns.shape[1], mean, np.einsum("ij,ij->i", columns, columns)
+    if own is None:
+        return columns.shape[1], mean, np.einsum("ij,ij->i", columns, columns)
+    return own.sum(), mean, np.einsum("ij,ij,j->i", columns, columns, own)
 
 
-def _sparse_mean_and_variance(matrix: Matrix, factor: float | Array) -> tuple[Array, Array]:
+def _sparse_mean_and_variance(
+    matrix: Matrix, factor: float | Array, weights: Array | None
+) -> tuple[Array, Array]:
     (n_rows, width), columns = matrix.shape, matrix.indices
     values = matrix.data * np.broadcast_to(factor, width)[columns]
-    mean = np.bincount(columns, values, width) / n_rows
-    zeros = n_rows - np.bincount(columns, minlength=width)
-    variance = (np.bincount(columns, (values - mean[columns]) ** 2, width) + zeros * mean**2) / n_rows
+    weights = np.ones(n_rows) if weights is None else weights
+    own, whole = np.repeat(weights, np.diff(matrix.indptr)), weights.sum()
+    mean = np.bincount(columns, own * values, width) / whole
+    zeros = np.maximum(whole - np.bincount(columns, own, width), 0) * (
+        np.bincount(columns, None, width) < n_rows
+    )
+    variance = (np.bincount(columns, own * (values - mean[columns]) ** 2, width) + zeros * mean**2) / whole
     return mean, np.where(variance > (1e-14 * mean) ** 2, variance, 0.0)
 
 
-def quartiles(source: Source, factor: float) -> Array:
+def quartiles(source: Source, factor: float, weights: Array | None) -> Array:
     """The three quartiles of each column times ``factor``."""
     if isinstance(source, ArraySource):
         rows = source.array
     else:
         rows = source.take(evenly_spaced(source.shape[0], QUANTILE_ROWS))
-    by_column = [np.quantile(column.astype(np.float64) * factor, [0.25, 0.5, 0.75]) for column in rows.T]
-    return np.array(by_column).T
+    columns, shares = (column.astype(np.float64) * factor for column in rows.T), [0.25, 0.5, 0.75]
+    if weights is None:
+        return np.array([np.quantile(column, shares) for column in columns]).T
+    return np.array([weighted_quantiles(column, weights, shares) for column in columns]).T
 
 
 def evenly_spaced(n_rows: int, count: int) -> Array:

@@ -9,7 +9,7 @@ from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import list_names
 from ..data.column_kinds import is_id_name, is_label_name, written_by_out
-from ..data.columns import find_column
+from ..data.column_lookup import find_column
 from .formats.delimited import split
 from .formats.parquet import ParquetFolder
 from .formats.reader import read_file

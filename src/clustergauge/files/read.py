@@ -28,7 +28,7 @@ def column_meant(spec: str, frame: Any) -> Any:
     """The column of the data that `spec` names, or None if it names a file."""
     if spec not in frame.columns and split_spec(spec)[0] is not None:
         return None
-    from ..data.columns import find_column
+    from ..data.column_lookup import find_column
 
     try:
         return find_column(frame, spec)

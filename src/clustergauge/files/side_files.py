@@ -12,7 +12,7 @@ import pandas as pd
 from .._base.errors import InputError
 from .._base.notes import Note
 from ..data.annotated import is_anndata
-from ..data.columns import find_column, keys_meant, positions_of
+from ..data.column_lookup import find_column, keys_meant, positions_of
 from .formats.arrays import read_npy, read_npz
 from .formats.reader import read_file
 from .label_tables import matched

@@ -42,7 +42,7 @@ def axes_of(space: Space, count: int = MOST_AXES) -> Axes:
 
 def main_axes(space: Space, count: int = MOST_AXES) -> Axes:
     """Principal components of the rows, or classical scaling of distances. Narrow rows keep all of theirs."""
-    space = filled_in(space)
+    space = filled_in(space.coordinates())
     if not isinstance(space.distance, DenseDistance):
         return _from_distances(space, count)
     rows = space.distance.embed(space.data)

@@ -5,7 +5,8 @@ as a rounded part and a residue, and sums are taken from a member of the cluster
 """
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -101,9 +102,11 @@ def centroids_of(space: Space, partition: Partition) -> Centroids:
     if not space.is_sparse:
         return dense_centroids(space.source, embed, partition)
     rows, codes, k = embed(space.data), partition.codes, partition.n_clusters
-    means = _sparse_means(rows, codes, np.ones(len(codes)), k)
-    gaps = SparseCentroids(partition.sizes, means, np.empty((k, 0)), np.zeros(k)).own_gaps(rows, codes)
-    return SparseCentroids(partition.sizes, means, np.empty((k, 0)), np.bincount(codes + 1, gaps)[1:])
+    weights = np.ones(len(codes)) if partition.weights is None else partition.weights
+    found = SparseCentroids(
+        partition.masses, _sparse_means(rows, codes, weights, k), np.empty((k, 0)), np.zeros(k)
+    )
+    return replace(found, squares=np.bincount(codes + 1, weights * found.own_gaps(rows, codes))[1:])
 
 
 def _sparse_means(rows: Matrix, codes: Array, weights: Array, k: int) -> Matrix:
@@ -133,10 +136,35 @@ def dense_centroids(source: Source, embed: Embedding, partition: Partition) -> C
             vectors = np.zeros((2, k, part.shape[2]))
         whole_numbers = frozen(clusters, np.int64), frozen(sizes, np.int64)
         _merge(*whole_numbers, frozen(raw_squares), frozen(part), counts, squares, vectors)
-    anchors, offsets = vectors
+    found = _at(vectors[0], vectors[1], counts, squares)
+    return found if partition.weights is None else _weighted(source, embed, partition, found.means)
+
+
+def _at(anchors: Array, offsets: Array, sizes: Array, squares: Array) -> Centroids:
     means = anchors + offsets
     taken = means - anchors  # Knuth's two-sum: what the rounding of that sum lost
-    return Centroids(counts, means, (anchors - (means - taken)) + (offsets - taken), squares)
+    return Centroids(sizes, means, (anchors - (means - taken)) + (offsets - taken), squares)
+
+
+def _weighted(source: Source, embed: Embedding, partition: Partition, anchors: Array) -> Centroids:
+    """One pass moves the plain means to the weighted ones, and another sums the squares."""
+    from scipy import sparse
+
+    weights, k = partition.weights, partition.n_clusters
+    assert weights is not None
+
+    def by_cluster(block: Block, values: Array) -> Array:
+        rows = np.flatnonzero(block.codes >= 0)
+        cells = weights[block.start + rows], (block.codes[rows], rows)
+        return sparse.csr_array(cells, (k, len(values))) @ values
+
+    def summed(values_of: Callable[[Block], Array]) -> Array:
+        parts = source.map(lambda block: by_cluster(block, values_of(block)), codes=partition.codes)
+        return sum(parts, np.zeros(1))
+
+    offsets = summed(lambda block: embed(block.raw) - anchors[block.codes]) / partition.masses[:, None]
+    found = _at(anchors, offsets, partition.masses, np.zeros(k))
+    return replace(found, squares=summed(lambda block: found.own_gaps(embed(block.raw), block.codes)))
 
 
 def _block_sums(block: Block, embed: Embedding, k: int) -> tuple[Array, Array, Array, Array]:

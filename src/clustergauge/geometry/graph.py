@@ -68,7 +68,8 @@ def _weights(lengths: Array) -> Array:
 
 
 def can_be_whitened(space: Space) -> bool:
-    return isinstance(space.distance, DenseDistance) or space.n_rows <= MOST_WHITENED_DISTANCES
+    has_axes = isinstance(space.distance, DenseDistance) or space.kind.is_mixed
+    return has_axes or space.n_rows <= MOST_WHITENED_DISTANCES
 
 
 def whitened(space: Space) -> Space:

@@ -13,9 +13,11 @@ from ..data import distance_matrices, summaries
 from ..data.adapters import as_source
 from ..data.arrays import is_sparse
 from ..data.sources import ArraySource, Source
+from ..data.weights import weights_for
 from . import fitness
 from .distances.base import Distance, Packed
 from .distances.fitting import fit_distance
+from .distances.gower import GowerDistance
 from .distances.precomputed import PrecomputedDistance
 from .distances.table import EUCLIDEAN, Kind, canonical, kind_of
 from .embedding import Embedding
@@ -33,6 +35,7 @@ class Space:
     metric: Metric
     kind: Kind
     scale: Scale
+    weights: Array | None = None  # of the rows
     _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _locks: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -44,25 +47,32 @@ class Space:
         scale: Scale = "none",
         options: dict[str, Any] | None = None,
         columns: Sequence[str] | None = None,
+        weights: Any = None,
     ) -> "Space":
         """Validate ``X`` and fit the scaling and the distance to all of its rows."""
         check_choice("scale", scale, get_args(Scale))
         metric, options = canonical(metric, options or {})
         kind = kind_of(metric, options)
+        if kind.is_mixed:  # each column is divided by its range, which undoes any scaling
+            from ..data.mixed_rows import mixed_source
+
+            weights = weights_for(mixed := mixed_source(X), weights)
+            return cls(mixed, GowerDistance.fitted(mixed, options, weights), metric, kind, "none", weights)
         if scale != "none" and not kind.may_be_scaled:
             raise InputError(f"Scaling would spoil {metric} distances. Use scale='none' (--scale none).")
         if kind.is_precomputed:
-            return cls._precomputed(X, metric, kind, columns)
+            space = cls._precomputed(X, metric, kind, columns)
+            return replace(space, weights=weights_for(space.source, weights))
         source = fitness.in_suitable_form(as_source(X), metric, kind, scale)
-        largest = summaries.largest_magnitude(source, columns)
+        largest, weights = summaries.largest_magnitude(source, columns), weights_for(source, weights)
         if isinstance(source, ArraySource):
             distance_matrices.warn_if_distance_matrix(source.array)
-        distance = fit_distance(source, largest, metric, options, scale)
+        distance = fit_distance(source, largest, metric, options, scale, weights)
         fitness.check_range(source, distance, largest, metric, options, columns)
         fitness.check_flags(source, metric, kind)
         if kind.on_earth:
             check_coordinates(source, columns if options.get("degrees") else None)
-        return cls(source, distance, metric, kind, scale)
+        return cls(source, distance, metric, kind, scale, weights)
 
     @classmethod
     def _precomputed(cls, X: Any, metric: Metric, kind: Kind, columns: Sequence[str] | None) -> "Space":
@@ -113,6 +123,26 @@ class Space:
         """The distances, if they are precomputed."""
         return self.distance.matrix if isinstance(self.distance, PrecomputedDistance) else None
 
+    @property
+    def gower(self) -> GowerDistance | None:
+        """The distance, if the columns are typed and may have gaps."""
+        return self.distance if isinstance(self.distance, GowerDistance) else None
+
+    def coordinates(self) -> "Space":
+        """Rows with categories and gaps as plain points that lie much as they do. Others stay as they are."""
+        if (gower := self.gower) is None:
+            return self
+        return self.keep(
+            "coordinates",
+            lambda: replace(Space.euclidean(gower.coding.coordinates(self.data)), weights=self.weights),
+        )
+
+    def neutral_order(self) -> Array:
+        """The rows in an order that settles ties. Categories tie so often that their own must not."""
+        if (gower := self.gower) is None:
+            return np.arange(self.n_rows)
+        return self.keep("neutral order", lambda: gower.tie_order(self.data))
+
     def require_memory(self) -> None:
         whole_array(self.source)
 
@@ -121,7 +151,10 @@ class Space:
 
     def subset(self, rows: Array) -> "Space":
         """Some rows, in memory, under the same fitted distance. A stream needs them in rising order."""
-        return replace(self, source=ArraySource(self.source.take(rows)))
+        return replace(self, source=ArraySource(self.source.take(rows)), weights=self.weights_of(rows))
+
+    def weights_of(self, rows: Array) -> Array | None:
+        return None if self.weights is None else self.weights[rows]
 
     def keep(self, name: Hashable, build: Callable[[], Kept]) -> Kept:
         """Build a tree or the like once, for every later score and candidate."""

@@ -12,13 +12,15 @@ from ..geometry.distances.table import name_of_metric
 from ..structure.islands import Islands, find_islands
 from ..structure.stability import unstable
 from ..structure.valleys import FEW_ROWS
+from ..structure.variation import variation_explained
 from ..structure.verdict import judge
 from .candidates import Candidate
 from .explain import findings, tables
 from .explain.batches import check_batches
+from .explain.centres import centres_of
 from .explain.label_columns import labels_in_columns
 from .explain.pictures import k_distances_of, picture_of
-from .explain.profiles import DESCRIBING, MOST_DESCRIBED, Profiles, centres_of, in_users_units, profiles_of
+from .explain.profiles import DESCRIBING, MOST_DESCRIBED, Profiles, in_users_units, profiles_of
 from .explain.trust import bonds_of, trust_of
 from .results import Assessment
 from .scoring import Scoring
@@ -51,6 +53,7 @@ def assess(
         k_distances = k_distances_of(
             study, candidate.space, clusterer.radius(candidate.space), clusterer.min_samples
         )
+    table, sample = tables.cluster_table(scoring, centres, profiles, trust), study.sample()
     return Assessment(
         name=candidate.name,
         labels=tables.input_labels(scoring),
@@ -60,11 +63,11 @@ def assess(
         n_noise=clusters.n_left_out,
         space=_space_record(study, described),
         scores=scores,
-        clusters=tables.cluster_table(scoring, centres, profiles, trust).assign(
-            **batches.columns if batches else {}
-        ),
-        points=tables.point_table(scoring, trust),
-        noise=_noise_record(clusters, profiles, space.n_rows),
+        clusters=table.assign(**batches.columns if batches else {}),
+        points=tables.point_table(scoring, trust, table["title"].tolist()),
+        noise=_noise_record(clusters, profiles, study.total_weight),
+        profiles=profiles.table,
+        variation_explained=variation_explained(sample.space, np.asarray(clusters.codes[sample.rows])),
         contingency=None if dataset.truth is None else tables.contingency_frame(scoring),
         batch=batches.record if batches else None,
         verdict=judgement.verdict,
@@ -73,6 +76,7 @@ def assess(
             *study.decisions,
             *candidate.decisions,
             *scoring.decisions,
+            *_weight_notes(study),
             *_sampling_notes(study, clusters, islands),
             *trust.decisions,
         ],
@@ -104,12 +108,30 @@ def _space_record(study: Study, described: Study) -> dict[str, Any]:
     }
     if study.dataset.representation is not None:
         record["use_rep"] = study.dataset.representation
+    if (gower := study.space.gower) is not None:
+        record["kinds"] = [column.kind for column in gower.schema]
+        record["column_weights"] = gower.weights.tolist()
+    if study.logged:
+        record["log"] = [study.columns[place] if study.columns else str(place) for place in study.logged]
+    if study.space.weights is not None:
+        record["sample_weight"] = study.dataset.weight_name
     if study.steps:
         record["pipeline"] = {"steps": list(study.steps), "described_by": described.columns}
     return record
 
 
-def _noise_record(clusters: Partition, profiles: Profiles, n_rows: int) -> dict[str, Any] | None:
+def _weight_notes(study: Study) -> list[Note]:
+    steps = " A pipeline's steps are fitted without them." * bool(study.steps)
+    message = (
+        "The weights count in the scaling, shares, profiles and rules, the silhouette, Calinski-Harabasz, "
+        "Davies-Bouldin and scores against the truth. The verdict, statuses and misfiled rows count each row "
+        "once, so that no weight makes a gap look surer. So do Dunn, DISCO, DBCV, stability, keywords and "
+        f"the check of batches, which cannot use weights.{steps}"
+    )
+    return [] if study.space.weights is None else [Note("weighted", message)]
+
+
+def _noise_record(clusters: Partition, profiles: Profiles, total: float) -> dict[str, Any] | None:
     if not clusters.n_left_out:
         return None
     words = (
@@ -117,7 +139,7 @@ def _noise_record(clusters: Partition, profiles: Profiles, n_rows: int) -> dict[
         if -1 in profiles.codes
         else {key: [] for key in DESCRIBING} | {"description": ""}
     )
-    return {"size": clusters.n_left_out, "share": clusters.n_left_out / n_rows, **words}
+    return {"size": clusters.n_left_out, "share": float((total - clusters.masses.sum()) / total), **words}
 
 
 def _fineness(clusters: Partition) -> int:

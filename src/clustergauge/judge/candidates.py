@@ -56,7 +56,7 @@ class Candidate:
             parameters=clusterer.parameters,
             call=clusterer.name,
             short_name=clusterer.short_name if name is None else None,
-            decisions=() if failure else clusterer.decisions(space),
+            decisions=() if failure else [*clusterer.decisions(space), *_unweighted(clusterer, space)],
             failure=failure,
             **others,
         )
@@ -79,6 +79,13 @@ class Candidate:
         if self.clusterer is None or self.labels is None:
             return None
         return stability_of(self.clusterer, self.space, self.labels.partition("exclude"), seed)
+
+
+def _unweighted(clusterer: Clusterer, space: Space) -> list[Note]:
+    if space.weights is None or clusterer.takes_weights:
+        return []
+    message = f"{clusterer.short_name} was fitted without the weights, which it cannot use here."
+    return [Note("unweighted_fit", message)]
 
 
 def for_model(study: Study, name: str, model: UserModel, space: Space, own: OwnLabels | None) -> Candidate:

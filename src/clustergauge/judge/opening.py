@@ -13,6 +13,7 @@ from ..cluster.borrowed import rows_for
 from ..cluster.clusterer import Clusterer
 from ..data.annotated import annotated
 from ..data.dataset import Dataset, load
+from ..data.logs import LOG
 from ..data.reading import Reading, names_a_column
 from ..data.sources import ArraySource
 from ..geometry.distances.table import kind_of
@@ -51,6 +52,9 @@ def open_study(
         INTERNAL,
         kind.is_precomputed,
         all_flags=kind.counts_every_flag,
+        mixed=kind.is_mixed,
+        may_be_mixed=ruler.is_euclidean and not piped,
+        weights=options.sample_weight,
         noise_labels=options.noise_labels,
         describe=options.describe,
         batch=options.batch,
@@ -59,13 +63,15 @@ def open_study(
     )
 
     if piped:
-        needs_input = bool(bare or ours or options.in_degrees)
+        if options.logged_columns:
+            raise InputError(f"{LOG} does not reach into a pipeline. Make the logarithm one of its steps.")
+        needs_input = bool(bare or ours or options.in_degrees or kind.is_mixed)
         pipelines = _run_pipelines(X, given, piped, reading, options, needs_input)
         study = pipelines.study(ruler if needs_input else None, warnings)
     else:
         dataset = load(X, given, options.truth, reading)
         study = Study.of_input(dataset, ruler, options, warnings)
-    if study.space.metric != options.ruler.metric or ruler != options.ruler:
+    if (piped and study.space.metric != options.ruler.metric) or str(ruler) != str(options.ruler):
         message = f"Scored with the clusterer's own metric, {study.space.metric!r}."
         notes.append(Note("metric_from_clusterer", message))
     study = replace(study, decisions=study.decisions + notes)
@@ -93,7 +99,7 @@ def _model(spec: Any, options: Options) -> UserModel:
     # Distances and coordinates belong to the data, so they judge unless the last step takes them too.
     kind, own = kind_of(*options.ruler), ruler_of(model.last)
     passes_them_on = own is not None and own.metric == options.ruler.metric
-    return model.in_one_piece() if not kind.may_be_scaled and not passes_them_on else model
+    return model.in_one_piece() if not (kind.may_be_scaled or kind.is_mixed or passes_them_on) else model
 
 
 def _columns(X: Any, estimators: list[Any], options: Options) -> tuple[list[Any] | None, list[Note]]:
@@ -127,7 +133,9 @@ def _run_pipelines(
         dataset = load(
             X, given, options.truth, replace(reading, needs_numbers=needs_input, skips_gaps=skips_gaps)
         )
-        reserved = [spec for spec in (*given.values(), options.truth) if names_a_column(spec)]
+        reserved = [
+            spec for spec in (*given.values(), options.truth, options.sample_weight) if names_a_column(spec)
+        ]
         if dataset.frame is not None and options.wanted_columns is None:
             # Texts that describe the rows may also be what the pipeline embeds.
             reserved += replace(reading, describe=None).never_measured(dataset.frame)
@@ -158,5 +166,5 @@ def _forms_of(dataset: Dataset, space: Space, estimator: Any) -> Iterator[Matrix
         seen = dataset.frame[names] if names else dataset.frame
         numbers = seen.select_dtypes(["number", "bool"]).to_numpy(float, na_value=float("nan"))
         yield from (numbers, numbers[dataset.used])
-    if space.matrix is None:
+    if space.matrix is None and not space.kind.is_mixed:
         yield rows_for(estimator, space)

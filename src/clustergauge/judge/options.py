@@ -13,7 +13,8 @@ from .._base.types import Metric, Noise, Scale
 from ..cluster.brief import Limits
 from ..cluster.method import Method, all_methods
 from ..compute.seeds import Seed, seed_from
-from ..geometry.distances.table import canonical
+from ..data.schema import TO_USE_GOWER
+from ..geometry.distances.table import canonical, kind_of
 from ..metrics.registry import SCORES
 from ..models.metric import Ruler
 from ..models.model import is_model
@@ -39,6 +40,9 @@ class Options:
     batch: Any = None
     map: Any = None
     use_rep: str | None = None
+    column_weights: Any = None
+    log: Sequence[Any] | None = None
+    sample_weight: Any = None
 
     def __post_init__(self) -> None:
         check_choice("scale", self.scale, get_args(Scale))
@@ -68,6 +72,16 @@ class Options:
             Ruler("haversine", {"degrees": True}) if self.in_degrees else Ruler(*canonical(self.metric, {}))
         )
 
+    def weighing(self, ruler: Ruler) -> Ruler:
+        """With the weights of the columns."""
+        if self.column_weights is None:
+            return ruler
+        if not kind_of(*ruler).is_mixed:
+            raise OptionError(
+                f"column_weights= (--column-weights) needs {TO_USE_GOWER}. Give both, or neither."
+            )
+        return Ruler(ruler.metric, {"column_weights": self.column_weights})
+
     @functools.cached_property
     def seed(self) -> int:
         return seed_from(self.rng)
@@ -85,6 +99,12 @@ class Options:
     @functools.cached_property
     def wanted_columns(self) -> list[Any] | None:
         return [self.lat, self.lon] if self.in_degrees else _as_list(self.columns)
+
+    @functools.cached_property
+    def logged_columns(self) -> list[Any]:
+        if isinstance(self.log, bool):
+            raise OptionError("log must name the columns to take logarithms of, such as ['spend'].")
+        return _as_list(self.log) or []
 
     @functools.cached_property
     def ignored_columns(self) -> list[Any]:

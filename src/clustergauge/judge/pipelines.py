@@ -7,7 +7,7 @@ from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import listed
 from ..data.reading import MOST_NAMED
-from ..geometry.distances.table import name_of_metric
+from ..geometry.distances.table import kind_of, name_of_metric
 from ..geometry.space import Space
 from ..metrics.inputs import scorable_space
 from ..models.fitted import OwnLabels, is_fitted, own_labels
@@ -155,6 +155,8 @@ class Pipelines:
     def _run(self, model: UserModel, path: list[Stage]) -> _Run:
         own = ruler_of(model.last)
         ruler = self.options.ruler if own is None or own.is_euclidean else own
+        if kind_of(*ruler).is_mixed and (own is None or own.is_euclidean):  # its output is plain numbers
+            ruler = Ruler("euclidean", {})
         return _Run(path, ruler, self._space_of(path[-1], ruler))
 
     def _space_of(self, stage: Stage, ruler: Ruler) -> Space:
@@ -171,5 +173,5 @@ class Pipelines:
                     f"The pipeline's {stage.steps[-1]} changes the number of rows. Run it first, and pass "
                     "its output."
                 )
-            self._spaces[key] = space
+            self._spaces[key] = replace(space, weights=self.dataset.weights)
         return self._spaces[key]

@@ -9,6 +9,7 @@ import pandas as pd
 from .._base.notes import Finding, Note
 from ..metrics.score import Score
 from ..structure.verdict import Verdict
+from .choose.by_count import ByCount
 from .explain.pictures import Picture
 
 
@@ -27,6 +28,8 @@ class Assessment:
     clusters: pd.DataFrame
     points: pd.DataFrame
     noise: dict[str, Any] | None
+    profiles: pd.DataFrame | None
+    variation_explained: float | None
     contingency: pd.DataFrame | None
     batch: dict[str, Any] | None
     verdict: Verdict
@@ -68,3 +71,4 @@ class Recommendation:
     _findings: list[Finding | Note] = field(default_factory=list)
     _rows: list[TableRow]  # one for each row of the table
     _searched: bool
+    _by_count: ByCount | None = None

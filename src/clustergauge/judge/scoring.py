@@ -13,7 +13,7 @@ from ..compute import blocks
 from ..data.labels import Labels, Partition, noise_place
 from ..geometry.space import Space
 from ..metrics.contingency import Contingency, contingency_of
-from ..metrics.inputs import require_two_clusters
+from ..metrics.inputs import coverage_of, require_two_clusters
 from ..metrics.measuring import Case, Measurement
 from ..metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES, ScoreInfo
 from ..metrics.score import Score
@@ -22,6 +22,7 @@ from .study import Study
 
 # Work is counted in nanoseconds of a reference core, never timed, so an input always takes the same path.
 LEAVE_OUT_PAST = 1e11
+_MOST_ALONE = 2**20  # noise rows that weights stand for; a survey's can stand for a whole country
 
 
 @dataclass(eq=False)
@@ -41,7 +42,7 @@ class Scoring:
     @functools.cached_property
     def clusters(self) -> Partition:
         """The real clusters, without noise."""
-        return self.labels.partition("exclude")
+        return self.labels.partition("exclude").weighed(self.space.weights)
 
     @functools.cached_property
     def partition(self) -> Partition:
@@ -49,7 +50,7 @@ class Scoring:
         return (
             self.clusters
             if self.study.options.noise == "exclude"
-            else self.labels.partition(self.study.options.noise)
+            else self.labels.partition(self.study.options.noise).weighed(self.space.weights)
         )
 
     @property
@@ -60,7 +61,7 @@ class Scoring:
     def table(self) -> Contingency:
         """True labels against these, over the rows that have a true label."""
         assert self.truth is not None
-        table = contingency_of(self.truth.codes, self.labels.codes)
+        table = contingency_of(self.truth.codes, self.labels.codes, self.space.weights)
         known = table.row_names[table.rows] >= 0
         rows, shift = table.row_names >= 0, int(table.row_names[0] < 0)
         used, columns = np.unique(table.columns[known], return_inverse=True)
@@ -85,12 +86,17 @@ class Scoring:
         return [name for name in SCORES if name in names]
 
     def score(self, name: str) -> Score:
-        info, n_rows = SCORES[name], self.space.n_rows
+        info, weights = SCORES[name], self.space.weights
         try:
             if info.needs == "truth":
                 if not len(self.table.counts):
                     raise Undefined("No row has a true label.")
-                coverage = int(self.table.counts.sum()) / n_rows
+                coverage = min(
+                    float(
+                        self.table.counts.sum() / (self.space.n_rows if weights is None else weights.sum())
+                    ),
+                    1.0,
+                )
                 return Score(info.measure(self._judged_table), None, None, coverage, info.direction)
             case = replace(self._case, partition=self.clusters, kept={}) if info.judges_noise else self._case
             self._check_affordable(info, case.partition)
@@ -98,7 +104,7 @@ class Scoring:
         except Undefined as error:
             return Score(None, reason=str(error), direction=info.direction)
         self._keep_parts(info, found)
-        coverage = 1.0 if info.judges_noise else self.partition.n_members / n_rows
+        coverage = 1.0 if info.judges_noise else coverage_of(self.space, self.partition)
         return Score(found.value, found.interval, None, coverage, info.direction)
 
     @functools.cached_property
@@ -154,6 +160,6 @@ class Scoring:
                 "each noise row counts as a cluster of its own, since leaving noise out would reward "
                 "discarding rows. To count it as one cluster, use noise='cluster'"
             )
-            table = table.with_noise_alone()
+            table = table.with_noise_alone(max(self.space.n_rows, _MOST_ALONE))
         self.decisions.append(Note("noise_against_truth", f"Against the truth, {how} (--noise)."))
         return table

@@ -2,16 +2,21 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._base.alerts import alert
+from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.types import Array, Scale
 from ..data.dataset import Dataset
+from ..data.logs import LOG, logged_places, with_logs
 from ..data.missing_marks import warn_of_marks
+from ..data.schema import MixedSource
 from ..geometry.distances.dense import DenseDistance
+from ..geometry.distances.table import GOWER, kind_of
 from ..geometry.filling import has_columns
 from ..geometry.space import Sample, Space
 from ..metrics.inputs import scorable_space
@@ -37,23 +42,33 @@ class Study:
     options: Options
     decisions: list[Note]
     warnings: list[Note]
+    logged: Sequence[int] = ()  # the places of the columns that are measured as log(1 + x)
 
     @classmethod
     def of_input(cls, dataset: Dataset, ruler: Ruler, options: Options, warnings: list[Note]) -> "Study":
         """In the data's own columns."""
         names = dataset.columns if dataset.has_names else None
-        space = scorable_space(dataset.source, *ruler, options.scale, names)
+        ruler = Ruler(GOWER, ruler.options) if isinstance(dataset.source, MixedSource) else ruler
+        logged, kind = logged_places(dataset, options.logged_columns), kind_of(*ruler)
+        if logged and (kind.is_precomputed or kind.on_earth):
+            raise InputError(f"{LOG} is for amounts, and would spoil {ruler.metric} distances. Leave it out.")
+        source = with_logs(dataset, logged)
+        space = scorable_space(source, *options.weighing(ruler), options.scale, names, dataset.weights)
         for doubt in dataset.column_doubts:
             alert(doubt)
         if space.matrix is None:
-            warn_of_marks(space.source, dataset.columns)
+            warn_of_marks(dataset.source if logged else space.source, dataset.columns)
         columns = dataset.columns if space.matrix is None else None
         decisions = dataset.column_decisions + dataset.row_decisions
-        return cls(dataset, space, columns, options.scale, (), options, decisions, warnings)
+        return cls(dataset, space, columns, space.scale, (), options, decisions, warnings, logged)
 
     @property
     def seed(self) -> int:
         return self.options.seed
+
+    @property
+    def total_weight(self) -> float:
+        return self.space.n_rows if self.space.weights is None else float(self.space.weights.sum())
 
     def column_name(self, column: int) -> str:
         name = str(column) if self.columns is None else self.columns[column]
@@ -82,7 +97,7 @@ class Study:
 
     def shape_rows(self, wanted: int) -> int:
         """How many rows can be given coordinates. Without panels that takes all their distances at once."""
-        if isinstance(self.space.distance, DenseDistance):
+        if isinstance(self.space.distance, DenseDistance) or self.space.kind.is_mixed:
             return wanted
         return min(wanted, SURVEY_ROWS, int(math.sqrt(_ALL_PAIRS_WORK / self.space.distance.pair_cost)))
 

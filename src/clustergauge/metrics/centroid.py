@@ -14,6 +14,7 @@ from ..data.adapters import as_source, refuse_swapped
 from ..data.labels import Partition
 from ..data.sources import Block
 from ..data.summaries import safe_factor
+from ..data.weights import weights_for
 from ..geometry.centroids import Centroids, centroids_of
 from ..geometry.distances.panels import PARALLEL
 from ..geometry.embedding import Embedding
@@ -27,7 +28,7 @@ _COINCIDENT = 1e-13
 
 
 def calinski_harabasz_score(
-    X: Any, labels: Any, *, noise: Noise = "cluster", n_jobs: int | None = None
+    X: Any, labels: Any, *, noise: Noise = "cluster", sample_weight: Any = None, n_jobs: int | None = None
 ) -> float:
     """The spread between clusters over the spread within them. Higher is better.
 
@@ -37,6 +38,8 @@ def calinski_harabasz_score(
     labels : array of shape (n_rows,)
     noise : {"cluster", "exclude", "singletons"}
         How to treat rows labelled -1: as one cluster (as scikit-learn does), left out, or each alone.
+    sample_weight : array of shape (n_rows,), optional
+        How much each row counts. A whole weight is that many copies of the row, and 0 leaves it out.
     n_jobs : int, optional
         Threads to use; by default, all that the process is allowed.
 
@@ -55,18 +58,24 @@ def calinski_harabasz_score(
     50.0
     """
     with blocks.threads(n_jobs):
-        *_, centroids = _prepare(X, labels, noise)
-    return calinski_harabasz(centroids) if centroids.squares.any() else 1.0
+        _, partition, centroids = _prepare(X, labels, noise, sample_weight)
+    return calinski_harabasz(partition, centroids) if centroids.squares.any() else 1.0
 
 
 def davies_bouldin_score(
-    X: Any, labels: Any, *, q: int = 1, noise: Noise = "cluster", n_jobs: int | None = None
+    X: Any,
+    labels: Any,
+    *,
+    q: int = 1,
+    noise: Noise = "cluster",
+    sample_weight: Any = None,
+    n_jobs: int | None = None,
 ) -> float:
     """How much each cluster resembles its most similar neighbour, on average. Lower is better.
 
     Parameters
     ----------
-    X, labels, noise, n_jobs
+    X, labels, noise, sample_weight, n_jobs
         As in `calinski_harabasz_score`.
     q : {1, 2}
         A cluster's radius is the mean (1, as in scikit-learn) or the root mean square (2) of its
@@ -88,13 +97,14 @@ def davies_bouldin_score(
     """
     check_choice("q", q, (1, 2))
     with blocks.threads(n_jobs):
-        return _likeness(*_prepare(X, labels, noise), q)[0]
+        return _likeness(*_prepare(X, labels, noise, sample_weight), q)[0]
 
 
-def _prepare(X: Any, labels: Any, noise: Noise) -> tuple[Space, Partition, Centroids]:
+def _prepare(X: Any, labels: Any, noise: Noise, weights: Any) -> tuple[Space, Partition, Centroids]:
     """A pass to check the data would cost as much as the score, so let the centroids vouch for it."""
     refuse_swapped(X, labels)
     space = Space.euclidean(as_source(X))
+    space = replace(space, weights=weights_for(space.source, weights))
     partition = partition_for(space, labels, noise)
     may_be_distances = space.n_rows == space.n_columns
     if not (space.is_sparse or may_be_distances or partition.n_left_out):
@@ -130,11 +140,11 @@ def checked_centroids(space: Space, partition: Partition) -> Centroids:
     return found
 
 
-def calinski_harabasz(centroids: Centroids) -> float:
-    within, k = float(centroids.squares.sum()), len(centroids.sizes)
+def calinski_harabasz(partition: Partition, centroids: Centroids) -> float:
+    within, k = float(centroids.squares.sum()), float(partition.repeats.sum())
     if within == 0:
         raise Undefined("Each cluster is one repeated row, so the spread within clusters, the divisor, is 0.")
-    return centroids.squares_between() / within * (int(centroids.sizes.sum()) - k) / (k - 1)
+    return centroids.squares_between() / within * (float(centroids.sizes.sum()) - k) / (k - 1)
 
 
 def _shared_centroids(case: Case) -> Centroids:
@@ -144,7 +154,7 @@ def _shared_centroids(case: Case) -> Centroids:
 
 
 def measure_calinski_harabasz(case: Case) -> Measurement:
-    return Measurement(calinski_harabasz(_shared_centroids(case)))
+    return Measurement(calinski_harabasz(case.partition, _shared_centroids(case)))
 
 
 def measure_davies_bouldin(case: Case) -> Measurement:
@@ -162,7 +172,7 @@ def _likeness(space: Space, partition: Partition, centroids: Centroids, q: int) 
     if q == 2:
         radii = np.sqrt(centroids.spreads)
     else:
-        arguments = space.distance.embed, centroids
+        arguments = space.distance.embed, centroids, partition.weights
         radii = sum(space.source.map(_radius_sums, *arguments, codes=partition.codes)) / centroids.sizes
 
     def worst(span: tuple[int, int]) -> tuple[float, list[int]]:
@@ -171,15 +181,19 @@ def _likeness(space: Space, partition: Partition, centroids: Centroids, q: int) 
         same = apart <= np.maximum(_COINCIDENT * reach, math.sqrt(PARALLEL) * space.kind.is_angle)
         pair = (np.argwhere(same)[0] + np.array([span[0], 0])).tolist() if same.any() else []
         apart[same] = np.inf
-        return float((reach / apart).max(axis=1).sum()), pair
+        return float(((reach / apart).max(axis=1) * partition.repeats[slice(*span)]).sum()), pair
 
     found = list(blocks.run(worst, blocks.spans(len(radii), centroids.rows_per_block), "Davies-Bouldin"))
-    return sum(part for part, _ in found) / len(radii), next((pair for _, pair in found if pair), [])
+    return sum(part for part, _ in found) / float(partition.repeats.sum()), next(
+        (pair for _, pair in found if pair), []
+    )
 
 
-def _radius_sums(block: Block, embed: Embedding, centroids: Centroids) -> Array:
-    sums = np.zeros(len(centroids.sizes))
-    _add_roots(centroids.own_gaps(embed(block.raw), block.codes), frozen(block.codes, np.int32), sums)
+def _radius_sums(block: Block, embed: Embedding, centroids: Centroids, weights: Array | None) -> Array:
+    sums, squares = np.zeros(len(centroids.sizes)), centroids.own_gaps(embed(block.raw), block.codes)
+    _add_roots(
+        squares if weights is None else squares * weights[block.ids] ** 2, frozen(block.codes, np.int32), sums
+    )
     return sums
 
 

@@ -1,6 +1,7 @@
 """The table of how many rows have each pair of labels, from which every label score follows."""
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -12,8 +13,9 @@ from .._base.errors import InputError, OptionError, borrowing
 from .._base.types import Array
 from ..compute import blocks
 from ..compute.jit import frozen, kernel
-from ..data.arrays import is_dask, is_sparse
+from ..data.arrays import EXACT_FLOATS, has_fractions, is_dask, is_sparse
 from ..data.labels import as_vector, check_length, encode, noise_place, small_range
+from ..data.weights import checked_weights
 
 _BLOCK_ROWS = 2**20
 _MOST_DENSE_CELLS = 2**30
@@ -49,23 +51,29 @@ class Contingency:
         table[self.rows, self.columns] = self.counts
         return table
 
-    def with_noise_alone(self) -> "Contingency":
-        """The table if each row labelled -1, on either side, were a cluster of its own."""
-        return self._split_noise_row().transposed()._split_noise_row().transposed()
+    def with_noise_alone(self, most: float = math.inf) -> "Contingency":
+        """The table if each row labelled -1, on either side, were a cluster of its own.
 
-    def _split_noise_row(self) -> "Contingency":
+        Weights can stand for more rows than memory holds, so past ``most`` they share clusters evenly.
+        """
+        return self._split_noise_row(most).transposed()._split_noise_row(most).transposed()
+
+    def _split_noise_row(self, most: float) -> "Contingency":
         noise = noise_place(self.row_names)
         if noise is None:
             return self
         kept = self.rows != noise
-        alone = np.repeat(self.columns[~kept], self.counts[~kept])
+        counts = self.counts[~kept]
+        parts = np.ceil(counts * min(1, most / counts.sum())).astype(np.int64)
+        alone = np.repeat(self.columns[~kept], parts)
+        sizes = np.ones(len(alone), np.int64) if (parts == counts).all() else np.repeat(counts / parts, parts)
         n_kept = self.shape[0] - 1
         return Contingency(
             np.arange(n_kept + len(alone)),
             self.column_names,
             np.concatenate([self.rows[kept] - (self.rows[kept] > noise), n_kept + np.arange(len(alone))]),
             np.concatenate([self.columns[kept], alone]),
-            np.concatenate([self.counts[kept], np.ones(len(alone), np.int64)]),
+            np.concatenate([self.counts[kept], sizes]),
         )
 
     @classmethod
@@ -90,6 +98,7 @@ def contingency_matrix(
     eps: float | None = None,
     sparse: bool = False,
     dtype: Any = np.int64,
+    sample_weight: Any = None,
 ) -> Any:
     """Count the rows that have each true label (down) and each predicted label (across).
 
@@ -101,6 +110,9 @@ def contingency_matrix(
     sparse : bool
         Return a ``scipy.sparse.csr_matrix``.
     dtype : data type
+        Whole numbers give way to floats if the weights have fractions.
+    sample_weight : array of shape (n_rows,), optional
+        How much each row counts. Every score against other labels takes it too.
 
     Examples
     --------
@@ -110,7 +122,8 @@ def contingency_matrix(
     """
     if eps is not None and (sparse or not isinstance(eps, Real) or eps < 0):
         raise OptionError("eps fills every cell, so it must be a number from 0 up and needs sparse=False.")
-    table = contingency_of(labels_true, labels_pred)
+    table = contingency_of(labels_true, labels_pred, sample_weight)
+    dtype = np.float64 if table.counts.dtype.kind == "f" and np.dtype(dtype).kind != "f" else dtype
     if sparse:
         from scipy.sparse import csr_matrix
 
@@ -122,11 +135,14 @@ def contingency_matrix(
     return table.to_array(dtype) if eps is None else table.to_array(dtype) + eps
 
 
-def contingency_of(labels_true: Any, labels_pred: Any) -> Contingency:
-    if is_dask(labels_true) or is_dask(labels_pred):
+def contingency_of(labels_true: Any, labels_pred: Any, sample_weight: Any = None) -> Contingency:
+    if sample_weight is None and (is_dask(labels_true) or is_dask(labels_pred)):
         return _merged(_count_on_workers(labels_true, labels_pred))
     true, pred = as_vector(labels_true, "labels_true"), as_vector(labels_pred, "labels_pred")
     check_length("labels_pred", len(pred), len(true), "labels_true")
+    if (weights := checked_weights(sample_weight, len(true))) is not None:
+        a, b = (encode(*each).take(weights > 0) for each in ((true, "labels_true"), (pred, "labels_pred")))
+        return _tally(a.names, b.names, a.codes, b.codes, weights[weights > 0])
     if len(true) <= _BLOCK_ROWS or true.dtype.kind not in "iub" or pred.dtype.kind not in "iub":
         return _count_block(true, pred, 0)
     spans = blocks.spans(len(true), _BLOCK_ROWS)
@@ -168,7 +184,9 @@ def _tally(
     row_names: Array, column_names: Array, rows: Array, columns: Array, counts: Array | None
 ) -> Contingency:
     cells = encode(rows.astype(np.int64) * len(column_names) + columns)
-    totals = cells.counts if counts is None else np.bincount(cells.codes, counts).astype(np.int64)
+    totals = cells.counts if counts is None else np.bincount(cells.codes, counts)
+    if totals.dtype.kind == "f" and not has_fractions(totals) and totals.sum() <= EXACT_FLOATS:
+        totals = totals.astype(np.int64)
     return Contingency(row_names, column_names, *np.divmod(cells.names, max(len(column_names), 1)), totals)
 
 

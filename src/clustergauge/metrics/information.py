@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from .._base.errors import OptionError, check_choice
+from .._base.types import Array
 from ..data.labels import encode
 from .chance import expected_conditional_entropy
 from .contingency import Contingency, contingency_of
@@ -60,9 +61,14 @@ def adjusted_mutual_info(table: Contingency, average_method: Average = "arithmet
     shared, true_only, predicted_only = _information(table)
     if true_only > predicted_only:
         table, true_only, predicted_only = table.transposed(), predicted_only, true_only
-    by_chance = expected_conditional_entropy(table.row_totals, table.column_totals)
+    by_chance = expected_conditional_entropy(*map(_whole, (table.row_totals, table.column_totals)))
     attainable = by_chance + _excess(shared + true_only, predicted_only - true_only, average_method)
     return (by_chance - true_only) / attainable if attainable else 1.0
+
+
+def _whole(totals: Array) -> Array:
+    """Chance deals out whole rows, so sums of weights are rounded, in a way that keeps their own sum."""
+    return np.diff(np.round(np.cumsum(np.sort(totals))), prepend=0) if totals.dtype.kind == "f" else totals
 
 
 def homogeneity(table: Contingency) -> float:
@@ -85,7 +91,9 @@ def variation(table: Contingency) -> float:
     return sum(_information(table)[1:])
 
 
-def mutual_info_score(labels_true: Any, labels_pred: Any, *, contingency: Any = None) -> float:
+def mutual_info_score(
+    labels_true: Any, labels_pred: Any, *, contingency: Any = None, sample_weight: Any = None
+) -> float:
     """What one labeling tells about the other, in nats. A ``contingency`` table replaces the labels.
 
     Examples
@@ -94,12 +102,14 @@ def mutual_info_score(labels_true: Any, labels_pred: Any, *, contingency: Any = 
     0.693
     """
     if contingency is None:
-        return mutual_info(contingency_of(labels_true, labels_pred))
+        return mutual_info(contingency_of(labels_true, labels_pred, sample_weight))
+    if sample_weight is not None:
+        raise OptionError("A contingency table holds its weights already, so give no sample_weight with it.")
     return mutual_info(Contingency.of_matrix(contingency))
 
 
 def normalized_mutual_info_score(
-    labels_true: Any, labels_pred: Any, *, average_method: Average = "arithmetic"
+    labels_true: Any, labels_pred: Any, *, average_method: Average = "arithmetic", sample_weight: Any = None
 ) -> float:
     """Mutual information over an average of the two entropies (Strehl and Ghosh, 2002), from 0 to 1.
 
@@ -109,11 +119,11 @@ def normalized_mutual_info_score(
     0.8
     """
     check_choice("average_method", average_method, get_args(Average))
-    return normalized_mutual_info(contingency_of(labels_true, labels_pred), average_method)
+    return normalized_mutual_info(contingency_of(labels_true, labels_pred, sample_weight), average_method)
 
 
 def adjusted_mutual_info_score(
-    labels_true: Any, labels_pred: Any, *, average_method: Average = "arithmetic"
+    labels_true: Any, labels_pred: Any, *, average_method: Average = "arithmetic", sample_weight: Any = None
 ) -> float:
     """Mutual information, rescaled so that chance gives 0 and a match gives 1 (Vinh, Epps and Bailey, 2010).
 
@@ -123,10 +133,10 @@ def adjusted_mutual_info_score(
     0.571
     """
     check_choice("average_method", average_method, get_args(Average))
-    return adjusted_mutual_info(contingency_of(labels_true, labels_pred), average_method)
+    return adjusted_mutual_info(contingency_of(labels_true, labels_pred, sample_weight), average_method)
 
 
-def homogeneity_score(labels_true: Any, labels_pred: Any) -> float:
+def homogeneity_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> float:
     """How nearly each cluster holds one true class only (Rosenberg and Hirschberg, 2007), from 0 to 1.
 
     Examples
@@ -134,10 +144,10 @@ def homogeneity_score(labels_true: Any, labels_pred: Any) -> float:
     >>> homogeneity_score([0, 0, 1, 1], [0, 0, 1, 2])
     1.0
     """
-    return homogeneity(contingency_of(labels_true, labels_pred))
+    return homogeneity(contingency_of(labels_true, labels_pred, sample_weight))
 
 
-def completeness_score(labels_true: Any, labels_pred: Any) -> float:
+def completeness_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> float:
     """How nearly each true class lies in one cluster only (Rosenberg and Hirschberg, 2007), from 0 to 1.
 
     Examples
@@ -145,10 +155,12 @@ def completeness_score(labels_true: Any, labels_pred: Any) -> float:
     >>> completeness_score([0, 0, 1, 2], [0, 0, 1, 1])
     1.0
     """
-    return completeness(contingency_of(labels_true, labels_pred))
+    return completeness(contingency_of(labels_true, labels_pred, sample_weight))
 
 
-def v_measure_score(labels_true: Any, labels_pred: Any, *, beta: float = 1.0) -> float:
+def v_measure_score(
+    labels_true: Any, labels_pred: Any, *, beta: float = 1.0, sample_weight: Any = None
+) -> float:
     """The harmonic mean of homogeneity and completeness, with ``beta`` times the weight on the second.
 
     Examples
@@ -156,11 +168,11 @@ def v_measure_score(labels_true: Any, labels_pred: Any, *, beta: float = 1.0) ->
     >>> round(v_measure_score([0, 0, 1, 1], [0, 0, 1, 2]), 3)
     0.8
     """
-    return v_measure(contingency_of(labels_true, labels_pred), beta)
+    return v_measure(contingency_of(labels_true, labels_pred, sample_weight), beta)
 
 
 def homogeneity_completeness_v_measure(
-    labels_true: Any, labels_pred: Any, *, beta: float = 1.0
+    labels_true: Any, labels_pred: Any, *, beta: float = 1.0, sample_weight: Any = None
 ) -> tuple[float, float, float]:
     """All three from one table.
 
@@ -169,11 +181,11 @@ def homogeneity_completeness_v_measure(
     >>> homogeneity_completeness_v_measure([0, 0, 1, 1], [0, 0, 0, 0])
     (0.0, 1.0, 0.0)
     """
-    table = contingency_of(labels_true, labels_pred)
+    table = contingency_of(labels_true, labels_pred, sample_weight)
     return homogeneity(table), completeness(table), v_measure(table, beta)
 
 
-def variation_of_information(labels_true: Any, labels_pred: Any) -> float:
+def variation_of_information(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> float:
     """H(A) + H(B) − 2·I(A, B) in nats (Meilă, 2007): a distance between labelings, so lower is better.
 
     Examples
@@ -181,7 +193,7 @@ def variation_of_information(labels_true: Any, labels_pred: Any) -> float:
     >>> variation_of_information([0, 0, 1], [1, 1, 0])
     0.0
     """
-    return variation(contingency_of(labels_true, labels_pred))
+    return variation(contingency_of(labels_true, labels_pred, sample_weight))
 
 
 def expected_mutual_information(contingency: Any, n_samples: int) -> float:

@@ -1,14 +1,17 @@
 """The checks that stand between a public function and a score."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from .._base.errors import Undefined
+import numpy as np
+
+from .._base.errors import OptionError, Undefined
 from .._base.types import Metric, Noise, Scale
 from ..data import distance_matrices
 from ..data.adapters import labels_for, refuse_swapped
 from ..data.label_spellings import RELABEL, warn_of_other_noise
-from ..data.labels import Partition
+from ..data.labels import LEFT_OUT, Partition
 from ..geometry.space import Space
 
 
@@ -18,27 +21,41 @@ def scorable_space(
     options: dict[str, Any],
     scale: Scale = "none",
     columns: Sequence[str] | None = None,
+    weights: Any = None,
 ) -> Space:
-    space = Space.of(X, metric, scale, options, columns)
+    space = Space.of(X, metric, scale, options, columns, weights)
     if space.matrix is not None:
         distance_matrices.check_full_distances(space.matrix)
     return space
 
 
-def space_for_scores(X: Any, metric: Metric = "euclidean", options: dict[str, Any] | None = None) -> Space:
+def space_for_scores(
+    X: Any, metric: Metric = "euclidean", options: dict[str, Any] | None = None, weights: Any = None
+) -> Space:
     """For the functions that keep scikit-learn's conventions."""
+    if (options or {}).get("sample_weight") is not None:
+        raise OptionError(
+            "This score cannot use sample_weight. The silhouette, Calinski-Harabasz, Davies-Bouldin and the "
+            "scores against other labels can."
+        )
     # scikit-learn passes this one on to its chunker; our blocks size themselves.
-    space = scorable_space(X, metric, {k: v for k, v in (options or {}).items() if k != "working_memory"})
+    options = {name: value for name, value in (options or {}).items() if name != "working_memory"}
+    space = scorable_space(X, metric, options, weights=weights)
     if space.matrix is not None:
         distance_matrices.refuse_lone_speck(space.matrix)
     return space
 
 
 def prepare(
-    X: Any, labels: Any, noise: Noise, metric: Metric = "euclidean", options: dict[str, Any] | None = None
+    X: Any,
+    labels: Any,
+    noise: Noise,
+    metric: Metric = "euclidean",
+    options: dict[str, Any] | None = None,
+    weights: Any = None,
 ) -> tuple[Space, Partition]:
     refuse_swapped(X, labels)
-    space = space_for_scores(X, metric, options)
+    space = space_for_scores(X, metric, options, weights)
     return space, partition_for(space, labels, noise)
 
 
@@ -46,7 +63,12 @@ def partition_for(space: Space, labels: Any, noise: Noise) -> Partition:
     encoded = labels_for(space.source, labels)
     if noise != "cluster":
         warn_of_other_noise(encoded.names, "labels", RELABEL)
-    return encoded.partition(noise)
+    if space.weights is None or space.weights.all():
+        return encoded.partition(noise).weighed(space.weights)
+    rows, codes = np.flatnonzero(space.weights), np.full(space.n_rows, LEFT_OUT, np.int32)
+    counted = encoded.take(rows).partition(noise)
+    codes[rows] = counted.codes
+    return replace(counted, codes=codes, n_left_out=space.n_rows - counted.n_members, weights=space.weights)
 
 
 def require_two_clusters(partition: Partition) -> None:
@@ -66,3 +88,10 @@ def require_comparable(partition: Partition) -> None:
             f"Each of the {partition.n_members} rows has a label of its own, so no cluster has a spread to "
             "measure. Were row ids passed as labels?"
         )
+
+
+def coverage_of(space: Space, partition: Partition) -> float:
+    """The share of the rows, by weight, that are in a cluster."""
+    if space.weights is None or not partition.n_left_out:
+        return partition.n_members / space.n_rows
+    return float(np.average(partition.codes >= 0, weights=space.weights))

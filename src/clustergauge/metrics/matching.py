@@ -8,7 +8,7 @@ from .._base.types import Array
 from .contingency import Contingency, contingency_of
 
 
-def matched_accuracy_score(labels_true: Any, labels_pred: Any) -> float:
+def matched_accuracy_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> float:
     """The share of rows that are right when each cluster is matched to at most one class, at best.
 
     Examples
@@ -16,15 +16,15 @@ def matched_accuracy_score(labels_true: Any, labels_pred: Any) -> float:
     >>> matched_accuracy_score(["a", "a", "b", "b"], [1, 1, 1, 0])
     0.75
     """
-    return matched_accuracy(contingency_of(labels_true, labels_pred))
+    return matched_accuracy(contingency_of(labels_true, labels_pred, sample_weight))
 
 
 def matched_accuracy(table: Contingency) -> float:
-    n_rows = int(table.counts.sum())
-    return _heaviest_matching(table.rows, table.columns, table.counts) / n_rows if n_rows else 1.0
+    n_rows = table.counts.sum().item()
+    return min(_heaviest_matching(table.rows, table.columns, table.counts) / n_rows, 1.0) if n_rows else 1.0
 
 
-def _heaviest_matching(rows: Array, columns: Array, weights: Array) -> int:
+def _heaviest_matching(rows: Array, columns: Array, weights: Array) -> float:
     """Peel the heaviest cells off in layers (Kao, Lam, Sung and Ting, 2001).
 
     Each layer is an unweighted matching, so this is quick on the huge, sparse tables of small
@@ -32,7 +32,7 @@ def _heaviest_matching(rows: Array, columns: Array, weights: Array) -> int:
     """
     from scipy.optimize import linear_sum_assignment
 
-    matched = 0
+    matched = 0.0
     while len(weights):
         (row_names, rows), (column_names, columns) = (
             np.unique(x, return_inverse=True) for x in (rows, columns)
@@ -41,15 +41,15 @@ def _heaviest_matching(rows: Array, columns: Array, weights: Array) -> int:
         if shape[0] * shape[1] <= 2**22:
             dense = np.zeros(shape)
             dense[rows, columns] = weights
-            return matched + int(dense[linear_sum_assignment(dense, maximize=True)].sum())
+            return matched + float(dense[linear_sum_assignment(dense, maximize=True)].sum())
         sure = _beats_its_rivals(rows, columns, weights, shape)
         if len(sure) > min(shape) // 64:
-            matched += int(weights[sure].sum())
+            matched += float(weights[sure].sum())
             kept = ~np.isin(rows, rows[sure]) & ~np.isin(columns, columns[sure])
         else:
             top = weights == weights.max()
             in_rows, in_columns = _least_cover(rows[top], columns[top], shape)
-            step = int(weights.max() - weights[~top].max(initial=0))
+            step = (weights.max() - weights[~top].max(initial=0)).item()
             matched += step * int(in_rows.sum() + in_columns.sum())
             weights = weights - step * in_rows[rows] - step * in_columns[columns]
             kept = weights > 0

@@ -12,16 +12,18 @@ from .contingency import Contingency, contingency_of
 class _Pairs(NamedTuple):
     """Ordered pairs of different rows, by whether the truth and the prediction put them together."""
 
-    neither: int
-    predicted_only: int
-    true_only: int
-    both: int
+    neither: float
+    predicted_only: float
+    true_only: float
+    both: float
 
 
 def _pairs(table: Contingency) -> _Pairs:
-    n_rows = int(table.counts.sum())
+    n_rows, is_whole = table.counts.sum().item(), table.counts.dtype.kind != "f"
 
-    def together(sizes: Array) -> int:
+    def together(sizes: Array) -> Any:
+        if not is_whole:  # whatever their order, so that a match is exact
+            return math.fsum(sizes * sizes) - n_rows
         sizes = sizes if n_rows < 2**31 else sizes.astype(object)
         return int((sizes * sizes).sum()) - n_rows
 
@@ -46,10 +48,10 @@ def adjusted_rand(table: Contingency) -> float:
 
 def fowlkes_mallows(table: Contingency) -> float:
     _, predicted_only, true_only, both = _pairs(table)
-    return math.sqrt(both * both / ((both + predicted_only) * (both + true_only))) if both else 0.0
+    return math.sqrt(both * both / ((both + predicted_only) * (both + true_only))) if both > 0 else 0.0
 
 
-def pair_confusion_matrix(labels_true: Any, labels_pred: Any) -> Array:
+def pair_confusion_matrix(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> Array:
     """Count ordered pairs of rows: apart or together in the truth (down) and the prediction (across).
 
     Examples
@@ -58,11 +60,11 @@ def pair_confusion_matrix(labels_true: Any, labels_pred: Any) -> Array:
     array([[8, 0],
            [2, 2]])
     """
-    pairs = _pairs(contingency_of(labels_true, labels_pred))
-    return np.array(pairs, np.int64 if max(pairs) < 2**63 else object).reshape(2, 2)
+    pairs = _pairs(contingency_of(labels_true, labels_pred, sample_weight))
+    return np.array(pairs, None if max(pairs) < 2**63 else object).reshape(2, 2)
 
 
-def rand_score(labels_true: Any, labels_pred: Any) -> float:
+def rand_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> float:
     """The share of pairs of rows on which two labelings agree (Rand, 1971), from 0 to 1.
 
     Examples
@@ -70,10 +72,10 @@ def rand_score(labels_true: Any, labels_pred: Any) -> float:
     >>> rand_score([0, 0, 1, 1], [0, 0, 0, 1])
     0.5
     """
-    return rand(contingency_of(labels_true, labels_pred))
+    return rand(contingency_of(labels_true, labels_pred, sample_weight))
 
 
-def adjusted_rand_score(labels_true: Any, labels_pred: Any) -> float:
+def adjusted_rand_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> float:
     """The Rand index, rescaled so that chance gives 0 and a match gives 1 (Hubert and Arabie, 1985).
 
     Examples
@@ -81,10 +83,10 @@ def adjusted_rand_score(labels_true: Any, labels_pred: Any) -> float:
     >>> adjusted_rand_score(["a", "a", "b", "b"], [7, 7, 3, 3])
     1.0
     """
-    return adjusted_rand(contingency_of(labels_true, labels_pred))
+    return adjusted_rand(contingency_of(labels_true, labels_pred, sample_weight))
 
 
-def fowlkes_mallows_score(labels_true: Any, labels_pred: Any) -> float:
+def fowlkes_mallows_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> float:
     """The geometric mean of precision and recall over pairs (Fowlkes and Mallows, 1983), from 0 to 1.
 
     Examples
@@ -92,4 +94,4 @@ def fowlkes_mallows_score(labels_true: Any, labels_pred: Any) -> float:
     >>> round(fowlkes_mallows_score([0, 0, 1, 1], [0, 0, 1, 2]), 3)
     0.707
     """
-    return fowlkes_mallows(contingency_of(labels_true, labels_pred))
+    return fowlkes_mallows(contingency_of(labels_true, labels_pred, sample_weight))

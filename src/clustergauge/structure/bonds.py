@@ -9,11 +9,10 @@ import numpy as np
 
 from .._base.types import Array
 from ..data.labels import Partition
-from ..geometry.filling import filled_in
 from ..geometry.space import Space
 from ..geometry.voters import draw_voters, graph_among, voter_count
 from .seams import thinnest_cut
-from .survey import without_steps
+from .survey import Survey, continuous
 
 FEWEST_JUDGED = 10  # rows; a smaller cluster has too few links to test
 _ALL_UP_TO = 25_000  # rows; so many rows' neighbours are needed for their votes too
@@ -34,7 +33,7 @@ _ALL_ROWS = 0.9  # of the links; clusters that have so many leave nothing to be 
 class Bonds:
     """Among all rows of a space in memory, or a sample with enough of each cluster. The noise comes last."""
 
-    def __init__(self, space: Space, codes: Array, n_clusters: int, has_steps: bool, seed: int) -> None:
+    def __init__(self, space: Space, codes: Array, n_clusters: int, survey: Survey, seed: int) -> None:
         from scipy import sparse
 
         count = space.n_rows
@@ -47,14 +46,11 @@ class Bonds:
             Partition.of_codes(codes[sample.rows], n_clusters),
         )
         self.judged = self.members.sizes >= FEWEST_JUDGED
-        self.scattered, self.has_steps = np.zeros(n_clusters, bool), has_steps
+        self.scattered, self.has_steps = np.zeros(n_clusters, bool), survey.has_steps
         if not self.judged.any():
             return
-        if has_steps:  # a step of a count or a rating is no gap
-            rng = np.random.default_rng(seed).spawn(1)[0]
-            self.space = sample.space.keep(
-                "without steps", lambda: without_steps(filled_in(sample.space), rng)
-            )
+        if self.has_steps:
+            self.space = continuous(sample.space, survey, seed)
         n_rows = len(self.rows)
         places = np.ones(n_rows), self.members.codes % (n_clusters + 1), np.arange(n_rows + 1)
         in_cluster = sparse.csr_array(places, (n_rows, n_clusters + 1))

@@ -11,8 +11,11 @@ from ..compute import blas, blocks
 from ..data.arrays import as_dense
 from ..data.sources import ArraySource
 from ..geometry.axes import ALL_AXES_UP_TO, MOST_AXES, axes_of
+from ..geometry.filling import filled_in
 from ..geometry.space import Space
 from ..geometry.trees.neighbours import neighbours_among
+from .crisp_classes import crisp_classes
+from .lenses import Lens, categories_agree, scales_of, through
 from .projections import flattened, projections_of
 from .steps import Levels, unrounded
 from .tables import column_variances, table_of, with_columns
@@ -58,11 +61,17 @@ class Survey:
     found: list[Valleys]
     rescaled: bool = False  # whether the valleys show only once the columns are standardised
     has_steps: bool = False  # whether rows were spread over the steps of counts, ratings or flags
+    lens: Lens | None = None  # how a table with categories was made continuous
 
     @property
     def strength(self) -> float:
         """Of the deepest valley."""
         return max((float(valleys.strengths.max(initial=0)) for valleys in self.found), default=0.0)
+
+    @property
+    def is_of_numbers(self) -> bool:
+        """Whether the table has categories, but its numbers alone show the groups."""
+        return self.lens is not None and self.lens.numbers_only
 
     @functools.cached_property
     def groupings(self) -> list[Grouping]:
@@ -95,6 +104,8 @@ def survey(space: Space, seed: int, n_rows: int | None = None) -> Survey:
     """Look for valleys in a space that is in memory and of a few thousand rows, drawn from ``n_rows``."""
     # A stream of its own, as generated data often comes from this very seed and would be spread in patterns.
     table, rng = table_of(space), np.random.default_rng(seed).spawn(1)[0]
+    if space.kind.is_mixed:
+        return _survey_of_mixed(space, seed)
     smooth = without_steps(table, rng)
     sharp = axes_of(smooth).points
     are_columns_known = _has_norm(space) or (smooth is not table and table.n_columns < MOST_AXES)
@@ -113,6 +124,30 @@ def survey(space: Space, seed: int, n_rows: int | None = None) -> Survey:
     if copies >= _COPIES_IN_SAMPLE and copies * (n_rows or len(points)) / len(points) >= _MANY_COPIES:
         return replace(_survey(points, np.arange(len(points)), table), has_steps=has_steps)
     return found
+
+
+def _survey_of_mixed(space: Space, seed: int) -> Survey:
+    """One category parts the rows cleanly whatever it means. So it takes two to overrule the numbers."""
+
+    def look(lens: Lens) -> Survey:
+        table = through(lens, space, seed)
+        found = _survey(axes_of(table).points, np.arange(table.n_rows), table)
+        return replace(found, has_steps=True, lens=lens)
+
+    scales = scales_of(space, seed)
+    if any(not column.is_discrete for column in scales.columns):
+        numbers = look(Lens(numbers_only=True))
+        if numbers.strength >= SURE and not categories_agree(space, numbers.groupings[0].groups):
+            return numbers
+    return look(Lens(crisp_classes(scales, seed)))
+
+
+def continuous(space: Space, survey: Survey, seed: int) -> Space:
+    """Other rows as the survey sees its own, since a step of a count, a rating or a category is no gap."""
+    if survey.lens is not None:
+        return through(survey.lens, space, seed)
+    rng = np.random.default_rng(seed).spawn(1)[0]
+    return space.keep("without steps", lambda: without_steps(filled_in(space), rng))
 
 
 def _has_norm(space: Space) -> bool:

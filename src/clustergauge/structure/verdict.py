@@ -163,7 +163,7 @@ def _no_gaps(survey: Survey, groups: list[Array], shares: Array, count: int) -> 
     if len(groups) > 1:
         return None
     evidence = f"No gap parts these {count:,} clusters: they are slices of the same mass of rows."
-    steps = " A single step of a count, a rating or a flag is not a gap." if survey.has_steps else ""
+    steps = " A single step of a count, a rating or a category is not a gap." if survey.has_steps else ""
     return Judgement("none", evidence + steps + _what_the_data_shows(survey), [NoGap(None)])
 
 

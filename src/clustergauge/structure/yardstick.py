@@ -1,7 +1,8 @@
 """What every labeling of some rows is rated against. It comes from the rows alone.
 
 Valleys follow any shape, but see well only in a few dimensions. The levels of the graph see in any number,
-but slice long shapes. So the valleys count for as much as three axes show of the data.
+but slice long shapes. So the valleys count for as much as three axes show of the data. Where there are no
+valleys, or categories have a say and would break the graph into crumbs, segments replace its levels.
 """
 
 from dataclasses import dataclass
@@ -9,14 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._base.types import Array
-from ..geometry.axes import GROUP_AXES, axes_of
+from ..geometry.axes import ALL_AXES_UP_TO, GROUP_AXES, axes_of
 from ..geometry.graph import links_of
 from ..geometry.space import Space
 from .agreement import Panel
 from .gap_groups import GapGroups, gap_groups
 from .levels import Level, levels_of, mixture_in
 from .projections import PLAIN_AXES
-from .survey import Survey
+from .segments import Refits, weighed_divisions
+from .survey import Survey, continuous
 
 _FINE = 2.4  # the resolution of communities that are small enough to show whether a projection mixes rows
 # Of the neighbours that such communities keep, the share that they keep on those axes. Real data in many
@@ -24,6 +26,8 @@ _FINE = 2.4  # the resolution of communities that are small enough to show wheth
 _HIDDEN, _SHOWN = 0.85, 0.97
 # The most say that gaps have. The levels keep a little to settle ties, and more where no sure valley speaks.
 _SURE_GAPS, _DOUBTFUL_GAPS = 0.9, 0.4
+_SUPPORTED = 0.5  # wide rows can hold real groups and show no valley; one mass gives its levels less support
+_SUGGESTING = 3  # one in so many segmentations is tried as bells, since those of one count are much alike
 _FEW_BELLS = range(2, 9)  # each is tried, as the levels can step over a small count
 
 
@@ -32,6 +36,7 @@ class Yardstick:
     levels: Panel | None  # of the rows that the gaps judge
     gaps: GapGroups | None
     gap_weight: float
+    refits: Refits | None = None  # if its levels are segments, which need not be natural
 
     def credits(self, codes: Array) -> Array:
         """The adjusted Rand index with each of its labelings, times that one's weight. They add up to the
@@ -43,8 +48,15 @@ class Yardstick:
 
 
 def yardstick_of(sample: Space, survey: Survey, seed: int) -> Yardstick:
+    has_no_gaps = survey.strength < 1
+    if survey.is_of_numbers:
+        sample = continuous(sample, survey, seed)
+    if sample.kind.is_mixed or (has_no_gaps and sample.n_columns <= ALL_AXES_UP_TO):
+        return _by_segments(sample, survey, seed)
     space = _surveyed(sample, survey)
     levels = levels_of(space, seed)
+    if has_no_gaps and max((level.support for level in levels), default=0) < _SUPPORTED:
+        return _by_segments(sample, survey, seed)
     if not levels:
         return Yardstick(None, gap_groups(survey, []), 1.0)
     members = [(codes, level.weight) for level in levels for codes in level.labelings]
@@ -57,6 +69,24 @@ def yardstick_of(sample: Space, survey: Survey, seed: int) -> Yardstick:
     # The levels give every row a group, so over strays they would count against a candidate's noise.
     judged = slice(None) if gaps is None else gaps.judged
     return Yardstick(Panel([codes[judged] for codes in labelings], weights), gaps, weight)
+
+
+def _by_segments(sample: Space, survey: Survey, seed: int) -> Yardstick:
+    space = sample if len(survey.rows) == sample.n_rows else sample.subset(survey.rows)
+    refits = Refits.of(space, seed)
+    divisions = weighed_divisions(refits, space, survey.strength >= 1)
+    if not divisions:
+        return Yardstick(None, gap_groups(survey, []), 1.0)
+    members = [(codes, weight) for division, weight in divisions for codes in division.labelings]
+    labelings, weights = zip(*members, strict=True)
+    gaps = None
+    if not space.kind.is_mixed:  # bells can overlap too much for a valley
+        mixtures = [mixture_in(space, count, seed) for count in _FEW_BELLS]
+        gaps = gap_groups(survey, [*labelings[::_SUGGESTING], *mixtures])
+        gaps = gaps if gaps and gaps.by_bells else None
+    weight = 0.0 if gaps is None else _DOUBTFUL_GAPS
+    judged = slice(None) if gaps is None else gaps.judged
+    return Yardstick(Panel([codes[judged] for codes in labelings], weights), gaps, weight, refits)
 
 
 def _surveyed(sample: Space, survey: Survey) -> Space:

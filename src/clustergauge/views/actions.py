@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.notes import Note
-from .._base.words import counted, listed
+from .._base.words import counted, listed, percent
 from ..judge.explain.evidence import LOOSE
 from ..judge.results import Assessment
 from ..structure.status import STATUSES, merged_sets
@@ -17,6 +17,7 @@ from .grids import clipped
 
 _MOST_NAMED, _MOST_MERGES = 5, 4
 _TITLE_WORDS = 2
+_WORTH_USING = 0.02  # of the variation; labels dealt by chance explain less in all but tiny tables
 
 
 def status_counts(result: Assessment) -> dict[str, int]:
@@ -25,6 +26,14 @@ def status_counts(result: Assessment) -> dict[str, int]:
 
 def status_line(result: Assessment) -> str:
     return ", ".join(f"{count:,} {status}" for status, count in status_counts(result).items())
+
+
+def are_segments(result: Assessment) -> bool:
+    """Whether the clusters divide one mass to some purpose. To merge them all would help nobody."""
+    is_flawed = result.clusters["status"].isin(("scattered", "split")).any()
+    explained = result.variation_explained
+    is_idle = explained is not None and explained < _WORTH_USING
+    return result.verdict == "none" and result.n_clusters > 1 and not is_flawed and not is_idle
 
 
 def title_of(cluster: Any, most: int = 30) -> str:
@@ -108,7 +117,16 @@ def _without_clusters(result: Assessment, scattered: pd.DataFrame, split: pd.Dat
         return f"Cluster again: these are not the data's groups, and a gap runs through {_called(split)}."
     if result.n_clusters == 1:
         return "Do not build on this: one cluster alone cannot be tested."
-    return "Do not take these for natural groups. They can still serve as a way to divide the rows."
+    if not are_segments(result):
+        return "Do not build on these: no gap parts them, and their rows hardly differ."
+    facts = (
+        []
+        if result.variation_explained is None
+        else [f"they explain {percent(result.variation_explained)} of the variation"]
+    )
+    if len(stability := result.clusters.get("stability", pd.Series(dtype=float)).dropna()):
+        facts.append(f"the least stable has a stability of {stability.min():.2f}, from 0 to 1")
+    return "Use these as segments, not as natural groups" + (f": {', and '.join(facts)}." if facts else ".")
 
 
 def _about_rows(result: Assessment, kept: pd.DataFrame) -> Iterator[Note]:

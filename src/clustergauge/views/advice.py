@@ -21,6 +21,7 @@ _ADVICE = {
     r"hdbscan|optics": _by("min_cluster_size", "smaller", "larger")._replace(less_noise=_DENSE_ENOUGH),
     r"dbscan": _by("eps", "smaller", "larger")._replace(less_noise="a larger eps or a smaller min_samples"),
     r"leiden|louvain|snn_res|seurat": _by("resolution", "higher", "lower"),
+    r"latentclasses": _by("min_clusters")._replace(coarser="a smaller max_clusters"),
     r"mixture|gmm": _by("n_components"),
     r"mean_?shift": _by("bandwidth", "smaller", "larger"),
     r"affinitypropagation": _by("preference", "higher", "lower"),

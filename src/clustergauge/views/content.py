@@ -13,10 +13,10 @@ from ..geometry.distances.table import EUCLIDEAN, KINDS
 from ..judge.results import Assessment
 from ..metrics.registry import INTERNAL, SCORES
 from ..metrics.score import Score
-from .actions import title_of
+from .actions import are_segments, title_of
 from .grids import Grid, cell, cells_of, clipped, grid_of, score_text
 
-VERDICTS = {"clear": "Clear clusters", "weak": "Weak clusters", "none": "No real clusters"}
+VERDICTS = {"clear": "Clear clusters", "weak": "Weak clusters", "none": "No natural clusters"}
 _SCALES = {"none": "as given", "standard": "standardised", "robust": "scaled by their quartiles"}
 HEADLINE = tuple(name for name in INTERNAL if SCORES[name].headline)
 _MARKERS, _COMMON = 6, 0.1  # markers on a card, and the share of a cluster that makes a value worth a line
@@ -38,6 +38,11 @@ def headline(result: Assessment) -> str:
 
 
 def space_sentence(result: Assessment) -> str:
+    weight = result.space.get("sample_weight")
+    return _distance_sentence(result) + (f" Rows are weighted by {weight}." if weight else "")
+
+
+def _distance_sentence(result: Assessment) -> str:
     metric, columns, pipeline = result.space["metric"], result.space["columns"], result.space.get("pipeline")
     kind, scaling = KINDS.get(metric, EUCLIDEAN), _SCALES[result.space["scale"]]
     distance = "Great-circle" if kind.on_earth else metric.capitalize()
@@ -49,6 +54,8 @@ def space_sentence(result: Assessment) -> str:
         )
     if kind.is_precomputed:
         return "Precomputed distances."
+    logs = [f"column {name}" if name.isdigit() else name for name in result.space.get("log", ())]
+    logged = f", with log(1 + x) of {listed(logs)}" * bool(logs)
     if "use_rep" in result.space:
         what = result.space["use_rep"] + ("" if columns is None else f" ({counted(len(columns), 'column')})")
     elif columns is None:
@@ -61,9 +68,11 @@ def space_sentence(result: Assessment) -> str:
         )
     else:
         what = listed(columns, 8)
-    return (
-        f"{distance} distance from {what}." if kind.on_earth else f"{distance} distance on {what}, {scaling}."
-    )
+    if kind.is_mixed:
+        weights = zip(columns or (), result.space["column_weights"], strict=False)
+        unequal = [f"{name} {weight:g}" for name, weight in weights if weight != 1]
+        return f"Gower's distance on {what}{logged}." + f" Weights: {listed(unequal)}." * bool(unequal)
+    return f"{distance} distance " + (f"from {what}." if kind.on_earth else f"on {what}, {scaling}{logged}.")
 
 
 def batch_sentence(result: Assessment) -> str:
@@ -144,7 +153,7 @@ def cluster_grid(result: Assessment, most: int, wide: bool) -> Grid:
         "Cluster": column("label", lambda label: clipped(label, 40)),
         "Rows": column("size", "{:,}".format),
         "Share": column("share", percent),
-        "Status": list(map(status_of, shown.to_dict("records"))),
+        "Status": [status_of(each) * (not are_segments(result)) for each in shown.to_dict("records")],
         "What is in it": column("description", lambda text: clipped(text, 90) * has_words),
         "Misfiled": column("n_misfiled", lambda count: f"{count:,}" * has_misfiled),
         "Follows batch": column("follows_batch", lambda follows: "yes" * follows),
@@ -248,7 +257,9 @@ def misfiled_grid(result: Assessment) -> Grid | None:
 
 def _centres(result: Assessment, shown: pd.DataFrame) -> list[str]:
     centres = [centre for centre in shown["centre"] if centre is not None]
-    if not centres or len(centres[0]) > 3 or not (result._picture.has_named_profile or "span_km" in shown):
+    if not centres or len(centres[0]) > 3 or "kinds" in result.space:
+        return [""] * len(shown)
+    if not (result._picture.has_named_profile or "span_km" in shown):
         return [""] * len(shown)
     texts = iter(_centre_texts(result, centres))
     return ["–" if centre is None else next(texts) for centre in shown["centre"]]
@@ -295,7 +306,7 @@ def contingency_grid(result: Assessment, most: int) -> Grid | None:
         table = table.take(sorted(largest), axis=axis)
     headings = ["Truth ↓ Cluster →", *map(_label, table.columns)]
     rows = [
-        [_label(label), *(f"{n:,}" if n else "·" for n in row)]
+        [_label(label), *(f"{n:,.0f}" if n else "·" for n in row)]
         for label, row in zip(table.index, table.to_numpy(), strict=True)
     ]
     return Grid(

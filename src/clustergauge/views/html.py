@@ -14,7 +14,7 @@ from .._base import words
 from .._base.atomic import atomic_path, check_writable
 from ..judge.results import Assessment, Recommendation
 from ..metrics import registry
-from . import actions, content, ranking_content, style
+from . import actions, content, ranking_content, segment_content, style
 from .grids import clipped
 from .page_data import page_data
 from .privacy import without_rows
@@ -35,6 +35,7 @@ def _templates() -> jinja2.Environment:
         "actions": actions,
         "content": content,
         "ranking_content": ranking_content,
+        "segment_content": segment_content,
         "clipped": clipped,
         "words": words,
         "registry": registry,
@@ -108,5 +109,6 @@ def _images(result: Assessment, ranking: Recommendation | None) -> dict[str, Any
     if ranking is not None:
         images["leaders"] = [image(paint, (4.2, 3.9)) for paint in plots.leader_painters(ranking)]
         images["levels"] = [image(paint, (6.4, 4.6)) for paint in plots.level_painters(ranking)]
+        images["by_k"] = [image(paint, (6.4, 4.0)) for paint in plots.count_painters(ranking)]
         images["ratings"] = [image(paint, (5.2, 3.4)) for paint in plots.rating_painters(ranking)]
     return images

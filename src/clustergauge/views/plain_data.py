@@ -10,11 +10,13 @@ from .._base.notes import Note
 from ..judge.results import Assessment, Recommendation
 from ..metrics.score import Score
 from .actions import actions, status_counts
+from .segment_content import count_grid
 from .sentences import notes
 
 FORMAT = 1
 _AS_THEY_ARE = (
-    "name n_rows n_skipped n_clusters n_noise space parameters verdict evidence scores clusters noise batch"
+    "name n_rows n_skipped n_clusters n_noise space parameters verdict evidence scores clusters noise batch "
+    "variation_explained"
 )
 
 
@@ -31,12 +33,21 @@ def of_assessment(result: Assessment) -> dict[str, Any]:
             "format": FORMAT,
             **{key: getattr(result, key) for key in _AS_THEY_ARE.split()},
             "contingency": contingency,
+            "profiles": None if result.profiles is None else _profiles(result.profiles),
             "status_counts": status_counts(result),
             "actions": actions(result),
             "findings": notes(result._findings, result._method),
             "decisions": result.decisions,
         }
     )
+
+
+def _profiles(table: pd.DataFrame) -> dict[str, Any]:
+    lines = [
+        {"column": column, "value": value, "by_cluster": values[:-1], "overall": values[-1]}
+        for (column, value), values in zip(table.index, table.to_numpy(), strict=True)
+    ]
+    return {"clusters": table.columns[:-1].tolist(), "lines": lines}
 
 
 def of_recommendation(ranking: Recommendation) -> dict[str, Any]:
@@ -47,6 +58,7 @@ def of_recommendation(ranking: Recommendation) -> dict[str, Any]:
             "best": of_assessment(ranking.best),
             "alternatives": [alternative.name for alternative in ranking.alternatives],
             "candidates": ranking.table,
+            "by_k": ranking._by_count.table if count_grid(ranking) and ranking._by_count else None,
             "findings": notes(ranking._findings),
             "decisions": ranking.decisions,
         }

@@ -17,10 +17,11 @@ from .._base.atomic import atomic_path
 from .._base.errors import check_choice
 from .._base.types import Array
 from ..judge.results import Assessment, Recommendation
-from . import cluster_plots, level_plot, map_plot, ranking_content, ranking_plots
+from . import cluster_plots, level_plot, map_plot, ranking_content, ranking_plots, segment_content
 
 Painter = Callable[[Axes], None]
 _SIZE, _MAP, _LARGE_MAP = (5.6, 4.6), (6.2, 5.2), (7.6, 6.6)
+_MOST_ACROSS = 3  # plots in a row
 _FEW_CLUSTERS = 12  # more need a larger map for their names
 _FONT_SETTINGS = [f"font.{name}" for name in ("family", "serif", "sans-serif", "monospace")]
 _NO_GLYPHS = (
@@ -38,6 +39,7 @@ _OF_RANKING = {
     "ratings": ranking_plots.ratings,
     "eps": ranking_plots.ratings_by_eps,
     "levels": level_plot.levels,
+    "by_k": ranking_plots.by_count,
 }
 
 
@@ -63,13 +65,18 @@ def level_painters(ranking: Recommendation) -> list[Painter]:
     return [painter(ranking, "levels")] if ranking_content.level_grid(ranking) else []
 
 
+def count_painters(ranking: Recommendation) -> list[Painter]:
+    return [painter(ranking, "by_k")] if segment_content.count_grid(ranking) else []
+
+
 def _overview(result: Assessment | Recommendation) -> list[list[Painter]]:
     if isinstance(result, Assessment):
         kinds = (
             ["map", "silhouette"] if result._picture.close_up is None else ["map", "close_up", "silhouette"]
         )
         return [[painter(result, kind) for kind in kinds]]
-    return [leader_painters(result), level_painters(result) + rating_painters(result)]
+    choosing = count_painters(result) + level_painters(result) + rating_painters(result)
+    return [leader_painters(result), choosing[:_MOST_ACROSS]]
 
 
 def plot(result: Assessment | Recommendation, kind: str | None, ax: Axes | None) -> Figure:

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from .._base.notes import Note
-from ..judge.explain.profiles import DESCRIBING, sentence_of
-from ..judge.explain.tables import OF_ROWS
+from ..judge.explain.descriptions import sentence_of
+from ..judge.explain.named_columns import FEWEST_SHARING
+from ..judge.explain.profiles import DESCRIBING
+from ..judge.explain.tables import NO_RULE, OF_ROWS, OF_RULES
 from ..judge.results import Assessment, Recommendation
 
-FEWEST_SHARING = 5  # rows; what is said of fewer could be traced to one of them
 # Notes that quote an id or a cell, and what is left of each
 _QUOTING = {
     "skipped_rows": "Skipped the rows that lack a value or a label.",
@@ -30,8 +31,9 @@ def without_rows(result: Assessment | Recommendation) -> Any:
         others = list(map(without_rows, result.alternatives))
         return replace(result, best=without_rows(result.best), alternatives=others, **notes)
     records = [_shared(record, result._prose) for record in result.clusters.to_dict("records")]
-    keys = (*OF_ROWS, *DESCRIBING, "description", "centre")
+    keys = (*OF_ROWS, *DESCRIBING, "description", "centre", "title", *OF_RULES)
     clusters = result.clusters.assign(**{key: [record[key] for record in records] for key in keys})
+    tiny = clusters["label"][clusters["size"] < FEWEST_SHARING].tolist()
     picture, truth = result._picture, result.contingency
     is_shared = np.append(clusters["size"], result.n_noise)[picture.profile_codes] >= FEWEST_SHARING
     picture = replace(
@@ -43,6 +45,9 @@ def without_rows(result: Assessment | Recommendation) -> Any:
     return replace(
         result,
         clusters=clusters,
+        profiles=None
+        if result.profiles is None or len(tiny) == len(clusters)
+        else result.profiles.drop(columns=tiny, errors="ignore"),
         contingency=None if truth is None else truth[truth.sum(axis=1) >= FEWEST_SHARING],
         noise=result.noise and _shared(result.noise, result._prose),
         _picture=picture,
@@ -63,5 +68,7 @@ def _shared(record: dict[str, Any], prose: list[str]) -> dict[str, Any]:
         for value in record["common_values"]
         if value["column"] not in prose and round(value["share"] * size) >= FEWEST_SHARING
     ]
+    if size < FEWEST_SHARING:
+        record |= dict(zip(OF_RULES, NO_RULE, strict=True), title="")
     centre = record.get("centre") if size >= FEWEST_SHARING else None
     return record | {"description": sentence_of(record, prose), "centre": centre}

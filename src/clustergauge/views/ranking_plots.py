@@ -7,6 +7,7 @@ from matplotlib.ticker import NullFormatter
 
 from .._base.errors import InputError
 from .._base.words import counted, percent
+from ..cluster.brief import FEW_SEGMENTS
 from ..judge.results import Assessment, Recommendation
 from .map_plot import cluster_map
 from .ranking_content import listing, short
@@ -33,6 +34,29 @@ def ratings(ranking: Recommendation, ax: Axes) -> None:
     counts = [count for count in (2, 3, 5, 10, 20, 50, 100, 200, 500) if count <= ax.get_xlim()[1]]
     ax.set_xticks(counts, map(str, counts))
     ax.xaxis.set_minor_formatter(NullFormatter())
+
+
+def by_count(ranking: Recommendation, ax: Axes) -> None:
+    if ranking._by_count is None or (table := ranking._by_count.table.query("n_clusters > 1")).empty:
+        raise InputError("No candidate has two clusters, so there are no counts to draw.")
+    curves = {
+        "variation_explained": "fit: variation explained",
+        "stability": "stability: refits agree",
+        "smallest_share": "smallest segment: share of rows",
+    }
+    # A far larger choice would squeeze the others together.
+    places, counts = np.arange(len(table)), table["n_clusters"].tolist()
+    places = np.array(counts) if max(counts) <= 2 * FEW_SEGMENTS else places
+    for place, (column, name) in enumerate(curves.items()):
+        if table[column].notna().any():
+            _series(ax, places, table[column], place, name, "-")
+    if ranking.best.n_clusters in counts:
+        chosen = places[counts.index(ranking.best.n_clusters)]
+        ax.axvspan(chosen - 0.25, chosen + 0.25, color="0.5", alpha=0.18, linewidth=0, label="chosen")
+    ax.set_xticks(places, map(str, counts))
+    ax.set(xlabel="number of clusters, k", ylim=(0, 1.24), yticks=np.linspace(0, 1, 6))
+    ax.set_title("Fit, stability and the smallest segment", loc="left", fontweight="bold")
+    ax.legend(fontsize=8, frameon=False, ncols=2, loc="upper left")
 
 
 def dbscan_runs(ranking: Recommendation) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Each finding in words, with the next thing to try."""
 
+import shlex
 from collections.abc import Iterable
 
 from .._base.notes import Finding, Note
@@ -82,10 +83,20 @@ def sentence(finding: Finding, advice: Advice) -> str:
                 f"{column!r} makes {percent(share)} of the squared distance, so the other columns barely "
                 f"count. {remedy}."
             )
-        case findings.SkewedColumns(columns, has_zeros):
+        case findings.SkewedColumns(columns, keys):
+            how = "their logarithms, as log(1 + x), in the pipeline"
+            if keys is not None:
+                flag = f"--log {shlex.quote(','.join(keys))}"
+                how = f"log={keys} ({flag}), which takes the logarithm of 1 + x, so zeros are fine"
             return (
                 f"A few very large values stretch {list_names(columns)}, which can pass for clusters and "
-                f"hide real ones. Try their logarithms{', as log(1 + x) since some are 0' * has_zeros}."
+                f"hide real ones. Try {how}."
+            )
+        case LabelsInColumn(columns, True):
+            return (
+                f"These clusters are nearly the values of {list_names(columns)}. If such a column is a "
+                "label, leave it out with ignore= (--ignore). If it should count for less, use "
+                "column_weights= (--column-weights)."
             )
         case LabelsInColumn(columns):
             return (

@@ -12,13 +12,14 @@ from rich.text import Text
 from .._base.notes import Note
 from ..judge.results import Assessment, Recommendation
 from ..metrics.registry import AGAINST_TRUTH, INTERNAL
-from . import content, ranking_content
-from .actions import actions, status_line
+from . import content, ranking_content, segment_content
+from .actions import actions, are_segments, status_line
 from .grids import Grid, clipped
 from .text import plain, within
 
 _CLUSTERS, _PORTRAITS, _REASONS, _CANDIDATES, _TRUTH_SCORES = 30, 10, 8, 8, 5
-_STYLES = {"clear": "bold green", "weak": "bold yellow", "none": "bold red"}
+_PROFILED, _PROFILE_LINES = 8, 14
+_STYLES = {"clear": "bold green", "weak": "bold yellow", "none": "bold blue"}
 
 
 def summary(result: Assessment | Recommendation) -> RenderableType:
@@ -48,6 +49,7 @@ def _ranking(ranking: Recommendation) -> Iterator[RenderableType]:
     yield from _to_do(best)
     yield plain(content.space_sentence(best))
     yield from _table(ranking_content.candidate_grid(ranking, _CANDIDATES, wide=False))
+    yield from _table(segment_content.count_grid(ranking))
     if ranking_content.has_shared_scores(ranking):
         yield from _table(
             ranking_content.candidate_grid(ranking, _CANDIDATES, wide=False, prefix="shared_"),
@@ -60,13 +62,13 @@ def _ranking(ranking: Recommendation) -> Iterator[RenderableType]:
     yield ""
     yield plain(f"{best.name}: {content.headline(best)}", "bold")
     yield plain(best.evidence)
-    yield from _details(best) if ranking.verdict != "none" else ()
+    yield from _details(best) if best.n_clusters > 1 else ()
     yield from _notes("Worth knowing", ranking_content.worth_knowing(ranking))
     yield from _notes("Decided for you", [*best.decisions, *ranking.decisions])
 
 
 def _to_do(result: Assessment) -> Iterator[RenderableType]:
-    if result.n_clusters:
+    if result.n_clusters and not are_segments(result):
         yield Text.assemble(("Status: ", "bold"), status_line(result))
     yield _two_columns([(f"{place}.", note.message) for place, note in enumerate(actions(result), 1)])
     if sentence := content.batch_sentence(result):
@@ -92,6 +94,16 @@ def _details(result: Assessment) -> Iterator[RenderableType]:
             "Why",
             [(clipped(label, 40), why) for label, why in flawed[["label", "evidence"]].to_numpy(object)],
         )
+    if segment_content.is_for_analysts(result):
+        yield from _table(segment_content.rule_grid(result, _PORTRAITS))
+        yield from _table(segment_content.profile_grid(result, _PROFILED, _PROFILE_LINES))
+        if any(words := result.clusters["keywords"]):
+            pairs = zip(result.clusters["label"], words, strict=True)
+            yield from _pairs(
+                "Keywords",
+                [(clipped(label, 40), ", ".join(each)) for label, each in pairs if each][:_CLUSTERS],
+            )
+        return
     has_means = result.clusters["traits"].map(len).any()
     title = "What sets them apart" + " (a cluster's mean vs the overall mean)" * bool(has_means)
     yield from _pairs(title, content.portraits(result, _PORTRAITS if has_means else _CLUSTERS))
@@ -99,8 +111,8 @@ def _details(result: Assessment) -> Iterator[RenderableType]:
         yield plain(content.NO_WORDS, "dim")
 
 
-def _table(grid: Grid, title: str = "") -> Iterator[RenderableType]:
-    if not grid.rows:
+def _table(grid: Grid | None, title: str = "") -> Iterator[RenderableType]:
+    if grid is None or not grid.rows:
         return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for heading, numeric in zip([title or grid.headings[0], *grid.headings[1:]], grid.numeric, strict=True):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._base.notes import Note
 from ...geometry.geography import EARTH_RADIUS_KM
 from ...geometry.space import Space
 from ...geometry.trees.neighbours import uses_tree
@@ -36,6 +37,7 @@ class Dbscan(Clusterer):
     eps: float | str
     min_samples: int
     by_tree: bool = False  # whether the spanning tree of the rows is at hand, and saves work
+    counts_weight: bool = True  # toward min_samples; a search's own settings come from counting rows
 
     @classmethod
     def standing_for(cls, estimator: Any) -> "Dbscan | None":
@@ -57,6 +59,18 @@ class Dbscan(Clusterer):
     def main_parameter(self) -> str:
         return "eps"
 
+    @property
+    def takes_weights(self) -> bool:
+        return self.counts_weight
+
+    def decisions(self, space: Space) -> list[Note]:
+        message = "DBSCAN's min_samples counts the weight of a row's neighbours, not their number."
+        return (
+            [Note("weighted_min_samples", message)]
+            if self.counts_weight and space.weights is not None
+            else []
+        )
+
     def radius(self, space: Space) -> float:
         return checked_radius(self.eps, self.min_samples, space.metric)
 
@@ -68,7 +82,8 @@ class Dbscan(Clusterer):
         space.require_memory()
         if self.by_tree and weight == 1:
             return Fit(by_cutting(space, self.radius(space), self.min_samples))
-        return Fit(dbscan(space, self.radius(space), self.min_samples / weight)[0])
+        weights = space.weights if self.counts_weight else None
+        return Fit(dbscan(space, self.radius(space), self.min_samples / weight, weights)[0])
 
     def runs_on_every_row(self, space: Space) -> bool:
         """The user's min_samples counts rows of the whole data, so it runs there if that is quick."""
@@ -87,11 +102,11 @@ class Dbscan(Clusterer):
         if not uses_tree(brief.space):
             return
         min_samples = round((self.min_samples - 1) * brief.space.n_rows / brief.sample.n_rows) + 1
-        yield Dbscan(self.eps, min_samples)
+        yield Dbscan(self.eps, min_samples, counts_weight=self.counts_weight)
         for shrinkage in _SHRINKAGES:
             eps = _rounded_down(shrinkage * self.radius(brief.space), brief)
             if eps >= brief.eps_range[0]:
-                yield Dbscan(_spelt(eps, brief), min_samples)
+                yield Dbscan(_spelt(eps, brief), min_samples, counts_weight=self.counts_weight)
 
 
 def _propose(brief: Brief) -> Iterator[Dbscan]:
@@ -115,7 +130,7 @@ def _propose(brief: Brief) -> Iterator[Dbscan]:
         inside = {
             max(_rounded_down(eps, brief), low) for eps in values if 0 < eps < math.inf and low <= eps <= high
         }
-        yield from (Dbscan(_spelt(eps, brief), min_samples, by_tree) for eps in sorted(inside))
+        yield from (Dbscan(_spelt(eps, brief), min_samples, by_tree, False) for eps in sorted(inside))
 
 
 def _rounded_down(eps: float, brief: Brief) -> float:

@@ -14,7 +14,8 @@ import pandas as pd
 from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.words import list_names
-from ...data.columns import STORED_KINDS, find_column
+from ...data.column_lookup import find_column
+from ...data.columns import STORED_KINDS
 from .. import limits
 from ..missing import blank_table
 from . import parquet_parts, sql

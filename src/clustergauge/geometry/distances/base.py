@@ -25,6 +25,7 @@ class Packed:
     values: Any
     ids: Array
     blank: Array | None = None  # under cosine, which rows are zero and so have no direction
+    weights: Array | None = None  # with which ``group_sums`` counts each
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -140,7 +141,10 @@ class Distance(ABC):
             first = np.searchsorted(edges, low, "right") - 1
             last = np.searchsorted(edges, low + tile.shape[1])
             cuts = np.maximum(edges[first:last] - low, 0)
-            sums[:, filled[first:last]] += np.add.reduceat(self.lengths(tile), cuts, axis=1)
+            lengths = self.lengths(tile)
+            if targets.weights is not None:
+                lengths *= targets.weights[low : low + tile.shape[1]]
+            sums[:, filled[first:last]] += np.add.reduceat(lengths, cuts, axis=1)
         return sums
 
     def targets_at_once(self, targets: Packed, starts: Array) -> int:

@@ -57,7 +57,7 @@ class DenseDistance(Distance):
         return 256 if self._screens(targets) else super().rows_per_search(targets)
 
     def group_sums(self, queries: Packed, targets: Packed, starts: Array, wanted: Array) -> Array:
-        if self.has_blanks:
+        if self.has_blanks or targets.weights is not None:
             return super().group_sums(queries, targets, starts, wanted)
         sums, how = np.zeros(wanted.shape), (self.fast_norm, self.link)
         by_products = self._by_products(targets, starts)
@@ -70,4 +70,8 @@ class DenseDistance(Distance):
 
     def _by_products(self, targets: Packed, starts: Array) -> bool:
         large_groups = len(targets) >= 128 * len(starts)
-        return large_groups and panel_sums.by_products(targets.values, (self.fast_norm, self.link))
+        return (
+            large_groups
+            and targets.weights is None
+            and panel_sums.by_products(targets.values, (self.fast_norm, self.link))
+        )

@@ -25,14 +25,19 @@ _NARROW = 64  # a column this much narrower than its distance from 0 would lose 
 
 
 def fit_distance(
-    source: Source, largest: float, metric: Metric, options: dict[str, Any], scale: Scale
+    source: Source,
+    largest: float,
+    metric: Metric,
+    options: dict[str, Any],
+    scale: Scale,
+    weights: Array | None = None,
 ) -> Distance:
     """``metric`` and ``options`` are canonical, and ``largest`` is the data's greatest magnitude."""
     kind = kind_of(metric, options)
     matrix = source.array if isinstance(source, ArraySource) and is_sparse(source.array) else None
     width = source.shape[1] if matrix is None else matrix.nnz / source.shape[0]
     factor = summaries.safe_factor(largest)
-    embed = _scaling(source, factor, scale, matrix is not None)
+    embed = _scaling(source, factor, scale, matrix is not None, weights)
     if kind.norm is None:
         if scale == "none":
             embed = Embedding(_factor_for_power(largest, power_of(metric, options)))
@@ -55,7 +60,7 @@ def fit_distance(
     elif kind.is_angle:
         embed, unit = replace(embed, shape=kind.shape), 1.0
     elif kind.whitens:
-        embed, unit = whitening(source, embed, kind, options), unit if options else 1.0
+        embed, unit = whitening(source, embed, kind, options, weights), unit if options else 1.0
     elif kind.has_closed_form:  # the square of a length
         unit *= unit
     if embed.shape == "flat":
@@ -69,12 +74,12 @@ def fit_distance(
     return SparseDistance(embed, kind.norm, kind.link, unit, has_blanks, 3.0 + width / 16)
 
 
-def _scaling(source: Source, factor: float, scale: Scale, sparse: bool) -> Embedding:
+def _scaling(source: Source, factor: float, scale: Scale, sparse: bool, weights: Array | None) -> Embedding:
     if scale == "none":
         return Embedding(factor)
-    centre, spread = summaries.mean_and_spread(source, factor)
+    centre, spread = summaries.mean_and_spread(source, factor, weights)
     if scale == "robust":
-        low, centre, high = summaries.quartiles(source, factor)
+        low, centre, high = summaries.quartiles(source, factor, weights)
         spread = np.where(high > low, high - low, spread)
     return Embedding(factor, None if sparse else centre, np.where(spread > 0, spread, 1.0))
 

@@ -33,6 +33,8 @@ class PrecomputedDistance(Distance):
 
     def group_sums(self, queries: Packed, targets: Packed, starts: Array, wanted: Array) -> Array:
         """Read whole rows in storage order, which beats gathering the columns group by group."""
+        if targets.weights is not None:
+            return super().group_sums(queries, targets, starts, wanted)
         n_groups = wanted.shape[1]
         groups = np.full(self.matrix.shape[1], n_groups, np.uint32)  # a spare group takes the other columns
         groups[targets.values] = np.repeat(np.arange(n_groups), np.diff(starts))

@@ -14,7 +14,7 @@ from .panels import ABSOLUTES, ARC, HALF, LARGEST, ROOT, SAME, SQUARES
 
 @dataclass(frozen=True)
 class Kind:
-    """Our own distances are a norm between embedded rows, then a link. Those with no norm are borrowed."""
+    """Our own distances are a norm between embedded rows, then a link. Most others are borrowed."""
 
     norm: int | None = None
     link: int = SAME
@@ -28,6 +28,7 @@ class Kind:
     may_be_scaled: bool = True
     wants_scaling: bool = True  # whether the command line standardises before it clusters
     is_precomputed: bool = False
+    is_mixed: bool = False  # it measures categories and rows with gaps, and scales each column itself
 
     @property
     def has_centroids(self) -> bool:
@@ -59,6 +60,7 @@ class Kind:
         return self.shape == "sphere"
 
 
+GOWER = "gower"
 EUCLIDEAN = Kind(SQUARES, ROOT, takes_sparse=True)
 _FLAGS = Kind(takes_flags=True, may_be_scaled=False, wants_scaling=False)
 KINDS = {
@@ -72,6 +74,7 @@ KINDS = {
     "seuclidean": Kind(SQUARES, ROOT, whitens="columns", options=("V",)),
     "mahalanobis": Kind(SQUARES, ROOT, whitens="covariance", options=("VI",)),
     "precomputed": Kind(takes_sparse=True, may_be_scaled=False, wants_scaling=False, is_precomputed=True),
+    GOWER: Kind(options=("column_weights",), may_be_scaled=False, wants_scaling=False, is_mixed=True),
     "braycurtis": Kind(wants_scaling=False),
     "canberra": Kind(wants_scaling=False),
     "dice": _FLAGS,

@@ -17,16 +17,18 @@ _SINGULAR = 1e-13  # an axis with less than this share of the widest one's varia
 _ILL_CONDITIONED = 1e-4  # with less, one decomposition leaves an error above 1e-12
 
 
-def whitening(source: Source, embed: Embedding, kind: Kind, options: dict[str, Any]) -> Embedding:
+def whitening(
+    source: Source, embed: Embedding, kind: Kind, options: dict[str, Any], weights: Array | None
+) -> Embedding:
     """``embed`` is the user's scaling, which matters only to the V or VI that they give."""
-    n_rows, width = source.shape
+    n_rows, width = source.shape[0] if weights is None else weights.sum(), source.shape[1]
     with borrowing(f"{kind.options[0]} must be numbers: "):
         options = {name: np.asarray(value, np.float64) for name, value in options.items()}
-    mean, spread = summaries.mean_and_spread(source, embed.factor)
+    mean, spread = summaries.mean_and_spread(source, embed.factor, weights)
     if not options:
         spread = np.where(spread > 0, spread, 1.0) * np.sqrt(n_rows / max(n_rows - 1, 1))
         embed = Embedding(embed.factor, mean, spread)
-        return embed if kind.whitens == "columns" else _by_own_covariance(source, embed)
+        return embed if kind.whitens == "columns" else _by_own_covariance(source, embed, weights)
     embed = Embedding(embed.factor, mean, np.ones(width) if embed.spread is None else embed.spread)
     if kind.whitens == "covariance":
         return replace(embed, mixing=_root_of(options["VI"], width))
@@ -50,7 +52,7 @@ def _root_of(inverse: Array, width: int) -> Array:
     return np.ascontiguousarray(units[:, None] * axes * np.sqrt(np.maximum(weights, 0)))
 
 
-def _by_own_covariance(source: Source, embed: Embedding) -> Embedding:
+def _by_own_covariance(source: Source, embed: Embedding, weights: Array | None) -> Embedding:
     n_rows, width = source.shape
     if n_rows <= width:
         raise InputError(
@@ -58,7 +60,7 @@ def _by_own_covariance(source: Source, embed: Embedding) -> Embedding:
             "covariance. It needs more rows than columns, or pass VI."
         )
     assert embed.centre is not None and embed.spread is not None
-    variances, axes = _principal_axes(source, embed)
+    variances, axes = _principal_axes(source, embed, weights)
     # Far from the origin, a column that is a sum of others differs from it by its own rounding.
     grain = _precision(source) * np.abs(embed.centre) / embed.spread
     if (variances <= _SINGULAR * variances[-1] + grain**2 @ axes**2 / 4).any():
@@ -70,7 +72,7 @@ def _by_own_covariance(source: Source, embed: Embedding) -> Embedding:
     embed = replace(embed, mixing=(mixing := np.ascontiguousarray(axes / np.sqrt(variances))))
     if variances[0] > _ILL_CONDITIONED * variances[-1]:
         return embed
-    variances, axes = _principal_axes(source, embed)
+    variances, axes = _principal_axes(source, embed, weights)
     with blas.one_thread():
         return replace(embed, mixing=mixing @ (axes / np.sqrt(variances)))
 
@@ -80,15 +82,16 @@ def _precision(source: Source) -> float:
     return float(np.finfo(dtype if dtype.kind == "f" else np.float64).eps)
 
 
-def _principal_axes(source: Source, embed: Embedding) -> tuple[Array, Array]:
+def _principal_axes(source: Source, embed: Embedding, weights: Array | None) -> tuple[Array, Array]:
     """The variances, rising, and directions of the embedded rows, whose centre may be off by rounding."""
-    n_rows = source.shape[0]
+    n_rows = source.shape[0] if weights is None else weights.sum()
     with blas.one_thread():
-        moments = sum(source.map(_moments, embed), np.zeros(1))
+        moments = sum(source.map(_moments, embed, weights), np.zeros(1))
         sums, products = moments[0], moments[1:]
         return np.linalg.eigh((products - np.outer(sums, sums / n_rows)) / (n_rows - 1))
 
 
-def _moments(block: Block, embed: Embedding) -> Array:
+def _moments(block: Block, embed: Embedding, weights: Array | None) -> Array:
     rows = embed(block.raw)
-    return np.vstack([rows.sum(axis=0), rows.T @ rows])
+    weighed = rows if weights is None else rows * weights[block.ids, None]
+    return np.vstack([weighed.sum(axis=0), weighed.T @ rows])

@@ -12,6 +12,7 @@ from ...data.labels import Partition, encode
 from ...geometry.space import Space
 from ...metrics.disco import MIN_POINTS, disco
 from ...metrics.score import Score
+from ...structure.survey import continuous
 from ...structure.verdict import Verdict
 from ...structure.yardstick import Yardstick, neighbours_kept
 from ..results import Assessment
@@ -37,6 +38,7 @@ class Ratings:
     yardstick: Yardstick
     has_valleys: bool
     sampled: int | None  # the rows that were rated, if not all
+    by_numbers: bool  # whether a table's categories had no say
 
     @functools.cached_property
     def values(self) -> Array:
@@ -69,7 +71,9 @@ def rating_of(study: Study, codes: Array, rows: Array) -> Rating:
     elif yardstick.gaps is None:
         bonus = 0.0
     else:
-        bonus = yardstick.gap_weight * _neatness(sample.space, clusters, yardstick.gaps.count)
+        survey = study.survey()[1]
+        space = continuous(sample.space, survey, study.seed) if survey.is_of_numbers else sample.space
+        bonus = yardstick.gap_weight * _neatness(space, clusters, yardstick.gaps.count)
     by_chance = (clusters.sizes * (clusters.sizes - 1.0)).sum() / max(
         clusters.n_members * (len(sample.rows) - 1), 1
     )
@@ -87,7 +91,8 @@ def _neatness(space: Space, clusters: Partition, n_groups: int) -> float:
 
 def ratings_of(study: Study, each: list[Rating]) -> Ratings:
     sampled = study.survey_rows() if study.survey_rows() < study.space.n_rows else None
-    return Ratings(each, study.yardstick(), study.survey()[1].strength >= 1, sampled)
+    survey = study.survey()[1]
+    return Ratings(each, study.yardstick(), survey.strength >= 1, sampled, survey.is_of_numbers)
 
 
 def are_tied(ratings: Ratings, a: int, b: int, ours: dict[str, Score], theirs: dict[str, Score]) -> bool:

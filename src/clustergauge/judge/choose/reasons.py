@@ -16,13 +16,16 @@ def explain(
     covered = percent(1 - best.n_noise / best.n_rows)
     summary = f"{best.name} finds {counted(best.n_clusters, 'cluster')} and covers {covered} of the rows."
     if best.verdict == "none" and not ratings.has_valleys:
+        why = " It is nearest to the division that best combines stability with the variation explained."
         return (
-            "The data shows no separate groups, so no candidate can be recommended. The top one only "
-            f"divides it: {summary}"
+            f"The data shows no separate groups, so any clusters are segments of one mass. {summary}"
+            + why * (ratings.yardstick.refits is not None and best.n_clusters > 1)
         )
     agreed = ratings.agreement[place]
     agrees = "It agrees" if agreed >= POOR_AGREEMENT else "No candidate is close: this one agrees poorly"
     sentences = [summary, f"{agrees} with {_groups(ratings)} (agreement {agreed:.2f}, where 1 is a match)."]
+    if ratings.by_numbers and set(best.space["kinds"]) != {"number"}:
+        sentences.append("Those show in the numbers, and no two categories agree on any others.")
     if best.n_clusters > 1 and best.n_rows > NEIGHBOURS:
         sentences.append(_neighbours(ratings, place))
     if ties:
@@ -43,6 +46,8 @@ def _groups(ratings: Ratings) -> str:
         return f"the {yardstick.gaps.count} {kind}"
     if yardstick.levels is None:
         return "the data's own groups"
+    if yardstick.refits is not None:
+        return "the groups that come back when parts of the rows are clustered afresh"
     return "the groups that four unlike methods find in the data"
 
 

@@ -16,6 +16,7 @@ from ..candidates import Candidate
 from ..explain.findings import ClustererWarned
 from ..explain.trust import doubted
 from ..results import Assessment, Recommendation, TableRow
+from .by_count import ByCount
 from .extension import on_all_rows, stability_on_sample
 from .rating import Ratings, are_tied, score_columns, verdict_of
 from .reasons import explain
@@ -91,6 +92,7 @@ def recommend(proposer: Proposer) -> Recommendation:
         if are_tied(ratings, first.place, each.place, first.scores, each.scores)
     ]
     table, rows = table_of(trials, ratings, proposer.cells(finalists))
+    in_order = [trials.ranked[place] for place in (first.place, *ratings.order)]
     found = Recommendation(
         best=best,
         alternatives=[each.result for each in others],
@@ -109,6 +111,11 @@ def recommend(proposer: Proposer) -> Recommendation:
         ],
         _rows=rows,
         _searched=trials.searched,
+        _by_count=ByCount.of(
+            trials.study,
+            trials.sample.rows,
+            [(each.candidate.short_name or each.candidate.name, each.codes) for each in in_order],
+        ),
     )
     return proposer.finish(found, finalists, ratings)
 

@@ -14,6 +14,7 @@ from ..._base.notes import Note
 from ..._base.words import listed, percent
 from ...cluster.clusterer import Clusterer
 from ...data.labels import encode
+from ...data.schema import TO_USE_GOWER
 from ...metrics.registry import SCORES
 from ..assessment import assess
 from ..candidates import Candidate
@@ -45,12 +46,16 @@ class Search(Proposer):
         self.methods = {
             name: method for name, method in options.chosen_methods.items() if method.works_on(space)
         }
+        if not self.methods and not own and self._left_out():
+            raise InputError(f"No method is left to try. {self._left_out()[0].message}")
         self._names, self._labelings = set[str](), dict[bytes, Trial]()
 
     def rounds(self) -> Iterator[list[Candidate]]:
         """A broad round, then the counts next to the leader's, which the broad steps may have passed over."""
         trials, brief = self.trials, self.trials.brief_for(self.trials.study.space)
-        broad = replace(brief, is_hurried=self._is_hurried)
+        study = trials.study
+        segments = bool(self.methods) and (study.space.kind.is_mixed or study.yardstick().refits is not None)
+        broad = replace(brief, is_hurried=self._is_hurried, segments=segments)
         methods = {name: method for name, method in self.methods.items() if name not in self._hopeless}
         proposed = [(name, each) for name, method in methods.items() for each in method.propose(broad)]
         yield self._untried([*self._candidates(proposed), *self.own])
@@ -89,9 +94,10 @@ class Search(Proposer):
     @property
     def _is_hurried(self) -> bool:
         """Where gaps have no say, Leiden nearly always wins. But methods that the user named run in full."""
-        return (
-            bool(self.methods) and not self.options.methods and not self.trials.study.yardstick().gap_weight
-        )
+        study = self.trials.study
+        if not self.methods or self.options.methods:
+            return False
+        return not (study.yardstick().gap_weight or study.survey()[1].is_of_numbers)
 
     @property
     def _hopeless(self) -> list[str]:
@@ -211,8 +217,14 @@ class Search(Proposer):
         )
 
     def _left_out(self) -> list[Note]:
-        names = [name for name in self.options.chosen_methods if name not in self.methods]
+        unfit = {
+            name: each.needs for name, each in self.options.chosen_methods.items() if name not in self.methods
+        }
+        typed = [name for name, needs in unfit.items() if needs == "typed columns"]
+        names = [name for name in unfit if name not in typed]
         notes = [f"Left out {listed(names)}: dense rows are needed."] if names else []
+        if typed and self.options.methods:
+            notes.append(f"Left out {listed(typed)}, which needs {TO_USE_GOWER}.")
         if self._hopeless:
             notes.append(
                 f"Left out as slow and seldom best on such data: {listed(self._hopeless)}. "

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..._base.types import Array
 from ..study import Study
-from .profiles import MOST_TEXT_COLUMNS
+from .named_columns import MOST_TEXT_COLUMNS
 
 _LETTERS = 300  # of an example; enough to tell its subject
 _NAME_ROWS, _MOSTLY_DISTINCT = 2000, 0.5  # names seldom repeat among the first rows; categories do

@@ -89,7 +89,7 @@ class DominantColumn(Finding):
 class SkewedColumns(Finding):
     code = "skewed_columns"
     columns: list[str]
-    has_zeros: bool
+    keys: list[str] | None  # what log= would take, unless a pipeline made the columns
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,9 @@ def are_drowned(study: Study, labels: Labels) -> bool:
     """
     sample = study.sample(study.survey_rows())
     table = table_of(sample.space)
-    if table.matrix is not None or table.kind.on_earth or not _dominant_share(table, column_variances(table)):
+    if table.matrix is not None or table.kind.on_earth or table.kind.is_mixed:
+        return False
+    if not _dominant_share(table, column_variances(table)):
         return False
     clusters = labels.take(sample.rows).partition("exclude")
     comparable = 1 < clusters.n_clusters < clusters.n_members
@@ -132,7 +134,7 @@ def are_drowned(study: Study, labels: Labels) -> bool:
 def _disagreement(scoring: Scoring, scores: dict[str, Score]) -> Iterator[Finding]:
     silhouette, dbcv = (scores.get(name, Score(None)).value for name in ("silhouette", "dbcv"))
     disco, width = scoring.by_cluster.get("disco"), scoring.space.n_columns
-    if silhouette is None or disco is None:
+    if silhouette is None or disco is None or scoring.space.kind.is_mixed:  # there steps set the density
         return
     density = float(np.average(disco, weights=scoring.clusters.sizes))
     if silhouette - density > _DISAGREEMENT and (density < silhouette / _FAR_LOWER or (dbcv or 0) < 0):
@@ -157,14 +159,18 @@ def _about_data(study: Study) -> Iterator[Finding]:
     )
     repeats = 1 - len({hashlib.blake2b(row).digest() for part in parts for row in part}) / len(data)
     raw = np.asarray(data[evenly_spaced(len(data), max(step, _FEWEST_CHECKED))], np.float64)
-    if repeats >= _MANY_COPIES:
+    has_amounts = space.gower is None or not all(each.is_discrete for each in space.gower.coding.columns)
+    if repeats >= _MANY_COPIES and has_amounts and space.weights is None:  # levels repeat by their nature
         yield DuplicateRows(repeats, space.n_rows < study.space.n_rows)
     if space.kind.on_earth:
         return
     words = {word for name in study.columns or () for word in name_words(name)}
     if words & {"lat", "latitude"} and words & {"lon", "lng", "long", "longitude"}:
         yield FlatCoordinates()
-    yield from _about_columns(study, raw)
+    if space.gower is None:
+        yield from _about_columns(study, raw)
+    if space.gower is not None or space.n_columns <= _MANY_COLUMNS:
+        yield from _skewed(study, raw)
 
 
 def _dominant_share(space: Space, variances: Array) -> float | None:
@@ -175,7 +181,7 @@ def _dominant_share(space: Space, variances: Array) -> float | None:
 
 
 def _about_columns(study: Study, raw: Array) -> Iterator[Finding]:
-    space, width = study.space, raw.shape[1]
+    space = study.space
     rows = space.distance.embed.scaled(raw)
     rows = rows - rows.mean(axis=0)
     rows /= max(float(np.abs(rows).max()), 1e-300)
@@ -184,8 +190,22 @@ def _about_columns(study: Study, raw: Array) -> Iterator[Finding]:
         yield DominantColumn(
             study.column_name(int(variances.argmax())), share, space.scale != "none", bool(study.steps)
         )
-    skew = ((rows / np.sqrt(np.where(variances > 0, variances, 1.0))) ** 3).mean(axis=0)
-    amounts = np.flatnonzero((skew > _SKEWED) & (raw.min(axis=0) >= 0) & (width <= _MANY_COLUMNS))
-    skewed = [column for column in amounts.tolist() if len(np.unique(raw[:, column])) > _FEW_VALUES]
+
+
+def _skewed(study: Study, raw: Array) -> Iterator[Finding]:
+    gower, skewed = study.space.gower, []
+    for place, column in enumerate(raw.T):
+        is_amount = gower is None or (gower.schema[place].kind == "number" and gower.weights[place] > 0)
+        values = column[~np.isnan(column)]
+        if (
+            is_amount
+            and place not in study.logged
+            and len(np.unique(values)) > _FEW_VALUES
+            and values.min() >= 0
+        ):
+            values = values / values.max()
+            if np.mean(((values - values.mean()) / values.std()) ** 3) > _SKEWED:
+                skewed.append(place)
     if skewed:
-        yield SkewedColumns([study.column_name(column) for column in skewed], not raw[:, skewed].all())
+        keys = [study.columns[at] if study.columns else str(at) for at in sorted([*study.logged, *skewed])]
+        yield SkewedColumns(list(map(study.column_name, skewed)), None if study.steps else keys)

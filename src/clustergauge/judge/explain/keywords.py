@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..._base.types import Array
-from ...data.beside import UNSPACED, Beside
+from ...data.beside import Beside
+from ...data.categories import UNSPACED
 from ...data.summaries import evenly_spaced
 
 _KEYWORDS = 8

@@ -22,6 +22,7 @@ _MOST_COLUMNS = 4  # more that agree are the data's own structure
 class LabelsInColumn(Finding):
     code = "labels_in_column"
     columns: list[str]
+    has_column_weights: bool
 
 
 def labels_in_columns(study: Study, clusters: Partition) -> list[Finding]:
@@ -42,7 +43,7 @@ def labels_in_columns(study: Study, clusters: Partition) -> list[Finding]:
     found = [column for column in likely.tolist() if _is_the_labeling(rows[:, column], codes)]
     if not 0 < len(found) <= min(_MOST_COLUMNS, space.n_columns - 1):
         return []
-    return [LabelsInColumn([study.column_name(column) for column in found])]
+    return [LabelsInColumn([study.column_name(column) for column in found], space.kind.is_mixed)]
 
 
 def _is_the_labeling(values: Array, codes: Array) -> bool:

@@ -51,7 +51,7 @@ def _map_of(study: Study) -> Map:
     space = study.space
     if study.dataset.beside.map is not None:
         return _own(study, study.dataset.beside.map)
-    if space.matrix is None and not space.is_sparse and space.n_columns <= 2:
+    if space.matrix is None and not (space.is_sparse or space.kind.is_mixed) and space.n_columns <= 2:
         return _in_columns(study)
     sample = study.sample(study.shape_rows(MAP_ROWS if space.n_columns <= _WIDE else MAP_ROWS // 2))
     with blas.one_thread():
@@ -76,7 +76,12 @@ def _own(study: Study, own: OwnMap) -> Map:
 
 
 def _in_columns(study: Study) -> Map:
-    space, name, sample = study.space, study.column_name, study.sample(MAP_ROWS)
+    def name(column: int) -> str:
+        return (
+            f"log(1 + {study.column_name(column)})" if column in study.logged else study.column_name(column)
+        )
+
+    space, sample = study.space, study.sample(MAP_ROWS)
     points = np.array(sample.space.data, np.float64)
     if space.kind.on_earth:
         latitude, longitude = np.degrees(points * space.distance.embed.factor).T

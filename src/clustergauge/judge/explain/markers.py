@@ -37,7 +37,7 @@ class Moments:
     having: Array
 
     @classmethod
-    def of(cls, features: Features, groups: Array, n_groups: int) -> "Moments":
+    def of(cls, features: Features, groups: Array, n_groups: int, weights: Array | None = None) -> "Moments":
         """``groups`` has an entry for each of the features' rows, which is -1 to leave it out."""
         from scipy import sparse
 
@@ -46,12 +46,14 @@ class Moments:
         per_row = max(head.nnz // head.shape[0], 1) if is_sparse(head) else width
         spans = blocks.spans(len(groups), max(_VALUES_AT_ONCE // per_row, n_groups))
         origin, unit = _origin_and_unit(head)
+        # They average 1, so that they make no marker look more certain than its rows do.
+        weights = np.ones(len(groups)) if weights is None else weights / weights[groups >= 0].mean()
 
         def totals(values_of: Any) -> list[Array]:
             def of_block(span: tuple[int, int]) -> list[Matrix]:
                 own = groups[slice(*span)]
                 rows = np.flatnonzero(own >= 0)
-                adding = sparse.csr_array((np.ones(len(rows)), (own[rows], rows)), (n_groups, len(own)))
+                adding = sparse.csr_array((weights[span[0] + rows], (own[rows], rows)), (n_groups, len(own)))
                 with np.errstate(over="ignore"):
                     return [adding @ values for values in values_of(rows_of(matrix, *span))]
 
@@ -61,8 +63,8 @@ class Moments:
             return list(map(as_dense, found))
 
         gaps, sums, squares, positive, negative = totals(lambda rows: _powers(rows, origin, unit))
-        counts = np.bincount(groups + 1, minlength=n_groups + 1)[1:, None] - gaps
-        is_count = ~negative.any(axis=0) & (positive.sum(axis=0) < counts.sum(axis=0))
+        counts = np.bincount(groups + 1, weights, n_groups + 1)[1:, None] - gaps
+        is_count = ~negative.any(axis=0) & (positive.sum(axis=0) < counts.sum(axis=0) * (1 - 1e-12))
         level, having = np.zeros(width), positive
         if not is_sparse(head) and not is_count.all():
             level = np.where(
@@ -115,8 +117,12 @@ class Moments:
 
 class _Side:
     def __init__(self, count: Array, sums: Array, squares: Array, having: Array) -> None:
-        self.count, self.having, self.mean = count, having, sums / np.maximum(count, 1)
-        self.variance = np.maximum(squares / np.maximum(count, 1) - self.mean**2, 0)
+        self.count, self.having, self.mean = (
+            count,
+            having,
+            sums / (divisor := np.where(count > 1e-9, count, 1)),
+        )
+        self.variance = np.maximum(squares / divisor - self.mean**2, 0)
 
 
 def _origin_and_unit(head: Matrix) -> tuple[Array, Array]:

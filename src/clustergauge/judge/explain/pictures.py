@@ -71,7 +71,6 @@ def picture_of(scoring: Scoring, profiles: Profiles, trust: Trust, k_distances: 
     codes = np.asarray(clusters.codes[scored]) if scoring.streamed else np.asarray(clusters.codes)
     stays_whole = np.array([each.status != "scattered" for each in trust.diagnoses] + [False])
     mapped = shown(layout.rows)
-    names = [profiles.study.column_name(j) for j in profiles.columns.tolist()]
     return Picture(
         layout,
         mapped,
@@ -79,7 +78,7 @@ def picture_of(scoring: Scoring, profiles: Profiles, trust: Trust, k_distances: 
         int(np.sum((suggested >= 0) & (codes < 0))),
         curves,
         profiles.codes,
-        names,
+        profiles.columns,
         profiles.contrasts,
         profiles.has_names,
         k_distances,

@@ -8,35 +8,35 @@ import numpy as np
 import pandas as pd
 
 from ..._base.types import Array
-from ..._base.words import number, percent
 from ...data import summaries
 from ...data.arrays import is_sparse, stored_values
-from ...data.column_names import are_anonymous
 from ...data.features import Features
 from ...data.labels import Partition
-from ...geometry.centroids import dense_centroids
-from ...geometry.embedding import Embedding
-from ...geometry.geography import EARTH_RADIUS_KM, place_of
 from ...geometry.space import Space, whole_array
-from ...metrics.dunn import diameter_keys
 from ..study import Study
+from .descriptions import MOST_RANKED, TRAITS, sentence_of
 from .keywords import keywords_of
 from .markers import MARKERS, Moments
+from .named_columns import MOST_TEXT_COLUMNS, are_named, named_columns
+from .summary import NOTABLE, Summary
 
 DESCRIBING = ("traits", "common_values", "keywords", "markers", "marker_stats")  # the lists in a record
 MOST_DESCRIBED = 500  # only this many of the largest clusters get words
-_TRAITS, _NOTABLE = 3, 0.25  # a column is a trait if the cluster is this many standard deviations off
 _MOST_COLUMNS = 12  # what a plot of profiles has room for
-MOST_TEXT_COLUMNS = 20  # each is counted for every cluster, and a table's telling ones come early
-_TELLING, _COMMON_VALUES = 0.15, 2  # a value is named if its share is this far above that in all rows
 _BESIDE_GENES = 0.75  # standard deviations that make a trait worth a mention where there are markers
-_WORDS = 5  # keywords or markers in a description
 _MOST_MOMENTS = 2**23  # clusters times features; each of some ten tables then takes 64 MB
 
 
 def in_users_units(study: Study, clusters: Partition) -> Study:
-    """The same rows in the user's own columns, where a pipeline made others from them."""
+    """The same rows in the user's own columns, where a pipeline or logarithms made others from them."""
     source = study.dataset.source
+    if study.logged:
+
+        def as_given() -> Space:
+            space = replace(study.space, source=source)
+            return space if space.gower else replace(Space.euclidean(source), weights=space.weights)
+
+        return replace(study, space=study.space.keep("without logs", as_given))
     if not study.steps or not source.shape[1]:
         return study
     values = whole_array(source)
@@ -47,30 +47,12 @@ def in_users_units(study: Study, clusters: Partition) -> Study:
         table = pd.DataFrame(np.where(np.isfinite(values), values, np.nan))
         table = table.fillna(table.groupby(clusters.codes).transform("mean")).fillna(table.mean())
         values = table.fillna(0).to_numpy()
-    return replace(study, space=Space.euclidean(values), columns=study.dataset.columns, steps=())
-
-
-def centres_of(study: Study, clusters: Partition) -> Array | None:
-    """The exact mean of each cluster's rows as the user gave them; on the Earth, the place under it."""
-    space = study.space
-    if space.matrix is not None or space.is_sparse or not clusters.n_clusters:
-        return None
-    embed = space.distance.embed
-    if space.kind.on_earth:
-        return place_of(dense_centroids(space.source, embed, clusters).means) / embed.factor
-    return dense_centroids(space.source, Embedding(embed.factor), clusters).means / embed.factor
-
-
-def spans_km(study: Study, clusters: Partition) -> Array:
-    """The greatest distance within each cluster, among the sampled rows if the data is not in memory."""
-    space = study.space
-    if study.dataset.streamed:
-        sample = study.sample()
-        space, clusters = (
-            sample.space,
-            Partition.of_codes(np.asarray(clusters.codes[sample.rows]), clusters.n_clusters),
-        )
-    return space.distance.lengths(diameter_keys(space, clusters)) * EARTH_RADIUS_KM
+    return replace(
+        study,
+        space=replace(Space.euclidean(values), weights=study.space.weights),
+        columns=study.dataset.columns,
+        steps=(),
+    )
 
 
 @dataclass(frozen=True)
@@ -79,10 +61,11 @@ class Profiles:
 
     study: Study  # whose columns they are described by
     codes: Array  # -1 is the noise
-    columns: Array  # the columns that set any of them apart
+    columns: list[str]  # those that set any of them apart
     contrasts: Array  # each one's mean less the overall mean in those columns, in standard deviations
     has_names: bool  # or else those columns are an embedding's, and describe nothing
     records: list[dict[str, Any]]
+    table: pd.DataFrame | None  # of means and shares, with a column for each cluster
 
 
 def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Profiles:
@@ -92,9 +75,13 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
     described = np.append(described, -1) if clusters.n_left_out else described
     described = described[groups.sizes[described + 1] > 0]
     members = [groups.members(code + 1) for code in described.tolist()]
-    own = _OwnColumns.of(study)
-    text = _text_columns(beside.text, sample.rows)
-    sides = _side_moments(study, clusters, described)
+    own, is_mixed = _OwnColumns.of(study), study.space.kind.is_mixed
+    places = np.full(clusters.n_clusters + 1, len(described), np.int32)
+    places[described] = np.arange(len(described))
+    placed = Partition.of_codes(places[groups.codes - 1], len(described) + 1).weighed(sample.space.weights)
+    summary = Summary.of(named_columns(study), placed)
+    text = _text_columns(beside.text, sample.rows, sample.space.weights)
+    sides = _side_moments(study, places, clusters, len(described))
     # The rows of clusters that are not described still stand outside those that are.
     rest = np.flatnonzero(~np.isin(groups.codes - 1, described))
     keywords = keywords_of(beside, [sample.rows[rows] for rows in (*members, rest)]) if beside.prose else None
@@ -107,16 +94,19 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
         means, contrast = own.contrasts(rows, centres[code] if centres is not None and code >= 0 else None)
         tops.append(_largest(contrast * own.named if own.named.any() else contrast))
         all_contrasts.append(contrast.astype(np.float32))
+        ranked = [lines.record(place) for lines in summary.notable(place)[:_MOST_COLUMNS]] if is_mixed else []
         traits = _traits(study.column_name, means, own.overall, contrast * own.named)
+        traits += [each for each in ranked if "mean" in each][:MOST_RANKED]
         for side in (side for side in amounts if place < side.n_known):
             traits += _traits(
-                side.features.names.__getitem__, *side.contrasts(place), _BESIDE_GENES if genes else _NOTABLE
+                side.features.names.__getitem__, *side.contrasts(place), _BESIDE_GENES if genes else NOTABLE
             )
         markers = [marker for each in marking if place < each.n_known for marker in each.markers(place)]
         markers = sorted(markers, key=lambda marker: -marker["effect_size"])[:MARKERS]
         record: dict[str, Any] = {
             "traits": traits,
-            "common_values": [value for column in text if (value := column.commonest(rows))],
+            "common_values": [each for each in ranked if "share" in each]
+            + [value for column in text if (value := column.commonest(rows))],
             "keywords": keywords[place] if keywords else [],
             "markers": [marker["name"] for marker in markers],
             "marker_stats": markers,
@@ -126,12 +116,24 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
     columns = np.array(list(dict.fromkeys(np.array(tops).T.ravel().tolist()))[:_MOST_COLUMNS], np.int64)
     columns = np.sort(columns) if width > _MOST_COLUMNS else np.arange(width)
     contrasts = np.array([each[columns] for each in all_contrasts]).reshape(len(all_contrasts), len(columns))
-    return Profiles(study, described, columns, contrasts, bool(own.named.any()), records)
+    names = list(map(study.column_name, columns.tolist()))
+    if is_mixed:
+        names, contrasts = summary.contrasts(len(described), _MOST_COLUMNS)
+    # The clusters in the order of their labels
+    real = [place for place in np.argsort(described).tolist() if described[place] >= 0]
+    for place, title in zip(real, summary.titles(real), strict=True):
+        records[place]["title"] = title
+    table = summary.table(real, clusters.names[described[real]].tolist())
+    has_names = bool(names) if is_mixed else bool(own.named.any())
+    return Profiles(study, described, names, contrasts, has_names, records, table)
 
 
 @dataclass(frozen=True)
 class _OwnColumns:
-    """The measured columns, over the study's sample. Distances and places on the Earth have none."""
+    """The measured columns, over the study's sample. Distances and places on the Earth have none.
+
+    Nor has a table with categories, whose ``Summary`` speaks for it.
+    """
 
     study: Study
     overall: Array
@@ -141,21 +143,22 @@ class _OwnColumns:
     @classmethod
     def of(cls, study: Study) -> "_OwnColumns":
         space = study.sample().space
-        if space.matrix is not None or space.kind.on_earth:
+        if space.matrix is not None or space.kind.on_earth or space.kind.is_mixed:
             return cls(study, np.zeros(0), np.zeros(0), np.zeros(0, bool))
-        factor, names = space.distance.embed.factor, study.columns
-        overall, spread = summaries.mean_and_spread(space.source, factor)
-        named = np.zeros(space.n_columns, bool)
-        if names is not None and study.dataset.representation is None:
-            named = ~are_anonymous(names, not space.is_sparse and space.data.min(axis=0) < 0)
-            named &= not (study.dataset.beside.is_given and names[0] == "0")
-        return cls(study, overall / factor, spread / factor, named)
+        factor = space.distance.embed.factor
+        overall, spread = summaries.mean_and_spread(space.source, factor, space.weights)
+        return cls(study, overall / factor, spread / factor, are_named(study))
 
     def contrasts(self, rows: Array, centre: Array | None) -> tuple[Array, Array]:
         """The means of some rows of the sample, and how many standard deviations they are off."""
-        if centre is None or not len(self.overall):
-            data = self.study.sample().space.data
-            centre = data[rows].mean(axis=0, dtype=float) if len(self.overall) else self.overall
+        space = self.study.sample().space
+        if not len(self.overall):
+            centre = self.overall
+        elif centre is None and space.weights is None:
+            centre = space.data[rows].mean(axis=0, dtype=float)
+        elif centre is None:
+            assert space.weights is not None
+            centre = space.weights[rows] @ space.data[rows] / space.weights[rows].sum()
         return centre, (centre - self.overall) / np.where(self.spread > 0, self.spread, np.inf)
 
     def moments(self, members: list[Array], has_others: bool) -> list[Moments]:
@@ -167,32 +170,34 @@ class _OwnColumns:
         data, groups = study.sample().space.data, np.full(len(study.sample().rows), len(members))
         for place, rows in enumerate(members):
             groups[rows] = place
-        return [_moments(Features(names, data if self.named.all() else data[:, named]), groups, len(members))]
+        features = Features(names, data if self.named.all() else data[:, named])
+        return [_moments(features, groups, len(members), study.sample().space.weights)]
 
 
-def _side_moments(study: Study, clusters: Partition, described: Array) -> list[Moments]:
+def _side_moments(study: Study, places: Array, clusters: Partition, count: int) -> list[Moments]:
     dataset = study.dataset
     if not dataset.beside.features:
         return []
-    places = np.full(clusters.n_clusters + 1, len(described))
-    places[described] = np.arange(len(described))
-    groups = np.full(len(dataset.index), -1)
+    groups, weights = np.full(len(dataset.index), -1), None
     groups[dataset.used] = places[np.asarray(clusters.codes)]
-    return [_moments(features, groups, len(described)) for features in dataset.beside.features]
+    if dataset.weights is not None:
+        weights = np.zeros(len(groups))
+        weights[dataset.used] = dataset.weights
+    return [_moments(features, groups, count, weights) for features in dataset.beside.features]
 
 
-def _moments(features: Features, groups: Array, count: int) -> Moments:
+def _moments(features: Features, groups: Array, count: int, weights: Array | None) -> Moments:
     """The groups past ``count``, or past as many as there is room for, become one."""
     count = min(count, max(_MOST_MOMENTS // len(features.names), 1))
-    return Moments.of(features, np.minimum(groups, count), count + 1)
+    return Moments.of(features, np.minimum(groups, count), count + 1, weights)
 
 
 def _largest(contrast: Array) -> Array:
-    return np.argsort(-np.abs(contrast), kind="stable")[:_TRAITS]
+    return np.argsort(-np.abs(contrast), kind="stable")[:TRAITS]
 
 
 def _traits(
-    name: Callable[[int], str], means: Array, overall: Array, contrast: Array, least: float = _NOTABLE
+    name: Callable[[int], str], means: Array, overall: Array, contrast: Array, least: float = NOTABLE
 ) -> list[dict[str, Any]]:
     return [
         {"column": name(j), "mean": float(means[j]), "overall": float(overall[j])}
@@ -204,6 +209,7 @@ def _traits(
 @dataclass(frozen=True)
 class _TextColumn:
     name: str
+    weights: Array | None
     codes: Array
     values: pd.Index
 
@@ -212,8 +218,14 @@ class _TextColumn:
         counts = np.where(codes >= 0, counts, 0)
         if not counts.any() or (counts.max() == 1 and len(rows) > 1):
             return None
-        code = codes[counts.argmax()]
-        shares = float(counts.max() / len(rows)), float(np.mean(self.codes == code))
+        own = None if self.weights is None else self.weights[rows]
+        masses = np.bincount(np.searchsorted(codes, self.codes[rows]), own)
+        best = np.where(codes >= 0, masses, 0).argmax()
+        code = codes[best]
+        shares = (
+            float(masses[best] / masses.sum()),
+            float(np.average(self.codes == code, weights=self.weights)),
+        )
         return {
             "column": self.name,
             "value": str(self.values[code]),
@@ -222,31 +234,10 @@ class _TextColumn:
         }
 
 
-def _text_columns(text: pd.DataFrame | None, rows: Array) -> list[_TextColumn]:
+def _text_columns(text: pd.DataFrame | None, rows: Array, weights: Array | None) -> list[_TextColumn]:
     if text is None:
         return []
     return [
-        _TextColumn(str(key), *pd.factorize(column.iloc[rows]))
+        _TextColumn(str(key), weights, *pd.factorize(column.iloc[rows]))
         for key, column in list(text.items())[:MOST_TEXT_COLUMNS]
     ]
-
-
-def sentence_of(record: dict[str, Any], prose: list[str]) -> str:
-    traits = record["traits"]
-    markers = (
-        [] if {trait["column"] for trait in traits} & set(record["markers"][:_TRAITS]) else record["markers"]
-    )
-    parts = [", ".join(words[:_WORDS]) for words in (record["keywords"], markers) if words]
-    common = [
-        value for value in record["common_values"] if not (record["keywords"] and value["column"] in prose)
-    ]
-    for trait in traits[: _TRAITS if len(parts) < 2 else 0]:
-        gap = abs(trait["mean"] - trait["overall"])
-        own, overall = number(trait["mean"], beside=gap), number(trait["overall"], beside=gap)
-        parts.append(
-            f"{'high' if trait['mean'] > trait['overall'] else 'low'} {trait['column']} ({own} vs {overall})"
-        )
-    telling = [value for value in common if value["share"] - value["overall"] >= _TELLING]
-    for value in sorted(telling, key=lambda value: value["overall"] - value["share"])[:_COMMON_VALUES]:
-        parts.append(f"{value['column']} {value['value']} ({percent(value['share'])})")
-    return "; ".join(parts)

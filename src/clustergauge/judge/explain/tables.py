@@ -10,11 +10,15 @@ from ...data.labels import Partition
 from ...geometry.geography import EARTH_RADIUS_KM
 from ..scoring import Scoring
 from ..study import Study
+from .centres import spans_km
 from .examples import texts_of
-from .profiles import DESCRIBING, Profiles, spans_km
+from .named_columns import named_columns
+from .profiles import DESCRIBING, Profiles
+from .rules import MOST_RULED, Rule, Rules
 from .trust import Trust
 
 _EXAMPLES, _TABLE_SIDE = 3, 50  # as many as a person reads
+OF_RULES, NO_RULE = ("rule", "rule_precision", "rule_recall"), Rule("", np.nan, np.nan)
 OF_ROWS = ("examples", "typical_rows", "doubtful_rows", "borderline_examples")
 
 
@@ -30,7 +34,8 @@ def cluster_table(scoring: Scoring, centres: Array | None, profiles: Profiles, t
     columns: dict[str, Any] = {
         "label": clusters.names,
         "size": clusters.sizes,
-        "share": clusters.sizes / study.space.n_rows,
+        "share": clusters.masses / study.total_weight,
+        **({} if clusters.weights is None else {"weight": clusters.masses}),
         "centre": [None] * k if centres is None else centres.tolist(),
     }
     if profiles.study.space.kind.on_earth:
@@ -46,9 +51,21 @@ def cluster_table(scoring: Scoring, centres: Array | None, profiles: Profiles, t
         if code >= 0:
             words[code] = record | (_examples(study, rows, members.members(code), *orders) if orders else {})
     columns["description"] = [record.get("description", "") for record in words]
+    columns["title"] = [record.get("title", "") for record in words]
+    columns |= _rule_columns(profiles, clusters)
     for key in (*DESCRIBING, *OF_ROWS):
         columns[key] = [record.get(key, []) for record in words]
     return pd.DataFrame(columns | _trust_columns(trust, clusters, members))
+
+
+def _rule_columns(profiles: Profiles, clusters: Partition) -> dict[str, Any]:
+    study, found = profiles.study, [NO_RULE] * clusters.n_clusters
+    sample = study.sample()
+    rules = study.space.keep("rules", lambda: Rules(named_columns(study), sample.space.weights))
+    codes = np.asarray(clusters.codes[sample.rows])
+    for code in profiles.codes[profiles.codes >= 0][:MOST_RULED].tolist():
+        found[code] = rules.rule_for(codes == code) or NO_RULE
+    return {name: [rule[at] for rule in found] for at, name in enumerate(OF_RULES)}
 
 
 def _trust_columns(trust: Trust, clusters: Partition, members: Partition) -> dict[str, Any]:
@@ -97,16 +114,20 @@ def _distance_columns(scoring: Scoring, members: Partition) -> dict[str, Any]:
     assert scoring.widths is not None
     codes, k, width = members.codes[members.order], members.n_clusters, scoring.partition.n_clusters
     unit = EARTH_RADIUS_KM if scoring.study.options.in_degrees else scoring.space.distance.unit
-    sums = np.bincount(codes, scoring.widths.own[members.order], k)
-    pairs, votes = np.unique(
-        codes.astype(np.int64) * width + scoring.widths.nearest[members.order], return_counts=True
+    weights = np.ones(len(codes)) if scoring.space.weights is None else scoring.space.weights[members.order]
+    sums, masses = (
+        np.bincount(codes, weights * scoring.widths.own[members.order], k),
+        np.bincount(codes, weights, k),
     )
-    pairs = pairs[np.lexsort((-votes, pairs // width))]
+    pairs, voting = np.unique(
+        codes.astype(np.int64) * width + scoring.widths.nearest[members.order], return_inverse=True
+    )
+    pairs = pairs[np.lexsort((-np.bincount(voting, weights), pairs // width))]
     voters, first = np.unique(pairs // width, return_index=True)
     nearest = np.full(k, -1)
     nearest[voters] = pairs[first] % width
     return {
-        "mean_distance": sums / np.where(members.sizes > 0, members.sizes, np.nan) * unit,
+        "mean_distance": sums / np.where(masses > 0, masses, np.nan) * unit,
         "nearest_cluster": named(scoring.partition.names, nearest),
     }
 
@@ -134,7 +155,7 @@ def _in_place(values: Array, places: Array | slice, length: int, fill: float) ->
     return whole
 
 
-def point_table(scoring: Scoring, trust: Trust) -> pd.DataFrame:
+def point_table(scoring: Scoring, trust: Trust, titles: list[str]) -> pd.DataFrame:
     dataset, rows, widths = scoring.study.dataset, scored_rows(scoring), scoring.widths
     index = dataset.row_names(rows) if scoring.streamed else dataset.index
 
@@ -161,6 +182,10 @@ def point_table(scoring: Scoring, trust: Trust) -> pd.DataFrame:
             pd.Categorical.from_codes(codes, names) if is_text else named(names, codes)
         )
         columns["confidence"] = placed(confidence, np.nan)
+    if scoring.space.kind.is_mixed:
+        distinct = pd.factorize(np.array([*(title or None for title in titles), None], object))
+        codes = placed(distinct[0][scoring.clusters.codes], -1)
+        columns["cluster_title"] = pd.Categorical.from_codes(codes, distinct[1])
     return pd.DataFrame(columns, index=index)
 
 
@@ -172,7 +197,7 @@ def contingency_frame(scoring: Scoring) -> pd.DataFrame:
         for totals in (table.row_totals, table.column_totals)
     )
     shown = np.isin(table.rows, down) & np.isin(table.columns, across)
-    cells = np.zeros((len(down), len(across)), np.int64)
+    cells = np.zeros((len(down), len(across)), table.counts.dtype)
     cells[np.searchsorted(down, table.rows[shown]), np.searchsorted(across, table.columns[shown])] = (
         table.counts[shown]
     )

@@ -35,7 +35,7 @@ def _held(study: Study, clusters: Partition) -> tuple[Space, Array]:
 
 
 def bonds_of(study: Study, clusters: Partition, survey: Survey) -> Bonds:
-    return Bonds(*_held(study, clusters), clusters.n_clusters, survey.has_steps, study.seed)
+    return Bonds(*_held(study, clusters), clusters.n_clusters, survey, study.seed)
 
 
 def trust_of(study: Study, clusters: Partition, bonds: Bonds, judgement: Judgement, is_chosen: bool) -> Trust:

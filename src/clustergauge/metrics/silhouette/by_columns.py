@@ -2,6 +2,7 @@
 
 A sweep up each column, and one down, keep every cluster's summed distance to the rows already
 passed. All terms are positive, so nothing cancels. Sixteen clusters ride at once: O(nd(k + log n)).
+Gower's distance without gaps separates too, and a category needs only each cluster's count of each level.
 """
 
 from dataclasses import replace
@@ -19,30 +20,49 @@ from .widths import Widths
 
 
 def cost_by_columns(space: Space, partition: Partition) -> float:
-    if not (space.in_memory and space.has_panels and space.distance.norm == ABSOLUTES):
+    is_manhattan = space.in_memory and space.has_panels and space.distance.norm == ABSOLUTES
+    if not (is_manhattan or (space.gower and not len(space.gower.gappy))):
         return np.inf
     return space.n_columns * (20_000 + partition.n_members * (30 + 8 * panel_count(partition.n_clusters)))
 
 
+def _line_or_levels(space: Space, rows: Array, j: int) -> tuple[Array, float | None]:
+    """A column as places on a line, or as the codes of categories with the distance between any two."""
+    distance, column = space.gower, space.data[rows, j]
+    if distance is None:
+        embed = space.distance.embed
+        centre, spread = (None if part is None else part[j] for part in (embed.centre, embed.spread))
+        return replace(embed, centre=centre, spread=spread).scaled(column), None
+    if distance.schema[j].has_order:
+        return (column - column.min()) * (distance.slopes[j] / distance.weights.sum()), None
+    return column.astype(np.intp), distance.weights[j] / distance.weights.sum()
+
+
 def widths_by_columns(space: Space, partition: Partition) -> Widths:
     """In the order of ``partition.order``."""
-    codes, n_rows, embed = partition.codes[partition.order], partition.n_members, space.distance.embed
+    codes, n_rows = partition.codes[partition.order], partition.n_members
+    weights = np.ones(n_rows) if partition.weights is None else partition.weights[partition.order]
 
-    def sort(j: int) -> tuple[Array, Array]:
-        centre, spread = (None if part is None else part[j] for part in (embed.centre, embed.spread))
-        column = replace(embed, centre=centre, spread=spread).scaled(space.data[partition.order, j])
+    def sort(j: int) -> tuple[Array | None, Array, float | None]:
+        column, step = _line_or_levels(space, partition.order, j)
+        if step is not None:
+            return None, column, step
         order = np.argsort(column)
-        return order.astype(np.int32), column[order]
+        return order.astype(np.int32), column[order], None
 
     columns = list(blocks.run(sort, range(space.n_columns), "Silhouette: sorting"))
 
     def sweep(first: int) -> tuple[Array, Array, Array]:
-        sums = np.zeros((n_rows, WIDTH))
-        for order, values in columns:
-            blocks.checkpoint()
-            _sweep(order, values, codes, first, sums)
-        sizes = partition.sizes[first : first + WIDTH]
+        sums, sizes = np.zeros((n_rows, WIDTH)), partition.masses[first : first + WIDTH]
         inside = np.arange(partition.starts[first], partition.starts[first + len(sizes)])
+        for order, values, step in columns:
+            blocks.checkpoint()
+            if order is not None:
+                _sweep(order, values, codes, weights, first, sums)
+                continue
+            cells = values[inside] * WIDTH + codes[inside] - first
+            held = np.bincount(cells, weights[inside], (values.max() + 1) * WIDTH).reshape(-1, WIDTH)
+            sums += (step * (held.sum(axis=0) - held))[values]
         own = sums[inside, codes[inside] - first]
         sums[inside, codes[inside] - first] = np.inf
         sums[:, len(sizes) :] = np.inf
@@ -54,14 +74,15 @@ def widths_by_columns(space: Space, partition: Partition) -> Widths:
     for own, means, nearest in blocks.run(sweep, range(0, partition.n_clusters, WIDTH), "Silhouette"):
         own_sums.append(own)
         widths.lower(slice(None), means, nearest)
-    others = partition.sizes[codes] - 1
+    selves = partition.selves(partition.order)
+    others = partition.masses[codes] - (1 if selves is None else selves)
     np.divide(np.concatenate(own_sums), others, out=widths.own, where=others > 0)
     return widths
 
 
 @kernel
-def _sweep(order: Array, values: Array, codes: Array, first: int, sums: Array) -> None:
-    zero, one = splat(0.0), splat(1.0)
+def _sweep(order: Array, values: Array, codes: Array, weights: Array, first: int, sums: Array) -> None:
+    zero = splat(0.0)
     for downward in range(2):
         passed, behind, last = zero, zero, values[len(order) - 1 if downward else 0]
         for step in range(len(order)):
@@ -70,4 +91,4 @@ def _sweep(order: Array, values: Array, codes: Array, first: int, sums: Array) -
             behind = multiply_add(passed, splat(abs(values[i] - last)), behind)
             store(sums, (row, 0), load(sums, (row, 0)) + behind)
             slot, last = codes[row] - first, values[i]
-            passed = passed + select(1 << slot if 0 <= slot < WIDTH else 0, one, zero)
+            passed = passed + select(1 << slot if 0 <= slot < WIDTH else 0, splat(weights[row]), zero)

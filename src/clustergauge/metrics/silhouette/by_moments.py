@@ -24,14 +24,16 @@ class ByMoments:
     distance: Distance
     centroids: Centroids
     blanks: Array | None  # how many zero rows each cluster has
+    selves: Array | None  # of every row, if they have weights
 
     @classmethod
     def of(cls, space: Space, partition: Partition) -> "ByMoments":
         distance, blanks = space.distance, None
         if distance.has_blanks:
-            counts = space.source.map(_count_blanks, distance, partition.n_clusters, codes=partition.codes)
+            arguments = distance, partition.n_clusters, partition.weights
+            counts = space.source.map(_count_blanks, *arguments, codes=partition.codes)
             blanks = np.sum(list(counts), axis=0)
-        return cls(distance, centroids_of(space, partition), blanks)
+        return cls(distance, centroids_of(space, partition), blanks, partition.selves(slice(None)))
 
     def __call__(self, block: Block) -> Widths:
         return Widths.joined(map(self._widths, block.split(self.centroids.rows_per_block)))
@@ -39,20 +41,24 @@ class ByMoments:
     def _widths(self, block: Block) -> Widths:
         rows, sizes = self.distance.embed(block.raw), self.centroids.sizes
         sums = self.centroids.gaps(rows) * sizes + self.centroids.squares
+        selves = None if self.selves is None else self.selves[block.ids]
         if self.blanks is not None:
             # A zero row is a right angle, a key of 2, from all others. Each zero end adds the missing 1.
             blank = np.flatnonzero(_is_blank(rows))
             sums += self.blanks
             sums[blank] += sizes
-            sums[blank, block.codes[blank]] -= 2
+            sums[blank, block.codes[blank]] -= 2 if selves is None else 2 * selves[blank]
         if self.distance.link == HALF:
             sums[sums < PARALLEL * sizes] = 0.0
-        return Widths.of_sums(self.distance.lengths(sums), np.ones(sums.shape, bool), block.codes, sizes)
+        return Widths.of_sums(
+            self.distance.lengths(sums), np.ones(sums.shape, bool), block.codes, sizes, selves
+        )
 
 
 def _is_blank(rows: Matrix) -> Array:
     return abs(rows).sum(axis=1) == 0 if is_sparse(rows) else ~rows.any(axis=1)
 
 
-def _count_blanks(block: Block, distance: Distance, n_clusters: int) -> Array:
-    return np.bincount(block.codes + 1, _is_blank(distance.embed(block.raw)), n_clusters + 1)[1:]
+def _count_blanks(block: Block, distance: Distance, n_clusters: int, weights: Array | None) -> Array:
+    blanks = _is_blank(distance.embed(block.raw)) * (1 if weights is None else weights[block.ids])
+    return np.bincount(block.codes + 1, blanks, n_clusters + 1)[1:]

@@ -5,7 +5,7 @@ computed once and counted for both rows. Other rows are measured to their candid
 """
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Candidates:
 
     @classmethod
     def of(cls, space: Space, partition: Partition) -> "Candidates":
-        if not has_shapes(space):
+        if not has_shapes(space) or partition.weights is not None:
             return cls(space.distance, partition.sizes)
         centroids = centroids_of(space, partition)
         return cls(space.distance, partition.sizes, centroids, shapes_of(space, partition, centroids))
@@ -64,7 +64,8 @@ def widths_by_pairs(space: Space, partition: Partition) -> Widths:
         candidates = Candidates.of(space, partition)
     if candidates.centroids is not None and candidates.shapes is not None:
         tighten(candidates.shapes, space, partition, candidates.centroids)
-    targets, shared = space.pack(order), _shared_pairs(space, partition, candidates)
+    targets = replace(space.pack(order), weights=partition.weights_of(order))
+    shared = _shared_pairs(space, partition, candidates) if targets.weights is None else {}
 
     def measure(span: tuple[int, int]) -> Widths:
         rows = order[slice(*span)]
@@ -76,7 +77,7 @@ def widths_by_pairs(space: Space, partition: Partition) -> Widths:
         for cluster in shared.keys() & set(np.unique(codes).tolist()):
             wanted[np.ix_(codes == cluster, shared[cluster])] = False
         sums = distance.group_sums(distance.pack(raw, rows), targets, partition.starts, wanted)
-        return Widths.of_sums(sums, wanted, codes, sizes)
+        return Widths.of_sums(sums, wanted, codes, partition.masses, partition.selves(rows))
 
     at_once = distance.targets_at_once(targets, partition.starts)
     step = distance.rows_per_block(at_once, max(WIDTH, min(1024, GAP_VALUES // len(sizes))))
@@ -147,17 +148,22 @@ def _add_shared_pairs(
             widths.lower(rows_b, backward / sizes[a], a)
 
 
-def sums_to_block(block: Block, queries: Packed, wanted: Array, distance: Distance) -> Array:
+def sums_to_block(
+    block: Block, queries: Packed, wanted: Array, distance: Distance, weights: Array | None = None
+) -> Array:
     """One block's part of the wanted sums, in the order of ``wanted.nonzero()``. The parts add up."""
     members = Partition.of_codes(block.codes, wanted.shape[1])
     if not members.n_members:
         return np.zeros(np.count_nonzero(wanted))
     targets = distance.pack(block.raw[members.order], block.start + members.order)
+    targets = targets if weights is None else replace(targets, weights=weights[targets.ids])
     return distance.group_sums(queries, targets, members.starts, wanted)[wanted]
 
 
-def widths_of_wanted(sums: Array, wanted: Array, codes: Array, sizes: Array) -> Widths:
+def widths_of_wanted(
+    sums: Array, wanted: Array, codes: Array, sizes: Array, selves: Array | None = None
+) -> Widths:
     """From the total of ``sums_to_block`` over all blocks."""
     spread_out = np.zeros(wanted.shape)
     spread_out[wanted] = sums
-    return Widths.of_sums(spread_out, wanted, codes, sizes)
+    return Widths.of_sums(spread_out, wanted, codes, sizes, selves)

@@ -39,7 +39,8 @@ def estimate(
 ) -> Estimate | None:
     """None if the exact value turns out to be cheaper."""
     sizes, k, source = partition.sizes, partition.n_clusters, space.source
-    shares = sizes / partition.n_members
+    masses, weights = partition.masses, partition.weights
+    shares, has_pairs = masses / masses.sum(), (sizes > 1) | (masses > partition.repeats)
     affordable = exact_cost(space, partition) / (partition.n_members * space.distance.pair_cost)
     targets = np.maximum(shares * _FIRST_DRAW, _LEAST_PER_CLUSTER)
     if 3 * np.minimum(targets, sizes)[sizes > 1].sum() > affordable:
@@ -48,26 +49,28 @@ def estimate(
     proxy, widths = Proxy.of(space, partition, seed + 1), None
     rates, moments, largest = np.zeros(k), np.zeros((3, k)), _UNSEEN_ERROR
     while True:
-        wider = np.where(sizes > 1, np.clip(targets / sizes, rates, 1.0), 0.0)  # a row alone scores 0 exactly
+        wider = np.where(has_pairs, np.clip(targets / sizes, rates, 1.0), 0.0)  # a row alone scores 0 exactly
         if wider @ sizes > affordable:
             return None
         drawn, rates = draw(source, partition, seed, rates, wider), wider
         errors = _errors(space, partition, proxy, drawn)
+        if weights is not None:  # their plain mean then estimates the weighted one
+            errors *= weights[drawn.ids] * (sizes / masses)[drawn.codes]
         moments += [np.bincount(drawn.codes, errors**power, k) for power in range(3)]
         largest = max(largest, float(np.abs(errors[rates[drawn.codes] < 1]).max(initial=0)))
-        margin, targets = _margin_and_next_draw(moments, sizes, largest, tol, confidence)
+        margin, targets = _margin_and_next_draw(moments, sizes, shares, largest, tol, confidence)
         if margin <= tol:
             break
         targets = np.maximum(targets, 1.25 * rates * sizes)
 
-    if keep_rows:
+    if keep_rows or weights is not None:
         widths = Widths.joined(source.map(proxy, codes=partition.codes, doing="Silhouette"))
-        totals = widths.totals(partition.codes, k)
+        totals = widths.totals(partition.codes, k, weights)
     else:
         totals = sum(
             source.map(block_totals, proxy, k, codes=partition.codes, doing="Silhouette"), np.zeros(k)
         )
-    means = np.clip(totals / sizes + moments[1] / np.maximum(moments[0], 1), -1, 1)
+    means = np.clip(totals / masses + moments[1] / np.maximum(moments[0], 1), -1, 1)
     value = math.fsum(means * shares)
     return Estimate(value, (max(value - margin, -1.0), min(value + margin, 1.0)), means, proxy, widths)
 
@@ -79,17 +82,19 @@ def _errors(space: Space, partition: Partition, proxy: Proxy, drawn: Drawn) -> A
     for low, high in blocks.spans(len(errors), batch):
         ids, codes, raw = (part[low:high] for part in drawn)
         wanted = proxy.candidates(raw, codes)
-        arguments = distance.pack(raw, ids), wanted, distance
+        arguments = distance.pack(raw, ids), wanted, distance, partition.weights
         parts = space.source.map(
             sums_to_block, *arguments, codes=partition.codes, doing="Silhouette: drawn rows"
         )
-        exact = widths_of_wanted(sum(parts, np.zeros(1)), wanted, codes, partition.sizes)
+        exact = widths_of_wanted(
+            sum(parts, np.zeros(1)), wanted, codes, partition.masses, partition.selves(ids)
+        )
         errors[low:high] = exact.silhouettes() - proxy.widths(raw, ids, codes).silhouettes()
     return errors
 
 
 def _margin_and_next_draw(
-    moments: Array, sizes: Array, largest: float, tol: float, confidence: float
+    moments: Array, sizes: Array, shares: Array, largest: float, tol: float, confidence: float
 ) -> tuple[float, Array]:
     """The interval's half-width now, and how many rows of each cluster should bring it under ``tol``.
 
@@ -97,7 +102,7 @@ def _margin_and_next_draw(
     as common as ln(1/α) / N, so the guard allows that share of rows an error as large as any seen.
     """
     counts, sums, squares = moments
-    shares, unfinished = sizes / sizes.sum(), (counts < sizes) & (sizes > 1)
+    unfinished = (counts < sizes) & (sizes > 1)
     variances = np.maximum(squares - sums**2 / np.maximum(counts, 1), 0) / np.maximum(counts - 1, 1)
     if not unfinished.any():
         return 0.0, counts

@@ -13,6 +13,8 @@ from .by_moments import ByMoments
 from .by_pairs import Candidates, sums_to_block, widths_by_pairs, widths_of_wanted
 from .widths import Widths
 
+_WEIGHING = 2.0  # nanoseconds a pair, as weighted sums go through tiles
+
 
 def exact_cost(space: Space, partition: Partition) -> float:
     """Roughly the nanoseconds that one core needs."""
@@ -22,6 +24,8 @@ def exact_cost(space: Space, partition: Partition) -> float:
 
 
 def _cost_by_pairs(space: Space, partition: Partition) -> float:
+    if partition.weights is not None:
+        return float(partition.n_members) ** 2 * (space.distance.pair_cost + _WEIGHING)
     share = 0.5 if space.has_panels and space.in_memory else 1.0
     return share * float(partition.n_members) ** 2 * space.distance.pair_cost
 
@@ -43,7 +47,7 @@ def exact_widths(space: Space, partition: Partition) -> Widths:
 def exact_totals(space: Space, partition: Partition) -> Array:
     """Each cluster's sum of silhouettes. Of data that is not in memory, nothing is kept for each row."""
     if space.in_memory:
-        return exact_widths(space, partition).totals(partition.codes, partition.n_clusters)
+        return exact_widths(space, partition).totals(partition.codes, partition.n_clusters, partition.weights)
     if space.kind.has_closed_form:
         method = ByMoments.of(space, partition)
         parts = space.source.map(

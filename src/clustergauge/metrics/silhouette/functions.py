@@ -13,7 +13,7 @@ from ...compute.seeds import Seed, seed_from
 from ...data.adapters import labels_for, refuse_swapped
 from ...data.labels import Partition
 from ...geometry.space import Space
-from ..inputs import prepare, require_comparable, space_for_scores
+from ..inputs import coverage_of, prepare, require_comparable, space_for_scores
 from ..score import Score
 from .estimate import estimate
 from .exact import exact_totals, exact_widths
@@ -27,6 +27,7 @@ def silhouette_score(
     sample_size: int | None = None,
     random_state: Any = None,
     noise: Noise = "cluster",
+    sample_weight: Any = None,
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> float:
@@ -38,7 +39,7 @@ def silhouette_score(
         With ``metric="precomputed"``, the square matrix of distances.
     labels : array of shape (n_rows,)
     metric : str or callable
-        Any distance that scikit-learn's silhouette takes.
+        Any distance that scikit-learn's silhouette takes, or "gower" for a table with categories and gaps.
     sample_size : int, optional
         Score inside a subsample, drawn as scikit-learn draws it. The error is unknown, so prefer
         `silhouette_estimate`.
@@ -46,10 +47,12 @@ def silhouette_score(
         The seed of that subsample.
     noise : {"cluster", "exclude", "singletons"}
         How to treat rows labelled -1: as one cluster (as scikit-learn does), left out, or each alone.
+    sample_weight : array of shape (n_rows,), optional
+        How much each row counts. A whole weight is that many copies of the row, and 0 leaves it out.
     n_jobs : int, optional
         Threads to use; by default, all that the process is allowed.
     **kwds
-        Options of the metric, such as ``p`` for Minkowski distance.
+        Options of the metric, such as ``p`` for Minkowski distance or ``column_weights`` for Gower's.
 
     References
     ----------
@@ -63,10 +66,12 @@ def silhouette_score(
     """
     with blocks.threads(n_jobs):
         if sample_size is None:
-            space, partition = prepare(X, labels, noise, metric, kwds)
+            space, partition = prepare(X, labels, noise, metric, kwds, sample_weight)
             require_comparable(partition)
         else:
-            space, partition = _subsample(X, labels, noise, metric, kwds, sample_size, random_state)
+            refuse_swapped(X, labels)
+            whole = space_for_scores(X, metric, kwds, sample_weight)
+            space, partition = _subsample(whole, labels, noise, kwds, sample_size, random_state)
         return _exact_mean(space, partition)
 
 
@@ -76,6 +81,7 @@ def silhouette_samples(
     *,
     metric: Metric = "euclidean",
     noise: Noise = "cluster",
+    sample_weight: Any = None,
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> Array:
@@ -84,7 +90,7 @@ def silhouette_samples(
     Returns
     -------
     ndarray of shape (n_rows,)
-        0 for a row alone in its cluster, and NaN for noise that is left out.
+        0 for a row alone in its cluster, and NaN for a row that is left out.
 
     Examples
     --------
@@ -92,7 +98,7 @@ def silhouette_samples(
     array([0.75      , 0.66666667, 0.        ])
     """
     with blocks.threads(n_jobs):
-        space, partition = prepare(X, labels, noise, metric, kwds)
+        space, partition = prepare(X, labels, noise, metric, kwds, sample_weight)
         require_comparable(partition)
         return exact_widths(space, partition).silhouettes()
 
@@ -105,6 +111,7 @@ def silhouette_estimate(
     confidence: float = 0.99,
     metric: Metric = "euclidean",
     noise: Noise = "cluster",
+    sample_weight: Any = None,
     rng: Seed = 0,
     n_jobs: int | None = None,
     **kwds: Any,
@@ -113,7 +120,7 @@ def silhouette_estimate(
 
     Parameters
     ----------
-    X, labels, metric, noise, n_jobs, **kwds
+    X, labels, metric, noise, sample_weight, n_jobs, **kwds
         As in `silhouette_score`.
     tol : float
         The greatest half-width of the interval.
@@ -139,9 +146,9 @@ def silhouette_estimate(
     if not (isinstance(confidence, Real) and 0 < confidence < 1):
         raise OptionError(f"confidence must lie between 0 and 1, such as 0.99, not {confidence!r}.")
     with blocks.threads(n_jobs):
-        space, partition = prepare(X, labels, noise, metric, kwds)
+        space, partition = prepare(X, labels, noise, metric, kwds, sample_weight)
         require_comparable(partition)
-        coverage = partition.n_members / space.n_rows
+        coverage = coverage_of(space, partition)
         found = estimate(space, partition, tol, confidence, seed_from(rng))
         if found is not None:
             return Score(found.value, found.interval, coverage=coverage)
@@ -150,11 +157,11 @@ def silhouette_estimate(
 
 
 def _exact_mean(space: Space, partition: Partition) -> float:
-    return math.fsum(exact_totals(space, partition)) / partition.n_members
+    return math.fsum(exact_totals(space, partition)) / float(partition.masses.sum())
 
 
 def _subsample(
-    X: Any, labels: Any, noise: Noise, metric: Metric, kwds: dict[str, Any], size: int, random_state: Any
+    whole: Space, labels: Any, noise: Noise, kwds: dict[str, Any], size: int, random_state: Any
 ) -> tuple[Space, Partition]:
     check_count("sample_size", size)
     if isinstance(random_state, Integral):
@@ -162,12 +169,13 @@ def _subsample(
             random_state = np.random.RandomState(int(random_state))
     if not (random_state is None or hasattr(random_state, "permutation")):
         raise OptionError(f"random_state must be an integer or a RandomState, not {random_state!r}.")
-    refuse_swapped(X, labels)
-    whole = space_for_scores(X, metric, kwds)
     encoded = labels_for(whole.source, labels)
     require_comparable(encoded.partition(noise))
     rows = np.sort((random_state or np.random).permutation(whole.n_rows)[:size])
-    partition = encoded.take(rows).partition(noise)
+    if whole.weights is not None:
+        rows = rows[whole.weights[rows] > 0]
+    weights = whole.weights_of(rows)
+    partition = encoded.take(rows).partition(noise).weighed(weights)
     try:
         require_comparable(partition)
     except Undefined as error:
@@ -176,5 +184,5 @@ def _subsample(
             "Raise sample_size, or use silhouette_estimate, which never loses a cluster."
         ) from None
     if whole.kind.whitens:  # scikit-learn fits these to the drawn rows
-        return space_for_scores(whole.source.take(rows), metric, kwds), partition
+        return space_for_scores(whole.source.take(rows), whole.metric, kwds, weights), partition
     return whole.subset(rows), partition

@@ -35,9 +35,9 @@ def measure(case: Case) -> Measurement:
         means, widths = found.cluster_means, found.widths
     else:
         widths = shared or exact_widths(space, partition)
-        means = widths.totals(partition.codes, partition.n_clusters) / partition.sizes
+        means = widths.totals(partition.codes, partition.n_clusters, partition.weights) / partition.masses
     return Measurement(
-        float(np.average(means, weights=partition.sizes)) if found is None else found.value,
+        float(np.average(means, weights=partition.masses)) if found is None else found.value,
         None if found is None else found.interval,
         by_cluster=means,
         widths=widths,

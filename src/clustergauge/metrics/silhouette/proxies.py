@@ -1,6 +1,6 @@
 """A cheap silhouette for every row. An estimate needs it to be close, not right."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,7 +38,8 @@ class Proxy:
             groups = Partition.of_codes(drawn.codes, partition.n_clusters)
             if groups.sizes.all():
                 packed = space.distance.pack(drawn.raw[groups.order], drawn.ids[groups.order])
-                return cls(candidates, packed, groups.starts)
+                weights = partition.weights_of(packed.ids)
+                return cls(candidates, replace(packed, weights=weights), groups.starts)
             rates = np.where(groups.sizes > 0, rates, 4 * rates)
 
     def __call__(self, block: Block) -> Widths:
@@ -57,5 +58,6 @@ class Proxy:
         else:
             assert self.landmarks is not None and self.starts is not None
             means = distance.group_sums(distance.pack(raw, ids), self.landmarks, self.starts, wanted)
-            means /= np.diff(self.starts)
+            weights = self.landmarks.weights
+            means /= np.diff(self.starts) if weights is None else np.add.reduceat(weights, self.starts[:-1])
         return Widths.of_sums(means * sizes, wanted, codes, sizes)

@@ -28,15 +28,17 @@ def share_distances(cases: Sequence[Case]) -> None:
         return
     order = np.concatenate([partition.order for partition in partitions])
     starts = np.cumsum([0, *(size for partition in partitions for size in partition.sizes)])
-    members = sparse.csr_array((np.ones(len(order)), order, starts), (len(starts) - 1, space.n_rows))
+    weights = np.ones(len(order)) if space.weights is None else space.weights[order]
+    members = sparse.csr_array((weights, order, starts), (len(starts) - 1, space.n_rows))
     ends, targets = np.cumsum([partition.n_clusters for partition in partitions]), space.pack(rows)
 
     def measure(span: tuple[int, int]) -> list[Widths]:
-        tile = np.hstack([keys for _, keys in distance.tiles(space.pack(rows[slice(*span)]), targets)])
+        part = slice(*span)
+        tile = np.hstack([keys for _, keys in distance.tiles(space.pack(rows[part]), targets)])
         parts = np.split((members @ distance.lengths(tile).T).T, ends[:-1], axis=1)
         return [
-            Widths.of_sums(sums, np.ones(sums.shape, bool), partition.codes[slice(*span)], partition.sizes)
-            for sums, partition in zip(parts, partitions, strict=True)
+            Widths.of_sums(sums, np.ones(sums.shape, bool), each.codes[part], each.masses, each.selves(part))
+            for sums, each in zip(parts, partitions, strict=True)
         ]
 
     step = min(distance.rows_per_block(space.n_rows), max(16, _BLOCK_VALUES // space.n_rows // 16 * 16))

@@ -26,10 +26,13 @@ class Widths(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @classmethod
-    def of_sums(cls, sums: Array, known: Array, codes: Array, sizes: Array) -> "Widths":
+    def of_sums(
+        cls, sums: Array, known: Array, codes: Array, sizes: Array, selves: Array | None = None
+    ) -> "Widths":
         """From each row's sums of distances to the clusters, of which only the ``known`` count."""
-        widths = cls.unknown(len(codes))
-        _reduce(frozen(sums), frozen(known, np.bool_), frozen(codes, np.int32), frozen(sizes), *widths)
+        widths, codes = cls.unknown(len(codes)), frozen(codes, np.int32)
+        mates = sizes[codes] - (1 if selves is None else selves)
+        _reduce(frozen(sums), frozen(known, np.bool_), codes, frozen(sizes), frozen(mates), *widths)
         return widths
 
     def put(self, rows: Array | slice, part: "Widths") -> None:
@@ -45,21 +48,29 @@ class Widths(NamedTuple):
     def silhouettes(self) -> Array:
         return contrast(self.other, np.where(np.isnan(self.own), self.other, self.own))
 
-    def totals(self, codes: Array, n_clusters: int) -> Array:
+    def totals(self, codes: Array, n_clusters: int, weights: Array | None = None) -> Array:
         """The sum of the silhouettes in each cluster."""
-        return np.bincount(codes + 1, self.silhouettes(), n_clusters + 1)[1:]
+        values = self.silhouettes() if weights is None else weights * self.silhouettes()
+        return np.bincount(codes + 1, values, n_clusters + 1)[1:]
 
 
 @kernel
 def _reduce(
-    sums: Array, known: Array, codes: Array, sizes: Array, own: Array, other: Array, nearest: Array
+    sums: Array,
+    known: Array,
+    codes: Array,
+    sizes: Array,
+    mates: Array,
+    own: Array,
+    other: Array,
+    nearest: Array,
 ) -> None:
     for i in range(len(codes)):
         code, best = codes[i], np.inf
         if code < 0:
             continue
-        if known[i, code] and sizes[code] > 1:
-            own[i] = sums[i, code] / (sizes[code] - 1)
+        if known[i, code] and mates[i] > 0:
+            own[i] = sums[i, code] / mates[i]
         for cluster in range(len(sizes)):
             if known[i, cluster] and cluster != code and sums[i, cluster] / sizes[cluster] < best:
                 best = sums[i, cluster] / sizes[cluster]

@@ -1,0 +1,45 @@
+"""The columns that are measured as log(1 + x)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._base.errors import InputError
+from .arrays import is_sparse
+from .column_lookup import measured_places
+from .dataset import Dataset
+from .schema import MixedSource
+from .sources import ArraySource, Source
+
+LOG = "log= (--log)"
+
+
+def logged_places(dataset: Dataset, names: Sequence[Any]) -> list[int]:
+    if not names:
+        return []
+    columns = dataset.columns or pd.RangeIndex(dataset.source.shape[1])
+    return sorted({place for name in names for place in measured_places(columns, name, LOG)})
+
+
+def with_logs(dataset: Dataset, places: list[int]) -> Source:
+    """A copy, so that the dataset keeps the user's units."""
+    source = dataset.source
+    if not places:
+        return source
+    if dataset.streamed or not isinstance(source, ArraySource):
+        raise InputError(f"{LOG} needs all rows in memory. Take the logarithms first, or load a sample.")
+    rows = source.array.astype(np.float64)
+    for place in places:
+        name = dataset.columns[place] if dataset.columns else place
+        if isinstance(source, MixedSource) and source.schema[place].kind != "number":
+            raise InputError(f"{LOG} names {name!r}, which holds categories. Name only amounts.")
+        values, cells = (rows.data, rows.indices == place) if is_sparse(rows) else (rows, np.s_[:, place])
+        if (least := np.fmin.reduce(values[cells], initial=0)) < 0:
+            raise InputError(
+                f"{LOG} names {name!r}, which has negative values such as {least:g}. It takes amounts from 0 "
+                "up, so correct them, or transform that column yourself."
+            )
+        values[cells] = np.log1p(values[cells])
+    return MixedSource(rows, source.schema) if isinstance(source, MixedSource) else ArraySource(rows)

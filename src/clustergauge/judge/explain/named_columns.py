@@ -1,0 +1,64 @@
+"""The columns that a reader knows by name, in the user's units, over the study's sample."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..._base.types import Array
+from ...data.categories import coded, kind_of_text
+from ...data.column_names import are_anonymous
+from ...data.schema import Column
+from ..study import Study
+
+FEWEST_SHARING = 5  # rows; what is said of fewer could be traced to one of them
+MOST_TEXT_COLUMNS = 20  # each is counted for every cluster, and a table's telling ones come early
+_MOST_MEASURED = 200  # a wider table holds genes or words, which markers describe better
+_MOST_LEVELS = 200  # the commonest; each is counted for every cluster
+
+
+@dataclass(frozen=True)
+class NamedColumn:
+    column: Column
+    values: Array  # NaN for a gap
+    is_measured: bool = True
+    is_logged: bool = False
+
+    @property
+    def common_levels(self) -> Array:
+        """The codes of those that may be named, in rising order."""
+        counts = np.bincount(self.values[~np.isnan(self.values)].astype(np.intp))
+        commonest = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
+        return np.sort(commonest[counts[commonest] >= FEWEST_SHARING])
+
+
+def are_named(study: Study) -> Array:
+    """Whether each measured column's name would tell a reader anything."""
+    space, names = study.sample().space, study.columns
+    if names is None or study.dataset.representation is not None or space.kind.on_earth:
+        return np.zeros(space.n_columns, bool)
+    named = ~are_anonymous(names, not space.is_sparse and np.fmin.reduce(space.data) < 0)
+    return named & (not (study.dataset.beside.is_given and names[0] == "0"))
+
+
+def named_columns(study: Study) -> list[NamedColumn]:
+    """The measured ones, then the categories that stand beside them. The study is in the user's units."""
+
+    def gather() -> list[NamedColumn]:
+        sample, text = study.sample(), study.dataset.beside.text
+        space, places = sample.space, np.flatnonzero(are_named(study)).tolist()
+        if space.is_sparse or (len(places) > _MOST_MEASURED and space.gower is None):
+            places = []
+        found = [
+            NamedColumn(
+                replace(space.gower.schema[at] if space.gower else Column(""), name=study.column_name(at)),
+                np.array(space.data[:, at], np.float64),
+                is_logged=at in study.logged,
+            )
+            for at in places[:_MOST_MEASURED]
+        ]
+        for _, cells in [] if text is None else list(text.items())[:MOST_TEXT_COLUMNS]:
+            if kind_of_text(cells := cells.iloc[sample.rows]) == "category":
+                found.append(NamedColumn(*coded(cells)[:2], is_measured=False))
+        return found
+
+    return study.space.keep("named columns", gather)

@@ -1,0 +1,163 @@
+"""A short condition for each cluster, written so that ``DataFrame.query`` picks its rows.
+
+Conditions are added one at a time for the best F1, and each is then set again in the light of the others.
+"""
+
+import keyword
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._base.types import Array
+from ...data.arrays import has_fractions
+from ...data.summaries import evenly_spaced
+from .named_columns import NamedColumn
+
+MOST_RULED = 50  # clusters, the largest; nobody reads more rules
+_CONDITIONS, _LEVELS = 3, 4  # the most in a rule, and in one condition: what fits on a slide
+_WORTH_SAYING = 0.02  # of F1, for a further condition
+_CUTS = 48  # of a number; a step is then about 2% of the rows
+_SEARCHED_ROWS = 20_000  # precision and recall still come from every row given
+
+
+class Rule(NamedTuple):
+    text: str
+    precision: float  # the share of the rows that meet it which are in the cluster
+    recall: float  # the share of the cluster that meets it
+
+
+@dataclass(frozen=True)
+class _Bins:
+    """A column's values in a few bins. The last holds the gaps and rare levels, which meet no condition."""
+
+    source: NamedColumn
+    marks: list[Any]  # the level of each bin, or the least number that it holds
+    codes: Array
+
+    @classmethod
+    def of(cls, source: NamedColumn) -> "_Bins":
+        values, known = source.values, ~np.isnan(source.values)
+        if source.column.kind == "number":
+            edges = _round_cuts(values[known])
+            codes, marks = np.searchsorted(edges, values, "right") - 1, edges.tolist()
+        else:
+            ordered, levels = source.column.has_order, source.column.levels
+            edges = np.arange(len(levels)) if ordered else source.common_levels
+            known &= np.isin(values, edges)
+            codes, marks = np.searchsorted(edges, values), [levels[code] for code in edges.tolist()]
+        return cls(source, marks, np.where(known, codes, len(marks)).astype(np.int32))
+
+    def best(self, inside: Array, everyone: Array, size: float) -> tuple[float, Array]:
+        """The F1 and the bins of the best condition, from the weights in each bin."""
+        count = len(self.marks)
+        if self.source.column.has_order:
+            orders, longest = [np.arange(count), np.arange(count)[::-1]], count - 1
+        else:
+            purity = inside[:count] / np.maximum(everyone[:count], 1e-300)
+            orders, longest = [np.argsort(-purity, kind="stable")], min(_LEVELS, count)
+        found = 0.0, np.arange(0)
+        for order in orders if longest > 0 else ():
+            scores = 2 * np.cumsum(inside[order[:longest]]) / (np.cumsum(everyone[order[:longest]]) + size)
+            if scores.max() > found[0]:
+                found = float(scores.max()), order[: scores.argmax() + 1]
+        return found
+
+    def text(self, bins: Array) -> str:
+        column, name = self.source.column, _quoted(self.source.column.name)
+        marks = [_literal(self.marks[at]) for at in np.sort(bins).tolist()]
+        is_exact = column.kind != "number" or self._has_two_values
+        if len(bins) == 1 and is_exact:
+            return f"{name} == {marks[0]}"
+        if not column.has_order:
+            return f"{name} in [{', '.join(marks)}]"
+        if bins[0] > 0:
+            return f"{name} >= {marks[0]}"
+        return f"{name} <= {marks[-1]}" if is_exact else f"{name} < {_literal(self.marks[len(bins)])}"
+
+    @property
+    def _has_two_values(self) -> bool:
+        values = self.source.values
+        return len(self.marks) == 2 and bool(np.isin(values[~np.isnan(values)], self.marks).all())
+
+    def holds(self, bins: Array, rows: Array | slice) -> Array:
+        return np.isin(np.arange(len(self.marks) + 1), bins)[self.codes[rows]]
+
+
+def _round_cuts(values: Array) -> Array:
+    """The least value, then numbers of few digits that part the others about evenly."""
+    if not len(values):
+        return values
+    least, some = values.min(), values[evenly_spaced(len(values), _SEARCHED_ROWS)]
+    cuts = np.unique(some)
+    if len(cuts) > _CUTS or has_fractions(cuts):
+        cuts = np.unique(np.quantile(some, np.linspace(0, 1, _CUTS + 1), method="lower"))
+        steps = np.diff(cuts, prepend=-np.inf)[1:]
+        # To the coarsest digit that keeps a cut above the one before it
+        cuts = np.array([_rounded_down(cut, step) for cut, step in zip(cuts[1:], steps, strict=True)])
+    return np.unique(np.append(least, cuts[cuts > least]))
+
+
+def _rounded_down(value: float, step: float) -> float:
+    digits = -math.floor(math.log10(max(step, 1e-300)))
+    return round(math.floor(value * 10.0**digits + 1e-6) / 10.0**digits, digits)
+
+
+def _quoted(name: str) -> str:
+    is_plain = (name.isidentifier() and not keyword.iskeyword(name)) or name.removeprefix("column ").isdigit()
+    return name if is_plain else f"`{name.replace('`', '``')}`"
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return repr(value if isinstance(value, bool | int) else str(value))
+
+
+class Rules:
+    """Over some rows, for any cluster of them."""
+
+    def __init__(self, sources: list[NamedColumn], weights: Array | None) -> None:
+        self.columns = [_Bins.of(source) for source in sources if source.is_measured]
+        n_rows = len(sources[0].values) if sources else 0
+        self.weights = np.ones(n_rows) if weights is None else weights
+        self.searched = evenly_spaced(n_rows, _SEARCHED_ROWS)
+        self._everyone = self._weights_in_bins(self.searched)
+
+    def rule_for(self, is_member: Array) -> Rule | None:
+        """None if no condition picks it out better than taking every row."""
+        size = self.weights[self.searched][is_member[self.searched]].sum() if self.columns else 0
+        if not size:
+            return None
+        conditions, score = list[tuple[_Bins, Array]](), 2 * size / (size + self.weights[self.searched].sum())
+        for _ in range(_CONDITIONS):
+            better, condition = self._next(conditions, is_member, size)
+            tried = [*conditions, condition]
+            for at in range(len(conditions)):
+                better, tried[at] = self._next(tried[:at] + tried[at + 1 :], is_member, size)
+            if better < score + _WORTH_SAYING:
+                break
+            conditions, score = tried, better
+        if not conditions:
+            return None
+        meets = np.all([column.holds(bins, slice(None)) for column, bins in conditions], axis=0)
+        both, picked, members = (self.weights[rows].sum() for rows in (meets & is_member, meets, is_member))
+        text = " and ".join(column.text(bins) for column, bins in conditions)
+        return Rule(text, float(both / picked), float(both / members))
+
+    def _next(
+        self, conditions: list[tuple[_Bins, Array]], is_member: Array, size: float
+    ) -> tuple[float, tuple[_Bins, Array]]:
+        rows = self.searched
+        for column, bins in conditions:
+            rows = rows[column.holds(bins, rows)]
+        everyone = self._weights_in_bins(rows) if conditions else self._everyone
+        tables = zip(self.columns, self._weights_in_bins(rows[is_member[rows]]), everyone, strict=True)
+        found = [(column, *column.best(inside, whole, size)) for column, inside, whole in tables]
+        column, score, bins = max(found, key=lambda each: each[1])
+        return score, (column, bins)
+
+    def _weights_in_bins(self, rows: Array) -> list[Array]:
+        weights = self.weights[rows]
+        return [np.bincount(column.codes[rows], weights, len(column.marks) + 1) for column in self.columns]

@@ -1,0 +1,148 @@
+"""Each group's means and shares beside those of all rows, with the most telling columns first."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._base.types import Array
+from ...data.labels import Partition
+from ...structure.variation import share_between
+from .named_columns import NamedColumn
+
+MEAN, ALL_ROWS = "(mean)", "all"
+NOTABLE = 0.25  # the least effect size that is worth words
+_TABLED_COLUMNS, _TABLED_LEVELS = 50, 8  # more than anyone reads
+_TITLE_WORDS = (2, 4)  # a title names so many columns, and more only to differ from another
+
+
+@dataclass(frozen=True)
+class Lines:
+    """One column: a line for its mean, or one for each level. Lines run down, and groups across."""
+
+    source: NamedColumn
+    levels: list[Any] | None  # None for a number
+    inside: Array  # NaN where a group has no value
+    overall: Array
+    # For a mean, in standard deviations of what is measured. For a share Cohen's h, which is on a like scale
+    # and, unlike that, does not swell for rare levels.
+    effects: Array
+    telling: float  # the share of the column's variation that lies between the groups
+
+    @classmethod
+    def of(cls, source: NamedColumn, groups: Partition) -> "Lines":
+        known, count = ~np.isnan(source.values), groups.n_clusters
+        values, codes = source.values[known], groups.codes[known]
+        weights = np.ones(len(codes)) if groups.weights is None else groups.weights[known]
+        masses = np.where((sums := np.bincount(codes, weights, count)) > 0, sums, np.nan)
+
+        def means(amounts: Array) -> tuple[Array, Array]:
+            totals = np.bincount(codes, weights * (amounts - amounts[0]), count)[None]
+            return amounts[0] + totals / masses, amounts[0] + totals.sum(axis=1) / weights.sum()
+
+        if source.column.kind == "number":
+            measured = np.log1p(source.values) if source.is_logged else source.values
+            amounts = measured[known] / max(float(np.abs(measured[known]).max()), 1e-300)
+            inside, overall = means(amounts)
+            spread = np.sqrt(np.average((amounts - overall) ** 2, weights=weights)) or np.inf
+            effects = np.nan_to_num((inside - overall) / spread)
+            inside, overall = means(values)
+            # A few huge amounts can leave a mean on the other side from its logarithms, which is no trait.
+            effects *= (effects > 0) == (inside > overall)
+            return cls(source, None, inside, overall, effects, share_between(measured, True, groups))
+        common = source.common_levels
+        kept = np.isin(values, common)
+        cells = np.searchsorted(common, values[kept]) * count + codes[kept]
+        held = np.bincount(cells, weights[kept], len(common) * count).reshape(-1, count)
+        inside, overall = np.minimum(held / masses, 1), np.minimum(held.sum(axis=1) / weights.sum(), 1)
+        effects = np.nan_to_num(2 * (np.arcsin(np.sqrt(inside)) - np.arcsin(np.sqrt(overall))[:, None]))
+        levels = [source.column.levels[code] for code in common.tolist()]
+        return cls(source, levels, inside, overall, effects, share_between(source.values, False, groups))
+
+    @property
+    def name(self) -> str:
+        return self.source.column.name
+
+    def leading(self, group: int) -> tuple[int, float]:
+        """The line that says most of a group, and how much. A category is named for what is common."""
+        effects = np.abs(self.effects[:, group]) if self.levels is None else self.effects[:, group]
+        return int(effects.argmax()), float(effects.max())
+
+    def record(self, group: int) -> dict[str, Any]:
+        line = self.leading(group)[0]
+        own, overall = float(self.inside[line, group]), float(self.overall[line])
+        what = {"mean": own} if self.levels is None else {"value": str(self.levels[line]), "share": own}
+        return {
+            "column": self.name,
+            **what,
+            "overall": overall,
+            "effect_size": float(self.effects[line, group]),
+        }
+
+    def words(self, group: int) -> str:
+        line = self.leading(group)[0]
+        if self.levels is None:
+            return f"{'high' if self.effects[line, group] > 0 else 'low'} {self.name}"
+        if self.source.column.kind == "flag":
+            return self.name if self.levels[line] else f"not {self.name}"
+        return f"{self.name} {self.levels[line]}"
+
+    @property
+    def tabled(self) -> list[int]:
+        """Of two levels, one tells all."""
+        if len(self.source.column.levels) == len(self.overall) == 2:
+            return [1]
+        lines = np.sort(np.argsort(-np.nanmax(self.inside, axis=1), kind="stable")[:_TABLED_LEVELS])
+        by_share = lines[np.argsort(-self.overall[lines], kind="stable")]
+        return (lines if self.source.column.has_order else by_share).tolist()
+
+
+@dataclass(frozen=True)
+class Summary:
+    columns: list[Lines]
+
+    @classmethod
+    def of(cls, sources: list[NamedColumn], groups: Partition) -> "Summary":
+        """Every row is in one of the groups."""
+        found = (Lines.of(source, groups) for source in sources if not np.isnan(source.values).all())
+        varied = [lines for lines in found if len(lines.overall) and not np.isnan(lines.telling)]
+        return cls(sorted(varied, key=lambda lines: -lines.telling))
+
+    def notable(self, group: int) -> list[Lines]:
+        """The measured columns that set a group apart, those that do so most first."""
+        measured = (lines for lines in self.columns if lines.source.is_measured)
+        found = [lines for lines in measured if lines.leading(group)[1] >= NOTABLE]
+        return sorted(found, key=lambda lines: -lines.leading(group)[1])
+
+    def titles(self, groups: list[int]) -> list[str]:
+        if not any(lines.source.is_measured for lines in self.columns):
+            return [""] * len(groups)
+        words = [[lines.words(group) for lines in self.notable(group)] for group in groups]
+        titles = pd.Series([", ".join(each[: _TITLE_WORDS[0]]) for each in words], dtype=object)
+        for count in range(_TITLE_WORDS[0] + 1, _TITLE_WORDS[1] + 1):
+            titles = titles.mask(titles.duplicated(keep=False), [", ".join(each[:count]) for each in words])
+        return [title or "near the average" for title in titles]
+
+    def table(self, groups: list[int], names: list[Any]) -> pd.DataFrame | None:
+        shown = [(lines, line) for lines in self.columns[:_TABLED_COLUMNS] for line in lines.tabled]
+        if not shown or not groups:
+            return None
+        index = [(each.name, MEAN if each.levels is None else str(each.levels[line])) for each, line in shown]
+        return pd.DataFrame(
+            [[*each.inside[line, groups], each.overall[line]] for each, line in shown],
+            pd.MultiIndex.from_tuples(index, names=["column", "value"]),
+            pd.Index([*names, ALL_ROWS], dtype=object),
+        )
+
+    def contrasts(self, n_groups: int, most: int) -> tuple[list[str], Array]:
+        """For a plot: a line of each of the most telling columns, in standard deviations for each group."""
+        names, found = [], []
+        for lines in [lines for lines in self.columns if lines.source.is_measured][:most]:
+            line = max(lines.tabled, key=lambda line: np.ptp(lines.effects[line, :n_groups]))
+            share, values = lines.overall[line], lines.effects[line]
+            if lines.levels is not None:
+                values = np.nan_to_num((lines.inside[line] - share) / np.sqrt(share * (1 - share)))
+            names.append(lines.name if lines.levels is None else f"{lines.name}: {lines.levels[line]}")
+            found.append(values[:n_groups])
+        return names, np.array(found).reshape(len(names), n_groups).T
