@@ -2,7 +2,7 @@
 
     make bench RUN="mixed.py FOLDER [choice] [verdicts] [counts] [speed]"
 
-The folder's ``index.json`` lists sets. Those of the kind ``mixed`` have a CSV ``file`` with a ``truth`` column.
+The folder's ``index.json`` lists sets. One of the kind ``mixed`` has a CSV ``file`` with a ``truth`` column.
 """
 
 import json
@@ -172,8 +172,8 @@ def speed():
         (value, own), (theirs, peer) = best_time(race.ours), best_time(race.peer, least=1)
         memory = (peak_beyond_input(build) or 0) / 1e6
         print(
-            f"{build.__name__}: {seconds(own)} and {memory:.0f} MB; the peer {seconds(peer)}, {peer / own:.0f}× "
-            f"as long. Values {value:.7f} and {theirs:.7f}.",
+            f"{build.__name__}: {seconds(own)} and {memory:.0f} MB; the peer {seconds(peer)}, "
+            f"{peer / own:.0f}× as long. Values {value:.7f} and {theirs:.7f}.",
             flush=True,
         )
     cg.search(cg.datasets.make_customers(5000, rng=0)[0], metric="gower")

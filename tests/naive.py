@@ -248,3 +248,38 @@ def confidence(D, labels):
         own = support[np.arange(len(D)), [list(set(labels)).index(label) for label in labels]]
         trust = np.minimum(1, 2 * own / support.max(axis=1)) + 0.01
     return own / support.sum(axis=1)
+
+
+def gower(table, weights=None):
+    """Of a DataFrame. Rows that share no column are 1 apart."""
+    unlike, shared = np.zeros((2, len(table), len(table)))
+    for name, column in table.items():
+        known, weight = column.notna().to_numpy(), (weights or {}).get(name, 1)
+        if column.dtype.kind in "if" or getattr(column.dtype, "ordered", False):
+            values = np.where(known, column if column.dtype.kind in "if" else column.cat.codes, np.nan)
+            gaps = np.abs(values[:, None] - values) / (np.ptp(values[known]) or 1)
+        else:
+            values = column.astype(str).to_numpy(object)
+            gaps = values[:, None] != values
+        both = known[:, None] & known
+        unlike, shared = unlike + weight * np.where(both, gaps, 0), shared + weight * both
+    D = np.divide(unlike, shared, out=np.ones_like(shared), where=shared > 0)
+    np.fill_diagonal(D, 0)
+    return D
+
+
+def class_beliefs(rows, is_discrete, belief, floors):
+    """One round of latent classes, with one row's worth of the whole table in each."""
+    odds = np.tile(belief.mean(axis=0), (len(rows), 1))
+    for column, discrete, floor in zip(rows.T, is_discrete, floors, strict=True):
+        known = ~np.isnan(column)
+        values = column[known] if discrete else (column[known] - column[known].mean()) / column[known].std()
+        for code, say in enumerate(belief[known].T):
+            if discrete:
+                chances = [(say[values == x].sum() + np.mean(values == x)) / (say.sum() + 1) for x in values]
+            else:
+                mean = np.average(values, weights=say)
+                variance = (say @ (values - mean) ** 2 + 1) / (say.sum() + 1) + floor
+                chances = np.exp(-((values - mean) ** 2) / variance / 2) / np.sqrt(variance)
+            odds[known, code] *= chances
+    return odds / odds.sum(axis=1, keepdims=True)

@@ -91,3 +91,30 @@ def cells(n=300, n_genes=200):
         sparse.csr_matrix(rng.poisson(rates).astype(np.float32)),
         [f"G{j}" for j in range(n_genes)],
     )
+
+
+def mixed(n, k=3, *, gaps=0.0, seed=0):
+    """Every kind of column, each of which follows k classes loosely."""
+    hidden, labels = blobs(n, 5, k, spread=4, seed=seed)
+    bands = [np.searchsorted(np.quantile(column, [0.3, 0.5, 0.8]), column) for column in hidden.T]
+    table = pd.DataFrame(
+        {
+            "income": np.exp(hidden[:, 0] / 8),
+            "visits": np.round(hidden[:, 1]),
+            "colour": np.array(["red", "green", "blue", "grey"])[bands[2]],
+            "size": pd.Categorical.from_codes(bands[3], ["S", "M", "L", "XL"], ordered=True),
+            "member": pd.array(bands[4] > 1, "boolean"),
+        }
+    )
+    return table.mask(np.random.default_rng(seed).random(table.shape) < gaps), labels
+
+
+def one_mass(n, shared, seed=0):
+    """Numbers, categories and flags that share one cause, and have no classes."""
+    rng = np.random.default_rng(seed)
+    hidden = shared**0.5 * rng.normal(size=(n, 1)) + (1 - shared) ** 0.5 * rng.normal(size=(n, 7))
+    tiers = np.array(["b", "c", "a"])[np.searchsorted([-0.5, 0.6], hidden[:, 2:5])]
+    table = pd.DataFrame(tiers, columns=["tier", "area", "device"])
+    return table.assign(
+        age=40 + 9 * hidden[:, 0], spend=np.exp(hidden[:, 1]), app=hidden[:, 5] > 0, mail=hidden[:, 6] > 0
+    )

@@ -105,7 +105,7 @@ def test_an_undefined_score_has_a_reason_and_no_number(X, labels, undefined, tmp
     assert result.verdict == "none"
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["n_rows"] == len(X)
     result.to_html(tmp_path / "report.html")
-    assert "No real clusters" in (tmp_path / "report.html").read_text("utf-8")
+    assert '<header class="none">' in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_centroid_scores_follow_the_metric():

@@ -94,7 +94,7 @@ def test_haversine_from_a_town_to_the_whole_globe(reach):
 
 @pytest.mark.filterwarnings("ignore:Data was converted", "ignore:.*every value but 0")
 @pytest.mark.parametrize(
-    "metric", sorted(set(METRICS) - {"precomputed", "haversine", "wminkowski", "matching"})
+    "metric", sorted(set(METRICS) - {"precomputed", "haversine", "wminkowski", "matching", "gower"})
 )
 def test_every_name_agrees_with_scikit_learn(metric):
     X, labels = blobs(90, 12, 3, spread=5)

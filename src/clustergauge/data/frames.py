@@ -66,7 +66,7 @@ def of_narwhals(X: Any) -> pd.DataFrame:
 
     def cells(column: Any) -> Any:
         if column.dtype == nw.Enum:
-            return pd.Categorical(column.to_list(), column.cat.get_categories().to_list(), ordered=True)
+            return pd.Categorical(column.to_list(), column.dtype.categories, ordered=True)
         if column.dtype == nw.Categorical:
             return pd.Categorical(column.to_list())
         if column.dtype in (nw.Int128, nw.UInt128, nw.Struct, nw.Object):

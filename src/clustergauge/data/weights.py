@@ -19,6 +19,8 @@ def checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
     if sample_weight is None:
         return None
     with borrowing(f"{WEIGHT} must be a number for each row: "):
+        if (shape := np.shape(sample_weight))[1:] not in ((), (1,)) or not shape:
+            raise InputError(f"{WEIGHT} must be a number for each row, but has the shape {shape}.")
         weights = as_vector(sample_weight, WEIGHT).astype(np.float64)
     if len(weights) != n_rows:
         raise InputError(

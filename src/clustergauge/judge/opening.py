@@ -20,7 +20,7 @@ from ..geometry.distances.table import kind_of
 from ..geometry.space import Space
 from ..metrics.registry import INTERNAL
 from ..models.fitted import OwnLabels, columns_seen, is_fitted, own_labels
-from ..models.metric import agreed_ruler, ruler_of, warn_of_similarities
+from ..models.metric import agreed_ruler, ruler_of, takes_a_metric, warn_of_similarities
 from ..models.model import UserModel, is_model, title_of
 from .candidates import Candidate, for_model
 from .options import Options
@@ -44,8 +44,11 @@ def open_study(
     piped = {name: model for name, model in models.items() if model.transformers}
     bare = [model.last for model in models.values() if not model.transformers]
     ruler = agreed_ruler(options.ruler, bare)
-    columns, notes = _columns(X, bare, options)
     kind = kind_of(*ruler)
+    # A model that takes Gower's distance saw every column, and left out the same ones that we do.
+    columns, notes = _columns(
+        X, [each for each in bare if not (kind.is_mixed and takes_a_metric(each))], options
+    )
     reading = Reading(
         columns,
         options.ignored_columns,
@@ -65,6 +68,7 @@ def open_study(
     if piped:
         if options.logged_columns:
             raise InputError(f"{LOG} does not reach into a pipeline. Make the logarithm one of its steps.")
+        options.weighing(ruler)  # refuses column weights that nothing would use
         needs_input = bool(bare or ours or options.in_degrees or kind.is_mixed)
         pipelines = _run_pipelines(X, given, piped, reading, options, needs_input)
         study = pipelines.study(ruler if needs_input else None, warnings)

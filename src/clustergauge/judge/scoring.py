@@ -21,7 +21,7 @@ from ..metrics.silhouette.widths import Widths
 from .study import Study
 
 # Work is counted in nanoseconds of a reference core, never timed, so an input always takes the same path.
-LEAVE_OUT_PAST = 1e11
+LEAVE_OUT_PAST, _LEAVE_OUT_OF_MIXED_PAST = 1e11, 1.5e10
 _MOST_ALONE = 2**20  # noise rows that weights stand for; a survey's can stand for a whole country
 
 
@@ -118,10 +118,13 @@ class Scoring:
             self.space.require_memory()
         if self.study.options.score_names is not None:
             return
+        cost = 0 if info.cost is None or self.streamed else info.cost(self.space, partition)
         if info.needs == "all rows" and self.streamed:
             why = "needs all rows in memory"
-        elif info.cost is not None and info.cost(self.space, partition) > LEAVE_OUT_PAST:
+        elif cost > LEAVE_OUT_PAST:
             why = "would take over a minute on this many rows"
+        elif self.space.kind.is_mixed and cost > _LEAVE_OUT_OF_MIXED_PAST:
+            why = "is slow on this many rows, and says little where categories set the density"
         else:
             return
         reason = (

@@ -6,7 +6,7 @@ segments, and if those explain more of the variation than so many would anyway.
 
 import itertools
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from .._base.types import Array
 from ..cluster.brief import MOST_SEGMENTS
 from ..cluster.latent_classes import Table
 from ..compute import blas, blocks
-from ..geometry.axes import axes_of
+from ..geometry.axes import axes_of, drawn_in
 from ..geometry.coding import Coding
 from ..geometry.space import Space
 from .agreement import match
@@ -37,6 +37,7 @@ COUNTS = (
 )  # whatever the user's limits, which so move no choice
 ROWS_A_SEGMENT = 8
 _REFITS, _KEPT = 6, 0.7  # for each count, and the share of the rows that each sees
+_BULK = 0.98  # of the rows; the rest are drawn in, or a few outliers would make the steadiest segment
 _STARTS = 3
 # These three come from ``benchmarks/mixed.py``, whose figures change little over a wide range of each.
 _GROUP_COST = 0.15  # of merit, for each e-fold of groups: a doubling must explain a tenth more
@@ -68,7 +69,9 @@ class Refits:
     def of(cls, space: Space, seed: int) -> "Refits":
         """The space is in memory and of a few thousand rows."""
         if space.gower is None:
-            return cls(axes_of(space).points, space.neutral_order(), space.weights, None, seed)
+            return cls(
+                drawn_in(axes_of(space).points, _BULK), space.neutral_order(), space.weights, None, seed
+            )
         typed = space.gower.coding, space.data
         return cls(space.coordinates().data, space.neutral_order(), space.weights, typed, seed)
 
@@ -95,7 +98,7 @@ class Refits:
 
 def weighed_divisions(refits: Refits, space: Space, has_gaps: bool) -> list[tuple[Division, float]]:
     """Each with its weight, in no particular unit. ``space`` holds the rows of ``refits``."""
-    judged = space if space.matrix is None else Space.euclidean(refits.points)
+    judged = space if space.kind.is_mixed else replace(Space.euclidean(refits.points), weights=space.weights)
     divisions, merits = [], list[float]()
     for count in COUNTS:
         is_hopeless = len(merits) > _PATIENCE and max(merits[-_PATIENCE:]) < max(merits) - _HOPELESS

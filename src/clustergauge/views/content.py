@@ -16,7 +16,7 @@ from ..metrics.score import Score
 from .actions import are_segments, title_of
 from .grids import Grid, cell, cells_of, clipped, grid_of, score_text
 
-VERDICTS = {"clear": "Clear clusters", "weak": "Weak clusters", "none": "No natural clusters"}
+_VERDICTS = {"clear": "Clear clusters", "weak": "Weak clusters", "none": "No real clusters"}
 _SCALES = {"none": "as given", "standard": "standardised", "robust": "scaled by their quartiles"}
 HEADLINE = tuple(name for name in INTERNAL if SCORES[name].headline)
 _MARKERS, _COMMON = 6, 0.1  # markers on a card, and the share of a cluster that makes a value worth a line
@@ -26,6 +26,12 @@ _NOISE = {
     "cluster": f"Noise is scored as one more cluster, except by {_JUDGING_NOISE}.",
     "singletons": f"Each noise row is scored as a cluster of its own, except by {_JUDGING_NOISE}.",
 }
+
+
+def verdict_title(verdict: str, result: Assessment) -> str:
+    return (
+        "Segments, not natural clusters" if verdict == "none" and are_segments(result) else _VERDICTS[verdict]
+    )
 
 
 def headline(result: Assessment) -> str:

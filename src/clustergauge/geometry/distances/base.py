@@ -73,9 +73,14 @@ class Distance(ABC):
         if queries.blank is not None and targets.blank is not None:
             tile[queries.blank] = 2.0  # the squared chord of a right angle
             tile[:, targets.blank[start:stop]] = 2.0
-        if self.has_blanks or self.norm is None:  # only a norm puts each row at 0 from itself
+        if self.has_blanks or not self._is_zero_to_itself:
             tile[queries.ids[:, None] == targets.ids[start:stop]] = 0.0
         return tile
+
+    @property
+    def _is_zero_to_itself(self) -> bool:
+        """Whether every row but a blank one is sure to be."""
+        return self.norm is not None
 
     def tiles(
         self,

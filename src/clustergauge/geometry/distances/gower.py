@@ -15,7 +15,7 @@ import numpy as np
 from ..._base.errors import InputError, OptionError
 from ..._base.types import Array, Matrix
 from ...compute.jit import frozen, helper, kernel
-from ...compute.simd import WIDTH, absolute, element, greater, lesser, load, select, splat, store
+from ...compute.simd import WIDTH, absolute, element, lesser, load, splat, store
 from ...data.schema import Column, MixedSource
 from ...data.summaries import evenly_spaced
 from ..coding import Coding
@@ -54,10 +54,11 @@ class GowerDistance(Distance):
         ranges = np.where(
             [column.has_order for column in schema] & (high - low > 1 / _LARGEST), high - low, 1
         )
-        gappy = np.flatnonzero(np.isnan(rows).any(axis=0))
-        cost = 0.6 + (len(schema) + len(gappy)) / 8
+        gappy = np.flatnonzero(np.isnan(rows).any(axis=0) & (weights > 0))
+        cost = 1.5 + (len(schema) + len(gappy)) / 8
         return cls(
             Embedding(),
+            has_blanks=bool(np.isnan(rows)[:, weights > 0].all(axis=1).any()),
             pair_cost=cost,
             schema=schema,
             weights=weights,
@@ -80,13 +81,24 @@ class GowerDistance(Distance):
             hashes ^= hashes >> np.uint64(29)
         return np.argsort(hashes, kind="stable")
 
+    @functools.cached_property
+    def _terms(self) -> tuple[Array, ...]:
+        complete = np.setdiff1d(np.flatnonzero(self.weights), self.gappy)
+        return (
+            frozen(self.slopes),
+            frozen(self.weights),
+            frozen(complete, np.uint64),
+            frozen(self.gappy, np.uint64),
+        )
+
     @property
-    def _terms(self) -> tuple[Array, Array, Array, float]:
-        complete = float(np.delete(self.weights, self.gappy).sum())
-        return frozen(self.slopes), frozen(self.weights), frozen(self.gappy, np.int64), complete
+    def _is_zero_to_itself(self) -> bool:
+        return True
 
     def pack(self, raw: Matrix, ids: Array) -> Packed:
-        return Packed(panels.pack(self.embed(raw)), ids)
+        """After the values comes the weight of each cell that could be a gap."""
+        weights = ~np.isnan(raw[:, self.gappy]) * self.weights[self.gappy]
+        return Packed(panels.pack(np.hstack([raw, weights])), ids)
 
     def _keys(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
         tile = np.empty((len(queries), stop - start))
@@ -121,24 +133,22 @@ def _weights_of(schema: Sequence[Column], given: Any) -> Array:
 
 
 @helper
-def _term(gap: Any, slope: Any, weight: Any) -> Any:
-    """A comparison with NaN is false, so ``lesser`` passes a gap on and ``greater`` turns it into 0."""
-    return greater(lesser(weight, absolute(gap) * slope), splat(0.0))
-
-
-@helper
 def _keys_of_row(a: Array, row: int, b: Array, b_panel: int, terms: Any) -> Any:
-    slopes, weights, gappy, complete = terms
+    slopes, weights, complete, gappy = terms
     panel, place, zero = row // WIDTH, row % WIDTH, splat(0.0)
-    unlike, shared = zero, splat(complete)
-    for j in range(len(slopes)):
-        gap = load(b, (b_panel, j, 0)) - splat(a[panel, j, place])
-        unlike = unlike + _term(gap, splat(slopes[j]), splat(weights[j]))
-    for j in gappy:
+    unlike, whole = zero, 0.0
+    for j in complete:
+        gap = absolute(load(b, (b_panel, j, 0)) - splat(a[panel, j, place])) * splat(slopes[j])
+        unlike, whole = unlike + lesser(gap, splat(weights[j])), whole + weights[j]
+    shared = splat(whole)
+    for at in range(len(gappy)):
+        j = gappy[at]
         if not np.isnan(a[panel, j, place]):
-            column = load(b, (b_panel, j, 0))
-            shared = shared + select(column == column, splat(weights[j]), zero)
-    return select(zero < shared, unlike / shared, splat(1.0))
+            gap = absolute(load(b, (b_panel, j, 0)) - splat(a[panel, j, place])) * splat(slopes[j])
+            # ``lesser`` gives its second if the first is NaN, and the weight of a gap is 0.
+            weight = load(b, (b_panel, len(slopes) + at, 0))
+            unlike, shared = unlike + lesser(gap, weight), shared + weight
+    return lesser(unlike / shared, splat(1.0))  # so 0 / 0 gives 1
 
 
 @kernel

@@ -225,6 +225,9 @@ class Search(Proposer):
         notes = [f"Left out {listed(names)}: dense rows are needed."] if names else []
         if typed and self.options.methods:
             notes.append(f"Left out {listed(typed)}, which needs {TO_USE_GOWER}.")
+        tried = {trial.candidate.method for trial in self.trials.all}
+        if self.options.methods and (idle := [name for name in self.methods if name not in tried]):
+            notes.append(f"Left out {listed(idle)}: there are too few rows or numbers for it.")
         if self._hopeless:
             notes.append(
                 f"Left out as slow and seldom best on such data: {listed(self._hopeless)}. "

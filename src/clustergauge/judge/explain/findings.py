@@ -204,7 +204,8 @@ def _skewed(study: Study, raw: Array) -> Iterator[Finding]:
             and values.min() >= 0
         ):
             values = values / values.max()
-            if np.mean(((values - values.mean()) / values.std()) ** 3) > _SKEWED:
+            skew = np.mean(((values - values.mean()) / values.std()) ** 3)
+            if skew > _SKEWED:
                 skewed.append(place)
     if skewed:
         keys = [study.columns[at] if study.columns else str(at) for at in sorted([*study.logged, *skewed])]

@@ -9,6 +9,7 @@ from ...data.labels import Partition
 from ...data.sources import Block, Result
 from ...geometry.space import Space
 from .by_columns import cost_by_columns, widths_by_columns
+from .by_halves import suits_halves, widths_by_halves
 from .by_moments import ByMoments
 from .by_pairs import Candidates, sums_to_block, widths_by_pairs, widths_of_wanted
 from .widths import Widths
@@ -24,10 +25,10 @@ def exact_cost(space: Space, partition: Partition) -> float:
 
 
 def _cost_by_pairs(space: Space, partition: Partition) -> float:
-    if partition.weights is not None:
-        return float(partition.n_members) ** 2 * (space.distance.pair_cost + _WEIGHING)
-    share = 0.5 if space.has_panels and space.in_memory else 1.0
-    return share * float(partition.n_members) ** 2 * space.distance.pair_cost
+    is_weighted = partition.weights is not None
+    is_halved = suits_halves(space, partition) or (space.has_panels and space.in_memory and not is_weighted)
+    pairs = float(partition.n_members) ** 2 * (0.5 if is_halved else 1.0)
+    return pairs * (space.distance.pair_cost + _WEIGHING * is_weighted)
 
 
 def exact_widths(space: Space, partition: Partition) -> Widths:
@@ -38,9 +39,11 @@ def exact_widths(space: Space, partition: Partition) -> Widths:
         )
     if not space.in_memory:
         return Widths.joined(_over_block_pairs(space, partition, _block_widths))
-    by_columns = cost_by_columns(space, partition) < _cost_by_pairs(space, partition)
+    method = widths_by_halves if suits_halves(space, partition) else widths_by_pairs
+    if cost_by_columns(space, partition) < _cost_by_pairs(space, partition):
+        method = widths_by_columns
     widths = Widths.unknown(space.n_rows)
-    widths.put(partition.order, (widths_by_columns if by_columns else widths_by_pairs)(space, partition))
+    widths.put(partition.order, method(space, partition))
     return widths
 
 

@@ -1,0 +1,130 @@
+"""What a table with categories and gaps is taken to hold."""
+
+import naive
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from samples import mixed, notes_of
+from sklearn.cluster import AgglomerativeClustering, KMeans
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+import clustergauge as cg
+
+TABLE, LABELS = mixed(80, gaps=0.08)
+
+
+def scored(table, labels=LABELS, **options):
+    return cg.evaluate(table, labels, scores=["silhouette"], **options)
+
+
+def is_as_the_twin(result, table=TABLE, weights=None):
+    expected = naive.silhouettes(naive.gower(table, weights), np.asarray(result.labels)).mean()
+    return result.scores["silhouette"].value == pytest.approx(expected)
+
+
+def test_every_row_is_kept_and_what_is_left_out_is_named():
+    cluttered = TABLE.assign(
+        user_id=[f"u{row}" for row in range(80)],
+        name=[f"Person {row}" for row in range(80)],
+        seen=pd.date_range("2024-01-01", periods=80).astype(str),
+        comment=np.resize(["The parcel came late and was torn", "All was fine, thank you very much"], 80),
+    )
+    result = scored(cluttered, metric="gower", column_weights={"Income": 2})
+    assert (result.n_skipped, result.space["columns"]) == (0, list(TABLE))
+    assert result.space["kinds"] == ["number", "number", "category", "ordered", "flag"]
+    assert is_as_the_twin(result, weights={"income": 2})
+    notes = notes_of(result)
+    assert "'user_id'" in notes["id_columns"] and "'seen'" in notes["date_columns"]
+    assert "'name', 'comment'" in notes["text_columns"]
+
+
+@pytest.mark.parametrize(
+    "holder",
+    [
+        lambda table: pl.from_pandas(table).with_columns(
+            pl.col("size").cast(pl.String).cast(pl.Enum(["S", "M", "L", "XL"]))
+        ),
+        pa.Table.from_pandas,
+    ],
+)
+def test_other_containers_keep_the_kinds(holder):
+    assert is_as_the_twin(scored(holder(TABLE), metric="gower"))
+
+
+def test_plain_rows_may_hold_gaps_and_text():
+    for names in ["income", "visits"], ["income", "colour"]:
+        assert is_as_the_twin(scored(TABLE[names].to_numpy(), metric="gower"), TABLE[names])
+
+
+def test_by_default_categories_and_gaps_are_left_out_with_the_option_that_uses_them():
+    result = scored(TABLE)
+    assert (result.space["metric"], result.space["columns"]) == ("euclidean", ["income", "visits", "member"])
+    assert all("metric='gower'" in notes_of(result)[code] for code in ("text_columns", "skipped_rows"))
+
+
+@pytest.mark.parametrize("names", [["colour", "size"], ["colour", "member"]])
+def test_a_table_with_no_numbers_needs_no_option(names):
+    result = scored(TABLE[names], scale="standard")
+    assert "metric_from_table" in notes_of(result) and result.space["scale"] == "none"
+    assert is_as_the_twin(result, TABLE[names])
+
+
+def test_categories_as_people_type_them():
+    typed = TABLE["colour"].astype(object).fillna("?")
+    typed[::3], typed[1::7] = typed[::3].str.upper(), " " + typed[1::7]
+    result = scored(TABLE.assign(colour=typed), metric="gower")
+    assert is_as_the_twin(result) and "'colour'" in notes_of(result)["category_spellings"]
+    short = pd.DataFrame(
+        {"genes": np.resize(["AA", "Aa", "aa"], 80), "children": np.resize(["0", "1", "2", "3+"], 80)}
+    )
+    assert is_as_the_twin(scored(short, metric="gower"), short)
+
+
+def test_the_labels_and_the_weights_are_not_measured():
+    table = TABLE.assign(kind=np.array(list("xyz"))[LABELS], say=np.arange(80) % 3 + 1.5)
+    for labels, weights in ("kind", "say"), (table["kind"].to_numpy(), table["say"]):
+        assert scored(table, labels, metric="gower", sample_weight=weights).space["columns"] == list(TABLE)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "gower"])
+def test_logarithms_are_measured_and_the_users_units_are_shown(metric):
+    table = TABLE.assign(income=(TABLE["income"] ** 4).round()).dropna()
+    labels = LABELS[table.index]
+    plain, logged = (scored(table, labels, metric=metric, log=log) for log in (None, ["income"]))
+    assert (table["income"] == 0).any()
+    assert "log=['income'] (--log income)" in notes_of(plain, "findings")["skewed_columns"]
+    assert "skewed_columns" not in notes_of(logged, "findings") and logged.space["log"] == ["income"]
+    by_hand = scored(table.assign(income=np.log1p(table["income"])), labels, metric=metric)
+    assert logged.scores["silhouette"] == by_hand.scores["silhouette"] != plain.scores["silhouette"]
+    means = table["income"].groupby(labels).mean().tolist()
+    assert [centre[0] for centre in logged.clusters["centre"]] == pytest.approx(means)
+    assert logged.profiles.loc["income"].iloc[0].tolist() == pytest.approx([*means, table["income"].mean()])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"log": "visits"}, "negative values"),
+        ({"log": "colour", "metric": "gower"}, "holds categories"),
+        ({"log": "colour"}, "not a measured column"),
+        ({"log": True}, "must name the columns"),
+        ({"column_weights": {"income": 2}}, "needs metric='gower'"),
+        ({"columns": ["colour", "income"]}, "use metric='gower'"),
+    ],
+)
+def test_mistakes(options, message):
+    with pytest.raises(cg.InputError, match=message):
+        scored(TABLE, **options)
+
+
+def test_the_users_models_are_scored_by_gowers_distance():
+    linked = scored(TABLE, AgglomerativeClustering(3, linkage="average"), metric="gower")
+    own = AgglomerativeClustering(3, linkage="average", metric="precomputed").fit_predict(naive.gower(TABLE))
+    assert cg.metrics.adjusted_rand_score(linked.labels, own) == 1
+    encoder = make_column_transformer((OneHotEncoder(), ["colour", "size"]))
+    for model in KMeans(3), make_pipeline(encoder, KMeans(3)), cg.Leiden(metric="gower").fit(TABLE):
+        assert is_as_the_twin(scored(TABLE, model, metric="gower"))
