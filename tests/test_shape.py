@@ -123,16 +123,20 @@ def keys(path, value):
 def result_surface():
     table, (X, labels) = birds(), cg.datasets.make_lanes(30_000, rng=0)
     places = pd.DataFrame(X[:300], columns=["lon", "lat"]).assign(kind=np.where(labels[:300] > 0, "a", "b"))
+    customers, kinds = cg.datasets.make_customers(60, rng=0)
     for result in (
         cg.evaluate(places, cg.DBSCAN("300km"), lat="lat", lon="lon", stability=True, truth=labels[:300]),
         cg.evaluate(X, labels, scores=["silhouette"]),
         cg.evaluate(X[:300], labels[:300], describe=places, batch=labels[:300]),
         cg.evaluate(X[:300] * [1, 99], labels[:300]),
         cg.evaluate(X[:300], make_pipeline(StandardScaler(), cg.DBSCAN(0.3))),
+        cg.evaluate(customers, kinds, metric="gower", log="spend", sample_weight=np.ones(60)),
     ):
         yield from keys("JSON Evaluation", result.to_dict())
         yield from (f"Evaluation.points[{name!r}]" for name in result.points)
     yield from keys("JSON Ranking", cg.search(table, methods=["ward"], max_clusters=4).to_dict())
+    answers = customers[["plan", "channel"]]
+    yield from keys("JSON Ranking", cg.search(answers, methods=["ward"], stability=False).to_dict())
     yield from keys("JSON Ranking", cg.compare(X[:300], {"a": labels[:300], "b": labels[:300] > 0}).to_dict())
 
 

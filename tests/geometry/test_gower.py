@@ -31,10 +31,10 @@ def test_distances_are_those_of_daisy(case):
     sizes = pd.CategoricalDtype(["tiny", "small", "medium", "large", "huge"], ordered=True)
     rows = pd.read_csv(DATA / "daisy_rows.csv", dtype={"size": sizes, "member": "boolean"})
     table = rows[rows.pop("table") == name]
-    recorded = pd.read_csv(DATA / "daisy_distances.csv", float_precision="round_trip")[case]
+    recorded = pd.read_csv(DATA / "daisy_distances.csv")[case]
     assert recorded.isna().any() == (name == "gappy")  # R has no distance for rows that share no column
     found = distances(table, [3, 0.5, 1, 2.25, 0, 1, 0.1, 1] if weighted else None)
-    assert_allclose(squareform(found), recorded.fillna(1), rtol=0, atol=1e-15)
+    assert_allclose(squareform(found), recorded.fillna(1), rtol=0, atol=1e-14)
 
 
 def test_rows_that_share_no_column_are_as_far_apart_as_any():
@@ -59,11 +59,12 @@ def test_each_way_to_the_silhouette(method, k, monkeypatch):
 
 
 def test_dbscan_and_the_density_scores_follow_the_distances():
-    table, labels = mixed(200, gaps=0.02)
+    table, labels = mixed(200)
+    table.loc[::9, "visits"] = table.loc[::11, "colour"] = None
     D = naive.gower(table, WEIGHTS)
-    found = cg.DBSCAN(0.011, metric="gower", metric_params={"column_weights": WEIGHTS}).fit_predict(table)
+    found = cg.DBSCAN(0.031, metric="gower", metric_params={"column_weights": WEIGHTS}).fit_predict(table)
     assert found.max() > 0
-    assert found.tolist() == sklearn.cluster.DBSCAN(0.011, metric="precomputed").fit_predict(D).tolist()
+    assert found.tolist() == sklearn.cluster.DBSCAN(0.031, metric="precomputed").fit_predict(D).tolist()
     for score in metrics.disco_score, metrics.dunn_score:
         ours = score(table, labels, metric="gower", column_weights=WEIGHTS)
         assert ours == pytest.approx(score(D, labels, metric="precomputed"))

@@ -1,7 +1,7 @@
 """Where to draw each row: in its own columns, on the user's map, on the main axes, or by its neighbours."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -14,6 +14,7 @@ from ...data.summaries import evenly_spaced
 from ...geometry.axes import main_axes
 from ...geometry.layout import layout
 from ...geometry.voters import graph_among
+from ...structure.lenses import Lens, through
 from ..study import Study
 
 MAP_ROWS = 10_000  # more cannot be told apart in a figure
@@ -54,6 +55,9 @@ def _map_of(study: Study) -> Map:
     if space.matrix is None and not (space.is_sparse or space.kind.is_mixed) and space.n_columns <= 2:
         return _in_columns(study)
     sample = study.sample(study.shape_rows(MAP_ROWS if space.n_columns <= _WIDE else MAP_ROWS // 2))
+    if space.kind.is_mixed:  # by Gower's distance, every combination of levels would be an island
+        lens = Lens(numbers_only=study.survey()[1].is_of_numbers)
+        sample = replace(sample, space=through(lens, sample.space, study.seed))
     with blas.one_thread():
         axes = main_axes(sample.space)
     points = np.pad(axes.points[:, :2], ((0, 0), (0, max(0, 2 - axes.points.shape[1]))))
