@@ -76,8 +76,6 @@ def stepmix(table):
     both = pd.concat([(numbers - numbers.mean()) / numbers.std(), codes], axis=1)
     kinds = {"continuous_nan": list(numbers), "categorical_nan": list(codes)}
     X, parts = get_mixed_descriptor(both, **{kind: names for kind, names in kinds.items() if names})
-    for kind in parts.keys() & {"continuous_nan"}:
-        parts[kind]["reg_covar"] = 0.02  # its own floor lets a class close in on one repeated value
     fits = (
         StepMix(count, measurement=parts, n_init=3, random_state=0, progress_bar=0).fit(X)
         for count in PEER_COUNTS

@@ -178,6 +178,8 @@ def cluster_grid(result: Assessment, most: int, wide: bool) -> Grid:
         del columns[heading]
     more = result.n_clusters - len(shown)
     footnote = f"And {counted(more, 'more cluster')}; .clusters and --json list them all." if more else ""
+    if "weight" in shown:
+        footnote = f"Shares are weighted, and rows are not. {footnote}".strip()
     if "pipeline" in result.space and any(columns["Centre"]):
         names = [f"column {name}" if name.isdigit() else name for name in described_by(result) or ()]
         footnote = f"Centres are in {listed(names)}. {footnote}".strip()

@@ -41,7 +41,13 @@ def profile_grid(result: Assessment, most_clusters: int, most_lines: int) -> Gri
     places = np.sort(np.argsort(-shares, kind="stable")[:most_clusters])
     names = table.index.get_level_values("column")
     shown = table.iloc[np.flatnonzero(names.isin(names[:most_lines])), [*places, -1]]
-    rows = [["Share of rows", *map(percent, shares[places]), "100%"]]
+    rows = [
+        [
+            "Weighted share" if "weight" in result.clusters else "Share of rows",
+            *map(percent, shares[places]),
+            "100%",
+        ]
+    ]
     for (column, value), values in zip(shown.index, shown.to_numpy(), strict=True):
         if value == MEAN:
             rows.append([clipped(column, 30), *_alike(values)])
