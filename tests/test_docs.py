@@ -47,7 +47,7 @@ def test_links_lead_somewhere(page):
         assert linked.is_file()
         if anchor:
             headings = re.findall(r"^#+ (.*)", text_of(linked), re.M)
-            assert anchor in [heading.lower().replace(" ", "-").replace("'", "") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
 
 
 def test_every_score_is_defined_with_its_source():
