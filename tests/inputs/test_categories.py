@@ -73,8 +73,12 @@ def test_a_table_with_no_numbers_needs_no_option(names):
     assert is_as_the_twin(result, TABLE[names])
 
 
-def test_categories_as_people_type_them():
-    typed = TABLE["colour"].astype(object).fillna("?")
+@pytest.mark.parametrize("gap", ["?", "."])
+def test_categories_as_people_type_them(gap):
+    typed = TABLE["colour"].astype(object)
+    full_width = {letter: letter + 0xFEE0 for letter in range(ord("a"), ord("z") + 1)}
+    typed[2::5], typed[4::9] = typed[2::5].str.translate(full_width), typed[4::9] + "."
+    typed = typed.fillna(gap)
     typed[::3], typed[1::7] = typed[::3].str.upper(), " " + typed[1::7]
     result = scored(TABLE.assign(colour=typed), metric="gower")
     assert is_as_the_twin(result) and "'colour'" in notes_of(result)["category_spellings"]

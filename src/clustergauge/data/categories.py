@@ -25,7 +25,8 @@ _MOST_ANSWERS = 12  # a question offers no more, however long each is
 _PROSE_NAME = re.compile("(comment|note|remark|review|description|message|text)s?|feedback")
 _MOSTLY_DISTINCT = 0.5  # of the rows; such values name them, and two rows seldom share one
 _LONGEST_CODE = 2  # letters; in so few, as in genotypes and grades, case can be the meaning
-_GAP_MARKS = ("", "?")
+_GAP_MARKS = ("", "?", ".")  # SAS and Stata write the last
+_FULL_STOP = re.compile(r"(?<=[^\W\d])[.。]$")
 
 
 class Coded(NamedTuple):
@@ -84,5 +85,5 @@ def coded(series: pd.Series) -> Coded:
 
 
 def _spelt_plainly(value: Any) -> str:
-    text = " ".join(unicodedata.normalize("NFC", str(value)).split())
+    text = _FULL_STOP.sub("", " ".join(unicodedata.normalize("NFKC", str(value)).split()))
     return text.casefold() if len(text) > _LONGEST_CODE else text

@@ -120,8 +120,8 @@ def choose_columns(
     decisions, doubts = _settle(frame, kinds, numbers, mixed) if asked is None else ([], [])
     if respelt := [keys[at] for at, each in categories.items() if each.respelt]:
         message = (
-            f"Took values of {list_names(respelt)} that differ only in case or spacing as one category. "
-            "Rename any that are meant to differ."
+            f"Took values of {list_names(respelt)} that differ only in case, width, spacing or a full stop "
+            "as one category. Rename any that are meant to differ."
         )
         decisions.append(Note("category_spellings", message))
     text = [keys[at] for at, kind in kinds.items() if kind in _DESCRIBING and at not in numbers]
