@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import clustergauge as cg
+from clustergauge.files.read import ReadOptions, read_table
 
 TABLE, LABELS = mixed(80, gaps=0.08)
 
@@ -53,6 +54,25 @@ def test_every_row_is_kept_and_what_is_left_out_is_named():
 )
 def test_other_containers_keep_the_kinds(holder):
     assert is_as_the_twin(scored(holder(TABLE), metric="gower"))
+
+
+@pytest.mark.parametrize("writer", ["pandas", "polars", "folders"])
+def test_a_parquet_files_categories_are_measured(writer, tmp_path):
+    path, months = tmp_path / "people.parquet", np.resize(["2024-01-01", "2024-02-01"], 80)
+    table = TABLE.assign(shop=np.arange(80) // 27 * 50, seen=months)
+    table = table.astype(dict.fromkeys(["colour", "shop", "seen"], "category"))
+    if writer == "polars":
+        sizes = pl.col("size").cast(pl.String).cast(pl.Enum(["S", "M", "L", "XL"]))
+        shops = pl.col("shop").cast(pl.String).cast(pl.Categorical)
+        pl.from_pandas(table.astype({"shop": str})).with_columns(sizes, shops).write_parquet(path)
+    else:
+        table.to_parquet(path, partition_cols=["shop"] if writer == "folders" else None)
+    read = read_table(str(path), ReadOptions()).data
+    result = scored(read, metric="gower")
+    assert is_as_the_twin(result, table.drop(columns="seen").astype({"size": object}))
+    assert "'size'" in notes_of(result)["category_order"] and "'seen'" in notes_of(result)["date_columns"]
+    assert scored(read).space["columns"] == ["income", "visits", "member"]
+    assert scored(read, metric="gower", columns=["shop", "income"]).space["kinds"] == ["category", "number"]
 
 
 def test_plain_rows_may_hold_gaps_and_text():

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._base.types import Array
 from .cells import is_categorical, kind_of_cells, to_values
-from .column_kinds import is_id_name, is_label_name, name_words
+from .column_kinds import is_date_text, is_id_name, is_label_name, name_words
 from .schema import Column
 
 # Thai, Lao, Tibetan, Burmese, Khmer, kana and Han are written without spaces between words.
@@ -43,12 +43,16 @@ def is_prose(column: pd.Series, fewest_words: float = WORDS_IN_PROSE) -> bool:
 
 
 def kind_of_text(column: pd.Series) -> str:
-    """Return "category"; otherwise "id", "label", "constant", or "text" for names and free text."""
+    """Return "category"; otherwise "id", "label", "date", "constant", or "text" for names and free text."""
     if is_id_name(column.name) or is_label_name(column.name):
         return "id" if is_id_name(column.name) else "label"
     count, known = column.nunique(), column.count()
     if count < 2:
         return "constant"
+    if is_categorical(column) and is_date_text(
+        pd.Series(column.dropna().unique()[:_TRIED_CELLS]).astype(str)
+    ):
+        return "date"
     if count > max(_MOSTLY_DISTINCT * known, min(_MOST_ANSWERS, known - 1)):
         return "text"
     is_answer = count <= _MOST_ANSWERS and not _PROSE_NAME.fullmatch(name_words(column.name)[-1])

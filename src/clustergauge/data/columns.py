@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +25,7 @@ from .vector_cells import holds_lists
 
 # In a frame's attrs: the kind of each column that a file stores as numbers or digits but says is no amount
 STORED_KINDS = "clustergauge_stored_kinds"
+_STORED_CATEGORIES = ("text", "ordered")
 _ROWS_PER_COPY = 4096
 _MEASURED = ("number", "flags", "vectors", "category")
 _DESCRIBING = ("text", "flags", "category")
@@ -86,6 +87,9 @@ def choose_columns(
     for position, (key, series) in enumerate(frame.items()):
         if position in barred:
             continue
+        is_category = stored.get(key) in _STORED_CATEGORIES
+        if mixed and is_category:
+            series = series.astype("category")
         is_worded = mixed and has_worded_levels(series)
         if (
             position in named
@@ -98,8 +102,8 @@ def choose_columns(
             numbers[position] = to_values(series)
         elif position in earlier_run:
             kinds[position] = "score"
-        elif key in stored:
-            kinds[position] = stored[key]
+        elif key in stored and not (mixed and is_category):
+            kinds[position] = "text" if is_category else stored[key]
         elif asked is not None:
             kinds[position] = kind_of_cells(series)
         else:
@@ -118,12 +122,7 @@ def choose_columns(
                 numbers[position] = values
 
     decisions, doubts = _settle(frame, kinds, numbers, mixed) if asked is None else ([], [])
-    if respelt := [keys[at] for at, each in categories.items() if each.respelt]:
-        message = (
-            f"Took values of {list_names(respelt)} that differ only in case, width, spacing or a full stop "
-            "as one category. Rename any that are meant to differ."
-        )
-        decisions.append(Note("category_spellings", message))
+    decisions += _category_notes({keys[at]: each for at, each in categories.items()}, stored)
     text = [keys[at] for at, kind in kinds.items() if kind in _DESCRIBING and at not in numbers]
     if clash := [keys[position] for position in all_positions(frame, reserved) if position in (asked or ())]:
         message = f"Left out {list_names(clash)}: labels and keys are never used as measurements."
@@ -166,6 +165,21 @@ def values_of(part: pd.DataFrame, widths: Sequence[int]) -> NDArray[Any]:
     matrix = _stack(columns)
     _refuse_infinity(matrix, names, part.index)
     return matrix
+
+
+def _category_notes(categories: dict[Any, Coded], stored: dict[Any, str]) -> Iterator[Note]:
+    if respelt := [key for key, each in categories.items() if each.respelt]:
+        yield Note(
+            "category_spellings",
+            f"Took values of {list_names(respelt)} that differ only in case, width, spacing or a full stop "
+            "as one category. Rename any that are meant to differ.",
+        )
+    if ordered := [key for key in categories if stored.get(key) == "ordered"]:
+        yield Note(
+            "category_order",
+            f"Took all levels of {list_names(ordered)} as equally far apart, since their order cannot be "
+            "read from the file. To use the order, save the levels' places as plain numbers.",
+        )
 
 
 def _refuse_infinity(matrix: NDArray[Any], names: list[Any], index: pd.Index) -> None:

@@ -25,7 +25,7 @@ def stored_kinds(metadata: dict[bytes, bytes], types: dict[str, str], notes: lis
             kinds |= _from_pandas(json.loads(metadata[b"pandas"]), types)
         if OWN_KEY.encode() in metadata:
             own = dict(json.loads(metadata[OWN_KEY.encode()]))
-            kinds |= {name: kind for name, kind in own.items() if kind in ("text", "date", "id")}
+            kinds |= {name: kind for name, kind in own.items() if kind in ("text", "ordered", "date", "id")}
     except (ValueError, KeyError, TypeError, RuntimeError):  # nanoarrow's errors are the last kind
         message = (
             "The column types that the file's writer recorded cannot be read, so durations and categories "
@@ -40,7 +40,11 @@ def _from_arrow(encoded: bytes) -> dict[str, str]:
 
     kinds = {nanoarrow.Type.DICTIONARY: "text", nanoarrow.Type.DURATION: "date"}
     with nanoarrow.ArrayStream.from_readable(base64.b64decode(encoded)) as stream:
-        return {field.name: kinds[field.type] for field in stream.schema.fields if field.type in kinds}
+        return {
+            field.name: "ordered" if field.dictionary_ordered else kinds[field.type]
+            for field in stream.schema.fields
+            if field.type in kinds
+        }
 
 
 def _from_pandas(described: Any, types: dict[str, str]) -> dict[str, str]:
@@ -48,7 +52,7 @@ def _from_pandas(described: Any, types: dict[str, str]) -> dict[str, str]:
     for column in described["columns"]:
         name = column.get("field_name", column["name"])
         if column["pandas_type"] == "categorical":
-            kinds[name] = "text"
+            kinds[name] = "ordered" if (column.get("metadata") or {}).get("ordered") else "text"
         elif column["numpy_type"].startswith(("period", "timedelta")):
             kinds[name] = "date"
         elif name in described["index_columns"] and is_numeric(types.get(name, "")):
