@@ -108,6 +108,28 @@ def test_categories_as_people_type_them(gap):
     assert is_as_the_twin(scored(short, metric="gower"), short)
 
 
+def test_doubtful_categories_are_named():
+    survey = TABLE.assign(
+        price=np.resize(["$1,000", "$1,200", "$90"], 80),
+        mark=np.resize([*map(str, range(11)), "Don't know"], 80),
+        shop=pd.Categorical(np.arange(80) % 3),
+        ticked=np.resize(["Selected", None], 80),
+    )
+    notes = notes_of(scored(survey, metric="gower"))
+    assert "Took 'price', 'mark' as categories" in notes["numbers_as_categories"]
+    assert "'ticked'. If a blank means no" in notes["constant_columns"]
+
+
+@pytest.mark.parametrize("repeats", [10, 3000])  # a long file has its own route
+def test_answers_in_a_file_that_resemble_numbers(repeats, tmp_path):
+    path = tmp_path / "survey.csv"
+    path.write_text("children,visits,picks\n" + 'None,None,"1,2"\n1,0,"1,3"\n2,1,"2,4"\n' * repeats)
+    table = read_table(str(path), ReadOptions(decimal="."))
+    assert table.data["picks"].tolist() == ["1,2", "1,3", "2,4"] * repeats
+    assert table.data["children"].isna().sum() == repeats
+    assert [(note.code, "'visits'" in note.message) for note in table.decisions] == [("none_as_gap", False)]
+
+
 def test_the_labels_and_the_weights_are_not_measured():
     table = TABLE.assign(kind=np.array(list("xyz"))[LABELS], say=np.arange(80) % 3 + 1.5)
     for labels, weights in ("kind", "say"), (table["kind"].to_numpy(), table["say"]):

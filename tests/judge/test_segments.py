@@ -56,6 +56,25 @@ def test_rules_quote_the_users_names_and_values():
     assert [table.query(rule).index.tolist() for rule in rules] == [list(range(at, 90, 3)) for at in range(3)]
 
 
+@pytest.mark.parametrize(
+    ("values", "middle"),
+    [
+        (np.resize(["No", "Agree", "Yes", "No", "agree.", "Yes"], 90), "a in ['Agree', 'agree.']"),
+        (pd.Categorical.from_codes(np.arange(90) % 3, list("SML"), True), "a == 'M'"),
+        (pd.cut(np.arange(90) % 3 * 20 + 20, [10, 30, 50, 70]), "a.astype('str') == '(30, 50]'"),
+        (pd.Categorical.from_codes(np.resize([0, 1, 3, 0, 2, 4], 90), [5, 4, 3, 2, 1], True), "a in [4, 3]"),
+    ],
+)
+def test_rules_on_levels_pick_their_rows_and_pass_over_columns_of_no_weight(values, middle):
+    labels = np.arange(90) % 3
+    table = pd.DataFrame({"unused": np.array(list("xyz"))[labels], "a": values})
+    result = cg.evaluate(table, labels, metric="gower", scores=[], column_weights={"unused": 0})
+    rules = result.clusters["rule"]
+    assert [table.query(rule).index.tolist() for rule in rules] == [list(range(at, 90, 3)) for at in range(3)]
+    assert rules[1] == middle and "unused" in result.profiles.index
+    assert not result.clusters["title"].str.contains("unused").any()
+
+
 def test_profiles_are_in_the_users_units_with_the_most_telling_columns_first(found):
     best, groups = found.best, CUSTOMERS.groupby(found.best.labels)
     assert best.profiles.loc[("spend", "(mean)")].tolist() == pytest.approx(
@@ -217,14 +236,14 @@ def test_a_report_without_rows_holds_no_rare_level_and_nothing_of_a_tiny_cluster
 
 
 def test_the_command_takes_every_option(run):
-    CUSTOMERS.iloc[:150].assign(**{"a, b": 1.5, "say": np.arange(150) % 3 + 1}).assign(
-        **{"a, b": CUSTOMERS["orders"] / 2}
-    ).to_csv("t.csv", index=False)
+    CUSTOMERS.iloc[:150].assign(**{"Q1, b": CUSTOMERS["orders"] / 2, "say": np.arange(150) % 3 + 1}).to_csv(
+        "t.csv", index=False
+    )
     flags = [
         "--metric",
         "gower",
         "--column-weights",
-        "a, b=0.5, region=0",
+        "Q1, b=0.5, region=0",
         "--log",
         "spend",
         "--sample-weight",
@@ -234,7 +253,7 @@ def test_the_command_takes_every_option(run):
     space = json.loads(printed)["space"]
     assert (status, space["log"], space["sample_weight"]) == (0, ["spend"], "say")
     weights = dict(zip(space["columns"], space["column_weights"], strict=True))
-    assert (weights["a, b"], weights["region"], weights["age"]) == (0.5, 0, 1)
+    assert (weights["Q1, b"], weights["region"], weights["age"]) == (0.5, 0, 1)
     again = json.loads(run("score", "o.csv", "--labels", "plan", *flags, "--json")[1])
     assert again["scores"] == json.loads(printed)["scores"]
     assert "NAME=WEIGHT" in run("score", "t.csv", "--labels", "plan", "--column-weights", "age")[2]

@@ -54,8 +54,8 @@ def _weights_by_name(lists: list[str] | None) -> dict[str, float] | None:
     """A name may itself hold commas."""
     weights = {}
     for text in lists or ():
-        for pair in re.split(r"(?<=[\d.])\s*,(?=.*=)", text) if "=" in text else [text]:
-            name, _, weight = pair.rstrip(", ").rpartition("=")
+        for pair in re.findall(r"[^=]*=[^,]*|.+", text.rstrip(", ")) or [text]:
+            name, _, weight = pair.lstrip(", ").rpartition("=")
             try:
                 weights[name.strip()] = float(weight if name else "")
             except ValueError:

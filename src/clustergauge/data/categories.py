@@ -26,13 +26,13 @@ _PROSE_NAME = re.compile("(comment|note|remark|review|description|message|text)s
 _MOSTLY_DISTINCT = 0.5  # of the rows; such values name them, and two rows seldom share one
 _LONGEST_CODE = 2  # letters; in so few, as in genotypes and grades, case can be the meaning
 _GAP_MARKS = ("", "?", ".")  # SAS and Stata write the last
+_AMOUNT = re.compile(r"[-+$€£¥₹ ]*\d[\d,. ]*[+%$€£¥₹]?")
 _FULL_STOP = re.compile(r"(?<=[^\W\d])[.。]$")
 
 
 class Coded(NamedTuple):
     column: Column
     values: Array
-    respelt: bool = False  # whether some spellings were taken as one
 
 
 def is_prose(column: pd.Series, fewest_words: float = WORDS_IN_PROSE) -> bool:
@@ -79,13 +79,22 @@ def coded(series: pd.Series) -> Coded:
         return Coded(Column(name, "ordered", tuple(categories.categories.tolist())), values)
     codes, distinct = pd.factorize(series)
     spellings, counts = distinct.tolist(), np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
-    keys, commonest = list(map(_spelt_plainly, spellings)), dict[str, Any]()
+    keys, alike = list(map(_spelt_plainly, spellings)), dict[str, list[Any]]()
     for place in sorted(range(len(keys)), key=lambda place: (-counts[place], str(spellings[place]))):
-        commonest.setdefault(keys[place], spellings[place])
+        alike.setdefault(keys[place], []).append(spellings[place])
     places = {key: place for place, key in enumerate(sorted(set(keys) - set(_GAP_MARKS)))}
     values = np.array([*(places.get(key, np.nan) for key in keys), np.nan])[codes]
-    respelt = len(places) < sum(key in places for key in keys)
-    return Coded(Column(name, "category", tuple(commonest[key] for key in places)), values, respelt)
+    merged = tuple(tuple(alike[key]) for key in places)
+    commonest = tuple(each[0] for each in merged)
+    return Coded(
+        Column(name, "category", commonest, merged if any(each[1:] for each in merged) else ()), values
+    )
+
+
+def look_like_amounts(levels: tuple[Any, ...]) -> bool:
+    """Whether most are numbers, as are prices with their sign, or marks from 0 to 10 beside "Don't know"."""
+    tried = levels[:_TRIED_CELLS]
+    return sum(bool(_AMOUNT.fullmatch(str(level).strip())) for level in tried) > len(tried) / 2
 
 
 def _spelt_plainly(value: Any) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +16,7 @@ from .._base.notes import Note
 from .._base.words import list_names
 from .arrays import EXACT_FLOATS, has_fractions
 from .categories import Coded, coded, has_worded_levels, kind_of_text
+from .category_notes import category_notes
 from .cells import kind_of_cells, to_values
 from .column_doubts import beside_embedding, doubts_about, find_embeddings, partly_numbers
 from .column_kinds import kind_of_numbers, written_by_out
@@ -122,7 +123,7 @@ def choose_columns(
                 numbers[position] = values
 
     decisions, doubts = _settle(frame, kinds, numbers, mixed) if asked is None else ([], [])
-    decisions += _category_notes({keys[at]: each for at, each in categories.items()}, stored)
+    decisions += category_notes(frame, {at: each.column for at, each in categories.items()}, stored)
     text = [keys[at] for at, kind in kinds.items() if kind in _DESCRIBING and at not in numbers]
     if clash := [keys[position] for position in all_positions(frame, reserved) if position in (asked or ())]:
         message = f"Left out {list_names(clash)}: labels and keys are never used as measurements."
@@ -165,21 +166,6 @@ def values_of(part: pd.DataFrame, widths: Sequence[int]) -> NDArray[Any]:
     matrix = _stack(columns)
     _refuse_infinity(matrix, names, part.index)
     return matrix
-
-
-def _category_notes(categories: dict[Any, Coded], stored: dict[Any, str]) -> Iterator[Note]:
-    if respelt := [key for key, each in categories.items() if each.respelt]:
-        yield Note(
-            "category_spellings",
-            f"Took values of {list_names(respelt)} that differ only in case, width, spacing or a full stop "
-            "as one category. Rename any that are meant to differ.",
-        )
-    if ordered := [key for key in categories if stored.get(key) == "ordered"]:
-        yield Note(
-            "category_order",
-            f"Took all levels of {list_names(ordered)} as equally far apart, since their order cannot be "
-            "read from the file. To use the order, save the levels' places as plain numbers.",
-        )
 
 
 def _refuse_infinity(matrix: NDArray[Any], names: list[Any], index: pd.Index) -> None:
@@ -289,6 +275,8 @@ def _left_out_note(
         override = f"To measure {which} too, use {TO_USE_GOWER}."
     elif kind == "text" and mixed:
         override = f"To use {it} as categories anyway, list all in columns= (--columns)."
+    elif kind == "constant" and mixed and frame.iloc[:, positions].isna().any(axis=None):
+        override = "If a blank means no, as beside a ticked box, fill the blanks with a word or 0."
     elif kind in ("text", "empty", "other"):
         override = "Only numbers can be used; choose among those with columns= (--columns)."
     elif kind in ("date", "id") and any(dtype.kind not in "iuf" for dtype in frame.dtypes.iloc[positions]):

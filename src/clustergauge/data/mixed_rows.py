@@ -54,7 +54,7 @@ def mixed_source(X: Any) -> MixedSource:
             names = [key] if values.ndim == 1 else [f"{key}.{place}" for place in range(values.shape[1])]
             schema += [Column(str(name)) for name in names]
         else:
-            column, values, _ = coded(series)
+            column, values = coded(series)
             schema.append(column)
             columns.append(values)
     if not columns or not len(found):

@@ -16,6 +16,7 @@ class Column:
     name: str
     kind: ColumnKind = "number"
     levels: tuple[Any, ...] = ()  # unless it is a number, the matrix holds places among these
+    spellings: tuple[tuple[Any, ...], ...] = ()  # all those of each level, if any has more than one
 
     @property
     def has_order(self) -> bool:

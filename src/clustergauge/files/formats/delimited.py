@@ -13,7 +13,15 @@ from ..._base.errors import InputError
 from ..._base.notes import Note
 from .. import limits
 from ..local import LocalFile, decode, read_start, read_text
-from ..sniff.cells import DECIMAL_COMMA, MISSING_IN_NUMBERS, Cells, Parsed, is_number, parse_columns
+from ..sniff.cells import (
+    DECIMAL_COMMA,
+    MISSING_IN_NUMBERS,
+    NONE_AS_GAP,
+    Cells,
+    Parsed,
+    is_number,
+    parse_columns,
+)
 from ..sniff.grid import SUMMARY, find_table
 from ..table import ReadOptions
 from . import sql
@@ -127,13 +135,13 @@ def _read_csv(file: Path, separator: str, types: list[str], settings: str, nulls
 def _read_regular(local: LocalFile, options: ReadOptions, notes: list[Note]) -> Parsed | None:
     """Read a long file without making a string of each number. None if it is not as regular as its head."""
     head = _head(read_start(local.path, limits.MAX_LINE_BYTES))
-    found: list[Note] = []
+    found, in_head = list[Note](), list[Note]()
     try:
         if options.encoding and head.decode(options.encoding) != head.decode():
             return None
         grid, separator = split(decode(head, "utf-8", found), options, local.scratch)
         columns = find_table(grid, options, found)
-        sample = parse_columns(columns, options, [], point_is_usual=separator != ";")
+        sample = parse_columns(columns, options, in_head, point_is_usual=separator != ";")
     except (InputError, UnicodeError, LookupError):
         return None
     skip = len(grid) - len(sample.frame)
@@ -187,6 +195,8 @@ def _read_regular(local: LocalFile, options: ReadOptions, notes: list[Note]) -> 
     first_missing = parsed.frame[parsed.frame.iloc[:, 0].isna()]
     if first_missing.isna().all(axis=1).any():
         return None  # a row of bare separators
+    if all(note.code != NONE_AS_GAP for note in found):  # DuckDB made the gaps among numbers
+        found += [note for note in in_head if note.code == NONE_AS_GAP]
     if comma and not options.decimal:
         found.append(DECIMAL_COMMA)
     notes += found

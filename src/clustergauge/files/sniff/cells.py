@@ -29,6 +29,7 @@ MISSING_IN_NUMBERS = frozenset(
 DECIMAL_COMMA = Note(
     "decimal_comma", "Read commas in numbers as decimal marks. Set --decimal to change that."
 )
+NONE_AS_GAP = "none_as_gap"
 _NUMBER = r"[-+]?(?=P?\d)(\d*|[1-9]\d{0,2}(G\d{3})+|[1-9]\d?(G\d\d)+G\d{3})(P\d*)?([eE][-+]?\d+)?"
 _WITH_POINT = re.compile(_NUMBER.replace("P", r"\.").replace("G", "[, ']"), re.ASCII)
 _WITH_COMMA = re.compile(_NUMBER.replace("P", ",").replace("G", "[. ']"), re.ASCII)
@@ -104,6 +105,8 @@ def parse_columns(
             Note("units", f"Read {list_names(units)} as numbers, without the unit that follows each.")
         )
     marks = {key: _marks(cells, missing) for key, cells in text.items()}
+    if options.decimal == ".":  # so 1,2 is a list of answers
+        marks = {key: None if found == {","} else found for key, found in marks.items()}
     in_file = set().union(*(found for found in marks.values() if found))
     result, as_written, blanked = dict(columns), {}, []
     for key, cells in text.items():
@@ -119,6 +122,9 @@ def parse_columns(
     if blanked:
         message = f"Took words such as NA and NULL in {list_names(blanked)} as missing. Rename any real one."
         notes.append(Note("missing_words", message))
+    if counts := [key for key, cells in text.items() if marks[key] is not None and _may_mean_zero(cells)]:
+        message = f"Took None or nil in {list_names(counts)} as missing. If it means zero, write 0."
+        notes.append(Note(NONE_AS_GAP, message))
     if not options.decimal and "," in in_file:
         notes.append(DECIMAL_COMMA)
     frame = pd.DataFrame(result, copy=False)
@@ -132,6 +138,12 @@ def _strip(cells: Cells) -> Cells:
 
 def _is_in(cells: Cells, words: Iterable[str]) -> NDArray[np.bool_]:
     return pd.Series(cells, dtype=object).isin(words).to_numpy()
+
+
+def _may_mean_zero(cells: Cells) -> bool:
+    """Whether None stands among small counts that have no 0, as in an answer to "How many children?"."""
+    spellings = {cell.lower() for cell in pd.unique(cells)}
+    return "1" in spellings and "0" not in spellings and not spellings.isdisjoint(("none", "nil"))
 
 
 def _shared_unit(cells: Cells, missing: frozenset[str]) -> str | None:

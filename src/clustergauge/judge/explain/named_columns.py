@@ -52,13 +52,14 @@ def named_columns(study: Study) -> list[NamedColumn]:
             NamedColumn(
                 replace(space.gower.schema[at] if space.gower else Column(""), name=study.column_name(at)),
                 np.array(space.data[:, at], np.float64),
+                is_measured=space.gower is None or bool(space.gower.weights[at]),
                 is_logged=at in study.logged,
             )
             for at in places[:_MOST_MEASURED]
         ]
         for _, cells in [] if text is None else list(text.items())[:MOST_TEXT_COLUMNS]:
             if kind_of_text(cells := cells.iloc[sample.rows]) == "category":
-                found.append(NamedColumn(*coded(cells)[:2], is_measured=False))
+                found.append(NamedColumn(*coded(cells), is_measured=False))
         return found
 
     return study.space.keep("named columns", gather)

@@ -66,15 +66,19 @@ class _Bins:
 
     def text(self, bins: Array) -> str:
         column, name = self.source.column, _quoted(self.source.column.name)
-        marks = [_literal(self.marks[at]) for at in np.sort(bins).tolist()]
-        is_exact = column.kind != "number" or self._has_two_values
-        if len(bins) == 1 and is_exact:
-            return f"{name} == {marks[0]}"
-        if not column.has_order:
-            return f"{name} in [{', '.join(marks)}]"
-        if bins[0] > 0:
-            return f"{name} >= {marks[0]}"
-        return f"{name} <= {marks[-1]}" if is_exact else f"{name} < {_literal(self.marks[len(bins)])}"
+        first, last = int(bins.min()), int(bins.max())
+        if column.kind == "number" and not self._has_two_values:
+            sign, cut = (">=", first) if first else ("<", last + 1)
+            return f"{name} {sign} {_literal(self.marks[cut])}"
+        values = [self.marks[at] for at in np.sort(bins).tolist()]
+        if column.spellings:
+            values = [each for level in values for each in column.spellings[column.levels.index(level)]]
+        marks = list(map(_literal, values))
+        if not all(isinstance(value, str | int | float) for value in values):  # such as the bands of pd.cut
+            name, marks = f"{name}.astype('str')", [repr(str(value)) for value in values]
+        elif column.has_order and first < last and (first == 0 or last == len(self.marks) - 1):
+            return f"{name} >= {marks[0]}" if first else f"{name} <= {marks[-1]}"
+        return f"{name} == {marks[0]}" if len(marks) == 1 else f"{name} in [{', '.join(marks)}]"
 
     @property
     def _has_two_values(self) -> bool:
@@ -83,6 +87,15 @@ class _Bins:
 
     def holds(self, bins: Array, rows: Array | slice) -> Array:
         return np.isin(np.arange(len(self.marks) + 1), bins)[self.codes[rows]]
+
+
+def _joined(conditions: list[tuple[_Bins, Array]]) -> list[tuple[_Bins, Array]]:
+    """Two on the levels of one column are said as one. Two on a number are the ends of a range."""
+    found = dict[tuple[int, int], tuple[_Bins, Array]]()
+    for at, (column, bins) in enumerate(conditions):
+        key = id(column), at if column.source.column.kind == "number" else 0
+        found[key] = column, np.intersect1d(found[key][1], bins) if key in found else bins
+    return list(found.values())
 
 
 def _round_cuts(values: Array) -> Array:
@@ -143,7 +156,7 @@ class Rules:
             return None
         meets = np.all([column.holds(bins, slice(None)) for column, bins in conditions], axis=0)
         both, picked, members = (self.weights[rows].sum() for rows in (meets & is_member, meets, is_member))
-        text = " and ".join(column.text(bins) for column, bins in conditions)
+        text = " and ".join(column.text(bins) for column, bins in _joined(conditions))
         return Rule(text, float(both / picked), float(both / members))
 
     def _next(
