@@ -26,6 +26,7 @@ MISSING_IN_NUMBERS = frozenset(
     for word in (*MISSING_IN_TEXT, "", "None", "nil", "missing", "n.a.", "#NV", "-nan", *"-–—?.", "--", "..")
     for spelling in (word, word.lower(), word.upper(), word.title())
 )
+_NONE_WORDS = [word for word in MISSING_IN_NUMBERS if word.lower() in ("none", "nil")]
 DECIMAL_COMMA = Note(
     "decimal_comma", "Read commas in numbers as decimal marks. Set --decimal to change that."
 )
@@ -142,8 +143,7 @@ def _is_in(cells: Cells, words: Iterable[str]) -> NDArray[np.bool_]:
 
 def _may_mean_zero(cells: Cells) -> bool:
     """Whether None stands among small counts that have no 0, as in an answer to "How many children?"."""
-    spellings = {cell.lower() for cell in pd.unique(cells)}
-    return "1" in spellings and "0" not in spellings and not spellings.isdisjoint(("none", "nil"))
+    return bool(_is_in(cells, _NONE_WORDS).any()) and "1" in cells and "0" not in cells
 
 
 def _shared_unit(cells: Cells, missing: frozenset[str]) -> str | None:
