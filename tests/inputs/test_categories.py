@@ -75,6 +75,14 @@ def test_a_parquet_files_categories_are_measured(writer, tmp_path):
     assert scored(read, metric="gower", columns=["shop", "income"]).space["kinds"] == ["category", "number"]
 
 
+def test_the_metrics_leave_out_categorical_dates_as_evaluate_does():
+    table = TABLE.assign(seen=pd.Categorical(np.resize(["2024-01-01", "2024-02-01"], 80)))
+    with pytest.warns(UserWarning, match="dates or free text: 'seen'"):
+        value = cg.metrics.silhouette_score(table, LABELS, metric="gower")
+    result = scored(table, metric="gower")
+    assert is_as_the_twin(result) and value == pytest.approx(result.scores["silhouette"].value)
+
+
 def test_plain_rows_may_hold_gaps_and_text():
     for names in ["income", "visits"], ["income", "colour"]:
         assert is_as_the_twin(scored(TABLE[names].to_numpy(), metric="gower"), TABLE[names])

@@ -49,14 +49,19 @@ def kind_of_text(column: pd.Series) -> str:
     count, known = column.nunique(), column.count()
     if count < 2:
         return "constant"
-    if is_categorical(column) and is_date_text(
-        pd.Series(column.dropna().unique()[:_TRIED_CELLS]).astype(str)
-    ):
+    if has_dated_levels(column):
         return "date"
     if count > max(_MOSTLY_DISTINCT * known, min(_MOST_ANSWERS, known - 1)):
         return "text"
     is_answer = count <= _MOST_ANSWERS and not _PROSE_NAME.fullmatch(name_words(column.name)[-1])
     return "category" if is_answer or not is_prose(column) else "text"
+
+
+def has_dated_levels(column: pd.Series) -> bool:
+    """`kind_of_cells` calls every categorical text, whatever its levels are."""
+    if not is_categorical(column):
+        return False
+    return is_date_text(pd.Series(column.dropna().unique()[:_TRIED_CELLS]).astype(str))
 
 
 def has_worded_levels(column: pd.Series) -> bool:

@@ -11,7 +11,7 @@ from .._base.notes import Note
 from .._base.words import list_names
 from .adapters import adapt
 from .arrays import as_dense, is_sparse
-from .categories import coded, has_worded_levels, is_prose
+from .categories import coded, has_dated_levels, has_worded_levels, is_prose
 from .cells import kind_of_cells, to_values
 from .column_kinds import is_id_name
 from .schema import TO_USE_GOWER, Column, MixedSource
@@ -46,7 +46,7 @@ def mixed_source(X: Any) -> MixedSource:
         return found if isinstance(found, MixedSource) else typed(found)
     schema, columns, left_out = list[Column](), [], []
     for key, series in found.items():
-        kind = kind_of_cells(series)
+        kind = "date" if has_dated_levels(series) else kind_of_cells(series)
         if is_id_name(key) or kind in ("date", "id", "other") or (kind == "text" and _names_rows(series)):
             left_out.append(key)
         elif kind in ("number", "vectors") and not has_worded_levels(series):
