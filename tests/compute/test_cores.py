@@ -2,10 +2,11 @@
 
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import pytest
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from clustergauge.compute import blas, blocks, cores
 from clustergauge.files.formats import sql
@@ -60,3 +61,15 @@ def test_our_own_limit_on_blas_is_not_taken_for_the_users():
     before = cores.allowed()
     with blas.one_thread():
         assert cores.allowed() == before
+
+
+def test_any_thread_can_hold_blas_to_one_and_another_can_let_it_go():
+    def counts():
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+
+    before, hold = counts(), blas.one_thread()
+    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+        first.submit(hold.__enter__).result()
+        assert first.submit(counts).result() == {1}
+        second.submit(hold.__exit__, None, None, None).result()
+    assert counts() == before

@@ -11,6 +11,26 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 _SERIAL = ("disabled", "sequential")
+_Held = list[tuple[Any, int]]  # libraries, and the counts that they had
+
+
+def _hold(controller: Any, kind: str) -> _Held:
+    """The controller's own ``limit`` describes each library first, which takes longer than a small score."""
+    held = [
+        (library, library.num_threads) for library in controller.lib_controllers if library.user_api == kind
+    ]
+    _restore([(library, 1) for library, _ in held])
+    return held
+
+
+def _restore(held: _Held) -> None:
+    for library, count in held:
+        # A recent threadpoolctl ignores every thread but the first to set a limit. Ours take turns.
+        disown = getattr(library, "clear_controlling_thread", lambda force: None)
+        if count is not None:
+            disown(force=True)
+            library.set_num_threads(count)
+            disown(force=True)
 
 
 class _Limit:
@@ -22,7 +42,7 @@ class _Limit:
     def reset(self) -> None:
         self.lock = threading.Lock()
         self.holders = 0
-        self.limiters: list[Any] = []
+        self.limiters: list[_Held] = []
         self.controller: Any = None
         self.before: list[int] = []  # the limits that the first holder found
 
@@ -31,7 +51,7 @@ class _Limit:
             if not self.holders:
                 self.before = _limits_of(controller)
             if not self.holders or controller is not self.controller:  # another BLAS may have loaded since
-                self.limiters.append(controller.select(user_api="blas").limit(limits=1))
+                self.limiters.append(_hold(controller, "blas"))
                 self.controller = controller
             self.holders += 1
 
@@ -39,7 +59,7 @@ class _Limit:
         with self.lock:
             self.holders = max(0, self.holders - 1)
             while self.limiters and not self.holders:
-                self.limiters.pop().restore_original_limits()
+                _restore(self.limiters.pop())
 
 
 _limit = _Limit()
@@ -75,8 +95,9 @@ def one_thread() -> Iterator[None]:
     """Limit BLAS everywhere, and OpenMP (whose setting is per thread) in the calling thread."""
     controller = _controller(len(sys.modules))
     _limit.acquire(controller)
+    held = _hold(controller, "openmp")
     try:
-        with controller.select(user_api="openmp").limit(limits=1):
-            yield
+        yield
     finally:
+        _restore(held)
         _limit.release()
