@@ -25,6 +25,15 @@ def rng():
     return np.random.default_rng(0)
 
 
+@pytest.fixture(params=["plain", "kernels"])
+def either_route(request, monkeypatch):
+    """Small inputs take a route that compiles nothing. Send them down that of large ones too."""
+    if request.param == "kernels":
+        monkeypatch.setattr("clustergauge.geometry.space.PLAIN_ROWS", 0)
+        for module in ("data.labels", "data.summaries", "metrics.contingency", "metrics.chance"):
+            monkeypatch.setattr(f"clustergauge.{module}.SHORT", 0)
+
+
 @pytest.fixture
 def run(monkeypatch, capsys, tmp_path):
     """Run the command line in this process and in a scratch folder. Gives the status, output and errors."""

@@ -166,7 +166,7 @@ def test_kernels_are_cached_even_when_the_package_and_home_are_read_only(tmp_pat
             make(path, *args, **options)
         os.makedirs = only_temporary
         from clustergauge.metrics import contingency, rand_score
-        print(rand_score([0, 1], [0, 1]), sum(contingency._count.stats.cache_hits.values()))
+        print(rand_score(*[[0, 1] * 9999] * 2), sum(contingency._count.stats.cache_hits.values()))
     """
     environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"} | {
         "TMPDIR": str(tmp_path)

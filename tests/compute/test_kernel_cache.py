@@ -1,5 +1,6 @@
 """A cached kernel is never stale, and a cache that cannot work costs only time."""
 
+import os
 import subprocess
 import sys
 
@@ -17,8 +18,9 @@ FILES = {
 
 
 @pytest.fixture
-def walk(tmp_path):
+def walk(tmp_path, monkeypatch):
     """Run a kernel whose helper and constant lie in other folders. Gives its value and its cache hits."""
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     for name, text in FILES.items():
         (tmp_path / "toy" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "toy" / name).write_text(text)
@@ -64,3 +66,25 @@ def test_a_damaged_cache_is_replaced(walk, tmp_path):
 )
 def test_a_numba_whose_cache_differs_still_gives_the_answer(walk, change):
     assert walk(change) == (11, 0)
+
+
+@pytest.mark.parametrize("writable", ["elsewhere", "nowhere"])
+def test_a_full_cache_that_has_become_read_only_is_still_read(walk, tmp_path, monkeypatch, writable):
+    walk()
+    os.utime(tmp_path / "toy" / "kernels" / "walk.py", (0, 0))  # as an image's layers may do
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
+    # Permissions do not bind root, so refuse the writes themselves.
+    refused = "caching.InTreeCacheLocator" if writable == "elsewhere" else "caching._CacheLocator"
+    assert walk(f"{refused}.ensure_cache_path = lambda self: open('/', 'w')") == (11, 1)
+
+
+def test_a_file_that_holds_another_version_of_the_kernel_is_not_used(walk, tmp_path):
+    walk("from toy.kernels.walk import walk; walk(0.5)")
+    of_floats, of_integers = sorted(tmp_path.rglob("*.nbc"))
+    of_integers.write_bytes(of_floats.read_bytes())
+    assert walk() == (11, 0)
+
+
+def test_a_numba_whose_passes_differ_still_gives_the_answer(walk):
+    change = "from clustergauge.compute import short_passes as s; s._USED += ('_gone',)"
+    assert walk(f"{change}; assert s.compiler_class() is numba.core.compiler.Compiler") == (11, 0)

@@ -6,7 +6,13 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from clustergauge import DBSCAN, metrics
+from clustergauge.cluster import dbscan, near_pairs
+from clustergauge.cluster.near_pairs import NearPairs
 from clustergauge.geometry.distances import screening
+from clustergauge.geometry.space import Space
+from clustergauge.geometry.trees import shortlists
+from clustergauge.geometry.trees.floors import Floors
+from clustergauge.geometry.trees.neighbours import nearest
 
 ROWS, COLUMNS = 1100, 70
 
@@ -54,3 +60,51 @@ def test_the_same_bits_as_without_the_screen(kind, metric, rng, monkeypatch):
     screened = scores()
     monkeypatch.setattr(screening, "COLUMNS", COLUMNS + 1)
     assert np.array_equal(screened, scores())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_shortlists_give_the_neighbours_that_exact_keys_give(kind, rng, monkeypatch):
+    monkeypatch.setattr(shortlists, "SIDE", 256)
+    X, _ = wide(kind, rng)
+    screened = nearest(Space.of(X), 12)
+    monkeypatch.setattr(screening, "COLUMNS", COLUMNS + 1)
+    for found, expected in zip(screened, nearest(Space.of(X), 12), strict=True):
+        assert np.array_equal(found, expected)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("n_groups", [2, 90])
+def test_floors_are_true_and_close(kind, n_groups, rng):
+    X, _ = wide(kind, rng)
+    space, groups = Space.of(X), rng.permutation(ROWS) % n_groups
+    keys = (cdist(X, X) / space.distance.unit) ** 2
+    cores = np.median(keys) * rng.random(ROWS)
+    weights = np.maximum(keys, np.maximum.outer(cores, cores))
+    floors = Floors(space, groups, cores)
+    for merged in (groups, groups % 2):
+        expected = np.where(merged[:, None] != merged, weights, np.inf).min(axis=1)
+        assert (floors.among(merged) <= expected * (1 + 1e-12)).all()
+        assert kind != "plain" or (floors.among(merged) > 0.999 * expected).all()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("links_fit", [True, False])
+def test_dbscan_from_all_pairs(kind, links_fit, rng, monkeypatch):
+    monkeypatch.setattr(dbscan, "TREE_COLUMNS", 0)
+    if not links_fit:
+        monkeypatch.setattr(NearPairs, "keeping", lambda self, stripe, links: links)
+    X, _ = wide(kind, rng)
+    D = cdist(X, X)
+    eps = 1.0 if kind == "ties and duplicates" else np.median(np.sort(D, axis=1)[:, 8]) * (1 + 1e-10)
+    assert np.array_equal(DBSCAN(eps, min_samples=9).fit_predict(X), naive.dbscan(D, eps, 9)[0])
+
+
+def test_links_are_kept_only_while_they_fit(rng, monkeypatch):
+    monkeypatch.setattr(near_pairs, "_LEAST_ROOM", 0)
+    space = Space.of(rng.random((ROWS, 2)), "canberra")
+    for reach, fits in ((1e-3, True), (9.0, False)):
+        pairs = NearPairs(space, reach)
+        first = pairs.stripes[0]
+        links = np.concatenate(list(pairs.keeping(first, pairs.links(first))))
+        assert (first in pairs._kept) == fits
+        assert np.array_equal(np.concatenate(list(pairs.links(first))), links)

@@ -10,6 +10,8 @@ from sklearn import cluster
 import clustergauge as cg
 from clustergauge import InputError, metrics
 
+pytestmark = pytest.mark.usefixtures("either_route")
+
 X, LABELS = blobs(80, 2, 2, spread=2)
 BY_DISTANCE = metrics.silhouette_score, metrics.dunn_score, metrics.disco_score, metrics.dbcv_score
 

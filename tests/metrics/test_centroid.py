@@ -8,6 +8,8 @@ from scipy import sparse
 from clustergauge import InputError
 from clustergauge.metrics import calinski_harabasz_score, davies_bouldin_score
 
+pytestmark = pytest.mark.usefixtures("either_route")
+
 
 def both(X, labels, q=1):
     return calinski_harabasz_score(X, labels), davies_bouldin_score(X, labels, q=q)

@@ -8,6 +8,8 @@ import pytest
 
 from clustergauge import InputError, metrics
 
+pytestmark = pytest.mark.usefixtures("either_route")
+
 CASES = json.loads((Path(__file__).parents[1] / "data/hard_inputs.json").read_text())
 pytestmark = pytest.mark.filterwarnings("ignore:.*differ only in")
 

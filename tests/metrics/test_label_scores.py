@@ -12,6 +12,8 @@ from clustergauge import InputError, metrics
 from clustergauge.metrics.contingency import contingency_of
 from clustergauge.metrics.registry import AGAINST_TRUTH, SCORES
 
+pytestmark = pytest.mark.usefixtures("either_route")
+
 PAIRS = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 3)), max_size=40)
 
 

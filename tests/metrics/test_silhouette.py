@@ -6,14 +6,19 @@ from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose
 from samples import blobs, labelled_rows
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 from clustergauge import metrics
+from clustergauge.compute.jit import frozen
 from clustergauge.data.labels import encode
 from clustergauge.geometry.distances.table import METRICS
 from clustergauge.geometry.space import Space
+from clustergauge.metrics.silhouette import by_products
 from clustergauge.metrics.silhouette.by_pairs import Candidates
 from clustergauge.metrics.silhouette.exact import exact_widths
-from clustergauge.metrics.silhouette.shapes import tighten
+from clustergauge.metrics.silhouette.stretch import Outline, tighten
+
+pytestmark = pytest.mark.usefixtures("either_route")
 
 
 def agrees(X, labels, metric="euclidean", given_as=np.asarray, **options):
@@ -67,10 +72,47 @@ def test_the_bound_on_a_wide_clusters_stretch_is_true_and_tight():
     X[labels == 0, 0] *= 30
     space, partition = Space.of(X), encode(labels).partition("cluster")
     found = Candidates.of(space, partition)
-    tighten(found.shapes, space, partition, found.centroids)
+    tighten(found.shapes, frozen(X), partition, found.centroids)
     for label, bound in enumerate(found.shapes.stretch):
         variances = np.linalg.eigvalsh(np.cov(X[labels == label].T))
         assert 1 <= bound / (variances[-1] / variances.sum()) < 2.2
+
+
+def embeddings(n, d, k, rng):
+    """Clusters that overlap, and vary mostly along a few axes of their own."""
+    labels = rng.integers(k, size=n)
+    axes = rng.normal(size=(k, 6, d)) * rng.lognormal(0, 0.5, (k, 6, 1))
+    along = np.einsum("ia,iaj->ij", rng.standard_t(5, size=(n, 6)), axes[labels])
+    return 2 * rng.normal(size=(k, d))[labels] + along + rng.normal(size=(n, d)), labels
+
+
+@pytest.mark.parametrize("unit", [1, 1e-15, 1e40])
+def test_an_outlines_bound_is_true_and_close(unit, rng):
+    X, labels = embeddings(1500, 60, 3, rng)
+    X[0] *= 1e4
+    X, partition = frozen(X * unit), encode(labels).partition("cluster")
+    centroids = Candidates.of(Space.of(X), partition).centroids
+    for label in range(3):
+        bounds = Outline(X, centroids, label, partition.members(label)).least_squares(np.arange(1500))
+        squares = cdist(X, X[labels == label], "sqeuclidean")
+        means = squares.mean(axis=1)
+        ratios = bounds / (means / (1 + squares.var(axis=1) / means**2))
+        assert ratios.max() <= 1 + 1e-9
+        assert label == labels[0] or np.median(ratios) > 0.99
+
+
+def test_wide_rows_whose_clusters_are_ruled_out_by_outlines_and_partly_shared(rng, monkeypatch):
+    monkeypatch.setattr(by_products, "_STRIPE", 300)
+    X, labels = embeddings(2600, 50, 4, rng)
+    labels[::50] = -1
+    expected = naive.silhouettes(cdist(X, X)[labels >= 0][:, labels >= 0], labels[labels >= 0])
+    found = [metrics.silhouette_samples(X, labels, noise="exclude", n_jobs=n)[labels >= 0] for n in (1, 3)]
+    assert np.array_equal(*found)
+    assert_allclose(found[0], expected, atol=1e-13, rtol=0)
+
+
+def test_many_equal_wide_rows(rng):
+    agrees(rng.normal(size=(4, 300))[rng.integers(4, size=600)], np.arange(600) % 2)
 
 
 def test_most_clusters_are_skipped():

@@ -11,6 +11,8 @@ import clustergauge as cg
 from clustergauge import metrics
 from clustergauge.metrics.registry import AGAINST_TRUTH, SCORES
 
+pytestmark = pytest.mark.usefixtures("either_route")
+
 X, LABELS = blobs(90, 3, 4, spread=4, noise=0.1)
 LABELS[0], X[1] = 7, 0  # a cluster of one row, and a row with no direction
 WEIGHTS = np.r_[3, 2, np.random.default_rng(0).integers(0, 5, 88)]

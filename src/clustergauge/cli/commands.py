@@ -1,4 +1,4 @@
-"""The four commands. Nothing heavy is imported until one runs, so that --help is quick."""
+"""The commands. Nothing heavy is imported until one runs, so that --help is quick."""
 
 import functools
 import inspect
@@ -158,3 +158,17 @@ def search(
         **options,
     )
     job.finish(ranking)
+
+
+@app.command("compile")
+def compile_ahead() -> None:
+    """Compile every kernel now, for an image or a shared install, so that no later run has to."""
+    from ..compute import blocks
+    from ..views.text import harmless
+    from .messages import Messages
+
+    with Messages() as messages, blocks.reporting(messages.progress):
+        from ..api.rehearsal import compile_kernels
+
+        count, folder = compile_kernels()
+    print(f"{count} kernels are compiled, and kept under {harmless(str(folder))}")

@@ -1,5 +1,6 @@
 """The entry point, which turns errors into one message and an exit status."""
 
+import gc
 import io
 import sys
 import traceback
@@ -8,10 +9,12 @@ from .._base import interrupts
 from .._base.errors import InputError
 
 OUR_FAULT, BAD_INPUT = 1, 2
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, collecting takes a tenth of the time of the imports
 
 
 def main() -> None:
     interrupts.end_quietly()  # before the imports, which take a moment
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from ..views.text import harmless
     from .commands import app
 

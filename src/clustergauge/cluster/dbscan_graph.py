@@ -26,7 +26,13 @@ def on_graph(
         owners, neighbours = owners[near], matrix.indices[near].astype(np.int64)
         own = np.where(matrix.diagonal() <= eps, weights, 0.0)
         core = np.bincount(owners, weights[neighbours], n_rows) + own >= min_samples
-        _grow(np.searchsorted(owners, np.arange(n_rows + 1)), neighbours, core, labels)
+        _grow(
+            np.searchsorted(owners, np.arange(n_rows + 1)),
+            neighbours,
+            core,
+            labels,
+            np.empty(n_rows, np.int64),
+        )
         return labels, core
 
     def count(span: tuple[int, int]) -> Array:
@@ -47,8 +53,8 @@ def on_graph(
 
 
 @kernel
-def _grow(starts: Array, neighbours: Array, core: Array, labels: Array) -> None:
-    stack, number = np.empty(len(core), np.int64), 0
+def _grow(starts: Array, neighbours: Array, core: Array, labels: Array, stack: Array) -> None:
+    number = 0
     for seed in range(len(core)):
         if not core[seed] or labels[seed] >= 0:
             continue

@@ -1,6 +1,7 @@
-"""DBSCAN from distance tiles, for many columns, sparse rows and distances that have no tree."""
+"""DBSCAN from all pairs, for many columns, sparse rows and distances that have no tree.
 
-from collections.abc import Iterator
+Three passes count neighbours, join core rows and label borders. Usually only the first takes distances.
+"""
 
 import numpy as np
 
@@ -8,87 +9,85 @@ from .._base.types import Array
 from ..compute import blocks
 from ..compute.forest import find, unite
 from ..compute.jit import kernel
-from ..geometry.distances.base import Packed
-from ..geometry.distances.screening import Window
+from ..compute.simd import first_bit
 from ..geometry.space import Space
+from .near_pairs import NearPairs, Stripe, unpacked
 from .numbering import number_clusters
 
 
 def on_tiles(space: Space, reach: float, min_samples: float, weights: Array) -> tuple[Array, Array]:
-    core = _neighbour_weights(space, reach, weights) >= min_samples
-    labels = np.full(space.n_rows, -1, np.intp)
-    if not core.any():
-        return labels, core
-    cores, others = space.pack(np.flatnonzero(core)), np.flatnonzero(~core)
-    parents, step = np.arange(len(cores)), space.distance.rows_per_search(cores)
+    n_rows, pairs = space.n_rows, NearPairs(space, reach)
 
-    def join(span: tuple[int, int]) -> None:
-        for low, tile in _tiles(space, reach, cores.ids[slice(*span)], cores, 0, span[1]):
-            _join(tile, reach, span[0], low, parents)
-
-    blocks.each(join, blocks.spans(len(cores), step), "DBSCAN: joining")
-    numbers = number_clusters(parents, cores.ids, np.ones(len(cores), bool))
-    labels[core] = numbers
-
-    def claim(span: tuple[int, int]) -> None:
-        rows = others[slice(*span)]
-        best = np.full(len(rows), len(cores))
-        for low, tile in _tiles(space, reach, rows, cores):
-            _lower_to_offers(tile, reach, numbers[low : low + tile.shape[1]], best)
-        labels[rows] = np.where(best < len(cores), best, -1)
-
-    blocks.each(claim, blocks.spans(len(others), step), "DBSCAN: borders")
-    return labels, core
-
-
-def _tiles(
-    space: Space, reach: float, rows: Array, targets: Packed, start: int = 0, stop: int | None = None
-) -> Iterator[tuple[int, Array]]:
-    """Tiles whose keys are on the right side of ``reach``."""
-    window = Window(np.full(len(rows), reach), reach)
-    return space.distance.tiles(space.pack(rows), targets, start, stop, lambda: window)
-
-
-def _neighbour_weights(space: Space, reach: float, weights: Array) -> Array:
-    """Each pair is measured once, by the block of its earlier row, and counts for both rows."""
-    everything = space.pack(np.arange(space.n_rows))
-
-    def count(span: tuple[int, int]) -> Array:
-        start, stop = span
-        found = np.zeros(space.n_rows - start)
-        for low, tile in _tiles(space, reach, np.arange(start, stop), everything, start):
-            _add_weights(tile, reach, low - start, weights[start:], found)
+    def count(stripe: Stripe) -> Array:
+        found = np.zeros(n_rows - stripe[0])
+        for links in pairs.keeping(stripe, pairs.links(stripe)):
+            _add_weights(links, weights, stripe[0], found)
         return found
 
-    totals, step = np.zeros(space.n_rows), space.distance.rows_per_search(everything)
-    for found in blocks.run(count, blocks.spans(space.n_rows, step), "DBSCAN: counting neighbours"):
+    totals = np.zeros(n_rows)
+    for found in blocks.run(count, pairs.stripes, "DBSCAN: counting neighbours"):
         totals[-len(found) :] += found
-    return totals
+    core, parents = totals >= min_samples, np.arange(n_rows)
+    if not core.any():
+        return np.full(n_rows, -1, np.intp), core
+
+    def join(stripe: Stripe) -> None:
+        borders = (links[: _join(links, core, parents)].copy() for links in pairs.links(stripe))
+        for _ in pairs.keeping(stripe, borders):
+            blocks.checkpoint()
+
+    blocks.each(join, pairs.stripes, "DBSCAN: joining")
+    labels = np.where(core, number_clusters(parents, np.arange(n_rows), core), n_rows)
+
+    def claim(stripe: Stripe) -> Array:
+        best = np.full(n_rows - stripe[0], n_rows)
+        for links in pairs.links(stripe):
+            _lower_to_offers(links, core, labels, stripe[0], best)
+        return best
+
+    for best in blocks.run(claim, pairs.stripes, "DBSCAN: borders"):  # it reads only the core rows' labels
+        np.minimum(labels[-len(best) :], best, out=labels[-len(best) :])
+    return np.where(labels < n_rows, labels, -1), core
 
 
 @kernel
-def _add_weights(tile: Array, reach: float, first: int, weights: Array, found: Array) -> None:
-    for i in range(len(tile)):
-        for j in range(max(0, i - first), tile.shape[1]):
-            if tile[i, j] <= reach:
-                found[i] += weights[first + j]
-                if first + j != i:
-                    found[first + j] += weights[i]
+def _add_weights(links: Array, weights: Array, first: int, found: Array) -> None:
+    for at in range(len(links)):
+        row, column, word = unpacked(links, at)
+        while word:
+            other = column + first_bit(word)
+            word &= word - 1
+            found[row - first] += weights[other]
+            if other != row:
+                found[other - first] += weights[row]
 
 
 @kernel
-def _join(tile: Array, reach: float, first_row: int, first_column: int, parents: Array) -> None:
-    for i in range(len(tile)):
-        root = find(parents, first_row + i)
-        for j in range(tile.shape[1]):
-            if parents[first_column + j] != root and tile[i, j] <= reach:
-                root = unite(parents, root, first_column + j)
+def _join(links: Array, core: Array, parents: Array) -> int:
+    """Unite the core rows. The links between a core row and another move to the front; gives their count."""
+    count = 0
+    for at in range(len(links)):
+        row, column, word = unpacked(links, at)
+        root, borders = find(parents, row), 0
+        while word:
+            other = column + first_bit(word)
+            if core[row] != core[other]:
+                borders |= word & -word
+            elif core[row] and parents[other] != root:
+                root = unite(parents, root, other)
+            word &= word - 1
+        links[count, 0], links[count, 1] = links[at, 0], borders
+        count += borders != 0
+    return count
 
 
 @kernel
-def _lower_to_offers(tile: Array, reach: float, offered: Array, best: Array) -> None:
-    for i in range(len(tile)):
-        lowest = best[i]
-        for j in range(len(offered)):
-            lowest = min(lowest, offered[j] if tile[i, j] <= reach else lowest)
-        best[i] = lowest
+def _lower_to_offers(links: Array, core: Array, labels: Array, first: int, best: Array) -> None:
+    for at in range(len(links)):
+        row, column, word = unpacked(links, at)
+        while word:
+            other = column + first_bit(word)
+            word &= word - 1
+            if core[row] != core[other]:
+                giver, taker = (row, other) if core[row] else (other, row)
+                best[taker - first] = min(best[taker - first], labels[giver])

@@ -9,10 +9,10 @@ from ..compute import blocks
 from ..compute.forest import find, unite
 from ..compute.jit import helper, kernel
 from ..compute.simd import WIDTH, element, first_bit, lesser, load, select, splat, store
-from ..geometry.distances.panels import fill_tile, padded
+from ..compute.stack import on_stack
+from ..geometry.distances.panels import fill_tile, new_tile, padded
 from ..geometry.space import Space
 from ..geometry.trees.kdtree import (
-    MAX_DEPTH,
     Tree,
     far_keys,
     filled,
@@ -20,6 +20,7 @@ from ..geometry.trees.kdtree import (
     leaf_blocks,
     leaf_size,
     near_keys,
+    new_path,
     node_totals,
     push_children,
     right_child,
@@ -28,6 +29,7 @@ from ..geometry.trees.kdtree import (
 from .numbering import number_clusters
 
 _NO_CORE, _UNKNOWN = -2, -1
+_new_roots = on_stack(WIDTH)
 
 
 class _Links(NamedTuple):
@@ -44,7 +46,8 @@ def on_tree(space: Space, reach: float, min_samples: float, weights: Array) -> t
     links = _Links(np.zeros(len(tree.points), np.int64), np.arange(n_rows), np.full(len(totals), _UNKNOWN))
 
     def count(span: tuple[int, int]) -> None:
-        _find_cores(tree, span, (reach, min_samples), weights, totals, links.cores)
+        queue = np.empty((len(totals), 2), np.int64)
+        _find_cores(tree, span, (reach, min_samples), (weights, totals), links.cores, queue)
         _join_within_leaves(tree, span, reach, links)
 
     blocks.each(count, work, "DBSCAN: counting neighbours")
@@ -67,12 +70,17 @@ def on_tree(space: Space, reach: float, min_samples: float, weights: Array) -> t
 
 @kernel
 def _find_cores(
-    tree: Tree, span: tuple[int, int], rule: tuple[float, float], weights: Array, totals: Array, cores: Array
+    tree: Tree,
+    span: tuple[int, int],
+    rule: tuple[float, float],
+    masses: tuple[Array, Array],
+    cores: Array,
+    queue: Array,
 ) -> None:
     """Go breadth first, so that large nodes settle a row before any distance is taken."""
+    (weights, totals), tile = masses, new_tile()
     reach, needed, zero = splat(rule[0]), splat(rule[1]), splat(0.0)
     hopeless = splat(rule[1] - 1e-9 * totals[0])  # the margin covers rounding in ``possible``
-    queue, tile = np.empty((len(totals), 2), np.int64), np.empty((WIDTH, WIDTH))
     for leaf in range(span[0], span[1]):
         certain, possible, unsettled = zero, splat(totals[0]), filled(tree, leaf)
         queue[0, 0], queue[0, 1] = 0, unsettled
@@ -129,7 +137,7 @@ def _settle(tree: Tree, node: int, links: _Links) -> int:
 
 @kernel
 def _join_within_leaves(tree: Tree, span: tuple[int, int], reach: float, links: _Links) -> None:
-    tile = np.empty((WIDTH, WIDTH))
+    tile = new_tile()
     for leaf in range(span[0], span[1]):
         loose = links.cores[leaf]
         if loose:
@@ -163,7 +171,8 @@ def _join_narrow_nodes(tree: Tree, reach: float, links: _Links) -> None:
 def _join_leaves(tree: Tree, span: tuple[int, int], eps_key: float, links: _Links) -> None:
     """Join each leaf's core rows to those of earlier leaves, skipping nodes that are already in their set."""
     reach, parents = splat(eps_key), links.parents
-    stack, tile, scratch = np.empty(MAX_DEPTH, np.int64), np.empty((WIDTH, WIDTH)), np.zeros(WIDTH)
+    stack, tile, scratch = new_path(), new_tile(), _new_roots()
+    store(scratch, (0,), splat(0.0))
     for leaf in range(span[0], span[1]):
         base = leaf * WIDTH
         for i in range(leaf_size(tree, leaf)):
@@ -215,7 +224,7 @@ def _claim_borders(
 ) -> None:
     """Give each row that is not core the lowest cluster number offered within reach."""
     reach, none = splat(eps_key), splat(np.inf)
-    stack, tile = np.empty(MAX_DEPTH, np.int64), np.empty((WIDTH, WIDTH))
+    stack, tile = new_path(), new_tile()
     for leaf in range(span[0], span[1]):
         best = load(offered, (leaf * WIDTH,))
         waiting = filled(tree, leaf) & (best == none)

@@ -2,11 +2,12 @@
 
 Kernels are serial and release the GIL; ``blocks.run`` supplies the threads. Fast-math is off
 everywhere, so NaN checks, comparisons with ``eps`` and tie-breaks are strict. Code that wants
-vectors says so through ``simd``.
+vectors says so through ``simd``. Nothing compiled allocates or counts references: its caller gives it
+room to work in, or it takes a little ``on_stack``.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
@@ -15,24 +16,26 @@ from numba import extending
 
 from .._base.errors import InputError
 from .._base.types import Array
-from . import kernel_cache
+from . import kernel_cache, short_passes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Choice: TypeAlias = tuple[int, ...]
+KERNELS: list[Any] = []  # of the modules that have been imported
 
 
-def _compiles_for_avx512() -> bool:
+def _compiles_for(feature: str) -> bool:
     chosen = getattr(numba.config, "CPU_FEATURES", None)  # set when compiling for another processor
     if chosen is not None:
-        return "+avx512f" in chosen
+        return f"+{feature}" in chosen.split(",")
     try:
         return bool(
-            getattr(numba.config, "ENABLE_AVX", True) and binding.get_host_cpu_features().get("avx512f")
+            getattr(numba.config, "ENABLE_AVX", True) and binding.get_host_cpu_features().get(feature)
         )
     except RuntimeError:  # LLVM cannot list this processor's features
         return False
 
 
-HAS_AVX512 = _compiles_for_avx512()
+HAS_AVX512, HAS_AVX2 = _compiles_for("avx512f"), _compiles_for("avx2") and _compiles_for("fma")
 
 
 def kernel(function: Function) -> Function:
@@ -41,6 +44,7 @@ def kernel(function: Function) -> Function:
         return cast(Function, _refuse_to_interpret)
     compiled = _njit(function, nogil=True)
     kernel_cache.attach(compiled, function)
+    KERNELS.append(compiled)
     return cast(Function, compiled)
 
 
@@ -52,14 +56,13 @@ def _refuse_to_interpret(*_: Any) -> None:
 
 
 def helper(function: Function) -> Function:
-    """Inline into kernels. A helper cannot allocate, which spares it reference counting."""
-    return cast(Function, _njit(function, forceinline=True, no_cpython_wrapper=True, _nrt=False))
+    """Inline into kernels."""
+    return cast(Function, _njit(function, forceinline=True, no_cpython_wrapper=True))
 
 
-def also_in_kernels(function: Function) -> Function:
-    """Leave a function as plain Python, but let kernels call it too."""
-    register: Any = extending.register_jitable
-    return cast(Function, register(function))
+def choice(number: int) -> Choice:
+    """A small number as a type, so that a kernel is compiled for that case alone. ``len`` reads it."""
+    return (0,) * number
 
 
 def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -76,4 +79,5 @@ def frozen(array: Array, dtype: type = np.float64) -> Array:
 
 def _njit(function: Callable[..., Any], **options: bool) -> Any:
     decorator: Any = numba.njit  # its stubs lack the options that we need
-    return decorator(fastmath=False, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    options |= {"fastmath": False, "no_cfunc_wrapper": True, "_nrt": False}
+    return decorator(error_model="numpy", pipeline_class=short_passes.compiler_class(), **options)(function)

@@ -3,11 +3,15 @@
 Numba watches only a kernel's own file, but kernels inline helpers and constants from others. It has no
 public way to widen the key, so this file extends its private cache. Whatever goes wrong with that, the
 kernel is compiled afresh: slower, never stale.
+
+Numba also passes over a folder that it cannot write to. We still read those, so that an image or a shared
+install can be filled once by its owner.
 """
 
 import contextlib
 import functools
 import hashlib
+import itertools
 import os
 import pickle
 import re
@@ -25,6 +29,12 @@ def attach(compiled: Any, function: Callable[..., Any]) -> None:
     """Give a Numba function a cache, unless no folder is writable or this Numba is built otherwise."""
     with contextlib.suppress(Exception):
         compiled._cache = _cache_class()(function)
+
+
+def folder_of(compiled: Any) -> Path | None:
+    """Where a kernel is kept, if it can be."""
+    cache = compiled._cache
+    return Path(cache.cache_path) if getattr(cache, "is_writable", False) else None
 
 
 @functools.cache
@@ -63,7 +73,7 @@ def _private_folder() -> Path:
 
 @functools.cache
 def _cache_class() -> Callable[[Callable[..., Any]], Any]:
-    from numba.core import caching, serialize
+    from numba.core import caching, config, serialize
 
     if not all(hasattr(caching.FunctionCache, name) for name in _OVERRIDDEN):
         raise NotImplementedError("Numba's cache would pass over our key")
@@ -74,8 +84,14 @@ def _cache_class() -> Callable[[Callable[..., Any]], Any]:
         def get_cache_path(self) -> str:
             return str(_private_folder() / Path(super().get_cache_path()).name)
 
+    class Nowhere(caching.InTreeCacheLocator):
+        """For when no folder is writable, though some may be readable."""
+
+        def ensure_cache_path(self) -> None:
+            pass
+
     class Storage(caching.CompileResultCacheImpl):
-        _locator_classes = [*caching.CompileResultCacheImpl._locator_classes, TemporaryFolder]  # noqa: RUF012
+        _locator_classes = [*caching.CompileResultCacheImpl._locator_classes, TemporaryFolder, Nowhere]  # noqa: RUF012
 
         def reduce(self, result: Any) -> tuple[bytes, bytes]:
             """With a digest, since machine code with a block of zeros in it loads well and then crashes."""
@@ -95,19 +111,38 @@ def _cache_class() -> Callable[[Callable[..., Any]], Any]:
             super().__init__(function)
             # Read now: the files may be replaced between the import and the first call.
             self.digest, self.key_was_used = digest_of_imports(Path(function.__code__.co_filename)), False
+            self.is_writable, file = (
+                not isinstance(self._impl.locator, Nowhere),
+                function.__code__.co_filename,
+            )
+            usual: list[Any] = [caching.UserProvidedCacheLocator] if vars(config)["CACHE_DIR"] else []
+            usual += [caching.InTreeCacheLocator, caching.UserWideCacheLocator]
+            passed_over = itertools.takewhile(lambda kind: kind is not type(self._impl.locator), usual)
+            # The digest stands in for the file's time, which an image's layers do not keep.
+            self._cache_file, *self.read_only = (
+                caching.IndexDataCacheFile(locator.get_cache_path(), self._impl.filename_base, self.digest)
+                for locator in (self._impl.locator, *(kind(function, file) for kind in passed_over))
+            )
 
         def _index_key(self, *args: Any, **options: Any) -> Any:
             self.key_was_used = True
-            return super()._index_key(*args, **options), self.digest, os.environ.get("NUMBA_BOUNDSCHECK")
+            return super()._index_key(*args, **options), os.environ.get("NUMBA_BOUNDSCHECK")
 
-        def load_overload(self, *args: Any, **options: Any) -> Any:
+        def load_overload(self, signature: Any, context: Any) -> Any:
             try:
-                found = super().load_overload(*args, **options)
+                found = super().load_overload(signature, context)
             except Exception:  # damaged, or it names a type that has since moved
                 with contextlib.suppress(Exception):
                     self.flush()
-                return None
-            return found if self.key_was_used else None
+                found = None
+            for file in self.read_only if found is None else ():
+                with contextlib.suppress(Exception):
+                    found = self._impl.rebuild(
+                        context, file.load(self._index_key(signature, context.codegen()))
+                    )
+                    break
+            # Two processes that save at once can give two versions of a kernel the same file.
+            return found if self.key_was_used and found and found.signature.args == tuple(signature) else None
 
         def save_overload(self, *args: Any, **options: Any) -> None:
             with contextlib.suppress(Exception):  # such as a full disk

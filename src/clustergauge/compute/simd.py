@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from .jit import HAS_AVX512, helper, intrinsic
+from .jit import HAS_AVX2, HAS_AVX512, helper, intrinsic
 
 WIDTH = 16
 ALL = 2**WIDTH - 1
@@ -120,7 +120,9 @@ most = _operation(_FLOAT(_SIMD), _fold(_keep(">")))
 first_bit = _operation(_BITS(_BITS), lambda builder, bits: builder.cttz(bits, cgutils.false_bit))
 
 
-def _rough_inverse_root(builder: Any, vector: Any) -> Any:
+def _inverse_root_to_14_bits(builder: Any, vector: Any) -> Any:
+    vector = _keep(">")(builder, vector, _VECTOR([2.0**-1022] * WIDTH))
+
     def of_half(start: int) -> Any:
         half = _shuffle(builder, vector, list(range(start, start + 8)))
         return _llvm("llvm.x86.avx512.rsqrt14.pd.512")(builder, half, half, ir.IntType(8)(-1))
@@ -128,20 +130,31 @@ def _rough_inverse_root(builder: Any, vector: Any) -> Any:
     return builder.shuffle_vector(of_half(0), of_half(8), ir.VectorType(_INT32, WIDTH)(list(range(WIDTH))))
 
 
-_inverse_root_to_14_bits = _operation(_SIMD(_SIMD), _rough_inverse_root)
+def _inverse_root_to_5_bits(builder: Any, vector: Any) -> Any:
+    """A float's bits are nearly its logarithm, so halve and negate them (Robertson, 2012)."""
+    whole = ir.VectorType(_INT64, WIDTH)
+    halved = builder.lshr(builder.bitcast(vector, whole), whole([1] * WIDTH))
+    return builder.bitcast(builder.sub(whole([0x5FE6EB50C7B537A9] * WIDTH), halved), _VECTOR)
+
+
+_rough_inverse_root = _operation(
+    _SIMD(_SIMD), _inverse_root_to_14_bits if HAS_AVX512 else _inverse_root_to_5_bits
+)
+_NEWTON_STEPS = 1 if HAS_AVX512 else 3  # each doubles the bits, and the last correction does so once more
 
 
 @helper
 def _root_by_newton(squares: Any) -> Any:
-    inverse = _inverse_root_to_14_bits(greater(squares, splat(2.0**-1022)))
+    inverse = _rough_inverse_root(squares)
     guess, slope = squares * inverse, inverse * splat(-0.5)
-    error = multiply_add(guess, slope, splat(0.5))
-    guess, slope = multiply_add(guess, error, guess), multiply_add(slope, error, slope)
-    return multiply_add(multiply_add(guess, guess, splat(0.0) - squares), slope, guess)
+    for _ in range(_NEWTON_STEPS):
+        error = multiply_add(guess, slope, splat(0.5))
+        guess, slope = multiply_add(guess, error, guess), multiply_add(slope, error, slope)
+    return multiply_add(multiply_add(guess, guess, splat(-0.0) - squares), slope, guess)
 
 
 # A square root, to one unit in the last place, that runs on the multipliers while ``root`` holds the divider
-other_root = _root_by_newton if HAS_AVX512 else root
+other_root = _root_by_newton if HAS_AVX512 or HAS_AVX2 else root
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -20,6 +20,7 @@ from .arrays import EXACT_FLOATS, is_dask, is_masked
 from .label_spellings import warn_of_lookalikes
 
 LEFT_OUT = -1  # the code of a row that belongs to no cluster
+SHORT = 2**14  # NumPy counts and sorts so many labels about as fast as a kernel, and compiles nothing
 
 
 @dataclass(frozen=True)
@@ -126,11 +127,13 @@ class Partition:
     @functools.cached_property
     def starts(self) -> Array:
         """Where each cluster begins in ``order``, and where the last one ends."""
-        return np.concatenate([[0], np.cumsum(self.sizes)])
+        return np.concatenate([[0], self.sizes.cumsum()])
 
     @functools.cached_property
     def order(self) -> Array:
         """The clustered rows, cluster by cluster, each cluster in row order."""
+        if max(len(self.codes), self.n_clusters) <= SHORT:  # sixteen bits are sorted by radix
+            return np.argsort(np.asarray(self.codes).astype(np.uint16), kind="stable")[: self.n_members]
         order = np.empty(self.n_members, np.int64)
         _sort_by_code(frozen(self.codes, np.int32), self.starts[:-1].copy(), order)
         return order
@@ -180,6 +183,8 @@ def encode(labels: Any, what: str = "labels", *, allow_missing: bool = False, fi
 
 def as_vector(labels: Any, what: str) -> Array:
     """A one-dimensional array in which no two different labels have become equal."""
+    if type(labels) is np.ndarray and labels.ndim == 1 and labels.dtype.kind in "iub":
+        return labels
     if hasattr(labels, "fit_predict"):
         raise InputError(f"{what} is a model. Pass its labels_, or what its fit_predict gives.")
     if hasattr(labels, "__dask_graph__"):  # NumPy's own conversion would drop the chunks' masks
@@ -274,9 +279,13 @@ def _encode_integers(values: Array) -> Labels:
     if span is None:
         return _encode_sortable(values)
     low, width = span
-    codes, counts = np.empty(len(values), np.int32), np.zeros(width, np.int64)
-    _count_offsets(frozen(values, np.int64), low, codes, counts)
-    used = np.flatnonzero(counts)
+    if len(values) <= SHORT:
+        offsets = values.astype(np.int64, copy=False) - low
+        codes, counts = offsets.astype(np.int32), np.bincount(offsets)
+    else:
+        codes, counts = np.empty(len(values), np.int32), np.zeros(width, np.int64)
+        _count_offsets(frozen(values, np.int64), low, codes, counts)
+    (used,) = counts.nonzero()
     if len(used) < width:
         codes = (np.cumsum(counts > 0, dtype=np.int32) - 1)[codes]
     return Labels((used + low).astype(values.dtype), codes, counts[used])

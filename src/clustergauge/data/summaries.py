@@ -9,6 +9,7 @@ from .._base.errors import InputError
 from .._base.types import Array, Matrix
 from ..compute.jit import frozen, kernel
 from .arrays import is_sparse, refuse_non_finite, stored_values
+from .labels import SHORT
 from .sources import ArraySource, Block, Source
 from .weights import weighted_quantiles
 
@@ -20,7 +21,7 @@ _FAINT = 1e-280  # a smaller variance may have lost digits to underflow
 def largest_magnitude(source: Source, columns: Sequence[str] | None) -> float:
     """The greatest absolute value. This is also the one check for NaN and infinity."""
     largest = 0.0
-    for found in source.map(_magnitude, columns, doing="Checking the data"):
+    for found in source.map(_magnitude, columns, source.shape[0] > SHORT, doing="Checking the data"):
         if isinstance(found, InputError):
             raise found
         largest = max(largest, found)
@@ -32,9 +33,9 @@ def largest_magnitude(source: Source, columns: Sequence[str] | None) -> float:
     return largest
 
 
-def _magnitude(block: Block, columns: Sequence[str] | None) -> float | InputError:
+def _magnitude(block: Block, columns: Sequence[str] | None, is_long: bool) -> float | InputError:
     values = stored_values(block.raw)
-    if values.dtype == np.float64 and values.flags.c_contiguous and values.size > 2**16:
+    if is_long and values.dtype == np.float64 and values.flags.c_contiguous:
         largest = float(
             np.int64(_largest_bits(frozen(values.reshape(-1).view(np.int64), np.int64))).view(float)
         )

@@ -7,11 +7,14 @@ from typing import Literal
 import numpy as np
 
 from .._base.types import Array, Matrix
+from ..compute import blocks
 from ..compute.jit import frozen, helper, kernel
 from ..compute.vectors import add_scaled, dot
 from ..data.arrays import is_sparse
+from ..data.sources import BLOCK_VALUES
 
 Shape = Literal["flat", "unit", "centred unit", "sphere"]
+_FAINT, _LIFT = 1e-250, 2.0**600  # a smaller sum of squares may have underflowed, so its row is scaled up
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Embedding:
     spread: Array | None = None
     mixing: Array | None = None  # a matrix that multiplies each row
     shape: Shape = "flat"
+    is_plain: bool = False  # whether to scale rows to unit length without a kernel
 
     def __call__(self, raw: Matrix) -> Matrix:
         if is_sparse(raw):
@@ -39,8 +43,21 @@ class Embedding:
             rows -= rows.mean(axis=1, keepdims=True)
         if self.shape != "flat":
             rows = rows.copy() if np.may_share_memory(rows, raw) else rows
-            _normalise(rows)
+            (_normalise_plainly if self.is_plain else _normalise)(rows)
         return rows
+
+    def whole(self, raw: Array) -> Array:
+        """Of many dense rows, with no other copy on the way, and with none if they are their own image."""
+        first = self(raw[:1])
+        if np.may_share_memory(first, raw) and raw.flags.c_contiguous:
+            return frozen(raw)
+        rows = np.empty((len(raw), first.shape[1]))
+
+        def fill(span: tuple[int, int]) -> None:
+            rows[slice(*span)] = self(raw[slice(*span)])
+
+        blocks.each(fill, blocks.spans(len(raw), max(1, BLOCK_VALUES // raw.shape[1])))
+        return frozen(rows)
 
     def scaled(self, raw: Array) -> Array:
         """Dense rows after the column-by-column steps alone."""
@@ -69,6 +86,12 @@ def _on_sphere(radians: Array) -> Array:
     return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
 
 
+def _normalise_plainly(rows: Array) -> None:
+    rows[np.einsum("ij,ij->i", rows, rows) < _FAINT] *= _LIFT
+    squares = np.einsum("ij,ij->i", rows, rows)
+    rows *= 1 / np.sqrt(np.where(squares > 0, squares, np.inf))[:, None]
+
+
 @kernel
 def _multiply(rows: Array, matrix: Array, out: Array) -> None:
     # Not BLAS, whose rounding depends on a row's neighbours: equal rows must stay equal.
@@ -80,9 +103,9 @@ def _multiply(rows: Array, matrix: Array, out: Array) -> None:
 @helper
 def _to_unit_length(row: Array) -> None:
     squares = dot(row, row)
-    if squares < 1e-250:  # the squares underflowed, or the row is zero and stays so
+    if squares < _FAINT:
         for j in range(len(row)):
-            row[j] *= 2.0**600
+            row[j] *= _LIFT
         squares = dot(row, row)
     inverse = 1 / math.sqrt(squares) if squares > 0 else 0.0
     for j in range(len(row)):

@@ -16,14 +16,19 @@ from ..data.sources import ArraySource, Source
 from ..data.weights import weights_for
 from . import fitness
 from .distances.base import Distance, Packed
+from .distances.dense import DenseDistance
 from .distances.fitting import fit_distance
 from .distances.gower import GowerDistance
+from .distances.plain import PlainDistance
 from .distances.precomputed import PrecomputedDistance
+from .distances.screen import Screen
 from .distances.table import EUCLIDEAN, Kind, canonical, kind_of
 from .embedding import Embedding
 from .geography import check_coordinates
 
 Kept = TypeVar("Kept")
+# Up to this size NumPy gives a classic score in less time than Numba takes to start.
+PLAIN_ROWS, PLAIN_VALUES = 5000, 2**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +121,41 @@ class Space:
     @property
     def has_panels(self) -> bool:
         """Whether the vector kernels alone give every distance."""
-        return self.kind.fits_tree and not self.is_sparse and not self.distance.has_blanks
+        return isinstance(self.distance, DenseDistance) and not self.distance.has_blanks
+
+    @property
+    def has_screen(self) -> bool:
+        """Whether float32 products are the quickest way through all pairs."""
+        distance = self.distance
+        return (
+            self.has_panels and isinstance(distance, DenseDistance) and distance.screens(*self.source.shape)
+        )
+
+    def screen(self, rows: Array) -> Screen:
+        return Screen.of(self.distance.embed.whole(self.data), rows)
+
+    @property
+    def is_plain(self) -> bool:
+        return isinstance(self.distance, PlainDistance)
+
+    def plain_if_small(self) -> "Space":
+        """For a call that needs no kernel otherwise. Only the shape decides, so no cache changes a result."""
+        is_small = self.n_rows <= PLAIN_ROWS and self.n_rows * self.n_columns <= PLAIN_VALUES
+        if (
+            is_small
+            and self.in_memory
+            and self.kind.has_centroids
+            and isinstance(self.distance, DenseDistance)
+        ):
+            return Space(
+                self.source,
+                PlainDistance.like(self.distance),
+                self.metric,
+                self.kind,
+                self.scale,
+                self.weights,
+            )
+        return self
 
     @property
     def matrix(self) -> Matrix | None:

@@ -1,6 +1,7 @@
 """Calinski-Harabasz (1974) and Davies-Bouldin (1979): one or two passes, O(nd + k²d)."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,13 +10,14 @@ import numpy as np
 from .._base.errors import Undefined, check_choice
 from .._base.types import Array, Noise
 from ..compute import blocks
-from ..compute.jit import frozen, kernel
 from ..data.adapters import as_source, refuse_swapped
 from ..data.labels import Partition
 from ..data.sources import Block
 from ..data.summaries import safe_factor
 from ..data.weights import weights_for
-from ..geometry.centroids import Centroids, centroids_of
+from ..geometry.centroids.dense import Centroids
+from ..geometry.centroids.finding import centroids_of
+from ..geometry.centroids.patches import least_gaps, patches_of, suits_patches
 from ..geometry.distances.panels import PARALLEL
 from ..geometry.embedding import Embedding
 from ..geometry.fitness import FINEST
@@ -103,8 +105,9 @@ def davies_bouldin_score(
 def _prepare(X: Any, labels: Any, noise: Noise, weights: Any) -> tuple[Space, Partition, Centroids]:
     """A pass to check the data would cost as much as the score, so let the centroids vouch for it."""
     refuse_swapped(X, labels)
-    space = Space.euclidean(as_source(X))
-    space = replace(space, weights=weights_for(space.source, weights))
+    space = Space.euclidean(as_source(X)).plain_if_small()
+    if weights is not None:
+        space = replace(space, weights=weights_for(space.source, weights))
     partition = partition_for(space, labels, noise)
     may_be_distances = space.n_rows == space.n_columns
     if not (space.is_sparse or may_be_distances or partition.n_left_out):
@@ -112,7 +115,7 @@ def _prepare(X: Any, labels: Any, noise: Noise, weights: Any) -> tuple[Space, Pa
             centroids = checked_centroids(space, partition)
         if _from_ordinary_values(centroids):
             return space, partition, centroids
-    space = space_for_scores(space.source)
+    space = space_for_scores(space.source).plain_if_small()
     return space, partition, checked_centroids(space, partition)
 
 
@@ -175,30 +178,44 @@ def _likeness(space: Space, partition: Partition, centroids: Centroids, q: int) 
         arguments = space.distance.embed, centroids, partition.weights
         radii = sum(space.source.map(_radius_sums, *arguments, codes=partition.codes)) / centroids.sizes
 
-    def worst(span: tuple[int, int]) -> tuple[float, list[int]]:
-        apart, reach = np.sqrt(centroids.between(*span)), radii[slice(*span), None] + radii
-        apart[np.arange(len(apart)), np.arange(*span)] = np.inf
-        same = apart <= np.maximum(_COINCIDENT * reach, math.sqrt(PARALLEL) * space.kind.is_angle)
-        pair = (np.argwhere(same)[0] + np.array([span[0], 0])).tolist() if same.any() else []
-        apart[same] = np.inf
-        return float(((reach / apart).max(axis=1) * partition.repeats[slice(*span)]).sum()), pair
+    def worst(some: Array, among: Array | None = None) -> tuple[Array, list[int]]:
+        """Each one's greatest likeness to all clusters, or to those ``among`` which they are."""
+        others, places = (
+            (centroids, some) if among is None else (centroids.only(among), among.searchsorted(some))
+        )
+        apart, reach = (
+            np.sqrt(others.between(places)),
+            radii[some, None] + (radii if among is None else radii[among]),
+        )
+        same, pair = apart <= np.maximum(_COINCIDENT * reach, parallel), []
+        if same.any():
+            (first, second), apart[same] = np.argwhere(same)[0], np.inf
+            pair = [int(some[first]), int(second if among is None else among[second])]
+        return (reach / apart).max(axis=1), pair
 
-    found = list(blocks.run(worst, blocks.spans(len(radii), centroids.rows_per_block), "Davies-Bouldin"))
-    return sum(part for part, _ in found) / float(partition.repeats.sum()), next(
-        (pair for _, pair in found if pair), []
-    )
+    def worst_around(patch: Array) -> tuple[Array, list[int]]:
+        at_least, apart = worst(patch, patch)[0].min(), np.sqrt(least_gaps(centroids.means[patch], centroids))
+        may_beat = at_least * apart < (radii + radii[patch].max()) * (1 + 1e-9)
+        return worst(
+            patch, np.flatnonzero(may_beat | (apart <= 2 * np.maximum(parallel, _COINCIDENT * radii.max())))
+        )
+
+    measure: Callable[[Array], tuple[Array, list[int]]]
+    k, parallel = len(radii), math.sqrt(PARALLEL) * space.kind.is_angle
+    if suits_patches(k, centroids.means.shape[1]) and not space.is_sparse:
+        work, measure = patches_of(centroids), worst_around
+    else:
+        work, measure = [np.arange(*span) for span in blocks.spans(k, centroids.rows_per_block)], worst
+    likeness, pairs = np.empty(k), []
+    for some, (values, pair) in zip(work, blocks.run(measure, work, "Davies-Bouldin"), strict=True):
+        likeness[some] = values
+        pairs += [pair] if pair else []
+    if not partition.n_alone:
+        return float(likeness.sum()) / k, min(pairs, default=[])
+    return float(np.average(likeness, weights=partition.repeats)), min(pairs, default=[])
 
 
 def _radius_sums(block: Block, embed: Embedding, centroids: Centroids, weights: Array | None) -> Array:
-    sums, squares = np.zeros(len(centroids.sizes)), centroids.own_gaps(embed(block.raw), block.codes)
-    _add_roots(
-        squares if weights is None else squares * weights[block.ids] ** 2, frozen(block.codes, np.int32), sums
-    )
-    return sums
-
-
-@kernel
-def _add_roots(squares: Array, codes: Array, sums: Array) -> None:
-    for i in range(len(codes)):
-        if codes[i] >= 0:
-            sums[codes[i]] += math.sqrt(squares[i])
+    lengths = np.sqrt(centroids.own_gaps(embed(block.raw), block.codes))
+    weighed = lengths if weights is None else lengths * weights[block.ids]
+    return np.bincount(block.codes + np.intp(1), weighed, len(centroids.sizes) + 1)[1:]

@@ -11,8 +11,10 @@ import numpy as np
 from .._base.types import Array
 from ..compute import blocks
 from ..compute.jit import helper, kernel
+from ..data.labels import SHORT
 
 _VANISHED = 1e-20  # beside the mode's term
+_NATS = -math.log(_VANISHED)
 
 
 def expected_conditional_entropy(row_totals: Array, column_totals: Array) -> float:
@@ -22,8 +24,24 @@ def expected_conditional_entropy(row_totals: Array, column_totals: Array) -> flo
         tuple(part.astype(np.float64) for part in np.unique(totals[totals > 0], return_counts=True))
         for totals in (row_totals, column_totals)
     )
+    if n_rows <= SHORT:
+        return _sum_all_at_once(rows, columns, n_rows) / max(n_rows, 1.0)
     spans = blocks.spans(len(rows[0]), max(1, 4096 // max(len(columns[0]), 1)))
     return sum(blocks.run(lambda span: _sum_cells(span, rows, columns, n_rows), spans)) / max(n_rows, 1.0)
+
+
+def _sum_all_at_once(rows: tuple[Array, ...], columns: tuple[Array, ...], n: float) -> float:
+    """What ``_sum_cells`` gives, with nothing to compile. Bernstein's bound says where the terms vanish."""
+    a, b = (totals.ravel() for totals in np.meshgrid(rows[0], columns[0], indexing="ij"))
+    mean, highest = a * b / n, np.minimum(a, b)
+    reach = np.sqrt(2 * _NATS * mean * (1 - np.maximum(a, b) / n)) + 2 * _NATS / 3 + 1
+    first = np.maximum(np.maximum(np.floor(mean - reach), a + b - n), 0)
+    counts = first + np.arange((np.minimum(mean + reach, highest) - first).max(initial=0) + 1)[:, None]
+    terms, below = np.ones(counts.shape), counts[:-1]
+    terms[1:] = (a - below) * (b - below) / ((below + 1) * (n - a - b + below + 1))
+    terms = np.cumprod(terms, axis=0)  # 0 past the highest count
+    surprises = counts * np.log1p((b - counts) / np.maximum(counts, 1))
+    return float(np.outer(rows[1], columns[1]).ravel() @ ((terms * surprises).sum(0) / terms.sum(0)))
 
 
 @helper

@@ -15,7 +15,8 @@ from .._base.errors import Undefined, check_choice, check_count
 from .._base.types import Array, Matrix, Metric
 from ..compute import blocks
 from ..compute.jit import helper, kernel
-from ..compute.simd import WIDTH, least, lesser, load, select, splat, total
+from ..compute.simd import WIDTH, least, lesser, load, select, splat, store, total
+from ..compute.stack import on_stack
 from ..data.labels import Partition
 from ..geometry.space import Space
 from ..geometry.trees.foreigners import nearest_foreigners
@@ -27,6 +28,7 @@ from .inputs import prepare
 from .measuring import Case, Measurement
 
 Ties = Literal["canonical", "row-order"]
+_new_tail = on_stack(WIDTH)
 
 
 def dbcv_score(
@@ -206,7 +208,8 @@ def _power(base: Any, exponent: int) -> Any:
 def _add_inverse_powers(deltas: Array, dimension: int, nearest: Array, sums: Array) -> None:
     """Keep Σ (nearest / δ)^d, whose terms are at most 1, rescaling it when a nearer row turns up."""
     zero, far, width = splat(0.0), splat(np.inf), deltas.shape[1]
-    whole, tail = width - width % WIDTH, np.zeros(WIDTH)
+    whole, tail = width - width % WIDTH, _new_tail()
+    store(tail, (0,), zero)
     for i in range(len(deltas)):
         for j in range(whole, width):
             tail[j - whole] = deltas[i, j]

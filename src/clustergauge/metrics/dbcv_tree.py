@@ -13,7 +13,7 @@ import numpy as np
 
 from .._base.types import Array
 from ..compute import blocks
-from ..compute.jit import helper, kernel
+from ..compute.jit import Choice, choice, helper, kernel
 from ..compute.simd import WIDTH, first_bit, greater, least, lesser, load, splat, store
 from ..geometry.distances.base import Distance
 from ..geometry.distances.panels import ROOT, SAME, add_gap, linked, mask_between, padded
@@ -78,7 +78,7 @@ def cluster_tree(
     if space.has_panels:
         packed = space.pack(rows[slots])
         link, square = (SAME, False) if delta.is_key else (distance.link, delta.squared)
-        how = distance.norm_for(packed), link, square
+        how = distance.norm_for(packed), choice(link), square
         for span in blocks.spans(size - 1, max(1, int(2e7 / (size * distance.pair_cost)))):
             blocks.checkpoint()
             _grow(frontier, packed.values, how, span)
@@ -107,7 +107,12 @@ def _precedes(a: tuple[float, float, int, int], b: tuple[float, float, int, int]
 
 
 @kernel
-def _add_edge(frontier: _Frontier, edge: int) -> int:
+def _add_edge(frontier: _Frontier, edge: int) -> None:
+    _take_best(frontier, edge)
+
+
+@helper
+def _take_best(frontier: _Frontier, edge: int) -> int:
     """Offer the newest row as a parent, then move the best slot's row into the tree; returns that slot."""
     ranks, cores, weights, lengths, parents, deltas, ends, edge_weights, canonical = frontier
     outside = len(ranks) - 1 - edge  # the newest row waits in the slot after those
@@ -144,7 +149,9 @@ def _add_edge(frontier: _Frontier, edge: int) -> int:
 
 
 @kernel
-def _grow(frontier: _Frontier, points: Array, how: tuple[int, int, bool], span: tuple[int, int]) -> None:
+def _grow(
+    frontier: _Frontier, points: Array, how: tuple[Choice, Choice, bool], span: tuple[int, int]
+) -> None:
     """Add the edges in ``span``, keeping the panels in step with the slots."""
     (norm, link, square), deltas = how, frontier.deltas
     for edge in range(span[0], span[1]):
@@ -156,7 +163,7 @@ def _grow(frontier: _Frontier, points: Array, how: tuple[int, int, bool], span: 
                 key = add_gap(key, gap, norm)
             length = linked(key, link)
             store(deltas, (panel * WIDTH,), length * length if square else length)
-        best, last = _add_edge(frontier, edge), newest - 1
+        best, last = _take_best(frontier, edge), newest - 1
         for j in range(points.shape[1]):
             a, b = (best // WIDTH, j, best % WIDTH), (last // WIDTH, j, last % WIDTH)
             points[a], points[b] = points[b], points[a]

@@ -1,5 +1,6 @@
 """Dunn's index (1974): the least distance between clusters over the greatest distance within one."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from ..geometry.trees.spanning_tree import dendrogram_cost
 from .disco import MIN_POINTS
 from .inputs import prepare, require_comparable
 from .measuring import Case, Measurement
+
+_FEWEST_SIFTED = 256  # rows of a cluster; all the pairs of fewer are quick
 
 
 def dunn_score(
@@ -70,7 +73,11 @@ def diameter_keys(space: Space, partition: Partition) -> Array:
     distance, keys = space.distance, np.zeros(partition.n_clusters)
     clusters = np.flatnonzero(partition.sizes > 1).tolist()
     outer = dict(
-        zip(clusters, blocks.run(lambda c: _outer_rows(space, partition.members(c)), clusters), strict=True)
+        zip(
+            clusters,
+            blocks.run(lambda c: _without_copies(space, _outer_rows(space, partition.members(c))), clusters),
+            strict=True,
+        )
     )
     work = [
         (cluster, span)
@@ -94,9 +101,23 @@ def diameter_keys(space: Space, partition: Partition) -> Array:
     return keys
 
 
+def _without_copies(space: Space, rows: Array) -> Array:
+    """Two of each stay, since under some distances a row of zeros is not near its own copy."""
+    if len(rows) < _FEWEST_SIFTED:
+        return rows
+    values = space.data[rows]
+    if space.is_sparse:
+        entries = (slice(*ends) for ends in itertools.pairwise(values.indptr.tolist()))
+        keys = [(values.indices[part].tobytes(), values.data[part].tobytes()) for part in entries]
+    else:
+        keys = [row.tobytes() for row in values]
+    last, first = dict(zip(keys, rows, strict=True)), dict(zip(keys[::-1], rows[::-1], strict=True))
+    return np.unique([*first.values(), *last.values()])
+
+
 def _outer_rows(space: Space, rows: Array) -> Array:
     """The rows that the triangle inequality cannot rule out as an end of the cluster's diameter."""
-    if not space.has_panels or len(rows) < 256:
+    if not space.has_panels or len(rows) < _FEWEST_SIFTED:
         return rows
     distance, packed = space.distance, space.pack(rows)
 
@@ -104,6 +125,8 @@ def _outer_rows(space: Space, rows: Array) -> Array:
         keys = distance.keys(distance.pack(raw, rows[:1]), packed)[0]
         return np.sqrt(keys) if distance.norm == SQUARES else keys
 
-    radii = reach_from(space.data[rows[:: len(rows) // 256]].mean(axis=0, keepdims=True, dtype=np.float64))
+    radii = reach_from(
+        space.data[rows[:: len(rows) // _FEWEST_SIFTED]].mean(axis=0, keepdims=True, dtype=np.float64)
+    )
     at_least = reach_from(space.data[rows[[radii.argmax()]]]).max()
     return rows[radii + radii.max() >= at_least * (1 - 1e-9)] if at_least else rows[:1]

@@ -90,7 +90,8 @@ def find_valleys(points: Array, space: Space, neighbours: int) -> Valleys:
     bounds, lopsided = bounds[tested], lopsided[tested]
     counts, needed = np.zeros(len(bounds)), rows_needed(neighbours, len(points)) + _more_for_a_line(points)
     heights, probes = tree.heights[bounds[:, 1] - 1], max(neighbours // 2, _FEWEST_PROBES)
-    _count_at_peaks(points[tree.rows], tree.cores, bounds, heights, probes, FAINT * needed, counts)
+    densest = np.empty(probes, np.int64)
+    _count_at_peaks(points[tree.rows], tree.cores, bounds, heights, densest, FAINT * needed, counts)
     kept = counts >= np.where(lopsided, _FAR_OFF, FAINT) * needed
     return Valleys(points, neighbours, tree.rows, tree.cores, bounds[kept], counts[kept] / needed)
 
@@ -112,7 +113,8 @@ def _peak_count(points: Array, cores: Array, height: float, densest: Array) -> f
         for row in range(size):
             square = 0.0
             for j in range(points.shape[1]):
-                square += (points[probe, j] - points[row, j]) ** 2
+                gap = points[probe, j] - points[row, j]
+                square += gap * gap
             found += square < height * height * (1 - 1e-9)
             farthest = max(farthest, square)
     if found < size * len(densest):
@@ -123,9 +125,8 @@ def _peak_count(points: Array, cores: Array, height: float, densest: Array) -> f
 
 @kernel
 def _count_at_peaks(
-    points: Array, cores: Array, bounds: Array, heights: Array, probes: int, least: float, counts: Array
+    points: Array, cores: Array, bounds: Array, heights: Array, densest: Array, least: float, counts: Array
 ) -> None:
-    densest = np.empty(probes, np.int64)
     for i in range(len(bounds)):
         start, middle, stop = bounds[i, 0], bounds[i, 1], bounds[i, 2]
         counts[i] = np.inf

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._base.types import Array
 from ..data.labels import Partition, encode
-from ..geometry.centroids import centroids_of
+from ..geometry.centroids.finding import centroids_of
 from ..geometry.space import Space
 
 

@@ -9,13 +9,14 @@ import numpy as np
 
 from ..._base.types import Array, Matrix
 from ...compute import blocks
+from ...compute.jit import Choice, choice
 from ..embedding import Embedding
 from .panels import ARC, FUSED_SQUARES, HALF, PARALLEL, ROOT, SAME, SQUARES
 from .screening import Window
 
 # Up to this width keys have the bits of the textbook sum, which scikit-learn's trees also use,
 # so rows exactly eps apart fall on the same side in both libraries.
-_TEXTBOOK_COLUMNS = 16
+TEXTBOOK_COLUMNS = 16
 
 
 @dataclass(frozen=True)
@@ -101,16 +102,16 @@ class Distance(ABC):
             yield low, self.keys(queries, targets, low, high, window() if window else None)
 
     @property
-    def fast_norm(self) -> int:
+    def fast_norm(self) -> Choice:
         """The norm for sums, where the last bit does not matter."""
         assert self.norm is not None
-        return FUSED_SQUARES if self.norm == SQUARES else self.norm
+        return choice(FUSED_SQUARES if self.norm == SQUARES else self.norm)
 
-    def norm_for(self, packed: Packed) -> int:
+    def norm_for(self, packed: Packed) -> Choice:
         """The norm for keys between panels that will be compared with one another or with ``eps``."""
         return (
-            SQUARES
-            if self.norm == SQUARES and packed.values.shape[1] <= _TEXTBOOK_COLUMNS
+            choice(SQUARES)
+            if self.norm == SQUARES and packed.values.shape[1] <= TEXTBOOK_COLUMNS
             else self.fast_norm
         )
 

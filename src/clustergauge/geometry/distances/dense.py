@@ -4,9 +4,10 @@ import numpy as np
 
 from ..._base.types import Array, Matrix
 from ...compute import blocks
+from ...compute.jit import choice
 from ...compute.simd import WIDTH
 from ...data.sources import BLOCK_VALUES
-from . import panel_sums, panels, screening
+from . import panel_sums, panels, product_sums, screening
 from .base import Distance, Packed
 
 
@@ -47,11 +48,10 @@ class DenseDistance(Distance):
         return self._keys(queries, targets, start, stop)
 
     def _screens(self, targets: Packed) -> bool:
-        return (
-            self.norm == panels.SQUARES
-            and targets.values.shape[1] >= screening.COLUMNS
-            and len(targets) > 1024
-        )
+        return self.screens(len(targets), targets.values.shape[1])
+
+    def screens(self, n_rows: int, width: int) -> bool:
+        return self.norm == panels.SQUARES and width >= screening.COLUMNS and n_rows >= screening.FEWEST_ROWS
 
     def rows_per_search(self, targets: Packed) -> int:
         return 256 if self._screens(targets) else super().rows_per_search(targets)
@@ -59,19 +59,24 @@ class DenseDistance(Distance):
     def group_sums(self, queries: Packed, targets: Packed, starts: Array, wanted: Array) -> Array:
         if self.has_blanks or targets.weights is not None:
             return super().group_sums(queries, targets, starts, wanted)
-        sums, how = np.zeros(wanted.shape), (self.fast_norm, self.link)
-        by_products = self._by_products(targets, starts)
-        fill = panel_sums.fill_group_sums_by_products if by_products else panel_sums.fill_group_sums
-        fill(queries.values, targets.values, starts, how, wanted, sums)
+        if not self._by_products(targets, starts):
+            how = self.fast_norm, choice(self.link)
+            return panel_sums.group_sums(queries.values, targets.values, starts, how, wanted)
+        sums, rows = np.zeros(wanted.shape), panels.unpack(queries.values)
+        for group in np.flatnonzero(wanted.any(axis=0) & (np.diff(starts) > 0)).tolist():
+            chosen, (first, skip) = np.flatnonzero(wanted[:, group]), divmod(int(starts[group]), WIDTH)
+            members = panels.unpack(targets.values[first : panels.panel_count(starts[group + 1])])
+            places = np.arange(skip, skip + starts[group + 1] - starts[group])
+            sums[chosen, group] = product_sums.sums_between(rows, chosen, members, places)[0]
         return sums
 
     def targets_at_once(self, targets: Packed, starts: Array) -> int:
         return int(np.diff(starts).max()) if self._by_products(targets, starts) else len(targets)
 
     def _by_products(self, targets: Packed, starts: Array) -> bool:
-        large_groups = len(targets) >= 128 * len(starts)
-        return (
-            large_groups
-            and targets.weights is None
-            and panel_sums.by_products(targets.values, (self.fast_norm, self.link))
-        )
+        return targets.weights is None and self.suits_products(targets.values.shape[1], np.diff(starts))
+
+    def suits_products(self, width: int, sizes: Array) -> bool:
+        """Whether sums to groups of these sizes are quicker by ``product_sums``."""
+        is_large = width >= product_sums.COLUMNS and sizes.sum() >= product_sums.GROUP_ROWS * len(sizes)
+        return is_large and self.link == panels.ROOT

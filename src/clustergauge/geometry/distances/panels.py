@@ -5,7 +5,7 @@ A panel is sixteen rows stored column by column, so ``panels[p, j]`` holds colum
 wherever it is met.
 
 A *key* is a cheap rising function of distance, such as its square. A *norm* says how differences
-add up to a key, and a *link* turns a key into the distance.
+add up to a key, and a *link* turns a key into the distance. Kernels take both as a ``choice``.
 """
 
 import math
@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.types import Array
-from ...compute.jit import HAS_AVX512, also_in_kernels, frozen, helper, kernel
+from ...compute.jit import HAS_AVX512, Choice, frozen, helper, kernel
 from ...compute.simd import (
     ALL,
     WIDTH,
@@ -30,6 +30,7 @@ from ...compute.simd import (
     splat,
     store,
 )
+from ...compute.stack import on_stack
 
 # Norms. FUSED_SQUARES rounds once per column and is faster; SQUARES gives the textbook bits.
 SQUARES, FUSED_SQUARES, ABSOLUTES, LARGEST = range(4)
@@ -41,18 +42,18 @@ PARALLEL = 1e-28
 # Taylor terms of asin(x) / x in x², highest first. At x = 0.5 the next is under 1e-17.
 _ARCSINE = tuple(math.comb(2 * i, i) / (4**i * (2 * i + 1)) for i in reversed(range(24)))
 
+new_tile = on_stack(WIDTH, WIDTH)
 
-@also_in_kernels
+
 def panel_count(n_rows: int) -> int:
     return -(-n_rows // WIDTH)
 
 
-@also_in_kernels
 def empty_panels(n_rows: int, n_columns: int) -> Array:
     """Uninitialised panels that start on a cache line."""
     size = panel_count(n_rows) * n_columns * WIDTH
     memory = np.empty(size + 8)
-    skip = -np.int64(memory.ctypes.data) % 64 // 8
+    skip = -memory.ctypes.data % 64 // 8
     return memory[skip : skip + size].reshape(-1, n_columns, WIDTH)
 
 
@@ -61,6 +62,11 @@ def pack(rows: Array, out: Array | None = None) -> Array:
     panels = empty_panels(*rows.shape) if out is None else out
     _transpose(frozen(rows), panels)
     return panels
+
+
+def unpack(panels: Array) -> Array:
+    """Panels as rows, with the spare ones."""
+    return panels.transpose(0, 2, 1).reshape(-1, panels.shape[1])
 
 
 def padded(values: Array, fill: float) -> Array:
@@ -107,19 +113,14 @@ def _keep_largest(key: Any, a: Any, b: Any) -> Any:
 
 
 @helper
-def _add_product(key: Any, a: Any, b: Any) -> Any:
-    return multiply_add(a, b, key)
-
-
-@helper
-def add_gap(key: Any, gap: Any, norm: int) -> Any:
+def add_gap(key: Any, gap: Any, norm: Choice) -> Any:
     """The keys with one more column's differences."""
     zero = splat(0.0)
-    if norm == SQUARES:
+    if len(norm) == SQUARES:
         return _add_square(key, gap, zero)
-    if norm == FUSED_SQUARES:
+    if len(norm) == FUSED_SQUARES:
         return _fuse_square(key, gap, zero)
-    return _add_absolute(key, gap, zero) if norm == ABSOLUTES else _keep_largest(key, gap, zero)
+    return _add_absolute(key, gap, zero) if len(norm) == ABSOLUTES else _keep_largest(key, gap, zero)
 
 
 @helper
@@ -170,23 +171,22 @@ def _four_rows(add: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
 _squares, _fused_squares = _four_rows(_add_square), _four_rows(_fuse_square)
 _absolutes, _largest = _four_rows(_add_absolute), _four_rows(_keep_largest)
 two_fused_keys = _two_rows(_fuse_square)
-four_products = _four_rows(_add_product)  # dot products, with the arguments of ``four_keys``
 
 
 @helper
-def four_keys(a: Array, a_panel: int, row: int, b: Array, b_panel: int, norm: int) -> Any:
+def four_keys(a: Array, a_panel: int, row: int, b: Array, b_panel: int, norm: Choice) -> Any:
     """Keys from four rows of one panel, starting at element ``row``, to every row of another."""
-    if norm == SQUARES:
+    if len(norm) == SQUARES:
         return _squares(a, a_panel, row, b, b_panel)
-    if norm == FUSED_SQUARES:
+    if len(norm) == FUSED_SQUARES:
         return _fused_squares(a, a_panel, row, b, b_panel)
-    if norm == ABSOLUTES:
+    if len(norm) == ABSOLUTES:
         return _absolutes(a, a_panel, row, b, b_panel)
     return _largest(a, a_panel, row, b, b_panel)
 
 
 @helper
-def fill_tile(a: Array, a_panel: int, b: Array, b_panel: int, norm: int, tile: Array) -> None:
+def fill_tile(a: Array, a_panel: int, b: Array, b_panel: int, norm: Choice, tile: Array) -> None:
     """Set ``tile[i, j]`` to the key from row i of one panel to row j of another."""
     for row in range(0, WIDTH, 4):
         k0, k1, k2, k3 = four_keys(a, a_panel, row, b, b_panel, norm)
@@ -210,19 +210,19 @@ def _arc(squared_chord: Any) -> Any:
 
 
 @helper
-def linked(keys: Any, link: int) -> Any:
+def linked(keys: Any, link: Choice) -> Any:
     """The distances for these keys."""
-    if link == ROOT:
+    if len(link) == ROOT:
         return root(keys)
-    if link == ARC:
+    if len(link) == ARC:
         return _arc(keys)
-    if link == HALF:
+    if len(link) == HALF:
         return select(keys < splat(PARALLEL), splat(0.0), keys * splat(0.5))
     return keys
 
 
 @kernel
-def fill_keys(a: Array, b: Array, start: int, norm: int, out: Array) -> None:
+def fill_keys(a: Array, b: Array, start: int, norm: Choice, out: Array) -> None:
     """Set ``out[i, j]`` to the key from row i of ``a`` to row ``start + j`` of ``b``."""
     n_rows, n_columns = out.shape
     for b_panel in range(start // WIDTH, (start + n_columns + WIDTH - 1) // WIDTH):

@@ -5,18 +5,19 @@ subtraction. A key whose margin touches the caller's window is computed again in
 decision is the one that exact keys would give.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._base.types import Array
 from ...compute import blas
-from ...compute.jit import kernel
-from ...compute.simd import ALL, WIDTH, load, multiply_add, splat, store
+from ...compute.jit import helper, kernel
+from ...compute.simd import ALL, WIDTH, load, multiply_add, select, splat, store
 from .panels import one_row_keys, panel_count
 
 COLUMNS = 64  # narrower rows do not repay the conversion
 _UNDERFLOW, _OVERFLOW = 1e-30, 1e37  # outside these, float32 loses more than its rounding
+FEWEST_ROWS = 1025
 _NO_GROUPS = np.empty(0)
 
 
@@ -44,12 +45,17 @@ def screened_keys(queries: Array, targets: Array, start: int, stop: int, window:
     return np.ascontiguousarray(tile[:, start - first * WIDTH : stop - first * WIDTH])
 
 
-@kernel
 def _narrowed(panels: Array, origin: Array) -> tuple[Array, Array]:
     """Offsets from the origin as float32 columns, and their squared lengths."""
     # An odd number of cache lines between columns keeps them from evicting each other.
     columns = np.empty((panels.shape[1], (len(panels) | 1) * WIDTH), np.float32)
     squares = np.empty(len(panels) * WIDTH)
+    _narrow(panels, origin, columns, squares)
+    return columns, squares
+
+
+@kernel
+def _narrow(panels: Array, origin: Array, columns: Array, squares: Array) -> None:
     for panel in range(len(panels)):
         square = splat(0.0)
         for j in range(panels.shape[1]):
@@ -57,7 +63,17 @@ def _narrowed(panels: Array, origin: Array) -> tuple[Array, Array]:
             store(columns, (j, panel * WIDTH), offsets)
             square = multiply_add(offsets, offsets, square)
         store(squares, (panel * WIDTH,), square)
-    return columns, squares
+
+
+@helper
+def bracket(products: Any, terms: Any, width: int) -> tuple[Any, Any]:
+    """Values that the keys are not below and not above, from float32's u·v and from |u|² + |v|²."""
+    # In any order of summing, 2u·v errs by about (d + 2) 2⁻²⁴ (|u|² + |v|²) at most. This is twice that.
+    margin = multiply_add(terms, splat((width + 8) * 2.0**-23), splat(_UNDERFLOW))
+    keys, in_range = multiply_add(splat(-2.0), products, terms), terms < splat(_OVERFLOW)
+    if in_range == ALL:
+        return keys - margin, keys + margin
+    return select(in_range, keys - margin, splat(0.0)), select(in_range, keys + margin, splat(np.inf))
 
 
 @kernel
@@ -71,15 +87,12 @@ def _estimate(
     doubted: Array,
 ) -> None:
     """Turn products into keys, and mark each query and panel whose keys may lie in the window."""
-    # In any order of summing, 2u·v errs by about (d + 2) 2⁻²⁴ (|u|² + |v|²) at most. This is twice that.
-    error, (high, low, query_groups, target_groups) = splat((width + 8) * 2.0**-23), window
+    high, low, query_groups, target_groups = window
     for i in range(len(tile)):
         for place in range(0, tile.shape[1], WIDTH):
             terms = splat(u_squares[i]) + load(v_squares, (place,))
-            keys = multiply_add(splat(-2.0), load(products, (i, place)), terms)
-            margin = multiply_add(terms, error, splat(_UNDERFLOW))
-            outside = (splat(high[i]) < keys - margin) | (keys + margin < splat(low))
-            settled = outside & (terms < splat(_OVERFLOW))
+            keys, most = bracket(load(products, (i, place)), terms, width)
+            settled = (splat(high[i]) < keys) | (most < splat(low))
             if len(query_groups):
                 settled |= splat(query_groups[i]) == load(target_groups, (place,))
             doubted[i, place // WIDTH] = settled != ALL

@@ -51,7 +51,7 @@ class SparseRows:
 
     def keys_to(self, targets: "SparseRows", start: int, stop: int) -> Array:
         tile = np.zeros((len(self.rows.norms), stop - start))
-        _fill_keys(self.rows, targets.rows, targets.postings, start, self.absolute, tile)
+        _fill_keys(self.rows, targets.rows, targets.postings, int(start), self.absolute, tile)
         return tile
 
 

@@ -4,6 +4,7 @@ This is one round of Borůvka's method. With no core distances and clusters for 
 the separation in Dunn's index. Weights are keys: max(core of one end, core of the other, distance).
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -11,18 +12,20 @@ import numpy as np
 from ..._base.types import Array
 from ...compute import blocks
 from ...compute.jit import kernel
-from ...compute.simd import WIDTH, element, first_bit, greater, least, lesser, load, select, splat
+from ...compute.simd import WIDTH, element, first_bit, greater, least, lesser, load, select, splat, store
+from ...compute.stack import on_stack
 from ..distances.base import Packed
-from ..distances.panels import fill_tile, padded
+from ..distances.panels import fill_tile, new_tile, padded
 from ..distances.screening import Window
 from ..space import Space
+from .floors import Floors, floors_pay
 from .kdtree import (
-    MAX_DEPTH,
     Tree,
     is_leaf,
     leaf_blocks,
     leaf_size,
     near_keys,
+    new_path,
     node_totals,
     push_children,
     right_child,
@@ -31,6 +34,7 @@ from .kdtree import (
 from .neighbours import uses_tree
 
 _REMEMBERED_GROUPS = 4096
+_new_memory, _new_limits = on_stack(_REMEMBERED_GROUPS), on_stack(WIDTH)
 
 
 class Reach(NamedTuple):
@@ -38,6 +42,11 @@ class Reach(NamedTuple):
 
     floor: Array  # no foreigner is nearer than this
     foreigner: Array  # a foreigner at exactly that weight, or -1 if none is known
+
+
+def unsettled_rows(groups: Array, bounds: Array, reach: Reach) -> Array:
+    """Those that have no known foreigner, and might have one under their group's bound."""
+    return np.flatnonzero((reach.foreigner < 0) & (reach.floor < bounds[groups]))
 
 
 class TreeSearch:
@@ -60,15 +69,29 @@ class TreeSearch:
 
 
 class TileSearch:
-    """Rows are known by their places in ``packed``."""
+    def __init__(self, space: Space, cores: Array) -> None:
+        self.space, self.cores = space, np.ascontiguousarray(cores)
+        self.floors: Floors | None = None
 
-    def __init__(self, space: Space, packed: Packed, cores: Array) -> None:
-        self.space, self.packed, self.cores = space, packed, np.ascontiguousarray(cores)
+    @functools.cached_property
+    def packed(self) -> Packed:
+        return self.space.pack(np.arange(self.space.n_rows))
 
     def __call__(self, groups: Array, bounds: Array, reach: Reach) -> None:
-        distance = self.space.distance
-        unsettled = np.flatnonzero((reach.foreigner < 0) & (reach.floor < bounds[groups]))
-        padded_groups = padded(groups, -1)
+        unsettled = unsettled_rows(groups, bounds, reach)
+        if self.floors is None and floors_pay(self.space, groups, len(unsettled)):
+            self.floors = Floors(self.space, groups, self.cores)
+        if self.floors is not None:  # then each group's likeliest row rules out nearly all its others
+            reach.floor[unsettled] = np.maximum(reach.floor, self.floors.among(groups))[unsettled]
+            by_floor = unsettled[np.argsort(reach.floor[unsettled], kind="stable")]
+            likeliest, bounds = by_floor[np.unique(groups[by_floor], return_index=True)[1]], bounds.copy()
+            self._settle(likeliest, groups, reach)
+            bounds[groups[likeliest]] = np.minimum(bounds[groups[likeliest]], reach.floor[likeliest])
+            unsettled = unsettled_rows(groups, bounds, reach)
+        self._settle(unsettled, groups, reach)
+
+    def _settle(self, unsettled: Array, groups: Array, reach: Reach) -> None:
+        distance, padded_groups, packed = self.space.distance, padded(groups, -1), self.packed
 
         def search(span: tuple[int, int]) -> None:
             rows = unsettled[slice(*span)]
@@ -77,14 +100,10 @@ class TileSearch:
             def window() -> Window:
                 return Window(reach.floor[rows], -np.inf, padded_groups[rows], padded_groups)
 
-            for low, tile in distance.tiles(
-                self.space.pack(self.packed.ids[rows]), self.packed, window=window
-            ):
+            for low, tile in distance.tiles(self.space.pack(rows), packed, window=window):
                 _scan(tile, rows, low, self.cores, groups, reach)
 
-        blocks.each(
-            search, blocks.spans(len(unsettled), distance.rows_per_search(self.packed)), "Linking rows"
-        )
+        blocks.each(search, blocks.spans(len(unsettled), distance.rows_per_search(packed)), "Linking rows")
 
 
 def nearest_foreigners(space: Space, groups: Array, cores: Array) -> tuple[Array, Array, Array]:
@@ -95,7 +114,7 @@ def nearest_foreigners(space: Space, groups: Array, cores: Array) -> tuple[Array
         search = TreeSearch(tree_of(space), cores[rows])
     groups, reach = groups[rows].astype(np.int64), Reach(np.zeros(len(rows)), np.full(len(rows), -1))
     bounds, owners = np.full(groups.max() + 1, np.inf), np.full(groups.max() + 1, -1)
-    (search or TileSearch(space, space.pack(rows), cores))(groups, bounds, reach)
+    (search or TileSearch(space, cores))(groups, bounds, reach)
     lightest_by_group(groups, reach, bounds, owners)
     return bounds, rows[owners], rows[reach.foreigner[owners]]
 
@@ -147,10 +166,12 @@ def _search(
     reach: Reach,
 ) -> None:
     (cores, groups), (least_cores, node_groups), (floor, foreigner) = rows, nodes, reach
-    stack, tile, limits = np.empty(MAX_DEPTH, np.int64), np.empty((WIDTH, WIDTH)), np.zeros(WIDTH)
+    stack, tile, limits = new_path(), new_tile(), _new_limits()
+    store(limits, (0,), splat(0.0))
     # A block tightens only its own copy of a group's bound, so no result depends on another thread.
-    known_group, known_bound = np.empty(_REMEMBERED_GROUPS, np.int64), np.empty(_REMEMBERED_GROUPS)
-    known_group[:] = -1
+    known_group, known_bound = _new_memory(), _new_memory()
+    for slot in range(0, _REMEMBERED_GROUPS, WIDTH):
+        store(known_group, (slot,), splat(-1.0))
     for leaf in range(span[0], span[1]):
         base, searching = leaf * WIDTH, 0
         for i in range(leaf_size(tree, leaf)):

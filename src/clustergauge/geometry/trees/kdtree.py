@@ -10,12 +10,13 @@ import numpy as np
 
 from ..._base.types import Array
 from ...compute import blocks
-from ...compute.jit import helper, kernel
+from ...compute.jit import Choice, helper, kernel
 from ...compute.simd import WIDTH, greater, least, lesser, load, most, splat, store, total
+from ...compute.stack import on_stack
 from ..distances.panels import add_gap, mask_between, panel_count
 from ..space import Space
 
-MAX_DEPTH = 64
+new_path = on_stack(64, dtype=np.int64)  # the nodes that a search has yet to visit: one a level
 _SUBTREE_VALUES = 2**17  # a node with fewer values than this is finished by one block
 
 
@@ -27,7 +28,7 @@ class Tree(NamedTuple):
     boxes: Array  # [node, 0] and [node, 1] are its least and greatest coordinates
     axis: Array  # the column on which it is split
     leaf_node: Array
-    norm: int
+    norm: Choice
 
 
 def tree_of(space: Space) -> Tree:

@@ -9,13 +9,15 @@ from ...compute import blocks
 from ...compute.jit import helper, kernel
 from ...compute.simd import WIDTH, load, select, splat, store
 from ..distances.base import Packed
-from ..distances.panels import fill_tile
+from ..distances.panels import fill_tile, new_tile
 from ..distances.screening import Window
 from ..space import Space
-from .kdtree import MAX_DEPTH, Tree, is_leaf, leaf_blocks, leaf_size, near_keys, push_children, tree_of
+from .kdtree import Tree, is_leaf, leaf_blocks, leaf_size, near_keys, new_path, push_children, tree_of
+from .shortlists import screened_nearest
 
 TREE_COLUMNS = 16  # past this a search visits most leaves, and tiles are faster
 LISTED = 31  # a row and its thirty nearest, which serve every graph and most spanning trees
+_MOST_SHORTLISTED = 128  # longer lists cost more to keep in order than half of the pairs do
 
 
 class Neighbours(NamedTuple):
@@ -56,6 +58,11 @@ def subset_with_neighbours(space: Space, rows: Array, count: int) -> Space:
 
 def _of_every_row(space: Space, count: int) -> Neighbours:
     count = min(count, space.n_rows)
+    if space.has_screen and count <= _MOST_SHORTLISTED:
+        keys, rows, is_proven = screened_nearest(space.screen(np.arange(space.n_rows)), count)
+        if len(unproven := np.flatnonzero(~is_proven)):
+            keys[unproven], rows[unproven] = neighbours_among(space, unproven, count)
+        return Neighbours(keys, rows)
     if not uses_tree(space):
         return neighbours_among(space, np.arange(space.n_rows), count)
     tree = tree_of(space)
@@ -66,7 +73,11 @@ def _of_every_row(space: Space, count: int) -> Neighbours:
 def tree_neighbours(tree: Tree, count: int) -> Neighbours:
     """The ``count`` nearest rows of every row. Rows are known by their positions in the tree."""
     found = Neighbours(np.empty((len(tree.rows), count)), np.empty((len(tree.rows), count), np.int32))
-    blocks.each(lambda span: _search(tree, span, *found), leaf_blocks(tree), "Finding neighbours")
+
+    def search(span: tuple[int, int]) -> None:
+        _search(tree, span, *found, np.zeros((2, count, WIDTH)))
+
+    blocks.each(search, leaf_blocks(tree), "Finding neighbours")
     return found
 
 
@@ -127,9 +138,8 @@ def _offer_leaf(tree: Tree, leaf: int, other: int, tile: Array, best: Array) -> 
 
 
 @kernel
-def _search(tree: Tree, span: tuple[int, int], keys: Array, positions: Array) -> None:
-    count = keys.shape[1]
-    stack, tile, best = np.empty(MAX_DEPTH, np.int64), np.empty((WIDTH, WIDTH)), np.zeros((2, count, WIDTH))
+def _search(tree: Tree, span: tuple[int, int], keys: Array, positions: Array, best: Array) -> None:
+    count, stack, tile = keys.shape[1], new_path(), new_tile()
     for leaf in range(span[0], span[1]):
         for slot in range(count):
             store(best, (0, slot, 0), splat(np.inf))

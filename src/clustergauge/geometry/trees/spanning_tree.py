@@ -13,11 +13,12 @@ from ...compute import blocks
 from ...compute.forest import find
 from ...compute.jit import kernel
 from ..space import Space
-from .foreigners import Reach, TileSearch, TreeSearch, lightest_by_group
+from .foreigners import Reach, TileSearch, TreeSearch, lightest_by_group, unsettled_rows
 from .kdtree import tree_of
 from .neighbours import Neighbours, nearest, tree_neighbours, uses_tree
 
 _TILE_NEIGHBOURS = 24  # a tile search costs a whole row of distances, so longer lists pay there
+_MOST_WAITING = 0.9  # of the groups; past it a round without a search merges too few
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Dendrogram:
     def branches(self) -> Array:
         """For each height, the start, middle and stop of the two runs of places that meet there."""
         bounds = np.empty((len(self.heights), 3), np.int64)
-        _find_branches(self.heights, bounds)
+        _find_branches(self.heights, bounds, np.empty(len(bounds), np.int64))
         return bounds
 
 
@@ -60,12 +61,13 @@ def _build(space: Space, min_points: int) -> Dendrogram:
         rows = np.arange(space.n_rows)
         neighbours = nearest(space, min_points + _TILE_NEIGHBOURS)
         cores = neighbours.keys[:, min_points - 1].copy()
-        search = TileSearch(space, space.pack(rows), cores)
+        search = TileSearch(space, cores)
     ends, weights = _spanning_edges(neighbours, cores, search)
     del neighbours, search
     by_weight = np.argsort(weights)
     order, heights = np.empty(len(rows), np.int64), np.empty(len(weights))
-    _flatten(np.take(ends, by_weight, axis=0), weights[by_weight], order, heights)
+    forest = np.arange(len(rows), dtype=np.int32), np.ones(len(rows), np.int32)
+    _flatten(np.take(ends, by_weight, axis=0), weights[by_weight], order, heights, *forest)
     return Dendrogram(rows[order], space.distance.lengths(heights), space.distance.lengths(cores[order]))
 
 
@@ -81,6 +83,12 @@ def _spanning_edges(
         )
         bounds, owners = np.full(n_groups, np.inf), np.full(n_groups, -1)
         lightest_by_group(groups, reach, bounds, owners)
+        if isinstance(search, TileSearch) and search.space.has_screen:
+            is_waiting = np.bincount(groups[unsettled_rows(groups, bounds, reach)], minlength=n_groups) > 0
+            if is_waiting.mean() <= _MOST_WAITING:  # so one search serves them all, once the rest have merged
+                owners[is_waiting] = -1
+                n_groups = _merge_groups(groups, reach, owners, ends, weights, np.arange(n_groups))
+                continue
         # The other groups' edges are enough to make progress, and the largest is the dearest to search.
         largest = np.bincount(groups).argmax() if n_groups < 1024 else None
         limits = bounds.copy()
@@ -90,7 +98,7 @@ def _spanning_edges(
         lightest_by_group(groups, reach, bounds, owners)
         if largest is not None:
             owners[largest] = -1
-        n_groups = _merge_groups(groups, reach, owners, ends, weights)
+        n_groups = _merge_groups(groups, reach, owners, ends, weights, np.arange(n_groups))
     return ends, weights
 
 
@@ -120,11 +128,10 @@ def _use_neighbours(
 
 
 @kernel
-def _merge_groups(groups: Array, reach: Reach, owners: Array, ends: Array, weights: Array) -> int:
+def _merge_groups(
+    groups: Array, reach: Reach, owners: Array, ends: Array, weights: Array, parents: Array
+) -> int:
     """Add each group's lightest edge, renumber the groups from 0, and return how many remain."""
-    parents = np.empty(len(owners), np.int64)
-    for group in range(len(owners)):
-        parents[group] = group
     edge = len(groups) - len(owners)
     for group in range(len(owners)):
         row = owners[group]
@@ -145,12 +152,8 @@ def _merge_groups(groups: Array, reach: Reach, owners: Array, ends: Array, weigh
 
 
 @kernel
-def _flatten(ends: Array, weights: Array, order: Array, heights: Array) -> None:
+def _flatten(ends: Array, weights: Array, order: Array, heights: Array, parents: Array, sizes: Array) -> None:
     """Merge from the lightest edge up, then place each child's rows after those its parent had then."""
-    n_rows = len(order)
-    parents, sizes = np.empty(n_rows, np.int32), np.empty(n_rows, np.int32)
-    for row in range(n_rows):
-        parents[row], sizes[row] = row, 1
     for edge in range(len(ends)):
         a, b = find(parents, ends[edge, 0]), find(parents, ends[edge, 1])
         a, b = (a, b) if sizes[a] >= sizes[b] else (b, a)
@@ -165,8 +168,8 @@ def _flatten(ends: Array, weights: Array, order: Array, heights: Array) -> None:
 
 
 @kernel
-def _find_branches(heights: Array, bounds: Array) -> None:
-    stack, depth = np.empty(len(heights), np.int64), 0
+def _find_branches(heights: Array, bounds: Array, stack: Array) -> None:
+    depth = 0
     for i in range(len(heights)):
         while depth and heights[stack[depth - 1]] <= heights[i]:
             depth -= 1

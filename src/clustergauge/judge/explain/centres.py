@@ -5,7 +5,7 @@ import numpy as np
 from ..._base.types import Array
 from ...data.labels import Partition
 from ...data.schema import Column
-from ...geometry.centroids import dense_centroids
+from ...geometry.centroids.dense import dense_centroids
 from ...geometry.embedding import Embedding
 from ...geometry.geography import EARTH_RADIUS_KM, place_of
 from ...metrics.dunn import diameter_keys

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._base.types import Array
+from ..._base.types import Array, Matrix
 from ...data import summaries
 from ...data.arrays import is_sparse, stored_values
 from ...data.features import Features
 from ...data.labels import Partition
+from ...data.sources import ArraySource
 from ...geometry.space import Space, whole_array
 from ..study import Study
 from .descriptions import MOST_RANKED, TRAITS, sentence_of
@@ -89,13 +90,13 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
     genes = [side for side in sides if side.features.are_many]
     marking = genes or [*amounts, *own.moments(members, beside.is_given)]
 
-    records, tops, all_contrasts = [], [], []
-    for place, (code, rows) in enumerate(zip(described.tolist(), members, strict=True)):
-        means, contrast = own.contrasts(rows, centres[code] if centres is not None and code >= 0 else None)
+    records, tops = [], []
+    middles = [centres[code] if centres is not None and code >= 0 else None for code in described.tolist()]
+    for place, (rows, middle) in enumerate(zip(members, middles, strict=True)):
+        means, contrast = own.contrasts(rows, middle)
         tops.append(_largest(contrast * own.named if own.named.any() else contrast))
-        all_contrasts.append(contrast.astype(np.float32))
         ranked = [lines.record(place) for lines in summary.notable(place)[:_MOST_COLUMNS]] if is_mixed else []
-        traits = _traits(study.column_name, means, own.overall, contrast * own.named)
+        traits = _traits(own.name, means, own.overall, contrast * own.named)
         traits += [each for each in ranked if "mean" in each][:MOST_RANKED]
         for side in (side for side in amounts if place < side.n_known):
             traits += _traits(
@@ -115,8 +116,11 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
     width = len(own.overall)
     columns = np.array(list(dict.fromkeys(np.array(tops).T.ravel().tolist()))[:_MOST_COLUMNS], np.int64)
     columns = np.sort(columns) if width > _MOST_COLUMNS else np.arange(width)
-    contrasts = np.array([each[columns] for each in all_contrasts]).reshape(len(all_contrasts), len(columns))
-    names = list(map(study.column_name, columns.tolist()))
+    shown, names = own.only(columns), list(map(own.name, columns.tolist()))
+    contrasts = np.array(
+        [shown.contrasts(*each)[1] for each in zip(members, middles, strict=True)], np.float32
+    )
+    contrasts = contrasts.reshape(len(members), len(columns))
     if is_mixed:
         names, contrasts = summary.contrasts(len(described), _MOST_COLUMNS)
     # The clusters in the order of their labels
@@ -136,6 +140,8 @@ class _OwnColumns:
     """
 
     study: Study
+    places: Array  # among the space's columns
+    data: Matrix
     overall: Array
     spread: Array
     named: Array  # whether each column's name would tell a reader anything
@@ -144,30 +150,41 @@ class _OwnColumns:
     def of(cls, study: Study) -> "_OwnColumns":
         space = study.sample().space
         if space.matrix is not None or space.kind.on_earth or space.kind.is_mixed:
-            return cls(study, np.zeros(0), np.zeros(0), np.zeros(0, bool))
-        factor = space.distance.embed.factor
-        overall, spread = summaries.mean_and_spread(space.source, factor, space.weights)
-        return cls(study, overall / factor, spread / factor, are_named(study))
+            return cls(study, np.zeros(0, int), np.zeros((0, 0)), np.zeros(0), np.zeros(0), np.zeros(0, bool))
+        places, data, factor = np.arange(space.n_columns), space.data, space.distance.embed.factor
+        if space.is_sparse:  # most of a hashed matrix's columns are empty
+            places = np.union1d(data.indices, places[: _MOST_COLUMNS + 1])
+            data = data[:, places]
+        overall, spread = summaries.mean_and_spread(ArraySource(data), factor, space.weights)
+        return cls(study, places, data, overall / factor, spread / factor, are_named(study)[places])
+
+    def only(self, columns: Array) -> "_OwnColumns":
+        parts = (part[columns] for part in (self.overall, self.spread, self.named))
+        return _OwnColumns(self.study, self.places[columns], self.data[:, columns], *parts)
+
+    def name(self, column: int) -> str:
+        return self.study.column_name(int(self.places[column]))
 
     def contrasts(self, rows: Array, centre: Array | None) -> tuple[Array, Array]:
         """The means of some rows of the sample, and how many standard deviations they are off."""
-        space = self.study.sample().space
+        weights = self.study.sample().space.weights
         if not len(self.overall):
-            centre = self.overall
-        elif centre is None and space.weights is None:
-            centre = space.data[rows].mean(axis=0, dtype=float)
-        elif centre is None:
-            assert space.weights is not None
-            centre = space.weights[rows] @ space.data[rows] / space.weights[rows].sum()
-        return centre, (centre - self.overall) / np.where(self.spread > 0, self.spread, np.inf)
+            means = self.overall
+        elif centre is not None:
+            means = centre[self.places]
+        elif weights is None:
+            means = self.data[rows].mean(axis=0, dtype=float)
+        else:
+            means = weights[rows] @ self.data[rows] / weights[rows].sum()
+        return means, (means - self.overall) / np.where(self.spread > 0, self.spread, np.inf)
 
     def moments(self, members: list[Array], has_others: bool) -> list[Moments]:
         """Markers come from what the user gave to describe by, if that has numbers, and else from here."""
         study, named = self.study, np.flatnonzero(self.named)
-        names = [study.columns[place] for place in named.tolist()] if study.columns else []
+        names = [study.columns[place] for place in self.places[named].tolist()] if study.columns else []
         if not names or all(map(str.isdigit, names)) or (has_others and study.dataset.beside.features):
             return []
-        data, groups = study.sample().space.data, np.full(len(study.sample().rows), len(members))
+        data, groups = self.data, np.full(len(study.sample().rows), len(members))
         for place, rows in enumerate(members):
             groups[rows] = place
         features = Features(names, data if self.named.all() else data[:, named])
@@ -193,7 +210,9 @@ def _moments(features: Features, groups: Array, count: int, weights: Array | Non
 
 
 def _largest(contrast: Array) -> Array:
-    return np.argsort(-np.abs(contrast), kind="stable")[:TRAITS]
+    return np.argsort(-np.abs(contrast), kind="stable")[
+        :TRAITS
+    ].copy()  # or it would keep the whole order alive
 
 
 def _traits(

@@ -1,9 +1,7 @@
 """The silhouette from tiles of distances, each of which counts for the rows on both its sides.
 
-It serves Gower's distance with gaps, and weighted rows, where no cluster can be ruled out.
+It serves Gower's distance with gaps, weighted rows and a few plain ones, where no cluster is ruled out.
 """
-
-import itertools
 
 import numpy as np
 
@@ -13,35 +11,43 @@ from ...data.labels import Partition
 from ...geometry.space import Space
 from .widths import Widths
 
-_MOST_SUMS = 2**23  # rows times clusters: 64 MB
+MOST_SUMS = 2**23  # rows times clusters: 64 MB
 
 
 def suits_halves(space: Space, partition: Partition) -> bool:
     is_ours = space.kind.is_mixed or (space.has_panels and partition.weights is not None)
-    return is_ours and partition.n_members * partition.n_clusters <= _MOST_SUMS
+    return space.is_plain or (is_ours and partition.n_members * partition.n_clusters <= MOST_SUMS)
 
 
 def widths_by_halves(space: Space, partition: Partition) -> Widths:
     """In the order of ``partition.order``."""
-    distance, order, starts = space.distance, partition.order, partition.starts.tolist()
+    distance, order, starts = space.distance, partition.order, partition.starts
     targets, weights, codes = space.pack(order), partition.weights_of(order), partition.codes[order]
-    step = distance.rows_per_block(len(order))
-    stripes = [span for low, high in itertools.pairwise(starts) for span in blocks.spans(high, step, low)]
+    sums = np.zeros((len(order), partition.n_clusters))
+
+    def clusters_in(start: int, stop: int) -> tuple[slice, Array]:
+        """Those that these places touch, and where each begins among them."""
+        touched = slice(codes[start], codes[stop - 1] + 1)
+        return touched, np.maximum(starts[touched] - start, 0)
 
     def measure(stripe: tuple[int, int]) -> tuple[Array, Array]:
-        """Its rows' sums to the rows from its first on, and the sums of the later rows to it."""
+        """Its rows' sums to the rows from its first on, and the sums of the later rows to its clusters."""
         start, stop = stripe
-        forth, back = np.zeros((stop - start, partition.n_clusters)), []
+        forth, back, own_cuts = np.zeros((stop - start, partition.n_clusters)), [], clusters_in(*stripe)[1]
         for low, keys in distance.tiles(space.pack(order[start:stop]), targets, start):
-            tile, columns = distance.lengths(keys), slice(low, low + keys.shape[1])
-            back.append(tile.sum(axis=0) if weights is None else np.einsum("i,ij", weights[start:stop], tile))
-            cuts = np.flatnonzero(np.diff(codes[columns], prepend=-1))
-            weighed = tile if weights is None else tile * weights[columns]
-            forth[:, codes[columns][cuts]] += np.add.reduceat(weighed, cuts, axis=1)
-        return forth, np.concatenate(back)[stop - start :]
+            tile, high = distance.lengths(keys), low + keys.shape[1]
+            if high > stop:
+                later = tile[:, max(stop - low, 0) :]
+                later = later if weights is None else later * weights[start:stop, None]
+                back.append(np.array([part.sum(axis=0) for part in np.split(later, own_cuts[1:])]))
+            touched, cuts = clusters_in(low, high)
+            forth[:, touched] += np.add.reduceat(
+                tile if weights is None else tile * weights[low:high], cuts, 1
+            )
+        return forth, np.hstack(back or [np.empty((len(own_cuts), 0))])
 
-    sums = np.zeros((len(order), partition.n_clusters))
+    stripes = blocks.spans(len(order), distance.rows_per_block(len(order)))
     for (start, stop), (forth, back) in zip(stripes, blocks.run(measure, stripes, "Silhouette"), strict=True):
         sums[start:stop] += forth
-        sums[stop:, codes[start]] += back
-    return Widths.of_sums(sums, np.ones(sums.shape, bool), codes, partition.masses, partition.selves(order))
+        sums[stop:, clusters_in(start, stop)[0]] += back.T
+    return Widths.of_all_sums(sums, codes, partition.masses, partition.selves(order))

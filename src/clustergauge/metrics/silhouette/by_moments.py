@@ -12,7 +12,8 @@ from ..._base.types import Array, Matrix
 from ...data.arrays import is_sparse
 from ...data.labels import Partition
 from ...data.sources import Block
-from ...geometry.centroids import Centroids, centroids_of
+from ...geometry.centroids.dense import Centroids
+from ...geometry.centroids.finding import centroids_of
 from ...geometry.distances.base import Distance
 from ...geometry.distances.panels import HALF, PARALLEL
 from ...geometry.space import Space
@@ -50,9 +51,7 @@ class ByMoments:
             sums[blank, block.codes[blank]] -= 2 if selves is None else 2 * selves[blank]
         if self.distance.link == HALF:
             sums[sums < PARALLEL * sizes] = 0.0
-        return Widths.of_sums(
-            self.distance.lengths(sums), np.ones(sums.shape, bool), block.codes, sizes, selves
-        )
+        return Widths.of_all_sums(self.distance.lengths(sums), block.codes, sizes, selves)
 
 
 def _is_blank(rows: Matrix) -> Array:

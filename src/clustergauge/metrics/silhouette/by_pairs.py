@@ -11,18 +11,19 @@ import numpy as np
 
 from ..._base.types import Array, Matrix
 from ...compute import blocks
-from ...compute.jit import frozen
+from ...compute.jit import choice, frozen
 from ...compute.simd import WIDTH
 from ...data.labels import Partition
 from ...data.sources import Block
 from ...data.summaries import evenly_spaced
-from ...geometry.centroids import GAP_VALUES, Centroids, centroids_of
+from ...geometry.centroids.dense import GAP_VALUES, Centroids
+from ...geometry.centroids.finding import centroids_of
 from ...geometry.distances import panel_sums
 from ...geometry.distances.base import Distance, Packed
-from ...geometry.distances.panel_sums import APART, Span
 from ...geometry.distances.panels import empty_panels
 from ...geometry.space import Space
-from .shapes import Shapes, has_shapes, mark_candidates, shapes_of, tighten
+from .shapes import Shapes, has_shapes, mark_candidates, shapes_of
+from .stretch import tighten
 from .widths import Widths
 
 _LARGE = 512  # a smaller cluster does not repay a block of its own
@@ -47,9 +48,14 @@ class Candidates:
         return cls(space.distance, partition.sizes, centroids, shapes_of(space, partition, centroids))
 
     def __call__(self, raw: Matrix, codes: Array) -> Array:
+        return self.among(
+            None if self.centroids is None else self.centroids.gaps(self.distance.embed(raw)), codes
+        )
+
+    def among(self, gaps: Array | None, codes: Array) -> Array:
+        """From the rows' squared distances to the centroids."""
         wanted = np.ones((len(codes), len(self.sizes)), bool)
-        if self.centroids is not None and self.shapes is not None:
-            gaps = self.centroids.gaps(self.distance.embed(raw))
+        if gaps is not None and self.shapes is not None:
             mark_candidates(self.shapes, gaps, frozen(codes, np.int32), wanted)
         wanted[codes < 0] = False
         return wanted
@@ -62,8 +68,8 @@ def widths_by_pairs(space: Space, partition: Partition) -> Widths:
         candidates = Candidates(distance, sizes)
     else:
         candidates = Candidates.of(space, partition)
-    if candidates.centroids is not None and candidates.shapes is not None:
-        tighten(candidates.shapes, space, partition, candidates.centroids)
+    if candidates.centroids and candidates.shapes and not candidates.shapes.covariance.size:
+        tighten(candidates.shapes, distance.embed.whole(space.data), partition, candidates.centroids)
     targets = replace(space.pack(order), weights=partition.weights_of(order))
     shared = _shared_pairs(space, partition, candidates) if targets.weights is None else {}
 
@@ -114,25 +120,18 @@ def _add_shared_pairs(
         for span in blocks.spans(starts[a + 1], distance.rows_per_block(sizes[b], 1024), starts[a])
     ]
 
-    how = (distance.fast_norm, distance.link)
-    by_products = panel_sums.by_products(targets.values, how)
-    add_sums = panel_sums.add_sums_by_products if by_products else panel_sums.add_sums
+    how = distance.fast_norm, choice(distance.link)
 
     def measure(stripe: tuple[int, int, tuple[int, int]]) -> tuple[Array, Array]:
         a, b, (low, high) = stripe
         queries = space.pack(partition.order[low:high]).values
-        span = Span(low, starts[a + 1], low) if a == b else Span(starts[b], starts[b + 1], APART)
-        sums, back = np.zeros(high - low), empty_panels(sizes[b] + WIDTH, 1).ravel()
+        first, own = (low, low) if a == b else (starts[b], panel_sums.APART)
+        back = empty_panels(sizes[b] + WIDTH, 1).ravel()
         back[:] = 0.0
-        add_sums(
-            queries,
-            targets.values,
-            span,
-            how,
-            sums,
-            back[(span.start // WIDTH - starts[b] // WIDTH) * WIDTH :],
-        )
-        return sums, back[starts[b] % WIDTH :][: sizes[b]]
+        group, wanted = np.array([first, starts[b + 1]]), np.ones((high - low, 1), bool)
+        from_first = back[(first // WIDTH - starts[b] // WIDTH) * WIDTH :]
+        sums = panel_sums.group_sums(queries, targets.values, group, how, wanted, own, from_first)
+        return sums[:, 0], back[starts[b] % WIDTH :][: sizes[b]]
 
     results = zip(stripes, blocks.run(measure, stripes, "Silhouette: within clusters"), strict=True)
     for (a, b), group in itertools.groupby(results, key=lambda result: result[0][:2]):

@@ -12,6 +12,9 @@ from .by_columns import cost_by_columns, widths_by_columns
 from .by_halves import suits_halves, widths_by_halves
 from .by_moments import ByMoments
 from .by_pairs import Candidates, sums_to_block, widths_by_pairs, widths_of_wanted
+from .by_patches import has_patches, widths_by_patches
+from .by_products import suits_products, widths_by_products
+from .by_rows import suits_rows, widths_by_rows
 from .widths import Widths
 
 _WEIGHING = 2.0  # nanoseconds a pair, as weighted sums go through tiles
@@ -39,12 +42,21 @@ def exact_widths(space: Space, partition: Partition) -> Widths:
         )
     if not space.in_memory:
         return Widths.joined(_over_block_pairs(space, partition, _block_widths))
-    method = widths_by_halves if suits_halves(space, partition) else widths_by_pairs
-    if cost_by_columns(space, partition) < _cost_by_pairs(space, partition):
-        method = widths_by_columns
     widths = Widths.unknown(space.n_rows)
-    widths.put(partition.order, method(space, partition))
+    widths.put(partition.order, _method_in_memory(space, partition)(space, partition))
     return widths
+
+
+def _method_in_memory(space: Space, partition: Partition) -> Callable[[Space, Partition], Widths]:
+    if cost_by_columns(space, partition) < _cost_by_pairs(space, partition):
+        return widths_by_columns
+    if suits_rows(space, partition):
+        return widths_by_rows
+    if has_patches(space, partition):
+        return widths_by_patches
+    if suits_products(space, partition):
+        return widths_by_products
+    return widths_by_halves if suits_halves(space, partition) else widths_by_pairs
 
 
 def exact_totals(space: Space, partition: Partition) -> Array:

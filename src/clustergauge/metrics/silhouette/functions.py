@@ -100,7 +100,7 @@ def silhouette_samples(
     with blocks.threads(n_jobs):
         space, partition = prepare(X, labels, noise, metric, kwds, sample_weight)
         require_comparable(partition)
-        return exact_widths(space, partition).silhouettes()
+        return exact_widths(space.plain_if_small(), partition).silhouettes()
 
 
 def silhouette_estimate(
@@ -157,7 +157,7 @@ def silhouette_estimate(
 
 
 def _exact_mean(space: Space, partition: Partition) -> float:
-    return math.fsum(exact_totals(space, partition)) / float(partition.masses.sum())
+    return math.fsum(exact_totals(space.plain_if_small(), partition)) / float(partition.masses.sum())
 
 
 def _subsample(

@@ -11,18 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._base.types import Array
-from ...compute import blas, blocks
 from ...compute.jit import frozen, helper, kernel
+from ...compute.stack import on_stack
 from ...compute.vectors import add_scaled, dot
 from ...data.labels import Partition
 from ...data.sources import Block
-from ...geometry.centroids import Centroids
+from ...geometry.centroids.dense import Centroids
 from ...geometry.distances.panels import ARC, ROOT
 from ...geometry.embedding import Embedding
 from ...geometry.space import Space
 
 _COVARIANCE_COLUMNS, _COVARIANCE_VALUES = 32, 2**18  # wider or more covariances cost more than they save
-_MARGIN = 1 + 1e-7  # far above the rounding in any moment
+MARGIN = 1 + 1e-7  # far above the rounding in any moment
+_new_offset = on_stack(_COVARIANCE_COLUMNS + 1)
 
 
 class Shapes(NamedTuple):
@@ -59,34 +60,6 @@ def shapes_of(space: Space, partition: Partition, centroids: Centroids) -> Shape
     )
 
 
-def tighten(shapes: Shapes, space: Space, partition: Partition, centroids: Centroids) -> None:
-    """Where covariances were too large to keep, bound their eigenvalues, one large cluster at a time."""
-
-    def measure(cluster: int) -> None:
-        members, width = partition.members(cluster), centroids.means.shape[1]
-        scale = 1 / math.sqrt(shapes.spreads[cluster] * len(members))
-        norm = 0.0  # the parts add up, by the triangle inequality
-        for low, high in blocks.spans(len(members), max(256, 2**21 // width)):
-            v = space.distance.embed(space.data[members[low:high]]) - centroids.means[cluster]
-            v -= centroids.residues[cluster]
-            v = np.multiply(v, scale, out=np.empty(v.shape, np.float32), casting="same_kind")
-            norm += _above_top_eigenvalue(v @ v.T if len(v) < width else v.T @ v, max(v.shape))
-        shapes.stretch[cluster] = min(1.0, norm)
-
-    large = np.flatnonzero((partition.sizes >= 64) & (shapes.spreads > 0))
-    if not shapes.covariance.size and len(large):
-        with blas.one_thread():
-            blocks.each(measure, large.tolist())
-
-
-def _above_top_eigenvalue(gram: Array, n_terms: int) -> float:
-    """(Σλ⁴)^(1/4), with the most that float32 can have lost in two products of ``n_terms`` terms."""
-    square, rounding = gram @ gram.T, n_terms * 2.0**-22
-    fourth_powers = float(np.einsum("ij,ij->", square, square, dtype=float))
-    top_square = math.sqrt(fourth_powers) + rounding * float(square.trace(dtype=float))
-    return math.sqrt(top_square) + rounding * float(gram.trace(dtype=float))
-
-
 def _block_moments(block: Block, embed: Embedding, centroids: Centroids, kept: int) -> tuple[Array, ...]:
     rows, codes, k = frozen(embed(block.raw)), frozen(block.codes, np.int32), len(centroids.sizes)
     scales = 1 / np.sqrt(np.where(centroids.squares > 0, centroids.spreads, np.inf))
@@ -108,7 +81,7 @@ def _add_moments(
 ) -> None:
     (means, residues), (ripple, radius, moments) = centres, sums
     kept = moments.shape[2]
-    v = np.empty(kept + 1)
+    v = _new_offset()
     for i in range(len(rows)):
         cluster = codes[i]
         if cluster < 0:
@@ -141,7 +114,7 @@ def mark_candidates(shapes: Shapes, gaps: Array, codes: Array, wanted: Array) ->
         for cluster in range(gaps.shape[1]):
             if gaps[i, cluster] < ceiling and cluster != codes[i]:
                 ceiling = min(ceiling, _ceiling(shapes, cluster, gaps[i, cluster]))
-        ceiling *= _MARGIN
+        ceiling *= MARGIN
         for cluster in range(gaps.shape[1]):
             gap, spread = gaps[i, cluster], shapes.spreads[cluster]
             possible = gap <= ceiling
@@ -159,7 +132,7 @@ def approximate_means(
 ) -> None:
     """Where wanted, √m·(1 + V/m²)^(−1/8): near the mean distance, and never below the bound |u|."""
     kept = shapes.skew.shape[1]
-    u, image = np.empty(kept), np.empty(kept)
+    u, image = _new_offset()[:kept], _new_offset()[:kept]
     for i in range(len(gaps)):
         for cluster in range(gaps.shape[1]):
             if not wanted[i, cluster]:

@@ -37,7 +37,7 @@ def share_distances(cases: Sequence[Case]) -> None:
         tile = np.hstack([keys for _, keys in distance.tiles(space.pack(rows[part]), targets)])
         parts = np.split((members @ distance.lengths(tile).T).T, ends[:-1], axis=1)
         return [
-            Widths.of_sums(sums, np.ones(sums.shape, bool), each.codes[part], each.masses, each.selves(part))
+            Widths.of_all_sums(sums, each.codes[part], each.masses, each.selves(part))
             for sums, each in zip(parts, partitions, strict=True)
         ]
 

@@ -35,6 +35,18 @@ class Widths(NamedTuple):
         _reduce(frozen(sums), frozen(known, np.bool_), codes, frozen(sizes), frozen(mates), *widths)
         return widths
 
+    @classmethod
+    def of_all_sums(cls, sums: Array, codes: Array, sizes: Array, selves: Array | None = None) -> "Widths":
+        """From each row's sums to every cluster, which are used up. It compiles nothing."""
+        rows, mates = np.arange(len(codes)), sizes[codes] - (1 if selves is None else selves)
+        own = sums[rows, codes] / np.where((mates > 0) & (codes >= 0), mates, np.nan)
+        sums /= sizes
+        sums[rows, codes] = np.inf
+        nearest = sums.argmin(axis=1).astype(np.int32)
+        other = sums[rows, nearest]
+        other[codes < 0], nearest[codes < 0] = np.nan, -1
+        return cls(own, other, nearest)
+
     def put(self, rows: Array | slice, part: "Widths") -> None:
         for whole, values in zip(self, part, strict=True):
             whole[rows] = values

@@ -11,18 +11,20 @@ from typing import Any
 
 import numpy as np
 
-from .._base.types import Array, Matrix
-from ..compute.jit import frozen, helper, kernel
-from ..compute.simd import WIDTH, fetch_ahead, load, multiply_add, splat, store, total
-from ..compute.vectors import dot
-from ..data.labels import Partition
-from ..data.sources import Block, Source
-from .distances import panels
-from .distances.sparse import SparseRows
-from .embedding import Embedding
-from .space import Space
+from ..._base.types import Array, Matrix
+from ...compute import blocks
+from ...compute.jit import choice, frozen, kernel
+from ...compute.simd import WIDTH, fetch_ahead, load, multiply_add, splat, store, total
+from ...compute.vectors import dot
+from ...data.labels import Partition
+from ...data.sources import BLOCK_VALUES, Block, Source
+from ..distances import panels
+from ..distances.base import TEXTBOOK_COLUMNS
+from ..embedding import Embedding
 
 GAP_VALUES = 2**17  # the most row-to-centroid distances that a block holds at once
+_WIDE = 64  # columns; from here, turning the gaps round costs less than a panel's spare centroids
+_UNMOVED = 1e24  # a residue moves a squared distance so many times its own square by one part in 1e12
 
 
 @dataclass(frozen=True)
@@ -39,25 +41,58 @@ class Centroids:
         return self.squares / self.sizes
 
     @property
+    def are_fine(self) -> Array:
+        """For each cluster, whether it has a spread, beside which its residue is nothing."""
+        return self.spreads > self._doubted_below
+
+    @property
     def rows_per_block(self) -> int:
         return max(WIDTH, GAP_VALUES // len(self.sizes))
 
     @functools.cached_property
     def _packed(self) -> Any:
-        return panels.pack(self.means), np.einsum("ij,ij->i", self.residues, self.residues)
+        return panels.pack(self.means)
 
-    def gaps(self, rows: Matrix, residues: Array | None = None) -> Array:
+    @functools.cached_property
+    def _doubted_below(self) -> Array:
+        return _UNMOVED * np.einsum("ij,ij->i", self.residues, self.residues)
+
+    def only(self, clusters: Array) -> "Centroids":
+        return type(self)(*(part[clusters] for part in (self.sizes, self.means, self.residues, self.squares)))
+
+    def _to_rounded_means(self, rows: Matrix) -> Array:
+        norm = choice(panels.SQUARES if rows.shape[1] <= TEXTBOOK_COLUMNS else panels.FUSED_SQUARES)
+        if rows.shape[1] < _WIDE:
+            gaps = np.empty((len(rows), len(self.sizes)))
+            panels.fill_keys(panels.pack(rows), self._packed, 0, norm, gaps)
+            return gaps
+        gaps = np.empty((len(self.sizes), len(rows)))
+        panels.fill_keys(self._packed, panels.pack(rows), 0, norm, gaps)
+        return gaps.T.copy()
+
+    def gaps(self, rows: Matrix) -> Array:
         """Squared distances from each embedded row to each centroid."""
-        packed, slack = self._packed
-        gaps = np.empty((len(rows), len(self.sizes)))
-        panels.fill_keys(panels.pack(rows), packed, 0, panels.FUSED_SQUARES, gaps)
-        residues = self.residues[:0] if residues is None else residues
-        _refine(frozen(rows), residues, self.means, self.residues, slack, gaps)
-        return gaps
+        return self._with_residues(self._to_rounded_means(rows), rows, None)
 
-    def between(self, start: int, stop: int) -> Array:
-        """Squared distances from these centroids to all of them."""
-        return self.gaps(self.means[start:stop], self.residues[start:stop])
+    def between(self, some: Array) -> Array:
+        """Squared distances from these centroids to all others, and infinity to themselves."""
+        gaps = self._to_rounded_means(means := self.means[some])
+        gaps[np.arange(len(some)), some] = np.inf
+        return self._with_residues(gaps, means, self.residues[some])
+
+    def _with_residues(self, gaps: Array, rows: Matrix, residues: Array | None) -> Array:
+        """Compute again each gap that they could move. The rows have some if they are centroids."""
+        limits = self._doubted_below
+        if not gaps.min(initial=np.inf) < 2 * limits.max():
+            return gaps
+        own = 0.0 if residues is None else _UNMOVED * np.einsum("ij,ij->i", residues, residues)[:, None]
+        doubted = np.flatnonzero(gaps < limits + own)
+        for span in blocks.spans(len(doubted), max(1, BLOCK_VALUES // rows.shape[1])):
+            row, cluster = np.divmod(doubted[slice(*span)], len(self.sizes))
+            fine = -self.residues[cluster] if residues is None else residues[row] - self.residues[cluster]
+            offsets = (rows[row] - self.means[cluster]) + fine
+            gaps[row, cluster] = np.einsum("ij,ij->i", offsets, offsets)
+        return gaps
 
     def own_gaps(self, rows: Matrix, codes: Array) -> Array:
         """Each row's squared distance to its own centroid; 0 for a row that has none."""
@@ -68,63 +103,8 @@ class Centroids:
     def squares_between(self) -> float:
         """The size-weighted sum of the centroids' squared distances to the mean of all members."""
         offsets = (self.means - self.means[0]) + self.residues
-        offsets -= np.average(offsets, axis=0, weights=self.sizes)
+        offsets -= np.einsum("i,ij", self.sizes, offsets) / self.sizes.sum()
         return float(np.einsum("i,ij,ij->", self.sizes, offsets, offsets))
-
-
-class SparseCentroids(Centroids):
-    """Centroids of sparse rows, which are sparse too and have no residues."""
-
-    @functools.cached_property
-    def _packed(self) -> Any:
-        return SparseRows(self.means, absolute=False)
-
-    def gaps(self, rows: Matrix, residues: Array | None = None) -> Array:
-        return SparseRows(rows, absolute=False).keys_to(self._packed, 0, len(self.sizes))
-
-    def own_gaps(self, rows: Matrix, codes: Array) -> Array:
-        gaps = np.zeros(len(codes))
-        order = Partition.of_codes(codes, len(self.sizes)).order
-        for some in np.array_split(order, len(order) // 256 + 1) if len(order) else ():
-            first, last = codes[some[0]], codes[some[-1]]
-            tile = SparseRows(rows[some], absolute=False).keys_to(self._packed, first, last + 1)
-            gaps[some] = tile[np.arange(len(some)), codes[some] - first]
-        return gaps
-
-    def squares_between(self) -> float:
-        overall = _sparse_means(self.means, np.zeros(len(self.sizes), np.int32), self.sizes.astype(float), 1)
-        return float(self.sizes @ self.gaps(overall)[0])
-
-
-def centroids_of(space: Space, partition: Partition) -> Centroids:
-    """The centroids of the embedded rows, from one pass over dense data."""
-    embed = space.distance.embed
-    if not space.is_sparse:
-        return dense_centroids(space.source, embed, partition)
-    rows, codes, k = embed(space.data), partition.codes, partition.n_clusters
-    weights = np.ones(len(codes)) if partition.weights is None else partition.weights
-    found = SparseCentroids(
-        partition.masses, _sparse_means(rows, codes, weights, k), np.empty((k, 0)), np.zeros(k)
-    )
-    return replace(found, squares=np.bincount(codes + 1, weights * found.own_gaps(rows, codes))[1:])
-
-
-def _sparse_means(rows: Matrix, codes: Array, weights: Array, k: int) -> Matrix:
-    """Weighted means, taken from each cluster's first row so that equal rows give exactly that row."""
-    from scipy import sparse
-
-    entries = rows.tocoo()
-    kept = codes[entries.row] >= 0
-    owner, values = entries.row[kept], entries.data[kept]
-    cells, first, cell = np.unique(
-        codes[owner].astype(np.int64) * rows.shape[1] + entries.col[kept], True, True
-    )
-    cluster, column = np.divmod(cells, rows.shape[1])
-    whole = np.bincount(codes + 1, weights, k + 1)[1:][cluster]
-    anchors, stored = values[first], np.bincount(cell, weights[owner], len(cells))
-    offsets = np.bincount(cell, weights[owner] * (values - anchors[cell]), len(cells))
-    means = anchors * (stored / whole) + offsets / whole
-    return sparse.csr_array((means, (cluster, column)), shape=(k, rows.shape[1]))
 
 
 def dense_centroids(source: Source, embed: Embedding, partition: Partition) -> Centroids:
@@ -136,14 +116,16 @@ def dense_centroids(source: Source, embed: Embedding, partition: Partition) -> C
             vectors = np.zeros((2, k, part.shape[2]))
         whole_numbers = frozen(clusters, np.int64), frozen(sizes, np.int64)
         _merge(*whole_numbers, frozen(raw_squares), frozen(part), counts, squares, vectors)
-    found = _at(vectors[0], vectors[1], counts, squares)
+    found = centroids_at(vectors[0], vectors[1], counts, squares)
     return found if partition.weights is None else _weighted(source, embed, partition, found.means)
 
 
-def _at(anchors: Array, offsets: Array, sizes: Array, squares: Array) -> Centroids:
+def centroids_at(
+    anchors: Array, offsets: Array, sizes: Array, squares: Array, kind: type[Centroids] = Centroids
+) -> Centroids:
     means = anchors + offsets
     taken = means - anchors  # Knuth's two-sum: what the rounding of that sum lost
-    return Centroids(sizes, means, (anchors - (means - taken)) + (offsets - taken), squares)
+    return kind(sizes, means, (anchors - (means - taken)) + (offsets - taken), squares)
 
 
 def _weighted(source: Source, embed: Embedding, partition: Partition, anchors: Array) -> Centroids:
@@ -163,7 +145,7 @@ def _weighted(source: Source, embed: Embedding, partition: Partition, anchors: A
         return sum(parts, np.zeros(1))
 
     offsets = summed(lambda block: embed(block.raw) - anchors[block.codes]) / partition.masses[:, None]
-    found = _at(anchors, offsets, partition.masses, np.zeros(k))
+    found = centroids_at(anchors, offsets, partition.masses, np.zeros(k))
     return replace(found, squares=summed(lambda block: found.own_gaps(embed(block.raw), block.codes)))
 
 
@@ -237,44 +219,20 @@ def _merge(
         counts[cluster] += size
 
 
-@helper
-def _gap(rows: Array, i: int, means: Array, residues: Array, cluster: int) -> float:
-    width = rows.shape[1]
-    whole = width - width % WIDTH
-    wide = splat(0.0)
-    for j in range(0, whole, WIDTH):
-        fetch_ahead(rows, (i, j))
-        gaps = load(rows, (i, j)) - load(means, (cluster, j)) - load(residues, (cluster, j))
-        wide = multiply_add(gaps, gaps, wide)
-    square = total(wide) if whole else 0.0
-    for j in range(whole, width):
-        square += (rows[i, j] - means[cluster, j] - residues[cluster, j]) ** 2
-    return square
-
-
 @kernel
 def _fill_own_gaps(rows: Array, codes: Array, means: Array, residues: Array, gaps: Array) -> None:
+    width = rows.shape[1]
+    whole = width - width % WIDTH
     for i in range(len(rows)):
-        if codes[i] >= 0:
-            gaps[i] = _gap(rows, i, means, residues, codes[i])
-
-
-@kernel
-def _refine(
-    rows: Array, row_residues: Array, means: Array, residues: Array, slack: Array, gaps: Array
-) -> None:
-    """Compute again each gap that the residues could move by more than one part in 1e12."""
-    for i in range(len(rows)):
-        own_slack = dot(row_residues[i], row_residues[i]) if len(row_residues) else 0.0
-        for cluster in range(len(means)):
-            if gaps[i, cluster] >= 1e24 * (slack[cluster] + own_slack):
-                continue
-            if own_slack == 0:
-                gaps[i, cluster] = _gap(rows, i, means, residues, cluster)
-                continue
-            square = 0.0
-            for j in range(rows.shape[1]):
-                square += (
-                    (rows[i, j] - means[cluster, j]) + (row_residues[i, j] - residues[cluster, j])
-                ) ** 2
-            gaps[i, cluster] = square
+        cluster, wide = codes[i], splat(0.0)
+        if cluster < 0:
+            continue
+        for j in range(0, whole, WIDTH):
+            fetch_ahead(rows, (i, j))
+            offsets = load(rows, (i, j)) - load(means, (cluster, j)) - load(residues, (cluster, j))
+            wide = multiply_add(offsets, offsets, wide)
+        square = total(wide) if whole else 0.0
+        for j in range(whole, width):
+            offset = rows[i, j] - means[cluster, j] - residues[cluster, j]
+            square += offset * offset
+        gaps[i] = square

@@ -1,0 +1,129 @@
+"""Which pairs of rows are within reach, as bits. A stripe of rows is paired with itself and all later rows.
+
+A *link* is two integers: a row times 2³² plus a column, and a word whose bit b is set if that row is within
+reach of the column's b-th successor. Words of no bits are left out, so links take little room, and are kept
+for the next pass as long as all of them fit in about the size of the data.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._base.types import Array
+from ..compute import blocks
+from ..compute.jit import helper, kernel
+from ..compute.simd import WIDTH, first_bit, splat
+from ..geometry.distances.panels import mask_between
+from ..geometry.distances.screen import SIDE, Tile, bracket_at
+from ..geometry.distances.screening import Window
+from ..geometry.space import Space
+
+Stripe = tuple[int, int]
+_WORD = 64
+_LEAST_ROOM = 2**26  # bytes
+_MOST_DOUBTED = 1 / 8  # of a tile's pairs; past it, all its keys are quicker than those picked out
+
+
+class NearPairs:
+    def __init__(self, space: Space, reach: float) -> None:
+        self.space, self.reach, rows = space, reach, np.arange(space.n_rows)
+        self.screen = space.screen(rows) if space.has_screen else None
+        self.packed = None if space.has_screen else space.pack(rows)
+        step = SIDE // 2 if self.packed is None else space.distance.rows_per_search(self.packed)
+        self.stripes = blocks.spans(space.n_rows, step)
+        stored = space.data.nnz if space.is_sparse else space.data.size
+        self._room_per_row = max(_LEAST_ROOM, 8 * stored) / space.n_rows
+        self._kept: dict[Stripe, list[Array]] = {}
+
+    def links(self, stripe: Stripe) -> Iterator[Array]:
+        """Those that were kept, which are then forgotten, or else all of them anew."""
+        if stripe in self._kept:
+            return iter(self._kept.pop(stripe))
+        return self._by_tiles(stripe) if self.screen is None else self._by_screen(stripe)
+
+    def keeping(self, stripe: Stripe, links: Iterator[Array]) -> Iterator[Array]:
+        """Pass them on, and keep them if they fit. A stripe's share of the room follows its pairs."""
+        share = 2 * (1 - sum(stripe) / 2 / self.space.n_rows)
+        kept, room = [], self._room_per_row * (stripe[1] - stripe[0]) * share
+        for part in links:
+            room -= part.nbytes
+            kept.append(part) if room >= 0 else kept.clear()
+            yield part
+        if room >= 0:
+            self._kept[stripe] = kept
+
+    def _by_tiles(self, stripe: Stripe) -> Iterator[Array]:
+        assert self.packed is not None
+        queries = self.space.pack(np.arange(*stripe))
+        window = Window(np.full(len(queries), self.reach), self.reach)
+        for left, keys in self.space.distance.tiles(queries, self.packed, stripe[0], window=lambda: window):
+            yield self._of_keys(keys, stripe[0], left)
+
+    def _of_keys(self, keys: Array, top: int, left: int) -> Array:
+        links = _room_for(keys)
+        return links[: _link_keys(keys, top, left, self.reach, links)].copy()
+
+    def _by_screen(self, stripe: Stripe) -> Iterator[Array]:
+        assert self.screen is not None
+        for tile in self.screen.tiles(stripe, (stripe[0], len(self.screen))):
+            links, doubted = (
+                _room_for(tile.products),
+                np.empty((int(tile.products.size * _MOST_DOUBTED), 2), np.int64),
+            )
+            n_links, n_doubted = _link_products(tile, self.reach, links, doubted)
+            if n_doubted > len(doubted):
+                sides = (self.space.pack(np.arange(*span)) for span in (stripe, (tile.left, tile.right)))
+                yield self._of_keys(self.space.distance.keys(next(sides), next(sides)), tile.top, tile.left)
+                continue
+            first, second = doubted[:n_doubted].T
+            is_near = self.screen.keys(first, second) <= self.reach
+            singles = np.column_stack([(first << 32 | second)[is_near], np.ones(is_near.sum(), np.int64)])
+            yield np.concatenate([links[:n_links], singles])
+
+
+def _room_for(tile: Array) -> Array:
+    return np.empty((len(tile) * -(-tile.shape[1] // _WORD) + 1, 2), np.int64)
+
+
+@helper
+def unpacked(links: Array, at: int) -> tuple[int, int, int]:
+    """The row, the column and the word."""
+    return links[at, 0] >> 32, links[at, 0] & 0xFFFF_FFFF, links[at, 1]
+
+
+@kernel
+def _link_keys(keys: Array, top: int, left: int, reach: float, links: Array) -> int:
+    count = 0
+    for i in range(len(keys)):
+        for start in range(max(top + i - left, 0), keys.shape[1], _WORD):
+            word, some = 0, keys[i, start : start + _WORD]
+            for bit in range(len(some)):
+                word |= (some[bit] <= reach) << bit
+            links[count, 0], links[count, 1] = (top + i) << 32 | (left + start), word
+            count += word != 0
+    return count
+
+
+@kernel
+def _link_products(tile: Tile, reach: float, links: Array, doubted: Array) -> tuple[int, int]:
+    """Link the pairs that are surely near, and list doubtful ones while there is room. Gives both counts."""
+    count = n_doubted = 0
+    for i in range(tile.top, tile.top + len(tile.products)):
+        for start in range(max(tile.left, i - i % _WORD), tile.right, _WORD):
+            word = 0
+            for j in range(start, min(start + _WORD, tile.right), WIDTH):
+                least, most = bracket_at(tile, i, j)
+                possible = least <= splat(reach)
+                if not possible:
+                    continue
+                possible &= mask_between(0, i - j, tile.right - j)
+                unsure = possible & (splat(reach) < most)
+                word |= (possible ^ unsure) << (j - start)
+                while unsure:
+                    if n_doubted < len(doubted):
+                        doubted[n_doubted, 0], doubted[n_doubted, 1] = i, j + first_bit(unsure)
+                    n_doubted += 1
+                    unsure &= unsure - 1
+            links[count, 0], links[count, 1] = i << 32 | start, word
+            count += word != 0
+    return count, n_doubted

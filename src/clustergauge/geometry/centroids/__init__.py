@@ -1,0 +1,1 @@
+"""Clusters' means and sums of squares, and squared distances to the means."""

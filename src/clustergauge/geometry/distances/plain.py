@@ -1,0 +1,84 @@
+"""Euclidean keys between a few dense rows, from NumPy alone, so that a first call has nothing to compile."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._base.types import Array, Matrix
+from ...compute import blas, blocks
+from ...compute.jit import choice
+from . import panels
+from .base import Distance, Packed
+from .product_sums import CANCELLED
+
+_MOST_REDONE = 2**21  # differences in one tile; past it, as among many equal wide rows, compiling pays
+_FEW_DIFFERENCES = 2**13  # are quicker to take than a product is to set up
+_SIDE = 256  # of a tile, which stays in the L2 cache
+
+
+class PlainDistance(Distance):
+    @classmethod
+    def like(cls, dense: Distance) -> "PlainDistance":
+        embed = dense.embed if dense.embed.shape == "flat" else replace(dense.embed, is_plain=True)
+        return cls(embed, dense.norm, dense.link, dense.unit, dense.has_blanks, dense.pair_cost)
+
+    def pack(self, raw: Matrix, ids: Array) -> Packed:
+        rows = self.embed(raw)
+        return Packed(rows, ids, ~rows.any(axis=1) if self.has_blanks else None)
+
+    def _keys(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
+        return squared_distances(queries.values, targets.values[start:stop])
+
+    def _tile_pairs(self) -> int:
+        return _SIDE**2
+
+
+class _Products:
+    """Keys as |u|² + |v|² − 2u·v, all in one product. The offsets u and v are from the first row of ``b``."""
+
+    def __init__(self, a: Array, b: Array) -> None:
+        self.a, self.b, width = a, b, a.shape[1]
+        self.us, self.vs = np.empty((len(a), width + 2)), np.empty((len(b), width + 2))
+        for rows, terms, square, one in ((a, self.us, -2, -1), (b, self.vs, -1, -2)):
+            offsets = np.subtract(rows, b[0], out=terms[:, :width])
+            terms[:, square], terms[:, one] = np.einsum("ij,ij->i", offsets, offsets), 1.0
+        self.us[:, :width] *= -2
+        self.lost_below = 2 * CANCELLED * self.vs[:, -1]  # in a pair that cancels, |u| is about |v|
+
+    def keys(self, down: slice, across: slice) -> Array:
+        """Those that cancel are found again by subtraction."""
+        a, b, keys = self.a[down], self.b[across], self.us[down] @ self.vs[across].T
+        (lost,) = (keys < self.lost_below[across]).ravel().nonzero()
+        if len(lost) * a.shape[1] > _MOST_REDONE:
+            panels.fill_keys(panels.pack(a), panels.pack(b), 0, choice(panels.FUSED_SQUARES), keys)
+        elif len(lost):
+            first, second = np.divmod(lost, len(b))
+            gaps = a.take(first, axis=0) - b.take(second, axis=0)
+            keys.ravel()[lost] = np.einsum("ij,ij->i", gaps, gaps)
+        return keys
+
+
+def squared_distances(a: Array, b: Array) -> Array:
+    if a.size * len(b) <= _FEW_DIFFERENCES:
+        gaps = a[:, None] - b
+        return np.einsum("ijk,ijk->ij", gaps, gaps)
+    with blas.one_thread():
+        return _Products(a, b).keys(slice(None), slice(None))
+
+
+def sums_between(
+    a: Array, queries: Array, b: Array, targets: Array, *, is_triangle: bool = False
+) -> tuple[Array, Array]:
+    """What ``product_sums.sums_between`` gives."""
+    products, forth, back = _Products(a[queries], b[targets]), np.zeros(len(queries)), np.zeros(len(targets))
+    height, ones = _SIDE // 2 if is_triangle else _SIDE, np.ones(2 * _SIDE)
+    with blas.one_thread():
+        for start, stop in blocks.spans(len(queries), height):
+            blocks.checkpoint()
+            for low, high in blocks.spans(len(targets), _SIDE**2 // height, start if is_triangle else 0):
+                tile = products.keys(slice(start, stop), slice(low, high))
+                np.sqrt(tile, out=tile)
+                forth[start:stop] += tile @ ones[: high - low]
+                skip = stop - start if is_triangle and low == start else 0  # that square has both ways
+                back[low + skip : high] += ones[: stop - start] @ tile[:, skip:]
+    return forth, back

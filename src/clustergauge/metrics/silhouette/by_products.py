@@ -1,0 +1,143 @@
+"""The Euclidean silhouette of large clusters by matrix products: for wide rows, and for a few plain ones.
+
+Bounds leave each row little more than its own cluster and its nearest. What remains is cut into rectangles
+of rows, in which no pair is computed twice unless picking it out would cost more.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._base.types import Array
+from ...compute import blas, blocks
+from ...data.labels import Partition
+from ...data.sources import Block
+from ...geometry.centroids.finding import centroids_of
+from ...geometry.distances import plain, product_sums
+from ...geometry.distances.dense import DenseDistance
+from ...geometry.distances.panels import ROOT
+from ...geometry.space import Space
+from .by_halves import MOST_SUMS
+from .by_pairs import Candidates
+from .shapes import MARGIN
+from .stretch import AXES, Outline, tighten
+from .widths import Widths
+
+_STRIPE = 1024  # queries in a block
+_FEWEST_PLAIN = 1500  # rows; all the pairs of fewer cost less than the bounds
+# Costs, in pairs
+_COPYING = 20  # of a row into a rectangle
+_BOUNDING = AXES  # of one row against an outline
+_SPARED = 0.5  # the share of the doubtful pairs that an outline can be expected to spare
+
+
+class _Rectangle(NamedTuple):
+    """The targets are the whole of one cluster, or the part that an earlier rectangle left."""
+
+    queries: Array
+    targets: Array
+    n_back: int = 0  # so many of the first targets take these distances too, as sums to the queries' cluster
+
+
+def suits_products(space: Space, partition: Partition) -> bool:
+    distance, n_sums = space.distance, space.n_rows * partition.n_clusters
+    if space.is_plain and distance.link == ROOT and partition.weights is None:
+        return partition.n_members >= max(_FEWEST_PLAIN, product_sums.GROUP_ROWS * partition.n_clusters)
+    return (
+        isinstance(distance, DenseDistance)
+        and distance.suits_products(space.n_columns, partition.sizes)
+        and partition.weights is None
+        and n_sums <= max(MOST_SUMS, space.n_rows * space.n_columns)
+    )
+
+
+def widths_by_products(space: Space, partition: Partition) -> Widths:
+    """In the order of ``partition.order``."""
+    rows, codes = space.distance.embed.whole(space.data), partition.codes
+    wanted = (_roughly_wanted if space.is_plain else _wanted)(space, partition, rows)
+    sums_between = plain.sums_between if space.is_plain else product_sums.sums_between
+    work = [stripe for rectangle in _rectangles(partition, wanted) for stripe in _stripes(rectangle)]
+
+    def measure(stripe: _Rectangle) -> tuple[Array, Array]:
+        is_triangle = stripe.queries[0] == stripe.targets[0]
+        return sums_between(rows, stripe.queries, rows, stripe.targets, is_triangle=is_triangle)
+
+    sums = np.zeros(wanted.shape)
+    for (queries, targets, n_back), (forth, back) in zip(
+        work, blocks.run(measure, work, "Silhouette"), strict=True
+    ):
+        sums[queries, codes[targets[0]]] += forth
+        sums[targets[:n_back], codes[queries[0]]] += back[:n_back]
+    sums[~wanted] = np.inf
+    return Widths(*(part[partition.order] for part in Widths.of_all_sums(sums, codes, partition.sizes)))
+
+
+def _roughly_wanted(space: Space, partition: Partition, rows: Array) -> Array:
+    """By the bounds |u| and √m alone, which need no kernel."""
+    centroids = centroids_of(space, partition)
+    gaps, is_own = centroids.gaps(rows), partition.codes[:, None] == np.arange(partition.n_clusters)
+    ceilings = np.where(is_own, np.inf, gaps + centroids.spreads).min(axis=1, keepdims=True) * MARGIN
+    return (is_own | (gaps <= ceilings)) & (partition.codes >= 0)[:, None]
+
+
+def _wanted(space: Space, partition: Partition, rows: Array) -> Array:
+    """For each row, its own cluster and every other that could be its nearest."""
+    codes, sizes = partition.codes, partition.sizes
+    if len(sizes) == 2:
+        return Candidates(space.distance, sizes)(rows, codes)
+    candidates = Candidates.of(space, partition)
+    centroids, shapes = candidates.centroids, candidates.shapes
+    assert centroids is not None and shapes is not None
+    tighten(shapes, rows, partition, centroids)
+
+    def bracket(block: Block) -> tuple[Array, Array, Array]:
+        gaps = centroids.gaps(rows[block.start : block.start + len(block.codes)])
+        squares = np.where(block.codes[:, None] == np.arange(len(sizes)), np.inf, gaps + centroids.spreads)
+        ceilings, wanted = squares.min(axis=1) * MARGIN, candidates.among(gaps, block.codes)
+        return wanted, wanted & (squares > ceilings[:, None]) & (squares < np.inf), ceilings
+
+    wanted, doubtful, ceilings = map(
+        np.concatenate, zip(*space.source.map(bracket, codes=codes), strict=True)
+    )
+
+    def rule_out(cluster: int) -> None:
+        outline = Outline(rows, centroids, cluster, partition.members(cluster))
+        asked = np.flatnonzero(doubtful[:, cluster])
+        n_parts = -(-len(asked) // _STRIPE)
+        for part in (asked[first::n_parts] for first in range(n_parts)):
+            blocks.checkpoint()
+            is_out = outline.least_squares(part) > ceilings[part]
+            wanted[part[is_out], cluster] = False
+            if is_out.mean() * sizes[cluster] * _SPARED < _BOUNDING:  # each part is a fair sample
+                return
+
+    width, n_doubtful = rows.shape[1], doubtful.sum(axis=0)
+    pays = n_doubtful * (sizes * _SPARED - _BOUNDING) > width * (sizes + 2 * width) / 4
+    with blas.one_thread():
+        blocks.each(rule_out, np.flatnonzero(pays & centroids.are_fine).tolist(), "Silhouette: ruling out")
+    return wanted
+
+
+def _rectangles(partition: Partition, wanted: Array) -> Iterator[_Rectangle]:
+    """Each wanted sum is the total of its parts in these."""
+    sizes, members = partition.sizes, [partition.members(each) for each in range(partition.n_clusters)]
+    counts, left = np.array([wanted[rows].sum(axis=0) for rows in members]), wanted.copy()
+    for a, b in np.argwhere(np.triu(counts * counts.T > _COPYING * (sizes + sizes[:, None]), 1)).tolist():
+        asks_b, asks_a = wanted[members[a], b], wanted[members[b], a]
+        yield _Rectangle(members[a][asks_b], np.r_[members[b][asks_a], members[b][~asks_a]], counts[b, a])
+        if not asks_b.all():
+            yield _Rectangle(members[b][asks_a], members[a][~asks_b])
+        left[members[a], b] = left[members[b], a] = False
+    for cluster, rows in enumerate(members):
+        yield _Rectangle(rows, rows, len(rows))
+        left[rows, cluster] = False
+        yield _Rectangle(np.flatnonzero(left[:, cluster]), rows)
+
+
+def _stripes(whole: _Rectangle) -> Iterator[_Rectangle]:
+    queries, targets, n_back = whole
+    step = _STRIPE if queries is targets else -(-len(queries) // max(-(-len(queries) // _STRIPE), 1))
+    for low, high in blocks.spans(len(queries), max(step, 1)):
+        skip = low if queries is targets else 0
+        yield _Rectangle(queries[low:high], targets[skip:], n_back - skip)

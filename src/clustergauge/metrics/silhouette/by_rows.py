@@ -1,0 +1,67 @@
+"""The Euclidean silhouette of a few narrow rows, with every sum taken in the rows' order.
+
+That order and the textbook keys are what NumPy can follow to the last bit. So a process's first calls need
+not wait for Numba, and one that keeps calling gets the kernel, with no change in any answer.
+"""
+
+import itertools
+
+import numpy as np
+
+from ..._base.types import Array
+from ...compute import blocks
+from ...compute.jit import Choice, choice, kernel
+from ...compute.simd import WIDTH, load, root, store
+from ...data.labels import Partition
+from ...geometry.distances.base import TEXTBOOK_COLUMNS
+from ...geometry.distances.panels import ROOT, SQUARES, four_keys, pack
+from ...geometry.space import Space
+from .widths import Widths
+
+_CALLS_BEFORE_COMPILING = 2  # the score and the samples of one labeling; a third call suggests a loop
+_BLOCK_PAIRS, _TILE_PAIRS = 2**20, 2**15
+_calls = itertools.count()
+
+
+def suits_rows(space: Space, partition: Partition) -> bool:
+    is_narrow = space.n_columns <= TEXTBOOK_COLUMNS and space.distance.link == ROOT
+    return space.is_plain and is_narrow and partition.weights is None
+
+
+def widths_by_rows(space: Space, partition: Partition) -> Widths:
+    """In the order of ``partition.order``."""
+    rows, codes = space.pack(partition.order).values, partition.codes[partition.order]
+    panels = pack(rows) if next(_calls) >= _CALLS_BEFORE_COMPILING else None
+
+    def measure(span: tuple[int, int]) -> Widths:
+        low, high = span
+        sums = np.zeros((partition.n_clusters, high - low + -(high - low) % WIDTH))
+        if panels is None:
+            _add_by_numpy(rows, codes, rows[low:high], sums[:, : high - low])
+        else:
+            _add_by_kernel(panels, codes, low // WIDTH, choice(SQUARES), sums)
+        return Widths.of_all_sums(sums.T[: high - low], codes[low:high], partition.sizes)
+
+    step = max(_BLOCK_PAIRS // len(rows), 1024 if panels is None else 512) // WIDTH * WIDTH
+    return Widths.joined(blocks.run(measure, blocks.spans(len(rows), step), "Silhouette"))
+
+
+def _add_by_numpy(rows: Array, codes: Array, targets: Array, sums: Array) -> None:
+    columns = targets.T.copy()
+    for start, stop in blocks.spans(len(rows), _TILE_PAIRS // len(targets)):
+        blocks.checkpoint()
+        keys = np.zeros((stop - start, len(targets)))
+        for own, column in zip(rows[start:stop].T, columns, strict=True):
+            gaps = column - own[:, None]
+            keys += np.square(gaps, out=gaps)
+        for code, lengths in zip(codes[start:stop].tolist(), np.sqrt(keys, out=keys), strict=True):
+            sums[code] += lengths
+
+
+@kernel
+def _add_by_kernel(panels: Array, codes: Array, first: int, norm: Choice, sums: Array) -> None:
+    for place in range(0, sums.shape[1], WIDTH):
+        for row in range(0, len(codes), 4):
+            keys = four_keys(panels, row // WIDTH, row % WIDTH, panels, first + place // WIDTH, norm)
+            for i in range(min(4, len(codes) - row)):
+                store(sums, (codes[row + i], place), load(sums, (codes[row + i], place)) + root(keys[i]))
