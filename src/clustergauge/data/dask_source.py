@@ -1,6 +1,7 @@
 """Dask arrays as a source of blocks. Dask schedules; the workers run our own functions."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -10,13 +11,14 @@ import numpy as np
 
 from .._base.errors import InputError
 from .._base.types import Array
-from ..compute import blocks
+from ..compute import blocks, scratch
 from .arrays import check_shape, filled, is_dask, is_masked
 from .labels import LEFT_OUT, Labels, encode, joined
-from .sources import Block, LocalSource, Source
+from .sources import BLOCK_VALUES, Block, LocalSource, Source
 
 Result = TypeVar("Result")
-_CHUNK_VALUES = 2**22  # larger chunks are split, which bounds the scratch memory of a task
+# Larger chunks are split, which bounds the memory of a task. One that must be filled in is also copied.
+_CHUNK_VALUES, _FILLED_VALUES = 2**25, 2**22
 
 delayed: Any = dask.delayed  # type: ignore[attr-defined]
 
@@ -28,7 +30,8 @@ class DaskSource(Source):
         array = with_known_chunks(array)
         check_shape(array.shape, array.dtype)
         self.shape, self.has_gaps = array.shape, isinstance(array._meta, np.ma.MaskedArray)
-        self.array = array.rechunk((_limited(array.chunks[0], max(1, _CHUNK_VALUES // self.shape[1])), -1))
+        most = _CHUNK_VALUES if type(array._meta) is np.ndarray else _FILLED_VALUES
+        self.array = array.rechunk((_limited(array.chunks[0], max(1, most // self.shape[1])), -1))
         if type(array._meta) is not np.ndarray:
             self.array = self.array.map_blocks(_plain, meta=np.empty((0, 0), array.dtype))
 
@@ -44,30 +47,50 @@ class DaskSource(Source):
         array = without_rows(self.array, dropped_rows)
         return DaskSource(array if columns is None else array[:, list(columns)])
 
-    def _blocks(self, codes: Any, rows: int | None = None) -> list[Any]:
+    def _blocks(self, codes: Any, rows: int | None = None) -> list[tuple[Any, ...]]:
+        """The fields of each, which its task puts together."""
         array = self.array if rows is None else self.array.rechunk((_limited(self.array.chunks[0], rows), -1))
         sizes = array.chunks[0]
         parts = [None] * len(sizes) if codes is None else chunks_like(codes, sizes)
         chunks = array.to_delayed().ravel()
-        return [delayed(Block)(*fields) for fields in zip(_starts(sizes), chunks, parts, strict=True)]
+        return list(zip(_starts(sizes), chunks, parts, strict=True))
 
     def map(
         self, function: Callable[..., Result], *args: Any, codes: Any = None, doing: str = ""
     ) -> Iterator[Result]:
-        work = _shared(function, args)
-        return compute([delayed(_call)(work, block) for block in self._blocks(codes)])
+        work = _shared(_in_parts, (function, args))
+        return itertools.chain.from_iterable(
+            compute([delayed(_call)(work, fields) for fields in self._blocks(codes)])
+        )
 
     def map_pairs(
         self, part: Callable[..., Array], finish: Callable[..., Result], *args: Any, codes: Any, rows: int
     ) -> Iterator[Result]:
-        add, end, others = _shared(part, args), _shared(finish, args), self._blocks(codes)
+        add, end, others = (
+            _shared(part, args),
+            _shared(finish, args),
+            [
+                delayed(Block)(*fields)
+                for fields in self._blocks(codes, max(1, _FILLED_VALUES // self.shape[1]))
+            ],
+        )
         results = []
-        for block in self._blocks(codes, rows):
-            total = 0.0
+        for fields in self._blocks(codes, rows):
+            block, total = delayed(Block)(*fields), 0.0
             for other in others:  # a chain, so that one running total exists for each block
                 total = delayed(_add)(total, add, other, block)
             results.append(delayed(_call)(end, block, total))
         return compute(results)
+
+
+def _in_parts(
+    fields: tuple[Any, ...], function: Callable[..., Result], args: tuple[Any, ...]
+) -> list[Result]:
+    """A chunk is large, to repay its task, so cut it into blocks that stay in the cache."""
+    chunk = Block(*fields)
+    return [
+        function(block, *args) for block in chunk.split(max(16, BLOCK_VALUES // max(chunk.raw.shape[1], 4)))
+    ]
 
 
 def _plain(chunk: Any) -> Array:
@@ -107,7 +130,7 @@ def _shared(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
 
 
 def _with_args(function: Callable[..., Result], args: tuple[Any, ...], *first: Any) -> Result:
-    with blocks.threads(1):  # the worker has threads of its own
+    with blocks.threads(1), scratch.reused():  # the worker has threads of its own
         return function(*first, *args)
 
 
@@ -177,6 +200,11 @@ def _distinct(chunk: Array, start: int, what: str, allow_missing: bool) -> tuple
 
 
 def _codes(names: Array, chunk: Array) -> Array:
+    is_counted = names.dtype.kind == "i" and len(names) and int(names[-1]) - int(names[0]) == len(names) - 1
+    if is_counted and type(chunk) is np.ndarray and chunk.dtype.kind == "i":  # as nearly all labels are
+        return np.subtract(
+            chunk, names[0], dtype=np.int64, out=np.empty(len(chunk), np.int32), casting="same_kind"
+        )
     own = encode(chunk, allow_missing=True)
     places = encode(joined([names, own.names])).codes[len(names) :]
     return np.append(places, np.int32(LEFT_OUT))[own.codes]

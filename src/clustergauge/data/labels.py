@@ -3,7 +3,7 @@
 import functools
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
@@ -23,8 +23,27 @@ LEFT_OUT = -1  # the code of a row that belongs to no cluster
 SHORT = 2**14  # NumPy counts and sorts so many labels about as fast as a kernel, and compiles nothing
 
 
+class _Coded:
+    codes: Any
+
+    @functools.cached_property
+    def kept(self) -> dict[Hashable, Any]:
+        """What took a pass over the rows, and will be asked for again."""
+        return {}
+
+    def codes_at(self, rows: Array) -> Array:
+        """Of Dask's, each fetch is a pass, so the largest serves every sample that lies inside it."""
+        if not is_dask(self.codes):
+            return np.asarray(self.codes[rows])
+        known, codes = self.kept.get("sample", (np.zeros(0, np.int64), None))
+        if codes is None or not np.isin(rows, known).all():
+            known = np.union1d(known, rows)
+            known, codes = self.kept["sample"] = known, np.asarray(self.codes[known])
+        return codes[known.searchsorted(rows)]
+
+
 @dataclass(frozen=True)
-class Labels:
+class Labels(_Coded):
     """The distinct labels in order, and each row's place among them (``LEFT_OUT`` if it has none)."""
 
     names: Array
@@ -33,7 +52,7 @@ class Labels:
 
     def take(self, rows: Array) -> "Labels":
         """The labels of some rows, without the names that those rows do not use."""
-        return self.narrowed_to(encode(np.asarray(self.codes[rows])))
+        return self.narrowed_to(encode(self.codes_at(rows)))
 
     def narrowed_to(self, codes: "Labels") -> "Labels":
         """From the codes of some rows, themselves encoded."""
@@ -82,7 +101,7 @@ class Labels:
 
 
 @dataclass(frozen=True)
-class Partition:
+class Partition(_Coded):
     """Rows divided into clusters 0 to k − 1; the rest have the code ``LEFT_OUT``."""
 
     codes: Any

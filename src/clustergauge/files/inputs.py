@@ -65,11 +65,12 @@ def read_inputs(request: Request, *, may_stream: bool, on_workers: bool = False)
         )
     from ..data.dask_source import DaskSource
 
+    source = NpySource(data, missing)
     labels = [
-        (name, _for_workers(NpySource(each)) if isinstance(each, np.memmap) else each)
+        (name, _for_workers(NpySource(each), source) if isinstance(each, np.memmap) else each)
         for name, each in labels
     ]
-    return Inputs(DaskSource.reading(NpySource(data, missing)), labels, decisions, None, sides)
+    return Inputs(DaskSource.reading(source), labels, decisions, None, sides)
 
 
 def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Inputs:
@@ -99,7 +100,7 @@ def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Input
     for spec in request.labels:
         if spec in own:
             vector = source.labels(own[spec])
-            labels.append((own[spec], _for_workers(vector) if on_workers else vector.whole()))
+            labels.append((own[spec], _for_workers(vector, source) if on_workers else vector.whole()))
         else:
             found = read_labels(spec, table, request.options, key=request.key)
             labels.append((found.name, found.values))
@@ -138,7 +139,9 @@ def _marks_in_labels(missing: Sequence[str], labelings: Iterable[Any]) -> list[N
     return [Note("missing_in_labels", message)]
 
 
-def _for_workers(vector: Any) -> Any:
+def _for_workers(vector: Any, rows: Any) -> Any:
+    """In the parts of the rows, if it is as long, so that no worker has to send another its labels."""
     from ..data.dask_source import array_read_by_workers
 
-    return array_read_by_workers(vector.read, vector.spans(), ())
+    spans = rows.spans() if vector.spans()[-1][1] == rows.shape[0] else vector.spans()
+    return array_read_by_workers(vector.read, spans, ())

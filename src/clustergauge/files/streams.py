@@ -16,7 +16,8 @@ from ..data.sources import LocalSource
 from ..metrics.registry import INTERNAL
 from .local import read_start
 
-_WORKER_VALUES = 2**22
+# A task costs Dask some milliseconds, so parts are large, as long as there are enough to share out.
+_FEWEST_VALUES, _MOST_VALUES, _PARTS = 2**22, 2**25, 24
 
 
 def is_parquet(path: str) -> bool:
@@ -31,14 +32,16 @@ class NpySource(LocalSource):
         self.marks, self.has_gaps = numbers_among(missing), bool(missing)
 
     def spans(self) -> Sequence[tuple[int, int]]:
-        return blocks.spans(self.shape[0], max(1, _WORKER_VALUES // int(np.prod(self.shape[1:]))))
+        width = int(np.prod(self.shape[1:]))
+        values = np.clip(self.shape[0] * width // _PARTS + width, _FEWEST_VALUES, _MOST_VALUES)
+        return blocks.spans(self.shape[0], max(1, int(_FEWEST_VALUES if self.has_gaps else values) // width))
 
     def read(self, span: tuple[int, int]) -> Array:
         rows = np.load(self.path, mmap_mode="r", allow_pickle=False)[slice(*span)]
-        rows = np.array(rows).reshape(len(rows), *self.shape[1:])
+        rows = np.asarray(rows).reshape(len(rows), *self.shape[1:])
         if not self.has_gaps:
             return rows
-        return without_marks(rows if rows.dtype.kind == "f" else rows.astype(np.float64), self.marks)
+        return without_marks(rows.astype(rows.dtype if rows.dtype.kind == "f" else np.float64), self.marks)
 
 
 class ParquetSource(LocalSource):

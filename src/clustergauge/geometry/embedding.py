@@ -46,6 +46,11 @@ class Embedding:
             (_normalise_plainly if self.is_plain else _normalise)(rows)
         return rows
 
+    def is_same(self, other: "Embedding") -> bool:
+        """Arrays count as the same only if they are one object."""
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return all(a is b or (np.isscalar(a) and a == b) for a, b in pairs)
+
     def whole(self, raw: Array) -> Array:
         """Of many dense rows, with no other copy on the way, and with none if they are their own image."""
         first = self(raw[:1])

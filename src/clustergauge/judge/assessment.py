@@ -44,7 +44,7 @@ def assess(
     drowned = findings.are_drowned(study, candidate.labels)
     islands = find_islands(space, clusters, surveyed, survey, study.seed)
     bonds = bonds_of(study, clusters, survey)
-    judgement = judge(survey, np.asarray(clusters.codes[surveyed]), clusters, islands, drowned, bonds)
+    judgement = judge(survey, clusters.codes_at(surveyed), clusters, islands, drowned, bonds)
     trust = trust_of(study, clusters, bonds, judgement, is_chosen)
     beside = dataset.beside
     batches = beside.batch and check_batches(beside.batch, beside.batch_name, clusters)
@@ -67,7 +67,7 @@ def assess(
         points=tables.point_table(scoring, trust, table["title"].tolist()),
         noise=_noise_record(clusters, profiles, study.total_weight),
         profiles=profiles.table,
-        variation_explained=variation_explained(sample.space, np.asarray(clusters.codes[sample.rows])),
+        variation_explained=variation_explained(sample.space, clusters.codes_at(sample.rows)),
         contingency=None if dataset.truth is None else tables.contingency_frame(scoring),
         batch=batches.record if batches else None,
         verdict=judgement.verdict,

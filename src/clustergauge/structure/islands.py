@@ -68,7 +68,7 @@ class _Surroundings:
 
 def find_islands(space: Space, clusters: Partition, rows: Array, survey: Survey, seed: int) -> Islands:
     """``rows`` are the numbers in ``space`` of the survey's rows."""
-    codes, none = np.asarray(clusters.codes[rows]), Islands.none(clusters.n_clusters)
+    codes, none = clusters.codes_at(rows), Islands.none(clusters.n_clusters)
     is_small = np.bincount(codes + 1, minlength=clusters.n_clusters + 1)[1:] < _SMALL
     is_group = is_small & (clusters.sizes > 1)
     places, count = np.flatnonzero(np.r_[is_group, False][codes]), _probe_count(space)

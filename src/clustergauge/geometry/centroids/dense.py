@@ -108,6 +108,15 @@ class Centroids:
 
 
 def dense_centroids(source: Source, embed: Embedding, partition: Partition) -> Centroids:
+    """Several scores and the table of clusters want the same ones, so the partition keeps the last."""
+    known_source, known_embed, found = partition.kept.get("centroids", (None, None, None))
+    if known_source is not source or not embed.is_same(known_embed):
+        found = _summed(source, embed, partition)
+        partition.kept["centroids"] = source, embed, found
+    return found
+
+
+def _summed(source: Source, embed: Embedding, partition: Partition) -> Centroids:
     k = partition.n_clusters
     counts, squares, vectors = np.zeros(k, np.int64), np.zeros(k), np.empty((2, k, 0))
     parts = source.map(_block_sums, embed, k, codes=partition.codes, doing="Finding centres")

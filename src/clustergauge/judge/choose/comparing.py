@@ -134,4 +134,4 @@ def _labels(trial: Trial) -> Labels:
 
 def _codes(trial: Trial, rows: Array) -> Array:
     """Numbered as in its table of clusters."""
-    return np.asarray(_labels(trial).partition("exclude").codes[rows])
+    return _labels(trial).partition("exclude").codes_at(rows)

@@ -48,6 +48,6 @@ def spans_km(study: Study, clusters: Partition) -> Array:
         sample = study.sample()
         space, clusters = (
             sample.space,
-            Partition.of_codes(np.asarray(clusters.codes[sample.rows]), clusters.n_clusters),
+            Partition.of_codes(clusters.codes_at(sample.rows), clusters.n_clusters),
         )
     return space.distance.lengths(diameter_keys(space, clusters)) * EARTH_RADIUS_KM

@@ -55,7 +55,7 @@ class Picture:
 def picture_of(scoring: Scoring, profiles: Profiles, trust: Trust, k_distances: KDistances | None) -> Picture:
     study, clusters, curves = scoring.study, scoring.clusters, {}
     if scoring.widths is not None:
-        members = Partition.of_codes(np.asarray(clusters.codes[scored_rows(scoring)]), clusters.n_clusters)
+        members = Partition.of_codes(clusters.codes_at(scored_rows(scoring)), clusters.n_clusters)
         values = scoring.widths.silhouettes()
         for code in profiles.codes[profiles.codes >= 0][:_MOST_CURVES].tolist():
             curves[code] = np.quantile(values[members.members(code)], np.linspace(0, 1, _CURVE_POINTS))
@@ -66,9 +66,9 @@ def picture_of(scoring: Scoring, profiles: Profiles, trust: Trust, k_distances: 
         places = np.searchsorted(scored, rows).clip(max=len(scored) - 1)
         is_known = scored[places] == rows
         known = np.where(is_known, suggested[places], -1), np.where(is_known, confidence[places], np.nan)
-        return Rows(names_of(study, rows), texts_of(study, rows), np.asarray(clusters.codes[rows]), *known)
+        return Rows(names_of(study, rows), texts_of(study, rows), clusters.codes_at(rows), *known)
 
-    codes = np.asarray(clusters.codes[scored]) if scoring.streamed else np.asarray(clusters.codes)
+    codes = clusters.codes_at(scored) if scoring.streamed else np.asarray(clusters.codes)
     stays_whole = np.array([each.status != "scattered" for each in trust.diagnoses] + [False])
     mapped = shown(layout.rows)
     return Picture(

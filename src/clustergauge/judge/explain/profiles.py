@@ -71,7 +71,7 @@ class Profiles:
 
 def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Profiles:
     beside, sample = study.dataset.beside, study.sample()
-    groups = Partition.of_codes(np.asarray(clusters.codes[sample.rows]) + 1, clusters.n_clusters + 1)
+    groups = Partition.of_codes(clusters.codes_at(sample.rows) + 1, clusters.n_clusters + 1)
     described = np.argsort(-clusters.sizes, kind="stable")[:MOST_DESCRIBED]
     described = np.append(described, -1) if clusters.n_left_out else described
     described = described[groups.sizes[described + 1] > 0]

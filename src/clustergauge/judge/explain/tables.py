@@ -30,7 +30,7 @@ def scored_rows(scoring: Scoring) -> Array:
 def cluster_table(scoring: Scoring, centres: Array | None, profiles: Profiles, trust: Trust) -> pd.DataFrame:
     study, clusters, k = scoring.study, scoring.clusters, scoring.clusters.n_clusters
     rows = scored_rows(scoring)
-    members = Partition.of_codes(np.asarray(clusters.codes[rows]), k)
+    members = Partition.of_codes(clusters.codes_at(rows), k)
     columns: dict[str, Any] = {
         "label": clusters.names,
         "size": clusters.sizes,
@@ -62,7 +62,7 @@ def _rule_columns(profiles: Profiles, clusters: Partition) -> dict[str, Any]:
     study, found = profiles.study, [NO_RULE] * clusters.n_clusters
     sample = study.sample()
     rules = study.space.keep("rules", lambda: Rules(named_columns(study), sample.space.weights))
-    codes = np.asarray(clusters.codes[sample.rows])
+    codes = clusters.codes_at(sample.rows)
     for code in profiles.codes[profiles.codes >= 0][:MOST_RULED].tolist():
         found[code] = rules.rule_for(codes == code) or NO_RULE
     return {name: [rule[at] for rule in found] for at, name in enumerate(OF_RULES)}
@@ -164,7 +164,7 @@ def point_table(scoring: Scoring, trust: Trust, titles: list[str]) -> pd.DataFra
 
     nearest = np.full(len(rows), -1) if widths is None else widths.nearest
     columns = {
-        "cluster": named(scoring.labels.names, placed(np.asarray(scoring.labels.codes[rows]), -1)),
+        "cluster": named(scoring.labels.names, placed(scoring.labels.codes_at(rows), -1)),
         "silhouette": placed(np.full(len(rows), np.nan) if widths is None else widths.silhouettes(), np.nan),
         "nearest_cluster": named(scoring.partition.names, placed(nearest, -1)),
     }
@@ -173,7 +173,7 @@ def point_table(scoring: Scoring, trust: Trust, titles: list[str]) -> pd.DataFra
         columns["silhouette_estimated"] = ~np.isnan(columns["silhouette"])
     if trust.votes is not None:
         confidence, suggested = trust.votes
-        is_clustered = np.asarray(scoring.clusters.codes[rows]) >= 0
+        is_clustered = scoring.clusters.codes_at(rows) >= 0
         columns["misfiled"] = placed((suggested >= 0) & is_clustered, False)
         names, codes = scoring.clusters.names, placed(suggested, -1)
         # Text with gaps cannot be saved in an AnnData, and categories can.

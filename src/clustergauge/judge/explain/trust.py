@@ -31,7 +31,7 @@ def _held(study: Study, clusters: Partition) -> tuple[Space, Array]:
     """The rows in memory, which for streamed data are the study's sample, and their codes."""
     if not study.dataset.streamed:
         return study.space, np.asarray(clusters.codes, np.int32)
-    return study.sample().space, np.asarray(clusters.codes[study.sample().rows], np.int32)
+    return study.sample().space, np.asarray(clusters.codes_at(study.sample().rows), np.int32)
 
 
 def bonds_of(study: Study, clusters: Partition, survey: Survey) -> Bonds:

@@ -47,7 +47,7 @@ def measure(case: Case) -> Measurement:
 
 
 def _sample_widths(case: Case, sample: Sample, proxy: Proxy | None) -> Widths:
-    codes = np.asarray(case.partition.codes[sample.rows])
+    codes = case.partition.codes_at(sample.rows)
     if case.space.kind.has_closed_form:
         return ByMoments.of(case.space, case.partition)(Block(0, sample.space.data, codes))
     method = proxy or Proxy.of(case.space, case.partition, case.seed)
