@@ -143,3 +143,13 @@ def test_mahalanobis_with_more_columns_than_rows_is_refused_before_the_covarianc
 
     refuse(rng.normal(size=(20, 30)))
     assert peak_megabytes(lambda: refuse(rng.normal(size=(20, 2000))))[0] < 15  # the covariance is 30
+
+
+@pytest.mark.parametrize("noise", ["exclude", "cluster"])
+def test_shared_scores_that_are_not_computed_again_are_those_of_the_shared_rows(noise):
+    X, labels = cg.datasets.make_lanes(600, rng=0)
+    table = cg.compare(X, {"three": labels, "two": labels.clip(max=1)}, noise=noise).table.set_index("name")
+    expected = cg.evaluate(X[labels >= 0], labels[labels >= 0]).scores
+    assert {name: table.loc["three", f"shared_{name}"] for name in expected} == pytest.approx(
+        {name: score.value for name, score in expected.items()}, rel=1e-12
+    )

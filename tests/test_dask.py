@@ -2,7 +2,9 @@
 
 import json
 import os
+import platform
 
+import dask
 import dask.array as da
 import duckdb
 import numpy as np
@@ -13,6 +15,8 @@ from samples import blobs, every_score
 
 import clustergauge as cg
 from clustergauge import InputError, metrics
+from clustergauge.compute import scratch
+from clustergauge.data.labels import Labels
 from clustergauge.metrics.registry import AGAINST_TRUTH, SCORES
 
 X, LABELS = blobs(6000, 4, 5, spread=2, noise=0.05)
@@ -110,3 +114,32 @@ def test_a_worker_killed_in_mid_run_changes_nothing(client, tmp_path):
         metrics.silhouette_score(X, LABELS), abs=1e-9
     )
     assert (tmp_path / "killed").exists()
+
+
+def test_a_sample_of_labels_is_fetched_once():
+    fetched = []
+    codes = da.from_array(LABELS, 3000).map_blocks(lambda part: fetched.append(1) or part, meta=LABELS[:0])
+    labels = Labels(np.arange(5), codes, np.ones(5))
+    with dask.config.set(scheduler="synchronous"):
+        for rows in (np.arange(0, 6000, 7), np.array([700, 14, 14])):
+            assert np.array_equal(labels.codes_at(rows), LABELS[rows])
+        assert len(fetched) == 2
+        assert np.array_equal(labels.codes_at(np.array([1, 7])), LABELS[[1, 7]])
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the thresholds are glibc's")
+def test_a_worker_reuses_scratch_memory(client):
+    def faults():
+        import resource
+
+        def of_twenty_arrays():
+            before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
+            for _ in range(20):
+                np.ones(2**18)
+            return resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before
+
+        with scratch.reused():
+            working = of_twenty_arrays()
+        return working
+
+    assert client.submit(faults).result() < 2000  # each array has 512 pages

@@ -15,6 +15,7 @@ from clustergauge import InputError, metrics
 from clustergauge.datasets import make_lanes
 from clustergauge.geometry.space import Space
 from clustergauge.geometry.trees.spanning_tree import dendrogram_of
+from clustergauge.metrics import dbcv_cores, dbcv_tree
 
 DISTANCES = st.sampled_from(["euclidean", "manhattan", "chebyshev", "canberra"])
 
@@ -81,6 +82,20 @@ def test_dbcv_on_a_grid_ignores_row_order_and_units(unit, rng):
     assert metrics.dbcv_score(X[order] * unit, labels[order]) == pytest.approx(
         metrics.dbcv_score(X, labels), abs=1e-9
     )
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
+@pytest.mark.parametrize(("d", "squared"), [(1, False), (2, True), (3, False), (3, True)])
+@pytest.mark.parametrize("kind", ["plain", "grid", "copies", "two scales"])
+def test_dbcv_by_the_way_of_large_clusters(kind, d, squared, metric, monkeypatch):
+    monkeypatch.setattr(dbcv_cores, "_FEWEST_HALVED", 2)
+    monkeypatch.setattr(dbcv_tree, "_FEWEST_SORTED", 20)
+    X, labels = blobs(171, d + (metric == "cosine"), 2, spread=2, noise=0.05)
+    if kind == "two scales":
+        X[:40] *= 1e-55 if metric == "euclidean" else 1
+    X = {"grid": np.round(2 * X) + 0.25, "copies": X[np.arange(171) % 150]}.get(kind, X)
+    expected = naive.dbcv(X, naive.distances(X, metric) ** (1 + squared), labels)
+    assert metrics.dbcv_score(X, labels, metric=metric, squared=squared) == pytest.approx(expected, abs=1e-9)
 
 
 def test_dbcv_in_768_float32_columns():

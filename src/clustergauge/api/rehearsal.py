@@ -74,5 +74,6 @@ def _jobs() -> Iterator[Job]:
     yield partial(DBSCAN(metric="precomputed").fit, sparse.csr_array(distances))
     yield partial(_every_score, pd.DataFrame(narrow), labels, "gower")
     rows, many = _blobs(4 * SHORT, 2)
+    yield partial(metrics.dbcv_score, rows[:SHORT], many[:SHORT])
     yield partial(metrics.silhouette_estimate, rows, many, tol=0.01)
     yield partial(metrics.adjusted_mutual_info_score, many, many[::-1])

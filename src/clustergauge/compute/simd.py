@@ -140,16 +140,23 @@ def _inverse_root_to_5_bits(builder: Any, vector: Any) -> Any:
 _rough_inverse_root = _operation(
     _SIMD(_SIMD), _inverse_root_to_14_bits if HAS_AVX512 else _inverse_root_to_5_bits
 )
-_NEWTON_STEPS = 1 if HAS_AVX512 else 3  # each doubles the bits, and the last correction does so once more
+
+
+@helper
+def _newton_step(guess: Any, slope: Any) -> tuple[Any, Any]:
+    """It doubles the bits of a root, and of minus half its inverse."""
+    error = multiply_add(guess, slope, splat(0.5))
+    return multiply_add(guess, error, guess), multiply_add(slope, error, slope)
 
 
 @helper
 def _root_by_newton(squares: Any) -> Any:
     inverse = _rough_inverse_root(squares)
     guess, slope = squares * inverse, inverse * splat(-0.5)
-    for _ in range(_NEWTON_STEPS):
-        error = multiply_add(guess, slope, splat(0.5))
-        guess, slope = multiply_add(guess, error, guess), multiply_add(slope, error, slope)
+    guess, slope = _newton_step(guess, slope)
+    if not HAS_AVX512:
+        guess, slope = _newton_step(guess, slope)
+        guess, slope = _newton_step(guess, slope)
     return multiply_add(multiply_add(guess, guess, splat(-0.0) - squares), slope, guess)
 
 

@@ -122,7 +122,7 @@ class Scoring:
         if info.needs == "all rows" and self.streamed:
             why = "needs all rows in memory"
         elif cost > LEAVE_OUT_PAST:
-            why = "would take over a minute on this many rows"
+            why = "is slow on this many rows"
         elif self.space.kind.is_mixed and cost > _LEAVE_OUT_OF_MIXED_PAST:
             why = "is slow on this many rows, and says little where categories set the density"
         else:

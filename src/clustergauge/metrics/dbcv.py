@@ -14,21 +14,18 @@ import numpy as np
 from .._base.errors import Undefined, check_choice, check_count
 from .._base.types import Array, Matrix, Metric
 from ..compute import blocks
-from ..compute.jit import helper, kernel
-from ..compute.simd import WIDTH, least, lesser, load, select, splat, store, total
-from ..compute.stack import on_stack
 from ..data.labels import Partition
 from ..geometry.space import Space
 from ..geometry.trees.foreigners import nearest_foreigners
 from ..geometry.trees.spanning_tree import dendrogram_cost
 from .contrast import contrast
+from .dbcv_cores import core_distances
 from .dbcv_tree import Delta, cluster_tree
 from .disco import MIN_POINTS
 from .inputs import prepare
 from .measuring import Case, Measurement
 
 Ties = Literal["canonical", "row-order"]
-_new_tail = on_stack(WIDTH)
 
 
 def dbcv_score(
@@ -117,7 +114,7 @@ def dbcv(
     delta, canonical = Delta(space.distance, squared), ties == "canonical"
     members = [partition.members(cluster) for cluster in clusters]
     members = [_canonical_order(space, rows) for rows in members] if canonical else members
-    cores = _core_distances(space, members, delta, int(dimension or space.n_columns))
+    cores = core_distances(space, members, delta, int(dimension or space.n_columns))
     grow = functools.partial(_inner_part, space, delta, canonical)
     parts = blocks.run(grow, list(zip(members, cores, strict=True)), "DBCV: spanning trees")
     sparseness, inner_rows, inner_cores = zip(*parts, strict=True)
@@ -158,28 +155,6 @@ def _sparse_order(matrix: Matrix) -> list[int]:
     return sorted(range(len(keys)), key=keys.__getitem__)
 
 
-def _core_distances(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
-    """[Σ δ^(−d) / (m − 1)]^(−1/d) over each row's cluster, without the zero distances."""
-    targets = space.pack(np.concatenate(members))
-    starts = np.cumsum([0, *map(len, members)]).tolist()
-
-    def measure(task: tuple[int, int, tuple[int, int]]) -> Array:
-        start, stop, span = task
-        nearest, sums = np.full(span[1] - span[0], np.inf), np.zeros(span[1] - span[0])
-        for _, tile in space.distance.tiles(space.pack(targets.ids[slice(*span)]), targets, start, stop):
-            _add_inverse_powers(delta(tile), dimension, nearest, sums)
-        return np.where(sums > 0, nearest, 0.0) * (np.maximum(sums, 1.0) / (stop - start - 1)) ** (
-            -1 / dimension
-        )
-
-    work = [
-        (start, stop, span)
-        for start, stop in itertools.pairwise(starts)
-        for span in blocks.spans(stop, space.distance.rows_per_block(stop - start, 128), start)
-    ]
-    return np.split(np.concatenate(list(blocks.run(measure, work, "DBCV: densities"))), starts[1:-1])
-
-
 def _inner_part(
     space: Space, delta: Delta, canonical: bool, cluster: tuple[Array, Array]
 ) -> tuple[float, Array, Array]:
@@ -193,35 +168,3 @@ def _inner_part(
         rows[internal],
         cores[internal],
     )
-
-
-@helper
-def _power(base: Any, exponent: int) -> Any:
-    result = base if exponent & 1 else splat(1.0)
-    while exponent > 1:
-        base, exponent = base * base, exponent >> 1
-        result = result * base if exponent & 1 else result
-    return result
-
-
-@kernel
-def _add_inverse_powers(deltas: Array, dimension: int, nearest: Array, sums: Array) -> None:
-    """Keep Σ (nearest / δ)^d, whose terms are at most 1, rescaling it when a nearer row turns up."""
-    zero, far, width = splat(0.0), splat(np.inf), deltas.shape[1]
-    whole, tail = width - width % WIDTH, _new_tail()
-    store(tail, (0,), zero)
-    for i in range(len(deltas)):
-        for j in range(whole, width):
-            tail[j - whole] = deltas[i, j]
-        low, terms = splat(nearest[i]), zero
-        for j in range(0, whole + 1, WIDTH):
-            values = load(deltas, (i, j)) if j < whole else load(tail, (0,))
-            low = lesser(low, select(zero < values, values, far))
-        if least(low) == np.inf:
-            continue
-        low = splat(least(low))
-        for j in range(0, whole + 1, WIDTH):
-            values = load(deltas, (i, j)) if j < whole else load(tail, (0,))
-            terms = terms + _power(select(zero < values, low / values, zero), dimension)
-        sums[i] = sums[i] * least(_power(low / splat(nearest[i]), dimension)) + total(terms)
-        nearest[i] = least(low)

@@ -4,23 +4,28 @@ Equal edges are everywhere under mutual reachability, and the choice among them 
 are internal. The canonical rule orders edges by weight, then by δ, then by their ends' ranks, and
 takes values that differ only by rounding as equal, so that a change of unit changes nothing.
 The row-order rule takes the lowest row on a tie, and a new parent only for a strictly lighter edge.
+
+A step looks only at the panels whose boxes lie near enough to the newest row to gain from it.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base.types import Array
 from ..compute import blocks
 from ..compute.jit import Choice, choice, helper, kernel
-from ..compute.simd import WIDTH, first_bit, greater, least, lesser, load, splat, store
+from ..compute.simd import WIDTH, element, first_bit, greater, least, lesser, load, most, splat, store
 from ..geometry.distances.base import Distance
-from ..geometry.distances.panels import ROOT, SAME, add_gap, linked, mask_between, padded
+from ..geometry.distances.panels import ROOT, SAME, add_gap, linked, pack, panel_count
 from ..geometry.space import Space
+from ..geometry.trees.kdtree import tree_of
 
 _ROUNDING = 1 + 1e-10
 _WHOLE_MATRIX_ROWS = 2048
+_FEWEST_SORTED = 1024  # rows; the boxes of fewer do not repay a k-d tree
+_PACKED_AGAIN_AFTER = 1 / 8  # of the rows outside the tree have joined it
 
 
 @dataclass(frozen=True)
@@ -44,58 +49,78 @@ class Delta:
 
 
 class _Frontier(NamedTuple):
-    """The rows outside the tree fill the first slots. Row 0 starts the tree."""
+    """A slot for each row that was outside the tree when it was laid out, filled out to whole panels."""
 
     ranks: Array
     cores: Array
-    weights: Array  # of each one's best edge into the tree
+    weights: Array  # of each one's best edge into the tree; NaN once it has joined
     lengths: Array  # that edge's δ
     parents: Array
     deltas: Array  # δ to the newest row of the tree
-    ends: Array  # the edges so far
-    edge_weights: Array
+    lightest: Array  # of each panel's weights
+    heaviest: Array
     canonical: bool
+
+    @classmethod
+    def of(cls, slots: Array, canonical: bool) -> "_Frontier":
+        """From the first five fields as rows of floats. The last slot is the tree's newest row."""
+        count = panel_count(slots.shape[1]) * WIDTH
+        fields, by_panel = (
+            np.full((6, count), np.nan),
+            np.full((2, panel_count(count // WIDTH) * WIDTH), np.nan),
+        )
+        fields[:5, : slots.shape[1]] = slots
+        fields[2, slots.shape[1] - 1] = np.nan
+        weights = fields[2].reshape(-1, WIDTH)
+        by_panel[:, : len(weights)] = np.fmin.reduce(weights, axis=1), np.fmax.reduce(weights, axis=1)
+        return cls(*fields, *by_panel, canonical)  # type: ignore[call-arg]
+
+    def outside_and(self, newest: int) -> Array:
+        return np.array(self[:5])[:, np.append(np.flatnonzero(~np.isnan(self.weights)), newest)]
 
 
 def cluster_tree(
     space: Space, rows: Array, cores: Array, delta: Delta, canonical: bool
 ) -> tuple[Array, Array]:
-    """The edges' two ends, as places in ``rows``, and their weights."""
+    """The edges' two ends, as places in ``rows``, and their weights. Row 0 starts the tree."""
     size, distance = len(rows), space.distance
-    slots = np.roll(np.arange(size), -1)
-    edges = np.empty((size - 1, 2), np.int64), np.empty(size - 1)
-    frontier = _Frontier(
-        ranks=slots,
-        cores=padded(cores[slots], 0),
-        weights=padded(np.full(size, np.inf), np.inf),
-        lengths=np.full(size, np.inf),
-        parents=np.zeros(size, np.int64),
-        deltas=padded(np.zeros(size), 0),
-        ends=edges[0],
-        edge_weights=edges[1],
-        canonical=canonical,
-    )
+    is_sorted = space.has_panels and size >= _FEWEST_SORTED
+    ranks = tree_of(space.subset(rows)).rows if is_sorted else np.arange(size)
+    ranks, slots = np.append(ranks[ranks > 0], 0), np.full((5, size), np.inf)
+    slots[0], slots[1] = ranks, cores[ranks]
+    frontier, newest, edges = _Frontier.of(slots, canonical), size - 1, np.empty((size - 1, 3))
     if space.has_panels:
-        packed = space.pack(rows[slots])
         link, square = (SAME, False) if delta.is_key else (distance.link, delta.squared)
-        how = distance.norm_for(packed), choice(link), square
-        for span in blocks.spans(size - 1, max(1, int(2e7 / (size * distance.pair_cost)))):
-            blocks.checkpoint()
-            _grow(frontier, packed.values, how, span)
-        return edges
+        done = 0
+        while True:
+            packed = space.pack(rows[ranks])
+            points, how = packed.values, (distance.norm_for(packed), choice(link), square)
+            boxes = pack(np.hstack([points.min(axis=2), points.max(axis=2)]))
+            stop = min(done + max(_FEWEST_SORTED // 2, int(len(ranks) * _PACKED_AGAIN_AFTER)), size - 1)
+            for low, high in blocks.spans(stop, max(1, int(5e7 / (len(ranks) * distance.pair_cost))), done):
+                blocks.checkpoint()
+                newest = _grow(frontier, points, boxes, how, newest, edges[low:high])
+            if (done := stop) == size - 1:
+                return edges[:, :2].astype(np.int64), edges[:, 2]
+            slots = frontier.outside_and(newest)
+            frontier, ranks, newest = (
+                _Frontier.of(slots, canonical),
+                slots[0].astype(np.int64),
+                size - 1 - done,
+            )
     packed = space.pack(rows)
     whole = delta(distance.keys(packed, packed)) if size <= _WHOLE_MATRIX_ROWS else None
-    for edge in range(size - 1):
+    for edge in edges:
         blocks.checkpoint()
-        newest = slots[size - 1 - edge]
-        row = delta(distance.keys(space.pack(rows[[newest]]), packed))[0] if whole is None else whole[newest]
-        frontier.deltas[:size] = row[slots]
-        _add_edge(frontier, edge)
-    return edges
+        rank = ranks[newest]
+        row = delta(distance.keys(space.pack(rows[[rank]]), packed))[0] if whole is None else whole[rank]
+        frontier.deltas[:size] = row[ranks]
+        newest = _add_edge(frontier, newest, edge)
+    return edges[:, :2].astype(np.int64), edges[:, 2]
 
 
 @helper
-def _precedes(a: tuple[float, float, int, int], b: tuple[float, float, int, int]) -> bool:
+def _precedes(a: tuple[float, ...], b: tuple[float, ...]) -> bool:
     """The canonical order of edges, each given as its weight, its δ and its two ends."""
     for i in range(2):
         x, y = (a[1], b[1]) if i else (a[0], b[0])
@@ -106,64 +131,100 @@ def _precedes(a: tuple[float, float, int, int], b: tuple[float, float, int, int]
     return max(a[2], a[3]) < max(b[2], b[3])
 
 
-@kernel
-def _add_edge(frontier: _Frontier, edge: int) -> None:
-    _take_best(frontier, edge)
+@helper
+def _note_extremes(frontier: _Frontier, panel: int) -> None:
+    weights = load(frontier.weights, (panel * WIDTH,))
+    frontier.lightest[panel] = least(lesser(weights, splat(np.inf)))  # which passes over NaN
+    frontier.heaviest[panel] = most(greater(weights, splat(-np.inf)))
 
 
 @helper
-def _take_best(frontier: _Frontier, edge: int) -> int:
-    """Offer the newest row as a parent, then move the best slot's row into the tree; returns that slot."""
-    ranks, cores, weights, lengths, parents, deltas, ends, edge_weights, canonical = frontier
-    outside = len(ranks) - 1 - edge  # the newest row waits in the slot after those
-    newest, core, slack = ranks[outside], cores[outside], splat(_ROUNDING if canonical else 1.0)
-    lightest = splat(np.inf)
-    for base in range(0, outside, WIDTH):
-        offer = greater(greater(load(deltas, (base,)), load(cores, (base,))), splat(core))
-        mask = mask_between(0, 0, outside - base) & (offer <= load(weights, (base,)) * slack)
-        while mask:
-            i = base + first_bit(mask)
-            mask &= mask - 1
-            weight, held = max(deltas[i], cores[i], core), (weights[i], lengths[i], parents[i], ranks[i])
-            if _precedes((weight, deltas[i], newest, ranks[i]), held) if canonical else weight < weights[i]:
-                weights[i], lengths[i], parents[i] = weight, deltas[i], newest
-        lightest = lesser(lightest, load(weights, (base,)))
+def _offer(frontier: _Frontier, newest: int, panel: int) -> None:
+    """Make the newest row the parent of those in the panel to which it has a better edge."""
+    ranks, cores, weights, lengths, parents, deltas, _, _, canonical = frontier
+    base, slack = panel * WIDTH, splat(_ROUNDING if canonical else 1.0)
+    offers = greater(greater(load(deltas, (base,)), load(cores, (base,))), splat(cores[newest]))
+    mask = asked = offers <= load(weights, (base,)) * slack
+    while mask:
+        i, weight = base + first_bit(mask), element(offers, first_bit(mask))
+        mask &= mask - 1
+        own, held = (
+            (weight, deltas[i], ranks[newest], ranks[i]),
+            (weights[i], lengths[i], parents[i], ranks[i]),
+        )
+        if _precedes(own, held) if canonical else weight < weights[i]:
+            weights[i], lengths[i], parents[i] = weight, deltas[i], ranks[newest]
+    if asked:
+        _note_extremes(frontier, panel)
 
-    best, limit = -1, splat(least(lightest)) * slack
-    for base in range(0, outside, WIDTH):
-        mask = load(weights, (base,)) <= limit
-        while mask:
-            i = base + first_bit(mask)
-            mask &= mask - 1
-            held = (weights[best], lengths[best], parents[best], ranks[best])
-            own = (weights[i], lengths[i], parents[i], ranks[i])
-            if best < 0 or (_precedes(own, held) if canonical else ranks[i] < ranks[best]):
-                best = i
 
-    last = outside - 1
-    ends[edge, 0], ends[edge, 1], edge_weights[edge] = parents[best], ranks[best], weights[best]
-    ranks[best], ranks[last], cores[best], cores[last] = ranks[last], ranks[best], cores[last], cores[best]
-    weights[best], lengths[best], parents[best] = weights[last], lengths[last], parents[last]
-    weights[last] = np.inf
+@helper
+def _take_best(frontier: _Frontier, edge: Array) -> int:
+    """Move the best slot's row into the tree by this edge: its ends and its weight. Returns that slot."""
+    ranks, _, weights, lengths, parents, _, lightest, _, canonical = frontier
+    limit, best = splat(np.inf), -1
+    for first in range(0, len(lightest), WIDTH):
+        limit = lesser(load(lightest, (first,)), limit)
+    limit = splat(least(limit) * (_ROUNDING if canonical else 1.0))
+    for first in range(0, len(lightest), WIDTH):
+        panels = load(lightest, (first,)) <= limit
+        while panels:
+            base = (first + first_bit(panels)) * WIDTH
+            mask, panels = load(weights, (base,)) <= limit, panels & (panels - 1)
+            while mask:
+                i = base + first_bit(mask)
+                mask &= mask - 1
+                held = (weights[best], lengths[best], parents[best], ranks[best])
+                own = (weights[i], lengths[i], parents[i], ranks[i])
+                if best < 0 or (_precedes(own, held) if canonical else ranks[i] < ranks[best]):
+                    best = i
+    edge[0], edge[1], edge[2], weights[best] = parents[best], ranks[best], weights[best], np.nan
+    _note_extremes(frontier, best // WIDTH)
     return best
 
 
 @kernel
+def _add_edge(frontier: _Frontier, newest: int, edge: Array) -> int:
+    for panel in range(len(frontier.weights) // WIDTH):
+        _offer(frontier, newest, panel)
+    return _take_best(frontier, edge)
+
+
+@helper
+def _delta(keys: Any, link: Choice, square: bool) -> Any:
+    lengths = linked(keys, link)
+    return lengths * lengths if square else lengths
+
+
+@kernel
 def _grow(
-    frontier: _Frontier, points: Array, how: tuple[Choice, Choice, bool], span: tuple[int, int]
-) -> None:
-    """Add the edges in ``span``, keeping the panels in step with the slots."""
-    (norm, link, square), deltas = how, frontier.deltas
-    for edge in range(span[0], span[1]):
-        newest = len(frontier.ranks) - 1 - edge
-        for panel in range((newest + WIDTH - 1) // WIDTH):
-            key = splat(0.0)
-            for j in range(points.shape[1]):
-                gap = load(points, (panel, j, 0)) - splat(points[newest // WIDTH, j, newest % WIDTH])
-                key = add_gap(key, gap, norm)
-            length = linked(key, link)
-            store(deltas, (panel * WIDTH,), length * length if square else length)
-        best, last = _take_best(frontier, edge), newest - 1
-        for j in range(points.shape[1]):
-            a, b = (best // WIDTH, j, best % WIDTH), (last // WIDTH, j, last % WIDTH)
-            points[a], points[b] = points[b], points[a]
+    frontier: _Frontier,
+    points: Array,
+    boxes: Array,
+    how: tuple[Choice, Choice, bool],
+    newest: int,
+    edges: Array,
+) -> int:
+    """Fill these edges. ``boxes`` holds the panels' least and then greatest coordinates, in panels."""
+    (norm, link, square), width, zero = how, points.shape[1], splat(0.0)
+    for edge in range(len(edges)):
+        row = points[newest // WIDTH, :, newest % WIDTH]
+        for group in range(len(boxes)):
+            keys = zero
+            for j in range(width):
+                below, above = (
+                    load(boxes, (group, j, 0)) - splat(row[j]),
+                    splat(row[j]) - load(boxes, (group, width + j, 0)),
+                )
+                keys = add_gap(keys, greater(greater(below, above), zero), norm)
+            floors = greater(_delta(keys, link, square), splat(frontier.cores[newest]))
+            near = floors <= load(frontier.heaviest, (group * WIDTH,)) * splat(_ROUNDING * _ROUNDING)
+            while near:
+                panel, keys = group * WIDTH + first_bit(near), zero
+                near &= near - 1
+                for j in range(width):
+                    keys = add_gap(keys, load(points, (panel, j, 0)) - splat(row[j]), norm)
+                store(frontier.deltas, (panel * WIDTH,), _delta(keys, link, square))
+                _offer(frontier, newest, panel)
+        newest = _take_best(frontier, edges[edge])
+    return newest

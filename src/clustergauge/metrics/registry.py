@@ -44,6 +44,7 @@ class ScoreInfo:
     together: Late | None = None  # does the work that several cases of one space share, and leaves it in each
     direction: Literal["higher", "lower"] = "higher"
     judges_noise: bool = False  # by a rule of its own, whatever the user's policy for noise
+    noise_adds_nothing: bool = False  # so that without the noise, the score is only divided by fewer rows
     quick: bool = False  # enough so to be computed for every candidate of a search
     headline: bool = False  # shown where there is room for few scores
     symmetric: bool = True  # for a score against other labels: whether the two can change places
@@ -97,7 +98,7 @@ SCORES = {info.name: info for info in (
     ScoreInfo(
         "dbcv", "DBCV", Late("dbcv:dbcv_score"), Late("dbcv:measure"), "all rows", _SIGNED,
         "Each cluster's sparsest inner link against its gap to the others. Noise adds 0.",
-        "Moulavi et al., 2014", Late("dbcv:cost"), judges_noise=True),
+        "Moulavi et al., 2014", Late("dbcv:cost"), judges_noise=True, noise_adds_nothing=True),
     _label_score("pairs", "adjusted_rand", "Adjusted Rand", (-0.5, 1.0),
         "Agreement on which pairs of rows belong together; chance gives 0.", "Hubert and Arabie, 1985",
         headline=True),

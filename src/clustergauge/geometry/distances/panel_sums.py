@@ -10,7 +10,6 @@ from ...compute.simd import WIDTH, load, other_root, root, select, splat, store,
 from .panels import ROOT, four_keys, linked, mask_between, two_fused_keys
 
 _CACHED_VALUES = 2**15  # targets are swept in chunks of this many values, which stay in the L2 cache
-_FEW_COLUMNS = 6  # with more, the keys alone keep the multipliers busy
 _NOT_BACK = np.empty(0)
 APART = -(2**62)
 
@@ -68,10 +67,9 @@ def _add_two_rows(
 ) -> None:
     """Euclidean sums over a run of whole panels, in a loop lean enough for sixteen 256-bit registers."""
     sum0 = sum1 = splat(0.0)
-    multipliers_idle = targets.shape[1] <= _FEW_COLUMNS
     for panel in range(run[0], run[1]):
         k0, k1 = two_fused_keys(queries, row // WIDTH, row % WIDTH, targets, panel)
-        d0, d1 = root(k0), other_root(k1) if multipliers_idle else root(k1)
+        d0, d1 = root(k0), other_root(k1)
         sum0, sum1 = sum0 + d0, sum1 + d1
         if len(back):
             place = (panel - first) * WIDTH

@@ -12,7 +12,8 @@ from ..._base.types import Array
 from ..._base.words import percent
 from ...data.labels import Labels
 from ...metrics.contingency import contingency_of
-from ...metrics.registry import INTERNAL
+from ...metrics.registry import INTERNAL, SCORES
+from ...metrics.score import Score
 from ...structure.agreement import match
 from ..candidates import Candidate
 from ..results import Assessment, Recommendation
@@ -101,10 +102,24 @@ class Comparison(Proposer):
         )
         self.decisions.append(Note("shared_rows", message))
         space = study.space.subset(rows[covered])
-        scorings = (
-            Scoring(study, space, _labels(each.trial).take(rows[covered]), None) for each in finalists
-        )
-        return [score_columns(scoring.all()) for scoring in scorings]
+
+        def scores_of(each: Finalist) -> dict[str, Score]:
+            scoring = Scoring(study, space, _labels(each.trial).take(rows[covered]), None)
+            saw_these_rows = (
+                each.result.n_rows - each.result.n_noise == space.n_rows and not study.dataset.streamed
+            )
+            if not (saw_these_rows and study.options.noise == "exclude"):
+                return scoring.all()
+            found = {}
+            for name in (name for name in INTERNAL if name in each.scores):
+                own, info = each.scores[name], SCORES[name]
+                if info.noise_adds_nothing and own.value is not None:
+                    found[name] = replace(own, value=own.value * each.result.n_rows / space.n_rows)
+                else:
+                    found[name] = scoring.score(name) if info.judges_noise else own
+            return found
+
+        return [score_columns(scores_of(each)) for each in finalists]
 
 
 def _difference(

@@ -1,0 +1,139 @@
+"""DBCV's core distances: [Σ δ^(−d) / (m − 1)]^(−1/d) over each row's cluster, without the zero distances."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from .._base.types import Array
+from ..compute import blocks
+from ..compute.jit import helper, kernel
+from ..compute.simd import ALL, WIDTH, least, lesser, load, root, select, splat, store, total
+from ..compute.stack import on_stack
+from ..geometry.distances.panels import ROOT, two_fused_keys
+from ..geometry.space import Space
+from .dbcv_tree import Delta
+
+_FEWEST_HALVED, _MOST_HALVED_DIMENSION = 1024, 16  # higher powers seldom fit one unit for a whole cluster
+_IN_RANGE = 1e250  # a sum within this factor of 1 has lost no term that counts
+_CACHED_VALUES = 2**14
+_new_tail = on_stack(WIDTH)
+
+
+def core_distances(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
+    may_halve = space.has_panels and space.distance.link == ROOT and dimension <= _MOST_HALVED_DIMENSION
+    found = [
+        _by_halves(space, rows, delta, dimension) if may_halve and len(rows) >= _FEWEST_HALVED else None
+        for rows in members
+    ]
+    rest = [rows for rows, cores in zip(members, found, strict=True) if cores is None]
+    by_tiles = iter(_by_tiles(space, rest, delta, dimension) if rest else ())
+    return [next(by_tiles) if cores is None else cores for cores in found]
+
+
+def _by_halves(space: Space, rows: Array, delta: Delta, dimension: int) -> Array | None:
+    """Each pair once, which needs one unit for all rows. None if some sum does not fit it."""
+    points, power = space.pack(rows).values, dimension * (1 + delta.squared)
+    unit = float(np.ptp(points, axis=(0, 2)).max() / len(rows) ** (1 / points.shape[1])) ** 2  # a key
+    points[-1, :, (len(rows) - 1) % WIDTH + 1 :] = np.inf  # so the spare elements add nothing
+
+    def measure(span: tuple[int, int]) -> Array:
+        sums = np.zeros((len(points) - span[0]) * WIDTH)
+        _add_both_ways(points[span[0] :], span[1] - span[0], unit, power, sums)
+        return sums
+
+    sums, step = np.zeros(len(points) * WIDTH), space.distance.rows_per_block(len(rows), 1024) // WIDTH
+    for part in blocks.run(measure, blocks.spans(len(points), step), "DBCV: densities"):
+        sums[-len(part) :] += part
+    sums = sums[: len(rows)]
+    if not (sums.min() > 1 / _IN_RANGE and sums.max() < _IN_RANGE):
+        return None
+    return delta(np.array(unit)) * (sums / (len(rows) - 1)) ** (-1 / dimension)
+
+
+def _by_tiles(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
+    targets = space.pack(np.concatenate(members))
+    starts = np.cumsum([0, *map(len, members)]).tolist()
+
+    def measure(task: tuple[int, int, tuple[int, int]]) -> Array:
+        start, stop, span = task
+        nearest, sums = np.full(span[1] - span[0], np.inf), np.zeros(span[1] - span[0])
+        for _, tile in space.distance.tiles(space.pack(targets.ids[slice(*span)]), targets, start, stop):
+            _add_inverse_powers(delta(tile), dimension, nearest, sums)
+        return np.where(sums > 0, nearest, 0.0) * (np.maximum(sums, 1.0) / (stop - start - 1)) ** (
+            -1 / dimension
+        )
+
+    work = [
+        (start, stop, span)
+        for start, stop in itertools.pairwise(starts)
+        for span in blocks.spans(stop, space.distance.rows_per_block(stop - start, 128), start)
+    ]
+    return np.split(np.concatenate(list(blocks.run(measure, work, "DBCV: densities"))), starts[1:-1])
+
+
+@helper
+def _power(base: Any, exponent: int) -> Any:
+    result = base if exponent & 1 else splat(1.0)
+    while exponent > 1:
+        base, exponent = base * base, exponent >> 1
+        result = result * base if exponent & 1 else result
+    return result
+
+
+@kernel
+def _add_inverse_powers(deltas: Array, dimension: int, nearest: Array, sums: Array) -> None:
+    """Keep Σ (nearest / δ)^d, whose terms are at most 1, rescaling it when a nearer row turns up."""
+    zero, far, width = splat(0.0), splat(np.inf), deltas.shape[1]
+    whole, tail = width - width % WIDTH, _new_tail()
+    store(tail, (0,), zero)
+    for i in range(len(deltas)):
+        for j in range(whole, width):
+            tail[j - whole] = deltas[i, j]
+        low, terms = splat(nearest[i]), zero
+        for j in range(0, whole + 1, WIDTH):
+            values = load(deltas, (i, j)) if j < whole else load(tail, (0,))
+            low = lesser(low, select(zero < values, values, far))
+        if least(low) == np.inf:
+            continue
+        low = splat(least(low))
+        for j in range(0, whole + 1, WIDTH):
+            values = load(deltas, (i, j)) if j < whole else load(tail, (0,))
+            terms = terms + _power(select(zero < values, low / values, zero), dimension)
+        sums[i] = sums[i] * least(_power(low / splat(nearest[i]), dimension)) + total(terms)
+        nearest[i] = least(low)
+
+
+@helper
+def _two_ratios(unit: Any, k0: Any, k1: Any) -> tuple[Any, Any]:
+    """Of the unit to each key, mostly from one division; 0 for a key of 0, and for one to a spare element."""
+    both, zero = k0 * k1, splat(0.0)
+    if (splat(1 / _IN_RANGE) < both) & (both < splat(_IN_RANGE)) == ALL:
+        inverse = unit / both
+        return inverse * k1, inverse * k0
+    return select(zero < k0, unit / k0, zero), select(zero < k1, unit / k1, zero)
+
+
+@helper
+def _half_power(ratios: Any, power: int) -> Any:
+    if power == 4:  # the default in two columns, which would feel the loop
+        return ratios * ratios
+    return _power(ratios, power >> 1) * root(ratios) if power & 1 else _power(ratios, power >> 1)
+
+
+@kernel
+def _add_both_ways(points: Array, n_own: int, unit: float, power: int, sums: Array) -> None:
+    """Add to the rows of the first panels their terms to all, and to the later rows their terms to those."""
+    step = max(1, _CACHED_VALUES // (WIDTH * points.shape[1]))
+    for chunk in range(0, len(points), step):
+        for row in range(0, n_own * WIDTH, 2):
+            sum0 = sum1 = splat(0.0)
+            for panel in range(chunk, min(chunk + step, len(points))):
+                k0, k1 = two_fused_keys(points, row // WIDTH, row % WIDTH, points, panel)
+                r0, r1 = _two_ratios(splat(unit), k0, k1)
+                t0, t1 = _half_power(r0, power), _half_power(r1, power)
+                sum0, sum1 = sum0 + t0, sum1 + t1
+                if panel >= n_own:
+                    store(sums, (panel * WIDTH,), load(sums, (panel * WIDTH,)) + (t0 + t1))
+            sums[row] += total(sum0)
+            sums[row + 1] += total(sum1)
