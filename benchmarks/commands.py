@@ -1,9 +1,10 @@
-"""Whole commands, each in a process of its own: commands.py [start] [growth] [interrupt] [large].
+"""Whole commands, each in a process of its own: commands.py [metrics] [start] [growth] [interrupt] [large].
 
 Memory is the peak of the process's own pages, without mapped files, so this needs Linux.
 "large" writes 2 GB to the temporary folder.
 """
 
+import itertools
 import os
 import signal
 import subprocess
@@ -11,39 +12,68 @@ import sys
 import tempfile
 import time
 from contextlib import chdir
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.datasets import make_blobs
 from timing import THREADS, hardware, memory_field, seconds
 
 import clustergauge as cg
 
+LABEL_METRICS = (
+    "adjusted_mutual_info_score",
+    "adjusted_rand_score",
+    "completeness_score",
+    "fowlkes_mallows_score",
+    "homogeneity_completeness_v_measure",
+    "homogeneity_score",
+    "mutual_info_score",
+    "normalized_mutual_info_score",
+    "pair_confusion_matrix",
+    "rand_score",
+    "v_measure_score",
+)
 
-def launch(arguments, **options):
-    return subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, **options)
+
+def launch(arguments, stdout=subprocess.DEVNULL, **options):
+    return subprocess.Popen([sys.executable, *arguments], stdout=stdout, **options)
 
 
 def command(words):
     return ["-m", "clustergauge", *words.split(), "--jobs", str(THREADS)]
 
 
-def measure(arguments, repeats=1, **options):
-    """The best time and the peak memory, as text."""
-    times, peak = [], 0
+class Run(NamedTuple):
+    seconds: float
+    peak: int
+    output: str
+
+    def __str__(self):
+        return f"{seconds(self.seconds)}, {self.peak / 1e6:,.0f} MB"
+
+
+def measure(arguments, repeats=1, *, cold=False, **options):
+    """The quickest run. A cold one has an empty cache of kernels."""
+    runs = []
     for _ in range(repeats):
-        start, process = time.perf_counter(), launch(arguments, stderr=subprocess.PIPE, **options)
-        while process.poll() is None:
-            peak = max(peak, memory_field("RssAnon", process.pid))
-            time.sleep(0.005)
-        times.append(time.perf_counter() - start)
+        with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile("w+") as output:
+            options |= {"env": os.environ | {"NUMBA_CACHE_DIR": cache}} if cold else {}
+            start, peak = time.perf_counter(), 0
+            process = launch(arguments, stdout=output, stderr=output, **options)
+            while process.poll() is None:
+                peak = max(peak, memory_field("RssAnon", process.pid))
+                time.sleep(0.005)
+            elapsed = time.perf_counter() - start
+            output.seek(0)
+            runs.append(Run(elapsed, peak, output.read()))
         if process.returncode:
-            raise RuntimeError(process.stderr.read().decode())
-    return f"{seconds(min(times))}, {peak / 1e6:,.0f} MB"
+            raise RuntimeError(runs[-1].output)
+    return min(runs)
 
 
 def row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def save_lanes(n):
@@ -56,32 +86,105 @@ def save_lanes(n):
     return f"dbscan lanes.npy --eps 0.35 --min-samples {600 * n // 7283}"
 
 
+def metrics():
+    """A fresh process with an empty cache imports one metric and calls it on 5,000 rows."""
+    row("First call", "Ours", "scikit-learn", "Ratio", "Answers differ by")
+    rows = "y, z = rng.integers(10, size=(2, 5000)); X = rng.normal(size=(5000, {})) + y[:, None]"
+    cases = [(name, "y, z", 1) for name in LABEL_METRICS]
+    cases += [
+        (name, "X, y", 16)
+        for name in ("calinski_harabasz_score", "davies_bouldin_score", "silhouette_samples")
+    ]
+    cases += [("silhouette_score", "X, y", width) for width in (2, 16, 384)]
+    cases += [
+        ("silhouette_score", f"X, y, metric={name!r}", width)
+        for name, width in (("cosine", 384), ("manhattan", 16))
+    ]
+    for name, arguments, width in cases:
+        code = (
+            f"import numpy as np; from {{}}.metrics import {name}; rng = np.random.default_rng(0); "
+            f"{rows.format(width)}; print(np.mean({name}({arguments})))"
+        )
+        ours, peer = (
+            measure(["-c", code.format(module)], 2, cold=True) for module in ("clustergauge", "sklearn")
+        )
+        ratio, difference = ours.seconds / peer.seconds, abs(float(ours.output) / float(peer.output) - 1)
+        call = f"`{name}({arguments})`" + f", {width} columns" * (width > 1)
+        row(
+            call,
+            seconds(ours.seconds),
+            seconds(peer.seconds),
+            f"{ratio:.2f}" + missed(ratio > 1),
+            f"{difference:.0e}",
+        )
+
+
+def missed(is_missed):
+    return " **missed**" * is_missed
+
+
 def start():
-    job = save_lanes(7283) + " --plot lanes.png --out labels.npy"
-    row("`clustergauge --help`", measure(["-m", "clustergauge", "--help"], 5))
-    row("`import sklearn.metrics`", measure(["-c", "import sklearn.metrics"], 5))
-    for name, words in (("The main job", job), ("`search`", "search lanes.npy")):
-        with tempfile.TemporaryDirectory() as cache:
-            for run in ("first run, which compiles", "second run"):
-                row(f"{name}, {run}", measure(command(words), env=os.environ | {"NUMBA_CACHE_DIR": cache}))
+    job = save_lanes(7283) + " --out labels.npy --report lanes.html"
+    row("Command", "With an empty cache", "With a full one")
+    for name, words, repeats in (("The README's main job", job, 2), ("`search`", "search lanes.npy", 1)):
+        row(name, measure(command(words), repeats, cold=True), measure(command(words), 2))
+    row("`compile`", measure(["-m", "clustergauge", "compile"], cold=True), "")
+    row("`--help`", measure(["-m", "clustergauge", "--help"], 5, cold=True), "")
+
+
+def narrow_jobs(n):
+    return {
+        "dbscan": save_lanes(n),
+        "score": "score lanes.csv --labels lane --ignore two --out scored.csv --report lanes.html",
+        "compare": "compare lanes.csv --labels lane --labels two",
+        "search": "search lanes.npy",
+    }
+
+
+def labelled_jobs(file, labels, eps, options=""):
+    np.save("a.npy", labels)
+    np.save("b.npy", labels // 2)
+    jobs = {
+        "dbscan": f"--eps {eps}",
+        "score": "--labels a.npy",
+        "compare": "--labels a.npy --labels b.npy",
+        "search": "",
+    }
+    return {name: f"{name} {file} {words} {options}" for name, words in jobs.items()}
+
+
+def wide_jobs(n):
+    X, labels = make_blobs(n, 384, centers=10, cluster_std=2, random_state=0)
+    np.save("wide.npy", X.astype(np.float32))
+    return labelled_jobs("wide.npy", labels, 55, "--scale none")
+
+
+def mixed_jobs(n):
+    table, kinds = cg.datasets.make_customers(n, rng=0)
+    table.to_csv("customers.csv", index=False)
+    return labelled_jobs("customers.csv", np.unique(kinds, return_inverse=True)[1], 0.03, "--metric gower")
 
 
 def growth():
-    sizes, cells = (10_000, 100_000, 1_000_000), {}
-    for n in sizes:
-        for name, words in {
-            "`dbscan`": save_lanes(n),
-            "`compare`, two labelings": "compare lanes.csv --labels lane --labels two",
-            "`search`": "search lanes.npy",
-            "`score` of a CSV file, with `--out` and `--report`": (
-                "score lanes.csv --labels lane --ignore two --out scored.csv --report lanes.html"
-            ),
-        }.items():
-            cells.setdefault(name, []).append(measure(command(words), 2 if n == sizes[0] else 1))
-        cells.setdefault("That report's size", []).append(f"{Path('lanes.html').stat().st_size / 1e6:.2f} MB")
-    row("Rows", *(f"{n:,}" for n in sizes))
-    for name, found in cells.items():
-        row(name, *found)
+    """Ten times the rows may take no less time, and no more than ten times the time or memory."""
+    row("Command and data", "Rows", "Ten times", "A hundred times")
+    for kind, jobs_for, sizes in (
+        ("lanes", narrow_jobs, (10_000, 100_000, 1_000_000)),
+        ("rows of 384", wide_jobs, (2000, 20_000)),
+        ("customers", mixed_jobs, (2000, 20_000)),
+    ):
+        runs = {}
+        for n in sizes:
+            for name, words in jobs_for(n).items():
+                runs.setdefault(name, []).append(measure(command(words)))
+        for name, (first, *others) in runs.items():
+            cells = [
+                f"{run}"
+                + " **falls**" * (run.seconds < before.seconds)
+                + missed(max(run.seconds / before.seconds, run.peak / before.peak) > 10)
+                for before, run in itertools.pairwise([first, *others])
+            ]
+            row(f"`{name}`, {sizes[0]:,} {kind}", first, *cells, *[""] * (2 - len(cells)))
 
 
 def interrupt():
@@ -112,18 +215,19 @@ def large(n=30_000_000):
     rows.flush()
     np.save("labels.npy", labels)
     job = "score large.npy --labels labels.npy"
-    row(f"`score`, {n:,} × 16 float32", measure(command(job), 2))
-    for workers in (1, 2):
-        with LocalCluster(
-            n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-        ) as cluster:
-            on_workers = command(f"{job} --scheduler {cluster.scheduler_address}")
-            row(f"The same on {workers} Dask worker{'s' * (workers > 1)}", measure(on_workers, 2))
+    alone = measure(command(job), 2)
+    row(f"`score`, {n:,} × 16 float32, on {THREADS} threads", alone, "")
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        on_workers = measure(command(f"{job} --scheduler {cluster.scheduler_address}"), 2)
+    ratio, is_same = on_workers.seconds / alone.seconds, on_workers.output == alone.output
+    cell = f"{ratio:.2f}× as long{missed(ratio > 1.3)}; {'the same' if is_same else '**another**'} output"
+    row("The same on two Dask workers of one thread", on_workers, cell)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (start, growth, interrupt, large)}
+    parts = {part.__name__: part for part in (metrics, start, growth, interrupt, large)}
     print(hardware())
+    measure(["-m", "clustergauge", "compile"])
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             print()

@@ -15,6 +15,7 @@ class Race:
     """Our call and the peer's on the same input, and how far their answers may differ.
 
     Where the peer's answer is itself rough, ``exact`` gives the value that ours must match instead.
+    ``limit`` gives the least seconds that the processor allows, and ``enough`` some that meet the target.
     """
 
     ours: Callable
@@ -23,6 +24,8 @@ class Race:
     difference: Callable = lambda ours, peer: abs(ours - peer) / max(abs(peer), 1.0)
     tolerance: float = 1e-9
     exact: Callable | None = None
+    limit: Callable | None = None
+    enough: Callable | None = None
 
 
 def best_time(function, budget=2.0, least=2):

@@ -3,13 +3,18 @@
 import runpy
 import tempfile
 import warnings
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
+import ceilings
 import numpy as np
 import pandas as pd
 import sklearn.cluster
 import sklearn.metrics
+from real_sets import sets_in
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 from sklearn.mixture import GaussianMixture
@@ -17,6 +22,7 @@ from timing import THREADS, Race
 
 import clustergauge as cg
 from clustergauge import metrics
+from clustergauge.cluster.dbscan import TREE_COLUMNS
 
 
 def blobs(n, d, k, dtype=np.float64):
@@ -32,13 +38,35 @@ def lanes(n):
 def score(name, n, d, k, *, shuffle=False, dtype=np.float64, alone=False, **options):
     X, labels = blobs(n, d, k, dtype)
     labels = np.random.default_rng(0).permutation(labels) if shuffle else labels
-    peer = getattr(sklearn.metrics, name, None)
+    return score_of(name, X, labels, alone, **options)
+
+
+def score_of(name, X, labels, alone=False, **options):
+    peer, by_pairs = getattr(sklearn.metrics, name), name == "silhouette_score" and not options
     return Race(
         lambda: getattr(metrics, name)(X, labels, n_jobs=THREADS, **options),
         None if alone else lambda: peer(X, labels, **options),
         X.nbytes,
-        tolerance=1e-9 if dtype is np.float64 else 1e-5,  # the peer computes float32 input in float32
+        tolerance=1e-9 if X.dtype == np.float64 else 1e-5,  # the peer computes float32 input in float32
+        limit=partial(ceilings.of_silhouette, X, labels) if by_pairs and len(X) > 5000 else None,
     )
+
+
+def grown(folder, name, n=20_000):
+    """A real set's rows, drawn again and again with a twentieth of each column's spread as noise."""
+    task, rng = next(task for task in sets_in(folder) if task.name == name), np.random.default_rng(0)
+    rows = rng.integers(len(task.X), size=n)
+    X = task.X[rows] + 0.05 * task.X.std(axis=0) * rng.normal(size=(n, task.X.shape[1]))
+    return replace(
+        score_of("silhouette_score", X, task.y[rows]), enough=lambda: 1.3 * ceilings.half_a_product(X)
+    )
+
+
+def real_workloads(folder):
+    for task in sets_in(folder):
+        if task.kind in ("text", "image"):
+            name = f"Silhouette, {task.name} grown to 20,000 × {task.X.shape[1]:,}"
+            yield name, SKLEARN, 6, partial(grown, folder, task.name)
 
 
 def label_score(name, n, k, *, alone=False):
@@ -60,6 +88,7 @@ def dbscan_beside_sklearn(make, eps, min_samples):
         lambda: sklearn.cluster.DBSCAN(**options, n_jobs=threads).fit_predict(X),
         X.nbytes,
         lambda ours, peer: np.mean(ours != peer),
+        limit=partial(ceilings.half_a_product, X) if X.shape[1] > TREE_COLUMNS else None,
     )
 
 
@@ -123,6 +152,64 @@ def disco_again(n):
     return Race(further, lambda: metrics.disco_score(X, truth), X.nbytes)
 
 
+def wide_disco():
+    X, labels = blobs(20_000, 384, 20)
+    narrow = X.astype(np.float32)
+    ours, other, out = partial(metrics.disco_score, X, labels, n_jobs=THREADS), narrow.copy(), []
+
+    def product():
+        out[:] = [np.matmul(narrow, other.T, out=out[0] if out else None)]
+
+    def exact():
+        with mock.patch("clustergauge.geometry.distances.screening.COLUMNS", np.inf):
+            return ours()
+
+    return Race(ours, product, X.nbytes, exact=exact, limit=partial(ceilings.half_a_product, X))
+
+
+def islands(n_clusters, size):
+    labels = np.repeat(np.arange(n_clusters), size)
+    centres = 100.0 * np.column_stack(np.divmod(labels, int(n_clusters**0.5) + 1))
+    return centres + np.random.default_rng(0).normal(size=centres.shape), labels
+
+
+def tiny_clusters():
+    """The peer is a sixteenth of the work sixteen times, so a speed-up of 1 is linear growth."""
+    (X, labels), few = islands(12_000, 3), islands(750, 3)
+
+    def sixteenths():
+        for _ in range(16):
+            cg.evaluate(*few, n_jobs=THREADS)
+
+    def ours():
+        return cg.evaluate(X, labels, n_jobs=THREADS).scores["silhouette"].value
+
+    return Race(ours, sixteenths, X.nbytes, exact=lambda: sklearn.metrics.silhouette_score(X, labels))
+
+
+def dunn_of_equal_rows():
+    rng, labels = np.random.default_rng(0), np.arange(80_000) % 2
+    X = rng.integers(2, size=(80_000, 2)) + 10.0 * labels[:, None]
+    distinct, dunn = X + rng.normal(scale=0.1, size=X.shape), partial(metrics.dunn_score, n_jobs=THREADS)
+
+    def of_distinct():
+        dunn(distinct, labels)
+
+    # From (1, 1) to (10, 10), over a square's diagonal
+    return Race(lambda: dunn(X, labels), of_distinct, X.nbytes, exact=lambda: 9.0)
+
+
+def hashed():
+    rng, labels = np.random.default_rng(0), np.arange(500) % 50
+    words, values = 20 * labels[:, None] + rng.integers(20, size=(500, 10)), rng.random(5000) + 0.5
+
+    def silhouette(width):
+        X = sparse.csr_array((values, (np.arange(5000) // 10, words.ravel() * (width // 1000))), (500, width))
+        return cg.evaluate(X, labels, n_jobs=THREADS).scores["silhouette"].value
+
+    return Race(partial(silhouette, 2**20), partial(silhouette, 1000), values.nbytes)
+
+
 def estimate(n, *, alone=False):
     import silhouette_scalable
 
@@ -184,7 +271,7 @@ WORKLOADS = [
     ("Silhouette, 20,000 × 2, k=100", SKLEARN, 80, partial(silhouette, 20_000, 2, 100)),
     ("Silhouette, 20,000 × 16, k=10", SKLEARN, 35, partial(silhouette, 20_000, 16, 10)),
     ("Silhouette, 20,000 × 128, k=10", SKLEARN, 12, partial(silhouette, 20_000, 128, 10)),
-    ("Silhouette, 20,000 × 768, k=20", SKLEARN, 8, partial(silhouette, 20_000, 768, 20)),
+    ("Silhouette, 20,000 × 768, k=20", SKLEARN, 15, partial(silhouette, 20_000, 768, 20)),
     ("Silhouette, 20,000 × 16, shuffled labels", SKLEARN, 12,
      partial(silhouette, 20_000, 16, 10, shuffle=True)),
     ("Silhouette, 20,000 × 768, shuffled labels", SKLEARN, None,
@@ -215,13 +302,16 @@ WORKLOADS = [
      partial(dbscan_beside_pypi, 1_000_000, 0.01, 20)),
     ("DBSCAN, 20,000 × 64 blobs, eps 20, min_samples 10", SKLEARN, 1,
      partial(dbscan_beside_sklearn, partial(blobs, 20_000, 64, 10), 20, 10)),
-    ("DBSCAN, 20,000 × 384 blobs, eps 53, min_samples 10", SKLEARN, None,
+    ("DBSCAN, 20,000 × 384 blobs, eps 53, min_samples 10", SKLEARN, 3,
      partial(dbscan_beside_sklearn, partial(blobs, 20_000, 384, 10), 53, 10)),
     ("DBCV, 10,000 lanes", "hdbscan", 40, partial(dbcv, 10_000)),
     ("DBCV, 100,000 lanes", None, None, partial(dbcv, 100_000, alone=True)),
     ("DISCO, 1,000,000 lanes, tree included", "quitefastmst", 1 / 2, partial(disco_with_tree, 1_000_000)),
     ("DISCO, a further labeling", "our first call", 5, partial(disco_again, 1_000_000)),
-    ("DISCO, 20,000 × 384", None, None, partial(score, "disco_score", 20_000, 384, 20, alone=True)),
+    ("DISCO, 20,000 × 384", "one float32 product", 1 / 3, wide_disco),
+    ("Dunn, 80,000 rows of which 8 differ", "the same with noise", 1 / 20, dunn_of_equal_rows),
+    ("`evaluate`, 12,000 clusters of 3", "750 clusters, 16 times", 16 / 26, tiny_clusters),
+    ("`evaluate`, 500 rows hashed into 2²⁰ columns", "into 1,000", None, hashed),
     ("Search, 7,283 lanes", "a scikit-learn loop", 5, partial(search_beside_a_loop, 7283)),
     ("Reading a 1,000,000 × 16 CSV", "pandas", 1 / 1.5, read_csv),
     ("Small: silhouette, 200 × 4", SKLEARN, 1, partial(silhouette, 200, 4, 3)),
