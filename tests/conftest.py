@@ -30,6 +30,8 @@ def either_route(request, monkeypatch):
     """Small inputs take a route that compiles nothing. Send them down that of large ones too."""
     if request.param == "kernels":
         monkeypatch.setattr("clustergauge.geometry.space.PLAIN_ROWS", 0)
+        monkeypatch.setattr("clustergauge.geometry.centroids.finding._FEW_VALUES", 0)
+        monkeypatch.setattr("clustergauge.metrics.silhouette.by_rows._MOST_WORK", 0)
         for module in ("data.labels", "data.summaries", "metrics.contingency", "metrics.chance"):
             monkeypatch.setattr(f"clustergauge.{module}.SHORT", 0)
 

@@ -60,7 +60,7 @@ def _jobs() -> Iterator[Job]:
     for metric in ("euclidean", "cosine", "haversine", "manhattan", "chebyshev", "mahalanobis"):
         for width in (2, 20) if metric in ("euclidean", "cosine") else (2,):
             yield partial(_every_score, *_blobs(120, width), metric)
-        yield partial(metrics.silhouette_score, *_blobs(PLAIN_ROWS + 1, 2), metric=metric)
+        yield partial(metrics.silhouette_score, *_blobs(2 * PLAIN_ROWS, 2), metric=metric)
     yield partial(evaluate, narrow[:9], labels[:9], metric="manhattan")
     yield partial(evaluate, *_blobs(120, 2, 30, 1e-3))
     yield partial(_every_score, *_blobs(FEWEST_ROWS, TREE_COLUMNS + 1), "euclidean")
@@ -74,6 +74,7 @@ def _jobs() -> Iterator[Job]:
     yield partial(DBSCAN(metric="precomputed").fit, sparse.csr_array(distances))
     yield partial(_every_score, pd.DataFrame(narrow), labels, "gower")
     rows, many = _blobs(4 * SHORT, 2)
+    yield partial(metrics.davies_bouldin_score, rows, many)
     yield partial(metrics.dbcv_score, rows[:SHORT], many[:SHORT])
     yield partial(metrics.silhouette_estimate, rows, many, tol=0.01)
     yield partial(metrics.adjusted_mutual_info_score, many, many[::-1])

@@ -30,6 +30,10 @@ def compiler_class() -> Any:
                     function.attributes.add("optnone")
             super().add_ir_module(module)
 
+        def add_linking_library(self, other: Any) -> None:
+            if other.name != "nrt":  # the runtime for memory, which nothing here calls
+                super().add_linking_library(other)
+
         def _optimize_functions(self, module: Any) -> None:
             module.data_layout = self._final_module.data_layout
 

@@ -5,7 +5,7 @@ import numpy as np
 from ..._base.types import Array
 from ...data.labels import Partition
 from ...data.schema import Column
-from ...geometry.centroids.dense import dense_centroids
+from ...geometry.centroids.finding import centroids_of
 from ...geometry.embedding import Embedding
 from ...geometry.geography import EARTH_RADIUS_KM, place_of
 from ...metrics.dunn import diameter_keys
@@ -22,8 +22,8 @@ def centres_of(study: Study, clusters: Partition) -> Array | None:
         return np.column_stack([_middles(column, values, clusters) for column, values in columns])
     embed = space.distance.embed
     if space.kind.on_earth:
-        return place_of(dense_centroids(space.source, embed, clusters).means) / embed.factor
-    return dense_centroids(space.source, Embedding(embed.factor), clusters).means / embed.factor
+        return place_of(centroids_of(space, clusters).means) / embed.factor
+    return centroids_of(space, clusters, Embedding(embed.factor)).means / embed.factor
 
 
 def _middles(column: Column, values: Array, clusters: Partition) -> Array:

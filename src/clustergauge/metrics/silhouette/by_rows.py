@@ -1,7 +1,8 @@
 """The Euclidean silhouette of a few narrow rows, with every sum taken in the rows' order.
 
-That order and the textbook keys are what NumPy can follow to the last bit. So a process's first calls need
-not wait for Numba, and one that keeps calling gets the kernel, with no change in any answer.
+It rules out no cluster, so it needs one small kernel. And NumPy can follow that order and the textbook keys
+to the last bit. So in a plain space a process's first calls need not wait for Numba, and one that keeps
+calling gets the kernel, with no change in any answer.
 """
 
 import itertools
@@ -19,19 +20,22 @@ from ...geometry.space import Space
 from .widths import Widths
 
 _CALLS_BEFORE_COMPILING = 2  # the score and the samples of one labeling; a third call suggests a loop
+# Pairs times columns, with a root counted as so many. This takes some 30 ms, of which bounds could save half.
+_MOST_WORK, _ROOT_COLUMNS = 5e8, 6
 _BLOCK_PAIRS, _TILE_PAIRS = 2**20, 2**15
 _calls = itertools.count()
 
 
 def suits_rows(space: Space, partition: Partition) -> bool:
     is_narrow = space.n_columns <= TEXTBOOK_COLUMNS and space.distance.link == ROOT
-    return space.is_plain and is_narrow and partition.weights is None
+    is_quick = space.has_panels and partition.n_members**2 * (space.n_columns + _ROOT_COLUMNS) <= _MOST_WORK
+    return (space.is_plain or is_quick) and is_narrow and partition.weights is None
 
 
 def widths_by_rows(space: Space, partition: Partition) -> Widths:
     """In the order of ``partition.order``."""
-    rows, codes = space.pack(partition.order).values, partition.codes[partition.order]
-    panels = pack(rows) if next(_calls) >= _CALLS_BEFORE_COMPILING else None
+    rows, codes = space.distance.embed(space.data[partition.order]), partition.codes[partition.order]
+    panels = None if space.is_plain and next(_calls) < _CALLS_BEFORE_COMPILING else pack(rows)
 
     def measure(span: tuple[int, int]) -> Widths:
         low, high = span
