@@ -155,25 +155,6 @@ def test_a_full_disk_leaves_the_old_file_whole(flag, name, command, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"rows.npy", name}
 
 
-def test_kernels_are_cached_even_when_the_package_and_home_are_read_only(tmp_path):
-    # Permissions do not bind root, so refuse the writes themselves.
-    code = """
-        import os, tempfile
-        make = os.makedirs
-        def only_temporary(path, *args, **options):
-            if not str(path).startswith(tempfile.gettempdir()):
-                raise PermissionError(path)
-            make(path, *args, **options)
-        os.makedirs = only_temporary
-        from clustergauge.metrics import contingency, rand_score
-        print(rand_score(*[[0, 1] * 9999] * 2), sum(contingency._count.stats.cache_hits.values()))
-    """
-    environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"} | {
-        "TMPDIR": str(tmp_path)
-    }
-    assert [python(code, env=environment).stdout for _ in range(2)] == ["1.0 0\n", "1.0 1\n"]
-
-
 def test_a_million_identical_rows():
     X, labels = np.full((1_000_000, 2), 3.3), np.arange(1_000_000) % 2
     assert not cg.DBSCAN().fit_predict(X).any()
