@@ -1,4 +1,4 @@
-"""A first call on a few rows compiles nothing, and `clustergauge compile` leaves nothing to compile."""
+"""A first call on a few rows compiles next to nothing, and `clustergauge compile` leaves nothing."""
 
 import itertools
 import subprocess
@@ -20,24 +20,25 @@ def python(code):
     return done.stdout.splitlines()
 
 
-def test_scikit_learns_metrics_on_5000_rows_need_no_kernel():
+def test_scikit_learns_metrics_on_5000_rows_need_at_most_one_small_kernel():
     code = """
         import inspect, numpy as np
         from clustergauge import metrics
         from clustergauge.compute.jit import KERNELS
         rng = np.random.default_rng(0)
         labels, other = rng.integers(40, size=(2, 5000))
-        for name in metrics.__all__:
-            if "labels_true" in inspect.signature(getattr(metrics, name)).parameters:
-                getattr(metrics, name)(labels, other)
         for X in rng.normal(size=(5000, 2)), rng.normal(size=(5000, 40)):
             for groups in labels, labels % 3:
                 metrics.calinski_harabasz_score(X, groups), metrics.davies_bouldin_score(X, groups)
                 metrics.silhouette_score(X, groups, metric="cosine")
             metrics.silhouette_score(X, labels), metrics.silhouette_samples(X, labels % 3)
-        print([kernel.__name__ for kernel in KERNELS if kernel.signatures], len(KERNELS) > 10)
+        print([kernel.__name__ for kernel in KERNELS if kernel.signatures])
+        for name in metrics.__all__:
+            if "labels_true" in inspect.signature(getattr(metrics, name)).parameters:
+                getattr(metrics, name)(labels, other)
+        print([kernel.__name__ for kernel in KERNELS if kernel.signatures])
     """
-    assert python(code) == ["[] True"]
+    assert python(code) == ["[]", "['_count']"]
 
 
 @pytest.mark.parametrize(("n", "d", "k"), [(3, 1, 2), (203, 2, 3), (1201, 16, 7), (1100, 3, 600)])

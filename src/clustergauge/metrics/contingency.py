@@ -14,7 +14,7 @@ from .._base.types import Array
 from ..compute import blocks
 from ..compute.jit import frozen, kernel
 from ..data.arrays import EXACT_FLOATS, has_fractions, is_dask, is_sparse
-from ..data.labels import SHORT, as_vector, check_length, encode, noise_place, small_range
+from ..data.labels import as_vector, check_length, encode, noise_place, small_range
 from ..data.weights import checked_weights
 
 _BLOCK_ROWS = 2**20
@@ -169,13 +169,7 @@ def _count_block(true: Array, pred: Array, first_row: int) -> Contingency:
     down, across = small_range(true), small_range(pred)
     if down and across and down[1] * across[1] <= 2 * len(true) + 1024:
         cells = np.zeros((down[1], across[1]), np.int64)
-        true_ints, pred_ints = frozen(true, np.int64), frozen(pred, np.int64)
-        if len(true) <= SHORT:
-            cells.ravel()[:] = np.bincount(
-                (true_ints - down[0]) * across[1] + (pred_ints - across[0]), None, cells.size
-            )
-        else:
-            _count(true_ints, down[0], pred_ints, across[0], cells)
+        _count(frozen(true, np.int64), down[0], frozen(pred, np.int64), across[0], cells)
         used_rows, used_columns = np.flatnonzero(cells.any(axis=1)), np.flatnonzero(cells.any(axis=0))
         if (len(used_rows), len(used_columns)) != cells.shape:
             cells = cells[np.ix_(used_rows, used_columns)]
