@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 from clustergauge import metrics
 from clustergauge.compute.jit import frozen
 from clustergauge.data.labels import encode
+from clustergauge.geometry.distances.product_sums import sums_between
 from clustergauge.geometry.distances.table import METRICS
 from clustergauge.geometry.space import Space
 from clustergauge.metrics.silhouette import by_products
@@ -54,7 +55,7 @@ def test_skipping_is_safe_for_skewed_and_heavy_tailed_clusters(seed):
 
 @pytest.mark.parametrize("fault", ["far", "two scales", "copies", "wild first row"])
 def test_dot_products_in_many_columns_do_not_cancel(fault):
-    X, labels = blobs(1400, 50, 3, spread=4)
+    X, labels = blobs(1400, 60, 3, spread=4)
     labels[:1100] = labels[:1100] % 2  # two clusters share their pairs; the third is measured row by row
     if fault == "far":
         X += np.where(labels, 1.79e9, -4e11)[:, None]
@@ -76,6 +77,26 @@ def test_the_bound_on_a_wide_clusters_stretch_is_true_and_tight():
     for label, bound in enumerate(found.shapes.stretch):
         variances = np.linalg.eigvalsh(np.cov(X[labels == label].T))
         assert 1 <= bound / (variances[-1] / variances.sum()) < 2.2
+
+
+@pytest.mark.parametrize(("rival", "is_wanted"), [(10.02, False), (10.1, True)])
+def test_a_cluster_with_no_member_near_is_ruled_out_beyond_its_centroid(rival, is_wanted):
+    """From the origin, the last cluster's centroid is 10 away, and its members 10.099 on average."""
+    X = np.array([[0, 0], [0, 0], [-rival, 0], [-rival, 0], [8, 0], [12, 0], [10, 2], [10, -2]])
+    partition = encode(np.array([0, 0, 1, 1, 2, 2, 2, 2])).partition("cluster")
+    assert Candidates.of(Space.of(X), partition)(X, partition.codes)[0, 2] == is_wanted
+
+
+@pytest.mark.parametrize(("n_queries", "n_targets", "width"), [(1, 1, 33), (7, 50, 17), (101, 333, 700)])
+def test_sums_by_products_of_ragged_shapes(n_queries, n_targets, width, rng):
+    X = rng.normal(size=(400, width)) + 1e6
+    targets, queries = rng.permutation(400)[:n_targets], rng.permutation(400)[:n_queries]
+    forth, back = sums_between(X, queries, X, targets)
+    lengths = cdist(X[queries], X[targets])
+    assert_allclose(np.r_[forth, back], np.r_[lengths.sum(axis=1), lengths.sum(axis=0)], rtol=1e-13)
+    forth, back = sums_between(X, targets[:n_queries], X, targets, is_triangle=True)
+    lengths = np.triu(cdist(X[targets[:n_queries]], X[targets]), 1)
+    assert_allclose(np.r_[forth, back], np.r_[lengths.sum(axis=1), lengths.sum(axis=0)], rtol=1e-13)
 
 
 def embeddings(n, d, k, rng):

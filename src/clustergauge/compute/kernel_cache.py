@@ -110,11 +110,9 @@ def _cache_class() -> Callable[[Callable[..., Any]], Any]:
         def __init__(self, function: Callable[..., Any]) -> None:
             super().__init__(function)
             # Read now: the files may be replaced between the import and the first call.
-            self.digest, self.key_was_used = digest_of_imports(Path(function.__code__.co_filename)), False
-            self.is_writable, file = (
-                not isinstance(self._impl.locator, Nowhere),
-                function.__code__.co_filename,
-            )
+            file = function.__code__.co_filename
+            self.digest, self.key_was_used = digest_of_imports(Path(file)), False
+            self.is_writable = not isinstance(self._impl.locator, Nowhere)
             usual: list[Any] = [caching.UserProvidedCacheLocator] if vars(config)["CACHE_DIR"] else []
             usual += [caching.InTreeCacheLocator, caching.UserWideCacheLocator]
             passed_over = itertools.takewhile(lambda kind: kind is not type(self._impl.locator), usual)

@@ -1,58 +1,50 @@
-"""Matrix products inside kernels, by SciPy's BLAS.
+"""The inner step of a matrix product, for kernels that use each product while it is in the cache.
 
-A kernel can then use each small product while it is in the cache, and never waits for the GIL between them.
+It runs at the rate of BLAS, whose time to pack the same rows for every tile is saved. It is written in LLVM
+at the width of the machine's registers, since sixteen-wide values would be ordered so that they spill.
 """
 
-import contextlib
-import functools
-from collections.abc import Iterator
+import itertools
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
 
-from . import blas
-from .jit import intrinsic
+from .jit import HAS_AVX512, intrinsic
+from .simd import WIDTH, address_of, call_llvm, repeated
 
-
-@functools.cache
-def _address(name: str) -> int:
-    return extending.get_cython_function_address("scipy.linalg.cython_blas", name)
-
-
-@contextlib.contextmanager
-def routine(name: str) -> Iterator[int]:
-    """The address of "sgemm" or "dgemm", for ``multiply``, with BLAS held to one thread."""
-    address = _address(name)  # first, since it loads the library that is to be held
-    with blas.one_thread():
-        yield address
+# Twelve registers of sums keep two multipliers busy, and leave AVX2 just enough for the factors.
+_LANES, ROWS = (8, 6) if HAS_AVX512 else (4, 3)
+_REGISTER, _PARTS = ir.VectorType(ir.DoubleType(), _LANES), WIDTH // _LANES
+_multiply_add = call_llvm(f"llvm.fmuladd.v{_LANES}f64")
 
 
 @intrinsic
-def multiply(_: Any, address: Any, a: Any, b: Any, out: Any) -> Any:
-    """Set ``out[i, j]`` to the dot product of ``a[i]`` and ``b[j]``. ``out`` may have room to spare."""
+def multiply(_: Any, rows: Any, panel: Any, out: Any) -> Any:
+    """Set ``out`` to the first ``ROWS`` rows times a panel, each sum taken in the columns' order."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        left, right, result = (
-            context.make_array(kind)(context, builder, value)
-            for kind, value in zip(signature.args[1:], arguments[1:], strict=True)
-        )
+        def at(argument: int, row: Any, column: Any) -> Any:
+            index = [cgutils.intp_t(each) if isinstance(each, int) else each for each in (row, column)]
+            return address_of(context, builder, signature.args[argument], arguments[argument], index)
 
-        def size(array: Any, axis: int) -> Any:
-            length = builder.trunc(builder.extract_value(array.shape, axis), cgutils.int32_t)
-            return cgutils.alloca_once_value(builder, length)
+        def register(argument: int, row: Any, part: int) -> Any:
+            return builder.bitcast(at(argument, row, part * _LANES), _REGISTER.as_pointer())
 
-        def constant(kind: Any, value: float) -> Any:
-            return cgutils.alloca_once_value(builder, context.get_constant(kind, value))
-
-        # Fortran takes each argument by its address, and sees each of our arrays as its transpose.
-        turns, width = (constant(types.int8, ord(letter)) for letter in "TN"), size(left, 1)
-        factors = constant(out.dtype, 1), right.data, width, left.data, width, constant(out.dtype, 0)
-        passed = (*turns, size(right, 0), size(left, 0), width, *factors, result.data, size(result, 1))
-        shape = ir.FunctionType(ir.VoidType(), [value.type for value in passed])
-        builder.call(builder.inttoptr(arguments[0], shape.as_pointer()), passed)
+        places = itertools.product(range(ROWS), range(_PARTS))
+        sums = {place: cgutils.alloca_once_value(builder, _REGISTER(None)) for place in places}
+        width = builder.extract_value(context.make_array(panel)(context, builder, arguments[1]).shape, 0)
+        with cgutils.for_range(builder, width) as loop:
+            factors = [repeated(builder, builder.load(at(0, i, loop.index)), _LANES) for i in range(ROWS)]
+            for part in range(_PARTS):
+                column = builder.load(register(1, loop.index, part), align=8)
+                for i, factor in enumerate(factors):
+                    held = sums[i, part]
+                    builder.store(_multiply_add(builder, factor, column, builder.load(held)), held)
+        for (i, part), held in sums.items():
+            builder.store(builder.load(held), register(2, i, part), align=8)
         return context.get_dummy_value()
 
-    fits = all((array.dtype, array.ndim, array.layout) == (out.dtype, 2, "C") for array in (a, b, out))
-    return (types.none(address, a, b, out), generate) if fits else None
+    fits = all((each.dtype, each.ndim, each.layout) == (types.float64, 2, "C") for each in (rows, panel, out))
+    return (types.none(rows, panel, out), generate) if fits else None

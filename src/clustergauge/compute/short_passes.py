@@ -19,7 +19,11 @@ _IDLE_PASSES = ("InlineClosureLikes", "NopythonRewrites")  # kernels have no clo
 @functools.cache
 def compiler_class() -> Any:
     library: Any = getattr(codegen, "JITCodeLibrary", None)
-    if not (all(hasattr(library, name) for name in _USED) and hasattr(compiler.Flags, "_values")):
+    used = [(library, name) for name in _USED] + [
+        (compiler.Flags, "_values"),
+        (binding, "create_pass_builder"),
+    ]
+    if not all(hasattr(*each) for each in used):
         return compiler.Compiler
 
     class KernelCode(library):  # type: ignore[misc]

@@ -56,7 +56,7 @@ def _operator(symbol: Any, result: Any, emit: Callable[..., Any]) -> None:
     lower_builtin(symbol, _SIMD, _SIMD)(lambda context, builder, _, arguments: emit(builder, *arguments))
 
 
-def _llvm(name: str) -> Callable[..., Any]:
+def call_llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *arguments: Any) -> Any:
         shape = ir.FunctionType(arguments[0].type, [argument.type for argument in arguments])
         return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), arguments)
@@ -75,8 +75,8 @@ def _shuffle(builder: Any, vector: Any, sources: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT32, len(sources)), sources))
 
 
-def _splat(builder: Any, value: Any) -> Any:
-    return _shuffle(builder, builder.insert_element(_VECTOR(ir.Undefined), value, _INT32(0)), [0] * WIDTH)
+def repeated(builder: Any, value: Any, count: int = WIDTH) -> Any:
+    return _shuffle(builder, builder.insert_element(_VECTOR(ir.Undefined), value, _INT32(0)), [0] * count)
 
 
 def _select(builder: Any, bits: Any, a: Any, b: Any) -> Any:
@@ -106,12 +106,12 @@ _operator(operator.lt, _BITS, _compare("<"))
 _operator(operator.le, _BITS, _compare("<="))
 _operator(operator.eq, _BITS, _compare("=="))
 
-splat = _operation(_SIMD(_FLOAT), _splat)
+splat = _operation(_SIMD(_FLOAT), repeated)
 select = _operation(_SIMD(_BITS, _SIMD, _SIMD), _select)  # the second where a bit is set, else the third
 element = _operation(_FLOAT(_SIMD, _BITS), ir.IRBuilder.extract_element)
-root = _operation(_SIMD(_SIMD), _llvm(f"llvm.sqrt.v{WIDTH}f64"))
-absolute = _operation(_SIMD(_SIMD), _llvm(f"llvm.fabs.v{WIDTH}f64"))
-multiply_add = _operation(_SIMD(_SIMD, _SIMD, _SIMD), _llvm(f"llvm.fmuladd.v{WIDTH}f64"))
+root = _operation(_SIMD(_SIMD), call_llvm(f"llvm.sqrt.v{WIDTH}f64"))
+absolute = _operation(_SIMD(_SIMD), call_llvm(f"llvm.fabs.v{WIDTH}f64"))
+multiply_add = _operation(_SIMD(_SIMD, _SIMD, _SIMD), call_llvm(f"llvm.fmuladd.v{WIDTH}f64"))
 lesser = _operation(_SIMD(_SIMD, _SIMD), _keep("<"))
 greater = _operation(_SIMD(_SIMD, _SIMD), _keep(">"))
 total = _operation(_FLOAT(_SIMD), _fold(ir.IRBuilder.fadd))
@@ -125,7 +125,7 @@ def _inverse_root_to_14_bits(builder: Any, vector: Any) -> Any:
 
     def of_half(start: int) -> Any:
         half = _shuffle(builder, vector, list(range(start, start + 8)))
-        return _llvm("llvm.x86.avx512.rsqrt14.pd.512")(builder, half, half, ir.IntType(8)(-1))
+        return call_llvm("llvm.x86.avx512.rsqrt14.pd.512")(builder, half, half, ir.IntType(8)(-1))
 
     return builder.shuffle_vector(of_half(0), of_half(8), ir.VectorType(_INT32, WIDTH)(list(range(WIDTH))))
 
@@ -164,17 +164,23 @@ def _root_by_newton(squares: Any) -> Any:
 other_root = _root_by_newton if HAS_AVX512 or HAS_AVX2 else root
 
 
+def address_of(context: Any, builder: Any, array_type: Any, array: Any, index: list[Any]) -> Any:
+    held = context.make_array(array_type)(context, builder, array)
+    return cgutils.get_item_pointer(
+        context, builder, array_type, held, index, boundscheck=context.enable_boundscheck
+    )
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array_type, index_type = signature.args[:2]
-    array = context.make_array(array_type)(context, builder, arguments[0])
     index = [
         context.cast(builder, value, kind, types.intp)
         for value, kind in zip(cgutils.unpack_tuple(builder, arguments[1]), index_type, strict=True)
     ]
     if context.enable_boundscheck:
         last_element = [*index[:-1], builder.add(index[-1], index[-1].type(WIDTH - 1))]
-        cgutils.get_item_pointer(context, builder, array_type, array, last_element, boundscheck=True)
-    pointer = cgutils.get_item_pointer(context, builder, array_type, array, index)
+        address_of(context, builder, array_type, arguments[0], last_element)
+    pointer = address_of(context, builder, array_type, arguments[0], index)
     return builder.bitcast(pointer, (_VECTOR if array_type.dtype == _FLOAT else _NARROW).as_pointer())
 
 

@@ -14,7 +14,7 @@ from .._base.types import Array
 from ..compute import blocks, scratch
 from .arrays import check_shape, filled, is_dask, is_masked
 from .labels import LEFT_OUT, Labels, encode, joined
-from .sources import BLOCK_VALUES, Block, LocalSource, Source
+from .sources import Block, LocalSource, Source, block_rows
 
 Result = TypeVar("Result")
 # Larger chunks are split, which bounds the memory of a task. One that must be filled in is also copied.
@@ -66,14 +66,8 @@ class DaskSource(Source):
     def map_pairs(
         self, part: Callable[..., Array], finish: Callable[..., Result], *args: Any, codes: Any, rows: int
     ) -> Iterator[Result]:
-        add, end, others = (
-            _shared(part, args),
-            _shared(finish, args),
-            [
-                delayed(Block)(*fields)
-                for fields in self._blocks(codes, max(1, _FILLED_VALUES // self.shape[1]))
-            ],
-        )
+        add, end, most = _shared(part, args), _shared(finish, args), max(1, _FILLED_VALUES // self.shape[1])
+        others = [delayed(Block)(*fields) for fields in self._blocks(codes, most)]
         results = []
         for fields in self._blocks(codes, rows):
             block, total = delayed(Block)(*fields), 0.0
@@ -88,9 +82,7 @@ def _in_parts(
 ) -> list[Result]:
     """A chunk is large, to repay its task, so cut it into blocks that stay in the cache."""
     chunk = Block(*fields)
-    return [
-        function(block, *args) for block in chunk.split(max(16, BLOCK_VALUES // max(chunk.raw.shape[1], 4)))
-    ]
+    return [function(block, *args) for block in chunk.split(block_rows(chunk.raw.shape[1]))]
 
 
 def _plain(chunk: Any) -> Array:

@@ -138,13 +138,17 @@ class ArraySource(LocalSource):
     def spans(self) -> Sequence[tuple[int, int]]:
         n_rows, n_columns = self.shape
         width = max(1, self.array.nnz // n_rows) if is_sparse(self.array) else n_columns
-        return blocks.spans(n_rows, max(16, BLOCK_VALUES // max(width, 4)))
+        return blocks.spans(n_rows, block_rows(width))
 
     def read(self, span: tuple[int, int]) -> Matrix:
         return self.array[slice(*span)]
 
     def take(self, rows: Array) -> Matrix:
         return self.array[rows]
+
+
+def block_rows(width: int) -> int:
+    return max(16, BLOCK_VALUES // max(width, 4))
 
 
 def is_large(shape: Sequence[int]) -> bool:

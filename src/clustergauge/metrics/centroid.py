@@ -1,7 +1,7 @@
 """Calinski-Harabasz (1974) and Davies-Bouldin (1979): one or two passes, O(nd + k²d)."""
 
+import functools
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -178,41 +178,43 @@ def _likeness(space: Space, partition: Partition, centroids: Centroids, q: int) 
         arguments = space.distance.embed, centroids, partition.weights
         radii = sum(space.source.map(_radius_sums, *arguments, codes=partition.codes)) / centroids.sizes
 
-    def worst(some: Array, among: Array | None = None) -> tuple[Array, list[int]]:
-        """Each one's greatest likeness to all clusters, or to those ``among`` which they are."""
-        others, places = (
-            (centroids, some) if among is None else (centroids.only(among), among.searchsorted(some))
-        )
-        apart, reach = (
-            np.sqrt(others.between(places)),
-            radii[some, None] + (radii if among is None else radii[among]),
-        )
-        same, pair = apart <= np.maximum(_COINCIDENT * reach, parallel), []
-        if same.any():
-            (first, second), apart[same] = np.argwhere(same)[0], np.inf
-            pair = [int(some[first]), int(second if among is None else among[second])]
-        return (reach / apart).max(axis=1), pair
-
-    def worst_around(patch: Array) -> tuple[Array, list[int]]:
-        at_least, apart = worst(patch, patch)[0].min(), np.sqrt(least_gaps(centroids.means[patch], centroids))
-        may_beat = at_least * apart < (radii + radii[patch].max()) * (1 + 1e-9)
-        return worst(
-            patch, np.flatnonzero(may_beat | (apart <= 2 * np.maximum(parallel, _COINCIDENT * radii.max())))
-        )
-
-    measure: Callable[[Array], tuple[Array, list[int]]]
     k, parallel = len(radii), math.sqrt(PARALLEL) * space.kind.is_angle
     if suits_patches(k, centroids.means.shape[1]) and not space.is_sparse:
-        work, measure = patches_of(centroids), worst_around
+        work, worst = patches_of(centroids), _worst_around
     else:
-        work, measure = [np.arange(*span) for span in blocks.spans(k, centroids.rows_per_block)], worst
+        work, worst = [np.arange(*span) for span in blocks.spans(k, centroids.rows_per_block)], _worst
+    found = blocks.run(functools.partial(worst, centroids, radii, parallel), work, "Davies-Bouldin")
     likeness, pairs = np.empty(k), []
-    for some, (values, pair) in zip(work, blocks.run(measure, work, "Davies-Bouldin"), strict=True):
+    for some, (values, pair) in zip(work, found, strict=True):
         likeness[some] = values
         pairs += [pair] if pair else []
     if not partition.n_alone:
         return float(likeness.sum()) / k, min(pairs, default=[])
     return float(np.average(likeness, weights=partition.repeats)), min(pairs, default=[])
+
+
+def _worst(centroids: Centroids, radii: Array, parallel: float, some: Array) -> tuple[Array, list[int]]:
+    """Each one's greatest likeness to another cluster, and the first coincident pair if there is one."""
+    apart, reach = np.sqrt(centroids.between(some)), radii[some, None] + radii
+    same, pair = apart <= np.maximum(_COINCIDENT * reach, parallel), []
+    if same.any():
+        (first, second), apart[same] = np.argwhere(same)[0], np.inf
+        pair = [int(some[first]), int(second)]
+    return (reach / apart).max(axis=1), pair
+
+
+def _worst_around(
+    centroids: Centroids, radii: Array, parallel: float, some: Array
+) -> tuple[Array, list[int]]:
+    """The same for a patch of clusters, from those alone that are near enough to matter."""
+
+    def among(chosen: Array) -> tuple[Array, list[int]]:
+        likeness, pair = _worst(centroids.only(chosen), radii[chosen], parallel, chosen.searchsorted(some))
+        return likeness, chosen[pair].tolist()
+
+    apart = np.sqrt(least_gaps(centroids.means[some], centroids))
+    may_beat = among(some)[0].min() * apart < (radii + radii[some].max()) * (1 + 1e-9)
+    return among(np.flatnonzero(may_beat | (apart <= 2 * max(parallel, _COINCIDENT * radii.max()))))
 
 
 def _radius_sums(block: Block, embed: Embedding, centroids: Centroids, weights: Array | None) -> Array:

@@ -65,10 +65,8 @@ class _Frontier(NamedTuple):
     def of(cls, slots: Array, canonical: bool) -> "_Frontier":
         """From the first five fields as rows of floats. The last slot is the tree's newest row."""
         count = panel_count(slots.shape[1]) * WIDTH
-        fields, by_panel = (
-            np.full((6, count), np.nan),
-            np.full((2, panel_count(count // WIDTH) * WIDTH), np.nan),
-        )
+        fields = np.full((6, count), np.nan)
+        by_panel = np.full((2, panel_count(count // WIDTH) * WIDTH), np.nan)
         fields[:5, : slots.shape[1]] = slots
         fields[2, slots.shape[1] - 1] = np.nan
         weights = fields[2].reshape(-1, WIDTH)
@@ -83,32 +81,37 @@ def cluster_tree(
     space: Space, rows: Array, cores: Array, delta: Delta, canonical: bool
 ) -> tuple[Array, Array]:
     """The edges' two ends, as places in ``rows``, and their weights. Row 0 starts the tree."""
-    size, distance = len(rows), space.distance
+    size = len(rows)
     is_sorted = space.has_panels and size >= _FEWEST_SORTED
     ranks = tree_of(space.subset(rows)).rows if is_sorted else np.arange(size)
     ranks, slots = np.append(ranks[ranks > 0], 0), np.full((5, size), np.inf)
     slots[0], slots[1] = ranks, cores[ranks]
-    frontier, newest, edges = _Frontier.of(slots, canonical), size - 1, np.empty((size - 1, 3))
-    if space.has_panels:
-        link, square = (SAME, False) if delta.is_key else (distance.link, delta.squared)
-        done = 0
-        while True:
-            packed = space.pack(rows[ranks])
-            points, how = packed.values, (distance.norm_for(packed), choice(link), square)
-            boxes = pack(np.hstack([points.min(axis=2), points.max(axis=2)]))
-            stop = min(done + max(_FEWEST_SORTED // 2, int(len(ranks) * _PACKED_AGAIN_AFTER)), size - 1)
-            for low, high in blocks.spans(stop, max(1, int(5e7 / (len(ranks) * distance.pair_cost))), done):
-                blocks.checkpoint()
-                newest = _grow(frontier, points, boxes, how, newest, edges[low:high])
-            if (done := stop) == size - 1:
-                return edges[:, :2].astype(np.int64), edges[:, 2]
-            slots = frontier.outside_and(newest)
-            frontier, ranks, newest = (
-                _Frontier.of(slots, canonical),
-                slots[0].astype(np.int64),
-                size - 1 - done,
-            )
-    packed = space.pack(rows)
+    grow = _edges_by_panels if space.has_panels else _edges_by_rows
+    edges = grow(space, rows, _Frontier.of(slots, canonical), delta)
+    return edges[:, :2].astype(np.int64), edges[:, 2]
+
+
+def _edges_by_panels(space: Space, rows: Array, frontier: _Frontier, delta: Delta) -> Array:
+    distance, edges, done = space.distance, np.empty((len(rows) - 1, 3)), 0
+    link, square = (SAME, False) if delta.is_key else (distance.link, delta.squared)
+    while done < len(edges):
+        newest = len(edges) - done
+        packed = space.pack(rows[frontier.ranks[: newest + 1].astype(np.int64)])
+        points, how = packed.values, (distance.norm_for(packed), choice(link), square)
+        boxes = pack(np.hstack([points.min(axis=2), points.max(axis=2)]))
+        stop = min(done + max(_FEWEST_SORTED // 2, int(len(packed) * _PACKED_AGAIN_AFTER)), len(edges))
+        for low, high in blocks.spans(stop, max(1, int(5e7 / (len(packed) * distance.pair_cost))), done):
+            blocks.checkpoint()
+            newest = _grow(frontier, points, boxes, how, newest, edges[low:high])
+        if (done := stop) < len(edges):
+            frontier = _Frontier.of(frontier.outside_and(newest), frontier.canonical)
+    return edges
+
+
+def _edges_by_rows(space: Space, rows: Array, frontier: _Frontier, delta: Delta) -> Array:
+    """For distances that no kernel computes: each step asks for the newest row's."""
+    size, distance, packed = len(rows), space.distance, space.pack(rows)
+    ranks, newest, edges = frontier.ranks[:size].astype(np.int64), size - 1, np.empty((size - 1, 3))
     whole = delta(distance.keys(packed, packed)) if size <= _WHOLE_MATRIX_ROWS else None
     for edge in edges:
         blocks.checkpoint()
@@ -116,7 +119,7 @@ def cluster_tree(
         row = delta(distance.keys(space.pack(rows[[rank]]), packed))[0] if whole is None else whole[rank]
         frontier.deltas[:size] = row[ranks]
         newest = _add_edge(frontier, newest, edge)
-    return edges[:, :2].astype(np.int64), edges[:, 2]
+    return edges
 
 
 @helper
@@ -148,10 +151,8 @@ def _offer(frontier: _Frontier, newest: int, panel: int) -> None:
     while mask:
         i, weight = base + first_bit(mask), element(offers, first_bit(mask))
         mask &= mask - 1
-        own, held = (
-            (weight, deltas[i], ranks[newest], ranks[i]),
-            (weights[i], lengths[i], parents[i], ranks[i]),
-        )
+        own = (weight, deltas[i], ranks[newest], ranks[i])
+        held = (weights[i], lengths[i], parents[i], ranks[i])
         if _precedes(own, held) if canonical else weight < weights[i]:
             weights[i], lengths[i], parents[i] = weight, deltas[i], ranks[newest]
     if asked:
@@ -212,10 +213,8 @@ def _grow(
         for group in range(len(boxes)):
             keys = zero
             for j in range(width):
-                below, above = (
-                    load(boxes, (group, j, 0)) - splat(row[j]),
-                    splat(row[j]) - load(boxes, (group, width + j, 0)),
-                )
+                below = load(boxes, (group, j, 0)) - splat(row[j])
+                above = splat(row[j]) - load(boxes, (group, width + j, 0))
                 keys = add_gap(keys, greater(greater(below, above), zero), norm)
             floors = greater(_delta(keys, link, square), splat(frontier.cores[newest]))
             near = floors <= load(frontier.heaviest, (group * WIDTH,)) * splat(_ROUNDING * _ROUNDING)

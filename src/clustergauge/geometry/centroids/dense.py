@@ -13,13 +13,13 @@ import numpy as np
 
 from ..._base.types import Array, Matrix
 from ...compute import blocks
-from ...compute.jit import choice, frozen, kernel
+from ...compute.jit import frozen, kernel
 from ...compute.simd import WIDTH, fetch_ahead, load, multiply_add, splat, store, total
 from ...compute.vectors import dot
 from ...data.labels import Partition
 from ...data.sources import BLOCK_VALUES, Block, Source
 from ..distances import panels
-from ..distances.base import TEXTBOOK_COLUMNS
+from ..distances.base import squares_for
 from ..embedding import Embedding
 
 GAP_VALUES = 2**17  # the most row-to-centroid distances that a block holds at once
@@ -61,7 +61,7 @@ class Centroids:
         return type(self)(*(part[clusters] for part in (self.sizes, self.means, self.residues, self.squares)))
 
     def _to_rounded_means(self, rows: Matrix) -> Array:
-        norm = choice(panels.SQUARES if rows.shape[1] <= TEXTBOOK_COLUMNS else panels.FUSED_SQUARES)
+        norm = squares_for(rows.shape[1])
         if rows.shape[1] < _WIDE:
             gaps = np.empty((len(rows), len(self.sizes)))
             panels.fill_keys(panels.pack(rows), self._packed, 0, norm, gaps)

@@ -19,6 +19,10 @@ from .screening import Window
 TEXTBOOK_COLUMNS = 16
 
 
+def squares_for(width: int) -> Choice:
+    return choice(SQUARES if width <= TEXTBOOK_COLUMNS else FUSED_SQUARES)
+
+
 @dataclass(frozen=True)
 class Packed:
     """Rows laid out for one kind of distance, with their row numbers in the whole data."""
@@ -109,11 +113,7 @@ class Distance(ABC):
 
     def norm_for(self, packed: Packed) -> Choice:
         """The norm for keys between panels that will be compared with one another or with ``eps``."""
-        return (
-            choice(SQUARES)
-            if self.norm == SQUARES and packed.values.shape[1] <= TEXTBOOK_COLUMNS
-            else self.fast_norm
-        )
+        return squares_for(packed.values.shape[1]) if self.norm == SQUARES else self.fast_norm
 
     def _tile_pairs(self) -> int:
         return 2**17

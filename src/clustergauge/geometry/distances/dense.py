@@ -78,5 +78,5 @@ class DenseDistance(Distance):
 
     def suits_products(self, width: int, sizes: Array) -> bool:
         """Whether sums to groups of these sizes are quicker by ``product_sums``."""
-        is_large = width >= product_sums.COLUMNS and sizes.sum() >= product_sums.GROUP_ROWS * len(sizes)
-        return is_large and self.link == panels.ROOT
+        is_large = sizes.mean() >= max(product_sums.GROUP_ROWS, product_sums.GROUP_VALUES / width)
+        return is_large and width >= product_sums.COLUMNS and self.link == panels.ROOT

@@ -125,10 +125,8 @@ def _fill_group_sums(
             i, sums[slot] = chosen[slot], 0.0
             for j in range(queries.shape[1] if count < len(wanted) else 0):
                 gathered[slot // WIDTH, j, slot % WIDTH] = queries[i // WIDTH, j, i % WIDTH]
-        source, span = (
-            gathered if count < len(wanted) else queries,
-            Span(starts[group], starts[group + 1], own),
-        )
+        source = gathered if count < len(wanted) else queries
+        span = Span(starts[group], starts[group + 1], own)
         _add_sums(source, targets, span, how[0], how[1], sums[:count], back)
         for slot in range(count):
             out[chosen[slot], group] = sums[slot]
@@ -148,9 +146,7 @@ def group_sums(
     With one group, ``back`` can get the same distances summed the other way, one an element from the group's
     first panel on, so that a pair is computed only once. ``own`` is as in ``Span``.
     """
-    out, room = (
-        np.zeros(wanted.shape),
-        (np.empty(len(wanted), np.int64), queries.copy(), np.empty(len(wanted))),
-    )
+    out = np.zeros(wanted.shape)
+    room = np.empty(len(wanted), np.int64), queries.copy(), np.empty(len(wanted))
     _fill_group_sums((queries, targets), (starts, own), how, wanted, (out, back), room)
     return out

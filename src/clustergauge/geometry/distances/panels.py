@@ -60,7 +60,7 @@ def empty_panels(n_rows: int, n_columns: int) -> Array:
 def pack(rows: Array, out: Array | None = None) -> Array:
     """Rows as panels. Spare elements repeat the last row."""
     panels = empty_panels(*rows.shape) if out is None else out
-    _transpose(frozen(rows), panels)
+    fill_panels(frozen(rows), panels)
     return panels
 
 
@@ -77,11 +77,14 @@ def padded(values: Array, fill: float) -> Array:
 
 
 @kernel
-def _transpose(rows: Array, panels: Array) -> None:
-    for i in range(len(panels) * WIDTH):
-        row = rows[min(i, len(rows) - 1)]
-        for j in range(len(row)):
-            panels[i // WIDTH, j, i % WIDTH] = row[j]
+def fill_panels(rows: Array, panels: Array) -> None:
+    last = len(rows) - 1
+    for row in range(0, len(panels) * WIDTH, 4):
+        a, b, c, d = min(row, last), min(row + 1, last), min(row + 2, last), min(row + 3, last)
+        panel, i = panels[row // WIDTH], row % WIDTH
+        for j in range(rows.shape[1]):
+            panel[j, i], panel[j, i + 1] = rows[a, j], rows[b, j]
+            panel[j, i + 2], panel[j, i + 3] = rows[c, j], rows[d, j]
 
 
 @helper

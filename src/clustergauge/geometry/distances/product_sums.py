@@ -7,8 +7,9 @@ of the targets, and a key that cancels is found again by subtraction.
 import numpy as np
 
 from ..._base.types import Array
-from ...compute import blocks, products
+from ...compute import blocks
 from ...compute.jit import HAS_AVX512, frozen, helper, kernel
+from ...compute.products import ROWS, multiply
 from ...compute.simd import (
     ALL,
     WIDTH,
@@ -22,13 +23,15 @@ from ...compute.simd import (
     store,
     total,
 )
-from .panels import mask_between
+from ...compute.stack import on_stack
+from .panels import empty_panels, fill_panels, mask_between, panel_count
 
-COLUMNS = 48  # from this width, products repay their centring
-GROUP_ROWS = 128  # and from this many rows in a group, its step of Python
+COLUMNS = 32  # from this width, products repay their centring
+GROUP_ROWS, GROUP_VALUES = 128, 25_000  # and from so many of both in a group, its steps of Python
 CANCELLED = 1e-3  # a key this small beside its terms has lost three digits
-_SIDE, _SIDE_ON_THE_DIAGONAL = 256, 64  # of a tile, which stays in the L2 cache
+_CACHED_VALUES = 40_000  # of targets that are packed at once, and stay in the L2 cache
 _TARGET_VALUES = 2**21  # that one call of the kernel visits
+_new_tile = on_stack(ROWS, WIDTH)
 
 
 def sums_between(
@@ -40,14 +43,15 @@ def sums_between(
     """
     a, b, width = frozen(a), frozen(b), a.shape[1]
     origin, forth, back = b[targets[0]], np.zeros(len(queries)), np.zeros(len(targets) + WIDTH)
-    us, u_squares = np.empty((len(queries), width)), np.empty(len(queries))
-    room = np.empty((min(len(targets), _SIDE), width)), np.zeros(_SIDE), np.zeros((_SIDE, _SIDE))
+    us, u_squares = np.empty((len(queries) + ROWS, width)), np.empty(len(queries))
+    us[len(queries) :] = 0.0
     fill_offsets(a, queries, origin, 1.0, us, u_squares)
-    with products.routine("dgemm") as gemm:
-        for low, high in blocks.spans(len(targets), max(1, _TARGET_VALUES // width // _SIDE) * _SIDE):
-            blocks.checkpoint()
-            down, across = (a, queries, u_squares, forth), (b, targets[low:high], back[low:])
-            _add_sums(gemm, origin, us, down, across, -low if is_triangle else -len(queries), room)
+    at_once = WIDTH * min(max(1, _CACHED_VALUES // (WIDTH * width)), panel_count(len(targets)))
+    room = np.zeros((WIDTH, width)), empty_panels(at_once, width), np.zeros(at_once)
+    for low, high in blocks.spans(len(targets), max(1, _TARGET_VALUES // width // at_once) * at_once):
+        blocks.checkpoint()
+        down, across = (a, queries, u_squares, forth), (b, targets[low:high], back[low:])
+        _add_sums(origin, us, down, across, -low if is_triangle else -len(queries), room)
     return forth, back[: len(targets)]
 
 
@@ -84,31 +88,15 @@ def _subtracted(a: Array, b: Array) -> float:
 
 
 @helper
-def _add_lengths(tile: Array, down: tuple[Array, ...], across: tuple[Array, ...], own: int) -> None:
-    """Each side is all rows, the chosen ones, their squares and their sums."""
-    (a, queries, u_squares, forth), (b, targets, v_squares, back) = down, across
-    for i in range(len(queries)):
-        running, first = splat(0.0), max(own + i + 1, 0)
-        for place in range(first - first % WIDTH, len(targets), WIDTH):
-            terms, real = splat(u_squares[i]) + load(v_squares, (place,)), ALL
-            keys = multiply_add(splat(-2.0), load(tile, (i, place)), terms)
-            if place < first or place + WIDTH > len(targets):
-                real = mask_between(0, first - place, len(targets) - place)
-                keys = select(real, keys, splat(0.0))
-            lost = real & (keys < terms * splat(CANCELLED))
-            while lost:
-                key = _subtracted(a[queries[i]], b[targets[place + first_bit(lost)]])
-                keys = select(lost & -lost, splat(key), keys)
-                lost &= lost - 1
-            lengths = other_root(keys) if HAS_AVX512 else root(keys)
-            running = running + lengths
-            store(back, (place,), load(back, (place,)) + lengths)
-        forth[i] += total(running)
+def _pack_offsets(rows: Array, chosen: Array, origin: Array, room: tuple[Array, ...]) -> None:
+    offsets, panels, squares = room
+    for low in range(0, len(chosen), WIDTH):
+        fill_offsets(rows, chosen[low : low + WIDTH], origin, 1.0, offsets, squares[low:])
+        fill_panels(offsets, panels[low // WIDTH :][:1])
 
 
 @kernel
 def _add_sums(
-    gemm: int,
     origin: Array,
     us: Array,
     down: tuple[Array, ...],
@@ -116,16 +104,31 @@ def _add_sums(
     own: int,
     room: tuple[Array, ...],
 ) -> None:
-    """Query i takes the targets after ``own + i``."""
-    (a, queries, u_squares, forth), (b, targets, back), (vs, v_squares, tile) = down, across, room
-    for low in range(0, len(targets), _SIDE):
-        some, start = targets[low : low + _SIDE], 0
-        fill_offsets(b, some, origin, 1.0, vs, v_squares)
-        while start < len(queries) and own + start - low < len(some):
-            skip = max(own + start - low, 0)
-            stop = start + (_SIDE if own + start < low else _SIDE_ON_THE_DIAGONAL)
-            products.multiply(gemm, us[start:stop], vs[skip : len(some)], tile)
-            rows = a, queries[start:stop], u_squares[start:], forth[start:]
-            columns = b, some[skip:], v_squares[skip:], back[low + skip :]
-            _add_lengths(tile, rows, columns, own + start - low - skip)
-            start = stop
+    """Query i takes the targets after ``own + i``. A side is all rows, the chosen ones and their sums."""
+    (a, queries, u_squares, forth), (b, targets, back), (_, panels, v_squares) = down, across, room
+    products, running = _new_tile(), _new_tile()
+    for low in range(0, len(targets), len(v_squares)):
+        some = targets[low : low + len(v_squares)]
+        _pack_offsets(b, some, origin, room)
+        for row in range(0, min(len(queries), low + len(some) - own - 1), ROWS):
+            count, first = min(ROWS, len(queries) - row), own + row + 1 - low
+            for i in range(ROWS):
+                store(running, (i, 0), splat(0.0))
+            for place in range(max(first, 0) // WIDTH * WIDTH, len(some), WIDTH):
+                multiply(us[row:], panels[place // WIDTH], products)
+                for i in range(count):
+                    terms, real = splat(u_squares[row + i]) + load(v_squares, (place,)), ALL
+                    keys = multiply_add(splat(-2.0), load(products, (i, 0)), terms)
+                    if place < first + i or place + WIDTH > len(some):
+                        real = mask_between(0, first + i - place, len(some) - place)
+                        keys = select(real, keys, splat(0.0))
+                    lost = real & (keys < terms * splat(CANCELLED))
+                    while lost:
+                        key = _subtracted(a[queries[row + i]], b[some[place + first_bit(lost)]])
+                        keys = select(lost & -lost, splat(key), keys)
+                        lost &= lost - 1
+                    lengths = other_root(keys) if HAS_AVX512 else root(keys)
+                    store(running, (i, 0), load(running, (i, 0)) + lengths)
+                    store(back, (low + place,), load(back, (low + place,)) + lengths)
+            for i in range(count):
+                forth[row + i] += total(load(running, (i, 0)))

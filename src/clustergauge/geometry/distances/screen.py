@@ -51,10 +51,8 @@ class Screen:
 
     @classmethod
     def of(cls, rows: Array, ids: Array) -> "Screen":
-        count, origin = (
-            panel_count(len(ids)) * WIDTH,
-            np.median(rows[ids[evenly_spaced(len(ids), _CENTRE_ROWS)]], 0),
-        )
+        count = panel_count(len(ids)) * WIDTH
+        origin = np.median(rows[ids[evenly_spaced(len(ids), _CENTRE_ROWS)]], 0)
         origin.flags.writeable = False
         offsets, squares = np.zeros((count, rows.shape[1]), np.float32), np.zeros(count)
         blocks.each(

@@ -28,21 +28,16 @@ class Floors:
 
     def __init__(self, space: Space, groups: Array, cores: Array) -> None:
         self.order = np.argsort(groups, kind="stable")
-        screen, groups, cores = (
-            space.screen(self.order),
-            groups[self.order],
-            padded(cores[self.order], np.inf),
-        )
+        screen = space.screen(self.order)
+        groups, cores = groups[self.order], padded(cores[self.order], np.inf)
         self.starts = starts = np.searchsorted(groups, np.arange(groups[-1] + 2))
         self.table = np.full((len(starts) - 1, len(groups)), np.inf)
 
         def measure(span: tuple[int, int]) -> tuple[Array, Array]:
             """Its rows' floors to the later groups, and all rows' floors to its groups."""
             first, last = groups[span[0]], groups[span[1] - 1]
-            forth, back = (
-                np.full((len(starts) - 1, span[1] - span[0]), np.inf),
-                np.full((last + 1 - first, len(cores)), np.inf),
-            )
+            forth = np.full((len(starts) - 1, span[1] - span[0]), np.inf)
+            back = np.full((last + 1 - first, len(cores)), np.inf)
             for tile in screen.tiles(span, (starts[first + 1], len(groups))):
                 _lower(tile, groups, starts, cores, forth, back)
             return forth, back[:, : len(groups)]

@@ -23,11 +23,12 @@ from ...geometry.distances.base import Distance, Packed
 from ...geometry.distances.panels import empty_panels
 from ...geometry.space import Space
 from .shapes import Shapes, has_shapes, mark_candidates, shapes_of
-from .stretch import tighten
+from .stretch import FEWEST_BOUNDED, tighten
 from .widths import Widths
 
 _LARGE = 512  # a smaller cluster does not repay a block of its own
 _MOST_SHARING = 256  # among more large clusters than this, few pairs need each other
+_BLOCK_ROWS = 2048  # in fewer narrow rows, the steps of Python take as long as the pairs
 _PRUNING_PAYS = 3e5  # nanoseconds of all-pairs work below which the moments cost more than they save
 
 
@@ -68,8 +69,9 @@ def widths_by_pairs(space: Space, partition: Partition) -> Widths:
         candidates = Candidates(distance, sizes)
     else:
         candidates = Candidates.of(space, partition)
-    if candidates.centroids and candidates.shapes and not candidates.shapes.covariance.size:
-        tighten(candidates.shapes, distance.embed.whole(space.data), partition, candidates.centroids)
+    centroids, shapes = candidates.centroids, candidates.shapes
+    if centroids and shapes and not shapes.covariance.size and sizes.max() >= FEWEST_BOUNDED:
+        tighten(shapes, distance.embed.whole(space.data), partition, centroids)
     targets = replace(space.pack(order), weights=partition.weights_of(order))
     shared = _shared_pairs(space, partition, candidates) if targets.weights is None else {}
 
@@ -80,13 +82,14 @@ def widths_by_pairs(space: Space, partition: Partition) -> Widths:
             return Widths.unknown(len(rows))
         raw = space.data[rows]
         wanted = candidates(raw, codes)
-        for cluster in shared.keys() & set(np.unique(codes).tolist()):
-            wanted[np.ix_(codes == cluster, shared[cluster])] = False
+        for cluster in shared.keys() & range(codes[0], codes[-1] + 1):
+            low, high = partition.starts[cluster : cluster + 2] - span[0]
+            wanted[max(low, 0) : high, shared[cluster]] = False
         sums = distance.group_sums(distance.pack(raw, rows), targets, partition.starts, wanted)
         return Widths.of_sums(sums, wanted, codes, partition.masses, partition.selves(rows))
 
     at_once = distance.targets_at_once(targets, partition.starts)
-    step = distance.rows_per_block(at_once, max(WIDTH, min(1024, GAP_VALUES // len(sizes))))
+    step = distance.rows_per_block(at_once, max(WIDTH, min(_BLOCK_ROWS, GAP_VALUES // len(sizes))))
     widths = Widths.joined(
         blocks.run(measure, blocks.spans(len(order), step), "Silhouette: between clusters")
     )

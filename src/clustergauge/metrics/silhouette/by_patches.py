@@ -16,9 +16,8 @@ from ...geometry.space import Space
 from .shapes import MARGIN
 from .widths import Widths
 
-_LARGEST = (
-    64  # rows of a cluster; for larger ones, a bound for each row and cluster costs little beside the pairs
-)
+# Rows of a cluster. For larger ones, a bound for each row and cluster costs little beside the pairs.
+_LARGEST = 64
 
 
 def has_patches(space: Space, partition: Partition) -> bool:
@@ -35,9 +34,8 @@ def widths_by_patches(space: Space, partition: Partition) -> Widths:
     def places_of(clusters: Array) -> tuple[Array, Array]:
         """Their members' places in the order, and where each cluster starts among those."""
         starts = np.r_[0, sizes[clusters].cumsum()]
-        return np.arange(starts[-1]) + (partition.starts[clusters] - starts[:-1]).repeat(
-            sizes[clusters]
-        ), starts
+        shifts = (partition.starts[clusters] - starts[:-1]).repeat(sizes[clusters])
+        return np.arange(starts[-1]) + shifts, starts
 
     def measure(patch: Array) -> tuple[Array, Widths]:
         places, inside = places_of(patch)[0], centroids.only(patch)

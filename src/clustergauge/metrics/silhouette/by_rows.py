@@ -15,7 +15,7 @@ from ...compute.jit import Choice, choice, kernel
 from ...compute.simd import WIDTH, load, root, store
 from ...data.labels import Partition
 from ...geometry.distances.base import TEXTBOOK_COLUMNS
-from ...geometry.distances.panels import ROOT, SQUARES, four_keys, pack
+from ...geometry.distances.panels import ROOT, SQUARES, four_keys, pack, panel_count
 from ...geometry.space import Space
 from .widths import Widths
 
@@ -39,7 +39,7 @@ def widths_by_rows(space: Space, partition: Partition) -> Widths:
 
     def measure(span: tuple[int, int]) -> Widths:
         low, high = span
-        sums = np.zeros((partition.n_clusters, high - low + -(high - low) % WIDTH))
+        sums = np.zeros((partition.n_clusters, panel_count(high - low) * WIDTH))
         if panels is None:
             _add_by_numpy(rows, codes, rows[low:high], sums[:, : high - low])
         else:

@@ -2,7 +2,8 @@
 
 Write v for a member's offset from the centroid and u for a row's. The squared distance to a member
 has the mean m = |u|² + mean|v|² and the variance V = 4·uᵀΣu − 4·u·mean(v|v|²) + var|v|². By Jensen's
-and Hölder's inequalities the mean distance lies between max(|u|, √(m / (1 + V/m²))) and √m.
+and Hölder's inequalities the mean distance lies between max(|u|, √(m / (1 + V/m²))) and √m. If no member
+is nearer than r√m, it is also at least √m·(1 − V/m² / 2(1 + r)²), which is up to four times as close.
 """
 
 import math
@@ -122,7 +123,10 @@ def mark_candidates(shapes: Shapes, gaps: Array, codes: Array, wanted: Array) ->
                 share = spread / (gap + spread)
                 # √V / m, by the triangle inequality on |u|² − 2u·v + |v|²
                 noise = 2 * math.sqrt(shapes.stretch[cluster] * share * (gap / (gap + spread)))
-                possible = gap + spread <= ceiling * (1 + (noise + shapes.ripple[cluster] * share) ** 2)
+                variance = (noise + shapes.ripple[cluster] * share) ** 2
+                r = max(math.sqrt(gap / (gap + spread)) - shapes.radius[cluster] * math.sqrt(share), 0.0)
+                kept = max(1 / (1 + variance), max(1 - variance / (2 * (1 + r) ** 2), 0.0) ** 2)
+                possible = (gap + spread) * kept <= ceiling
             wanted[i, cluster] = possible or cluster == codes[i]
 
 

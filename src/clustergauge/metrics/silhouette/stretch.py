@@ -18,8 +18,8 @@ from ...geometry.distances.product_sums import fill_offsets
 from .shapes import Shapes
 
 _EPSILON = 2.0**-23
-_FEWEST = 64  # rows of a cluster; fewer are quicker to measure than to bound
-_PART = 256  # the side of the squares that ``tighten`` multiplies; larger ones cost more than they save
+FEWEST_BOUNDED = 64  # rows of a cluster; fewer are quicker to measure than to bound
+_PART = 128  # the side of the squares that ``tighten`` multiplies; larger ones cost more than they save
 _SUMMED = 1024  # rows that go into one product
 AXES = 64  # of ``Outline``; on text and images more rule out no further clusters
 
@@ -37,7 +37,7 @@ def tighten(shapes: Shapes, rows: Array, partition: Partition, centroids: Centro
             norm += _above_norm(gram) + (max(v.shape) + 2) * _EPSILON * float(gram.trace(dtype=float))
         shapes.stretch[cluster] = min(1.0, norm / len(members))
 
-    large = np.flatnonzero((partition.sizes >= _FEWEST) & centroids.are_fine)
+    large = np.flatnonzero((partition.sizes >= FEWEST_BOUNDED) & centroids.are_fine)
     if len(large):
         with blas.one_thread():
             blocks.each(measure, large.tolist())
