@@ -1,5 +1,6 @@
 """The entry point, which turns errors into one message and an exit status."""
 
+import atexit
 import gc
 import io
 import sys
@@ -9,12 +10,14 @@ from .._base import interrupts
 from .._base.errors import InputError
 
 OUR_FAULT, BAD_INPUT = 1, 2
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, collecting takes a tenth of the time of the imports
+# At Python's 700 and 10, collecting takes a tenth of the time of the imports and of compiling.
+_OBJECTS_BETWEEN_COLLECTIONS, _COLLECTIONS_BETWEEN_DEEPER_ONES = 50_000, 50
 
 
 def main() -> None:
     interrupts.end_quietly()  # before the imports, which take a moment
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, _COLLECTIONS_BETWEEN_DEEPER_ONES)
+    atexit.register(gc.freeze)  # or Python takes half a second to free what the system is about to
     from ..views.text import harmless
     from .commands import app
 

@@ -26,6 +26,7 @@ from .inputs import prepare
 from .measuring import Case, Measurement
 
 Ties = Literal["canonical", "row-order"]
+_LEADING_COLUMNS = 4  # they settle the order of most wide rows
 
 
 def dbcv_score(
@@ -133,6 +134,11 @@ def dbcv(
 def _canonical_order(space: Space, rows: Array) -> Array:
     """By coordinates or, where rows have none to sort, by a sum of distances that ignores their order."""
     if space.matrix is None and not space.is_sparse:
+        leading = space.data[rows, :_LEADING_COLUMNS]
+        order = np.lexsort(leading.T[::-1])
+        is_settled = (np.abs(np.diff(leading[order].astype(float), axis=0)) > 0).any(axis=1).all()
+        if is_settled or space.n_columns <= _LEADING_COLUMNS:
+            return rows[order]
         return rows[np.lexsort(space.data[rows].T[::-1])]
     if space.is_sparse:
         return rows[_sparse_order(space.data[rows])]
