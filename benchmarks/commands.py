@@ -5,6 +5,7 @@ Memory is the peak of the process's own pages, without mapped files, so this nee
 """
 
 import itertools
+import json
 import os
 import signal
 import subprocess
@@ -214,13 +215,19 @@ def large(n=30_000_000):
         part[:] = centres[own] + 2 * rng.standard_normal(part.shape, np.float32)
     rows.flush()
     np.save("labels.npy", labels)
-    job = "score large.npy --labels labels.npy"
-    alone = measure(command(job), 2)
-    row(f"`score`, {n:,} × 16 float32, on {THREADS} threads", alone, "")
+    job = "score large.npy --labels labels.npy --json"
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        on_workers = measure(command(f"{job} --scheduler {cluster.scheduler_address}"), 2)
-    ratio, is_same = on_workers.seconds / alone.seconds, on_workers.output == alone.output
-    cell = f"{ratio:.2f}× as long{missed(ratio > 1.3)}; {'the same' if is_same else '**another**'} output"
+        jobs = job, f"{job} --scheduler {cluster.scheduler_address}"
+        alone, on_workers = map(
+            min, zip(*([measure(command(each)) for each in jobs] for _ in range(3)), strict=True)
+        )
+    first, second = (
+        np.array([score["value"] for score in json.loads(run.output)["scores"].values() if score["value"]])
+        for run in (alone, on_workers)
+    )
+    ratio, difference = on_workers.seconds / alone.seconds, np.abs(first / second - 1).max()
+    cell = f"{ratio:.2f}× as long{missed(ratio > 1.3)}; scores differ by {difference:.0e}"
+    row(f"`score`, {n:,} × 16 float32, on {THREADS} threads", alone, "")
     row("The same on two Dask workers of one thread", on_workers, cell)
 
 

@@ -2,6 +2,7 @@ import json
 import pickle
 from pathlib import Path
 
+import dask
 import duckdb
 import numpy as np
 import pandas as pd
@@ -168,7 +169,8 @@ def test_bad_input_gets_one_message_and_writes_nothing(command, words, run):
         stream.write(b"\x09")
     Path("pickled.npy").write_bytes(pickle.dumps(X))
     before = {path: path.read_bytes() for path in Path().iterdir()}
-    status, output, errors = run(*command.split())
+    with dask.config.set(scheduler=None):  # a Client that fails to connect leaves itself as the default
+        status, output, errors = run(*command.split())
     assert (status, output, errors.count("\n")) == (2, "", 1)
     assert words in errors
     assert {path: path.read_bytes() for path in Path().iterdir()} == before

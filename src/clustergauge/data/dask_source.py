@@ -58,10 +58,17 @@ class DaskSource(Source):
     def map(
         self, function: Callable[..., Result], *args: Any, codes: Any = None, doing: str = ""
     ) -> Iterator[Result]:
-        work = _shared(_in_parts, (function, args))
-        return itertools.chain.from_iterable(
-            compute([delayed(_call)(work, fields) for fields in self._blocks(codes)])
+        sizes = self.array.chunks[0]
+        labels = (
+            None
+            if codes is None
+            else _chunked_like(codes, sizes).map_blocks(
+                _column, new_axis=1, meta=np.empty((0, 0), codes.dtype)
+            )
         )
+        work = _shared(_in_parts, (_starts(sizes), function, args))
+        results = _for_each_chunk(work, self.array, labels, meta=self.array._meta)
+        return itertools.chain.from_iterable(compute(results.to_delayed().ravel()))
 
     def map_pairs(
         self, part: Callable[..., Array], finish: Callable[..., Result], *args: Any, codes: Any, rows: int
@@ -77,12 +84,30 @@ class DaskSource(Source):
         return compute(results)
 
 
+def _for_each_chunk(work: Any, *arrays: Any, **options: Any) -> Any:
+    """``work(number, *chunks)``. Dask fuses such steps, and each task costs it some milliseconds."""
+    return da.map_blocks(_call_numbered, work, *arrays, name=f"clustergauge-{work.key}", **options)
+
+
+def _call_numbered(function: Callable[..., Result], *chunks: Any, block_id: tuple[int, ...]) -> Result:
+    return function(block_id[0], *chunks)
+
+
+def _column(vector: Array) -> Array:
+    return vector[:, None]
+
+
 def _in_parts(
-    fields: tuple[Any, ...], function: Callable[..., Result], args: tuple[Any, ...]
+    number: int,
+    raw: Array,
+    codes: Array | None,
+    starts: list[int],
+    function: Callable[..., Result],
+    args: tuple[Any, ...],
 ) -> list[Result]:
     """A chunk is large, to repay its task, so cut it into blocks that stay in the cache."""
-    chunk = Block(*fields)
-    return [function(block, *args) for block in chunk.split(block_rows(chunk.raw.shape[1]))]
+    chunk = Block(starts[number], raw, None if codes is None else codes[:, 0])
+    return [function(block, *args) for block in chunk.split(block_rows(raw.shape[1]))]
 
 
 def _plain(chunk: Any) -> Array:
@@ -95,11 +120,15 @@ def _plain(chunk: Any) -> Array:
 def array_read_by_workers(
     read: Callable[[tuple[int, int]], Array], spans: Sequence[tuple[int, int]], row_shape: tuple[int, ...]
 ) -> Any:
-    work, dtype = _shared(read, ()), read(spans[0]).dtype
-    chunks = [
-        da.from_delayed(delayed(_call)(work, span), (span[1] - span[0], *row_shape), dtype) for span in spans
-    ]
-    return da.concatenate(chunks)
+    chunks = tuple(stop - start for start, stop in spans), *((length,) for length in row_shape)
+    meta = np.empty((0, *row_shape), read(spans[0]).dtype)
+    return _for_each_chunk(_shared(_read_part, (read, spans)), chunks=chunks, meta=meta)
+
+
+def _read_part(
+    number: int, read: Callable[[tuple[int, int]], Array], spans: Sequence[tuple[int, int]]
+) -> Array:
+    return read(spans[number])
 
 
 def without_rows(array: Any, dropped: Array) -> Any:
@@ -150,11 +179,14 @@ def _limited(sizes: Sequence[int], most: int) -> tuple[int, ...]:
     return tuple(high - low for size in sizes for low, high in blocks.spans(size, most))
 
 
+def _chunked_like(vector: Any, sizes: Sequence[int]) -> Any:
+    chunks = (tuple(sizes),)
+    return vector.rechunk(chunks) if is_dask(vector) else da.from_array(vector, chunks, name=False)
+
+
 def chunks_like(vector: Any, sizes: Sequence[int]) -> list[Any]:
     """A Dask or NumPy vector cut into delayed pieces of these sizes."""
-    chunks = (tuple(sizes),)
-    vector = vector.rechunk(chunks) if is_dask(vector) else da.from_array(vector, chunks, name=False)
-    return list(vector.to_delayed())
+    return list(_chunked_like(vector, sizes).to_delayed())
 
 
 def as_dask_vector(labels: Any, what: str) -> Any:
