@@ -98,6 +98,14 @@ def test_dbcv_by_the_way_of_large_clusters(kind, d, squared, metric, monkeypatch
     assert metrics.dbcv_score(X, labels, metric=metric, squared=squared) == pytest.approx(expected, abs=1e-9)
 
 
+def test_dbcv_ignores_the_order_of_rows_that_differ_only_in_late_columns(rng):
+    X = np.column_stack([np.zeros((144, 5)), *np.divmod(np.arange(144), 12)])
+    labels, order = (X[:, 5] + X[:, 6] // 4 > 6).astype(int), rng.permutation(144)
+    assert metrics.dbcv_score(X[order], labels[order]) == pytest.approx(
+        metrics.dbcv_score(X, labels), abs=1e-12
+    )
+
+
 def test_dbcv_in_768_float32_columns():
     X, labels = blobs(90, 768, 3, spread=3)
     X = (X * 100).astype(np.float32)

@@ -101,16 +101,16 @@ def disco(space: Space, partition: Partition, min_points: int = MIN_POINTS) -> A
     if partition.n_clusters == 0 or (partition.n_clusters == 1 and not partition.n_left_out):
         return np.full(space.n_rows, partition.n_clusters - 1.0)
     tree = dendrogram_of(space, int(min_points))
-    codes, values = partition.codes[tree.rows], np.empty(space.n_rows)
+    codes, values = partition.codes.take(tree.rows), np.empty(space.n_rows)
     own, other, sparsest = mean_distances(tree, codes, partition.sizes)
-    is_noise = codes < 0
+    noise = np.flatnonzero(codes < 0)
     if partition.n_clusters == 1:
-        other = _least_ratio(tree.heights, np.where(is_noise, 1.0, -1.0))
+        other = _least_ratio(tree.heights, np.where(codes < 0, 1.0, -1.0))
     scores = contrast(other, np.where(np.isnan(own), other, own))
     if partition.n_left_out:
-        ratios = _least_ratio(tree.heights, np.append(sparsest, -1.0)[codes])[is_noise]
+        ratios = _least_ratio(tree.heights, np.append(sparsest, -1.0).take(codes))[noise]
         apart = contrast(np.minimum(ratios, 1e300), 1.0)
-        scores[is_noise] = np.minimum(apart, contrast(tree.cores[is_noise], sparsest.max()))
+        scores[noise] = np.minimum(apart, contrast(tree.cores[noise], sparsest.max()))
     values[tree.rows] = scores
     return values
 
@@ -129,10 +129,7 @@ def _sweep_ratios(heights: Array, scales: Array, leftward: int, ratios: Array, s
     stack[0, 0], stack[0, 1], stack[0, 2] = np.inf, -1.0, np.inf
     for step in range(1, len(scales)):
         place = len(scales) - 1 - step if leftward else step
-        height, scale = (
-            heights[place if leftward else place - 1],
-            scales[place + 1 if leftward else place - 1],
-        )
+        height, scale = heights[place - 1 + leftward], scales[place + 1 if leftward else place - 1]
         while stack[depth, 0] <= height:
             scale = max(scale, stack[depth, 1])
             depth -= 1

@@ -41,7 +41,7 @@ def mean_distances(tree: Dendrogram, codes: Array, sizes: Array) -> tuple[Array,
     own, other = np.full(n_places, np.nan), np.minimum(line.from_left, line.from_right)
 
     def sweep(some: Array) -> None:
-        room = np.empty(n_places, np.int64), np.empty(n_places), np.empty(n_places), new_stack(own)
+        room = np.empty((sizes[some].max(initial=0), 3), np.int64), np.empty(n_places), new_stack(own)
         _sweep_clusters(some, clusters.order, clusters.starts, line, (own, other), room)
 
     several = np.flatnonzero(sizes > 1)
@@ -90,25 +90,24 @@ def _find_reaches(line: _Line, firsts: Array, lasts: Array, tallest: Array) -> N
 
 
 @helper
-def _list_places(members: Array, line: _Line, places: Array, steps: Array) -> int:
-    """The members and the places around them, with the height before each. Gives their count.
-
-    A skipped stretch gets the height of the whole gap between two members. That overstates D only from a
-    place to a member that cannot serve it.
-    """
-    heights, count, listed = line.heights, 0, -1
-    for at in range(len(members)):
-        start = stop = members[at]
+def _list_stretches(members: Array, line: _Line, stretches: Array) -> int:
+    """The members and the places around them, each stretch as its first and last place and first member."""
+    heights, count, listed, at = line.heights, 0, -1, 0
+    while at < len(members):
+        start = member = members[at]
         away = 0.0
         while start - 1 > listed and max(away, heights[start - 1]) < line.from_right[start - 1]:
             away, start = max(away, heights[start - 1]), start - 1
-        away, limit = 0.0, members[at + 1] - 1 if at + 1 < len(members) else len(heights)
-        while stop < limit and max(away, heights[stop]) < line.from_left[stop + 1]:
-            away, stop = max(away, heights[stop]), stop + 1
-        for place in range(start, stop + 1):
-            is_next = count > 0 and place == listed + 1
-            places[count], steps[count] = place, heights[place - 1] if is_next else line.gaps[members[at]]
-            count, listed = count + 1, place
+        if not count or start - 1 > listed:
+            stretches[count, 0], stretches[count, 2] = start, member
+            count += 1
+        listed, at = member, at + 1
+        while at < len(members) and members[at] == listed + 1:
+            listed, at = listed + 1, at + 1
+        away, limit = 0.0, members[at] - 1 if at < len(members) else len(heights)
+        while listed < limit and max(away, heights[listed]) < line.from_left[listed + 1]:
+            away, listed = max(away, heights[listed]), listed + 1
+        stretches[count - 1, 1] = listed
     return count
 
 
@@ -119,29 +118,37 @@ def _sweep_clusters(
     starts: Array,
     line: _Line,
     means: tuple[Array, Array],
-    room: tuple[Array, Array, Array, Array],
+    room: tuple[Array, Array, Array],
 ) -> None:
+    """A step between stretches gets the height of the whole gap between two members.
+
+    That overstates D only from a place to a member that cannot serve it.
+    """
     # A level of the stack holds a height, the members at that D or beyond, and their summed D.
-    (own, other), (places, steps, sums, stack) = means, room
+    (own, other), (stretches, sums, stack) = means, room
     stack[0, 0], stack[0, 1], stack[0, 2] = np.inf, 0.0, 0.0
     for at in range(len(clusters)):
         cluster = clusters[at]
-        members = order[starts[cluster] : starts[cluster + 1]]
-        count, sums[0] = _list_places(members, line, places, steps), 0.0
+        size = starts[cluster + 1] - starts[cluster]
+        count = _list_stretches(order[starts[cluster] : starts[cluster + 1]], line, stretches)
         for leftward in range(2):
             depth, passed = 0, 0.0
-            for step in range(1, count):
-                i = count - 1 - step if leftward else step
-                height = steps[i + leftward]
-                passed += line.codes[places[i + 1 if leftward else i - 1]] == cluster
-                while stack[depth, 0] <= height:
-                    depth -= 1
-                total = stack[depth, 2] + height * (passed - stack[depth, 1])
-                depth += 1
-                stack[depth, 0], stack[depth, 1], stack[depth, 2] = height, passed, total
-                sums[i] = sums[i] + total if leftward else total
-        for i in range(count):
-            if line.codes[places[i]] == cluster:
-                own[places[i]] = sums[i] / (len(members) - 1)
-            elif sums[i] / len(members) < other[places[i]]:
-                lower_to(other, places[i], sums[i] / len(members))
+            for turn in range(count):
+                i = count - 1 - turn if leftward else turn
+                first, last = stretches[i, 0], stretches[i, 1]
+                height = line.gaps[stretches[i + leftward, 2]] if turn else 0.0
+                for step in range(last + 1 - first):
+                    place = last - step if leftward else first + step
+                    height = line.heights[place - 1 + leftward] if step else height
+                    while stack[depth, 0] <= height:
+                        depth -= 1
+                    total = stack[depth, 2] + height * (passed - stack[depth, 1])
+                    depth += 1
+                    stack[depth, 0], stack[depth, 1], stack[depth, 2] = height, passed, total
+                    passed += line.codes[place] == cluster
+                    if not leftward:
+                        sums[place] = total
+                    elif line.codes[place] == cluster:
+                        own[place] = (sums[place] + total) / (size - 1)
+                    elif (sums[place] + total) / size < other[place]:
+                        lower_to(other, place, (sums[place] + total) / size)

@@ -12,11 +12,13 @@ import numpy as np
 from ..._base.types import Array
 from ...compute import blocks
 from ...compute.jit import kernel
-from ...compute.simd import WIDTH, load, multiply_add, select, splat, store
+from ...compute.simd import WIDTH, load, multiply_add, splat, store
 from ...data.labels import Partition
-from ...geometry.distances.panels import ABSOLUTES, panel_count
+from ...geometry.distances.panels import ABSOLUTES, empty_panels, panel_count
 from ...geometry.space import Space
 from .widths import Widths
+
+_ONE_AMONG_ZEROS = np.eye(2 * WIDTH + 1)[WIDTH].copy()  # a window on it picks one cluster, or none
 
 
 def cost_by_columns(space: Space, partition: Partition) -> float:
@@ -53,7 +55,8 @@ def widths_by_columns(space: Space, partition: Partition) -> Widths:
     columns = list(blocks.run(sort, range(space.n_columns), "Silhouette: sorting"))
 
     def sweep(first: int) -> tuple[Array, Array, Array]:
-        sums, sizes = np.zeros((n_rows, WIDTH)), partition.masses[first : first + WIDTH]
+        sums, sizes = empty_panels(WIDTH, n_rows)[0], partition.masses[first : first + WIDTH]
+        sums[:] = 0.0  # each row of it fills two cache lines, and would otherwise touch three
         inside = np.arange(partition.starts[first], partition.starts[first + len(sizes)])
         for order, values, step in columns:
             blocks.checkpoint()
@@ -83,12 +86,12 @@ def widths_by_columns(space: Space, partition: Partition) -> Widths:
 @kernel
 def _sweep(order: Array, values: Array, codes: Array, weights: Array, first: int, sums: Array) -> None:
     zero = splat(0.0)
-    for downward in range(2):
-        passed, behind, last = zero, zero, values[len(order) - 1 if downward else 0]
-        for step in range(len(order)):
-            i = len(order) - 1 - step if downward else step
+    for direction in range(1, -2, -2):
+        i = 0 if direction > 0 else len(order) - 1
+        passed, behind, last = zero, zero, values[i]
+        for _ in range(len(order)):
             row = order[i]
             behind = multiply_add(passed, splat(abs(values[i] - last)), behind)
             store(sums, (row, 0), load(sums, (row, 0)) + behind)
-            slot, last = codes[row] - first, values[i]
-            passed = passed + select(1 << slot if 0 <= slot < WIDTH else 0, splat(weights[row]), zero)
+            slot, last, i = min(max(codes[row] - first, -1), WIDTH), values[i], i + direction
+            passed = multiply_add(load(_ONE_AMONG_ZEROS, (WIDTH - slot,)), splat(weights[row]), passed)
