@@ -99,7 +99,7 @@ def metrics():
     cases += [("silhouette_score", "X, y", width) for width in (2, 16, 384)]
     cases += [
         ("silhouette_score", f"X, y, metric={name!r}", width)
-        for name, width in (("cosine", 384), ("manhattan", 16))
+        for name, width in (("cosine", 384), ("manhattan", 16), ("chebyshev", 16))
     ]
     for name, arguments, width in cases:
         code = (

@@ -41,13 +41,14 @@ def test_scikit_learns_metrics_on_5000_rows_need_at_most_one_small_kernel():
     assert python(code) == ["[]", "['_count']"]
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
 @pytest.mark.parametrize(("n", "d", "k"), [(3, 1, 2), (203, 2, 3), (1201, 16, 7), (1100, 3, 600)])
-def test_the_first_calls_and_later_ones_give_the_same_bits(n, d, k, monkeypatch):
+def test_the_first_calls_and_later_ones_give_the_same_bits(n, d, k, metric, monkeypatch):
     X, labels = blobs(n, d, k)
     found = []
     for earlier_calls in (0, 99):
         monkeypatch.setattr(by_rows, "_calls", itertools.count(earlier_calls))
-        found.append(metrics.silhouette_samples(X, labels))
+        found.append(metrics.silhouette_samples(X, labels, metric=metric))
     assert np.array_equal(*found)
 
 

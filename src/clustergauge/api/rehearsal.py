@@ -60,13 +60,13 @@ def _jobs() -> Iterator[Job]:
     for metric in ("euclidean", "cosine", "haversine", "manhattan", "chebyshev", "mahalanobis"):
         for width in (2, 20) if metric in ("euclidean", "cosine") else (2,):
             yield partial(_every_score, *_blobs(120, width), metric)
-        yield partial(metrics.silhouette_score, *_blobs(2 * PLAIN_ROWS, 2), metric=metric)
-    yield partial(evaluate, narrow[:9], labels[:9], metric="manhattan")
+        for n_rows in (20, 20, 20, 2 * PLAIN_ROWS):  # the first calls on few rows compile nothing
+            yield partial(metrics.silhouette_score, *_blobs(n_rows, 2), metric=metric)
+    yield partial(evaluate, *_blobs(9, 2 * COLUMNS), metric="manhattan")
     yield partial(evaluate, *_blobs(120, 2, 30, 1e-3))
     yield partial(_every_score, *_blobs(FEWEST_ROWS, TREE_COLUMNS + 1), "euclidean")
     yield partial(metrics.disco_score, np.zeros((FEWEST_ROWS, COLUMNS)), np.arange(FEWEST_ROWS) % 2)
     yield partial(metrics.silhouette_score, *_blobs(PLAIN_ROWS + 1, COLUMNS))
-    yield from [partial(metrics.silhouette_score, narrow, labels)] * 3
     yield partial(_every_score, sparse.csr_array(narrow), labels, "cosine")
     distances = np.abs(narrow[:, None] - narrow).sum(axis=2)
     yield partial(_every_score, distances, labels, "precomputed")

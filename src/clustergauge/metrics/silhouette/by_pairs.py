@@ -86,6 +86,8 @@ def widths_by_pairs(space: Space, partition: Partition) -> Widths:
             low, high = partition.starts[cluster : cluster + 2] - span[0]
             wanted[max(low, 0) : high, shared[cluster]] = False
         sums = distance.group_sums(distance.pack(raw, rows), targets, partition.starts, wanted)
+        if not space.has_panels and wanted.all():  # a small first call is spared a kernel
+            return Widths.of_all_sums(sums, codes, partition.masses, partition.selves(rows))
         return Widths.of_sums(sums, wanted, codes, partition.masses, partition.selves(rows))
 
     at_once = distance.targets_at_once(targets, partition.starts)

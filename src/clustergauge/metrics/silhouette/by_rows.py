@@ -1,8 +1,8 @@
-"""The Euclidean silhouette of a few narrow rows, with every sum taken in the rows' order.
+"""The silhouette of a few narrow rows, with every sum taken in the rows' order.
 
 It rules out no cluster, so it needs one small kernel. And NumPy can follow that order and the textbook keys
-to the last bit. So in a plain space a process's first calls need not wait for Numba, and one that keeps
-calling gets the kernel, with no change in any answer.
+to the last bit. So a process's first calls need not wait for Numba, and one that keeps calling gets the
+kernel, with no change in any answer.
 """
 
 import itertools
@@ -12,60 +12,73 @@ import numpy as np
 from ..._base.types import Array
 from ...compute import blocks
 from ...compute.jit import Choice, choice, kernel
-from ...compute.simd import WIDTH, load, root, store
+from ...compute.simd import WIDTH, load, store
 from ...data.labels import Partition
 from ...geometry.distances.base import TEXTBOOK_COLUMNS
-from ...geometry.distances.panels import ROOT, SQUARES, four_keys, pack, panel_count
-from ...geometry.space import Space
+from ...geometry.distances.panels import ABSOLUTES, LARGEST, ROOT, four_keys, linked, pack, panel_count
+from ...geometry.space import PLAIN_ROWS, Space
 from .widths import Widths
 
 _CALLS_BEFORE_COMPILING = 2  # the score and the samples of one labeling; a third call suggests a loop
 # Pairs times columns, with a root counted as so many. This takes some 30 ms, of which bounds could save half.
 _MOST_WORK, _ROOT_COLUMNS = 5e8, 6
+# Under the other norms. Past this, even a first call gains by compiling the kernel that halves the pairs.
+_MOST_COLUMNS = 64
 _BLOCK_PAIRS, _TILE_PAIRS = 2**20, 2**15
 _calls = itertools.count()
 
 
 def suits_rows(space: Space, partition: Partition) -> bool:
+    if partition.weights is not None:
+        return False
+    if space.has_panels and space.distance.norm in (ABSOLUTES, LARGEST):
+        return space.n_rows <= PLAIN_ROWS and space.n_columns <= _MOST_COLUMNS
     is_narrow = space.n_columns <= TEXTBOOK_COLUMNS and space.distance.link == ROOT
     is_quick = space.has_panels and partition.n_members**2 * (space.n_columns + _ROOT_COLUMNS) <= _MOST_WORK
-    return (space.is_plain or is_quick) and is_narrow and partition.weights is None
+    return (space.is_plain or is_quick) and is_narrow
 
 
 def widths_by_rows(space: Space, partition: Partition) -> Widths:
     """In the order of ``partition.order``."""
-    rows, codes = space.distance.embed(space.data[partition.order]), partition.codes[partition.order]
-    panels = None if space.is_plain and next(_calls) < _CALLS_BEFORE_COMPILING else pack(rows)
+    distance, norm = space.distance, space.distance.norm
+    assert norm is not None
+    rows, codes = distance.embed(space.data[partition.order]), partition.codes[partition.order]
+    how = choice(norm), choice(distance.link)
+    is_short = space.is_plain or (distance.link != ROOT and len(rows) * rows.size <= _MOST_WORK)
+    panels = None if is_short and next(_calls) < _CALLS_BEFORE_COMPILING else pack(rows)
 
     def measure(span: tuple[int, int]) -> Widths:
         low, high = span
         sums = np.zeros((partition.n_clusters, panel_count(high - low) * WIDTH))
         if panels is None:
-            _add_by_numpy(rows, codes, rows[low:high], sums[:, : high - low])
+            _add_by_numpy(rows, codes, rows[low:high], norm, sums[:, : high - low])
         else:
-            _add_by_kernel(panels, codes, low // WIDTH, choice(SQUARES), sums)
+            _add_by_kernel(panels, codes, low // WIDTH, how, sums)
         return Widths.of_all_sums(sums.T[: high - low], codes[low:high], partition.sizes)
 
     step = max(_BLOCK_PAIRS // len(rows), 1024 if panels is None else 512) // WIDTH * WIDTH
     return Widths.joined(blocks.run(measure, blocks.spans(len(rows), step), "Silhouette"))
 
 
-def _add_by_numpy(rows: Array, codes: Array, targets: Array, sums: Array) -> None:
-    columns = targets.T.copy()
+def _add_by_numpy(rows: Array, codes: Array, targets: Array, norm: int, sums: Array) -> None:
+    columns, is_euclidean = targets.T.copy(), norm not in (ABSOLUTES, LARGEST)
+    size, combine = np.square if is_euclidean else np.abs, np.maximum if norm == LARGEST else np.add
     for start, stop in blocks.spans(len(rows), _TILE_PAIRS // len(targets)):
         blocks.checkpoint()
         keys = np.zeros((stop - start, len(targets)))
         for own, column in zip(rows[start:stop].T, columns, strict=True):
             gaps = column - own[:, None]
-            keys += np.square(gaps, out=gaps)
-        for code, lengths in zip(codes[start:stop].tolist(), np.sqrt(keys, out=keys), strict=True):
+            combine(keys, size(gaps, out=gaps), out=keys)
+        tile = np.sqrt(keys, out=keys) if is_euclidean else keys
+        for code, lengths in zip(codes[start:stop].tolist(), tile, strict=True):
             sums[code] += lengths
 
 
 @kernel
-def _add_by_kernel(panels: Array, codes: Array, first: int, norm: Choice, sums: Array) -> None:
+def _add_by_kernel(panels: Array, codes: Array, first: int, how: tuple[Choice, Choice], sums: Array) -> None:
     for place in range(0, sums.shape[1], WIDTH):
         for row in range(0, len(codes), 4):
-            keys = four_keys(panels, row // WIDTH, row % WIDTH, panels, first + place // WIDTH, norm)
+            keys = four_keys(panels, row // WIDTH, row % WIDTH, panels, first + place // WIDTH, how[0])
             for i in range(min(4, len(codes) - row)):
-                store(sums, (codes[row + i], place), load(sums, (codes[row + i], place)) + root(keys[i]))
+                at = codes[row + i], place
+                store(sums, at, load(sums, at) + linked(keys[i], how[1]))
