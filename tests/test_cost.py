@@ -117,7 +117,9 @@ def hashed_words(width):
     rng, labels = np.random.default_rng(0), np.arange(200) % 20
     words = 20 * labels[:, None] + rng.integers(20, size=(200, 10))
     places = np.repeat(np.arange(200), 10), words.ravel() * (width // 400)
-    return sparse.csr_matrix((rng.random(2000) + 0.5, places), shape=(200, width)), labels
+    counts = sparse.csr_matrix((rng.random(2000) + 0.5, places), shape=(200, width))
+    counts.sum_duplicates()  # which an older SciPy leaves, and scikit-learn misreads
+    return counts, labels
 
 
 def test_empty_columns_take_no_memory_for_each_cluster():

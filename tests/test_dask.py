@@ -55,6 +55,14 @@ def test_scores_of_rows(name, options, client):
     )
 
 
+@pytest.mark.parametrize("noise", ["cluster", "exclude", "singletons"])
+def test_chunks_that_a_filter_has_emptied(noise):
+    rows, labels, sizes = X[:300], LABELS[:300], (0, 100, 0, 200, 0)
+    remote = da.from_array(rows, (sizes, 4)), da.from_array(labels, (sizes,))
+    for score in metrics.silhouette_score, metrics.davies_bouldin_score:
+        assert score(*remote, noise=noise) == pytest.approx(score(rows, labels, noise=noise), abs=1e-9)
+
+
 def test_the_estimate_draws_the_same_rows(client):
     rows, labels = blobs(60_000, 4, 5, spread=2)
     local, remote = (metrics.silhouette_estimate(*data) for data in ((rows, labels), chunked(rows, labels)))

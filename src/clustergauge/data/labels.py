@@ -91,6 +91,9 @@ class Labels(_Coded):
         codes = self.codes - (self.codes > noise_code)
         if noise == "exclude":
             return Partition(np.where(is_noise, np.int32(LEFT_OUT), codes), sizes, names, n_noise)
+        if is_dask(codes):  # whose running sum fails on an empty chunk, such as a filter leaves
+            chunks = (tuple(filter(None, codes.chunks[0])),)
+            is_noise, codes = is_noise.rechunk(chunks), codes.rechunk(chunks)
         alone = np.cumsum(is_noise, axis=0, dtype=np.int32) + np.int32(len(sizes) - 1)
         return Partition(
             np.where(is_noise, alone, codes),
