@@ -10,8 +10,9 @@ import numpy as np
 from .._base.errors import Undefined, check_choice
 from .._base.types import Array, Noise
 from ..compute import blocks
+from ..compute.jit import frozen, kernel
 from ..data.adapters import as_source, refuse_swapped
-from ..data.labels import Partition
+from ..data.labels import SHORT, Partition
 from ..data.sources import Block
 from ..data.summaries import safe_factor
 from ..data.weights import weights_for
@@ -218,6 +219,16 @@ def _worst_around(
 
 
 def _radius_sums(block: Block, embed: Embedding, centroids: Centroids, weights: Array | None) -> Array:
-    lengths = np.sqrt(centroids.own_gaps(embed(block.raw), block.codes))
-    weighed = lengths if weights is None else lengths * weights[block.ids]
-    return np.bincount(block.codes + np.intp(1), weighed, len(centroids.sizes) + 1)[1:]
+    squares, sums = centroids.own_gaps(embed(block.raw), block.codes), np.zeros(len(centroids.sizes))
+    if weights is None and len(squares) >= SHORT:  # bincount would keep the other threads waiting
+        _add_roots(squares, frozen(block.codes, np.int32), sums)
+        return sums
+    lengths = np.sqrt(squares) if weights is None else np.sqrt(squares) * weights[block.ids]
+    return np.bincount(block.codes + np.intp(1), lengths, len(sums) + 1)[1:]
+
+
+@kernel
+def _add_roots(squares: Array, codes: Array, sums: Array) -> None:
+    for i in range(len(codes)):
+        if codes[i] >= 0:
+            sums[codes[i]] += math.sqrt(squares[i])

@@ -58,6 +58,7 @@ def widths_by_products(space: Space, partition: Partition) -> Widths:
     wanted = (_roughly_wanted if space.is_plain else _wanted)(space, partition, rows)
     sums_between = plain.sums_between if space.is_plain else product_sums.sums_between
     work = [stripe for rectangle in _rectangles(partition, wanted) for stripe in _stripes(rectangle)]
+    work.sort(key=lambda stripe: -len(stripe.queries) * len(stripe.targets))  # so that threads end together
 
     def measure(stripe: _Rectangle) -> tuple[Array, Array]:
         is_triangle = stripe.queries[0] == stripe.targets[0]
