@@ -43,12 +43,14 @@ def score(name, n, d, k, *, shuffle=False, dtype=np.float64, alone=False, **opti
 
 def score_of(name, X, labels, alone=False, **options):
     peer, by_pairs = getattr(sklearn.metrics, name), name == "silhouette_score" and not options
+    limit = partial(ceilings.of_silhouette, X, labels) if by_pairs and len(X) > 5000 else None
     return Race(
         lambda: getattr(metrics, name)(X, labels, n_jobs=THREADS, **options),
         None if alone else lambda: peer(X, labels, **options),
         X.nbytes,
         tolerance=1e-9 if X.dtype == np.float64 else 1e-5,  # the peer computes float32 input in float32
-        limit=partial(ceilings.of_silhouette, X, labels) if by_pairs and len(X) > 5000 else None,
+        limit=limit,
+        enough=limit and (lambda: 1.3 * limit()),
     )
 
 
