@@ -12,11 +12,15 @@ from .._base.errors import InputError
 OUR_FAULT, BAD_INPUT = 1, 2
 # At Python's 700 and 10, collecting takes a tenth of the time of the imports and of compiling.
 _OBJECTS_BETWEEN_COLLECTIONS, _COLLECTIONS_BETWEEN_DEEPER_ONES = 50_000, 50
+# glibc keeps freed memory in proportion to the largest array yet freed, up to 32 MiB. Until then each block's
+# scratch arrays are faulted in afresh, which takes an eighth of the time on a large file.
+_FREED_FIRST = 31 * 2**20
 
 
 def main() -> None:
     interrupts.end_quietly()  # before the imports, which take a moment
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, _COLLECTIONS_BETWEEN_DEEPER_ONES)
+    bytes(_FREED_FIRST)
     atexit.register(gc.freeze)  # or Python takes half a second to free what the system is about to
     from ..views.text import harmless
     from .commands import app
