@@ -219,9 +219,8 @@ def large(n=30_000_000):
     env = dict(os.environ)  # a cluster adds its workers' settings, and they would slow the run without it
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         jobs = job, f"{job} --scheduler {cluster.scheduler_address}"
-        alone, on_workers = map(
-            min, zip(*([measure(command(each), env=env) for each in jobs] for _ in range(3)), strict=True)
-        )
+        runs = [measure(command(each), env=env) for each in jobs * 3]  # in turn, since the machine drifts
+    alone, on_workers = min(runs[::2]), min(runs[1::2])
     first, second = (
         np.array([score["value"] for score in json.loads(run.output)["scores"].values() if score["value"]])
         for run in (alone, on_workers)

@@ -47,13 +47,11 @@ class DaskSource(Source):
         array = without_rows(self.array, dropped_rows)
         return DaskSource(array if columns is None else array[:, list(columns)])
 
-    def _blocks(self, codes: Any, rows: int | None = None) -> list[tuple[Any, ...]]:
-        """The fields of each, which its task puts together."""
-        array = self.array if rows is None else self.array.rechunk((_limited(self.array.chunks[0], rows), -1))
-        sizes = array.chunks[0]
-        parts = [None] * len(sizes) if codes is None else chunks_like(codes, sizes)
-        chunks = array.to_delayed().ravel()
-        return list(zip(_starts(sizes), chunks, parts, strict=True))
+    def _blocks(self, codes: Any, rows: int) -> list[Any]:
+        """Delayed blocks of at most so many rows."""
+        sizes = _limited(self.array.chunks[0], rows)
+        chunks = self.array.rechunk((sizes, -1)).to_delayed().ravel()
+        return list(map(delayed(Block), _starts(sizes), chunks, chunks_like(codes, sizes)))
 
     def map(
         self, function: Callable[..., Result], *args: Any, codes: Any = None, doing: str = ""
@@ -74,10 +72,9 @@ class DaskSource(Source):
         self, part: Callable[..., Array], finish: Callable[..., Result], *args: Any, codes: Any, rows: int
     ) -> Iterator[Result]:
         add, end, most = _shared(part, args), _shared(finish, args), max(1, _FILLED_VALUES // self.shape[1])
-        others = [delayed(Block)(*fields) for fields in self._blocks(codes, most)]
-        results = []
-        for fields in self._blocks(codes, rows):
-            block, total = delayed(Block)(*fields), 0.0
+        others, results = self._blocks(codes, most), []
+        for block in self._blocks(codes, rows):
+            total = 0.0
             for other in others:  # a chain, so that one running total exists for each block
                 total = delayed(_add)(total, add, other, block)
             results.append(delayed(_call)(end, block, total))
