@@ -7,6 +7,8 @@ import lazy_loader
 if TYPE_CHECKING:
     from . import datasets as datasets, metrics as metrics
     from ._base.errors import InputError as InputError
+    from .api.breakdown import Breakdown as Breakdown, evaluate_by as evaluate_by
+    from .api.model import Assignment as Assignment, Model as Model, load as load
     from .api.questions import compare as compare, evaluate as evaluate, search as search
     from .api.results import Evaluation as Evaluation, Ranking as Ranking
     from .cluster.estimator import DBSCAN as DBSCAN
@@ -21,6 +23,8 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     ["datasets", "metrics"],
     {
         "_base.errors": ["InputError"],
+        "api.breakdown": ["Breakdown", "evaluate_by"],
+        "api.model": ["Assignment", "Model", "load"],
         "api.questions": ["compare", "evaluate", "search"],
         "api.results": ["Evaluation", "Ranking"],
         "cluster.estimator": ["DBSCAN"],

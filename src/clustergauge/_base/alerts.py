@@ -10,7 +10,9 @@ from pathlib import Path
 from .notes import Note
 
 _PACKAGE = str(Path(__file__).parents[1])
-_collected = contextvars.ContextVar[list[Note] | None]("clustergauge_alerts", default=None)
+_collected = contextvars.ContextVar[tuple[list[Note] | None, bool]](
+    "clustergauge_alerts", default=(None, False)
+)
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
@@ -23,19 +25,20 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
 
 def alert(note: Note) -> None:
     """Warn, and also tell the result that is being made: a warning is lost when only the result is kept."""
-    notes = _collected.get()
+    notes, is_quiet = _collected.get()
     if notes is not None:
         if note in notes:
             return
         notes.append(note)
-    warn(note.message)
+    if not is_quiet:
+        warn(note.message)
 
 
 @contextlib.contextmanager
-def collecting() -> Iterator[list[Note]]:
-    """A list that receives this thread's alerts."""
+def collecting(quietly: bool = False) -> Iterator[list[Note]]:
+    """A list that receives this thread's alerts, and ``quietly`` keeps them from being warnings too."""
     notes: list[Note] = []
-    token = _collected.set(notes)
+    token = _collected.set((notes, quietly))
     try:
         yield notes
     finally:

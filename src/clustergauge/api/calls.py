@@ -1,12 +1,16 @@
 """From the fields of the options to a function's keywords, and back to the Python that repeats a run."""
 
+import contextlib
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
+from .._base import alerts
+from .._base.notes import Note
 from ..cluster.clusterer import Clusterer
+from ..compute import blocks
 from ..judge.candidates import clusterer_for
 from ..judge.options import Options
 from ..models.model import is_model, unwrapped
@@ -64,3 +68,9 @@ def call_of(function: str, first: str, options: Options) -> str:
         and (field.default is None or repr(value) != repr(field.default))
     ]
     return f"clustergauge.{function}({', '.join([first, *changed])})"
+
+
+@contextlib.contextmanager
+def working(options: Options) -> Iterator[list[Note]]:
+    with blocks.threads(options.n_jobs), alerts.collecting() as warnings:
+        yield warnings

@@ -1,13 +1,9 @@
 """`evaluate`, `compare` and `search`."""
 
-import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from .._base import alerts
 from .._base.errors import InputError
-from .._base.notes import Note
-from ..compute import blocks
 from ..judge.assessment import assess
 from ..judge.choose.comparing import Comparison
 from ..judge.choose.grid import open_search
@@ -15,7 +11,7 @@ from ..judge.choose.recommending import recommend
 from ..judge.choose.searching import Search
 from ..judge.opening import open_study
 from ..judge.options import Options, SearchOptions
-from .calls import call_of, name_of, shown, taking
+from .calls import call_of, name_of, shown, taking, working
 from .results import Evaluation, Ranking, published
 
 
@@ -83,12 +79,9 @@ def evaluate(X: Any, labels: Any, **options: Any) -> Evaluation:
     >>> result.n_clusters, result.verdict, round(result.scores["silhouette"].value, 2)
     (3, 'clear', 0.92)
     """
-    settings, model = Options(**options), name_of(labels)
-    if settings.stability and model is None:
-        raise InputError("Stability comes from clustering again, so it needs a clusterer in place of labels.")
-    title = labels if isinstance(labels, str) else getattr(labels, "name", None)
-    name = model or (title if isinstance(title, str) and title and not hasattr(labels, "dask") else "labels")
-    with _working(settings) as warnings:
+    settings = Options(**options)
+    name = title_of(labels, settings)
+    with working(settings) as warnings:
         study, [candidate] = open_study(X, {name: labels}, settings, warnings)
         candidate = candidate.fitted()
         result = assess(study, candidate, candidate.stability(study.seed) if settings.stability else None)
@@ -123,7 +116,7 @@ def compare(X: Any, candidates: Mapping[Any, Any], **options: Any) -> Ranking:
     specs = {str(name): spec for name, spec in candidates.items()}
     if len(specs) < len(candidates):
         raise InputError("Two candidates have names that read the same. Give each its own.")
-    with _working(settings) as warnings:
+    with working(settings) as warnings:
         found = recommend(Comparison(*open_study(X, specs, settings, warnings)))
     arguments = ", ".join(f"{name!r}: {shown(spec, 'labels')}" for name, spec in specs.items())
     return published(found, call_of("compare", f"X, {{{arguments}}}", settings))
@@ -161,13 +154,16 @@ def search(X: Any, **options: Any) -> Ranking:
     ('clear', 3)
     """
     settings = SearchOptions(**options)
-    with _working(settings) as warnings:
+    with working(settings) as warnings:
         study, own = open_search(X, settings, warnings)
         found = recommend(Search(study, settings, own))
     return published(found, call_of("search", "X", settings))
 
 
-@contextlib.contextmanager
-def _working(options: Options) -> Iterator[list[Note]]:
-    with blocks.threads(options.n_jobs), alerts.collecting() as warnings:
-        yield warnings
+def title_of(labels: Any, options: Options) -> str:
+    if (model := name_of(labels)) is not None:
+        return model
+    if options.stability:
+        raise InputError("Stability comes from clustering again, so it needs a clusterer in place of labels.")
+    title = labels if isinstance(labels, str) else getattr(labels, "name", None)
+    return title if isinstance(title, str) and title and not hasattr(labels, "dask") else "labels"

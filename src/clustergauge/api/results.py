@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class _Shown:
+class Shown:
     def to_html(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
         """Write a report: one file that needs no network, and is whole without JavaScript.
 
-        It holds the ids and texts of up to some 10,000 rows, unless ``rows`` is False.
+        It can hold the ids and texts of up to some 10,000 rows, unless ``rows`` is False.
         """
         from ..views.html import write_report
 
@@ -37,7 +37,7 @@ class _Shown:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Evaluation(_Shown, Assessment):
+class Evaluation(Shown, Assessment):
     """One clustering, scored and explained. Made by `evaluate`; ``docs/reference.md`` lists every column.
 
     Attributes
@@ -96,9 +96,27 @@ class Evaluation(_Shown, Assessment):
         """Everything but the values for each row, as strict JSON would hold it."""
         return plain_data.of_assessment(self)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model, which `load` opens to label new rows and to find drift.
+
+        The file holds the space, reference figures and up to 10,000 of your rows' measurements, as arrays
+        and JSON. It is written whole or not at all.
+
+        Raises
+        ------
+        InputError
+            For a pipeline's transformers, a callable metric or precomputed distances, which it cannot hold.
+        """
+        from .._base.atomic import check_writable
+        from ..judge.keep import model_file
+        from ..judge.keep.reference import reference_of
+
+        check_writable(path)
+        model_file.save(reference_of(self), path)
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Ranking(_Shown, Recommendation):
+class Ranking(Shown, Recommendation):
     """Candidate clusterings in order, with one recommendation. Made by `compare` and `search`.
 
     Attributes

@@ -34,7 +34,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, _VECTOR)
 
 
-_SIMD, _BITS, _FLOAT = _VectorType(), types.int64, types.float64
+SIMD, _BITS, _FLOAT = _VectorType(), types.int64, types.float64
 
 
 def _operation(signature: Any, emit: Callable[..., Any]) -> Any:
@@ -52,8 +52,8 @@ def _operation(signature: Any, emit: Callable[..., Any]) -> Any:
 
 
 def _operator(symbol: Any, result: Any, emit: Callable[..., Any]) -> None:
-    type_callable(symbol)(lambda context: lambda a, b: result if a == b == _SIMD else None)
-    lower_builtin(symbol, _SIMD, _SIMD)(lambda context, builder, _, arguments: emit(builder, *arguments))
+    type_callable(symbol)(lambda context: lambda a, b: result if a == b == SIMD else None)
+    lower_builtin(symbol, SIMD, SIMD)(lambda context, builder, _, arguments: emit(builder, *arguments))
 
 
 def call_llvm(name: str) -> Callable[..., Any]:
@@ -84,6 +84,12 @@ def _select(builder: Any, bits: Any, a: Any, b: Any) -> Any:
     return builder.select(flags, a, b)
 
 
+def _shift(builder: Any, vector: Any) -> Any:
+    """Element i becomes element i + 1, and the first is 0."""
+    sources = ir.VectorType(_INT32, WIDTH)([WIDTH, *range(WIDTH - 1)])
+    return builder.shuffle_vector(vector, _VECTOR([0.0] * WIDTH), sources)
+
+
 def _keep(relation: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(relation, a, b), a, b)
 
@@ -98,25 +104,28 @@ def _fold(combine: Callable[..., Any]) -> Callable[..., Any]:
     return emit
 
 
-_operator(operator.add, _SIMD, ir.IRBuilder.fadd)
-_operator(operator.sub, _SIMD, ir.IRBuilder.fsub)
-_operator(operator.mul, _SIMD, ir.IRBuilder.fmul)
-_operator(operator.truediv, _SIMD, ir.IRBuilder.fdiv)
+_operator(operator.add, SIMD, ir.IRBuilder.fadd)
+_operator(operator.sub, SIMD, ir.IRBuilder.fsub)
+_operator(operator.mul, SIMD, ir.IRBuilder.fmul)
+_operator(operator.truediv, SIMD, ir.IRBuilder.fdiv)
 _operator(operator.lt, _BITS, _compare("<"))
 _operator(operator.le, _BITS, _compare("<="))
 _operator(operator.eq, _BITS, _compare("=="))
 
-splat = _operation(_SIMD(_FLOAT), repeated)
-select = _operation(_SIMD(_BITS, _SIMD, _SIMD), _select)  # the second where a bit is set, else the third
-element = _operation(_FLOAT(_SIMD, _BITS), ir.IRBuilder.extract_element)
-root = _operation(_SIMD(_SIMD), call_llvm(f"llvm.sqrt.v{WIDTH}f64"))
-absolute = _operation(_SIMD(_SIMD), call_llvm(f"llvm.fabs.v{WIDTH}f64"))
-multiply_add = _operation(_SIMD(_SIMD, _SIMD, _SIMD), call_llvm(f"llvm.fmuladd.v{WIDTH}f64"))
-lesser = _operation(_SIMD(_SIMD, _SIMD), _keep("<"))
-greater = _operation(_SIMD(_SIMD, _SIMD), _keep(">"))
-total = _operation(_FLOAT(_SIMD), _fold(ir.IRBuilder.fadd))
-least = _operation(_FLOAT(_SIMD), _fold(_keep("<")))
-most = _operation(_FLOAT(_SIMD), _fold(_keep(">")))
+splat = _operation(SIMD(_FLOAT), repeated)
+select = _operation(SIMD(_BITS, SIMD, SIMD), _select)  # the second where a bit is set, else the third
+element = _operation(_FLOAT(SIMD, _BITS), ir.IRBuilder.extract_element)
+root = _operation(SIMD(SIMD), call_llvm(f"llvm.sqrt.v{WIDTH}f64"))
+absolute = _operation(SIMD(SIMD), call_llvm(f"llvm.fabs.v{WIDTH}f64"))
+multiply_add = _operation(SIMD(SIMD, SIMD, SIMD), call_llvm(f"llvm.fmuladd.v{WIDTH}f64"))
+lesser = _operation(SIMD(SIMD, SIMD), _keep("<"))
+greater = _operation(SIMD(SIMD, SIMD), _keep(">"))
+total = _operation(_FLOAT(SIMD), _fold(ir.IRBuilder.fadd))
+least = _operation(_FLOAT(SIMD), _fold(_keep("<")))
+most = _operation(_FLOAT(SIMD), _fold(_keep(">")))
+bits_of = _operation(_BITS(_FLOAT), lambda builder, value: builder.bitcast(value, _INT64))
+float_of = _operation(_FLOAT(_BITS), lambda builder, bits: builder.bitcast(bits, ir.DoubleType()))
+shifted = _operation(SIMD(SIMD), _shift)
 first_bit = _operation(_BITS(_BITS), lambda builder, bits: builder.cttz(bits, cgutils.false_bit))
 
 
@@ -138,7 +147,7 @@ def _inverse_root_to_5_bits(builder: Any, vector: Any) -> Any:
 
 
 _rough_inverse_root = _operation(
-    _SIMD(_SIMD), _inverse_root_to_14_bits if HAS_AVX512 else _inverse_root_to_5_bits
+    SIMD(SIMD), _inverse_root_to_14_bits if HAS_AVX512 else _inverse_root_to_5_bits
 )
 
 
@@ -196,7 +205,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
         vector = builder.load(_address(context, builder, signature, arguments), align=4)
         return vector if array.dtype == _FLOAT else builder.fpext(vector, _VECTOR)
 
-    return (_SIMD(array, index), generate) if _holds_vectors(array, index) else None
+    return (SIMD(array, index), generate) if _holds_vectors(array, index) else None
 
 
 @intrinsic
@@ -208,7 +217,7 @@ def store(_: Any, array: Any, index: Any, values: Any) -> Any:
         builder.store(vector, _address(context, builder, signature, arguments), align=4)
         return context.get_dummy_value()
 
-    return (types.none(array, index, _SIMD), generate) if _holds_vectors(array, index) else None
+    return (types.none(array, index, SIMD), generate) if _holds_vectors(array, index) else None
 
 
 @intrinsic

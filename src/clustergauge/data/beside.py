@@ -48,16 +48,21 @@ class Beside:
             for cells in zip(*columns, strict=True)
         ]
 
-    def without(self, skipped: Array) -> "Beside":
-        if not len(skipped):
-            return self
-        text, batch, own = self.text, self.batch, self.map
+    def without(self, skipped: Array, n_rows: int) -> "Beside":
+        return self.of_rows(np.delete(np.arange(n_rows), skipped)) if len(skipped) else self
+
+    def of_rows(self, rows: Array, input_rows: Array | None = None) -> "Beside":
+        """Both are in rising order. The features stay whole unless the second is given."""
+        batch, own = self.batch, self.map
         return replace(
             self,
-            text=None if text is None else text.iloc[np.delete(np.arange(len(text)), skipped)],
-            ids=None if self.ids is None else self.ids.iloc[np.delete(np.arange(len(self.ids)), skipped)],
-            batch=batch and replace(batch, codes=np.delete(np.asarray(batch.codes), skipped)),
-            map=own and own._replace(points=np.delete(own.points, skipped, axis=0)),
+            text=None if self.text is None else self.text.iloc[rows],
+            features=self.features
+            if input_rows is None
+            else [each.of_rows(input_rows) for each in self.features],
+            ids=None if self.ids is None else self.ids.iloc[rows],
+            batch=batch and replace(batch, codes=np.asarray(batch.codes)[rows]),
+            map=own and own._replace(points=own.points[rows]),
         )
 
 

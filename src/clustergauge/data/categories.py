@@ -25,7 +25,7 @@ _MOST_ANSWERS = 12  # a question offers no more, however long each is
 _PROSE_NAME = re.compile("(comment|note|remark|review|description|message|text)s?|feedback")
 _MOSTLY_DISTINCT = 0.5  # of the rows; such values name them, and two rows seldom share one
 _LONGEST_CODE = 2  # letters; in so few, as in genotypes and grades, case can be the meaning
-_GAP_MARKS = ("", "?", ".")  # SAS and Stata write the last
+GAP_MARKS = ("", "?", ".")  # SAS and Stata write the last
 _AMOUNT = re.compile(r"[-+$€£¥₹ ]*\d[\d,. ]*[+%$€£¥₹]?")
 _FULL_STOP = re.compile(r"(?<=[^\W\d])[.。]$")
 
@@ -68,9 +68,9 @@ def has_worded_levels(column: pd.Series) -> bool:
     """Whether a few numbers stand beside words, as in 0, 1, 2 and 3+, which makes them all categories."""
     if column.dtype.kind not in "OU" or kind_of_cells(column) != "number":
         return False
-    levels = pd.Series([_spelt_plainly(value) for value in column.dropna().unique()[: _MOST_ANSWERS + 1]])
+    levels = pd.Series([spelt_plainly(value) for value in column.dropna().unique()[: _MOST_ANSWERS + 1]])
     words = levels[pd.to_numeric(levels, errors="coerce").isna() & ~levels.isin(("", "nan"))]
-    return len(levels) <= _MOST_ANSWERS and len(words) > 0 and _spelt_plainly(column.name) not in set(words)
+    return len(levels) <= _MOST_ANSWERS and len(words) > 0 and spelt_plainly(column.name) not in set(words)
 
 
 def coded(series: pd.Series) -> Coded:
@@ -84,10 +84,10 @@ def coded(series: pd.Series) -> Coded:
         return Coded(Column(name, "ordered", tuple(categories.categories.tolist())), values)
     codes, distinct = pd.factorize(series)
     spellings, counts = distinct.tolist(), np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
-    keys, alike = list(map(_spelt_plainly, spellings)), dict[str, list[Any]]()
+    keys, alike = list(map(spelt_plainly, spellings)), dict[str, list[Any]]()
     for place in sorted(range(len(keys)), key=lambda place: (-counts[place], str(spellings[place]))):
         alike.setdefault(keys[place], []).append(spellings[place])
-    places = {key: place for place, key in enumerate(sorted(set(keys) - set(_GAP_MARKS)))}
+    places = {key: place for place, key in enumerate(sorted(set(keys) - set(GAP_MARKS)))}
     values = np.array([*(places.get(key, np.nan) for key in keys), np.nan])[codes]
     merged = tuple(tuple(alike[key]) for key in places)
     commonest = tuple(each[0] for each in merged)
@@ -102,6 +102,6 @@ def look_like_amounts(levels: tuple[Any, ...]) -> bool:
     return sum(bool(_AMOUNT.fullmatch(str(level).strip())) for level in tried) > len(tried) / 2
 
 
-def _spelt_plainly(value: Any) -> str:
+def spelt_plainly(value: Any) -> str:
     text = _FULL_STOP.sub("", " ".join(unicodedata.normalize("NFKC", str(value)).split()))
     return text.casefold() if len(text) > _LONGEST_CODE else text

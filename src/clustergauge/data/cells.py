@@ -60,15 +60,18 @@ def _spellings(present: pd.Series) -> pd.Series:
     return present.astype(str).drop_duplicates().str.strip()
 
 
-def to_values(series: pd.Series) -> Array:
-    """A number for each row or, from a column of vectors, a row of numbers."""
+def to_values(series: pd.Series, is_needed: bool = False) -> Array:
+    """A number for each row or, from a column of vectors, a row of numbers.
+
+    No error advises leaving out a column that ``is_needed``.
+    """
     may_be_text = series.dtype.kind in "OU"
     if holds_lists(series) or (may_be_text and are_vectors(_some_of(series.dropna()))):
         return to_vectors(series)
-    return _to_numbers(series)
+    return _to_numbers(series, is_needed)
 
 
-def _to_numbers(series: pd.Series) -> Array:
+def _to_numbers(series: pd.Series, is_needed: bool) -> Array:
     kind = series.dtype.kind
     if kind in "iufb":
         dtype = np.float32 if str(series.dtype).lower() == "float32" else np.float64
@@ -77,8 +80,8 @@ def _to_numbers(series: pd.Series) -> Array:
         return series.to_numpy(dtype, na_value=np.nan)
     if kind in "mMc" or isinstance(series.dtype, pd.PeriodDtype):
         raise InputError(
-            f"Column {str(series.name)!r} holds {series.dtype} values. Convert it to plain numbers, "
-            "or leave it out with ignore= (--ignore)."
+            f"Column {str(series.name)!r} holds {series.dtype} values. Convert it to plain numbers"
+            + ("." if is_needed else ", or leave it out with ignore= (--ignore).")
         )
     cells = series.astype(object).astype(str).str.strip()
     lower = cells.str.lower()
@@ -92,9 +95,9 @@ def _to_numbers(series: pd.Series) -> Array:
         others = f" ({count:,} rows hold no number)" if count > 1 else ""
         remedy = (
             f"To measure it as a category, use {TO_USE_GOWER}. Else leave it out."
-            if count == present.sum()
-            else "Correct it, leave the column out with ignore= (--ignore), or, if it marks a missing value "
-            f"in a file, add --missing {word!r}."
+            if count == present.sum() and not is_needed
+            else f"Correct it{'' if is_needed else ', leave the column out with ignore= (--ignore),'} or, if it "
+            f"marks a missing value in a file, add --missing {word!r}."
         )
         if word == str(series.name):
             remedy = "That row repeats the header, as when files are joined end to end. Delete it."

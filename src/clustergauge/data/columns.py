@@ -135,7 +135,7 @@ def choose_columns(
             f"No column of measurements is left among {list_names(keys)}. "
             + (reasons or "Name at least one column of numbers with columns= (--columns).")
         )
-    matrix = _stack([numbers[position] for position in order])
+    matrix = stacked([numbers[position] for position in order])
     used = [keys[position] for position in order]
     names = [name for position in order for name in _names_within(keys[position], numbers[position])]
     _refuse_infinity(matrix, names, frame.index)
@@ -163,7 +163,7 @@ def values_of(part: pd.DataFrame, widths: Sequence[int]) -> NDArray[Any]:
             )
         columns.append(values)
         names += _names_within(key, values)
-    matrix = _stack(columns)
+    matrix = stacked(columns)
     _refuse_infinity(matrix, names, part.index)
     return matrix
 
@@ -287,7 +287,7 @@ def _left_out_note(
     )
 
 
-def _stack(columns: list[NDArray[Any]]) -> NDArray[Any]:
+def stacked(columns: list[NDArray[Any]]) -> NDArray[Any]:
     """Transpose a block of rows at a time, which stays in the cache."""
     if any(column.ndim > 1 for column in columns):
         return columns[0] if len(columns) == 1 else np.column_stack(columns)

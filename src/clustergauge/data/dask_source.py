@@ -86,6 +86,19 @@ def _for_each_chunk(work: Any, *arrays: Any, **options: Any) -> Any:
     return da.map_blocks(_call_numbered, work, *arrays, name=f"clustergauge-{work.key}", **options)
 
 
+def columns_from(source: DaskSource, function: Callable[[Array], Array], count: int) -> list[Any]:
+    """So many vectors of floats that stay on the workers. ``function`` makes their columns from a chunk."""
+    chunks = source.array.chunks[0], (count,)
+    found = _for_each_chunk(
+        _shared(_of_chunk, (function,)), source.array, chunks=chunks, meta=np.empty((0, 0))
+    )
+    return [found[:, column] for column in range(count)]
+
+
+def _of_chunk(number: int, raw: Array, function: Callable[[Array], Array]) -> Array:
+    return function(raw)
+
+
 def _call_numbered(function: Callable[..., Result], *chunks: Any, block_id: tuple[int, ...]) -> Result:
     return function(block_id[0], *chunks)
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from .adapters import adapt, labels_for, refuse_lazy_table, refuse_swapped
 from .arrays import EXACT_FLOATS, as_dense, has_fractions, is_dask, is_sparse
 from .beside import Beside, describers
 from .column_lookup import find_column
-from .labels import Labels, as_vector
+from .labels import Labels, as_vector, check_length
 from .mixed_rows import adapt_mixed, typed
 from .noise_labels import with_noise_named
 from .reading import Reading, array_columns, cell_columns, names_a_column, spare_annotations, table_columns
@@ -35,21 +35,22 @@ class Dataset:
     source: Source  # the measurements of the rows that are used; it may have no columns if none is needed
     columns: list[str] | None  # None where they have no names and are legion
     has_names: bool  # whether the user knows the columns by those names
-    labels: dict[str, Labels]
-    truth: Labels | None
-    weights: Array | None  # of the rows that are used, so all are above 0
-    weight_name: str
     index: pd.Index  # of the input's rows
-    skipped: Array  # their positions
-    has_gaps: bool  # whether any row of a table misses a measurement
-    frame: pd.DataFrame | None  # the whole table, if it is one
-    unskipped: Source  # every row of the input, before any columns of an array are chosen
     beside: Beside
-    representation: str | None  # the matrix that is measured, if the data is an AnnData
-    streamed: bool  # too large to keep anything but a label for each row
-    column_decisions: list[Note]
-    column_doubts: Sequence[Note]
-    row_decisions: list[Note]
+    unskipped: Source  # every row of the input, before any columns of an array are chosen
+    representation: str | None = None  # the matrix that is measured, if the data is an AnnData
+    labels: dict[str, Labels] = field(default_factory=dict)
+    truth: Labels | None = None
+    weights: Array | None = None  # of the rows that are used, so all are above 0
+    weight_name: str = ""
+    skipped: Array = field(default_factory=_NO_ROWS.copy)  # their positions
+    has_gaps: bool = False  # whether any row of a table misses a measurement
+    frame: pd.DataFrame | None = None  # the whole table, if it is one
+    streamed: bool = False  # too large to keep anything but a label for each row
+    column_decisions: list[Note] = field(default_factory=list)
+    column_doubts: Sequence[Note] = ()
+    row_decisions: list[Note] = field(default_factory=list)
+    by: Sequence[pd.Series] = ()  # what divides the input's rows into groups
 
     @functools.cached_property
     def used(self) -> Array | slice:
@@ -72,9 +73,10 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     labelings = {name: _from_index(spec, table) for name, spec in labelings.items()}
     truth, batch = _from_index(truth, table), _from_index(reading.batch, table)
     weight = _from_index(reading.weights, table)
-    named = [spec for spec in (*labelings.values(), truth) if names_a_column(spec)]
+    by = [_from_index(spec, table) for spec in _keys_in(reading.by, table)]
+    named = [spec for spec in (*labelings.values(), truth, *by) if names_a_column(spec)]
     if table is None and (wanted := [*named, *filter(names_a_column, [batch, weight])]):
-        what = "weights" if wanted[0] is weight else "labels"
+        what = "weights" if wanted[0] is weight else "groups" if wanted[0] is reading.by else "labels"
         raise InputError(f"{wanted[0]!r} would name a column, but the data is not a table. Pass the {what}.")
     if isinstance(adapted, Source):
         frame, whole, column_decisions, doubts, schema = None, adapted, [], adapted.doubts, None
@@ -83,7 +85,7 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         spare = None if cells is None else spare_annotations(cells.obs, [*named, batch, weight], reading)
         decisions += cells.decisions if cells else []
     else:
-        vectors = [spec for spec in (*labelings.values(), truth, batch) if not names_a_column(spec)]
+        vectors = [spec for spec in (*labelings.values(), truth, batch, *by) if not names_a_column(spec)]
         frame, index = adapted, adapted.index
         choice = table_columns(adapted, named, vectors, replace(reading, weights=_holder_of(weight, frame)))
         doubts, whole, schema = choice.doubts, ArraySource(choice.values, has_gaps=True), choice.schema
@@ -151,6 +153,8 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         next((getattr(each, "obs", each) for each in sides if hasattr(each, "shape")), None), "describe"
     )
     check_order(reading.map, "map")
+    check_order(reading.by, "by")
+    keys = [_key_column(values_of(spec), len(index)) for spec in by]
     beside = replace(
         describers(
             _texts_in(X) if reading.describe is None else reading.describe, table, spare, cells, len(index)
@@ -177,12 +181,13 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         has_gaps=bool(len(all_gaps)),
         frame=frame,
         unskipped=whole,
-        beside=beside.without(skipped),
+        beside=beside.without(skipped, len(index)),
         representation=cells.key if cells else None,
         streamed=streamed,
         column_decisions=column_decisions,
         column_doubts=doubts,
         row_decisions=decisions,
+        by=keys,
     )
 
 
@@ -215,6 +220,23 @@ def _holder_of(weight: Any, frame: pd.DataFrame) -> Any:
         if np.array_equal(column.to_numpy(float, na_value=np.nan), given)
     )
     return next(copies, None)
+
+
+def _keys_in(by: Any, table: pd.DataFrame | None) -> list[Any]:
+    """A list is the names of several columns, unless it has a value for each row."""
+    if isinstance(by, pd.DataFrame):
+        return [column for _, column in by.items()]
+    are_names = table is not None and isinstance(by, list | tuple) and 0 < len(by) != len(table)
+    return [] if by is None else list(by) if are_names and len(by) <= table.shape[1] else [by]  # type: ignore[union-attr]
+
+
+def _key_column(values: Any, n_rows: int) -> pd.Series:
+    name = getattr(values, "name", None)
+    column = pd.Series(
+        values if isinstance(values, pd.Series | pd.Index) else as_vector(values, "by")
+    ).infer_objects()
+    check_length("by", len(column), n_rows)
+    return column.rename("group" if name in (None, "") else name)
 
 
 def _texts_in(X: Any) -> Any:

@@ -1,13 +1,13 @@
 """Named numbers that describe rows: genes, or the amounts in a side table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._base.types import Matrix
+from .._base.types import Array, Matrix
 from .arrays import is_dask, is_sparse
 
 _FEW = 50  # columns that a person could go through
@@ -23,6 +23,10 @@ class Features:
     def are_many(self) -> bool:
         """Genes and counts are read for what is high. A few amounts are read for what is low too."""
         return self.are_genes or len(self.names) > _FEW or is_sparse(self.matrix)
+
+    def of_rows(self, rows: Array) -> "Features":
+        part = by_rows(self.matrix)[rows]
+        return replace(self, matrix=part.iloc if isinstance(part, pd.DataFrame) else part)
 
 
 def rows_of(matrix: Any, start: int, stop: int) -> Matrix:

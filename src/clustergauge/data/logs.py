@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.errors import InputError
+from .._base.types import Matrix
 from .arrays import is_sparse
 from .column_lookup import measured_places
 from .dataset import Dataset
@@ -30,16 +31,21 @@ def with_logs(dataset: Dataset, places: list[int]) -> Source:
         return source
     if dataset.streamed or not isinstance(source, ArraySource):
         raise InputError(f"{LOG} needs all rows in memory. Take the logarithms first, or load a sample.")
-    rows = source.array.astype(np.float64)
     for place in places:
-        name = dataset.columns[place] if dataset.columns else place
-        if isinstance(source, MixedSource) and source.schema[place].kind != "number":
-            raise InputError(f"{LOG} names {name!r}, which holds categories. Name only amounts.")
+        if isinstance(source, MixedSource) and (column := source.schema[place]).kind != "number":
+            raise InputError(f"{LOG} names {column.name!r}, which holds categories. Name only amounts.")
+    rows = logs_of(source.array, places, dataset.columns)
+    return MixedSource(rows, source.schema) if isinstance(source, MixedSource) else ArraySource(rows)
+
+
+def logs_of(rows: Matrix, places: Sequence[int], names: Sequence[str] | None) -> Matrix:
+    rows = rows.astype(np.float64)
+    for place in places:
         values, cells = (rows.data, rows.indices == place) if is_sparse(rows) else (rows, np.s_[:, place])
         if (least := np.fmin.reduce(values[cells], initial=0)) < 0:
             raise InputError(
-                f"{LOG} names {name!r}, which has negative values such as {least:g}. It takes amounts from 0 "
-                "up, so correct them, or transform that column yourself."
+                f"{LOG} names {names[place] if names else place!r}, which has negative values such as "
+                f"{least:g}. It takes amounts from 0 up, so correct them, or transform that column yourself."
             )
         values[cells] = np.log1p(values[cells])
-    return MixedSource(rows, source.schema) if isinstance(source, MixedSource) else ArraySource(rows)
+    return rows

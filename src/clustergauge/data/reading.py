@@ -44,6 +44,7 @@ class Reading:
     describe: Any = None
     batch: Any = None
     map: Any = None
+    by: Any = None  # what divides the rows into groups
     cells: Annotated | None = None  # the AnnData that X came from
 
     def never_measured(self, frame: pd.DataFrame) -> list[Any]:

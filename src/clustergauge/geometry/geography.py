@@ -45,7 +45,7 @@ def check_coordinates(source: Source, names: Sequence[str] | None) -> None:
         )
     latitude, longitude = np.max(list(source.map(_extent)), axis=0)
     if names is not None:
-        _check_degrees(latitude, longitude, *names)
+        check_degrees(latitude, longitude, *names)
     elif latitude > np.pi / 2 + 1e-6 or longitude > 2 * np.pi + 1e-6:
         message = (
             f"Haversine distance takes latitude then longitude in radians, but these reach {latitude:g} and "
@@ -55,7 +55,7 @@ def check_coordinates(source: Source, names: Sequence[str] | None) -> None:
         alert(Note("looks_like_degrees", message))
 
 
-def _check_degrees(latitude: float, longitude: float, lat: str, lon: str) -> None:
+def check_degrees(latitude: float, longitude: float, lat: str, lon: str) -> None:
     if latitude > 90:
         swapped = longitude <= 90 and latitude <= 360
         remedy = f"The columns look swapped: is {lon!r} the latitude?" if swapped else "Give them in degrees."

@@ -7,13 +7,14 @@ import numpy as np
 from .._base.notes import Note
 from .._base.types import Array
 from ..cluster.methods.dbscan import Dbscan
-from ..data.labels import Partition
+from ..data.labels import Labels, Partition
 from ..geometry.distances.table import name_of_metric
+from ..structure.bonds import Bonds
 from ..structure.islands import Islands, find_islands
 from ..structure.stability import unstable
 from ..structure.valleys import FEW_ROWS
 from ..structure.variation import variation_explained
-from ..structure.verdict import judge
+from ..structure.verdict import Judgement, judge
 from .candidates import Candidate
 from .explain import findings, tables
 from .explain.batches import check_batches
@@ -22,6 +23,7 @@ from .explain.label_columns import labels_in_columns
 from .explain.pictures import k_distances_of, picture_of
 from .explain.profiles import DESCRIBING, MOST_DESCRIBED, Profiles, in_users_units, profiles_of
 from .explain.trust import bonds_of, trust_of
+from .keep.reserve import reserve_of
 from .results import Assessment
 from .scoring import Scoring
 from .study import Study
@@ -40,11 +42,7 @@ def assess(
     described = in_users_units(study, clusters)
     centres = centres_of(described, clusters)
     profiles = profiles_of(described, clusters, centres)
-    surveyed, survey = study.survey(_fineness(clusters))
-    drowned = findings.are_drowned(study, candidate.labels)
-    islands = find_islands(space, clusters, surveyed, survey, study.seed)
-    bonds = bonds_of(study, clusters, survey)
-    judgement = judge(survey, clusters.codes_at(surveyed), clusters, islands, drowned, bonds)
+    judgement, bonds, islands = judgement_of(study, candidate.labels, clusters)
     trust = trust_of(study, clusters, bonds, judgement, is_chosen)
     beside = dataset.beside
     batches = beside.batch and check_batches(beside.batch, beside.batch_name, clusters)
@@ -61,7 +59,7 @@ def assess(
         n_skipped=len(dataset.skipped),
         n_clusters=clusters.n_clusters,
         n_noise=clusters.n_left_out,
-        space=_space_record(study, described),
+        space=space_record(study, described),
         scores=scores,
         clusters=table.assign(**batches.columns if batches else {}),
         points=tables.point_table(scoring, trust, table["title"].tolist()),
@@ -95,10 +93,19 @@ def assess(
         _short_name=candidate.short_name or candidate.name,
         _method=candidate.call or candidate.name,
         _prose=beside.prose_names,
+        _reserve=reserve_of(study, clusters),
     )
 
 
-def _space_record(study: Study, described: Study) -> dict[str, Any]:
+def judgement_of(study: Study, labels: Labels, clusters: Partition) -> tuple[Judgement, Bonds, Islands]:
+    surveyed, survey = study.survey(_fineness(clusters))
+    drowned = findings.are_drowned(study, labels)
+    islands = find_islands(study.space, clusters, surveyed, survey, study.seed)
+    bonds = bonds_of(study, clusters, survey)
+    return judge(survey, clusters.codes_at(surveyed), clusters, islands, drowned, bonds), bonds, islands
+
+
+def space_record(study: Study, described: Study) -> dict[str, Any]:
     record: dict[str, Any] = {
         "metric": name_of_metric(study.space.metric),
         "scale": study.scale,

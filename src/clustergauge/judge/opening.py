@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.errors import InputError
 from .._base.notes import Note
-from .._base.types import Matrix
+from .._base.types import Array, Matrix
 from .._base.words import list_names
 from ..cluster.borrowed import rows_for
 from ..cluster.clusterer import Clusterer
 from ..data.annotated import annotated
 from ..data.dataset import Dataset, load
+from ..data.groups import part_of
 from ..data.logs import LOG
 from ..data.reading import Reading, names_a_column
 from ..data.sources import ArraySource
@@ -33,63 +34,116 @@ if TYPE_CHECKING:
 def open_study(
     X: Any, specs: Mapping[str, Any], options: Options, warnings: list[Note]
 ) -> tuple[Study, list[Candidate]]:
-    """Each spec is labels, a column's name, a model or a ``Clusterer``. ``warnings`` is being collected."""
-    cells = annotated(X, options.use_rep)
-    X = X if cells is None else cells.rows
-    ours = {name: spec for name, spec in specs.items() if isinstance(spec, Clusterer)}
-    models = {
-        name: _model(spec, options) for name, spec in specs.items() if name not in ours and is_model(spec)
-    }
-    given = {name: spec for name, spec in specs.items() if name not in ours and name not in models}
-    piped = {name: model for name, model in models.items() if model.transformers}
-    bare = [model.last for model in models.values() if not model.transformers]
-    ruler = agreed_ruler(options.ruler, bare)
-    kind = kind_of(*ruler)
-    # A model that takes Gower's distance saw every column, and left out the same ones that we do.
-    columns, notes = _columns(
-        X, [each for each in bare if not (kind.is_mixed and takes_a_metric(each))], options
-    )
-    reading = Reading(
-        columns,
-        options.ignored_columns,
-        INTERNAL,
-        kind.is_precomputed,
-        all_flags=kind.counts_every_flag,
-        mixed=kind.is_mixed,
-        may_be_mixed=ruler.is_euclidean and not piped,
-        weights=options.sample_weight,
-        noise_labels=options.noise_labels,
-        describe=options.describe,
-        batch=options.batch,
-        map=options.map,
-        cells=cells,
-    )
+    return Opening(X, specs, options).study(warnings)
 
-    if piped:
-        if options.logged_columns:
-            raise InputError(f"{LOG} does not reach into a pipeline. Make the logarithm one of its steps.")
-        options.weighing(ruler)  # refuses column weights that nothing would use
-        needs_input = bool(bare or ours or options.in_degrees or kind.is_mixed)
-        pipelines = _run_pipelines(X, given, piped, reading, options, needs_input)
-        study = pipelines.study(ruler if needs_input else None, warnings)
-    else:
-        dataset = load(X, given, options.truth, reading)
-        study = Study.of_input(dataset, ruler, options, warnings)
-    if (piped and study.space.metric != options.ruler.metric) or str(ruler) != str(options.ruler):
-        message = f"Scored with the clusterer's own metric, {study.space.metric!r}."
-        notes.append(Note("metric_from_clusterer", message))
-    study = replace(study, decisions=study.decisions + notes)
 
-    def candidate(name: str) -> Candidate:
-        if name in given:
-            return Candidate(name, study.space, labels=study.dataset.labels[name])
-        if name in ours:
-            return Candidate.of(name, ours[name], study.space, study.seed)
-        if name in piped:
-            return pipelines.candidate(study, name)
-        return for_model(study, name, models[name], study.space, _own_labels(models[name].last, study))
+class Opening:
+    """Each spec is labels, a column's name, a model or a ``Clusterer``."""
 
-    return study, [candidate(name) for name in specs]
+    def __init__(self, X: Any, specs: Mapping[str, Any], options: Options, by: Any = None) -> None:
+        cells = annotated(X, options.use_rep)
+        self._X, self._names, self.options = X if cells is None else cells.rows, list(specs), options
+        self._ours = ours = {name: spec for name, spec in specs.items() if isinstance(spec, Clusterer)}
+        self._models = models = {
+            name: _model(spec, options) for name, spec in specs.items() if name not in ours and is_model(spec)
+        }
+        self._given = {name: spec for name, spec in specs.items() if name not in ours and name not in models}
+        self._piped = piped = {name: model for name, model in models.items() if model.transformers}
+        bare = [model.last for model in models.values() if not model.transformers]
+        self._ruler = ruler = agreed_ruler(options.ruler, bare)
+        kind = kind_of(*ruler)
+        # A model that takes Gower's distance saw every column, and left out the same ones that we do.
+        columns, self._notes = _columns(
+            self._X, [each for each in bare if not (kind.is_mixed and takes_a_metric(each))], options
+        )
+        if piped:
+            if options.logged_columns:
+                raise InputError(
+                    f"{LOG} does not reach into a pipeline. Make the logarithm one of its steps."
+                )
+            options.weighing(ruler)  # refuses column weights that nothing would use
+        self._needs_input = not piped or bool(bare or ours or options.in_degrees or kind.is_mixed)
+        self._reading = Reading(
+            columns,
+            options.ignored_columns,
+            INTERNAL,
+            kind.is_precomputed,
+            needs_numbers=self._needs_input,
+            skips_gaps=self._needs_input or options.scale != "none",
+            all_flags=kind.counts_every_flag,
+            mixed=kind.is_mixed,
+            may_be_mixed=ruler.is_euclidean and not piped,
+            weights=options.sample_weight,
+            noise_labels=options.noise_labels,
+            describe=options.describe,
+            batch=options.batch,
+            map=options.map,
+            by=by,
+            cells=cells,
+        )
+        self._datasets = dict[bool, Dataset]()
+
+    def dataset(self, must_skip_gaps: bool = False) -> Dataset:
+        """Of all the rows."""
+        if must_skip_gaps not in self._datasets:
+            reading = replace(self._reading, skips_gaps=self._reading.skips_gaps or must_skip_gaps)
+            self._datasets[must_skip_gaps] = load(self._X, self._given, self.options.truth, reading)
+        return self._datasets[must_skip_gaps]
+
+    def study(
+        self, warnings: list[Note], rows: Array | None = None, is_described: bool = True
+    ) -> tuple[Study, list[Candidate]]:
+        """Of some ``rows`` of the input, as if they were all. ``warnings`` is being collected."""
+        options, ruler, notes = self.options, self._ruler, list(self._notes)
+        if self._piped:
+            pipelines = self._run_pipelines(rows)
+            study = pipelines.study(ruler if self._needs_input else None, warnings)
+        else:
+            study = Study.of_input(self._part(self.dataset(), rows, is_described), ruler, options, warnings)
+        if (self._piped and study.space.metric != options.ruler.metric) or str(ruler) != str(options.ruler):
+            message = f"Scored with the clusterer's own metric, {study.space.metric!r}."
+            notes.append(Note("metric_from_clusterer", message))
+        study = replace(study, decisions=study.decisions + notes)
+
+        def candidate(name: str) -> Candidate:
+            if name in self._given:
+                return Candidate(name, study.space, labels=study.dataset.labels[name])
+            if name in self._ours:
+                return Candidate.of(name, self._ours[name], study.space, study.seed)
+            if name in self._piped:
+                return pipelines.candidate(study, name)
+            model = self._models[name]
+            return for_model(study, name, model, study.space, _own_labels(model.last, study))
+
+        return study, list(map(candidate, self._names))
+
+    def _part(self, dataset: Dataset, rows: Array | None, is_described: bool = True) -> Dataset:
+        return dataset if rows is None else part_of(dataset, rows, self._reading.distances, is_described)
+
+    def _run_pipelines(self, rows: Array | None) -> "Pipelines":
+        """Rows with gaps are kept if the pipelines can fill them in."""
+        from .pipeline_inputs import PipelineInputs, rows_of
+        from .pipelines import Pipelines
+
+        options, reading = self.options, self._reading
+
+        def attempt(must_skip_gaps: bool) -> Pipelines:
+            dataset = self.dataset(must_skip_gaps)
+            specs = (*self._given.values(), options.truth, options.sample_weight)
+            reserved = [spec for spec in specs if names_a_column(spec)]
+            if dataset.frame is not None:
+                reserved += [key.name for key in dataset.by if key.name in dataset.frame]
+            if dataset.frame is not None and options.wanted_columns is None:
+                # Texts that describe the rows may also be what the pipeline embeds.
+                reserved += replace(reading, describe=None).never_measured(dataset.frame)
+            inputs = PipelineInputs(rows_of(self._X, rows), self._part(dataset, rows), options, reserved)
+            return Pipelines(inputs, self._piped)
+
+        first = attempt(False)
+        if first.failures and first.dataset.has_gaps and not reading.skips_gaps:
+            with contextlib.suppress(InputError):  # every row has a gap
+                return min(first, attempt(True), key=lambda pipelines: len(pipelines.failures))
+        return first
 
 
 def _model(spec: Any, options: Options) -> UserModel:
@@ -119,38 +173,6 @@ def _columns(X: Any, estimators: list[Any], options: Options) -> tuple[list[Any]
         "columns=."
     )
     return names, [Note("columns_from_model", message)] if len(names) < len(present) else []
-
-
-def _run_pipelines(
-    X: Any,
-    given: dict[str, Any],
-    models: dict[str, UserModel],
-    reading: Reading,
-    options: Options,
-    needs_input: bool,
-) -> "Pipelines":
-    """Rows with gaps are kept if the pipelines can fill them in."""
-    from .pipeline_inputs import PipelineInputs
-    from .pipelines import Pipelines
-
-    def attempt(skips_gaps: bool) -> Pipelines:
-        dataset = load(
-            X, given, options.truth, replace(reading, needs_numbers=needs_input, skips_gaps=skips_gaps)
-        )
-        reserved = [
-            spec for spec in (*given.values(), options.truth, options.sample_weight) if names_a_column(spec)
-        ]
-        if dataset.frame is not None and options.wanted_columns is None:
-            # Texts that describe the rows may also be what the pipeline embeds.
-            reserved += replace(reading, describe=None).never_measured(dataset.frame)
-        return Pipelines(PipelineInputs(X, dataset, options, reserved), models)
-
-    skips_gaps = needs_input or options.scale != "none"
-    first = attempt(skips_gaps)
-    if first.failures and first.dataset.has_gaps and not skips_gaps:
-        with contextlib.suppress(InputError):  # every row has a gap
-            return min(first, attempt(True), key=lambda pipelines: len(pipelines.failures))
-    return first
 
 
 def _own_labels(estimator: Any, study: Study) -> OwnLabels | None:

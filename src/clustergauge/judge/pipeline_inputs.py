@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.utils import _safe_indexing  # documented, despite its name
 
 from .._base.errors import InputError
-from .._base.types import Matrix
+from .._base.types import Array, Matrix
 from ..data.column_lookup import positions_of
 from ..data.dataset import Dataset
 from ..geometry.space import Space, whole_array
@@ -18,6 +18,11 @@ from ..models.fitted import columns_seen
 from ..models.model import UserModel
 from ..models.stages import Stage, wants_the_table
 from .options import Options
+
+
+def rows_of(X: Any, rows: Array | None) -> Any:
+    """In the user's own container."""
+    return X if rows is None else _safe_indexing(X, rows)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Finished results, as records. ``api/results.py`` says what each public field means."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,8 @@ from ..metrics.score import Score
 from ..structure.verdict import Verdict
 from .choose.by_count import ByCount
 from .explain.pictures import Picture
+from .keep.describing import ThenAndNow
+from .keep.reserve import Reserve
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -42,6 +44,7 @@ class Assessment:
     _short_name: str
     _method: str  # the clusterer's call, or the labels' name, which may tell what made them
     _prose: list[str]  # the columns of free text
+    _reserve: Reserve | str = "This result came from an earlier clustergauge. Make it again, and save that."
 
 
 @dataclass(frozen=True)
@@ -72,3 +75,49 @@ class Recommendation:
     _rows: list[TableRow]  # one for each row of the table
     _searched: bool
     _by_count: ByCount | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Placement:
+    """Later rows in saved clusters, and how they differ from the first rows."""
+
+    name: str
+    labels: Any
+    confidence: Any
+    points: pd.DataFrame
+    clusters: pd.DataFrame
+    n_rows: int
+    n_skipped: int
+    coverage: float
+    noise: dict[str, Any] | None
+    novel: dict[str, Any]
+    new_groups: pd.DataFrame
+    psi: float
+    drifted: bool
+    space: dict[str, Any]
+    decisions: list[Note]
+    command: str = ""
+    _n_then: int
+    _is_remixed: bool
+    _new_levels: Mapping[str, Mapping[str, int]]  # by column, the rows that have each
+    _more_gaps: list[tuple[str, float, float]]  # columns, with the shares of gaps then and now
+    _prose: list[str]
+    _pictured: ThenAndNow
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Division:
+    """Groups of rows, each clustered and scored alone."""
+
+    name: str
+    table: pd.DataFrame
+    labels: Any
+    points: pd.DataFrame
+    summary: pd.DataFrame
+    worst: list[Any]
+    space: dict[str, Any]
+    decisions: list[Note]
+    command: str = ""
+    _warnings: list[Note]
+    _scores: list[dict[str, Score]]  # of each group
+    _judge: Callable[[int], Assessment]  # from a place in the table

@@ -43,27 +43,27 @@ def headline(result: Assessment) -> str:
     return f"{counted(result.n_clusters, 'cluster')} in {counted(result.n_rows, 'row')}; {noise}"
 
 
-def space_sentence(result: Assessment) -> str:
-    weight = result.space.get("sample_weight")
-    return _distance_sentence(result) + (f" Rows are weighted by {weight}." if weight else "")
+def space_sentence(space: dict[str, Any]) -> str:
+    weight = space.get("sample_weight")
+    return _distance_sentence(space) + (f" Rows are weighted by {weight}." if weight else "")
 
 
-def _distance_sentence(result: Assessment) -> str:
-    metric, columns, pipeline = result.space["metric"], result.space["columns"], result.space.get("pipeline")
-    kind, scaling = KINDS.get(metric, EUCLIDEAN), _SCALES[result.space["scale"]]
+def _distance_sentence(space: dict[str, Any]) -> str:
+    metric, columns, pipeline = space["metric"], space["columns"], space.get("pipeline")
+    kind, scaling = KINDS.get(metric, EUCLIDEAN), _SCALES[space["scale"]]
     distance = "Great-circle" if kind.on_earth else metric.capitalize()
     if pipeline:
         width = "" if columns is None else f" ({counted(len(columns), 'column')})"
-        first = "" if result.space["scale"] == "none" else f" The data was first {scaling}."
+        first = "" if space["scale"] == "none" else f" The data was first {scaling}."
         return (
             f"{distance} distance on the output of the pipeline's {listed(pipeline['steps'])}{width}.{first}"
         )
     if kind.is_precomputed:
         return "Precomputed distances."
-    logs = [f"column {name}" if name.isdigit() else name for name in result.space.get("log", ())]
+    logs = [f"column {name}" if name.isdigit() else name for name in space.get("log", ())]
     logged = f", with log(1 + x) of {listed(logs)}" * bool(logs)
-    if "use_rep" in result.space:
-        what = result.space["use_rep"] + ("" if columns is None else f" ({counted(len(columns), 'column')})")
+    if "use_rep" in space:
+        what = space["use_rep"] + ("" if columns is None else f" ({counted(len(columns), 'column')})")
     elif columns is None:
         what = "all columns"
     elif all(name.isdigit() for name in columns):
@@ -75,7 +75,7 @@ def _distance_sentence(result: Assessment) -> str:
     else:
         what = listed(columns, 8)
     if kind.is_mixed:
-        weights = zip(columns or (), result.space["column_weights"], strict=False)
+        weights = zip(columns or (), space["column_weights"], strict=False)
         unequal = [f"{name} {weight:g}" for name, weight in weights if weight != 1]
         return f"Gower's distance on {what}{logged}." + f" Weights: {listed(unequal)}." * bool(unequal)
     return f"{distance} distance " + (f"from {what}." if kind.on_earth else f"on {what}, {scaling}{logged}.")

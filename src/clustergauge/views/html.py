@@ -17,6 +17,7 @@ from ..metrics import registry
 from . import actions, content, ranking_content, segment_content, style
 from .grids import clipped
 from .page_data import page_data
+from .paging import Paged, Result, page_of
 from .privacy import without_rows
 from .text import harmless
 
@@ -55,18 +56,40 @@ def _parts(result: Assessment | Recommendation) -> dict[str, Any]:
     return {"top": result, "ranking": ranking, "result": result if ranking is None else ranking.best}
 
 
-def compact(result: Assessment | Recommendation) -> str:
+def compact(result: Result) -> str:
+    if isinstance(result, Paged):
+        return _templates().get_template("compact_page.html").render(page=page_of(result))
     return _templates().get_template("compact.html").render(_parts(result))
 
 
-def write_report(result: Assessment | Recommendation, path: str | os.PathLike[str], has_rows: bool) -> None:
+def write_report(result: Result, path: str | os.PathLike[str], has_rows: bool) -> None:
+    check_writable(path)
+    result = result if has_rows else without_rows(result)
+    page = _page(result, has_rows) if isinstance(result, Paged) else _report(result, has_rows)
+    with atomic_path(path) as temporary:
+        temporary.write_text(page, "utf-8", errors="replace")
+
+
+def _page(result: Paged, has_rows: bool) -> str:
     from . import plots
 
-    check_writable(path)
-    parts = _parts(result if has_rows else without_rows(result))
+    images = {
+        name: [(text, _as_address(plots.encoded([[paint]], size=size))) for text, paint, size in figures]
+        for name, figures in plots.figures_of(result).items()
+    }
+    template = _templates().get_template("page.html")
+    return template.render(
+        page=page_of(result, wide=True), images=images, has_rows=has_rows, version=__version__
+    )
+
+
+def _report(result: Assessment | Recommendation, has_rows: bool) -> str:
+    from . import plots
+
+    parts = _parts(result)
     image, places = plots.map_with_places(parts["result"])
     script = resources.files(__package__).joinpath("templates/report.js").read_text("utf-8")
-    page = (
+    return (
         _templates()
         .get_template("report.html")
         .render(
@@ -80,8 +103,6 @@ def write_report(result: Assessment | Recommendation, path: str | os.PathLike[st
             version=__version__,
         )
     )
-    with atomic_path(path) as temporary:
-        temporary.write_text(page, "utf-8", errors="replace")
 
 
 def _as_address(png: bytes) -> str:

@@ -1,9 +1,11 @@
 """The map of the rows, with its clusters named."""
 
 import textwrap
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
@@ -11,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from .._base.errors import InputError
 from .._base.types import Array
 from .._base.words import counted, number, percent
+from ..judge.explain.maps import Map
 from ..judge.results import Assessment
 from .actions import title_of
 from .style import LITERAL, MARKERS, PALETTE, colours, inks_for, label_of, places, printable
@@ -26,6 +29,23 @@ _FOR_THE_EYE = {
     "neighbours": "For the eye only: it keeps neighbours together, but its gaps and sizes mean little.",
     "own": "Your own map, for the eye only: nothing is measured on it.",
 }
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Some rows of a map."""
+
+    layout: Map
+    points: Array
+    codes: Array  # places in the table of clusters, and -1 for noise
+    clusters: pd.DataFrame
+    n_rows: int  # that they are a sample of
+    bounds: Array  # any points that span what is shown
+    size: float  # of a dot
+
+
+def dot_size(n_points: int) -> float:
+    return float(np.clip(9000 / n_points, 4, 28))
 
 
 def close_up(result: Assessment, ax: Axes) -> None:
@@ -44,27 +64,33 @@ def cluster_map(result: Assessment, ax: Axes, window: Array | None = None) -> No
         if window is None
         else ((window[0] <= layout.points) & (layout.points <= window[1])).all(axis=1)
     )
-    points, codes = layout.points[inside], codes[inside]
-    (x, y), inks = points.T, inks_for(ax)
-    size, tints = float(np.clip(9000 / len(x), 4, 28)), np.array(colours(result, inks))
+    points = layout.points[inside]
+    draw_scene(
+        Scene(layout, points, codes[inside], result.clusters, result.n_rows, points, dot_size(len(points))),
+        ax,
+    )
+    share, ink = percent(result.n_noise / result.n_rows), inks_for(ax).noise
+    noise = f"{share} noise ({ink})" if result.n_noise else "no noise"
+    ax.set_title(f"{counted(result.n_clusters, 'cluster')}, {noise}", loc="left", fontweight="bold")
+
+
+def draw_scene(scene: Scene, ax: Axes) -> None:
+    (x, y), codes, size, inks = scene.points.T, scene.codes, scene.size, inks_for(ax)
+    tints = np.array(colours(scene, inks))
     ax.scatter(x[codes < 0], y[codes < 0], s=size / 2, c=inks.noise, linewidths=0, alpha=0.6)
-    shapes = np.append(places(result) // len(PALETTE) % len(MARKERS), -1)[codes]
+    shapes = np.append(places(scene) // len(PALETTE) % len(MARKERS), -1)[codes]
     for shape in np.unique(shapes[shapes >= 0]):
-        own, large = shapes == shape, size * (2 if layout.kind == "earth" else 1)
+        own, large = shapes == shape, size * (2 if scene.layout.kind == "earth" else 1)
         ax.scatter(
             x[own], y[own], s=large, c=tints[codes[own]], marker=MARKERS[shape], linewidths=0, alpha=0.8
         )
-    noise = (
-        f"{percent(result.n_noise / result.n_rows)} noise ({inks.noise})" if result.n_noise else "no noise"
-    )
-    ax.set_title(f"{counted(result.n_clusters, 'cluster')}, {noise}", loc="left", fontweight="bold")
-    _label_axes(result, ax, x, y)
-    _name_clusters(result, ax, points, codes)
+    _label_axes(scene, ax)
+    _name_clusters(scene, ax)
 
 
-def _label_axes(result: Assessment, ax: Axes, x: Array, y: Array) -> None:
-    layout = result._picture.map
-    caveats = [f"A sample of {len(layout.rows):,} rows."] if len(layout.rows) < result.n_rows else []
+def _label_axes(scene: Scene, ax: Axes) -> None:
+    layout, (x, y) = scene.layout, scene.bounds.T
+    caveats = [f"A sample of {len(layout.rows):,} rows."] if len(layout.rows) < scene.n_rows else []
     if layout.kind in _FOR_THE_EYE:
         letters = max(30, int(_size_of(ax)[0] / 5))
         caveats = [textwrap.fill(" ".join([_FOR_THE_EYE[layout.kind], *caveats]), letters)]
@@ -94,20 +120,21 @@ def _size_of(ax: Axes) -> Array:
     return np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size) * 72 / ax.figure.dpi
 
 
-def _name_clusters(result: Assessment, ax: Axes, points: Array, codes: Array) -> None:
+def _name_clusters(scene: Scene, ax: Axes) -> None:
     """Largest first, each in the nearest free place to a row in its middle."""
-    extent, room, inks = np.maximum(np.ptp(points, axis=0), 1e-300), _size_of(ax), inks_for(ax)
+    points, codes = scene.points, scene.codes
+    extent, room, inks = np.maximum(np.ptp(scene.bounds, axis=0), 1e-300), _size_of(ax), inks_for(ax)
     scale = room / extent if ax.get_aspect() == "auto" else np.full(2, (room / extent).min())
-    order = np.argsort(-result.clusters["size"].to_numpy(), kind="stable")
+    order = np.argsort(-scene.clusters["size"].to_numpy(), kind="stable")
     order = order[np.isin(order, codes)][:_MOST_NAMED]
-    letters = sum(max(len(label_of(result, code)), _USUAL_LETTERS) for code in order.tolist())
+    letters = sum(max(len(label_of(scene, code)), _USUAL_LETTERS) for code in order.tolist())
     font = float(np.clip(np.sqrt(room.prod() / max(letters, 1)) / 2.8, 6.5, 10))
     is_worded = len(order) <= min(_MOST_WORDED, room.prod() / 2500)
-    middle, taken = (points.min(axis=0) + extent / 2), np.empty((0, 4))
+    middle, taken = (scene.bounds.min(axis=0) + extent / 2), np.empty((0, 4))
     for code in order.tolist():
         own = points[codes == code]
         spot = own[np.abs((own - np.median(own, axis=0)) / extent).sum(axis=1).argmin()]
-        for name in _names_of(result, code, is_worded):
+        for name in _names_of(scene, code, is_worded):
             lines = name.split("\n")
             half = (
                 np.array([max(map(len, lines)) * _LETTER_WIDTH + 0.4, len(lines) * _LINE_HEIGHT]) * font / 2
@@ -140,9 +167,9 @@ def _name_clusters(result: Assessment, ax: Axes, points: Array, codes: Array) ->
                 break
 
 
-def _names_of(result: Assessment, code: int, is_worded: bool) -> list[str]:
+def _names_of(scene: Scene, code: int, is_worded: bool) -> list[str]:
     """The fullest first."""
-    label, cluster = label_of(result, code), result.clusters.iloc[code]
+    label, cluster = label_of(scene, code), scene.clusters.iloc[code]
     if cluster["status"] == "scattered":  # its name stands among other clusters' rows
         return [f"{label} scattered", label]
     words = title_of(cluster, 24).removeprefix(f"{label} (").removesuffix(")").split(", ")

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .._base.notes import Note
-from ..judge.results import Assessment, Recommendation
+from ..judge.results import Assessment, Division, Placement, Recommendation
 from ..metrics.score import Score
+from . import drift_content, group_content
 from .actions import actions, status_counts
 from .segment_content import count_grid
 from .sentences import notes
@@ -61,6 +62,31 @@ def of_recommendation(ranking: Recommendation) -> dict[str, Any]:
             "by_k": ranking._by_count.table if count_grid(ranking) and ranking._by_count else None,
             "findings": notes(ranking._findings),
             "decisions": ranking.decisions,
+        }
+    )
+
+
+def of_placement(result: Placement) -> dict[str, Any]:
+    keys = "name n_rows n_skipped space drifted psi coverage clusters noise novel new_groups"
+    notes = {"findings": drift_content.findings(result), "decisions": result.decisions}
+    return _plain({"format": FORMAT, **{key: getattr(result, key) for key in keys.split()}, **notes})
+
+
+def of_division(result: Division) -> dict[str, Any]:
+    table = result.table
+    return _plain(
+        {
+            "format": FORMAT,
+            "name": result.name,
+            "by": list(map(str, table.index.names)),
+            "space": result.space,
+            "summary": result.summary.rename_axis("name").reset_index(),
+            "worst": result.worst,
+            "groups": [
+                {"key": key, **line} for key, line in zip(table.index, table.to_dict("records"), strict=True)
+            ],
+            "findings": group_content.findings(result),
+            "decisions": result.decisions,
         }
     )
 

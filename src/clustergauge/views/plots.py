@@ -16,8 +16,19 @@ from .._base.alerts import warn
 from .._base.atomic import atomic_path
 from .._base.errors import check_choice
 from .._base.types import Array
-from ..judge.results import Assessment, Recommendation
-from . import cluster_plots, level_plot, map_plot, ranking_content, ranking_plots, segment_content
+from ..judge.results import Assessment, Division, Placement, Recommendation
+from . import (
+    cluster_plots,
+    drift_plots,
+    group_content,
+    group_plots,
+    level_plot,
+    map_plot,
+    ranking_content,
+    ranking_plots,
+    segment_content,
+)
+from .paging import Paged, Result
 
 Painter = Callable[[Axes], None]
 _SIZE, _MAP, _LARGE_MAP = (5.6, 4.6), (6.2, 5.2), (7.6, 6.6)
@@ -41,10 +52,20 @@ _OF_RANKING = {
     "levels": level_plot.levels,
     "by_k": ranking_plots.by_count,
 }
+_OF_ASSIGNMENT = {"shares": drift_plots.shares, "then": drift_plots.then, "now": drift_plots.now}
+_OF_BREAKDOWN = {"scores": group_plots.scores}
+_KINDS = {
+    Assessment: _OF_EVALUATION,
+    Recommendation: _OF_RANKING,
+    Placement: _OF_ASSIGNMENT,
+    Division: _OF_BREAKDOWN,
+}
 
 
-def painter(result: Assessment | Recommendation, kind: str) -> Painter:
-    kinds: dict[str, Any] = _OF_EVALUATION if isinstance(result, Assessment) else _OF_RANKING
+def painter(result: Result, kind: str | None) -> Painter:
+    """By default, of its first kind."""
+    kinds: Any = next(kinds for record, kinds in _KINDS.items() if isinstance(result, record))
+    kind = next(iter(kinds)) if kind is None else kind
     check_choice("kind", kind, kinds)
     return functools.partial(kinds[kind], result)
 
@@ -69,7 +90,39 @@ def count_painters(ranking: Recommendation) -> list[Painter]:
     return [painter(ranking, "by_k")] if segment_content.count_grid(ranking) else []
 
 
-def _overview(result: Assessment | Recommendation) -> list[list[Painter]]:
+def figures_of(result: Paged) -> dict[str, list[tuple[str, Painter, tuple[float, float]]]]:
+    """Under the names that the sections of its page use: what each shows, its painter and its size."""
+    if isinstance(result, Placement):
+        size = _LARGE_MAP if len(result.clusters) > _FEW_CLUSTERS else _SIZE
+        height = 2.0 + 0.22 * min(len(result.clusters), 24)
+        return {
+            "maps": [(f"Map of the rows {kind}", painter(result, kind), size) for kind in ("then", "now")],
+            "shares": [("Each cluster's share, then and now", painter(result, "shares"), (5.6, height))],
+        }
+    return {
+        "spreads": [
+            (
+                f"{group_content.title_of(name)} of each group",
+                functools.partial(group_plots.spread, result, name),
+                (4.2, 3),
+            )
+            for name in group_content.spread_names(result)
+        ],
+        "worst": [
+            (
+                f"Map of {group_content.key_text(key)}",
+                functools.partial(group_plots.worst_map, result, key),
+                (4.2, 3.9),
+            )
+            for key in result.worst
+        ],
+    }
+
+
+def _overview(result: Result) -> list[list[Painter]]:
+    if isinstance(result, Paged):
+        rows = [[paint for _, paint, _ in figures] for figures in figures_of(result).values()]
+        return [rows[0] + rows[1]] if isinstance(result, Placement) else [row[:_MOST_ACROSS] for row in rows]
     if isinstance(result, Assessment):
         kinds = (
             ["map", "silhouette"] if result._picture.close_up is None else ["map", "close_up", "silhouette"]
@@ -79,9 +132,9 @@ def _overview(result: Assessment | Recommendation) -> list[list[Painter]]:
     return [leader_painters(result), choosing[:_MOST_ACROSS]]
 
 
-def plot(result: Assessment | Recommendation, kind: str | None, ax: Axes | None) -> Figure:
+def plot(result: Result, kind: str | None, ax: Axes | None) -> Figure:
     if ax is not None:
-        painter(result, kind or ("map" if isinstance(result, Assessment) else "ratings"))(ax)
+        painter(result, kind)(ax)
         return cast(Figure, ax.figure)
     from matplotlib import pyplot  # so that pyplot.show() finds it
 
@@ -89,7 +142,7 @@ def plot(result: Assessment | Recommendation, kind: str | None, ax: Axes | None)
     return draw(rows, pyplot.figure, _size_for(result, kind))
 
 
-def _size_for(result: Assessment | Recommendation, kind: str | None = None) -> tuple[float, float]:
+def _size_for(result: Result, kind: str | None = None) -> tuple[float, float]:
     is_crowded = isinstance(result, Assessment) and result.n_clusters > _FEW_CLUSTERS
     return _LARGE_MAP if is_crowded and kind in (None, "map") else _SIZE
 
@@ -130,7 +183,7 @@ def map_with_places(result: Assessment) -> tuple[bytes, Array]:
     return image, to_picture.transform(result._picture.map.points)
 
 
-def save(result: Assessment | Recommendation, path: str | os.PathLike[str]) -> None:
+def save(result: Result, path: str | os.PathLike[str]) -> None:
     data = encoded(_overview(result), Path(path).suffix[1:].lower(), _size_for(result))
     with atomic_path(path) as temporary:
         temporary.write_bytes(data)

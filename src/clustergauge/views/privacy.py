@@ -1,5 +1,6 @@
 """A result with nothing in it that is one row's own, for a report that can be passed on."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from ..judge.explain.descriptions import sentence_of
 from ..judge.explain.named_columns import FEWEST_SHARING
 from ..judge.explain.profiles import DESCRIBING
 from ..judge.explain.tables import NO_RULE, OF_ROWS, OF_RULES
-from ..judge.results import Assessment, Recommendation
+from ..judge.results import Assessment, Division, Placement, Recommendation
 
 # Notes that quote an id or a cell, and what is left of each
 _QUOTING = {
@@ -22,7 +23,11 @@ _QUOTING = {
 }
 
 
-def without_rows(result: Assessment | Recommendation) -> Any:
+def without_rows(result: Assessment | Recommendation | Placement | Division) -> Any:
+    if isinstance(result, Division):
+        return replace(result, decisions=_unquoted(result.decisions), _warnings=_unquoted(result._warnings))
+    if isinstance(result, Placement):
+        return _of_placement(result)
     notes: dict[str, Any] = {
         "decisions": _unquoted(result.decisions),
         "_findings": _unquoted(result._findings),
@@ -52,6 +57,23 @@ def without_rows(result: Assessment | Recommendation) -> Any:
         noise=result.noise and _shared(result.noise, result._prose),
         _picture=picture,
         **notes,
+    )
+
+
+def _of_placement(result: Placement) -> Placement:
+    groups, clusters = result.new_groups, result.clusters
+    records = [_shared(record, result._prose) for record in groups.to_dict("records")]  # type: ignore[arg-type]
+    levels = {column: Counter[str]() for column in result._new_levels}
+    for column, counts in result._new_levels.items():
+        for name, count in counts.items():
+            levels[column][name if count >= FEWEST_SHARING else ""] += count
+    is_shared = clusters["reference_share"] * result._n_then >= FEWEST_SHARING
+    return replace(
+        result,
+        new_groups=groups.assign(**{key: [record[key] for record in records] for key in groups}),
+        clusters=clusters.assign(description=clusters["description"].where(is_shared, "")),
+        decisions=_unquoted(result.decisions),
+        _new_levels=levels,
     )
 
 

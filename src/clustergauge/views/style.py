@@ -2,12 +2,12 @@
 
 import functools
 import itertools
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
+import pandas as pd
 
 from .._base.types import Array
-from ..judge.results import Assessment
 from .grids import clipped
 
 if TYPE_CHECKING:
@@ -31,6 +31,11 @@ MARKERS = "os^Dv"  # each ten clusters get another shape, for readers to whom fu
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
+class Clustered(Protocol):
+    @property
+    def clusters(self) -> pd.DataFrame: ...
+
+
 class Inks(NamedTuple):
     """The colours that show on one kind of background."""
 
@@ -50,16 +55,16 @@ def inks_for(ax: "Axes") -> Inks:
     return ON_DARK if 0.2126 * red + 0.7152 * green + 0.0722 * blue < 0.5 else ON_LIGHT
 
 
-def places(result: Assessment) -> Array:
+def places(result: Clustered) -> Array:
     """Each cluster's place in the palette. Where there are many, the largest get the distinct colours."""
-    if result.n_clusters <= len(PALETTE):
-        return np.arange(result.n_clusters)
+    if len(result.clusters) <= len(PALETTE):
+        return np.arange(len(result.clusters))
     return np.argsort(np.argsort(-result.clusters["size"].to_numpy(), kind="stable"))
 
 
-def colours(result: Assessment, inks: Inks = ON_LIGHT) -> list[str]:
+def colours(result: Clustered, inks: Inks = ON_LIGHT) -> list[str]:
     """By cluster code; the last, at -1, is the noise's."""
-    palette = inks.palette if result.n_clusters <= len(PALETTE) else _extended(inks)
+    palette = inks.palette if len(result.clusters) <= len(PALETTE) else _extended(inks)
     return [*(palette[place % len(palette)] for place in places(result)), inks.noise]
 
 
@@ -87,7 +92,7 @@ def _as_seen(rgb: Array) -> Array:
     return np.cbrt(rgb**2.2 @ np.transpose(cones)) @ np.transpose(axes)
 
 
-def label_of(result: Assessment, code: int) -> str:
+def label_of(result: Clustered, code: int) -> str:
     return "noise" if code < 0 else printable(result.clusters["label"].iloc[code], 22)
 
 

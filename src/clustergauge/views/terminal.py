@@ -15,6 +15,8 @@ from ..metrics.registry import AGAINST_TRUTH, INTERNAL
 from . import content, ranking_content, segment_content
 from .actions import actions, are_segments, status_line
 from .grids import Grid, clipped
+from .pages import Page
+from .paging import Paged, Result, page_of
 from .text import plain, within
 
 _CLUSTERS, _PORTRAITS, _REASONS, _CANDIDATES, _TRUTH_SCORES = 30, 10, 8, 8, 5
@@ -22,11 +24,13 @@ _PROFILED, _PROFILE_LINES = 8, 14
 _STYLES = {"clear": "bold green", "weak": "bold yellow", "none": "bold blue"}
 
 
-def summary(result: Assessment | Recommendation) -> RenderableType:
+def summary(result: Result) -> RenderableType:
+    if isinstance(result, Paged):
+        return Group(*_page(page_of(result)))
     return Group(*(_evaluation(result) if isinstance(result, Assessment) else _ranking(result)))
 
 
-def as_text(result: Assessment | Recommendation) -> str:
+def as_text(result: Result) -> str:
     console = Console(file=(buffer := io.StringIO()), width=100, color_system=None, force_jupyter=False)
     console.print(summary(result))
     text = "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
@@ -37,7 +41,7 @@ def _evaluation(result: Assessment) -> Iterator[RenderableType]:
     yield plain(f"{result.name}: {content.headline(result)}", "bold")
     yield from _to_do(result)
     yield _verdict(result.verdict, result.evidence)
-    yield plain(content.space_sentence(result))
+    yield plain(content.space_sentence(result.space))
     yield from _details(result)
     yield from _notes("Worth knowing", ranking_content.worth_knowing(result))
     yield from _notes("Decided for you", result.decisions)
@@ -47,7 +51,7 @@ def _ranking(ranking: Recommendation) -> Iterator[RenderableType]:
     best = ranking.best
     yield _verdict(ranking.verdict, f"{ranking.reason} {ranking_content.range_sentence(ranking)}".strip())
     yield from _to_do(best)
-    yield plain(content.space_sentence(best))
+    yield plain(content.space_sentence(best.space))
     yield from _table(ranking_content.candidate_grid(ranking, _CANDIDATES, wide=False))
     yield from _table(segment_content.count_grid(ranking))
     if ranking_content.has_shared_scores(ranking):
@@ -65,6 +69,18 @@ def _ranking(ranking: Recommendation) -> Iterator[RenderableType]:
     yield from _details(best) if best.n_clusters > 1 else ()
     yield from _notes("Worth knowing", ranking_content.worth_knowing(ranking))
     yield from _notes("Decided for you", [*best.decisions, *ranking.decisions])
+
+
+def _page(page: Page) -> Iterator[RenderableType]:
+    yield plain(page.headline, "bold")
+    if page.answer:
+        yield plain(page.answer, _STYLES[page.tone])
+    if page.points:
+        yield _two_columns([(f"{place}.", note.message) for place, note in enumerate(page.points, 1)])
+    yield from ("", plain(page.space))
+    for section in page.sections:
+        yield from _table(section.grid)
+    yield from _notes("Decided for you", page.decisions)
 
 
 def _to_do(result: Assessment) -> Iterator[RenderableType]:

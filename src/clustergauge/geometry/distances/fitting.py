@@ -15,7 +15,7 @@ from .base import Distance
 from .borrowed import BorrowedDistance
 from .dense import DenseDistance
 from .sparse import SparseDistance
-from .table import kind_of, power_of
+from .table import Kind, kind_of, power_of
 from .whitening import whitening
 
 _SAFE_EXPONENT = 200  # of 2
@@ -35,7 +35,7 @@ def fit_distance(
     """``metric`` and ``options`` are canonical, and ``largest`` is the data's greatest magnitude."""
     kind = kind_of(metric, options)
     matrix = source.array if isinstance(source, ArraySource) and is_sparse(source.array) else None
-    width = source.shape[1] if matrix is None else matrix.nnz / source.shape[0]
+    cost = pair_cost(source, metric, kind)
     factor = summaries.safe_factor(largest)
     embed = _scaling(source, factor, scale, matrix is not None, weights)
     if kind.norm is None:
@@ -43,7 +43,6 @@ def fit_distance(
             embed = Embedding(_factor_for_power(largest, power_of(metric, options)))
         elif power_of(metric, options):
             embed = _among_the_rows(source, embed)
-        cost = 5000.0 if callable(metric) else 10.0 + 2 * width
         borrowed = BorrowedDistance(
             embed,
             unit=1 / embed.factor if scale == "none" else 1.0,
@@ -67,11 +66,20 @@ def fit_distance(
         embed = _among_the_rows(source, embed)
     has_blanks = kind.is_angle and any(source.map(_has_blank_row, embed))
     if matrix is None:
-        cost = (3.0 if kind.on_earth else 0.25) + width / 32
         return DenseDistance(embed, kind.norm, kind.link, unit, has_blanks, cost)
     if not kind.is_angle:
         embed = replace(embed, centre=_full_column_origin(matrix) * factor)
-    return SparseDistance(embed, kind.norm, kind.link, unit, has_blanks, 3.0 + width / 16)
+    return SparseDistance(embed, kind.norm, kind.link, unit, has_blanks, cost)
+
+
+def pair_cost(source: Source, metric: Metric, kind: Kind) -> float:
+    is_thin = isinstance(source, ArraySource) and is_sparse(source.array)
+    width = (
+        source.array.nnz / source.shape[0] if isinstance(source, ArraySource) and is_thin else source.shape[1]
+    )
+    if kind.norm is None:
+        return 5000.0 if callable(metric) else 10.0 + 2 * width
+    return 3.0 + width / 16 if is_thin else (3.0 if kind.on_earth else 0.25) + width / 32
 
 
 def _scaling(source: Source, factor: float, scale: Scale, sparse: bool, weights: Array | None) -> Embedding:

@@ -55,11 +55,10 @@ class GowerDistance(Distance):
             [column.has_order for column in schema] & (high - low > 1 / _LARGEST), high - low, 1
         )
         gappy = np.flatnonzero(np.isnan(rows).any(axis=0) & (weights > 0))
-        cost = 1.5 + (len(schema) + len(gappy)) / 8
         return cls(
             Embedding(),
             has_blanks=bool(np.isnan(rows)[:, weights > 0].all(axis=1).any()),
-            pair_cost=cost,
+            pair_cost=gower_cost(len(schema), len(gappy)),
             schema=schema,
             weights=weights,
             slopes=weights / ranges,
@@ -104,6 +103,10 @@ class GowerDistance(Distance):
         tile = np.empty((len(queries), stop - start))
         _fill_keys(queries.values, targets.values, start, self._terms, tile)
         return tile
+
+
+def gower_cost(n_columns: int, n_gappy: int) -> float:
+    return 1.5 + (n_columns + n_gappy) / 8
 
 
 def _weights_of(schema: Sequence[Column], given: Any) -> Array:

@@ -85,13 +85,13 @@ def neighbours_among(space: Space, rows: Array, count: int, targets: Packed | No
     """The nearest of all rows, or the places of the nearest ``targets``, to each of ``rows``."""
     among = space.pack(np.arange(space.n_rows)) if targets is None else targets
     if space.gower is None:
-        return _first_nearest(space, rows, count, among)
+        return first_nearest(space, rows, count, among)
     order = space.gower.tie_order(space.data[among.ids]).astype(np.int32)
-    keys, places = _first_nearest(space, rows, count, space.pack(among.ids[order]))
+    keys, places = first_nearest(space, rows, count, space.pack(among.ids[order]))
     return Neighbours(keys, order[places])
 
 
-def _first_nearest(space: Space, rows: Array, count: int, among: Packed) -> Neighbours:
+def first_nearest(space: Space, rows: Array, count: int, among: Packed) -> Neighbours:
     """Of targets that are equally near, the earlier."""
     found = Neighbours(np.full((len(rows), count), np.inf), np.zeros((len(rows), count), np.int32))
 

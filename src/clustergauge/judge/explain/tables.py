@@ -52,13 +52,13 @@ def cluster_table(scoring: Scoring, centres: Array | None, profiles: Profiles, t
             words[code] = record | (_examples(study, rows, members.members(code), *orders) if orders else {})
     columns["description"] = [record.get("description", "") for record in words]
     columns["title"] = [record.get("title", "") for record in words]
-    columns |= _rule_columns(profiles, clusters)
+    columns |= rule_columns(profiles, clusters)
     for key in (*DESCRIBING, *OF_ROWS):
         columns[key] = [record.get(key, []) for record in words]
     return pd.DataFrame(columns | _trust_columns(trust, clusters, members))
 
 
-def _rule_columns(profiles: Profiles, clusters: Partition) -> dict[str, Any]:
+def rule_columns(profiles: Profiles, clusters: Partition) -> dict[str, Any]:
     study, found = profiles.study, [NO_RULE] * clusters.n_clusters
     sample = study.sample()
     rules = study.space.keep("rules", lambda: Rules(named_columns(study), sample.space.weights))

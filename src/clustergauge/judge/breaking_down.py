@@ -1,0 +1,214 @@
+"""One evaluation for each group of rows, and the table of them all."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._base import alerts
+from .._base.errors import InputError, OptionError
+from .._base.notes import Note
+from .._base.overhearing import overhearing
+from .._base.types import Array
+from .._base.words import counted
+from ..compute import blocks
+from ..data.groups import Groups
+from ..data.labels import Labels, encode, joined
+from ..metrics.inputs import coverage_of
+from ..metrics.score import Score
+from .assessment import assess, judgement_of, space_record
+from .candidates import Candidate
+from .explain.tables import named
+from .opening import Opening
+from .results import Assessment, Division
+from .scoring import Scoring
+from .spreads import spreads_of, worst_of
+
+_FEWEST_ROWS = 3  # two clusters, one of which has a spread
+FEW_GROUPS = 20  # their verdicts take a second or two
+
+
+@dataclass(frozen=True)
+class _Judged:
+    figures: dict[str, Any]
+    scores: dict[str, Score] = field(default_factory=dict)
+    rows: Array | None = None  # those of the input that were used
+    labels: Labels | None = None
+    silhouettes: Array | None = None
+    warnings: list[Note] = field(default_factory=list)
+    decisions: list[Note] = field(default_factory=list)
+    space: dict[str, Any] | None = None
+    error: Exception | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class GroupJudge:
+    """Gives any group its whole evaluation, for the labels that it was given at first."""
+
+    opening: Opening
+    groups: Groups
+    labels: list[Labels | None]
+    reasons: list[str | None]
+
+    def __call__(self, place: int) -> Assessment:
+        if self.labels[place] is None:
+            raise InputError(
+                f"Group {name_of_key(self.groups.keys[place])} has no result. {self.reasons[place]}"
+            )
+        options = self.opening.options
+        with blocks.threads(options.n_jobs), alerts.collecting(quietly=True) as warnings:
+            study, [candidate] = self.opening.study(warnings, self.groups.rows.members(place))
+            candidate = replace(candidate, labels=self.labels[place])
+            return assess(study, candidate, candidate.stability(study.seed) if options.stability else None)
+
+
+def name_of_key(key: Any) -> str:
+    parts = key if isinstance(key, tuple) else (key,)
+    return ", ".join(str(part).removesuffix(" 00:00:00" * isinstance(part, pd.Timestamp)) for part in parts)
+
+
+def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: list[Note]) -> Division:
+    groups = Groups.of(opening.dataset())
+    opening.options.seed  # noqa: B018  # drawn once, before the threads ask for it
+    keys, decisions = groups.keys, list[Note]()
+    if verdicts is None:
+        verdicts = opening.options.score_names is None or len(keys) <= FEW_GROUPS
+    if not verdicts:
+        message = "The groups' verdicts were not worked out. For those, add verdicts=True (--verdicts)."
+        decisions.append(Note("verdicts_left_out", message))
+    if n_keyless := groups.rows.n_left_out:
+        decisions.append(
+            Note("rows_without_group", f"Skipped {counted(n_keyless, 'row')} with no value in by= (--by).")
+        )
+
+    def judge(place: int) -> _Judged:
+        return _judged(opening, groups.rows.members(place), bool(verdicts))
+
+    judged = list(blocks.run(judge, range(len(keys)), "Judging groups"))
+    done = [each for each in judged if each.space is not None]
+    if not done:
+        raise InputError(
+            f"No group could be judged. For {name_of_key(keys[0])}: {judged[0].figures['reason']}"
+        ) from judged[0].error
+    heard = _gathered([each.warnings for each in judged], keys, len(done))
+    for note in heard:
+        alerts.alert(note)
+    table, points = _table(judged, keys, list(done[0].scores)), _points(opening, name, judged)
+    spreads = spreads_of(table)
+    return Division(
+        name=name,
+        table=table,
+        labels=points["cluster"].array.copy()
+        if points["cluster"].hasnans
+        else points["cluster"].to_numpy(copy=True),
+        points=points,
+        summary=spreads,
+        worst=keys[worst_of(table)].tolist(),
+        space=done[0].space or {},
+        decisions=[*_gathered([each.decisions for each in judged], keys, len(done)), *decisions],
+        _warnings=warnings,
+        _scores=[each.scores for each in judged],
+        _judge=GroupJudge(opening, groups, [each.labels for each in judged], table["reason"].tolist()),
+    )
+
+
+def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
+    with alerts.collecting(quietly=True) as warnings, overhearing() as heard:
+        try:
+            study, [candidate] = opening.study(warnings, rows, is_described=False)
+            candidate = _fitted(candidate)
+        except OptionError:  # it would be the same for every group
+            raise
+        except InputError as error:
+            return _Judged({"n_rows": len(rows), "reason": str(error)}, error=error)
+        assert candidate.labels is not None
+        scoring = Scoring(study, study.space, candidate.labels, study.dataset.truth)
+        scores, clusters = scoring.all(), scoring.clusters
+        reason = next(filter(None, (score.reason for score in scores.values())), None)
+        if study.space.n_rows < _FEWEST_ROWS:
+            reason = f"It has only {counted(study.space.n_rows, 'row')}, which is too few to score."
+        figures = {
+            "n_rows": study.space.n_rows,
+            "n_clusters": clusters.n_clusters,
+            "n_noise": clusters.n_left_out,
+            "coverage": coverage_of(study.space, clusters),
+            "verdict": judgement_of(study, candidate.labels, clusters)[0].verdict if has_verdict else None,
+            "reason": reason,
+        }
+        if study.options.stability and clusters.n_clusters:
+            figures["stability"] = float(pd.Series(candidate.stability(study.seed)).min())
+    warnings += [Note("clusterer_warning", each.message) for each in heard]
+    return _Judged(
+        figures,
+        scores,
+        rows[study.dataset.used],
+        candidate.labels,
+        None if scoring.widths is None else scoring.widths.silhouettes(),
+        warnings,
+        [*study.decisions, *candidate.decisions, *scoring.decisions],
+        space_record(study, study),
+    )
+
+
+def _fitted(candidate: Candidate) -> Candidate:
+    """Whatever the user's own clusterer raises for one group is that group's reason."""
+    try:
+        return candidate.fitted()
+    except InputError as error:
+        raise InputError(str(error)) from error
+    except Exception as error:
+        raise InputError(f"{candidate.call} failed with {type(error).__name__}: {error}") from error
+
+
+def _table(judged: list[_Judged], keys: pd.Index, names: list[str]) -> pd.DataFrame:
+    def figures(key: str, dtype: Any) -> Any:
+        return pd.Series([each.figures.get(key) for each in judged], keys, dtype)
+
+    has_failures = any(each.space is None for each in judged)
+    columns = {key: figures(key, "Int64" if has_failures else np.int64) for key in ("n_clusters", "n_noise")}
+    columns = {"n_rows": figures("n_rows", np.int64), **columns, "coverage": figures("coverage", float)}
+    columns["verdict"] = figures("verdict", object)
+    for name in names:
+        scores = [each.scores.get(name, Score(None)) for each in judged]
+        columns[name] = np.array([score.value for score in scores], float)
+        if any(score.interval for score in scores):
+            intervals = np.array([score.interval or (None, None) for score in scores], float)
+            columns[f"{name}_low"], columns[f"{name}_high"] = intervals.T
+    if any("stability" in each.figures for each in judged):
+        columns["stability"] = figures("stability", float)
+    return pd.DataFrame(columns | {"reason": figures("reason", object)}, keys)
+
+
+def _points(opening: Opening, name: str, judged: list[_Judged]) -> pd.DataFrame:
+    """In the order of the input. Given labels stay, even where their group could not be judged."""
+    dataset = opening.dataset()
+    codes, silhouettes = np.full(len(dataset.index), -1, np.int32), np.full(len(dataset.index), np.nan)
+    done = [(each.rows, each.labels, each.silhouettes) for each in judged if each.labels is not None]
+    if (labels := dataset.labels.get(name)) is not None:
+        codes[dataset.used] = labels.codes
+    else:
+        labels, start = encode(joined([own.names for _, own, _ in done])), 0
+        for rows, own, _ in done:
+            codes[rows], start = labels.codes[start + own.codes], start + len(own.names)
+    for rows, _, values in done:
+        silhouettes[rows] = np.nan if values is None else values
+    return pd.DataFrame({"cluster": named(labels.names, codes), "silhouette": silhouettes}, dataset.index)
+
+
+def _gathered(notes: list[list[Note]], keys: pd.Index, n_done: int) -> list[Note]:
+    """What every group says stands as it is. Of the rest, one note for each code."""
+    places = dict[Note, list[int]]()
+    for place, own in enumerate(notes):
+        for note in dict.fromkeys(own):
+            places.setdefault(note, []).append(place)
+    gathered, by_code = list[Note](), dict[str, tuple[Note, int, set[int]]]()
+    for note, where in places.items():
+        if len(where) == n_done:
+            gathered.append(note)
+        else:
+            by_code.setdefault(note.code, (note, where[0], set()))[2].update(where)
+    for note, first, all_of in by_code.values():
+        others = f" and {counted(len(all_of) - 1, 'other')}" * (len(all_of) > 1)
+        gathered.append(Note(note.code, f"In group {name_of_key(keys[first])}{others}: {note.message}"))
+    return gathered

@@ -1,0 +1,223 @@
+"""Assemble the ``Placement`` of later rows: their labels, and how they differ from the first."""
+
+import functools
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._base.errors import InputError
+from ..._base.notes import Note
+from ..._base.types import Array
+from ..._base.words import counted, list_names
+from ...data.later_rows import LaterRows, later_rows
+from ...structure.drift import FEWEST_ROWS, compare_shares
+from ..explain.tables import named
+from ..results import Placement
+from .changes import Newcomers, find_newcomers, more_gaps, shape_columns
+from .describing import MAPPED, WORDS_OF_GROUPS, Setting, ThenAndNow, words_of_groups
+from .reference import Reference
+from .reserve import MOST_VALUES
+from .sweep import SKIPPED, Results, Sampled, Sweep, Swept
+
+_SAMPLED, _FEWEST_SAMPLED = 20_000, 500  # rows; the first gives a group of the least share two hundred
+
+
+def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
+    later = later_rows(X, reference.columns, reference.space.schema)
+    beside = None if describe is None else later.beside(describe)  # so that a mistake in it costs no work
+    sweep, k, n_given = Sweep.of(reference, later), reference.n_clusters, len(later.index)
+    rng = np.random.default_rng(seed).spawn(1)[0]  # generated rows often come from this very seed
+    room = MOST_VALUES * len(reference.codes) // max(reference.rows.size, 1)
+    count = min(n_given, int(np.clip(room, _FEWEST_SAMPLED, _SAMPLED)))
+    swept = sweep.over(later, np.sort(rng.choice(n_given, count, replace=False)))
+    counts, sample, n_rows = swept.counts[:-1], swept.sample, int(swept.counts[:-1].sum())
+    decisions = [
+        *later.decisions,
+        *_skipping_notes(reference, swept),
+        *_sampling_notes(reference, later, swept),
+    ]
+
+    shares, setting = compare_shares(reference.counts, counts), Setting(reference.columns, reference.space)
+    setting = replace(setting, space=replace(reference.space, schema=later.schema))
+    order = rng.permutation(len(sample.ids))
+    newcomers = find_newcomers(reference, sample, order) if shares.has_more_strays else None
+    groups = np.full(len(sample.ids), -1) if newcomers is None else newcomers.groups
+    then, now = reference.counts / reference.counts.sum(), counts / n_rows
+    clusters = pd.DataFrame(
+        {
+            "label": reference.names,
+            "description": reference.about["description"],
+            "size": counts[:k],
+            "share": now[:k],
+            "reference_share": then[:k],
+            "share_changed": shares.changed[:k],
+            **shape_columns(reference, setting, sample, order[groups[order] < 0], n_rows >= FEWEST_ROWS),
+        }
+    )
+    clusters["drifted"] = clusters[["share_changed", "moved", "spread_changed"]].any(axis=1)
+
+    def line(outcome: int, has_drifted: Any) -> dict[str, Any]:
+        figures = {"size": int(counts[outcome]), "share": float(now[outcome])}
+        return figures | {"reference_share": float(then[outcome]), "drifted": bool(has_drifted)}
+
+    labels, confidence, points = _by_row(sweep, later, swept, newcomers)
+    new_groups = _group_table(reference, newcomers, points, n_rows)
+    if newcomers is not None:
+        beside = (beside or later.beside(None)).of_rows(sample.ids, sample.ids)
+        new_groups = new_groups.assign(
+            **words_of_groups(setting.study_of(sample.rows, later.index[sample.ids], beside), groups)
+        )
+    overall = shares.changed[k] or shares.has_more_novel or shares.is_remixed or newcomers is not None
+    return Placement(
+        name=reference.about["name"],
+        labels=labels,
+        confidence=confidence,
+        points=points,
+        clusters=clusters,
+        n_rows=n_rows,
+        n_skipped=n_given - n_rows,
+        coverage=float(counts[:k].sum() / n_given),
+        noise=line(k, shares.changed[k]) if reference.sizes[k] else None,
+        novel=line(k + 1, shares.has_more_novel),
+        new_groups=new_groups,
+        psi=shares.index,
+        drifted=bool(overall or clusters["drifted"].any()),
+        space=reference.about["space"],
+        decisions=decisions,
+        _n_then=int(reference.sizes.sum()),
+        _is_remixed=shares.is_remixed,
+        _new_levels=later.new_levels,
+        _more_gaps=more_gaps(reference, swept.gaps / n_given) if n_rows >= FEWEST_ROWS else [],
+        _prose=[] if beside is None else beside.prose_names,
+        _pictured=_pictured(reference, setting, sample, groups, order[:MAPPED]),
+    )
+
+
+def _pictured(
+    reference: Reference, setting: Setting, sample: Sampled, groups: Array, shown: Array
+) -> ThenAndNow:
+    then = reference.outcomes[:MAPPED]
+    now = np.where(groups < 0, sample.outcomes, len(reference.counts) + groups)[shown]
+    return ThenAndNow(setting, (reference.rows[: len(then)], sample.rows[shown]), np.concatenate([then, now]))
+
+
+def _names_by_outcome(reference: Reference) -> Array:
+    """Noise and novel rows are both -1, which is text among texts."""
+    names = reference.names
+    if names.dtype.kind in "if" or (names.dtype.kind in "ub" and names.max() < np.iinfo(np.int64).max):
+        return np.append(names.astype(names.dtype if names.dtype.kind in "if" else np.int64), [-1, -1])
+    items = list(pd.Index(names)) if names.dtype.kind in "mM" else names.tolist()
+    return np.array([*items, *["-1" if all(isinstance(item, str) for item in items) else -1] * 2], object)
+
+
+def _by_row(
+    sweep: Sweep, later: LaterRows, swept: Swept, newcomers: Newcomers | None
+) -> tuple[Any, Any, pd.DataFrame]:
+    """The labels, the confidences and the table of rows."""
+    reference, results, index = sweep.reference, swept.results, later.index
+    names, k = _names_by_outcome(reference), reference.n_clusters
+    if results is None:
+        labels, confidence = _on_workers(sweep, later, names, bool(swept.counts[SKIPPED]))
+        results, index = replace(sweep, places=None).results(swept.sample.rows), index[swept.sample.ids]
+        groups = None if newcomers is None else newcomers.groups
+    else:
+        groups = newcomers and np.concatenate(  # type: ignore[assignment]
+            list(
+                later.source.map(
+                    sweep.groups, newcomers.voters, codes=results.outcomes >= k, doing="Finding new groups"
+                )
+            )
+        )
+    is_novel, own = results.outcomes > k, named(names, results.outcomes)
+    groups = np.full(len(index), -1, np.int8) if groups is None else groups.astype(np.int8)
+    columns = {
+        "cluster": own,
+        "confidence": results.confidence,
+        "novel": is_novel,
+        "suggested_cluster": _nullable(
+            reference.names, np.where(is_novel & (results.winners < k), results.winners, -1)
+        ),
+        "new_group": pd.arrays.IntegerArray(groups + np.int8(1), groups < 0),
+    }
+    points = pd.DataFrame(columns, index, copy=False)
+    return (
+        (labels, confidence, points)
+        if swept.results is None
+        else (own.copy(), results.confidence.copy(), points)
+    )
+
+
+def _nullable(names: Array, codes: Array) -> Any:
+    return (
+        pd.Categorical.from_codes(codes, pd.Index(names)) if names.dtype.kind in "OU" else named(names, codes)
+    )
+
+
+def _on_workers(sweep: Sweep, later: LaterRows, names: Array, has_skipped: bool) -> tuple[Any, Any]:
+    """Dask arrays that are yet to be computed. A skipped row's label is NaN."""
+    from ...data.dask_source import DaskSource, columns_from
+
+    assert isinstance(later.source, DaskSource)
+    if has_skipped:
+        names = np.append(names if names.dtype.kind == "f" else names.astype(object), np.nan)
+    outcomes, confidence = columns_from(later.source, functools.partial(_two_columns, sweep), 2)
+    return outcomes.astype(np.int32).map_blocks(names.take, meta=names[:0]), confidence.astype(np.float32)
+
+
+def _two_columns(sweep: Sweep, raw: Array) -> Array:
+    found: Results = sweep.results(raw)
+    return np.column_stack([found.outcomes, found.confidence])
+
+
+def _group_table(
+    reference: Reference, newcomers: Newcomers | None, points: pd.DataFrame, n_rows: int
+) -> pd.DataFrame:
+    nearest = np.array([] if newcomers is None else newcomers.nearest, int)
+    shares = np.bincount(points["new_group"].dropna().to_numpy(int), minlength=len(nearest) + 1)[1:]
+    shares = shares / max(points["cluster"].count(), 1)
+    columns = {
+        "group": np.arange(len(nearest)) + 1,
+        "size": np.rint(shares * n_rows).astype(np.int64),
+        "share": shares,
+        "nearest_cluster": named(reference.names, nearest),
+    }
+    return pd.DataFrame(columns).assign(**dict.fromkeys(("centre", *WORDS_OF_GROUPS)))
+
+
+def _skipping_notes(reference: Reference, swept: Swept) -> list[Note]:
+    if not swept.counts[SKIPPED]:
+        return []
+    names, worst = (
+        reference.columns.names,
+        np.argsort(-swept.gaps, kind="stable")[: np.count_nonzero(swept.gaps)],
+    )
+    lacking = list_names([names[at] if names else at for at in worst.tolist()], 4)
+    lacking = "any measured column" if reference.space.schema else lacking
+    if not swept.counts[:-1].any():
+        raise InputError(f"No row can be assigned: each has no value in {lacking}. Fill in the gaps.")
+    message = f"Skipped {counted(int(swept.counts[SKIPPED]), 'row')} with no value in {lacking}."
+    return [Note("skipped_rows", f"{message} Fill in the gaps to label them.")]
+
+
+def _sampling_notes(reference: Reference, later: LaterRows, swept: Swept) -> list[Note]:
+    notes, n_sampled = [], len(swept.sample.ids)
+    if n_sampled < swept.counts[:-1].sum():
+        what = (
+            "Moves, spreads, the table of rows and new groups"
+            if later.source.is_distributed
+            else "Moves and spreads"
+        )
+        message = f"{what} come from a random sample of {n_sampled:,} rows. Labels and shares use every row."
+        notes.append(Note("sampled", f"{message} rng= (--seed) sets the draw."))
+    if (lost := np.setdiff1d(np.arange(reference.n_clusters), reference.codes)).size:
+        message = (
+            f"No row can be assigned to {list_names(reference.names[lost])}: too small to be in the sample "
+            "that the model was saved from. To keep such clusters, save from rows in memory."
+        )
+        notes.append(Note("clusters_not_kept", message))
+    if "sample_weight" in reference.about["space"]:
+        message = "The saved scaling used the weights. Shares, then and now, count each row once."
+        notes.append(Note("unweighted_shares", message))
+    return notes

@@ -1,0 +1,145 @@
+"""Whether later rows differ from the first, by more than chance makes and by enough to matter.
+
+The first rows are a sample too, so every test compares two samples.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from .._base.types import Array
+from ..compute import blas
+from ..geometry.space import Space
+
+FEWEST_ROWS = 20  # in a batch; the tests' approximations fail on fewer
+# The chance of a false alarm that each kind of test may take. They add up to under 5%, and overlap.
+# Shares get most, as most changes show there too. Clusters divide each in proportion to their rows.
+_CHANCE_OF_SHARES, _CHANCE_OF_MIX, _CHANCE_OF_NOVELTY = 0.03, 0.003, 0.005
+_CHANCE_OF_SHIFT, _CHANCE_OF_SPREAD = 0.004, 0.002
+_ODDS = 1.5  # a share matters once its odds grow by half or fall by a third, as from 10% to 14% or 50% to 40%
+_POINTS = 0.01  # and it moves by so much of all rows, or by half of an average cluster if that is less
+_UNSTABLE = 0.1  # the population stability index that analysts take for a moderate change
+_MORE_NOVEL, _FEWEST_NOVEL = 0.02, 4  # more of all rows than at first, and a count of rows
+_SHIFT = 0.5  # standard deviations, which is Cohen's medium effect
+_SPREAD = 1.25  # times as wide, or as narrow
+FEWEST_IN_SHAPE, MOST_IN_SHAPE = 10, 250  # rows on each side; the most show a shift of 0.5 in a few columns
+
+
+class Shares(NamedTuple):
+    changed: Array  # of each cluster, and last of the noise
+    index: float  # of population stability, over those and the novel rows
+    is_remixed: bool
+    has_more_novel: bool
+    has_more_strays: bool  # novel or noise rows, beyond chance but perhaps by little
+
+
+def compare_shares(then: Array, now: Array) -> Shares:
+    """Both count the rows of each cluster, then the noise, and last the novel rows."""
+    n_then, n_now = then.sum(), now.sum()
+    seen = then + now > 0
+    before, after = ((counts[seen] + 0.5) / (counts[seen] + 0.5).sum() for counts in (then, now))
+    index = float(((after - before) * np.log(after / before)).sum())
+    if n_now < FEWEST_ROWS:
+        return Shares(np.zeros(len(then) - 1, bool), index, False, False, False)
+    # One month's rows are seldom independent, so a batch is trusted no further than the reference is.
+    trusted = now * min(1.0, n_then / n_now)
+    rises = _signed_roots(then, trusted)
+    pooled, before, after = (then + trusted) / (n_then + trusted.sum()), then / n_then, now / n_now
+    odds = after * (1 - before), before * (1 - after)
+    is_large = (np.maximum(*odds) >= _ODDS * np.minimum(*odds)) & (
+        np.abs(after - before) >= min(_POINTS, 0.5 / max(len(then) - 2, 1))
+    )
+    changed = is_large & (2 * special.ndtr(-np.abs(rises)) < _CHANCE_OF_SHARES * pooled)
+    pearson = ((after - before)[seen] ** 2 / pooled[seen]).sum() / (1 / n_then + 1 / trusted.sum())
+    is_remixed = index >= _UNSTABLE and special.chdtrc(max(seen.sum() - 1, 1), pearson) < _CHANCE_OF_MIX
+    is_more = after[-1] - before[-1] >= _MORE_NOVEL and now[-1] >= _FEWEST_NOVEL
+    have_risen = special.ndtr(-rises[-2:]) < _CHANCE_OF_NOVELTY
+    return Shares(
+        changed[:-1], index, bool(is_remixed), bool(is_more and have_risen[-1]), bool(have_risen.any())
+    )
+
+
+def _signed_roots(then: Array, now: Array) -> Array:
+    """Of the likelihood ratio for each count against the rest: about normal, and positive for a rise."""
+    pooled = (then + now) / (then.sum() + now.sum())
+    evidence = sum(
+        special.rel_entr(counts, counts.sum() * pooled)
+        + special.rel_entr(counts.sum() - counts, counts.sum() * (1 - pooled))
+        for counts in (then, now)
+    )
+    return np.sign(now / now.sum() - then / then.sum()) * np.sqrt(2 * np.maximum(evidence, 0))
+
+
+class Shape(NamedTuple):
+    """Of one cluster's later rows against its first."""
+
+    shift: float  # of its centre, in standard deviations along the way that it went
+    chance_of_shift: float
+    spread: float  # the median distance from its centre, over that at first
+    chance_of_spread: float
+
+    def has_moved(self, part: float) -> bool:
+        """``part`` is the cluster's share of the rows of all that are tested."""
+        return self.shift >= _SHIFT and self.chance_of_shift < _CHANCE_OF_SHIFT * part
+
+    def has_spread(self, part: float) -> bool:
+        return not 1 / _SPREAD < self.spread < _SPREAD and self.chance_of_spread < _CHANCE_OF_SPREAD * part
+
+
+def compare_shapes(space: Space, n_then: int) -> Shape:
+    """The first ``n_then`` rows against the rest, from distances alone, so under any metric."""
+    squares, n_rows = squares_among(space), space.n_rows
+    sides = slice(n_then), slice(n_then, n_rows)
+    if not (unit := squares.mean()):
+        return Shape(0.0, 1.0, 1.0, 1.0)
+    squares /= unit
+    within = [squares[side, side].sum() / (len(squares[side]) * (len(squares[side]) - 1)) for side in sides]
+    apart = squares[sides].mean() - sum(within) / 2  # the squared shift, with no bias from the noise in means
+    # Each row's squared distance from its own side's centre, as if that were found without it
+    radii = [
+        np.maximum(squares[side, side].sum(axis=1) / (len(squares[side]) - 1) - inside / 2, 0)
+        for side, inside in zip(sides, within, strict=True)
+    ]
+    middles = [np.median(each) or each.mean() for each in radii]
+    spread = math.sqrt(middles[1] / middles[0]) if middles[0] else math.inf if middles[1] else 1.0
+
+    # Its place along the line between the centres, times their distance
+    along = (squares[:, sides[0]].mean(axis=1) - squares[:, sides[1]].mean(axis=1)) / 2
+    length = along[sides[1]].mean() - along[sides[0]].mean()
+    variance = sum(along[side].var() * len(along[side]) for side in sides) / (n_rows - 2)
+    shift = math.sqrt(max(apart, 0) * max(length, 0) / max(variance, 1e-6 * abs(length), 1e-300))
+    by_chance = _chance_of_shift(squares, apart, n_then) if shift >= _SHIFT else 1.0
+    return Shape(shift, by_chance, spread, _chance_of_spread(*radii))
+
+
+def squares_among(space: Space) -> Array:
+    packed = space.pack(np.arange(space.n_rows))
+    keys = np.hstack([tile for _, tile in space.distance.tiles(packed, packed)])
+    return keys if space.kind.has_centroids else keys * keys
+
+
+def _chance_of_shift(squares: Array, apart: float, n_then: int) -> float:
+    """Without a shift it is a weighted sum of chi-squares, for which one with three like moments stands in."""
+    n_rows = len(squares)
+    products = squares - squares.mean(axis=0)
+    products -= products.mean(axis=1, keepdims=True)
+    products *= -0.5
+    np.fill_diagonal(products, 0)
+    second = (products * products).sum() / (n_rows * (n_rows - 1))
+    with blas.one_thread():
+        third = ((products @ products) * products).sum() / (n_rows * (n_rows - 1) * (n_rows - 2))
+    sigmas = apart / ((1 / n_then + 1 / (n_rows - n_then)) * math.sqrt(2 * second))
+    freedom = max(second**3 / max(third, 1e-3 * second**1.5) ** 2, 1.0)
+    return float(special.chdtrc(freedom, freedom + sigmas * math.sqrt(2 * freedom)))
+
+
+def _chance_of_spread(then: Array, now: Array) -> float:
+    """By ranks (Mann and Whitney, 1947), which a few far rows cannot sway."""
+    then = np.sort(then)
+    wins = (then.searchsorted(now, "left") + then.searchsorted(now, "right")).sum() / 2
+    pairs = len(then) * len(now)
+    return float(
+        2 * special.ndtr(-abs(wins - pairs / 2) / math.sqrt(pairs * (len(then) + len(now) + 1) / 12))
+    )

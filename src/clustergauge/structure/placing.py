@@ -1,0 +1,128 @@
+"""Labels for new rows, by a vote of the kept rows that are nearest, unless even those are too far."""
+
+import functools
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.types import Array, Matrix
+from ..compute.jit import frozen, kernel
+from ..geometry.distances.panels import SQUARES
+from ..geometry.space import Space
+from ..geometry.trees.lookup import FOUND, Lookup
+from ..geometry.trees.neighbours import Neighbours
+
+VOTERS = FOUND - 1  # one more is found, as a kept row may have to be left out of its own vote
+# A voter's say falls with the square of its distance, and with the root of its rank, which counts where all
+# distances are alike. On real sets that beats an equal vote by 0.04.
+_BY_RANK = frozen(np.arange(2, VOTERS + 2) ** -0.5)
+_SOFTENING = 0.01  # of the last voter's square, so that one copy of a row cannot silence all others
+ORDINARY = 0.99  # of the clusters' own rows lie within reach of another
+_ORDINARY_IN_EACH = 0.95  # and so many of each, even if it has a longer tail than the rest
+_BORROWED_ROWS = 5  # a cluster's usual distance is drawn toward that of all, as if by so many rows
+_ROUNDING = 1e-6
+
+
+class Placed(NamedTuple):
+    """One entry for each row."""
+
+    codes: Array  # of the vote's winner; the noise's is the last
+    support: Array  # the winner's share of the vote
+    lengths: Array  # to the nearest kept row
+
+
+@dataclass(frozen=True, eq=False)
+class Placer:
+    space: Space  # of the kept rows
+    codes: Array
+    say: Array  # by code, the rows that each kept row stands for
+    reach: Array  # by code, the longest length of a row that is not novel
+
+    @functools.cached_property
+    def lookup(self) -> Lookup:
+        return Lookup(self.space)
+
+    def place(self, rows: Matrix) -> Placed:
+        return self._vote(self.lookup.nearest(rows))
+
+    def place_known(self, rows: Matrix, own: Array) -> tuple[Placed, Array]:
+        """As if each were new. ``own`` is its place among the kept rows, or -1.
+
+        Also gives the length to the nearest row that is no copy of it, since copies would make every reach 0.
+        """
+        found = self.lookup.nearest(rows)
+        order = np.argsort((found.rows == own[:, None]) & np.isfinite(found.keys), axis=1, kind="stable")
+        keys, places = (np.take_along_axis(part, order, 1) for part in found)
+        keys[(places == own[:, None])] = np.inf
+        apart = np.where(keys > 0, keys, np.inf).min(axis=1)
+        return self._vote(Neighbours(keys, places)), self.lengths_of(np.where(np.isfinite(apart), apart, 0))
+
+    def is_novel(self, placed: Placed) -> Array:
+        return ~(placed.lengths <= self.reach[placed.codes])
+
+    def lengths_of(self, keys: Array) -> Array:
+        """Straight lines between embedded rows, so chords under cosine distance."""
+        return np.sqrt(keys) if self.space.distance.norm == SQUARES else keys
+
+    def _vote(self, found: Neighbours) -> Placed:
+        codes, support = np.empty(len(found.keys), np.int32), np.empty(len(found.keys))
+        squares = found.keys if self.space.distance.norm == SQUARES else found.keys**2
+        voters = frozen(self.codes, np.int32), frozen(self.say), _BY_RANK
+        _count(
+            frozen(squares), frozen(found.rows, np.int32), *voters, codes, support, np.zeros(len(self.say))
+        )
+        return Placed(codes, support, self.lengths_of(found.keys[:, 0]))
+
+    def calibrated(self, codes: Array, lengths: Array, is_uniform: Array) -> "Placer":
+        """With a reach for each label, from the ``lengths`` of rows that have it (a conformal threshold).
+
+        Rows that are not of the uniform sample were added for small clusters, and set only their scale.
+        """
+        count, is_member = len(self.say), codes < len(self.say) - 1
+        sizes, overall = np.bincount(codes, minlength=count), lengths[is_member].mean()
+        usual = (np.bincount(codes, lengths, count) + _BORROWED_ROWS * overall) / (sizes + _BORROWED_ROWS)
+        pooled = is_member & is_uniform if (is_member & is_uniform).any() else is_member
+        ratios = np.sort((lengths / np.where(usual > 0, usual, 1)[codes])[pooled])
+        limit = ratios[min(math.ceil(ORDINARY * (len(ratios) + 1)), len(ratios)) - 1]
+        ranks = np.cumsum(sizes) - sizes + np.floor(_ORDINARY_IN_EACH * np.maximum(sizes - 1, 0)).astype(int)
+        own = np.where(sizes > 0, np.append(lengths[np.lexsort((lengths, codes))], 0)[ranks], 0)
+        reach = np.maximum(limit * usual, own) * (1 + _ROUNDING)
+        if self.space.kind.is_angle:  # a row at right angles to all, as a text with no known word is
+            reach = np.minimum(reach, math.sqrt(2) * (1 - _ROUNDING))
+        return replace(self, reach=reach)
+
+
+@kernel
+def _count(
+    squares: Array,
+    places: Array,
+    labels: Array,
+    say: Array,
+    by_rank: Array,
+    codes: Array,
+    support: Array,
+    totals: Array,
+) -> None:
+    for row in range(len(squares)):
+        heard, winner, is_split = VOTERS, labels[places[row, 0]], False
+        while heard > 1 and not squares[row, heard - 1] < np.inf:
+            heard -= 1
+        for slot in range(1, heard):
+            is_split |= labels[places[row, slot]] != winner
+        codes[row], support[row] = winner, 1.0
+        if not is_split:
+            continue
+        last, whole = squares[row, heard - 1], 0.0
+        for slot in range(heard):
+            label = labels[places[row, slot]]
+            vote = say[label] * by_rank[slot] / ((squares[row, slot] / last if last else 0.0) + _SOFTENING)
+            totals[label] += vote
+            whole += vote
+        for slot in range(heard):
+            if totals[labels[places[row, slot]]] > totals[winner]:
+                winner = labels[places[row, slot]]
+        codes[row], support[row] = winner, min(totals[winner] / whole, 1.0)
+        for slot in range(heard):
+            totals[labels[places[row, slot]]] = 0.0

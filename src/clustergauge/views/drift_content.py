@@ -1,0 +1,217 @@
+"""Later rows against a saved model, as sentences and tables of text."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._base.notes import Note
+from .._base.words import counted, list_names, listed, number, percent
+from ..judge.results import Placement
+from ..structure.drift import FEWEST_ROWS
+from .content import space_sentence
+from .grids import Grid, cell, cells_of, clipped, grid_of
+from .pages import Page, Section
+
+_MOST_NAMED = 5
+
+
+def findings(result: Placement) -> list[Note]:
+    return [*_drift(result), *_doubts(result)]
+
+
+def _drift(result: Placement) -> Iterator[Note]:
+    clusters, novel = result.clusters, result.novel
+    for group in result.new_groups.to_dict("records"):
+        near = (
+            ""
+            if pd.isna(group["nearest_cluster"])
+            else f", nearest to cluster {_label(group['nearest_cluster'])}"
+        )
+        words = f": {clipped(group['description'], 200)}" * bool(group["description"])
+        yield Note(
+            "new_group",
+            f"New group {group['group']} has {counted(group['size'], 'row')} ({percent(group['share'])}){near}"
+            f"{words}. Cluster again to give it a label.",
+        )
+    if novel["drifted"]:
+        advice = (
+            ""
+            if len(result.new_groups)
+            else " They form no group. Look at them, and check the columns' units."
+        )
+        yield Note(
+            "more_novel",
+            f"{percent(novel['share'])} of the rows are like none seen, where "
+            f"{percent(novel['reference_share'])} were.{advice}",
+        )
+    changed = clusters[clusters["share_changed"]]
+    changed = changed.iloc[
+        np.argsort(-(changed["share"] - changed["reference_share"]).abs().to_numpy(), kind="stable")
+    ]
+    lines = [(f"cluster {_label(each['label'])}", each) for each in changed.to_dict("records")]
+    lines += [("noise", result.noise)] if result.noise and result.noise["drifted"] else []
+    if lines:
+        steps = [
+            f"{name} from {percent(each['reference_share'])} to {percent(each['share'])}"
+            for name, each in lines
+        ]
+        yield Note(
+            "share_changed", f"Shares changed: {listed(steps, _MOST_NAMED)}. Check what feeds the data."
+        )
+    elif result._is_remixed:
+        yield Note(
+            "mix_changed",
+            f"The shares changed together, though no one cluster's stands out: the population stability index "
+            f"is {result.psi:.2f}. Check what feeds the data.",
+        )
+    if len(moved := clusters[clusters["moved"]].sort_values("shift", ascending=False, kind="stable")):
+        moves = [_move(each) for each in moved.to_dict("records")]
+        yield Note(
+            "cluster_moved", f"Centres moved: {listed(moves, _MOST_NAMED)}. Their descriptions may be stale."
+        )
+    if len(spread := clusters[clusters["spread_changed"]]):
+        widths = [
+            f"cluster {_label(label)} {_width(ratio)}"
+            for label, ratio in spread[["label", "spread"]].to_numpy(object)
+        ]
+        yield Note(
+            "spread_changed", f"Spreads changed: {listed(widths, _MOST_NAMED)}. Score these rows again."
+        )
+
+
+def _move(cluster: dict[Any, Any]) -> str:
+    columns = "; ".join(map(_change, cluster["changed_columns"][:2]))
+    return (
+        f"cluster {_label(cluster['label'])} by {_deviations(cluster['shift'])} SD"
+        + f" ({columns})" * bool(columns)
+    )
+
+
+def _deviations(shift: float) -> str:
+    return f"{shift:.1f}" if shift < 100 else ">99"
+
+
+def _change(change: dict[str, Any]) -> str:
+    name, then, now = clipped(change["column"], 40), change["then"], change["now"]
+    if change["value"] is not None:
+        return f"{name} {clipped(change['value'], 40)} {percent(then)} to {percent(now)}"
+    return f"{name} {number(then, beside=abs(now - then))} to {number(now, beside=abs(now - then))}"
+
+
+def _width(ratio: float) -> str:
+    return f"is {ratio:.2f} times as wide" if np.isfinite(ratio) else "is no longer one point"
+
+
+def _doubts(result: Placement) -> Iterator[Note]:
+    kinds = dict(zip(result.space["columns"] or (), result.space.get("kinds", ()), strict=False))
+    for column, counts in result._new_levels.items():
+        taken = (
+            "gaps, having no place in its order"
+            if kinds.get(column) == "ordered"
+            else "unlike every saved value"
+        )
+        names = list_names((clipped(name, 40) for name in counts if name), _MOST_NAMED)
+        yield Note(
+            "new_category",
+            f"{column!r} has new values in {counted(sum(counts.values()), 'row')}{f': {names}' * bool(names)}. "
+            f"They count as {taken}. If they are old ones spelt anew, correct them.",
+        )
+    if result._more_gaps:
+        gaps = [f"{name!r} from {percent(then)} to {percent(now)}" for name, then, now in result._more_gaps]
+        yield Note("more_gaps", f"Gaps grew: {listed(gaps, _MOST_NAMED)}. Check what feeds the data.")
+    if result.n_rows < FEWEST_ROWS:
+        yield Note(
+            "few_rows", f"Drift was not tested: that takes {FEWEST_ROWS} rows, and there are {result.n_rows}."
+        )
+
+
+def _label(label: Any) -> str:
+    return clipped(label, 40)
+
+
+def page_of(result: Placement, most: int, wide: bool) -> Page:
+    noise = result.noise["size"] if result.noise else 0
+    headline = (
+        f"{counted(result.n_rows, 'row')} assigned to {counted(len(result.clusters), 'saved cluster')}; "
+        + f"{noise:,} ({percent(noise / result.n_rows)}) are noise and " * bool(noise)
+        + f"{result.novel['size']:,} ({percent(result.novel['share'])}) are novel"
+    )
+    answer = "No drift: nothing changed both beyond chance and by enough to matter."
+    answer = "Drifted." if result.drifted else answer if result.n_rows >= FEWEST_ROWS else ""
+    groups = result.new_groups.to_dict("records")
+    sections = [
+        Section("Then and now", figures="maps"),
+        Section(
+            "The clusters",
+            _cluster_grid(result, most, wide),
+            "Then is the share that the saved rows get when each is assigned as if it were new. Shift is how far "
+            "the centre moved, in standard deviations, and spread is the width over that at first. Both need ten "
+            "rows on each side.",
+            "shares",
+        ),
+        Section("New groups", cards=[{"heading": f"New group {each['group']}", **each} for each in groups]),
+    ]
+    space = f"Saved from {result.name}, on {counted(result._n_then, 'row')}. {space_sentence(result.space)}"
+    tone = "weak" if result.drifted else "clear"
+    return Page(
+        headline,
+        tone,
+        answer,
+        findings(result),
+        space,
+        sections,
+        result.decisions,
+        result.command,
+        result._prose,
+    )
+
+
+def shown_clusters(result: Placement, most: int) -> pd.DataFrame:
+    """In their order. Of too many, those that drifted and then the largest."""
+    clusters = result.clusters
+    order = np.lexsort((-np.maximum(clusters["share"], clusters["reference_share"]), ~clusters["drifted"]))
+    return clusters.iloc[np.sort(order[:most])]
+
+
+def _cluster_grid(result: Placement, most: int, wide: bool) -> Grid:
+    shown = shown_clusters(result, most)
+    others = [("noise", result.noise)] if result.noise else []
+    others += [("novel", result.novel)]
+    column, blank = functools.partial(cells_of, shown), [""] * len(others)
+
+    def both(key: str, form: Any) -> list[str]:
+        return column(key, form) + [form(line[key]) for _, line in others]
+
+    columns = {
+        "Cluster": column("label", _label) + [name for name, _ in others],
+        "Rows": both("size", "{:,}".format),
+        "Then": both("reference_share", percent),
+        "Now": both("share", percent),
+        "Shift": column("shift", _deviations) + blank,
+        "Spread": column("spread", lambda ratio: cell(ratio if np.isfinite(ratio) else None, "{:.2f}".format))
+        + blank,
+        "Drift": list(map(_changes, shown.to_dict("records")))
+        + [_way(line) * line["drifted"] for _, line in others],
+        "What is in it": column("description", lambda text: clipped(text, 90) * wide) + blank,
+    }
+    more = len(result.clusters) - len(shown)
+    footnote = f"And {counted(more, 'more cluster')}; .clusters and --json list them all. " * bool(more)
+    footnote += f"The population stability index is {result.psi:.2f}." * (result.n_rows >= FEWEST_ROWS)
+    return grid_of(columns, ("Cluster", "Drift", "What is in it"), footnote)
+
+
+def _way(line: dict[Any, Any]) -> str:
+    return "grew" if line["share"] > line["reference_share"] else "shrank"
+
+
+def _changes(cluster: dict[Any, Any]) -> str:
+    width = "widened" if cluster["spread"] > 1 else "narrowed"
+    words = (
+        _way(cluster) * cluster["share_changed"],
+        "moved" * cluster["moved"],
+        width * cluster["spread_changed"],
+    )
+    return ", ".join(filter(None, words))
