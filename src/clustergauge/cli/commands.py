@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Annotated, Any
 
 import typer
@@ -10,7 +10,7 @@ import typer
 from .. import __version__
 from .._base.errors import InputError
 from ..cluster.methods import NAMES as METHOD_NAMES
-from .options import LABELS_HELP, Common, option
+from .options import LABELS_HELP, OF_ASSIGN, By, Common, Verdicts, option
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 _LIMITS = "Limits on the search"
@@ -32,9 +32,11 @@ def _program(
     """Is this clustering any good? Scores, explains and draws clusters when there are no true labels."""
 
 
-def _command(function: Callable[..., None]) -> None:
+def _command(function: Callable[..., None], only: Collection[str] = ()) -> None:
     """Register a function of a ``Job`` and its own options, adding the common ones to its signature."""
-    shared = inspect.signature(Common).parameters
+    shared = {
+        name: each for name, each in inspect.signature(Common).parameters.items() if name in (only or [name])
+    }
     own = list(inspect.signature(function).parameters.values())[1:]
 
     @functools.wraps(function)
@@ -60,6 +62,13 @@ def _length(text: str | None) -> float | str | None:
         return text
 
 
+def _evaluated(data: Any, labels: Any, **options: Any) -> Any:
+    from ..api.breakdown import evaluate_by
+    from ..api.questions import evaluate
+
+    return evaluate_by(data, labels, **options) if "by" in options else evaluate(data, labels, **options)
+
+
 @_command
 def dbscan(
     job: Any,
@@ -73,14 +82,15 @@ def dbscan(
         int, option("Neighbours, itself included, that make a row core.", metavar="N")
     ] = 5,
     stability: Annotated[bool, option(_STABILITY, None, "--stability")] = False,
+    by: By = None,
+    verdicts: Verdicts = None,
 ) -> None:
     """Cluster DATA with DBSCAN, then score and explain the result."""
-    from ..api.questions import evaluate
     from ..cluster.methods.dbscan import Dbscan
 
     clusterer = Dbscan(job.checked_eps(_length(eps), min_samples), min_samples)
-    data, _, options = job.read([], clustering=True)
-    job.finish(evaluate(data, clusterer, stability=stability, **options))
+    data, _, options = job.read([], clustering=True, by=by, verdicts=verdicts)
+    job.finish(_evaluated(data, clusterer, stability=stability, **options))
 
 
 @_command
@@ -93,14 +103,16 @@ def score(
     scheduler: Annotated[
         str | None, option("Run on the Dask cluster at this address.", metavar="ADDRESS")
     ] = None,
+    by: By = None,
+    verdicts: Verdicts = None,
 ) -> None:
     """Score and explain labels that you already have."""
-    from ..api.questions import evaluate
-
     if len(labels) > 1:
         raise InputError("score takes --labels once. To weigh several labelings, use compare.")
-    data, [(name, given)], options = job.read(labels, may_stream=True, scheduler=scheduler)
-    job.finish(evaluate(data, given, **options), name)
+    data, [(name, given)], options = job.read(
+        labels, may_stream=True, scheduler=scheduler, by=by, verdicts=verdicts
+    )
+    job.finish(_evaluated(data, given, **options), name)
 
 
 @_command
@@ -158,6 +170,15 @@ def search(
         **options,
     )
     job.finish(ranking)
+
+
+@functools.partial(_command, only=OF_ASSIGN)
+def assign(
+    job: Any, model: Annotated[str, typer.Argument(metavar="MODEL", help="A file that --save wrote.")]
+) -> None:
+    """Label new rows with a saved model, and say whether they have drifted."""
+    loaded, data, describe = job.read_for_model(model)
+    job.finish(loaded.assign(data, describe=describe, rng=job.common.seed))
 
 
 @app.command("compile")

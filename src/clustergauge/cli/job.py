@@ -17,20 +17,26 @@ from rich.console import Console
 from .._base.errors import InputError
 from .._base.interrupts import finishing_with
 from .._base.notes import Note
+from ..api.breakdown import Breakdown
+from ..api.model import Assignment, Model, load
 from ..api.results import Evaluation, Ranking
 from ..cluster.dbscan import checked_radius
 from ..compute import blocks
 from ..data.annotated import is_anndata
 from ..files.inputs import Inputs, Request, read_inputs
+from ..files.later import read_later
 from ..files.read import ReadOptions
 from ..files.write import check_out_format, check_outputs, write_out
 from ..geometry.distances.table import kind_of
+from ..judge.keep.reserve import FOR_DISTANCES
 from ..judge.options import Options
+from ..metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
 from ..views import terminal
 from .messages import Messages
 from .options import Common
+from .requirements import OF_ASSIGNMENTS, OF_CLUSTERINGS, Requirement, outcome
 
-NO_CLUSTERS = 3
+CONDITION_FAILED = 3
 _PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _STANDARDISED = Note(
     "standardised",
@@ -67,6 +73,7 @@ def _weights_by_name(lists: list[str] | None) -> dict[str, float] | None:
 
 class Job:
     inputs: Inputs
+    _requirements: list[Requirement]
 
     def __init__(self, common: Common, stack: contextlib.ExitStack) -> None:
         self.common, self._stack = common, stack
@@ -95,37 +102,40 @@ class Job:
         clustering: bool = False,
         may_stream: bool = False,
         scheduler: str | None = None,
+        by: str | None = None,
+        verdicts: bool | None = None,
     ) -> tuple[Any, list[tuple[str, Any]], dict[str, Any]]:
         """The data, each labeling with its name, and the options that the library's functions share."""
         common = self.common
-        if len(common.describe or ()) > 1:
-            raise InputError("Give --describe once. Name several columns as A,B, or put them in one file.")
-        named: dict[str, Any] = vars(common) | {"describe": common.describe[0] if common.describe else None}
+        self._requirements = [Requirement.of(text, OF_CLUSTERINGS) for text in common.require or ()]
+        scores, required = split(common.scores), [each.name for each in self._requirements]
+        self._check_together(required, by, verdicts, scheduler)
+        named: dict[str, Any] = vars(common) | {"describe": self._describe}
         vectors, sides = (
             {name: named[name] for name in names if named[name] is not None}
             for names in (("truth", "batch", "sample_weight"), ("describe", "map"))
         )
         specs = [*labels, *vectors.values()]
-        self._check_outputs([*specs, *sides.values()])
+        self._check_outputs([*specs, *sides.values(), *filter(None, [by])])
         if scheduler is not None:
             self._stack.enter_context(_connected(scheduler))
-        settings: dict[str, Any] = vars(common) | {"label_columns": tuple(specs)}
-        reading = ReadOptions(**{field.name: settings[field.name] for field in fields(ReadOptions)})
+        settings: dict[str, Any] = vars(common)
         columns = (
             split(common.columns) if common.lat is None or common.lon is None else [common.lat, common.lon]
         )
         request = Request(
             common.data,
             specs,
-            reading,
+            self._reading([*specs, *(split([by]) or () if by else ())]),
             common.key,
             columns,
             split(common.ignore) or [],
             kind_of(common.metric).counts_every_flag,
             sides,
+            by,
         )
         weighs_or_logs = common.sample_weight is not None or common.log
-        may_stream = may_stream and not (kind_of(common.metric).is_mixed or weighs_or_logs)
+        may_stream = may_stream and not (kind_of(common.metric).is_mixed or weighs_or_logs or by is not None)
         self.inputs = inputs = read_inputs(request, may_stream=may_stream, on_workers=scheduler is not None)
         if common.out is not None and inputs.table is None:
             raise InputError(
@@ -146,14 +156,60 @@ class Job:
             # A label may itself have a comma.
             "noise_label": common.noise_label
             and [*dict.fromkeys([*common.noise_label, *(split(common.noise_label) or ())])],
-            "scores": split(common.scores),
+            "scores": scores and _with_required(scores, required, common.truth is not None),
             "rng": common.seed,
             "columns": split(common.columns, names),
             "log": split(common.log, names),
             "column_weights": _weights_by_name(common.column_weights),
             "ignore": [*(split(common.ignore, names) or ()), *([common.key] if names and common.key else ())],
         }
+        if by is not None:
+            options["verdicts"] = True if common.require_clusters or "verdict" in required else verdicts
         return inputs.data, inputs.labels[: len(labels)], options
+
+    def read_for_model(self, path: str) -> tuple[Model, Any, Any]:
+        """The model, the data, and what describes its rows."""
+        common = self.common
+        self._requirements = [Requirement.of(text, OF_ASSIGNMENTS) for text in common.require or ()]
+        sides = {} if self._describe is None else {"describe": self._describe}
+        self._check_outputs([path, *sides.values()])
+        model, request = (
+            load(path),
+            Request(common.data, [], self._reading([]), common.key, None, [], sides=sides),
+        )
+        self.inputs = read_later(request, model._reference.columns, model._reference.space.schema)
+        return model, self.inputs.data, self.inputs.sides.get("describe")
+
+    @property
+    def _describe(self) -> str | None:
+        if len(self.common.describe or ()) > 1:
+            raise InputError("Give --describe once. Name several columns as A,B, or put them in one file.")
+        return self.common.describe[0] if self.common.describe else None
+
+    def _reading(self, label_columns: list[str]) -> ReadOptions:
+        settings: dict[str, Any] = vars(self.common) | {"label_columns": tuple(label_columns)}
+        return ReadOptions(**{field.name: settings[field.name] for field in fields(ReadOptions)})
+
+    def _check_together(
+        self, required: list[str], by: str | None, verdicts: bool | None, scheduler: str | None
+    ) -> None:
+        common = self.common
+        if common.truth is None and (wanting := [name for name in required if name in AGAINST_TRUTH]):
+            raise InputError(
+                f"--require names {wanting[0]!r}, which needs true labels. Give them with --truth."
+            )
+        if common.save is not None and kind_of(common.metric).is_precomputed:
+            raise InputError(FOR_DISTANCES)
+        if by is None and verdicts is not None:
+            raise InputError(
+                "--verdicts and --no-verdicts are for the groups of --by. Add that, or omit them."
+            )
+        if by is not None and common.save is not None:
+            raise InputError(
+                "--save writes one clustering, and --by makes one for each group. Omit one of them."
+            )
+        if by is not None and scheduler is not None:
+            raise InputError("--by works on the threads of this machine. Omit --scheduler.")
 
     def _check_outputs(self, specs: list[str]) -> None:
         common = self.common
@@ -163,21 +219,31 @@ class Job:
             raise InputError(
                 f"Cannot draw {common.plot}: give --plot a name that ends in .png, .svg or .pdf."
             )
-        check_outputs(
-            [path for path in (common.out, common.plot, common.report) if path], [common.data, *specs]
-        )
+        outputs = common.out, common.plot, common.report, common.save
+        check_outputs([path for path in outputs if path], [common.data, *specs])
 
-    def finish(self, result: Evaluation | Ranking, name: str | None = None) -> None:
+    def finish(self, result: Evaluation | Ranking | Breakdown | Assignment, name: str | None = None) -> None:
         common = self.common
-        best = result if isinstance(result, Evaluation) else result.best
-        chose_scale = common.scale is None and best.space["scale"] != "none"
+        if common.require_clusters:
+            self._requirements.append(Requirement.of("verdict!=none", OF_CLUSTERINGS))
+        outcomes = [outcome(each, result) for each in self._requirements]
+        failed = [each for each in outcomes if not each["holds"]]
+        best: Any = result.best if isinstance(result, Ranking) else result
+        best = replace(best, name=name or best.name)
+        # A clustering that fails must not replace the model in use.
+        saved = None if failed else common.save
+        if saved is not None:
+            best.save(saved)
+        chose_scale = (
+            common.scale is None and best.space["scale"] != "none" and not isinstance(best, Assignment)
+        )
         decisions = [*self.inputs.decisions, *[_STANDARDISED] * chose_scale, *best.decisions]
         if common.out is not None and self.inputs.table is not None:
             whole = len(best.points) == len(best.labels)
             rows = best.points if whole else pd.DataFrame({"cluster": best.labels})
             decisions += write_out(common.out, self.inputs.table, rows)
-        best = replace(best, name=name or best.name, decisions=decisions)
-        result = best if isinstance(result, Evaluation) else replace(result, best=best)
+        best = replace(best, decisions=decisions)
+        result = replace(result, best=best) if isinstance(result, Ranking) else best
         as_typed = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
         result = replace(result, command=as_typed(["clustergauge", *sys.argv[1:]]))
         if common.plot is not None:
@@ -189,15 +255,26 @@ class Job:
 
         self.messages.stop()
         if common.json:
-            print(json.dumps(result.to_dict(), allow_nan=False, indent=2), flush=True)
+            document = result.to_dict() | ({"requirements": outcomes} if common.require else {})
+            print(json.dumps(document, allow_nan=False, indent=2), flush=True)
         elif sys.stdout.isatty():
             Console().print(terminal.summary(result))
         else:
             print(terminal.as_text(result), flush=True)
-        for path in filter(None, (common.out, common.plot, common.report)):
+        for path in filter(None, (common.out, common.plot, common.report, saved)):
             self.messages.say(f"Wrote {path}")
-        if common.require_clusters and result.verdict == "none":
-            raise typer.Exit(NO_CLUSTERS)
+        for each in failed:
+            self.messages.say(f"Failed {each['condition']}: {each['reason']}")
+        if failed and common.save is not None:
+            self.messages.say(f"Did not write {common.save}, as a condition failed.")
+        if failed:
+            raise typer.Exit(CONDITION_FAILED)
+
+
+def _with_required(scores: list[str], required: list[str], has_truth: bool) -> list[str]:
+    """A truth brings all scores against it, unless some are named."""
+    has_all = has_truth and not set(scores) & set(AGAINST_TRUTH)
+    return [*scores, *(name for name in required if name in (INTERNAL if has_all else SCORES))]
 
 
 def _connected(address: str) -> Any:

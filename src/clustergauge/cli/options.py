@@ -30,6 +30,28 @@ def option(text: str, panel: str | None = None, *flags: str, metavar: str | None
 
 
 LABELS_HELP = "a column of DATA, an array of its .npz, a file, or FILE:COLUMN"
+# A model settles the space, and nothing is scored.
+OF_ASSIGN = (
+    *("data", "describe", "key", "seed", "jobs", "json", "plot", "report", "rows", "out", "require"),
+    *("separator", "decimal", "encoding", "header", "skip_rows", "sheet", "array", "missing"),
+)
+_GROUPS = "Each group alone"
+By = Annotated[
+    str | None,
+    option(
+        "Judge each frame, site or day alone: a column of DATA, several as A,B, an array of its .npz, or a file.",
+        _GROUPS,
+        metavar="GROUPS",
+    ),
+]
+Verdicts = Annotated[
+    bool | None,
+    option(
+        "Whether each group gets a verdict. By default it does, except with --scores and over 20 groups.",
+        _GROUPS,
+        "--verdicts/--no-verdicts",
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -143,6 +165,18 @@ class Common:
             "Write your table with each row's cluster and checks: .csv, .parquet, or .npy for labels alone.",
             OUTPUT,
             metavar="FILE",
+        ),
+    ] = None
+    save: Annotated[
+        Path | None, option("Write a model, with which assign labels new rows.", OUTPUT, metavar="FILE")
+    ] = None
+    require: Annotated[
+        list[str] | None,
+        option(
+            'Exit with status 3 unless it holds, such as "silhouette>=0.4", "coverage>=90%", verdict=clear or, '
+            "for assign, drifted=false. Repeatable.",
+            OUTPUT,
+            metavar="CONDITION",
         ),
     ] = None
     require_clusters: Annotated[

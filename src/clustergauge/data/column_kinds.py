@@ -39,6 +39,7 @@ _TIME_NAME = re.compile(r"\b(date|datetime|time|timestamp|ts|epoch|created|updat
 _ALWAYS_WRITTEN = ("cluster", "silhouette", "nearest_cluster", "silhouette_estimated", "cluster_title")
 # Known only together and in this order, as many tables have a confidence of their own
 _BY_NEIGHBOURS = ("misfiled", "suggested_cluster", "confidence")
+_BY_ASSIGN = ("confidence", "novel", "suggested_cluster", "new_group")
 _DATE_TEXT = (
     r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d{4}\.\d\d?\.\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
     r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4})([T ].*)?|\d\d?:\d\d(:[\d.]+)?"
@@ -68,8 +69,8 @@ def written_by_out(names: Sequence[Any], scores: Sequence[str] = ()) -> dict[int
     stems = [re.sub(r"_\d+$", "", str(name)) for name in names]
     found = {at: stem for at, stem in enumerate(stems) if stem in (*_ALWAYS_WRITTEN, *scores)}
     for at in range(len(stems)):
-        if tuple(stems[at : at + len(_BY_NEIGHBOURS)]) == _BY_NEIGHBOURS:
-            found |= enumerate(_BY_NEIGHBOURS, at)
+        for run in (_BY_NEIGHBOURS, _BY_ASSIGN):
+            found |= enumerate(run, at) if tuple(stems[at : at + len(run)]) == run else ()
     kinds = set(found.values())
     return found if "misfiled" in kinds or ("cluster" in kinds and len(kinds) > 1) else {}
 

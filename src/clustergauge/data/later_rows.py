@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,19 @@ class LaterRows:
         new = {each.column.name: each.new_counts for each in reader.levels.values() if each.new_counts}
         return cls(source, None, index, reader.schema, new, [], table, reader.keys)
 
+    @classmethod
+    def in_order(
+        cls,
+        source: Source,
+        names: Sequence[Any],
+        columns: SavedColumns,
+        index: pd.Index,
+        schema: tuple[Column, ...],
+    ) -> "LaterRows":
+        """The measurements of a table, for a model whose columns have no names."""
+        decisions = [_taken_in_order(names)]
+        return cls(source, columns.places_in_array(len(names), decisions), index, schema, {}, decisions)
+
     def beside(self, describe: Any) -> Beside:
         table = self.table if self.cells is None else self.cells.obs
         spare = None if table is None else table.loc[:, ~table.columns.isin(self.measured)]
@@ -63,7 +76,7 @@ def later_rows(X: Any, columns: SavedColumns, schema: tuple[Column, ...]) -> Lat
         raise InputError("The table has no rows. Check that it was saved with its data.")
     if not has_names_of(found, columns):
         return _by_position(found, columns, schema)
-    return _by_name(found, columns.names or (), schema, found)
+    return _by_name(found, columns.names or (), schema)
 
 
 def has_names_of(table: Any, columns: SavedColumns) -> bool:
@@ -73,36 +86,31 @@ def has_names_of(table: Any, columns: SavedColumns) -> bool:
     return not all(str(key).isdigit() for key in table.columns)
 
 
-def _by_name(
-    frame: pd.DataFrame, names: Sequence[str], schema: Sequence[Column], table: pd.DataFrame
-) -> LaterRows:
+def _by_name(frame: pd.DataFrame, names: Sequence[str], schema: Sequence[Column]) -> LaterRows:
     reader = TableReader(names, schema, frame)
     reader.learn_levels(lambda key: [frame[key]])
-    return LaterRows.read_by(reader, ArraySource(reader.values(frame), has_gaps=True), frame.index, table)
+    return LaterRows.read_by(reader, ArraySource(reader.values(frame), has_gaps=True), frame.index, frame)
 
 
 def _by_position(frame: pd.DataFrame, columns: SavedColumns, schema: tuple[Column, ...]) -> LaterRows:
-    decisions = list[Note]()
     if columns.are_numbered and frame.shape[1] not in (columns.count, columns.among):
         choice = choose_columns(frame)  # the model came from an array, and this table has more in it
-        places = columns.places_in_array(len(choice.names), decisions)
-        decisions.append(_taken_in_order(choice.names))
         source = ArraySource(choice.values, has_gaps=True)
-        return LaterRows(source, places, frame.index, schema, {}, decisions, frame, choice.used)
+        found = LaterRows.in_order(source, choice.names, columns, frame.index, schema)
+        return replace(found, table=frame, measured=choice.used)
+    decisions = list[Note]()
     places = columns.places_in_array(frame.shape[1], decisions)
     chosen = frame if places is None else frame.iloc[:, places]
     if not all(str(key).isdigit() for key in chosen.columns):
         decisions.append(_taken_in_order(list(chosen.columns)))
     names = [
-        f"{place}: {key}" if chosen.columns.has_duplicates else str(key) for place, key in enumerate(chosen)
+        f"{key} ({place})" if chosen.columns.has_duplicates else str(key) for place, key in enumerate(chosen)
     ]
-    found = _by_name(chosen.set_axis(names, axis=1), names, schema, frame)
-    return LaterRows(
-        found.source, None, frame.index, found.schema, found.new_levels, decisions, frame, chosen.columns
-    )
+    found = _by_name(chosen.set_axis(names, axis=1), names, schema)
+    return replace(found, decisions=decisions, table=frame, measured=list(chosen.columns))
 
 
-def _taken_in_order(names: list[Any]) -> Note:
+def _taken_in_order(names: Sequence[Any]) -> Note:
     return Note(
         "columns_by_position",
         f"The model's columns have no names, so {list_names(names)} were taken in order.",

@@ -28,6 +28,7 @@ class Request:
     ignore: Sequence[str]
     all_flags: bool = False  # the distance counts even a flag that never changes
     sides: Mapping[str, str] = field(default_factory=dict)  # what describe and map name
+    by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ def read_inputs(request: Request, *, may_stream: bool, on_workers: bool = False)
     decisions = [*table.decisions, *(note for each in found for note in each.decisions)]
     labels = [(each.name, each.values if each.column is None else each.column) for each in found]
     data, sides = table.data, _sides(request, table, decisions)
+    sides |= {} if request.by is None else {"by": _groups(request.by, request, table, decisions)}
     decisions += _marks_in_labels(missing, (each.values for each in found))
     if not on_workers:
         if missing and isinstance(data, np.memmap) and may_stream and is_large(data.shape):
@@ -77,13 +79,7 @@ def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Input
     table = Table(request.path, folder, order_doubt=folder.order_doubt)
     own = {spec: column for spec in request.labels if (column := column_meant(spec, folder)) is not None}
     decisions = list(folder.decisions)
-    sides = _sides(request, table, decisions)
-    beside = [name for names in sides.values() if isinstance(names, list) for name in names]
-    sides |= {
-        option: pd.DataFrame({name: folder[name] for name in names})
-        for option, names in sides.items()
-        if isinstance(names, list)
-    }
+    sides, beside = sides_in_blocks(request, table, decisions)
     source = ParquetSource(
         folder,
         columns=request.columns,
@@ -111,6 +107,26 @@ def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Input
     from ..data.dask_source import DaskSource
 
     return Inputs(DaskSource.reading(source), labels, decisions, None, sides)
+
+
+def sides_in_blocks(
+    request: Request, table: Table, decisions: list[Note]
+) -> tuple[dict[str, Any], list[Any]]:
+    """With any columns of the Parquet itself read, and the names of those."""
+    sides = _sides(request, table, decisions)
+    own = {option: names for option, names in sides.items() if isinstance(names, list)}
+    read = {option: pd.DataFrame({name: table.data[name] for name in names}) for option, names in own.items()}
+    return sides | read, [name for names in own.values() for name in names]
+
+
+def _groups(spec: str, request: Request, table: Table, decisions: list[Note]) -> Any:
+    from .side_files import columns_named
+
+    if spec not in table.arrays and (names := columns_named(spec, table.frame)):
+        return names if names[1:] else names[0]
+    found = read_labels(spec, table, request.options, key=request.key)
+    decisions += found.decisions
+    return pd.Series(found.values, name=found.name)
 
 
 def _sides(request: Request, table: Table, decisions: list[Note]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from .._base.atomic import atomic_path, check_writable
 from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import list_names
+from ..data.sources import is_large
 from .table import Table
 
 if TYPE_CHECKING:
@@ -151,6 +152,15 @@ def _defused_sql(text: str) -> str:
 
 def _own_columns(table: Table, notes: list[Note]) -> dict[Any, Any]:
     data = table.data if table.frame is None else table.frame
+    if hasattr(
+        data, "unstored"
+    ):  # Parquet that is read in parts; the stored columns are copied from its files
+        return dict.fromkeys(data.columns) | data.unstored()
+    if isinstance(data, np.memmap) and is_large(data.shape):
+        notes.append(
+            Note("results_only", "Wrote the results alone, in row order, since the data is so large.")
+        )
+        return {}
     if isinstance(data, np.ndarray):
         dtype = np.float32 if data.dtype.name == "float16" else data.dtype.newbyteorder("=")
         return dict(enumerate(np.ascontiguousarray(data.T, dtype)))

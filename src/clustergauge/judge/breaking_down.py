@@ -23,9 +23,8 @@ from .explain.tables import named
 from .opening import Opening
 from .results import Assessment, Division
 from .scoring import Scoring
-from .spreads import spreads_of, worst_of
+from .spreads import FEWEST_ROWS, spreads_of, worst_of
 
-_FEWEST_ROWS = 3  # two clusters, one of which has a spread
 FEW_GROUPS = 20  # their verdicts take a second or two
 
 
@@ -126,7 +125,7 @@ def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
         scoring = Scoring(study, study.space, candidate.labels, study.dataset.truth)
         scores, clusters = scoring.all(), scoring.clusters
         reason = next(filter(None, (score.reason for score in scores.values())), None)
-        if study.space.n_rows < _FEWEST_ROWS:
+        if study.space.n_rows < FEWEST_ROWS:
             reason = f"It has only {counted(study.space.n_rows, 'row')}, which is too few to score."
         figures = {
             "n_rows": study.space.n_rows,

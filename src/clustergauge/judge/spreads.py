@@ -5,6 +5,7 @@ import pandas as pd
 
 from ..metrics.registry import SCORES
 
+FEWEST_ROWS = 3  # in a group: two clusters, one of which has a spread
 MOST_WORST = 6  # as many maps as a person compares
 _QUANTILES = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
 _RANKS = {"none": 0, "weak": 1, "clear": 2}
@@ -33,7 +34,10 @@ def ranked_by(table: pd.DataFrame) -> str:
 
 def worst_of(table: pd.DataFrame) -> list[int]:
     """By verdict, then by score. Groups with no score come first, the largest of them, in at most half the places."""
-    name, is_judged = ranked_by(table), table["n_clusters"].notna().to_numpy()
+    name, is_judged = (
+        ranked_by(table),
+        (table["n_clusters"].notna() & (table["n_rows"] >= FEWEST_ROWS)).to_numpy(),
+    )
     badness, ranks = _badness(table, name).to_numpy(), table["verdict"].map(_RANKS).to_numpy(float)
     unscored = np.flatnonzero(is_judged & np.isnan(badness))
     unscored = unscored[np.argsort(-table["n_rows"].to_numpy()[unscored], kind="stable")]

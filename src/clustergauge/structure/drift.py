@@ -38,9 +38,7 @@ class Shares(NamedTuple):
 def compare_shares(then: Array, now: Array) -> Shares:
     """Both count the rows of each cluster, then the noise, and last the novel rows."""
     n_then, n_now = then.sum(), now.sum()
-    seen = then + now > 0
-    before, after = ((counts[seen] + 0.5) / (counts[seen] + 0.5).sum() for counts in (then, now))
-    index = float(((after - before) * np.log(after / before)).sum())
+    index = _stability_index(then, now)
     if n_now < FEWEST_ROWS:
         return Shares(np.zeros(len(then) - 1, bool), index, False, False, False)
     # One month's rows are seldom independent, so a batch is trusted no further than the reference is.
@@ -52,13 +50,26 @@ def compare_shares(then: Array, now: Array) -> Shares:
         np.abs(after - before) >= min(_POINTS, 0.5 / max(len(then) - 2, 1))
     )
     changed = is_large & (2 * special.ndtr(-np.abs(rises)) < _CHANCE_OF_SHARES * pooled)
-    pearson = ((after - before)[seen] ** 2 / pooled[seen]).sum() / (1 / n_then + 1 / trusted.sum())
-    is_remixed = index >= _UNSTABLE and special.chdtrc(max(seen.sum() - 1, 1), pearson) < _CHANCE_OF_MIX
+    is_remixed = _are_remixed(then[:-1], trusted[:-1])
     is_more = after[-1] - before[-1] >= _MORE_NOVEL and now[-1] >= _FEWEST_NOVEL
     have_risen = special.ndtr(-rises[-2:]) < _CHANCE_OF_NOVELTY
-    return Shares(
-        changed[:-1], index, bool(is_remixed), bool(is_more and have_risen[-1]), bool(have_risen.any())
-    )
+    return Shares(changed[:-1], index, is_remixed, bool(is_more and have_risen[-1]), bool(have_risen.any()))
+
+
+def _stability_index(then: Array, now: Array) -> float:
+    """Half a row is added to each count, so that an empty cluster gives a number."""
+    before, after = (counts[then + now > 0] + 0.5 for counts in (then, now))
+    before, after = before / before.sum(), after / after.sum()
+    return float(((after - before) * np.log(after / before)).sum())
+
+
+def _are_remixed(then: Array, now: Array) -> bool:
+    """By Pearson's test, which sees many small changes together."""
+    if not then.any() or not now.any() or _stability_index(then, now) < _UNSTABLE:
+        return False
+    both, steps = then + now, now / now.sum() - then / then.sum()
+    pearson = (steps[both > 0] ** 2 / both[both > 0]).sum() * then.sum() * now.sum()
+    return bool(special.chdtrc(np.count_nonzero(both) - 1, pearson) < _CHANCE_OF_MIX)
 
 
 def _signed_roots(then: Array, now: Array) -> Array:

@@ -75,23 +75,25 @@ class Placer:
         )
         return Placed(codes, support, self.lengths_of(found.keys[:, 0]))
 
-    def calibrated(self, codes: Array, lengths: Array, is_uniform: Array) -> "Placer":
-        """With a reach for each label, from the ``lengths`` of rows that have it (a conformal threshold).
+    def calibrated(self, codes: Array, winners: Array, lengths: Array, is_uniform: Array) -> "Placer":
+        """With a reach for each label, from rows with known ``codes`` that were placed as if they were new.
 
-        Rows that are not of the uniform sample were added for small clusters, and set only their scale.
+        One multiple of each label's usual length serves all, as few have the rows for a conformal threshold of
+        their own. Rows outside the uniform sample were added for small clusters, and set only their usual length.
         """
         count, is_member = len(self.say), codes < len(self.say) - 1
-        sizes, overall = np.bincount(codes, minlength=count), lengths[is_member].mean()
-        usual = (np.bincount(codes, lengths, count) + _BORROWED_ROWS * overall) / (sizes + _BORROWED_ROWS)
+        sizes, borrowed = np.bincount(codes, minlength=count), _BORROWED_ROWS * lengths[is_member].mean()
+        sums, is_own = np.bincount(codes, lengths, count) + borrowed, codes == winners
+        usual = (sums[winners] - lengths * is_own) / (sizes[winners] - is_own + _BORROWED_ROWS)
         pooled = is_member & is_uniform if (is_member & is_uniform).any() else is_member
-        ratios = np.sort((lengths / np.where(usual > 0, usual, 1)[codes])[pooled])
+        ratios = np.sort((lengths / np.where(usual > 0, usual, np.inf))[pooled])
         limit = ratios[min(math.ceil(ORDINARY * (len(ratios) + 1)), len(ratios)) - 1]
         ranks = np.cumsum(sizes) - sizes + np.floor(_ORDINARY_IN_EACH * np.maximum(sizes - 1, 0)).astype(int)
         own = np.where(sizes > 0, np.append(lengths[np.lexsort((lengths, codes))], 0)[ranks], 0)
-        reach = np.maximum(limit * usual, own) * (1 + _ROUNDING)
-        if self.space.kind.is_angle:  # a row at right angles to all, as a text with no known word is
-            reach = np.minimum(reach, math.sqrt(2) * (1 - _ROUNDING))
-        return replace(self, reach=reach)
+        reach = np.maximum(limit * sums / (sizes + _BORROWED_ROWS), own) * (1 + _ROUNDING)
+        # A text with no known word, or a row of gaps, shares nothing with any kept row.
+        unrelated = math.sqrt(2) if self.space.kind.is_angle else 1 if self.space.kind.is_mixed else math.inf
+        return replace(self, reach=np.minimum(reach, unrelated * (1 - _ROUNDING)))
 
 
 @kernel

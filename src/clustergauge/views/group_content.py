@@ -10,7 +10,7 @@ from .._base.notes import Note
 from .._base.words import counted, listed, percent
 from ..judge.breaking_down import name_of_key
 from ..judge.results import Division
-from ..judge.spreads import ranked_by
+from ..judge.spreads import FEWEST_ROWS, ranked_by
 from ..metrics.registry import SCORES
 from .content import space_sentence
 from .grids import Grid, cell, cells_of, clipped, grid_of, score_text
@@ -51,9 +51,9 @@ def _findings(table: pd.DataFrame) -> Iterator[Note]:
     if len(lacking := table[table["reason"].notna() & ~has_failed]):
         verb = "lacks" if len(lacking) == 1 else "lack"
         yield Note("groups_unscored", f"{_some(lacking)} {verb} a score. {_first_reason(lacking)}")
-    counts = table["n_clusters"].dropna()
-    usual = counts.mode().iloc[0]
-    if (counts == usual).mean() >= _USUAL and len(others := counts[counts != usual]):
+    counts = table["n_clusters"][table["n_rows"] >= FEWEST_ROWS].dropna()
+    usual = next(iter(counts.mode()), 0)
+    if len(counts) and (counts == usual).mean() >= _USUAL and len(others := counts[counts != usual]):
         verb = "has" if len(others) == 1 else "have"
         message = (
             f"Most groups have {counted(int(usual), 'cluster')}, and {_some(others)} {verb} another number."

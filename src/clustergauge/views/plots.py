@@ -122,7 +122,11 @@ def figures_of(result: Paged) -> dict[str, list[tuple[str, Painter, tuple[float,
 def _overview(result: Result) -> list[list[Painter]]:
     if isinstance(result, Paged):
         rows = [[paint for _, paint, _ in figures] for figures in figures_of(result).values()]
-        return [rows[0] + rows[1]] if isinstance(result, Placement) else [row[:_MOST_ACROSS] for row in rows]
+        return (
+            [rows[0] + rows[1]]
+            if isinstance(result, Placement)
+            else [row[:_MOST_ACROSS] for row in rows if row]
+        )
     if isinstance(result, Assessment):
         kinds = (
             ["map", "silhouette"] if result._picture.close_up is None else ["map", "close_up", "silhouette"]

@@ -71,6 +71,10 @@ class ParquetFolder:
     def __getitem__(self, column: str) -> pd.Series:
         return self.read_all([column]).iloc[:, 0]
 
+    def unstored(self) -> dict[str, pd.Series]:
+        """The columns that only the folders' names hold."""
+        return {name: self[name] for name in self._partitions}
+
     def scan(self, files: Iterable[Path] = (), settings: str = "") -> str:
         """SQL for the columns that `files`, or all of them, store. It gives the rows in order."""
         paths = ", ".join(map(sql.file_literal, files or self.files))

@@ -194,7 +194,6 @@ def _skipping_notes(reference: Reference, swept: Swept) -> list[Note]:
         np.argsort(-swept.gaps, kind="stable")[: np.count_nonzero(swept.gaps)],
     )
     lacking = list_names([names[at] if names else at for at in worst.tolist()], 4)
-    lacking = "any measured column" if reference.space.schema else lacking
     if not swept.counts[:-1].any():
         raise InputError(f"No row can be assigned: each has no value in {lacking}. Fill in the gaps.")
     message = f"Skipped {counted(int(swept.counts[SKIPPED]), 'row')} with no value in {lacking}."

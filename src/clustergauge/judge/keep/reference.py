@@ -91,7 +91,7 @@ def reference_of(result: Assessment) -> Reference:
     parts = blocks.run(check, blocks.spans(len(own), AT_ONCE), "Finding the reference figures")
     *found, apart = map(np.concatenate, zip(*parts, strict=True))
     known = np.concatenate([reserve.drawn_codes, reserve.added_codes])
-    placer = placer.calibrated(known, apart, np.arange(len(own)) < n_drawn)
+    placer = placer.calibrated(known, found[0], apart, np.arange(len(own)) < n_drawn)
     counts = np.bincount(outcomes_of(placer, Placed(*found))[:n_drawn], minlength=len(reserve.sizes) + 1)
     about = {"name": result.name, "verdict": result.verdict, "space": result.space}
     return Reference(

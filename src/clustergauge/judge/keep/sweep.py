@@ -148,10 +148,8 @@ class Sweep:
         )
         if gaps is not None and len(across):
             np.add.at(gaps, across, 1)
-        if space.schema:  # Gower's distance needs one value
-            is_used = ~np.isnan(rows[:, space.weights > 0]).all(axis=1)
-        else:
-            is_used = np.bincount(down, minlength=rows.shape[0]) == 0
+        # Gower's distance measures a row with gaps.
+        is_used = (np.bincount(down, minlength=rows.shape[0]) == 0) | space.kind.is_mixed
         return rows[np.flatnonzero(is_used)], is_used
 
 
