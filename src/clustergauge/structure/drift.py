@@ -14,10 +14,12 @@ from ..compute import blas
 from ..geometry.space import Space
 
 FEWEST_ROWS = 20  # in a batch; the tests' approximations fail on fewer
-# The chance of a false alarm that each kind of test may take. They add up to under 5%, and overlap.
-# Shares get most, as most changes show there too. Clusters divide each in proportion to their rows.
-_CHANCE_OF_SHARES, _CHANCE_OF_MIX, _CHANCE_OF_NOVELTY = 0.03, 0.003, 0.005
-_CHANCE_OF_SHIFT, _CHANCE_OF_SPREAD = 0.004, 0.002
+# The chance of a false alarm that each kind of test may take. They overlap, and only a large change counts.
+# Shares get most, as most changes show there too. Large clusters get more of each than small ones.
+_CHANCE_OF_SHARES, _CHANCE_OF_MIX, _CHANCE_OF_NOVELTY = 0.04, 0.002, 0.004
+_CHANCE_OF_SHIFT, _CHANCE_OF_SPREAD = 0.003, 0.002
+_LEAST_FOR_SMALL = 0.4  # of that chance. Small batches come more often, so one gets it in proportion to its rows.
+_CONTINUITY = 0.25  # of a row. With none, small counts raise too many alarms, and with Yates' half, too few.
 _ODDS = 1.5  # a share matters once its odds grow by half or fall by a third, as from 10% to 14% or 50% to 40%
 _POINTS = 0.01  # and it moves by so much of all rows, or by half of an average cluster if that is less
 _UNSTABLE = 0.1  # the population stability index that analysts take for a moderate change
@@ -32,28 +34,41 @@ class Shares(NamedTuple):
     index: float  # of population stability, over those and the novel rows
     is_remixed: bool
     has_more_novel: bool
-    has_more_strays: bool  # novel or noise rows, beyond chance but perhaps by little
+    novel_rose: bool  # beyond chance, but perhaps by little
 
 
-def compare_shares(then: Array, now: Array) -> Shares:
-    """Both count the rows of each cluster, then the noise, and last the novel rows."""
-    n_then, n_now = then.sum(), now.sum()
-    index = _stability_index(then, now)
+def tally_of(outcomes: Array, confidence: Array, n_clusters: int) -> Array:
+    """For each cluster, the noise and the novel rows: their count, and the sums of their weights and squares.
+
+    A row that the vote barely placed is often another cluster's, and would hide a change in this one. So in the
+    test a cluster's row weighs the square of its confidence.
+    """
+    weights = np.where(outcomes < n_clusters, confidence.astype(np.float64) ** 2, 1)
+    return np.array(
+        [np.bincount(outcomes, each, n_clusters + 2) for each in (None, weights, weights**2)], float
+    )
+
+
+def compare_shares(first: Array, later: Array) -> Shares:
+    """Both are tallies."""
+    then, now = first[0], later[0]
+    n_then, n_now, index = then.sum(), now.sum(), _stability_index(then, now)
     if n_now < FEWEST_ROWS:
         return Shares(np.zeros(len(then) - 1, bool), index, False, False, False)
     # One month's rows are seldom independent, so a batch is trusted no further than the reference is.
-    trusted = now * min(1.0, n_then / n_now)
-    rises = _signed_roots(then, trusted)
-    pooled, before, after = (then + trusted) / (n_then + trusted.sum()), then / n_then, now / n_now
+    trusted = later * min(1.0, n_then / n_now)
+    both, before, after = first + trusted, then / n_then, now / n_now
+    unit = both[1] / np.where(both[2] > 0, both[2], 1)  # so that a sum of weights varies as a count does
+    rises = _signed_roots(first[1] * unit, n_then, trusted[1] * unit, trusted[0].sum())
     odds = after * (1 - before), before * (1 - after)
-    is_large = (np.maximum(*odds) >= _ODDS * np.minimum(*odds)) & (
-        np.abs(after - before) >= min(_POINTS, 0.5 / max(len(then) - 2, 1))
-    )
-    changed = is_large & (2 * special.ndtr(-np.abs(rises)) < _CHANCE_OF_SHARES * pooled)
-    is_remixed = _are_remixed(then[:-1], trusted[:-1])
+    least = min(_POINTS, 0.5 / (len(then) - 2))
+    is_large = (np.maximum(*odds) >= _ODDS * np.minimum(*odds)) & (np.abs(after - before) >= least)
+    parts = (both[0] / both[0].sum() + 1 / max(np.count_nonzero(both[0, :-1]), 1)) / 2
+    parts *= np.clip(n_now / n_then, _LEAST_FOR_SMALL, 1)
+    changed = is_large & (special.ndtr(-rises * np.sign(after - before)) < _CHANCE_OF_SHARES / 2 * parts)
     is_more = after[-1] - before[-1] >= _MORE_NOVEL and now[-1] >= _FEWEST_NOVEL
-    have_risen = special.ndtr(-rises[-2:]) < _CHANCE_OF_NOVELTY
-    return Shares(changed[:-1], index, is_remixed, bool(is_more and have_risen[-1]), bool(have_risen.any()))
+    rose = bool(special.ndtr(-rises[-1]) < _CHANCE_OF_NOVELTY)
+    return Shares(changed[:-1], index, _are_remixed(then[:-1], trusted[0, :-1]), bool(is_more and rose), rose)
 
 
 def _stability_index(then: Array, now: Array) -> float:
@@ -72,15 +87,17 @@ def _are_remixed(then: Array, now: Array) -> bool:
     return bool(special.chdtrc(np.count_nonzero(both) - 1, pearson) < _CHANCE_OF_MIX)
 
 
-def _signed_roots(then: Array, now: Array) -> Array:
+def _signed_roots(then: Array, n_then: float, now: Array, n_now: float) -> Array:
     """Of the likelihood ratio for each count against the rest: about normal, and positive for a rise."""
-    pooled = (then + now) / (then.sum() + now.sum())
+    pooled = np.minimum((then + now) / (n_then + n_now), 1)
+    excess = now - n_now * pooled
+    excess = np.sign(excess) * np.maximum(np.abs(excess) - _CONTINUITY, 0)
     evidence = sum(
-        special.rel_entr(counts, counts.sum() * pooled)
-        + special.rel_entr(counts.sum() - counts, counts.sum() * (1 - pooled))
-        for counts in (then, now)
+        special.rel_entr((rows * share + sign * step).clip(0), rows * share)
+        for rows, sign in ((n_then, -1), (n_now, 1))
+        for share, step in ((pooled, excess), (1 - pooled, -excess))
     )
-    return np.sign(now / now.sum() - then / then.sum()) * np.sqrt(2 * np.maximum(evidence, 0))
+    return np.sign(excess) * np.sqrt(2 * np.maximum(evidence, 0))
 
 
 class Shape(NamedTuple):
@@ -122,7 +139,7 @@ def compare_shapes(space: Space, n_then: int) -> Shape:
     variance = sum(along[side].var() * len(along[side]) for side in sides) / (n_rows - 2)
     shift = math.sqrt(max(apart, 0) * max(length, 0) / max(variance, 1e-6 * abs(length), 1e-300))
     by_chance = _chance_of_shift(squares, apart, n_then) if shift >= _SHIFT else 1.0
-    return Shape(shift, by_chance, spread, _chance_of_spread(*radii))
+    return Shape(shift, by_chance, spread, _chance_of_spread(*np.split(squares.sum(axis=1), [n_then])))
 
 
 def squares_among(space: Space) -> Array:
@@ -147,7 +164,7 @@ def _chance_of_shift(squares: Array, apart: float, n_then: int) -> float:
 
 
 def _chance_of_spread(then: Array, now: Array) -> float:
-    """By ranks (Mann and Whitney, 1947), which a few far rows cannot sway."""
+    """By the ranks (Mann and Whitney, 1947) of distances from the centre of both, which favours neither."""
     then = np.sort(then)
     wins = (then.searchsorted(now, "left") + then.searchsorted(now, "right")).sum() / 2
     pairs = len(then) * len(now)

@@ -15,10 +15,11 @@ from ..geometry.trees.lookup import FOUND, Lookup
 from ..geometry.trees.neighbours import Neighbours
 
 VOTERS = FOUND - 1  # one more is found, as a kept row may have to be left out of its own vote
-# A voter's say falls with the square of its distance, and with the root of its rank, which counts where all
-# distances are alike. On real sets that beats an equal vote by 0.04.
-_BY_RANK = frozen(np.arange(2, VOTERS + 2) ** -0.5)
-_SOFTENING = 0.01  # of the last voter's square, so that one copy of a row cannot silence all others
+# In a sharp vote a say falls with the square of the distance, and with the root of the rank, which counts where
+# all distances are alike. On real sets that beats an equal vote by 0.04, but noisy labels need a blunt one.
+# Each has its say by rank, and a share of the last voter's square that is added to every other.
+_SHARP, _BLUNT = (frozen(np.arange(2, VOTERS + 2) ** -0.5), 0.01), (frozen(np.ones(VOTERS)), 1.0)
+_FEW_ERRORS = 0.03  # of the rows; labels that the sharp vote gets so nearly right are not noisy
 ORDINARY = 0.99  # of the clusters' own rows lie within reach of another
 _ORDINARY_IN_EACH = 0.95  # and so many of each, even if it has a longer tail than the rest
 _BORROWED_ROWS = 5  # a cluster's usual distance is drawn toward that of all, as if by so many rows
@@ -39,16 +40,17 @@ class Placer:
     codes: Array
     say: Array  # by code, the rows that each kept row stands for
     reach: Array  # by code, the longest length of a row that is not novel
+    is_sharp: bool = True
 
     @functools.cached_property
     def lookup(self) -> Lookup:
         return Lookup(self.space)
 
     def place(self, rows: Matrix) -> Placed:
-        return self._vote(self.lookup.nearest(rows))
+        return self.vote(self.lookup.nearest(rows))
 
-    def place_known(self, rows: Matrix, own: Array) -> tuple[Placed, Array]:
-        """As if each were new. ``own`` is its place among the kept rows, or -1.
+    def nearest_others(self, rows: Matrix, own: Array) -> tuple[Array, Array, Array]:
+        """Keys and places, as if each row were new. ``own`` is its place among the kept rows, or -1.
 
         Also gives the length to the nearest row that is no copy of it, since copies would make every reach 0.
         """
@@ -57,7 +59,7 @@ class Placer:
         keys, places = (np.take_along_axis(part, order, 1) for part in found)
         keys[(places == own[:, None])] = np.inf
         apart = np.where(keys > 0, keys, np.inf).min(axis=1)
-        return self._vote(Neighbours(keys, places)), self.lengths_of(np.where(np.isfinite(apart), apart, 0))
+        return keys, places, self.lengths_of(np.where(np.isfinite(apart), apart, 0))
 
     def is_novel(self, placed: Placed) -> Array:
         return ~(placed.lengths <= self.reach[placed.codes])
@@ -66,14 +68,20 @@ class Placer:
         """Straight lines between embedded rows, so chords under cosine distance."""
         return np.sqrt(keys) if self.space.distance.norm == SQUARES else keys
 
-    def _vote(self, found: Neighbours) -> Placed:
+    def vote(self, found: Neighbours) -> Placed:
         codes, support = np.empty(len(found.keys), np.int32), np.empty(len(found.keys))
         squares = found.keys if self.space.distance.norm == SQUARES else found.keys**2
-        voters = frozen(self.codes, np.int32), frozen(self.say), _BY_RANK
+        voters = frozen(self.codes, np.int32), frozen(self.say), *(_SHARP if self.is_sharp else _BLUNT)
         _count(
             frozen(squares), frozen(found.rows, np.int32), *voters, codes, support, np.zeros(len(self.say))
         )
         return Placed(codes, support, self.lengths_of(found.keys[:, 0]))
+
+    def tuned(self, codes: Array, found: Neighbours) -> "Placer":
+        """Blunt if rows with known ``codes`` are often misplaced, unless a sharp vote is clearly better."""
+        sharp, blunt = (replace(self, is_sharp=each).vote(found).codes != codes for each in (True, False))
+        gain, doubt = int(blunt.sum() - sharp.sum()), math.sqrt(np.sum(sharp != blunt))
+        return replace(self, is_sharp=bool(sharp.mean() <= _FEW_ERRORS or gain > doubt))
 
     def calibrated(self, codes: Array, winners: Array, lengths: Array, is_uniform: Array) -> "Placer":
         """With a reach for each label, from rows with known ``codes`` that were placed as if they were new.
@@ -103,6 +111,7 @@ def _count(
     labels: Array,
     say: Array,
     by_rank: Array,
+    softening: float,
     codes: Array,
     support: Array,
     totals: Array,
@@ -119,7 +128,7 @@ def _count(
         last, whole = squares[row, heard - 1], 0.0
         for slot in range(heard):
             label = labels[places[row, slot]]
-            vote = say[label] * by_rank[slot] / ((squares[row, slot] / last if last else 0.0) + _SOFTENING)
+            vote = say[label] * by_rank[slot] / ((squares[row, slot] / last if last else 0.0) + softening)
             totals[label] += vote
             whole += vote
         for slot in range(heard):

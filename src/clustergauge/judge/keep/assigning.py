@@ -13,13 +13,14 @@ from ..._base.types import Array
 from ..._base.words import counted, list_names
 from ...data.later_rows import LaterRows, later_rows
 from ...structure.drift import FEWEST_ROWS, compare_shares
+from ...structure.newcomers import NewGroups
 from ..explain.tables import named
 from ..results import Placement
-from .changes import Newcomers, find_newcomers, more_gaps, shape_columns
+from .changes import find_groups, more_gaps, shape_columns
 from .describing import MAPPED, WORDS_OF_GROUPS, Setting, ThenAndNow, words_of_groups
 from .reference import Reference
 from .reserve import MOST_VALUES
-from .sweep import SKIPPED, Results, Sampled, Sweep, Swept
+from .sweep import Results, Sampled, Sweep, Swept
 
 _SAMPLED, _FEWEST_SAMPLED = 20_000, 500  # rows; the first gives a group of the least share two hundred
 
@@ -32,19 +33,21 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
     room = MOST_VALUES * len(reference.codes) // max(reference.rows.size, 1)
     count = min(n_given, int(np.clip(room, _FEWEST_SAMPLED, _SAMPLED)))
     swept = sweep.over(later, np.sort(rng.choice(n_given, count, replace=False)))
-    counts, sample, n_rows = swept.counts[:-1], swept.sample, int(swept.counts[:-1].sum())
+    counts, sample, n_rows = swept.tally[0].astype(np.int64), swept.sample, n_given - swept.n_skipped
     decisions = [
         *later.decisions,
         *_skipping_notes(reference, swept),
         *_sampling_notes(reference, later, swept),
     ]
 
-    shares, setting = compare_shares(reference.counts, counts), Setting(reference.columns, reference.space)
+    shares, setting = (
+        compare_shares(reference.tally, swept.tally),
+        Setting(reference.columns, reference.space),
+    )
     setting = replace(setting, space=replace(reference.space, schema=later.schema))
     order = rng.permutation(len(sample.ids))
-    newcomers = find_newcomers(reference, sample, order) if shares.has_more_strays else None
-    groups = np.full(len(sample.ids), -1) if newcomers is None else newcomers.groups
-    then, now = reference.counts / reference.counts.sum(), counts / n_rows
+    newcomers, groups = find_groups(reference, sample, order, shares.novel_rose, rng)
+    then, now = reference.tally[0] / reference.tally[0].sum(), counts / n_rows
     clusters = pd.DataFrame(
         {
             "label": reference.names,
@@ -62,7 +65,7 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
         figures = {"size": int(counts[outcome]), "share": float(now[outcome])}
         return figures | {"reference_share": float(then[outcome]), "drifted": bool(has_drifted)}
 
-    labels, confidence, points = _by_row(sweep, later, swept, newcomers)
+    labels, confidence, points = _by_row(sweep, later, swept, newcomers, groups)
     new_groups = _group_table(reference, newcomers, points, n_rows)
     if newcomers is not None:
         beside = (beside or later.beside(None)).of_rows(sample.ids, sample.ids)
@@ -77,7 +80,7 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
         points=points,
         clusters=clusters,
         n_rows=n_rows,
-        n_skipped=n_given - n_rows,
+        n_skipped=swept.n_skipped,
         coverage=float(counts[:k].sum() / n_given),
         noise=line(k, shares.changed[k]) if reference.sizes[k] else None,
         novel=line(k + 1, shares.has_more_novel),
@@ -99,7 +102,7 @@ def _pictured(
     reference: Reference, setting: Setting, sample: Sampled, groups: Array, shown: Array
 ) -> ThenAndNow:
     then = reference.outcomes[:MAPPED]
-    now = np.where(groups < 0, sample.outcomes, len(reference.counts) + groups)[shown]
+    now = np.where(groups < 0, sample.outcomes, reference.n_clusters + 2 + groups)[shown]
     return ThenAndNow(setting, (reference.rows[: len(then)], sample.rows[shown]), np.concatenate([then, now]))
 
 
@@ -113,25 +116,21 @@ def _names_by_outcome(reference: Reference) -> Array:
 
 
 def _by_row(
-    sweep: Sweep, later: LaterRows, swept: Swept, newcomers: Newcomers | None
+    sweep: Sweep, later: LaterRows, swept: Swept, newcomers: NewGroups | None, groups: Array
 ) -> tuple[Any, Any, pd.DataFrame]:
-    """The labels, the confidences and the table of rows."""
+    """The labels, the confidences and the table of rows. ``groups`` are those of the sample."""
     reference, results, index = sweep.reference, swept.results, later.index
     names, k = _names_by_outcome(reference), reference.n_clusters
     if results is None:
-        labels, confidence = _on_workers(sweep, later, names, bool(swept.counts[SKIPPED]))
+        labels, confidence = _on_workers(sweep, later, names, bool(swept.n_skipped))
         results, index = replace(sweep, places=None).results(swept.sample.rows), index[swept.sample.ids]
-        groups = None if newcomers is None else newcomers.groups
+    elif newcomers is None:
+        groups = np.full(len(index), -1, np.int8)
     else:
-        groups = newcomers and np.concatenate(  # type: ignore[assignment]
-            list(
-                later.source.map(
-                    sweep.groups, newcomers.voters, codes=results.outcomes >= k, doing="Finding new groups"
-                )
-            )
-        )
+        hosted = np.isin(results.winners, newcomers.hosts)
+        parts = later.source.map(sweep.groups, newcomers.voters, codes=hosted, doing="Marking new groups")
+        groups = np.concatenate(list(parts))
     is_novel, own = results.outcomes > k, named(names, results.outcomes)
-    groups = np.full(len(index), -1, np.int8) if groups is None else groups.astype(np.int8)
     columns = {
         "cluster": own,
         "confidence": results.confidence,
@@ -139,7 +138,7 @@ def _by_row(
         "suggested_cluster": _nullable(
             reference.names, np.where(is_novel & (results.winners < k), results.winners, -1)
         ),
-        "new_group": pd.arrays.IntegerArray(groups + np.int8(1), groups < 0),
+        "new_group": pd.arrays.IntegerArray(groups.astype(np.int8) + np.int8(1), groups < 0),
     }
     points = pd.DataFrame(columns, index, copy=False)
     return (
@@ -172,7 +171,7 @@ def _two_columns(sweep: Sweep, raw: Array) -> Array:
 
 
 def _group_table(
-    reference: Reference, newcomers: Newcomers | None, points: pd.DataFrame, n_rows: int
+    reference: Reference, newcomers: NewGroups | None, points: pd.DataFrame, n_rows: int
 ) -> pd.DataFrame:
     nearest = np.array([] if newcomers is None else newcomers.nearest, int)
     shares = np.bincount(points["new_group"].dropna().to_numpy(int), minlength=len(nearest) + 1)[1:]
@@ -187,22 +186,22 @@ def _group_table(
 
 
 def _skipping_notes(reference: Reference, swept: Swept) -> list[Note]:
-    if not swept.counts[SKIPPED]:
+    if not swept.n_skipped:
         return []
     names, worst = (
         reference.columns.names,
         np.argsort(-swept.gaps, kind="stable")[: np.count_nonzero(swept.gaps)],
     )
     lacking = list_names([names[at] if names else at for at in worst.tolist()], 4)
-    if not swept.counts[:-1].any():
+    if not swept.tally[0].any():
         raise InputError(f"No row can be assigned: each has no value in {lacking}. Fill in the gaps.")
-    message = f"Skipped {counted(int(swept.counts[SKIPPED]), 'row')} with no value in {lacking}."
+    message = f"Skipped {counted(swept.n_skipped, 'row')} with no value in {lacking}."
     return [Note("skipped_rows", f"{message} Fill in the gaps to label them.")]
 
 
 def _sampling_notes(reference: Reference, later: LaterRows, swept: Swept) -> list[Note]:
     notes, n_sampled = [], len(swept.sample.ids)
-    if n_sampled < swept.counts[:-1].sum():
+    if n_sampled < swept.tally[0].sum():
         what = (
             "Moves, spreads, the table of rows and new groups"
             if later.source.is_distributed

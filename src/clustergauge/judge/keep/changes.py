@@ -1,6 +1,6 @@
 """From a sample of later rows: which clusters moved or spread, and what groups are new."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -8,8 +8,7 @@ from ..._base.types import Array
 from ...compute import blocks
 from ...data.arrays import stack
 from ...structure import drift
-from ...structure.newcomers import MOST_SEARCHED, new_groups
-from ...structure.placing import Placer
+from ...structure.newcomers import FEWEST_SEARCHED, MOST_SEARCHED, NewGroups, Pool
 from .describing import Setting, changed_columns
 from .reference import Reference
 from .sweep import Sampled, groups_by
@@ -19,25 +18,28 @@ _STILL_ITS_OWN = 3  # times its reach; a farther row is a stray, and no part of 
 _MORE_GAPS = 0.1  # of the rows; a broken feed leaves more
 
 
-class Newcomers(NamedTuple):
-    groups: Array  # of each sampled row, or -1
-    nearest: list[int]  # each group's cluster
-    voters: Placer  # says which group any other stray is in
-
-
-def find_newcomers(reference: Reference, sample: Sampled, order: Array) -> Newcomers | None:
-    """``order`` shuffles the sample."""
-    strays = order[sample.outcomes[order] >= reference.n_clusters]
-    if not len(strays):
-        return None
-    searched = reference.space.around(sample.rows[strays[:MOST_SEARCHED]])
-    found = new_groups(reference.placer, searched, len(strays) / searched.n_rows / len(order))
+def find_groups(
+    reference: Reference, sample: Sampled, order: Array, has_more_novel: bool, rng: np.random.Generator
+) -> tuple[NewGroups | None, Array]:
+    """With the group of each sampled row, or -1. ``order`` shuffles the sample."""
+    groups, n_then = np.full(len(order), -1), min(len(reference.sample.codes), MOST_SEARCHED)
+    if len(order) < drift.FEWEST_ROWS:
+        return None, groups
+    now = order[: max(n_then, FEWEST_SEARCHED)]
+    mixed, k = rng.permutation(n_then + len(now)), reference.n_clusters
+    found = Pool(
+        reference.space.around(stack([reference.rows[:n_then], sample.rows[now]])[mixed]),
+        mixed >= n_then,
+        np.concatenate([reference.sample.codes[:n_then], sample.winners[now]])[mixed],
+        np.concatenate([reference.outcomes[:n_then], sample.outcomes[now]])[mixed] > k,
+        k,
+    ).new_groups(has_more_novel, rng)
     if found is None:
-        return None
-    groups = np.full(len(order), -1)
-    groups[strays] = groups_by(found[0], reference.space.measured(sample.rows[strays], None))
-    is_whole = len(np.unique(groups[groups >= 0])) == len(found[1])
-    return Newcomers(groups, found[1], found[0]) if is_whole else None
+        return None, groups
+    hosted = np.flatnonzero(np.isin(sample.winners, found.hosts))
+    groups[hosted] = groups_by(found.voters, reference.space.measured(sample.rows[hosted], None))
+    is_whole = len(np.unique(groups[groups >= 0])) == len(found.nearest)
+    return (found, groups) if is_whole else (None, np.full(len(order), -1))
 
 
 def shape_columns(

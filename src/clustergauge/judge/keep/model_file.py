@@ -33,6 +33,7 @@ def save(reference: Reference, path: str | os.PathLike[str]) -> None:
         "written_by": __version__,
         "about": reference.about,
         "labels": _written_labels(reference.names),
+        "sharp_vote": reference.is_sharp,
         "columns": asdict(reference.columns),
         "space": {
             "metric": space.metric,
@@ -47,7 +48,7 @@ def save(reference: Reference, path: str | os.PathLike[str]) -> None:
             ],
         },
     }
-    arrays = {name: getattr(reference, name) for name in ("sizes", "codes", "reach", "counts")}
+    arrays = {name: getattr(reference, name) for name in ("sizes", "codes", "reach", "tally")}
     arrays |= {f"sample_{name}": part for name, part in reference.sample._asdict().items()}
     arrays |= {name: part for name in _SCALING if (part := getattr(space.embed, name)) is not None}
     arrays |= {"weights": space.weights, "slopes": space.slopes} if space.schema else {}
@@ -115,9 +116,9 @@ def _reference(document: dict[str, Any], arrays: dict[str, Array]) -> Reference:
     space, n_labels = _space(document["space"], arrays, columns.count), len(names) + 1
     n_rows, n_sample = len(arrays["codes"]), len(arrays["sample_codes"])
     _require(0 < n_sample <= n_rows <= MOST_ROWS, "count of rows")
-    sizes, counts = _whole(arrays, "sizes", n_labels), _whole(arrays, "counts", n_labels + 1)
+    sizes, tally = _whole(arrays, "sizes", n_labels), _numbers(arrays, "tally", (3, n_labels + 1), 0)
     codes, lengths = _whole(arrays, "codes", n_rows, n_labels), arrays["sample_lengths"].astype(np.float64)
-    _require(sizes[codes].all() and counts.any() and lengths.shape == (n_sample,), "reference figures")
+    _require(sizes[codes].all() and tally[0].any() and lengths.shape == (n_sample,), "reference figures")
     sample = Placed(
         _whole(arrays, "sample_codes", n_sample, n_labels),
         _numbers(arrays, "sample_support", (n_sample,), 0),
@@ -130,7 +131,9 @@ def _reference(document: dict[str, Any], arrays: dict[str, Array]) -> Reference:
     _require(
         (about["space"]["metric"], about["space"]["scale"]) == (space.metric, space.scale), "description"
     )
-    return Reference(about, columns, space, names, sizes, rows, codes, reach, counts, sample)
+    return Reference(
+        about, columns, space, names, sizes, rows, codes, reach, bool(document["sharp_vote"]), tally, sample
+    )
 
 
 def _labels(dtype: str, values: list[Any]) -> Array:

@@ -12,6 +12,7 @@ from ...data.arrays import is_sparse, refuse_non_finite, stack, stored_values
 from ...data.later_rows import LaterRows
 from ...data.sources import Block, block_rows
 from ...geometry.geography import check_degrees
+from ...structure.drift import tally_of
 from ...structure.placing import Placed, Placer
 from .reference import AT_ONCE, Reference, outcomes_of
 
@@ -38,7 +39,8 @@ class Sampled(NamedTuple):
 
 
 class Swept(NamedTuple):
-    counts: Array  # by outcome, and last the skipped rows
+    tally: Array
+    n_skipped: int
     gaps: Array  # by column
     sample: Sampled  # without skipped rows
     results: Results | None  # unless they stay on the workers
@@ -61,15 +63,16 @@ class Sweep:
     def over(self, later: LaterRows, sampled: Array) -> Swept:
         keeps = not later.source.is_distributed
         results = _no_results(len(later.index)) if keeps else None
-        counts: Any = 0
+        tally: Any = 0
         gaps: Any = 0
         samples = []
         for start, part in later.source.map(self._of_block, sampled, keeps, doing="Assigning rows"):
-            counts, gaps = counts + part.counts, gaps + part.gaps
+            tally, gaps = tally + part.tally, gaps + part.gaps
             samples += [part.sample] * (len(part.sample.ids) > 0 or not samples)
             for whole, some in zip(results or (), part.results or (), strict=True):
                 whole[start : start + len(some)] = some
-        return Swept(counts, gaps, Sampled(*map(stack, zip(*samples, strict=True))), results)
+        n_skipped = len(later.index) - int(tally[0].sum())
+        return Swept(tally, n_skipped, gaps, Sampled(*map(stack, zip(*samples, strict=True))), results)
 
     def results(self, raw: Matrix) -> Results:
         parts = (self._of_part(*part)[0] for part in self._parts(Block(0, raw)))
@@ -97,13 +100,11 @@ class Sweep:
             outcomes = found.outcomes[ids - part.start]
             samples.append(Sampled(ids, rows[at], outcomes, placed.codes[at], placed.lengths[at]))
             results.append(found)
-        whole, n_outcomes = (
-            Results(*map(np.concatenate, zip(*results, strict=True))),
-            len(self.reference.counts),
-        )
-        counts = np.roll(np.bincount(whole.outcomes + 1, minlength=n_outcomes + 1), -1)
+        whole = Results(*map(np.concatenate, zip(*results, strict=True)))
+        is_used = whole.outcomes != SKIPPED
+        tally = tally_of(whole.outcomes[is_used], whole.confidence[is_used], self.reference.n_clusters)
         sample = Sampled(*map(stack, zip(*samples, strict=True)))
-        return block.start, Swept(counts, gaps, sample, whole if keeps else None)
+        return block.start, Swept(tally, np.count_nonzero(~is_used), gaps, sample, whole if keeps else None)
 
     def _of_part(self, part: Block, rows: Matrix, is_used: Array) -> tuple[Results, Placed]:
         placer, found = self.reference.placer, _no_results(len(is_used))
