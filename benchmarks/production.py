@@ -141,7 +141,8 @@ def generated():
                 found.append([small.drifted, large.drifted, large.novel["share"]])
             small, large, novel = np.sum(found, axis=0)
             print(
-                f"| {name} | {n_first:,} | {small:.0f} of {len(found)} | {large:.0f} of {len(found)} | {novel / len(found):.1%} |",
+                f"| {name} | {n_first:,} | {small:.0f} of {len(found)} | {large:.0f} of {len(found)} |",
+                f"{novel / len(found):.1%} |",
                 flush=True,
             )
 
@@ -215,11 +216,10 @@ def frames(count=1000, size=2000, eps=0.35, min_samples=40):
         whole = best_time(run, least=1)[1]
     difference = np.abs(found.table[CLASSIC].to_numpy() / scores - 1).max()
     print(
-        f"{hardware()}\n\n{count:,} frames of {size:,}: {seconds(ours)} beside the loop's {seconds(theirs)}, {theirs / ours:.1f}×."
+        f"{hardware()}\n\n{count:,} frames of {size:,}: {seconds(ours)} "
+        f"beside the loop's {seconds(theirs)}, {theirs / ours:.1f}×."
     )
-    print(
-        f"{np.count_nonzero(found.labels != labels)} labels differ, and scores by {difference:.0e} of themselves."
-    )
+    print(f"{np.count_nonzero(found.labels != labels)} labels differ, and scores by {difference:.0e}.")
     print(f"With every score and the verdicts: {seconds(whole)}.")
 
 

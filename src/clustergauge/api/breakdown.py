@@ -54,7 +54,7 @@ class Breakdown(Shown, Division):
             raise KeyError(
                 f"There is no group {key!r}. The keys are {group_content.named_groups(self.table.index)}."
             )
-        result = published(self._judge(self.table.index.get_loc(key)))  # type: ignore[arg-type]
+        result = published(self._judge(self.table.index.get_loc(key)))
         return replace(
             result, name=self.name, command=f"{self.command}[{key!r}]" * self.command.endswith(")")
         )
@@ -73,7 +73,7 @@ class Breakdown(Shown, Division):
         return len(self.table)
 
     def plot(self, kind: Literal["scores"] | None = None, *, ax: "Axes | None" = None) -> "Figure":
-        """Draw the scores over the maps of the worst groups. On an ``ax``, or as "scores", the main score alone."""
+        """Draw the scores over the worst groups' maps. On an ``ax``, or as "scores", the main score alone."""
         from ..views.plots import plot
 
         return plot(self, kind, ax)
@@ -87,8 +87,8 @@ class Breakdown(Shown, Division):
 def evaluate_by(X: Any, labels: Any, by: Any, *, verdicts: bool | None = None, **options: Any) -> Breakdown:
     """Judge each frame, site or day alone, and say which are worst.
 
-    The columns are chosen once. Scaling, clustering and scores are each group's own, as if `evaluate` had been
-    given its rows alone. A group that is too small or fails gets a reason, and the rest go on.
+    The columns are chosen once. Scaling, clustering and scores are each group's own, as if `evaluate` had
+    its rows alone. A group that is too small or fails gets a reason, and the rest go on.
 
     Parameters
     ----------
@@ -124,4 +124,4 @@ def evaluate_by(X: Any, labels: Any, by: Any, *, verdicts: bool | None = None, *
     are_names = isinstance(by, str) or (isinstance(by, list) and found.table.index.names == by)
     first = f"X, {shown(labels, 'labels')}, by={repr(by) if are_names else 'by'}"
     command = call_of("evaluate_by", first + f", verdicts={verdicts}" * (verdicts is not None), settings)
-    return Breakdown(**dict(vars(found), command=command), findings=group_content.findings(found))
+    return Breakdown(**vars(replace(found, command=command)), findings=group_content.findings(found))

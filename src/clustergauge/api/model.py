@@ -43,7 +43,8 @@ class Assignment(Shown, Placement):
     coverage : float
         The share of all input rows that got a cluster.
     novel, noise : dict
-        The ``size``, ``share``, ``reference_share`` and ``drifted`` of each. ``noise`` is None if none was saved.
+        The ``size``, ``share``, ``reference_share`` and ``drifted`` of each. ``noise`` is None if there
+        was none at first.
     new_groups : DataFrame
         Groups among the rows with no cluster, described as clusters are.
     psi : float
@@ -59,7 +60,7 @@ class Assignment(Shown, Placement):
     def plot(
         self, kind: Literal["shares", "then", "now"] | None = None, *, ax: "Axes | None" = None
     ) -> "Figure":
-        """Draw the maps of then and now beside the shares, or one ``kind``. On an ``ax``, the shares by default."""
+        """Draw the maps of then and now beside the shares, or one ``kind``. On an ``ax``, the shares."""
         from ..views.plots import plot
 
         return plot(self, kind, ax)
@@ -96,7 +97,7 @@ class Model:
         Parameters
         ----------
         X : array, sparse matrix, table, AnnData or Dask array
-            In the units of the first rows. A table's columns are found by name, and others may stand among them.
+            In the units of the first rows. A table's columns are found by name, among any others.
         describe : texts, table, column names, AnnData or (matrix, names), optional
             As in `evaluate`, for any new group.
         rng : int or numpy.random.Generator

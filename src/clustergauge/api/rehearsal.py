@@ -19,6 +19,8 @@ from ..compute import blocks, jit, kernel_cache
 from ..data.labels import SHORT
 from ..geometry.distances.screening import COLUMNS, FEWEST_ROWS
 from ..geometry.space import PLAIN_ROWS
+from ..judge.keep.assigning import assign
+from ..judge.keep.reference import reference_of
 from .questions import evaluate
 
 Job = Callable[[], object]
@@ -54,6 +56,10 @@ def _every_score(X: object, labels: Array, metric: str) -> None:
         DBSCAN(0.02, metric=metric).fit(X)
 
 
+def _assign(X: Array, labels: Array, metric: str) -> None:
+    assign(reference_of(evaluate(X, labels, metric=metric, scores=[])), X, None, 0)
+
+
 def _jobs() -> Iterator[Job]:
     narrow, labels = _blobs(120, 2)
     # A kernel is compiled for each norm and link, and sums of squares have one norm for each width.
@@ -73,6 +79,9 @@ def _jobs() -> Iterator[Job]:
     yield partial(metrics.silhouette_score, distances, labels, metric="precomputed")
     yield partial(DBSCAN(metric="precomputed").fit, sparse.csr_array(distances))
     yield partial(_every_score, pd.DataFrame(narrow), labels, "gower")
+    for metric in ("euclidean", "manhattan", "chebyshev"):
+        for width in (2, 8):  # the second is searched in float32
+            yield partial(_assign, *_blobs(120, width), metric)
     rows, many = _blobs(4 * SHORT, 2)
     yield partial(metrics.davies_bouldin_score, rows, many)
     yield partial(metrics.dbcv_score, rows[:SHORT], many[:SHORT])

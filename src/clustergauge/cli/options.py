@@ -39,7 +39,7 @@ _GROUPS = "Each group alone"
 By = Annotated[
     str | None,
     option(
-        "Judge each frame, site or day alone: a column of DATA, several as A,B, an array of its .npz, or a file.",
+        "Judge each frame, site or day alone: columns of DATA as A,B, an array of its .npz, or a file.",
         _GROUPS,
         metavar="GROUPS",
     ),
@@ -173,8 +173,8 @@ class Common:
     require: Annotated[
         list[str] | None,
         option(
-            'Exit with status 3 unless it holds, such as "silhouette>=0.4", "coverage>=90%", verdict=clear or, '
-            "for assign, drifted=false. Repeatable.",
+            'Exit with status 3 unless it holds, such as "silhouette>=0.4", "coverage>=90%", verdict=clear '
+            "or, for assign, drifted=false. Repeatable.",
             OUTPUT,
             metavar="CONDITION",
         ),

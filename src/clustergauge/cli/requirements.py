@@ -53,10 +53,8 @@ class Requirement:
         if name not in names:
             close = difflib.get_close_matches(name, names, 1)
             hint = f"Did you mean {close[0]!r}?" if close else f"Choose among {', '.join(names)}."
-            is_known = name in (*OF_CLUSTERINGS, *OF_ASSIGNMENTS)
-            raise InputError(
-                f"--require names {found[1]!r}, which {'this command does not give' if is_known else 'is unknown'}. {hint}"
-            )
+            why = "this command does not give" if name in (*OF_CLUSTERINGS, *OF_ASSIGNMENTS) else "is unknown"
+            raise InputError(f"--require names {found[1]!r}, which {why}. {hint}")
         return cls(text.strip(), name, sign, _bound(text, name, value))
 
     def failure(self, figure: Score) -> str | None:

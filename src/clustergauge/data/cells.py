@@ -96,8 +96,8 @@ def _to_numbers(series: pd.Series, is_needed: bool) -> Array:
         remedy = (
             f"To measure it as a category, use {TO_USE_GOWER}. Else leave it out."
             if count == present.sum() and not is_needed
-            else f"Correct it{'' if is_needed else ', leave the column out with ignore= (--ignore),'} or, if it "
-            f"marks a missing value in a file, add --missing {word!r}."
+            else f"Correct it{'' if is_needed else ', leave the column out with ignore= (--ignore),'} or, if "
+            f"it marks a missing value in a file, add --missing {word!r}."
         )
         if word == str(series.name):
             remedy = "That row repeats the header, as when files are joined end to end. Delete it."

@@ -31,8 +31,8 @@ class Groups:
             codes = grouped.ngroup().fillna(-1).to_numpy(np.int32)
         if not 0 < (count := int(codes.max()) + 1) <= MOST_GROUPS:
             raise InputError(
-                f"by= (--by) makes {count:,} groups, and the limit is {MOST_GROUPS:,}. Check that it names the "
-                "frame, site or day, or take fewer at a time."
+                f"by= (--by) makes {count:,} groups, and the limit is {MOST_GROUPS:,}. Check that it names "
+                "the frame, site or day, or take fewer at a time."
                 if count
                 else "No row has a value in by= (--by). Fill them in, or name another column."
             )

@@ -58,8 +58,8 @@ class SavedColumns:
         if width != self.count:
             which = "" if self.are_numbered else f": {list_names(self.names or ())}"
             raise InputError(
-                f"The data has {counted(width, 'column')}, and the model measures {self.count:,}{which}. Give "
-                "the same columns as when it was saved."
+                f"The data has {counted(width, 'column')}, and the model measures {self.count:,}{which}. "
+                "Give the same columns as when it was saved."
             )
         if not self.are_numbered:
             message = (
@@ -122,7 +122,7 @@ class TableReader:
         if (infinite := np.isinf(matrix)).any():
             row, column = divmod(int(infinite.argmax()), len(self.names))
             raise InputError(
-                f"Column {self.names[column]!r} is infinite in row {frame.index[row]}. Correct or empty the value."
+                f"Column {self.names[column]!r} is infinite in row {frame.index[row]}. Correct or empty it."
             )
         return matrix
 
@@ -146,7 +146,8 @@ def _refuse_missing(names: list[str], spare: list[Any]) -> None:
         others = f" Its other columns are {list_names(spare, 12)}." if spare else ""
         them = "them" if names[1:] else "it"
         raise InputError(
-            f"The data has no column {list_names(names)}, which the model measures. Add or rename {them}.{others}"
+            f"The data has no column {list_names(names)}, which the model measures. Add or rename "
+            f"{them}.{others}"
         )
 
 

@@ -33,7 +33,7 @@ def ranked_by(table: pd.DataFrame) -> str:
 
 
 def worst_of(table: pd.DataFrame) -> list[int]:
-    """By verdict, then by score. Groups with no score come first, the largest of them, in at most half the places."""
+    """By verdict, then by score. The largest groups with no score come first, in up to half the places."""
     name, is_judged = (
         ranked_by(table),
         (table["n_clusters"].notna() & (table["n_rows"] >= FEWEST_ROWS)).to_numpy(),

@@ -16,9 +16,14 @@ from ..geometry.space import Space
 FEWEST_ROWS = 20  # in a batch; the tests' approximations fail on fewer
 # The chance of a false alarm that each kind of test may take. They overlap, and only a large change counts.
 # Shares get most, as most changes show there too. Large clusters get more of each than small ones.
-_CHANCE_OF_SHARES, _CHANCE_OF_MIX, _CHANCE_OF_NOVELTY = 0.04, 0.002, 0.004
+_CHANCE_OF_SHARES, _CHANCE_OF_MIX, _CHANCE_OF_NOVELTY = 0.028, 0.002, 0.004
 _CHANCE_OF_SHIFT, _CHANCE_OF_SPREAD = 0.003, 0.002
-_LEAST_FOR_SMALL = 0.4  # of that chance. Small batches come more often, so one gets it in proportion to its rows.
+_LEAST_FOR_SMALL = (
+    0.4  # of that chance. Small batches come more often, so one gets it in proportion to its rows.
+)
+_FOR_FALLS = (
+    0.8  # of it. Rows that come also show as new groups and moves, and rows that go show nowhere else.
+)
 _CONTINUITY = 0.25  # of a row. With none, small counts raise too many alarms, and with Yates' half, too few.
 _ODDS = 1.5  # a share matters once its odds grow by half or fall by a third, as from 10% to 14% or 50% to 40%
 _POINTS = 0.01  # and it moves by so much of all rows, or by half of an average cluster if that is less
@@ -31,7 +36,7 @@ FEWEST_IN_SHAPE, MOST_IN_SHAPE = 10, 250  # rows on each side; the most show a s
 
 class Shares(NamedTuple):
     changed: Array  # of each cluster, and last of the noise
-    index: float  # of population stability, over those and the novel rows
+    psi: float  # the population stability index, over those and the novel rows
     is_remixed: bool
     has_more_novel: bool
     novel_rose: bool  # beyond chance, but perhaps by little
@@ -40,8 +45,8 @@ class Shares(NamedTuple):
 def tally_of(outcomes: Array, confidence: Array, n_clusters: int) -> Array:
     """For each cluster, the noise and the novel rows: their count, and the sums of their weights and squares.
 
-    A row that the vote barely placed is often another cluster's, and would hide a change in this one. So in the
-    test a cluster's row weighs the square of its confidence.
+    A row that the vote barely placed is often another cluster's, and would hide a change in this one. So in
+    the test a cluster's row weighs the square of its confidence.
     """
     weights = np.where(outcomes < n_clusters, confidence.astype(np.float64) ** 2, 1)
     return np.array(
@@ -55,6 +60,8 @@ def compare_shares(first: Array, later: Array) -> Shares:
     n_then, n_now, index = then.sum(), now.sum(), _stability_index(then, now)
     if n_now < FEWEST_ROWS:
         return Shares(np.zeros(len(then) - 1, bool), index, False, False, False)
+    # The reach was set to just hold a first row that could as well have been novel.
+    first = first + (np.arange(len(then)) == len(then) - 1)
     # One month's rows are seldom independent, so a batch is trusted no further than the reference is.
     trusted = later * min(1.0, n_then / n_now)
     both, before, after = first + trusted, then / n_then, now / n_now
@@ -63,9 +70,10 @@ def compare_shares(first: Array, later: Array) -> Shares:
     odds = after * (1 - before), before * (1 - after)
     least = min(_POINTS, 0.5 / (len(then) - 2))
     is_large = (np.maximum(*odds) >= _ODDS * np.minimum(*odds)) & (np.abs(after - before) >= least)
-    parts = (both[0] / both[0].sum() + 1 / max(np.count_nonzero(both[0, :-1]), 1)) / 2
+    parts = (both[0] / both[0].sum() + 1 / max(int(np.count_nonzero(both[0, :-1])), 1)) / 2
     parts *= np.clip(n_now / n_then, _LEAST_FOR_SMALL, 1)
-    changed = is_large & (special.ndtr(-rises * np.sign(after - before)) < _CHANCE_OF_SHARES / 2 * parts)
+    parts *= np.where(after < before, _FOR_FALLS, 1 - _FOR_FALLS)
+    changed = is_large & (special.ndtr(-rises * np.sign(after - before)) < _CHANCE_OF_SHARES * parts)
     is_more = after[-1] - before[-1] >= _MORE_NOVEL and now[-1] >= _FEWEST_NOVEL
     rose = bool(special.ndtr(-rises[-1]) < _CHANCE_OF_NOVELTY)
     return Shares(changed[:-1], index, _are_remixed(then[:-1], trusted[0, :-1]), bool(is_more and rose), rose)
@@ -149,7 +157,7 @@ def squares_among(space: Space) -> Array:
 
 
 def _chance_of_shift(squares: Array, apart: float, n_then: int) -> float:
-    """Without a shift it is a weighted sum of chi-squares, for which one with three like moments stands in."""
+    """Without a shift it is a weighted sum of chi-squares, for which one with like moments stands in."""
     n_rows = len(squares)
     products = squares - squares.mean(axis=0)
     products -= products.mean(axis=1, keepdims=True)

@@ -1,8 +1,8 @@
 """Groups of later rows that lie where the first rows had next to none.
 
-Most rows of a new topic or cell type are within reach of some saved cluster, so all rows are searched, and not
-only the novel ones. Chance makes such groups too, and far larger ones in many columns than in few. So a group
-must be larger than any that comes of dealing the same rows to then and now at random.
+Most rows of a new topic or cell type are within reach of some saved cluster, so all rows are searched, and
+not only the novel ones. Chance makes such groups too, and far larger ones in many columns than in few. So a
+group must be stronger than any that comes of dealing the same rows to then and now at random.
 """
 
 from dataclasses import dataclass
@@ -24,6 +24,7 @@ _FEWEST_ROWS, _LEAST_SHARE = 5, 0.01  # of the batch, in a group
 _LINKS = 30
 _DENSER = 4  # times as much of the batch lies around a row in a group, as of the first rows
 _FEWEST_AROUND = 3  # later rows, to show that
+_LONGEST_LINK = 1.5  # times the longest of the row that it reaches, so that no stray row bridges two groups
 _DEALS = 300  # so chance gives a group to one batch in so many
 _FIRST_DEALS, _FAR_LARGER = 40, 2  # they settle it if the group is so many times their largest
 _SHORT = 2.0  # standard errors; a cluster that lacks so many rows has moved to the group's place
@@ -53,7 +54,7 @@ class Pool:
 
     def new_groups(self, has_more_novel: bool, rng: np.random.Generator) -> NewGroups | None:
         links, later = links_of(self.space, _LINKS), np.flatnonzero(self.is_later)
-        parts, evidence = _parts(links.rows, self.is_later)
+        parts, evidence = _parts(links, self.is_later)
         sizes, groups, nearest = np.bincount(parts + 1, minlength=2)[1:], np.full(len(parts), -1), list[int]()
         for part in np.argsort(-sizes, kind="stable")[:_MOST_GROUPS].tolist():
             members = np.flatnonzero(parts == part)
@@ -88,7 +89,11 @@ class Pool:
     def _is_compact(self, members: Array) -> bool:
         """Neither a scatter among all the first rows, nor far wider than their clusters are."""
         own, first = members[:_COMPARED], np.flatnonzero(~self.is_later)[: 2 * _COMPARED]
-        squares, count, codes = squares_among(self.space.subset(np.r_[own, first])), len(own), self.codes[first]
+        squares, count, codes = (
+            squares_among(self.space.subset(np.r_[own, first])),
+            len(own),
+            self.codes[first],
+        )
         within = squares[:count, :count].sum() / (count * (count - 1))
         fellows = squares[count:, count:][np.triu((codes == codes[:, None]) & (codes < self.noise), 1)]
         is_wide = fellows.any() and within > _WIDEST**2 * fellows.mean()
@@ -108,7 +113,10 @@ class Pool:
         """A cluster that moves or narrows crowds one place with rows that another place has lost."""
         host = int(np.bincount(self.codes[members]).argmax())
         rest = np.setdiff1d(np.flatnonzero(self.is_later & (self.codes == host)), members)
-        inside, ratio = np.sum(self.codes[members] == host), (self.is_later.sum() - len(members)) / (~self.is_later).sum()
+        inside, ratio = (
+            np.sum(self.codes[members] == host),
+            (self.is_later.sum() - len(members)) / (~self.is_later).sum(),
+        )
         expected = ratio * np.sum(~self.is_later & (self.codes == host))
         lacking, doubt = expected - len(rest), _SHORT * np.sqrt(expected * (1 + ratio))
         if lacking > max(inside / 2, doubt):
@@ -133,20 +141,21 @@ class Pool:
         )
         for deal in range(1, _DEALS + 1):
             blocks.checkpoint()
-            parts, dealt = _parts(links.rows, rng.random(len(chances)) < chances, overall)
+            parts, dealt = _parts(links, rng.random(len(chances)) < chances, overall)
             largest = max(largest, np.bincount(parts + 1, dealt).max())
             if largest >= size or (deal >= _FIRST_DEALS and size > _FAR_LARGER * largest):
                 break
         return bool(size > largest)
 
 
-def _parts(links: Array, is_later: Array, share: float | None = None) -> tuple[Array, Array]:
-    """Each row's part or -1, and the evidence of each core: a later row whose nearest are nearly all later too.
+def _parts(near: Links, is_later: Array, share: float | None = None) -> tuple[Array, Array]:
+    """Each row's part or -1, and the evidence of each core: a later row among nearly all later ones.
 
     That is the log odds of those neighbours in a group, against chance, for the count that gives the most.
     """
     from scipy.sparse import csgraph, csr_array
 
+    links = near.rows
     share, later = is_later.mean() if share is None else share, np.flatnonzero(is_later)
     steps, around = np.arange(1, links.shape[1] + 1), is_later[links[later]].cumsum(axis=1)
     needed = np.maximum(_DENSER * share / (1 - share) * (steps - around + 1), _FEWEST_AROUND)
@@ -155,7 +164,8 @@ def _parts(links: Array, is_later: Array, share: float | None = None) -> tuple[A
     cores, denser = np.flatnonzero(is_core := counts > 0), _DENSER**2
     odds = around[is_core[later]] * np.log(denser) - steps * np.log1p((denser - 1) * share)
     evidence[cores] = odds.max(axis=1, initial=0)
-    starts, slots = ((steps <= counts[cores, None]) & is_core[links[cores]]).nonzero()
+    may_join = near.lengths[cores] <= _LONGEST_LINK * near.lengths[links[cores], -1]
+    starts, slots = ((steps <= counts[cores, None]) & is_core[links[cores]] & may_join).nonzero()
     graph = csr_array((np.ones(len(starts)), (cores[starts], links[cores[starts], slots])), (len(links),) * 2)
     parts = np.where(is_core, csgraph.connected_components(graph, directed=False)[1], -1)
     return np.where(is_later & ~is_core, parts[links[:, 0]], parts), evidence

@@ -15,8 +15,8 @@ from ..geometry.trees.lookup import FOUND, Lookup
 from ..geometry.trees.neighbours import Neighbours
 
 VOTERS = FOUND - 1  # one more is found, as a kept row may have to be left out of its own vote
-# In a sharp vote a say falls with the square of the distance, and with the root of the rank, which counts where
-# all distances are alike. On real sets that beats an equal vote by 0.04, but noisy labels need a blunt one.
+# In a sharp vote a say falls with the square of the distance, and with the root of the rank, which counts
+# where all distances are alike. On real sets it beats an equal vote by 0.04. Noisy labels need a blunt one.
 # Each has its say by rank, and a share of the last voter's square that is added to every other.
 _SHARP, _BLUNT = (frozen(np.arange(2, VOTERS + 2) ** -0.5), 0.01), (frozen(np.ones(VOTERS)), 1.0)
 _FEW_ERRORS = 0.03  # of the rows; labels that the sharp vote gets so nearly right are not noisy
@@ -72,7 +72,7 @@ class Placer:
         codes, support = np.empty(len(found.keys), np.int32), np.empty(len(found.keys))
         squares = found.keys if self.space.distance.norm == SQUARES else found.keys**2
         voters = frozen(self.codes, np.int32), frozen(self.say), *(_SHARP if self.is_sharp else _BLUNT)
-        _count(
+        _count_votes(
             frozen(squares), frozen(found.rows, np.int32), *voters, codes, support, np.zeros(len(self.say))
         )
         return Placed(codes, support, self.lengths_of(found.keys[:, 0]))
@@ -86,8 +86,8 @@ class Placer:
     def calibrated(self, codes: Array, winners: Array, lengths: Array, is_uniform: Array) -> "Placer":
         """With a reach for each label, from rows with known ``codes`` that were placed as if they were new.
 
-        One multiple of each label's usual length serves all, as few have the rows for a conformal threshold of
-        their own. Rows outside the uniform sample were added for small clusters, and set only their usual length.
+        One multiple of each label's usual length serves all, as few have the rows for a conformal threshold
+        of their own. Rows outside the uniform sample were added for small clusters, and set no multiple.
         """
         count, is_member = len(self.say), codes < len(self.say) - 1
         sizes, borrowed = np.bincount(codes, minlength=count), _BORROWED_ROWS * lengths[is_member].mean()
@@ -105,7 +105,7 @@ class Placer:
 
 
 @kernel
-def _count(
+def _count_votes(
     squares: Array,
     places: Array,
     labels: Array,

@@ -33,8 +33,8 @@ def _drift(result: Placement) -> Iterator[Note]:
         words = f": {clipped(group['description'], 200)}" * bool(group["description"])
         yield Note(
             "new_group",
-            f"New group {group['group']} has {counted(group['size'], 'row')} ({percent(group['share'])}){near}"
-            f"{words}. Cluster again to give it a label.",
+            f"New group {group['group']} has {counted(group['size'], 'row')} ({percent(group['share'])})"
+            f"{near}{words}. Cluster again to give it a label.",
         )
     if novel["drifted"]:
         advice = (
@@ -64,8 +64,8 @@ def _drift(result: Placement) -> Iterator[Note]:
     elif result._is_remixed:
         yield Note(
             "mix_changed",
-            f"The shares changed together, though no one cluster's stands out: the population stability index "
-            f"is {result.psi:.2f}. Check what feeds the data.",
+            f"The shares changed together, though no one cluster's stands out: the population stability "
+            f"index is {result.psi:.2f}. Check what feeds the data.",
         )
     if len(moved := clusters[clusters["moved"]].sort_values("shift", ascending=False, kind="stable")):
         moves = [_move(each) for each in moved.to_dict("records")]
@@ -116,8 +116,8 @@ def _doubts(result: Placement) -> Iterator[Note]:
         names = list_names((clipped(name, 40) for name in counts if name), _MOST_NAMED)
         yield Note(
             "new_category",
-            f"{column!r} has new values in {counted(sum(counts.values()), 'row')}{f': {names}' * bool(names)}. "
-            f"They count as {taken}. If they are old ones spelt anew, correct them.",
+            f"{column!r} has new values in {counted(sum(counts.values()), 'row')}"
+            f"{f': {names}' * bool(names)}. They count as {taken}. If they are old ones spelt anew, correct them.",
         )
     if result._more_gaps:
         gaps = [f"{name!r} from {percent(then)} to {percent(now)}" for name, then, now in result._more_gaps]
@@ -147,9 +147,9 @@ def page_of(result: Placement, most: int, wide: bool) -> Page:
         Section(
             "The clusters",
             _cluster_grid(result, most, wide),
-            "Then is the share that the saved rows get when each is assigned as if it were new. Shift is how far "
-            "the centre moved, in standard deviations, and spread is the width over that at first. Both need ten "
-            "rows on each side.",
+            "Then is the share that the saved rows get when each is assigned as if it were new. Shift is "
+            "how far the centre moved, in standard deviations, and spread is the width over that at first. "
+            "Both need ten rows on each side.",
             "shares",
         ),
         Section("New groups", cards=[{"heading": f"New group {each['group']}", **each} for each in groups]),

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from .._base.words import counted, percent
 from ..judge.results import Placement
@@ -49,7 +48,8 @@ def _side(result: Placement, ax: Axes, is_later: bool) -> None:
     codes = np.select([codes < k, codes > k + 1], [codes, codes - 2], -1)
     ax.update_datalim(corners)
     size = dot_size(max(are_later.sum(), (~are_later).sum()))
-    ax.scatter(*points[own & is_novel].T, s=size * 1.5, c=_NOVEL, marker="x", linewidths=0.7, zorder=2)
+    x, y = points[own & is_novel].T
+    ax.scatter(x, y, s=size * 1.5, c=_NOVEL, marker="x", linewidths=0.7, zorder=2)
     n_rows = result.n_rows if is_later else result._n_then
     layout = replace(layout, graph=None, rows=layout.rows[are_later == is_later])
     draw_scene(
@@ -75,7 +75,7 @@ def shares(result: Placement, ax: Axes) -> None:
             ax.barh(places[rows] + 0.2, after[rows], 0.38, color=colour, label=label)
     ax.set_yticks(places, [name for name, _ in lines], size=10 if len(lines) < 16 else 8, **LITERAL)
     ax.set_ylim(len(lines) - 0.4, -0.6)
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     some = f"\n{_MOST_BARS} of the clusters: those that drifted, then the largest." * (
         len(result.clusters) > _MOST_BARS
     )

@@ -72,7 +72,8 @@ def _first_reason(groups: pd.DataFrame) -> str:
 def page_of(result: Division, most: int, wide: bool) -> Page:
     table = result.table
     by, verdicts = listed([clipped(name, 40) for name in table.index.names]), table["verdict"].dropna()
-    headline = f"{result.name}: {counted(len(table), 'group')} by {by}, in {counted(int(table['n_rows'].sum()), 'row')}"
+    rows = counted(int(table["n_rows"].sum()), "row")
+    headline = f"{result.name}: {counted(len(table), 'group')} by {by}, in {rows}"
     tally = ", ".join(f"{(verdicts == name).sum():,} {name}" for name in ("clear", "weak", "none"))
     ranking = "the verdict, then by " * bool(len(verdicts)) + title_of(ranked_by(table))
     worst = table.iloc[table.index.get_indexer(result.worst)]

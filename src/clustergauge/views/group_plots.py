@@ -1,5 +1,7 @@
 """The plots of groups that were each judged alone, each onto an axes."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -31,7 +33,7 @@ def spread(result: Division, name: str, ax: Axes) -> None:
     ax.scatter(worst, values[worst], s=70, facecolors="none", edgecolors=inks.palette[5], linewidths=1.2)
     ticks = places if len(table) <= _MOST_NAMED else np.linspace(0, len(table) - 1, 5).round().astype(int)
     names = [printable(key_text(key), 18) for key in table.index[ticks]]
-    turned = {"rotation": 40, "ha": "right"} if sum(map(len, names)) > 32 else {}
+    turned: dict[str, Any] = {"rotation": 40, "ha": "right"} if sum(map(len, names)) > 32 else {}
     ax.set_xticks(ticks, names, size=9, **turned, **LITERAL)
     rings = " (rings mark the worst groups)" * bool(np.isfinite(values[worst]).any())
     ax.set_xlabel(printable(", ".join(map(str, table.index.names)), 30) + rings, **LITERAL)

@@ -62,7 +62,7 @@ def without_rows(result: Assessment | Recommendation | Placement | Division) -> 
 
 def _of_placement(result: Placement) -> Placement:
     groups, clusters = result.new_groups, result.clusters
-    records = [_shared(record, result._prose) for record in groups.to_dict("records")]  # type: ignore[arg-type]
+    records = [_shared(record, result._prose) for record in groups.to_dict("records")]
     levels = {column: Counter[str]() for column in result._new_levels}
     for column, counts in result._new_levels.items():
         for name, count in counts.items():

@@ -129,11 +129,12 @@ def _untagged(key: float) -> float:
 
 
 @helper
-def _with_rows(best: Any, leaf: int, keys: Any, nearer: int) -> Any:
+def _with_rows(best: Any, leaf: int, keys: Any, nearer: int, held: Array) -> Any:
+    store(held, (0,), keys + splat(_NORMAL))
     while nearer:
         at = first_bit(nearer)
         nearer &= nearer - 1
-        bits = bits_of(element(keys, at) + _NORMAL)
+        bits = bits_of(held[np.uint64(at)])
         best = lesser(greater(shifted(best), splat(float_of(bits & ~_PLACE | leaf * WIDTH + at))), best)
     return best
 
@@ -168,7 +169,9 @@ def _search(index: _Index, points: Array, keys: Array, rows: Array, waiting: Arr
                 found = row_keys((index.points[np.uint64(leaf)],), point, index.norm)
                 nearer = found < splat(worst)
                 if nearer:
-                    best = _with_rows(best, leaf, found, nearer & mask_between(leaf, 0, len(index.rows)))
+                    best = _with_rows(
+                        best, leaf, found, nearer & mask_between(leaf, 0, len(index.rows)), keys[row]
+                    )
                     worst = _untagged(element(best, WIDTH - 1))
                     left &= bounds < splat(worst)
                 at = first_bit(left)

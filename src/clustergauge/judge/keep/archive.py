@@ -42,8 +42,8 @@ def write(path: str | os.PathLike[str], document: dict[str, Any], arrays: dict[s
     if size > MOST_BYTES or len(text) > _MOST_DOCUMENT_BYTES:
         raise InputError(
             f"Cannot write {path}: the model would take {size / 2**20:,.0f} MiB, and the limit is "
-            f"{MOST_BYTES // 2**20}, with {_MOST_DOCUMENT_BYTES // 2**20} for names. Measure fewer columns or "
-            "categories."
+            f"{MOST_BYTES // 2**20}, with {_MOST_DOCUMENT_BYTES // 2**20} for names. Measure fewer columns "
+            "or categories."
         )
     with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         archive.writestr(zipfile.ZipInfo(DOCUMENT), text, zipfile.ZIP_DEFLATED)

@@ -85,7 +85,7 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
         noise=line(k, shares.changed[k]) if reference.sizes[k] else None,
         novel=line(k + 1, shares.has_more_novel),
         new_groups=new_groups,
-        psi=shares.index,
+        psi=shares.psi,
         drifted=bool(overall or clusters["drifted"].any()),
         space=reference.about["space"],
         decisions=decisions,

@@ -71,7 +71,7 @@ def _written_labels(names: Array) -> dict[str, Any]:
     values = [each.item() if isinstance(each, np.generic) else each for each in names.tolist()]
     if odd := [each for each in values if not isinstance(each, str | int | float)]:
         raise InputError(
-            f"A label such as {odd[0]!r} cannot be saved. Make the labels numbers or text, as with astype(str)."
+            f"A label such as {odd[0]!r} cannot be saved. Make them numbers or text, as with astype(str)."
         )
     return {"dtype": "object" if names.dtype.kind in "OU" else names.dtype.name, "values": values}
 

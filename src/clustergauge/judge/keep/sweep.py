@@ -65,7 +65,7 @@ class Sweep:
         results = _no_results(len(later.index)) if keeps else None
         tally: Any = 0
         gaps: Any = 0
-        samples = []
+        samples = list[Sampled]()
         for start, part in later.source.map(self._of_block, sampled, keeps, doing="Assigning rows"):
             tally, gaps = tally + part.tally, gaps + part.gaps
             samples += [part.sample] * (len(part.sample.ids) > 0 or not samples)
@@ -104,7 +104,7 @@ class Sweep:
         is_used = whole.outcomes != SKIPPED
         tally = tally_of(whole.outcomes[is_used], whole.confidence[is_used], self.reference.n_clusters)
         sample = Sampled(*map(stack, zip(*samples, strict=True)))
-        return block.start, Swept(tally, np.count_nonzero(~is_used), gaps, sample, whole if keeps else None)
+        return block.start, Swept(tally, int(np.sum(~is_used)), gaps, sample, whole if keeps else None)
 
     def _of_part(self, part: Block, rows: Matrix, is_used: Array) -> tuple[Results, Placed]:
         placer, found = self.reference.placer, _no_results(len(is_used))
@@ -161,4 +161,5 @@ def groups_by(voters: Placer, rows: Matrix) -> Array:
 
 
 def _no_results(n_rows: int) -> Results:
-    return Results(*np.full((2, n_rows), SKIPPED, np.int32), np.full(n_rows, np.nan, np.float32))
+    outcomes, winners = np.full((2, n_rows), SKIPPED, np.int32)
+    return Results(outcomes, winners, np.full(n_rows, np.nan, np.float32))
