@@ -117,7 +117,8 @@ def _doubts(result: Placement) -> Iterator[Note]:
         yield Note(
             "new_category",
             f"{column!r} has new values in {counted(sum(counts.values()), 'row')}"
-            f"{f': {names}' * bool(names)}. They count as {taken}. If they are old ones spelt anew, correct them.",
+            f"{f': {names}' * bool(names)}. They count as {taken}. If they are old ones spelt anew, "
+            "correct them.",
         )
     if result._more_gaps:
         gaps = [f"{name!r} from {percent(then)} to {percent(now)}" for name, then, now in result._more_gaps]
