@@ -111,7 +111,7 @@ def outcome(
     if failed and isinstance(result, Division):
         keys = result.table.index[failed]
         groups = f"{len(failed):,} of {counted(len(failures), 'group')}"
-        reason = f"in {groups} ({named_groups(keys)}). In {key_text(keys[0])} {reason}"
+        reason = f"in {groups} ({named_groups(keys)}). In group {key_text(keys[0])} {reason}"
     return {"condition": requirement.text, "holds": not failed, "reason": reason}
 
 

@@ -1,12 +1,12 @@
 """How each kind of container comes in: as a source of rows, or as a table of named and typed columns."""
 
-import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .._base.errors import InputError, borrowing
+from .._base.libraries import is_a
 from .arrays import as_matrix, is_dask, is_masked, is_sparse
 from .labels import Labels, check_length, encode
 from .sources import ArraySource, Source
@@ -33,12 +33,6 @@ def _on_workers(X: Any) -> Source:
     return DaskSource(X)
 
 
-def _is_a(X: Any, module: str, *classes: str) -> bool:
-    """Nobody can hold one without having loaded its library."""
-    library = sys.modules.get(module)
-    return library is not None and isinstance(X, tuple(getattr(library, name) for name in classes))
-
-
 def _is_records(X: Any) -> bool:
     return isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype.names is not None
 
@@ -47,9 +41,9 @@ def _is_one_column(X: Any) -> bool:
     """A column on its own, in which each cell may be a vector."""
     return (
         (isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype == object)
-        or _is_a(X, "pandas", "Series")
-        or _is_a(X, "polars", "Series")
-        or _is_a(X, "pyarrow", "Array", "ChunkedArray")
+        or is_a(X, "pandas", "Series")
+        or is_a(X, "polars", "Series")
+        or is_a(X, "pyarrow", "Array", "ChunkedArray")
     )
 
 
@@ -66,7 +60,7 @@ def _from_frames(name: str) -> Callable[[Any], Any]:
         from . import frames
 
         found = getattr(frames, name)(X)
-        return found if _is_a(found, "pandas", "DataFrame") else adapt(found)
+        return found if is_a(found, "pandas", "DataFrame") else adapt(found)
 
     return read
 
@@ -85,10 +79,10 @@ ADAPTERS = (
     Adapter(lambda X: isinstance(X, np.ndarray | list | tuple) or is_sparse(X), _in_memory),
     Adapter(lambda X: isinstance(X, Source), lambda X: X),
     Adapter(is_dask, _on_workers),
-    Adapter(lambda X: _is_a(X, "pandas", "DataFrame"), lambda X: X),
-    Adapter(lambda X: _is_a(X, "pyarrow", "Table", "RecordBatch"), _from_frames("of_arrow")),
-    Adapter(lambda X: _is_a(X, "xarray", "DataArray", "Dataset"), _from_frames("of_xarray")),
-    Adapter(lambda X: _is_a(X, "anndata", "AnnData"), _refuse_anndata),
+    Adapter(lambda X: is_a(X, "pandas", "DataFrame"), lambda X: X),
+    Adapter(lambda X: is_a(X, "pyarrow", "Table", "RecordBatch"), _from_frames("of_arrow")),
+    Adapter(lambda X: is_a(X, "xarray", "DataArray", "Dataset"), _from_frames("of_xarray")),
+    Adapter(lambda X: is_a(X, "anndata", "AnnData"), _refuse_anndata),
     Adapter(_is_frame, _from_frames("of_narwhals")),
 )
 

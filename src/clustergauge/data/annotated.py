@@ -1,6 +1,5 @@
 """An AnnData as rows to measure and what stands beside them. Nothing here imports anndata or changes one."""
 
-import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.errors import InputError
+from .._base.libraries import is_a
 from .._base.notes import Note
 from .._base.words import list_names
 from .arrays import is_sparse, stored_values
@@ -29,8 +29,7 @@ class Annotated:
 
 
 def is_anndata(X: Any) -> bool:
-    library = sys.modules.get("anndata")
-    return library is not None and isinstance(X, library.AnnData)
+    return is_a(X, "anndata", "AnnData")
 
 
 def annotated(X: Any, use_rep: Any) -> Annotated | None:

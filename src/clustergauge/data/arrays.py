@@ -1,26 +1,25 @@
 """The user's X as a two-dimensional array of numbers, copied only when it must be."""
 
 import os
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from .._base.errors import InputError
+from .._base.libraries import is_a, loaded
 from .._base.types import Array, Matrix
 
 EXACT_FLOATS = 2**53  # past this, float64 cannot tell whole numbers apart
 
 
 def is_sparse(X: object) -> bool:
-    sparse = sys.modules.get("scipy.sparse")  # nobody can hold a sparse matrix without having loaded it
-    return sparse is not None and sparse.issparse(X)
+    test = loaded("scipy.sparse", "issparse")
+    return test is not None and test(X)
 
 
 def is_dask(X: object) -> bool:
-    arrays = sys.modules.get("dask.array")  # xarray's containers have all the attributes of one
-    return arrays is not None and isinstance(X, arrays.Array)
+    return is_a(X, "dask.array", "Array")  # xarray's containers have all the attributes of one
 
 
 def is_masked(X: object) -> bool:

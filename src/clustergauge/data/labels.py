@@ -2,7 +2,6 @@
 
 import functools
 import math
-import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -13,6 +12,7 @@ import numpy as np
 
 from .._base.alerts import alert
 from .._base.errors import InputError, borrowing, check_choice
+from .._base.libraries import loaded
 from .._base.notes import Note
 from .._base.types import Array, Noise
 from ..compute.jit import frozen, kernel
@@ -282,10 +282,11 @@ def _missing(values: Array) -> Array:
 
 
 def _is_absent(item: object) -> bool:
-    pandas = sys.modules.get("pandas")
-    if item is None or (pandas is not None and (item is pandas.NA or item is pandas.NaT)):
-        return True
-    return isinstance(item, float | np.floating | Decimal) and not math.isfinite(item)
+    if isinstance(item, str | int):
+        return False
+    if isinstance(item, float | np.floating | Decimal):
+        return not math.isfinite(item)
+    return item is None or item is loaded("pandas", "NA") or item is loaded("pandas", "NaT")
 
 
 def small_range(values: Array) -> tuple[int, int] | None:

@@ -64,6 +64,8 @@ def later_rows(X: Any, columns: SavedColumns, schema: tuple[Column, ...]) -> Lat
     if is_anndata(X):
         return _of_cells(X, columns, schema)
     refuse_lazy_table(X)
+    if isinstance(X, np.ndarray) and X.shape == (columns.count,) and not X.dtype.names and X.dtype != object:
+        raise InputError("This is one row, and assign takes a matrix of them. Pass [row].")
     found, decisions = adapt_mixed(X) if schema else adapt(X), list[Note]()
     if isinstance(found, Source) and all(column.kind == "number" for column in schema):
         places = columns.places_in_array(found.shape[1], decisions)

@@ -84,11 +84,15 @@ def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: lis
     def judge(place: int) -> _Judged:
         return _judged(opening, groups.rows.members(place), bool(verdicts))
 
-    judged = list(blocks.run(judge, range(len(keys)), "Judging groups"))
+    # One goes alone and makes the late imports, as two threads can each see the other's half done.
+    first = int(np.argsort(groups.rows.sizes, kind="stable")[len(keys) // 2])
+    alone = judge(first)
+    judged = list(blocks.run(judge, np.delete(np.arange(len(keys)), first).tolist(), "Judging groups"))
+    judged.insert(first, alone)
     done = [each for each in judged if each.space is not None]
     if not done:
         raise InputError(
-            f"No group could be judged. For {name_of_key(keys[0])}: {judged[0].figures['reason']}"
+            f"No group could be judged. For group {name_of_key(keys[0])}: {judged[0].figures['reason']}"
         ) from judged[0].error
     heard = _gathered([each.warnings for each in judged], keys, len(done))
     for note in heard:

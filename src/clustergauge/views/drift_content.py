@@ -31,10 +31,14 @@ def _drift(result: Placement) -> Iterator[Note]:
             else f", nearest to cluster {_label(group['nearest_cluster'])}"
         )
         words = f": {clipped(group['description'], 200)}" * bool(group["description"])
+        is_doubtful = near and group["nearest_cluster"] in clusters["label"][clusters["moved"]].tolist()
+        advice = (
+            "That cluster moved, so it may be only its edge" if is_doubtful else "Cluster again to label it"
+        )
         yield Note(
             "new_group",
             f"New group {group['group']} has {counted(group['size'], 'row')} ({percent(group['share'])})"
-            f"{near}{words}. Cluster again to give it a label.",
+            f"{near}{words}. {advice}.",
         )
     if novel["drifted"]:
         advice = (

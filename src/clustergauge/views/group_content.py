@@ -66,7 +66,7 @@ def _some(groups: pd.DataFrame | pd.Series) -> str:
 
 
 def _first_reason(groups: pd.DataFrame) -> str:
-    return f"For {key_text(groups.index[0])}: " * (len(groups) > 1) + groups["reason"].iloc[0]
+    return f"For group {key_text(groups.index[0])}: " * (len(groups) > 1) + groups["reason"].iloc[0]
 
 
 def page_of(result: Division, most: int, wide: bool) -> Page:

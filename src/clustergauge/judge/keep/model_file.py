@@ -23,6 +23,7 @@ from .archive import Damaged
 from .reference import WORDS, Reference
 
 _SCALING, _OPTIONS = ("centre", "spread", "mixing"), {"p", "w"}  # the second are Minkowski's
+_MOST_CODES = np.iinfo(np.int32).max
 
 
 def save(reference: Reference, path: str | os.PathLike[str]) -> None:
@@ -107,7 +108,7 @@ def _numbers(arrays: dict[str, Array], name: str, shape: tuple[int, ...], least:
 def _whole(arrays: dict[str, Array], name: str, length: int, stop: int = 2**53) -> Array:
     values = _numbers(arrays, name, (length,), 0)
     _require(arrays[name].dtype.kind in "iu" and (values < stop).all(), name)
-    return values.astype(np.int32 if stop < 2**31 else np.int64)
+    return values.astype(np.int32 if stop <= _MOST_CODES else np.int64)
 
 
 def _reference(document: dict[str, Any], arrays: dict[str, Array]) -> Reference:
@@ -146,7 +147,7 @@ def _labels(dtype: str, values: list[Any]) -> Array:
 
 
 def _columns(names: Any, count: int, among: int, are_named: bool, representation: Any) -> SavedColumns:
-    _require(type(count) is int and type(among) is int and 0 < count < 2**31, "columns")
+    _require(type(count) is int and type(among) is int and 0 < count <= _MOST_CODES, "columns")
     _require(not are_named if names is None else list(map(type, names)) == [str] * len(names), "columns")
     _require((names is None or len(names) == count) and isinstance(representation, str | None), "columns")
     return SavedColumns(names and tuple(names), count, among, bool(are_named), representation)
