@@ -250,6 +250,17 @@ def confidence(D, labels):
     return own / support.sum(axis=1)
 
 
+def vote(lengths, labels, say, is_sharp):
+    """The winner and its share, for one row's distances to every kept row."""
+    voters, totals = np.argsort(lengths, kind="stable")[:15], np.zeros(len(say))
+    for rank, voter in enumerate(voters, 2):
+        square = (lengths[voter] / lengths[voters[-1]]) ** 2
+        totals[labels[voter]] += say[labels[voter]] / (
+            rank**0.5 * (square + 0.01) if is_sharp else square + 1
+        )
+    return totals.argmax(), totals.max() / totals.sum()
+
+
 def gower(table, weights=None):
     """Of a DataFrame. Rows that share no column are 1 apart."""
     unlike, shared = np.zeros((2, len(table), len(table)))

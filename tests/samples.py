@@ -1,8 +1,12 @@
 """Inputs that several test files share."""
 
+import tempfile
+
 import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
+
+import clustergauge as cg
 
 
 def blobs(n, d, k, *, spread=1.0, noise=0.0, seed=0):
@@ -53,6 +57,13 @@ def rays(n=120):
     """Rows of very unequal length that point three ways, so that only cosine distance parts them."""
     rng, labels = np.random.default_rng(1), np.arange(n) % 3
     return (np.eye(3)[labels] + rng.normal(0, 0.03, (n, 3))) * np.exp(rng.normal(size=(n, 1))), labels
+
+
+def model_of(X, labels, **options):
+    """By way of a file, as users get one."""
+    with tempfile.TemporaryDirectory() as folder:
+        cg.evaluate(X, labels, scores=[], **options).save(f"{folder}/model.cgm")
+        return cg.load(f"{folder}/model.cgm")
 
 
 def every_score(result, names=None):
