@@ -3,8 +3,7 @@
 import naive
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from samples import blobs, labelled_rows
 
 from clustergauge.geometry.space import Space

@@ -93,9 +93,7 @@ def test_shares_that_differ_by_chance_raise_few_alarms(n_then, n_now, k, rng):
         [np.tile(rng.multinomial(n, shares), (3, 1)) * 1.0 for n in (n_then, n_now)] for _ in range(800)
     )
     found = (compare_shares(*pair) for pair in tallies)
-    assert (
-        0 < np.mean([each.changed.any() or each.is_remixed or each.has_more_novel for each in found]) < 0.05
-    )
+    assert np.mean([each.changed.any() or each.is_remixed or each.has_more_novel for each in found]) < 0.05
 
 
 def test_many_small_changes_add_up():

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from .._base.errors import OptionError
@@ -12,6 +14,7 @@ from ..judge.breaking_down import break_down
 from ..judge.opening import Opening
 from ..judge.options import Options
 from ..judge.results import Division
+from ..models.model import is_model
 from ..views import group_content, plain_data
 from .calls import call_of, shown, taking, working
 from .questions import title_of
@@ -50,21 +53,33 @@ class Breakdown(Shown, Division):
     findings: list[Note]
 
     def __getitem__(self, key: Any) -> Evaluation:
-        if key not in self:
+        if (place := self._place_of(key)) is None:
             raise KeyError(
                 f"There is no group {key!r}. The keys are {group_content.named_groups(self.table.index)}."
             )
-        result = published(self._judge(self.table.index.get_loc(key)))
+        result = published(self._judge(place))
         return replace(
             result, name=self.name, command=f"{self.command}[{key!r}]" * self.command.endswith(")")
         )
 
     def __contains__(self, key: Any) -> bool:
-        """Part of a date, or of several columns' key, is no key."""
+        return self._place_of(key) is not None
+
+    def _place_of(self, key: Any) -> int | None:
+        """A key may be spelt as in the JSON. Part of several columns' key is no key."""
+        keys, parts = self.table.index, key if isinstance(key, list | tuple) else [key]
+        if len(parts) != keys.nlevels:
+            return None
         try:
-            return pd.api.types.is_integer(self.table.index.get_loc(key))
-        except (KeyError, TypeError, pd.errors.InvalidIndexError):
-            return False
+            levels = keys.levels if isinstance(keys, pd.MultiIndex) else [keys]
+            parts = [
+                pd.Timestamp(part) if level.dtype.kind == "M" and isinstance(part, str | date) else part
+                for part, level in zip(parts, levels, strict=True)
+            ]
+            place = keys.get_loc(tuple(parts) if parts[1:] else parts[0])
+        except (KeyError, TypeError, ValueError, pd.errors.InvalidIndexError):
+            return None
+        return int(place) if isinstance(place, int | np.integer) else None
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.table.index)
@@ -118,10 +133,15 @@ def evaluate_by(X: Any, labels: Any, by: Any, *, verdicts: bool | None = None, *
         raise OptionError(
             "by must name a column, or give each row's group. For all rows at once, use evaluate."
         )
+    if is_model(by):
+        raise OptionError("The clusterer comes before the groups: evaluate_by(X, clusterer, by=groups).")
     name = title_of(labels, settings)
     with working(settings) as warnings:
         found = break_down(Opening(X, {name: labels}, settings, by), name, verdicts, warnings)
-    are_names = isinstance(by, str) or (isinstance(by, list) and found.table.index.names == by)
+    are_names = isinstance(by, str) or (
+        isinstance(by, list)
+        and [each if isinstance(each, str) else None for each in by] == found.table.index.names
+    )
     first = f"X, {shown(labels, 'labels')}, by={repr(by) if are_names else 'by'}"
     command = call_of("evaluate_by", first + f", verdicts={verdicts}" * (verdicts is not None), settings)
     return Breakdown(**vars(replace(found, command=command)), findings=group_content.findings(found))

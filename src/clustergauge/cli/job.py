@@ -102,11 +102,11 @@ class Job:
         clustering: bool = False,
         may_stream: bool = False,
         scheduler: str | None = None,
-        by: str | None = None,
+        by: list[str] | None = None,
         verdicts: bool | None = None,
     ) -> tuple[Any, list[tuple[str, Any]], dict[str, Any]]:
         """The data, each labeling with its name, and the options that the library's functions share."""
-        common = self.common
+        common, by = self.common, by or None
         self._requirements = [Requirement.of(text, OF_CLUSTERINGS) for text in common.require or ()]
         scores, required = split(common.scores), [each.name for each in self._requirements]
         self._check_together(required, by, verdicts, scheduler)
@@ -116,7 +116,7 @@ class Job:
             for names in (("truth", "batch", "sample_weight"), ("describe", "map"))
         )
         specs = [*labels, *vectors.values()]
-        self._check_outputs([*specs, *sides.values(), *filter(None, [by])])
+        self._check_outputs([*specs, *sides.values(), *(by or ())])
         if scheduler is not None:
             self._stack.enter_context(_connected(scheduler))
         settings: dict[str, Any] = vars(common)
@@ -126,13 +126,13 @@ class Job:
         request = Request(
             common.data,
             specs,
-            self._reading([*specs, *(split([by]) or () if by else ())]),
+            self._reading([*specs, *(split(by) or ())]),
             common.key,
             columns,
             split(common.ignore) or [],
             kind_of(common.metric).counts_every_flag,
             sides,
-            by,
+            by or (),
         )
         weighs_or_logs = common.sample_weight is not None or common.log
         may_stream = may_stream and not (kind_of(common.metric).is_mixed or weighs_or_logs or by is not None)
@@ -191,7 +191,7 @@ class Job:
         return ReadOptions(**{field.name: settings[field.name] for field in fields(ReadOptions)})
 
     def _check_together(
-        self, required: list[str], by: str | None, verdicts: bool | None, scheduler: str | None
+        self, required: list[str], by: list[str] | None, verdicts: bool | None, scheduler: str | None
     ) -> None:
         common = self.common
         if common.truth is None and (wanting := [name for name in required if name in AGAINST_TRUTH]):

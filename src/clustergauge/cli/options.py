@@ -37,7 +37,7 @@ OF_ASSIGN = (
 )
 _GROUPS = "Each group alone"
 By = Annotated[
-    str | None,
+    list[str] | None,
     option(
         "Judge each frame, site or day alone: columns of DATA as A,B, an array of its .npz, or a file.",
         _GROUPS,

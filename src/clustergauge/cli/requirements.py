@@ -13,6 +13,7 @@ from .._base.words import counted
 from ..judge.results import Assessment, Division, Placement, Recommendation
 from ..metrics.registry import SCORES
 from ..metrics.score import Score
+from ..structure.drift import FEWEST_ROWS
 from ..views.group_content import key_text, named_groups
 
 OF_CLUSTERINGS, OF_ASSIGNMENTS = (
@@ -24,6 +25,8 @@ _TESTS: dict[str, Callable[[float, float], bool]] = {
     "<=": operator.le,
     "!=": operator.ne,
     "==": operator.eq,
+    "=>": operator.ge,
+    "=<": operator.le,
     "=": operator.eq,
     ">": operator.gt,
     "<": operator.lt,
@@ -116,7 +119,11 @@ def outcome(
 
 
 def _figures(name: str, result: Assessment | Recommendation | Placement | Division) -> Iterator[Score]:
-    if isinstance(result, Placement):
+    if isinstance(result, Placement) and name in ("drifted", "psi") and result.n_rows < FEWEST_ROWS:
+        yield Score(
+            None, reason=f"Testing for drift takes {FEWEST_ROWS} rows, and there are {result.n_rows}."
+        )
+    elif isinstance(result, Placement):
         yield Score(float(result.novel["share"] if name == "novel" else getattr(result, name)))
     elif isinstance(result, Division):
         for line, scores in zip(result.table.to_dict("records"), result._scores, strict=True):

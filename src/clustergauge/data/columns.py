@@ -69,6 +69,7 @@ def choose_columns(
     all_flags: bool = False,
     mixed: bool = False,
     whole: Callable[[Any], pd.Series] | None = None,
+    keeps_infinity: bool = False,
 ) -> Choice:
     """Pick the measurements of `frame`, or exactly `columns`, less `ignore` and `reserved`.
 
@@ -138,7 +139,8 @@ def choose_columns(
     matrix = stacked([numbers[position] for position in order])
     used = [keys[position] for position in order]
     names = [name for position in order for name in _names_within(keys[position], numbers[position])]
-    _refuse_infinity(matrix, names, frame.index)
+    if not keeps_infinity:
+        refuse_infinity(matrix, names, frame.index)
     widths = [numbers[position][0].size for position in order]
     spare = [keys[at] for at, kind in kinds.items() if kind == "number" and at not in numbers]
     schema = [
@@ -164,11 +166,11 @@ def values_of(part: pd.DataFrame, widths: Sequence[int]) -> NDArray[Any]:
         columns.append(values)
         names += _names_within(key, values)
     matrix = stacked(columns)
-    _refuse_infinity(matrix, names, part.index)
+    refuse_infinity(matrix, names, part.index)
     return matrix
 
 
-def _refuse_infinity(matrix: NDArray[Any], names: list[Any], index: pd.Index) -> None:
+def refuse_infinity(matrix: NDArray[Any], names: list[Any], index: pd.Index) -> None:
     if (infinite := np.isinf(matrix)).any():
         row, column = divmod(int(infinite.argmax()), len(names))
         raise InputError(

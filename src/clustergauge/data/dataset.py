@@ -223,11 +223,13 @@ def _holder_of(weight: Any, frame: pd.DataFrame) -> Any:
 
 
 def _keys_in(by: Any, table: pd.DataFrame | None) -> list[Any]:
-    """A list is the names of several columns, unless it has a value for each row."""
+    """A list is several vectors or names of columns, unless it has a value for each row."""
     if isinstance(by, pd.DataFrame):
         return [column for _, column in by.items()]
-    are_names = table is not None and isinstance(by, list | tuple) and 0 < len(by) != len(table)
-    return [] if by is None else list(by) if are_names and len(by) <= table.shape[1] else [by]  # type: ignore[union-attr]
+    if not isinstance(by, list | tuple) or not by:
+        return [] if by is None else [by]
+    are_names = table is not None and len(table) != len(by) <= table.shape[1]
+    return list(by) if are_names or getattr(by[0], "ndim", 0) == 1 else [by]
 
 
 def _key_column(values: Any, n_rows: int) -> pd.Series:

@@ -8,6 +8,7 @@ import pandas as pd
 from .._base.errors import InputError, borrowing
 from .._base.types import Array
 from .beside import Beside
+from .columns import refuse_infinity
 from .dataset import Dataset
 from .labels import Partition
 from .schema import MixedSource
@@ -59,6 +60,8 @@ def part_of(dataset: Dataset, rows: Array, is_square: bool, is_described: bool) 
     if not len(used := (rows - before)[~is_skipped]):
         raise InputError("Each of its rows lacks a value or a label.")
     array = source.array[np.ix_(used, used) if is_square else used]
+    if dataset.frame is not None and dataset.columns:
+        refuse_infinity(array, dataset.columns, dataset.index[rows[~is_skipped]])
     part = MixedSource(array, source.schema) if isinstance(source, MixedSource) else ArraySource(array)
     return replace(
         dataset,

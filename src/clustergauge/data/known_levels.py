@@ -16,6 +16,7 @@ from .schema import Column
 _MOST_NEW = 200  # levels that get a code of their own; the rarer ones share one more
 OTHER_NEW = "(other new values)"
 _GAP = -1
+_FLAGS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 
 
 class KnownLevels:
@@ -24,8 +25,10 @@ class KnownLevels:
     def __init__(self, column: Column) -> None:
         self.column, self.new_counts = column, Counter[str]()
         self._codes = dict[Any, int]()
+        # Exports spell a flag in many ways.
+        self._is_flag = {_flag_of(level) for level in column.levels} == {0, 1}
         for code, level in enumerate(column.levels):
-            for key in _keys_of(level):
+            for key in self._keys_of(level):
                 self._codes.setdefault(key, code)
 
     def learn(self, parts: Iterable[pd.Series]) -> None:
@@ -35,7 +38,7 @@ class KnownLevels:
             codes, distinct = pd.factorize(part)
             for value, count in zip(distinct.tolist(), np.bincount(codes + 1)[1:].tolist(), strict=True):
                 if self._code_of(value) is None:
-                    names.setdefault(key := _keys_of(value)[1], str(value))
+                    names.setdefault(key := self._keys_of(value)[1], str(value))
                     counts[key] += count
         keys = sorted(counts, key=lambda key: (-counts[key], key))
         self.new_counts = Counter({names[key]: counts[key] for key in keys})
@@ -52,13 +55,17 @@ class KnownLevels:
         return np.where(places == _GAP, np.nan, places)[codes]
 
     def _code_of(self, value: Any) -> int | None:
-        code = next((self._codes[key] for key in _keys_of(value) if key in self._codes), None)
+        code = next((self._codes[key] for key in self._keys_of(value) if key in self._codes), None)
         return _GAP if code is None and spelt_plainly(value) in GAP_MARKS else code
 
+    def _keys_of(self, value: Any) -> list[Any]:
+        """A file that holds only 1 and 2 of the levels 1, 2 and 3+ is read as numbers."""
+        keys: list[Any] = [("as written", str(value)), ("plainly", spelt_plainly(value))]
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            keys.append(("as a number", int(value) if isinstance(value, int) else float(value)))
+        flag = _flag_of(value) if self._is_flag else None
+        return keys if flag is None else [*keys, ("as a number", flag)]
 
-def _keys_of(value: Any) -> list[Any]:
-    """A file that holds only 1 and 2 of the levels 1, 2 and 3+ is read as numbers, and true can be 1."""
-    keys: list[Any] = [("as written", str(value)), ("plainly", spelt_plainly(value))]
-    with contextlib.suppress(TypeError, ValueError, OverflowError):
-        keys.append(("as a number", int(value) if isinstance(value, int) else float(value)))
-    return keys
+
+def _flag_of(value: Any) -> int | None:
+    return _FLAGS.get(spelt_plainly(value).casefold())

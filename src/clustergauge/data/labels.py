@@ -207,6 +207,8 @@ def as_vector(labels: Any, what: str) -> Array:
     """A one-dimensional array in which no two different labels have become equal."""
     if type(labels) is np.ndarray and labels.ndim == 1 and labels.dtype.kind in "iub":
         return labels
+    if isinstance(labels, type):
+        raise InputError(f"{what} is a class. Make a model of it, as in {labels.__name__}().")
     if hasattr(labels, "fit_predict"):
         raise InputError(f"{what} is a model. Pass its labels_, or what its fit_predict gives.")
     if hasattr(labels, "__dask_graph__"):  # NumPy's own conversion would drop the chunks' masks

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.errors import InputError
-from .._base.types import Matrix
+from .._base.types import Array, Matrix
 from .arrays import is_sparse
 from .column_lookup import measured_places
 from .dataset import Dataset
@@ -34,18 +34,25 @@ def with_logs(dataset: Dataset, places: list[int]) -> Source:
     for place in places:
         if isinstance(source, MixedSource) and (column := source.schema[place]).kind != "number":
             raise InputError(f"{LOG} names {column.name!r}, which holds categories. Name only amounts.")
-    rows = logs_of(source.array, places, dataset.columns)
+        values, cells = _cells_of(source.array, place)
+        if (least := np.fmin.reduce(values[cells], initial=0)) < 0:
+            raise InputError(
+                f"{LOG} names {dataset.columns[place] if dataset.columns else place!r}, which has negative "
+                f"values such as {least:g}. It takes amounts from 0 up, so correct them, or transform that "
+                "column yourself."
+            )
+    rows = logs_of(source.array, places)
     return MixedSource(rows, source.schema) if isinstance(source, MixedSource) else ArraySource(rows)
 
 
-def logs_of(rows: Matrix, places: Sequence[int], names: Sequence[str] | None) -> Matrix:
+def logs_of(rows: Matrix, places: Sequence[int]) -> Matrix:
+    """A later row may be negative, as a refund is. It lies as far below 0 as its amount would above."""
     rows = rows.astype(np.float64)
     for place in places:
-        values, cells = (rows.data, rows.indices == place) if is_sparse(rows) else (rows, np.s_[:, place])
-        if (least := np.fmin.reduce(values[cells], initial=0)) < 0:
-            raise InputError(
-                f"{LOG} names {names[place] if names else place!r}, which has negative values such as "
-                f"{least:g}. It takes amounts from 0 up, so correct them, or transform that column yourself."
-            )
-        values[cells] = np.log1p(values[cells])
+        values, cells = _cells_of(rows, place)
+        values[cells] = np.copysign(np.log1p(np.abs(values[cells])), values[cells])
     return rows
+
+
+def _cells_of(rows: Matrix, place: int) -> tuple[Array, Any]:
+    return (rows.data, rows.indices == place) if is_sparse(rows) else (rows, np.s_[:, place])

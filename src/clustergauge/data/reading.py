@@ -75,6 +75,7 @@ def table_columns(frame: pd.DataFrame, named: list[Any], vectors: list[Any], rea
         scores=reading.scores,
         labelings=[values for spec in vectors if (values := _as_values(spec)) is not None],
         all_flags=reading.all_flags,
+        keeps_infinity=reading.by is not None,  # it fails its own group alone
     )
     try:
         choice = (

@@ -28,7 +28,7 @@ class Request:
     ignore: Sequence[str]
     all_flags: bool = False  # the distance counts even a flag that never changes
     sides: Mapping[str, str] = field(default_factory=dict)  # what describe and map name
-    by: str | None = None
+    by: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,8 @@ def read_inputs(request: Request, *, may_stream: bool, on_workers: bool = False)
     decisions = [*table.decisions, *(note for each in found for note in each.decisions)]
     labels = [(each.name, each.values if each.column is None else each.column) for each in found]
     data, sides = table.data, _sides(request, table, decisions)
-    sides |= {} if request.by is None else {"by": _groups(request.by, request, table, decisions)}
+    if keys := [key for spec in request.by for key in _groups(spec, request, table, decisions)]:
+        sides["by"] = keys if keys[1:] else keys[0]
     decisions += _marks_in_labels(missing, (each.values for each in found))
     if not on_workers:
         if missing and isinstance(data, np.memmap) and may_stream and is_large(data.shape):
@@ -119,14 +120,14 @@ def sides_in_blocks(
     return sides | read, [name for names in own.values() for name in names]
 
 
-def _groups(spec: str, request: Request, table: Table, decisions: list[Note]) -> Any:
+def _groups(spec: str, request: Request, table: Table, decisions: list[Note]) -> list[Any]:
     from .side_files import columns_named
 
     if spec not in table.arrays and (names := columns_named(spec, table.frame)):
-        return names if names[1:] else names[0]
+        return names
     found = read_labels(spec, table, request.options, key=request.key)
     decisions += found.decisions
-    return pd.Series(found.values, name=found.name)
+    return [pd.Series(found.values, name=found.name)]
 
 
 def _sides(request: Request, table: Table, decisions: list[Note]) -> dict[str, Any]:

@@ -61,15 +61,15 @@ class SavedSpace:
 
         return sparse.csr_array(rows if is_sparse(rows) else as_dense(rows), dtype=np.float64)
 
-    def measured(self, rows: Matrix, names: Sequence[str] | None) -> Matrix:
-        return logs_of(rows, self.logged, names) if self.logged else rows
+    def measured(self, rows: Matrix) -> Matrix:
+        return logs_of(rows, self.logged) if self.logged else rows
 
     def source_of(self, rows: Matrix) -> ArraySource:
         return MixedSource(rows, self.schema) if self.schema else ArraySource(rows)
 
     def around(self, rows: Matrix) -> Space:
         """The rows are in the user's units, and in its form."""
-        source = self.source_of(self.measured(rows, None))
+        source = self.source_of(self.measured(rows))
         return Space(source, self._distance(source), self.metric, self.kind, self.scale)
 
     def _distance(self, source: ArraySource) -> Distance:

@@ -64,7 +64,7 @@ class GroupJudge:
 
 def name_of_key(key: Any) -> str:
     parts = key if isinstance(key, tuple) else (key,)
-    return ", ".join(str(part).removesuffix(" 00:00:00" * isinstance(part, pd.Timestamp)) for part in parts)
+    return " / ".join(str(part).removesuffix(" 00:00:00" * isinstance(part, pd.Timestamp)) for part in parts)
 
 
 def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: list[Note]) -> Division:
@@ -124,7 +124,8 @@ def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
         except OptionError:  # it would be the same for every group
             raise
         except InputError as error:
-            return _Judged({"n_rows": len(rows), "reason": str(error)}, error=error)
+            reason: str | None = str(error).replace("(counting from 0)", "(counting from 0 in the group)")
+            return _Judged({"n_rows": len(rows), "reason": reason}, error=error)
         assert candidate.labels is not None
         scoring = Scoring(study, study.space, candidate.labels, study.dataset.truth)
         scores, clusters = scoring.all(), scoring.clusters

@@ -100,6 +100,7 @@ class Placement:
     _n_then: int
     _is_remixed: bool
     _new_levels: Mapping[str, Mapping[str, int]]  # by column, the rows that have each
+    _most_changed: list[dict[str, Any]] | None  # columns, if most rows are new
     _more_gaps: list[tuple[str, float, float]]  # columns, with the shares of gaps then and now
     _prose: list[str]
     _pictured: ThenAndNow

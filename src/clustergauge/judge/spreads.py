@@ -41,7 +41,7 @@ def worst_of(table: pd.DataFrame) -> list[int]:
     badness, ranks = _badness(table, name).to_numpy(), table["verdict"].map(_RANKS).to_numpy(float)
     unscored = np.flatnonzero(is_judged & np.isnan(badness))
     unscored = unscored[np.argsort(-table["n_rows"].to_numpy()[unscored], kind="stable")]
-    scored = np.flatnonzero(~np.isnan(badness))
+    scored = np.flatnonzero(is_judged & ~np.isnan(badness))
     scored = scored[np.lexsort((-badness[scored], np.nan_to_num(ranks[scored])))]
     return [*unscored[: max(MOST_WORST // 2, MOST_WORST - len(scored))].tolist(), *scored.tolist()][
         :MOST_WORST

@@ -29,7 +29,7 @@ _ODDS = 1.5  # a share matters once its odds grow by half or fall by a third, as
 _POINTS = 0.01  # and it moves by so much of all rows, or by half of an average cluster if that is less
 _UNSTABLE = 0.1  # the population stability index that analysts take for a moderate change
 _MORE_NOVEL, _FEWEST_NOVEL = 0.02, 4  # more of all rows than at first, and a count of rows
-_SHIFT = 0.5  # standard deviations, which is Cohen's medium effect
+SHIFT = 0.5  # standard deviations, which is Cohen's medium effect
 _SPREAD = 1.25  # times as wide, or as narrow
 FEWEST_IN_SHAPE, MOST_IN_SHAPE = 10, 250  # rows on each side; the most show a shift of 0.5 in a few columns
 
@@ -76,7 +76,15 @@ def compare_shares(first: Array, later: Array) -> Shares:
     changed = is_large & (special.ndtr(-rises * np.sign(after - before)) < _CHANCE_OF_SHARES * parts)
     is_more = after[-1] - before[-1] >= _MORE_NOVEL and now[-1] >= _FEWEST_NOVEL
     rose = bool(special.ndtr(-rises[-1]) < _CHANCE_OF_NOVELTY)
+    if is_more and rose:
+        changed[:-1] = _changed_among_the_rest(first, later)
     return Shares(changed[:-1], index, _are_remixed(then[:-1], trusted[0, :-1]), bool(is_more and rose), rose)
+
+
+def _changed_among_the_rest(*tallies: Array) -> Array:
+    """Many novel rows lower every share, which is no change in any cluster."""
+    first, later = (tally * (np.arange(tally.shape[1]) < tally.shape[1] - 1) for tally in tallies)
+    return compare_shares(first, later).changed
 
 
 def _stability_index(then: Array, now: Array) -> float:
@@ -118,7 +126,7 @@ class Shape(NamedTuple):
 
     def has_moved(self, part: float) -> bool:
         """``part`` is the cluster's share of the rows of all that are tested."""
-        return self.shift >= _SHIFT and self.chance_of_shift < _CHANCE_OF_SHIFT * part
+        return self.shift >= SHIFT and self.chance_of_shift < _CHANCE_OF_SHIFT * part
 
     def has_spread(self, part: float) -> bool:
         return not 1 / _SPREAD < self.spread < _SPREAD and self.chance_of_spread < _CHANCE_OF_SPREAD * part
@@ -146,7 +154,7 @@ def compare_shapes(space: Space, n_then: int) -> Shape:
     length = along[sides[1]].mean() - along[sides[0]].mean()
     variance = sum(along[side].var() * len(along[side]) for side in sides) / (n_rows - 2)
     shift = math.sqrt(max(apart, 0) * max(length, 0) / max(variance, 1e-6 * abs(length), 1e-300))
-    by_chance = _chance_of_shift(squares, apart, n_then) if shift >= _SHIFT else 1.0
+    by_chance = _chance_of_shift(squares, apart, n_then) if shift >= SHIFT else 1.0
     return Shape(shift, by_chance, spread, _chance_of_spread(*np.split(squares.sum(axis=1), [n_then])))
 
 

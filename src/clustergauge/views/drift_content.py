@@ -10,16 +10,18 @@ import pandas as pd
 from .._base.notes import Note
 from .._base.words import counted, list_names, listed, number, percent
 from ..judge.results import Placement
-from ..structure.drift import FEWEST_ROWS
+from ..structure.drift import FEWEST_ROWS, SHIFT
 from .content import space_sentence
 from .grids import Grid, cell, cells_of, clipped, grid_of
 from .pages import Page, Section
 
 _MOST_NAMED = 5
+_MANY_SKIPPED = 0.1  # of the rows; so many could hide a change
 
 
 def findings(result: Placement) -> list[Note]:
-    return [*_drift(result), *_doubts(result)]
+    """What may be a fault of the data comes first, as it would explain the rest."""
+    return [*_doubts(result), *_drift(result)]
 
 
 def _drift(result: Placement) -> Iterator[Note]:
@@ -43,7 +45,7 @@ def _drift(result: Placement) -> Iterator[Note]:
     if novel["drifted"]:
         advice = (
             ""
-            if len(result.new_groups)
+            if len(result.new_groups) or result._most_changed is not None
             else " They form no group. Look at them, and check the columns' units."
         )
         yield Note(
@@ -124,6 +126,19 @@ def _doubts(result: Placement) -> Iterator[Note]:
             f"{f': {names}' * bool(names)}. They count as {taken}. If they are old ones spelt anew, "
             "correct them.",
         )
+    if (changes := result._most_changed) is not None:
+        columns = f" What changed most: {'; '.join(map(_change, changes))}." * bool(changes)
+        yield Note(
+            "mostly_new",
+            f"Most rows are unlike the saved ones.{columns} Before you cluster again, check that they are "
+            "in the same units and were made in the same way.",
+        )
+    if (share := result.n_skipped / (result.n_rows + result.n_skipped)) >= _MANY_SKIPPED:
+        yield Note(
+            "many_skipped",
+            f"{percent(share)} of the rows were skipped for their gaps, and drift is of the others alone. "
+            "Check what feeds the data.",
+        )
     if result._more_gaps:
         gaps = [f"{name!r} from {percent(then)} to {percent(now)}" for name, then, now in result._more_gaps]
         yield Note("more_gaps", f"Gaps grew: {listed(gaps, _MOST_NAMED)}. Check what feeds the data.")
@@ -143,6 +158,7 @@ def page_of(result: Placement, most: int, wide: bool) -> Page:
         f"{counted(result.n_rows, 'row')} assigned to {counted(len(result.clusters), 'saved cluster')}; "
         + f"{noise:,} ({percent(noise / result.n_rows)}) are noise and " * bool(noise)
         + f"{result.novel['size']:,} ({percent(result.novel['share'])}) are novel"
+        + f"; {result.n_skipped:,} more were skipped" * bool(result.n_skipped)
     )
     answer = "No drift: nothing changed both beyond chance and by enough to matter."
     answer = "Drifted." if result.drifted else answer if result.n_rows >= FEWEST_ROWS else ""
@@ -200,12 +216,18 @@ def _cluster_grid(result: Placement, most: int, wide: bool) -> Grid:
         + blank,
         "Drift": list(map(_changes, shown.to_dict("records")))
         + [_way(line) * line["drifted"] for _, line in others],
-        "What is in it": column("description", lambda text: clipped(text, 90) * wide) + blank,
+        "What is in it": column("description", lambda text: _first_clauses(text) * wide) + blank,
     }
     more = len(result.clusters) - len(shown)
     footnote = f"And {counted(more, 'more cluster')}; .clusters and --json list them all. " * bool(more)
     footnote += f"The population stability index is {result.psi:.2f}." * (result.n_rows >= FEWEST_ROWS)
+    if (shown["shift"][~shown["moved"]] >= SHIFT).any():
+        footnote += " A shift that is not marked as a move is within chance."
     return grid_of(columns, ("Cluster", "Drift", "What is in it"), footnote)
+
+
+def _first_clauses(description: str) -> str:
+    return clipped("; ".join(description.split("; ")[:2]), 120)
 
 
 def _way(line: dict[Any, Any]) -> str:

@@ -22,7 +22,7 @@ def then(result: Placement, ax: Axes) -> None:
 
 def now(result: Placement, ax: Axes) -> None:
     _side(result, ax, True)
-    title = f"Now: {counted(result.n_rows, 'row')}, {percent(result.novel['share'])} novel (red crosses)"
+    title = f"Now: {counted(result.n_rows, 'row')}, {percent(result.novel['share'])} novel"
     ax.set_title(title, loc="left", fontweight="bold")
 
 
@@ -55,6 +55,11 @@ def _side(result: Placement, ax: Axes, is_later: bool) -> None:
     draw_scene(
         Scene(layout, points[own & ~is_novel], codes[own & ~is_novel], table, n_rows, corners, size), ax
     )
+    if len(x):
+        crosses = "Red crosses are novel rows" + " in no new group" * (
+            is_later and len(result.new_groups) > 0
+        )
+        ax.set_xlabel(f"{ax.get_xlabel()}\n{crosses}.".lstrip(), **LITERAL)
 
 
 def shares(result: Placement, ax: Axes) -> None:

@@ -36,7 +36,7 @@ def spread(result: Division, name: str, ax: Axes) -> None:
     turned: dict[str, Any] = {"rotation": 40, "ha": "right"} if sum(map(len, names)) > 32 else {}
     ax.set_xticks(ticks, names, size=9, **turned, **LITERAL)
     rings = " (rings mark the worst groups)" * bool(np.isfinite(values[worst]).any())
-    ax.set_xlabel(printable(", ".join(map(str, table.index.names)), 30) + rings, **LITERAL)
+    ax.set_xlabel(printable(" / ".join(map(str, table.index.names)), 30) + rings, **LITERAL)
     if name == "coverage":
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     elif name not in SCORES:
@@ -52,5 +52,6 @@ def worst_map(result: Division, key: object, ax: Axes) -> None:
     value = group.scores[name].value if name in group.scores else None
     score = "" if value is None else f", {title_of(name)} {score_text(value)}"
     figures = f"{counted(group.n_clusters, 'cluster')}, {percent(group.n_noise / group.n_rows)} noise{score}"
-    title = printable(f"{', '.join(map(str, result.table.index.names))} {key_text(key)}", 36)
+    parts = zip(result.table.index.names, key if isinstance(key, tuple) else [key], strict=True)
+    title = printable(", ".join(f"{name} {key_text(part)}" for name, part in parts), 40)
     ax.set_title(f"{title}\n{figures}", loc="left", fontweight="bold", size=10, **LITERAL)

@@ -28,7 +28,9 @@ _DAMAGE = (
     RuntimeError,
     OSError,
 )
-_NOT_OURS = "it is not a clustergauge model. Make one with --save or Evaluation.save."
+_NOT_OURS = (
+    "it is not a clustergauge model. Name one that --save or Evaluation.save wrote, and the data after it."
+)
 
 
 class Damaged(Exception):

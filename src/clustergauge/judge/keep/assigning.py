@@ -16,7 +16,7 @@ from ...structure.drift import FEWEST_ROWS, compare_shares
 from ...structure.newcomers import NewGroups
 from ..explain.tables import named
 from ..results import Placement
-from .changes import find_groups, more_gaps, shape_columns
+from .changes import find_groups, more_gaps, overall_changes, shape_columns
 from .describing import MAPPED, WORDS_OF_GROUPS, Setting, ThenAndNow, words_of_groups
 from .reference import Reference
 from .reserve import MOST_VALUES
@@ -56,7 +56,7 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
             "share": now[:k],
             "reference_share": then[:k],
             "share_changed": shares.changed[:k],
-            **shape_columns(reference, setting, sample, order[groups[order] < 0], n_rows >= FEWEST_ROWS),
+            **shape_columns(reference, setting, sample, order, groups, n_rows >= FEWEST_ROWS),
         }
     )
     clusters["drifted"] = clusters[["share_changed", "moved", "spread_changed"]].any(axis=1)
@@ -92,6 +92,7 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
         _n_then=int(reference.sizes.sum()),
         _is_remixed=shares.is_remixed,
         _new_levels=later.new_levels,
+        _most_changed=overall_changes(reference, setting, sample, order, groups),
         _more_gaps=more_gaps(reference, swept.gaps / n_given) if n_rows >= FEWEST_ROWS else [],
         _prose=[] if beside is None else beside.prose_names,
         _pictured=_pictured(reference, setting, sample, groups, order[:MAPPED]),
@@ -193,6 +194,9 @@ def _skipping_notes(reference: Reference, swept: Swept) -> list[Note]:
         np.argsort(-swept.gaps, kind="stable")[: np.count_nonzero(swept.gaps)],
     )
     lacking = list_names([names[at] if names else at for at in worst.tolist()], 4)
+    lacking = (
+        "any measured column" if reference.space.kind.is_mixed else "one of " * (len(worst) > 1) + lacking
+    )
     if not swept.tally[0].any():
         raise InputError(f"No row can be assigned: each has no value in {lacking}. Fill in the gaps.")
     message = f"Skipped {counted(swept.n_skipped, 'row')} with no value in {lacking}."

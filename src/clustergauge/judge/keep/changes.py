@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.types import Array
+from ..._base.types import Array, Matrix
 from ...compute import blocks
 from ...data.arrays import stack
 from ...structure import drift
@@ -15,6 +15,7 @@ from .sweep import Sampled, groups_by
 
 _MOST_COMPARED = 200  # clusters, the largest; a further one seldom has the rows for a test
 _STILL_ITS_OWN = 3  # times its reach; a farther row is a stray, and no part of its shape
+_MOSTLY = 0.6  # of the rows; a new kind of them seldom takes more
 _MORE_GAPS = 0.1  # of the rows; a broken feed leaves more
 
 
@@ -37,31 +38,33 @@ def find_groups(
     if found is None:
         return None, groups
     hosted = np.flatnonzero(np.isin(sample.winners, found.hosts))
-    groups[hosted] = groups_by(found.voters, reference.space.measured(sample.rows[hosted], None))
+    groups[hosted] = groups_by(found.voters, reference.space.measured(sample.rows[hosted]))
     is_whole = len(np.unique(groups[groups >= 0])) == len(found.nearest)
     return (found, groups) if is_whole else (None, np.full(len(order), -1))
 
 
 def shape_columns(
-    reference: Reference, setting: Setting, sample: Sampled, usable: Array, may_test: bool
+    reference: Reference, setting: Setting, sample: Sampled, order: Array, groups: Array, may_test: bool
 ) -> dict[str, Any]:
-    """``usable`` are the sampled rows outside new groups, in random order."""
+    """Of the sampled rows outside new groups. ``order`` shuffles the sample."""
     k, first, limits = reference.n_clusters, reference.sample, _STILL_ITS_OWN * reference.reach
     before = np.where(first.lengths <= limits[first.codes], first.codes, k)
-    after = np.where(sample.lengths <= limits[sample.winners], sample.winners, k)[usable]
+    won = np.where(sample.lengths <= limits[sample.winners], sample.winners, k)[order]
+    after = np.where(groups[order] < 0, won, k)
     sizes = np.minimum(*(np.bincount(codes, minlength=k + 1)[:k] for codes in (before, after)))
     tested = np.argsort(-sizes, kind="stable")[: _MOST_COMPARED * may_test]
     tested = tested[sizes[tested] >= drift.FEWEST_IN_SHAPE].tolist()
 
     def compare(code: int) -> tuple[Any, ...]:
         then = np.flatnonzero(before == code)[: drift.MOST_IN_SHAPE]
-        rows = stack([reference.rows[then], sample.rows[usable[after == code][: len(then)]]])
-        shape, part = (
-            drift.compare_shapes(reference.space.around(rows), len(then)),
-            sizes[code] / sizes[tested].sum(),
-        )
-        moved = shape.has_moved(part)
-        changes = changed_columns(setting.study_of(rows), len(then)) if moved else []
+
+        def beside(codes: Array) -> Matrix:
+            return stack([reference.rows[then], sample.rows[order[codes == code][: len(then)]]])
+
+        shape = drift.compare_shapes(reference.space.around(beside(after)), len(then))
+        moved = shape.has_moved(part := sizes[code] / sizes[tested].sum())
+        # From all of its rows, as what a new group leaves of them may be lopsided
+        changes = changed_columns(setting.study_of(beside(won)), len(then)) if moved else []
         return shape.shift, moved, changes, shape.spread, shape.has_spread(part)
 
     found: list[tuple[Any, ...]] = [(np.nan, False, [], np.nan, False) for _ in range(k)]
@@ -69,6 +72,18 @@ def shape_columns(
         found[code] = figures
     keys = "shift", "moved", "changed_columns", "spread", "spread_changed"
     return {key: [figures[at] for figures in found] for at, key in enumerate(keys)}
+
+
+def overall_changes(
+    reference: Reference, setting: Setting, sample: Sampled, order: Array, groups: Array
+) -> list[dict[str, Any]] | None:
+    """The columns that changed most, if most rows are new. That is more often a unit than a population."""
+    is_new = (sample.outcomes > reference.n_clusters) | (groups >= 0)
+    if len(order) < drift.FEWEST_ROWS or is_new.mean() <= _MOSTLY:
+        return None
+    n_then = min(len(reference.sample.codes), MOST_SEARCHED)
+    rows = stack([reference.rows[:n_then], sample.rows[order[:MOST_SEARCHED]]])
+    return changed_columns(setting.study_of(rows), n_then)
 
 
 def more_gaps(reference: Reference, now: Array) -> list[tuple[str, float, float]]:

@@ -98,7 +98,7 @@ def reference_of(result: Assessment) -> Reference:
     own, is_drawn = np.full(len(known), -1), reserve.added_places >= 0
     own[kept] = np.arange(len(kept))
     own[reserve.added_places[is_drawn]] = own[n_drawn:][is_drawn]
-    checked = reserve.space.measured(given, None)
+    checked = reserve.space.measured(given)
 
     def check(span: tuple[int, int]) -> tuple[Array, Array, Array]:
         return untuned.nearest_others(checked[slice(*span)], own[slice(*span)])

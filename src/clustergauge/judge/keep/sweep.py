@@ -83,7 +83,9 @@ class Sweep:
         found, places = np.full(block.raw.shape[0], -1, np.int8), np.flatnonzero(block.codes)
         if len(places):
             rows = (rows for _, rows, _ in self._parts(Block(0, block.raw[places])))
-            found[places] = np.concatenate([groups_by(voters, self._measured(each)) for each in rows])
+            found[places] = np.concatenate(
+                [groups_by(voters, self.reference.space.measured(each)) for each in rows]
+            )
         return found
 
     def _of_block(self, block: Block, sampled: Array, keeps: bool) -> tuple[int, Swept]:
@@ -110,14 +112,11 @@ class Sweep:
         placer, found = self.reference.placer, _no_results(len(is_used))
         if not rows.shape[0]:
             return found, Placed(np.empty(0, np.int32), np.empty(0), np.empty(0))
-        placed = placer.place(self._measured(rows))
+        placed = placer.place(self.reference.space.measured(rows))
         outcomes, at = outcomes_of(placer, placed), slice(None) if is_used.all() else is_used
         found.outcomes[at], found.winners[at] = outcomes, placed.codes
         found.confidence[at] = placed.support * (outcomes == placed.codes)
         return found, placed
-
-    def _measured(self, rows: Matrix) -> Matrix:
-        return self.reference.space.measured(rows, self.reference.columns.names)
 
     def _parts(self, block: Block, gaps: Array | None = None) -> Iterator[tuple[Block, Matrix, Array]]:
         """Each with its usable rows in the model's form, and which those are. Counts the gaps by column."""
@@ -149,8 +148,9 @@ class Sweep:
         )
         if gaps is not None and len(across):
             np.add.at(gaps, across, 1)
-        # Gower's distance measures a row with gaps.
-        is_used = (np.bincount(down, minlength=rows.shape[0]) == 0) | space.kind.is_mixed
+        # Gower's distance measures a row that has any value.
+        most_gaps = rows.shape[1] - 1 if space.kind.is_mixed else 0
+        is_used = np.bincount(down, minlength=rows.shape[0]) <= most_gaps
         return rows[np.flatnonzero(is_used)], is_used
 
 
