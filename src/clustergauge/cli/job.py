@@ -173,11 +173,11 @@ class Job:
         self._requirements = [Requirement.of(text, OF_ASSIGNMENTS) for text in common.require or ()]
         sides = {} if self._describe is None else {"describe": self._describe}
         self._check_outputs([path, *sides.values()])
-        model, request = (
-            load(path),
-            Request(common.data, [], self._reading([]), common.key, None, [], sides=sides),
+        model = load(path)
+        request = Request(common.data, [], self._reading([]), common.key, None, [], sides=sides)
+        self.inputs = read_later(
+            request, model._reference.columns, model._reference.space.schema, self._stack
         )
-        self.inputs = read_later(request, model._reference.columns, model._reference.space.schema)
         return model, self.inputs.data, self.inputs.sides.get("describe")
 
     @property

@@ -41,14 +41,17 @@ class Inputs:
 
 
 def read_inputs(request: Request, *, may_stream: bool, on_workers: bool = False) -> Inputs:
-    missing = request.options.missing
     if may_stream and is_parquet(request.path):
         from .formats.parquet import ParquetFolder
 
-        folder = ParquetFolder(request.path, missing)
+        folder = ParquetFolder(request.path, request.options.missing)
         if folder.n_rows and (on_workers or is_large(folder.shape)):
             return _parquet_in_blocks(request, folder, on_workers)
-    table = read_table(request.path, request.options)
+    return inputs_of(read_table(request.path, request.options), request, may_stream, on_workers)
+
+
+def inputs_of(table: Table, request: Request, may_stream: bool, on_workers: bool = False) -> Inputs:
+    missing = request.options.missing
     found = [read_labels(spec, table, request.options, key=request.key) for spec in request.labels]
     decisions = [*table.decisions, *(note for each in found for note in each.decisions)]
     labels = [(each.name, each.values if each.column is None else each.column) for each in found]

@@ -1,5 +1,6 @@
 """Reading the rows that a model is to label."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,9 +12,13 @@ from ..data.later_rows import LaterRows, has_names_of
 from ..data.saved_columns import SavedColumns, TableReader
 from ..data.schema import Column
 from ..data.sources import LocalSource, is_large
-from .inputs import Inputs, Request, read_inputs, sides_in_blocks
-from .streams import ParquetSource, is_parquet
-from .table import Table
+from .formats.reader import read_file
+from .inputs import Inputs, Request, inputs_of, sides_in_blocks
+from .local import LocalFile, open_file, scratch_folder
+from .streams import ParquetSource
+from .table import ReadOptions, Table
+
+WHOLE_TEXT_BYTES = 2**28  # a CSV file that is read whole takes some three to ten times its size
 
 
 class _Matched(LocalSource):
@@ -32,18 +37,18 @@ class _Matched(LocalSource):
         return self.reader.values(self.folder.read(self._parts[span], self.reader.keys))
 
 
-def read_later(request: Request, columns: SavedColumns, schema: tuple[Column, ...]) -> Inputs:
-    if not is_parquet(request.path):
-        # A category that looks like numbers keeps its spelling.
-        categories = tuple(column.name for column in schema if column.kind != "number")
-        return read_inputs(
-            replace(request, options=replace(request.options, label_columns=categories)), may_stream=True
-        )
-    from .formats.parquet import ParquetFolder
-
-    folder = ParquetFolder(request.path, request.options.missing)
-    if not is_large((folder.n_rows, max(columns.count, folder.shape[1]))):
-        return read_inputs(request, may_stream=False)
+def read_later(
+    request: Request, columns: SavedColumns, schema: tuple[Column, ...], stack: contextlib.ExitStack
+) -> Inputs:
+    """A temporary copy lasts as long as the ``stack``."""
+    # A category that looks like numbers keeps its spelling.
+    categories = tuple(column.name for column in schema if column.kind != "number")
+    options = replace(request.options, label_columns=categories)
+    with open_file(request.path) as local:
+        folder = _in_parts(local, options, columns.count, stack)
+        whole = read_file(request.path, local, options) if folder is None else None
+    if whole is not None:
+        return inputs_of(whole, request, may_stream=True)
     table = Table(request.path, folder, parquet_scan=folder.scan(), order_doubt=folder.order_doubt)
     decisions, index = list(folder.decisions), pd.RangeIndex(1, folder.n_rows + 1)
     if has_names_of(folder, columns):
@@ -54,3 +59,17 @@ def read_later(request: Request, columns: SavedColumns, schema: tuple[Column, ..
         source = ParquetSource(folder)
         rows = LaterRows.in_order(source, source.column_names or (), columns, index, schema)
     return Inputs(rows, [], decisions, table, sides_in_blocks(request, table, decisions)[0])
+
+
+def _in_parts(local: LocalFile, options: ReadOptions, width: int, stack: contextlib.ExitStack) -> Any:
+    """None for a file that is read whole, or mapped."""
+    if local.format == "parquet" and not local.is_temporary:
+        from .formats.parquet import ParquetFolder
+
+        folder = ParquetFolder(local.path, options.missing)
+        return folder if is_large((folder.n_rows, max(width, folder.shape[1]))) else None
+    if local.format != "delimited" or local.path.stat().st_size <= WHOLE_TEXT_BYTES:
+        return None
+    from .formats.long_text import TextInParts
+
+    return TextInParts.of(local, options, stack.enter_context(scratch_folder()) / "copy.parquet")

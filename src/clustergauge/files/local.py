@@ -60,13 +60,19 @@ class LocalFile:
 
 
 @contextmanager
+def scratch_folder() -> Iterator[Path]:
+    folder = tempfile.TemporaryDirectory(prefix="clustergauge-", ignore_cleanup_errors=True)
+    with finishing_with(folder.cleanup):
+        yield Path(folder.name)
+
+
+@contextmanager
 def open_file(path: str) -> Iterator[LocalFile]:
     """Unpack `path` if need be. A file that cannot be read in the block is named in the error."""
     try:
-        folder = tempfile.TemporaryDirectory(prefix="clustergauge-", ignore_cleanup_errors=True)
-        with finishing_with(folder.cleanup):
+        with scratch_folder() as scratch:
             with reading_bytes():
-                local = _prepare(path, Path(folder.name))
+                local = _prepare(path, scratch)
             yield local
     except (InputError, OSError, MemoryError, *DAMAGE) as error:
         raise InputError(

@@ -30,11 +30,13 @@ def read_file(path: str, local: LocalFile, options: ReadOptions) -> Table:
         )
 
     from ..sniff import cells, grid
-    from . import delimited, records, workbook
+    from . import delimited, long_text, records, workbook
 
     notes: list[Note] = []
     if local.format == "delimited":
-        parsed = delimited.read_delimited(local, options, notes)
+        parsed = long_text.read_regular(local, options, notes) or delimited.read_delimited(
+            local, options, notes
+        )
     elif local.format == "json":
         text = read_text(local.path, options.encoding, notes)
         parsed = cells.parse_columns(records.json_columns(text, notes), options, notes)
