@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
-from samples import blobs, every_score
+from samples import blobs, every_score, model_of
 
 import clustergauge as cg
 from clustergauge import InputError, metrics
@@ -151,3 +151,11 @@ def test_a_worker_reuses_scratch_memory(client):
         return working
 
     assert client.submit(faults).result() < 2000  # each array has 512 pages
+
+
+def test_assigned_rows_stay_on_their_workers(client):
+    model = model_of(X[:1000][LABELS[:1000] > 0], LABELS[:1000][LABELS[:1000] > 0])
+    local, remote = model.assign(X), model.assign(chunked()[0].persist())
+    assert isinstance(remote.labels, da.Array) and isinstance(remote.confidence, da.Array)
+    assert np.array_equal(dask.compute(remote.labels, remote.confidence), [local.labels, local.confidence])
+    assert remote.drifted and remote.to_dict() == local.to_dict()

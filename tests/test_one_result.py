@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 import xarray as xr
 from dask import array as da
-from samples import every_score
+from samples import every_score, model_of
 from scipy import sparse
 
 import clustergauge as cg
@@ -96,6 +96,19 @@ def test_full_matrices(name, truth):
     truth.check(cg.evaluate(rows, labels, scores=SCORES).to_dict())
     found = {name: getattr(metrics, f"{name}_score")(rows, labels) for name in SCORES}
     assert found == pytest.approx(truth.scores, rel=1e-9)
+
+
+def test_one_assignment_from_every_container(truth):
+    model = model_of(truth.table[::2], "segment")
+    expected = model.assign(truth.table).confidence
+    is_whole = ~np.isnan(expected)
+    assert np.array_equal(is_whole, ~np.isnan(truth.values).any(axis=1))
+    for name, holder in holders.TABLES.items():
+        np.testing.assert_array_equal(model.assign(holder(truth.table)).confidence, expected, name)
+    for name, holder in (holders.MATRICES | holders.FULL_MATRICES).items():
+        if " column of " not in name:  # that is one column, with another name
+            found = model.assign(holder(truth.values[is_whole])).confidence
+            np.testing.assert_array_equal(found, expected[is_whole], name)
 
 
 LABELS = {

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import typer
-from samples import birds
+from samples import birds, model_of
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -138,6 +138,15 @@ def result_surface():
     answers = customers[["plan", "channel"]]
     yield from keys("JSON Ranking", cg.search(answers, methods=["ward"], stability=False).to_dict())
     yield from keys("JSON Ranking", cg.compare(X[:300], {"a": labels[:300], "b": labels[:300] > 0}).to_dict())
+    model = model_of(places[:150][labels[:150] != 0], labels[:150][labels[:150] != 0])
+    later = model.assign(places[150:].assign(lon=places["lon"] + 0.6))
+    groups = cg.evaluate_by(X, labels, np.arange(len(X)) < 60, scores=["silhouette"], verdicts=False)
+    stable = cg.evaluate_by(X[:90], cg.DBSCAN(3), labels[:90] > 0, stability=True)
+    moved = model_of(places, labels[:300]).assign(places.assign(lon=places["lon"] + 0.3))
+    for result in (later, moved, groups, stable):
+        yield from keys(f"JSON {(name := type(result).__name__)}", result.to_dict())
+        yield from (f"{name}.points[{column!r}]" for column in result.points)
+    yield from (f"Model.clusters[{column!r}]" for column in model.clusters)
 
 
 def test_the_public_surface_is_as_recorded(monkeypatch):

@@ -1,17 +1,20 @@
-"""What the first release pickled still loads and works. The files were written by that release."""
+"""What earlier releases stored still loads and works. The files were written by them, and never change."""
 
+import json
 import pickle
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import clustergauge as cg
 
+DATA = Path(__file__).parent / "data"
 ROWS = [[0.0, 0], [1, 0], [10, 0], [11, 0], [50, 0]]
 
 
 def stored(name):
-    return pickle.loads((Path(__file__).parent / "data" / f"{name}_v1.pickle").read_bytes())
+    return pickle.loads((DATA / f"{name}_v1.pickle").read_bytes())
 
 
 def test_a_fitted_dbscan():
@@ -25,3 +28,12 @@ def test_a_fitted_dbscan():
 def test_a_scorer():
     expected = (9.5 / 10.5 + 8.5 / 9.5) / 2
     assert stored("scorer")(stored("dbscan"), ROWS) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["scaled", "gower", "sparse"])
+def test_a_model_of_format_1(name):
+    expected = json.loads((DATA / "assigned_v1.json").read_text("utf-8"))[name]
+    found = cg.load(DATA / f"{name}_v1.cgm").assign(pd.DataFrame(expected["rows"]))
+    assert found.labels.tolist() == expected["labels"]
+    assert found.confidence.tolist() == pytest.approx(expected["confidence"], abs=1e-4)
+    assert found.clusters["reference_share"].tolist() == pytest.approx(expected["reference_share"], abs=1e-4)

@@ -91,3 +91,17 @@ def test_mistakes_say_how_to_mend_them(adata, run):
     for name, wanted in (("other.h5", "no AnnData"), ("cut.h5ad", "damaged")):
         status, _, errors = run("score", name, "--labels", "leiden")
         assert status == 2 and wanted in " ".join(errors.split())
+
+
+def test_later_cells_are_assigned_on_the_same_axes_or_by_gene(adata, run):
+    cg.evaluate(adata[:150], "leiden", scores=[]).save("axes.cgm")
+    adata[150:].write_h5ad("later.h5ad")
+    status, output, errors = run("assign", "axes.cgm", "later.h5ad", "--json", "--out", "cells.csv")
+    assert status == 0 and "same_axes" in output, errors
+    written = pd.read_csv("cells.csv")
+    assert np.mean(written["cluster"] == written["leiden"]) > 0.95
+    cg.evaluate(adata[:150], "leiden", use_rep="X", scores=[]).save("genes.cgm")
+    model = cg.load("genes.cgm")
+    assert model.assign(adata[150:, ::-1]).points.equals(model.assign(adata[150:]).points)
+    with pytest.raises(cg.InputError, match="no column 'G0'"):
+        model.assign(adata[150:, 1:])

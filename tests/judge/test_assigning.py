@@ -51,7 +51,6 @@ def test_gowers_ranges_and_weights_are_the_saved_ones():
     later = table[300:].copy()
     for name in ("income", "visits"):  # so that the twin finds the same ranges
         later[name] = later[name].clip(first[name].min(), first[name].max())
-    found = model_of(first, labels[first.index], metric="gower", column_weights=weights).assign(later)
     D = naive.gower(pd.concat([first, later]), weights)[len(first) :, : len(first)]
     distinct = later["income"].notna().to_numpy()  # without it, distances tie
     found = model_of(first, labels[first.index], metric="gower", column_weights=weights).assign(
@@ -173,3 +172,19 @@ def test_a_column_that_goes_empty_is_reported(customers):
     model, later = customers
     found = notes_of(model.assign(later.assign(visits=np.nan)), "findings")
     assert "'visits' from" in found["more_gaps"] and "to 100%" in found["more_gaps"]
+
+
+def test_a_negative_amount_mirrors_a_positive_one():
+    model = model_of(np.repeat([[0.0], [0.1], [900], [950]], 5, axis=0), [0] * 10 + [1] * 10, log=[0])
+    assert model.assign([[-0.05], [-920], [920]]).labels.tolist() == [0, -1, 1]
+
+
+def test_a_flag_in_other_words_a_refund_and_a_blank_row(customers):
+    model, later = customers
+    worded = later.assign(member=later["member"].map({True: "Yes", False: "n"}, na_action="ignore"))
+    assert model.assign(worded).points.equals(model.assign(later).points)
+    odd = later[:20].copy()
+    odd.iloc[0, 0], odd.iloc[1:4] = -5000, None
+    found = model.assign(odd)
+    assert pd.isna(found.labels).tolist() == [0, 1, 1, 1] + [0] * 16
+    assert "15% of the rows were skipped" in notes_of(found, "findings")["many_skipped"]

@@ -72,6 +72,7 @@ def test_two_new_groups_are_told_apart_and_described(model):
     later[:180] = X[LABELS == 0][-180:] + 12 * np.eye(4)[planted[:180]]
     found = model.assign(later)
     assert np.mean(found.points["new_group"].fillna(0) == planted) > 0.99
+    assert drift_of(found) == ["new_group", "new_group", "more_novel"]  # no cluster's share counts as changed
     assert found.new_groups["size"].tolist() == found.points["new_group"].value_counts().tolist()
     assert "high wing" in found.new_groups["description"][0] and "high mass" in found.new_groups["title"][1]
     assert set(found.new_groups["typical_rows"][1]) <= set(later.index[120:180])
