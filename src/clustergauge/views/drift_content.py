@@ -154,11 +154,14 @@ def _label(label: Any) -> str:
 
 def page_of(result: Placement, most: int, wide: bool) -> Page:
     noise = result.noise["size"] if result.noise else 0
+
+    def some(count: int) -> str:
+        return f"{count:,} ({percent(count / result.n_rows)}) {'is' if count == 1 else 'are'}"
+
     headline = (
-        f"{counted(result.n_rows, 'row')} assigned to {counted(len(result.clusters), 'saved cluster')}; "
-        + f"{noise:,} ({percent(noise / result.n_rows)}) are noise and " * bool(noise)
-        + f"{result.novel['size']:,} ({percent(result.novel['share'])}) are novel"
-        + f"; {result.n_skipped:,} more were skipped" * bool(result.n_skipped)
+        f"{counted(result.n_rows, 'row')} assigned to {counted(len(result.clusters), 'saved cluster')}"
+        + f", and {result.n_skipped:,} skipped" * bool(result.n_skipped)
+        + f"; {f'{some(noise)} noise and ' * bool(noise)}{some(result.novel['size'])} novel"
     )
     answer = "No drift: nothing changed both beyond chance and by enough to matter."
     answer = "Drifted." if result.drifted else answer if result.n_rows >= FEWEST_ROWS else ""
