@@ -111,6 +111,12 @@ def test_groups_that_ran_together_come_first_and_tiny_ones_say_why():
     assert "1 group (5) has another number" in notes_of(found, "findings")["unusual_count"]
 
 
+def test_keys_that_look_alike_are_pointed_out():
+    with pytest.warns(UserWarning, match="'North' and 'north'. Each counts as a group"):
+        found = cg.evaluate_by(X, LABELS, np.array(["north", "North", "south", "east"])[GROUPS], **ONE)
+    assert len(found) == 4 and "similar_labels" in notes_of(found, "findings")
+
+
 def test_keys_of_every_kind():
     table = TABLE.assign(camera=np.where(np.arange(240) < 120, "front", "rear"))
     found = cg.evaluate_by(table, LABELS, ["day", "camera"], **ONE)

@@ -10,6 +10,7 @@ from .._base.types import Array
 from .beside import Beside
 from .columns import refuse_infinity
 from .dataset import Dataset
+from .label_spellings import warn_of_lookalikes
 from .labels import Partition
 from .schema import MixedSource
 from .sources import ArraySource
@@ -41,6 +42,9 @@ class Groups:
         keys = pd.MultiIndex.from_frame(
             table.iloc[rows.order[rows.starts[:-1]]], names=[each.name for each in dataset.by]
         )
+        for level in keys.levels:
+            if level.inferred_type in ("string", "mixed-integer", "categorical"):
+                warn_of_lookalikes(level.to_numpy(object), "by= (--by)", "group")
         return cls(keys if keys.nlevels > 1 else _plain(keys.get_level_values(0)), rows)
 
 

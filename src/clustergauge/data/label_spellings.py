@@ -81,7 +81,7 @@ def warn_of_other_noise(names: Array, what: str, remedy: str) -> None:
         alert(Note("looks_like_noise", message))
 
 
-def warn_of_lookalikes(names: Array, what: str) -> None:
+def warn_of_lookalikes(names: Array, what: str, each_is: str = "cluster") -> None:
     if names.dtype.kind not in "OUST" or len(names) > _MOST_EXAMINED:
         return
     spellings = defaultdict(list)
@@ -91,7 +91,7 @@ def warn_of_lookalikes(names: Array, what: str) -> None:
         more = f"; and {len(alike) - 3:,} more" if len(alike) > 3 else ""
         message = (
             f"In {what}, some labels differ only in case, spacing, width, type or a final full stop: "
-            f"{'; '.join(alike[:3])}{more}. Each counts as a cluster of its own. If they mean the same, "
+            f"{'; '.join(alike[:3])}{more}. Each counts as a {each_is} of its own. If they mean the same, "
             "spell them alike."
         )
         alert(Note("similar_labels", message))
