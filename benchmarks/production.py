@@ -72,6 +72,7 @@ def accuracy(folder):
         found = []
         for first, second in halves(len(y), 5):
             labels = model_of(rows(X, first), y[first], **space).assign(rows(X, second)).labels
+            labels = pd.Series(labels).fillna(-1).to_numpy(int)  # a row with no value counts as novel here
             peer, accepted = by_neighbours(X, y, first, second, space), labels >= 0
             found.append(
                 [*(np.mean((each == y[second])[accepted]) for each in (labels, peer)), 1 - accepted.mean()]
