@@ -95,7 +95,7 @@ def test_mistakes_say_how_to_mend_them(adata, run):
 
 def test_later_cells_are_assigned_on_the_same_axes_or_by_gene(adata, run):
     cg.evaluate(adata[:150], "leiden", scores=[]).save("axes.cgm")
-    adata[150:].write_h5ad("later.h5ad")
+    adata[150:].copy().write_h5ad("later.h5ad")
     status, output, errors = run("assign", "axes.cgm", "later.h5ad", "--json", "--out", "cells.csv")
     assert status == 0 and "same_axes" in output, errors
     written = pd.read_csv("cells.csv")
