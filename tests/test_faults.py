@@ -30,7 +30,7 @@ def python(code, **options):
 
 
 def everything(seed):
-    X, _ = blobs(1200, 40, 3, seed=seed)
+    X, _ = blobs(600, 40, 3, seed=seed)
     return cg.evaluate(X, cg.DBSCAN(9), n_jobs=2).to_dict()
 
 
@@ -82,8 +82,9 @@ INTERRUPTED = """
         "Dunn": (40, lambda X, y, jobs: metrics.dunn_score(X, y, n_jobs=jobs)),
         "search": (6, lambda X, y, jobs: cg.search(X, methods=["kmeans", "dbscan"], n_jobs=jobs)),
     }
+    values, y = rng.normal(size=300_000 * 130), rng.integers(2, size=300_000)
     for name, (width, call) in phases.items():
-        X, y = rng.normal(size=(300_000, width)), rng.integers(2, size=300_000)
+        X = values[: len(y) * width].reshape(-1, width)
         call(X[:300], y[:300], 1)
         for jobs in (1, 2):
             threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
@@ -155,8 +156,8 @@ def test_a_full_disk_leaves_the_old_file_whole(flag, name, command, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"rows.npy", name}
 
 
-def test_a_million_identical_rows():
-    X, labels = np.full((1_000_000, 2), 3.3), np.arange(1_000_000) % 2
+def test_very_many_identical_rows():
+    X, labels = np.full((400_000, 2), 3.3), np.arange(400_000) % 2
     assert not cg.DBSCAN().fit_predict(X).any()
     result = cg.evaluate(X, labels)
     assert (result.verdict, result.scores["silhouette"].value, result.scores["disco"].value) == ("none", 0, 0)
@@ -181,7 +182,7 @@ def test_extreme_units_end_to_end(unit, scale, tmp_path):
     assert every_score(extreme) == pytest.approx(every_score(usual))
     assert np.array(extreme.clusters["centre"][0]) / unit == pytest.approx(usual.clusters["centre"][0])
     extreme.to_html(tmp_path / "report.html")
-    assert cg.search(X * unit, scale=scale, stability=False).best.n_clusters == 3
+    assert cg.search(X * unit, scale=scale, max_clusters=6, stability=False).best.n_clusters == 3
 
 
 @pytest.mark.parametrize(

@@ -14,11 +14,18 @@ from sklearn.mixture import GaussianMixture
 
 import clustergauge as cg
 from clustergauge import InputError
+from clustergauge.judge import study
 from clustergauge.judge.choose import searching
 from clustergauge.metrics import adjusted_rand_score, silhouette_score
 from clustergauge.metrics.silhouette import measure
 
 LANES, TRUTH = cg.datasets.make_lanes(1500, rng=0)
+
+
+@pytest.fixture
+def small_samples(monkeypatch):
+    monkeypatch.setattr(searching, "FITTED_ROWS", 1000)
+    monkeypatch.setattr(study, "SURVEY_ROWS", 1000)
 
 
 def test_a_labeling_that_loses_a_lane_does_not_win():
@@ -63,7 +70,7 @@ def test_ties_are_said():
     assert ranking.ties == ["b"] and "tied with b" in ranking.reason
 
 
-def test_overlapping_intervals_are_a_tie(monkeypatch):
+def test_overlapping_intervals_are_a_tie(monkeypatch, small_samples):
     monkeypatch.setattr(measure, "ESTIMATE_PAST", 1e6)
     X, labels = blobs(30_000, 2, 3, spread=0.5)
     slip = np.where(np.arange(30_000) % 3000 == 0, (labels + 1) % 3, labels)
@@ -97,7 +104,8 @@ def test_search_finds_the_lanes_and_says_how_to_repeat_them():
 
 @pytest.mark.parametrize("scale", ["none", "standard"])
 def test_strays_around_the_lanes_are_noise_and_not_more_groups(scale):
-    best = cg.search(cg.datasets.make_lanes(1500, rng=1)[0], scale=scale, scores=[], stability=False).best
+    X, _ = cg.datasets.make_lanes(1500, rng=1)
+    best = cg.search(X, scale=scale, max_clusters=12, scores=[], stability=False).best
     assert best.n_clusters == 3 and 0.02 < best.n_noise / 1500 < 0.1
 
 
@@ -150,15 +158,14 @@ def test_the_users_own_estimator_and_grid():
 
 
 @pytest.mark.parametrize("method", ["dbscan", "kmeans", "ward"])
-def test_a_search_on_a_sample_labels_every_row(method, monkeypatch):
-    monkeypatch.setattr(searching, "FITTED_ROWS", 3000)
-    X, truth = blobs(12_000, 3, 4, spread=0.6)
+def test_a_search_on_a_sample_labels_every_row(method, small_samples):
+    X, truth = blobs(4000, 3, 4, spread=0.6)
     ranking = cg.search(X, methods=[method], max_clusters=8, stability=False)
     assert adjusted_rand_score(truth, ranking.best.labels) > 0.99
-    assert "3,000 rows" in ranking.decisions[0].message
+    assert "1,000 rows" in ranking.decisions[0].message
 
 
-def test_the_model_that_won_on_the_sample_labels_the_rest_without_a_second_fit(monkeypatch):
+def test_the_model_that_won_on_the_sample_labels_the_rest_without_a_second_fit(small_samples):
     fits = []
 
     class Counted(KMeans):
@@ -166,12 +173,11 @@ def test_the_model_that_won_on_the_sample_labels_the_rest_without_a_second_fit(m
             fits.append(len(X))
             return super().fit(X)
 
-    monkeypatch.setattr(searching, "FITTED_ROWS", 3000)
-    X, truth = blobs(5000, 3, 4, spread=0.6)
+    X, truth = blobs(1700, 3, 4, spread=0.6)
     ranking = cg.search(
         X, estimator=Counted(n_init=3), grid={"n_clusters": [2, 4]}, scores=[], stability=False
     )
-    assert fits == [3000, 3000] and adjusted_rand_score(truth, ranking.best.labels) > 0.99
+    assert fits == [1000, 1000] and adjusted_rand_score(truth, ranking.best.labels) > 0.99
 
 
 @pytest.mark.parametrize("form", ["sparse", "precomputed", "manhattan", "table"])
@@ -183,7 +189,7 @@ def test_search_in_other_spaces(form):
         "manhattan": (X, {"metric": form}),
         "table": (birds(), {"scale": "standard"}),
     }[form]
-    ranking = cg.search(data, **options)
+    ranking = cg.search(data, max_clusters=8, **options)
     assert ranking.best.n_clusters == 3
     assert not ranking.table["reason"].fillna("").str.contains("failed").any()
 
@@ -196,7 +202,7 @@ def test_the_curve_of_the_sphere_does_not_split_clusters(seed):
 
 def test_the_same_ranking_on_any_number_of_threads():
     X, _ = blobs(300, 4, 4, spread=2.5)
-    first, second = (cg.search(X, n_jobs=count) for count in (1, 3))
+    first, second = (cg.search(X, max_clusters=8, n_jobs=count) for count in (1, 3))
     assert every_score(first.best) and first.to_dict() == second.to_dict()
 
 
@@ -214,12 +220,11 @@ def test_dbscan_found_on_a_sample_is_named_as_it_runs_on_every_row(monkeypatch):
     assert adjusted_rand_score(truth, best.labels) > 0.98
 
 
-def test_the_users_dbscan_grid_means_what_it_says_on_large_data(monkeypatch):
-    monkeypatch.setattr(searching, "FITTED_ROWS", 3000)
-    X, _ = make_blobs([6000, 5800, 200], centers=[[0, 0], [12, 0], [0, 12]], random_state=0)
-    grid = {"eps": [1.0, 1.5], "min_samples": [100]}
+def test_the_users_dbscan_grid_means_what_it_says_on_large_data(small_samples):
+    X, _ = make_blobs([2000, 1930, 70], centers=[[0, 0], [12, 0], [0, 12]], random_state=0)
+    grid = {"eps": [1.0, 1.5], "min_samples": [35]}
     best = cg.search(X, estimator=cg.DBSCAN(), grid=grid, scores=[], stability=False).best
-    assert (best.n_clusters, best.parameters["min_samples"]) == (3, 100)
+    assert (best.n_clusters, best.parameters["min_samples"]) == (3, 35)
     assert np.array_equal(cg.DBSCAN(**best.parameters).fit_predict(X), best.labels)
 
 

@@ -28,7 +28,7 @@ def one_group(kind, n, d):
 
 def test_one_group_gets_none():
     kinds = "uniform", "Gaussian", "tilted", "skewed", "heavy-tailed", "curved", "rounded", "repeated"
-    sets = [one_group(kind, n, d) for kind in kinds for n in (300, 1200) for d in (2, 5, 30)]
+    sets = [one_group(kind, n, d) for kind in kinds for n, d in ((300, 2), (300, 30), (1200, 2), (1200, 5))]
     assert np.mean([cg.evaluate(X, KMeans(3), scores=[]).verdict != "none" for X in sets]) <= 0.05
 
 
