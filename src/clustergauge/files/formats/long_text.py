@@ -82,7 +82,7 @@ class _Layout:
         # DuckDB reads 1_5 as fifteen, and would take a word for a gap in the columns of text too, where NA
         # may be Namibia. Where either could happen, the numbers pass through text.
         nulls = [""] if text else gaps
-        is_plain = nulls == gaps and not _has_underscores(self.path, self.skip)
+        is_plain = "f" in kinds and nulls == gaps and not _has_underscores(self.path, self.skip)
         types = ["DOUBLE" if kind == "f" and is_plain else "VARCHAR" for kind in kinds]
 
         def converted(column: str, kind: str) -> str:
