@@ -1,14 +1,25 @@
-"""Writing a file so that it is either complete or untouched."""
+"""Writing files so that each is either complete or untouched."""
 
+import functools
 import os
 import secrets
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
+from typing import NamedTuple
 
 from .errors import InputError
 from .interrupts import finishing_with
+
+
+class _Batch(NamedTuple):
+    written: list[tuple[Path, Path]]  # each temporary file, with its target
+    cleanup: ExitStack
+
+
+_batch = ContextVar[_Batch | None]("clustergauge_writes", default=None)
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
@@ -30,23 +41,87 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 
 
 @contextmanager
+def all_or_none() -> Iterator[None]:
+    """The files that the block writes replace their targets together, once all of it has succeeded."""
+    batch = _Batch([], ExitStack())
+    token = _batch.set(batch)
+    try:
+        with batch.cleanup:
+            yield
+            _replace_all(batch)
+    finally:
+        _batch.reset(token)
+
+
+@contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path beside `path`, which replaces it only if the block succeeds.
 
     A failure of the system, such as a full disk, becomes an InputError.
     """
+    if (batch := _batch.get()) is None:
+        with all_or_none(), atomic_path(path) as temporary:
+            yield temporary
+        return
     check_writable(path)
     target = Path(os.path.realpath(path))  # write through a link instead of replacing it
-    temporary = target.with_name(f".partial-{secrets.token_hex(6)}{Path(path).suffix}")
-    try:
-        with finishing_with(lambda: temporary.unlink(missing_ok=True)):
-            temporary.touch(exist_ok=False)
-            yield temporary
-            with temporary.open("rb+") as written:
-                os.fsync(written.fileno())
+    temporary = _name_beside(target, Path(path).suffix, batch)
+    with _explaining(path):
+        # Only its owner may read it until it has the old file's group and mode.
+        temporary.touch(0o600 if target.exists() else 0o666, exist_ok=False)
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            _copy_access(target, temporary)
+    batch.written.append((temporary, target))
+
+
+def _name_beside(target: Path, suffix: str, batch: _Batch) -> Path:
+    """Whatever has that name is deleted when the batch ends."""
+    name = target.with_name(f".partial-{secrets.token_hex(6)}{suffix}")
+    batch.cleanup.enter_context(finishing_with(lambda: name.unlink(missing_ok=True)))
+    return name
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    status = old.stat()
+    mode = stat.S_IMODE(status.st_mode)
+    if hasattr(os, "chown"):
+        with suppress(OSError):  # only an administrator may give a file away
+            os.chown(new, status.st_uid, -1)
+        with suppress(OSError):
+            os.chown(new, -1, status.st_gid)
+        # What the old group was allowed must not pass to another one.
+        mode &= ~stat.S_IRWXG if new.stat().st_gid != status.st_gid else mode
+    new.chmod(mode)
+
+
+def _replace_all(batch: _Batch) -> None:
+    """If one cannot be replaced, as when Excel has it open, the earlier ones are put back."""
+    with ExitStack() as undo:
+        for temporary, target in batch.written:
+            restore: Callable[[], object] = target.unlink
             if target.exists():
-                shutil.copymode(target, temporary)
-            temporary.replace(target)
+                spare = _name_beside(target, "", batch)
+                restore = functools.partial(spare.replace, target)
+                with suppress(OSError):  # some file systems have no links, and then the old file is lost
+                    os.link(target, spare)
+            with _explaining(target):
+                temporary.replace(target)
+            undo.callback(_attempt, restore)
+        undo.pop_all()
+
+
+def _attempt(action: Callable[[], object]) -> None:
+    with suppress(OSError):
+        action()
+
+
+@contextmanager
+def _explaining(path: str | os.PathLike[str]) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         remedy = (
             "Close the program that has it open"  # Windows locks a file that Excel shows

@@ -1,6 +1,8 @@
 """Numbers and lists as people write them."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -46,3 +48,15 @@ def list_names(names: Iterable[Any], limit: int = 8) -> str:
 
 def clusters_called(names: Sequence[Any] | Array) -> str:
     return f"{'Cluster' if len(names) == 1 else 'Clusters'} {listed(names)}"
+
+
+def well_formed(value: Any) -> Any:
+    """Text without any half of an emoji that a cut left behind, which Arrow's strings cannot hold."""
+    return (
+        value.encode(errors="replace").decode() if isinstance(value, str) and not value.isascii() else value
+    )
+
+
+def loosely(name: Any) -> str:
+    """A name without regard to case and spacing. macOS can hand over an accent apart from its letter."""
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFC", str(name))).strip().casefold()

@@ -65,7 +65,7 @@ def call_of(function: str, first: str, options: Options) -> str:
         f"{field.name}={shown(value, field.name)}"
         for field in dataclasses.fields(options)
         if (value := getattr(options, field.name)) is not field.default
-        and (field.default is None or repr(value) != repr(field.default))
+        and (field.default is None or field.name == "metric" or repr(value) != repr(field.default))
     ]
     return f"clustergauge.{function}({', '.join([first, *changed])})"
 

@@ -26,7 +26,8 @@ def evaluate(X: Any, labels: Any, **options: Any) -> Evaluation:
         have a masked value, are skipped, except under Gower's distance.
         An AnnData's labels and batch are named in its ``obs``.
     labels : vector, column name, or scikit-learn clusterer or pipeline
-        -1 is noise, and a row with no label is skipped. A model that was fitted to these rows is judged
+        -1 is noise, and a row with no label is skipped. A Series is matched to the rows by its index, as are
+        the other arguments that have an entry for each row. A model that was fitted to these rows is judged
         by the labels that it has; any other is copied and fitted in the chosen space. A pipeline is
         scored on the output of its last transformer.
     truth : vector or column name, optional
@@ -62,7 +63,8 @@ def evaluate(X: Any, labels: Any, **options: Any) -> Evaluation:
     map : array of two columns, two column names, or a key of ``obsm``, optional
         Your own coordinates for the picture. An AnnData's ``X_umap`` is used unasked.
     use_rep : str, optional
-        The key of an AnnData's ``obsm`` to measure, or "X". By default ``X_pca``, if it is there.
+        The key of an AnnData's ``obsm`` to measure, or "X". By default, the space in which its
+        ``uns["neighbors"]`` were found, and else ``X_pca`` if it is there.
     column_weights : dict, optional
         Under Gower's distance, a weight by column name. The others have 1.
     log : list, optional

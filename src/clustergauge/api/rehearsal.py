@@ -20,7 +20,7 @@ from ..data.labels import SHORT
 from ..geometry.distances.screening import COLUMNS, FEWEST_ROWS
 from ..geometry.space import PLAIN_ROWS
 from ..judge.keep.assigning import assign
-from ..judge.keep.reference import reference_of
+from ..judge.keep.saving import reference_of
 from .questions import evaluate
 
 Job = Callable[[], object]

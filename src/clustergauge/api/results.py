@@ -109,7 +109,7 @@ class Evaluation(Shown, Assessment):
         """
         from .._base.atomic import check_writable
         from ..judge.keep import model_file
-        from ..judge.keep.reference import reference_of
+        from ..judge.keep.saving import reference_of
 
         check_writable(path)
         model_file.save(reference_of(self), path)

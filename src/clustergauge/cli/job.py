@@ -8,12 +8,14 @@ import subprocess
 import sys
 from collections.abc import Collection, Iterator
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import typer
 from rich.console import Console
 
+from .._base.atomic import all_or_none
 from .._base.errors import InputError
 from .._base.interrupts import finishing_with
 from .._base.notes import Note
@@ -23,11 +25,14 @@ from ..api.results import Evaluation, Ranking
 from ..cluster.dbscan import checked_radius
 from ..compute import blocks
 from ..data.annotated import is_anndata
+from ..data.column_lookup import find_column
+from ..data.columns import STORED_KINDS
+from ..files.guard import check_input, guarding
 from ..files.inputs import Inputs, Request, read_inputs
 from ..files.later import read_later
 from ..files.read import ReadOptions
-from ..files.write import check_out_format, check_outputs, write_out
-from ..geometry.distances.table import kind_of
+from ..files.write import check_out_format, write_out
+from ..geometry.distances.table import Kind, kind_of
 from ..judge.keep.reserve import FOR_DISTANCES
 from ..judge.options import Options
 from ..metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
@@ -36,6 +41,7 @@ from .messages import Messages
 from .options import Common
 from .requirements import OF_ASSIGNMENTS, OF_CLUSTERINGS, Requirement, outcome
 
+Result = Evaluation | Ranking | Breakdown | Assignment
 CONDITION_FAILED = 3
 _PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _STANDARDISED = Note(
@@ -90,7 +96,7 @@ class Job:
 
     def checked_eps(self, eps: Any, min_samples: int) -> Any:
         on_earth = self.common.lat is not None or self.common.lon is not None
-        checked_radius(eps, min_samples, "haversine" if on_earth else self.common.metric)
+        checked_radius(eps, min_samples, "haversine" if on_earth else self.common.metric or "euclidean")
         if on_earth and not isinstance(eps, str):
             raise InputError(f"With coordinates, eps needs a unit: {eps:g}km, {eps:g}m or {eps:g}mi.")
         return eps
@@ -116,7 +122,7 @@ class Job:
             for names in (("truth", "batch", "sample_weight"), ("describe", "map"))
         )
         specs = [*labels, *vectors.values()]
-        self._check_outputs([*specs, *sides.values(), *(by or ())])
+        self._guard_outputs()
         if scheduler is not None:
             self._stack.enter_context(_connected(scheduler))
         settings: dict[str, Any] = vars(common)
@@ -126,16 +132,18 @@ class Job:
         request = Request(
             common.data,
             specs,
-            self._reading([*specs, *(split(by) or ())]),
+            self._reading(
+                [*filter(None, (*labels, common.truth, common.batch)), *(by or ()), *(split(by) or ())]
+            ),
             common.key,
             columns,
             split(common.ignore) or [],
-            kind_of(common.metric).counts_every_flag,
+            self._kind.constants,
             sides,
             by or (),
         )
         weighs_or_logs = common.sample_weight is not None or common.log
-        may_stream = may_stream and not (kind_of(common.metric).is_mixed or weighs_or_logs or by is not None)
+        may_stream = may_stream and not (self._kind.is_mixed or weighs_or_logs or by is not None)
         self.inputs = inputs = read_inputs(request, may_stream=may_stream, on_workers=scheduler is not None)
         if common.out is not None and inputs.table is None:
             raise InputError(
@@ -143,7 +151,7 @@ class Job:
             )
 
         names = [str(key) for key in getattr(inputs.data, "columns", ())]
-        standardises = clustering and common.lat is None and kind_of(common.metric).wants_scaling
+        standardises = clustering and common.lat is None and self._kind.wants_scaling
         usual = "standard" if standardises and not is_anndata(inputs.data) else "none"
         # An option that has one name in both places is passed on as it is.
         options = {
@@ -151,6 +159,7 @@ class Job:
         } | {
             **{name: given for name, (_, given) in zip(vectors, inputs.labels[len(labels) :], strict=True)},
             **inputs.sides,
+            "metric": common.metric or Options.metric,
             "scale": usual if common.scale is None else common.scale.value,
             "noise": common.noise.value,
             # A label may itself have a comma.
@@ -161,24 +170,32 @@ class Job:
             "columns": split(common.columns, names),
             "log": split(common.log, names),
             "column_weights": _weights_by_name(common.column_weights),
-            "ignore": [*(split(common.ignore, names) or ()), *([common.key] if names and common.key else ())],
+            "ignore": split(common.ignore, names) or [],
         }
         if by is not None:
             options["verdicts"] = True if common.require_clusters or "verdict" in required else verdicts
-        return inputs.data, inputs.labels[: len(labels)], options
+        return _with_key_as_id(inputs.data, common.key), inputs.labels[: len(labels)], options
 
     def read_for_model(self, path: str) -> tuple[Model, Any, Any]:
         """The model, the data, and what describes its rows."""
         common = self.common
         self._requirements = [Requirement.of(text, OF_ASSIGNMENTS) for text in common.require or ()]
         sides = {} if self._describe is None else {"describe": self._describe}
-        self._check_outputs([path, *sides.values()])
+        self._guard_outputs()
+        try:
+            check_input(path)
+        except InputError as error:
+            raise InputError(f"Cannot load {path}: {error}") from None
         model = load(path)
         request = Request(common.data, [], self._reading([]), common.key, None, [], sides=sides)
         self.inputs = read_later(
             request, model._reference.columns, model._reference.space.schema, self._stack
         )
         return model, self.inputs.data, self.inputs.sides.get("describe")
+
+    @property
+    def _kind(self) -> Kind:
+        return kind_of(self.common.metric or "euclidean")
 
     @property
     def _describe(self) -> str | None:
@@ -188,7 +205,9 @@ class Job:
 
     def _reading(self, label_columns: list[str]) -> ReadOptions:
         settings: dict[str, Any] = vars(self.common) | {"label_columns": tuple(label_columns)}
-        return ReadOptions(**{field.name: settings[field.name] for field in fields(ReadOptions)})
+        return ReadOptions(
+            **{each.name: settings[each.name] for each in fields(ReadOptions) if each.name in settings}
+        )
 
     def _check_together(
         self, required: list[str], by: list[str] | None, verdicts: bool | None, scheduler: str | None
@@ -198,7 +217,7 @@ class Job:
             raise InputError(
                 f"--require names {wanting[0]!r}, which needs true labels. Give them with --truth."
             )
-        if common.save is not None and kind_of(common.metric).is_precomputed:
+        if common.save is not None and self._kind.is_precomputed:
             raise InputError(FOR_DISTANCES)
         if by is None and verdicts is not None:
             raise InputError(
@@ -211,7 +230,7 @@ class Job:
         if by is not None and scheduler is not None:
             raise InputError("--by works on the threads of this machine. Omit --scheduler.")
 
-    def _check_outputs(self, specs: list[str]) -> None:
+    def _guard_outputs(self) -> None:
         common = self.common
         if common.out is not None:
             check_out_format(common.out)
@@ -220,20 +239,40 @@ class Job:
                 f"Cannot draw {common.plot}: give --plot a name that ends in .png, .svg or .pdf."
             )
         outputs = common.out, common.plot, common.report, common.save
-        check_outputs([path for path in outputs if path], [common.data, *specs])
+        self._stack.enter_context(guarding([path for path in outputs if path]))
 
-    def finish(self, result: Evaluation | Ranking | Breakdown | Assignment, name: str | None = None) -> None:
+    def finish(self, result: Result, name: str | None = None) -> None:
         common = self.common
         if common.require_clusters:
             self._requirements.append(Requirement.of("verdict!=none", OF_CLUSTERINGS))
         outcomes = [outcome(each, result) for each in self._requirements]
         failed = [each for each in outcomes if not each["holds"]]
-        best: Any = result.best if isinstance(result, Ranking) else result
-        best = replace(best, name=name or best.name)
         # A clustering that fails must not replace the model in use.
         saved = None if failed else common.save
-        if saved is not None:
-            best.save(saved)
+        closed_pipe = None
+        with all_or_none():
+            result = self._written(result, name, saved)
+            self.messages.stop()
+            try:
+                self._print(result, outcomes)
+            except BrokenPipeError as error:  # a reader such as head has all that it wants
+                closed_pipe = error
+        if closed_pipe is not None:
+            raise closed_pipe
+        for path in filter(None, (common.out, common.plot, common.report, saved)):
+            self.messages.say(f"Wrote {path}")
+        for each in failed:
+            self.messages.say(f"Failed {each['condition']}: {each['reason']}")
+        if failed and common.save is not None:
+            self.messages.say(f"Did not write {common.save}, as a condition failed.")
+        if failed:
+            raise typer.Exit(CONDITION_FAILED)
+
+    def _written(self, result: Result, name: str | None, saved: Path | None) -> Result:
+        """Write every output, and return the result with the command's own decisions."""
+        common = self.common
+        best: Any = result.best if isinstance(result, Ranking) else result
+        best = replace(best, name=name or best.name)
         chose_scale = (
             common.scale is None and best.space["scale"] != "none" and not isinstance(best, Assignment)
         )
@@ -252,23 +291,27 @@ class Job:
             save(result, common.plot)
         if common.report is not None:
             result.to_html(common.report, rows=common.rows)
+        if saved is not None:  # last, so that it replaces its target only once the others have
+            best.save(saved)
+        return result
 
-        self.messages.stop()
-        if common.json:
-            document = result.to_dict() | ({"requirements": outcomes} if common.require else {})
+    def _print(self, result: Result, outcomes: list[dict[str, Any]]) -> None:
+        if self.common.json:
+            document = result.to_dict() | ({"requirements": outcomes} if self.common.require else {})
             print(json.dumps(document, allow_nan=False, indent=2), flush=True)
         elif sys.stdout.isatty():
             Console().print(terminal.summary(result))
         else:
             print(terminal.as_text(result), flush=True)
-        for path in filter(None, (common.out, common.plot, common.report, saved)):
-            self.messages.say(f"Wrote {path}")
-        for each in failed:
-            self.messages.say(f"Failed {each['condition']}: {each['reason']}")
-        if failed and common.save is not None:
-            self.messages.say(f"Did not write {common.save}, as a condition failed.")
-        if failed:
-            raise typer.Exit(CONDITION_FAILED)
+
+
+def _with_key_as_id(data: Any, key: str | None) -> Any:
+    """The key is not measured. Unlike an ignored column, it may still name the rows in a report."""
+    if key is None or not isinstance(data, pd.DataFrame):
+        return data
+    data = data.copy(deep=False)
+    data.attrs[STORED_KINDS] = data.attrs.get(STORED_KINDS, {}) | {find_column(data, key): "id"}
+    return data
 
 
 def _with_required(scores: list[str], required: list[str], has_truth: bool) -> list[str]:

@@ -76,13 +76,14 @@ class Common:
         ),
     ] = None
     metric: Annotated[
-        str,
+        str | None,
         option(
-            "euclidean, cosine, gower (for categories and gaps), precomputed, or another of scikit-learn's.",
+            "euclidean (the default), cosine, gower (for categories and gaps), precomputed, or another of "
+            "scikit-learn's.",
             SPACE,
             metavar="NAME",
         ),
-    ] = "euclidean"
+    ] = None
     column_weights: Annotated[
         list[str] | None,
         option("With --metric gower, how much columns count. The rest have 1.", SPACE, metavar="A=2,B=0.5"),
@@ -100,7 +101,9 @@ class Common:
     use_rep: Annotated[
         str | None,
         option(
-            "The matrix of an .h5ad to measure: a key of obsm, or X. By default, X_pca.", SPACE, metavar="KEY"
+            "The matrix of an .h5ad to measure: a key of obsm, or X. By default, that of its neighbours.",
+            SPACE,
+            metavar="KEY",
         ),
     ] = None
 

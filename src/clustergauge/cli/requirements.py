@@ -14,6 +14,7 @@ from ..judge.results import Assessment, Division, Placement, Recommendation
 from ..metrics.registry import SCORES
 from ..metrics.score import Score
 from ..structure.drift import FEWEST_ROWS
+from ..views.drift_content import rows_needed
 from ..views.group_content import key_text, named_groups
 
 OF_CLUSTERINGS, OF_ASSIGNMENTS = (
@@ -115,28 +116,35 @@ def outcome(
         keys = result.table.index[failed]
         groups = f"{len(failed):,} of {counted(len(failures), 'group')}"
         reason = f"in {groups} ({named_groups(keys)}). In group {key_text(keys[0])} {reason}"
-    return {"condition": requirement.text, "holds": not failed, "reason": reason}
+    if not failed and isinstance(result, Division) and requirement.name == "coverage":
+        why = requirement.failure(Score(result._coverage)) if requirement.sign in (">", ">=", "=>") else None
+        reason = why and f"with the rows that have no group, {why}"
+    return {"condition": requirement.text, "holds": reason is None, "reason": reason}
 
 
 def _figures(name: str, result: Assessment | Recommendation | Placement | Division) -> Iterator[Score]:
-    if isinstance(result, Placement) and name in ("drifted", "psi") and result.n_rows < FEWEST_ROWS:
-        yield Score(
-            None, reason=f"Testing for drift takes {FEWEST_ROWS} rows, and there are {result.n_rows}."
-        )
+    if (
+        isinstance(result, Placement)
+        and name in ("drifted", "psi")
+        and result._n_tested < FEWEST_ROWS
+        and not result.drifted
+    ):
+        yield Score(None, reason=f"Testing for drift takes {rows_needed(result)}.")
+    elif isinstance(result, Placement) and name != "coverage" and result.n_skipped > result.n_rows:
+        n_given = result.n_rows + result.n_skipped
+        yield Score(None, reason=f"Most rows were skipped: {result.n_skipped:,} of {n_given:,}.")
     elif isinstance(result, Placement):
         yield Score(float(result.novel["share"] if name == "novel" else getattr(result, name)))
     elif isinstance(result, Division):
-        for line, scores in zip(result.table.to_dict("records"), result._scores, strict=True):
+        lines = result.table.assign(coverage=result._coverages).to_dict("records")
+        for line, scores in zip(lines, result._scores, strict=True):
             yield _figure(name, scores, line) if scores else Score(None, reason=line["reason"])
     else:
         best = result if isinstance(result, Assessment) else result.best
-        coverage = 1 - best.noise["share"] if best.noise else 1.0
-        if best.noise and "weight" not in best.clusters:  # so that 9 rows in 10 meet 0.9
-            coverage = (best.n_rows - best.n_noise) / best.n_rows
         yield _figure(
             name,
             best.scores,
-            {"coverage": coverage, "n_clusters": best.n_clusters, "verdict": result.verdict},
+            {"coverage": best._coverage, "n_clusters": best.n_clusters, "verdict": result.verdict},
         )
 
 

@@ -18,6 +18,7 @@ from ..geometry.space import Sample, Space
 from ..models.metric import ruler_of, takes_a_metric
 from ..models.model import call_text, parameters_of, seeded, title_of
 from .clusterer import BY_THE_MODEL, Clusterer, Fit
+from .predictor import Chain, Form, Predictor
 
 _CENTRES = ("init", "means_init", "seeds")  # the parameters that may hold places among the rows
 _CHECKED_ROWS, _PREDICTED_AT_ONCE = 512, 8192
@@ -32,6 +33,7 @@ class Borrowed(Clusterer):
     moved: dict[str, Any] = field(default_factory=dict)  # starting centres, in the units of the space
     axes: int | None = None  # it runs on so many principal axes, and not on the columns
     seed: int = 0  # of those axes
+    places: Array | None = None  # where its rows are among all, if it is fitted to a part
 
     @property
     def name(self) -> str:
@@ -78,7 +80,7 @@ class Borrowed(Clusterer):
         from sklearn.decomposition import PCA
 
         def project() -> tuple[Any, Array]:
-            projection = PCA(self.axes, random_state=self.seed)
+            projection = PCA(self.axes, random_state=self.seed).set_output(transform="default")
             with overhearing(), blas.one_thread():  # it warns of rows that are all alike, as the result does
                 return projection, projection.fit_transform(rows_for(self.estimator, space))
 
@@ -93,6 +95,8 @@ class Borrowed(Clusterer):
             vars(model).update(self.moved)
             if space.kind.whitens == "columns" and "V" in (getattr(model, "metric_params", None) or ()):
                 model.metric_params = {"V": np.ones(space.n_columns)}  # the rows are divided by it already
+            if self.places is not None and _has_connectivity(model):
+                model.connectivity = _among(model.connectivity, self.places)
             if is_paired := _needs_pairs(model, space):
                 model.metric = "precomputed"
             weights = (
@@ -104,9 +108,16 @@ class Borrowed(Clusterer):
 
     def fit_part(self, space: Space, rows: Array) -> Fit:
         if self.axes is None:
-            return super().fit_part(space, rows)
+            return replace(self, places=rows).fit(space.subset(rows))
         part = Space.euclidean(self._on_axes(space)[1][rows])
         return replace(self, axes=None).fit(replace(part, weights=space.weights_of(rows)))
+
+    def predictors(self, fit: Fit, space: Space) -> Chain:
+        projection, gower = None if self.axes is None else self._on_axes(space)[0], space.gower
+        own = ruler_of(self.estimator)
+        form: Form = "coordinates" if gower else "embedded" if own is None or own.is_euclidean else "scaled"
+        found = Predictor.of(fit.model, form, projection, gower.coding if gower else None)
+        return () if found is None else (found,)
 
     def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
         if fit.model is None:
@@ -147,6 +158,17 @@ class Borrowed(Clusterer):
             )
             notes.append(Note("starting_centres", message))
         return notes
+
+
+def _has_connectivity(estimator: Any) -> bool:
+    """Whether it was given a matrix of the rows that may be merged. A callable makes its own."""
+    return len(getattr(getattr(estimator, "connectivity", None), "shape", ())) == 2
+
+
+def _among(connectivity: Matrix, rows: Array) -> Matrix:
+    from scipy import sparse
+
+    return sparse.csr_matrix(connectivity)[rows][:, rows]
 
 
 def rows_for(estimator: Any, space: Space) -> Matrix:

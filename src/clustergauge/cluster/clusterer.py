@@ -13,6 +13,7 @@ from .._base.types import Array
 from ..geometry.space import Sample, Space
 from ..geometry.trees.neighbours import neighbours_among
 from .brief import Brief
+from .predictor import Chain
 
 KEEP_THE_LABELS = (
     "Run on all the rows, the same parameters can give other clusters, so keep these labels (--out)."
@@ -87,6 +88,10 @@ class Clusterer(ABC):
     def scaled_up(self, brief: Brief) -> Iterator["Clusterer"]:
         """Settings that may find in all the rows what this one found in the sample."""
         return iter(())
+
+    def predictors(self, fit: Fit, space: Space) -> Chain:
+        """What labels new rows as that fit to the space would, if anything does."""
+        return ()
 
     def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
         """From a fit to the sample, a label for every row and a sentence on how it was given."""

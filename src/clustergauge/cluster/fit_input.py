@@ -8,7 +8,8 @@ from sklearn.utils.validation import validate_data
 from .._base.errors import borrowing
 from .._base.types import Matrix
 from ..data.adapters import as_source
-from ..data.arrays import is_masked, is_sparse
+from ..data.arrays import check_indices, is_masked, is_sparse
+from ..data.tensors import without_tensors
 from ..geometry.distances.table import kind_of
 from ..geometry.space import whole_array
 
@@ -24,7 +25,8 @@ def validated(estimator: Any, X: Any) -> Matrix:
         source = mixed_source(X)
         validate_data(estimator, X if hasattr(X, "columns") else source.array, skip_check_array=True)
         return source
-    X = X.compute() if hasattr(X, "__dask_graph__") else X
+    X = X.compute() if hasattr(X, "__dask_graph__") else without_tensors(X)
+    check_indices(X)
     has_masks = is_masked(X) or (isinstance(X, list | tuple) and any(map(is_masked, X)))
     is_table = hasattr(X, "columns")
     is_column = hasattr(X, "to_pylist") or (len(getattr(X, "shape", ())) == 1 and not is_sparse(X))

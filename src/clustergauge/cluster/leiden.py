@@ -6,7 +6,7 @@ import numpy as np
 
 from .._base.errors import InputError, OptionError, check_count
 from .._base.types import Array
-from ..geometry.graph import MOST_WHITENED_DISTANCES, can_be_whitened, graph_of, links_of, whitened
+from ..geometry.graph import MOST_WHITENED_DISTANCES, can_be_whitened, graph_of, is_graph, links_of, whitened
 from ..geometry.space import Space
 from ..geometry.trees.neighbours import neighbours_among
 
@@ -35,6 +35,8 @@ def _communities(space: Space, resolution: float, n_neighbors: int, whiten: bool
 
     if space.n_rows < 2:
         return np.zeros(space.n_rows, np.intp)
+    if whiten and is_graph(space):
+        raise InputError("whiten=True needs the rows or all their distances, not a graph. Use whiten=False.")
     if whiten and not can_be_whitened(space):
         raise InputError(
             f"whiten=True takes at most {MOST_WHITENED_DISTANCES:,} rows when they are sparse or known only "
@@ -52,7 +54,7 @@ def _communities(space: Space, resolution: float, n_neighbors: int, whiten: bool
     )
     communities = np.array([found[row] for row in range(space.n_rows)])
     # Links among many copies of a row are arbitrary, and could part them. So each follows the first.
-    if len(copies := np.flatnonzero(links_of(space, 1).lengths[:, 0] == 0)):
+    if not is_graph(space) and len(copies := np.flatnonzero(links_of(space, 1).lengths[:, 0] == 0)):
         originals = copies[neighbours_among(space, copies, 1, space.pack(copies)).rows[:, 0]]
         communities[copies] = communities[originals]
     _, firsts, codes, sizes = np.unique(communities, True, True, True)

@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from .._base.types import Metric
 from ..compute import blocks
 from ..data import distance_matrices
+from ..geometry.graph import is_graph
 from ..geometry.space import Space
 from .fit_input import validated
 from .leiden import check_settings, leiden
@@ -25,7 +26,8 @@ class Leiden(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         First stretch the main axes until neighbours differ as much in every direction. Then what varies
         within groups, such as size or brightness, does not drown what tells them apart.
     metric : str or callable
-        Any distance that the silhouette takes.
+        Any distance that the silhouette takes. With "precomputed", a sparse matrix is a graph of
+        distances, in which a pair that is not stored has no link.
     random_state : int, optional
         The seed; 0 if there is none.
     n_jobs : int, optional
@@ -72,7 +74,7 @@ class Leiden(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         X = validated(self, X)
         with blocks.threads(self.n_jobs):
             space = Space.of(X, self.metric)
-            if space.matrix is not None:
+            if space.matrix is not None and not is_graph(space):
                 distance_matrices.check_full_distances(space.matrix)
             self.labels_ = leiden(
                 space, self.resolution, self.n_neighbors, self.whiten, self.random_state or 0

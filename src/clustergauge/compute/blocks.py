@@ -15,6 +15,7 @@ from numbers import Integral
 from typing import TypeVar
 
 from .._base.errors import OptionError
+from .._base.libraries import loaded
 from . import cores
 
 Item = TypeVar("Item")
@@ -94,11 +95,24 @@ def _in_turn(function: Callable[[Item], Result], items: Sequence[Item]) -> Itera
         yield function(item)
 
 
+def _thread_setup(settings: _Settings) -> Callable[[], None]:
+    """scikit-learn keeps its settings for each thread, so a new thread is given the caller's."""
+    get_config, set_config = loaded("sklearn", "get_config"), loaded("sklearn", "set_config")
+    config = get_config() if get_config and set_config else None
+
+    def set_up() -> None:
+        _settings.set(settings)
+        if config is not None:
+            set_config(**config)
+
+    return set_up
+
+
 def _in_pool(function: Callable[[Item], Result], items: Sequence[Item], count: int) -> Iterator[Result]:
     # A pool for each run costs microseconds and leaves no thread behind for a fork to lose.
     abandoned = threading.Event()
     inner = _Settings(threads=1, abandoned=abandoned)
-    pool = ThreadPoolExecutor(count, "clustergauge", initializer=_settings.set, initargs=(inner,))
+    pool = ThreadPoolExecutor(count, "clustergauge", initializer=_thread_setup(inner))
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:

@@ -10,6 +10,7 @@ from .._base.libraries import is_a
 from .arrays import as_matrix, is_dask, is_masked, is_sparse
 from .labels import Labels, check_length, encode
 from .sources import ArraySource, Source
+from .tensors import without_tensors
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,6 +89,7 @@ ADAPTERS = (
 
 
 def adapt(X: Any) -> "Source | pd.DataFrame":
+    X = without_tensors(X)
     return next((adapter.read for adapter in ADAPTERS if adapter.recognises(X)), _in_memory)(X)
 
 

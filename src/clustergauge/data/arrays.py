@@ -1,5 +1,6 @@
 """The user's X as a two-dimensional array of numbers, copied only when it must be."""
 
+import copy
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from .._base.errors import InputError
 from .._base.libraries import is_a, loaded
 from .._base.types import Array, Matrix
+from .tensors import without_tensors
 
 EXACT_FLOATS = 2**53  # past this, float64 cannot tell whole numbers apart
 
@@ -44,10 +46,11 @@ def native(array: Any) -> Any:
 
 def as_matrix(X: Any) -> Matrix:
     """A NumPy array of any numeric type and layout, or a tidy CSR array of floats."""
-    if is_sparse(X):
+    if is_sparse(X := without_tensors(X)):
         from scipy import sparse
 
         check_shape(X.shape, X.dtype)
+        check_indices(X)
         # A float32 graph meets eps in its own precision, as in scikit-learn.
         matrix = sparse.csr_array(X, dtype=np.float32 if X.dtype == np.float32 else np.float64, copy=True)
         matrix.sum_duplicates()
@@ -63,11 +66,24 @@ def as_matrix(X: Any) -> Matrix:
         array = np.asarray(filled(X) if is_masked(X) else X)
         if array.dtype.kind in "OUST" and array.ndim:
             array = array.astype(np.float64)
-    except (TypeError, ValueError, RuntimeError) as error:  # the last is from tensors and pydata's sparse
+    except (TypeError, ValueError, RuntimeError) as error:  # the last is from pydata's sparse
         advice = _advice_for(X, str(error))
         raise InputError(f"The data must be numbers in rows of equal length ({error}).{advice}") from None
     check_shape(array.shape, array.dtype)
     return array
+
+
+def check_indices(matrix: Any) -> None:
+    """Refuse a damaged sparse matrix. SciPy's compiled code and ours would read outside its arrays."""
+    try:
+        if hasattr(matrix, "check_format"):
+            copy.copy(matrix).check_format(full_check=True)  # a copy, since it replaces the arrays
+            if (np.diff(matrix.indptr) < 0).any():  # SciPy checks this only if the last pointer is above 0
+                raise ValueError("its index pointers fall")
+        elif getattr(matrix, "format", "") == "coo":
+            type(matrix)((matrix.data, matrix.coords), matrix.shape)
+    except ValueError as error:
+        raise InputError(f"The sparse matrix is damaged ({error}). Build or save it again.") from error
 
 
 def _advice_for(X: Any, error: str) -> str:

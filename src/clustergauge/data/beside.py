@@ -1,5 +1,6 @@
 """What stands beside the measurements: texts, side tables, batches and the user's map."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from .column_kinds import is_id_name, is_key_name, kind_of_numbers, written_by_o
 from .column_names import are_anonymous
 from .features import Features, features_of
 from .labels import Labels
-from .side_inputs import BARE_TEXTS, DESCRIBE, OwnMap, side_of
+from .side_inputs import BARE_TEXTS, DESCRIBE, OwnMap, column_names, side_of
 
 _WORDS_IF_GIVEN = 1.5  # in a cell, on average; names have fewer
 _MOST_SORTED = 200  # columns of numbers; a wider table holds genes, and no ids or years worth the search
@@ -67,12 +68,25 @@ class Beside:
 
 
 def describers(
-    spec: Any, table: pd.DataFrame | None, spare: pd.DataFrame | None, cells: Annotated | None, n_rows: int
+    spec: Any,
+    table: pd.DataFrame | None,
+    spare: pd.DataFrame | None,
+    cells: Annotated | None,
+    n_rows: int,
+    ignored: Callable[[Sequence[Any]], list[Any]],
 ) -> Beside:
-    """What the user gave comes first, then an AnnData's genes and the columns that are not measured."""
+    """What the user gave comes first, then an AnnData's genes and the columns that are not measured.
+
+    ``ignored`` picks, among any names of columns, those that must appear nowhere.
+    """
+
+    def shown(frame: pd.DataFrame) -> pd.DataFrame:
+        return frame.loc[:, ~frame.columns.isin(hidden)] if (hidden := ignored(frame.columns)) else frame
+
     texts, prose, features = list[pd.DataFrame](), list[int](), list[Features]()
     if spec is not None:
         side, features = side_of(spec, table, n_rows)
+        side = side if column_names(spec, n_rows) else shown(side)  # a column that is named is wanted
         text, amounts = _sorted_out(side, given=True)
         texts, prose, features = [text], _prose_in(text, side.shape[1]), features + amounts
         if not text.shape[1] and not features:
@@ -84,24 +98,26 @@ def describers(
         features.append(cells.expression)
     if spare is not None:
         text, amounts = _sorted_out(
-            spare if spec is None else spare.loc[:, ~spare.columns.isin(side.columns)], False
+            shown(spare if spec is None else spare.loc[:, ~spare.columns.isin(side.columns)]), False
         )
         prose = prose or [sum(each.shape[1] for each in texts) + at for at in _prose_in(text, 0)]
         texts, features = [*texts, text], features + amounts
     joined = pd.concat([each.reset_index(drop=True) for each in texts], axis=1) if texts else None
     holders = [each for each in (table, None if spec is None else side) if each is not None]
-    ids = None if cells else next(filter(lambda found: found is not None, map(_ids_in, holders)), None)
+    found = (_ids_in(holder, ignored(holder.columns[:_MOST_SORTED])) for holder in holders)
+    ids = None if cells else next((each for each in found if each is not None), None)
+    features = [each.without(ignored(each.names)) for each in features]
     return Beside(joined, prose, features, spec is not None or cells is not None, ids)
 
 
-def _ids_in(table: pd.DataFrame) -> pd.Series | None:
+def _ids_in(table: pd.DataFrame, ignored: list[Any]) -> pd.Series | None:
     """A column that names the rows, where the index only counts them."""
     if not isinstance(table.index, pd.RangeIndex):
         return None
     named = (
         table.iloc[:, at]
         for at, name in enumerate(table.columns[:_MOST_SORTED])
-        if is_id_name(name) or is_key_name(name)
+        if (is_id_name(name) or is_key_name(name)) and name not in ignored
     )
     plain = (ids for ids in named if ids.dtype.kind in "iu" or pd.api.types.is_string_dtype(ids))
     return next((ids for ids in plain if not str(ids.name).startswith("Unnamed") and ids.is_unique), None)

@@ -21,7 +21,8 @@ def category_notes(frame: pd.DataFrame, columns: dict[int, Column], stored: dict
             f"Took values of {list_names(respelt)} that differ only in case, width, spacing or a full stop "
             "as one category. Rename any that are meant to differ.",
         )
-    if ordered := [keys[at] for at in columns if stored.get(keys[at]) == "ordered"]:
+    unordered = (at for at, column in columns.items() if column.kind != "ordered")
+    if ordered := [keys[at] for at in unordered if stored.get(keys[at]) == "ordered"]:
         yield Note(
             "category_order",
             f"Took all levels of {list_names(ordered)} as equally far apart, since their order cannot be "

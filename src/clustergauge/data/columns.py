@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,7 @@ from .vector_cells import holds_lists
 # In a frame's attrs: the kind of each column that a file stores as numbers or digits but says is no amount
 STORED_KINDS = "clustergauge_stored_kinds"
 _STORED_CATEGORIES = ("text", "ordered")
+Constants = Literal["none", "flags", "all"]  # which columns that never change still bear on the distance
 _ROWS_PER_COPY = 4096
 _MEASURED = ("number", "flags", "vectors", "category")
 _DESCRIBING = ("text", "flags", "category")
@@ -56,6 +57,7 @@ class Choice:
     widths: list[int] = field(default_factory=list)  # how many of ``names`` each used column has
     spare: list[Any] = field(default_factory=list)  # numbers that are neither measured nor ignored
     schema: list[Column] | None = None  # one for each of ``names``, if categories and gaps are measured
+    constant: list[Any] = field(default_factory=list)  # those that are left out because they never change
 
 
 def choose_columns(
@@ -66,7 +68,7 @@ def choose_columns(
     reserved: Sequence[Any] = (),
     scores: Sequence[str] = (),
     labelings: Sequence[NDArray[Any]] = (),
-    all_flags: bool = False,
+    constants: Constants = "none",
     mixed: bool = False,
     whole: Callable[[Any], pd.Series] | None = None,
     keeps_infinity: bool = False,
@@ -74,7 +76,7 @@ def choose_columns(
     """Pick the measurements of `frame`, or exactly `columns`, less `ignore` and `reserved`.
 
     `scores` are those whose columns an earlier run may have added, and `labelings` are vectors that may be
-    copies of columns. `all_flags` keeps flags that never change, and `mixed` measures categories too. If
+    copies of columns. `constants` are the unchanging columns to keep, and `mixed` measures categories too. If
     `frame` is only part of a table, `whole` gives a column of all of it.
     """
     if not len(frame):
@@ -110,10 +112,10 @@ def choose_columns(
             kinds[position] = kind_of_cells(series)
         else:
             kind, values = (
-                ("text", np.empty(0)) if is_worded else _kind_and_values(series, labelings, all_flags)
+                ("text", np.empty(0)) if is_worded else _kind_and_values(series, labelings, constants)
             )
             if whole is not None and series.dtype.kind in "iufb" and _may_differ_elsewhere(kind, values):
-                kind, values = _kind_and_values(whole(key), labelings, all_flags)[0], to_values(series)
+                kind, values = _kind_and_values(whole(key), labelings, constants)[0], to_values(series)
             if mixed and kind == "text":
                 kind = "label" if _is_a_copy(series, labelings) else kind_of_text(series)
             if mixed and kind in ("category", "flags"):
@@ -148,7 +150,8 @@ def choose_columns(
         for at in (order if mixed else ())
         for name in _names_within(keys[at], numbers[at])
     ]
-    return Choice(used, names, matrix, text, decisions, doubts, widths, spare, schema or None)
+    constant = [keys[at] for at, kind in kinds.items() if kind == "constant"]
+    return Choice(used, names, matrix, text, decisions, doubts, widths, spare, schema or None, constant)
 
 
 def values_of(part: pd.DataFrame, widths: Sequence[int]) -> NDArray[Any]:
@@ -180,7 +183,7 @@ def refuse_infinity(matrix: NDArray[Any], names: list[Any], index: pd.Index) -> 
 
 
 def _kind_and_values(
-    series: pd.Series, labelings: Sequence[NDArray[Any]], all_flags: bool
+    series: pd.Series, labelings: Sequence[NDArray[Any]], constants: Constants
 ) -> tuple[str, NDArray[Any]]:
     kind = kind_of_cells(series)
     if kind not in _MEASURED:
@@ -191,9 +194,12 @@ def _kind_and_values(
     by_values = kind_of_numbers(series.name, values)
     if series.dtype.kind != "f" and by_values in ("number", "constant") and _are_too_long(values):
         return "code", values
+    if by_values == "constant" and constants == "flags" and np.nanmax(values) in (0, 1):
+        return kind, values
+    if by_values == "constant" and constants == "all":  # unless its name says that it is a year or an id
+        by_values = kind_of_numbers(series.name, values[~np.isnan(values)][:1])
     if by_values != "number":
-        is_flag = by_values == "constant" and np.nanmax(values) in (0, 1)
-        return kind if all_flags and is_flag else by_values, values
+        return by_values, values
     is_copy = any(
         np.array_equal(values[:64], labels[:64], equal_nan=True) and np.array_equal(values, labels, True)
         for labels in labelings

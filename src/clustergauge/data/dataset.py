@@ -8,20 +8,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._base.alerts import warn
 from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.types import Array
-from .._base.words import counted, list_names
+from .._base.words import counted, list_names, well_formed
 from . import distance_matrices
 from .adapters import adapt, labels_for, refuse_lazy_table, refuse_swapped
+from .annotated import Annotated
 from .arrays import EXACT_FLOATS, as_dense, has_fractions, is_dask, is_sparse
 from .beside import Beside, describers
-from .column_lookup import find_column
+from .column_lookup import are_positions, find_column
+from .frames import coordinate_names
 from .labels import Labels, as_vector, check_length
 from .mixed_rows import adapt_mixed, typed
 from .noise_labels import with_noise_named
-from .reading import Reading, array_columns, cell_columns, names_a_column, spare_annotations, table_columns
+from .principal_axes import Loadings
+from .reading import (
+    MOST_NAMED,
+    Reading,
+    array_columns,
+    cell_columns,
+    names_a_column,
+    spare_annotations,
+    table_columns,
+)
+from .row_names import aligned, index_of
 from .schema import TO_USE_GOWER, MixedSource
 from .side_inputs import map_of
 from .sources import ArraySource, Block, Source, is_large
@@ -44,6 +55,7 @@ class Dataset:
     weights: Array | None = None  # of the rows that are used, so all are above 0
     weight_name: str = ""
     skipped: Array = field(default_factory=_NO_ROWS.copy)  # their positions
+    skipped_weights: Array = field(default_factory=_NO_ROWS.copy)  # if there are weights
     has_gaps: bool = False  # whether any row of a table misses a measurement
     frame: pd.DataFrame | None = None  # the whole table, if it is one
     streamed: bool = False  # too large to keep anything but a label for each row
@@ -51,6 +63,11 @@ class Dataset:
     column_doubts: Sequence[Note] = ()
     row_decisions: list[Note] = field(default_factory=list)
     by: Sequence[pd.Series] = ()  # what divides the input's rows into groups
+    # What a saved model needs, to find the same columns in later data
+    given_names: list[str] | None = None  # of every measured column, unless they have only their places
+    constant: Sequence[Any] = ()  # the columns that are left out because they never change
+    ignored: Sequence[Any] = ()
+    loadings: Loadings = field(default_factory=dict)
 
     @functools.cached_property
     def used(self) -> Array | slice:
@@ -70,10 +87,19 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     adapted, decisions = _adapted(X, reading), list[Note]()
     cells = reading.cells
     table = cells.obs if cells else None if isinstance(adapted, Source) else adapted  # where names are found
-    labelings = {name: _from_index(spec, table) for name, spec in labelings.items()}
-    truth, batch = _from_index(truth, table), _from_index(reading.batch, table)
-    weight = _from_index(reading.weights, table)
-    by = [_from_index(spec, table) for spec in _keys_in(reading.by, table)]
+    row_names = cells.obs.index if cells else index_of(X if table is None else table)
+
+    def in_order(spec: Any, what: str) -> Any:
+        return aligned(_from_index(spec, table), row_names, what, decisions)
+
+    titles = {name: "labels" if len(labelings) == 1 else f"labels {name!r}" for name in labelings}
+    labelings = {name: in_order(spec, titles[name]) for name, spec in labelings.items()}
+    truth, batch = in_order(truth, "truth"), in_order(reading.batch, "batch")
+    weight = in_order(reading.weights, "sample_weight")
+    by = [in_order(spec, "by") for spec in _keys_in(reading.by, table)]
+    describe, own_map = (
+        aligned(getattr(reading, name), row_names, name, decisions) for name in ("describe", "map")
+    )
     named = [spec for spec in (*labelings.values(), truth, *by) if names_a_column(spec)]
     if table is None and (wanted := [*named, *filter(names_a_column, [batch, weight])]):
         what = "weights" if wanted[0] is weight else "groups" if wanted[0] is reading.by else "labels"
@@ -84,6 +110,8 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         index = cells.obs.index if cells else pd.RangeIndex(whole.shape[0]) + (whole.column_names is not None)
         spare = None if cells is None else spare_annotations(cells.obs, [*named, batch, weight], reading)
         decisions += cells.decisions if cells else []
+        given_names, constant = _given_names(X, whole, cells, names, places), whole.constant
+        names = None if cells and cells.names and len(names or ()) > MOST_NAMED else names
     else:
         vectors = [spec for spec in (*labelings.values(), truth, batch, *by) if not names_a_column(spec)]
         frame, index = adapted, adapted.index
@@ -91,26 +119,17 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         doubts, whole, schema = choice.doubts, ArraySource(choice.values, has_gaps=True), choice.schema
         spare = frame.loc[:, frame.columns.isin([*choice.text, *choice.spare])]
         names, places, column_decisions = [str(name) for name in choice.names], None, choice.decisions
+        places_as_names = {str(place) for place, key in enumerate(frame.columns) if str(key) == str(place)}
+        given_names, constant = None if places_as_names.issuperset(names) else names, choice.constant
     if reading.distances and isinstance(whole, ArraySource):
         distance_matrices.refuse_blank_triangle(whole.array)
-
-    def check_order(spec: Any, what: str) -> None:
-        if _is_shuffled(_index_of(spec), cells.obs.index if cells else _index_of(X)):
-            message = (
-                f"Matched {what} to rows by position, though its index is in another order. To match by "
-                "index, reindex it."
-            )
-            warn(message)
-            decisions.append(Note("labels_by_position", message))
 
     def values_of(spec: Any) -> Any:
         return table[find_column(table, spec)] if table is not None and names_a_column(spec) else spec
 
     def encoded(spec: Any, what: str) -> Labels:
-        check_order(spec, what)
         return _encode(values_of(spec), what, whole)
 
-    titles = {name: "labels" if len(labelings) == 1 else f"labels {name!r}" for name in labelings}
     given = {titles[name]: spec for name, spec in labelings.items()} | (
         {} if truth is None else {"truth": truth}
     )
@@ -134,8 +153,7 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     if len(skipped):
         lacking = f"no label in {list_names(partial, 4)}" if len(found) > 1 and partial else "no label"
         decisions.append(_skipping_note(index, skipped, gaps, whole, places, names, lacking))
-    check_order(weight, WEIGHT)
-    weights = checked_weights(values_of(weight), len(index))
+    weights, skipped_weights = checked_weights(values_of(weight), len(index)), _NO_ROWS
     if weights is not None:
         if streamed:
             raise InputError(NEEDS_MEMORY)
@@ -143,25 +161,25 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
             message = f"Skipped {counted(len(weightless), 'row')} with a weight of 0."
             decisions.append(Note("weightless_rows", message))
         skipped = np.union1d(skipped, weightless)
+        skipped_weights = weights[skipped]
         if not len(weights := np.delete(weights, skipped)):
             raise InputError(f"Every row that can be used has a {WEIGHT} of 0. Give some a weight.")
     if len(skipped):
         found = {name: _without(each, skipped) for name, each in found.items()}
         true = None if true is None else _without(true, skipped)
-    sides = reading.describe.values() if isinstance(reading.describe, dict) else [reading.describe]
-    check_order(
-        next((getattr(each, "obs", each) for each in sides if hasattr(each, "shape")), None), "describe"
-    )
-    check_order(reading.map, "map")
-    check_order(reading.by, "by")
     keys = [_key_column(values_of(spec), len(index)) for spec in by]
     beside = replace(
         describers(
-            _texts_in(X) if reading.describe is None else reading.describe, table, spare, cells, len(index)
+            _texts_in(X) if describe is None else describe,
+            table,
+            spare,
+            cells,
+            len(index),
+            reading.ignored_among,
         ),
         batch=None if batch is None else encoded(batch, "batch"),
         batch_name=_name_of(batch, "batch"),
-        map=map_of(reading.map, table, cells, len(index)),
+        map=map_of(own_map, table, cells, len(index)),
     )
     narrows = len(skipped) or places is not None
     source = _narrowed(whole, skipped, places, streamed, reading.distances) if narrows else whole
@@ -178,6 +196,7 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         weight_name=_name_of(weight, "weight"),
         index=index,
         skipped=skipped,
+        skipped_weights=skipped_weights,
         has_gaps=bool(len(all_gaps)),
         frame=frame,
         unskipped=whole,
@@ -188,7 +207,21 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         column_doubts=doubts,
         row_decisions=decisions,
         by=keys,
+        given_names=given_names,
+        constant=constant,
+        ignored=reading.ignore,
+        loadings=cells.loadings if cells else {},
     )
+
+
+def _given_names(
+    X: Any, source: Source, cells: Annotated | None, names: list[str] | None, places: list[int] | None
+) -> list[str] | None:
+    """Of a matrix's measured columns, unless they have only their places."""
+    if (labelled := coordinate_names(X)) is not None:
+        return labelled if places is None else [labelled[place] for place in places]
+    is_named = cells.names if cells else source.column_names and not are_positions(source.column_names)
+    return names if is_named else None
 
 
 def _adapted(X: Any, reading: Reading) -> Source | pd.DataFrame:
@@ -244,7 +277,11 @@ def _key_column(values: Any, n_rows: int) -> pd.Series:
 def _texts_in(X: Any) -> Any:
     """The texts that a pipeline is to embed also describe the rows."""
     is_vector = isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1
-    return pd.Series(X) if is_vector and isinstance(next(iter(X), None), str) else None
+    return (
+        pd.Series(X if isinstance(X, pd.Series) else list(map(well_formed, X)))
+        if is_vector and isinstance(next(iter(X), None), str)
+        else None
+    )
 
 
 def _from_index(spec: Any, table: Any) -> Any:
@@ -252,19 +289,6 @@ def _from_index(spec: Any, table: Any) -> Any:
     if table is None or not isinstance(spec, str) or spec in table.columns:
         return spec
     return table.index.get_level_values(spec) if spec in table.index.names else spec
-
-
-def _index_of(holder: Any) -> pd.Index | None:
-    """The names of the rows, in pandas or xarray."""
-    if isinstance(holder, pd.Series | pd.DataFrame):
-        return holder.index
-    return holder.indexes.get(next(iter(holder.dims), None)) if hasattr(holder, "indexes") else None
-
-
-def _is_shuffled(index: pd.Index | None, other: pd.Index | None) -> bool:
-    if index is None or other is None or (len(index), index.nlevels) != (len(other), other.nlevels):
-        return False
-    return not index.equals(other) and bool(index.isin(other).all())
 
 
 def _encode(labels: Any, what: str, source: Source) -> Labels:

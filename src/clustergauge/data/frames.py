@@ -1,12 +1,15 @@
 """Other libraries' tables as pandas tables with the same column types. A plain matrix stays one."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._base.errors import InputError, borrowing
+from .._base.libraries import is_a
 from .arrays import as_matrix, filled, is_dask, is_masked, native
+from .column_lookup import are_positions
 from .sources import is_large
 from .vector_cells import are_vectors
 
@@ -40,9 +43,34 @@ def of_one_column(column: Any) -> Any:
 
 def of_arrow(table: Any) -> pd.DataFrame:
     """Arrow's own conversion restores pandas' index and periods. Integers with gaps stay integers."""
+    import pyarrow
+
     exact = {"int64": pd.Int64Dtype(), "uint64": pd.UInt64Dtype()}
+    with contextlib.suppress(pyarrow.ArrowException, ValueError):
+        return table.to_pandas(types_mapper=lambda kind: exact.get(str(kind)))
+    for place, name in enumerate(table.column_names):
+        table = table.set_column(place, name, _fit_for_pandas(table.column(place)))
     with borrowing("The Arrow table cannot be read: "):
         return table.to_pandas(types_mapper=lambda kind: exact.get(str(kind)))
+
+
+def _fit_for_pandas(column: Any) -> Any:
+    """A column that pandas cannot hold, such as times in nanoseconds, in a form that is no measurement."""
+    import pyarrow
+
+    with contextlib.suppress(pyarrow.ArrowException, ValueError):
+        column.to_pandas()
+        return column
+    kind = column.type
+    if pyarrow.types.is_dictionary(kind):  # one of its levels is null
+        return column.cast(kind.value_type).dictionary_encode()
+    if pyarrow.types.is_temporal(kind):
+        return (
+            column.cast(pyarrow.int64() if kind.bit_width == 64 else pyarrow.int32())
+            .cast("int64")
+            .cast("duration[ns]")
+        )
+    return pyarrow.array([b""] * len(column))
 
 
 def of_xarray(X: Any) -> Any:
@@ -58,6 +86,14 @@ def of_xarray(X: Any) -> Any:
         return pd.DataFrame(columns, index=X.indexes.get(rows[0]))
     has_names = X.ndim == 2 and X.dims[1] in X.coords and X[X.dims[1]].dtype.kind in "OUST"
     return X.compute().to_pandas() if has_names and not (is_dask(X.data) and is_large(X.shape)) else X.data
+
+
+def coordinate_names(X: Any) -> list[str] | None:
+    """The names of the columns of an xarray DataArray that stays a matrix, such as wavelengths."""
+    if not is_a(X, "xarray", "DataArray") or X.ndim != 2 or X.dims[1] not in X.coords:
+        return None
+    names = list(map(str, native(X[X.dims[1]].values).tolist()))
+    return None if are_positions(names) else names
 
 
 def of_narwhals(X: Any) -> pd.DataFrame:

@@ -77,6 +77,7 @@ def part_of(dataset: Dataset, rows: Array, is_square: bool, is_described: bool) 
         truth=dataset.truth and dataset.truth.take(used),
         weights=None if dataset.weights is None else dataset.weights[used],
         skipped=np.flatnonzero(is_skipped),
+        skipped_weights=dataset.skipped_weights[before[is_skipped & (dataset.weights is not None)]],
         frame=dataset.frame.iloc[rows] if dataset.frame is not None and is_described else None,
         streamed=False,
         by=(),

@@ -18,6 +18,7 @@ from .._base.types import Array, Noise
 from ..compute.jit import frozen, kernel
 from .arrays import EXACT_FLOATS, is_dask, is_masked
 from .label_spellings import warn_of_lookalikes
+from .tensors import is_tensor, without_tensors
 
 LEFT_OUT = -1  # the code of a row that belongs to no cluster
 SHORT = 2**14  # NumPy counts and sorts so many labels about as fast as a kernel, and compiles nothing
@@ -207,6 +208,7 @@ def as_vector(labels: Any, what: str) -> Array:
     """A one-dimensional array in which no two different labels have become equal."""
     if type(labels) is np.ndarray and labels.ndim == 1 and labels.dtype.kind in "iub":
         return labels
+    labels = without_tensors(labels)
     if isinstance(labels, type):
         raise InputError(f"{what} is a class. Make a model of it, as in {labels.__name__}().")
     if hasattr(labels, "fit_predict"):
@@ -225,11 +227,16 @@ def as_vector(labels: Any, what: str) -> Array:
     if not isinstance(labels, np.ndarray) and (_may_have_merged(values) or _has_arrow_gaps(labels)):
         values = np.array(_items_of(labels), object).reshape(values.shape)
     if values.ndim == 2 and values.shape[1] == 1:
-        return values[:, 0]
+        values = values[:, 0]
     if values.ndim != 1:
         raise InputError(
             f"{what} must be 1D, one label for each row, but has the shape {values.shape}."
             + _remedy_for(values)
+        )
+    if values.dtype == object and loaded("torch", "Tensor") and any(map(is_tensor, values)):
+        # A tensor hashes by its identity, so equal ones would be different labels.
+        return np.array(
+            [each.item() if is_tensor(each) and each.numel() == 1 else each for each in values], object
         )
     return values
 

@@ -14,9 +14,11 @@ from .._base.words import list_names
 from .adapters import adapt, refuse_lazy_table
 from .annotated import Annotated, annotated, is_anndata
 from .beside import Beside, describers
-from .column_lookup import keys_meant
+from .column_lookup import are_positions
 from .columns import choose_columns
+from .frames import coordinate_names
 from .mixed_rows import adapt_mixed
+from .principal_axes import are_own_scores, have_other_loadings
 from .saved_columns import SavedColumns, TableReader
 from .schema import Column
 from .sources import ArraySource, Source
@@ -33,6 +35,8 @@ class LaterRows:
     table: pd.DataFrame | None = None
     measured: Sequence[Any] = ()  # among the table's columns
     cells: Annotated | None = None
+    has_own_axes: bool = False  # whether it looks like the scores of a new principal component analysis
+    folder: Any = None  # a table that is read a column at a time
 
     @classmethod
     def read_by(cls, reader: TableReader, source: Source, index: pd.Index, table: Any = None) -> "LaterRows":
@@ -52,10 +56,10 @@ class LaterRows:
         decisions = [_taken_in_order(names)]
         return cls(source, columns.places_in_array(len(names), decisions), index, schema, {}, decisions)
 
-    def beside(self, describe: Any) -> Beside:
+    def beside(self, describe: Any, columns: SavedColumns) -> Beside:
         table = self.table if self.cells is None else self.cells.obs
         spare = None if table is None else table.loc[:, ~table.columns.isin(self.measured)]
-        return describers(describe, table, spare, self.cells, len(self.index))
+        return describers(describe, table, spare, self.cells, len(self.index), columns.ignored_among)
 
 
 def later_rows(X: Any, columns: SavedColumns, schema: tuple[Column, ...]) -> LaterRows:
@@ -68,24 +72,34 @@ def later_rows(X: Any, columns: SavedColumns, schema: tuple[Column, ...]) -> Lat
         raise InputError("This is one row, and assign takes a matrix of them. Pass [row].")
     found, decisions = adapt_mixed(X) if schema else adapt(X), list[Note]()
     if isinstance(found, Source) and all(column.kind == "number" for column in schema):
-        places = columns.places_in_array(found.shape[1], decisions)
-        return LaterRows(found, places, pd.RangeIndex(found.shape[0]), schema, decisions=decisions)
+        places = _places_in_matrix(found, coordinate_names(X), columns, decisions)
+        index, has_own_axes = pd.RangeIndex(found.shape[0]), _has_own_axes(found, columns)
+        return LaterRows(found, places, index, schema, decisions=decisions, has_own_axes=has_own_axes)
     if isinstance(found, Source):
         if not isinstance(found, ArraySource) or not isinstance(found.array, np.ndarray):
             raise InputError("The model measures categories, so it needs a table. Pass a DataFrame.")
         found = pd.DataFrame(found.array)
     if not len(found):
         raise InputError("The table has no rows. Check that it was saved with its data.")
-    if not has_names_of(found, columns):
+    if not columns.are_matched_by_name(found.columns):
         return _by_position(found, columns, schema)
-    return _by_name(found, columns.names or (), schema)
+    if len(set(columns.keys)) < columns.count:
+        return _at_places(found, columns.places_among(list(map(str, found.columns))), schema)
+    return _by_name(found, columns.keys, schema)
 
 
-def has_names_of(table: Any, columns: SavedColumns) -> bool:
-    """Whether to match by name. A table without a header only counts its columns, as an array does."""
-    if columns.are_numbered:
-        return columns.names is not None and all(keys_meant(table, name) for name in columns.names[:3])
-    return not all(str(key).isdigit() for key in table.columns)
+def _places_in_matrix(
+    source: Source, names: list[str] | None, columns: SavedColumns, decisions: list[Note]
+) -> list[int] | None:
+    if names is not None and columns.are_matched_by_name(names):
+        return columns.places_among(names)
+    decisions += [] if names is None else [_taken_in_order(names)]
+    return columns.places_in_array(source.shape[1], decisions)
+
+
+def _has_own_axes(source: Source, columns: SavedColumns) -> bool:
+    is_dense = isinstance(source, ArraySource) and isinstance(source.array, np.ndarray)
+    return columns.representation not in (None, "X") and is_dense and are_own_scores(source.array)  # type: ignore[attr-defined]
 
 
 def _by_name(frame: pd.DataFrame, names: Sequence[str], schema: Sequence[Column]) -> LaterRows:
@@ -95,21 +109,25 @@ def _by_name(frame: pd.DataFrame, names: Sequence[str], schema: Sequence[Column]
 
 
 def _by_position(frame: pd.DataFrame, columns: SavedColumns, schema: tuple[Column, ...]) -> LaterRows:
-    if columns.are_numbered and frame.shape[1] not in (columns.count, columns.among):
+    if not columns.are_named and frame.shape[1] not in (columns.count, columns.among):
         choice = choose_columns(frame)  # the model came from an array, and this table has more in it
         source = ArraySource(choice.values, has_gaps=True)
         found = LaterRows.in_order(source, choice.names, columns, frame.index, schema)
         return replace(found, table=frame, measured=choice.used)
     decisions = list[Note]()
     places = columns.places_in_array(frame.shape[1], decisions)
+    found = _at_places(frame, places, schema)
+    if not are_positions(frame.columns):
+        decisions.append(_taken_in_order(found.measured))
+    return replace(found, decisions=decisions)
+
+
+def _at_places(frame: pd.DataFrame, places: list[int] | None, schema: tuple[Column, ...]) -> LaterRows:
     chosen = frame if places is None else frame.iloc[:, places]
-    if not all(str(key).isdigit() for key in chosen.columns):
-        decisions.append(_taken_in_order(list(chosen.columns)))
-    names = [
-        f"{key} ({place})" if chosen.columns.has_duplicates else str(key) for place, key in enumerate(chosen)
-    ]
+    has_repeats = chosen.columns.has_duplicates
+    names = [f"{key} ({place})" if has_repeats else str(key) for place, key in enumerate(chosen)]
     found = _by_name(chosen.set_axis(names, axis=1), names, schema)
-    return replace(found, decisions=decisions, table=frame, measured=list(chosen.columns))
+    return replace(found, table=frame, measured=list(chosen.columns))
 
 
 def _taken_in_order(names: Sequence[Any]) -> Note:
@@ -124,14 +142,13 @@ def _of_cells(X: Any, columns: SavedColumns, schema: tuple[Column, ...]) -> Late
     assert cells is not None
     source, decisions = adapt(cells.rows), list(cells.decisions)
     assert isinstance(source, Source)
-    if cells.names is not None and not columns.are_numbered:
-        places = columns.places_among(cells.names)
-    else:
-        places = columns.places_in_array(source.shape[1], decisions)
-    if cells.names is None:
+    places = _places_in_matrix(source, cells.names, columns, decisions)
+    has_own_axes = have_other_loadings(X, columns.loadings) or _has_own_axes(source, columns)
+    if cells.key != "X" and cells.names is None:
         message = (
             f"Took {cells.key} to have the axes that it had when the model was saved. If it was computed "
             "afresh for these cells, the labels mean nothing: project them on the first axes instead."
         )
         decisions.append(Note("same_axes", message))
-    return LaterRows(source, places, cells.obs.index, schema, {}, decisions, cells=cells)
+    index = cells.obs.index
+    return LaterRows(source, places, index, schema, {}, decisions, cells=cells, has_own_axes=has_own_axes)

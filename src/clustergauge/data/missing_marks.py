@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._base.alerts import alert
+from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.types import Array, Matrix
 from .._base.words import counted, list_names
@@ -16,8 +17,15 @@ _NINES = (*(10**digits - 1 for digits in range(2, 11)), 99.9, 999.9, 9999.9, 999
 _ENDS_OF_TYPES = (32767, 32768, 65535, 2**31, 2**32, 2**63, 3.4e38, 3.402823e38, 3.4028235e38)
 # Those of climate files. The last stands for any that float32 cannot hold.
 _FILLS = (*(10.0**power for power in range(15, 39)), 9.99e8, 9.999e20, 9.99e33, 9.96921e36, np.inf)
+# Surveys have a code for each reason that an answer is missing, such as 97, 98 and 99, or 77, 88 and 99.
+_SURVEY_CODES = (
+    *(10**digits - below for digits in range(2, 7) for below in range(2, 6)),
+    *(int(digit * length) for digit in "678" for length in range(2, 6)),
+)
 # Compared as float32, in which many are stored
-_USUAL = np.append(np.outer([-1, 1], [*_NINES, *_ENDS_OF_TYPES, *_FILLS]), -9).astype(np.float32)
+_USUAL = np.append(
+    np.outer([-1, 1], [*_NINES, *_SURVEY_CODES, *_ENDS_OF_TYPES, *_FILLS]), [-9, -8, -7]
+).astype(np.float32)
 _SHORT, _FEWEST_SHORT = 100, 3  # a mark of one or two digits is often a real value, so it must repeat
 _MOST_EXAMINED = 64  # columns
 _NARROW = 32  # NumPy is slow to go down such columns unless each is in one piece
@@ -39,6 +47,8 @@ def are_marked(values: Array, marks: Sequence[float]) -> Array:
 
 def without_marks(rows: Matrix, marks: Sequence[float]) -> Matrix:
     """With NaN for each mark. The rows are copied only if they hold one."""
+    if is_sparse(rows) and 0 in marks:
+        raise InputError("--missing 0 would skip nearly every row of a sparse matrix. Leave it out.")
     found = are_marked(stored_values(rows), marks)
     if not found.any():
         return rows
@@ -53,6 +63,9 @@ def warn_of_marks(source: Source, names: Sequence[str] | None) -> None:
     suspects = suspects[np.argsort(np.abs(suspects[:, 1]) < _SHORT, kind="stable")[:_MOST_EXAMINED]]
     if not len(suspects):
         return
+    # A column's other marks lie between its extreme one and its values.
+    inner = np.concatenate(list(source.map(_marks_in, np.unique(suspects[:, 0]).astype(np.int64))))
+    suspects = np.unique(np.concatenate([suspects, inner]), axis=0)
     columns, marks = suspects[:, 0].astype(np.int64), suspects[:, 1]
     lows, highs, counts = np.array(list(source.map(_others, columns, marks))).transpose(1, 0, 2)
     low, high, count = lows.min(axis=0), highs.max(axis=0), counts.sum(axis=0)
@@ -85,6 +98,19 @@ def _suspects(block: Block) -> Array:
         rows = np.asfortranarray(block.raw) if block.raw.shape[1] < _NARROW else block.raw
         values = np.concatenate([np.fmin.reduce(rows), np.fmax.reduce(rows)])
         columns = np.tile(np.arange(block.raw.shape[1]), 2)
+    return _usual_among(columns, values)
+
+
+def _marks_in(block: Block, columns: Array) -> Array:
+    cells = block.raw[:, columns]
+    cells = cells.toarray() if is_sparse(cells) else cells
+    down, across = _are_usual(cells).nonzero()
+    values, places = np.unique(cells[down, across], return_inverse=True)
+    pairs = np.unique(across * len(values) + places)
+    return _usual_among(columns[pairs // max(len(values), 1)], values[pairs % max(len(values), 1)])
+
+
+def _usual_among(columns: Array, values: Array) -> Array:
     usual = _are_usual(values)
     # Through text, so that float32's -999.9 is not -999.9000244
     return np.column_stack([columns[usual], values[usual].astype(str).astype(np.float64)])

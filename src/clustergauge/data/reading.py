@@ -16,8 +16,8 @@ from .._base.words import list_names
 from .annotated import Annotated
 from .arrays import is_dask
 from .cells import kind_of_cells
-from .column_lookup import find_column, keys_meant, positions_of
-from .columns import Choice, choose_columns, text_columns
+from .column_lookup import ColumnIndex, find_column, keys_meant, positions_of
+from .columns import Choice, Constants, choose_columns, text_columns
 from .labels import as_vector
 from .schema import TO_USE_GOWER
 from .side_inputs import column_names
@@ -36,7 +36,7 @@ class Reading:
     distances: bool = False  # each column is the distance to one row
     needs_numbers: bool = True  # a pipeline can make its own, from text for one
     skips_gaps: bool = True  # and it may fill them in
-    all_flags: bool = False  # the distance counts even a flag that never changes
+    constants: Constants = "none"
     mixed: bool = False  # it measures categories, and rows with gaps
     may_be_mixed: bool = False  # no distance was chosen, so a table with no numbers gets one that does
     weights: Any = None
@@ -51,16 +51,20 @@ class Reading:
         """The table's columns that stand beside the measurements. ``columns`` can still ask for them."""
         names = [*column_names(self.describe, len(frame)), *column_names(self.map, len(frame))]
         names += [self.batch] if names_a_column(self.batch) else []
-        return [key for name in names for key in keys_meant(frame, name)]
+        return keys_meant(frame, *names)
+
+    def ignored_among(self, keys: Sequence[Any]) -> list[Any]:
+        index = ColumnIndex(keys if self.ignore else ())
+        return [index.keys[place] for name in self.ignore for place in index.find(name)]
 
 
 def names_a_column(spec: Any) -> bool:
-    return isinstance(spec, str | int) and not isinstance(spec, bool)
+    return isinstance(spec, str | int | np.integer) and not isinstance(spec, bool)
 
 
 def table_columns(frame: pd.DataFrame, named: list[Any], vectors: list[Any], reading: Reading) -> Choice:
     wanted = reading.columns
-    asked = {key for name in wanted or () for key in keys_meant(frame, name)}
+    asked = set(keys_meant(frame, *wanted or ()))
     aside = [key for key in reading.never_measured(frame) if key not in asked]
     ignore = [*reading.ignore, *aside, *filter(names_a_column, [reading.weights])]
     if reading.distances and wanted is None:  # a constant or id-like column is still a distance
@@ -74,7 +78,7 @@ def table_columns(frame: pd.DataFrame, named: list[Any], vectors: list[Any], rea
         reserved=named,
         scores=reading.scores,
         labelings=[values for spec in vectors if (values := _as_values(spec)) is not None],
-        all_flags=reading.all_flags,
+        constants=reading.constants,
         keeps_infinity=reading.by is not None,  # it fails its own group alone
     )
     try:
@@ -137,20 +141,26 @@ def _as_values(labels: Any) -> Array | None:
 
 def spare_annotations(obs: pd.DataFrame, used: list[Any], reading: Reading) -> pd.DataFrame:
     names = [*filter(names_a_column, used), *reading.ignore, *column_names(reading.map, len(obs))]
-    return obs.drop(columns=[key for name in names for key in keys_meant(obs, name)])
+    return obs.drop(columns=keys_meant(obs, *names))
 
 
 def cell_columns(source: Source, reading: Reading) -> tuple[list[str] | None, list[int] | None]:
-    """``ignore`` may also name columns of ``obs``, which then describe nothing."""
-    assert reading.cells is not None
-    ignore = [name for name in reading.ignore if not keys_meant(reading.cells.obs, name)]
-    if (genes := reading.cells.names) is None:
-        return array_columns(source, replace(reading, ignore=ignore))
-    places = positions_of(pd.DataFrame(columns=genes), reading.columns, ignore)
+    """``ignore`` may also name unmeasured genes or columns of ``obs``, which then describe nothing."""
+    cells = reading.cells
+    assert cells is not None
+    beside = (
+        [*cells.obs.columns, *(cells.expression.names if cells.expression else ())] if reading.ignore else []
+    )
+    own, others = ColumnIndex(cells.names or ()), ColumnIndex(beside)
+    ignore = [name for name in reading.ignore if name in own.keys or not others.find(name)]
+    first = None if cells.n_axes is None else (cells.names or range(source.shape[1]))[: cells.n_axes]
+    wanted = first if reading.columns is None else reading.columns
+    if cells.names is None:
+        return array_columns(source, replace(reading, columns=wanted, ignore=ignore))
+    places = positions_of(pd.DataFrame(columns=cells.names), wanted, ignore)
     if not places:
         raise InputError("No column is left. Name at least one that is not ignored.")
-    names = [genes[place] for place in places] if len(places) <= MOST_NAMED else None
-    return names, None if reading.columns is None and not ignore else places
+    return [cells.names[place] for place in places], None if wanted is None and not ignore else places
 
 
 def array_columns(source: Source, reading: Reading) -> tuple[list[str] | None, list[int] | None]:

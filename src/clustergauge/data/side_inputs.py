@@ -8,15 +8,24 @@ import pandas as pd
 
 from .._base.errors import InputError, OptionError, borrowing
 from .._base.types import Array
-from .._base.words import list_names
+from .._base.words import list_names, well_formed
 from .adapters import adapt
-from .annotated import USUAL_MAP, Annotated, entry_of, expression_of, is_anndata
-from .arrays import filled, is_masked, is_sparse, native
+from .annotated import (
+    USUAL_MAP,
+    Annotated,
+    annotations_of,
+    coordinates_of,
+    entry_of,
+    expression_of,
+    is_anndata,
+)
+from .arrays import check_indices, filled, is_masked, is_sparse, native
 from .cells import to_values
 from .column_kinds import is_id_name
 from .column_lookup import positions_of
 from .features import Features
 from .labels import as_vector
+from .tensors import without_tensors
 
 DESCRIBE, _MAP = "describe= (--describe)", "map= (--map)"
 BARE_TEXTS = "text"  # the name of a vector that has none
@@ -45,7 +54,7 @@ def side_of(spec: Any, table: pd.DataFrame | None, n_rows: int) -> tuple[pd.Data
     elif isinstance(spec, str):
         raise InputError(f"{DESCRIBE} is {spec[:60]!r}, but the data has no named columns. Pass the texts.")
     elif is_anndata(spec):
-        side, features = spec.obs, list(filter(None, [expression_of(spec, [])]))
+        side, features = annotations_of(spec), list(filter(None, [expression_of(spec, [])]))
     elif isinstance(spec, tuple) and len(spec) == 2 and len(getattr(spec[0], "shape", ())) == 2:
         side, features = pd.DataFrame(index=range(spec[0].shape[0])), [_named_matrix(*spec)]
     elif names and all(isinstance(name, str) and " " not in name for name in names):
@@ -61,6 +70,7 @@ def side_of(spec: Any, table: pd.DataFrame | None, n_rows: int) -> tuple[pd.Data
 
 def _named_matrix(matrix: Any, names: Any) -> Features:
     matrix = matrix.to_numpy() if hasattr(matrix, "columns") and hasattr(matrix, "to_numpy") else matrix
+    check_indices(matrix := without_tensors(matrix))
     count = len(names) if hasattr(names, "__len__") else 0
     if matrix.shape[1] != count:
         raise InputError(
@@ -76,7 +86,12 @@ def _as_table(spec: Any) -> pd.DataFrame:
     spec = spec.to_pylist() if hasattr(spec, "to_pylist") and not hasattr(spec, "columns") else spec
     if isinstance(spec, Mapping):
         with borrowing(f"{DESCRIBE} is a dict that makes no table: "):
-            return pd.DataFrame(spec)
+            return pd.DataFrame(
+                {
+                    key: list(map(well_formed, each)) if isinstance(each, list) else each
+                    for key, each in spec.items()
+                }
+            )
     shape = getattr(spec, "shape", None) or ((len(spec),) if isinstance(spec, Sequence) else None)
     if shape is None:
         raise OptionError(f"{DESCRIBE} must be texts, a table or a column's name, not {type(spec).__name__}.")
@@ -88,10 +103,11 @@ def _as_table(spec: Any) -> pd.DataFrame:
                 raise InputError(
                     f"{DESCRIBE} holds a list for each row. Join the words, or pass a DataFrame."
                 )
-            return pd.Series(spec, name=name).to_frame()
-        return pd.Series(spec if isinstance(spec, pd.Series) else native(as_vector(spec, DESCRIBE))).to_frame(
-            name
-        )
+            return pd.Series(list(map(well_formed, spec)), name=name).to_frame()
+        if not isinstance(spec, pd.Series):
+            spec = native(as_vector(spec, DESCRIBE))
+            spec = list(map(well_formed, spec.tolist())) if spec.dtype.kind in "OU" else spec
+        return pd.Series(spec).to_frame(name)
     if isinstance(table := adapt(spec) if is_table or hasattr(spec, "dims") else None, pd.DataFrame):
         return table
     raise InputError(
@@ -113,14 +129,14 @@ def map_of(spec: Any, table: pd.DataFrame | None, cells: Annotated | None, n_row
         return None
     names, titles = column_names(spec, n_rows), ("your first coordinate", "your second coordinate")
     if cells is not None and (spec is None or isinstance(spec, str)):
-        key, matrix = entry_of(cells.obsm, spec or USUAL_MAP, _MAP)
-        spec, titles = matrix[:, :2], (f"{key} 1", f"{key} 2")
+        key, entry = entry_of(cells.obsm, spec or USUAL_MAP, _MAP)
+        spec, titles = coordinates_of(entry), (f"{key} 1", f"{key} 2")
     elif names:
         if table is None:
             raise InputError(f"{_MAP} names columns, but the data is not a table. Pass the coordinates.")
         spec = table.iloc[:, positions_of(table, names, ())]
     with borrowing(f"{_MAP} must be two numbers for each row: "):
-        points = adapt(spec) if hasattr(spec, "columns") else spec
+        points = adapt(spec) if hasattr(spec, "columns") else without_tensors(spec)
         if isinstance(points, pd.DataFrame):
             points = (
                 points.loc[:, [not is_id_name(name) for name in points]] if points.shape[1] > 2 else points

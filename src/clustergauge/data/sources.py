@@ -46,6 +46,7 @@ class Source(ABC):
     column_names: Sequence[str] | None = None  # set by a table
     has_gaps = False  # whether NaN stands for a missing value, whose row is skipped, and is no mistake
     doubts: Sequence[Note] = ()  # about a table's choice of columns
+    constant: Sequence[Any] = ()  # a table's columns that are left out because they never change
 
     @abstractmethod
     def map(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from .._base.errors import InputError
 from .._base.types import Array
+from .tensors import without_tensors
 
 _MOSTLY = 0.9  # of the cells; with so many vectors of one length, the others are mistakes
 # As Python, NumPy, PyTorch, PostgreSQL and R write them
@@ -39,7 +40,7 @@ def are_vectors(sample: pd.Series) -> bool:
 def to_vectors(series: pd.Series) -> Array:
     """An empty cell or an empty list gives a row of NaN."""
     present = np.flatnonzero(series.notna())
-    cells = series.iloc[present].tolist()
+    cells = without_tensors(series.iloc[present].tolist())
     first = [vector for vector in map(_read, cells[:20]) if vector is not None and len(vector)]
     lengths = Counter(map(len, first or (v for v in map(_read, cells) if v is not None and len(v))))
     width = max(lengths, key=lengths.__getitem__, default=0)
@@ -74,7 +75,7 @@ def _read(cell: Any) -> Array | None:
     try:
         if isinstance(cell, str):
             return _parsed(cell.strip())
-        if not _is_list(cell):
+        if not _is_list(cell := without_tensors(cell)):
             return None
         values = cell.astype(float).filled(np.nan) if np.ma.is_masked(cell) else np.asarray(cell)
         if values.dtype.kind not in "fiubO" or values.size != max(values.shape):

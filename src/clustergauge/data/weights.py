@@ -8,6 +8,7 @@ from .._base.errors import InputError, borrowing
 from .._base.types import Array
 from .labels import as_vector
 from .sources import ArraySource, Source
+from .tensors import without_tensors
 
 WEIGHT = "sample_weight (--sample-weight)"
 NEEDS_MEMORY = f"{WEIGHT} needs all rows in memory. Load them, or a sample, as one table or array."
@@ -19,7 +20,10 @@ def checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
     if sample_weight is None:
         return None
     with borrowing(f"{WEIGHT} must be a number for each row: "):
-        if (shape := np.shape(sample_weight))[1:] not in ((), (1,)) or not shape:
+        if (shape := np.shape(sample_weight := without_tensors(sample_weight)))[1:] not in (
+            (),
+            (1,),
+        ) or not shape:
             raise InputError(f"{WEIGHT} must be a number for each row, but has the shape {shape}.")
         weights = as_vector(sample_weight, WEIGHT).astype(np.float64)
     if len(weights) != n_rows:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ class Request:
     key: str | None
     columns: Sequence[str] | None
     ignore: Sequence[str]
-    all_flags: bool = False  # the distance counts even a flag that never changes
+    constants: Literal["none", "flags", "all"] = "none"  # the unchanging columns that the distance counts
     sides: Mapping[str, str] = field(default_factory=dict)  # what describe and map name
     by: Sequence[str] = ()
 
@@ -93,7 +93,7 @@ def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Input
             *(name for name in beside if name not in (request.columns or ())),
         ],
         reserved=list(own.values()),
-        all_flags=request.all_flags,
+        constants=request.constants,
     )
     labels: list[tuple[str, Any]] = []
     decisions += source.decisions

@@ -16,25 +16,23 @@ from .formats.reader import read_file
 from .formats.workbook import read_sheet
 from .local import LocalFile, read_start, read_text
 from .missing import blank_table
-from .row_order import check_order, order_note
+from .row_order import check_order, data_doubt, refuse_doubt
 from .sniff.cells import MISSING_IN_NUMBERS, Cells, is_number, parse_columns
-from .table import ReadOptions
+from .table import ReadOptions, Table
 
 
 def read_label_table(
     local: LocalFile,
     options: ReadOptions,
     column: str | None,
-    n_rows: int,
-    data: Any,
+    table: Table,
     key: str | None,
     notes: list[Note],
 ) -> pd.Series:
-    """Return the labels in the order of the data's rows. The caller checks their number.
-
-    `data` is a DataFrame, a ``ParquetFolder``, or None for an array.
-    """
+    """Return the labels in the order of the rows of `table`. The caller checks their number."""
+    n_rows, data = table.data.shape[0], table.frame
     if column is None and (lines := _single_column(local, options, n_rows, notes)) is not None:
+        refuse_doubt(data_doubt(table.order_doubt))
         if key is not None:
             notes.append(Note("labels_by_position", "It has no key column, so it is matched by position."))
         cells = _fit_lines(lines, n_rows, notes)
@@ -43,14 +41,13 @@ def read_label_table(
     if local.format == "parquet":  # so that no more is read than is needed
         frame = ParquetFolder(local.path, options.missing)
     else:
-        table = read_file("", local, options)
-        notes += [note for note in table.decisions if note.code not in ("no_header", "decimal_comma")]
-        frame = table.data
+        own = read_file("", local, options)
+        notes += [note for note in own.decisions if note.code not in ("no_header", "decimal_comma")]
+        frame = own.data
     own_key = None if key is None else find_column(frame, key)
     labels = frame[_label_column(frame, column, own_key, notes)]
     if key is None:
-        if doubt := check_order(frame, labels.name, data):
-            notes.append(order_note(doubt))
+        check_order(frame, labels.name, data, table.order_doubt)
         return labels
     return matched(labels, frame[own_key], data[find_column(data, key)], notes)
 

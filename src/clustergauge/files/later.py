@@ -7,8 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from .._base.errors import InputError
 from .._base.types import Array
-from ..data.later_rows import LaterRows, has_names_of
+from .._base.words import list_names
+from ..data.later_rows import LaterRows
 from ..data.saved_columns import SavedColumns, TableReader
 from ..data.schema import Column
 from ..data.sources import LocalSource, is_large
@@ -42,23 +44,39 @@ def read_later(
 ) -> Inputs:
     """A temporary copy lasts as long as the ``stack``."""
     # A category that looks like numbers keeps its spelling.
-    categories = tuple(column.name for column in schema if column.kind != "number")
-    options = replace(request.options, label_columns=categories)
+    levels = {each.name: set(map(str, each.levels)) for each in schema if each.kind != "number"}
+    names = tuple(columns.keys) if columns.are_named else ()
+    options = replace(request.options, label_columns=tuple(levels), names=names, levels=levels)
     with open_file(request.path) as local:
         folder = _in_parts(local, options, columns.count, stack)
         whole = read_file(request.path, local, options) if folder is None else None
     if whole is not None:
+        if any(note.code == "repeated_names" for note in whole.decisions):
+            _check_repeats(list(whole.data.columns), names)
         return inputs_of(whole, request, may_stream=True)
-    table = Table(request.path, folder, parquet_scan=folder.scan(), order_doubt=folder.order_doubt)
+    table = Table(request.path, folder, batches=folder.batches, order_doubt=folder.order_doubt)
     decisions, index = list(folder.decisions), pd.RangeIndex(1, folder.n_rows + 1)
-    if has_names_of(folder, columns):
-        reader = TableReader(columns.names or (), schema, folder)
+    if columns.are_matched_by_name(folder.columns):
+        reader = TableReader(columns.keys, schema, folder)
         reader.learn_levels(lambda key: (folder.read(part, [key])[key] for part in range(len(folder.parts))))
         rows = LaterRows.read_by(reader, _Matched(folder, reader), index)
     else:
         source = ParquetSource(folder)
         rows = LaterRows.in_order(source, source.column_names or (), columns, index, schema)
-    return Inputs(rows, [], decisions, table, sides_in_blocks(request, table, decisions)[0])
+    return Inputs(
+        replace(rows, folder=folder), [], decisions, table, sides_in_blocks(request, table, decisions)[0]
+    )
+
+
+def _check_repeats(keys: list[str], names: Sequence[str]) -> None:
+    """Repeated names were numbered in the file's order, so the columns must be in the saved one."""
+    saved, present = set(names), set(keys)
+    numbered = [key for key in keys if key in saved and f"{key}_2" in present]
+    if numbered and [key for key in keys if key in saved] != [name for name in names if name in present]:
+        raise InputError(
+            f"Several columns are named {list_names(numbered)}, and the columns are not in their saved "
+            "order, so those cannot be told apart. Restore the order, or give each a name of its own."
+        )
 
 
 def _in_parts(local: LocalFile, options: ReadOptions, width: int, stack: contextlib.ExitStack) -> Any:

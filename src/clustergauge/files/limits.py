@@ -1,6 +1,9 @@
 """Sizes past which a file is refused before it can exhaust the machine."""
 
+import contextlib
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 
 from .._base.errors import InputError
 
@@ -15,7 +18,7 @@ BYTES_PER_TEXT_CELL = 64
 
 
 def memory_bytes() -> int:
-    """The machine's memory, or the process's cap where that is lower."""
+    """The least of the machine's memory, its container's limit and the process's own cap."""
     import psutil
 
     physical = int(psutil.virtual_memory().total)
@@ -24,7 +27,22 @@ def memory_bytes() -> int:
     import resource
 
     cap = resource.getrlimit(resource.RLIMIT_AS)[0]
-    return min(physical, cap) if cap > 0 else physical
+    return min([physical, *[cap] * (cap > 0), *_container_limits()])
+
+
+def _container_limits(root: Path = Path("/")) -> Iterator[int]:
+    """Linux's limits on this process's control group and on each group above it, in both versions."""
+    try:
+        lines = (root / "proc/self/cgroup").read_text("utf-8", "replace").splitlines()
+    except OSError:
+        return
+    for _, controllers, group in (line.split(":", 2) for line in lines):
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        folder, name = ("memory", "memory.limit_in_bytes") if controllers else ("", "memory.max")
+        for each in (own := Path(group.lstrip("/")), *own.parents):
+            with contextlib.suppress(OSError, ValueError):  # a group with no limit holds the word max
+                yield int((root / "sys/fs/cgroup" / folder / each / name).read_text("ascii"))
 
 
 def check_fits(n_bytes: int) -> None:

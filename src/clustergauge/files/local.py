@@ -3,6 +3,7 @@
 import bz2
 import codecs
 import gzip
+import io
 import lzma
 import re
 import sys
@@ -10,7 +11,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from typing import Any
 from .._base.errors import InputError, borrowing
 from .._base.interrupts import finishing_with
 from .._base.notes import Note
-from . import limits
+from . import guard, limits
 
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
 _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
@@ -103,12 +104,16 @@ def _explain(error: Exception) -> str:
 def _prepare(path: str, scratch: Path) -> LocalFile:
     file = Path(path)
     if path == "-":
-        file = _spool(sys.stdin.buffer, scratch / "piped", limits.MAX_UNPACKED_BYTES)
+        with suppress(io.UnsupportedOperation):  # a notebook's standard input is no file
+            guard.check_stream(sys.stdin.buffer.fileno())
+        guard.check_piped(file := _spool(sys.stdin.buffer, scratch / "piped", limits.MAX_UNPACKED_BYTES))
     elif file.is_dir():
         return LocalFile(file, "parquet", scratch)
-    elif not file.is_file():  # a pipe can be read only once
+    elif file.is_file():
+        guard.check_input(file)
+    else:  # a pipe can be read only once
         with file.open("rb") as pipe:
-            file = _spool(pipe, scratch / "piped", limits.MAX_UNPACKED_BYTES)
+            guard.check_piped(file := _spool(pipe, scratch / "piped", limits.MAX_UNPACKED_BYTES))
     start, size = read_start(file), file.stat().st_size
     for signature, unpack in _UNPACKERS.items():
         if re.match(signature, start):

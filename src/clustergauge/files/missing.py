@@ -13,14 +13,14 @@ from ..data.sources import ArraySource
 from . import limits
 
 
-def blank_table(frame: Any, words: Sequence[str]) -> Any:
-    """In place."""
+def blank_table(frame: Any, words: Sequence[str], originals: dict[Any, Any] | None = None) -> Any:
+    """In place. Each column that changes is first added to ``originals``."""
     if not words:
         return frame
     from ..data.cells import kind_of_cells
     from ..data.vector_cells import to_vectors
 
-    marks = numbers_among(words)
+    marks, originals = numbers_among(words), {} if originals is None else originals
     for key, column in frame.items():
         kind = column.dtype.kind
         if kind in "bmM":
@@ -28,6 +28,7 @@ def blank_table(frame: Any, words: Sequence[str]) -> Any:
         if kind_of_cells(column) == "vectors":
             with contextlib.suppress(InputError):  # reported if the column is used
                 if are_marked(vectors := to_vectors(column), marks).any():
+                    originals.setdefault(key, column)
                     frame[key] = list(without_marks(vectors, marks))
             continue
         if kind == "f":
@@ -37,6 +38,7 @@ def blank_table(frame: Any, words: Sequence[str]) -> Any:
             if kind in "OU" and marks:
                 found |= are_marked(_as_numbers(column), marks)
         if found.any():
+            originals.setdefault(key, column)
             frame[key] = (column.convert_dtypes() if kind in "iu" else column).mask(found)
     return frame
 
@@ -51,8 +53,6 @@ def blank_matrix(matrix: Any, words: Sequence[str]) -> ArraySource:
     marks = numbers_among(words)
     if not is_sparse(matrix):
         limits.check_fits(8 * matrix.size)
-    elif 0 in marks:
-        raise InputError("--missing 0 would skip nearly every row of a sparse matrix. Leave it out.")
     return ArraySource(without_marks(as_matrix(matrix), marks), has_gaps=True)
 
 

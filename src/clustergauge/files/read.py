@@ -1,6 +1,7 @@
 """Reading a data file, and the labels that go with it."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +61,10 @@ def read_labels(
     with open_file(path) as local:
         if local.format in ("npy", "npz"):
             labels = read_npy(local) if local.format == "npy" else _pick_array(read_npz(local, notes), column)
+            if table.order_doubt:
+                from .row_order import data_doubt, refuse_doubt
+
+                refuse_doubt(data_doubt(table.order_doubt))
         elif local.format == "hdf5":
             raise InputError("labels cannot be read from another HDF5 file. Save them as CSV or Parquet.")
         else:
@@ -67,15 +72,13 @@ def read_labels(
 
             # The other options describe the layout of the data file.
             shared = ReadOptions(decimal=options.decimal, encoding=options.encoding, missing=options.missing)
-            labels = read_label_table(local, shared, column, n_rows, frame, key, notes)
+            if options.is_label(spec):  # and not the weights, which are amounts
+                shared = replace(shared, label_columns=(column,) if column else None)
+            labels = read_label_table(local, shared, column, table, key, notes)
     name = Path(path).name + (f":{column}" if column else "")
     if key is not None and local.format in ("npy", "npz"):
         notes.append(Note("labels_by_position", "An array has no key column, so it is matched by position."))
     notes = [Note(note.code, f"{name}: {note.message}") for note in notes]
-    if table.order_doubt and (key is None or any(note.code == "labels_by_position" for note in notes)):
-        from .row_order import order_note
-
-        notes.append(order_note(f"in the data's folder {table.order_doubt}"))
     return LabelInput(name, None, _vector(labels, n_rows, name, options), notes)
 
 

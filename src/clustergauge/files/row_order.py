@@ -1,38 +1,40 @@
 """Signs that a table of labels is not in the order of the data, to which it is matched by position."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._base.alerts import warn
 from .._base.errors import InputError
-from .._base.notes import Note
 from ..data.column_kinds import is_id_name, is_key_name
 
+_TRIED_COLUMNS = 8
 _FEWEST_NUMBERED = 5  # rows; fewer may hold 0 to n - 1 by chance
 
 
-def order_note(cause: str) -> Note:
-    """Also warns."""
-    message = (
-        f"The labels are matched to the data by position, but {cause}. If they are in another order, the "
-        "result is wrong: keep them in the data, or match them on a column with --key."
-    )
-    warn(message)
-    return Note("file_order", message)
+def refuse_doubt(cause: str | None) -> None:
+    if cause:
+        raise InputError(
+            f"its rows would be matched to the data's by position, but {cause}. Keep its values in the data, "
+            "or give both a column of ids and name that with --key."
+        )
 
 
-def check_order(table: Any, label_column: Any, data: Any) -> str | None:
-    """Refuse if ids that both have show another order. Otherwise give any reason to doubt it.
+def data_doubt(order_doubt: str | None) -> str | None:
+    return order_doubt and f"in the data's folder {order_doubt}"
+
+
+def check_order(table: Any, label_column: Any, data: Any, order_doubt: str | None) -> None:
+    """Refuse if ids that both have show another order, or if nothing settles a doubt about it.
 
     Each is a DataFrame or a ``ParquetFolder``, and `data` is None for an array.
     """
     if data is not None and table.shape[0] != data.shape[0]:
-        return None
+        return
     doubt = getattr(table, "order_doubt", None)
-    doubt = doubt and f"in their folder {doubt}"
+    doubt = f"in its folder {doubt}" if doubt else data_doubt(order_doubt)
     has_shared_ids = False
     for ids in _unique_columns(table, table.columns.drop(label_column)):
         for theirs in _unique_columns(data, _counterparts(ids, data)):
@@ -46,8 +48,20 @@ def check_order(table: Any, label_column: Any, data: Any) -> str | None:
                 f"its rows are in another order than the data's. {rename} --key {str(theirs.name)!r}."
             )
         if _are_shuffled_row_numbers(ids):
-            doubt = f"their column {str(ids.name)!r} holds row numbers in another order"
-    return None if has_shared_ids else doubt
+            doubt = f"its column {str(ids.name)!r} holds row numbers in another order"
+    if doubt and not has_shared_ids and not _shares_a_measurement(table, data):
+        refuse_doubt(doubt)
+
+
+def _shares_a_measurement(table: Any, data: Any) -> bool:
+    """Whether a column of varied fractions is the same in both, row by row, as in a file from --out."""
+    names = [] if data is None else [name for name in table.columns if name in data.columns]
+    fractions = (name for name in names if table.dtypes[name].kind == data.dtypes[name].kind == "f")
+    for name in itertools.islice(fractions, _TRIED_COLUMNS):
+        own, theirs = (each[name].to_numpy(np.float32, na_value=np.nan) for each in (table, data))
+        if len(np.unique(own)) > len(own) / 2 and np.array_equal(own, theirs, equal_nan=True):
+            return True
+    return False
 
 
 def _counterparts(ids: pd.Series, data: Any) -> list[Any]:

@@ -18,7 +18,7 @@ from .formats.reader import read_file
 from .label_tables import matched
 from .local import LocalFile, open_file, read_text
 from .read import split_spec
-from .row_order import check_order, order_note
+from .row_order import check_order, data_doubt, refuse_doubt
 from .table import ReadOptions, Table
 
 _USUAL_NAMES = (
@@ -68,7 +68,9 @@ def read_side(
         side = _read(path, local, part, shared, table.data.shape[0] if has_texts else None, found)
         if isinstance(side, pd.DataFrame):
             side = _in_order(side, part, table, key, found)
-        elif key is not None:
+        else:
+            refuse_doubt(data_doubt(table.order_doubt))
+        if key is not None and not isinstance(side, pd.DataFrame):
             found.append(Note("labels_by_position", "It has no key column, so it is matched by position."))
     notes += [Note(note.code, f"{Path(path).name}: {note.message}") for note in found]
     return side
@@ -146,8 +148,7 @@ def _in_order(
                 f"it has {len(side):,} rows, and the data has {n_rows:,}. Give one for each, or match them "
                 f"on a shared column with --key.{header}"
             )
-        if doubt := check_order(side, [], table.frame):
-            notes.append(order_note(doubt))
+        check_order(side, [], table.frame, table.order_doubt)
         return chosen.reset_index(drop=True)
     if table.frame is None:
         raise InputError("--key needs data with named columns. Omit it to match by position.")

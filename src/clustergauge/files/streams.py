@@ -63,7 +63,7 @@ class ParquetSource(LocalSource):
         self.folder, self.used, self.column_names = folder, choice.used, choice.names
         self.shape, self.widths = (folder.n_rows, len(choice.names)), choice.widths
         self.decisions: list[Note] = choice.decisions
-        self.doubts = choice.doubts
+        self.doubts, self.constant = choice.doubts, choice.constant
         self._parts = {(first, first + size): part for part, (first, size) in enumerate(folder.parts)}
 
     def spans(self) -> Sequence[tuple[int, int]]:

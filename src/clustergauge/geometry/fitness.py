@@ -20,6 +20,7 @@ MOST_FILLED_IN = 2**25  # values of a sparse matrix that may be made dense: 256 
 FINEST = 2.0**-240  # scores take fourth powers of differences, which fit between this and its inverse
 _ROUNDING = 2.0**-53
 _TRIED_ROWS = 64
+_MANY_CODES = 32  # a category seldom has more levels
 _MANY_LOST = 0.25  # of the tried pairs; a few near copies do no harm
 
 
@@ -49,7 +50,13 @@ def check_flags(source: Source, metric: Metric, kind: Kind) -> None:
         return
     rows = as_dense(source.take(evenly_spaced(source.shape[0], _TRIED_ROWS)))
     others = rows[(rows != 0) & (rows != 1)]
-    if kind.takes_flags and len(others):
+    if _look_like_bytes(rows):
+        message = (
+            f"{metric} distance compares whole values, and these look like bytes that each pack 8 bits. If "
+            "they do, pass np.unpackbits(X.astype(np.uint8), axis=1)."
+        )
+        alert(Note("not_flags", message))
+    elif kind.takes_flags and len(others):
         effect = "Here that makes the rows all alike." if rows.all() else "Their sizes are ignored."
         message = (
             f"{metric} distance reads every value but 0 as true, and the data holds values such as "
@@ -62,6 +69,14 @@ def check_flags(source: Source, metric: Metric, kind: Kind) -> None:
             "all rows are equally far apart. Pass flags or codes, or choose a metric for measurements."
         )
         alert(Note("not_flags", message))
+
+
+def _look_like_bytes(rows: Array) -> bool:
+    """Whether they are whole numbers that take many of the values of one byte, signed or not."""
+    fits = (rows.min() >= 0 and rows.max() < 2**8) or (rows.min() >= -(2**7) and rows.max() < 2**7)
+    return bool(
+        fits and np.ptp(rows) > 2**7 and not has_fractions(rows) and len(np.unique(rows)) > _MANY_CODES
+    )
 
 
 def check_range(

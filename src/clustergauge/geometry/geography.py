@@ -9,6 +9,7 @@ from .._base.alerts import alert
 from .._base.errors import InputError, OptionError
 from .._base.notes import Note
 from .._base.types import Array, Metric
+from .._base.words import counted
 from ..data.sources import Block, Source
 from .distances.table import kind_of
 
@@ -46,6 +47,7 @@ def check_coordinates(source: Source, names: Sequence[str] | None) -> None:
     latitude, longitude = np.max(list(source.map(_extent)), axis=0)
     if names is not None:
         check_degrees(latitude, longitude, *names)
+        _warn_of_failed_geocodes(source)
     elif latitude > np.pi / 2 + 1e-6 or longitude > 2 * np.pi + 1e-6:
         message = (
             f"Haversine distance takes latitude then longitude in radians, but these reach {latitude:g} and "
@@ -53,6 +55,24 @@ def check_coordinates(source: Source, names: Sequence[str] | None) -> None:
             "(--lat, --lon) in evaluate()."
         )
         alert(Note("looks_like_degrees", message))
+
+
+def _warn_of_failed_geocodes(source: Source) -> None:
+    """Geocoders write 0, 0 for an address that they cannot find. That place is in the open ocean."""
+    n_at, n_around = np.sum(list(source.map(_count_at_origin)), axis=0)
+    if n_at and not n_around:
+        message = (
+            f"Latitude and longitude are both exactly 0 in {counted(int(n_at), 'row')}, far from every other "
+            "row, and that is measured as a place. If it marks a missing one, replace both with NaN (for a "
+            "file, add --missing=0)."
+        )
+        alert(Note("looks_like_missing", message))
+
+
+def _count_at_origin(block: Block) -> tuple[int, int]:
+    """The rows at 0, 0, and the others within a degree of it."""
+    degrees = np.abs(block.raw.astype(np.float64)).max(axis=1)
+    return int(np.sum(degrees == 0)), int(np.sum((degrees > 0) & (degrees < 1)))
 
 
 def check_degrees(latitude: float, longitude: float, lat: str, lon: str) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._base.types import Array, Matrix
 from ..compute import blas, blocks
+from ..data.arrays import is_sparse
 from .axes import GROUP_AXES, axes_of
 from .distances.dense import DenseDistance
 from .space import Space
@@ -38,13 +39,33 @@ def links_of(space: Space, count: int = NEIGHBOURS) -> Links:
     return Links(rows[is_other].reshape(shape), space.distance.lengths(keys[is_other]).reshape(shape))
 
 
+def is_graph(space: Space) -> bool:
+    """Whether its distances are a sparse matrix, in which a pair that is not stored is far apart."""
+    return is_sparse(space.matrix)
+
+
+def stored_links(space: Space, count: int) -> Links:
+    """The shortest links that a sparse matrix holds. A row that has too few links to itself, at infinity."""
+    ids = space.data[:, 0]
+    pairs = space.matrix[ids][:, ids].tocoo()  # type: ignore[index]
+    order = np.lexsort((pairs.col, pairs.data, pairs.row))
+    order = order[(pairs.row != pairs.col)[order]]
+    starts = pairs.row[order]
+    slots = np.arange(len(order)) - starts.searchsorted(starts)
+    shape, kept = (len(ids), int(np.clip(slots.max(initial=0) + 1, 1, count))), slots < count
+    links = Links(np.repeat(np.arange(len(ids)), shape[1]).reshape(shape), np.full(shape, np.inf))
+    links.rows[starts[kept], slots[kept]] = pairs.col[order][kept]
+    links.lengths[starts[kept], slots[kept]] = pairs.data[order][kept]
+    return links
+
+
 def graph_of(space: Space, count: int = NEIGHBOURS) -> Matrix:
     """Symmetric weights, as a fuzzy union of each row's links (McInnes, Healy and Melville, 2018)."""
 
     def build() -> Matrix:
         from scipy import sparse
 
-        links, n_rows = links_of(space, count), space.n_rows
+        links, n_rows = (stored_links if is_graph(space) else links_of)(space, count), space.n_rows
         starts = np.arange(n_rows + 1) * links.rows.shape[1]
         one_way = sparse.csr_array(
             (_weights(links.lengths).ravel(), links.rows.ravel(), starts), (n_rows,) * 2
@@ -58,18 +79,20 @@ def graph_of(space: Space, count: int = NEIGHBOURS) -> Matrix:
 
 def _weights(lengths: Array) -> Array:
     """1 for the nearest link, falling exponentially at a rate that is found by halving."""
+    is_link = np.isfinite(lengths)
+    lengths = np.maximum.accumulate(np.where(is_link, lengths, 0), axis=1)
     beyond = lengths - lengths[:, :1]
     beyond /= np.where(beyond[:, -1:] > 0, beyond[:, -1:], 1)
     rates, step = np.full((len(lengths), 1), _STEEPEST / 2), _STEEPEST / 4
     for _ in range(_HALVINGS):
         too_strong = np.exp(-rates * beyond).sum(axis=1, keepdims=True) > _STRONG_SHARE * lengths.shape[1]
         rates, step = rates + np.where(too_strong, step, -step), step / 2
-    return np.exp(-rates * beyond)
+    return np.exp(-rates * beyond) * is_link
 
 
 def can_be_whitened(space: Space) -> bool:
     has_axes = isinstance(space.distance, DenseDistance) or space.kind.is_mixed
-    return has_axes or space.n_rows <= MOST_WHITENED_DISTANCES
+    return has_axes or (space.n_rows <= MOST_WHITENED_DISTANCES and not is_graph(space))
 
 
 def whitened(space: Space) -> Space:

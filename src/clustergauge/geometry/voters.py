@@ -160,29 +160,30 @@ def voter_count(space: Space, n_clusters: int) -> int:
     return min(space.n_rows, math.ceil(max(_USUAL_WORK / work, wanted, _FEWEST_VOTERS)))
 
 
-def draw_voters(space: Space, codes: Array, count: int, fewest: int, seed: int) -> tuple[Sample, Array]:
-    """About ``count`` rows, and up to as many again to give each cluster its ``fewest``.
+def draw_voters(
+    space: Space, among: Array, codes: Array, count: int, fewest: int, seed: int
+) -> tuple[Sample, Array]:
+    """About ``count`` of the rows ``among``, and up to as many again to give each cluster its ``fewest``.
 
     Also gives the share of each cluster that is drawn. The last is the noise's, whose code is -1.
     """
-    sizes = np.roll(np.bincount(codes + 1, minlength=2), -1)
-    if count >= space.n_rows:
-        return Sample(np.arange(space.n_rows), space), np.ones(len(sizes))
+    sizes = np.roll(np.bincount(codes[among] + 1, minlength=max(int(codes.max()), 0) + 2), -1)
+    if count >= len(among):
+        return sample_of(space, among), np.ones(len(sizes))
     floor = min(fewest, count / np.count_nonzero(sizes))
-    shares = np.clip(floor / np.maximum(sizes, 1), count / space.n_rows, 1)
+    shares = np.clip(floor / np.maximum(sizes, 1), count / len(among), 1)
     # A stream of its own, as generated labels often come from this very seed.
-    tickets = np.random.default_rng(seed).spawn(1)[0].random(space.n_rows, np.float32)
-    rows = np.flatnonzero(tickets < shares.astype(np.float32)[codes])
+    tickets = np.random.default_rng(seed).spawn(1)[0].random(len(among), np.float32)
+    rows = among[tickets < shares.astype(np.float32)[codes[among]]]
     return Sample(rows, space.subset(rows)), shares
 
 
-def without_copies(space: Space) -> Sample:
-    """One row of each set of equal rows, or a few where there are more than a row's list holds."""
-
-    def build() -> Sample:
-        links = links_of(space, HEARD)
-        repeats = (links.lengths <= 0) & (links.rows < np.arange(space.n_rows)[:, None])
-        rows = np.flatnonzero(~repeats.any(axis=1))
-        return Sample(rows, space if len(rows) == space.n_rows else space.subset(rows))
-
-    return space.keep("without copies", build)
+def sample_of(space: Space, rows: Array) -> Sample:
+    """Labelings that ask for the same rows share their neighbours."""
+    if len(rows) == space.n_rows:
+        return Sample(rows, space)
+    latest: dict[bytes, Sample] = space.keep("latest sample", dict)
+    if (found := latest.get(key := rows.tobytes())) is None:
+        latest.clear()
+        found = latest[key] = Sample(rows, space.subset(rows))
+    return found

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._base.notes import Note
 from .._base.types import Array
+from .._base.words import list_names
 from ..cluster.methods.dbscan import Dbscan
 from ..data.labels import Labels, Partition
 from ..geometry.distances.table import name_of_metric
@@ -22,6 +23,8 @@ from .explain.centres import centres_of
 from .explain.label_columns import labels_in_columns
 from .explain.pictures import k_distances_of, picture_of
 from .explain.profiles import DESCRIBING, MOST_DESCRIBED, Profiles, in_users_units, profiles_of
+from .explain.rules import unreachable_names
+from .explain.support import are_shared
 from .explain.trust import bonds_of, trust_of
 from .keep.reserve import reserve_of
 from .results import Assessment
@@ -45,7 +48,9 @@ def assess(
     judgement, bonds, islands = judgement_of(study, candidate.labels, clusters)
     trust = trust_of(study, clusters, bonds, judgement, is_chosen)
     beside = dataset.beside
-    batches = beside.batch and check_batches(beside.batch, beside.batch_name, clusters)
+    batches = beside.batch and check_batches(
+        beside.batch, beside.batch_name, clusters, _shared_batches(study)
+    )
     k_distances = None
     if isinstance(clusterer, Dbscan):
         k_distances = k_distances_of(
@@ -77,8 +82,13 @@ def assess(
             *_weight_notes(study),
             *_sampling_notes(study, clusters, islands),
             *trust.decisions,
+            *_stability_notes(stability),
+            *_rule_notes(unreachable_names(described.columns or (), table["rule"])),
         ],
         parameters=candidate.parameters,
+        _coverage=study.input_coverage(clusters),
+        _shared_truths=_shared_truths(study),
+        _support=profiles.support,
         _picture=picture_of(scoring, profiles, trust, k_distances),
         _findings=[
             *study.warnings,
@@ -93,7 +103,7 @@ def assess(
         _short_name=candidate.short_name or candidate.name,
         _method=candidate.call or candidate.name,
         _prose=beside.prose_names,
-        _reserve=reserve_of(study, clusters),
+        _reserve=reserve_of(study, clusters, candidate.predictors),
     )
 
 
@@ -127,6 +137,19 @@ def space_record(study: Study, described: Study) -> dict[str, Any]:
     return record
 
 
+def _shared_truths(study: Study) -> list[Any]:
+    if (truth := study.dataset.truth) is None:
+        return []
+    classes = Partition(truth.codes, truth.counts, truth.names)
+    return truth.names[are_shared(study, classes)[:-1]].tolist()
+
+
+def _shared_batches(study: Study) -> Array:
+    batch = study.dataset.beside.batch
+    assert batch is not None
+    return are_shared(study, Partition(batch.codes, batch.counts, batch.names))[:-1]
+
+
 def _weight_notes(study: Study) -> list[Note]:
     steps = " A pipeline's steps are fitted without them." * bool(study.steps)
     message = (
@@ -136,6 +159,23 @@ def _weight_notes(study: Study) -> list[Note]:
         f"the check of batches, which cannot use weights.{steps}"
     )
     return [] if study.space.weights is None else [Note("weighted", message)]
+
+
+def _rule_notes(names: list[str]) -> list[Note]:
+    message = (
+        f"DataFrame.query cannot find {list_names(names)}, since Python respells a letter such as the micro "
+        "sign. To run the rules, use X.rename(columns=lambda name: unicodedata.normalize('NFKC', name))."
+    )
+    return [Note("rule_names", message)] if names else []
+
+
+def _stability_notes(stability: Array | None) -> list[Note]:
+    message = (
+        "Stability is left out, because the clusterer failed on every resample of the rows. Check for a "
+        "parameter that needs all of them, such as a count near their number."
+    )
+    has_failed = stability is not None and len(stability) and np.isnan(stability).all()
+    return [Note("stability_left_out", message)] if has_failed else []
 
 
 def _noise_record(clusters: Partition, profiles: Profiles, total: float) -> dict[str, Any] | None:

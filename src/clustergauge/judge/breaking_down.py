@@ -15,10 +15,13 @@ from .._base.words import counted
 from ..compute import blocks
 from ..data.groups import Groups
 from ..data.labels import Labels, encode, joined
+from ..geometry.copies import copies_of
+from ..geometry.space import Space
 from ..metrics.inputs import coverage_of
 from ..metrics.score import Score
 from .assessment import assess, judgement_of, space_record
 from .candidates import Candidate
+from .explain.identities import FEWEST_SHARING
 from .explain.tables import named
 from .opening import Opening
 from .results import Assessment, Division
@@ -98,7 +101,7 @@ def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: lis
     for note in heard:
         alerts.alert(note)
     table, points = _table(judged, keys, list(done[0].scores)), _points(opening, name, judged)
-    spreads = spreads_of(table)
+    spreads, coverages = spreads_of(table), [each.figures.get("input_coverage", 0.0) for each in judged]
     return Division(
         name=name,
         table=table,
@@ -112,6 +115,11 @@ def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: lis
         decisions=[*_gathered([each.decisions for each in judged], keys, len(done)), *decisions],
         _warnings=warnings,
         _scores=[each.scores for each in judged],
+        _coverages=coverages,
+        _are_shared=[
+            each.figures.get("is_shared", each.figures["n_rows"] >= FEWEST_SHARING) for each in judged
+        ],
+        _coverage=float(np.round(coverages @ groups.rows.sizes / len(points), 12)),
         _judge=GroupJudge(opening, groups, [each.labels for each in judged], table["reason"].tolist()),
     )
 
@@ -137,6 +145,8 @@ def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
             "n_clusters": clusters.n_clusters,
             "n_noise": clusters.n_left_out,
             "coverage": coverage_of(study.space, clusters),
+            "input_coverage": study.input_coverage(clusters),
+            "is_shared": _has_enough_to_share(study.space),
             "verdict": judgement_of(study, candidate.labels, clusters)[0].verdict if has_verdict else None,
             "reason": reason,
         }
@@ -153,6 +163,14 @@ def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
         [*study.decisions, *candidate.decisions, *scoring.decisions],
         space_record(study, study),
     )
+
+
+def _has_enough_to_share(space: Space) -> bool:
+    """Whether a group has enough distinct rows to be named in a report without rows."""
+    if space.n_rows < FEWEST_SHARING:
+        return False
+    copies = copies_of(space)
+    return not copies.are_repeats or len(copies.firsts) >= FEWEST_SHARING
 
 
 def _fitted(candidate: Candidate) -> Candidate:

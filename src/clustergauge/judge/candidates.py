@@ -10,10 +10,11 @@ from .._base.notes import Note
 from .._base.overhearing import Heard
 from .._base.types import Array
 from ..cluster.borrowed import Borrowed
-from ..cluster.clusterer import Clusterer
+from ..cluster.clusterer import Clusterer, Fit
 from ..cluster.method import Method
 from ..cluster.methods.dbscan import Dbscan
 from ..cluster.methods.leiden import Leiden
+from ..cluster.predictor import PLAIN_FORMS, Chain, Predictor
 from ..data.label_spellings import RELABEL, warn_of_other_noise
 from ..data.labels import Labels, check_length, encode
 from ..geometry.space import Space
@@ -38,6 +39,7 @@ class Candidate:
     decisions: Sequence[Note] = ()
     warnings: Sequence[Heard] = ()
     failure: InputError | None = None  # raised when its labels are asked for
+    predictors: Sequence[Chain] = ()  # each may be how its model labels rows; saving keeps one that is
 
     @classmethod
     def of(
@@ -73,7 +75,13 @@ class Candidate:
         labels = encode(fit.labels)
         check_length("The clusterer's labels", len(labels.codes), self.space.n_rows)
         warn_of_other_noise(labels.names, f"the labels of {self.name}", RELABEL)
-        return replace(self, labels=labels, warnings=(*self.warnings, *fit.warnings))
+        return replace(self.after(fit, self.space), labels=labels)
+
+    def after(self, fit: Fit, space: Space) -> "Candidate":
+        """With what its fit to that space warned of, and learnt."""
+        assert self.clusterer is not None
+        chain = self.clusterer.predictors(fit, space)
+        return replace(self, warnings=(*self.warnings, *fit.warnings), predictors=[chain] * bool(chain))
 
     def stability(self, seed: int) -> Array | None:
         if self.clusterer is None or self.labels is None:
@@ -99,7 +107,12 @@ def for_model(study: Study, name: str, model: UserModel, space: Space, own: OwnL
     title = title_of(model.last)
     if own is not None:
         decision = _own_labels(title, own.sure, space.scale != "none")
-        return replace(candidate, labels=encode(own.labels), decisions=[decision], failure=None)
+        # A model does not record whether it saw the rows before or after their scaling.
+        found = Predictor.of(model.last, PLAIN_FORMS[0])
+        chains = [(replace(found, form=form),) for form in PLAIN_FORMS] if found else []
+        return replace(
+            candidate, labels=encode(own.labels), decisions=[decision], failure=None, predictors=chains
+        )
     if is_fitted(model.last):
         message = (
             f"{title} had been fitted, but that fit cannot be traced to these rows and parameters, so a copy "

@@ -17,7 +17,7 @@ from ..data.groups import part_of
 from ..data.logs import LOG
 from ..data.reading import Reading, names_a_column
 from ..data.sources import ArraySource
-from ..geometry.distances.table import kind_of
+from ..geometry.distances.table import METRICS, kind_of
 from ..geometry.space import Space
 from ..metrics.registry import INTERNAL
 from ..models.fitted import OwnLabels, columns_seen, is_fitted, own_labels
@@ -42,6 +42,14 @@ class Opening:
 
     def __init__(self, X: Any, specs: Mapping[str, Any], options: Options, by: Any = None) -> None:
         cells = annotated(X, options.use_rep)
+        recorded = list[Note]()
+        # A model has a distance of its own, in whose unit its parameters are.
+        if (
+            cells
+            and cells.metric
+            and not any(is_model(each) or isinstance(each, Clusterer) for each in specs.values())
+        ):
+            options, recorded = _with_recorded_metric(options, cells.metric)
         self._X, self._names, self.options = X if cells is None else cells.rows, list(specs), options
         self._ours = ours = {name: spec for name, spec in specs.items() if isinstance(spec, Clusterer)}
         self._models = models = {
@@ -56,6 +64,7 @@ class Opening:
         columns, self._notes = _columns(
             self._X, [each for each in bare if not (kind.is_mixed and takes_a_metric(each))], options
         )
+        self._notes += recorded
         if piped:
             if options.logged_columns:
                 raise InputError(
@@ -70,7 +79,7 @@ class Opening:
             kind.is_precomputed,
             needs_numbers=self._needs_input,
             skips_gaps=self._needs_input or options.scale != "none",
-            all_flags=kind.counts_every_flag,
+            constants=kind.constants,
             mixed=kind.is_mixed,
             may_be_mixed=ruler.is_euclidean and not piped,
             weights=options.sample_weight,
@@ -144,6 +153,20 @@ class Opening:
             with contextlib.suppress(InputError):  # every row has a gap
                 return min(first, attempt(True), key=lambda pipelines: len(pipelines.failures))
         return first
+
+
+def _with_recorded_metric(options: Options, metric: str) -> tuple[Options, list[Note]]:
+    """The distance by which an AnnData's neighbours were found, unless the user chose one."""
+    if options.has_metric or options.in_degrees or metric == options.metric:
+        return options, []
+    if metric not in METRICS or kind_of(metric).is_precomputed:
+        raise InputError(
+            f"The AnnData's neighbours were found by the metric {metric!r}, which cannot be scored. Choose "
+            "one with metric= (--metric)."
+        )
+    message = f"Scored by {metric} distance, as the AnnData's neighbours were found."
+    message += " metric= (--metric) sets another."
+    return replace(options, metric=metric, rng=options.seed), [Note("metric_from_neighbors", message)]
 
 
 def _model(spec: Any, options: Options) -> UserModel:

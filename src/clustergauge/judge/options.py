@@ -20,10 +20,14 @@ from ..models.metric import Ruler
 from ..models.model import is_model
 
 
+class _Unchosen(str):
+    """A default that can be told from the same word when the user gives it."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options:
     truth: Any = None
-    metric: Metric = "euclidean"
+    metric: Metric = _Unchosen("euclidean")  # noqa: RUF009
     scale: Scale = "none"
     noise: Noise = "exclude"
     noise_label: Any = None
@@ -68,9 +72,14 @@ class Options:
 
     @property
     def ruler(self) -> Ruler:
-        return (
-            Ruler("haversine", {"degrees": True}) if self.in_degrees else Ruler(*canonical(self.metric, {}))
-        )
+        if self.in_degrees:
+            return Ruler("haversine", {"degrees": True})
+        return Ruler(*canonical(self.metric if self.has_metric else str(self.metric), {}))
+
+    @property
+    def has_metric(self) -> bool:
+        """Whether the user chose it."""
+        return not isinstance(self.metric, _Unchosen)
 
     def weighing(self, ruler: Ruler) -> Ruler:
         """With the weights of the columns."""

@@ -8,9 +8,11 @@ import pandas as pd
 
 from .._base.notes import Finding, Note
 from ..metrics.score import Score
+from ..structure.column_drift import ColumnChange
 from ..structure.verdict import Verdict
 from .choose.by_count import ByCount
 from .explain.pictures import Picture
+from .explain.support import Support
 from .keep.describing import ThenAndNow
 from .keep.reserve import Reserve
 
@@ -39,6 +41,9 @@ class Assessment:
     decisions: list[Note]
     parameters: dict[str, Any] | None
     command: str = ""
+    _coverage: float  # the share of all input rows that are in a cluster, skipped ones too
+    _shared_truths: list[Any]  # the true labels that enough distinct rows have
+    _support: dict[int, Support]  # by code, with -1 for the noise
     _picture: Picture
     _findings: list[Finding | Note]  # a warning comes with its own words
     _short_name: str
@@ -98,8 +103,12 @@ class Placement:
     decisions: list[Note]
     command: str = ""
     _n_then: int
+    _n_tested: int  # the independent rows that drift was tested on
+    _changed_columns: list[tuple[str, ColumnChange]]
+    _support: list[Support]  # of each new group
     _is_remixed: bool
     _new_levels: Mapping[str, Mapping[str, int]]  # by column, the rows that have each
+    _shared_levels: set[tuple[str, str]]  # those, with their columns, that enough distinct rows have
     _most_changed: list[dict[str, Any]] | None  # columns, if most rows are new
     _more_gaps: list[tuple[str, float, float]]  # columns, with the shares of gaps then and now
     _prose: list[str]
@@ -121,4 +130,8 @@ class Division:
     command: str = ""
     _warnings: list[Note]
     _scores: list[dict[str, Score]]  # of each group
+    # The share of input rows that are in a cluster, skipped ones too: in each group, and in all the input
+    _coverages: list[float]
+    _coverage: float
+    _are_shared: list[bool]  # whether a report without rows may name each group
     _judge: Callable[[int], Assessment]  # from a place in the table

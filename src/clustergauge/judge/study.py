@@ -12,6 +12,7 @@ from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.types import Array, Scale
 from ..data.dataset import Dataset
+from ..data.labels import Partition
 from ..data.logs import LOG, logged_places, with_logs
 from ..data.missing_marks import warn_of_marks
 from ..data.schema import MixedSource
@@ -70,9 +71,17 @@ class Study:
     def total_weight(self) -> float:
         return self.space.n_rows if self.space.weights is None else float(self.space.weights.sum())
 
+    def input_coverage(self, clusters: Partition) -> float:
+        """The share of the input's rows, by weight, that are in a cluster. Skipped rows count against it."""
+        if self.space.weights is None:
+            return clusters.n_members / len(self.dataset.index)
+        inside = self.space.weights[np.asarray(clusters.codes) >= 0].sum()
+        return float(inside / (self.total_weight + self.dataset.skipped_weights.sum()))
+
     def column_name(self, column: int) -> str:
         name = str(column) if self.columns is None else self.columns[column]
-        return f"column {name}" if name.isdigit() else name
+        is_place = name.isdigit() and (self.dataset.given_names is None or bool(self.steps))
+        return f"column {name}" if is_place else name
 
     @functools.cached_property
     def _drawn(self) -> Array:

@@ -24,8 +24,12 @@ class Late:
     def name(self) -> str:
         return self.path.partition(":")[2]
 
+    @property
+    def function(self) -> Any:
+        return getattr(importlib.import_module(f".{self.module}", __package__), self.name)
+
     def __call__(self, *args: Any, **options: Any) -> Any:
-        return getattr(importlib.import_module(f".{self.module}", __package__), self.name)(*args, **options)
+        return self.function(*args, **options)
 
 
 @dataclass(frozen=True)

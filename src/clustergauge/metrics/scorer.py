@@ -1,6 +1,7 @@
 """Scores as objectives for scikit-learn's searches and for Optuna."""
 
 import copy
+import inspect
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -52,7 +53,22 @@ class _Scorer:
     score: str
     options: dict[str, Any]
 
-    def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
+    def _accept_sample_weight(self) -> bool:
+        """scikit-learn's searches ask this before they pass on the weights of a fit."""
+        late = SCORES[self.score].public
+        return "sample_weight" in inspect.signature(late.function).parameters
+
+    def get_metadata_routing(self) -> Any:
+        """With ``enable_metadata_routing``, the searches ask this instead."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=repr(self))
+        request.score.add_request(param="sample_weight", alias=self._accept_sample_weight())
+        return request
+
+    def __call__(self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        if sample_weight is not None:
+            return _Scorer(self.score, self.options | {"sample_weight": sample_weight})(estimator, X, y)
         info, model = SCORES[self.score], UserModel.of(estimator)
         if info.needs == "truth" and y is None:
             raise InputError(f"The score {self.score!r} needs the true labels; pass them as y.")
@@ -96,6 +112,6 @@ def _labels(clusterer: Any, X: Any) -> Any:
 
     if hasattr(clusterer, "predict"):
         return clusterer.predict(X)
-    own = own_labels(clusterer, [X]) if is_fitted(clusterer) else None
+    own = own_labels(clusterer, [X], checks_parameters=False) if is_fitted(clusterer) else None
     # A copy, since HDBSCAN for one overwrites a matrix of distances.
     return own.labels if own and own.sure else clone(clusterer).fit_predict(copy.deepcopy(X))

@@ -17,6 +17,7 @@ from ..geometry.space import Space
 from ..geometry.trees.neighbours import neighbours_among
 from .metric import Ruler, ruler_of
 from .model import final_step
+from .parameters import follow_from_parameters, has_another_count
 
 _SAME = 1e-4  # of the values' spread; float32, or a transformer run a second time, moves them less
 _PROBES = 64  # rows; enough that other rows do not match by chance
@@ -47,22 +48,15 @@ def columns_seen(estimator: Any, present: Iterable[Any]) -> list[str]:
     return names if names and set(names) <= set(present) else []
 
 
-def own_labels(estimator: Any, tables: Iterable[Any]) -> OwnLabels | None:
+def own_labels(estimator: Any, tables: Iterable[Any], checks_parameters: bool = True) -> OwnLabels | None:
     """``tables`` are the forms in which it may have seen the rows."""
-    for table in () if _was_told_another_count(final_step(estimator)) else tables:
+    for table in () if has_another_count(final_step(estimator)) else tables:
         # A model may raise or warn of anything on rows that are not its own.
         with contextlib.suppress(Exception), collecting(), overhearing(), blas.one_thread():
-            if found := _traced(estimator, as_matrix(table)):
+            found = _traced(estimator, rows := as_matrix(table))
+            if found and (not checks_parameters or follow_from_parameters(estimator, rows, found.labels)):
                 return found
     return None
-
-
-def _was_told_another_count(model: Any) -> bool:
-    """By ``set_params``, after the fit. No other change of a parameter leaves a trace."""
-    asked = getattr(model, "n_clusters", getattr(model, "n_components", None))
-    centres = getattr(model, "cluster_centers_", getattr(model, "means_", None))
-    found = getattr(model, "n_clusters_", None) if centres is None else len(centres)
-    return isinstance(asked, int | np.integer) and found is not None and found != asked
 
 
 def _traced(estimator: Any, rows: Matrix) -> OwnLabels | None:

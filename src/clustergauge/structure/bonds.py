@@ -11,10 +11,10 @@ from .._base.types import Array
 from ..data.labels import Partition
 from ..geometry.space import Space
 from ..geometry.voters import draw_voters, graph_among, voter_count
+from .distinct import FEWEST_JUDGED, Distinct
 from .seams import thinnest_cut
 from .survey import Survey, continuous
 
-FEWEST_JUDGED = 10  # rows; a smaller cluster has too few links to test
 _ALL_UP_TO = 25_000  # rows; so many rows' neighbours are needed for their votes too
 _WORK = 6e9  # nanoseconds
 _SAMPLED, _ROWS_A_CLUSTER = 12_000, 60  # past that, enough for a hundred clusters, and for two sides of each
@@ -31,15 +31,16 @@ _ALL_ROWS = 0.9  # of the links; clusters that have so many leave nothing to be 
 
 
 class Bonds:
-    """Among all rows of a space in memory, or a sample with enough of each cluster. The noise comes last."""
+    """Among the distinct rows of a space, or a sample with enough of each cluster. The noise comes last."""
 
     def __init__(self, space: Space, codes: Array, n_clusters: int, survey: Survey, seed: int) -> None:
         from scipy import sparse
 
-        count = space.n_rows
+        self.distinct = Distinct.of(space, codes)
+        count = len(self.distinct.rows)
         if count > _ALL_UP_TO or voter_count(space, n_clusters) < count:
             count = min(_SAMPLED, int(math.sqrt(_WORK / (space.distance.pair_cost + 1))))
-        sample = draw_voters(space, codes, count, _ROWS_A_CLUSTER, seed)[0]
+        sample = draw_voters(space, self.distinct.rows, codes, count, _ROWS_A_CLUSTER, seed)[0]
         self.rows, self.space, self.members = (
             sample.rows,
             sample.space,

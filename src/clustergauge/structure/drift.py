@@ -27,8 +27,11 @@ _FOR_FALLS = (
 _CONTINUITY = 0.25  # of a row. With none, small counts raise too many alarms, and with Yates' half, too few.
 _ODDS = 1.5  # a share matters once its odds grow by half or fall by a third, as from 10% to 14% or 50% to 40%
 _POINTS = 0.01  # and it moves by so much of all rows, or by half of an average cluster if that is less
+_HOSTING = 0.05  # of a cluster's later rows, in new groups
+_FEWEST_IN_MIX = 10  # rows of a cluster, on both sides together; smaller ones are pooled
 _UNSTABLE = 0.1  # the population stability index that analysts take for a moderate change
 _MORE_NOVEL, _FEWEST_NOVEL = 0.02, 4  # more of all rows than at first, and a count of rows
+_USUAL_COUNTS = 0.95  # of the distinct rows; no row counts more often than so many of them come
 SHIFT = 0.5  # standard deviations, which is Cohen's medium effect
 _SPREAD = 1.25  # times as wide, or as narrow
 FEWEST_IN_SHAPE, MOST_IN_SHAPE = 10, 250  # rows on each side; the most show a shift of 0.5 in a few columns
@@ -36,13 +39,28 @@ FEWEST_IN_SHAPE, MOST_IN_SHAPE = 10, 250  # rows on each side; the most show a s
 
 class Shares(NamedTuple):
     changed: Array  # of each cluster, and last of the noise
-    psi: float  # the population stability index, over those and the novel rows
     is_remixed: bool
     has_more_novel: bool
     novel_rose: bool  # beyond chance, but perhaps by little
 
 
-def tally_of(outcomes: Array, confidence: Array, n_clusters: int) -> Array:
+def worth_of_copies(counts: Array, is_stray: Array, are_by_chance: bool) -> Array:
+    """How many independent rows each distinct one is worth, from how often it comes.
+
+    Repeating every row adds nothing, and nor does repeating a few, unless they are far from all the others.
+    """
+    if are_by_chance:
+        return counts / np.gcd.reduce(counts)
+    if is_stray.all():
+        return counts.astype(np.float64)
+    usual = np.minimum(counts, np.quantile(counts[~is_stray], _USUAL_COUNTS, method="lower")).astype(
+        np.float64
+    )
+    # So that they add up to the effective sample size (Kish, 1965)
+    return np.where(is_stray, counts, usual) * usual.sum() / (usual @ usual)
+
+
+def tally_of(outcomes: Array, confidence: Array, n_clusters: int, worth: Array | float = 1.0) -> Array:
     """For each cluster, the noise and the novel rows: their count, and the sums of their weights and squares.
 
     A row that the vote barely placed is often another cluster's, and would hide a change in this one. So in
@@ -50,23 +68,23 @@ def tally_of(outcomes: Array, confidence: Array, n_clusters: int) -> Array:
     """
     weights = np.where(outcomes < n_clusters, confidence.astype(np.float64) ** 2, 1)
     return np.array(
-        [np.bincount(outcomes, each, n_clusters + 2) for each in (None, weights, weights**2)], float
+        [np.bincount(outcomes, worth * weights**power, n_clusters + 2) for power in range(3)], float
     )
 
 
 def compare_shares(first: Array, later: Array) -> Shares:
     """Both are tallies."""
     then, now = first[0], later[0]
-    n_then, n_now, index = then.sum(), now.sum(), _stability_index(then, now)
+    n_then, n_now = then.sum(), now.sum()
     if n_now < FEWEST_ROWS:
-        return Shares(np.zeros(len(then) - 1, bool), index, False, False, False)
+        return Shares(np.zeros(len(then) - 1, bool), False, False, False)
     # The reach was set to just hold a first row that could as well have been novel.
     first = first + (np.arange(len(then)) == len(then) - 1)
     # One month's rows are seldom independent, so a batch is trusted no further than the reference is.
     trusted = later * min(1.0, n_then / n_now)
     both, before, after = first + trusted, then / n_then, now / n_now
     unit = both[1] / np.where(both[2] > 0, both[2], 1)  # so that a sum of weights varies as a count does
-    rises = _signed_roots(first[1] * unit, n_then, trusted[1] * unit, trusted[0].sum())
+    rises = signed_roots(first[1] * unit, n_then, trusted[1] * unit, trusted[0].sum())
     odds = after * (1 - before), before * (1 - after)
     least = min(_POINTS, 0.5 / (len(then) - 2))
     is_large = (np.maximum(*odds) >= _ODDS * np.minimum(*odds)) & (np.abs(after - before) >= least)
@@ -78,7 +96,20 @@ def compare_shares(first: Array, later: Array) -> Shares:
     rose = bool(special.ndtr(-rises[-1]) < _CHANCE_OF_NOVELTY)
     if is_more and rose:
         changed[:-1] = _changed_among_the_rest(first, later)
-    return Shares(changed[:-1], index, _are_remixed(then[:-1], trusted[0, :-1]), bool(is_more and rose), rose)
+    return Shares(changed[:-1], _are_remixed(then[:-1], trusted[0, :-1]), bool(is_more and rose), rose)
+
+
+def without_growth(first: Array, later: Array, shares: Array) -> Array:
+    """The later tally without the rows of new groups, which are these shares of each cluster and the noise.
+
+    A group's edge is not marked, so a cluster that holds part of one is not allowed to grow at all.
+    """
+    kept, is_host = later * np.append(1 - shares, 1), np.append(shares > _HOSTING, False)
+    is_other = ~is_host & (np.arange(len(is_host)) < len(shares))
+    if first[0, is_other].any() and kept[0, is_other].any():
+        expected = first[0] * kept[0, is_other].sum() / first[0, is_other].sum()
+        kept *= np.where(is_host & (kept[0] > expected), expected / np.maximum(kept[0], 1e-300), 1)
+    return kept
 
 
 def _changed_among_the_rest(*tallies: Array) -> Array:
@@ -87,8 +118,8 @@ def _changed_among_the_rest(*tallies: Array) -> Array:
     return compare_shares(first, later).changed
 
 
-def _stability_index(then: Array, now: Array) -> float:
-    """Half a row is added to each count, so that an empty cluster gives a number."""
+def stability_index(then: Array, now: Array) -> float:
+    """The population stability index. Each count gets half a row, so that an empty one gives a number."""
     before, after = (counts[then + now > 0] + 0.5 for counts in (then, now))
     before, after = before / before.sum(), after / after.sum()
     return float(((after - before) * np.log(after / before)).sum())
@@ -96,14 +127,16 @@ def _stability_index(then: Array, now: Array) -> float:
 
 def _are_remixed(then: Array, now: Array) -> bool:
     """By Pearson's test, which sees many small changes together."""
-    if not then.any() or not now.any() or _stability_index(then, now) < _UNSTABLE:
+    is_small = then + now < _FEWEST_IN_MIX
+    then, now = (np.append(each[~is_small], each[is_small].sum()) for each in (then, now))
+    if not then.any() or not now.any() or stability_index(then, now) < _UNSTABLE:
         return False
     both, steps = then + now, now / now.sum() - then / then.sum()
     pearson = (steps[both > 0] ** 2 / both[both > 0]).sum() * then.sum() * now.sum()
     return bool(special.chdtrc(np.count_nonzero(both) - 1, pearson) < _CHANCE_OF_MIX)
 
 
-def _signed_roots(then: Array, n_then: float, now: Array, n_now: float) -> Array:
+def signed_roots(then: Array, n_then: float, now: Array, n_now: float) -> Array:
     """Of the likelihood ratio for each count against the rest: about normal, and positive for a rise."""
     pooled = np.minimum((then + now) / (n_then + n_now), 1)
     excess = now - n_now * pooled

@@ -10,7 +10,7 @@ from ..compute import blocks
 from ..geometry.space import Space
 from ..geometry.trees.neighbours import TREE_COLUMNS
 from ..geometry.voters import HEARD, Voters, as_matrix, draw_voters, say_among, voter_count
-from .bonds import FEWEST_JUDGED
+from .distinct import FEWEST_JUDGED, Distinct
 from .likeness import Likeness
 
 _FEWEST_TO_SPEAK = 5  # voters; a cluster that is drawn more thinly cannot outvote any other for its rows
@@ -28,39 +28,48 @@ _CLAIMED = 0.5  # of a noise row's support; a row between two clusters is left a
 class Votes(NamedTuple):
     """One entry for each row."""
 
-    confidence: Array  # the support for its own label; NaN if its cluster has too few voters
+    confidence: Array  # the support for its own label; NaN if it is blank, or its cluster has too few voters
     suggested: Array  # the code of the cluster where it belongs instead, or -1
 
 
-def vote(space: Space, codes: Array, typical: Space, seed: int) -> Votes:
+def vote(space: Space, codes: Array, distinct: Distinct, typical: Space, seed: int) -> Votes:
     """Noise has the code -1, and votes as one more label. ``typical`` is a few thousand of the rows."""
-    if space.n_rows < 2 or codes.max() < 0:
-        return Votes(np.ones(space.n_rows), np.full(space.n_rows, -1, np.int32))
-    sample, shares = draw_voters(space, codes, voter_count(space, int(codes.max()) + 1), HEARD, seed)
-    voters, labels = Voters(space, sample), codes % np.int32(len(shares))
-    election = _Election.of(voters, labels, shares, typical)
     found = Votes(np.ones(space.n_rows), np.full(space.n_rows, -1, np.int32))
-    say = say_among(sample.space)
+    if len(distinct.rows) < 2 or codes[distinct.rows].max() < 0:
+        return found
+    count = voter_count(space, int(codes.max()) + 1)
+    sample, shares = draw_voters(space, distinct.rows, codes, count, HEARD, seed)
+    voters, labels = Voters(space, sample), codes % np.int32(len(shares))
+    election = _Election.of(voters, labels, distinct.rows, shares, typical)
+    say, stand_ins = say_among(sample.space), distinct.stand_ins
+    # A copy takes the result of the row that stands in for it, unless its own label is another.
+    is_echo = (stand_ins != np.arange(space.n_rows)) & (labels[stand_ins] == labels)
+    asked = np.flatnonzero(~is_echo & (stand_ins >= 0))
+    seats = np.full(space.n_rows, -1, np.int32)
+    seats[sample.rows] = np.arange(len(sample.rows))
+    seated, others = (asked[(seats[stand_ins[asked]] >= 0) == each] for each in (True, False))
 
     def of_voters(span: tuple[int, int]) -> None:
-        rows, part = sample.rows[slice(*span)], slice(*span)
+        rows = seated[slice(*span)]
+        part = seats[stand_ins[rows]]
         found.confidence[rows], found.suggested[rows] = election.count(
             rows, say[part], voters.links.lengths[part]
         )
 
     def of_others(span: tuple[int, int]) -> None:
-        rows = np.setdiff1d(np.arange(*span), sample.rows[slice(*np.searchsorted(sample.rows, span))], True)
-        if len(rows) and space.n_columns <= TREE_COLUMNS:  # there the nearest costs far less than thirty
+        rows = others[slice(*span)]
+        if space.n_columns <= TREE_COLUMNS:  # there the nearest costs far less than thirty
             rows = rows[election.unanimous[voters.around(rows, 1).rows[:, 0]] != labels[rows]]
         if len(rows):
             links = voters.around(rows)
             heard = as_matrix(links, voters.say(links), len(sample.rows))
             found.confidence[rows], found.suggested[rows] = election.count(rows, heard, links.lengths)
 
-    blocks.each(of_voters, blocks.spans(len(sample.rows), _AT_ONCE))
-    if len(sample.rows) < space.n_rows:
-        blocks.each(of_others, blocks.spans(space.n_rows, _AT_ONCE), "Hearing neighbours")
-    unheard = ((shares < 1) & (shares * election.sizes < _FEWEST_TO_SPEAK))[labels]
+    blocks.each(of_voters, blocks.spans(len(seated), _AT_ONCE))
+    blocks.each(of_others, blocks.spans(len(others), _AT_ONCE), "Hearing neighbours")
+    for column in found:
+        column[is_echo] = column[stand_ins[is_echo]]
+    unheard = ((shares < 1) & (shares * election.sizes < _FEWEST_TO_SPEAK))[labels] | (stand_ins < 0)
     found.confidence[unheard], found.suggested[unheard] = np.nan, -1
     return found
 
@@ -78,12 +87,16 @@ class _Election:
     likeness: Likeness | None
 
     @classmethod
-    def of(cls, voters: Voters, labels: Array, shares: Array, typical: Space) -> "_Election":
+    def of(cls, voters: Voters, labels: Array, distinct: Array, shares: Array, typical: Space) -> "_Election":
         """A first vote among the voters takes the say from those that are themselves misfiled."""
         import pandas as pd
         from scipy import sparse
 
-        own, links, sizes = labels[voters.sample.rows], voters.links, np.bincount(labels, None, len(shares))
+        own, links, sizes = (
+            labels[voters.sample.rows],
+            voters.links,
+            np.bincount(labels[distinct], None, len(shares)),
+        )
         weights = (1 / shares / np.maximum(sizes, 1) ** _SIZE_POWER)[own]
 
         def ballots(trust: Array | float) -> Matrix:

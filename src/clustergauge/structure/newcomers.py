@@ -25,6 +25,7 @@ _LINKS = 30
 _DENSER = 4  # times as much of the batch lies around a row in a group, as of the first rows
 _FEWEST_AROUND = 3  # later rows, to show that
 _LONGEST_LINK = 1.5  # times the longest of the row that it reaches, so that no stray row bridges two groups
+_DIVIDING = 4  # times the distance to a row's fourth neighbour; a longer link joins two groups
 _DEALS = 300  # so chance gives a group to one batch in so many
 _FIRST_DEALS, _FAR_LARGER = 40, 2  # they settle it if the group is so many times their largest
 _SHORT = 2.0  # standard errors; a cluster that lacks so many rows has moved to the group's place
@@ -55,6 +56,7 @@ class Pool:
     def new_groups(self, has_more_novel: bool, rng: np.random.Generator) -> NewGroups | None:
         links, later = links_of(self.space, _LINKS), np.flatnonzero(self.is_later)
         parts, evidence = _parts(links, self.is_later)
+        parts = self._with_novel_parts_divided(parts, links)
         sizes, groups, nearest = np.bincount(parts + 1, minlength=2)[1:], np.full(len(parts), -1), list[int]()
         for part in np.argsort(-sizes, kind="stable")[:_MOST_GROUPS].tolist():
             members = np.flatnonzero(parts == part)
@@ -76,6 +78,22 @@ class Pool:
         lengths = voters.lengths_of(self.space.distance.keys_of(links.lengths[later, _FEWEST_AROUND]))
         np.maximum.at(voters.reach, voters.codes, lengths)
         return NewGroups(voters, nearest, np.unique(self.codes[groups >= 0]))
+
+    def _with_novel_parts_divided(self, parts: Array, links: Links) -> Array:
+        """Small groups far from all first rows are each other's neighbours, however far apart they are."""
+        from scipy.sparse import csgraph, csr_array
+
+        around = links.lengths[:, _FEWEST_ROWS - 2]  # to the farthest row of the least group
+        is_short = links.lengths <= _DIVIDING * np.minimum(around[:, None], around[links.rows])
+        starts, slots = (is_short & (parts[links.rows] == parts[:, None])).nonzero()
+        graph = csr_array((np.ones(len(starts)), (starts, links.rows[starts, slots])), (len(parts),) * 2)
+        pieces, divided = csgraph.connected_components(graph, directed=False)[1], parts.copy()
+        for part in np.flatnonzero(np.bincount(parts + 1)[1:] >= 2 * _FEWEST_ROWS).tolist():
+            members = np.flatnonzero(parts == part)
+            n_pieces = np.sum(np.bincount(pieces[members]) >= _FEWEST_ROWS)
+            if n_pieces > 1 and self.is_novel[members].mean() > 1 / 2:
+                divided[members] = len(parts) + pieces[members]
+        return divided
 
     def _nearest_cluster(self, members: Array, links: Links) -> int:
         near = (

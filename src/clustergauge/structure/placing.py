@@ -24,6 +24,7 @@ ORDINARY = 0.99  # of the clusters' own rows lie within reach of another
 _ORDINARY_IN_EACH = 0.95  # and so many of each, even if it has a longer tail than the rest
 _BORROWED_ROWS = 5  # a cluster's usual distance is drawn toward that of all, as if by so many rows
 _ROUNDING = 1e-6
+_TWIN = 0.01  # of the way to the second nearest kept row
 
 
 class Placed(NamedTuple):
@@ -49,17 +50,14 @@ class Placer:
     def place(self, rows: Matrix) -> Placed:
         return self.vote(self.lookup.nearest(rows))
 
-    def nearest_others(self, rows: Matrix, own: Array) -> tuple[Array, Array, Array]:
-        """Keys and places, as if each row were new. ``own`` is its place among the kept rows, or -1.
+    def nearest_others(self, rows: Matrix, own: Array) -> Neighbours:
+        """As if each row were new. ``own`` is its place among the kept rows, or -1."""
+        return without(self.lookup.nearest(rows), own)
 
-        Also gives the length to the nearest row that is no copy of it, since copies would make every reach 0.
-        """
-        found = self.lookup.nearest(rows)
-        order = np.argsort((found.rows == own[:, None]) & np.isfinite(found.keys), axis=1, kind="stable")
-        keys, places = (np.take_along_axis(part, order, 1) for part in found)
-        keys[(places == own[:, None])] = np.inf
-        apart = np.where(keys > 0, keys, np.inf).min(axis=1)
-        return keys, places, self.lengths_of(np.where(np.isfinite(apart), apart, 0))
+    def twins(self, found: Neighbours) -> Array:
+        """The place of the kept row that each row is but for rounding, or -1."""
+        nearest, second = self.lengths_of(found.keys[:, :2]).T
+        return np.where(nearest <= _TWIN * np.where(second < np.inf, second, 0), found.rows[:, 0], -1)
 
     def is_novel(self, placed: Placed) -> Array:
         return ~(placed.lengths <= self.reach[placed.codes])
@@ -102,6 +100,14 @@ class Placer:
         # A text with no known word, or a row of gaps, shares nothing with any kept row.
         unrelated = math.sqrt(2) if self.space.kind.is_angle else 1 if self.space.kind.is_mixed else math.inf
         return replace(self, reach=np.minimum(reach, unrelated * (1 - _ROUNDING)))
+
+
+def without(found: Neighbours, own: Array) -> Neighbours:
+    """Each row's neighbours, less the kept row at its place in ``own``."""
+    order = np.argsort((found.rows == own[:, None]) & np.isfinite(found.keys), axis=1, kind="stable")
+    keys, places = (np.take_along_axis(part, order, 1) for part in found)
+    keys[places == own[:, None]] = np.inf
+    return Neighbours(keys, places)
 
 
 @kernel

@@ -10,9 +10,11 @@ from .._base.types import Array
 from ..compute import blas, blocks
 from ..data.labels import Partition
 from ..data.summaries import evenly_spaced
+from ..geometry.copies import copies_of
 from ..geometry.trees.neighbours import neighbours_among
-from ..geometry.voters import graph_among, without_copies
-from .bonds import FEWEST_JUDGED, Bonds
+from ..geometry.voters import graph_among, sample_of
+from .bonds import Bonds
+from .distinct import FEWEST_JUDGED
 from .gaps import REAL_PART
 from .seams import Seam, seam_between, thinnest_cut
 
@@ -93,8 +95,8 @@ def merged_sets(partners: Array) -> Array:
 class _Tests:
     def __init__(self, bonds: Bonds, gaps: Gaps) -> None:
         self.bonds, self.gaps = bonds, gaps
-        # Copies of a row link only to each other, and would pass for groups.
-        self.distinct = without_copies(bonds.space)
+        # The copies that a thin cluster has kept link only to each other, and would pass for groups.
+        self.distinct = sample_of(bonds.space, copies_of(bonds.space).firsts)
         self.shapes = Partition.of_codes(bonds.members.codes[self.distinct.rows], len(bonds.judged))
         self.graph = graph_among(self.distinct.space) if len(self.distinct.rows) > 1 else None
 

@@ -11,6 +11,7 @@ from ..compute import blas, blocks
 from ..data.arrays import as_dense
 from ..data.sources import ArraySource
 from ..geometry.axes import ALL_AXES_UP_TO, MOST_AXES, axes_of
+from ..geometry.copies import copies_of
 from ..geometry.filling import filled_in
 from ..geometry.space import Space
 from ..geometry.trees.neighbours import neighbours_among
@@ -102,6 +103,14 @@ class Survey:
 
 def survey(space: Space, seed: int, n_rows: int | None = None) -> Survey:
     """Look for valleys in a space that is in memory and of a few thousand rows, drawn from ``n_rows``."""
+    copies = copies_of(space)
+    if not copies.are_repeats or len(copies.firsts) < _FEWEST_DISTINCT:
+        return _survey_of_all(space, seed, n_rows)
+    found = _survey_of_all(space.subset(copies.firsts), seed, n_rows)
+    return replace(found, rows=copies.firsts[found.rows])
+
+
+def _survey_of_all(space: Space, seed: int, n_rows: int | None) -> Survey:
     # A stream of its own, as generated data often comes from this very seed and would be spread in patterns.
     table, rng = table_of(space), np.random.default_rng(seed).spawn(1)[0]
     if space.kind.is_mixed:

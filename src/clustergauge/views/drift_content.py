@@ -10,6 +10,7 @@ import pandas as pd
 from .._base.notes import Note
 from .._base.words import counted, list_names, listed, number, percent
 from ..judge.results import Placement
+from ..structure.column_drift import ColumnChange
 from ..structure.drift import FEWEST_ROWS, SHIFT
 from .content import space_sentence
 from .grids import Grid, cell, cells_of, clipped, grid_of
@@ -26,6 +27,13 @@ def findings(result: Placement) -> list[Note]:
 
 def _drift(result: Placement) -> Iterator[Note]:
     clusters, novel = result.clusters, result.novel
+    if changes := [_column_change(*each) for each in result._changed_columns[:_MOST_NAMED]]:
+        more = len(result._changed_columns) - len(changes)
+        yield Note(
+            "column_changed",
+            f"{'; '.join(changes)}{f'; and {more:,} more changed' * bool(more)}. Check the units, and what "
+            "feeds the data.",
+        )
     for group in result.new_groups.to_dict("records"):
         near = (
             ""
@@ -88,6 +96,21 @@ def _drift(result: Placement) -> Iterator[Note]:
         )
 
 
+def _column_change(name: str, change: ColumnChange) -> str:
+    then, now = percent(change.then) if change.kind != "shifted" else "", change.now
+    match change.kind:
+        case "shifted":
+            then, typical = (number(value, beside=abs(now - change.then)) for value in (change.then, now))
+            what = f"has other values, typically {typical} where they were {then}"
+        case "stuck":
+            what = f"has one value in {percent(now)} of the rows, where {then} had it"
+        case "emptied":
+            what = f"is empty in {percent(now)} of the rows, where it was in {then}"
+        case "varies":
+            what = f"never varied, and now differs in {percent(1 - now)} of the rows"
+    return f"Column {clipped(name, 40)!r} {what}"
+
+
 def _move(cluster: dict[Any, Any]) -> str:
     columns = "; ".join(map(_change, cluster["changed_columns"][:2]))
     return (
@@ -142,10 +165,15 @@ def _doubts(result: Placement) -> Iterator[Note]:
     if result._more_gaps:
         gaps = [f"{name!r} from {percent(then)} to {percent(now)}" for name, then, now in result._more_gaps]
         yield Note("more_gaps", f"Gaps grew: {listed(gaps, _MOST_NAMED)}. Check what feeds the data.")
-    if result.n_rows < FEWEST_ROWS:
-        yield Note(
-            "few_rows", f"Drift was not tested: that takes {FEWEST_ROWS} rows, and there are {result.n_rows}."
-        )
+    if result._n_tested < FEWEST_ROWS and not result.drifted:
+        yield Note("few_rows", f"Drift was not tested: that takes {rows_needed(result)}.")
+
+
+def rows_needed(result: Placement) -> str:
+    if result._n_tested == result.n_rows:
+        return f"{FEWEST_ROWS} rows, and there are {result.n_rows}"
+    worth = f"these {result.n_rows:,} repeat so often that they count as {result._n_tested}"
+    return f"{FEWEST_ROWS} distinct rows, and {worth}"
 
 
 def _label(label: Any) -> str:
@@ -164,7 +192,9 @@ def page_of(result: Placement, most: int, wide: bool) -> Page:
         + f"; {f'{some(noise)} noise and ' * bool(noise)}{some(result.novel['size'])} novel"
     )
     answer = "No drift: nothing changed both beyond chance and by enough to matter."
-    answer = "Drifted." if result.drifted else answer if result.n_rows >= FEWEST_ROWS else ""
+    answer = "Drifted." if result.drifted else answer if result._n_tested >= FEWEST_ROWS else ""
+    if not result.drifted and result.n_skipped > result.n_rows:
+        answer = "Most rows were skipped, so they cannot be said to have no drift."
     groups = result.new_groups.to_dict("records")
     sections = [
         Section("Then and now", figures="maps"),
@@ -179,7 +209,7 @@ def page_of(result: Placement, most: int, wide: bool) -> Page:
         Section("New groups", cards=[{"heading": f"New group {each['group']}", **each} for each in groups]),
     ]
     space = f"Saved from {result.name}, on {counted(result._n_then, 'row')}. {space_sentence(result.space)}"
-    tone = "weak" if result.drifted else "clear"
+    tone = "weak" if result.drifted or result.n_skipped > result.n_rows else "clear"
     return Page(
         headline,
         tone,
@@ -224,6 +254,10 @@ def _cluster_grid(result: Placement, most: int, wide: bool) -> Grid:
     more = len(result.clusters) - len(shown)
     footnote = f"And {counted(more, 'more cluster')}; .clusters and --json list them all. " * bool(more)
     footnote += f"The population stability index is {result.psi:.2f}." * (result.n_rows >= FEWEST_ROWS)
+    if len(result.new_groups):
+        footnote += (
+            " A new group's rows count in the size of the cluster that they got, but not as its growth."
+        )
     if (shown["shift"][~shown["moved"]] >= SHIFT).any():
         footnote += " A shift that is not marked as a move is within chance."
     return grid_of(columns, ("Cluster", "Drift", "What is in it"), footnote)

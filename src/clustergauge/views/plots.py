@@ -3,7 +3,7 @@
 import functools
 import io
 import os
-import warnings
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from .._base.alerts import warn
 from .._base.atomic import atomic_path
 from .._base.errors import check_choice
+from .._base.overhearing import overhearing
 from .._base.types import Array
 from ..judge.results import Assessment, Division, Placement, Recommendation
 from . import (
@@ -34,6 +35,7 @@ Painter = Callable[[Axes], None]
 _SIZE, _MAP, _LARGE_MAP = (5.6, 4.6), (6.2, 5.2), (7.6, 6.6)
 _MOST_ACROSS = 3  # plots in a row
 _FEW_CLUSTERS = 12  # more need a larger map for their names
+_STYLE_LOCK = threading.RLock()  # Matplotlib has one style for all threads
 _FONT_SETTINGS = [f"font.{name}" for name in ("family", "serif", "sans-serif", "monospace")]
 _NO_GLYPHS = (
     "The plot's font lacks some letters of your names, and draws boxes for them. "
@@ -165,11 +167,11 @@ def draw(rows: list[list[Painter]], new: Callable[..., Figure], size: tuple[floa
 def encoded(rows: list[list[Painter]], form: str = "png", size: tuple[float, float] = _SIZE) -> bytes:
     """On white, whatever style the user's own figures have. Their fonts stay: labels may need them."""
     buffer = io.BytesIO()
-    fonts = {key: matplotlib.rcParams[key] for key in _FONT_SETTINGS}  # type: ignore[index]
-    with matplotlib.style.context(["default", fonts]), warnings.catch_warnings(record=True) as caught:
-        warnings.filterwarnings("always", "Glyph .* missing")
-        draw(rows, Figure, size).savefig(buffer, format=form, dpi=150)
-    for message in {str(each.message) for each in caught}:
+    with _STYLE_LOCK, overhearing() as caught:
+        fonts = {key: matplotlib.rcParams[key] for key in _FONT_SETTINGS}  # type: ignore[index]
+        with matplotlib.style.context(["default", fonts]):
+            draw(rows, Figure, size).savefig(buffer, format=form, dpi=150)
+    for message in {each.message for each in caught}:
         warn(_NO_GLYPHS if message.startswith("Glyph") else message)
     return buffer.getvalue()
 

@@ -15,6 +15,7 @@ from ..brief import Brief
 from ..clusterer import BY_THE_MODEL, Fit
 from ..latent_classes import Classes, Terms
 from ..method import Method
+from ..predictor import Chain, Predictor
 
 _FULL_COVARIANCE_COLUMNS = 32  # past this a full matrix has more entries than a cluster has rows
 _GROWTH, _HURRY = 0.1, (10, 0.45)  # the dearest method, so from ten components on it takes long steps
@@ -41,6 +42,11 @@ class _OnNumbers(Borrowed):
         with blas.one_thread():
             models = fit.model, terms.classes_for(terms.of(space.data[whole]), belief)
         return Fit(_labels_by(*models, space), models, fit.warnings)
+
+    def predictors(self, fit: Fit, space: Space) -> Chain:
+        mixture, classes = fit.model
+        first = Predictor.of(mixture, "numbers", coding=classes.terms.coding)
+        return () if first is None else (first, Predictor.of_classes(classes))
 
     def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
         return _labels_by(fit.model[0], fit.model[1], space), BY_THE_MODEL

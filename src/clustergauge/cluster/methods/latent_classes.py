@@ -12,6 +12,7 @@ from ..brief import Brief
 from ..clusterer import BY_THE_MODEL, Clusterer, Fit
 from ..latent_classes import Table
 from ..method import Method
+from ..predictor import Chain, Predictor
 
 _SMALLEST = 2  # rows; a class that closed in on one is dropped. The others are numbered from the largest.
 _GROWTH = 0.25  # a fit's cost grows with the count, so the steps lengthen
@@ -62,6 +63,9 @@ class LatentClasses(Clusterer):
         kept = np.argsort(-sizes, kind="stable")[: max(np.sum(sizes >= _SMALLEST), 1)]
         classes = replace(classes, slopes=classes.slopes[kept], offsets=classes.offsets[kept])
         return Fit(classes.predict(space.data), classes)
+
+    def predictors(self, fit: Fit, space: Space) -> Chain:
+        return (Predictor.of_classes(fit.model),)
 
     def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
         return fit.model.predict(space.data), BY_THE_MODEL

@@ -1,14 +1,27 @@
 """AnnData's .h5ad files, through the anndata extra."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 from ..._base.errors import InputError
+from ...data.annotated import MISSING_MARKS
+from ...data.missing_marks import numbers_among
 from .. import limits
 from ..local import LocalFile
+from ..missing import blank_table
 
 
-def read_h5ad(local: LocalFile) -> Any:
+def read_h5ad(local: LocalFile, missing: Sequence[str], originals: dict[Any, Any]) -> Any:
+    adata = _read(local)
+    adata.uns.pop(MISSING_MARKS, None)
+    if missing:
+        adata.uns[MISSING_MARKS] = numbers_among(missing)
+        blank_table(adata.obs, missing, originals)
+    return adata
+
+
+def _read(local: LocalFile) -> Any:
     try:
         import anndata
         import h5py

@@ -62,7 +62,7 @@ class _Layout:
         options, sample = self.options, self.sample
         kinds = [
             "O"
-            if as_text or key in sample.as_written or (dtype.kind == "f" and key in options.label_columns)
+            if as_text or key in sample.as_written or (dtype.kind == "f" and self._may_be_labels(key))
             else dtype.kind
             for key, dtype in sample.frame.dtypes.items()
         ]
@@ -74,7 +74,7 @@ class _Layout:
             if kind != "O"
             for cell in cells
         )
-        gaps = sorted({"", *options.missing, *MISSING_IN_NUMBERS.intersection(numbers)})
+        gaps = sorted({"", *options.missing_words, *MISSING_IN_NUMBERS.intersection(numbers)})
         settings = f"skip = {self.skip}, new_line = '{new_line}'"
         if text := [f"'c{at}'" for at, kind in enumerate(kinds) if kind == "O"]:
             settings += f", force_not_null = [{', '.join(text)}]"
@@ -94,6 +94,12 @@ class _Layout:
 
         select = ", ".join(f"{converted(f'c{at}', kind)} AS c{at}" for at, kind in enumerate(kinds))
         return f"SELECT {select} FROM {delimited.csv_scan(self.path, self.separator, types, settings, nulls)}"
+
+    def _may_be_labels(self, key: Any) -> bool:
+        """Where any column may hold them, those whose values seldom repeat do not."""
+        column = self.sample.frame[key]
+        is_named = self.options.label_columns is not None
+        return self.options.is_label(key) and (is_named or 2 * column.nunique() <= len(column))
 
     def parse(self, columns: dict[Any, Any], notes: list[Note]) -> Parsed:
         return parse_columns(columns, replace(self.options, decimal=self.sample.decimal), notes)
@@ -148,9 +154,9 @@ class TextInParts(ParquetFolder):
         return parts if layout.begins(first) and not _ends_in_a_total(last) else None
 
     def _select(
-        self, columns: list[str] | None, rows: str, parts: Sequence[int], where: Path
+        self, columns: list[str] | None, parts: Sequence[int], files: list[Path], span: tuple[int, int] | None
     ) -> pd.DataFrame:
-        stored = super()._select(columns, rows, parts, where)
+        stored = super()._select(columns, parts, files, span)
         frame = self._layout.parse(_as_cells(stored), []).frame.set_axis(stored.index)
         return blank_table(frame, self._layout.options.missing)
 

@@ -1,27 +1,37 @@
 """Parquet files and folders, whole or a part at a time."""
 
+import contextlib
 import functools
+import itertools
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import numpy as np
 import pandas as pd
+import pyarrow
+import pyarrow.parquet
 
 from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.words import list_names
+from ...data.arrays import EXACT_FLOATS
 from ...data.column_lookup import find_column
 from ...data.columns import STORED_KINDS
 from .. import limits
+from ..guard import check_input
 from ..missing import blank_table
+from ..sniff.cells import distinct_names
 from . import parquet_parts, sql
-from .parquet_types import is_numeric, stored_kinds
+from .parquet_types import common_type, is_numeric, ordered_levels, stored_kinds
 
 PART_ROWS = 131_072
+_BATCH_VALUES = 2**21  # that are copied at once
+_Layout = dict[str, tuple[str, str]]  # for each column of one file, its name and its type in DuckDB
 _LONG_WHOLE = re.compile(r"U?HUGEINT|DECIMAL\(\d+,0\)")  # DuckDB would give these as floats
 
 
@@ -35,21 +45,27 @@ class ParquetFolder:
     def __init__(self, path: str | os.PathLike[str], missing: Sequence[str] = ()) -> None:
         root = Path(path).absolute()
         self.missing, self.decisions, self.n_rows = missing, list[Note](), 0
+        check_input(root)
         self.files = parquet_parts.parts_in(root, self.decisions) if root.is_dir() else [root]
         if not self.files:
             raise InputError(f"The folder {path} holds no .parquet files. Name a file, or a folder of those.")
         self.parts: list[tuple[int, int]] = []
         self._places: list[tuple[Path, int]] = []
+        self._layouts: dict[Path, _Layout] = {}
+        self._levels: dict[str, list[Any] | None] = {}
         with sql.connect() as connection:
-            self._types = self._shared_types(connection)
             for file in self.files:
-                query = (
-                    "SELECT any_value(row_group_num_rows) FROM "
-                    f"parquet_metadata({sql.file_literal(file)}) GROUP BY row_group_id ORDER BY row_group_id"
-                )
-                self._add_parts(file, _run(connection, query, file).iloc[:, 0].tolist())
-            query = f"SELECT key, value FROM parquet_kv_metadata({sql.file_literal(self.files[0])})"
-            metadata = {bytes(key): bytes(value) for key, value in _run(connection, query, root).values}
+                with _opened(file) as held:
+                    names, footer = distinct_names(held.schema_arrow.names), held.metadata
+                self._add_parts(file, [footer.row_group(at).num_rows for at in range(footer.num_row_groups)])
+                # DuckDB ignores case, so it has other names for columns that differ only in that.
+                described = _run(connection, f"DESCRIBE FROM {_scan([file])}", file).values
+                self._layouts[file] = {
+                    name: (row[0], row[1]) for name, row in zip(names, described, strict=True)
+                }
+            self._types = self._shared_types(connection)
+        with _opened(self.files[0]) as held:
+            metadata = held.metadata.metadata or {}
         named = parquet_parts.partition_columns(root, self.files) if root.is_dir() else {}
         self._partitions = {
             key: pd.Series(pd.array(values), self.files)  # one type for every part
@@ -71,36 +87,90 @@ class ParquetFolder:
     def __getitem__(self, column: str) -> pd.Series:
         return self.read_all([column]).iloc[:, 0]
 
-    def unstored(self) -> dict[str, pd.Series]:
-        """The columns that only the folders' names hold."""
-        return {name: self[name] for name in self._partitions}
+    def batches(self) -> Iterator[pyarrow.RecordBatch]:
+        """Every row with the types that its writer gave, of which pandas and DuckDB each lack some."""
+        schemas = []
+        for file in self.files:
+            with _opened(file) as held:
+                schemas.append(held.schema_arrow)
+        schema = schemas[0]
+        for place, name in enumerate(self._types):
+            fields = (
+                each.field(list(self._layouts[file]).index(name))
+                for file, each in zip(self.files, schemas, strict=True)
+            )
+            schema = schema.set(place, self._shared_field(name, list(dict.fromkeys(fields))))
+        for file in self.files:
+            order = {name: place for place, name in enumerate(self._layouts[file])}
+            with _opened(file) as held:
+                for batch in held.iter_batches(_BATCH_VALUES // len(order) + 1, use_threads=False):
+                    columns = [batch.column(order[field.name]).cast(field.type) for field in schema]
+                    batch = pyarrow.record_batch(columns, schema=schema)
+                    for name, values in self._partitions.items():
+                        value = pyarrow.array(values.loc[[file]])
+                        batch = batch.append_column(name, value.take(np.zeros(len(batch), np.int64)))
+                    yield batch
 
-    def scan(self, files: Iterable[Path] = (), settings: str = "") -> str:
-        """SQL for the columns that `files`, or all of them, store. It gives the rows in order."""
-        paths = ", ".join(map(sql.file_literal, files or self.files))
-        return f"read_parquet([{paths}], hive_partitioning = false, union_by_name = true{settings})"
+    def _shared_field(self, name: str, fields: list[pyarrow.Field]) -> pyarrow.Field:
+        if len(fields) == 1:
+            return fields[0].with_name(name)
+        schemas = [pyarrow.schema([pyarrow.field(name, each.type)]) for each in fields]
+        kind = {"DOUBLE": pyarrow.float64(), "HUGEINT": pyarrow.int64()}.get(self._types[name])
+        if kind is None and self._types[name] == "VARCHAR":  # text has several types in Arrow
+            kind = pyarrow.large_string()
+        return (
+            pyarrow.field(name, kind)
+            if kind
+            else pyarrow.unify_schemas(schemas, promote_options="permissive")[0]
+        )
 
     def _shared_types(self, connection: duckdb.DuckDBPyConnection) -> dict[str, str]:
-        """Numbers may differ in type, since a gap turns one part's integers into floats."""
-
-        def types_in(files: list[Path]) -> dict[str, str]:
-            rows = _run(connection, f"DESCRIBE FROM {self.scan(files)}", files[0]).values
-            return {row[0]: row[1] for row in rows}
-
-        def agree(one: str, other: str) -> bool:
-            is_blank = bool(one and other) and '"NULL"' in (one, other)
-            return one == other or is_blank or (is_numeric(one) and is_numeric(other))
-
-        first, all_equal = types_in(self.files[:1]), True
-        for file in self.files[1:]:
-            own = types_in([file])
-            if differing := [key for key in first | own if not agree(first.get(key, ""), own.get(key, ""))]:
+        first, *others = self.files
+        types = {name: {kind} for name, (_, kind) in self._layouts[first].items()}
+        for file in others:
+            own = self._layouts[file]
+            for name in types.keys() & own.keys():
+                types[name].add(own[name][1])
+            if differing := [
+                key
+                for key in types | own
+                if key not in types or key not in own or not common_type(types[key])
+            ]:
                 raise InputError(
-                    f"{file.name} and {self.files[0].name} differ in {list_names(differing)}. "
+                    f"{file.name} and {first.name} differ in {list_names(differing)}. "
                     "Save every file in the folder with the same columns and types."
                 )
-            all_equal &= own == first
-        return first if all_equal else types_in(self.files)
+        shared = {name: common_type(kinds) or "" for name, kinds in types.items()}
+        for name, kinds in types.items():
+            if shared[name] == "DOUBLE" and len(kinds) > 1 and self._are_long_wholes(connection, name):
+                shared[name] = "HUGEINT"
+        return shared
+
+    def _are_long_wholes(self, connection: duckdb.DuckDBPyConnection, name: str) -> bool:
+        """Whether some parts hold integers that floats would round, and the others hold no fraction."""
+        tests = f"max(abs(c0)) >= {EXACT_FLOATS}, bool_and(c0 = floor(c0) AND isfinite(c0))"
+        found = _run(
+            connection, f"SELECT {tests} FROM ({self._rows({name: 'DOUBLE'}, self.files)})", self.files[0]
+        )
+        return bool(found.fillna(False).to_numpy().all())
+
+    def _rows(self, types: dict[str, str], files: Sequence[Path], span: tuple[int, int] | None = None) -> str:
+        """SQL for some columns, each cast to any type that is given. ``span`` is of the rows of one file."""
+        queries = []
+        for layout, run in itertools.groupby(files, key=lambda file: list(self._layouts[file].items())):
+            known, columns = dict(layout), list[str]()
+            for name, kind in types.items():
+                column = sql.identifier(known[name][0])
+                columns.append(f"{f'CAST({column} AS {kind})' if kind else column} AS c{len(columns)}")
+            if span is None:
+                rows = _scan(run)
+            elif any(name.casefold() == "file_row_number" for name in known):
+                rows = f"{_scan(run)} LIMIT {span[1] - span[0]} OFFSET {span[0]}"
+            else:
+                within = f"file_row_number >= {span[0]} AND file_row_number < {span[1]}"
+                rows = f"{_scan(run, ', file_row_number = true')} WHERE {within}"
+            queries.append(f"SELECT {', '.join(columns)} FROM {rows}")
+        return " UNION ALL ".join(queries)
 
     def _add_parts(self, file: Path, row_groups: list[int]) -> None:
         """Join small row groups and cut large ones, so that few are decoded twice."""
@@ -120,25 +190,23 @@ class ParquetFolder:
     def read(self, part_index: int, columns: list[str] | None = None) -> pd.DataFrame:
         """Read one part. Its index counts the whole table's rows from 1."""
         (file, offset), (_, n_rows) = self._places[part_index], self.parts[part_index]
-        if "file_row_number" in self._types:
-            rows = f"{self.scan([file])} LIMIT {n_rows} OFFSET {offset}"
-        else:
-            within = f"file_row_number >= {offset} AND file_row_number < {offset + n_rows}"
-            rows = f"{self.scan([file], ', file_row_number = true')} WHERE {within}"
-        return self._select(columns, rows, [part_index], file)
+        return self._select(columns, [part_index], [file], (offset, offset + n_rows))
 
     def read_all(self, columns: list[str] | None = None) -> pd.DataFrame:
         limits.check_fits(self.n_rows * len(columns or self.columns) * 8)
-        return self._select(
-            columns, self.scan(), range(len(self.parts)), Path(os.path.commonpath(self.files))
-        )
+        return self._select(columns, range(len(self.parts)), self.files, None)
 
     def _select(
-        self, columns: list[str] | None, rows: str, parts: Sequence[int], where: Path
+        self, columns: list[str] | None, parts: Sequence[int], files: list[Path], span: tuple[int, int] | None
     ) -> pd.DataFrame:
         names = list(self.columns) if columns is None else [find_column(self, name) for name in columns]
         stored, sizes = [name for name in names if name in self._types], [self.parts[at][1] for at in parts]
-        frame = self._stored(stored, rows, where) if stored else pd.DataFrame(index=range(sum(sizes)))
+        frame = self._stored(stored, files, span) if stored else pd.DataFrame(index=range(sum(sizes)))
+        for name in (name for name in stored if self._kinds.get(name) == "ordered"):
+            if name not in self._levels:
+                self._levels[name] = ordered_levels(self.files, name)
+            if self._levels[name] is not None:
+                frame[name] = pd.Categorical(frame[name], self._levels[name], ordered=True)
         for name in (name for name in names if name in self._partitions):
             values = self._partitions[name].loc[[self._places[at][0] for at in parts]].array
             frame[name] = values.take(np.repeat(np.arange(len(sizes)), sizes))
@@ -148,39 +216,53 @@ class ParquetFolder:
         frame.attrs[STORED_KINDS] = self._kinds
         return frame
 
-    def _stored(self, names: list[str], rows: str, where: Path) -> pd.DataFrame:
+    def _stored(self, names: list[str], files: list[Path], span: tuple[int, int] | None) -> pd.DataFrame:
         """Every part gives a column the same type, and whole numbers keep all their digits."""
         long = [name for name in names if _LONG_WHOLE.fullmatch(self._types[name])]
+        types = {name: self._types[name] for name in names}
+        types = {name: kind if is_numeric(kind) and kind != '"NULL"' else "" for name, kind in types.items()}
+        where = Path(os.path.commonpath(files))
 
-        def query(long_as: str) -> str:
-            def cast(name: str) -> str:
-                kind, column = long_as if name in long else self._types[name], sql.identifier(name)
-                is_plain = name in long or (is_numeric(kind) and kind != '"NULL"')
-                return f"CAST({column} AS {kind})" if is_plain else column
-
-            # By place, since DuckDB would end a name at a NUL.
-            return (
-                f"SELECT {', '.join(f'{cast(name)} AS c{at}' for at, name in enumerate(names))} FROM {rows}"
-            )
+        def read(long_as: str) -> pd.DataFrame:
+            query = self._rows(types | dict.fromkeys(long, long_as), files, span)
+            return _run(connection, query, where).set_axis(names, axis=1)
 
         with sql.connect() as connection:
             try:
-                return _run(connection, query("BIGINT"), where).set_axis(names, axis=1)
+                return read("BIGINT")
             except InputError as error:
                 if not isinstance(error.__cause__, duckdb.ConversionException):
                     raise
-            frame = _run(connection, query("VARCHAR"), where).set_axis(names, axis=1)
+            frame = read("VARCHAR")
         for name in long:
             frame[name] = pd.Series(
-                [int(cell) if pd.notna(cell) else None for cell in frame[name]], dtype=object
+                [int(Decimal(cell)) if pd.notna(cell) else None for cell in frame[name]], dtype=object
             )
         return frame
+
+
+def _scan(files: Iterable[Path], settings: str = "") -> str:
+    """SQL that gives the files' rows in order."""
+    return f"read_parquet([{', '.join(map(sql.file_literal, files))}], hive_partitioning = false{settings})"
+
+
+@contextlib.contextmanager
+def _opened(file: Path) -> Iterator[pyarrow.parquet.ParquetFile]:
+    try:
+        with file.open("rb") as stream, pyarrow.parquet.ParquetFile(stream) as held:
+            yield held
+    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+        raise _damaged(file, error) from error
+
+
+def _damaged(where: Path, error: Exception) -> InputError:
+    return InputError(
+        f"{where.name} is missing, cut short or damaged ({sql.first_line(error)}). Save it again."
+    )
 
 
 def _run(connection: duckdb.DuckDBPyConnection, query: str, where: Path) -> Any:
     try:
         return connection.execute(query).df()
     except duckdb.Error as error:
-        raise InputError(
-            f"{where.name} is missing, cut short or damaged ({sql.first_line(error)}). Save it again."
-        ) from error
+        raise _damaged(where, error) from error

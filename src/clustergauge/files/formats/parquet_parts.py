@@ -9,25 +9,23 @@ from urllib.parse import unquote
 from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.words import list_names
+from ..guard import PARQUET_SUFFIXES, check_input
 from ..local import read_start
 
-SUFFIXES = (".parquet", ".pq", ".parq")
 _SPARE = re.compile(r"(\.(bak|backup|old|orig|te?mp|partial|crdownload|inprogress)|~)$", re.IGNORECASE)
 _NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")  # as Arrow, Spark and DuckDB write a gap
 
 
 def parts_in(root: Path, notes: list[Note]) -> list[Path]:
     """With part.2 before part.10. Links are followed, and a file that has several names is read once."""
-    if (root / "_delta_log").is_dir():
-        raise InputError(
-            f"{root.name} is a Delta table, whose folder also holds deleted and replaced rows. Read it with "
-            "a Delta reader, and save the result as Parquet."
-        )
+    for folder in Path(os.path.realpath(root)).parents:
+        _refuse_versioned(folder, root)
     by_content: dict[object, Path] = {}
     others: list[str] = []
     # A file's own name comes before that of a link to it, such as latest, which names no partition.
     for file in sorted(_walk(root, frozenset()), key=lambda file: (_is_linked(file, root), _natural(file))):
         if _is_a_part(file):
+            check_input(file)
             status = file.stat()  # some network drives number no files
             by_content.setdefault((status.st_dev, status.st_ino or os.path.realpath(file)), file)
         else:
@@ -42,6 +40,8 @@ def parts_in(root: Path, notes: list[Note]) -> list[Path]:
 def _walk(folder: Path, above: frozenset[str]) -> list[Path]:
     """Names that start with a dot or an underscore are metadata or unfinished writes."""
     real, found = os.path.realpath(folder), list[Path]()
+    _refuse_versioned(folder, folder)
+    check_input(folder)
     for entry in () if real in above else folder.iterdir():
         if entry.name.startswith(".") or (entry.name.startswith("_") and "=" not in entry.name):
             continue
@@ -54,9 +54,24 @@ def _walk(folder: Path, above: frozenset[str]) -> list[Path]:
     return found
 
 
+def _refuse_versioned(table: Path, read: Path) -> None:
+    """Such a table keeps the files of its earlier versions, and only its log says which are current."""
+    is_iceberg = any(table.glob("metadata/*.metadata.json*"))
+    signs = {
+        "a Delta": os.path.isdir(table / "_delta_log"),
+        "a Hudi": os.path.isdir(table / ".hoodie"),
+        "an Iceberg": is_iceberg and (table == read or read.resolve().is_relative_to(table / "data")),
+    }
+    for kind in filter(signs.get, signs):
+        raise InputError(
+            f"{table.name} is {kind} table, whose folder also holds deleted and replaced rows. Read it with "
+            "that format's own reader, and save the result as Parquet in another folder."
+        )
+
+
 def _is_a_part(file: Path) -> bool:
     """Hive and Athena give their files no suffix."""
-    return file.suffix.lower() in SUFFIXES or (
+    return file.suffix.lower() in PARQUET_SUFFIXES or (
         not _SPARE.search(file.name) and read_start(file, 4) == b"PAR1"
     )
 

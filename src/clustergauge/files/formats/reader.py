@@ -3,6 +3,8 @@
 pandas and DuckDB are imported late, so that NumPy's formats need neither.
 """
 
+from typing import Any
+
 from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..local import LocalFile, read_text
@@ -17,16 +19,17 @@ def read_file(path: str, local: LocalFile, options: ReadOptions) -> Table:
     if local.format == "hdf5":
         from .h5ad import read_h5ad
 
-        return Table(path, read_h5ad(local))
+        originals: dict[Any, Any] = {}
+        return Table(path, read_h5ad(local, options.missing, originals), as_written=originals)
     if local.format == "parquet":
         from .parquet import ParquetFolder
 
         folder = ParquetFolder(local.path, options.missing)
         if not folder.n_rows:
             raise InputError("it has no rows. Check that it was saved with its data.")
-        scan = None if local.is_temporary else folder.scan()
+        batches = list(folder.batches()).copy if local.is_temporary else folder.batches
         return Table(
-            path, folder.read_all(), {}, folder.decisions, parquet_scan=scan, order_doubt=folder.order_doubt
+            path, folder.read_all(), {}, folder.decisions, batches=batches, order_doubt=folder.order_doubt
         )
 
     from ..sniff import cells, grid
@@ -39,8 +42,12 @@ def read_file(path: str, local: LocalFile, options: ReadOptions) -> Table:
         )
     elif local.format == "json":
         text = read_text(local.path, options.encoding, notes)
-        parsed = cells.parse_columns(records.json_columns(text, notes), options, notes)
+        columns, fields = records.json_columns(text, notes)
+        parsed = cells.parse_columns(columns, options, notes)
+        records.apply_schema(parsed.frame, fields)
     else:
         sheet = workbook.read_sheet(local.path, options.sheet, notes)
         parsed = cells.parse_columns(grid.find_table(sheet, options, notes), options, notes)
-    return Table(path, blank_table(parsed.frame, options.missing), {}, notes, parsed.as_written)
+    return Table(
+        path, blank_table(parsed.frame, options.missing, parsed.as_written), {}, notes, parsed.as_written
+    )

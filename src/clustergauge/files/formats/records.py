@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..._base.errors import InputError
 from ..._base.notes import Note
+from ...data.columns import STORED_KINDS
 from .. import limits
 from ..sniff.cells import as_cell, is_number, unique_names
 
@@ -16,8 +18,11 @@ _IN_A_VECTOR = {int, float, type(None)}
 _GAP = re.compile(r"[\s\ufeff]*")
 
 
-def json_columns(text: str, notes: list[Note]) -> dict[Any, Any]:
-    """Return the columns of a list of records or rows, an object of columns, or an object around either."""
+def json_columns(text: str, notes: list[Note]) -> tuple[dict[Any, Any], list[dict[str, Any]]]:
+    """The columns of a list of records or rows, an object of columns, or an object around either.
+
+    Also gives the fields of any Table Schema, which pandas writes under ``orient="table"``.
+    """
     try:
         documents = _documents(text)
         columns = _columns(documents[0] if len(documents) == 1 else documents, notes)
@@ -25,7 +30,45 @@ def json_columns(text: str, notes: list[Note]) -> dict[Any, Any]:
         raise InputError("it is nested too deeply. Save it as a list of flat records.") from error
     if not columns or not all(columns.values()):
         raise InputError('it holds no table. Save it as a list of records, such as [{"x": 1, "y": 2}].')
-    return {name: cells for key, values in columns.items() for name, cells in _spread(key, values)}
+    spread = {name: cells for key, values in columns.items() for name, cells in _spread(key, values)}
+    return spread, _fields_of(documents[0])
+
+
+def _fields_of(document: Any) -> list[dict[str, Any]]:
+    match document:
+        case {"schema": {"fields": list(fields)} as schema, "data": list()}:
+            keys = schema["primaryKey"] if isinstance(schema.get("primaryKey"), list) else []
+            return [each | {"key": each.get("name") in keys} for each in fields if isinstance(each, dict)]
+    return []
+
+
+def apply_schema(frame: pd.DataFrame, fields: list[dict[str, Any]]) -> None:
+    """Mark the categories, times and row ids that would pass for numbers. In place."""
+    kinds = {}
+    for field in fields:
+        if (name := str(field.get("name"))) not in frame.columns:
+            continue
+        match field:
+            case {"constraints": {"enum": list(levels)}}:
+                kinds[name] = "ordered" if field.get("ordered") else "text"
+                if field.get("ordered"):
+                    frame[name] = _in_order(frame[name], levels)
+            case {"key": True, "type": "integer" | "number"}:
+                kinds[name] = "id"
+            case {"type": "datetime" | "duration"}:
+                kinds[name] = "date"
+    frame.attrs[STORED_KINDS] = kinds
+
+
+def _in_order(column: pd.Series, levels: list[Any]) -> Any:
+    """Levels are found by their text, since reading may have given the cells another type."""
+    places = {as_cell(level): place for place, level in reversed(list(enumerate(levels)))}
+    present = {as_cell(value): value for value in column.dropna().unique().tolist()}
+    if not present.keys() <= places.keys():
+        return column
+    return pd.Categorical(
+        column, [present.get(text, text) for text in sorted(places, key=places.__getitem__)], ordered=True
+    )
 
 
 def _documents(text: str) -> list[Any]:

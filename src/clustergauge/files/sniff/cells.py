@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.words import list_names
+from ..formulas import unguarded
 from ..table import ReadOptions
 
 Cells = NDArray[Any]
@@ -39,6 +41,7 @@ _NAMED_UNIT = re.compile(r"[-+]?\d[\d.,]*( [^\d\s]{1,8}|°[CF]?|[kcm]?m|[km]?g)"
 _PLAIN = re.compile(r"[-+0-9eE.\n]*")
 _CODE = re.compile(r"^(0\d+|[-+]?\d{20,}|\+\d{7,}|\d+E\d+)$", re.MULTILINE)
 _FRACTION = re.compile(r"\.\d*[1-9]")
+_MOST_LABELS = 20_000  # a column with more values holds measurements
 _FEW_CODES = 0.01  # of a column; more would show in the head of a long file, from which its types are taken
 
 
@@ -92,13 +95,26 @@ def unique_names(names: Iterable[Any], taken: Iterable[str] = ()) -> list[str]:
     return result
 
 
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """Give a suffix only to a name that repeats another exactly."""
+    if len(set(names)) == len(names):
+        return list(names)
+    repeats = np.flatnonzero(pd.Index(names).duplicated()).tolist()
+    renamed = dict(zip(repeats, unique_names([names[at] for at in repeats], names), strict=True))
+    return [renamed.get(at, name) for at, name in enumerate(names)]
+
+
 def parse_columns(
     columns: dict[Any, Any], options: ReadOptions, notes: list[Note], *, point_is_usual: bool = True
 ) -> Parsed:
     """Type each column of text cells; columns that are typed already pass through."""
     missing = MISSING_IN_NUMBERS.union(options.missing)
     text = {key: _strip(cells) for key, cells in columns.items() if cells.dtype == object}
-    units = {key: unit for key, cells in text.items() if (unit := _shared_unit(cells, missing))}
+    units = {
+        key: unit
+        for key, cells in text.items()
+        if not options.is_label(key) and (unit := _shared_unit(cells, missing))
+    }
     for key, unit in units.items():
         text[key] = np.array([cell.removesuffix(unit) for cell in text[key]], dtype=object)
     if units:
@@ -108,18 +124,24 @@ def parse_columns(
     marks = {key: _marks(cells, missing) for key, cells in text.items()}
     if options.decimal == ".":  # so 1,2 is a list of answers
         marks = {key: None if found == {","} else found for key, found in marks.items()}
+    elsewhere = set().union(*(found for key, found in marks.items() if found and not options.is_label(key)))
+    for key, cells in text.items():
+        if marks[key] is not None and _is_spelling_needed(key, cells, options, "," in elsewhere):
+            marks[key] = None
     in_file = set().union(*(found for found in marks.values() if found))
     result, as_written, blanked = dict(columns), {}, []
     for key, cells in text.items():
+        has_unit = key in units or bool(_UNIT.search("".join(cells[:100])))
         if (found := marks[key]) is None:
-            result[key], had_words = _tidy_text(cells, options.missing)
+            result[key], had_words = _tidy_text(cells, options.missing, options.levels_of(key))
             blanked += [key] if had_words else []
         else:
             evidence = {options.decimal} if options.decimal else found or in_file
             mark = next(iter(evidence)) if len(evidence) == 1 else None
-            result[key] = _numbers(key, cells, missing, mark, point_is_usual and "," not in evidence)
-        if result[key].dtype == object or key in units or _UNIT.search("".join(cells[:100])):
-            as_written[key] = columns[key]
+            absent = missing if has_unit else MISSING_IN_NUMBERS.union(options.missing_words)
+            result[key] = _numbers(key, cells, absent, mark, point_is_usual and "," not in evidence)
+        if result[key].dtype == object or has_unit:
+            as_written[key] = np.where(columns[key] == "", np.array(None), columns[key])
     if blanked:
         message = f"Took words such as NA and NULL in {list_names(blanked)} as missing. Rename any real one."
         notes.append(Note("missing_words", message))
@@ -131,6 +153,23 @@ def parse_columns(
     frame = pd.DataFrame(result, copy=False)
     frame.index = pd.RangeIndex(1, len(frame) + 1)
     return Parsed(frame, as_written, options.decimal or (in_file.pop() if len(in_file) == 1 else None))
+
+
+def _is_spelling_needed(key: Any, cells: Cells, options: ReadOptions, has_decimal_commas: bool) -> bool:
+    """Whether reading a column of labels or categories as numbers would merge or respell them."""
+    if not options.is_label(key):
+        return False
+    spellings = set(pd.unique(cells))
+    if len(spellings) > _MOST_LABELS:
+        return False
+    if any(not is_number(cell) for cell in spellings.intersection(options.levels_of(key) or ())):
+        return True
+    # 2 and 2.0 are one label, and so is 2,0 where no label has another digit after its comma.
+    spellings = {re.sub(r"[.,]0{1,2}$|\.0+$", "", cell) for cell in spellings if is_number(cell)}
+    if any("," in cell for cell in spellings) and not (has_decimal_commas or options.decimal == ","):
+        return True
+    numbers = (point or comma or "" for point, comma in map(readings, spellings))
+    return len(set(map(Decimal, filter(None, numbers)))) < len(spellings)
 
 
 def _strip(cells: Cells) -> Cells:
@@ -170,14 +209,15 @@ def _proven(pairs: Iterable[tuple[str | None, str | None]]) -> set[str]:
     return {"." if point else "," for point, comma in pairs if bool(point) != bool(comma)}
 
 
-def _tidy_text(cells: Cells, extra: Sequence[str]) -> tuple[Cells, bool]:
+def _tidy_text(cells: Cells, extra: Sequence[str], levels: Collection[str] | None) -> tuple[Cells, bool]:
+    """The ``levels`` of a saved model say which words are values, whatever else this file holds."""
     codes, distinct = pd.factorize(cells)
-    words = set(MISSING_IN_TEXT.intersection(distinct))
-    others = [cell for cell in distinct if cell and cell not in words]
+    words = set(MISSING_IN_TEXT.intersection(distinct)).difference(levels or ())
+    others = [cell for cell in levels or distinct if cell and cell not in words]
     if others and all(len(cell) == 2 and cell.isupper() for cell in others):
         words.discard("NA")  # North America or Namibia, among codes like it
     absent = {"", *words, *extra}
-    tidy = [None if cell in absent else unicodedata.normalize("NFC", cell) for cell in distinct]
+    tidy = [None if cell in absent else unicodedata.normalize("NFC", unguarded(cell)) for cell in distinct]
     return np.array(tidy, dtype=object)[codes], bool(words)
 
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from ..._base.errors import InputError
 from ..._base.notes import Note
+from ..formulas import unguarded
 from ..table import ReadOptions
-from .cells import MISSING_IN_NUMBERS, Cells, is_number, readings, unique_names
+from .cells import MISSING_IN_NUMBERS, Cells, distinct_names, is_number, readings
 
 _ROWS_EXAMINED = 60
 _COLUMNS_EXAMINED = 50
@@ -34,10 +35,19 @@ def find_table(grid: Cells, options: ReadOptions, notes: list[Note]) -> dict[Any
         )
         notes.append(Note("title_rows", message))
     header = examined[top] if has_header else None
-    if has_header and _is_units(examined[top + 1 :]):
+    if has_header and (count := _qualtrics_rows(examined[top + 1 :])):
+        message = f"Skipped {count} line(s) below the header, where Qualtrics repeats it in other forms."
+        notes.append(Note("header_rows", message))
+        rows = np.delete(rows, np.s_[top + 1 : top + 1 + count])
+    elif has_header and _is_units(examined[top + 1 :]):
         units = " ".join(filter(None, examined[top + 1]))[:60]
         notes.append(Note("units_row", f"Skipped the line below the header, {units!r}, as a row of units."))
         rows = np.delete(rows, top + 1)
+    elif has_header and _is_second_header(examined[top + 1 :], options):
+        raise InputError(
+            f"line {rows[top + 1] + (options.skip_rows or 0) + 1} has text above every column of numbers, "
+            "like a second header row. Delete all the header rows but one."
+        )
     body = grid[_without_footer(grid, rows[top + has_header :], notes)]
     if not len(body):
         raise InputError(_NO_ROWS)
@@ -63,10 +73,11 @@ def find_table(grid: Cells, options: ReadOptions, notes: list[Note]) -> dict[Any
             )
             notes.append(Note("no_header", message))
         return {number: body[:, at] for number, at in enumerate(filled)}
-    names = [unicodedata.normalize("NFC", " ".join(header[at].split())) or f"Unnamed: {at}" for at in filled]
+    names = [" ".join(unguarded(header[at]).split()) or f"Unnamed: {at}" for at in filled]
+    names = [unicodedata.normalize("NFC", name) for name in names]
     names[0] = names[0].removeprefix("# ")
     if len(set(names)) < len(names):
-        names = unique_names(names)
+        names = distinct_names(names)
         notes.append(
             Note("repeated_names", "Some columns share a name; the later ones end in _2, _3 and so on.")
         )
@@ -79,6 +90,8 @@ def _tidy(rows: Cells) -> Cells:
 
 def _find_top(cells: Cells, lines: Any, options: ReadOptions) -> tuple[int, bool]:
     """Return the table's first row, and whether that is a header."""
+    if options.names and options.header is None and set(cells[0]).issuperset(options.names):
+        return 0, True  # a model's names may be numbers, as genes' ids are
     cells = cells[:, (cells[len(cells) // 2 :] != "").any(axis=0)][:, :_COLUMNS_EXAMINED]
     numbers = np.vectorize(is_number, otypes=[bool])(cells)
     missing = MISSING_IN_NUMBERS.union(options.missing)
@@ -126,6 +139,23 @@ def _is_units(rows: Cells) -> bool:
     numeric = np.array([is_number(one) or is_number(other) for one, other in rows[1:3].T])
     words = set(rows[0, numeric]) - MISSING_IN_NUMBERS
     return len(words) > 1 or (len(words) == 1 and numeric.sum() > 1 and not any(rows[0, ~numeric]))
+
+
+def _qualtrics_rows(rows: Cells) -> int:
+    """Under the names its exports have a row of questions, and then one of import ids."""
+    return next((at + 1 for at, row in enumerate(rows[:2]) if row[0].startswith('{"ImportId"')), 0)
+
+
+def _is_second_header(rows: Cells, options: ReadOptions) -> bool:
+    """Whether the first row has a different text above each of several columns of numbers."""
+    rows = rows[:, :_COLUMNS_EXAMINED]
+    if len(rows) < 6:
+        return False
+    numeric = np.vectorize(is_number, otypes=[bool])(rows[len(rows) // 2 :]).mean(axis=0) > 0.5
+    words = {cell for cell in rows[0, numeric] if not is_number(cell)} - MISSING_IN_NUMBERS.union(
+        options.missing
+    )
+    return 1 < len(words) == numeric.sum() and words.isdisjoint(rows[1:].ravel())
 
 
 def _is_title(row: Cells, is_wide: bool) -> bool:

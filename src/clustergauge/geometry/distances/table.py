@@ -24,6 +24,7 @@ class Kind:
     takes_sparse: bool = False
     takes_flags: bool = False  # it reads each value as true or false
     counts_matches: bool = False  # it asks only whether two values are equal
+    is_relative: bool = False  # it divides by the size of both rows
     has_power: bool = False  # it raises differences to its option p
     may_be_scaled: bool = True
     wants_scaling: bool = True  # whether the command line standardises before it clusters
@@ -56,6 +57,11 @@ class Kind:
         return self.takes_flags or self.counts_matches
 
     @property
+    def constants(self) -> Literal["none", "flags", "all"]:
+        """Which columns that never change still bear on it."""
+        return "all" if self.is_angle or self.is_relative else "flags" if self.counts_every_flag else "none"
+
+    @property
     def on_earth(self) -> bool:
         return self.shape == "sphere"
 
@@ -75,7 +81,7 @@ KINDS = {
     "mahalanobis": Kind(SQUARES, ROOT, whitens="covariance", options=("VI",)),
     "precomputed": Kind(takes_sparse=True, may_be_scaled=False, wants_scaling=False, is_precomputed=True),
     GOWER: Kind(options=("column_weights",), may_be_scaled=False, wants_scaling=False, is_mixed=True),
-    "braycurtis": Kind(wants_scaling=False),
+    "braycurtis": Kind(is_relative=True, wants_scaling=False),
     "canberra": Kind(wants_scaling=False),
     "dice": _FLAGS,
     "hamming": Kind(counts_matches=True, wants_scaling=False),

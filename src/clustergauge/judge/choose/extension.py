@@ -16,7 +16,7 @@ def on_all_rows(trials: Trials, trial: Trial) -> tuple[Candidate, list[Note]]:
     if fit is None or candidate.clusterer is None:
         return candidate, []
     sample = trials.sample_of(candidate.space)
-    heard = replace(candidate, warnings=(*candidate.warnings, *fit.warnings))
+    heard = candidate.after(fit, candidate.space if candidate.on_every_row else sample.space)
     if len(sample.rows) == candidate.space.n_rows:
         return replace(heard, labels=trial.labels), []
     size = f"a random sample of {len(sample.rows):,} rows, which the table's scores describe"

@@ -26,6 +26,7 @@ class Source:
     batches: list[Any]
     share: float
     overall: float
+    is_shared: bool  # whether each of those batches has enough distinct rows to be named
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class BatchCheck:
     findings: list[Finding]
 
 
-def check_batches(batch: Labels, name: str, clusters: Partition) -> BatchCheck:
+def check_batches(batch: Labels, name: str, clusters: Partition, are_shared: Array) -> BatchCheck:
     """Over the rows that are in a cluster and have a batch."""
     count, table = clusters.n_clusters, _table(batch, clusters)
     follows, shares, mains = np.zeros(count, bool), np.full(count, np.nan), np.full(count, None, object)
@@ -62,7 +63,8 @@ def check_batches(batch: Labels, name: str, clusters: Partition) -> BatchCheck:
             if (enough := are_few & (inside - overall >= _NEARLY_ALL * (1 - overall))).any():
                 last, follows[code] = int(enough.argmax()), True
                 found = names[rich][: last + 1].tolist(), float(inside[last]), float(overall[last])
-                sources.append(Source(clusters.names[code], *found))
+                is_shared = bool(are_shared[table.column_names[table.columns[cells[rich][: last + 1]]]].all())
+                sources.append(Source(clusters.names[code], *found, is_shared))
         strength = _strength(table)
     is_whole = (
         table is not None and strength is not None and strength >= _FOLLOWS and _is_sure(table, strength)

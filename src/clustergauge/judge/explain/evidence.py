@@ -7,7 +7,7 @@ import numpy as np
 from ..._base.types import Array
 from ..._base.words import counted, listed, percent
 from ...data.labels import Partition
-from ...structure.bonds import FEWEST_JUDGED
+from ...structure.distinct import FEWEST_JUDGED
 from ...structure.status import Diagnosis
 from ..study import Study
 from .keywords import keywords_of
@@ -61,7 +61,7 @@ def _sides(found: Diagnosis, part_words: list[list[str]]) -> str:
 def _evidence(found: Diagnosis, names: list[Any], size: int, part_words: list[list[str]]) -> str:
     if found.cause == "few_rows":
         if size >= FEWEST_JUDGED:
-            return f"Fewer than {FEWEST_JUDGED} of its rows were in the sample, which is too few to judge."
+            return f"Fewer than {FEWEST_JUDGED} of its rows could be examined, which is too few to judge."
         return f"It has {counted(size, 'row')}, and a test needs {FEWEST_JUDGED}."
     own, other = f"{percent(found.own)} of its rows' neighbours are in it", names[found.partner]
     match found.cause:

@@ -1,6 +1,5 @@
 """What could mislead in a labeling or in the data: each finding's record, and the rule that makes it."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,10 +7,10 @@ import numpy as np
 
 from ..._base.notes import Finding
 from ..._base.types import Array
-from ...compute import blocks
 from ...data.column_kinds import name_words
 from ...data.labels import Labels
 from ...data.summaries import evenly_spaced
+from ...geometry.copies import copies_of
 from ...geometry.filling import filled_in
 from ...geometry.space import Space
 from ...metrics.score import Score
@@ -149,15 +148,11 @@ def about_data(study: Study) -> list[Finding]:
 
 def _about_data(study: Study) -> Iterator[Finding]:
     space = study.sample(_CHECKED_ROWS).space
+    repeats = 1 - len(copies_of(space).firsts) / space.n_rows
     space = filled_in(space) if space.n_columns <= _MANY_COLUMNS else space
     if space.matrix is not None or space.is_sparse:
         return
     data, step = space.data, max(_CHECKED_VALUES // space.n_columns, 1)
-    # A part at a time, as wide rows are large. The sum turns -0.0 into 0.0.
-    parts = (
-        np.ascontiguousarray(data[slice(*span)], np.float64) + 0.0 for span in blocks.spans(len(data), step)
-    )
-    repeats = 1 - len({hashlib.blake2b(row).digest() for part in parts for row in part}) / len(data)
     raw = np.asarray(data[evenly_spaced(len(data), max(step, _FEWEST_CHECKED))], np.float64)
     has_amounts = space.gower is None or not all(each.is_discrete for each in space.gower.coding.columns)
     if repeats >= _MANY_COPIES and has_amounts and space.weights is None:  # levels repeat by their nature

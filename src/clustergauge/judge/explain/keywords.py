@@ -1,7 +1,6 @@
 """The words that set each group of texts apart from the others, in any language."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -11,6 +10,7 @@ from ..._base.types import Array
 from ...data.beside import Beside
 from ...data.categories import UNSPACED
 from ...data.summaries import evenly_spaced
+from .terms import folded, is_unspaced, lowered, terms_of
 
 _KEYWORDS = 8
 _TEXTS, _FEWEST_TEXTS = 20_000, 40  # read in all, and of each group; shares are then good to a few hundredths
@@ -32,19 +32,15 @@ _FILLER_RATIO, _FILLER_SHARE, _FILLER_WEIGHT = 8, 0.3, 0.25
 _SURE = 2.0  # log odds beyond those that the luckiest of a group's words reaches by chance
 _ALWAYS_WITH, _LONGEST = 0.8, 8  # a pair of letters grows while so many of its texts go on alike
 _GROWN_FROM = 500  # texts
-# Accents and vowel signs, which \w leaves out
-_MARKS = "\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u0610-\u061a\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_LETTER = f"(?:[^\\W{UNSPACED}]|[{_MARKS}])"
-_WORD = re.compile(f"{_LETTER}+(?:['’-]{_LETTER}+)*[+#]*")
-_PAIR = re.compile(f"(?=([{UNSPACED}]{{2}}))")
-_PLAIN_WORD = re.compile(r"\w+(?:['-]\w+)*[+#]*", re.ASCII)  # the same, several times faster
 
 
 def keywords_of(beside: Beside, groups: Sequence[Array]) -> list[list[str]]:
     """Ranked by the share of a group's texts that use the word, times its log ratio to that outside."""
     each, sizes = max(_FEWEST_TEXTS, _TEXTS // max(len(groups), 1)), np.array(list(map(len, groups)))
     read = [rows[evenly_spaced(len(rows), each)] for rows in groups]
-    uses = [Counter(term for text in _texts(beside, rows) for term in set(_terms(text))) for rows in read]
+    spellings = Counter[str]()
+    uses = [_uses(_texts(beside, rows), spellings) for rows in read]
+    usual = {folded(term): term for term in sorted(spellings, key=lambda term: (spellings[term], term))}
     overall: dict[str, float] = defaultdict(float)  # the rows that use each word, read or not
     for counts, rows, size in zip(uses, read, sizes.tolist(), strict=True):
         for term, count in counts.items():
@@ -59,7 +55,7 @@ def keywords_of(beside: Beside, groups: Sequence[Array]) -> list[list[str]]:
         inside, used = (np.array([table[term] for term in terms]) for table in (counts, overall))
         outside = np.clip((used - inside * size / len(rows)) / (sizes.sum() - size), 0, 1)
         order = _telling(terms, inside / len(rows), len(rows), outside, n_read - len(rows))
-        found.append(_distinct_words([terms[place] for place in order.tolist()], beside, rows))
+        found.append(_distinct_words([usual[terms[place]] for place in order.tolist()], beside, rows))
     return found
 
 
@@ -80,37 +76,42 @@ def _telling(terms: list[str], inside: Array, n_inside: int, outside: Array, n_o
 
 
 def _texts(beside: Beside, rows: Array) -> list[str]:
-    texts = beside.texts(rows, _LETTERS)
-    return [unicodedata.normalize("NFC", text).lower().replace("’", "'") for text in texts]
+    return list(map(lowered, beside.texts(rows, _LETTERS)))
 
 
-def _terms(text: str) -> list[str]:
-    """Words, and pairs of letters where a script has no spaces."""
-    words = _PLAIN_WORD.findall(text) if text.isascii() else _WORD.findall(text) + _PAIR.findall(text)
-    return [word for word in words if len(word) > 1 and not word.isdigit()]
+def _uses(texts: list[str], spellings: Counter[str]) -> Counter[str]:
+    """How many of the texts use each folded term. Their spellings are added to ``spellings``."""
+    uses = Counter[str]()
+    for text in texts:
+        spellings.update(terms := set(terms_of(text)))
+        uses.update(terms if text.isascii() else set(map(folded, terms)))
+    return uses
 
 
 def _distinct_words(terms: list[str], beside: Beside, rows: Array) -> list[str]:
-    words, texts = (
-        list[str](),
-        _texts(beside, rows[evenly_spaced(len(rows), _GROWN_FROM)]) if any(map(_PAIR.match, terms)) else [],
+    words = list[str]()
+    texts = (
+        _texts(beside, rows[evenly_spaced(len(rows), _GROWN_FROM)]) if any(map(is_unspaced, terms)) else []
     )
     for term in terms[: _KEYWORDS * _LONGEST]:
-        if not _PAIR.match(term):
+        if not is_unspaced(term):
             words.append(term)
         elif not any(term in word for word in words):
-            words.append(_grown(term, texts))
+            grown = _grown(term, texts)
+            # A character that stands for a word has many neighbours, and no such pair says more than it does.
+            if not any(word in grown for word in words if len(word) == 1 == len(grown) - 1):
+                words.append(grown)
     return words[:_KEYWORDS]
 
 
 def _grown(word: str, texts: list[str]) -> str:
-    """The longest run of letters that nearly always holds this pair."""
+    """The longest run of letters that nearly always holds these."""
     texts = [text for text in texts if word in text]
     for pattern in ("{}[{}]", "[{1}]{0}"):
         while len(word) < _LONGEST:
             longer = re.compile(pattern.format(re.escape(word), UNSPACED))
             counts = Counter(found[0] for text in texts if (found := longer.search(text)))
-            if not counts or max(counts.values()) < _ALWAYS_WITH * len(texts):
+            if not counts or max(counts.values()) < max(_ALWAYS_WITH * len(texts), _FEWEST_USES):
                 break
             word = counts.most_common(1)[0][0]
     return word

@@ -4,6 +4,7 @@ There are no p-values, since the clusters came from the same data.
 """
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,13 +12,14 @@ import numpy as np
 
 from ..._base.types import Array, Matrix
 from ...compute import blocks
-from ...data.arrays import as_dense, is_sparse
+from ...data.arrays import as_dense, is_sparse, stored_values
 from ...data.features import Features, by_rows, rows_of
 
 MARKERS = 10
 _LEAST_EFFECT = 0.5  # Cohen's "medium"
 _CHANCE_MARGIN = 1.0  # standard errors beyond what the luckiest of so many features reaches
 _FEWEST_ROWS = 3
+_DEPTH = 1e4  # counts a cell, as is usual
 _LEAST_VARIANCE = 0.01  # of the feature's own, so that one which never varies within a group has an effect
 _LARGEST = 1e140  # a larger value has no square, and counts as a gap
 _TRIED_ROWS, _VALUES_AT_ONCE = 200, 2**20
@@ -42,7 +44,12 @@ class Moments:
         from scipy import sparse
 
         matrix, width = by_rows(features.matrix), len(features.names)
-        head = rows_of(matrix, 0, _TRIED_ROWS)
+
+        def read(start: int, stop: int) -> Matrix:
+            rows = rows_of(matrix, start, stop)
+            return _without(_per_depth(rows) if features.are_counts else rows, features.hidden)
+
+        head = read(0, _TRIED_ROWS)
         per_row = max(head.nnz // head.shape[0], 1) if is_sparse(head) else width
         spans = blocks.spans(len(groups), max(_VALUES_AT_ONCE // per_row, n_groups))
         origin, unit = _origin_and_unit(head)
@@ -55,7 +62,7 @@ class Moments:
                 rows = np.flatnonzero(own >= 0)
                 adding = sparse.csr_array((weights[span[0] + rows], (own[rows], rows)), (n_groups, len(own)))
                 with np.errstate(over="ignore"):
-                    return [adding @ values for values in values_of(rows_of(matrix, *span))]
+                    return [adding @ values for values in values_of(read(*span))]
 
             found: list[Any] = []
             for parts in blocks.run(of_block, spans, "Finding markers"):
@@ -123,6 +130,25 @@ class _Side:
             sums / (divisor := np.where(count > 1e-9, count, 1)),
         )
         self.variance = np.maximum(squares / divisor - self.mean**2, 0)
+
+
+def _per_depth(counts: Matrix) -> Matrix:
+    """log(1 + counts per 10,000), in place."""
+    values = np.nan_to_num(stored_values(counts))
+    if is_sparse(counts):
+        owners = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+        totals = np.bincount(owners, values, counts.shape[0])[owners]
+    else:
+        totals = values.sum(axis=1, keepdims=True)
+    stored_values(counts)[:] = np.log1p(np.abs(stored_values(counts)) * _DEPTH / np.maximum(totals, 1))
+    return counts
+
+
+def _without(rows: Matrix, places: Sequence[int]) -> Matrix:
+    """With zeros in those columns, which then mark nothing. In place."""
+    if len(places):
+        stored_values(rows)[np.isin(rows.indices, places) if is_sparse(rows) else np.s_[:, places]] = 0
+    return rows
 
 
 def _origin_and_unit(head: Matrix) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """The columns that a reader knows by name, in the user's units, over the study's sample."""
 
+import functools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,8 +10,8 @@ from ...data.categories import coded, kind_of_text
 from ...data.column_names import are_anonymous
 from ...data.schema import Column
 from ..study import Study
+from .identities import FEWEST_SHARING, first_of_each
 
-FEWEST_SHARING = 5  # rows; what is said of fewer could be traced to one of them
 MOST_TEXT_COLUMNS = 20  # each is counted for every cluster, and a table's telling ones come early
 _MOST_MEASURED = 200  # a wider table holds genes or words, which markers describe better
 _MOST_LEVELS = 200  # the commonest; each is counted for every cluster
@@ -20,13 +21,20 @@ _MOST_LEVELS = 200  # the commonest; each is counted for every cluster
 class NamedColumn:
     column: Column
     values: Array  # NaN for a gap
+    distinct: Array  # the places of the rows that repeat no earlier one
     is_measured: bool = True
     is_logged: bool = False
+    key: str | None = None  # what ``DataFrame.query`` calls it, if not by its name
+
+    @functools.cached_property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.values).any())
 
     @property
     def common_levels(self) -> Array:
         """The codes of those that may be named, in rising order."""
-        counts = np.bincount(self.values[~np.isnan(self.values)].astype(np.intp))
+        values = self.values[self.distinct]
+        counts = np.bincount(values[~np.isnan(values)].astype(np.intp))
         commonest = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
         return np.sort(commonest[counts[commonest] >= FEWEST_SHARING])
 
@@ -48,18 +56,22 @@ def named_columns(study: Study) -> list[NamedColumn]:
         space, places = sample.space, np.flatnonzero(are_named(study)).tolist()
         if space.is_sparse or (len(places) > _MOST_MEASURED and space.gower is None):
             places = []
+        distinct = first_of_each(study, np.arange(space.n_rows))
+        keys = set(() if study.dataset.frame is None else study.dataset.frame.columns)
         found = [
             NamedColumn(
                 replace(space.gower.schema[at] if space.gower else Column(""), name=study.column_name(at)),
                 np.array(space.data[:, at], np.float64),
+                distinct,
                 is_measured=space.gower is None or bool(space.gower.weights[at]),
                 is_logged=at in study.logged,
+                key=name if (name := (study.columns or [])[at]) in keys else None,
             )
             for at in places[:_MOST_MEASURED]
         ]
         for _, cells in [] if text is None else list(text.items())[:MOST_TEXT_COLUMNS]:
             if kind_of_text(cells := cells.iloc[sample.rows]) == "category":
-                found.append(NamedColumn(*coded(cells), is_measured=False))
+                found.append(NamedColumn(*coded(cells), distinct, is_measured=False))
         return found
 
     return study.space.keep("named columns", gather)

@@ -1,6 +1,6 @@
 """What each cluster is, in the user's own units and words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,10 +16,12 @@ from ...data.sources import ArraySource
 from ...geometry.space import Space, whole_array
 from ..study import Study
 from .descriptions import MOST_RANKED, TRAITS, sentence_of
+from .identities import FEWEST_SHARING, first_of_each
 from .keywords import keywords_of
 from .markers import MARKERS, Moments
 from .named_columns import MOST_TEXT_COLUMNS, are_named, named_columns
 from .summary import NOTABLE, Summary
+from .support import Support, are_shared, rare_features, rare_values
 
 DESCRIBING = ("traits", "common_values", "keywords", "markers", "marker_stats")  # the lists in a record
 MOST_DESCRIBED = 500  # only this many of the largest clusters get words
@@ -67,6 +69,7 @@ class Profiles:
     has_names: bool  # or else those columns are an embedding's, and describe nothing
     records: list[dict[str, Any]]
     table: pd.DataFrame | None  # of means and shares, with a column for each cluster
+    support: dict[int, Support]  # of every cluster, described or not, and of the noise
 
 
 def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Profiles:
@@ -85,7 +88,8 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
     sides = _side_moments(study, places, clusters, len(described))
     # The rows of clusters that are not described still stand outside those that are.
     rest = np.flatnonzero(~np.isin(groups.codes - 1, described))
-    keywords = keywords_of(beside, [sample.rows[rows] for rows in (*members, rest)]) if beside.prose else None
+    distinct = [first_of_each(study, rows) for rows in (*members, rest)]
+    keywords = keywords_of(beside, [sample.rows[rows] for rows in distinct]) if beside.prose else None
     amounts = [side for side in sides if not side.features.are_many]
     genes = [side for side in sides if side.features.are_many]
     marking = genes or [*amounts, *own.moments(members, beside.is_given)]
@@ -129,7 +133,20 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
         records[place]["title"] = title
     table = summary.table(real, clusters.names[described[real]].tolist())
     has_names = bool(names) if is_mixed else bool(own.named.any())
-    return Profiles(study, described, names, contrasts, has_names, records, table)
+    if sum(map(len, distinct)) < len(sample.rows) or sample.space.weights is not None:
+        sides = _distinct_moments(study, distinct)
+        marking = [] if genes else own.moments(distinct[:-1], beside.is_given, is_weighted=False)
+    counted = [
+        (each, {name: at for at, name in enumerate(each.features.names)}) for each in (*sides, *marking)
+    ]
+    is_shared = are_shared(study, clusters)
+    support = {code: Support(bool(is_shared[code])) for code in range(-1, clusters.n_clusters)}
+    for place, (code, rows, record) in enumerate(zip(described.tolist(), distinct, records, strict=False)):
+        rare = set(rare_values(study, rows, record))
+        rare.update(name for each in counted for name in rare_features(*each, place, record))
+        rare.update(pair for column in text for pair in column.rare(rows, record))
+        support[code] = Support(bool(is_shared[code]) and len(rows) >= FEWEST_SHARING, frozenset(rare))
+    return Profiles(study, described, names, contrasts, has_names, records, table, support)
 
 
 @dataclass(frozen=True)
@@ -178,7 +195,7 @@ class _OwnColumns:
             means = weights[rows] @ self.data[rows] / weights[rows].sum()
         return means, (means - self.overall) / np.where(self.spread > 0, self.spread, np.inf)
 
-    def moments(self, members: list[Array], has_others: bool) -> list[Moments]:
+    def moments(self, members: list[Array], has_others: bool, is_weighted: bool = True) -> list[Moments]:
         """Markers come from what the user gave to describe by, if that has numbers, and else from here."""
         study, named = self.study, np.flatnonzero(self.named)
         names = [study.columns[place] for place in self.places[named].tolist()] if study.columns else []
@@ -188,7 +205,9 @@ class _OwnColumns:
         for place, rows in enumerate(members):
             groups[rows] = place
         features = Features(names, data if self.named.all() else data[:, named])
-        return [_moments(features, groups, len(members), study.sample().space.weights)]
+        return [
+            _moments(features, groups, len(members), study.sample().space.weights if is_weighted else None)
+        ]
 
 
 def _side_moments(study: Study, places: Array, clusters: Partition, count: int) -> list[Moments]:
@@ -201,6 +220,17 @@ def _side_moments(study: Study, places: Array, clusters: Partition, count: int) 
         weights = np.zeros(len(groups))
         weights[dataset.used] = dataset.weights
     return [_moments(features, groups, count, weights) for features in dataset.beside.features]
+
+
+def _distinct_moments(study: Study, distinct: list[Array]) -> list[Moments]:
+    """Of the side features, over these groups of the sample's rows alone."""
+    dataset = study.dataset
+    if not dataset.beside.features:
+        return []
+    groups, inputs = np.full(len(dataset.index), -1), np.arange(len(dataset.index))[dataset.used]
+    for place, rows in enumerate(distinct):
+        groups[inputs[study.sample().rows[rows]]] = place
+    return [_moments(features, groups, len(distinct) - 1, None) for features in dataset.beside.features]
 
 
 def _moments(features: Features, groups: Array, count: int, weights: Array | None) -> Moments:
@@ -231,6 +261,14 @@ class _TextColumn:
     weights: Array | None
     codes: Array
     values: pd.Index
+
+    def rare(self, rows: Array, record: dict[str, Any]) -> Iterator[tuple[str, str]]:
+        """The record's values of this column that too few of these rows have."""
+        codes, counts = np.unique(self.codes[rows], return_counts=True)
+        common = {str(self.values[code]) for code in codes[(counts >= FEWEST_SHARING) & (codes >= 0)]}
+        for each in record["common_values"]:
+            if each["column"] == self.name and each["value"] not in common and "effect_size" not in each:
+                yield self.name, each["value"]
 
     def commonest(self, rows: Array) -> dict[str, Any] | None:
         codes, counts = np.unique(self.codes[rows], return_counts=True)

@@ -5,6 +5,9 @@ Conditions are added one at a time for the best F1, and each is then set again i
 
 import keyword
 import math
+import re
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,6 +22,7 @@ MOST_RULED = 50  # clusters, the largest; nobody reads more rules
 _CONDITIONS, _LEVELS = 3, 4  # the most in a rule, and in one condition: what fits on a slide
 _WORTH_SAYING = 0.02  # of F1, for a further condition
 _CUTS = 48  # of a number; a step is then about 2% of the rows
+_WIDE = 24  # a stretch with no value is wide if the range holds fewer of it
 _SEARCHED_ROWS = 20_000  # precision and recall still come from every row given
 
 
@@ -65,7 +69,7 @@ class _Bins:
         return found
 
     def text(self, bins: Array) -> str:
-        column, name = self.source.column, _quoted(self.source.column.name)
+        column, name = self.source.column, _quoted(self.source.key or self.source.column.name)
         first, last = int(bins.min()), int(bins.max())
         if column.kind == "number" and not self._has_two_values:
             sign, cut = (">=", first) if first else ("<", last + 1)
@@ -105,10 +109,12 @@ def _round_cuts(values: Array) -> Array:
     least, some = values.min(), values[evenly_spaced(len(values), _SEARCHED_ROWS)]
     cuts = np.unique(some)
     if len(cuts) > _CUTS or has_fractions(cuts):
-        cuts = np.unique(np.quantile(some, np.linspace(0, 1, _CUTS + 1), method="lower"))
-        steps = np.diff(cuts, prepend=-np.inf)[1:]
-        # To the coarsest digit that keeps a cut above the one before it
-        cuts = np.array([_rounded_down(cut, step) for cut, step in zip(cuts[1:], steps, strict=True)])
+        # A wide empty stretch between two clusters seldom falls on a quantile, so each gets a cut too.
+        after = np.flatnonzero(np.diff(cuts) > (cuts[-1] - cuts[0]) / _WIDE)
+        even = np.unique(np.quantile(some, np.linspace(0, 1, _CUTS + 1), method="lower"))
+        lows, highs = np.r_[even[:-1], cuts[after]], np.r_[even[1:], cuts[after + 1]]
+        # To the coarsest digit that keeps a cut above the value before it
+        cuts = np.array([_rounded_down(high, high - low) for low, high in zip(lows, highs, strict=True)])
     return np.unique(np.append(least, cuts[cuts > least]))
 
 
@@ -118,8 +124,18 @@ def _rounded_down(value: float, step: float) -> float:
 
 
 def _quoted(name: str) -> str:
-    is_plain = (name.isidentifier() and not keyword.iskeyword(name)) or name.removeprefix("column ").isdigit()
+    is_plain = (name.isidentifier() and not keyword.iskeyword(name)) or re.fullmatch(r"column \d+", name)
     return name if is_plain else f"`{name.replace('`', '``')}`"
+
+
+def unreachable_names(names: Iterable[str], rules: Iterable[str]) -> list[str]:
+    """Those in the rules that Python respells, as it does the micro sign, even between backticks."""
+    text = " ".join(rules)
+    return [
+        name
+        for name in names
+        if name.isidentifier() and not unicodedata.is_normalized("NFKC", name) and name in text
+    ]
 
 
 def _literal(value: Any) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..._base.notes import Note
 from ..._base.types import Array
+from ..._base.words import counted
 from ...data.labels import Partition
 from ...geometry.space import Space
 from ...geometry.voters import voter_count
@@ -43,13 +44,18 @@ def trust_of(study: Study, clusters: Partition, bonds: Bonds, judgement: Judgeme
     if study.dataset.streamed:
         rows = study.sample().rows
         diagnoses = [replace(each, parts=tuple(rows[part] for part in each.parts)) for each in diagnoses]
-    n_voters = voter_count(space, clusters.n_clusters)
+    n_voters, n_distinct = voter_count(space, clusters.n_clusters), len(bonds.distinct.rows)
     votes = None
-    if is_chosen or n_voters == space.n_rows:
-        votes = vote(space, codes, study.sample(study.survey_rows()).space, study.seed)
+    if is_chosen or n_voters >= n_distinct:
+        votes = vote(space, codes, bonds.distinct, study.sample(study.survey_rows()).space, study.seed)
         votes.suggested[_is_idle(votes.suggested, codes, diagnoses)] = -1
     evidence = evidence_of(study, clusters, diagnoses)
-    notes = _sampling_notes(study.space.n_rows, len(bonds.rows), n_voters, votes is not None)
+    n_rows = study.space.n_rows if study.dataset.streamed else n_distinct
+    notes = _sampling_notes(n_rows, len(bonds.rows), n_voters, votes is not None)
+    if n_blank := int(np.sum(bonds.distinct.stand_ins < 0)):
+        what = "nearly all values missing" if space.kind.is_mixed else "only zeros"
+        message = f"Statuses and the check of rows leave out {counted(n_blank, 'row')} with {what}."
+        notes.append(Note("blank_rows", f"{message} Such a row would seem near to every other."))
     return Trust(diagnoses, evidence, votes, notes if clusters.n_clusters else [])
 
 

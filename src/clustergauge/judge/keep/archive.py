@@ -15,7 +15,7 @@ from ..._base.atomic import atomic_path
 from ..._base.errors import InputError
 from ..._base.types import Array
 
-FORMAT, KIND, DOCUMENT = 1, "clustergauge model", "model.json"
+FORMAT, KIND, DOCUMENT = 2, "clustergauge model", "model.json"
 # Unpacked. The kept rows take at most 64 MiB, and the scaling of very wide ones can take as much again.
 MOST_BYTES, _MOST_DOCUMENT_BYTES = 256 * 2**20, 32 * 2**20
 _DAMAGE = (
@@ -35,6 +35,23 @@ _NOT_OURS = (
 
 class Damaged(Exception):
     """What the file holds does not add up."""
+
+
+def require(holds: Any, what: str) -> None:
+    if not holds:
+        raise Damaged(f"its {what} cannot be right")
+
+
+def numbers(arrays: dict[str, Array], name: str, shape: tuple[int, ...], least: float = -np.inf) -> Array:
+    values = arrays[name].astype(np.float64)
+    require(values.shape == shape and np.isfinite(values).all() and (values >= least).all(), name)
+    return values
+
+
+def whole(arrays: dict[str, Array], name: str, length: int, stop: int = 2**53) -> Array:
+    values = numbers(arrays, name, (length,), 0)
+    require(arrays[name].dtype.kind in "iu" and (values < stop).all(), name)
+    return values.astype(np.int32 if stop < 2**31 else np.int64)
 
 
 def write(path: str | os.PathLike[str], document: dict[str, Any], arrays: dict[str, Array]) -> None:

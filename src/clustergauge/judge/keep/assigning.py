@@ -12,14 +12,20 @@ from ..._base.notes import Note
 from ..._base.types import Array
 from ..._base.words import counted, list_names
 from ...data.later_rows import LaterRows, later_rows
-from ...structure.drift import FEWEST_ROWS, compare_shares
+from ...data.principal_axes import OWN_AXES
+from ...data.row_names import aligned, index_of
+from ...structure.drift import FEWEST_ROWS, compare_shares, stability_index
 from ...structure.newcomers import NewGroups
+from ..explain.identities import FEWEST_SHARING
+from ..explain.support import Support
 from ..explain.tables import named
 from ..results import Placement
-from .changes import find_groups, more_gaps, overall_changes, shape_columns
+from .changes import find_groups, more_gaps, overall_changes, shape_columns, shares_beside_groups
+from .column_changes import column_changes
 from .describing import MAPPED, WORDS_OF_GROUPS, Setting, ThenAndNow, words_of_groups
 from .reference import Reference
 from .reserve import MOST_VALUES
+from .sides import Sides
 from .sweep import Results, Sampled, Sweep, Swept
 
 _SAMPLED, _FEWEST_SAMPLED = 20_000, 500  # rows; the first gives a group of the least share two hundred
@@ -27,27 +33,30 @@ _SAMPLED, _FEWEST_SAMPLED = 20_000, 500  # rows; the first gives a group of the 
 
 def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
     later = later_rows(X, reference.columns, reference.space.schema)
-    beside = None if describe is None else later.beside(describe)  # so that a mistake in it costs no work
+    decisions = list(later.decisions)
+    describe = aligned(describe, index_of(X if later.table is None else later.table), "describe", decisions)
+    beside = (
+        None if describe is None else later.beside(describe, reference.columns)
+    )  # so that a mistake in it costs no work
     sweep, k, n_given = Sweep.of(reference, later), reference.n_clusters, len(later.index)
     rng = np.random.default_rng(seed).spawn(1)[0]  # generated rows often come from this very seed
     room = MOST_VALUES * len(reference.codes) // max(reference.rows.size, 1)
     count = min(n_given, int(np.clip(room, _FEWEST_SAMPLED, _SAMPLED)))
     swept = sweep.over(later, np.sort(rng.choice(n_given, count, replace=False)))
-    counts, sample, n_rows = swept.tally[0].astype(np.int64), swept.sample, n_given - swept.n_skipped
-    decisions = [
-        *later.decisions,
-        *_skipping_notes(reference, swept),
-        *_sampling_notes(reference, later, swept),
-    ]
-
-    shares, setting = (
-        compare_shares(reference.tally, swept.tally),
-        Setting(reference.columns, reference.space),
-    )
-    setting = replace(setting, space=replace(reference.space, schema=later.schema))
-    order = rng.permutation(len(sample.ids))
-    newcomers, groups = find_groups(reference, sample, order, shares.novel_rose, rng)
-    then, now = reference.tally[0] / reference.tally[0].sum(), counts / n_rows
+    counts, sample, n_rows = swept.counts, swept.sample, n_given - swept.n_skipped
+    decisions += [*_skipping_notes(reference, swept), *_sampling_notes(reference, later, swept)]
+    if later.has_own_axes and not swept.n_saved:
+        raise InputError(OWN_AXES.format(reference.columns.representation))
+    setting = Setting(reference.columns, replace(reference.space, schema=later.schema))
+    sides = Sides.of(reference, swept, rng)
+    shares = compare_shares(sides.first_tally, sides.later_tally)
+    newcomers, groups = find_groups(reference, sides, sample, shares.novel_rose, rng)
+    shares = shares if newcomers is None else shares_beside_groups(reference, sides, groups, shares)
+    columns = column_changes(reference, later, swept, sides, groups)
+    # A saved row keeps its label, so such rows are expected in the saved shares, and not in the vote's.
+    saved = swept.n_saved / n_rows
+    then = (1 - saved) * reference.shares + saved * np.append(reference.sizes, 0) / reference.sizes.sum()
+    now, n_tested = counts / n_rows, min(round(sides.later_tally[0].sum()), n_rows)
     clusters = pd.DataFrame(
         {
             "label": reference.names,
@@ -56,7 +65,7 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
             "share": now[:k],
             "reference_share": then[:k],
             "share_changed": shares.changed[:k],
-            **shape_columns(reference, setting, sample, order, groups, n_rows >= FEWEST_ROWS),
+            **shape_columns(reference, setting, sides, groups, n_tested >= FEWEST_ROWS),
         }
     )
     clusters["drifted"] = clusters[["share_changed", "moved", "spread_changed"]].any(axis=1)
@@ -67,11 +76,13 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
 
     labels, confidence, points = _by_row(sweep, later, swept, newcomers, groups)
     new_groups = _group_table(reference, newcomers, points, n_rows)
+    support: list[Support] = []
     if newcomers is not None:
-        beside = (beside or later.beside(None)).of_rows(sample.ids, sample.ids)
-        new_groups = new_groups.assign(
-            **words_of_groups(setting.study_of(sample.rows, later.index[sample.ids], beside), groups)
+        beside = (beside or later.beside(None, reference.columns)).of_rows(sample.ids, sample.ids)
+        words, support = words_of_groups(
+            setting.study_of(sample.rows, later.index[sample.ids], beside), groups
         )
+        new_groups = new_groups.assign(**words)
     overall = shares.changed[k] or shares.has_more_novel or shares.is_remixed or newcomers is not None
     return Placement(
         name=reference.about["name"],
@@ -85,18 +96,34 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
         noise=line(k, shares.changed[k]) if reference.sizes[k] else None,
         novel=line(k + 1, shares.has_more_novel),
         new_groups=new_groups,
-        psi=shares.psi,
-        drifted=bool(overall or clusters["drifted"].any()),
+        psi=stability_index(then * reference.tally[0].sum(), counts),
+        drifted=bool(overall or columns or clusters["drifted"].any()),
         space=reference.about["space"],
         decisions=decisions,
         _n_then=int(reference.sizes.sum()),
+        _n_tested=n_tested,
+        _changed_columns=columns,
+        _support=support,
         _is_remixed=shares.is_remixed,
         _new_levels=later.new_levels,
-        _most_changed=overall_changes(reference, setting, sample, order, groups),
+        _shared_levels=_shared_levels(later, sides, reference.are_by_chance),
+        _most_changed=overall_changes(reference, setting, sides, groups),
         _more_gaps=more_gaps(reference, swept.gaps / n_given) if n_rows >= FEWEST_ROWS else [],
         _prose=[] if beside is None else beside.prose_names,
-        _pictured=_pictured(reference, setting, sample, groups, order[:MAPPED]),
+        _pictured=_pictured(reference, setting, sample, groups, rng.permutation(len(groups))[:MAPPED]),
     )
+
+
+def _shared_levels(later: LaterRows, sides: Sides, are_by_chance: bool) -> set[tuple[str, str]]:
+    found, now = set[tuple[str, str]](), sides.every
+    for place, column in enumerate(later.schema):
+        if column.name in later.new_levels:
+            codes = np.nan_to_num(now.rows[:, place], nan=-1).astype(np.intp) + 1
+            counts = np.bincount(codes, now.counts if are_by_chance else None)[1:]
+            found |= {
+                (column.name, str(column.levels[at])) for at in np.flatnonzero(counts >= FEWEST_SHARING)
+            }
+    return found
 
 
 def _pictured(
@@ -215,8 +242,8 @@ def _sampling_notes(reference: Reference, later: LaterRows, swept: Swept) -> lis
         notes.append(Note("sampled", f"{message} rng= (--seed) sets the draw."))
     if (lost := np.setdiff1d(np.arange(reference.n_clusters), reference.codes)).size:
         message = (
-            f"No row can be assigned to {list_names(reference.names[lost])}: too small to be in the sample "
-            "that the model was saved from. To keep such clusters, save from rows in memory."
+            f"No new row can be assigned to {list_names(reference.names[lost])}: its rows were blank, copies "
+            "of another cluster's, or missed by the sample. To keep tiny clusters, save from rows in memory."
         )
         notes.append(Note("clusters_not_kept", message))
     if "sample_weight" in reference.about["space"]:

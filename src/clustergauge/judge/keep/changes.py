@@ -10,47 +10,67 @@ from ...data.arrays import stack
 from ...structure import drift
 from ...structure.newcomers import FEWEST_SEARCHED, MOST_SEARCHED, NewGroups, Pool
 from .describing import Setting, changed_columns
-from .reference import Reference
+from .reference import Reference, are_strays, outcomes_of
+from .sides import Sides
 from .sweep import Sampled, groups_by
 
 _MOST_COMPARED = 200  # clusters, the largest; a further one seldom has the rows for a test
-_STILL_ITS_OWN = 3  # times its reach; a farther row is a stray, and no part of its shape
 _MOSTLY = 0.6  # of the rows; a new kind of them seldom takes more
 _MORE_GAPS = 0.1  # of the rows; a broken feed leaves more
 
 
 def find_groups(
-    reference: Reference, sample: Sampled, order: Array, has_more_novel: bool, rng: np.random.Generator
+    reference: Reference, sides: Sides, sample: Sampled, has_more_novel: bool, rng: np.random.Generator
 ) -> tuple[NewGroups | None, Array]:
-    """With the group of each sampled row, or -1. ``order`` shuffles the sample."""
-    groups, n_then = np.full(len(order), -1), min(len(reference.sample.codes), MOST_SEARCHED)
-    if len(order) < drift.FEWEST_ROWS:
+    """With the group of each sampled row, or -1."""
+    groups, n_then = np.full(len(sample.ids), -1), min(len(sides.then), MOST_SEARCHED)
+    if len(sides.now) < drift.FEWEST_ROWS or not n_then:
         return None, groups
-    now = order[: max(n_then, FEWEST_SEARCHED)]
-    mixed, k = rng.permutation(n_then + len(now)), reference.n_clusters
+    both = (
+        sides.then.take(np.arange(n_then)),
+        sides.now.take(np.arange(len(sides.now))[: max(n_then, FEWEST_SEARCHED)]),
+    )
+    mixed, k = rng.permutation(sum(map(len, both))), reference.n_clusters
     found = Pool(
-        reference.space.around(stack([reference.rows[:n_then], sample.rows[now]])[mixed]),
+        reference.space.around(stack([each.rows for each in both])[mixed]),
         mixed >= n_then,
-        np.concatenate([reference.sample.codes[:n_then], sample.winners[now]])[mixed],
-        np.concatenate([reference.outcomes[:n_then], sample.outcomes[now]])[mixed] > k,
+        np.concatenate([each.placed.codes for each in both])[mixed],
+        np.concatenate([reference.placer.is_novel(each.placed) for each in both])[mixed],
         k,
     ).new_groups(has_more_novel, rng)
     if found is None:
         return None, groups
-    hosted = np.flatnonzero(np.isin(sample.winners, found.hosts))
-    groups[hosted] = groups_by(found.voters, reference.space.measured(sample.rows[hosted]))
+    if len(hosted := np.flatnonzero(np.isin(sample.winners, found.hosts))):
+        groups[hosted] = groups_by(reference, found.voters, sample.rows[hosted])
     is_whole = len(np.unique(groups[groups >= 0])) == len(found.nearest)
-    return (found, groups) if is_whole else (None, np.full(len(order), -1))
+    return (found, groups) if is_whole else (None, np.full(len(groups), -1))
+
+
+def shares_beside_groups(
+    reference: Reference, sides: Sides, groups: Array, shares: drift.Shares
+) -> drift.Shares:
+    """A new group's rows are no growth of the cluster that they were given to."""
+    now, n_outcomes = sides.every, reference.n_clusters + 2
+    outcomes = outcomes_of(reference.placer, now.placed)
+    grouped = np.bincount(outcomes, groups[now.places] >= 0, n_outcomes) / np.bincount(
+        outcomes, None, n_outcomes
+    ).clip(1)
+    rest = drift.without_growth(sides.first_tally, sides.later_tally, grouped[:-1])
+    found = drift.compare_shares(
+        *(each * (np.arange(n_outcomes) < n_outcomes - 1) for each in (sides.first_tally, rest))
+    )
+    return shares._replace(changed=found.changed, is_remixed=found.is_remixed)
 
 
 def shape_columns(
-    reference: Reference, setting: Setting, sample: Sampled, order: Array, groups: Array, may_test: bool
+    reference: Reference, setting: Setting, sides: Sides, groups: Array, may_test: bool
 ) -> dict[str, Any]:
-    """Of the sampled rows outside new groups. ``order`` shuffles the sample."""
-    k, first, limits = reference.n_clusters, reference.sample, _STILL_ITS_OWN * reference.reach
-    before = np.where(first.lengths <= limits[first.codes], first.codes, k)
-    won = np.where(sample.lengths <= limits[sample.winners], sample.winners, k)[order]
-    after = np.where(groups[order] < 0, won, k)
+    """Of the sampled rows outside new groups."""
+    k = reference.n_clusters
+    before, won = (
+        np.where(are_strays(reference, each.placed), k, each.placed.codes) for each in (sides.then, sides.now)
+    )
+    after = np.where(groups[sides.now.places] < 0, won, k)
     sizes = np.minimum(*(np.bincount(codes, minlength=k + 1)[:k] for codes in (before, after)))
     tested = np.argsort(-sizes, kind="stable")[: _MOST_COMPARED * may_test]
     tested = tested[sizes[tested] >= drift.FEWEST_IN_SHAPE].tolist()
@@ -59,7 +79,7 @@ def shape_columns(
         then = np.flatnonzero(before == code)[: drift.MOST_IN_SHAPE]
 
         def beside(codes: Array) -> Matrix:
-            return stack([reference.rows[then], sample.rows[order[codes == code][: len(then)]]])
+            return stack([sides.then.rows[then], sides.now.rows[np.flatnonzero(codes == code)[: len(then)]]])
 
         shape = drift.compare_shapes(reference.space.around(beside(after)), len(then))
         moved = shape.has_moved(part := sizes[code] / sizes[tested].sum())
@@ -75,15 +95,14 @@ def shape_columns(
 
 
 def overall_changes(
-    reference: Reference, setting: Setting, sample: Sampled, order: Array, groups: Array
+    reference: Reference, setting: Setting, sides: Sides, groups: Array
 ) -> list[dict[str, Any]] | None:
     """The columns that changed most, if most rows are new. That is more often a unit than a population."""
-    is_new = (sample.outcomes > reference.n_clusters) | (groups >= 0)
-    if len(order) < drift.FEWEST_ROWS or is_new.mean() <= _MOSTLY:
+    is_new = reference.placer.is_novel(sides.now.placed) | (groups[sides.now.places] >= 0)
+    if len(is_new) < drift.FEWEST_ROWS or is_new.mean() <= _MOSTLY or not len(sides.then):
         return None
-    n_then = min(len(reference.sample.codes), MOST_SEARCHED)
-    rows = stack([reference.rows[:n_then], sample.rows[order[:MOST_SEARCHED]]])
-    return changed_columns(setting.study_of(rows), n_then)
+    then, now = (each.rows[:MOST_SEARCHED] for each in (sides.then, sides.now))
+    return changed_columns(setting.study_of(stack([then, now])), then.shape[0])
 
 
 def more_gaps(reference: Reference, now: Array) -> list[tuple[str, float, float]]:

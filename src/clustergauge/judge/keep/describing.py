@@ -22,6 +22,7 @@ from ..explain.maps import Map, map_of
 from ..explain.named_columns import named_columns
 from ..explain.profiles import DESCRIBING, in_users_units, profiles_of
 from ..explain.summary import NOTABLE, Lines
+from ..explain.support import Support
 from ..explain.tables import OF_RULES, rule_columns
 from ..options import Options
 from ..study import Study
@@ -50,12 +51,13 @@ class Setting:
             beside=beside or Beside(),
             unskipped=source,
             representation=columns.representation,
+            given_names=list(columns.keys) if columns.are_named else None,
         )
         space = self.space.around(rows)
         return Study(dataset, space, dataset.columns, space.scale, (), Options(), [], [], self.space.logged)
 
 
-def words_of_groups(study: Study, groups: Array) -> dict[str, list[Any]]:
+def words_of_groups(study: Study, groups: Array) -> tuple[dict[str, list[Any]], list[Support]]:
     """As a table of clusters has them, with each group against all of the later rows."""
     clusters = Partition.of_codes(groups.astype(np.int32), int(groups.max()) + 1)
     described = in_users_units(study, clusters)
@@ -67,7 +69,8 @@ def words_of_groups(study: Study, groups: Array) -> dict[str, list[Any]]:
     ]
     rules = rule_columns(profiles, clusters)
     words = {key: rules.get(key) or [record[key] for record in records] for key in WORDS_OF_GROUPS}
-    return {"centre": [None] * len(records) if centres is None else centres.tolist(), **words}
+    words = {"centre": [None] * len(records) if centres is None else centres.tolist(), **words}
+    return words, [profiles.support[code] for code in range(len(records))]
 
 
 def _examples(study: Study, members: Array) -> dict[str, Any]:

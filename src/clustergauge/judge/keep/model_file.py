@@ -8,21 +8,23 @@ import numpy as np
 
 from ... import __version__
 from ..._base.errors import InputError
-from ..._base.types import Array, Matrix, Scale
-from ...data.arrays import stored_values
+from ..._base.types import Array, Matrix, Noise, Scale
+from ...data.arrays import check_indices, stored_values
 from ...data.saved_columns import SavedColumns
 from ...data.schema import Column, ColumnKind
+from ...geometry.copies import copies_of
 from ...geometry.distances.table import KINDS, kind_of
 from ...geometry.embedding import Embedding
 from ...geometry.saved_space import SavedSpace
 from ...geometry.trees.lookup import MOST_ROWS
 from ...structure.placing import Placed
 from ...structure.verdict import Verdict
-from . import archive
-from .archive import Damaged
-from .reference import WORDS, Reference
+from . import archive, predictor_file
+from .archive import Damaged, numbers, require, whole
+from .reference import WORDS, Recognised, Reference
 
 _SCALING, _OPTIONS = ("centre", "spread", "mixing"), {"p", "w"}  # the second are Minkowski's
+_FIGURES = ("sizes", "distinct_sizes", "codes", "counts", "reach", "tally", "shares")
 _MOST_CODES = np.iinfo(np.int32).max
 
 
@@ -35,7 +37,9 @@ def save(reference: Reference, path: str | os.PathLike[str]) -> None:
         "about": reference.about,
         "labels": _written_labels(reference.names),
         "sharp_vote": reference.is_sharp,
+        "equal_by_chance": reference.are_by_chance,
         "columns": asdict(reference.columns),
+        "predictors": [predictor_file.entry_of(each) for each in reference.predictors],
         "space": {
             "metric": space.metric,
             "options": {name: np.asarray(value).tolist() for name, value in space.options.items()},
@@ -49,7 +53,9 @@ def save(reference: Reference, path: str | os.PathLike[str]) -> None:
             ],
         },
     }
-    arrays = {name: getattr(reference, name) for name in ("sizes", "codes", "reach", "tally")}
+    arrays = {name: getattr(reference, name) for name in _FIGURES}
+    arrays |= {f"saved_{name}": part for name, part in reference.recognised._asdict().items()}
+    arrays |= predictor_file.arrays_of(reference.predictors)
     arrays |= {f"sample_{name}": part for name, part in reference.sample._asdict().items()}
     arrays |= {name: part for name in _SCALING if (part := getattr(space.embed, name)) is not None}
     arrays |= {"weights": space.weights, "slopes": space.slopes} if space.schema else {}
@@ -83,7 +89,7 @@ def load(path: str | os.PathLike[str]) -> Reference:
             return _reference(*archive.read(path))
         except InputError:
             raise
-        except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
             raise Damaged(f"a part is missing or wrong: {error}") from error
     except Damaged as error:
         problem = f"it is cut short or damaged ({str(error)[:200]}). Save or copy it again."
@@ -94,85 +100,179 @@ def load(path: str | os.PathLike[str]) -> Reference:
     raise InputError(f"Cannot load {path}: {problem}")
 
 
-def _require(holds: Any, what: str) -> None:
-    if not holds:
-        raise Damaged(f"its {what} cannot be right")
-
-
-def _numbers(arrays: dict[str, Array], name: str, shape: tuple[int, ...], least: float = -np.inf) -> Array:
-    values = arrays[name].astype(np.float64)
-    _require(values.shape == shape and np.isfinite(values).all() and (values >= least).all(), name)
-    return values
-
-
-def _whole(arrays: dict[str, Array], name: str, length: int, stop: int = 2**53) -> Array:
-    values = _numbers(arrays, name, (length,), 0)
-    _require(arrays[name].dtype.kind in "iu" and (values < stop).all(), name)
-    return values.astype(np.int32 if stop <= _MOST_CODES else np.int64)
+def _from_format_1(
+    document: dict[str, Any], arrays: dict[str, Array]
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    """It kept each copy of a row as a row, and had no fingerprints and no predictor."""
+    columns: dict[str, Any] = dict(document["columns"], constant=[], ignored=[], loadings={})
+    # It called a table's columns named even where they were only numbered.
+    if columns["names"] and all(map(str.isdecimal, columns["names"])):
+        places = list(map(int, columns["names"]))
+        columns["are_named"] = columns["are_named"] and (
+            max(places) >= columns["among"] or places != sorted(places)
+        )
+    totals = arrays["tally"][0].astype(np.float64)
+    added = {
+        "distinct_sizes": arrays["sizes"],
+        "counts": np.ones(len(arrays["codes"]), np.int64),
+        "shares": totals / (totals.sum() or 1),
+        "saved_fingerprints": np.empty(0, np.uint64),
+        "saved_codes": np.empty(0, np.int32),
+        "saved_shares": np.empty(0),
+    }
+    return document | {"columns": columns, "equal_by_chance": False, "predictors": []}, arrays | added
 
 
 def _reference(document: dict[str, Any], arrays: dict[str, Array]) -> Reference:
     """Kernels trust shapes and codes, so every one is checked."""
+    if is_first_format := document["format"] == 1:
+        document, arrays = _from_format_1(document, arrays)
     columns, names = _columns(**document["columns"]), _labels(**document["labels"])
     space, n_labels = _space(document["space"], arrays, columns.count), len(names) + 1
     n_rows, n_sample = len(arrays["codes"]), len(arrays["sample_codes"])
-    _require(0 < n_sample <= n_rows <= MOST_ROWS, "count of rows")
-    sizes, tally = _whole(arrays, "sizes", n_labels), _numbers(arrays, "tally", (3, n_labels + 1), 0)
-    codes, lengths = _whole(arrays, "codes", n_rows, n_labels), arrays["sample_lengths"].astype(np.float64)
-    _require(sizes[codes].all() and tally[0].any() and lengths.shape == (n_sample,), "reference figures")
+    require(0 < n_sample <= n_rows <= MOST_ROWS, "count of rows")
+    sizes, tally = whole(arrays, "sizes", n_labels), numbers(arrays, "tally", (3, n_labels + 1), 0)
+    codes, lengths = whole(arrays, "codes", n_rows, n_labels), arrays["sample_lengths"].astype(np.float64)
+    require(sizes[codes].all() and tally[0].any() and lengths.shape == (n_sample,), "reference figures")
     sample = Placed(
-        _whole(arrays, "sample_codes", n_sample, n_labels),
-        _numbers(arrays, "sample_support", (n_sample,), 0),
+        whole(arrays, "sample_codes", n_sample, n_labels),
+        numbers(arrays, "sample_support", (n_sample,), 0),
         lengths,
     )
-    rows, reach = _rows(arrays, space, (n_rows, columns.count)), _numbers(arrays, "reach", (n_labels,), 0)
-    about = document["about"]
-    _require(about["verdict"] in get_args(Verdict) and isinstance(about["name"], str), "description")
-    _require(all(list(map(type, about[key])) == [str] * len(names) for key in WORDS), "description")
-    _require(
-        (about["space"]["metric"], about["space"]["scale"]) == (space.metric, space.scale), "description"
+    rows, reach = _rows(arrays, space, (n_rows, columns.count)), numbers(arrays, "reach", (n_labels,), 0)
+    counts, n_distinct = whole(arrays, "counts", n_rows), whole(arrays, "distinct_sizes", n_labels)
+    shares = numbers(arrays, "shares", (n_labels + 1,), 0)
+    require(counts.all() and n_distinct[codes].all() and np.isclose(shares.sum(), 1), "reference figures")
+    # Format 1 did not record this, but it kept the copies that tell it.
+    by_chance = (
+        copies_of(space.around(rows)).are_by_chance if is_first_format else document["equal_by_chance"]
     )
+    require(type(by_chance) is type(document["sharp_vote"]) is bool, "kind of vote")
     return Reference(
-        about, columns, space, names, sizes, rows, codes, reach, bool(document["sharp_vote"]), tally, sample
+        _about(document["about"], space, len(names), columns.count),
+        columns,
+        space,
+        names,
+        sizes,
+        n_distinct,
+        rows,
+        codes,
+        counts,
+        by_chance,
+        reach,
+        document["sharp_vote"],
+        _recognised(arrays, n_labels),
+        predictor_file.read(document["predictors"], arrays, space, rows[:1], len(names)),
+        tally,
+        shares,
+        sample,
     )
+
+
+def _are_texts(values: Any, count: int | None = None) -> bool:
+    return (
+        isinstance(values, list)
+        and all(type(each) is str for each in values)
+        and count in (None, len(values))
+    )
+
+
+def _about(about: dict[str, Any], space: SavedSpace, n_clusters: int, width: int) -> dict[str, Any]:
+    """The views trust its keys and their types."""
+    require(about["verdict"] in get_args(Verdict) and isinstance(about["name"], str), "description")
+    require(all(_are_texts(about[key], n_clusters) for key in WORDS), "description")
+    shown = about["space"]
+    checks = {
+        "metric": lambda metric: metric == space.metric,
+        "scale": lambda scale: scale == space.scale,
+        "columns": lambda names: _are_texts(names, width) or (names is None and not space.schema),
+        "noise": lambda noise: noise in get_args(Noise),
+        "unit": lambda unit: unit in (None, "km"),
+        "kinds": lambda kinds: kinds == [each.kind for each in space.schema],
+        "column_weights": lambda weights: weights == space.weights.tolist(),
+        "use_rep": lambda key: isinstance(key, str),
+        "sample_weight": lambda name: isinstance(name, str),
+        "log": _are_texts,
+    }
+    needed = list(checks)[: 7 if space.schema else 5]
+    require(
+        all(key in shown for key in needed) and all(checks[key](shown[key]) for key in shown), "description"
+    )
+    return about
+
+
+def _recognised(arrays: dict[str, Array], n_labels: int) -> Recognised:
+    prints = arrays["saved_fingerprints"]
+    require(
+        prints.dtype == np.uint64 and prints.ndim == 1 and (prints[1:] > prints[:-1]).all(), "fingerprints"
+    )
+    shares = numbers(arrays, "saved_shares", prints.shape, 0).astype(np.float32)
+    return Recognised(prints, whole(arrays, "saved_codes", len(prints), n_labels), shares)
 
 
 def _labels(dtype: str, values: list[Any]) -> Array:
     kind = np.dtype(dtype).kind
-    _require(
+    require(
         kind in "ObiufmM" and values and all(isinstance(each, str | int | float) for each in values), "labels"
     )
-    _require(len(set(values)) == len(values), "labels")
+    require(len(set(values)) == len(values), "labels")
     return np.array(values, np.int64).astype(dtype) if kind in "mM" else np.array(values, dtype)
 
 
-def _columns(names: Any, count: int, among: int, are_named: bool, representation: Any) -> SavedColumns:
-    _require(type(count) is int and type(among) is int and 0 < count <= _MOST_CODES, "columns")
-    _require(not are_named if names is None else list(map(type, names)) == [str] * len(names), "columns")
-    _require((names is None or len(names) == count) and isinstance(representation, str | None), "columns")
-    return SavedColumns(names and tuple(names), count, among, bool(are_named), representation)
+def _columns(
+    names: Any,
+    count: int,
+    among: int,
+    are_named: bool,
+    representation: Any,
+    constant: Any,
+    ignored: Any,
+    loadings: Any,
+) -> SavedColumns:
+    require(type(count) is int and type(among) is int and 0 < count <= _MOST_CODES, "columns")
+    require(
+        type(are_named) is bool and (not are_named if names is None else _are_texts(names, count)), "columns"
+    )
+    require(are_named or all(map(str.isdecimal, names or ())), "columns")
+    require(
+        _are_texts(constant) and _are_texts(ignored) and isinstance(representation, str | None), "columns"
+    )
+    require(all(each and list(map(float, each)) == each for each in loadings.values()), "loadings")
+    return SavedColumns(
+        names and tuple(names),
+        count,
+        among,
+        are_named,
+        representation,
+        tuple(constant),
+        tuple(ignored),
+        loadings,
+    )
 
 
 def _space(entry: dict[str, Any], arrays: dict[str, Array], width: int) -> SavedSpace:
     metric, options, logged = entry["metric"], dict(entry["options"]), tuple(entry["logged"])
-    _require(metric in KINDS and set(options) <= _OPTIONS and entry["scale"] in get_args(Scale), "distance")
+    require(metric in KINDS and set(options) <= _OPTIONS and entry["scale"] in get_args(Scale), "distance")
+    require(options.get("p", 2) > 0 and (KINDS[metric].has_power or not options), "distance")
+    require("w" not in options or (len(options["w"]) == width and min(options["w"]) >= 0), "distance")
     kind, is_sparse = kind_of(metric, options), bool(entry["sparse"])
-    _require(not kind.is_precomputed and (kind.takes_sparse or not is_sparse), "distance")
-    _require(0 < entry["factor"] < np.inf and (width == 2 or not kind.on_earth), "scaling")
-    _require(all(type(place) is int and 0 <= place < width for place in logged), "logarithms")
+    require(not kind.is_precomputed and (kind.takes_sparse or not is_sparse), "distance")
+    require(0 < entry["factor"] < np.inf and (width == 2 or not kind.on_earth), "scaling")
+    require(all(type(place) is int and 0 <= place < width for place in logged), "logarithms")
     scaling = {
-        name: _numbers(arrays, name, (width,) * (1 + (name == "mixing")))
+        name: numbers(arrays, name, (width,) * (1 + (name == "mixing")))
         for name in _SCALING
         if name in arrays
     }
-    _require((scaling.get("spread", np.ones(1)) > 0).all(), "scaling")
+    require((scaling.get("spread", np.ones(1)) > 0).all(), "scaling")
     embed = Embedding(float(entry["factor"]), *map(scaling.get, _SCALING), shape=kind.shape)  # type: ignore[misc, arg-type]
     if not kind.is_mixed:
         return SavedSpace(metric, options, entry["scale"], embed, is_sparse, logged)
     schema = tuple(Column(str(each["name"]), each["kind"], tuple(each["levels"])) for each in entry["schema"])
-    _require(len(schema) == width and all(each.kind in get_args(ColumnKind) for each in schema), "categories")
-    weights, slopes = (_numbers(arrays, name, (width,), 0) for name in ("weights", "slopes"))
-    _require(weights.any(), "weights")
+    require(len(schema) == width and all(each.kind in get_args(ColumnKind) for each in schema), "categories")
+    weights, slopes = (numbers(arrays, name, (width,), 0) for name in ("weights", "slopes"))
+    require(all(isinstance(level, str | int) for each in schema for level in each.levels), "categories")
+    require(weights.any(), "weights")
     return SavedSpace(metric, options, entry["scale"], embed, is_sparse, logged, schema, weights, slopes)
 
 
@@ -182,13 +282,13 @@ def _rows(arrays: dict[str, Array], space: SavedSpace, shape: tuple[int, int]) -
         from scipy import sparse
 
         rows = sparse.csr_array((rows.astype(np.float64), arrays["indices"], arrays["starts"]), shape)
-        rows.check_format(full_check=True)
+        check_indices(rows)
         rows.sum_duplicates()
     values = stored_values(rows)
-    _require(
+    require(
         rows.shape == shape and (~np.isinf(values) if space.schema else np.isfinite(values)).all(), "rows"
     )
     for place, column in enumerate(space.schema):
         known = rows[~np.isnan(rows[:, place]), place]
-        _require(column.kind == "number" or np.isin(known, np.arange(len(column.levels))).all(), "categories")
+        require(column.kind == "number" or np.isin(known, np.arange(len(column.levels))).all(), "categories")
     return rows

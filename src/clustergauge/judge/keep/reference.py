@@ -1,25 +1,39 @@
-"""Everything that a model holds."""
+"""Everything that a model holds, and how that labels a row."""
 
 import functools
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._base.errors import InputError
 from ..._base.types import Array, Matrix
-from ...compute import blocks
-from ...data.arrays import stack
+from ...cluster.predictor import Chain, predictions
+from ...data.fingerprints import fingerprints_of
 from ...data.saved_columns import SavedColumns
+from ...geometry import blank_rows
 from ...geometry.saved_space import SavedSpace
 from ...geometry.trees.neighbours import Neighbours
-from ...structure.drift import tally_of
-from ...structure.placing import Placed, Placer
-from ..results import Assessment
+from ...structure.placing import Placed, Placer, without
 
 AT_ONCE = 2**11  # rows; their neighbours then stay in the cache
-_TELLING = 0.6  # of the columns that its cluster's rows usually have
+_STILL_ITS_OWN = 3  # times its reach
 WORDS = ("status", "description")  # the columns of the table of clusters that are saved
+
+
+class Recognised(NamedTuple):
+    """The label of each distinct first row, in the order of their fingerprints."""
+
+    fingerprints: Array
+    codes: Array
+    shares: Array  # of the row's copies that have that label
+
+
+class Labelled(NamedTuple):
+    """One entry for each row."""
+
+    given: Placed  # the label that the user gets
+    as_new: Placed  # what the row would get if it had not been saved, which is what drift compares
+    is_saved: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,14 +48,21 @@ class Reference:
     space: SavedSpace
     names: Array
     sizes: Array  # by code, of all the first rows
-    rows: Matrix  # those that are kept, in the user's units
+    distinct_sizes: Array  # the same, with copies counted once
+    rows: Matrix  # the distinct ones that are kept, in the user's units
     codes: Array
+    counts: Array  # how often each came
+    are_by_chance: bool  # whether rows that are equal are so by chance, and each an observation
     reach: Array
     is_sharp: bool
+    recognised: Recognised
+    predictors: Chain  # of a k-means or a mixture, which then decide in place of the vote
     # What assigning does to the first rows, each left out of its own vote. To compare with their true labels
     # would take the vote's own bias for drift.
-    tally: Array
-    sample: Placed  # of the first kept rows, which are a uniform sample
+    tally: Array = field(default_factory=lambda: np.empty(0))
+    shares: Array = field(default_factory=lambda: np.empty(0))  # by outcome, with every copy counted
+    # Of the first kept rows, which are a uniform sample
+    sample: Placed = field(default_factory=lambda: Placed(*np.empty((3, 0))))
 
     @property
     def n_clusters(self) -> int:
@@ -49,14 +70,79 @@ class Reference:
 
     @functools.cached_property
     def placer(self) -> Placer:
-        return replace(
-            _placer(self.space, self.rows, self.codes, self.sizes, self.reach), is_sharp=self.is_sharp
+        n_kept = np.bincount(self.codes, minlength=len(self.sizes)).clip(1)
+        return Placer(
+            self.space.around(self.rows), self.codes, self.distinct_sizes / n_kept, self.reach, self.is_sharp
         )
+
+    @functools.cached_property
+    def recurs(self) -> Array:
+        """Whether each kept row is expected to come again, and so is not left out of its own vote."""
+        return (self.counts > 1) & (self.are_by_chance | (self.distinct_sizes[self.codes] == 1))
 
     @property
     def outcomes(self) -> Array:
         """Of the sample."""
         return outcomes_of(self.placer, self.sample)
+
+    def label(self, rows: Matrix) -> Labelled:
+        """The rows are in the user's units and in the model's form."""
+        measured = self.space.measured(rows)
+        found = self.placer.lookup.nearest(measured)
+        given, twins = self.decide(rows, found), self.placer.twins(found)
+        is_saved, as_new = twins >= 0, Placed(*(part.copy() for part in given))
+        if len(at := np.flatnonzero(is_saved)):
+            again = self.as_new(rows[at], Neighbours(found.keys[at], found.rows[at]), twins[at])
+            for whole, part in zip(as_new, again, strict=True):
+                whole[at] = part
+            at = at[found.keys[at, 1] > 0]  # with missing values, a row can be 0 from several
+            given.support[at] = 1
+            given.codes[at] = given.codes[at] if self.predictors else self.codes[twins[at]]
+        if len(known := self.recognised.fingerprints):
+            places = known.searchsorted(own := fingerprints_of(measured)).clip(max=len(known) - 1)
+            at = np.flatnonzero(known[places] == own)
+            given.codes[at], given.support[at] = (part[places[at]] for part in self.recognised[1:])
+            given.lengths[at], is_saved[at] = 0, True
+        return Labelled(given, as_new, is_saved)
+
+    def as_new(self, rows: Matrix, found: Neighbours, own: Array) -> Placed:
+        """Of first rows with their neighbours. ``own`` is each one's place among the kept rows, or -1."""
+        recurs = (own >= 0) & self.recurs[own]
+        placed = self.decide(rows, without(found, np.where(recurs, -1, own)))
+        placed.codes[recurs], placed.support[recurs] = self.codes[own[recurs]], 1
+        return placed
+
+    def decide(self, rows: Matrix, found: Neighbours) -> Placed:
+        """By the vote of these neighbours, or by the predictor. A zero vector is like no row."""
+        codes, support, lengths = self.placer.vote(found)
+        if self.predictors:
+            predicted = predictions(self.predictors, self.space, rows).astype(np.int32)
+            predicted = np.where(predicted < 0, codes, predicted)
+            codes, support = (
+                predicted,
+                np.where(predicted == codes, support, np.minimum(support, 1 - support)),
+            )
+        is_zero = self._are_zero(rows)
+        return Placed(
+            np.where(is_zero, np.int32(self.n_clusters), codes), support, np.where(is_zero, np.inf, lengths)
+        )
+
+    def are_blank(self, rows: Matrix, codes: Array) -> Array:
+        """Whether each row says too little to be another's neighbour."""
+        if not self.space.kind.is_mixed:
+            return self._are_zero(rows)
+        return blank_rows.known_weights(self.placer.space, rows) < self._fewest_known[codes]
+
+    def _are_zero(self, rows: Matrix) -> Array:
+        space = self.placer.space
+        if space.kind.is_angle or blank_rows.holds_embeddings(space):
+            return blank_rows.are_zero(space, rows)
+        return np.zeros(rows.shape[0], bool)
+
+    @functools.cached_property
+    def _fewest_known(self) -> Array:
+        known = blank_rows.known_weights(self.placer.space, self.rows)
+        return blank_rows.fewest_known(known, self.codes, len(self.sizes), self.n_clusters)
 
     def __getstate__(self) -> dict[str, Any]:
         """For a worker, which builds its own index."""
@@ -67,60 +153,6 @@ def outcomes_of(placer: Placer, placed: Placed) -> Array:
     return np.where(placer.is_novel(placed), np.int32(len(placer.say)), placed.codes)
 
 
-def _placer(space: SavedSpace, rows: Matrix, codes: Array, sizes: Array, reach: Array) -> Placer:
-    return Placer(space.around(rows), codes, sizes / np.bincount(codes, minlength=len(sizes)).clip(1), reach)
-
-
-def _are_telling(space: SavedSpace, rows: Matrix, codes: Array) -> Array:
-    """Under Gower's distance a row of little but gaps is near to everything, so it is not kept."""
-    if not space.kind.is_mixed:
-        return np.ones(len(codes), bool)
-    known = ~np.isnan(rows) @ space.weights
-    return known >= _TELLING * (np.bincount(codes, known) / np.bincount(codes).clip(1))[codes]
-
-
-def reference_of(result: Assessment) -> Reference:
-    reserve = result._reserve
-    if isinstance(reserve, str):
-        raise InputError(reserve)
-    n_drawn, n_first, n_labels = len(reserve.drawn_codes), reserve.n_drawn_kept, len(reserve.sizes)
-    given = stack([reserve.drawn, reserve.added])
-    known = np.concatenate([reserve.drawn_codes, reserve.added_codes])
-    kept = np.r_[:n_first, n_drawn : len(known)]
-    kept = kept[_are_telling(reserve.space, given, known)[kept]]
-    if kept[0] >= n_first or (known[kept] == n_labels - 1).all():
-        raise InputError(
-            "The sample of this data holds no row of any cluster. Save from the clustered rows alone."
-        )
-    rows, codes, n_kept = given[kept], known[kept], np.count_nonzero(kept < n_first)
-    untuned = _placer(reserve.space, rows, codes, reserve.sizes, np.zeros(n_labels))
-
-    own, is_drawn = np.full(len(known), -1), reserve.added_places >= 0
-    own[kept] = np.arange(len(kept))
-    own[reserve.added_places[is_drawn]] = own[n_drawn:][is_drawn]
-    checked = reserve.space.measured(given)
-
-    def check(span: tuple[int, int]) -> tuple[Array, Array, Array]:
-        return untuned.nearest_others(checked[slice(*span)], own[slice(*span)])
-
-    untuned.lookup  # noqa: B018  # built before the threads share it
-    parts = blocks.run(check, blocks.spans(len(own), AT_ONCE), "Finding the reference figures")
-    keys, places, apart = map(np.concatenate, zip(*parts, strict=True))
-    placer = untuned.tuned(known, Neighbours(keys, places))
-    found = placer.vote(Neighbours(keys, places))
-    placer = placer.calibrated(known, found.codes, apart, np.arange(len(own)) < n_drawn)
-    tally = tally_of(outcomes_of(placer, found)[:n_drawn], found.support[:n_drawn], n_labels - 1)
-    about = {"name": result.name, "verdict": result.verdict, "space": result.space}
-    return Reference(
-        about | {key: result.clusters[key].tolist() for key in WORDS},
-        reserve.columns,
-        reserve.space,
-        reserve.names,
-        reserve.sizes,
-        rows,
-        codes,
-        placer.reach,
-        placer.is_sharp,
-        tally,
-        Placed(*(part[kept[:n_kept]] for part in found)),
-    )
+def are_strays(reference: Reference, placed: Placed) -> Array:
+    """Whether each row is so far beyond reach that it has no part in any cluster's shape."""
+    return ~(placed.lengths <= _STILL_ITS_OWN * reference.reach[placed.codes])

@@ -1,13 +1,16 @@
 """The bounded copy of rows that a result sets aside, so that it can be saved after its data is gone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..._base.types import Array, Matrix
+from ...cluster.predictor import Chain
 from ...data.arrays import is_sparse
 from ...data.labels import Partition
 from ...data.saved_columns import SavedColumns
+from ...geometry.copies import copies_of
 from ...geometry.saved_space import SavedSpace
 from ..study import Study
 
@@ -18,6 +21,7 @@ _MOST_CHECKED, _CHECKING_WORK = (
     40_000,
     1e10,
 )  # rows that give the reference shares: 1% to a twentieth of itself
+MOST_RECOGNISED = 2**21  # rows whose fingerprints a model holds, at some 10 bytes each
 _KEPT_OF_EACH = 50  # rows of a small cluster, which are enough to fill a vote
 
 FOR_DISTANCES = (
@@ -32,18 +36,24 @@ class Reserve:
 
     columns: SavedColumns
     space: SavedSpace
-    drawn: Matrix  # a uniform sample in random order, which all labelings of a study share
+    drawn: Matrix  # a uniform sample of the distinct rows in random order, which all labelings share
     drawn_codes: Array
     n_drawn_kept: int  # the first so many are kept
     added: Matrix  # more to keep, of the clusters that those leave thin
     added_codes: Array
     added_places: Array  # where each is among the drawn rows, or -1
+    counts: Array  # how often each drawn row comes, and then each added one
+    are_by_chance: bool  # whether rows that are equal are so by chance
     names: Array
     sizes: Array
+    distinct_sizes: Array
+    fingerprints: Array  # of the first rows, kept or not
+    fingerprint_codes: Array
+    predictors: Sequence[Chain]
 
 
-def reserve_of(study: Study, clusters: Partition) -> Reserve | str:
-    """Or else why it cannot be saved."""
+def reserve_of(study: Study, clusters: Partition, predictors: Sequence[Chain]) -> Reserve | str:
+    """Return what a model is made from, or the reason that this result cannot be saved."""
     if refusal := _refusal(study, clusters):
         return refusal
     saved, n_labels = SavedSpace.of(study.space, study.logged), clusters.n_clusters + 1
@@ -55,34 +65,47 @@ def reserve_of(study: Study, clusters: Partition) -> Reserve | str:
         )
     # Data that is read in blocks is spared another pass, and so may lose a tiny cluster.
     is_streamed = study.dataset.streamed
-    rows = study.sample().space.data if is_streamed else study.dataset.source.array  # type: ignore[attr-defined]
-    codes = clusters.codes_at(study.sample().rows) if is_streamed else np.asarray(clusters.codes)
+    held = study.sample().space if is_streamed else study.space
+    rows = held.data if is_streamed else study.dataset.source.array  # type: ignore[attr-defined]
+    all_codes = clusters.codes_at(study.sample().rows) if is_streamed else np.asarray(clusters.codes)
+    copies = copies_of(held)
+    codes = all_codes[copies.representatives(all_codes)]
     # A stream of its own, as generated labels often come from this very seed.
     first, second = np.random.default_rng(study.seed).spawn(3)[1:]
 
     def draw() -> tuple[Array, Matrix]:
         places = first.choice(len(codes), min(n_drawn, len(codes)), replace=False)
-        return places, saved.in_form(rows[places])
+        return places, saved.in_form(rows[copies.firsts[places]])
 
     places, drawn = study.space.keep("reserve", draw)
     each = min(_KEPT_OF_EACH, most // 2 // n_labels)
     n_kept = len(places) if len(codes) <= most else most - each * n_labels
     sizes = np.append(clusters.sizes, clusters.n_left_out)
-    lacking = np.minimum(sizes, each) - np.bincount(codes[places[:n_kept]] % n_labels, minlength=n_labels)
+    n_distinct = np.roll(np.bincount(codes + 1, minlength=n_labels), -1)
+    lacking = np.minimum(n_distinct, each) - np.bincount(
+        codes[places[:n_kept]] % n_labels, minlength=n_labels
+    )
     added = _some_of_each(codes, lacking, places[:n_kept], second) if lacking.max() > 0 else places[:0]
     among, order = np.full(len(added), -1), np.intersect1d(added, places, return_indices=True)
     among[order[1]] = order[2]
+    known = slice(None) if len(all_codes) <= MOST_RECOGNISED else copies.firsts[np.r_[places, added]]
     return Reserve(
         SavedColumns.of(study.dataset),
         saved,
         drawn,
         codes[places] % np.int32(n_labels),
         n_kept,
-        saved.in_form(rows[added]),
+        saved.in_form(rows[copies.firsts[added]]),
         codes[added] % np.int32(n_labels),
         among,
+        copies.counts[np.r_[places, added]],
+        copies.are_by_chance,
         clusters.names,
         sizes,
+        n_distinct,
+        copies.fingerprints[known],
+        all_codes[known],
+        predictors,
     )
 
 

@@ -14,7 +14,7 @@ from ...data.sources import Block, block_rows
 from ...geometry.geography import check_degrees
 from ...structure.drift import tally_of
 from ...structure.placing import Placed, Placer
-from .reference import AT_ONCE, Reference, outcomes_of
+from .reference import AT_ONCE, Labelled, Reference, outcomes_of
 
 SKIPPED = -1  # as an outcome
 _FARTHEST = (
@@ -33,13 +33,21 @@ class Results(NamedTuple):
 class Sampled(NamedTuple):
     ids: Array
     rows: Matrix  # in the user's units
-    outcomes: Array
+    outcomes: Array  # those that the user gets
+    # As if each row were new
     winners: Array
+    support: Array
     lengths: Array
+
+    @property
+    def placed(self) -> Placed:
+        return Placed(self.winners, self.support, self.lengths)
 
 
 class Swept(NamedTuple):
-    tally: Array
+    tally: Array  # as if each row were new
+    counts: Array  # of the outcomes that the user gets
+    n_saved: int  # rows that the model was saved from
     n_skipped: int
     gaps: Array  # by column
     sample: Sampled  # without skipped rows
@@ -65,14 +73,16 @@ class Sweep:
         results = _no_results(len(later.index)) if keeps else None
         tally: Any = 0
         gaps: Any = 0
-        samples = list[Sampled]()
+        counts: Any = 0
+        samples, n_saved = list[Sampled](), 0
         for start, part in later.source.map(self._of_block, sampled, keeps, doing="Assigning rows"):
             tally, gaps = tally + part.tally, gaps + part.gaps
+            counts, n_saved = counts + part.counts, n_saved + part.n_saved
             samples += [part.sample] * (len(part.sample.ids) > 0 or not samples)
             for whole, some in zip(results or (), part.results or (), strict=True):
                 whole[start : start + len(some)] = some
-        n_skipped = len(later.index) - int(tally[0].sum())
-        return Swept(tally, n_skipped, gaps, Sampled(*map(stack, zip(*samples, strict=True))), results)
+        sample = Sampled(*map(stack, zip(*samples, strict=True)))
+        return Swept(tally, counts, n_saved, len(later.index) - int(counts.sum()), gaps, sample, results)
 
     def results(self, raw: Matrix) -> Results:
         parts = (self._of_part(*part)[0] for part in self._parts(Block(0, raw)))
@@ -83,9 +93,7 @@ class Sweep:
         found, places = np.full(block.raw.shape[0], -1, np.int8), np.flatnonzero(block.codes)
         if len(places):
             rows = (rows for _, rows, _ in self._parts(Block(0, block.raw[places])))
-            found[places] = np.concatenate(
-                [groups_by(voters, self.reference.space.measured(each)) for each in rows]
-            )
+            found[places] = np.concatenate([groups_by(self.reference, voters, each) for each in rows])
         return found
 
     def _of_block(self, block: Block, sampled: Array, keeps: bool) -> tuple[int, Swept]:
@@ -94,29 +102,40 @@ class Sweep:
             [],
             np.zeros(self.reference.columns.count if self.has_gaps else 0, np.int64),
         )
+        k, labels = self.reference.n_clusters, []
         for part, rows, is_used in self._parts(block, gaps):
-            found, placed = self._of_part(part, rows, is_used)
+            found, labelled = self._of_part(part, rows, is_used)
             low, high = sampled.searchsorted([part.start, part.start + len(is_used)])
             ids = sampled[low:high][is_used[sampled[low:high] - part.start]]
             at = np.flatnonzero(is_used).searchsorted(ids - part.start)
             outcomes = found.outcomes[ids - part.start]
-            samples.append(Sampled(ids, rows[at], outcomes, placed.codes[at], placed.lengths[at]))
+            samples.append(Sampled(ids, rows[at], outcomes, *(each[at] for each in labelled.as_new)))
             results.append(found)
+            labels.append((*labelled.as_new, labelled.is_saved))
         whole = Results(*map(np.concatenate, zip(*results, strict=True)))
-        is_used = whole.outcomes != SKIPPED
-        tally = tally_of(whole.outcomes[is_used], whole.confidence[is_used], self.reference.n_clusters)
+        *as_new, is_saved = map(np.concatenate, zip(*labels, strict=True))
+        placed = Placed(*as_new)
+        tally = tally_of(outcomes_of(self.reference.placer, placed), placed.support, k)
+        n_skipped, *counts = np.bincount(whole.outcomes - SKIPPED, minlength=k + 3).tolist()
         sample = Sampled(*map(stack, zip(*samples, strict=True)))
-        return block.start, Swept(tally, int(np.sum(~is_used)), gaps, sample, whole if keeps else None)
+        swept = Swept(
+            tally, np.array(counts), int(is_saved.sum()), n_skipped, gaps, sample, whole if keeps else None
+        )
+        return block.start, swept
 
-    def _of_part(self, part: Block, rows: Matrix, is_used: Array) -> tuple[Results, Placed]:
-        placer, found = self.reference.placer, _no_results(len(is_used))
+    def _of_part(self, part: Block, rows: Matrix, is_used: Array) -> tuple[Results, Labelled]:
+        found = _no_results(len(is_used))
         if not rows.shape[0]:
-            return found, Placed(np.empty(0, np.int32), np.empty(0), np.empty(0))
-        placed = placer.place(self.reference.space.measured(rows))
-        outcomes, at = outcomes_of(placer, placed), slice(None) if is_used.all() else is_used
-        found.outcomes[at], found.winners[at] = outcomes, placed.codes
+            nothing = Placed(np.empty(0, np.int32), np.empty(0), np.empty(0))
+            return found, Labelled(nothing, nothing, np.empty(0, bool))
+        labelled = self.reference.label(rows)
+        placed, at = labelled.given, slice(None) if is_used.all() else is_used
+        found.outcomes[at], found.winners[at] = (
+            (outcomes := outcomes_of(self.reference.placer, placed)),
+            placed.codes,
+        )
         found.confidence[at] = placed.support * (outcomes == placed.codes)
-        return found, placed
+        return found, labelled
 
     def _parts(self, block: Block, gaps: Array | None = None) -> Iterator[tuple[Block, Matrix, Array]]:
         """Each with its usable rows in the model's form, and which those are. Counts the gaps by column."""
@@ -154,10 +173,11 @@ class Sweep:
         return rows[np.flatnonzero(is_used)], is_used
 
 
-def groups_by(voters: Placer, rows: Matrix) -> Array:
-    """The last of the voters' codes is no group, as -1 is."""
-    outcomes = outcomes_of(voters, voters.place(rows))
-    return np.where(outcomes < len(voters.say) - 1, outcomes, -1)
+def groups_by(reference: Reference, voters: Placer, rows: Matrix) -> Array:
+    """Of rows in the user's units. The last of the voters' codes is no group, as -1 is."""
+    outcomes = outcomes_of(voters, voters.place(reference.space.measured(rows)))
+    is_blank = reference.are_blank(rows, np.full(len(outcomes), reference.n_clusters))
+    return np.where((outcomes < len(voters.say) - 1) & ~is_blank, outcomes, -1)
 
 
 def _no_results(n_rows: int) -> Results:

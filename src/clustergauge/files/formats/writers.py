@@ -1,0 +1,76 @@
+"""Batches of Arrow rows as a Parquet, CSV or TSV file."""
+
+import csv
+import io
+import itertools
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import duckdb
+import pyarrow
+import pyarrow.parquet
+
+from ..formulas import guarded, guarded_sql
+from . import sql
+from .parquet_types import OWN_KEY, is_numeric
+
+
+def write_parquet(path: Path, batches: Iterator[pyarrow.RecordBatch], kinds: dict[str, str]) -> None:
+    """``kinds`` are those of the columns that must not be measured when the file is read."""
+    first = next(batches)
+    metadata = (first.schema.metadata or {}) | ({OWN_KEY.encode(): json.dumps(kinds)} if kinds else {})
+    with (
+        path.open("wb") as stream,
+        pyarrow.parquet.ParquetWriter(stream, first.schema.with_metadata(metadata)) as writer,
+    ):
+        for batch in itertools.chain([first], batches):
+            writer.write_batch(batch)
+
+
+def write_text(path: Path, batches: Iterator[pyarrow.RecordBatch], separator: str) -> set[str]:
+    """Return the names of the columns that were written as numbers."""
+    names = (first := next(batches)).schema.names
+    first = _printable(first)
+    rows = pyarrow.RecordBatchReader.from_batches(
+        first.schema, itertools.chain([first], map(_printable, batches))
+    )
+    # DuckDB would rename columns whose names differ only in case, so it is given the header as text.
+    csv.writer(header := io.StringIO(), delimiter=separator).writerow(map(guarded, names))
+    settings = (
+        f"FORMAT csv, HEADER false, DELIMITER {sql.literal(separator)}, USE_TMP_FILE false, "
+        f"PREFIX {sql.literal(header.getvalue()[:-2] + chr(10))}, SUFFIX {sql.literal(chr(10))}"
+    )
+    with sql.connect() as connection:
+        try:
+            connection.register("head", pyarrow.Table.from_batches([first.slice(0, 0)]))
+            connection.register("held", rows)
+            types = [row[1] for row in connection.execute("DESCRIBE FROM head").fetchall()]
+            select = ", ".join(
+                guarded_sql(f"CAST(c{at} AS VARCHAR)") if kind.startswith(("VARCHAR", "ENUM")) else f"c{at}"
+                for at, kind in enumerate(types)
+            )
+            connection.execute(f"COPY (SELECT {select} FROM held) TO {sql.literal(str(path))} ({settings})")
+        except duckdb.Error as error:
+            raise OSError(sql.first_line(error)) from error
+    return {name for name, kind in zip(names, types, strict=True) if is_numeric(kind)}
+
+
+def _printable(batch: pyarrow.RecordBatch) -> pyarrow.RecordBatch:
+    """With text for the types that DuckDB would round, refuse or show as plain numbers."""
+    columns = []
+    for column in batch.columns:
+        kind = column.type
+        if pyarrow.types.is_duration(kind) or getattr(kind, "extension_name", "").startswith("pandas."):
+            cells = pyarrow.table([column], ["cells"]).to_pandas()["cells"]
+            column = pyarrow.array(
+                cells.astype(str).to_numpy(object), pyarrow.string(), cells.isna().to_numpy()
+            )
+        elif pyarrow.types.is_decimal256(kind) or (
+            getattr(kind, "unit", "") == "ns" and getattr(kind, "tz", None)
+        ):
+            column = column.cast(pyarrow.string())
+        elif pyarrow.types.is_float16(kind):
+            column = column.cast(pyarrow.float32())
+        columns.append(column)
+    return pyarrow.record_batch(columns, [f"c{at}" for at in range(len(columns))])

@@ -1,0 +1,66 @@
+"""Whether enough distinct rows stand behind each thing that is said of a cluster."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..._base.types import Array
+from ...data.labels import Partition
+from ...geometry.copies import copies_of
+from ..study import Study
+from .identities import FEWEST_SHARING, identities
+from .markers import Moments
+from .named_columns import named_columns
+
+Claim = str | tuple[str, str]  # the name of a column or a marker, or a column with one of its values
+BATCH, CENTRE = ("", "main_batch"), ("", "centre")  # the claims of those two columns in the table of clusters
+
+
+@dataclass(frozen=True)
+class Support:
+    is_shared: bool  # whether the cluster itself has enough
+    rare: frozenset[Claim] = frozenset()  # what too few of its rows bear out
+
+
+def are_shared(study: Study, clusters: Partition) -> Array:
+    """Whether each cluster, and last the noise, has enough distinct rows."""
+    sample, count = study.sample(), clusters.n_clusters + 1
+    if len(sample.rows) == study.space.n_rows or study.dataset.streamed:
+        codes, own = clusters.codes_at(sample.rows), identities(study)
+    elif (copies := copies_of(study.space)).are_repeats:
+        codes, own = np.asarray(clusters.codes), copies.sets
+    else:
+        return np.append(clusters.sizes, clusters.n_left_out) >= FEWEST_SHARING
+    pairs = np.unique(own.astype(np.int64) * count + codes % count)
+    return np.bincount(pairs % count, minlength=count) >= FEWEST_SHARING
+
+
+def rare_values(study: Study, rows: Array, record: dict[str, Any]) -> Iterator[Claim]:
+    """Among the named columns and the batch, from a cluster's distinct ``rows`` of the study's sample."""
+    said = {(each["column"], each["value"]) for each in record["common_values"]}
+    for source in (each for each in named_columns(study) if each.column.kind != "number" or each.has_gaps):
+        name, known = source.column.name, source.values[rows][~np.isnan(source.values[rows])]
+        if 0 < len(known) < FEWEST_SHARING:
+            yield name
+            yield from [CENTRE] * source.is_measured
+        elif source.column.kind != "number" and len(known):
+            codes, counts = np.unique(known.astype(np.intp), return_counts=True)
+            yield from [CENTRE] * bool(source.is_measured and counts.max() < FEWEST_SHARING)
+            yield from said & {(name, str(source.column.levels[at])) for at in codes[counts < FEWEST_SHARING]}
+    if (batch := study.dataset.beside.batch) is not None:
+        codes = batch.codes_at(study.sample().rows[rows])
+        yield from [BATCH] * bool(np.bincount(codes + 1)[1:].max(initial=0) < FEWEST_SHARING)
+
+
+def rare_features(
+    moments: Moments, places: dict[str, int], group: int, record: dict[str, Any]
+) -> Iterator[str]:
+    """Its markers and traits among some features, whose ``moments`` count each distinct row once."""
+    if group < moments.n_known:
+        traits = [each["column"] for each in record["traits"]]
+        for names, counts in ((record["markers"], moments.having), (traits, moments.counts)):
+            yield from (
+                name for name in names if name in places and counts[group, places[name]] < FEWEST_SHARING
+            )
