@@ -2,7 +2,7 @@ PYTHON ?= python3
 # Each worker takes its own half, so that they seldom compile one kernel or build one fixture twice.
 TESTS = -q -n 2 --dist worksteal
 
-.PHONY: demo lint test test-bounds test-wheel test-oldest bench clean
+.PHONY: demo lint test test-libraries test-bounds test-wheel test-oldest bench clean
 
 # Each target makes its own environment: .venv-NAME holds the package with the extra NAME.
 .venv-%/ready: pyproject.toml
@@ -23,6 +23,10 @@ lint: .venv-dev/ready
 
 test: lint
 	.venv-dev/bin/pytest $(TESTS)
+
+# AnnData and PyTorch
+test-libraries: .venv-libraries/ready
+	.venv-libraries/bin/pytest -q tests/libraries
 
 test-bounds: .venv-dev/ready
 	NUMBA_BOUNDSCHECK=1 .venv-dev/bin/pytest $(TESTS)

@@ -294,3 +294,15 @@ def class_beliefs(rows, is_discrete, belief, floors):
                 chances = np.exp(-((values - mean) ** 2) / variance / 2) / np.sqrt(variance)
             odds[known, code] *= chances
     return odds / odds.sum(axis=1, keepdims=True)
+
+
+def fingerprint(row):
+    """The sum, over its values that are not 0, of SplitMix64 of each one's bits and its place."""
+    total, wrap = 0, 2**64
+    for place, value in enumerate(row, 1):
+        bits = 0x7FF8 << 48 if math.isnan(value) else int(np.float64(value).view(np.uint64))
+        bits = (bits + place * 0x9E3779B97F4A7C15) % wrap
+        bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 % wrap
+        bits = (bits ^ bits >> 27) * 0x94D049BB133111EB % wrap
+        total += (bits ^ bits >> 31) * (value != 0)
+    return total % wrap

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from clustergauge import InputError
-from clustergauge._base.atomic import atomic_path, check_writable
+from clustergauge._base.atomic import all_or_none, atomic_path, check_writable
 
 
 def test_success_leaves_one_file_with_ordinary_permissions(tmp_path):
@@ -46,3 +46,14 @@ def test_unwritable_paths_are_refused(tmp_path):
         check_writable(tmp_path)
     with pytest.raises(InputError, match="does not exist"):
         check_writable(tmp_path / "no" / "a.csv")
+
+
+def test_files_that_were_replaced_are_put_back_if_a_later_one_cannot_be(tmp_path):
+    (tmp_path / "old").write_text("as it was")
+    with pytest.raises(InputError, match="Cannot write"), all_or_none():
+        for name in ("old", "new", "blocked"):
+            with atomic_path(tmp_path / name) as temporary:
+                temporary.write_text("changed")
+        (tmp_path / "blocked").mkdir()
+    assert (tmp_path / "old").read_text() == "as it was"
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["blocked", "old"]

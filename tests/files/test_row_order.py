@@ -63,14 +63,14 @@ def test_folders_above_the_one_named_are_no_columns():
         ("rows.npy", "sorted.parquet:kind", "row numbers in another order"),
     ],
 )
-def test_a_doubtful_order_gets_a_warning(data, labels, cause):
+def test_a_doubtful_order_is_refused(data, labels, cause):
     np.save("labels.npy", LABELS)
     np.save("rows.npy", X)
     TABLE.to_parquet("rows.parquet")
     TABLE.to_parquet("by_kind", partition_cols=["kind"])
     TABLE.sort_values("kind").to_parquet("sorted.parquet")
-    with pytest.warns(UserWarning, match=cause):
-        assert read_labels(labels, read_table(data)).decisions[-1].code == "file_order"
+    with pytest.raises(InputError, match=f"{cause}.*--key"):
+        read_labels(labels, read_table(data))
 
 
 def test_ids_show_the_order_whatever_their_columns_are_called():

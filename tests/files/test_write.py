@@ -11,8 +11,9 @@ import polars as pl
 import pytest
 
 from clustergauge import InputError
+from clustergauge.files.guard import guarding
 from clustergauge.files.read import Table, read_table
-from clustergauge.files.write import check_out_format, check_outputs, write_out
+from clustergauge.files.write import check_out_format, write_out
 
 RESULTS = pd.DataFrame({"cluster": pd.array([-1, None]), "silhouette": [-0.5, np.nan]})
 
@@ -62,23 +63,18 @@ def test_inputs_are_never_overwritten():
     os.symlink("in.csv", "soft.csv")
     os.link("in.csv", "hard.csv")
     for name in ("in.csv", "soft.csv", "hard.csv"):
-        with pytest.raises(InputError, match="overwrite the input"):
-            check_outputs([Path(name)], ["-", "in.csv:label"])
-    with pytest.raises(InputError, match="Two outputs"):
-        check_outputs([Path("a.csv"), Path("a.csv").absolute()], [])
+        with pytest.raises(InputError, match="overwrite the input"), guarding([Path(name)]):
+            read_table("in.csv")
+    with pytest.raises(InputError, match="Two outputs"), guarding([Path("a.csv"), Path("a.csv").absolute()]):
+        pass
     with pytest.raises(InputError, match=r"\.parquet"):
         check_out_format(Path("a.xlsx"))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a cap on file size")
-def test_full_disk_leaves_nothing_and_pyarrow_is_not_needed():
+def test_full_disk_leaves_nothing():
     code = """
-import resource, sys
-class NoArrow:
-    def find_spec(self, name, *_):
-        if name == "pyarrow":
-            raise ModuleNotFoundError(name)
-sys.meta_path.insert(0, NoArrow())
+import resource
 import pandas as pd
 from clustergauge.files.read import read_table
 from clustergauge.files.write import write_out

@@ -69,8 +69,8 @@ def test_a_parquet_files_categories_are_measured(writer, tmp_path):
         table.to_parquet(path, partition_cols=["shop"] if writer == "folders" else None)
     read = read_table(str(path), ReadOptions()).data
     result = scored(read, metric="gower")
-    assert is_as_the_twin(result, table.drop(columns="seen").astype({"size": object}))
-    assert "'size'" in notes_of(result)["category_order"] and "'seen'" in notes_of(result)["date_columns"]
+    assert is_as_the_twin(result, table.drop(columns="seen"))
+    assert "category_order" not in notes_of(result) and "'seen'" in notes_of(result)["date_columns"]
     assert scored(read).space["columns"] == ["income", "visits", "member"]
     assert scored(read, metric="gower", columns=["shop", "income"]).space["kinds"] == ["category", "number"]
 

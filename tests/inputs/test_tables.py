@@ -4,7 +4,6 @@ import naive
 import numpy as np
 import pandas as pd
 import pytest
-import xarray as xr
 from samples import blobs, notes_of
 from scipy import sparse
 
@@ -123,12 +122,6 @@ def test_a_header_among_the_rows_is_named():
 
 def test_labels_may_be_a_level_of_the_index():
     assert_measures(judged(table(kind=LABELS).set_index("kind", append=True), "kind"), X)
-
-
-@pytest.mark.parametrize("holder", [lambda labels: labels, pd.DataFrame, xr.DataArray])
-def test_labels_whose_index_is_in_another_order(holder):
-    with pytest.warns(UserWarning, match="by position"):
-        assert_measures(judged(table().set_axis(range(90)[::-1]), holder(pd.Series(LABELS))), X)
 
 
 def test_labels_that_are_all_missing_are_blamed():

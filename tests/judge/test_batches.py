@@ -11,7 +11,8 @@ X, LABELS = blobs(600, 2, 6, spread=0.3)
 
 
 def checked(batch, labels=LABELS):
-    return check_batches(encode(batch, allow_missing=True), "site", encode(labels).partition("exclude"))
+    sites = encode(batch, allow_missing=True)
+    return check_batches(sites, "site", encode(labels).partition("exclude"), sites.counts >= 5)
 
 
 def test_a_planted_effect_is_found_for_the_whole_and_comes_first():

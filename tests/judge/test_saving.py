@@ -1,7 +1,10 @@
 """A model's file: whole or absent, bounded, and never trusted."""
 
+import copy
+import functools
 import io
 import json
+import operator
 import os
 import pickle
 import subprocess
@@ -13,6 +16,7 @@ import pandas as pd
 import pytest
 from samples import blobs, mixed
 from scipy import sparse
+from sklearn.cluster import DBSCAN, KMeans
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -50,7 +54,7 @@ def rewrite(path, document, arrays):
 
 def test_it_holds_only_json_and_plain_arrays_and_the_same_bytes_each_time(path):
     document, arrays = parts_of(path)
-    assert document["format"] == 1 and sorted(map(tuple, arrays["rows"])) == sorted(map(tuple, X))
+    assert document["format"] == 2 and sorted(map(tuple, arrays["rows"])) == sorted(map(tuple, X))
     rows = X.copy()
     again = cg.evaluate(rows, LABELS, scale="standard", scores=[], n_jobs=1)
     rows[:] = 0  # the result has its own copy
@@ -142,8 +146,8 @@ def test_other_files_are_refused(path):
 
 def test_a_newer_or_an_oversized_file(path, monkeypatch):
     document, arrays = parts_of(path)
-    rewrite(path, document | {"format": 2}, {})
-    with pytest.raises(cg.InputError, match=r"format 2, from a newer.*Upgrade"):
+    rewrite(path, document | {"format": 3}, {})
+    with pytest.raises(cg.InputError, match=r"format 3, from a newer.*Upgrade"):
         cg.load(path)
     rewrite(path, document, arrays | {"rows": np.zeros((2**16, 3))})
     monkeypatch.setattr(archive, "MOST_BYTES", 2**20)
@@ -185,3 +189,33 @@ def test_arrays_that_do_not_add_up_never_reach_a_kernel(kind, path):
         rewrite(path, {name: part for name, part in document.items() if name != key}, arrays)
         with pytest.raises(cg.InputError, match="damaged"):
             cg.load(path)
+
+
+def places_in(value, path=()):
+    if path:
+        yield path
+    parts = (
+        value.items() if isinstance(value, dict) else enumerate(value[:1]) if isinstance(value, list) else ()
+    )
+    for key, part in parts:
+        yield from places_in(part, (*path, key))
+
+
+@pytest.mark.parametrize("kind", ["gower", "minkowski"])
+def test_a_document_with_any_part_missing_or_wrong_is_refused_or_works(kind, path):
+    rows, labels = mixed(40) if kind == "gower" else (X[:40], DBSCAN(4, metric="minkowski", p=3))
+    options = {"metric": "gower", "log": "income"} if kind == "gower" else {}
+    cg.evaluate(rows, KMeans(2) if kind == "gower" else labels, scores=[], **options).save(path)
+    (document, arrays), n_refused = parts_of(path), 0
+    for *parents, last in places_in(document):
+        for wrong in ("deleted", None, "text", -1, [[]]):
+            changed = copy.deepcopy(document)
+            holder = functools.reduce(operator.getitem, parents, changed)
+            holder.pop(last) if wrong == "deleted" else holder.__setitem__(last, wrong)
+            rewrite(path, changed, arrays)
+            try:
+                model = cg.load(path)
+                assert "Model of" in repr(model) and "3 rows" in repr(model.assign(rows[:3]))
+            except cg.InputError:
+                n_refused += 1
+    assert n_refused > 3 * len(list(places_in(document)))

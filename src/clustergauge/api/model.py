@@ -92,7 +92,7 @@ class Model:
     def assign(self, X: Any, *, describe: Any = None, rng: Seed = 0, n_jobs: int | None = None) -> Assignment:
         """Label new rows, and say whether they have drifted from those that were saved.
 
-        A row's label depends on that row and the model alone.
+        A row's label depends on that row and the model alone. A row that was saved gets its saved label.
 
         Parameters
         ----------

@@ -80,13 +80,26 @@ def _write_table(path: Path, table: Table, results: pd.DataFrame) -> list[Note]:
         if (separator := _SEPARATORS[path.suffix.lower()]) is None:
             writers.write_parquet(temporary, joined(), kinds)
         else:
-            as_numbers = writers.write_text(temporary, joined(), separator)
-            if lost := [name for name in kinds if name in as_numbers]:
+            writers.write_text(temporary, joined(), separator)
+            if lost := [
+                name
+                for key, name in zip(own, names, strict=False)
+                if name in kinds and _shows_numbers(table, key)
+            ]:
                 message = (
                     f"{path.name} shows {list_names(lost)} as plain numbers. When you read it, add --ignore."
                 )
                 notes.append(Note("column_types", message))
     return notes
+
+
+def _shows_numbers(table: Table, key: Any) -> bool:
+    """Durations and periods are written as text."""
+    from ..data.cells import kind_of_cells
+    from ..data.columns import STORED_KINDS
+
+    cells = table.data[key].iloc[:1000].astype(object).infer_objects()
+    return table.data.attrs[STORED_KINDS][key] != "date" and kind_of_cells(cells) == "number"
 
 
 def _stored_kinds(table: Table, names: dict[Any, str]) -> dict[str, str]:
@@ -136,6 +149,9 @@ def _as_arrow(columns: list[Any]) -> list[Any]:
     arrays = []
     for column in columns:
         series = pd.Series(column).reset_index(drop=True)
+        if getattr(series.dtype, "ordered", False) and series.cat.categories.inferred_type == "string":
+            arrays.append(pyarrow.array(series))
+            continue
         if series.dtype == object and pd.api.types.infer_dtype(series) == "integer":
             # Beside a gap, convert_dtypes would pass long ones through floats.
             series = pd.Series(pd.array(series.where(series.notna(), None).tolist()))

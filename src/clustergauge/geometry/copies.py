@@ -33,6 +33,8 @@ _SHIFTS = (0.13, 0.46, 0.79)  # of each grid, in cells, since a border can part 
 _TRIED_ROWS, _TRIED_VALUES = 1000, 2**20
 _BUCKETS = 4093  # that a sparse matrix's columns are folded into
 _BY_CHANCE = 0.02  # equal rows for each row, if the columns were independent
+FEWEST_DISTINCT = 30  # rows; with fewer, their copies are all the evidence that there is
+_SAME_VALUE = 1e-6  # of its column's range
 _MOST_COUNTED = 64  # columns; wider rows are never equal by chance
 
 
@@ -175,7 +177,8 @@ def _in_tolerances(space: Space, distinct: Array) -> Array:
     n_tried = _TRIED_ROWS if space.is_sparse else int(np.clip(_TRIED_VALUES // width, 20, _TRIED_ROWS))
     tried = _compared(space, distinct[evenly_spaced(len(distinct), n_tried)])
     if space.is_sparse:
-        tolerance = max(share, _FLOAT32) * np.median(as_dense(abs(tried).max(axis=1))) or 1.0
+        sizes = as_dense(abs(tried).max(axis=1))
+        tolerance = max(share * np.median(sizes), 2 * _FLOAT32 * np.quantile(sizes, 0.95)) or 1.0
         directions = rng.normal(size=(_BUCKETS, _AXES)) / tolerance
     else:
         middles, tolerances = _tolerances(space, tried, share)
@@ -210,12 +213,18 @@ def _tolerances(space: Space, tried: Array, share: float) -> tuple[Array, Array]
 
 
 def _are_equal_by_chance(space: Space, firsts: Array) -> bool:
-    if space.n_columns > _MOST_COUNTED or len(firsts) < 2:
+    """Where there are few distinct rows, or one column, nothing tells a repeat from a coincidence."""
+    if len(firsts) < FEWEST_DISTINCT:
+        return len(firsts) < space.n_rows
+    if space.n_columns > _MOST_COUNTED:
         return False
-    tried, chance = as_dense(space.data[firsts[evenly_spaced(len(firsts), _TRIED_ROWS)]]), 1.0
-    for column in tried.T:
-        counts = np.unique(column, return_counts=True)[1]
-        chance *= int(counts @ (counts - 1)) / (len(column) * (len(column) - 1))
-        if chance * len(firsts) < _BY_CHANCE:
-            return False
-    return True
+    tried = as_dense(space.data[firsts[evenly_spaced(len(firsts), _TRIED_ROWS)]])
+    ordered = np.sort(tried, axis=0)
+    ranges = np.nan_to_num(np.fmax.reduce(tried) - ordered[0])
+    if np.count_nonzero(ranges) < 2:
+        return len(firsts) < space.n_rows
+    chance = float(len(firsts))
+    for steps, extent in zip(np.diff(ordered, axis=0).T, ranges, strict=True):
+        counts = np.bincount(np.cumsum(np.r_[False, steps > _SAME_VALUE * extent]))
+        chance *= int(counts @ (counts - 1)) / (len(tried) * (len(tried) - 1))
+    return chance >= _BY_CHANCE

@@ -22,6 +22,7 @@ from ..geometry.filling import has_columns
 from ..geometry.space import Sample, Space
 from ..metrics.inputs import scorable_space
 from ..models.metric import Ruler
+from ..structure.distinct import FEWEST_JUDGED
 from ..structure.survey import Survey, survey
 from ..structure.yardstick import Yardstick, yardstick_of
 from .options import Options
@@ -116,11 +117,16 @@ class Study:
         return min(wanted if has_columns(self.space) else self.shape_rows(wanted), self.space.n_rows)
 
     def survey(self, n_clusters: int = 0) -> tuple[Array, Survey]:
-        """Which rows were surveyed for valleys, and what was found."""
+        """Which rows were surveyed for valleys, and what was found.
+
+        Sets of copies count as groups only beside so many clusters that each could be a few such sets.
+        """
         sample = self.sample(self.survey_rows(n_clusters))
         found = self.space.keep(
             ("survey", len(sample.rows)), lambda: survey(sample.space, self.seed, self.space.n_rows)
         )
+        if (distinct := found.of_distinct_rows) and 0 < n_clusters * FEWEST_JUDGED <= len(distinct.rows):
+            found = distinct
         return sample.rows[found.rows], found
 
     def yardstick(self) -> Yardstick:

@@ -41,7 +41,7 @@ def shifted(then: Array, weights: Array, now: Array, dust: float, chance: float)
         _SLACK * (values[3 * len(values) // 4] - values[len(values) // 4]), _ROUNDING * abs(pile), dust
     )
     if values[-1] - values[0] <= slack:
-        return varies(len(then), np.where(np.abs(now - pile) <= slack, pile, now), chance)
+        return None
     sides = [(then, weights, now)]
     if counts.max() >= _PILE * len(then):  # as 0 is in most amounts
         is_off = np.abs(then - pile) > slack
@@ -87,6 +87,14 @@ def stuck(then: Array, now: Array, counts: Array, n_now: float, chance: float) -
         if is_large and _differ(before, len(then), share, n_now, chance)
         else None
     )
+
+
+def left_its_value(then: Array, now: Array, dust: float, chance: float) -> ColumnChange | None:
+    """Of a measured column, if it had one value at first."""
+    then, now = then[~np.isnan(then)], now[~np.isnan(now)]
+    if not len(then) or np.ptp(then) > (slack := max(_ROUNDING * abs(then[0]), dust)):
+        return None
+    return varies(len(then), np.where(np.abs(now - then[0]) <= slack, then[0], now), chance)
 
 
 def varies(n_then: int, now: Array, chance: float) -> ColumnChange | None:

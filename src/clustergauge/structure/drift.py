@@ -102,13 +102,13 @@ def compare_shares(first: Array, later: Array) -> Shares:
 def without_growth(first: Array, later: Array, shares: Array) -> Array:
     """The later tally without the rows of new groups, which are these shares of each cluster and the noise.
 
-    A group's edge is not marked, so a cluster that holds part of one is not allowed to grow at all.
+    A group's edge is uncertain, so a cluster that holds part of one has changed only if it shrank even so.
     """
     kept, is_host = later * np.append(1 - shares, 1), np.append(shares > _HOSTING, False)
     is_other = ~is_host & (np.arange(len(is_host)) < len(shares))
     if first[0, is_other].any() and kept[0, is_other].any():
         expected = first[0] * kept[0, is_other].sum() / first[0, is_other].sum()
-        kept *= np.where(is_host & (kept[0] > expected), expected / np.maximum(kept[0], 1e-300), 1)
+        kept = np.where(is_host, later * np.minimum(expected / np.maximum(later[0], 1e-300), 1), kept)
     return kept
 
 

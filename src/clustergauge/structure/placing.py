@@ -24,7 +24,6 @@ ORDINARY = 0.99  # of the clusters' own rows lie within reach of another
 _ORDINARY_IN_EACH = 0.95  # and so many of each, even if it has a longer tail than the rest
 _BORROWED_ROWS = 5  # a cluster's usual distance is drawn toward that of all, as if by so many rows
 _ROUNDING = 1e-6
-_TWIN = 0.01  # of the way to the second nearest kept row
 
 
 class Placed(NamedTuple):
@@ -49,15 +48,6 @@ class Placer:
 
     def place(self, rows: Matrix) -> Placed:
         return self.vote(self.lookup.nearest(rows))
-
-    def nearest_others(self, rows: Matrix, own: Array) -> Neighbours:
-        """As if each row were new. ``own`` is its place among the kept rows, or -1."""
-        return without(self.lookup.nearest(rows), own)
-
-    def twins(self, found: Neighbours) -> Array:
-        """The place of the kept row that each row is but for rounding, or -1."""
-        nearest, second = self.lengths_of(found.keys[:, :2]).T
-        return np.where(nearest <= _TWIN * np.where(second < np.inf, second, 0), found.rows[:, 0], -1)
 
     def is_novel(self, placed: Placed) -> Array:
         return ~(placed.lengths <= self.reach[placed.codes])

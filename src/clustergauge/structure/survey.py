@@ -11,7 +11,7 @@ from ..compute import blas, blocks
 from ..data.arrays import as_dense
 from ..data.sources import ArraySource
 from ..geometry.axes import ALL_AXES_UP_TO, MOST_AXES, axes_of
-from ..geometry.copies import copies_of
+from ..geometry.copies import FEWEST_DISTINCT, copies_of
 from ..geometry.filling import filled_in
 from ..geometry.space import Space
 from ..geometry.trees.neighbours import neighbours_among
@@ -23,7 +23,6 @@ from .tables import column_variances, table_of, with_columns
 from .valleys import NEIGHBOURS, Valleys, find_valleys
 
 SURE, CLEAR = 1.2, 1.5  # thin curves break by chance at strengths up to about the first, and rarely past it
-_FEWEST_DISTINCT = 30  # rows; with fewer, their copies are all the evidence that there is
 # Rows that each come this often are groups, not a table that was copied. A sample must keep a few of them.
 _MANY_COPIES, _COPIES_IN_SAMPLE = 15, 2
 _DIGITS = 12  # copies of a row can differ past this once they are projected
@@ -63,6 +62,7 @@ class Survey:
     rescaled: bool = False  # whether the valleys show only once the columns are standardised
     has_steps: bool = False  # whether rows were spread over the steps of counts, ratings or flags
     lens: Lens | None = None  # how a table with categories was made continuous
+    of_distinct_rows: "Survey | None" = None  # if its own groups are only sets of copies
 
     @property
     def strength(self) -> float:
@@ -104,10 +104,22 @@ class Survey:
 def survey(space: Space, seed: int, n_rows: int | None = None) -> Survey:
     """Look for valleys in a space that is in memory and of a few thousand rows, drawn from ``n_rows``."""
     copies = copies_of(space)
-    if not copies.are_repeats or len(copies.firsts) < _FEWEST_DISTINCT:
+    if not copies.are_repeats:
         return _survey_of_all(space, seed, n_rows)
-    found = _survey_of_all(space.subset(copies.firsts), seed, n_rows)
-    return replace(found, rows=copies.firsts[found.rows])
+    found = _survey_of_all(space.subset(copies.firsts), seed, None)
+    found = replace(found, rows=copies.firsts[found.rows])
+    if found.strength >= SURE or space.kind.is_mixed or not _are_many(copies.counts, n_rows):
+        return found
+    table = table_of(space)
+    return replace(_survey(axes_of(table).points, np.arange(table.n_rows), table), of_distinct_rows=found)
+
+
+def _are_many(counts: Array, n_rows: int | None) -> bool:
+    """Whether the rows of a sample from ``n_rows`` each come so often that they can be groups."""
+    usual = np.median(counts)
+    return bool(
+        usual >= _COPIES_IN_SAMPLE and usual * (n_rows or counts.sum()) / counts.sum() >= _MANY_COPIES
+    )
 
 
 def _survey_of_all(space: Space, seed: int, n_rows: int | None) -> Survey:
@@ -129,8 +141,7 @@ def _survey_of_all(space: Space, seed: int, n_rows: int | None) -> Survey:
         axes = axes_of(standard).points
         if (rescaled := _survey(axes, _distinct(axes), standard)).strength >= SURE:
             return replace(rescaled, rescaled=True, has_steps=has_steps)
-    copies = np.median(np.unique(np.round(points, _DIGITS), axis=0, return_counts=True)[1])
-    if copies >= _COPIES_IN_SAMPLE and copies * (n_rows or len(points)) / len(points) >= _MANY_COPIES:
+    if _are_many(np.unique(np.round(points, _DIGITS), axis=0, return_counts=True)[1], n_rows):
         return replace(_survey(points, np.arange(len(points)), table), has_steps=has_steps)
     return found
 
@@ -213,7 +224,7 @@ def _has_unlike_scales(table: Space) -> bool:
     )
 
 
-def _distinct(points: Array, fewest: int = _FEWEST_DISTINCT) -> Array:
+def _distinct(points: Array, fewest: int = FEWEST_DISTINCT) -> Array:
     """A few copies of a row say nothing about gaps, unless there is little else."""
     rows = np.sort(np.unique(np.round(points, _DIGITS), axis=0, return_index=True)[1])
     return rows if len(rows) >= fewest else np.arange(len(points))

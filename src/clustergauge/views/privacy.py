@@ -24,6 +24,7 @@ _QUOTING = {
     "footer_rows": "Left out some lines below the table.",
     "title_rows": "Left out some lines above the table.",
     "labels_header": "Took the first line of a file as a header; the rest fit the data.",
+    "similar_labels": "Some labels or keys differ only in their spelling, and each counts on its own.",
     "clusterer_warning": "A clusterer gave a warning, which can quote a value.",
     "looks_like_missing": "A value that may mark a missing one is measured as a number.",
 }

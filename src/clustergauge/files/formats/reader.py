@@ -44,7 +44,7 @@ def read_file(path: str, local: LocalFile, options: ReadOptions) -> Table:
         text = read_text(local.path, options.encoding, notes)
         columns, fields = records.json_columns(text, notes)
         parsed = cells.parse_columns(columns, options, notes)
-        records.apply_schema(parsed.frame, fields)
+        records.apply_schema(parsed, fields)
     else:
         sheet = workbook.read_sheet(local.path, options.sheet, notes)
         parsed = cells.parse_columns(grid.find_table(sheet, options, notes), options, notes)

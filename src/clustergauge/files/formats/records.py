@@ -12,7 +12,7 @@ from ..._base.errors import InputError
 from ..._base.notes import Note
 from ...data.columns import STORED_KINDS
 from .. import limits
-from ..sniff.cells import as_cell, is_number, unique_names
+from ..sniff.cells import Parsed, as_cell, is_number, unique_names
 
 _IN_A_VECTOR = {int, float, type(None)}
 _GAP = re.compile(r"[\s\ufeff]*")
@@ -42,9 +42,9 @@ def _fields_of(document: Any) -> list[dict[str, Any]]:
     return []
 
 
-def apply_schema(frame: pd.DataFrame, fields: list[dict[str, Any]]) -> None:
+def apply_schema(parsed: Parsed, fields: list[dict[str, Any]]) -> None:
     """Mark the categories, times and row ids that would pass for numbers. In place."""
-    kinds = {}
+    frame, kinds = parsed.frame, {}
     for field in fields:
         if (name := str(field.get("name"))) not in frame.columns:
             continue
@@ -53,6 +53,7 @@ def apply_schema(frame: pd.DataFrame, fields: list[dict[str, Any]]) -> None:
                 kinds[name] = "ordered" if field.get("ordered") else "text"
                 if field.get("ordered"):
                     frame[name] = _in_order(frame[name], levels)
+                    parsed.as_written.pop(name, None)
             case {"key": True, "type": "integer" | "number"}:
                 kinds[name] = "id"
             case {"type": "datetime" | "duration"}:

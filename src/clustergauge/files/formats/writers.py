@@ -13,7 +13,7 @@ import pyarrow.parquet
 
 from ..formulas import guarded, guarded_sql
 from . import sql
-from .parquet_types import OWN_KEY, is_numeric
+from .parquet_types import OWN_KEY
 
 
 def write_parquet(path: Path, batches: Iterator[pyarrow.RecordBatch], kinds: dict[str, str]) -> None:
@@ -28,8 +28,7 @@ def write_parquet(path: Path, batches: Iterator[pyarrow.RecordBatch], kinds: dic
             writer.write_batch(batch)
 
 
-def write_text(path: Path, batches: Iterator[pyarrow.RecordBatch], separator: str) -> set[str]:
-    """Return the names of the columns that were written as numbers."""
+def write_text(path: Path, batches: Iterator[pyarrow.RecordBatch], separator: str) -> None:
     names = (first := next(batches)).schema.names
     first = _printable(first)
     rows = pyarrow.RecordBatchReader.from_batches(
@@ -53,7 +52,6 @@ def write_text(path: Path, batches: Iterator[pyarrow.RecordBatch], separator: st
             connection.execute(f"COPY (SELECT {select} FROM held) TO {sql.literal(str(path))} ({settings})")
         except duckdb.Error as error:
             raise OSError(sql.first_line(error)) from error
-    return {name for name, kind in zip(names, types, strict=True) if is_numeric(kind)}
 
 
 def _printable(batch: pyarrow.RecordBatch) -> pyarrow.RecordBatch:

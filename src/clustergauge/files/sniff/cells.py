@@ -217,7 +217,8 @@ def _tidy_text(cells: Cells, extra: Sequence[str], levels: Collection[str] | Non
     if others and all(len(cell) == 2 and cell.isupper() for cell in others):
         words.discard("NA")  # North America or Namibia, among codes like it
     absent = {"", *words, *extra}
-    tidy = [None if cell in absent else unicodedata.normalize("NFC", unguarded(cell)) for cell in distinct]
+    values = (cell if cell in (levels or ()) else unguarded(cell) for cell in distinct)
+    tidy = [None if cell in absent else unicodedata.normalize("NFC", cell) for cell in values]
     return np.array(tidy, dtype=object)[codes], bool(words)
 
 

@@ -51,7 +51,7 @@ def numbers(arrays: dict[str, Array], name: str, shape: tuple[int, ...], least: 
 def whole(arrays: dict[str, Array], name: str, length: int, stop: int = 2**53) -> Array:
     values = numbers(arrays, name, (length,), 0)
     require(arrays[name].dtype.kind in "iu" and (values < stop).all(), name)
-    return values.astype(np.int32 if stop < 2**31 else np.int64)
+    return values.astype(np.int32 if stop <= np.iinfo(np.int32).max else np.int64)
 
 
 def write(path: str | os.PathLike[str], document: dict[str, Any], arrays: dict[str, Array]) -> None:

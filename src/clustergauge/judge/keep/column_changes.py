@@ -65,11 +65,10 @@ def _of_measured(
     n_now = every.counts.sum() if is_counted else len(every)
     for at, place in enumerate(places.tolist()):
         change = column_drift.stuck(before[at], all_after[at], every.counts, n_now, chance)
-        if change is None and len(now) >= FEWEST_ROWS:
-            if not reference.space.schema or reference.space.schema[place].kind == "number":
-                change = column_drift.shifted(before[at], weights, after[at], dust, chance)
-            elif len(np.unique(before[at][~np.isnan(before[at])])) == 1:
-                change = column_drift.varies(len(then), after[at][~np.isnan(after[at])], chance)
+        change = change or column_drift.left_its_value(before[at], all_after[at], dust, chance)
+        is_number = not reference.space.schema or reference.space.schema[place].kind == "number"
+        if change is None and is_number and len(now) >= FEWEST_ROWS:
+            change = column_drift.shifted(before[at], weights, after[at], dust, chance)
         yield _name(reference, place), change
 
 

@@ -16,6 +16,8 @@ from ...geometry.trees.neighbours import Neighbours
 from ...structure.placing import Placed, Placer, without
 
 AT_ONCE = 2**11  # rows; their neighbours then stay in the cache
+_TWIN = 0.01  # of the way to the second nearest kept row
+_TWIN_IN_RANGES = 1e-5  # as Gower's distance
 _STILL_ITS_OWN = 3  # times its reach
 WORDS = ("status", "description")  # the columns of the table of clusters that are saved
 
@@ -89,13 +91,14 @@ class Reference:
         """The rows are in the user's units and in the model's form."""
         measured = self.space.measured(rows)
         found = self.placer.lookup.nearest(measured)
-        given, twins = self.decide(rows, found), self.placer.twins(found)
+        given, twins = self.decide(rows, found), self._twins(rows, found)
         is_saved, as_new = twins >= 0, Placed(*(part.copy() for part in given))
         if len(at := np.flatnonzero(is_saved)):
             again = self.as_new(rows[at], Neighbours(found.keys[at], found.rows[at]), twins[at])
             for whole, part in zip(as_new, again, strict=True):
                 whole[at] = part
-            at = at[found.keys[at, 1] > 0]  # with missing values, a row can be 0 from several
+            # A model of format 1 keeps copies, which may disagree, so there they vote.
+            at = at[(found.keys[at, 1] > 0) | self.space.kind.is_mixed]
             given.support[at] = 1
             given.codes[at] = given.codes[at] if self.predictors else self.codes[twins[at]]
         if len(known := self.recognised.fingerprints):
@@ -104,6 +107,19 @@ class Reference:
             given.codes[at], given.support[at] = (part[places[at]] for part in self.recognised[1:])
             given.lengths[at], is_saved[at] = 0, True
         return Labelled(given, as_new, is_saved)
+
+    def _twins(self, rows: Matrix, found: Neighbours) -> Array:
+        """The place of the kept row that each row is but for rounding, or -1."""
+        nearest, second = self.placer.lengths_of(found.keys[:, :2]).T
+        if not self.space.kind.is_mixed:
+            return np.where(nearest <= _TWIN * np.where(second < np.inf, second, 0), found.rows[:, 0], -1)
+        # Under Gower's distance a row is also 0 from any that differs only in what is missing.
+        twins, (at, slots) = np.full(len(rows), -1), (found.keys <= _TWIN_IN_RANGES).nonzero()
+        places = found.rows[at, slots]
+        is_twin = (np.isnan(rows[at]) == np.isnan(self.rows[places])).all(axis=1)
+        at, firsts = np.unique(at[is_twin], return_index=True)
+        twins[at] = places[is_twin][firsts]
+        return twins
 
     def as_new(self, rows: Matrix, found: Neighbours, own: Array) -> Placed:
         """Of first rows with their neighbours. ``own`` is each one's place among the kept rows, or -1."""

@@ -1,8 +1,9 @@
-"""`make test-wheel` runs these, as anndata would hold the other tests to pandas 2."""
+"""Each part of an AnnData comes from its place, in memory or in a file."""
 
 import json
 import pickle
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +11,6 @@ from samples import cells, every_score, notes_of
 
 import clustergauge as cg
 
-anndata = pytest.importorskip("anndata", reason="make test-wheel runs these")
 MARKERS = [["G0", "G1"], ["G2", "G3"], ["G4", "G5"]]
 ONE_SCORE = {"scores": ["calinski_harabasz"]}
 
