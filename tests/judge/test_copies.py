@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hard_use import (
+    answers,
     codes,
     embeddings,
     far_blobs,
@@ -183,3 +184,10 @@ def test_repeats_hide_no_drift_and_many_failed_embeddings_are_drift(topics):
     later[:150] = 0
     assert codes(topics.assign(later).findings) == ["more_novel"]
     assert codes(topics.assign(np.repeat(later[-5:], 40, axis=0)).findings) == ["few_rows"]
+
+
+def test_short_answers_count_each_time_but_one_that_floods_a_batch_does_not():
+    model, (later, kinds) = model_of(*answers(600, 0)), answers(600, 1)
+    assert not model.assign(later.iloc[np.r_[:600, [3] * 100]]).drifted
+    assert not model.assign(later.iloc[np.repeat(np.arange(200), 9)]).drifted
+    assert model.assign(later[(kinds > 0) | (np.arange(600) % 4 == 0)]).clusters["share_changed"][0]

@@ -32,7 +32,7 @@ _MARGINS, _FINER = (16, 256, 256), 16
 _SHIFTS = (0.13, 0.46, 0.79)  # of each grid, in cells, since a border can part copies
 _TRIED_ROWS, _TRIED_VALUES = 1000, 2**20
 _BUCKETS = 4093  # that a sparse matrix's columns are folded into
-_BY_CHANCE = 0.02  # equal rows for each row, if the columns were independent
+_BY_CHANCE, _MAYBE_BY_CHANCE = 0.02, 1e-3
 FEWEST_DISTINCT = 30  # rows; with fewer, their copies are all the evidence that there is
 _SAME_VALUE = 1e-6  # of its column's range
 _MOST_COUNTED = 64  # columns; wider rows are never equal by chance
@@ -45,9 +45,18 @@ class Copies:
     firsts: Array  # the first row of each set, in rising order
     sets: Array  # each row's set
     fingerprints: Array  # of each row
-    # Whether the columns have so few values that rows are equal by chance, as answers to a short survey are.
-    # Each copy is then an observation of its own.
-    are_by_chance: bool
+    # The equal rows that each would have if the columns were independent; 1 where that cannot be told
+    coincidences: float
+
+    @property
+    def are_by_chance(self) -> bool:
+        """Whether the columns have so few values, as in a short survey, that each copy is an observation."""
+        return self.coincidences >= _BY_CHANCE
+
+    @property
+    def may_be_by_chance(self) -> bool:
+        """Whether many could be, since clusters make rows more alike than independent columns would."""
+        return self.coincidences >= _MAYBE_BY_CHANCE
 
     @functools.cached_property
     def counts(self) -> Array:
@@ -91,7 +100,7 @@ def _copies_of(space: Space) -> Copies:
     is_first = leaders == np.arange(space.n_rows)
     firsts, places = np.flatnonzero(is_first), np.cumsum(is_first, dtype=np.int32) - 1
     return Copies(
-        firsts, places[leaders], prints, space.matrix is None and _are_equal_by_chance(space, firsts)
+        firsts, places[leaders], prints, _coincidences(space, firsts) if space.matrix is None else 0.0
     )
 
 
@@ -212,19 +221,19 @@ def _tolerances(space: Space, tried: Array, share: float) -> tuple[Array, Array]
     return middles, np.where(found > 0, found, _FLOAT32 * np.abs(middles) + _FLOAT32 * _DUST)
 
 
-def _are_equal_by_chance(space: Space, firsts: Array) -> bool:
+def _coincidences(space: Space, firsts: Array) -> float:
     """Where there are few distinct rows, or one column, nothing tells a repeat from a coincidence."""
     if len(firsts) < FEWEST_DISTINCT:
-        return len(firsts) < space.n_rows
+        return float(len(firsts) < space.n_rows)
     if space.n_columns > _MOST_COUNTED:
-        return False
+        return 0.0
     tried = as_dense(space.data[firsts[evenly_spaced(len(firsts), _TRIED_ROWS)]])
     ordered = np.sort(tried, axis=0)
     ranges = np.nan_to_num(np.fmax.reduce(tried) - ordered[0])
     if np.count_nonzero(ranges) < 2:
-        return len(firsts) < space.n_rows
+        return float(len(firsts) < space.n_rows)
     chance = float(len(firsts))
     for steps, extent in zip(np.diff(ordered, axis=0).T, ranges, strict=True):
         counts = np.bincount(np.cumsum(np.r_[False, steps > _SAME_VALUE * extent]))
         chance *= int(counts @ (counts - 1)) / (len(tried) * (len(tried) - 1))
-    return chance >= _BY_CHANCE
+    return chance

@@ -145,7 +145,7 @@ def _reference(document: dict[str, Any], arrays: dict[str, Array]) -> Reference:
     require(counts.all() and n_distinct[codes].all() and np.isclose(shares.sum(), 1), "reference figures")
     # Format 1 did not record this, but it kept the copies that tell it.
     by_chance = (
-        copies_of(space.around(rows)).are_by_chance if is_first_format else document["equal_by_chance"]
+        copies_of(space.around(rows)).may_be_by_chance if is_first_format else document["equal_by_chance"]
     )
     require(type(by_chance) is type(document["sharp_vote"]) is bool, "kind of vote")
     return Reference(

@@ -43,7 +43,7 @@ class Reserve:
     added_codes: Array
     added_places: Array  # where each is among the drawn rows, or -1
     counts: Array  # how often each drawn row comes, and then each added one
-    are_by_chance: bool  # whether rows that are equal are so by chance
+    are_by_chance: bool  # whether rows that are equal may be so by chance
     names: Array
     sizes: Array
     distinct_sizes: Array
@@ -99,7 +99,7 @@ def reserve_of(study: Study, clusters: Partition, predictors: Sequence[Chain]) -
         codes[added] % np.int32(n_labels),
         among,
         copies.counts[np.r_[places, added]],
-        copies.are_by_chance,
+        copies.may_be_by_chance,
         clusters.names,
         sizes,
         n_distinct,

@@ -3,7 +3,9 @@
 Both are distinct rows, both are labelled as if they were new, and both have as many missing values.
 """
 
+import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from .reference import AT_ONCE, Reference, are_strays, outcomes_of
 from .reserve import MOST_KEPT
 from .sweep import Swept
 
+_UNLIKELY = 4  # times the share of the commonest first row
 _MORE_MISSING = 0.02  # of the rows
 _SURE, _SURE_OF_ONE = 3, 4  # standard errors, among all rows and in one of the many clusters
 
@@ -53,8 +56,10 @@ class Sides:
         copies = copies_of(reference.space.around(sample.rows))
         now = Side(sample.rows, sample.placed, copies.counts[copies.sets], np.arange(len(sample.ids)))
         now = now.take(copies.firsts[rng.permutation(len(copies.firsts))])
-        first, later = reference.tally, swept.tally
-        if len(now) < len(sample.ids) and (not reference.are_by_chance or np.gcd.reduce(now.counts) > 1):
+        first, later, counts = reference.tally, swept.tally, now.counts
+        if reference.are_by_chance:
+            now = replace(now, counts=_as_by_chance(reference, now))
+        if len(now) < len(sample.ids) and (not reference.are_by_chance or (now.counts < counts).any()):
             later = _tally(reference, now)
         if reference.space.kind.is_mixed:
             if (rows := _as_empty_as(then, now, rng)) is not None:
@@ -69,7 +74,14 @@ class Sides:
         ]
         if reference.are_by_chance:
             telling = [_with_copies(each, rng) for each in telling]
-        return cls(telling[0], telling[1], now, first, later)
+        return cls(telling[0], telling[1], replace(now, counts=counts), first, later)
+
+
+def _as_by_chance(reference: Reference, now: Side) -> Array:
+    """The counts of later rows, less the repeats that are far more than chance gave any first row."""
+    counts = now.counts // np.gcd.reduce(now.counts)
+    most = math.ceil(_UNLIKELY * max(reference.counts.max() / reference.counts.sum() * counts.sum(), 1))
+    return np.where(are_strays(reference, now.placed), counts, np.minimum(counts, most))
 
 
 def _tally(reference: Reference, side: Side) -> Array:
@@ -94,12 +106,23 @@ def _as_empty_as(side: Side, other: Side, rng: np.random.Generator) -> Array | N
     A missing value changes a row's distances and can change its label, so both sides must have as many.
     """
     own, theirs = (np.isnan(each.rows) for each in (side, other))
-    removed, overall = np.zeros_like(own), _lacks_more(own, theirs, _SURE)
-    for code in np.unique(side.placed.codes).tolist():
-        rows, fellows = np.flatnonzero(side.placed.codes == code), theirs[other.placed.codes == code]
-        fellows = fellows if len(fellows) >= FEWEST_IN_SHAPE else theirs
-        before, wanted = own[rows].mean(axis=0), fellows.mean(axis=0)
-        if (lacks := overall | _lacks_more(own[rows], fellows, _SURE_OF_ONE)).any():
+    codes = np.unique(side.placed.codes).tolist()
+    pairs = [
+        (np.flatnonzero(side.placed.codes == code), theirs[other.placed.codes == code]) for code in codes
+    ]
+    if not (n_rows := sum(len(fellows) for _, fellows in pairs)):
+        return None
+    # Some clusters always lack a column, so the sides are compared in one mix of clusters.
+    usual = sum(own[rows].mean(axis=0) * len(fellows) for rows, fellows in pairs) / n_rows
+    overall = sum(fellows.sum(axis=0) for _, fellows in pairs) / n_rows
+    is_general, removed = _is_more(usual, len(own), overall, n_rows, _SURE), np.zeros_like(own)
+    for rows, fellows in pairs:
+        if len(fellows) < FEWEST_IN_SHAPE:
+            fellows, before, wanted, lacks = theirs, usual, overall, is_general
+        else:
+            before, wanted = own[rows].mean(axis=0), fellows.mean(axis=0)
+            lacks = is_general | _is_more(before, len(rows), wanted, len(fellows), _SURE_OF_ONE)
+        if lacks.any():
             chances = np.where(lacks, (wanted - before) / np.maximum(wanted * (1 - before), 1e-300), 0)
             # Whole patterns are copied, since columns often go missing together.
             patterns = fellows[rng.integers(len(fellows), size=len(rows))]
@@ -108,11 +131,11 @@ def _as_empty_as(side: Side, other: Side, rng: np.random.Generator) -> Array | N
     return np.where(removed, np.nan, side.rows) if removed.any() else None
 
 
-def _lacks_more(own: Array, theirs: Array, errors: float) -> Array:
-    """Whether the second rows miss each column more often than the first, by so many standard errors."""
-    pooled = (own.sum(axis=0) + theirs.sum(axis=0)) / (len(own) + len(theirs))
-    error = np.sqrt(pooled * (1 - pooled) * (1 / len(own) + 1 / len(theirs)))
-    return theirs.mean(axis=0) - own.mean(axis=0) > np.maximum(_MORE_MISSING, errors * error)
+def _is_more(before: Any, n_before: int, after: Any, n_after: int, errors: float) -> Array:
+    """Whether each second share is above the first, by so many standard errors."""
+    pooled = np.clip((before * n_before + after * n_after) / (n_before + n_after), 0, 1)
+    error = np.sqrt(pooled * (1 - pooled) * (1 / n_before + 1 / n_after))
+    return after - before > np.maximum(_MORE_MISSING, errors * error)
 
 
 def _labelled_again(reference: Reference, side: Side, rows: Array, is_kept: bool) -> Side:
