@@ -8,9 +8,11 @@ import pandas as pd
 import pytest
 
 import clustergauge as cg
+from clustergauge.data.fingerprints import fingerprints_of
 
 DATA = Path(__file__).parent / "data"
 ROWS = [[0.0, 0], [1, 0], [10, 0], [11, 0], [50, 0]]
+MODELS = {1: ["scaled", "gower", "sparse"], 2: ["scaled", "gower", "sparse", "kmeans", "mixture"]}
 
 
 def stored(name):
@@ -30,10 +32,19 @@ def test_a_scorer():
     assert stored("scorer")(stored("dbscan"), ROWS) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", ["scaled", "gower", "sparse"])
-def test_a_model_of_format_1(name):
-    expected = json.loads((DATA / "assigned_v1.json").read_text("utf-8"))[name]
-    found = cg.load(DATA / f"{name}_v1.cgm").assign(pd.DataFrame(expected["rows"]))
+@pytest.mark.parametrize(
+    ("version", "name"), [(version, name) for version, names in MODELS.items() for name in names]
+)
+def test_a_saved_model(version, name):
+    expected = json.loads((DATA / f"assigned_v{version}.json").read_text("utf-8"))[name]
+    found = cg.load(DATA / f"{name}_v{version}.cgm").assign(pd.DataFrame(expected["rows"]))
     assert found.labels.tolist() == expected["labels"]
     assert found.confidence.tolist() == pytest.approx(expected["confidence"], abs=1e-4)
     assert found.clusters["reference_share"].tolist() == pytest.approx(expected["reference_share"], abs=1e-4)
+
+
+@pytest.mark.parametrize("name", MODELS[2])
+def test_rows_still_have_the_fingerprints_that_were_saved(name):
+    reference = cg.load(DATA / f"{name}_v2.cgm")._reference
+    found = fingerprints_of(reference.space.measured(reference.rows))
+    assert set(found.tolist()) == set(reference.recognised.fingerprints.tolist())

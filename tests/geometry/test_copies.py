@@ -61,3 +61,15 @@ def test_rows_are_copies_as_their_distance_sees_them():
 def test_short_answers_are_equal_by_chance_and_measurements_are_not(rng):
     assert copies_of(Space.of(rng.integers(5, size=(500, 3)))).are_by_chance
     assert copies_of(Space.of(np.repeat(rng.normal(size=(100, 3)), 5, axis=0))).are_repeats
+
+
+def test_clusters_make_long_answers_equal_by_chance_too(rng):
+    usual = rng.integers(2, size=(8, 40))[rng.integers(8, size=600)]
+    assert copies_of(Space.of(usual ^ (rng.random(usual.shape) < 0.05))).may_be_by_chance
+    assert not copies_of(Space.of(np.repeat(rng.integers(2, size=(200, 40)), 3, axis=0))).may_be_by_chance
+
+
+@pytest.mark.parametrize(("metric", "width"), [("cosine", 4), ("correlation", 4), ("correlation", 5)])
+def test_directions_that_are_near_by_chance_are_distinct(metric, width):
+    sets = [np.random.default_rng(seed).normal(size=(300, width)) for seed in range(20)]
+    assert [len(copies_of(Space.of(rows, metric)).firsts) for rows in sets] == [300] * 20

@@ -16,6 +16,7 @@ from ..data.arrays import as_dense, is_sparse
 from ..data.fingerprints import fingerprints_of
 from ..data.sources import block_rows
 from ..data.summaries import evenly_spaced
+from .coincidences import Coincidences, coincidences_of
 from .graph import links_of
 from .space import Space
 
@@ -33,9 +34,6 @@ _SHIFTS = (0.13, 0.46, 0.79)  # of each grid, in cells, since a border can part 
 _TRIED_ROWS, _TRIED_VALUES = 1000, 2**20
 _BUCKETS = 4093  # that a sparse matrix's columns are folded into
 _BY_CHANCE, _MAYBE_BY_CHANCE = 0.02, 1e-3
-FEWEST_DISTINCT = 30  # rows; with fewer, their copies are all the evidence that there is
-_SAME_VALUE = 1e-6  # of its column's range
-_MOST_COUNTED = 64  # columns; wider rows are never equal by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,18 +43,17 @@ class Copies:
     firsts: Array  # the first row of each set, in rising order
     sets: Array  # each row's set
     fingerprints: Array  # of each row
-    # The equal rows that each would have if the columns were independent; 1 where that cannot be told
-    coincidences: float
+    coincidences: Coincidences
 
     @property
     def are_by_chance(self) -> bool:
         """Whether the columns have so few values, as in a short survey, that each copy is an observation."""
-        return self.coincidences >= _BY_CHANCE
+        return self.coincidences.if_independent >= _BY_CHANCE
 
     @property
     def may_be_by_chance(self) -> bool:
         """Whether many could be, since clusters make rows more alike than independent columns would."""
-        return self.coincidences >= _MAYBE_BY_CHANCE
+        return max(self.coincidences) >= _MAYBE_BY_CHANCE
 
     @functools.cached_property
     def counts(self) -> Array:
@@ -99,9 +96,7 @@ def _copies_of(space: Space) -> Copies:
         leaders = _joined(leaders, *pairs)
     is_first = leaders == np.arange(space.n_rows)
     firsts, places = np.flatnonzero(is_first), np.cumsum(is_first, dtype=np.int32) - 1
-    return Copies(
-        firsts, places[leaders], prints, _coincidences(space, firsts) if space.matrix is None else 0.0
-    )
+    return Copies(firsts, places[leaders], prints, coincidences_of(space, firsts))
 
 
 def _sharing(keys: Array) -> Array:
@@ -182,7 +177,9 @@ def _in_tolerances(space: Space, distinct: Array) -> Array:
     """The rows in a few coordinates, in which rounding moves none by more than about 1."""
     width, rng = space.n_columns, np.random.default_rng(0)
     share = _ROUNDING if width >= _FEWEST_WIDE else 0 if space.kind.on_earth else _ROUNDING_IF_NARROW
-    share = min(share, (_CHANCE_PAIRS / len(distinct) ** 2) ** (1 / width))
+    # Directions have a dimension less than their rows, and centring each row takes another.
+    freedom = width - {"unit": 1, "centred unit": 2}.get(space.kind.shape, 0)
+    share = min(share, (_CHANCE_PAIRS / len(distinct) ** 2) ** (1 / max(freedom, 1)))
     n_tried = _TRIED_ROWS if space.is_sparse else int(np.clip(_TRIED_VALUES // width, 20, _TRIED_ROWS))
     tried = _compared(space, distinct[evenly_spaced(len(distinct), n_tried)])
     if space.is_sparse:
@@ -219,21 +216,3 @@ def _tolerances(space: Space, tried: Array, share: float) -> tuple[Array, Array]
         found = np.where([column.kind == "number" for column in gower.schema], found, _DUST)
         found = np.where(gower.weights > 0, found, np.inf)
     return middles, np.where(found > 0, found, _FLOAT32 * np.abs(middles) + _FLOAT32 * _DUST)
-
-
-def _coincidences(space: Space, firsts: Array) -> float:
-    """Where there are few distinct rows, or one column, nothing tells a repeat from a coincidence."""
-    if len(firsts) < FEWEST_DISTINCT:
-        return float(len(firsts) < space.n_rows)
-    if space.n_columns > _MOST_COUNTED:
-        return 0.0
-    tried = as_dense(space.data[firsts[evenly_spaced(len(firsts), _TRIED_ROWS)]])
-    ordered = np.sort(tried, axis=0)
-    ranges = np.nan_to_num(np.fmax.reduce(tried) - ordered[0])
-    if np.count_nonzero(ranges) < 2:
-        return float(len(firsts) < space.n_rows)
-    chance = float(len(firsts))
-    for steps, extent in zip(np.diff(ordered, axis=0).T, ranges, strict=True):
-        counts = np.bincount(np.cumsum(np.r_[False, steps > _SAME_VALUE * extent]))
-        chance *= int(counts @ (counts - 1)) / (len(tried) * (len(tried) - 1))
-    return chance

@@ -11,7 +11,8 @@ from ..compute import blas, blocks
 from ..data.arrays import as_dense
 from ..data.sources import ArraySource
 from ..geometry.axes import ALL_AXES_UP_TO, MOST_AXES, axes_of
-from ..geometry.copies import FEWEST_DISTINCT, copies_of
+from ..geometry.coincidences import FEWEST_DISTINCT
+from ..geometry.copies import copies_of
 from ..geometry.filling import filled_in
 from ..geometry.space import Space
 from ..geometry.trees.neighbours import neighbours_among
