@@ -103,3 +103,8 @@ def test_many_small_changes_add_up():
     assert not found.changed.any() and not found.is_remixed
     now = np.repeat(np.arange(40), [132, 68] * 20)
     assert compare_shares(*(tally_of(each, np.ones(4000), 40) for each in (then, now))).is_remixed
+
+
+def test_a_share_that_fell_among_all_rows_and_rose_among_the_rest_has_not_changed():
+    first, later = (np.tile(counts, (3, 1)) for counts in ([500.0, 500, 0, 5], [450.0, 50, 0, 500]))
+    assert compare_shares(first, later).changed.tolist() == [False, True, False]

@@ -95,7 +95,7 @@ def compare_shares(first: Array, later: Array) -> Shares:
     is_more = after[-1] - before[-1] >= _MORE_NOVEL and now[-1] >= _FEWEST_NOVEL
     rose = bool(special.ndtr(-rises[-1]) < _CHANCE_OF_NOVELTY)
     if is_more and rose:
-        changed[:-1] = _changed_among_the_rest(first, later)
+        changed[:-1] = compare_the_rest(first, later, later).changed
     return Shares(changed[:-1], _are_remixed(then[:-1], trusted[0, :-1]), bool(is_more and rose), rose)
 
 
@@ -112,10 +112,18 @@ def without_growth(first: Array, later: Array, shares: Array) -> Array:
     return kept
 
 
-def _changed_among_the_rest(*tallies: Array) -> Array:
-    """Many novel rows lower every share, which is no change in any cluster."""
-    first, later = (tally * (np.arange(tally.shape[1]) < tally.shape[1] - 1) for tally in tallies)
-    return compare_shares(first, later).changed
+def compare_the_rest(first: Array, later: Array, rest: Array) -> Shares:
+    """Without the novel rows, as many of them lower every share. ``rest`` is what to test of ``later``.
+
+    A cluster whose share of the rest rose, while its share of all rows fell, has neither grown nor shrunk.
+    """
+    then, now = (tally * (np.arange(tally.shape[1]) < tally.shape[1] - 1) for tally in (first, rest))
+    overall, among_rest = (
+        np.sign(after[0] * before[0].sum() - before[0] * after[0].sum())[:-1]
+        for before, after in ((first, later), (then, now))
+    )
+    found = compare_shares(then, now)
+    return found._replace(changed=found.changed & (overall == among_rest))
 
 
 def stability_index(then: Array, now: Array) -> float:

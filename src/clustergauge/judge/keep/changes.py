@@ -56,9 +56,7 @@ def shares_beside_groups(
         outcomes, None, n_outcomes
     ).clip(1)
     rest = drift.without_growth(sides.first_tally, sides.later_tally, grouped[:-1])
-    found = drift.compare_shares(
-        *(each * (np.arange(n_outcomes) < n_outcomes - 1) for each in (sides.first_tally, rest))
-    )
+    found = drift.compare_the_rest(sides.first_tally, sides.later_tally, rest)
     return shares._replace(changed=found.changed, is_remixed=found.is_remixed)
 
 
