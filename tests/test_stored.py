@@ -46,5 +46,5 @@ def test_a_saved_model(version, name):
 @pytest.mark.parametrize("name", MODELS[2])
 def test_rows_still_have_the_fingerprints_that_were_saved(name):
     reference = cg.load(DATA / f"{name}_v2.cgm")._reference
-    found = fingerprints_of(reference.space.measured(reference.rows))
+    found = fingerprints_of(reference.rows)
     assert set(found.tolist()) == set(reference.recognised.fingerprints.tolist())

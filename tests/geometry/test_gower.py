@@ -84,6 +84,21 @@ def test_ties_among_categories_do_not_follow_the_order_of_the_rows(rng):
     assert_allclose(one.clusters["neighbours_kept"], other.clusters["neighbours_kept"])
 
 
+def test_the_order_of_ties_does_not_hang_on_a_last_digit(rng):
+    """A logarithm's last digit depends on the processor, and random draws follow this order."""
+    table = pd.DataFrame(
+        {"amount": np.log1p(rng.integers(1, 10**6, 300)), "kind": rng.choice(list("ab"), 300)}
+    )
+    nudged = table.assign(amount=np.nextafter(table["amount"], rng.choice([0, 99], 300)))
+    assert np.array_equal(*(Space.of(each, "gower").neutral_order() for each in (table, nudged)))
+
+
+def test_rows_that_differ_only_in_their_last_digits_still_have_an_order_of_their_own(rng):
+    table = pd.DataFrame({"amount": 1e12 + np.arange(50) / 8, "kind": rng.choice(list("ab"), 50)})
+    plain, backwards = (Space.of(each, "gower").neutral_order() for each in (table, table[::-1]))
+    assert np.array_equal(plain, 49 - backwards)
+
+
 def test_ids_dates_and_free_text_are_left_out_and_named():
     table, labels = mixed(60)
     notes = [f"called about order {row} on the phone" for row in range(60)]

@@ -74,3 +74,12 @@ def test_the_laws(name):
         assert np.array_equal(found.labels, expected.labels[often]) and found.drifted == expected.drifted
         repeated = model_of(form(change(first.iloc[each])), labels[each], **SPACES[name])
         assert np.array_equal(repeated.assign(form(later)).labels, expected.labels)
+
+
+def test_a_model_knows_its_rows_on_a_processor_whose_logarithms_differ(monkeypatch):
+    """NumPy's last digit depends on the processor. Most of these rows are not kept, and a vote is chance."""
+    rng, exact = np.random.default_rng(0), np.log1p
+    rows, labels = rng.lognormal(size=(12_000, 2)), rng.integers(3, size=12_000)
+    model = model_of(rows, labels, log=[0])
+    monkeypatch.setattr(np, "log1p", lambda values: np.nextafter(exact(values), np.inf))
+    assert np.array_equal(model.assign(rows).labels, labels)

@@ -72,13 +72,14 @@ class GowerDistance(Distance):
         return Coding.of(self.schema, self.weights, self.typical)
 
     def tie_order(self, raw: Array) -> Array:
-        """By a hash of each row's values, as sorting them would favour the first levels."""
+        """By a hash of each row's values, as sorting them would favour the first levels.
+
+        The values are rounded to six digits first, since the last digit of a logarithm depends on the
+        processor. The other digits only order the rows that are then equal.
+        """
         bits = np.where(np.isnan(raw), np.inf, raw + 0.0).view(np.uint64)
-        hashes = np.zeros(len(raw), np.uint64)
-        for column in bits.T:
-            hashes = (hashes ^ column ^ (column >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-            hashes ^= hashes >> np.uint64(29)
-        return np.argsort(hashes, kind="stable")
+        rounded = (bits + np.uint64(2**31)) & np.uint64(2**64 - 2**32)
+        return np.lexsort((_hashes(bits), _hashes(rounded)))
 
     @functools.cached_property
     def _terms(self) -> tuple[Array, ...]:
@@ -166,3 +167,11 @@ def _fill_keys(a: Array, b: Array, start: int, terms: Any, out: Array) -> None:
             else:
                 for j in range(max(0, -column), min(WIDTH, n_columns - column)):
                     out[row, column + j] = element(keys, j)
+
+
+def _hashes(bits: Array) -> Array:
+    hashes = np.zeros(len(bits), np.uint64)
+    for column in bits.T:
+        hashes = (hashes ^ column ^ (column >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(29)
+    return hashes

@@ -89,8 +89,7 @@ class Reference:
 
     def label(self, rows: Matrix) -> Labelled:
         """The rows are in the user's units and in the model's form."""
-        measured = self.space.measured(rows)
-        found = self.placer.lookup.nearest(measured)
+        found = self.placer.lookup.nearest(self.space.measured(rows))
         given, twins = self.decide(rows, found), self._twins(rows, found)
         is_saved, as_new = twins >= 0, Placed(*(part.copy() for part in given))
         if len(at := np.flatnonzero(is_saved)):
@@ -102,7 +101,7 @@ class Reference:
             given.support[at] = 1
             given.codes[at] = given.codes[at] if self.predictors else self.codes[twins[at]]
         if len(known := self.recognised.fingerprints):
-            places = known.searchsorted(own := fingerprints_of(measured)).clip(max=len(known) - 1)
+            places = known.searchsorted(own := fingerprints_of(rows)).clip(max=len(known) - 1)
             at = np.flatnonzero(known[places] == own)
             given.codes[at], given.support[at] = (part[places[at]] for part in self.recognised[1:])
             given.lengths[at], is_saved[at] = 0, True

@@ -8,6 +8,7 @@ import numpy as np
 from ..._base.types import Array, Matrix
 from ...cluster.predictor import Chain
 from ...data.arrays import is_sparse
+from ...data.fingerprints import fingerprints_of
 from ...data.labels import Partition
 from ...data.saved_columns import SavedColumns
 from ...geometry.copies import copies_of
@@ -89,6 +90,8 @@ def reserve_of(study: Study, clusters: Partition, predictors: Sequence[Chain]) -
     among, order = np.full(len(added), -1), np.intersect1d(added, places, return_indices=True)
     among[order[1]] = order[2]
     known = slice(None) if len(all_codes) <= MOST_RECOGNISED else copies.firsts[np.r_[places, added]]
+    # The last digit of a logarithm depends on the processor, and a model may be opened on another.
+    fingerprints = fingerprints_of(rows[known]) if study.logged else copies.fingerprints[known]
     return Reserve(
         SavedColumns.of(study.dataset),
         saved,
@@ -103,7 +106,7 @@ def reserve_of(study: Study, clusters: Partition, predictors: Sequence[Chain]) -
         clusters.names,
         sizes,
         n_distinct,
-        copies.fingerprints[known],
+        fingerprints,
         all_codes[known],
         predictors,
     )
