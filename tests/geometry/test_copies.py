@@ -8,7 +8,7 @@ from samples import blobs, labelled_rows, mixed
 from scipy import sparse
 
 from clustergauge.data.fingerprints import fingerprints_of
-from clustergauge.geometry.copies import copies_of
+from clustergauge.geometry.copies import copies_of, has_distinct_rows
 from clustergauge.geometry.space import Space
 
 
@@ -73,3 +73,14 @@ def test_clusters_make_long_answers_equal_by_chance_too(rng):
 def test_directions_that_are_near_by_chance_are_distinct(metric, width):
     sets = [np.random.default_rng(seed).normal(size=(300, width)) for seed in range(20)]
     assert [len(copies_of(Space.of(rows, metric)).firsts) for rows in sets] == [300] * 20
+
+
+@pytest.mark.parametrize(
+    ("n_distinct", "dust"), [(1, 0), (2, 1e-12), (4, 0), (4, 1e-12), (5, 0), (20, 1e-12)]
+)
+@pytest.mark.parametrize("offset", [0, 1000])
+def test_five_distinct_rows_are_told_from_fewer_that_repeat(n_distinct, offset, dust, rng):
+    """Rounding is judged against the rows' range, so it takes two distinct rows to show it."""
+    rows = np.repeat(rng.normal(offset, size=(n_distinct, 6)), 40, axis=0)
+    rows *= 1 + rng.uniform(-dust, dust, rows.shape)
+    assert has_distinct_rows(Space.of(rows), 5) == (n_distinct >= 5)

@@ -103,8 +103,10 @@ def test_a_mean_of_one_known_value_is_not_shared(tmp_path):
     assert not re.search(r"\b987\b", text + " ".join(reloaded(result).clusters["description"]))
 
 
-def test_a_group_of_two_rows_is_not_named(tmp_path):
+@pytest.mark.parametrize("n_copies", [0, 20])
+def test_a_group_of_two_rows_is_not_named(n_copies, tmp_path):
     table = labelled_table().assign(site=["Quietvale"] * 2 + ["Rome", "Oslo"] * 99)
+    table = table.iloc[np.r_[:200, np.arange(n_copies) % 2]].reset_index(drop=True)
     for by in ("site", [table["site"], table["x"] > 99]):
         page = page_of(cg.evaluate_by(table, "lab", by=by, **QUICK), tmp_path)
         assert "Quietvale" not in page and "small group 1" in page and "Rome" in page

@@ -85,6 +85,16 @@ def copies_of(space: Space) -> Copies:
     return space.keep("copies", lambda: _copies_of(space))
 
 
+def has_distinct_rows(space: Space, count: int) -> bool:
+    """Whether there are at least so many. A few rows that plainly differ spare the search for copies."""
+    if space.n_rows < count:
+        return False
+    pairs = evenly_spaced(space.n_rows, count)[np.array(np.triu_indices(count, 1))]
+    if space.matrix is None and not _are_rounded(space, *pairs).any():
+        return True
+    return len(copies_of(space).firsts) >= count
+
+
 def _copies_of(space: Space) -> Copies:
     parts = blocks.run(lambda span: fingerprints_of(space.data[slice(*span)]), space.source.spans())  # type: ignore[attr-defined]
     prints = np.concatenate(list(parts))

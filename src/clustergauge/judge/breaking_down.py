@@ -15,8 +15,7 @@ from .._base.words import counted
 from ..compute import blocks
 from ..data.groups import Groups
 from ..data.labels import Labels, encode, joined
-from ..geometry.copies import copies_of
-from ..geometry.space import Space
+from ..geometry.copies import has_distinct_rows
 from ..metrics.inputs import coverage_of
 from ..metrics.score import Score
 from .assessment import assess, judgement_of, space_record
@@ -146,7 +145,7 @@ def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
             "n_noise": clusters.n_left_out,
             "coverage": coverage_of(study.space, clusters),
             "input_coverage": study.input_coverage(clusters),
-            "is_shared": _has_enough_to_share(study.space),
+            "is_shared": has_distinct_rows(study.space, FEWEST_SHARING),
             "verdict": judgement_of(study, candidate.labels, clusters)[0].verdict if has_verdict else None,
             "reason": reason,
         }
@@ -163,14 +162,6 @@ def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
         [*study.decisions, *candidate.decisions, *scoring.decisions],
         space_record(study, study),
     )
-
-
-def _has_enough_to_share(space: Space) -> bool:
-    """Whether a group has enough distinct rows to be named in a report without rows."""
-    if space.n_rows < FEWEST_SHARING:
-        return False
-    copies = copies_of(space)
-    return not copies.are_repeats or len(copies.firsts) >= FEWEST_SHARING
 
 
 def _fitted(candidate: Candidate) -> Candidate:
