@@ -142,22 +142,28 @@ def _near_on_grid(space: Space, distinct: Array) -> tuple[Array, Array]:
     points, open_rows, side = _in_tolerances(space, distinct), np.arange(len(distinct)), float(_MARGINS[0])
     found = [np.empty((2, 0), np.intp)]
     for margin in _MARGINS:
-        crowded = [open_rows[:0]]
+        in_cells, is_crowded = points.take(open_rows, axis=0) / side, np.zeros(len(open_rows), bool)
         for shift in _SHIFTS if len(open_rows) else ():
-            cells = fingerprints_of(np.floor(points[open_rows] / side + shift))
-            shared = _sharing(cells)
-            shared = shared[np.argsort(cells[shared], kind="stable")]
-            _, starts, sizes = np.unique(cells[shared], return_index=True, return_counts=True)
-            if len(rows := open_rows[shared]):
-                widths = np.maximum.reduceat(points[rows], starts) - np.minimum.reduceat(points[rows], starts)
-                is_tight = np.repeat(widths.max(axis=1) <= side / margin, sizes)
-                found.append(np.array([rows, np.repeat(rows[starts], sizes)])[:, is_tight])
-                crowded.append(rows[~is_tight])
-        open_rows, side = np.unique(np.concatenate(crowded)), side / _FINER
+            pairs, is_tight = _cellmates(in_cells, shift, margin)
+            found.append(open_rows[pairs[:, is_tight]])
+            is_crowded[pairs[0, ~is_tight]] = True
+        open_rows, side = open_rows[is_crowded], side / _FINER
     pairs = np.hstack(found)
     rows, others = distinct[np.unique(pairs[:, pairs[0] != pairs[1]], axis=1)]
     is_near = _are_rounded(space, rows, others)
     return rows[is_near], others[is_near]
+
+
+def _cellmates(points: Array, shift: float, margin: int) -> tuple[Array, Array]:
+    """Pair each row that shares a cell with the cell's first row, and say if those rows lie tight."""
+    cells = fingerprints_of(np.floor(points + shift))
+    order = np.argsort(cells)
+    sizes = np.diff(np.flatnonzero(np.r_[True, np.diff(cells[order]) != 0, True]))
+    rows, sizes = order[np.repeat(sizes > 1, sizes)], sizes[sizes > 1]
+    starts, values = np.cumsum(sizes) - sizes, points.take(rows, axis=0)
+    widths = np.maximum.reduceat(values, starts) - np.minimum.reduceat(values, starts)
+    firsts = np.minimum.reduceat(rows, starts)
+    return np.array([rows, np.repeat(firsts, sizes)]), np.repeat(widths.max(axis=1) <= 1 / margin, sizes)
 
 
 def _compared(space: Space, rows: Array) -> Matrix:
