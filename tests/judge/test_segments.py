@@ -152,7 +152,7 @@ def test_segments_of_one_mass_are_described_calmly(sliced, tmp_path):
 def test_the_count_of_segments_does_not_follow_the_limit(sliced):
     table, options = one_mass(300, 0.6), {"methods": ["kmeans"], **QUICK}
     assert (
-        cg.search(table, metric="gower", max_clusters=15, **options).best.n_clusters == sliced.best.n_clusters
+        cg.search(table, metric="gower", max_clusters=15, **QUICK).best.n_clusters == sliced.best.n_clusters
     )
     numbers = table[["age", "spend"]]
     counts = {

@@ -106,6 +106,8 @@ def test_a_stability_that_cannot_be_found_says_why():
 
 @pytest.mark.parametrize("routes", [False, True])
 def test_a_grid_search_weighs_the_score_as_it_does_the_fit(routes):
+    if sklearn.__version__.startswith("1.6.") and not routes:
+        pytest.skip("This scikit-learn gives a scorer weights only through metadata routing")
     weights, everything = 1.0 + np.arange(N) % 7, [(np.arange(N), np.arange(N))]
     with sklearn.config_context(enable_metadata_routing=routes):
         model = (

@@ -43,7 +43,7 @@ class Beside:
     def texts(self, rows: Array, most: int) -> list[str]:
         """The free text of some rows, each cut to ``most`` letters."""
         assert self.text is not None
-        columns = (self.text.iloc[rows, place].astype(object).fillna("") for place in self.prose)
+        columns = (self.text.iloc[rows, place].to_numpy(object, na_value="") for place in self.prose)
         return [
             " — ".join(filter(None, (str(cell)[:most].strip() for cell in cells)))[:most]
             for cells in zip(*columns, strict=True)
