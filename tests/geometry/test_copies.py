@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, strategies as st
 from samples import blobs, labelled_rows, mixed
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 from clustergauge.data.fingerprints import fingerprints_of
 from clustergauge.geometry.copies import copies_of, has_distinct_rows
@@ -84,3 +85,15 @@ def test_five_distinct_rows_are_told_from_fewer_that_repeat(n_distinct, offset, 
     rows = np.repeat(rng.normal(offset, size=(n_distinct, 6)), 40, axis=0)
     rows *= 1 + rng.uniform(-dust, dust, rows.shape)
     assert has_distinct_rows(Space.of(rows), 5) == (n_distinct >= 5)
+
+
+@pytest.mark.parametrize(
+    ("kind", "is_by_chance"), [("ratings", True), ("measurements", False), ("many flags", False)]
+)
+def test_distances_tell_chance_copies_from_repeats(kind, is_by_chance, rng):
+    rows = {
+        "ratings": rng.integers(1, 6, (600, 3)),
+        "measurements": np.repeat(rng.normal(size=(200, 2)), 3, axis=0),
+        "many flags": np.repeat(rng.integers(2, size=(200, 60)), 3, axis=0),
+    }[kind]
+    assert copies_of(Space.of(cdist(rows, rows), "precomputed")).are_by_chance == is_by_chance

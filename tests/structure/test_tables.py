@@ -13,7 +13,13 @@ RNG = np.random.default_rng(2)
 RATINGS = RNG.integers(1, 6, (400, 2)).astype(np.float64)
 HIGH, HALVES = (RATINGS[:, 0] > 3).astype(int), np.arange(400) % 2
 MIXED = np.column_stack([np.log1p(RNG.poisson(2, 400)), RNG.normal(size=(400, 2)) * [0.1, 0.2]])
+COUNTS = np.random.default_rng(3).poisson(2, (400, 1)).astype(np.float64)
+PEAKS = np.random.default_rng(3).poisson(np.where(HALVES, 22, 3))[:, None].astype(np.float64)
+BLOBS = np.round(np.random.default_rng(3).normal(size=(400, 2)) * 1.5 + 8 * HALVES[:, None])
 TABLES = {
+    "counts": (COUNTS, COUNTS[:, 0] > 2, "none"),
+    "counts with two peaks": (PEAKS, HALVES, "clear"),
+    "rounded blobs": (BLOBS, HALVES, "clear"),
     "ratings": (RATINGS, HIGH, "none"),
     "logged counts beside measurements": (MIXED, MIXED[:, 0] > 1, "none"),
     "two groups of ratings": (RATINGS + 9 * HALVES[:, None], HALVES, "clear"),

@@ -7,11 +7,13 @@ import numpy as np
 from .._base.types import Array
 from ..data.arrays import as_dense
 from ..data.summaries import evenly_spaced
+from .graph import is_graph
 from .space import Space
 
 FEWEST_DISTINCT = 30  # rows; with fewer, their copies are all the evidence that there is
+ONE_STEP = 0.55  # of the usual distance; on a grid, the nearest row is no farther
 _SAME_VALUE = 1e-6  # of its column's range
-_MOST_COUNTED = 64  # columns; wider rows are never equal by chance
+_MOST_COUNTED = 64  # columns that vary; with more, rows are never equal by chance
 _TRIED = 1000  # rows
 
 
@@ -25,14 +27,16 @@ class Coincidences(NamedTuple):
 def coincidences_of(space: Space, distinct: Array) -> Coincidences:
     """Where there are few distinct rows, or one column, nothing tells a repeat from a coincidence."""
     never, unknown = Coincidences(0.0, 0.0), Coincidences(float(len(distinct) < space.n_rows), 0.0)
-    if space.matrix is not None:
-        return never
     if len(distinct) < FEWEST_DISTINCT:
         return unknown
-    if space.n_columns > _MOST_COUNTED:
+    tried = distinct[evenly_spaced(len(distinct), _TRIED)]
+    if space.matrix is not None:
+        return unknown if len(distinct) < space.n_rows and _lie_on_a_grid(space, tried) else never
+    values = space.data[tried]
+    varying = np.flatnonzero(as_dense(values.min(axis=0)) != as_dense(values.max(axis=0)))
+    if len(varying) > _MOST_COUNTED:
         return never
-    tried = as_dense(space.data[distinct[evenly_spaced(len(distinct), _TRIED)]])
-    levels = [column for column in map(_levels, tried.T) if np.ptp(column)]
+    levels = [column for column in map(_levels, as_dense(values[:, varying]).T) if np.ptp(column)]
     if len(levels) < 2:
         return unknown
     agreeing = np.array([_share_of_equal_pairs(column) for column in levels])
@@ -46,6 +50,20 @@ def coincidences_of(space: Space, distinct: Array) -> Coincidences:
     # For each pair that is equal, so many would differ in one column alone.
     odds = ((1 - agreeing) / agreeing).sum()
     return Coincidences(len(distinct) * float(agreeing.prod()), len(distinct) * float(near_misses / odds))
+
+
+def _lie_on_a_grid(space: Space, rows: Array) -> bool:
+    """By distances alone: the steps to the nearest rows are short, and have only a few lengths.
+
+    Among measurements, at most two rows share such a length, when each is the other's nearest.
+    """
+    if is_graph(space):
+        return False
+    packed = space.pack(rows)
+    keys = space.distance.keys(packed, packed)
+    steps = np.partition(keys, 1, axis=1)[:, 1]
+    n_lengths = _levels(np.append(steps, 0)).max()  # the 0 makes rounding relative to the longest step
+    return bool(n_lengths < len(rows) / 2 and np.median(steps) <= ONE_STEP * np.median(keys))
 
 
 def _levels(column: Array) -> Array:

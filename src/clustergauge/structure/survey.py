@@ -11,7 +11,7 @@ from ..compute import blas, blocks
 from ..data.arrays import as_dense
 from ..data.sources import ArraySource
 from ..geometry.axes import ALL_AXES_UP_TO, MOST_AXES, axes_of
-from ..geometry.coincidences import FEWEST_DISTINCT
+from ..geometry.coincidences import FEWEST_DISTINCT, ONE_STEP
 from ..geometry.copies import copies_of
 from ..geometry.filling import filled_in
 from ..geometry.space import Space
@@ -28,7 +28,6 @@ SURE, CLEAR = 1.2, 1.5  # thin curves break by chance at strengths up to about t
 _MANY_COPIES, _COPIES_IN_SAMPLE = 15, 2
 _DIGITS = 12  # copies of a row can differ past this once they are projected
 _GRID_ROWS = 200  # distinct rows, whose distances are enough to show a grid
-_ONE_STEP = 0.55  # of the usual distance; on a grid, the nearest row is no farther
 _FIRST_LEVELS = 10  # of the distances; the shortest are those within groups
 _BLUR = 0.5  # of a step; bells this wide on a grid add up to a flat density
 _FINE_BLUR = 0.4  # where rows seldom repeat, the other columns blur each one too
@@ -200,7 +199,7 @@ def _off_grid(space: Space, points: Array, rng: np.random.Generator) -> Array:
         return points
     if len(rows) >= len(points) / 2:
         blur = _FINE_BLUR * _hidden_step(space.distance.lengths(pairs), points[rows[:_GRID_ROWS]])
-    elif np.median(keys.min(axis=1)) <= _ONE_STEP * np.median(pairs):
+    elif np.median(keys.min(axis=1)) <= ONE_STEP * np.median(pairs):
         nearest = neighbours_among(Space.euclidean(points[rows]), np.arange(len(rows)), 2)
         blur = _BLUR * np.sqrt(np.median(nearest.keys[:, 1]))
     else:
