@@ -18,7 +18,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from timing import THREADS, Race, best_time, hardware, peak_beyond_input, seconds
 
 import clustergauge as cg
-from clustergauge.structure.agreement import match
+from clustergauge.hierarchy.agreement import match
 
 PEER_COUNTS, PEER_ROWS = range(2, 11), 1500
 DRAWS, NULL_DRAWS = 8, 20

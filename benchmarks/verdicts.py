@@ -21,7 +21,7 @@ from sklearn.datasets import load_digits, load_iris
 import clustergauge as cg
 from clustergauge.geometry.space import Space
 from clustergauge.judge.study import SURVEY_ROWS
-from clustergauge.structure.survey import survey
+from clustergauge.separation.multimodality import survey
 
 MOST_ROWS_IN_A_MATRIX = 1000
 

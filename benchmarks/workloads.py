@@ -129,7 +129,7 @@ def disco_with_tree(n):
     import quitefastmst
 
     from clustergauge.geometry.space import Space
-    from clustergauge.geometry.trees.spanning_tree import dendrogram_of
+    from clustergauge.neighbors.spanning_tree import dendrogram_of
 
     X, truth = lanes(n)
 
@@ -141,7 +141,7 @@ def disco_with_tree(n):
 
 
 def disco_again(n):
-    from clustergauge.data.labels import encode
+    from clustergauge.data.labels.codes import encode
     from clustergauge.geometry.space import Space
     from clustergauge.metrics.disco import disco
 

@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+from clustergauge.judge.explain import trust
+from clustergauge.separation.status import Diagnosis
+
 os.environ.setdefault("MPLBACKEND", "Agg")
 
 # Seeded and quick. The first example may compile a kernel, so there is no deadline.
@@ -33,7 +36,7 @@ def either_route(request, monkeypatch):
         monkeypatch.setattr("clustergauge.geometry.centroids.finding._FEW_VALUES", 0)
         monkeypatch.setattr("clustergauge.metrics.silhouette.by_rows._MOST_WORK", 0)
         monkeypatch.setattr("clustergauge.metrics.silhouette.by_rows._MOST_COLUMNS", 0)
-        for module in ("data.labels", "data.summaries", "metrics.chance"):
+        for module in ("data.labels.codes", "data.summaries", "metrics.chance"):
             monkeypatch.setattr(f"clustergauge.{module}.SHORT", 0)
 
 
@@ -53,3 +56,12 @@ def run(monkeypatch, capsys, tmp_path):
     handler = signal.getsignal(signal.SIGINT)
     yield command
     signal.signal(signal.SIGINT, handler)
+
+
+@pytest.fixture
+def no_statuses(monkeypatch):
+    """Skip the statuses and the vote on misfiled rows, for tests that read the verdict of many labelings."""
+    monkeypatch.setattr(
+        trust, "diagnose", lambda bonds, _: [Diagnosis("unsure", "few_rows")] * len(bonds.judged)
+    )
+    monkeypatch.setattr(trust, "vote", lambda _, codes, *__: trust.Votes(codes * 0.0, codes * 0 - 1))

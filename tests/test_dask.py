@@ -16,7 +16,7 @@ from samples import blobs, every_score, model_of
 import clustergauge as cg
 from clustergauge import InputError, metrics
 from clustergauge.compute import scratch
-from clustergauge.data.labels import Labels
+from clustergauge.data.labels.codes import Labels
 from clustergauge.metrics.registry import AGAINST_TRUTH, SCORES
 
 X, LABELS = blobs(6000, 4, 5, spread=2, noise=0.05)

@@ -17,7 +17,7 @@ from scipy import sparse
 
 import clustergauge as cg
 from clustergauge import metrics
-from clustergauge.data import sources
+from clustergauge.data.containers import sources
 from clustergauge.files.formats import delimited, parquet
 
 SCORES = ["silhouette", "calinski_harabasz", "davies_bouldin"]

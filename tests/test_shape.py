@@ -24,7 +24,11 @@ PACKAGE = Path(cg.__file__).parent
 SOURCES = {
     path.relative_to(PACKAGE).as_posix(): ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")
 }
-STACK = "_base compute data geometry models metrics+cluster structure judge views api files cli"
+STACK = """
+_base compute data geometry neighbors duplicates models metrics+cluster dequantize separation hierarchy
+judge monitoring views api files cli
+"""
+JUDGING = ("cluster/methods", "dequantize", "separation", "hierarchy", "judge", "monitoring")
 LAYERS = {name: height for height, names in enumerate(STACK.split()) for name in names.split("+")}
 
 
@@ -73,7 +77,7 @@ def test_nothing_branches_on_the_name_of_a_score_or_a_method():
 
 def test_the_rules_that_judge_have_no_bare_thresholds():
     """Smaller numbers than 1e-5 only guard against rounding."""
-    numbers, allowed = compared_constants(("judge", "structure", "cluster/methods")), (0, 1, 2)
+    numbers, allowed = compared_constants(JUDGING), (0, 1, 2)
     assert [
         (file, n) for file, n in numbers if isinstance(n, int | float) and n not in allowed and n > 1e-5
     ] == []

@@ -10,7 +10,7 @@ import pytest
 from samples import birds, blobs, every_score
 
 import clustergauge as cg
-from clustergauge.data import sources
+from clustergauge.data.containers import sources
 from clustergauge.files.sniff import cells
 from clustergauge.judge import assessment
 

@@ -10,7 +10,7 @@ from samples import blobs, mixed
 
 import clustergauge as cg
 from clustergauge.cli.requirements import OF_CLUSTERINGS, Requirement
-from clustergauge.data import sources
+from clustergauge.data.containers import sources
 from clustergauge.files import later
 from clustergauge.files.formats import delimited, parquet
 from clustergauge.metrics.score import Score

@@ -6,7 +6,7 @@ from samples import mixed
 from clustergauge.cluster.latent_classes import Table
 from clustergauge.cluster.methods.latent_classes import LatentClasses
 from clustergauge.geometry.space import Space
-from clustergauge.structure.agreement import match
+from clustergauge.hierarchy.agreement import match
 
 TABLE, LABELS = mixed(240, gaps=0.1)
 

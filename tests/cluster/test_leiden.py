@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import clustergauge as cg
 from clustergauge import InputError, Leiden
-from clustergauge.geometry import graph
+from clustergauge.neighbors import graph
 
 TOPICS, TRUTH = topics(400, 5, 60)
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from clustergauge import InputError
-from clustergauge.data.columns import choose_columns
+from clustergauge.data.columns.choosing import choose_columns
 from clustergauge.files import limits
 from clustergauge.files.formats import delimited
 from clustergauge.files.read import ReadOptions, read_table

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from samples import TOPIC_WORDS, tickets
 
-from clustergauge.data import sources
+from clustergauge.data.containers import sources
 from clustergauge.files.read import read_table
 from clustergauge.files.side_files import read_side
 from clustergauge.files.table import ReadOptions, Table

@@ -12,8 +12,8 @@ from scipy.spatial.distance import squareform
 import clustergauge as cg
 from clustergauge import metrics
 from clustergauge.geometry.space import Space
-from clustergauge.geometry.trees.neighbours import nearest
 from clustergauge.metrics.silhouette import by_halves, exact
+from clustergauge.neighbors.neighbours import nearest
 
 DATA = Path(__file__).parents[1] / "data"
 WEIGHTS = {"income": 3, "colour": 0.25, "member": 0}

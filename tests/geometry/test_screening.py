@@ -10,9 +10,9 @@ from clustergauge.cluster import dbscan, near_pairs
 from clustergauge.cluster.near_pairs import NearPairs
 from clustergauge.geometry.distances import screening
 from clustergauge.geometry.space import Space
-from clustergauge.geometry.trees import shortlists
-from clustergauge.geometry.trees.floors import Floors
-from clustergauge.geometry.trees.neighbours import nearest
+from clustergauge.neighbors import shortlists
+from clustergauge.neighbors.lower_bounds import Floors
+from clustergauge.neighbors.neighbours import nearest
 
 ROWS, COLUMNS = 1100, 70
 

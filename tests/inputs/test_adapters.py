@@ -6,7 +6,7 @@ from samples import birds, blobs, every_score
 
 import clustergauge as cg
 from clustergauge import InputError
-from clustergauge.data import adapters
+from clustergauge.data.containers import adapters
 
 
 def test_a_polars_table_keeps_its_types():

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from clustergauge import InputError
-from clustergauge.data.column_lookup import find_column
-from clustergauge.data.columns import choose_columns
+from clustergauge.data.columns.choosing import choose_columns
+from clustergauge.data.columns.lookup import find_column
 
 N = 40
 RNG = np.random.default_rng(0)

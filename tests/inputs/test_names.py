@@ -28,7 +28,7 @@ from sklearn.cluster import (
 from sklearn.metrics import silhouette_score
 
 import clustergauge as cg
-from clustergauge.data import column_lookup
+from clustergauge.data.columns import lookup
 
 NAMED = corner_table().set_axis([f"row {row}" for row in range(N)])
 ROWS, SHUFFLED = NAMED[["a", "b", "c"]], NAMED.sample(frac=1, random_state=0)
@@ -143,7 +143,7 @@ def test_matching_or_refusing_many_columns_respells_each_name_a_few_times(prefix
         model_of(pd.DataFrame(rows).add_prefix("emb_"), labels),
         pd.DataFrame(rows).add_prefix(prefix),
     )
-    monkeypatch.setattr(column_lookup, "loosely", spy := mock.Mock(wraps=column_lookup.loosely))
+    monkeypatch.setattr(lookup, "loosely", spy := mock.Mock(wraps=lookup.loosely))
     with contextlib.nullcontext() if prefix == "EMB_" else pytest.raises(cg.InputError, match="no column"):
         assert np.array_equal(model.assign(later).labels, labels)
     assert 600 <= spy.call_count <= 3 * 600

@@ -9,7 +9,7 @@ from scipy import sparse
 
 import clustergauge as cg
 from clustergauge import InputError, metrics
-from clustergauge.data.columns import choose_columns
+from clustergauge.data.columns.choosing import choose_columns
 
 X, LABELS = blobs(90, 2, 3)
 RNG = np.random.default_rng(0)

@@ -4,7 +4,7 @@ from samples import blobs, notes_of
 from sklearn.metrics import adjusted_mutual_info_score
 
 import clustergauge as cg
-from clustergauge.data.labels import encode
+from clustergauge.data.labels.codes import encode
 from clustergauge.judge.explain.batches import check_batches
 
 X, LABELS = blobs(600, 2, 6, spread=0.3)

@@ -9,7 +9,7 @@ from samples import TOPIC_WORDS, blobs, cells, notes_of, tickets
 from scipy import sparse
 
 import clustergauge as cg
-from clustergauge.data.column_names import are_anonymous
+from clustergauge.data.columns.names import are_anonymous
 
 X, TOPICS, TEXTS = tickets(180)
 

@@ -9,8 +9,8 @@ from samples import blobs, notes_of, one_mass
 
 import clustergauge as cg
 from clustergauge.geometry.space import Space
-from clustergauge.structure.agreement import match
-from clustergauge.structure.survey import survey
+from clustergauge.hierarchy.agreement import match
+from clustergauge.separation.multimodality import survey
 
 CUSTOMERS, KINDS = cg.datasets.make_customers(500, rng=0)
 QUICK = {"stability": False, "scores": []}

@@ -14,8 +14,8 @@ from sklearn.datasets import make_moons
 from clustergauge import InputError, metrics
 from clustergauge.datasets import make_lanes
 from clustergauge.geometry.space import Space
-from clustergauge.geometry.trees.spanning_tree import dendrogram_of
 from clustergauge.metrics import dbcv_cores, dbcv_tree
+from clustergauge.neighbors.spanning_tree import dendrogram_of
 
 DISTANCES = st.sampled_from(["euclidean", "manhattan", "chebyshev", "canberra"])
 

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from clustergauge import metrics
 from clustergauge.compute.jit import frozen
-from clustergauge.data.labels import encode
+from clustergauge.data.labels.codes import encode
 from clustergauge.geometry.distances.product_sums import sums_between
 from clustergauge.geometry.distances.table import METRICS
 from clustergauge.geometry.space import Space

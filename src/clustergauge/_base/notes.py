@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from .row_values import with_row_values, without_row_values
+
 
 @dataclass(frozen=True)
 class Note:
@@ -10,6 +12,19 @@ class Note:
 
     code: str
     message: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_marked", self.message)
+        object.__setattr__(self, "message", with_row_values(self.message))
+
+    @property
+    def marked(self) -> str:
+        """The message with its marks. Build a longer note from this, since ``message`` has lost them."""
+        return self.__dict__["_marked"]
+
+    def without_rows(self) -> "Note":
+        """This note with a stand-in for each ``RowValue`` that it quotes."""
+        return Note(self.code, without_row_values(self.marked))
 
 
 class Finding:

@@ -10,10 +10,10 @@ from .._base.notes import Note
 from .._base.words import counted
 from ..compute import blocks
 from ..compute.seeds import Seed, seed_from
-from ..judge.keep import model_file
-from ..judge.keep.assigning import assign
-from ..judge.keep.reference import WORDS, Reference
-from ..judge.results import Placement
+from ..monitoring.assigning import assign
+from ..monitoring.reference import WORDS, Reference
+from ..monitoring.results import Placement
+from ..monitoring.storage import model_file
 from ..views import drift_content, plain_data
 from ..views.content import space_sentence
 from ..views.text import harmless

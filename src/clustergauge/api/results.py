@@ -108,8 +108,8 @@ class Evaluation(Shown, Assessment):
             For a pipeline's transformers, a callable metric or precomputed distances, which it cannot hold.
         """
         from .._base.atomic import check_writable
-        from ..judge.keep import model_file
-        from ..judge.keep.saving import reference_of
+        from ..monitoring.saving import reference_of
+        from ..monitoring.storage import model_file
 
         check_writable(path)
         model_file.save(reference_of(self), path)

@@ -189,7 +189,7 @@ def compile_ahead() -> None:
     from .messages import Messages
 
     with Messages() as messages, blocks.reporting(messages.progress):
-        from ..api.rehearsal import compile_kernels
+        from ..api.warm_up import compile_kernels
 
         count, folder = compile_kernels()
     print(f"{count} kernels are compiled, and kept under {harmless(str(folder))}")

@@ -24,17 +24,17 @@ from ..api.model import Assignment, Model, load
 from ..api.results import Evaluation, Ranking
 from ..cluster.dbscan import checked_radius
 from ..compute import blocks
-from ..data.annotated import is_anndata
-from ..data.column_lookup import find_column
-from ..data.columns import STORED_KINDS
+from ..data.columns.choosing import STORED_KINDS
+from ..data.columns.lookup import find_column
+from ..data.containers.anndata import is_anndata
 from ..files.guard import check_input, guarding
 from ..files.inputs import Inputs, Request, read_inputs
 from ..files.later import read_later
 from ..files.read import ReadOptions
 from ..files.write import check_out_format, write_out
 from ..geometry.distances.table import Kind, kind_of
-from ..judge.keep.reserve import FOR_DISTANCES
 from ..judge.options import Options
+from ..judge.reference_sample import FOR_DISTANCES
 from ..metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
 from ..views import terminal
 from .messages import Messages

@@ -10,10 +10,11 @@ from typing import Any
 
 from .._base.errors import InputError
 from .._base.words import counted
-from ..judge.results import Assessment, Division, Placement, Recommendation
+from ..judge.results import Assessment, Division, Recommendation
 from ..metrics.registry import SCORES
 from ..metrics.score import Score
-from ..structure.drift import FEWEST_ROWS
+from ..monitoring.drift.statistics import FEWEST_ROWS
+from ..monitoring.results import Placement
 from ..views.drift_content import rows_needed
 from ..views.group_content import key_text, named_groups
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from .._base.errors import InputError, borrowing
 from .._base.notes import Note
-from .._base.overhearing import overhearing
 from .._base.types import Array, Matrix
+from .._base.warning_capture import overhearing
 from ..compute import blas, blocks
-from ..data.distance_matrices import without_dust
+from ..data.containers.distance_matrices import without_dust
 from ..data.summaries import evenly_spaced
 from ..geometry.space import Sample, Space
 from ..models.metric import ruler_of, takes_a_metric

@@ -12,6 +12,9 @@ from .dbscan import checked_radius
 
 MOST_CLUSTERS = 60  # unless more are asked for; each count costs a fit, and few users can act on more
 FEW_SEGMENTS, MOST_SEGMENTS = 10, 24  # about as many as a person tells apart, and the most that are refitted
+# These counts are refitted whatever the user's limits are, so that a limit never changes a rating.
+SEGMENT_COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 19, MOST_SEGMENTS)
+ROWS_A_SEGMENT = 8
 _HURRIED_GROWTH = 0.5  # about a step for each level of groups
 _ROWS_A_CLUSTER, _ALWAYS_TRIED = 8, 4  # fewer rows show no gap; but a tiny table still gets a few counts
 

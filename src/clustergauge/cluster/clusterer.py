@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from .._base.notes import Note
-from .._base.overhearing import Heard
 from .._base.types import Array
+from .._base.warning_capture import Heard
 from ..geometry.space import Sample, Space
-from ..geometry.trees.neighbours import neighbours_among
+from ..neighbors.neighbours import neighbours_among
 from .brief import Brief
 from .predictor import Chain
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from .._base.types import Array
 from ..geometry.space import Space
-from ..geometry.trees.neighbours import nearest
-from ..geometry.trees.spanning_tree import dendrogram_of
+from ..neighbors.neighbours import nearest
+from ..neighbors.spanning_tree import dendrogram_of
 from .dbscan import dbscan
 from .numbering import number_clusters
 

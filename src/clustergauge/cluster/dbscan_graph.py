@@ -9,7 +9,7 @@ import numpy as np
 from .._base.types import Array, Matrix
 from ..compute import blocks
 from ..compute.jit import kernel
-from ..data.arrays import is_sparse
+from ..data.containers.arrays import is_sparse
 
 
 def on_graph(

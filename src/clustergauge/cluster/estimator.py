@@ -9,7 +9,7 @@ from .._base.alerts import warn
 from .._base.errors import InputError, borrowing, check_choice, check_count
 from .._base.types import Array, Metric
 from ..compute import blocks
-from ..data import distance_matrices
+from ..data.containers import distance_matrices
 from ..geometry.distances.table import kind_of
 from ..geometry.space import Space
 from .dbscan import checked_radius, dbscan

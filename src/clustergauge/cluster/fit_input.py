@@ -7,9 +7,9 @@ from sklearn.utils.validation import validate_data
 
 from .._base.errors import borrowing
 from .._base.types import Matrix
-from ..data.adapters import as_source
-from ..data.arrays import check_indices, is_masked, is_sparse
-from ..data.tensors import without_tensors
+from ..data.containers.adapters import as_source
+from ..data.containers.arrays import check_indices, is_masked, is_sparse
+from ..data.containers.tensors import without_tensors
 from ..geometry.distances.table import kind_of
 from ..geometry.space import whole_array
 
@@ -20,7 +20,7 @@ def validated(estimator: Any, X: Any) -> Matrix:
     Its own conversion would drop a mask and measure dates, so it gets only plain arrays.
     """
     if kind_of(estimator.metric).is_mixed:
-        from ..data.mixed_rows import mixed_source
+        from ..data.containers.mixed_rows import mixed_source
 
         source = mixed_source(X)
         validate_data(estimator, X if hasattr(X, "columns") else source.array, skip_check_array=True)

@@ -6,9 +6,9 @@ import numpy as np
 
 from .._base.errors import InputError, OptionError, check_count
 from .._base.types import Array
-from ..geometry.graph import MOST_WHITENED_DISTANCES, can_be_whitened, graph_of, is_graph, links_of, whitened
 from ..geometry.space import Space
-from ..geometry.trees.neighbours import neighbours_among
+from ..neighbors.graph import MOST_WHITENED_DISTANCES, can_be_whitened, graph_of, is_graph, links_of, whitened
+from ..neighbors.neighbours import neighbours_among
 
 _CYCLES = 2  # a third changes few rows, at half as much again
 _SEEDS = 2**64

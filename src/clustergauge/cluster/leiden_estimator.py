@@ -6,9 +6,9 @@ from sklearn.base import BaseEstimator, ClusterMixin
 
 from .._base.types import Metric
 from ..compute import blocks
-from ..data import distance_matrices
-from ..geometry.graph import is_graph
+from ..data.containers import distance_matrices
 from ..geometry.space import Space
+from ..neighbors.graph import is_graph
 from .fit_input import validated
 from .leiden import check_settings, leiden
 

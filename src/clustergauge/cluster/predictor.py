@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._base.overhearing import overhearing
 from .._base.types import Array, Matrix
+from .._base.warning_capture import overhearing
 from ..compute import blas
-from ..data.arrays import as_dense, is_sparse
+from ..data.containers.arrays import as_dense, is_sparse
 from ..geometry.coding import Coding
 from ..geometry.saved_space import SavedSpace
 from .latent_classes import Classes, Terms

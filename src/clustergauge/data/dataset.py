@@ -10,20 +10,11 @@ import pandas as pd
 
 from .._base.errors import InputError
 from .._base.notes import Note
+from .._base.row_values import RowValue
 from .._base.types import Array
 from .._base.words import counted, list_names, well_formed
-from . import distance_matrices
-from .adapters import adapt, labels_for, refuse_lazy_table, refuse_swapped
-from .annotated import Annotated
-from .arrays import EXACT_FLOATS, as_dense, has_fractions, is_dask, is_sparse
-from .beside import Beside, describers
-from .column_lookup import are_positions, find_column
-from .frames import coordinate_names
-from .labels import Labels, as_vector, check_length
-from .mixed_rows import adapt_mixed, typed
-from .noise_labels import with_noise_named
-from .principal_axes import Loadings
-from .reading import (
+from .columns.lookup import are_positions, find_column
+from .columns.reading import (
     MOST_NAMED,
     Reading,
     array_columns,
@@ -32,11 +23,21 @@ from .reading import (
     spare_annotations,
     table_columns,
 )
-from .row_names import aligned, index_of
-from .schema import TO_USE_GOWER, MixedSource
-from .side_inputs import map_of
-from .sources import ArraySource, Block, Source, is_large
-from .weights import NEEDS_MEMORY, WEIGHT, checked_weights
+from .containers import distance_matrices
+from .containers.adapters import adapt, labels_for, refuse_lazy_table, refuse_swapped
+from .containers.anndata import Annotated
+from .containers.arrays import EXACT_FLOATS, as_dense, has_fractions, is_dask, is_sparse
+from .containers.frames import coordinate_names
+from .containers.mixed_rows import adapt_mixed, typed
+from .containers.principal_axes import Loadings
+from .containers.schema import TO_USE_GOWER, MixedSource
+from .containers.sources import ArraySource, Block, Source, is_large
+from .labels.codes import Labels, as_vector, check_length
+from .labels.noise import with_noise_named
+from .metadata.record import Beside, describers
+from .metadata.row_names import aligned, index_of
+from .metadata.side_inputs import map_of
+from .metadata.weights import NEEDS_MEMORY, WEIGHT, checked_weights
 
 _NO_ROWS = np.empty(0, np.int64)
 
@@ -301,7 +302,7 @@ def _encode(labels: Any, what: str, source: Source) -> Labels:
 
 def _without(labels: Labels, rows: Array) -> Labels:
     if is_dask(labels.codes):
-        from .dask_source import encode_on_workers, without_rows
+        from .containers.dask_source import encode_on_workers, without_rows
 
         return labels.narrowed_to(encode_on_workers(without_rows(labels.codes, rows), "labels"))
     kept_rows = np.ones(len(labels.codes), bool)
@@ -344,10 +345,8 @@ def _skipping_note(
     if len(skipped) == len(index):
         raise InputError(f"Every row has {' or '.join(causes)}. {remedy}")
     some = ", ".join(str(name) for name in index[skipped[:5]]) + (", …" if len(skipped) > 5 else "")
-    return Note(
-        "skipped_rows",
-        f"Skipped {counted(len(skipped), 'row')} ({some}) with {' or '.join(causes)}. {remedy}",
-    )
+    rows = f"{counted(len(skipped), 'row')} ({RowValue(some, 'ids not shown')})"
+    return Note("skipped_rows", f"Skipped {rows} with {' or '.join(causes)}. {remedy}")
 
 
 def _narrowed(

@@ -10,9 +10,9 @@ import numpy as np
 
 from .._base.types import Array, Matrix
 from ..compute.jit import frozen, kernel
-from .arrays import stack
-from .labels import Partition
-from .sources import Block, Source
+from .containers.arrays import stack
+from .containers.sources import Block, Source
+from .labels.codes import Partition
 
 
 class Drawn(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._base.types import Array, Matrix
 from ..compute.jit import frozen, kernel
-from .arrays import is_sparse
+from .containers.arrays import is_sparse
 
 
 def fingerprints_of(rows: Matrix) -> Array:

@@ -8,10 +8,10 @@ import numpy as np
 from .._base.errors import InputError
 from .._base.types import Array, Matrix
 from ..compute.jit import frozen, kernel
-from .arrays import is_sparse, refuse_non_finite, stored_values
-from .labels import SHORT
-from .sources import ArraySource, Block, Source
-from .weights import weighted_quantiles
+from .containers.arrays import is_sparse, refuse_non_finite, stored_values
+from .containers.sources import ArraySource, Block, Source
+from .labels.codes import SHORT
+from .metadata.weights import weighted_quantiles
 
 QUANTILE_ROWS = 200_000  # quantiles of data that is not in memory come from this many evenly spaced rows
 _LARGEST = 1e300

@@ -10,9 +10,9 @@ import pandas as pd
 from .._base.alerts import warn
 from .._base.errors import InputError
 from .._base.notes import Note
-from ..data.labels import encode
-from ..data.missing_marks import numbers_among
-from ..data.sources import is_large
+from ..data.columns.missing_marks import numbers_among
+from ..data.containers.sources import is_large
+from ..data.labels.codes import encode
 from .missing import blank_matrix
 from .read import ReadOptions, Table, column_meant, read_labels, read_table
 from .streams import NpySource, ParquetSource, is_parquet
@@ -69,7 +69,7 @@ def inputs_of(table: Table, request: Request, may_stream: bool, on_workers: bool
         raise InputError(
             "--scheduler needs a .npy file or Parquet files, which the workers can read in parts."
         )
-    from ..data.dask_source import DaskSource
+    from ..data.containers.dask_source import DaskSource
 
     source = NpySource(data, missing)
     labels = [
@@ -108,7 +108,7 @@ def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Input
     decisions += _marks_in_labels(request.options.missing, (values for _, values in labels))
     if not on_workers:
         return Inputs(source, labels, decisions, None, sides)
-    from ..data.dask_source import DaskSource
+    from ..data.containers.dask_source import DaskSource
 
     return Inputs(DaskSource.reading(source), labels, decisions, None, sides)
 
@@ -161,7 +161,7 @@ def _marks_in_labels(missing: Sequence[str], labelings: Iterable[Any]) -> list[N
 
 def _for_workers(vector: Any, rows: Any) -> Any:
     """In the parts of the rows, if it is as long, so that no worker has to send another its labels."""
-    from ..data.dask_source import array_read_by_workers
+    from ..data.containers.dask_source import array_read_by_workers
 
     spans = rows.spans() if vector.spans()[-1][1] == rows.shape[0] else vector.spans()
     return array_read_by_workers(vector.read, spans, ())

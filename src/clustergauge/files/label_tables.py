@@ -7,9 +7,10 @@ import pandas as pd
 
 from .._base.errors import InputError
 from .._base.notes import Note
+from .._base.row_values import RowValue
 from .._base.words import list_names
-from ..data.column_kinds import is_id_name, is_label_name, written_by_out
-from ..data.column_lookup import find_column
+from ..data.columns.kinds import is_id_name, is_label_name, written_by_out
+from ..data.columns.lookup import find_column
 from .formats.delimited import split
 from .formats.parquet import ParquetFolder
 from .formats.reader import read_file
@@ -105,9 +106,8 @@ def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> Cells:
         )
     _, body, labels = fits[0]
     if body is rest and not is_name:
-        notes.append(
-            Note("labels_header", f"Took the first line, {first!r}, as a header; the rest fit the data.")
-        )
+        message = f"Took the first line, {RowValue(repr(first))}, as a header; the rest fit the data."
+        notes.append(Note("labels_header", message))
     if blanks := labels.count(""):
         notes.append(Note("blank_labels", f"Took {blanks:,} blank line(s) as rows with no label."))
     return np.array(labels, dtype=object)

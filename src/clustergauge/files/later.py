@@ -10,10 +10,10 @@ import pandas as pd
 from .._base.errors import InputError
 from .._base.types import Array
 from .._base.words import list_names
-from ..data.later_rows import LaterRows
-from ..data.saved_columns import SavedColumns, TableReader
-from ..data.schema import Column
-from ..data.sources import LocalSource, is_large
+from ..data.columns.saved import SavedColumns, TableReader
+from ..data.containers.schema import Column
+from ..data.containers.sources import LocalSource, is_large
+from ..monitoring.later_rows import LaterRows
 from .formats.reader import read_file
 from .inputs import Inputs, Request, inputs_of, sides_in_blocks
 from .local import LocalFile, open_file, scratch_folder

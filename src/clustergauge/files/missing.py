@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import InputError
-from ..data.arrays import as_matrix, is_sparse
-from ..data.missing_marks import are_marked, numbers_among, without_marks
-from ..data.sources import ArraySource
+from ..data.columns.missing_marks import are_marked, numbers_among, without_marks
+from ..data.containers.arrays import as_matrix, is_sparse
+from ..data.containers.sources import ArraySource
 from . import limits
 
 
@@ -17,8 +17,8 @@ def blank_table(frame: Any, words: Sequence[str], originals: dict[Any, Any] | No
     """In place. Each column that changes is first added to ``originals``."""
     if not words:
         return frame
-    from ..data.cells import kind_of_cells
-    from ..data.vector_cells import to_vectors
+    from ..data.columns.cells import kind_of_cells
+    from ..data.containers.vector_cells import to_vectors
 
     marks, originals = numbers_among(words), {} if originals is None else originals
     for key, column in frame.items():

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._base.errors import InputError
 from .._base.notes import Note
-from ..data.arrays import native
+from ..data.containers.arrays import native
 from .formats.arrays import read_npy, read_npz
 from .formats.reader import read_file
 from .local import open_file
@@ -29,7 +29,7 @@ def column_meant(spec: str, frame: Any) -> Any:
     """The column of the data that `spec` names, or None if it names a file."""
     if spec not in frame.columns and split_spec(spec)[0] is not None:
         return None
-    from ..data.column_lookup import find_column
+    from ..data.columns.lookup import find_column
 
     try:
         return find_column(frame, spec)

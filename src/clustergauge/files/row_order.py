@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.errors import InputError
-from ..data.column_kinds import is_id_name, is_key_name
+from ..data.columns.kinds import is_id_name, is_key_name
 
 _TRIED_COLUMNS = 8
 _FEWEST_NUMBERED = 5  # rows; fewer may hold 0 to n - 1 by chance

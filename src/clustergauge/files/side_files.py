@@ -11,8 +11,8 @@ import pandas as pd
 
 from .._base.errors import InputError
 from .._base.notes import Note
-from ..data.annotated import is_anndata
-from ..data.column_lookup import find_column, keys_meant, positions_of
+from ..data.columns.lookup import find_column, keys_meant, positions_of
+from ..data.containers.anndata import is_anndata
 from .formats.arrays import read_npy, read_npz
 from .formats.reader import read_file
 from .label_tables import matched

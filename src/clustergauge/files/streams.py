@@ -10,9 +10,9 @@ import numpy as np
 from .._base.notes import Note
 from .._base.types import Array
 from ..compute import blocks
-from ..data.labels import as_vector, encode, joined
-from ..data.missing_marks import numbers_among, without_marks
-from ..data.sources import LocalSource
+from ..data.columns.missing_marks import numbers_among, without_marks
+from ..data.containers.sources import LocalSource
+from ..data.labels.codes import as_vector, encode, joined
 from ..metrics.registry import INTERNAL
 from .local import read_start
 
@@ -55,7 +55,7 @@ class ParquetSource(LocalSource):
     def __init__(self, folder: Any, **choosing: Any) -> None:
         import pandas as pd
 
-        from ..data.columns import choose_columns
+        from ..data.columns.choosing import choose_columns
 
         ends = pd.concat([folder.read(part) for part in sorted({0, len(folder.parts) - 1})])
         whole = folder.__getitem__ if len(ends) < folder.n_rows else None
@@ -70,7 +70,7 @@ class ParquetSource(LocalSource):
         return list(self._parts)
 
     def read(self, span: tuple[int, int]) -> Array:
-        from ..data.columns import values_of
+        from ..data.columns.choosing import values_of
 
         return values_of(self.folder.read(self._parts[span], self.used), self.widths)
 

@@ -9,7 +9,7 @@ from .._base.errors import InputError
 from .._base.libraries import is_a
 from .._base.notes import Note
 from .._base.words import loosely
-from ..data.missing_marks import numbers_among
+from ..data.columns.missing_marks import numbers_among
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from .._base.atomic import atomic_path
 from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import list_names
-from ..data.sources import is_large
+from ..data.containers.sources import is_large
 from .table import Table
 
 if TYPE_CHECKING:
@@ -95,8 +95,8 @@ def _write_table(path: Path, table: Table, results: pd.DataFrame) -> list[Note]:
 
 def _shows_numbers(table: Table, key: Any) -> bool:
     """Durations and periods are written as text."""
-    from ..data.cells import kind_of_cells
-    from ..data.columns import STORED_KINDS
+    from ..data.columns.cells import kind_of_cells
+    from ..data.columns.choosing import STORED_KINDS
 
     cells = table.data[key].iloc[:1000].astype(object).infer_objects()
     return table.data.attrs[STORED_KINDS][key] != "date" and kind_of_cells(cells) == "number"
@@ -104,7 +104,7 @@ def _shows_numbers(table: Table, key: Any) -> bool:
 
 def _stored_kinds(table: Table, names: dict[Any, str]) -> dict[str, str]:
     """Categories and an index may be written as numbers, which a later run must not measure."""
-    from ..data.columns import STORED_KINDS
+    from ..data.columns.choosing import STORED_KINDS
 
     stored = getattr(table.data, "attrs", {}).get(STORED_KINDS, {})
     return {name: stored[key] for key, name in names.items() if key in stored}

@@ -3,8 +3,8 @@
 import numpy as np
 
 from .._base.types import Array, Matrix
-from ..data.arrays import as_dense, has_fractions, is_sparse, stored_values
-from ..data.sources import Block
+from ..data.containers.arrays import as_dense, has_fractions, is_sparse, stored_values
+from ..data.containers.sources import Block
 from ..data.summaries import evenly_spaced
 from .space import Space
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._base.types import Array
-from ..data.schema import Column
+from ..data.containers.schema import Column
 
 FEW_VALUES = 4  # numbers that take no more have no bell to fit, and are counted as levels
 _MOST_LEVELS = 24  # the rarer ones of a category share one more

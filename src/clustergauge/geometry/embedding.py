@@ -10,8 +10,8 @@ from .._base.types import Array, Matrix
 from ..compute import blocks
 from ..compute.jit import frozen, helper, kernel
 from ..compute.vectors import add_scaled, dot
-from ..data.arrays import is_sparse
-from ..data.sources import BLOCK_VALUES
+from ..data.containers.arrays import is_sparse
+from ..data.containers.sources import BLOCK_VALUES
 
 Shape = Literal["flat", "unit", "centred unit", "sphere"]
 _FAINT, _LIFT = 1e-250, 2.0**600  # a smaller sum of squares may have underflowed, so its row is scaled up

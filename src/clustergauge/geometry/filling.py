@@ -2,8 +2,8 @@
 
 from dataclasses import fields, replace
 
-from ..data.arrays import as_dense
-from ..data.sources import ArraySource
+from ..data.containers.arrays import as_dense
+from ..data.containers.sources import ArraySource
 from .distances.base import Distance
 from .distances.dense import DenseDistance
 from .distances.sparse import SparseDistance

@@ -9,8 +9,8 @@ from .._base.alerts import alert
 from .._base.errors import InputError, OptionError
 from .._base.notes import Note
 from .._base.types import Array, Matrix, Metric, Scale
-from ..data.arrays import as_dense, has_fractions, is_sparse, stored_values
-from ..data.sources import ArraySource, Block, Source
+from ..data.containers.arrays import as_dense, has_fractions, is_sparse, stored_values
+from ..data.containers.sources import ArraySource, Block, Source
 from ..data.summaries import evenly_spaced, safe_factor
 from .distances.base import Distance
 from .distances.table import KINDS, Kind, kind_of, power_of

@@ -10,7 +10,7 @@ from .._base.errors import InputError, OptionError
 from .._base.notes import Note
 from .._base.types import Array, Metric
 from .._base.words import counted
-from ..data.sources import Block, Source
+from ..data.containers.sources import Block, Source
 from .distances.table import kind_of
 
 EARTH_RADIUS_KM = 6371.0088  # the mean radius

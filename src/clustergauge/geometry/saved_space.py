@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from .._base.types import Array, Matrix, Scale
-from ..data.arrays import as_dense, is_sparse
-from ..data.logs import logs_of
-from ..data.schema import Column, MixedSource
-from ..data.sources import ArraySource
+from ..data.columns.logs import logs_of
+from ..data.containers.arrays import as_dense, is_sparse
+from ..data.containers.schema import Column, MixedSource
+from ..data.containers.sources import ArraySource
 from .distances.base import Distance
 from .distances.borrowed import BorrowedDistance
 from .distances.dense import DenseDistance

@@ -9,11 +9,12 @@ import numpy as np
 
 from .._base.errors import InputError, Undefined, check_choice
 from .._base.types import Array, Matrix, Metric, Scale
-from ..data import distance_matrices, summaries
-from ..data.adapters import as_source
-from ..data.arrays import is_sparse
-from ..data.sources import ArraySource, Source
-from ..data.weights import weights_for
+from ..data import summaries
+from ..data.containers import distance_matrices
+from ..data.containers.adapters import as_source
+from ..data.containers.arrays import is_sparse
+from ..data.containers.sources import ArraySource, Source
+from ..data.metadata.weights import weights_for
 from . import fitness
 from .distances.base import Distance, Packed
 from .distances.dense import DenseDistance
@@ -59,7 +60,7 @@ class Space:
         metric, options = canonical(metric, options or {})
         kind = kind_of(metric, options)
         if kind.is_mixed:  # each column is divided by its range, which undoes any scaling
-            from ..data.mixed_rows import mixed_source
+            from ..data.containers.mixed_rows import mixed_source
 
             weights = weights_for(mixed := mixed_source(X), weights)
             return cls(mixed, GowerDistance.fitted(mixed, options, weights), metric, kind, "none", weights)

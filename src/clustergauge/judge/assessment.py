@@ -8,14 +8,13 @@ from .._base.notes import Note
 from .._base.types import Array
 from .._base.words import list_names
 from ..cluster.methods.dbscan import Dbscan
-from ..data.labels import Labels, Partition
+from ..data.labels.codes import Labels, Partition
 from ..geometry.distances.table import name_of_metric
-from ..structure.bonds import Bonds
-from ..structure.islands import Islands, find_islands
-from ..structure.stability import unstable
-from ..structure.valleys import FEW_ROWS
-from ..structure.variation import variation_explained
-from ..structure.verdict import Judgement, judge
+from ..hierarchy.variation import variation_explained
+from ..separation.connectivity import Bonds
+from ..separation.islands import Islands, find_islands
+from ..separation.valleys import FEW_ROWS
+from ..separation.verdict import Judgement, judge
 from .candidates import Candidate
 from .explain import findings, tables
 from .explain.batches import check_batches
@@ -26,9 +25,10 @@ from .explain.profiles import DESCRIBING, MOST_DESCRIBED, Profiles, in_users_uni
 from .explain.rules import unreachable_names
 from .explain.support import are_shared
 from .explain.trust import bonds_of, trust_of
-from .keep.reserve import reserve_of
+from .reference_sample import reserve_of
 from .results import Assessment
 from .scoring import Scoring
+from .stability import unstable
 from .study import Study
 
 

@@ -9,13 +9,14 @@ import pandas as pd
 from .._base import alerts
 from .._base.errors import InputError, OptionError
 from .._base.notes import Note
-from .._base.overhearing import overhearing
+from .._base.row_values import RowValue
 from .._base.types import Array
+from .._base.warning_capture import overhearing
 from .._base.words import counted
 from ..compute import blocks
-from ..data.groups import Groups
-from ..data.labels import Labels, encode, joined
-from ..geometry.copies import has_distinct_rows
+from ..data.labels.codes import Labels, encode, joined
+from ..data.metadata.groups import Groups
+from ..duplicates.copies import has_distinct_rows
 from ..metrics.inputs import coverage_of
 from ..metrics.score import Score
 from .assessment import assess, judgement_of, space_record
@@ -151,7 +152,7 @@ def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
         }
         if study.options.stability and clusters.n_clusters:
             figures["stability"] = float(pd.Series(candidate.stability(study.seed)).min())
-    warnings += [Note("clusterer_warning", each.message) for each in heard]
+    warnings += [Note("clusterer_warning", str(RowValue(each.message))) for each in heard]
     return _Judged(
         figures,
         scores,

@@ -7,20 +7,20 @@ from typing import Any
 from .._base.alerts import warn
 from .._base.errors import InputError
 from .._base.notes import Note
-from .._base.overhearing import Heard
 from .._base.types import Array
+from .._base.warning_capture import Heard
 from ..cluster.borrowed import Borrowed
 from ..cluster.clusterer import Clusterer, Fit
 from ..cluster.method import Method
 from ..cluster.methods.dbscan import Dbscan
 from ..cluster.methods.leiden import Leiden
 from ..cluster.predictor import PLAIN_FORMS, Chain, Predictor
-from ..data.label_spellings import RELABEL, warn_of_other_noise
-from ..data.labels import Labels, check_length, encode
+from ..data.labels.codes import Labels, check_length, encode
+from ..data.labels.spellings import RELABEL, warn_of_other_noise
 from ..geometry.space import Space
 from ..models.fitted import OwnLabels, is_fitted
 from ..models.model import UserModel, seeded, title_of
-from ..structure.stability import stability_of
+from .stability import stability_of
 from .study import Study
 
 

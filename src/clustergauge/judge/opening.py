@@ -11,12 +11,12 @@ from .._base.types import Array, Matrix
 from .._base.words import list_names
 from ..cluster.borrowed import rows_for
 from ..cluster.clusterer import Clusterer
-from ..data.annotated import annotated
+from ..data.columns.logs import LOG
+from ..data.columns.reading import Reading, names_a_column
+from ..data.containers.anndata import annotated
+from ..data.containers.sources import ArraySource
 from ..data.dataset import Dataset, load
-from ..data.groups import part_of
-from ..data.logs import LOG
-from ..data.reading import Reading, names_a_column
-from ..data.sources import ArraySource
+from ..data.metadata.groups import part_of
 from ..geometry.distances.table import METRICS, kind_of
 from ..geometry.space import Space
 from ..metrics.registry import INTERNAL

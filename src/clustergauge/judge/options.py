@@ -13,7 +13,7 @@ from .._base.types import Metric, Noise, Scale
 from ..cluster.brief import Limits
 from ..cluster.method import Method, all_methods
 from ..compute.seeds import Seed, seed_from
-from ..data.schema import TO_USE_GOWER
+from ..data.containers.schema import TO_USE_GOWER
 from ..geometry.distances.table import canonical, kind_of
 from ..metrics.registry import SCORES
 from ..models.metric import Ruler

@@ -11,7 +11,7 @@ from sklearn.utils import _safe_indexing  # documented, despite its name
 
 from .._base.errors import InputError
 from .._base.types import Array, Matrix
-from ..data.column_lookup import positions_of
+from ..data.columns.lookup import positions_of
 from ..data.dataset import Dataset
 from ..geometry.space import Space, whole_array
 from ..models.fitted import columns_seen

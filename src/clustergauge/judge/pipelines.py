@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import listed
-from ..data.reading import MOST_NAMED
+from ..data.columns.reading import MOST_NAMED
 from ..geometry.distances.table import kind_of, name_of_metric
 from ..geometry.space import Space
 from ..metrics.inputs import scorable_space

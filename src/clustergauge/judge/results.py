@@ -1,6 +1,6 @@
 """Finished results, as records. ``api/results.py`` says what each public field means."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,13 +8,11 @@ import pandas as pd
 
 from .._base.notes import Finding, Note
 from ..metrics.score import Score
-from ..structure.column_drift import ColumnChange
-from ..structure.verdict import Verdict
+from ..separation.verdict import Verdict
 from .choose.by_count import ByCount
 from .explain.pictures import Picture
 from .explain.support import Support
-from .keep.describing import ThenAndNow
-from .keep.reserve import Reserve
+from .reference_sample import Reserve
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -49,7 +47,7 @@ class Assessment:
     _short_name: str
     _method: str  # the clusterer's call, or the labels' name, which may tell what made them
     _prose: list[str]  # the columns of free text
-    _reserve: Reserve | str = "This result came from an earlier clustergauge. Make it again, and save that."
+    _reserve: Reserve | str  # what a model is made from, or the reason that this result cannot be saved
 
 
 @dataclass(frozen=True)
@@ -80,39 +78,6 @@ class Recommendation:
     _rows: list[TableRow]  # one for each row of the table
     _searched: bool
     _by_count: ByCount | None = None
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Placement:
-    """Later rows in saved clusters, and how they differ from the first rows."""
-
-    name: str
-    labels: Any
-    confidence: Any
-    points: pd.DataFrame
-    clusters: pd.DataFrame
-    n_rows: int
-    n_skipped: int
-    coverage: float
-    noise: dict[str, Any] | None
-    novel: dict[str, Any]
-    new_groups: pd.DataFrame
-    psi: float
-    drifted: bool
-    space: dict[str, Any]
-    decisions: list[Note]
-    command: str = ""
-    _n_then: int
-    _n_tested: int  # the independent rows that drift was tested on
-    _changed_columns: list[tuple[str, ColumnChange]]
-    _support: list[Support]  # of each new group
-    _is_remixed: bool
-    _new_levels: Mapping[str, Mapping[str, int]]  # by column, the rows that have each
-    _shared_levels: set[tuple[str, str]]  # those, with their columns, that enough distinct rows have
-    _most_changed: list[dict[str, Any]] | None  # columns, if most rows are new
-    _more_gaps: list[tuple[str, float, float]]  # columns, with the shares of gaps then and now
-    _prose: list[str]
-    _pictured: ThenAndNow
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

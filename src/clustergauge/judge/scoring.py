@@ -10,7 +10,7 @@ from .._base.errors import Undefined
 from .._base.notes import Note
 from .._base.types import Array
 from ..compute import blocks
-from ..data.labels import Labels, Partition, noise_place
+from ..data.labels.codes import Labels, Partition, noise_place
 from ..geometry.space import Space
 from ..metrics.contingency import Contingency, contingency_of
 from ..metrics.inputs import coverage_of, require_two_clusters

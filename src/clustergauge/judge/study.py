@@ -11,20 +11,20 @@ from .._base.alerts import alert
 from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.types import Array, Scale
+from ..data.columns.logs import LOG, logged_places, with_logs
+from ..data.columns.missing_marks import warn_of_marks
+from ..data.containers.schema import MixedSource
 from ..data.dataset import Dataset
-from ..data.labels import Partition
-from ..data.logs import LOG, logged_places, with_logs
-from ..data.missing_marks import warn_of_marks
-from ..data.schema import MixedSource
+from ..data.labels.codes import Partition
+from ..duplicates.distinct import FEWEST_JUDGED
 from ..geometry.distances.dense import DenseDistance
 from ..geometry.distances.table import GOWER, kind_of
 from ..geometry.filling import has_columns
 from ..geometry.space import Sample, Space
+from ..hierarchy.consensus import Yardstick, yardstick_of
 from ..metrics.inputs import scorable_space
 from ..models.metric import Ruler
-from ..structure.distinct import FEWEST_JUDGED
-from ..structure.survey import Survey, survey
-from ..structure.yardstick import Yardstick, yardstick_of
+from ..separation.multimodality import Survey, survey
 from .options import Options
 
 DESCRIBED_ROWS, _DESCRIBED_VALUES = 100_000, 2**23  # profiles come from at most this much: 64 MB

@@ -11,11 +11,11 @@ from .._base.errors import Undefined, check_choice
 from .._base.types import Array, Noise
 from ..compute import blocks
 from ..compute.jit import frozen, kernel
-from ..data.adapters import as_source, refuse_swapped
-from ..data.labels import SHORT, Partition
-from ..data.sources import Block
+from ..data.containers.adapters import as_source, refuse_swapped
+from ..data.containers.sources import Block
+from ..data.labels.codes import SHORT, Partition
+from ..data.metadata.weights import weights_for
 from ..data.summaries import safe_factor
-from ..data.weights import weights_for
 from ..geometry.centroids.dense import Centroids
 from ..geometry.centroids.finding import centroids_of
 from ..geometry.centroids.patches import least_gaps, patches_of, suits_patches

@@ -11,7 +11,7 @@ import numpy as np
 from .._base.types import Array
 from ..compute import blocks
 from ..compute.jit import helper, kernel
-from ..data.labels import SHORT
+from ..data.labels.codes import SHORT
 
 _VANISHED = 1e-20  # beside the mode's term
 _NATS = -math.log(_VANISHED)

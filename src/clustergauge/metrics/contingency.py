@@ -13,9 +13,9 @@ from .._base.errors import InputError, OptionError, borrowing
 from .._base.types import Array
 from ..compute import blocks
 from ..compute.jit import frozen, kernel
-from ..data.arrays import EXACT_FLOATS, has_fractions, is_dask, is_sparse
-from ..data.labels import as_vector, check_length, encode, noise_place, small_range
-from ..data.weights import checked_weights
+from ..data.containers.arrays import EXACT_FLOATS, has_fractions, is_dask, is_sparse
+from ..data.labels.codes import as_vector, check_length, encode, noise_place, small_range
+from ..data.metadata.weights import checked_weights
 
 _BLOCK_ROWS = 2**20
 _MOST_DENSE_CELLS = 2**30
@@ -150,7 +150,7 @@ def contingency_of(labels_true: Any, labels_pred: Any, sample_weight: Any = None
 
 
 def _count_on_workers(labels_true: Any, labels_pred: Any) -> list[Contingency]:
-    from ..data import dask_source
+    from ..data.containers import dask_source
 
     true, pred = (
         dask_source.as_dask_vector(labels, what) if is_dask(labels) else as_vector(labels, what)

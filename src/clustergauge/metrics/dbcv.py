@@ -14,10 +14,10 @@ import numpy as np
 from .._base.errors import Undefined, check_choice, check_count
 from .._base.types import Array, Matrix, Metric
 from ..compute import blocks
-from ..data.labels import Partition
+from ..data.labels.codes import Partition
 from ..geometry.space import Space
-from ..geometry.trees.foreigners import nearest_foreigners
-from ..geometry.trees.spanning_tree import dendrogram_cost
+from ..neighbors.other_component import nearest_foreigners
+from ..neighbors.spanning_tree import dendrogram_cost
 from .contrast import contrast
 from .dbcv_cores import core_distances
 from .dbcv_tree import Delta, cluster_tree

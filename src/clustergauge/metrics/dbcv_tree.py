@@ -20,7 +20,7 @@ from ..compute.simd import WIDTH, element, first_bit, greater, least, lesser, lo
 from ..geometry.distances.base import Distance
 from ..geometry.distances.panels import ROOT, SAME, add_gap, linked, pack, panel_count
 from ..geometry.space import Space
-from ..geometry.trees.kdtree import tree_of
+from ..neighbors.kdtree import tree_of
 
 _ROUNDING = 1 + 1e-10
 _WHOLE_MATRIX_ROWS = 2048

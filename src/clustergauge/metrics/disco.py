@@ -14,9 +14,9 @@ from .._base.errors import Undefined, check_count
 from .._base.types import Array, Metric
 from ..compute import blocks
 from ..compute.jit import kernel
-from ..data.labels import Partition
+from ..data.labels.codes import Partition
 from ..geometry.space import Space
-from ..geometry.trees.spanning_tree import dendrogram_cost, dendrogram_of
+from ..neighbors.spanning_tree import dendrogram_cost, dendrogram_of
 from .contrast import contrast
 from .disco_means import mean_distances, new_stack
 from .inputs import prepare

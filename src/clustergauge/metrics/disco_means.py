@@ -14,8 +14,8 @@ from ..compute import blocks
 from ..compute.atomics import lower_to
 from ..compute.jit import helper, kernel
 from ..compute.vectors import first_at_least
-from ..data.labels import Partition
-from ..geometry.trees.spanning_tree import Dendrogram
+from ..data.labels.codes import Partition
+from ..neighbors.spanning_tree import Dendrogram
 
 _BATCH_PLACES = 2**18
 

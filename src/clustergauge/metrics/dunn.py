@@ -8,11 +8,11 @@ import numpy as np
 from .._base.errors import Undefined
 from .._base.types import Array, Metric, Noise
 from ..compute import blocks
-from ..data.labels import Partition
+from ..data.labels.codes import Partition
 from ..geometry.distances.panels import SQUARES
 from ..geometry.space import Space
-from ..geometry.trees.foreigners import nearest_foreigners
-from ..geometry.trees.spanning_tree import dendrogram_cost
+from ..neighbors.other_component import nearest_foreigners
+from ..neighbors.spanning_tree import dendrogram_cost
 from .disco import MIN_POINTS
 from .inputs import prepare, require_comparable
 from .measuring import Case, Measurement

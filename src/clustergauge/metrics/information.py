@@ -12,7 +12,7 @@ import numpy as np
 
 from .._base.errors import OptionError, check_choice
 from .._base.types import Array
-from ..data.labels import encode
+from ..data.labels.codes import encode
 from .chance import expected_conditional_entropy
 from .contingency import Contingency, contingency_of
 

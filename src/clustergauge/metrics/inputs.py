@@ -8,10 +8,10 @@ import numpy as np
 
 from .._base.errors import OptionError, Undefined
 from .._base.types import Metric, Noise, Scale
-from ..data import distance_matrices
-from ..data.adapters import labels_for, refuse_swapped
-from ..data.label_spellings import RELABEL, warn_of_other_noise
-from ..data.labels import LEFT_OUT, Partition
+from ..data.containers import distance_matrices
+from ..data.containers.adapters import labels_for, refuse_swapped
+from ..data.labels.codes import LEFT_OUT, Partition
+from ..data.labels.spellings import RELABEL, warn_of_other_noise
 from ..geometry.space import Space
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from .._base.notes import Note
 from .._base.types import Array
-from ..data.labels import Partition
+from ..data.labels.codes import Partition
 from ..geometry.space import Sample, Space
 from .silhouette.widths import Widths
 

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base.alerts import collecting
-from .._base.overhearing import overhearing
 from .._base.types import Array, Matrix
+from .._base.warning_capture import overhearing
 from ..compute import blas, blocks
-from ..data.arrays import as_dense, as_matrix, is_sparse
+from ..data.containers.arrays import as_dense, as_matrix, is_sparse
 from ..data.summaries import evenly_spaced
 from ..geometry.distances.table import METRICS
 from ..geometry.space import Space
-from ..geometry.trees.neighbours import neighbours_among
+from ..neighbors.neighbours import neighbours_among
 from .metric import Ruler, ruler_of
 from .model import final_step
 from .parameters import follow_from_parameters, has_another_count

@@ -16,10 +16,10 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
 
 from .._base.errors import InputError, refusal
-from .._base.overhearing import Heard, overhearing
 from .._base.types import Scale
+from .._base.warning_capture import Heard, overhearing
 from ..compute import blas
-from ..data.arrays import as_matrix, is_sparse
+from ..data.containers.arrays import as_matrix, is_sparse
 
 _ROUNDING = 1e-9  # of a column's usual size
 

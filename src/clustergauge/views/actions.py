@@ -10,8 +10,8 @@ from .._base.notes import Note
 from .._base.words import counted, listed, percent
 from ..judge.explain.evidence import LOOSE
 from ..judge.results import Assessment
-from ..structure.status import STATUSES, merged_sets
-from ..structure.verdict import GroupInNoise
+from ..separation.status import STATUSES, merged_sets
+from ..separation.verdict import GroupInNoise
 from .advice import advice_for
 from .grids import clipped
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from .._base.notes import Note
 from .._base.words import counted, list_names, listed, number, percent
-from ..judge.results import Placement
-from ..structure.column_drift import ColumnChange
-from ..structure.drift import FEWEST_ROWS, SHIFT
+from ..monitoring.drift.column_statistics import ColumnChange
+from ..monitoring.drift.statistics import FEWEST_ROWS, SHIFT
+from ..monitoring.results import Placement
 from .content import space_sentence
 from .grids import Grid, cell, cells_of, clipped, grid_of
 from .pages import Page, Section

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from .._base.words import counted, percent
-from ..judge.results import Placement
+from ..monitoring.results import Placement
 from .drift_content import shown_clusters
 from .map_plot import Scene, dot_size, draw_scene
 from .style import LITERAL, inks_for, printable

@@ -2,7 +2,8 @@
 
 from typing import TypeAlias
 
-from ..judge.results import Assessment, Division, Placement, Recommendation
+from ..judge.results import Assessment, Division, Recommendation
+from ..monitoring.results import Placement
 from . import drift_content, group_content
 from .pages import Page
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .._base.notes import Note
-from ..judge.results import Assessment, Division, Placement, Recommendation
+from ..judge.results import Assessment, Division, Recommendation
 from ..metrics.score import Score
+from ..monitoring.results import Placement
 from . import drift_content, group_content
 from .actions import actions, status_counts
 from .segment_content import count_grid

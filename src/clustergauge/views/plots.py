@@ -15,9 +15,10 @@ from matplotlib.figure import Figure
 from .._base.alerts import warn
 from .._base.atomic import atomic_path
 from .._base.errors import check_choice
-from .._base.overhearing import overhearing
 from .._base.types import Array
-from ..judge.results import Assessment, Division, Placement, Recommendation
+from .._base.warning_capture import overhearing
+from ..judge.results import Assessment, Division, Recommendation
+from ..monitoring.results import Placement
 from . import (
     cluster_plots,
     drift_plots,

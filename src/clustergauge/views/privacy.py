@@ -14,7 +14,8 @@ from ..judge.explain.batches import FollowsBatch
 from ..judge.explain.identities import FEWEST_SHARING
 from ..judge.explain.sharing import shared, shared_records
 from ..judge.explain.support import BATCH, CENTRE
-from ..judge.results import Assessment, Division, Placement, Recommendation
+from ..judge.results import Assessment, Division, Recommendation
+from ..monitoring.results import Placement
 
 # Notes that quote an id or a cell, and what is left of each
 _QUOTING = {

@@ -9,8 +9,8 @@ from ..judge.choose.comparing import CandidatesDiffer
 from ..judge.explain import findings
 from ..judge.explain.batches import FollowsBatch
 from ..judge.explain.label_columns import LabelsInColumn
-from ..structure.stability import Unstable
-from ..structure.verdict import GroupInNoise, LooksLikeTwo, NoGap
+from ..judge.stability import Unstable
+from ..separation.verdict import GroupInNoise, LooksLikeTwo, NoGap
 from .advice import Advice, advice_for
 
 _MOST_NAMED, _MOST_MERGES = 4, 3

@@ -10,8 +10,8 @@ import numpy as np
 from ..._base.notes import Note
 from ...geometry.geography import EARTH_RADIUS_KM
 from ...geometry.space import Space
-from ...geometry.trees.neighbours import uses_tree
-from ...geometry.trees.spanning_tree import dendrogram_of
+from ...neighbors.neighbours import uses_tree
+from ...neighbors.spanning_tree import dendrogram_of
 from ..brief import Brief
 from ..clusterer import Clusterer, Fit
 from ..dbscan import checked_radius, dbscan

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from ..._base.types import Array, Metric
-from ...geometry.graph import NEIGHBOURS, can_be_whitened, voted, whitened
 from ...geometry.space import Sample, Space
-from ...geometry.trees.neighbours import subset_with_neighbours
 from ...models.model import call_text
+from ...neighbors.graph import NEIGHBOURS, can_be_whitened, voted, whitened
+from ...neighbors.neighbours import subset_with_neighbours
 from ..brief import Brief
 from ..clusterer import KEEP_THE_LABELS, Clusterer, Fit
 from ..leiden import check_settings, leiden

@@ -83,7 +83,7 @@ def as_rows(array: Any, missing: Sequence[str]) -> Any:
             f"the array has shape {array.shape}. Save one with a row per item, in 1 or 2 dimensions.{flatten}"
         )
     if array.dtype.names:
-        from ...data.frames import of_records
+        from ...data.containers.frames import of_records
 
         frame = of_records(array)
         frame.index += 1

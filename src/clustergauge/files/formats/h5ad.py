@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..._base.errors import InputError
-from ...data.annotated import MISSING_MARKS
-from ...data.missing_marks import numbers_among
+from ...data.columns.missing_marks import numbers_among
+from ...data.containers.anndata import MISSING_MARKS
 from .. import limits
 from ..local import LocalFile
 from ..missing import blank_table

@@ -19,9 +19,9 @@ import pyarrow.parquet
 from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.words import list_names
-from ...data.arrays import EXACT_FLOATS
-from ...data.column_lookup import find_column
-from ...data.columns import STORED_KINDS
+from ...data.columns.choosing import STORED_KINDS
+from ...data.columns.lookup import find_column
+from ...data.containers.arrays import EXACT_FLOATS
 from .. import limits
 from ..guard import check_input
 from ..missing import blank_table

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..._base.errors import InputError
 from ..._base.notes import Note
-from ...data.columns import STORED_KINDS
+from ...data.columns.choosing import STORED_KINDS
 from .. import limits
 from ..sniff.cells import Parsed, as_cell, is_number, unique_names
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._base.errors import InputError
 from ..._base.notes import Note
+from ..._base.row_values import RowValue
 from ..formulas import unguarded
 from ..table import ReadOptions
 from .cells import MISSING_IN_NUMBERS, Cells, distinct_names, is_number, readings
@@ -31,7 +32,8 @@ def find_table(grid: Cells, options: ReadOptions, notes: list[Note]) -> dict[Any
     if top:
         title = " ".join(filter(None, examined[0]))[:60]
         message = (
-            f"Skipped {rows[top]} line(s) above the table, from {title!r}. Set --skip-rows to change that."
+            f"Skipped {rows[top]} line(s) above the table, from {RowValue(repr(title))}. "
+            "Set --skip-rows to change that."
         )
         notes.append(Note("title_rows", message))
     header = examined[top] if has_header else None
@@ -40,8 +42,8 @@ def find_table(grid: Cells, options: ReadOptions, notes: list[Note]) -> dict[Any
         notes.append(Note("header_rows", message))
         rows = np.delete(rows, np.s_[top + 1 : top + 1 + count])
     elif has_header and _is_units(examined[top + 1 :]):
-        units = " ".join(filter(None, examined[top + 1]))[:60]
-        notes.append(Note("units_row", f"Skipped the line below the header, {units!r}, as a row of units."))
+        units = RowValue(repr(" ".join(filter(None, examined[top + 1]))[:60]))
+        notes.append(Note("units_row", f"Skipped the line below the header, {units}, as a row of units."))
         rows = np.delete(rows, top + 1)
     elif has_header and _is_second_header(examined[top + 1 :], options):
         raise InputError(
@@ -190,8 +192,8 @@ def _without_footer(grid: Cells, rows: Any, notes: list[Note]) -> Any:
         elif rows[at] - rows[at - 1] > 1 or (grid[rows[at], 1] is None and re.search("[ :`#]", first)):
             end = at
     if end < len(rows):
-        start = next(cell for cell in grid[rows[end]] if cell and cell.strip())[:60]
-        message = f"Skipped {len(rows) - end} line(s) of totals or remarks below the table, from {start!r}."
+        start = RowValue(repr(next(cell for cell in grid[rows[end]] if cell and cell.strip())[:60]))
+        message = f"Skipped {len(rows) - end} line(s) of totals or remarks below the table, from {start}."
         notes.append(Note("footer_rows", message))
     return rows[:end]
 

@@ -16,8 +16,8 @@ from ...compute import blocks
 from ...compute.jit import frozen, kernel
 from ...compute.simd import WIDTH, fetch_ahead, load, multiply_add, splat, store, total
 from ...compute.vectors import dot
-from ...data.labels import Partition
-from ...data.sources import BLOCK_VALUES, Block, Source
+from ...data.containers.sources import BLOCK_VALUES, Block, Source
+from ...data.labels.codes import Partition
 from ..distances import panels
 from ..distances.base import squares_for
 from ..embedding import Embedding

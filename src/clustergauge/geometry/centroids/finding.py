@@ -1,6 +1,6 @@
 """The centroids of a space, by the method that suits its rows."""
 
-from ...data.labels import Partition
+from ...data.labels.codes import Partition
 from ..embedding import Embedding
 from ..space import Space
 from .dense import Centroids, dense_centroids

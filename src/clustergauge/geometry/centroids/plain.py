@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._base.types import Array, Matrix
-from ...data.labels import Partition
+from ...data.labels.codes import Partition
 from ..distances.plain import squared_distances
 from .dense import Centroids, centroids_at
 

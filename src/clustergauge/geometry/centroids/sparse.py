@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.types import Array, Matrix
-from ...data.labels import Partition
+from ...data.labels.codes import Partition
 from ..distances.sparse import SparseRows
 from .dense import Centroids
 

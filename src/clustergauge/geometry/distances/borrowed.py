@@ -9,8 +9,8 @@ from ..._base.alerts import alert
 from ..._base.errors import InputError, borrowing
 from ..._base.types import Array, Matrix, Metric
 from ...compute import blas
-from ...data import distance_matrices
-from ...data.sources import Source
+from ...data.containers import distance_matrices
+from ...data.containers.sources import Source
 from ...data.summaries import evenly_spaced
 from .base import Distance, Packed
 from .table import name_of_metric

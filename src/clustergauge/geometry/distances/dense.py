@@ -6,7 +6,7 @@ from ..._base.types import Array, Matrix
 from ...compute import blocks
 from ...compute.jit import choice
 from ...compute.simd import WIDTH
-from ...data.sources import BLOCK_VALUES
+from ...data.containers.sources import BLOCK_VALUES
 from . import panel_sums, panels, product_sums, screening
 from .base import Distance, Packed
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..._base.types import Array, Metric, Scale
 from ...data import summaries
-from ...data.arrays import is_sparse
-from ...data.sources import ArraySource, Block, Source
+from ...data.containers.arrays import is_sparse
+from ...data.containers.sources import ArraySource, Block, Source
 from ..embedding import Embedding
 from .base import Distance
 from .borrowed import BorrowedDistance

@@ -16,7 +16,7 @@ from ..._base.errors import InputError, OptionError
 from ..._base.types import Array, Matrix
 from ...compute.jit import frozen, helper, kernel
 from ...compute.simd import WIDTH, absolute, element, lesser, load, splat, store
-from ...data.schema import Column, MixedSource
+from ...data.containers.schema import Column, MixedSource
 from ...data.summaries import evenly_spaced
 from ..coding import Coding
 from ..embedding import Embedding
@@ -116,7 +116,7 @@ def _weights_of(schema: Sequence[Column], given: Any) -> Array:
     if given is None:
         return weights
     if isinstance(given, Mapping) or hasattr(given, "items"):
-        from ...data.column_lookup import measured_places
+        from ...data.columns.lookup import measured_places
 
         names = [column.name for column in schema]
         pairs = [(measured_places(names, name, COLUMN_WEIGHTS), weight) for name, weight in given.items()]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._base.types import Array, Matrix
 from ...compute.jit import frozen, kernel
-from ...data.arrays import as_dense, is_sparse
+from ...data.containers.arrays import as_dense, is_sparse
 from .base import Distance, Packed
 
 

@@ -9,7 +9,7 @@ from ..._base.errors import InputError, borrowing
 from ..._base.types import Array
 from ...compute import blas
 from ...data import summaries
-from ...data.sources import Block, Source
+from ...data.containers.sources import Block, Source
 from ..embedding import Embedding
 from .table import Kind
 

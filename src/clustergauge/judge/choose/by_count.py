@@ -8,8 +8,8 @@ import pandas as pd
 
 from ..._base.types import Array
 from ...cluster.brief import FEW_SEGMENTS
-from ...structure.segments import Refits
-from ...structure.variation import variation_explained
+from ...hierarchy.segments import Refits
+from ...hierarchy.variation import variation_explained
 from ..study import Study
 
 

@@ -10,11 +10,11 @@ from ..._base.errors import InputError
 from ..._base.notes import Finding, Note
 from ..._base.types import Array
 from ..._base.words import percent
-from ...data.labels import Labels
+from ...data.labels.codes import Labels
+from ...hierarchy.agreement import match
 from ...metrics.contingency import contingency_of
 from ...metrics.registry import INTERNAL, SCORES
 from ...metrics.score import Score
-from ...structure.agreement import match
 from ..candidates import Candidate
 from ..results import Assessment, Recommendation
 from ..scoring import Scoring

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from ..._base.notes import Note
 from ..._base.types import Array
-from ...data.labels import Partition, encode
-from ...structure.agreement import SAME_CLUSTERING, match
-from ...structure.stability import stability_of
+from ...data.labels.codes import Partition, encode
+from ...hierarchy.agreement import SAME_CLUSTERING, match
 from ..candidates import Candidate
+from ..stability import stability_of
 from .trials import Trial, Trials
 
 

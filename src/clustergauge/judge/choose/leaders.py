@@ -5,10 +5,10 @@ import functools
 import numpy as np
 
 from ..._base.types import Array
-from ...data.labels import encode
+from ...data.labels.codes import encode
 from ...geometry.space import Space
+from ...hierarchy.agreement import SAME_CLUSTERING, match
 from ...metrics.silhouette.exact import exact_totals
-from ...structure.agreement import SAME_CLUSTERING, match
 from .rating import Ratings
 from .trials import Trials
 

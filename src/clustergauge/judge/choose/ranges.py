@@ -8,8 +8,8 @@ from typing import Any
 from ..._base.types import Array
 from ...cluster.clusterer import Clusterer
 from ...compute import blocks
-from ...data.labels import encode
-from ...structure.agreement import SAME_CLUSTERING, match
+from ...data.labels.codes import encode
+from ...hierarchy.agreement import SAME_CLUSTERING, match
 from .trials import Trial, Trials
 
 

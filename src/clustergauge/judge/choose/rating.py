@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._base.types import Array
-from ...data.labels import Partition, encode
+from ...data.labels.codes import Partition, encode
 from ...geometry.space import Space
+from ...hierarchy.consensus import Yardstick, neighbours_kept
 from ...metrics.disco import MIN_POINTS, disco
 from ...metrics.score import Score
-from ...structure.survey import continuous
-from ...structure.verdict import Verdict
-from ...structure.yardstick import Yardstick, neighbours_kept
+from ...separation.multimodality import continuous
+from ...separation.verdict import Verdict
 from ..results import Assessment
 from ..study import Study
 

@@ -1,7 +1,7 @@
 """Why the first candidate won, in figures that the table repeats."""
 
 from ..._base.words import counted, listed, percent
-from ...geometry.graph import NEIGHBOURS
+from ...neighbors.graph import NEIGHBOURS
 from ..results import Assessment
 from .rating import TIED_AGREEMENT, Ratings
 

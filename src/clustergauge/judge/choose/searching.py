@@ -13,8 +13,8 @@ from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.words import listed, percent
 from ...cluster.clusterer import Clusterer
-from ...data.labels import encode
-from ...data.schema import TO_USE_GOWER
+from ...data.containers.schema import TO_USE_GOWER
+from ...data.labels.codes import encode
 from ...metrics.registry import SCORES
 from ..assessment import assess
 from ..candidates import Candidate

@@ -8,7 +8,7 @@ from ..._base.types import Array
 from ...cluster.brief import Brief, Limits
 from ...cluster.clusterer import Clusterer, Fit
 from ...compute import blocks
-from ...data.labels import Labels, encode
+from ...data.labels.codes import Labels, encode
 from ...geometry.space import Sample, Space
 from ...metrics.score import Score
 from ..candidates import Candidate

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._base.notes import Finding
 from ..._base.types import Array
-from ...data.labels import Labels, Partition
+from ...data.labels.codes import Labels, Partition
 from ...metrics.contingency import Contingency, contingency_of
 from ...metrics.information import adjusted_mutual_info
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..._base.types import Array
-from ...data.labels import Partition
-from ...data.schema import Column
+from ...data.containers.schema import Column
+from ...data.labels.codes import Partition
 from ...geometry.centroids.finding import centroids_of
 from ...geometry.embedding import Embedding
 from ...geometry.geography import EARTH_RADIUS_KM, place_of

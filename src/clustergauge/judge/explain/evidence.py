@@ -6,9 +6,9 @@ import numpy as np
 
 from ..._base.types import Array
 from ..._base.words import counted, listed, percent
-from ...data.labels import Partition
-from ...structure.distinct import FEWEST_JUDGED
-from ...structure.status import Diagnosis
+from ...data.labels.codes import Partition
+from ...duplicates.distinct import FEWEST_JUDGED
+from ...separation.status import Diagnosis
 from ..study import Study
 from .keywords import keywords_of
 from .markers import Moments

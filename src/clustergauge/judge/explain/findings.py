@@ -7,16 +7,16 @@ import numpy as np
 
 from ..._base.notes import Finding
 from ..._base.types import Array
-from ...data.column_kinds import name_words
-from ...data.labels import Labels
+from ...data.columns.kinds import name_words
+from ...data.labels.codes import Labels
 from ...data.summaries import evenly_spaced
-from ...geometry.copies import copies_of
+from ...dequantize.tables import column_variances, table_of
+from ...duplicates.copies import copies_of
 from ...geometry.filling import filled_in
 from ...geometry.space import Space
 from ...metrics.score import Score
 from ...metrics.silhouette.exact import exact_widths
 from ...metrics.silhouette.widths import Widths
-from ...structure.tables import column_variances, table_of
 from ..scoring import Scoring
 from ..study import Study
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..._base.types import Array
-from ...geometry.copies import copies_of
+from ...duplicates.copies import copies_of
 from ..study import Study
 
 FEWEST_SHARING = 5  # distinct rows; what is said of fewer could be traced to one of them

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..._base.types import Array
-from ...data.beside import Beside
-from ...data.categories import UNSPACED
+from ...data.columns.categories import UNSPACED
+from ...data.metadata.record import Beside
 from ...data.summaries import evenly_spaced
 from .terms import folded, is_unspaced, lowered, terms_of
 

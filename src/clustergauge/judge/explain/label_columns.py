@@ -6,8 +6,8 @@ import numpy as np
 
 from ..._base.notes import Finding
 from ..._base.types import Array
-from ...data.arrays import has_fractions
-from ...data.labels import Partition
+from ...data.containers.arrays import has_fractions
+from ...data.labels.codes import Partition
 from ...geometry.filling import filled_in
 from ..study import Study
 

@@ -9,12 +9,12 @@ import numpy as np
 from ..._base.errors import InputError
 from ..._base.types import Array, Matrix
 from ...compute import blas
-from ...data.side_inputs import OwnMap
+from ...data.metadata.side_inputs import OwnMap
 from ...data.summaries import evenly_spaced
+from ...dequantize.embeddings import Lens, through
 from ...geometry.axes import main_axes
-from ...geometry.layout import layout
-from ...geometry.voters import graph_among
-from ...structure.lenses import Lens, through
+from ...neighbors.layout import layout
+from ...neighbors.reference_rows import graph_among
 from ..study import Study
 
 MAP_ROWS = 10_000  # more cannot be told apart in a figure

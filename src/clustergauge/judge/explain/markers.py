@@ -12,8 +12,8 @@ import numpy as np
 
 from ..._base.types import Array, Matrix
 from ...compute import blocks
-from ...data.arrays import as_dense, is_sparse, stored_values
-from ...data.features import Features, by_rows, rows_of
+from ...data.containers.arrays import as_dense, is_sparse, stored_values
+from ...data.metadata.features import Features, by_rows, rows_of
 
 MARKERS = 10
 _LEAST_EFFECT = 0.5  # Cohen's "medium"

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..._base.types import Array
-from ...data.categories import coded, kind_of_text
-from ...data.column_names import are_anonymous
-from ...data.schema import Column
+from ...data.columns.categories import coded, kind_of_text
+from ...data.columns.names import are_anonymous
+from ...data.containers.schema import Column
 from ..study import Study
 from .identities import FEWEST_SHARING, first_of_each
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._base.types import Array
-from ...data.labels import Partition
+from ...data.labels.codes import Partition
 from ...data.summaries import evenly_spaced
 from ...geometry.geography import EARTH_RADIUS_KM
 from ...geometry.space import Space
-from ...geometry.trees.neighbours import neighbours_among
+from ...neighbors.neighbours import neighbours_among
 from ..scoring import Scoring
 from ..study import Study
 from .examples import Rows, names_of, surest, texts_of

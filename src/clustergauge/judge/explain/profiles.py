@@ -9,10 +9,10 @@ import pandas as pd
 
 from ..._base.types import Array, Matrix
 from ...data import summaries
-from ...data.arrays import is_sparse, stored_values
-from ...data.features import Features
-from ...data.labels import Partition
-from ...data.sources import ArraySource
+from ...data.containers.arrays import is_sparse, stored_values
+from ...data.containers.sources import ArraySource
+from ...data.labels.codes import Partition
+from ...data.metadata.features import Features
 from ...geometry.space import Space, whole_array
 from ..study import Study
 from .descriptions import MOST_RANKED, TRAITS, sentence_of

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._base.types import Array
-from ...data.arrays import has_fractions
+from ...data.containers.arrays import has_fractions
 from ...data.summaries import evenly_spaced
 from .named_columns import NamedColumn
 

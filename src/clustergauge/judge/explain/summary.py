@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..._base.types import Array
-from ...data.labels import Partition
-from ...structure.variation import share_between
+from ...data.labels.codes import Partition
+from ...hierarchy.variation import share_between
 from .named_columns import NamedColumn
 
 MEAN, ALL_ROWS = "(mean)", "all"

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..._base.types import Array
-from ...data.labels import Partition
-from ...geometry.copies import copies_of
+from ...data.labels.codes import Partition
+from ...duplicates.copies import copies_of
 from ..study import Study
 from .identities import FEWEST_SHARING, identities
 from .markers import Moments

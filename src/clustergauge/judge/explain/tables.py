@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..._base.types import Array
-from ...data.labels import Partition
+from ...data.labels.codes import Partition
 from ...geometry.geography import EARTH_RADIUS_KM
 from ..scoring import Scoring
 from ..study import Study

@@ -4,7 +4,7 @@ import functools
 import re
 import unicodedata
 
-from ...data.categories import UNSPACED
+from ...data.columns.categories import UNSPACED
 
 _HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _PAIR = re.compile(f"(?=([{UNSPACED}]{{2}}))")

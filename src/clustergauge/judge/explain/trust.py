@@ -8,14 +8,14 @@ import pandas as pd
 from ..._base.notes import Note
 from ..._base.types import Array
 from ..._base.words import counted
-from ...data.labels import Partition
+from ...data.labels.codes import Partition
 from ...geometry.space import Space
-from ...geometry.voters import voter_count
-from ...structure.bonds import Bonds
-from ...structure.misfiled import Votes, vote
-from ...structure.status import Diagnosis, Gaps, diagnose, merged_sets
-from ...structure.survey import Survey
-from ...structure.verdict import Judgement, LooksLikeTwo, NoGap
+from ...neighbors.reference_rows import voter_count
+from ...separation.connectivity import Bonds
+from ...separation.misfiled import Votes, vote
+from ...separation.multimodality import Survey
+from ...separation.status import Diagnosis, Gaps, diagnose, merged_sets
+from ...separation.verdict import Judgement, LooksLikeTwo, NoGap
 from ..study import Study
 from .evidence import NO_CLUSTERS, evidence_of
 

@@ -13,7 +13,7 @@ from ..._base.types import Array
 from ...compute import blocks
 from ...compute.jit import kernel
 from ...compute.simd import WIDTH, load, multiply_add, splat, store
-from ...data.labels import Partition
+from ...data.labels.codes import Partition
 from ...geometry.distances.panels import ABSOLUTES, empty_panels, panel_count
 from ...geometry.space import Space
 from .widths import Widths

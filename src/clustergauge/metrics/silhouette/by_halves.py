@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._base.types import Array
 from ...compute import blocks
-from ...data.labels import Partition
+from ...data.labels.codes import Partition
 from ...geometry.space import Space
 from .widths import Widths
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._base.types import Array, Matrix
-from ...data.arrays import is_sparse
-from ...data.labels import Partition
-from ...data.sources import Block
+from ...data.containers.arrays import is_sparse
+from ...data.containers.sources import Block
+from ...data.labels.codes import Partition
 from ...geometry.centroids.dense import Centroids
 from ...geometry.centroids.finding import centroids_of
 from ...geometry.distances.base import Distance

@@ -13,8 +13,8 @@ from ..._base.types import Array, Matrix
 from ...compute import blocks
 from ...compute.jit import choice, frozen
 from ...compute.simd import WIDTH
-from ...data.labels import Partition
-from ...data.sources import Block
+from ...data.containers.sources import Block
+from ...data.labels.codes import Partition
 from ...data.summaries import evenly_spaced
 from ...geometry.centroids.dense import GAP_VALUES, Centroids
 from ...geometry.centroids.finding import centroids_of

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._base.types import Array
 from ...compute import blocks
-from ...data.labels import Partition
+from ...data.labels.codes import Partition
 from ...geometry.centroids.finding import centroids_of
 from ...geometry.centroids.patches import least_gaps, patches_of, suits_patches
 from ...geometry.distances.panels import ROOT

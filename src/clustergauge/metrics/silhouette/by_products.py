@@ -11,8 +11,8 @@ import numpy as np
 
 from ..._base.types import Array
 from ...compute import blas, blocks
-from ...data.labels import Partition
-from ...data.sources import Block
+from ...data.containers.sources import Block
+from ...data.labels.codes import Partition
 from ...geometry.centroids.finding import centroids_of
 from ...geometry.distances import plain, product_sums
 from ...geometry.distances.dense import DenseDistance

@@ -13,7 +13,7 @@ from ..._base.types import Array
 from ...compute import blocks
 from ...compute.jit import Choice, choice, kernel
 from ...compute.simd import WIDTH, load, store
-from ...data.labels import Partition
+from ...data.labels.codes import Partition
 from ...geometry.distances.base import TEXTBOOK_COLUMNS
 from ...geometry.distances.panels import ABSOLUTES, LARGEST, ROOT, four_keys, linked, pack, panel_count
 from ...geometry.space import PLAIN_ROWS, Space

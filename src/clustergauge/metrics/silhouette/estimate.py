@@ -14,7 +14,7 @@ import numpy as np
 from ..._base.types import Array
 from ...compute import blocks
 from ...data.draws import Drawn, draw
-from ...data.labels import Partition
+from ...data.labels.codes import Partition
 from ...geometry.space import Space
 from .by_pairs import sums_to_block, widths_of_wanted
 from .exact import block_totals, exact_cost

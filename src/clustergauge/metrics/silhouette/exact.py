@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..._base.types import Array
-from ...data.labels import Partition
-from ...data.sources import Block, Result
+from ...data.containers.sources import Block, Result
+from ...data.labels.codes import Partition
 from ...geometry.space import Space
 from .by_columns import cost_by_columns, widths_by_columns
 from .by_halves import suits_halves, widths_by_halves

@@ -10,8 +10,8 @@ from ..._base.errors import OptionError, Undefined, borrowing, check_count
 from ..._base.types import Array, Metric, Noise
 from ...compute import blocks
 from ...compute.seeds import Seed, seed_from
-from ...data.adapters import labels_for, refuse_swapped
-from ...data.labels import Partition
+from ...data.containers.adapters import labels_for, refuse_swapped
+from ...data.labels.codes import Partition
 from ...geometry.space import Space
 from ..inputs import coverage_of, prepare, require_comparable, space_for_scores
 from ..score import Score

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._base.notes import Note
-from ...data.sources import Block
+from ...data.containers.sources import Block
 from ...geometry.space import Sample
 from ..inputs import require_comparable
 from ..measuring import Case, Measurement

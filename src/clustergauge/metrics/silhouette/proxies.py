@@ -6,9 +6,9 @@ import numpy as np
 
 from ..._base.types import Array
 from ...compute.jit import frozen
+from ...data.containers.sources import Block
 from ...data.draws import draw
-from ...data.labels import Partition
-from ...data.sources import Block
+from ...data.labels.codes import Partition
 from ...geometry.distances.base import Packed
 from ...geometry.space import Space
 from .by_pairs import Candidates

@@ -15,8 +15,8 @@ from ..._base.types import Array
 from ...compute.jit import frozen, helper, kernel
 from ...compute.stack import on_stack
 from ...compute.vectors import add_scaled, dot
-from ...data.labels import Partition
-from ...data.sources import Block
+from ...data.containers.sources import Block
+from ...data.labels.codes import Partition
 from ...geometry.centroids.dense import Centroids
 from ...geometry.distances.panels import ARC, ROOT
 from ...geometry.embedding import Embedding

@@ -11,7 +11,7 @@ import numpy as np
 from ..._base.types import Array
 from ...compute import blas, blocks
 from ...compute.jit import frozen
-from ...data.labels import Partition
+from ...data.labels.codes import Partition
 from ...data.summaries import evenly_spaced
 from ...geometry.centroids.dense import Centroids
 from ...geometry.distances.product_sums import fill_offsets

@@ -1,0 +1,89 @@
+"""Run small jobs that between them need every kernel, so that the cache holds them all."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .. import metrics
+from .._base.errors import InputError
+from .._base.types import Array
+from ..cluster.dbscan import TREE_COLUMNS
+from ..cluster.estimator import DBSCAN
+from ..compute import blocks, jit, kernel_cache
+from ..data.labels.codes import SHORT
+from ..geometry.distances.screening import COLUMNS, FEWEST_ROWS
+from ..geometry.space import PLAIN_ROWS
+from ..monitoring.assigning import assign
+from ..monitoring.saving import reference_of
+from .questions import evaluate
+
+Job = Callable[[], object]
+
+
+def compile_kernels() -> tuple[int, Path]:
+    """How many kernels the cache now holds, and the folder under which they lie."""
+    if any(kernel_cache.folder_of(kernel) is None for kernel in jit.KERNELS):
+        raise InputError("No folder for the kernels is writable. Name one in NUMBA_CACHE_DIR.")
+    with warnings.catch_warnings(action="ignore"), blocks.threads(1):
+        blocks.each(_quietly, list(_jobs()), "Compiling")
+    folders = [str(kernel_cache.folder_of(kernel)) for kernel in jit.KERNELS]
+    return sum(len(kernel.signatures) for kernel in jit.KERNELS), Path(os.path.commonpath(folders))
+
+
+def _quietly(job: Job) -> None:
+    with blocks.reporting(lambda *_: None):
+        job()
+
+
+def _blobs(n_rows: int, n_columns: int, n_clusters: int = 3, spread: float = 0.05) -> tuple[Array, Array]:
+    rng, labels = np.random.default_rng(0), np.arange(n_rows) % n_clusters
+    return rng.random((n_clusters, n_columns))[labels] + spread * rng.random((n_rows, n_columns)), labels
+
+
+def _every_score(X: object, labels: Array, metric: str) -> None:
+    noisy = np.where(np.arange(len(labels)) % 7, labels, -1)
+    metrics.disco_score(X, noisy, metric=metric)
+    metrics.dunn_score(X, labels, metric=metric)
+    for squared in (True, False):
+        metrics.dbcv_score(X, labels, metric=metric, squared=squared, n_features=2)
+    if metric != "gower":
+        DBSCAN(0.02, metric=metric).fit(X)
+
+
+def _assign(X: Array, labels: Array, metric: str) -> None:
+    assign(reference_of(evaluate(X, labels, metric=metric, scores=[])), X, None, 0)
+
+
+def _jobs() -> Iterator[Job]:
+    narrow, labels = _blobs(120, 2)
+    # A kernel is compiled for each norm and link, and sums of squares have one norm for each width.
+    for metric in ("euclidean", "cosine", "haversine", "manhattan", "chebyshev", "mahalanobis"):
+        for width in (2, 20) if metric in ("euclidean", "cosine") else (2,):
+            yield partial(_every_score, *_blobs(120, width), metric)
+        for n_rows in (20, 20, 20, 2 * PLAIN_ROWS):  # the first calls on few rows compile nothing
+            yield partial(metrics.silhouette_score, *_blobs(n_rows, 2), metric=metric)
+    yield partial(evaluate, *_blobs(9, 2 * COLUMNS), metric="manhattan")
+    yield partial(evaluate, *_blobs(120, 2, 30, 1e-3))
+    yield partial(_every_score, *_blobs(FEWEST_ROWS, TREE_COLUMNS + 1), "euclidean")
+    yield partial(metrics.disco_score, np.zeros((FEWEST_ROWS, COLUMNS)), np.arange(FEWEST_ROWS) % 2)
+    yield partial(metrics.silhouette_score, *_blobs(PLAIN_ROWS + 1, COLUMNS))
+    yield partial(_every_score, sparse.csr_array(narrow), labels, "cosine")
+    distances = np.abs(narrow[:, None] - narrow).sum(axis=2)
+    yield partial(_every_score, distances, labels, "precomputed")
+    yield partial(metrics.silhouette_score, distances, labels, metric="precomputed")
+    yield partial(DBSCAN(metric="precomputed").fit, sparse.csr_array(distances))
+    yield partial(_every_score, pd.DataFrame(narrow), labels, "gower")
+    for metric in ("euclidean", "manhattan", "chebyshev"):
+        for width in (2, 8):  # the second is searched in float32
+            yield partial(_assign, *_blobs(120, width), metric)
+    rows, many = _blobs(4 * SHORT, 2)
+    yield partial(metrics.davies_bouldin_score, rows, many)
+    yield partial(metrics.dbcv_score, rows[:SHORT], many[:SHORT])
+    yield partial(metrics.silhouette_estimate, rows, many, tol=0.01)
+    yield partial(metrics.adjusted_mutual_info_score, many, many[::-1])

@@ -1,0 +1,1 @@
+"""Deciding which columns of a table are measured, and how."""

@@ -1,0 +1,1 @@
+"""Arrays, tables and other libraries' containers as blocks of rows."""

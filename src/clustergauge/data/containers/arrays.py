@@ -1,0 +1,144 @@
+"""The user's X as a two-dimensional array of numbers, copied only when it must be."""
+
+import copy
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..._base.errors import InputError
+from ..._base.libraries import is_a, loaded
+from ..._base.types import Array, Matrix
+from .tensors import without_tensors
+
+EXACT_FLOATS = 2**53  # past this, float64 cannot tell whole numbers apart
+
+
+def is_sparse(X: object) -> bool:
+    test = loaded("scipy.sparse", "issparse")
+    return test is not None and test(X)
+
+
+def is_dask(X: object) -> bool:
+    return is_a(X, "dask.array", "Array")  # xarray's containers have all the attributes of one
+
+
+def is_masked(X: object) -> bool:
+    return isinstance(X, np.ma.MaskedArray) and bool(np.ma.is_masked(X))
+
+
+def filled(X: Any) -> Array:
+    """A masked array with NaN under its mask."""
+    return X.astype(X.dtype if X.dtype.kind == "f" else np.float64).filled(np.nan)
+
+
+def has_fractions(values: Array) -> bool:
+    return bool((values > np.floor(values)).any())
+
+
+def native(array: Any) -> Any:
+    """Turn bytes into text and foreign byte order into ours, which pandas needs."""
+    if array.dtype.kind == "S":
+        return np.char.decode(array, "utf-8", "replace")
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+
+
+def as_matrix(X: Any) -> Matrix:
+    """A NumPy array of any numeric type and layout, or a tidy CSR array of floats."""
+    if is_sparse(X := without_tensors(X)):
+        from scipy import sparse
+
+        check_shape(X.shape, X.dtype)
+        check_indices(X)
+        # A float32 graph meets eps in its own precision, as in scikit-learn.
+        matrix = sparse.csr_array(X, dtype=np.float32 if X.dtype == np.float32 else np.float64, copy=True)
+        matrix.sum_duplicates()
+        if max(matrix.nnz, *matrix.shape) < 2**31:  # scikit-learn's clusterers take no other indices
+            matrix.indices = matrix.indices.astype(np.int32, copy=False)
+            matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
+        return matrix
+    if isinstance(X, str | bytes | os.PathLike):
+        raise InputError("The data is a name or a path, not rows. Read the file first, as with pandas.")
+    if isinstance(X, Mapping):
+        raise InputError("The data is a dict. Pass the entry that holds the rows, or pandas.DataFrame(X).")
+    try:
+        array = np.asarray(filled(X) if is_masked(X) else X)
+        if array.dtype.kind in "OUST" and array.ndim:
+            array = array.astype(np.float64)
+    except (TypeError, ValueError, RuntimeError) as error:  # the last is from pydata's sparse
+        advice = _advice_for(X, str(error))
+        raise InputError(f"The data must be numbers in rows of equal length ({error}).{advice}") from None
+    check_shape(array.shape, array.dtype)
+    return array
+
+
+def check_indices(matrix: Any) -> None:
+    """Refuse a damaged sparse matrix. SciPy's compiled code and ours would read outside its arrays."""
+    try:
+        if hasattr(matrix, "check_format"):
+            copy.copy(matrix).check_format(full_check=True)  # a copy, since it replaces the arrays
+            if (np.diff(matrix.indptr) < 0).any():  # SciPy checks this only if the last pointer is above 0
+                raise ValueError("its index pointers fall")
+        elif getattr(matrix, "format", "") == "coo":
+            type(matrix)((matrix.data, matrix.coords), matrix.shape)
+    except ValueError as error:
+        raise InputError(f"The sparse matrix is damaged ({error}). Build or save it again.") from error
+
+
+def _advice_for(X: Any, error: str) -> str:
+    first = next(iter(X), None) if isinstance(X, Iterable) else None
+    if isinstance(first, str):
+        return " Texts must be embedded first."
+    if isinstance(first, Mapping) or "NAType" in error:
+        return " Pass it to evaluate as a table: pandas.DataFrame(X)."
+    return ""
+
+
+def check_shape(shape: Sequence[int], dtype: Any) -> None:
+    if len(shape) != 2 and 0 not in shape:
+        advice = {0: "", 1: " For one measurement a row, use np.asarray(X).reshape(-1, 1)."}.get(
+            len(shape), " For a series or an image a row, flatten each with X.reshape(len(X), -1)."
+        )
+        raise InputError(
+            f"The data must be a 2D array, one row for each item, but has the shape {tuple(shape)}.{advice}"
+        )
+    if 0 in shape:
+        raise InputError(f"The data is empty: its shape is {tuple(shape)}.")
+    if dtype.kind not in "fiub":
+        raise InputError(f"The data must be real numbers, not {dtype}. Convert it, or leave it out.")
+
+
+def as_dense(rows: Matrix) -> Array:
+    """As float64. Only for a few rows, since the matrix may be sparse."""
+    return np.asarray(rows.toarray() if is_sparse(rows) else rows, np.float64)
+
+
+def stored_values(rows: Matrix) -> Array:
+    return rows.data if is_sparse(rows) else rows
+
+
+def refuse_non_finite(rows: Matrix, first_row: int, columns: Sequence[str] | None) -> None:
+    """Raise an InputError that names the first NaN or infinity."""
+    values = stored_values(rows)
+    position = int(np.argmax(~np.isfinite(values)))
+    if is_sparse(rows):
+        row, column = int(np.searchsorted(rows.indptr, position, "right")) - 1, int(rows.indices[position])
+    else:
+        row, column = divmod(position, rows.shape[1])
+    kind = "NaN" if np.isnan(values.flat[position]) else "infinity"
+    word = f"{values.flat[position]}"
+    name = column if columns is None else repr(columns[column])
+    raise InputError(
+        f"The data contains {kind} at row {first_row + row}, column {name} (counting from 0). "
+        f"Drop that row or fill in its value. The commands skip such rows with --missing={word}."
+    )
+
+
+def stack(parts: Sequence[Matrix]) -> Matrix:
+    """Blocks of rows, one under another."""
+    if is_sparse(parts[0]):
+        from scipy import sparse
+
+        return sparse.vstack(parts, format="csr")
+    return np.concatenate(parts)

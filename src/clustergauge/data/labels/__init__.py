@@ -1,0 +1,1 @@
+"""Labels of any kind as integer codes, with their noise told apart."""

@@ -1,0 +1,84 @@
+"""The frames, sites or days of a data set, and each as a data set of its own."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ..._base.errors import InputError, borrowing
+from ..._base.types import Array
+from ..columns.choosing import refuse_infinity
+from ..containers.schema import MixedSource
+from ..containers.sources import ArraySource
+from ..dataset import Dataset
+from ..labels.codes import Partition
+from ..labels.spellings import warn_of_lookalikes
+from .record import Beside
+
+MOST_GROUPS = 200_000  # each takes some milliseconds
+
+
+@dataclass(frozen=True)
+class Groups:
+    keys: pd.Index  # in order
+    rows: Partition  # of the input's; one with no key is left out
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Groups":
+        if not isinstance(dataset.source, ArraySource):
+            raise InputError("by= (--by) needs all rows in memory. Load them, or some groups at a time.")
+        table = pd.DataFrame({place: key.array for place, key in enumerate(dataset.by)})
+        with borrowing("by= (--by) must give each row one number, text or date: "):
+            grouped = table.groupby(list(table.columns), observed=True)
+            codes = grouped.ngroup().fillna(-1).to_numpy(np.int32)
+        if not 0 < (count := int(codes.max()) + 1) <= MOST_GROUPS:
+            raise InputError(
+                f"by= (--by) makes {count:,} groups, and the limit is {MOST_GROUPS:,}. Check that it names "
+                "the frame, site or day, or take fewer at a time."
+                if count
+                else "No row has a value in by= (--by). Fill them in, or name another column."
+            )
+        rows = Partition.of_codes(codes, count)
+        keys = pd.MultiIndex.from_frame(
+            table.iloc[rows.order[rows.starts[:-1]]], names=[each.name for each in dataset.by]
+        )
+        for level in keys.levels:
+            if level.inferred_type in ("string", "mixed-integer", "categorical"):
+                warn_of_lookalikes(level.to_numpy(object), "by= (--by)", "group")
+        return cls(keys if keys.nlevels > 1 else _plain(keys.get_level_values(0)), rows)
+
+
+def _plain(keys: pd.Index) -> pd.Index:
+    """A gap turns whole numbers into floats."""
+    keys = keys.astype(keys.categories.dtype) if isinstance(keys, pd.CategoricalIndex) else keys
+    is_whole = keys.dtype.kind == "f" and bool(((keys % 1 == 0) & (np.abs(keys) < 2**53)).all())
+    return keys.astype(np.int64) if is_whole else keys
+
+
+def part_of(dataset: Dataset, rows: Array, is_square: bool, is_described: bool) -> Dataset:
+    """Some of the input's rows, in rising order. What only describes them is dear to cut, so may be left."""
+    source, whole = dataset.source, dataset.unskipped
+    assert isinstance(source, ArraySource) and isinstance(whole, ArraySource)
+    before = dataset.skipped.searchsorted(rows)
+    is_skipped = dataset.skipped.searchsorted(rows, "right") > before
+    if not len(used := (rows - before)[~is_skipped]):
+        raise InputError("Each of its rows lacks a value or a label.")
+    array = source.array[np.ix_(used, used) if is_square else used]
+    if dataset.frame is not None and dataset.columns:
+        refuse_infinity(array, dataset.columns, dataset.index[rows[~is_skipped]])
+    part = MixedSource(array, source.schema) if isinstance(source, MixedSource) else ArraySource(array)
+    return replace(
+        dataset,
+        source=part,
+        unskipped=ArraySource(whole.array[rows]) if is_skipped.any() and not is_square else part,
+        index=dataset.index[rows],
+        beside=dataset.beside.of_rows(used, rows) if is_described else Beside(),
+        labels={name: labels.take(used) for name, labels in dataset.labels.items()},
+        truth=dataset.truth and dataset.truth.take(used),
+        weights=None if dataset.weights is None else dataset.weights[used],
+        skipped=np.flatnonzero(is_skipped),
+        skipped_weights=dataset.skipped_weights[before[is_skipped & (dataset.weights is not None)]],
+        frame=dataset.frame.iloc[rows] if dataset.frame is not None and is_described else None,
+        streamed=False,
+        by=(),
+    )

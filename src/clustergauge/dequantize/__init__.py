@@ -1,0 +1,1 @@
+"""Counts, ratings and categories made continuous, so that their values are not mistaken for clusters."""

@@ -1,0 +1,1 @@
+"""Rows that repeat others, and the distinct rows that stand for them."""

@@ -1,1 +1,0 @@
-"""Searches among a space's rows: the k-d tree, neighbours and the spanning tree."""

@@ -1,1 +1,0 @@
-"""Keeping a clustering: what is saved of it, its file, and what becomes of later rows."""

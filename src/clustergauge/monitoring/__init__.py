@@ -1,0 +1,1 @@
+"""Saving a clustering, labelling later rows with it, and measuring how they have drifted."""

@@ -1,0 +1,135 @@
+"""Labels for new rows, by a vote of the kept rows that are nearest, unless even those are too far."""
+
+import functools
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.types import Array, Matrix
+from ..compute.jit import frozen, kernel
+from ..geometry.distances.panels import SQUARES
+from ..geometry.space import Space
+from ..neighbors.lookup import FOUND, Lookup
+from ..neighbors.neighbours import Neighbours
+
+VOTERS = FOUND - 1  # one more is found, as a kept row may have to be left out of its own vote
+# In a sharp vote a say falls with the square of the distance, and with the root of the rank, which counts
+# where all distances are alike. On real sets it beats an equal vote by 0.04. Noisy labels need a blunt one.
+# Each has its say by rank, and a share of the last voter's square that is added to every other.
+_SHARP, _BLUNT = (frozen(np.arange(2, VOTERS + 2) ** -0.5), 0.01), (frozen(np.ones(VOTERS)), 1.0)
+_FEW_ERRORS = 0.03  # of the rows; labels that the sharp vote gets so nearly right are not noisy
+ORDINARY = 0.99  # of the clusters' own rows lie within reach of another
+_ORDINARY_IN_EACH = 0.95  # and so many of each, even if it has a longer tail than the rest
+_BORROWED_ROWS = 5  # a cluster's usual distance is drawn toward that of all, as if by so many rows
+_ROUNDING = 1e-6
+
+
+class Placed(NamedTuple):
+    """One entry for each row."""
+
+    codes: Array  # of the vote's winner; the noise's is the last
+    support: Array  # the winner's share of the vote
+    lengths: Array  # to the nearest kept row
+
+
+@dataclass(frozen=True, eq=False)
+class Placer:
+    space: Space  # of the kept rows
+    codes: Array
+    say: Array  # by code, the rows that each kept row stands for
+    reach: Array  # by code, the longest length of a row that is not novel
+    is_sharp: bool = True
+
+    @functools.cached_property
+    def lookup(self) -> Lookup:
+        return Lookup(self.space)
+
+    def place(self, rows: Matrix) -> Placed:
+        return self.vote(self.lookup.nearest(rows))
+
+    def is_novel(self, placed: Placed) -> Array:
+        return ~(placed.lengths <= self.reach[placed.codes])
+
+    def lengths_of(self, keys: Array) -> Array:
+        """Straight lines between embedded rows, so chords under cosine distance."""
+        return np.sqrt(keys) if self.space.distance.norm == SQUARES else keys
+
+    def vote(self, found: Neighbours) -> Placed:
+        codes, support = np.empty(len(found.keys), np.int32), np.empty(len(found.keys))
+        squares = found.keys if self.space.distance.norm == SQUARES else found.keys**2
+        voters = frozen(self.codes, np.int32), frozen(self.say), *(_SHARP if self.is_sharp else _BLUNT)
+        _count_votes(
+            frozen(squares), frozen(found.rows, np.int32), *voters, codes, support, np.zeros(len(self.say))
+        )
+        return Placed(codes, support, self.lengths_of(found.keys[:, 0]))
+
+    def tuned(self, codes: Array, found: Neighbours) -> "Placer":
+        """Blunt if rows with known ``codes`` are often misplaced, unless a sharp vote is clearly better."""
+        sharp, blunt = (replace(self, is_sharp=each).vote(found).codes != codes for each in (True, False))
+        gain, doubt = int(blunt.sum() - sharp.sum()), math.sqrt(np.sum(sharp != blunt))
+        return replace(self, is_sharp=bool(sharp.mean() <= _FEW_ERRORS or gain > doubt))
+
+    def calibrated(self, codes: Array, winners: Array, lengths: Array, is_uniform: Array) -> "Placer":
+        """With a reach for each label, from rows with known ``codes`` that were placed as if they were new.
+
+        One multiple of each label's usual length serves all, as few have the rows for a conformal threshold
+        of their own. Rows outside the uniform sample were added for small clusters, and set no multiple.
+        """
+        count, is_member = len(self.say), codes < len(self.say) - 1
+        sizes, borrowed = np.bincount(codes, minlength=count), _BORROWED_ROWS * lengths[is_member].mean()
+        sums, is_own = np.bincount(codes, lengths, count) + borrowed, codes == winners
+        usual = (sums[winners] - lengths * is_own) / (sizes[winners] - is_own + _BORROWED_ROWS)
+        pooled = is_member & is_uniform if (is_member & is_uniform).any() else is_member
+        ratios = np.sort((lengths / np.where(usual > 0, usual, np.inf))[pooled])
+        limit = ratios[min(math.ceil(ORDINARY * (len(ratios) + 1)), len(ratios)) - 1]
+        ranks = np.cumsum(sizes) - sizes + np.floor(_ORDINARY_IN_EACH * np.maximum(sizes - 1, 0)).astype(int)
+        own = np.where(sizes > 0, np.append(lengths[np.lexsort((lengths, codes))], 0)[ranks], 0)
+        reach = np.maximum(limit * sums / (sizes + _BORROWED_ROWS), own) * (1 + _ROUNDING)
+        # A text with no known word, or a row of gaps, shares nothing with any kept row.
+        unrelated = math.sqrt(2) if self.space.kind.is_angle else 1 if self.space.kind.is_mixed else math.inf
+        return replace(self, reach=np.minimum(reach, unrelated * (1 - _ROUNDING)))
+
+
+def without(found: Neighbours, own: Array) -> Neighbours:
+    """Each row's neighbours, less the kept row at its place in ``own``."""
+    order = np.argsort((found.rows == own[:, None]) & np.isfinite(found.keys), axis=1, kind="stable")
+    keys, places = (np.take_along_axis(part, order, 1) for part in found)
+    keys[places == own[:, None]] = np.inf
+    return Neighbours(keys, places)
+
+
+@kernel
+def _count_votes(
+    squares: Array,
+    places: Array,
+    labels: Array,
+    say: Array,
+    by_rank: Array,
+    softening: float,
+    codes: Array,
+    support: Array,
+    totals: Array,
+) -> None:
+    for row in range(len(squares)):
+        heard, winner, is_split = VOTERS, labels[places[row, 0]], False
+        while heard > 1 and not squares[row, heard - 1] < np.inf:
+            heard -= 1
+        for slot in range(1, heard):
+            is_split |= labels[places[row, slot]] != winner
+        codes[row], support[row] = winner, 1.0
+        if not is_split:
+            continue
+        last, whole = squares[row, heard - 1], 0.0
+        for slot in range(heard):
+            label = labels[places[row, slot]]
+            vote = say[label] * by_rank[slot] / ((squares[row, slot] / last if last else 0.0) + softening)
+            totals[label] += vote
+            whole += vote
+        for slot in range(heard):
+            if totals[labels[places[row, slot]]] > totals[winner]:
+                winner = labels[places[row, slot]]
+        codes[row], support[row] = winner, min(totals[winner] / whole, 1.0)
+        for slot in range(heard):
+            totals[labels[places[row, slot]]] = 0.0

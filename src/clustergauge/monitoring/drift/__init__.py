@@ -1,0 +1,1 @@
+"""How later rows differ from those that a model was made from."""

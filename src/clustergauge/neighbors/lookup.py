@@ -1,0 +1,182 @@
+"""The nearest of some fixed rows to any new row.
+
+Narrow rows go one at a time through boxes of boxes, sixteen at a look. A row's sixteen nearest are then one
+sorted vector, and each key carries its row's place in its last bits.
+"""
+
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._base.types import Array, Matrix
+from ..compute.jit import Choice, frozen, helper, kernel
+from ..compute.simd import (
+    WIDTH,
+    bits_of,
+    element,
+    first_bit,
+    float_of,
+    greater,
+    least,
+    lesser,
+    load,
+    select,
+    shifted,
+    splat,
+    store,
+)
+from ..data.containers.sources import ArraySource
+from ..geometry.distances.dense import DenseDistance
+from ..geometry.distances.panels import SQUARES, mask_between, pack, unpack
+from ..geometry.distances.row_keys import AT_ONCE, row_keys
+from ..geometry.embedding import Embedding
+from ..geometry.space import Space
+from .kdtree import tree_of
+from .neighbours import TREE_COLUMNS, Neighbours, first_nearest
+
+FOUND = WIDTH
+MOST_ROWS = 2**16  # their places leave a key eleven digits
+_PLACE = MOST_ROWS - 1
+_NORMAL = 1e-300  # added to each key, as processors are slow on the denormal that a tagged 0 would be
+_NONE = 2.0**1000  # a key past any other
+# A vote needs no last digits. Float32 serves if it leaves three to the smallest leaf, in parts of the whole.
+_FINEST_IN_FLOAT32, _FEW_COLUMNS = 1e-4, 4
+_FARTHEST = 1e15  # times the whole, so that float32 holds its square
+_RIGHT_ANGLE = 2.0  # the key between a row with no direction and any other
+
+
+class _Boxes(NamedTuple):
+    """As panels, so that one holds sixteen boxes."""
+
+    lows: Array
+    highs: Array
+    number: int
+
+
+class _Index(NamedTuple):
+    points: Array  # panels, each a leaf of a k-d tree
+    rows: Array  # the row at each place
+    leaves: _Boxes
+    branches: _Boxes  # each holds sixteen leaves
+    norm: Choice
+
+
+class Lookup:
+    """A row's answer depends on no other row that is asked about. Ties go by the order of the fixed rows."""
+
+    def __init__(self, space: Space) -> None:
+        assert space.n_rows <= MOST_ROWS
+        self._space, self._index = replace(space), None
+        # Numbered so that none is taken for the new row of the same number
+        self._targets = space.distance.pack(space.data, -1 - np.arange(space.n_rows))
+        has_blanks = self._targets.blank is not None and self._targets.blank.any()
+        if isinstance(space.distance, DenseDistance) and space.n_columns <= TREE_COLUMNS and not has_blanks:
+            self._index, self._inward = _index_of(space)
+
+    def nearest(self, rows: Matrix) -> Neighbours:
+        """``FOUND`` for each row. Where there are too few, the last keys are infinite."""
+        if self._index is None:
+            space = replace(self._space, source=ArraySource(rows))
+            return first_nearest(space, np.arange(space.n_rows), FOUND, self._targets)
+        points, shape = self._space.distance.embed(rows), (len(rows), FOUND)
+        found = Neighbours(np.empty(shape), np.empty(shape, np.int32))
+        index = self._index
+        inside = _padded(self._inward(points).clip(-_FARTHEST, _FARTHEST), index.points.dtype)
+        _search(index, inside, *found, np.empty(len(index.branches.lows) * WIDTH))
+        found.keys[:] /= self._inward.factor ** (2 if self._space.distance.norm == SQUARES else 1)
+        if self._space.kind.is_angle:
+            found.keys[~points.any(axis=1)] = _RIGHT_ANGLE
+        return found
+
+
+def _index_of(space: Space) -> tuple[_Index, Embedding]:
+    """With the map from embedded rows to the index's own."""
+    tree = tree_of(space)
+    low, high = tree.boxes[0]
+    exponent = math.frexp(float((high - low).max()))[1]
+    inward = Embedding(math.ldexp(1.0, -exponent), np.ldexp((low + high) / 2, -exponent))
+    lows, highs = map(inward, tree.boxes[tree.leaf_node].transpose(1, 0, 2))
+    sides = (highs - lows).max(axis=1)
+    is_coarse = len(low) > _FEW_COLUMNS and sides[sides > 0].min(initial=1) > _FINEST_IN_FLOAT32
+    dtype = np.float32 if is_coarse else np.float64
+
+    def panels(rows: Array) -> Array:
+        packed = pack(_padded(rows, np.float64))
+        return packed.astype(dtype, copy=False)
+
+    leaves = _Boxes(panels(lows), panels(highs), len(lows))
+    branches = _Boxes(panels(leaves.lows.min(axis=2)), panels(leaves.highs.max(axis=2)), len(leaves.lows))
+    points, norm = panels(inward(unpack(tree.points))), space.distance.fast_norm
+    return _Index(points, tree.rows.astype(np.int32), leaves, branches, norm), inward
+
+
+def _padded(rows: Array, dtype: Any) -> Array:
+    spare = -rows.shape[1] % AT_ONCE
+    return frozen(np.pad(rows, ((0, 0), (0, spare))) if spare else rows, dtype)
+
+
+@helper
+def _bounds(boxes: _Boxes, panel: int, point: Array, norm: Choice) -> Any:
+    keys = row_keys((boxes.lows[panel], boxes.highs[panel]), point, norm)
+    return select(mask_between(panel, 0, boxes.number), keys, splat(np.inf))
+
+
+@helper
+def _untagged(key: float) -> float:
+    return float_of(bits_of(key) & ~_PLACE) - _NORMAL
+
+
+@helper
+def _with_rows(best: Any, leaf: int, keys: Any, nearer: int, held: Array) -> Any:
+    store(held, (0,), keys + splat(_NORMAL))
+    while nearer:
+        at = first_bit(nearer)
+        nearer &= nearer - 1
+        bits = bits_of(held[np.uint64(at)])
+        best = lesser(greater(shifted(best), splat(float_of(bits & ~_PLACE | leaf * WIDTH + at))), best)
+    return best
+
+
+@helper
+def _nearest_within(bounds: Array, limit: float) -> int:
+    found = -1
+    for start in range(0, len(bounds), WIDTH):
+        held = load(bounds, (start,))
+        nearest = least(held)
+        if nearest < limit:
+            found, limit = start + first_bit(held == splat(nearest)), nearest
+    return found
+
+
+@kernel
+def _search(index: _Index, points: Array, keys: Array, rows: Array, waiting: Array) -> None:
+    for row in range(len(points)):
+        point = points[row]
+        for panel in range(len(index.branches.lows)):
+            store(waiting, (panel * WIDTH,), _bounds(index.branches, panel, point, index.norm))
+        best, worst = splat(_NONE), _NONE
+        while True:
+            branch = _nearest_within(waiting, worst)
+            if branch < 0:
+                break
+            waiting[branch] = np.inf
+            bounds = _bounds(index.leaves, branch, point, index.norm)
+            at, left = first_bit(bounds == splat(least(bounds))), bounds < splat(worst)
+            while left:  # the nearest leaf first, which rules out most of the others
+                leaf, left = branch * WIDTH + at, left & ~(1 << at)
+                found = row_keys((index.points[np.uint64(leaf)],), point, index.norm)
+                nearer = found < splat(worst)
+                if nearer:
+                    best = _with_rows(
+                        best, leaf, found, nearer & mask_between(leaf, 0, len(index.rows)), keys[row]
+                    )
+                    worst = _untagged(element(best, WIDTH - 1))
+                    left &= bounds < splat(worst)
+                at = first_bit(left)
+        store(keys, (row, 0), best)
+        for slot in range(WIDTH):
+            key = keys[row, slot]
+            rows[row, slot] = index.rows[bits_of(key) & _PLACE]
+            keys[row, slot] = max(_untagged(key), 0.0) if key < _NONE else np.inf

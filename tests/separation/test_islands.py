@@ -1,0 +1,93 @@
+"""Groups that are many and small, or are repeated rows."""
+
+import math
+
+import numpy as np
+import pytest
+from sklearn.cluster import DBSCAN, KMeans
+
+import clustergauge as cg
+from clustergauge.geometry.space import Space
+from clustergauge.judge import study
+from clustergauge.separation.multimodality import SURE, survey
+
+pytestmark = pytest.mark.usefixtures("no_statuses")
+
+
+@pytest.fixture(autouse=True)
+def small_surveys(monkeypatch):
+    """So that a few thousand rows are broken up as a hundred thousand are."""
+    monkeypatch.setattr(study, "_MOST_SURVEY_ROWS", study.SURVEY_ROWS)
+
+
+def islands(sizes, width=2):
+    """Clusters with a spread of 1, on a square grid with a step of 100."""
+    labels, side = np.repeat(np.arange(len(sizes)), sizes), math.isqrt(len(sizes)) + 1
+    centres = np.pad(100.0 * np.column_stack(np.divmod(labels, side)), ((0, 0), (0, width - 2)))
+    return centres + np.random.default_rng(0).normal(size=centres.shape), labels
+
+
+def judged(X, labels):
+    result = cg.evaluate(X, labels, scores=[])
+    return result.verdict, [
+        note.code for note in result.findings if note.code in ("no_gap", "group_in_noise")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sizes", "width"),
+    [([3] * 15, 2), ([4] * 5000, 2), ([10] * 5000, 2), ([3] * 300, 20), ([1500] * 2 + [4] * 500, 2)],
+    ids=["15 of 3", "5,000 of 4", "5,000 of 10", "20 columns", "beside large ones"],
+)
+def test_small_far_apart_groups_are_clear(sizes, width):
+    assert judged(*islands(sizes, width)) == ("clear", [])
+
+
+def test_they_are_found_in_data_that_is_read_in_blocks():
+    da = pytest.importorskip("dask.array")
+    X, labels = islands([4] * 2000)
+    assert judged(da.from_array(X, chunks=(3001, 2)), da.from_array(labels, chunks=3001)) == ("clear", [])
+
+
+def test_their_shuffled_labels_are_not(rng):
+    X, labels = islands([6] * 100)
+    assert judged(X, rng.permutation(labels))[0] == "none"
+
+
+def test_the_halves_of_one_of_them_are_still_told_to_merge():
+    X, labels = islands([20] * 40)
+    halved = np.where((labels == 0) & (X[:, 0] > 0), 40, labels)
+    messages = [note.message for note in cg.evaluate(X, halved, scores=[]).findings if note.code == "no_gap"]
+    assert len(messages) == 1 and "clusters: 0 and 40." in messages[0]
+
+
+@pytest.mark.parametrize(
+    ("n_points", "copies", "width"), [(30, 40, 5), (60, 40, 5), (30, 40, 1), (500, 3, 2)]
+)
+def test_far_apart_points_that_are_each_repeated_are_clear(n_points, copies, width, rng):
+    labels = np.repeat(np.arange(n_points), copies)
+    assert judged(100 * rng.normal(size=(n_points, width))[labels], labels) == ("clear", [])
+
+
+def test_many_copies_are_valleys_and_a_few_are_not(rng):
+    points = rng.normal(size=(60, 3))
+    assert survey(Space.of(np.repeat(points, 3, axis=0)), 0).strength < 1
+    assert survey(Space.of(np.repeat(points, 40, axis=0)), 0).groupings[0].count == 60
+    assert survey(Space.of(np.repeat(points, 8, axis=0)), 0, n_rows=60 * 40).strength >= SURE
+
+
+@pytest.mark.parametrize("width", [1, 2, 10])
+@pytest.mark.parametrize(("copies", "count"), [(1, 200), (2, 3), (3, 150)])
+def test_slices_of_one_mass_are_no_islands(width, copies, count, rng):
+    X = np.repeat(rng.random((600 // copies, width)), copies, axis=0)
+    assert judged(X, KMeans(count, random_state=0))[0] == "none"
+
+
+def test_rows_that_bunch_by_chance_among_noise_are_no_islands(rng):
+    X = rng.random((900, 2))
+    assert judged(X, DBSCAN(0.005, min_samples=2).fit_predict(X))[0] == "none"
+
+
+def test_the_cells_of_a_grid_are_no_islands(rng):
+    X = rng.integers(0, 6, (400, 2))
+    assert judged(X, X @ [6, 1])[0] == "none"

@@ -1,0 +1,159 @@
+"""Valleys, bells, gaps and agreement, each by itself."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.metrics import adjusted_rand_score
+
+from clustergauge.geometry.space import Space
+from clustergauge.hierarchy.agreement import Panel, match
+from clustergauge.hierarchy.density_groups import gap_groups, without_crumbs
+from clustergauge.separation import cluster_peaks
+from clustergauge.separation.gaussian_components import Bells, Line
+from clustergauge.separation.multimodality import CLEAR, SURE, Grouping, survey
+from clustergauge.separation.valleys import find_valleys, is_lopsided
+
+RNG = np.random.default_rng(0)
+GROUPS = np.repeat([0, 1, 2], 200)
+APART = RNG.normal(size=(600, 2)) + np.array([[0, 0], [14, 0], [0, 14]])[GROUPS]
+FLAT = RNG.random((600, 2))
+HALVED = np.where((GROUPS == 0) & (APART[:, 0] > 0), 3, GROUPS)
+
+
+@pytest.fixture(scope="module")
+def three():
+    return survey(Space.of(APART), 0)
+
+
+def valleys_of(points, neighbours=10):
+    return find_valleys(points, Space.of(points), neighbours)
+
+
+def test_the_peaks_between_valleys_are_the_groups():
+    peaks = valleys_of(APART).peaks(CLEAR)
+    assert np.mean(peaks >= 0) > 0.95
+    assert adjusted_rand_score(GROUPS[peaks >= 0], peaks[peaks >= 0]) == 1
+
+
+@pytest.mark.parametrize(
+    "points", [FLAT, APART[:200], np.exp(2 * APART[:200])], ids=["flat", "bell", "skewed"]
+)
+def test_one_group_has_no_valley(points):
+    assert valleys_of(points).strengths.max(initial=0) < 1
+
+
+def test_a_valley_deepens_as_groups_part_and_ignores_the_unit():
+    def strength(gap, unit=1.0):
+        points = APART[:400] - np.outer(GROUPS[:400], [14 - gap, 0])
+        return valleys_of(points * unit).strengths.max(initial=0)
+
+    assert strength(2) < 1 < strength(6) < strength(12)
+    assert strength(6, 2.0**-20) == strength(6)
+
+
+@pytest.mark.parametrize(
+    ("few", "many", "n_rows", "lopsided"),
+    [
+        (29, 971, 1000, True),
+        (30, 970, 1000, False),
+        (5, 95, 100, False),
+        (4, 96, 100, True),
+        (4, 500, 1000, False),
+    ],
+)
+def test_a_few_rows_off_the_bulk_are_no_split(few, many, n_rows, lopsided):
+    assert is_lopsided(few, many, n_rows) == lopsided
+
+
+def test_bells_have_their_clusters_moments_and_pass_over_noise():
+    bells = Bells.of(APART, np.where(np.arange(600) % 10, GROUPS, -1))
+    own = APART[(GROUPS == 1) & (np.arange(600) % 10 > 0)]
+    assert bells.sizes.tolist() == [180] * 3
+    np.testing.assert_allclose(bells.means[1], own.mean(axis=0))
+    np.testing.assert_allclose(bells.covariances[1], np.cov(own.T, bias=True), atol=0.01)
+
+
+def test_the_true_bells_fit_best():
+    true, merged, halved = (Bells.of(APART, codes).fit() for codes in (GROUPS, GROUPS // 2, HALVED))
+    assert true > halved > merged
+
+
+def test_slices_of_one_shape_are_not_bells():
+    assert Bells.of(APART, GROUPS).are_distinct(np.ones(3, bool))
+    assert not Bells.of(FLAT, (FLAT[:, 0] * 3).astype(int)).are_distinct(np.ones(3, bool))
+    assert not Bells.of(APART, HALVED).are_distinct(np.array([True, False, False, True]))
+
+
+def test_a_dip_counts_the_rows_at_the_centres_and_between():
+    errors, ratio = Line(np.r_[[0.0] * 20, 4.5], np.r_[[10.0] * 20, 5.5]).dip()
+    assert ratio == pytest.approx(2.375 / 20.375)
+    assert errors == pytest.approx(np.sqrt(2 * 20.375) - np.sqrt(2 * 2.375))
+
+
+def test_two_bells_must_be_apart_symmetric_and_of_enough_rows(rng):
+    first, second = rng.normal(size=(2, 400))
+    assert Line(first, second + 4).is_two_bells()
+    assert not Line(first, second + 3).is_two_bells()
+    assert not Line(first[:10], second + 9).is_two_bells()
+    assert not Line(np.exp(first), np.exp(second) + 30).is_two_bells()
+    assert not Line(rng.random(400), rng.random(400) + 1).is_two_bells()
+
+
+def test_only_clusters_with_no_gap_between_them_are_joined(three):
+    assert len(set(cluster_peaks.groups_without_gaps(three, GROUPS)[0])) == 3
+    group_of, _ = cluster_peaks.groups_without_gaps(three, HALVED)
+    assert group_of[0] == group_of[3] and len(set(group_of)) == 3
+    assert (
+        len(
+            set(cluster_peaks.groups_without_gaps(survey(Space.of(FLAT), 0), (FLAT[:, 0] * 4).astype(int))[0])
+        )
+        == 1
+    )
+
+
+def test_clusters_that_hold_two_peaks_and_peaks_in_no_cluster():
+    peaks = Grouping(GROUPS, np.ones(600, bool), np.zeros(600, bool), 1.0)
+    assert cluster_peaks.double_clusters(peaks, np.minimum(GROUPS, 1)).tolist() == [1]
+    assert cluster_peaks.double_clusters(peaks, HALVED).tolist() == []
+    assert cluster_peaks.lost_share(peaks, GROUPS - 1) == pytest.approx(1 / 3)
+    assert cluster_peaks.lost_share(peaks, np.where(np.arange(600) % 2, GROUPS, -1)) == 0
+
+
+def test_agreement_is_the_rand_index_with_the_groups_that_valleys_mark(three):
+    candidates = [GROUPS, GROUPS // 2, HALVED, RNG.permutation(GROUPS)]
+    found = gap_groups(three, [HALVED])
+    assert three.strength > SURE and (found.count, found.by_bells) == (3, False)
+    assert [found.panel.credits(codes[found.judged]).sum() for codes in candidates] == pytest.approx(
+        [adjusted_rand_score(GROUPS, codes) for codes in candidates], abs=0.01
+    )
+
+
+def test_bells_tell_apart_groups_that_no_valley_parts():
+    flowers, species = load_iris(return_X_y=True)
+    surveyed = survey(Space.of(flowers), 0)
+    species = species[surveyed.rows]
+    found = gap_groups(surveyed, [np.minimum(species, 1), species])
+    assert (found.by_bells, found.count) == (True, 3)
+    assert found.panel.credits(species[found.judged]).sum() == pytest.approx(1)
+
+
+def test_a_panel_gives_the_weighted_mean_of_its_matches(rng):
+    members, weights = [GROUPS, HALVED, rng.integers(7, size=600), np.zeros(600, int)], [3, 1, 0.5, 2]
+    panel = Panel(members, weights)
+    for codes in (GROUPS, np.where(rng.random(600) < 0.3, -1, HALVED), np.full(600, -1), np.arange(600)):
+        alone = np.where(codes < 0, 600 + np.arange(600), codes)
+        expected = np.average([adjusted_rand_score(each, alone) for each in members], weights=weights)
+        assert panel.credits(codes).sum() == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_match_counts_each_noise_row_alone():
+    half = np.where(np.arange(600) % 2, GROUPS, -1)
+    assert match(GROUPS, half) == pytest.approx(
+        adjusted_rand_score(GROUPS, np.where(half < 0, 9 + np.arange(600), half))
+    )
+
+
+def test_crumbs_become_noise():
+    assert without_crumbs(np.repeat([0, 1, 2, -1], [4, 5, 6, 1])).tolist() == [-1] * 4 + [0] * 5 + [1] * 6 + [
+        -1
+    ]

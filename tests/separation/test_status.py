@@ -1,0 +1,101 @@
+import numpy as np
+import pandas as pd
+import pytest
+from samples import blobs, notes_of, topics
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
+
+import clustergauge as cg
+from clustergauge.separation import connectivity
+
+WANTED = {0: "merge", 1: "split", 3: "sound", 4: "sound", 5: "sound", 6: "merge", 7: "scattered", 8: "unsure"}
+
+
+def statuses(X, labels, **options):
+    return cg.evaluate(X, labels, scores=[], **options).clusters.set_index("label")["status"].to_dict()
+
+
+@pytest.fixture(scope="module")
+def damaged():
+    X, labels = topics(600, 6, 40)
+    rng = np.random.default_rng(1)
+    labels = np.where(labels == 2, 1, np.where((labels == 0) & (rng.random(600) < 0.5), 6, labels))
+    labels[:30], labels[np.flatnonzero(labels == 5)[-4:]] = 7, 8
+    return X, labels
+
+
+def test_each_fault_is_named_with_its_evidence_and_what_to_do(damaged):
+    result = cg.evaluate(*damaged, scores=[])
+    table = result.clusters.set_index("label")
+    assert table["status"].to_dict() == WANTED
+    assert table["merge_with"].dropna().to_dict() == {0: 6, 6: 0}
+    assert "among those of 6" in table["evidence"][0] and "It has 4 rows" in table["evidence"][8]
+    assert table["neighbours_kept"][7] < 0.1 < 0.8 < table["neighbours_kept"][3]
+    assert [action.code for action in result.actions] == ["dissolve", "merge", "split", "relabel", "look"]
+    assert repr(result).splitlines()[1] == "Status: 3 sound, 2 merge, 1 split, 1 scattered, 1 unsure"
+    # The junk touches every cluster, but closes no gap and is not told to merge.
+    assert result.verdict == "weak" and "scattered" in result.evidence
+    assert "7" not in notes_of(result, "findings")["no_gap"]
+    # The halves are not told to swap rows.
+    assert not result.points["suggested_cluster"][np.isin(damaged[1], (0, 6))].isin([0, 6]).any()
+
+
+def test_other_forms_of_the_rows_get_the_same_statuses(damaged, monkeypatch):
+    X, labels = damaged
+    assert statuses(sparse.csr_array(X), labels) == WANTED
+    assert statuses(cdist(X, X), labels, metric="precomputed") == WANTED
+    monkeypatch.setattr(connectivity, "_ALL_UP_TO", 500)
+    monkeypatch.setattr(connectivity, "_SAMPLED", 400)
+    assert statuses(X, labels) == WANTED
+
+
+def test_a_group_that_k_means_cut_in_three_is_merged():
+    X, labels = blobs(900, 2, 3, spread=0.5)
+    labels[labels == 0] = 3 + KMeans(3, random_state=0).fit_predict(X[labels == 0])
+    assert statuses(X, labels) == {1: "sound", 2: "sound", 3: "merge", 4: "merge", 5: "merge"}
+
+
+def test_a_dominant_cluster_is_not_scattered_by_the_junk_in_it(rng):
+    labels = (np.arange(800) >= 680).astype(int)
+    X = rng.normal(size=(800, 5)) + 9 * labels[:, None]
+    labels[::20] = 2
+    assert statuses(X, labels) == {0: "sound", 1: "sound", 2: "scattered"}
+
+
+def test_length_curves_copies_and_steps_are_no_reason_to_split(rng):
+    turn, labels = rng.uniform(0, 2 * np.pi, 600), np.arange(600) % 2
+    rings = np.c_[np.cos(turn), np.sin(turn)] * (1 + 2 * labels[:, None]) + rng.normal(0, 0.05, (600, 2))
+    X, some = blobs(60, 3, 2)
+    ratings = np.c_[rng.integers(1, 4, 600), labels * 9 + rng.normal(0, 0.1, 600)]
+    for rows, own in ((rings, labels), (np.repeat(X, 40, 0), np.repeat(some, 40)), (ratings, labels)):
+        assert statuses(rows, own) == {0: "sound", 1: "sound"}
+
+
+def test_nothing_is_sound_where_there_are_no_clusters(rng):
+    X, labels = blobs(300, 3, 3)
+    assert set(statuses(rng.random((400, 3)), KMeans(5)).values()) == {"merge"}
+    assert statuses(rng.random((200, 3)), np.zeros(200, int)) == {0: "unsure"}
+    assert statuses(X, np.zeros(300, int)) == {0: "split"}
+    shuffled = cg.evaluate(X, rng.permutation(labels), scores=[])
+    assert shuffled.status_counts["scattered"] == 3 and "order of the rows" in shuffled.actions[0].message
+
+
+def test_many_plain_topics_are_clear_though_sixteen_axes_cannot_part_them(rng):
+    labels = np.arange(3000) % 100
+    result = cg.evaluate(
+        rng.normal(size=(100, 120))[labels] + rng.normal(size=(3000, 120)), labels, scores=[]
+    )
+    assert (result.verdict, result.status_counts["sound"]) == ("clear", 100)
+
+
+def test_advice_fits_the_method():
+    X, labels = blobs(300, 2, 4, spread=0.3)
+    for spec, wanted in (
+        (KMeans(2), "a larger n_clusters"),
+        (cg.DBSCAN(9), "a smaller eps"),
+        (pd.Series(labels // 2, name="leiden_0.5"), "a higher resolution"),
+        (labels // 2, "more clusters"),
+    ):
+        text = " ".join(repr(cg.evaluate(X, spec, scores=[])).split())
+        assert wanted in text and ("eps" in wanted or "eps" not in text)
