@@ -34,8 +34,8 @@ def either_route(request, monkeypatch):
     if request.param == "kernels":
         monkeypatch.setattr("clustergauge.geometry.space.PLAIN_ROWS", 0)
         monkeypatch.setattr("clustergauge.geometry.centroids.finding._FEW_VALUES", 0)
-        monkeypatch.setattr("clustergauge.metrics.silhouette.by_rows._MOST_WORK", 0)
-        monkeypatch.setattr("clustergauge.metrics.silhouette.by_rows._MOST_COLUMNS", 0)
+        monkeypatch.setattr("clustergauge.pairwise.group_means.by_rows._MOST_WORK", 0)
+        monkeypatch.setattr("clustergauge.pairwise.group_means.by_rows._MOST_COLUMNS", 0)
         for module in ("data.labels.codes", "data.summaries", "metrics.chance"):
             monkeypatch.setattr(f"clustergauge.{module}.SHORT", 0)
 

@@ -57,7 +57,7 @@ def test_tiny_clusters_are_measured_to_those_around_them(score, pairs):
 @pytest.mark.parametrize(("step", "offset"), [(100, 0), (2, 0), (0.1, 1e9)])
 def test_patches_miss_no_cluster(step, offset, monkeypatch):
     monkeypatch.setattr("clustergauge.geometry.space.PLAIN_ROWS", 0)
-    monkeypatch.setattr("clustergauge.metrics.silhouette.by_rows._MOST_WORK", 0)
+    monkeypatch.setattr("clustergauge.pairwise.group_means.by_rows._MOST_WORK", 0)
     X, labels = islands(1100, 2, step)
     X[labels == 5] *= 40  # a wide cluster is most like clusters that are far from it
     labels[:30] = -1

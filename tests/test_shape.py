@@ -25,8 +25,8 @@ SOURCES = {
     path.relative_to(PACKAGE).as_posix(): ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")
 }
 STACK = """
-_base compute data geometry neighbors duplicates models metrics+cluster dequantize separation hierarchy
-judge monitoring views api files cli
+_base compute sampling.py data geometry pairwise neighbors duplicates models metrics+cluster
+dequantize separation hierarchy judge monitoring views api files cli
 """
 JUDGING = ("cluster/methods", "dequantize", "separation", "hierarchy", "judge", "monitoring")
 LAYERS = {name: height for height, names in enumerate(STACK.split()) for name in names.split("+")}
@@ -49,11 +49,11 @@ def imports_of(file):
 
 def test_imports_follow_the_layers_and_make_no_circle():
     imports = {file: set(imports_of(file)) for file in SOURCES}
-    assert {file.split("/")[0] for file in SOURCES if "/" in file} == set(LAYERS)
+    assert {file.split("/")[0] for file in SOURCES if not file.startswith("__")} == {*LAYERS, "datasets.py"}
     layers = (
         (file, file.split("/")[0], other.split("/")[0])
         for file in imports
-        if "/" in file
+        if file.split("/")[0] in LAYERS
         for other in imports[file]
     )
     assert [
@@ -81,6 +81,31 @@ def test_the_rules_that_judge_have_no_bare_thresholds():
     assert [
         (file, n) for file, n in numbers if isinstance(n, int | float) and n not in allowed and n > 1e-5
     ] == []
+
+
+def files_that_use(*names):
+    return {
+        file
+        for file, tree in SOURCES.items()
+        for node in ast.walk(tree)
+        if (getattr(node, "attr", None) or getattr(node, "id", None)) in names
+    }
+
+
+def test_one_module_makes_every_generator_but_those_of_made_up_data():
+    assert files_that_use("default_rng", "SeedSequence") == {
+        "sampling.py",
+        "compute/seeds.py",
+        "datasets.py",
+        "api/warm_up.py",
+    }
+
+
+def test_only_the_lower_layers_know_how_rows_are_laid_out():
+    users = files_that_use("DenseDistance", "PanelReductions", "Screen", "has_screen", "pack_rows")
+    assert {file for file in users if not file.startswith(("geometry/", "pairwise/"))} == {
+        "neighbors/searches/screened.py"
+    }
 
 
 def test_the_twins_import_nothing_from_the_package():

@@ -11,7 +11,7 @@ from samples import blobs
 
 from clustergauge import metrics
 from clustergauge.compute import kernel_cache
-from clustergauge.metrics.silhouette import by_rows
+from clustergauge.pairwise.group_means import by_rows
 
 
 def python(code):

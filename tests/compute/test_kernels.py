@@ -47,7 +47,8 @@ def test_numba_switched_off_is_named(monkeypatch):
 def test_the_code_for_processors_without_avx512():
     code = (
         "import naive, numpy, samples; from clustergauge import metrics; X, y = samples.blobs(1100, 50, 2)\n"
-        "from clustergauge.geometry import space; from clustergauge.metrics.silhouette import by_rows\n"
+        "from clustergauge.geometry import space; "
+        "from clustergauge.pairwise.group_means import by_rows\n"
         "space.PLAIN_ROWS = by_rows._MOST_WORK = 0\n"
         "for rows in X, X[:, :2]:\n"
         "    expected = naive.silhouettes(naive.distances(rows), y)\n"

@@ -12,8 +12,9 @@ from scipy.spatial.distance import squareform
 import clustergauge as cg
 from clustergauge import metrics
 from clustergauge.geometry.space import Space
-from clustergauge.metrics.silhouette import by_halves, exact
-from clustergauge.neighbors.neighbours import nearest
+from clustergauge.neighbors.index import NeighborIndex
+from clustergauge.pairwise import backends
+from clustergauge.pairwise.group_means import by_halves
 
 DATA = Path(__file__).parents[1] / "data"
 WEIGHTS = {"income": 3, "colour": 0.25, "member": 0}
@@ -46,9 +47,9 @@ def test_rows_that_share_no_column_are_as_far_apart_as_any():
 @pytest.mark.parametrize("k", [3, 20])
 def test_each_way_to_the_silhouette(method, k, monkeypatch):
     table, labels = mixed(300, k, gaps=0 if method == "widths_by_columns" else 0.25)
-    chosen = getattr(exact, method)
+    chosen = getattr(backends, method)
     for other in ("widths_by_columns", "widths_by_halves", "widths_by_pairs"):
-        monkeypatch.setattr(exact, other, chosen)
+        monkeypatch.setattr(backends, other, chosen)
     monkeypatch.setattr(
         by_halves.blocks,
         "spans",
@@ -73,7 +74,10 @@ def test_dbscan_and_the_density_scores_follow_the_distances():
 def test_ties_among_categories_do_not_follow_the_order_of_the_rows(rng):
     table = pd.DataFrame(rng.choice(list("abc"), (400, 7)), columns=list("tuvwxyz")).drop_duplicates()
     order, labels = rng.permutation(len(table)), rng.integers(3, size=len(table))
-    plain, shuffled = (nearest(Space.of(each, "gower"), 10).rows for each in (table, table.iloc[order]))
+    plain, shuffled = (
+        NeighborIndex(Space.of(each, "gower")).self_query(10, exact=True).rows
+        for each in (table, table.iloc[order])
+    )
     assert (order[shuffled] == plain[order]).all()
     one, other = cg.evaluate(table, labels), cg.evaluate(table.iloc[order], labels[order])
     assert_allclose(

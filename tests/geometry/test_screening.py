@@ -6,13 +6,14 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from clustergauge import DBSCAN, metrics
-from clustergauge.cluster import dbscan, near_pairs
-from clustergauge.cluster.near_pairs import NearPairs
+from clustergauge.cluster import dbscan
 from clustergauge.geometry.distances import screening
 from clustergauge.geometry.space import Space
-from clustergauge.neighbors import shortlists
-from clustergauge.neighbors.lower_bounds import Floors
-from clustergauge.neighbors.neighbours import nearest
+from clustergauge.neighbors.index import NeighborIndex
+from clustergauge.neighbors.searches import screened
+from clustergauge.pairwise import near_pairs
+from clustergauge.pairwise.lower_bounds import Floors
+from clustergauge.pairwise.near_pairs import NearPairs
 
 ROWS, COLUMNS = 1100, 70
 
@@ -64,11 +65,11 @@ def test_the_same_bits_as_without_the_screen(kind, metric, rng, monkeypatch):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_shortlists_give_the_neighbours_that_exact_keys_give(kind, rng, monkeypatch):
-    monkeypatch.setattr(shortlists, "SIDE", 256)
+    monkeypatch.setattr(screened, "SIDE", 256)
     X, _ = wide(kind, rng)
-    screened = nearest(Space.of(X), 12)
+    lists = NeighborIndex(Space.of(X)).self_query(12, exact=True)
     monkeypatch.setattr(screening, "COLUMNS", COLUMNS + 1)
-    for found, expected in zip(screened, nearest(Space.of(X), 12), strict=True):
+    for found, expected in zip(lists, NeighborIndex(Space.of(X)).self_query(12, exact=True), strict=True):
         assert np.array_equal(found, expected)
 
 

@@ -14,8 +14,8 @@ from sklearn.datasets import make_moons
 from clustergauge import InputError, metrics
 from clustergauge.datasets import make_lanes
 from clustergauge.geometry.space import Space
-from clustergauge.metrics import dbcv_cores, dbcv_tree
 from clustergauge.neighbors.spanning_tree import dendrogram_of
+from clustergauge.pairwise import inverse_powers, prim
 
 DISTANCES = st.sampled_from(["euclidean", "manhattan", "chebyshev", "canberra"])
 
@@ -88,8 +88,8 @@ def test_dbcv_on_a_grid_ignores_row_order_and_units(unit, rng):
 @pytest.mark.parametrize(("d", "squared"), [(1, False), (2, True), (3, False), (3, True)])
 @pytest.mark.parametrize("kind", ["plain", "grid", "copies", "two scales"])
 def test_dbcv_by_the_way_of_large_clusters(kind, d, squared, metric, monkeypatch):
-    monkeypatch.setattr(dbcv_cores, "_FEWEST_HALVED", 2)
-    monkeypatch.setattr(dbcv_tree, "_FEWEST_SORTED", 20)
+    monkeypatch.setattr(inverse_powers, "_FEWEST_HALVED", 2)
+    monkeypatch.setattr(prim, "_FEWEST_SORTED", 20)
     X, labels = blobs(171, d + (metric == "cosine"), 2, spread=2, noise=0.05)
     if kind == "two scales":
         X[:40] *= 1e-55 if metric == "euclidean" else 1

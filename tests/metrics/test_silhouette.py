@@ -14,10 +14,10 @@ from clustergauge.data.labels.codes import encode
 from clustergauge.geometry.distances.product_sums import sums_between
 from clustergauge.geometry.distances.table import METRICS
 from clustergauge.geometry.space import Space
-from clustergauge.metrics.silhouette import by_products
-from clustergauge.metrics.silhouette.by_pairs import Candidates
 from clustergauge.metrics.silhouette.exact import exact_widths
-from clustergauge.metrics.silhouette.stretch import Outline, tighten
+from clustergauge.pairwise.group_means import by_products
+from clustergauge.pairwise.group_means.by_pairs import Candidates
+from clustergauge.pairwise.group_means.stretch import Outline, tighten
 
 pytestmark = pytest.mark.usefixtures("either_route")
 

@@ -8,8 +8,10 @@ from samples import blobs, labelled_rows
 from scipy import sparse
 
 from clustergauge.geometry.space import Space
-from clustergauge.neighbors.graph import graph_of, links_of, voted, whitened
-from clustergauge.neighbors.neighbours import subset_with_neighbours
+from clustergauge.neighbors.graph import graph_of, links_of
+from clustergauge.neighbors.index import NeighborIndex
+from clustergauge.neighbors.vote import extend_labels
+from clustergauge.neighbors.whitening import whitened
 
 FORMS = ["euclidean", "manhattan", "chebyshev", "cosine", "canberra", "precomputed", "sparse"]
 
@@ -31,7 +33,7 @@ def assert_nearest(links, D, count):
 @given(labelled_rows(columns=(2, 3, 17, 140)), st.sampled_from(FORMS), st.sampled_from([1, 15, 40]))
 def test_links_are_the_nearest_other_rows_even_among_copies(data, form, count):
     space, D = space_and_distances(data[0] + 0.5, form)
-    assert_nearest(links_of(space, count), D, count)
+    assert_nearest(links_of(space, count, exact=True), D, count)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -45,8 +47,8 @@ def test_a_part_borrows_its_neighbours_and_finds_those_that_it_lacks(rng):
     X = rng.normal(size=(300, 20))
     for size in (240, 60):
         rows = np.sort(rng.choice(300, size, replace=False))
-        part = subset_with_neighbours(Space.of(X), rows, 16)
-        assert_nearest(links_of(part), naive.distances(X[rows]), 15)
+        part = NeighborIndex(Space.of(X)).subset(rows, 16, exact=True)
+        assert_nearest(links_of(part, exact=True), naive.distances(X[rows]), 15)
 
 
 def test_whitening_shrinks_what_varies_within_groups(rng):
@@ -54,7 +56,7 @@ def test_whitening_shrinks_what_varies_within_groups(rng):
     X = np.column_stack([rng.normal(0, 1, (400, 4)), 0.7 * sides + rng.normal(0, 0.02, 400)])
 
     def kept(space):
-        return np.mean(sides[links_of(space).rows] == sides[:, None])
+        return np.mean(sides[links_of(space, exact=True).rows] == sides[:, None])
 
     assert kept(whitened(Space.of(X))) > kept(Space.of(X)) + 0.1
 
@@ -64,4 +66,4 @@ def test_neighbours_outvote_one_mislabelled_row_and_known_rows_keep_their_labels
     known = np.arange(0, 600, 3)
     codes = truth[known]
     codes[0] = 9
-    assert np.array_equal(voted(Space.of(X), known, codes), np.r_[9, truth[1:]])
+    assert np.array_equal(extend_labels(Space.of(X), known, codes, 10), np.r_[9, truth[1:]])

@@ -5,37 +5,24 @@ import pytest
 from samples import blobs, notes_of, topics
 
 import clustergauge as cg
-from clustergauge.geometry.space import Sample, Space
+from clustergauge.geometry.space import Space
 from clustergauge.neighbors import reference_rows
-from clustergauge.neighbors.reference_rows import Voters, say_among
+from clustergauge.neighbors.graph import BY_RANK, RANKED, directed_graph
 
 
 @pytest.mark.parametrize(("n_rows", "metric"), [(12, "euclidean"), (90, "euclidean"), (90, "manhattan")])
 def test_the_vote_equals_its_twin(n_rows, metric):
     X, labels = blobs(n_rows, 3, 3, spread=5)
     D = naive.distances(X, metric)
-    np.testing.assert_allclose(say_among(Space.of(X, metric)).toarray(), naive.say(D))
+    np.testing.assert_allclose(directed_graph(Space.of(X, metric), RANKED, BY_RANK).toarray(), naive.say(D))
     found = cg.evaluate(X, labels, metric=metric, scores=[]).points["confidence"]
     np.testing.assert_allclose(found, naive.confidence(D, labels))
-
-
-@pytest.mark.parametrize(
-    ("width", "metric"),
-    [(2, "euclidean"), (3, "manhattan"), (3, "chebyshev"), (10, "euclidean"), (70, "cosine")],
-)
-def test_each_search_finds_the_nearest_voters(width, metric, rng):
-    X, rows = rng.normal(size=(200, width)) + 50, np.arange(80)
-    space = Space.of(X, metric)
-    found = Voters(space, Sample(rows, space.subset(rows))).around(np.arange(80, 200))
-    D = naive.distances(X, metric)[80:, :80]
-    assert (found.rows == np.argsort(D, axis=1)[:, :30]).all()
-    np.testing.assert_allclose(found.lengths, np.sort(D, axis=1)[:, :30], rtol=1e-6)
 
 
 @pytest.fixture
 def few_voters(monkeypatch):
     monkeypatch.setattr(reference_rows, "_USUAL_WORK", 0)
-    monkeypatch.setattr(reference_rows, "_WANTED_VOTERS", (300, 300))
+    monkeypatch.setattr(reference_rows, "_WANTED_ROWS", (300, 300))
 
 
 def planted(X, truth):

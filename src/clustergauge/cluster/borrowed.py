@@ -197,8 +197,7 @@ def _all_distances(estimator: Any, space: Space) -> Array:
             f"{title_of(estimator)} needs all of Gower's distances at once, which is done for up to "
             f"{MOST_PAIRED_ROWS:,} rows. Use search, clustergauge's DBSCAN or Leiden, or a sample."
         )
-    packed = space.pack(np.arange(space.n_rows))
-    return space.distance.keys(packed, packed)
+    return space.keys()
 
 
 def _mapped(estimator: Any, space: Space, raw: Matrix) -> Matrix:

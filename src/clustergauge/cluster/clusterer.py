@@ -5,13 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from .._base.notes import Note
 from .._base.types import Array
 from .._base.warning_capture import Heard
 from ..geometry.space import Sample, Space
-from ..neighbors.neighbours import neighbours_among
+from ..neighbors.vote import extend_labels
 from .brief import Brief
 from .predictor import Chain
 
@@ -95,5 +93,5 @@ class Clusterer(ABC):
 
     def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
         """From a fit to the sample, a label for every row and a sentence on how it was given."""
-        nearest = neighbours_among(space, np.arange(space.n_rows), 1, space.pack(sample.rows)).rows[:, 0]
-        return fit.labels[nearest], f"Each other row took its nearest sampled row's label. {KEEP_THE_LABELS}"
+        labels = extend_labels(space, sample.rows, fit.labels)
+        return labels, f"Each other row took its nearest sampled row's label. {KEEP_THE_LABELS}"

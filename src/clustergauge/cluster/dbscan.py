@@ -13,6 +13,7 @@ from .._base.errors import OptionError, check_count
 from .._base.types import Array, Metric
 from ..geometry.geography import angle_of
 from ..geometry.space import Space
+from ..pairwise.backends import reductions_of
 from .dbscan_graph import on_graph
 from .dbscan_tiles import on_tiles
 from .dbscan_tree import on_tree
@@ -36,6 +37,6 @@ def dbscan(space: Space, eps: float, min_samples: float, weights: Array | None =
         return on_graph(space.matrix, space.data[:, 0], eps, min_samples, weights)
     reach = space.distance.key_of(eps)
     # The tree stops counting early, which a negative weight would make wrong.
-    if space.has_panels and space.n_columns <= TREE_COLUMNS and weights.min() >= 0:
+    if reductions_of(space).has_tree(TREE_COLUMNS) and weights.min() >= 0:
         return on_tree(space, reach, float(min_samples), weights)
     return on_tiles(space, reach, float(min_samples), weights)

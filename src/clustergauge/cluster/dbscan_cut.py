@@ -4,7 +4,7 @@ import numpy as np
 
 from .._base.types import Array
 from ..geometry.space import Space
-from ..neighbors.neighbours import nearest
+from ..neighbors.index import NeighborIndex
 from ..neighbors.spanning_tree import dendrogram_of
 from .dbscan import dbscan
 from .numbering import number_clusters
@@ -18,7 +18,7 @@ def by_cutting(space: Space, eps: float, min_samples: int) -> Array:
     length = space.distance.lengths(np.array(reach))
     if np.isclose(tree.heights, length, _ROUNDING, 0).any():
         return dbscan(space, eps, min_samples)[0]
-    keys, rows = nearest(space, min_samples)
+    keys, rows = NeighborIndex(space).self_query(min_samples, exact=True)
     core, starts = keys[:, min_samples - 1] <= reach, np.r_[True, tree.heights > length]
     first_places = np.flatnonzero(starts)[np.cumsum(starts) - 1]
     labels = np.empty(space.n_rows, np.intp)

@@ -11,12 +11,13 @@ from ..compute.forest import find, unite
 from ..compute.jit import kernel
 from ..compute.simd import first_bit
 from ..geometry.space import Space
-from .near_pairs import NearPairs, Stripe, unpacked
+from ..pairwise.backends import reductions_of
+from ..pairwise.near_pairs import Stripe, unpacked
 from .numbering import number_clusters
 
 
 def on_tiles(space: Space, reach: float, min_samples: float, weights: Array) -> tuple[Array, Array]:
-    n_rows, pairs = space.n_rows, NearPairs(space, reach)
+    n_rows, pairs = space.n_rows, reductions_of(space).pairs_within(reach)
 
     def count(stripe: Stripe) -> Array:
         found = np.zeros(n_rows - stripe[0])

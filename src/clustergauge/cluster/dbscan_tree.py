@@ -12,7 +12,7 @@ from ..compute.simd import WIDTH, element, first_bit, lesser, load, select, spla
 from ..compute.stack import on_stack
 from ..geometry.distances.panels import fill_tile, new_tile, padded
 from ..geometry.space import Space
-from ..neighbors.kdtree import (
+from ..pairwise.kdtree import (
     Tree,
     far_keys,
     filled,

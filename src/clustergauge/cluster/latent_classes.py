@@ -13,6 +13,7 @@ import numpy as np
 from .._base.types import Array
 from ..compute import blas, blocks
 from ..geometry.coding import Coding
+from ..sampling import Stream, generator
 
 STARTS = 6  # half from spread-out rows and half from chance; fewer often miss a small class
 _TRIAL_ROUNDS, _MOST_ROUNDS = 12, 100  # for every start, and then for the best
@@ -103,7 +104,7 @@ class Table:
         self.weights = np.ones(len(rows)) if weights is None else weights / weights.mean()
 
     def fit(self, count: int, seed: int, starts: int = STARTS) -> tuple[Classes, Beliefs]:
-        rng = np.random.default_rng([seed, count])
+        rng = generator(seed, Stream.LATENT_CLASS_STARTS, count)
         with blas.one_thread():
             tried = (
                 self._improved(self._start(count, rng, turn % 2), _TRIAL_ROUNDS) for turn in range(starts)

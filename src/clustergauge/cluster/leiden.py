@@ -7,8 +7,13 @@ import numpy as np
 from .._base.errors import InputError, OptionError, check_count
 from .._base.types import Array
 from ..geometry.space import Space
-from ..neighbors.graph import MOST_WHITENED_DISTANCES, can_be_whitened, graph_of, is_graph, links_of, whitened
-from ..neighbors.neighbours import neighbours_among
+from ..neighbors.graph import (
+    graph_of,
+    is_graph,
+    links_of,
+)
+from ..neighbors.index import NeighborIndex
+from ..neighbors.whitening import MOST_WHITENED_DISTANCES, can_be_whitened, whitened
 
 _CYCLES = 2  # a third changes few rows, at half as much again
 _SEEDS = 2**64
@@ -54,8 +59,10 @@ def _communities(space: Space, resolution: float, n_neighbors: int, whiten: bool
     )
     communities = np.array([found[row] for row in range(space.n_rows)])
     # Links among many copies of a row are arbitrary, and could part them. So each follows the first.
-    if not is_graph(space) and len(copies := np.flatnonzero(links_of(space, 1).lengths[:, 0] == 0)):
-        originals = copies[neighbours_among(space, copies, 1, space.pack(copies)).rows[:, 0]]
+    if not is_graph(space) and len(
+        copies := np.flatnonzero(links_of(space, 1, exact=False).lengths[:, 0] == 0)
+    ):
+        originals = copies[NeighborIndex(space, copies).query_rows(copies, 1, exact=True).rows[:, 0]]
         communities[copies] = communities[originals]
     _, firsts, codes, sizes = np.unique(communities, True, True, True)
     return np.argsort(np.lexsort([firsts, -sizes]))[codes]

@@ -9,6 +9,7 @@ import numpy as np
 from .._base.types import Array
 from ..cluster.latent_classes import Classes
 from ..geometry.space import Space
+from ..sampling import Stream, generator
 from .copula import HiddenScales
 
 _SHARED = 0.02  # nats beyond chance's; two even flags share as much when they match in 60% of the rows
@@ -26,7 +27,7 @@ def scales_of(space: Space, seed: int, classes: Classes | None = None) -> Hidden
 
     def draw() -> HiddenScales:
         assert space.gower is not None
-        rows, rng = space.data[space.neutral_order()], np.random.default_rng(seed).spawn(1)[0]
+        rows, rng = space.data[space.neutral_order()], generator(seed, Stream.COPULA)
         return HiddenScales(
             space.gower.coding.columns, rows, rng, None if classes is None else classes.predict(rows)
         )

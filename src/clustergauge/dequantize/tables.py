@@ -8,7 +8,7 @@ from ..data import summaries
 from ..geometry.axes import axes_of
 from ..geometry.filling import filled_in
 from ..geometry.space import Space
-from ..neighbors.neighbours import neighbours_among
+from ..neighbors.index import NeighborIndex
 from .discrete_levels import Levels
 
 _SHORTEST = 0.25  # of the links between nearest rows; where steps matter, so many cross none
@@ -85,7 +85,7 @@ def _shortest_links(distinct: Array, grain: Array) -> Array:
     """From rows to their nearest, shortest first."""
     if len(distinct) < 2:
         return distinct[:0]
-    nearest = neighbours_among(Space.euclidean(distinct), np.arange(len(distinct)), 2)
+    nearest = NeighborIndex(Space.euclidean(distinct)).query_rows(np.arange(len(distinct)), 2, exact=True)
     links = (distinct[nearest.rows[:, 1]] - distinct)[np.argsort(nearest.keys[:, 1], kind="stable")]
     links = links[(np.abs(links) > grain).any(axis=1)]
     return links[: max(int(_SHORTEST * len(links)), _LINKS_A_COLUMN * distinct.shape[1])]

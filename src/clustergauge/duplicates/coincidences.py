@@ -9,6 +9,7 @@ from ..data.containers.arrays import as_dense
 from ..data.summaries import evenly_spaced
 from ..geometry.space import Space
 from ..neighbors.graph import is_graph
+from ..sampling import constant_generator
 
 FEWEST_DISTINCT = 30  # rows; with fewer, their copies are all the evidence that there is
 ONE_STEP = 0.55  # of the usual distance; on a grid, the nearest row is no farther
@@ -43,7 +44,7 @@ def coincidences_of(space: Space, distinct: Array) -> Coincidences:
     if not agreeing.all():
         return never
     # Each row's hash is a sum over its columns, so any one of them can be taken out of it.
-    terms = np.array(levels, np.uint64) * np.random.default_rng(0).integers(
+    terms = np.array(levels, np.uint64) * constant_generator().integers(
         2**63, size=(len(levels), 1), dtype=np.uint64
     )
     near_misses = sum(map(_share_of_equal_pairs, terms.sum(axis=0) - terms))
@@ -59,8 +60,7 @@ def _lie_on_a_grid(space: Space, rows: Array) -> bool:
     """
     if is_graph(space):
         return False
-    packed = space.pack(rows)
-    keys = space.distance.keys(packed, packed)
+    keys = space.keys(rows)
     steps = np.partition(keys, 1, axis=1)[:, 1]
     n_lengths = _levels(np.append(steps, 0)).max()  # the 0 makes rounding relative to the longest step
     return bool(n_lengths < len(rows) / 2 and np.median(steps) <= ONE_STEP * np.median(keys))

@@ -18,6 +18,7 @@ from ..data.fingerprints import fingerprints_of
 from ..data.summaries import evenly_spaced
 from ..geometry.space import Space
 from ..neighbors.graph import links_of
+from ..sampling import constant_generator
 from .coincidences import Coincidences, coincidences_of
 
 # The most that rounding moves a value, as a share of its column's range. The first allows for an embedding
@@ -133,7 +134,7 @@ def _joined(leaders: Array, rows: Array, others: Array) -> Array:
 
 
 def _near_by_distance(space: Space) -> tuple[Array, Array]:
-    links = links_of(space)
+    links = links_of(space, exact=True)
     rows, slots = (links.lengths <= _ROUNDING_IF_NARROW * np.median(links.lengths[:, -1])).nonzero()
     return rows, links.rows[rows, slots]
 
@@ -191,7 +192,7 @@ def _spans(space: Space, n_rows: int) -> list[tuple[int, int]]:
 
 def _in_tolerances(space: Space, distinct: Array) -> Array:
     """The rows in a few coordinates, in which rounding moves none by more than about 1."""
-    width, rng = space.n_columns, np.random.default_rng(0)
+    width, rng = space.n_columns, constant_generator()
     share = _ROUNDING if width >= _FEWEST_WIDE else 0 if space.kind.on_earth else _ROUNDING_IF_NARROW
     # Directions have a dimension less than their rows, and centring each row takes another.
     freedom = width - {"unit": 1, "centred unit": 2}.get(space.kind.shape, 0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._base.types import Array
 from ..compute import blas
-from .distances.dense import DenseDistance
+from ..sampling import constant_generator
 from .filling import filled_in
 from .space import Space
 
@@ -43,7 +43,7 @@ def axes_of(space: Space, count: int = MOST_AXES) -> Axes:
 def main_axes(space: Space, count: int = MOST_AXES) -> Axes:
     """Principal components of the rows, or classical scaling of distances. Narrow rows keep all of theirs."""
     space = filled_in(space.coordinates())
-    if not isinstance(space.distance, DenseDistance):
+    if not space.has_dense_points:
         return _from_distances(space, count)
     rows = space.distance.embed(space.data)
     rows = rows - (origin := np.median(rows, axis=0))
@@ -68,15 +68,14 @@ def drawn_in(rows: Array, share: float) -> Array:
 
 def _leading_directions(matrix: Array, count: int) -> Array:
     """The first right singular vectors, by subspace iteration from a fixed start."""
-    basis = np.random.default_rng(0).normal(size=(matrix.shape[1], min(2 * count, *matrix.shape)))
+    basis = constant_generator().normal(size=(matrix.shape[1], min(2 * count, *matrix.shape)))
     for _ in range(_ITERATIONS):
         basis = np.linalg.qr(matrix.T @ (matrix @ basis))[0]
     return basis @ np.linalg.svd(matrix @ basis, full_matrices=False)[2][:count].T
 
 
 def _from_distances(space: Space, count: int) -> Axes:
-    packed = space.pack(np.arange(space.n_rows))
-    gram = np.hstack([tile for _, tile in space.distance.tiles(packed, packed)])
+    gram = space.keys()
     gram /= max(float(gram.max()), 1e-300)
     if not space.kind.has_centroids:  # there the keys are squares already
         gram *= gram

@@ -15,7 +15,7 @@ _MOST_FILLED_IN = 700  # columns; the largest survey of so many takes 64 MB
 def has_columns(space: Space) -> bool:
     """Whether a sample of it can be held as a dense table, with no need for all its distances."""
     is_narrow = isinstance(space.distance, SparseDistance) and space.n_columns <= _MOST_FILLED_IN
-    return is_narrow or isinstance(space.distance, DenseDistance)
+    return is_narrow or space.has_dense_points
 
 
 def filled_in(space: Space) -> Space:

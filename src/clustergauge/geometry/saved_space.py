@@ -14,8 +14,8 @@ from ..data.containers.sources import ArraySource
 from .distances.base import Distance
 from .distances.borrowed import BorrowedDistance
 from .distances.dense import DenseDistance
-from .distances.fitting import pair_cost
-from .distances.gower import GowerDistance, gower_cost
+from .distances.fitting import pair_work
+from .distances.gower import GowerDistance, gower_work
 from .distances.sparse import SparseDistance
 from .distances.table import Kind, kind_of
 from .embedding import Embedding
@@ -79,21 +79,21 @@ class SavedSpace:
             gappy = np.flatnonzero(self.weights)
             return GowerDistance(
                 self.embed,
-                pair_cost=gower_cost(len(self.schema), len(gappy)),
+                pair_work=gower_work(len(self.schema), len(gappy)),
                 schema=self.schema,
                 weights=self.weights,
                 slopes=self.slopes,
                 gappy=gappy,
                 typical=source.array,
             )
-        cost = pair_cost(source, self.metric, kind)
+        work = pair_work(source, self.metric, kind)
         if kind.norm is None:
             return BorrowedDistance(
                 self.embed,
-                pair_cost=cost,
+                pair_work=work,
                 metric=self.metric,
                 options=self.options,
                 takes_flags=kind.takes_flags,
             )
         holder = SparseDistance if self.is_sparse else DenseDistance
-        return holder(self.embed, kind.norm, kind.link, 1.0, kind.is_angle, cost)
+        return holder(self.embed, kind.norm, kind.link, 1.0, kind.is_angle, work)

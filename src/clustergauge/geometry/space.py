@@ -88,7 +88,7 @@ class Space:
         distance_matrices.refuse_blank_triangle(matrix)
         summaries.largest_magnitude(source, columns)
         has_negatives = distance_matrices.check_precomputed(matrix)
-        distance = PrecomputedDistance(Embedding(), pair_cost=4, matrix=matrix, has_negatives=has_negatives)
+        distance = PrecomputedDistance(Embedding(), pair_work=128, matrix=matrix, has_negatives=has_negatives)
         return cls(ArraySource(np.arange(source.shape[0])[:, None]), distance, metric, kind, "none")
 
     @classmethod
@@ -120,17 +120,9 @@ class Space:
         return self.in_memory and is_sparse(self.data)
 
     @property
-    def has_panels(self) -> bool:
-        """Whether the vector kernels alone give every distance."""
-        return isinstance(self.distance, DenseDistance) and not self.distance.has_blanks
-
-    @property
-    def has_screen(self) -> bool:
-        """Whether float32 products are the quickest way through all pairs."""
-        distance = self.distance
-        return (
-            self.has_panels and isinstance(distance, DenseDistance) and distance.screens(*self.source.shape)
-        )
+    def has_dense_points(self) -> bool:
+        """Whether its distance is a norm between dense coordinates."""
+        return isinstance(self.distance, DenseDistance)
 
     def screen(self, rows: Array) -> Screen:
         return Screen.of(self.distance.embed.whole(self.data), rows)
@@ -142,12 +134,7 @@ class Space:
     def plain_if_small(self) -> "Space":
         """For a call that needs no kernel otherwise. Only the shape decides, so no cache changes a result."""
         is_small = self.n_rows <= PLAIN_ROWS and self.n_rows * self.n_columns <= PLAIN_VALUES
-        if (
-            is_small
-            and self.in_memory
-            and self.kind.has_centroids
-            and isinstance(self.distance, DenseDistance)
-        ):
+        if is_small and self.in_memory and self.kind.has_centroids and self.has_dense_points:
             return Space(
                 self.source,
                 PlainDistance.like(self.distance),
@@ -188,6 +175,15 @@ class Space:
 
     def pack(self, rows: Array) -> Packed:
         return self.distance.pack_rows(self.data, rows)
+
+    def keys(self, rows: Array | None = None, others: Array | None = None) -> Array:
+        """Return the matrix of reduced distances from ``rows`` to ``others``, or else among ``rows``."""
+        queries = self.pack(np.arange(self.n_rows) if rows is None else rows)
+        targets = queries if others is None else self.pack(others)
+        keys = np.empty((len(queries), len(targets)))
+        for low, tile in self.distance.tiles(queries, targets):
+            keys[:, low : low + tile.shape[1]] = tile
+        return keys
 
     def subset(self, rows: Array) -> "Space":
         """Some rows, in memory, under the same fitted distance. A stream needs them in rising order."""

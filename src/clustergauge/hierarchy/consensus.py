@@ -12,7 +12,9 @@ import numpy as np
 from .._base.types import Array
 from ..geometry.axes import ALL_AXES_UP_TO, GROUP_AXES, axes_of
 from ..geometry.space import Space
-from ..neighbors.graph import links_of
+from ..neighbors.graph import (
+    links_of,
+)
 from ..separation.multimodality import Survey, continuous
 from ..separation.projections import PLAIN_AXES
 from .agreement import Panel
@@ -91,7 +93,7 @@ def _by_segments(sample: Space, survey: Survey, seed: int) -> Yardstick:
 
 def _surveyed(sample: Space, survey: Survey) -> Space:
     """On a grid, copies would make each point a community, so there the rows are taken as spread."""
-    if survey.has_steps and np.median(links_of(sample, 1).lengths) == 0:
+    if survey.has_steps and np.median(links_of(sample, 1, exact=False).lengths) == 0:
         return Space.euclidean(survey.points)
     return sample if len(survey.rows) == sample.n_rows else sample.subset(survey.rows)
 
@@ -106,5 +108,5 @@ def _plainness(space: Space, levels: list[Level]) -> float:
 
 def neighbours_kept(space: Space, codes: Array) -> float:
     """The share of the nearest neighbours of rows in clusters that are in the same cluster."""
-    same = (codes[links_of(space).rows] == codes[:, None])[codes >= 0]
+    same = (codes[links_of(space, exact=False).rows] == codes[:, None])[codes >= 0]
     return float(same.mean()) if same.size else np.nan

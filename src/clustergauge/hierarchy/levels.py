@@ -17,7 +17,11 @@ from ..cluster.methods.leiden import USEFUL_RESOLUTION, resolutions
 from ..compute import blas, blocks
 from ..geometry.axes import GROUP_AXES, MOST_AXES, axes_of
 from ..geometry.space import Space
-from ..neighbors.graph import NEIGHBOURS, links_of, whitened
+from ..neighbors.graph import (
+    NEIGHBOURS,
+    links_of,
+)
+from ..neighbors.whitening import whitened
 from .agreement import match
 from .mixtures import mixture_of, straightened
 
@@ -54,7 +58,7 @@ def levels_of(space: Space, seed: int) -> list[Level]:
     """Coarsest first, and only those with groups. The space is in memory and of a few thousand rows."""
     points = axes_of(space, GROUP_AXES).points
     for each in space, whitened(space):
-        links_of(each)  # here they have every thread
+        links_of(each, exact=False)  # here they have every thread
 
     def level(resolution: float) -> Level:
         communities = leiden(space, resolution, NEIGHBOURS, False, seed)

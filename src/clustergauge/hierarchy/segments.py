@@ -18,6 +18,7 @@ from ..compute import blas, blocks
 from ..geometry.axes import axes_of, drawn_in
 from ..geometry.coding import Coding
 from ..geometry.space import Space
+from ..sampling import Stream, generator
 from .agreement import match
 from .variation import variation_explained
 
@@ -70,7 +71,7 @@ class Refits:
     def _refit(self, count: int, turn: int) -> Array:
         from sklearn.cluster import KMeans
 
-        rng = np.random.default_rng([self.seed, turn])
+        rng = generator(self.seed, Stream.SEGMENT_REFITS, turn)
         rows = rng.permutation(self.order)[: max(round(_KEPT * len(self.order)), count)]
         weights, seed = None if self.weights is None else self.weights[rows], int(rng.integers(_SEEDS))
         if self.typed is not None and turn % 2:

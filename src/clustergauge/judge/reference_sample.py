@@ -13,15 +13,14 @@ from ..data.fingerprints import fingerprints_of
 from ..data.labels.codes import Partition
 from ..duplicates.copies import copies_of
 from ..geometry.saved_space import SavedSpace
+from ..sampling import Stream, generator, some_of_each, uniform
 from .study import Study
 
 MOST_KEPT, _FEWEST_KEPT = 10_000, 5000  # rows; the second where each distance is dear
-_WORK_A_ROW = 1e5  # nanoseconds to compare a new row with every kept one
+_WORK_A_ROW = 3.2e6  # operations to compare a new row with every kept one
 MOST_VALUES = 2**23  # 64 MB as float64
-_MOST_CHECKED, _CHECKING_WORK = (
-    40_000,
-    1e10,
-)  # rows that give the reference shares: 1% to a twentieth of itself
+_MOST_CHECKED = 40_000  # So many rows estimate a reference share of 1% to within a twentieth of itself.
+_CHECKING_WORK = 3.2e11  # operations
 MOST_RECOGNISED = 2**21  # rows whose fingerprints a model holds, at some 10 bytes each
 _KEPT_OF_EACH = 50  # rows of a small cluster, which are enough to fill a vote
 
@@ -71,11 +70,9 @@ def reserve_of(study: Study, clusters: Partition, predictors: Sequence[Chain]) -
     all_codes = clusters.codes_at(study.sample().rows) if is_streamed else np.asarray(clusters.codes)
     copies = copies_of(held)
     codes = all_codes[copies.representatives(all_codes)]
-    # A stream of its own, as generated labels often come from this very seed.
-    first, second = np.random.default_rng(study.seed).spawn(3)[1:]
 
     def draw() -> tuple[Array, Matrix]:
-        places = first.choice(len(codes), min(n_drawn, len(codes)), replace=False)
+        places = uniform(generator(study.seed, Stream.SAVED_ROWS), len(codes), n_drawn)
         return places, saved.in_form(rows[copies.firsts[places]])
 
     places, drawn = study.space.keep("reserve", draw)
@@ -86,7 +83,10 @@ def reserve_of(study: Study, clusters: Partition, predictors: Sequence[Chain]) -
     lacking = np.minimum(n_distinct, each) - np.bincount(
         codes[places[:n_kept]] % n_labels, minlength=n_labels
     )
-    added = _some_of_each(codes, lacking, places[:n_kept], second) if lacking.max() > 0 else places[:0]
+    is_wanted = (lacking > 0)[codes]
+    is_wanted[places[:n_kept]] = False
+    rng = generator(study.seed, Stream.SAVED_ROWS_OF_SMALL_CLUSTERS)
+    added = some_of_each(rng, np.flatnonzero(is_wanted), codes, lacking)
     among, order = np.full(len(added), -1), np.intersect1d(added, places, return_indices=True)
     among[order[1]] = order[2]
     known = slice(None) if len(all_codes) <= MOST_RECOGNISED else copies.firsts[np.r_[places, added]]
@@ -137,15 +137,6 @@ def _budget(study: Study) -> tuple[int, int]:
         if space.in_memory and is_sparse(space.data)
         else space.n_columns
     )
-    room, cost = max(MOST_VALUES // width, 1), space.distance.pair_cost
-    most = min(room, int(np.clip(_WORK_A_ROW / cost, _FEWEST_KEPT, MOST_KEPT)))
-    return most, min(room, int(np.clip(_CHECKING_WORK / (most * cost), most, _MOST_CHECKED)))
-
-
-def _some_of_each(codes: Array, counts: Array, taken: Array, rng: np.random.Generator) -> Array:
-    """The code -1 is the last of ``counts``."""
-    is_wanted = (counts > 0)[codes]
-    is_wanted[taken] = False
-    rows = rng.permutation(np.flatnonzero(is_wanted))
-    rows = rows[np.argsort(codes[rows], kind="stable")]
-    return rows[np.arange(len(rows)) - codes[rows].searchsorted(codes[rows]) < counts[codes[rows]]]
+    room, work = max(MOST_VALUES // width, 1), space.distance.pair_work
+    most = min(room, int(np.clip(_WORK_A_ROW / work, _FEWEST_KEPT, MOST_KEPT)))
+    return most, min(room, int(np.clip(_CHECKING_WORK / (most * work), most, _MOST_CHECKED)))

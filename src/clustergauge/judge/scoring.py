@@ -17,7 +17,7 @@ from ..metrics.inputs import coverage_of, require_two_clusters
 from ..metrics.measuring import Case, Measurement
 from ..metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES, ScoreInfo
 from ..metrics.score import Score
-from ..metrics.silhouette.widths import Widths
+from ..pairwise.group_means.widths import Widths
 from .study import Study
 
 # Work is counted in nanoseconds of a reference core, never timed, so an input always takes the same path.

@@ -12,6 +12,7 @@ from ..compute import blocks
 from ..data.labels.codes import Partition, encode
 from ..geometry.space import Space
 from ..metrics.contingency import contingency_of
+from ..sampling import Stream, generator, uniform
 
 RESAMPLES = 20  # the mean overlap is then good to about 0.05
 KEPT_SHARE = 0.8  # enough that the same parameters still suit the rows
@@ -29,7 +30,7 @@ def stability_of(clusterer: Clusterer, space: Space, clusters: Partition, seed: 
     count = max(1, round(KEPT_SHARE * space.n_rows))
 
     def overlaps(resample: int) -> Array:
-        rows = np.sort(np.random.default_rng([seed, resample]).choice(space.n_rows, count, replace=False))
+        rows = np.sort(uniform(generator(seed, Stream.STABILITY, resample), space.n_rows, count))
         best = np.full(clusters.n_clusters + 1, np.nan)  # the last is for the noise
         try:
             found = encode(clusterer.fit_part(space, rows).labels).partition("exclude")

@@ -17,13 +17,13 @@ from ..data.containers.schema import MixedSource
 from ..data.dataset import Dataset
 from ..data.labels.codes import Partition
 from ..duplicates.distinct import FEWEST_JUDGED
-from ..geometry.distances.dense import DenseDistance
 from ..geometry.distances.table import GOWER, kind_of
 from ..geometry.filling import has_columns
 from ..geometry.space import Sample, Space
 from ..hierarchy.consensus import Yardstick, yardstick_of
 from ..metrics.inputs import scorable_space
 from ..models.metric import Ruler
+from ..sampling import Stream, generator, uniform
 from ..separation.multimodality import Survey, survey
 from .options import Options
 
@@ -31,7 +31,7 @@ DESCRIBED_ROWS, _DESCRIBED_VALUES = 100_000, 2**23  # profiles come from at most
 _SPARSE_WIDTH = 100  # the stored values taken to be in a sparse row
 SURVEY_ROWS, _MOST_SURVEY_ROWS = 3000, 12_000  # enough to show a valley, few enough to be quick
 _ROWS_A_CLUSTER = 25  # about what a valley needs on each side to be sure
-_ALL_PAIRS_WORK = 2e9  # nanoseconds: two seconds
+_ALL_PAIRS_WORK = 6.4e10  # operations
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +88,8 @@ class Study:
     def _drawn(self) -> Array:
         """Rows in random order. Every sample is a prefix, so a smaller one lies inside a larger."""
         width = _SPARSE_WIDTH if self.space.is_sparse else self.space.n_columns
-        count = min(self.space.n_rows, DESCRIBED_ROWS, max(_DESCRIBED_VALUES // width, _MOST_SURVEY_ROWS))
-        return np.random.default_rng(self.seed).choice(self.space.n_rows, count, replace=False)
+        count = min(DESCRIBED_ROWS, max(_DESCRIBED_VALUES // width, _MOST_SURVEY_ROWS))
+        return uniform(generator(self.seed, Stream.SHARED_SAMPLE), self.space.n_rows, count)
 
     def sample(self, count: int = DESCRIBED_ROWS) -> Sample:
         count = min(count, len(self._drawn))
@@ -107,9 +107,9 @@ class Study:
 
     def shape_rows(self, wanted: int) -> int:
         """How many rows can be given coordinates. Without panels that takes all their distances at once."""
-        if isinstance(self.space.distance, DenseDistance) or self.space.kind.is_mixed:
+        if self.space.has_dense_points or self.space.kind.is_mixed:
             return wanted
-        return min(wanted, SURVEY_ROWS, int(math.sqrt(_ALL_PAIRS_WORK / self.space.distance.pair_cost)))
+        return min(wanted, SURVEY_ROWS, int(math.sqrt(_ALL_PAIRS_WORK / self.space.distance.pair_work)))
 
     def survey_rows(self, n_clusters: int = 0) -> int:
         """Many clusters get more rows, so that each has enough to be tested."""

@@ -16,16 +16,16 @@ from .._base.types import Array, Matrix, Metric
 from ..compute import blocks
 from ..data.labels.codes import Partition
 from ..geometry.space import Space
-from ..neighbors.other_component import nearest_foreigners
 from ..neighbors.spanning_tree import dendrogram_cost
-from .contrast import contrast
-from .dbcv_cores import core_distances
-from .dbcv_tree import Delta, cluster_tree
+from ..pairwise.backends import reductions_of
+from ..pairwise.contrast import contrast
+from ..pairwise.prim import Delta
 from .disco import MIN_POINTS
 from .inputs import prepare
 from .measuring import Case, Measurement
 
 Ties = Literal["canonical", "row-order"]
+_SUMMED_AT_ONCE = 64  # rows
 _LEADING_COLUMNS = 4  # they settle the order of most wide rows
 
 
@@ -90,7 +90,7 @@ def measure(case: Case) -> Measurement:
 def cost(space: Space, partition: Partition) -> float:
     """All pairs within each cluster, and a search between clusters that is a third of a spanning tree."""
     each_pair = 3 * space.distance.pair_cost + 0.7 + 0.05 * math.log2(space.n_columns)
-    steps = 0 if space.has_panels else 3e5 * space.n_rows
+    steps = reductions_of(space).prim_step_cost * space.n_rows
     within = float((partition.sizes.astype(np.float64) ** 2).sum()) * each_pair + 2e5 * partition.n_clusters
     return dendrogram_cost(space, MIN_POINTS) / 3 + within + steps
 
@@ -115,15 +115,15 @@ def dbcv(
     delta, canonical = Delta(space.distance, squared), ties == "canonical"
     members = [partition.members(cluster) for cluster in clusters]
     members = [_canonical_order(space, rows) for rows in members] if canonical else members
-    cores = core_distances(space, members, delta, int(dimension or space.n_columns))
+    cores = reductions_of(space).inverse_power_means(members, delta, int(dimension or space.n_columns))
     grow = functools.partial(_inner_part, space, delta, canonical)
     parts = blocks.run(grow, list(zip(members, cores, strict=True)), "DBCV: spanning trees")
     sparseness, inner_rows, inner_cores = zip(*parts, strict=True)
 
     groups = np.repeat(np.arange(len(clusters)), [len(rows) for rows in inner_rows])
     core = np.concatenate(inner_cores)
-    keys, near, far = nearest_foreigners(
-        space.subset(np.concatenate(inner_rows)), groups, delta.keys_of(core)
+    keys, near, far = reductions_of(space.subset(np.concatenate(inner_rows))).least_by_group(
+        groups, delta.keys_of(core)
     )
     separation = np.maximum(delta(keys), np.maximum(core[near], core[far]))
     by_cluster = np.full(partition.n_clusters, np.nan)
@@ -142,8 +142,8 @@ def _canonical_order(space: Space, rows: Array) -> Array:
         return rows[np.lexsort(space.data[rows].T[::-1])]
     if space.is_sparse:
         return rows[_sparse_order(space.data[rows])]
-    everything = space.pack(np.arange(space.n_rows))
-    sums = [math.fsum(space.distance.keys(space.pack(rows[[i]]), everything)[0]) for i in range(len(rows))]
+    parts = (rows[slice(*span)] for span in blocks.spans(len(rows), _SUMMED_AT_ONCE))
+    sums = [math.fsum(keys) for part in parts for keys in space.keys(part, np.arange(space.n_rows))]
     return rows[np.argsort(sums, kind="stable")]
 
 
@@ -166,7 +166,7 @@ def _inner_part(
 ) -> tuple[float, Array, Array]:
     """A cluster's sparseness, and the rows and core distances of its tree's internal nodes."""
     rows, cores = cluster
-    ends, weights = cluster_tree(space, rows, cores, delta, canonical)
+    ends, weights = reductions_of(space).prim_tree(rows, cores, delta, canonical)
     internal = np.bincount(ends.ravel(), minlength=len(rows)) >= min(2, len(rows) - 1)
     inner_edges = internal[ends].all(axis=1)
     return (

@@ -17,7 +17,7 @@ from ..compute.jit import kernel
 from ..data.labels.codes import Partition
 from ..geometry.space import Space
 from ..neighbors.spanning_tree import dendrogram_cost, dendrogram_of
-from .contrast import contrast
+from ..pairwise.contrast import contrast
 from .disco_means import mean_distances, new_stack
 from .inputs import prepare
 from .measuring import Case, Measurement

@@ -7,7 +7,7 @@ from .._base.notes import Note
 from .._base.types import Array
 from ..data.labels.codes import Partition
 from ..geometry.space import Sample, Space
-from .silhouette.widths import Widths
+from ..pairwise.group_means.widths import Widths
 
 
 @dataclass(frozen=True, eq=False)

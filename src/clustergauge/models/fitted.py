@@ -14,7 +14,7 @@ from ..data.containers.arrays import as_dense, as_matrix, is_sparse
 from ..data.summaries import evenly_spaced
 from ..geometry.distances.table import METRICS
 from ..geometry.space import Space
-from ..neighbors.neighbours import neighbours_among
+from ..neighbors.index import NeighborIndex
 from .metric import Ruler, ruler_of
 from .model import final_step
 from .parameters import follow_from_parameters, has_another_count
@@ -135,7 +135,8 @@ def _neighbours_shown(model: Any, space: Space) -> Array | None:
     if hasattr(model, "core_distances_"):  # OPTICS
         rows = _probes(np.flatnonzero(np.isfinite(model.core_distances_)))
         count = model.min_samples if model.min_samples > 1 else max(2, int(model.min_samples * space.n_rows))
-        cores = space.distance.lengths(neighbours_among(space, rows, count).keys[:, -1]) * space.distance.unit
+        keys = NeighborIndex(space).query_rows(rows, count, exact=True).keys[:, -1]
+        cores = space.distance.lengths(keys) * space.distance.unit
         return np.isclose(cores, model.core_distances_[rows], rtol=_SAME, atol=0) if len(rows) else None
     if hasattr(model, "children_"):  # the earlier merges of two single rows
         pairs = model.children_[(model.children_ < space.n_rows).all(axis=1)]
@@ -150,8 +151,8 @@ def _neighbours_shown(model: Any, space: Space) -> Array | None:
         return None
     if not len(rows):
         return None
-    farthest = neighbours_among(space, rows, min(reach + 1, space.n_rows)).keys[:, -1]
-    return space.distance.keys(space.pack(rows), space.pack(partners)).diagonal() <= farthest * (1 + _SAME)
+    farthest = NeighborIndex(space).query_rows(rows, min(reach + 1, space.n_rows), exact=True).keys[:, -1]
+    return space.keys(rows, partners).diagonal() <= farthest * (1 + _SAME)
 
 
 def _probes(items: Array) -> Array:
@@ -163,6 +164,6 @@ def _follow_neighbours(space: Space, labels: Array) -> bool:
     if len(sizes) < 2:
         return False
     rows, chance = evenly_spaced(space.n_rows, 4 * _PROBES), float(((sizes / len(codes)) ** 2).sum())
-    first, second = neighbours_among(space, rows, 2).rows.T
+    first, second = NeighborIndex(space).query_rows(rows, 2, exact=True).rows.T
     shared = np.mean(codes[np.where(first == rows, second, first)] == codes[rows])
     return bool(shared - chance >= _FOLLOWING * (1 - chance))

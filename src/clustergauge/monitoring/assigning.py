@@ -17,6 +17,7 @@ from ..judge.explain.identities import FEWEST_SHARING
 from ..judge.explain.support import Support
 from ..judge.explain.tables import named
 from ..judge.reference_sample import MOST_VALUES
+from ..sampling import Stream, generator, uniform
 from .drift.changes import find_groups, more_gaps, overall_changes, shape_columns, shares_beside_groups
 from .drift.column_changes import column_changes
 from .drift.describing import MAPPED, WORDS_OF_GROUPS, Setting, ThenAndNow, words_of_groups
@@ -39,10 +40,10 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
         None if describe is None else later.beside(describe, reference.columns)
     )  # so that a mistake in it costs no work
     sweep, k, n_given = Sweep.of(reference, later), reference.n_clusters, len(later.index)
-    rng = np.random.default_rng(seed).spawn(1)[0]  # generated rows often come from this very seed
+    rng = generator(seed, Stream.DRIFT)
     room = MOST_VALUES * len(reference.codes) // max(reference.rows.size, 1)
-    count = min(n_given, int(np.clip(room, _FEWEST_SAMPLED, _SAMPLED)))
-    swept = sweep.over(later, np.sort(rng.choice(n_given, count, replace=False)))
+    count = int(np.clip(room, _FEWEST_SAMPLED, _SAMPLED))
+    swept = sweep.over(later, np.sort(uniform(rng, n_given, count)))
     counts, sample, n_rows = swept.counts, swept.sample, n_given - swept.n_skipped
     decisions += [*_skipping_notes(reference, swept), *_sampling_notes(reference, later, swept)]
     if later.has_own_axes and not swept.n_saved:

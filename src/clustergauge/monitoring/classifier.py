@@ -8,17 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.types import Array, Matrix
-from ..compute.jit import frozen, kernel
 from ..geometry.distances.panels import SQUARES
 from ..geometry.space import Space
-from ..neighbors.lookup import FOUND, Lookup
-from ..neighbors.neighbours import Neighbours
+from ..neighbors.index import NeighborIndex
+from ..neighbors.searches.boxes import BoxSearch
+from ..neighbors.searches.brute_force import BruteForce
+from ..neighbors.vote import VoteWeights, vote
+from ..pairwise.nearest import Neighbors
 
-VOTERS = FOUND - 1  # one more is found, as a kept row may have to be left out of its own vote
+VOTERS = 15  # one more is found, as a kept row may have to be left out of its own vote
 # In a sharp vote a say falls with the square of the distance, and with the root of the rank, which counts
 # where all distances are alike. On real sets it beats an equal vote by 0.04. Noisy labels need a blunt one.
 # Each has its say by rank, and a share of the last voter's square that is added to every other.
-_SHARP, _BLUNT = (frozen(np.arange(2, VOTERS + 2) ** -0.5), 0.01), (frozen(np.ones(VOTERS)), 1.0)
+_SHARP, _BLUNT = (np.arange(2, VOTERS + 2) ** -0.5, 0.01), (np.ones(VOTERS), 1.0)
 _FEW_ERRORS = 0.03  # of the rows; labels that the sharp vote gets so nearly right are not noisy
 ORDINARY = 0.99  # of the clusters' own rows lie within reach of another
 _ORDINARY_IN_EACH = 0.95  # and so many of each, even if it has a longer tail than the rest
@@ -43,11 +45,20 @@ class Placer:
     is_sharp: bool = True
 
     @functools.cached_property
-    def lookup(self) -> Lookup:
-        return Lookup(self.space)
+    def _index(self) -> NeighborIndex:
+        """The searches are named, since a saved model must give the same labels in every later release."""
+        return NeighborIndex(self.space, searches=(BoxSearch, BruteForce))
+
+    def nearest(self, rows: Matrix) -> Neighbors:
+        return self._index.query(rows, VOTERS + 1, exact=False)
 
     def place(self, rows: Matrix) -> Placed:
-        return self.vote(self.lookup.nearest(rows))
+        return self.vote(self.nearest(rows))
+
+    def vote(self, found: Neighbors) -> Placed:
+        squares = found.keys if self.space.distance.norm == SQUARES else found.keys**2
+        weights = VoteWeights(self.say, *(_SHARP if self.is_sharp else _BLUNT))
+        return Placed(*vote(squares, found.rows, self.codes, weights), self.lengths_of(found.keys[:, 0]))
 
     def is_novel(self, placed: Placed) -> Array:
         return ~(placed.lengths <= self.reach[placed.codes])
@@ -56,16 +67,7 @@ class Placer:
         """Straight lines between embedded rows, so chords under cosine distance."""
         return np.sqrt(keys) if self.space.distance.norm == SQUARES else keys
 
-    def vote(self, found: Neighbours) -> Placed:
-        codes, support = np.empty(len(found.keys), np.int32), np.empty(len(found.keys))
-        squares = found.keys if self.space.distance.norm == SQUARES else found.keys**2
-        voters = frozen(self.codes, np.int32), frozen(self.say), *(_SHARP if self.is_sharp else _BLUNT)
-        _count_votes(
-            frozen(squares), frozen(found.rows, np.int32), *voters, codes, support, np.zeros(len(self.say))
-        )
-        return Placed(codes, support, self.lengths_of(found.keys[:, 0]))
-
-    def tuned(self, codes: Array, found: Neighbours) -> "Placer":
+    def tuned(self, codes: Array, found: Neighbors) -> "Placer":
         """Blunt if rows with known ``codes`` are often misplaced, unless a sharp vote is clearly better."""
         sharp, blunt = (replace(self, is_sharp=each).vote(found).codes != codes for each in (True, False))
         gain, doubt = int(blunt.sum() - sharp.sum()), math.sqrt(np.sum(sharp != blunt))
@@ -92,44 +94,9 @@ class Placer:
         return replace(self, reach=np.minimum(reach, unrelated * (1 - _ROUNDING)))
 
 
-def without(found: Neighbours, own: Array) -> Neighbours:
+def without(found: Neighbors, own: Array) -> Neighbors:
     """Each row's neighbours, less the kept row at its place in ``own``."""
     order = np.argsort((found.rows == own[:, None]) & np.isfinite(found.keys), axis=1, kind="stable")
     keys, places = (np.take_along_axis(part, order, 1) for part in found)
     keys[places == own[:, None]] = np.inf
-    return Neighbours(keys, places)
-
-
-@kernel
-def _count_votes(
-    squares: Array,
-    places: Array,
-    labels: Array,
-    say: Array,
-    by_rank: Array,
-    softening: float,
-    codes: Array,
-    support: Array,
-    totals: Array,
-) -> None:
-    for row in range(len(squares)):
-        heard, winner, is_split = VOTERS, labels[places[row, 0]], False
-        while heard > 1 and not squares[row, heard - 1] < np.inf:
-            heard -= 1
-        for slot in range(1, heard):
-            is_split |= labels[places[row, slot]] != winner
-        codes[row], support[row] = winner, 1.0
-        if not is_split:
-            continue
-        last, whole = squares[row, heard - 1], 0.0
-        for slot in range(heard):
-            label = labels[places[row, slot]]
-            vote = say[label] * by_rank[slot] / ((squares[row, slot] / last if last else 0.0) + softening)
-            totals[label] += vote
-            whole += vote
-        for slot in range(heard):
-            if totals[labels[places[row, slot]]] > totals[winner]:
-                winner = labels[places[row, slot]]
-        codes[row], support[row] = winner, min(totals[winner] / whole, 1.0)
-        for slot in range(heard):
-            totals[labels[places[row, slot]]] = 0.0
+    return Neighbors(keys, places)

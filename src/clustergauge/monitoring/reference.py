@@ -12,7 +12,7 @@ from ..data.columns.saved import SavedColumns
 from ..data.fingerprints import fingerprints_of
 from ..geometry import blank_rows
 from ..geometry.saved_space import SavedSpace
-from ..neighbors.neighbours import Neighbours
+from ..pairwise.nearest import Neighbors
 from .classifier import Placed, Placer, without
 
 AT_ONCE = 2**11  # rows; their neighbours then stay in the cache
@@ -89,11 +89,11 @@ class Reference:
 
     def label(self, rows: Matrix) -> Labelled:
         """The rows are in the user's units and in the model's form."""
-        found = self.placer.lookup.nearest(self.space.measured(rows))
+        found = self.placer.nearest(self.space.measured(rows))
         given, twins = self.decide(rows, found), self._twins(rows, found)
         is_saved, as_new = twins >= 0, Placed(*(part.copy() for part in given))
         if len(at := np.flatnonzero(is_saved)):
-            again = self.as_new(rows[at], Neighbours(found.keys[at], found.rows[at]), twins[at])
+            again = self.as_new(rows[at], Neighbors(found.keys[at], found.rows[at]), twins[at])
             for whole, part in zip(as_new, again, strict=True):
                 whole[at] = part
             # A model of format 1 keeps copies, which may disagree, so there they vote.
@@ -107,7 +107,7 @@ class Reference:
             given.lengths[at], is_saved[at] = 0, True
         return Labelled(given, as_new, is_saved)
 
-    def _twins(self, rows: Matrix, found: Neighbours) -> Array:
+    def _twins(self, rows: Matrix, found: Neighbors) -> Array:
         """The place of the kept row that each row is but for rounding, or -1."""
         nearest, second = self.placer.lengths_of(found.keys[:, :2]).T
         if not self.space.kind.is_mixed:
@@ -120,14 +120,14 @@ class Reference:
         twins[at] = places[is_twin][firsts]
         return twins
 
-    def as_new(self, rows: Matrix, found: Neighbours, own: Array) -> Placed:
+    def as_new(self, rows: Matrix, found: Neighbors, own: Array) -> Placed:
         """Of first rows with their neighbours. ``own`` is each one's place among the kept rows, or -1."""
         recurs = (own >= 0) & self.recurs[own]
         placed = self.decide(rows, without(found, np.where(recurs, -1, own)))
         placed.codes[recurs], placed.support[recurs] = self.codes[own[recurs]], 1
         return placed
 
-    def decide(self, rows: Matrix, found: Neighbours) -> Placed:
+    def decide(self, rows: Matrix, found: Neighbors) -> Placed:
         """By the vote of these neighbours, or by the predictor. A zero vector is like no row."""
         codes, support, lengths = self.placer.vote(found)
         if self.predictors:

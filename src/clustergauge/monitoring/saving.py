@@ -14,7 +14,7 @@ from ..geometry.blank_rows import blank_rows
 from ..judge.explain.sharing import shared_records
 from ..judge.reference_sample import Reserve
 from ..judge.results import Assessment
-from ..neighbors.neighbours import Neighbours
+from ..pairwise.nearest import Neighbors
 from .classifier import Placed, without
 from .drift.statistics import tally_of, worth_of_copies
 from .reference import AT_ONCE, WORDS, Recognised, Reference, are_strays, outcomes_of
@@ -73,22 +73,22 @@ def reference_of(result: Assessment) -> Reference:
     )
 
 
-def _neighbours(reference: Reference, rows: Matrix) -> Neighbours:
-    measured, lookup = reference.space.measured(rows), reference.placer.lookup
+def _neighbours(reference: Reference, rows: Matrix) -> Neighbors:
+    measured, placer = reference.space.measured(rows), reference.placer
     spans = blocks.spans(rows.shape[0], AT_ONCE)
     parts = blocks.run(
-        lambda span: lookup.nearest(measured[slice(*span)]), spans, "Finding the reference figures"
+        lambda span: placer.nearest(measured[slice(*span)]), spans, "Finding the reference figures"
     )
-    return Neighbours(*map(np.concatenate, zip(*parts, strict=True)))
+    return Neighbors(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _calibrated(
-    reference: Reference, others: Neighbours, known: Array, is_uniform: Array, is_blank: Array
+    reference: Reference, others: Neighbors, known: Array, is_uniform: Array, is_blank: Array
 ) -> Reference:
     """With its kind of vote and its reach, from the neighbours of rows with ``known`` codes."""
     if reference.space.kind.is_mixed:  # a nearly empty row still gets a label, so it has its say
         is_blank = np.zeros_like(is_blank)
-    others, known = Neighbours(*(part[~is_blank] for part in others)), known[~is_blank]
+    others, known = Neighbors(*(part[~is_blank] for part in others)), known[~is_blank]
     placer = reference.placer.tuned(known, others)
     # With missing values, distinct rows can be 0 apart.
     apart = np.where(others.keys > 0, others.keys, np.inf).min(axis=1)

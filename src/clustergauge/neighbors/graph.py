@@ -1,26 +1,26 @@
-"""The neighbour graph of a space: each row linked to its nearest, with the nearer links the stronger."""
+"""The neighbour graph of a space: each row is linked to its nearest rows, and nearer links weigh more."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from .._base.types import Array, Matrix
-from ..compute import blas, blocks
+from ..compute import blocks
 from ..data.containers.arrays import is_sparse
-from ..geometry.axes import GROUP_AXES, axes_of
-from ..geometry.distances.dense import DenseDistance
 from ..geometry.space import Space
-from .neighbours import nearest, neighbours_among
+from .index import LISTED, NeighborIndex
 
 NEIGHBOURS = 15  # the usual count in UMAP and in work on cells
-MOST_WHITENED_DISTANCES = 5000  # rows; without dense rows their axes come from all distances, here 200 MB
-_STRONG_SHARE = 1 / 3  # a row's weights add up to this share of its links, whatever the density around it
-_STEEPEST = 8.0  # e-folds from the nearest link to the farthest, so that copies of a row do not cut it off
+RANKED = LISTED - 1  # the links of each row in a graph that is weighted by rank
+_STRONG_SHARE = 1 / 3  # A row's fuzzy weights add up to this share of its count of links, at any density.
+_STEEPEST = 8.0  # The weights fall by at most e⁸, so that copies of a row do not cut it off from all others.
 _HALVINGS = 20
-_GRAIN = 2.0**-12  # weights are multiples of it, so that the last bits of a distance change no cluster
-_SPREAD_NEIGHBOURS = 5  # so near that they are of the row's own group, however small that is
-_LEAST_SPREAD = 1e-3  # of the mean variance; a direction with less is not stretched further
-_VOTERS, _VOTED_AT_ONCE = 10, 2**16
+_GRAIN = 2.0**-12  # Fuzzy weights are multiples of this, so the last bits of a distance change no cluster.
+_FIRST_RANK = 2  # The nearest row then counts for less than the next two together.
+_UNLISTED = 2 * RANKED  # the rank that is assumed for a row that is not in its neighbour's own list
+_SAME_LENGTH = 1e-9  # A pair's distance may be rounded differently from its two ends.
+_AT_ONCE = 2**12  # rows
 
 
 class Links(NamedTuple):
@@ -30,11 +30,11 @@ class Links(NamedTuple):
     lengths: Array
 
 
-def links_of(space: Space, count: int = NEIGHBOURS) -> Links:
-    """Exact, for every distance. There are fewer links if there are no more rows."""
-    keys, rows = (part[:, : count + 1] for part in nearest(space, count + 1))
+def links_of(space: Space, count: int = NEIGHBOURS, *, exact: bool) -> Links:
+    """Return ``count`` links for each row, or fewer if the space has no more rows."""
+    keys, rows = (part[:, : count + 1] for part in NeighborIndex(space).self_query(count + 1, exact=exact))
     is_other = rows != np.arange(len(rows))[:, None]
-    is_other[is_other.all(axis=1), -1] = False  # its copies crowded the row out of its own list
+    is_other[is_other.all(axis=1), -1] = False  # Its copies have crowded this row out of its own list.
     shape = len(rows), rows.shape[1] - 1
     return Links(rows[is_other].reshape(shape), space.distance.lengths(keys[is_other]).reshape(shape))
 
@@ -59,67 +59,88 @@ def stored_links(space: Space, count: int) -> Links:
     return links
 
 
-def graph_of(space: Space, count: int = NEIGHBOURS) -> Matrix:
-    """Symmetric weights, as a fuzzy union of each row's links (McInnes, Healy and Melville, 2018)."""
-
-    def build() -> Matrix:
-        from scipy import sparse
-
-        links, n_rows = (stored_links if is_graph(space) else links_of)(space, count), space.n_rows
-        starts = np.arange(n_rows + 1) * links.rows.shape[1]
-        one_way = sparse.csr_array(
-            (_weights(links.lengths).ravel(), links.rows.ravel(), starts), (n_rows,) * 2
-        )
-        both = sparse.csr_array(one_way + one_way.T - one_way * one_way.T).sorted_indices()
-        both.data = np.round(both.data / _GRAIN) * _GRAIN
-        return both
-
-    return space.keep(("graph", count), build)
-
-
-def _weights(lengths: Array) -> Array:
-    """1 for the nearest link, falling exponentially at a rate that is found by halving."""
-    is_link = np.isfinite(lengths)
-    lengths = np.maximum.accumulate(np.where(is_link, lengths, 0), axis=1)
+def fuzzy_weights(links: Links, _: Links) -> Array:
+    """Return exp(−rate × (length − shortest length)), with each row's rate found by bisection."""
+    is_link = np.isfinite(links.lengths)
+    lengths = np.maximum.accumulate(np.where(is_link, links.lengths, 0), axis=1)
     beyond = lengths - lengths[:, :1]
     beyond /= np.where(beyond[:, -1:] > 0, beyond[:, -1:], 1)
     rates, step = np.full((len(lengths), 1), _STEEPEST / 2), _STEEPEST / 4
-    for _ in range(_HALVINGS):
+    for _halving in range(_HALVINGS):
         too_strong = np.exp(-rates * beyond).sum(axis=1, keepdims=True) > _STRONG_SHARE * lengths.shape[1]
         rates, step = rates + np.where(too_strong, step, -step), step / 2
     return np.exp(-rates * beyond) * is_link
 
 
-def can_be_whitened(space: Space) -> bool:
-    has_axes = isinstance(space.distance, DenseDistance) or space.kind.is_mixed
-    return has_axes or (space.n_rows <= MOST_WHITENED_DISTANCES and not is_graph(space))
+def _fuzzy_union(directed: Matrix) -> Matrix:
+    """Return W + Wᵀ − W∘Wᵀ, as in UMAP (McInnes, Healy and Melville, 2018)."""
+    both = type(directed)(directed + directed.T - directed * directed.T).sorted_indices()
+    both.data = np.round(both.data / _GRAIN) * _GRAIN
+    return both
 
 
-def whitened(space: Space) -> Space:
-    """The main axes, stretched until neighbours differ as much in every direction.
+def rank_weights(links: Links, of_targets: Links) -> Array:
+    """Return 1 / √(r × s), where r is a link's rank in its row's list and s its rank in the target's list.
 
-    What varies within groups, such as size or brightness, then no longer drowns what tells them apart.
+    In many columns a few hubs are near to every row. The second rank keeps their weight low.
     """
-
-    def build() -> Space:
-        points = axes_of(space, GROUP_AXES).points
-        steps = (points - points[rows] for rows in links_of(space, _SPREAD_NEIGHBOURS).rows.T)
-        with blas.one_thread():
-            variances, directions = np.linalg.eigh(sum(step.T @ step for step in steps))
-            floor = _LEAST_SPREAD * variances.mean() or 1.0
-            stretched = points @ (directions / np.sqrt(variances + floor))
-        return Space.euclidean(stretched / max(float(np.abs(stretched).max()), 1e-300))
-
-    return space.keep("whitened", build)
+    lengths = links.lengths * (1 - _SAME_LENGTH)
+    forth = _ranks(links.lengths, np.arange(len(lengths))[:, None], lengths) + _FIRST_RANK
+    back = _ranks(of_targets.lengths, links.rows, lengths)
+    return (forth * np.where(back < of_targets.rows.shape[1], back + _FIRST_RANK, _UNLISTED)) ** -0.5
 
 
-def voted(space: Space, known: Array, codes: Array) -> Array:
-    """A code for every row, from those of the ``known`` rows. The nearer a voter, the more it counts."""
-    count, targets = min(_VOTERS, len(known)), space.pack(known)
-    found, say = np.empty(space.n_rows, codes.dtype), 1 / np.arange(2, count + 2)
-    for low, high in blocks.spans(space.n_rows, _VOTED_AT_ONCE):
-        votes = codes[neighbours_among(space, np.arange(low, high), count, targets).rows]
-        support = sum((votes == votes[:, [place]]) * say[place] for place in range(count))
-        found[low:high] = votes[np.arange(high - low), np.argmax(support, axis=1)]
-    found[known] = codes
-    return found
+def _ranks(lists: Array, which: Array, lengths: Array) -> Array:
+    """How many entries of ``lists[which]``, each of which is sorted, are below each length."""
+    width = lists.shape[1]
+    ranks, flat, before = np.zeros(lengths.shape, np.intp), lists.ravel(), which * np.intp(width) - 1
+    for step in 2 ** np.arange(width.bit_length())[::-1]:
+        tried = np.minimum(ranks + step, width)
+        ranks = np.where(flat[before + tried] < lengths, tried, ranks)
+    return ranks
+
+
+class Weighting(NamedTuple):
+    weigh: Callable[[Links, Links], Array]  # takes some rows' links, and the links of all their targets
+    symmetrise: Callable[[Matrix], Matrix]
+    reads_graphs: bool  # whether a sparse matrix of distances gives only the links that it stores
+
+
+FUZZY = Weighting(fuzzy_weights, _fuzzy_union, reads_graphs=True)
+BY_RANK = Weighting(rank_weights, lambda directed: directed + directed.T, reads_graphs=False)
+
+
+def graph_of(space: Space, count: int = NEIGHBOURS, weighting: Weighting = FUZZY) -> Matrix:
+    """Return the symmetric matrix of edge weights. It is built once, and every labeling shares it."""
+    return space.keep(
+        ("graph", count, weighting), lambda: weighting.symmetrise(directed_graph(space, count, weighting))
+    )
+
+
+def rank_graph(space: Space) -> Matrix:
+    return graph_of(space, RANKED, BY_RANK)
+
+
+def directed_graph(space: Space, count: int, weighting: Weighting) -> Matrix:
+    """Return the matrix W whose row i holds the weights of the links from row i."""
+
+    def build() -> Matrix:
+        is_stored = weighting.reads_graphs and is_graph(space)
+        links = stored_links(space, count) if is_stored else links_of(space, count, exact=False)
+        weights = np.empty(links.rows.shape)
+
+        def weigh(span: tuple[int, int]) -> None:
+            part = slice(*span)
+            weights[part] = weighting.weigh(Links(links.rows[part], links.lengths[part]), links)
+
+        blocks.each(weigh, blocks.spans(space.n_rows, _AT_ONCE))
+        return as_matrix(links, weights, space.n_rows)
+
+    return space.keep(("directed graph", count, weighting), build)
+
+
+def as_matrix(links: Links, weights: Array, n_targets: int) -> Matrix:
+    from scipy import sparse
+
+    starts = np.arange(len(weights) + 1, dtype=np.int32) * weights.shape[1]
+    return sparse.csr_array((weights.ravel(), links.rows.ravel(), starts), (len(weights), n_targets))

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._base.types import Array, Matrix
 from ..compute import blocks
+from ..sampling import Stream, generator
 
 _STEPS, _FIRST_STEPS = 500, 75
 _FIRST_PUSH = 0.25  # of the later push, so that groups can gather through each other
@@ -19,7 +20,7 @@ _NEAR = 0.05  # a square that is added to each, so that no push is without bound
 
 def layout(graph: Matrix, start: Array, seed: int) -> Array:
     """``graph`` is symmetric, and every row has a link."""
-    rng, n_rows = np.random.default_rng(seed), len(start)
+    rng, n_rows = generator(seed, Stream.MAP_LAYOUT), len(start)
     start = start - np.median(start, axis=0)
     start = np.clip(start / np.maximum(np.abs(start).mean(axis=0), 1e-300), -4, 4) * _START
     start += rng.normal(0, 0.01, start.shape)  # copies of a row must be able to part

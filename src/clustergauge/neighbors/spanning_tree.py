@@ -13,9 +13,12 @@ from ..compute import blocks
 from ..compute.forest import find
 from ..compute.jit import kernel
 from ..geometry.space import Space
-from .kdtree import tree_of
-from .neighbours import Neighbours, nearest, tree_neighbours, uses_tree
-from .other_component import Reach, TileSearch, TreeSearch, lightest_by_group, unsettled_rows
+from ..pairwise.backends import reductions_of
+from ..pairwise.kdtree import tree_of
+from ..pairwise.nearest import Neighbors
+from ..pairwise.other_component import Reach, TileSearch, TreeSearch, lightest_by_group, unsettled_rows
+from .index import NeighborIndex
+from .searches.kd_tree import tree_neighbours
 
 _TILE_NEIGHBOURS = 24  # a tile search costs a whole row of distances, so longer lists pay there
 _MOST_WAITING = 0.9  # of the groups; past it a round without a search merges too few
@@ -46,23 +49,23 @@ def dendrogram_of(space: Space, min_points: int) -> Dendrogram:
 def dendrogram_cost(space: Space, min_points: int) -> float:
     """Roughly the nanoseconds that one core needs to build it."""
     n_rows = space.n_rows
-    visited = min(n_rows, 400 * 2 ** (0.62 * space.n_columns)) if uses_tree(space) else n_rows
+    visited = min(n_rows, 400 * 2 ** (0.62 * space.n_columns)) if reductions_of(space).has_tree() else n_rows
     return n_rows * (min_points * 50 + 3 * visited * (space.distance.pair_cost + 0.3))
 
 
 def _build(space: Space, min_points: int) -> Dendrogram:
     search: TreeSearch | TileSearch
-    if uses_tree(space):
+    reductions = reductions_of(space)
+    if reductions.has_tree():  # Rows then stay in the tree's order, in which neighbours are near in memory.
         tree = tree_of(space)
-        rows, neighbours = tree.rows, tree_neighbours(tree, min(min_points + 1, space.n_rows))
+        neighbours = tree_neighbours(tree, min(min_points + 1, space.n_rows))
         cores = neighbours.keys[:, min_points - 1].copy()
         search = TreeSearch(tree, cores)
     else:
-        rows = np.arange(space.n_rows)
-        neighbours = nearest(space, min_points + _TILE_NEIGHBOURS)
+        neighbours = NeighborIndex(space).self_query(min_points + _TILE_NEIGHBOURS, exact=True)
         cores = neighbours.keys[:, min_points - 1].copy()
-        search = TileSearch(space, cores)
-    ends, weights = _spanning_edges(neighbours, cores, search)
+        search = reductions.group_search(cores)
+    rows, (ends, weights) = search.rows, _spanning_edges(neighbours, cores, search)
     del neighbours, search
     by_weight = np.argsort(weights)
     order, heights = np.empty(len(rows), np.int64), np.empty(len(weights))
@@ -72,7 +75,7 @@ def _build(space: Space, min_points: int) -> Dendrogram:
 
 
 def _spanning_edges(
-    neighbours: Neighbours, cores: Array, search: TreeSearch | TileSearch
+    neighbours: Neighbors, cores: Array, search: TreeSearch | TileSearch
 ) -> tuple[Array, Array]:
     n_rows = n_groups = len(cores)
     groups, reach = np.arange(n_rows), Reach(cores.copy(), np.full(n_rows, -1))
@@ -83,7 +86,7 @@ def _spanning_edges(
         )
         bounds, owners = np.full(n_groups, np.inf), np.full(n_groups, -1)
         lightest_by_group(groups, reach, bounds, owners)
-        if isinstance(search, TileSearch) and search.space.has_screen:
+        if search.is_screened:
             is_waiting = np.bincount(groups[unsettled_rows(groups, bounds, reach)], minlength=n_groups) > 0
             if is_waiting.mean() <= _MOST_WAITING:  # so one search serves them all, once the rest have merged
                 owners[is_waiting] = -1
@@ -104,7 +107,7 @@ def _spanning_edges(
 
 @kernel
 def _use_neighbours(
-    span: tuple[int, int], neighbours: Neighbours, cores: Array, groups: Array, reach: Reach
+    span: tuple[int, int], neighbours: Neighbors, cores: Array, groups: Array, reach: Reach
 ) -> None:
     """Forget foreigners that have joined, and take new ones from the neighbour lists where those suffice."""
     (keys, rows), (floor, foreigner) = neighbours, reach

@@ -11,12 +11,15 @@ from .._base.types import Array
 from ..data.labels.codes import Partition
 from ..duplicates.distinct import FEWEST_JUDGED, Distinct
 from ..geometry.space import Space
-from ..neighbors.reference_rows import draw_voters, graph_among, voter_count
+from ..neighbors.graph import (
+    rank_graph,
+)
+from ..neighbors.reference_rows import draw_reference_rows, reference_count
 from .multimodality import Survey, continuous
 from .sweep_cuts import thinnest_cut
 
 _ALL_UP_TO = 25_000  # rows; so many rows' neighbours are needed for their votes too
-_WORK = 6e9  # nanoseconds
+_WORK = 1.92e11  # operations
 _SAMPLED, _ROWS_A_CLUSTER = 12_000, 60  # past that, enough for a hundred clusters, and for two sides of each
 # The lift between two clusters over their own. Random halves reach 0.8, and classes that touch 0.3.
 _MINGLED = 0.65
@@ -38,9 +41,9 @@ class Bonds:
 
         self.distinct = Distinct.of(space, codes)
         count = len(self.distinct.rows)
-        if count > _ALL_UP_TO or voter_count(space, n_clusters) < count:
-            count = min(_SAMPLED, int(math.sqrt(_WORK / (space.distance.pair_cost + 1))))
-        sample = draw_voters(space, self.distinct.rows, codes, count, _ROWS_A_CLUSTER, seed)[0]
+        if count > _ALL_UP_TO or reference_count(space, n_clusters) < count:
+            count = min(_SAMPLED, int(math.sqrt(_WORK / space.distance.search_work)))
+        sample = draw_reference_rows(space, self.distinct.rows, codes, count, _ROWS_A_CLUSTER, seed)[0]
         self.rows, self.space, self.members = (
             sample.rows,
             sample.space,
@@ -55,7 +58,7 @@ class Bonds:
         n_rows = len(self.rows)
         places = np.ones(n_rows), self.members.codes % (n_clusters + 1), np.arange(n_rows + 1)
         in_cluster = sparse.csr_array(places, (n_rows, n_clusters + 1))
-        self.links = sparse.csr_array(in_cluster.T @ graph_among(self.space) @ in_cluster)
+        self.links = sparse.csr_array(in_cluster.T @ rank_graph(self.space) @ in_cluster)
         self.degrees = np.maximum(self.links.sum(axis=1), 1e-100)
         self.shares, self.own = self.degrees / self.degrees.sum(), self.links.diagonal() / self.degrees
         self.scattered[self.judged] = list(map(self._is_scattered, np.flatnonzero(self.judged).tolist()))
@@ -75,7 +78,7 @@ class Bonds:
             sealed &= self.own[:-1] >= _SEALED
         for code in np.flatnonzero(sealed).tolist():
             rows = self.members.members(code)
-            cut = thinnest_cut(graph_among(self.space)[rows][:, rows], max(FEWEST_JUDGED, len(rows) // 4))
+            cut = thinnest_cut(rank_graph(self.space)[rows][:, rows], max(FEWEST_JUDGED, len(rows) // 4))
             sealed[code] = 1 - self.own[code] < _LEAK * cut.crossing and cut.crossing >= _ROUND
         return sealed
 

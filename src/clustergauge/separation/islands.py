@@ -15,12 +15,13 @@ from ..data.containers.sources import Block
 from ..data.labels.codes import Partition
 from ..geometry.distances.base import Distance, Packed
 from ..geometry.space import Space
+from ..sampling import Stream, generator
 from .multimodality import Survey
 
 _SMALL = 50  # distinct rows in the survey; with fewer, a cluster's valleys can go unseen
 _FEWEST_CLUSTERS = 4  # fewer can all stand apart by chance
 _PROBES = (48, 512)  # rows; they give a share to within about 0.07 and 0.02
-_USUAL_WORK, _MOST_WORK = 3e8, 2e10  # nanoseconds; past the second, the verdict does without
+_USUAL_WORK, _MOST_WORK = 9.6e9, 6.4e11  # operations; past the second, the verdict does without
 # Among rows strewn on a line, where gaps come most easily, the next row is r times as far as the m-th with
 # a chance of r ** -m. A row is on an island if that chance is under one in so many.
 _ODDS = 4
@@ -81,7 +82,7 @@ def find_islands(space: Space, clusters: Partition, rows: Array, survey: Survey,
         return none
     # The survey holds a repeated row once, so each of its rows stands for a share of its cluster.
     weights = clusters.sizes[codes[places]] / np.bincount(codes[places])[codes[places]]
-    drawn = np.random.default_rng(seed).choice(places, count, p=weights / weights.sum())
+    drawn = generator(seed, Stream.SMALL_CLUSTER_PROBES).choice(places, count, p=weights / weights.sum())
     places, draws = np.unique(drawn, return_counts=True)
     around = _surroundings(space, clusters, rows[places], codes[places])
     apart = around.are_apart(draws)
@@ -97,7 +98,7 @@ def find_islands(space: Space, clusters: Partition, rows: Array, survey: Survey,
 
 
 def _probe_count(space: Space) -> int:
-    work = space.n_rows * (space.distance.pair_cost + 1)
+    work = space.n_rows * space.distance.search_work
     return 0 if work * min(_PROBES) > _MOST_WORK else int(np.clip(_USUAL_WORK / work, *_PROBES))
 
 

@@ -8,9 +8,20 @@ import numpy as np
 from .._base.types import Array, Matrix
 from ..compute import blocks
 from ..duplicates.distinct import FEWEST_JUDGED, Distinct
-from ..geometry.space import Space
-from ..neighbors.neighbours import TREE_COLUMNS
-from ..neighbors.reference_rows import HEARD, Voters, as_matrix, draw_voters, say_among, voter_count
+from ..geometry.space import Sample, Space
+from ..neighbors.graph import (
+    BY_RANK,
+    RANKED,
+    Links,
+    as_matrix,
+    directed_graph,
+    links_of,
+    rank_weights,
+)
+from ..neighbors.index import NeighborIndex
+from ..neighbors.reference_rows import draw_reference_rows, reference_count
+from ..neighbors.vote import tally
+from ..pairwise.reductions import TREE_COLUMNS
 from .discriminants import Likeness
 
 _FEWEST_TO_SPEAK = 5  # voters; a cluster that is drawn more thinly cannot outvote any other for its rows
@@ -37,11 +48,11 @@ def vote(space: Space, codes: Array, distinct: Distinct, typical: Space, seed: i
     found = Votes(np.ones(space.n_rows), np.full(space.n_rows, -1, np.int32))
     if len(distinct.rows) < 2 or codes[distinct.rows].max() < 0:
         return found
-    count = voter_count(space, int(codes.max()) + 1)
-    sample, shares = draw_voters(space, distinct.rows, codes, count, HEARD, seed)
-    voters, labels = Voters(space, sample), codes % np.int32(len(shares))
-    election = _Election.of(voters, labels, distinct.rows, shares, typical)
-    say, stand_ins = say_among(sample.space), distinct.stand_ins
+    count = reference_count(space, int(codes.max()) + 1)
+    sample, shares = draw_reference_rows(space, distinct.rows, codes, count, RANKED, seed)
+    labels, among = codes % np.int32(len(shares)), links_of(sample.space, RANKED, exact=False)
+    election = _Election.of(space, sample, among, labels, distinct.rows, shares, typical)
+    say, stand_ins = directed_graph(sample.space, RANKED, BY_RANK), distinct.stand_ins
     # A copy takes the result of the row that stands in for it, unless its own label is another.
     is_echo = (stand_ins != np.arange(space.n_rows)) & (labels[stand_ins] == labels)
     asked = np.flatnonzero(~is_echo & (stand_ins >= 0))
@@ -52,21 +63,22 @@ def vote(space: Space, codes: Array, distinct: Distinct, typical: Space, seed: i
     def of_voters(span: tuple[int, int]) -> None:
         rows = seated[slice(*span)]
         part = seats[stand_ins[rows]]
-        found.confidence[rows], found.suggested[rows] = election.count(
-            rows, say[part], voters.links.lengths[part]
-        )
+        found.confidence[rows], found.suggested[rows] = election.count(rows, say[part], among.lengths[part])
 
     def of_others(span: tuple[int, int]) -> None:
         rows = others[slice(*span)]
         if space.n_columns <= TREE_COLUMNS:  # there the nearest costs far less than thirty
-            rows = rows[election.unanimous[voters.around(rows, 1).rows[:, 0]] != labels[rows]]
+            rows = rows[election.unanimous[index.query_rows(rows, 1, exact=False).rows[:, 0]] != labels[rows]]
         if len(rows):
-            links = voters.around(rows)
-            heard = as_matrix(links, voters.say(links), len(sample.rows))
+            keys, places = index.query_rows(rows, among.rows.shape[1], exact=False)
+            links = Links(places, space.distance.lengths(keys))
+            heard = as_matrix(links, rank_weights(links, among), len(sample.rows))
             found.confidence[rows], found.suggested[rows] = election.count(rows, heard, links.lengths)
 
     blocks.each(of_voters, blocks.spans(len(seated), _AT_ONCE))
-    blocks.each(of_others, blocks.spans(len(others), _AT_ONCE), "Hearing neighbours")
+    if len(others):
+        index = NeighborIndex(space, sample.rows)
+        blocks.each(of_others, blocks.spans(len(others), _AT_ONCE), "Checking rows")
     for column in found:
         column[is_echo] = column[stand_ins[is_echo]]
     unheard = ((shares < 1) & (shares * election.sizes < _FEWEST_TO_SPEAK))[labels] | (stand_ins < 0)
@@ -87,62 +99,50 @@ class _Election:
     likeness: Likeness | None
 
     @classmethod
-    def of(cls, voters: Voters, labels: Array, distinct: Array, shares: Array, typical: Space) -> "_Election":
+    def of(
+        cls,
+        space: Space,
+        sample: Sample,
+        links: Links,
+        labels: Array,
+        distinct: Array,
+        shares: Array,
+        typical: Space,
+    ) -> "_Election":
         """A first vote among the voters takes the say from those that are themselves misfiled."""
         import pandas as pd
         from scipy import sparse
 
-        own, links, sizes = (
-            labels[voters.sample.rows],
-            voters.links,
-            np.bincount(labels[distinct], None, len(shares)),
-        )
+        own, sizes = labels[sample.rows], np.bincount(labels[distinct], None, len(shares))
         weights = (1 / shares / np.maximum(sizes, 1) ** _SIZE_POWER)[own]
 
         def ballots(trust: Array | float) -> Matrix:
             return sparse.csr_array((weights * trust, own, np.arange(len(own) + 1)), (len(own), len(sizes)))
 
-        first = _tally(say_among(voters.sample.space) @ ballots(1.0), own)
+        first = tally(directed_graph(sample.space, RANKED, BY_RANK) @ ballots(1.0), own)
         trust = np.minimum(1, first.own / np.maximum(first.own, first.rival) / _TRUSTED) + _LEAST_TRUST
         reach = pd.Series(_remoteness(links.lengths)).groupby(own).quantile(_INSIDE)
         return cls(
-            voters.whole,
+            space,
             labels,
             sizes,
             ballots(trust),
             np.where((own[links.rows] == own[:, None]).all(axis=1), own, -1),
             reach.reindex(range(len(sizes)), fill_value=0).to_numpy(),
-            Likeness.of(voters.sample.space, own, trust, len(sizes) - 1, typical),
+            Likeness.of(sample.space, own, trust, len(sizes) - 1, typical),
         )
 
     def count(self, rows: Array, say: Matrix, lengths: Array) -> Votes:
         own, noise, support = self.labels[rows], len(self.sizes) - 1, say @ self.ballots
         if self.likeness is not None:
             support.data *= _UNLIKE + self.likeness.among(self.space, rows, support)
-        found = _tally(support, own, noise)
+        found = tally(support, own, noise)
         inside = _remoteness(lengths) <= self.reach[found.suggested]
         # A tiny cluster is outvoted wherever it lies, so it must lie inside one that is not tiny.
         inside &= self.sizes[found.suggested] >= FEWEST_JUDGED
         misfiled = (found.own < MISFILED * found.rival) & (inside | (self.sizes[own] >= FEWEST_JUDGED))
         moves = np.where(own == noise, inside & (found.rival > _CLAIMED), misfiled)
         return Votes(found.own, np.where(moves, found.suggested, -1))
-
-
-class _Tally(NamedTuple):
-    own: Array  # the share of the support that is for the row's own label
-    rival: Array  # and for the strongest other
-    suggested: Array  # which that is
-
-
-def _tally(support: Matrix, own: Array, never_suggested: int = -1) -> _Tally:
-    """Every row of ``support`` has an entry."""
-    starts, rows = support.indptr[:-1], np.repeat(np.arange(len(own)), np.diff(support.indptr))
-    shares = support.data / np.add.reduceat(support.data, starts)[rows]
-    is_own = support.indices == own[rows]
-    others = np.where(is_own | (support.indices == never_suggested), 0.0, shares)
-    rival = np.maximum.reduceat(others, starts)
-    suggested = np.maximum.reduceat(np.where(others == rival[rows], support.indices, -1), starts)
-    return _Tally(np.add.reduceat(shares * is_own, starts), rival, suggested)
 
 
 def _remoteness(lengths: Array) -> Array:

@@ -18,7 +18,9 @@ from ..duplicates.copies import copies_of
 from ..geometry.axes import ALL_AXES_UP_TO, MOST_AXES, axes_of
 from ..geometry.filling import filled_in
 from ..geometry.space import Space
-from ..neighbors.neighbours import neighbours_among
+from ..neighbors.index import NeighborIndex
+from ..neighbors.vote import extend_labels
+from ..sampling import Stream, generator
 from .crisp_classes import crisp_classes
 from .projections import flattened, projections_of
 from .valleys import NEIGHBOURS, Valleys, find_valleys
@@ -123,8 +125,7 @@ def _are_many(counts: Array, n_rows: int | None) -> bool:
 
 
 def _survey_of_all(space: Space, seed: int, n_rows: int | None) -> Survey:
-    # A stream of its own, as generated data often comes from this very seed and would be spread in patterns.
-    table, rng = table_of(space), np.random.default_rng(seed).spawn(1)[0]
+    table, rng = table_of(space), generator(seed, Stream.DEQUANTIZED_SAMPLE)
     if space.kind.is_mixed:
         return _survey_of_mixed(space, seed)
     smooth = without_steps(table, rng)
@@ -166,7 +167,7 @@ def continuous(space: Space, survey: Survey, seed: int) -> Space:
     """Other rows as the survey sees its own, since a step of a count, a rating or a category is no gap."""
     if survey.lens is not None:
         return through(survey.lens, space, seed)
-    rng = np.random.default_rng(seed).spawn(1)[0]
+    rng = generator(seed, Stream.DEQUANTIZED_ROWS)
     return space.keep("without steps", lambda: without_steps(filled_in(space), rng))
 
 
@@ -192,15 +193,15 @@ def _off_grid(space: Space, points: Array, rng: np.random.Generator) -> Array:
     rows = _distinct(points, fewest=0)
     if len(rows) < 2:
         return points
-    packed = space.pack(rows[:_GRID_ROWS])
-    keys = space.distance.keys(packed, packed) + np.diag(np.full(len(packed), np.inf))
-    pairs = keys[np.triu_indices(len(packed), 1)]
+    keys = space.keys(rows[:_GRID_ROWS])
+    np.fill_diagonal(keys, np.inf)
+    pairs = keys[np.triu_indices(len(keys), 1)]
     if not Levels.of(pairs).repeat:
         return points
     if len(rows) >= len(points) / 2:
         blur = _FINE_BLUR * _hidden_step(space.distance.lengths(pairs), points[rows[:_GRID_ROWS]])
     elif np.median(keys.min(axis=1)) <= ONE_STEP * np.median(pairs):
-        nearest = neighbours_among(Space.euclidean(points[rows]), np.arange(len(rows)), 2)
+        nearest = NeighborIndex(Space.euclidean(points[rows])).query_rows(np.arange(len(rows)), 2, exact=True)
         blur = _BLUR * np.sqrt(np.median(nearest.keys[:, 1]))
     else:
         return points
@@ -255,9 +256,6 @@ def _grouping(valleys: Valleys, least: float, weight: float) -> Grouping:
 
 def joined_to_nearest(points: Array, codes: Array) -> Array:
     """The codes, with each -1 replaced by the code of the nearest row that has one."""
-    labelled, loose = np.flatnonzero(codes >= 0), np.flatnonzero(codes < 0)
-    joined = codes.copy()
-    if len(loose):
-        space = Space.euclidean(points)
-        joined[loose] = codes[labelled[neighbours_among(space, loose, 1, space.pack(labelled)).rows[:, 0]]]
-    return joined
+    if len(labelled := np.flatnonzero(codes >= 0)) == len(codes):
+        return codes.copy()
+    return extend_labels(Space.euclidean(points), labelled, codes[labelled])

@@ -12,8 +12,11 @@ from ..data.labels.codes import Partition
 from ..data.summaries import evenly_spaced
 from ..duplicates.copies import copies_of
 from ..duplicates.distinct import FEWEST_JUDGED
-from ..neighbors.neighbours import neighbours_among
-from ..neighbors.reference_rows import graph_among, sample_of
+from ..neighbors.graph import (
+    rank_graph,
+)
+from ..neighbors.index import NeighborIndex
+from ..neighbors.reference_rows import sample_of
 from .cluster_peaks import REAL_PART
 from .connectivity import Bonds
 from .sweep_cuts import Seam, seam_between, thinnest_cut
@@ -98,7 +101,7 @@ class _Tests:
         # The copies that a thin cluster has kept link only to each other, and would pass for groups.
         self.distinct = sample_of(bonds.space, copies_of(bonds.space).firsts)
         self.shapes = Partition.of_codes(bonds.members.codes[self.distinct.rows], len(bonds.judged))
-        self.graph = graph_among(self.distinct.space) if len(self.distinct.rows) > 1 else None
+        self.graph = rank_graph(self.distinct.space) if len(self.distinct.rows) > 1 else None
 
     def run(self, code: int) -> Diagnosis:
         bonds = self.bonds
@@ -159,7 +162,9 @@ class _Tests:
             return replace(found, status="unsure", cause="no_clusters")
         if found.partner not in group:  # noise lies between them
             own, others = members.members(code), np.flatnonzero(np.isin(members.codes, group))
-            near = neighbours_among(space, own[evenly_spaced(len(own), _PROBES)], 1, space.pack(others))
+            near = NeighborIndex(space, others).query_rows(
+                own[evenly_spaced(len(own), _PROBES)], 1, exact=True
+            )
             found = replace(found, partner=int(members.codes[others[near.rows[near.keys.argmin(), 0]]]))
         elif not members.n_left_out and (seam := self._seam(code, found.partner)) and _is_gap(seam):
             return replace(found, cause="unseen_gap")

@@ -7,7 +7,9 @@ import numpy as np
 from .._base.types import Array
 from ..cluster.leiden import leiden
 from ..geometry.space import Space
-from ..neighbors.graph import NEIGHBOURS
+from ..neighbors.graph import (
+    NEIGHBOURS,
+)
 from .cluster_peaks import DIP_ALONE, is_gap, is_several
 from .gaussian_components import Bells
 from .multimodality import Survey

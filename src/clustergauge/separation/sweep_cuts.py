@@ -14,6 +14,7 @@ from ..data.summaries import evenly_spaced
 from ..geometry.axes import MOST_AXES, main_axes
 from ..geometry.filling import has_columns
 from ..geometry.space import Space
+from ..sampling import constant_generator
 from .gaussian_components import Bells, Line
 
 _MODES = 3  # slowest ways to spread over the graph; the first can be a handful of strays
@@ -64,7 +65,7 @@ def _slow_modes(graph: Matrix, degrees: Array) -> Array:
         if n_rows <= _SOLVED_WHOLE:
             modes = eigh(spreading.toarray(), subset_by_index=[n_rows - _MODES, n_rows - 1])[1]
         else:
-            start = np.random.default_rng(0).random(n_rows)
+            start = constant_generator().random(n_rows)
             modes = eigsh(spreading, _MODES, which="LA", tol=_TOLERANCE, v0=start)[1]
     return modes.T * scales
 

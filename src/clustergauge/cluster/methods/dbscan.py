@@ -10,8 +10,8 @@ import numpy as np
 from ..._base.notes import Note
 from ...geometry.geography import EARTH_RADIUS_KM
 from ...geometry.space import Space
-from ...neighbors.neighbours import uses_tree
 from ...neighbors.spanning_tree import dendrogram_of
+from ...pairwise.backends import reductions_of
 from ..brief import Brief
 from ..clusterer import Clusterer, Fit
 from ..dbscan import checked_radius, dbscan
@@ -87,7 +87,7 @@ class Dbscan(Clusterer):
 
     def runs_on_every_row(self, space: Space) -> bool:
         """The user's min_samples counts rows of the whole data, so it runs there if that is quick."""
-        return uses_tree(space)
+        return reductions_of(space).has_tree()
 
     def walks(self, brief: Brief) -> Sequence[Iterator[Clusterer]]:
         def walk(step: float) -> Iterator[Clusterer]:
@@ -99,7 +99,7 @@ class Dbscan(Clusterer):
         return walk(1 / _STEP), walk(_STEP)
 
     def scaled_up(self, brief: Brief) -> Iterator[Clusterer]:
-        if not uses_tree(brief.space):
+        if not reductions_of(brief.space).has_tree():
             return
         min_samples = round((self.min_samples - 1) * brief.space.n_rows / brief.sample.n_rows) + 1
         yield Dbscan(self.eps, min_samples, counts_weight=self.counts_weight)
@@ -113,7 +113,7 @@ def _propose(brief: Brief) -> Iterator[Dbscan]:
     """Values of eps just short of the merges that take longest to come, and at set shares of core rows."""
     space, (low, high), unit = brief.sample, brief.eps_range, brief.sample.distance.unit
     crumb = max(min(_FEWEST_MERGED, space.n_rows // _FEWEST_MERGED), space.n_rows // _SMALLEST_SHARE)
-    by_tree = not uses_tree(space) and space.matrix is None  # else the direct way is as quick
+    by_tree = not reductions_of(space).has_tree() and space.matrix is None  # else the direct way is as quick
     counts = (_USUAL_MIN_SAMPLES,) if brief.is_hurried else _MIN_SAMPLES
     for min_samples in (count for count in counts if count <= space.n_rows / _ROOM):
         tree = dendrogram_of(space, min_samples)

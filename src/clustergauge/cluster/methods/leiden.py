@@ -11,8 +11,12 @@ import numpy as np
 from ..._base.types import Array, Metric
 from ...geometry.space import Sample, Space
 from ...models.model import call_text
-from ...neighbors.graph import NEIGHBOURS, can_be_whitened, voted, whitened
-from ...neighbors.neighbours import subset_with_neighbours
+from ...neighbors.graph import (
+    NEIGHBOURS,
+)
+from ...neighbors.index import NeighborIndex
+from ...neighbors.vote import extend_labels
+from ...neighbors.whitening import can_be_whitened, whitened
 from ..brief import Brief
 from ..clusterer import KEEP_THE_LABELS, Clusterer, Fit
 from ..leiden import check_settings, leiden
@@ -21,6 +25,7 @@ from ..method import Method
 _COARSEST, _FINEST = 0.01, 6.0  # from the graph's loose pieces to communities of a few neighbourhoods
 USEFUL_RESOLUTION = 0.05  # lower ones serve only to keep long, thin shapes whole
 _GROWTH = 1.5  # of the resolution; the count of clusters grows by about its root
+_VOTING = 10  # the sampled neighbours that vote on each other row
 _STEP, _MOST_STEPS = 1.2, 15  # the range that is reported is good to a fifth, and at most 15-fold each way
 
 
@@ -73,7 +78,8 @@ class Leiden(Clusterer):
         return Fit(leiden(space, self.resolution, self.n_neighbors, self.whiten, self.random_state or 0))
 
     def fit_part(self, space: Space, rows: Array) -> Fit:
-        part = subset_with_neighbours(whitened(space) if self.whiten else space, rows, self.n_neighbors + 1)
+        index = NeighborIndex(whitened(space) if self.whiten else space)
+        part = index.subset(rows, self.n_neighbors + 1, exact=False)
         return replace(self, whiten=False).fit(part)
 
     def walks(self, brief: Brief) -> Sequence[Iterator[Clusterer]]:
@@ -91,7 +97,7 @@ class Leiden(Clusterer):
 
     def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
         how = "Each other row took the label that most of its nearest sampled rows have."
-        return voted(space, sample.rows, fit.labels), f"{how} {KEEP_THE_LABELS}"
+        return extend_labels(space, sample.rows, fit.labels, _VOTING), f"{how} {KEEP_THE_LABELS}"
 
 
 def _rounded(resolution: float) -> float:

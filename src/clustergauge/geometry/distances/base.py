@@ -17,6 +17,7 @@ from .screening import Window
 # Up to this width keys have the bits of the textbook sum, which scikit-learn's trees also use,
 # so rows exactly eps apart fall on the same side in both libraries.
 TEXTBOOK_COLUMNS = 16
+OPERATIONS_PER_NANOSECOND = 32
 
 
 def squares_for(width: int) -> Choice:
@@ -49,7 +50,19 @@ class Distance(ABC):
     link: int = SAME
     unit: float = 1.0
     has_blanks: bool = False
-    pair_cost: float = 1.0  # roughly nanoseconds a pair; sizes blocks and decides what is affordable
+    # The operations that one pair takes, counted from the metric and the data's shape alone. Sample sizes
+    # depend on it, so it must never be tuned to a machine or a faster kernel.
+    pair_work: float = 32.0
+
+    @property
+    def search_work(self) -> float:
+        """Count the operations for one pair in a search, which also compares its distance with the best."""
+        return self.pair_work + 32
+
+    @property
+    def pair_cost(self) -> float:
+        """Estimate the nanoseconds that one pair takes. This sizes blocks and picks among exact methods."""
+        return self.pair_work / OPERATIONS_PER_NANOSECOND
 
     @abstractmethod
     def pack(self, raw: Matrix, ids: Array) -> Packed: ...

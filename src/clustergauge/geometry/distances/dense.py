@@ -48,10 +48,7 @@ class DenseDistance(Distance):
         return self._keys(queries, targets, start, stop)
 
     def _screens(self, targets: Packed) -> bool:
-        return self.screens(len(targets), targets.values.shape[1])
-
-    def screens(self, n_rows: int, width: int) -> bool:
-        return self.norm == panels.SQUARES and width >= screening.COLUMNS and n_rows >= screening.FEWEST_ROWS
+        return self.norm == panels.SQUARES and screening.pays(len(targets), targets.values.shape[1])
 
     def rows_per_search(self, targets: Packed) -> int:
         return 256 if self._screens(targets) else super().rows_per_search(targets)
@@ -74,9 +71,5 @@ class DenseDistance(Distance):
         return int(np.diff(starts).max()) if self._by_products(targets, starts) else len(targets)
 
     def _by_products(self, targets: Packed, starts: Array) -> bool:
-        return targets.weights is None and self.suits_products(targets.values.shape[1], np.diff(starts))
-
-    def suits_products(self, width: int, sizes: Array) -> bool:
-        """Whether sums to groups of these sizes are quicker by ``product_sums``."""
-        is_large = sizes.mean() >= max(product_sums.GROUP_ROWS, product_sums.GROUP_VALUES / width)
-        return is_large and width >= product_sums.COLUMNS and self.link == panels.ROOT
+        is_euclidean = self.link == panels.ROOT and targets.weights is None
+        return is_euclidean and product_sums.pay(targets.values.shape[1], np.diff(starts))

@@ -35,7 +35,7 @@ def fit_distance(
     """``metric`` and ``options`` are canonical, and ``largest`` is the data's greatest magnitude."""
     kind = kind_of(metric, options)
     matrix = source.array if isinstance(source, ArraySource) and is_sparse(source.array) else None
-    cost = pair_cost(source, metric, kind)
+    work = pair_work(source, metric, kind)
     factor = summaries.safe_factor(largest)
     embed = _scaling(source, factor, scale, matrix is not None, weights)
     if kind.norm is None:
@@ -46,7 +46,7 @@ def fit_distance(
         borrowed = BorrowedDistance(
             embed,
             unit=1 / embed.factor if scale == "none" else 1.0,
-            pair_cost=cost,
+            pair_work=work,
             metric=metric,
             options=options,
             takes_flags=kind.takes_flags,
@@ -66,20 +66,19 @@ def fit_distance(
         embed = _among_the_rows(source, embed)
     has_blanks = kind.is_angle and any(source.map(_has_blank_row, embed))
     if matrix is None:
-        return DenseDistance(embed, kind.norm, kind.link, unit, has_blanks, cost)
+        return DenseDistance(embed, kind.norm, kind.link, unit, has_blanks, work)
     if not kind.is_angle:
         embed = replace(embed, centre=_full_column_origin(matrix) * factor)
-    return SparseDistance(embed, kind.norm, kind.link, unit, has_blanks, cost)
+    return SparseDistance(embed, kind.norm, kind.link, unit, has_blanks, work)
 
 
-def pair_cost(source: Source, metric: Metric, kind: Kind) -> float:
-    is_thin = isinstance(source, ArraySource) and is_sparse(source.array)
-    width = (
-        source.array.nnz / source.shape[0] if isinstance(source, ArraySource) and is_thin else source.shape[1]
-    )
+def pair_work(source: Source, metric: Metric, kind: Kind) -> float:
+    """Count the operations for one pair of rows: a fixed overhead, and some for each stored value."""
+    matrix = source.array if isinstance(source, ArraySource) and is_sparse(source.array) else None
+    width = source.shape[1] if matrix is None else matrix.nnz / source.shape[0]
     if kind.norm is None:
-        return 5000.0 if callable(metric) else 10.0 + 2 * width
-    return 3.0 + width / 16 if is_thin else (3.0 if kind.on_earth else 0.25) + width / 32
+        return 160_000 if callable(metric) else 320 + 64 * width
+    return (96 if kind.on_earth else 8) + width if matrix is None else 96 + 2 * width
 
 
 def _scaling(source: Source, factor: float, scale: Scale, sparse: bool, weights: Array | None) -> Embedding:

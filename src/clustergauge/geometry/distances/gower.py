@@ -58,7 +58,7 @@ class GowerDistance(Distance):
         return cls(
             Embedding(),
             has_blanks=bool(np.isnan(rows)[:, weights > 0].all(axis=1).any()),
-            pair_cost=gower_cost(len(schema), len(gappy)),
+            pair_work=gower_work(len(schema), len(gappy)),
             schema=schema,
             weights=weights,
             slopes=weights / ranges,
@@ -106,8 +106,8 @@ class GowerDistance(Distance):
         return tile
 
 
-def gower_cost(n_columns: int, n_gappy: int) -> float:
-    return 1.5 + (n_columns + n_gappy) / 8
+def gower_work(n_columns: int, n_gappy: int) -> float:
+    return 48 + 4 * (n_columns + n_gappy)
 
 
 def _weights_of(schema: Sequence[Column], given: Any) -> Array:

@@ -20,7 +20,7 @@ class PlainDistance(Distance):
     @classmethod
     def like(cls, dense: Distance) -> "PlainDistance":
         embed = dense.embed if dense.embed.shape == "flat" else replace(dense.embed, is_plain=True)
-        return cls(embed, dense.norm, dense.link, dense.unit, dense.has_blanks, dense.pair_cost)
+        return cls(embed, dense.norm, dense.link, dense.unit, dense.has_blanks, dense.pair_work)
 
     def pack(self, raw: Matrix, ids: Array) -> Packed:
         rows = self.embed(raw)

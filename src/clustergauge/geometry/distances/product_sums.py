@@ -34,6 +34,11 @@ _TARGET_VALUES = 2**21  # that one call of the kernel visits
 _new_tile = on_stack(ROWS, WIDTH)
 
 
+def pay(width: int, sizes: Array) -> bool:
+    """Whether products are the quicker way to sum distances to groups of these sizes."""
+    return bool(width >= COLUMNS and sizes.mean() >= max(GROUP_ROWS, GROUP_VALUES / width))
+
+
 def sums_between(
     a: Array, queries: Array, b: Array, targets: Array, *, is_triangle: bool = False
 ) -> tuple[Array, Array]:

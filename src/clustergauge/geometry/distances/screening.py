@@ -31,6 +31,11 @@ class Window(NamedTuple):
     target_groups: Array = _NO_GROUPS
 
 
+def pays(n_rows: int, width: int) -> bool:
+    """Whether screening is quicker than exact Euclidean distances to so many rows."""
+    return width >= COLUMNS and n_rows >= FEWEST_ROWS
+
+
 def screened_keys(queries: Array, targets: Array, start: int, stop: int, window: Window) -> Array:
     """The tile from the queries to the target rows in [start, stop). Both are in panels."""
     first, origin = start // WIDTH, queries[0, :, 0].copy()

@@ -30,7 +30,7 @@ from .recommending import Finalist, Proposer, table_of
 from .trials import Trial, Trials
 
 FITTED_ROWS = 10_000  # Ward and HDBSCAN take time, and Ward memory, that grow with the square of this
-_FITTED_WORK, _BORROWED_SLOWDOWN = 2e9, 32  # two seconds a fit, at so many times our cost for each pair
+_FITTED_WORK = 2e9  # operations on all pairs of the fitted rows; borrowed methods are slow at each
 _PLAUSIBLE = 0.1  # a level this far below the best rating is worth a mention
 _MOST_HALVINGS, _HALVES_A_ROUND = 6, 4  # then a step is under a hundredth; counts do not rise quite steadily
 _QUICK_SCORES = [name for name, info in SCORES.items() if info.quick]
@@ -40,7 +40,7 @@ class Search(Proposer):
     def __init__(self, study: Study, options: SearchOptions, own: list[Candidate]) -> None:
         space = study.space
         space.require_memory()
-        affordable = int(math.sqrt(_FITTED_WORK / (_BORROWED_SLOWDOWN * space.distance.pair_cost)))
+        affordable = int(math.sqrt(_FITTED_WORK / space.distance.pair_work))
         sample = study.sample(max(min(FITTED_ROWS, affordable), study.survey_rows()))
         self.trials, self.options, self.own = Trials(study, sample, options), options, own
         self.methods = {

@@ -8,7 +8,7 @@ from ...data.labels.codes import Partition
 from ...geometry.centroids.finding import centroids_of
 from ...geometry.embedding import Embedding
 from ...geometry.geography import EARTH_RADIUS_KM, place_of
-from ...metrics.dunn import diameter_keys
+from ...pairwise.backends import reductions_of
 from ..study import Study
 
 
@@ -50,4 +50,4 @@ def spans_km(study: Study, clusters: Partition) -> Array:
             sample.space,
             Partition.of_codes(clusters.codes_at(sample.rows), clusters.n_clusters),
         )
-    return space.distance.lengths(diameter_keys(space, clusters)) * EARTH_RADIUS_KM
+    return space.distance.lengths(reductions_of(space).greatest_by_group(clusters)) * EARTH_RADIUS_KM

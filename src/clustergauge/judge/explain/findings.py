@@ -16,7 +16,7 @@ from ...geometry.filling import filled_in
 from ...geometry.space import Space
 from ...metrics.score import Score
 from ...metrics.silhouette.exact import exact_widths
-from ...metrics.silhouette.widths import Widths
+from ...pairwise.group_means.widths import Widths
 from ..scoring import Scoring
 from ..study import Study
 

@@ -13,8 +13,11 @@ from ...data.metadata.side_inputs import OwnMap
 from ...data.summaries import evenly_spaced
 from ...dequantize.embeddings import Lens, through
 from ...geometry.axes import main_axes
+from ...neighbors.graph import (
+    rank_graph,
+)
 from ...neighbors.layout import layout
-from ...neighbors.reference_rows import graph_among
+from ...sampling import Stream, generator
 from ..study import Study
 
 MAP_ROWS = 10_000  # more cannot be told apart in a figure
@@ -64,7 +67,7 @@ def _map_of(study: Study) -> Map:
     shown = min(float(axes.shares[:2].sum()), 1.0)
     if axes.points.shape[1] <= _FEW_COLUMNS or shown >= _NEARLY_FLAT or len(points) < _FEWEST_LAID_OUT:
         return Map("axes", sample.rows, points, ("main axis 1", "main axis 2"), shown)
-    return Map("neighbours", sample.rows, points, graph=graph_among(sample.space), seed=study.seed)
+    return Map("neighbours", sample.rows, points, graph=rank_graph(sample.space), seed=study.seed)
 
 
 def _own(study: Study, own: OwnMap) -> Map:
@@ -94,7 +97,7 @@ def _in_columns(study: Study) -> Map:
         )
     if space.n_columns == 2:
         return Map("columns", sample.rows, points, (name(0), name(1)))
-    jitter = np.random.default_rng(study.seed).random(len(points))
+    jitter = generator(study.seed, Stream.MAP_JITTER).random(len(points))
     titles = name(0), "random spread, to tell rows apart"
     return Map("columns", sample.rows, np.column_stack([points, jitter]), titles)
 

@@ -9,7 +9,8 @@ from ...data.labels.codes import Partition
 from ...data.summaries import evenly_spaced
 from ...geometry.geography import EARTH_RADIUS_KM
 from ...geometry.space import Space
-from ...neighbors.neighbours import neighbours_among
+from ...neighbors.index import NeighborIndex
+from ...sampling import Stream, generator, uniform
 from ..scoring import Scoring
 from ..study import Study
 from .examples import Rows, names_of, surest, texts_of
@@ -23,7 +24,7 @@ _BULK = (0.01, 0.99)  # quantiles, so that stray rows do not widen the close-up
 _MARGIN = 0.15  # of the close-up's width, to leave room for names
 _CROWDED = 5  # clusters within one part in so many of the map, both ways, are too small to see
 _SEARCHED_ROWS, _FEWEST_NEIGHBOURS = 20_000, 50  # the k-distance curve is smooth with this many of either
-_PROBES, _PROBING_WORK = (50, 400), 2e9  # its points, as many as two seconds allow
+_PROBES, _PROBING_WORK = (50, 400), 6.4e10  # the curve's points, as many as so many operations allow
 _SORTED_NEIGHBOURS = 64  # past this, partitioning each row beats keeping its nearest in order
 
 
@@ -110,22 +111,15 @@ def k_distances_of(study: Study, space: Space, eps: float, min_samples: int) -> 
         return None
     # Among a share of the rows, the same distance holds the same share of the neighbours.
     share = min(1.0, max(_SEARCHED_ROWS / space.n_rows, _FEWEST_NEIGHBOURS / min_samples))
-    rng = np.random.default_rng(study.seed)
-    rows = (
-        rng.choice(space.n_rows, round(share * space.n_rows), replace=False)
-        if share < 1
-        else np.arange(space.n_rows)
-    )
-    targets, count = space.pack(np.sort(rows)), min(max(round(share * min_samples), 1), len(rows))
-    probes = rows[
-        evenly_spaced(
-            len(rows), int(np.clip(_PROBING_WORK / (len(rows) * space.distance.pair_cost), *_PROBES))
-        )
-    ]
+    rng = generator(study.seed, Stream.K_DISTANCES)
+    rows = uniform(rng, space.n_rows, round(share * space.n_rows)) if share < 1 else np.arange(space.n_rows)
+    count = min(max(round(share * min_samples), 1), len(rows))
+    n_probes = int(np.clip(_PROBING_WORK / (len(rows) * space.distance.pair_work), *_PROBES))
+    probes, targets = rows[evenly_spaced(len(rows), n_probes)], np.sort(rows)
     if count <= _SORTED_NEIGHBOURS:
-        keys = neighbours_among(space, probes, count, targets).keys[:, -1]
+        keys = NeighborIndex(space, targets).query_rows(probes, count, exact=True).keys[:, -1]
     else:
-        keys = np.partition(space.distance.keys(space.pack(probes), targets), count - 1, axis=1)[:, count - 1]
+        keys = np.partition(space.keys(probes, targets), count - 1, axis=1)[:, count - 1]
     distances = np.sort(space.distance.lengths(keys)) * space.distance.unit
     if study.options.in_degrees:
         return KDistances(distances * EARTH_RADIUS_KM, eps * EARTH_RADIUS_KM, min_samples, "km")

@@ -10,7 +10,7 @@ from ..._base.types import Array
 from ..._base.words import counted
 from ...data.labels.codes import Partition
 from ...geometry.space import Space
-from ...neighbors.reference_rows import voter_count
+from ...neighbors.reference_rows import reference_count
 from ...separation.connectivity import Bonds
 from ...separation.misfiled import Votes, vote
 from ...separation.multimodality import Survey
@@ -44,7 +44,7 @@ def trust_of(study: Study, clusters: Partition, bonds: Bonds, judgement: Judgeme
     if study.dataset.streamed:
         rows = study.sample().rows
         diagnoses = [replace(each, parts=tuple(rows[part] for part in each.parts)) for each in diagnoses]
-    n_voters, n_distinct = voter_count(space, clusters.n_clusters), len(bonds.distinct.rows)
+    n_voters, n_distinct = reference_count(space, clusters.n_clusters), len(bonds.distinct.rows)
     votes = None
     if is_chosen or n_voters >= n_distinct:
         votes = vote(space, codes, bonds.distinct, study.sample(study.survey_rows()).space, study.seed)

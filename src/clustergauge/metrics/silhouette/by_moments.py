@@ -17,7 +17,7 @@ from ...geometry.centroids.finding import centroids_of
 from ...geometry.distances.base import Distance
 from ...geometry.distances.panels import HALF, PARALLEL
 from ...geometry.space import Space
-from .widths import Widths
+from ...pairwise.group_means.widths import Widths
 
 
 @dataclass(frozen=True)

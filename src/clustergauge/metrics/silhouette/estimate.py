@@ -13,13 +13,14 @@ import numpy as np
 
 from ..._base.types import Array
 from ...compute import blocks
-from ...data.draws import Drawn, draw
 from ...data.labels.codes import Partition
 from ...geometry.space import Space
-from .by_pairs import sums_to_block, widths_of_wanted
+from ...pairwise.group_means.by_pairs import sums_to_block, widths_of_wanted
+from ...pairwise.group_means.widths import Widths
+from ...sampling import Stream
+from .draws import Drawn, draw
 from .exact import block_totals, exact_cost
 from .proxies import Proxy
-from .widths import Widths
 
 _FIRST_DRAW, _LEAST_PER_CLUSTER = 600, 8
 _UNSEEN_ERROR = 0.05  # the least size assumed for errors too rare to have been drawn
@@ -46,13 +47,13 @@ def estimate(
     if 3 * np.minimum(targets, sizes)[sizes > 1].sum() > affordable:
         return None
 
-    proxy, widths = Proxy.of(space, partition, seed + 1), None
+    proxy, widths = Proxy.of(space, partition, seed), None
     rates, moments, largest = np.zeros(k), np.zeros((3, k)), _UNSEEN_ERROR
     while True:
         wider = np.where(has_pairs, np.clip(targets / sizes, rates, 1.0), 0.0)  # a row alone scores 0 exactly
         if wider @ sizes > affordable:
             return None
-        drawn, rates = draw(source, partition, seed, rates, wider), wider
+        drawn, rates = draw(source, partition, seed, Stream.SILHOUETTE_ROWS, wider, rates), wider
         errors = _errors(space, partition, proxy, drawn)
         if weights is not None:  # their plain mean then estimates the weighted one
             errors *= weights[drawn.ids] * (sizes / masses)[drawn.codes]

@@ -8,30 +8,17 @@ from ..._base.types import Array
 from ...data.containers.sources import Block, Result
 from ...data.labels.codes import Partition
 from ...geometry.space import Space
-from .by_columns import cost_by_columns, widths_by_columns
-from .by_halves import suits_halves, widths_by_halves
+from ...pairwise.backends import reductions_of
+from ...pairwise.group_means.by_pairs import Candidates, sums_to_block, widths_of_wanted
+from ...pairwise.group_means.widths import Widths
 from .by_moments import ByMoments
-from .by_pairs import Candidates, sums_to_block, widths_by_pairs, widths_of_wanted
-from .by_patches import has_patches, widths_by_patches
-from .by_products import suits_products, widths_by_products
-from .by_rows import suits_rows, widths_by_rows
-from .widths import Widths
-
-_WEIGHING = 2.0  # nanoseconds a pair, as weighted sums go through tiles
 
 
 def exact_cost(space: Space, partition: Partition) -> float:
     """Roughly the nanoseconds that one core needs."""
     if space.kind.has_closed_form:
         return partition.n_members * (partition.n_clusters + 16.0) * (space.distance.pair_cost + 1)
-    return min(cost_by_columns(space, partition), _cost_by_pairs(space, partition))
-
-
-def _cost_by_pairs(space: Space, partition: Partition) -> float:
-    is_weighted = partition.weights is not None
-    is_halved = suits_halves(space, partition) or (space.has_panels and space.in_memory and not is_weighted)
-    pairs = float(partition.n_members) ** 2 * (0.5 if is_halved else 1.0)
-    return pairs * (space.distance.pair_cost + _WEIGHING * is_weighted)
+    return reductions_of(space).means_cost(partition)
 
 
 def exact_widths(space: Space, partition: Partition) -> Widths:
@@ -43,20 +30,8 @@ def exact_widths(space: Space, partition: Partition) -> Widths:
     if not space.in_memory:
         return Widths.joined(_over_block_pairs(space, partition, _block_widths))
     widths = Widths.unknown(space.n_rows)
-    widths.put(partition.order, _method_in_memory(space, partition)(space, partition))
+    widths.put(partition.order, reductions_of(space).means_by_group(partition))
     return widths
-
-
-def _method_in_memory(space: Space, partition: Partition) -> Callable[[Space, Partition], Widths]:
-    if cost_by_columns(space, partition) < _cost_by_pairs(space, partition):
-        return widths_by_columns
-    if suits_rows(space, partition):
-        return widths_by_rows
-    if has_patches(space, partition):
-        return widths_by_patches
-    if suits_products(space, partition):
-        return widths_by_products
-    return widths_by_halves if suits_halves(space, partition) else widths_by_pairs
 
 
 def exact_totals(space: Space, partition: Partition) -> Array:
@@ -79,9 +54,8 @@ def block_totals(block: Block, widths_of: Callable[[Block], Widths], n_clusters:
 
 def _over_block_pairs(space: Space, partition: Partition, finish: Callable[..., Result]) -> Iterator[Result]:
     rows = int(np.clip(2**22 // partition.n_clusters, 256, 2**15))
-    return space.source.map_pairs(
-        _pair_sums, finish, Candidates.of(space, partition), codes=partition.codes, rows=rows
-    )
+    candidates = reductions_of(space).nearest_group_candidates(partition)
+    return space.source.map_pairs(_pair_sums, finish, candidates, codes=partition.codes, rows=rows)
 
 
 def _pair_sums(other: Block, block: Block, candidates: Candidates) -> Array:

@@ -5,13 +5,13 @@ import numpy as np
 from ..._base.notes import Note
 from ...data.containers.sources import Block
 from ...geometry.space import Sample
+from ...pairwise.group_means.widths import Widths
 from ..inputs import require_comparable
 from ..measuring import Case, Measurement
 from .by_moments import ByMoments
 from .estimate import estimate
 from .exact import exact_cost, exact_totals, exact_widths
 from .proxies import Proxy
-from .widths import Widths
 
 ESTIMATE_PAST = 1e10  # nanoseconds of a reference core: ten seconds
 TOLERANCE, CONFIDENCE = 0.001, 0.99  # the third digit, which is the last that is shown

@@ -7,13 +7,15 @@ import numpy as np
 from ..._base.types import Array
 from ...compute.jit import frozen
 from ...data.containers.sources import Block
-from ...data.draws import draw
 from ...data.labels.codes import Partition
 from ...geometry.distances.base import Packed
 from ...geometry.space import Space
-from .by_pairs import Candidates
-from .shapes import approximate_means, mark_candidates
-from .widths import Widths
+from ...pairwise.backends import reductions_of
+from ...pairwise.group_means.by_pairs import Candidates
+from ...pairwise.group_means.shapes import approximate_means, mark_candidates
+from ...pairwise.group_means.widths import Widths
+from ...sampling import Stream
+from .draws import draw
 
 _LANDMARKS, _LANDMARKS_IN_ALL = 128, 4096
 
@@ -28,13 +30,13 @@ class Proxy:
 
     @classmethod
     def of(cls, space: Space, partition: Partition, seed: int) -> "Proxy":
-        candidates = Candidates.of(space, partition)
+        candidates = reductions_of(space).nearest_group_candidates(partition)
         if candidates.shapes is not None:
             return cls(candidates)
         each = np.clip(_LANDMARKS_IN_ALL // partition.n_clusters, 4, _LANDMARKS)
         rates = np.minimum(each / partition.sizes, 1.0)
         while True:
-            drawn = draw(space.source, partition, seed, np.zeros(len(rates)), rates)
+            drawn = draw(space.source, partition, seed, Stream.SILHOUETTE_LANDMARKS, rates)
             groups = Partition.of_codes(drawn.codes, partition.n_clusters)
             if groups.sizes.all():
                 packed = space.distance.pack(drawn.raw[groups.order], drawn.ids[groups.order])

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...compute import blocks
+from ...pairwise.group_means.widths import Widths
 from ..measuring import Case
 from .exact import exact_cost
-from .widths import Widths
 
 _SUMMING = 0.5  # nanoseconds for each pair of rows and each labeling
 _MOST_CLUSTERS = 256  # a labeling with more would swell every block's sums, so it is measured alone

@@ -13,7 +13,10 @@ import numpy as np
 from ..._base.types import Array
 from ...compute import blocks
 from ...geometry.space import Space
-from ...neighbors.graph import Links, links_of
+from ...neighbors.graph import (
+    Links,
+    links_of,
+)
 from ..classifier import Placer
 from .statistics import Shape, compare_shapes, squares_among
 
@@ -54,7 +57,7 @@ class Pool:
     noise: int  # its code
 
     def new_groups(self, has_more_novel: bool, rng: np.random.Generator) -> NewGroups | None:
-        links, later = links_of(self.space, _LINKS), np.flatnonzero(self.is_later)
+        links, later = links_of(self.space, _LINKS, exact=True), np.flatnonzero(self.is_later)
         parts, evidence = _parts(links, self.is_later)
         parts = self._with_novel_parts_divided(parts, links)
         sizes, groups, nearest = np.bincount(parts + 1, minlength=2)[1:], np.full(len(parts), -1), list[int]()

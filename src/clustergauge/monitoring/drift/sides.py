@@ -13,6 +13,7 @@ from ..._base.types import Array, Matrix
 from ...compute import blocks
 from ...duplicates.copies import copies_of
 from ...judge.reference_sample import MOST_KEPT
+from ...sampling import uniform
 from ..classifier import Placed
 from ..reference import AT_ONCE, Reference, are_strays, outcomes_of
 from ..sweep import Swept
@@ -96,7 +97,7 @@ def _with_copies(side: Side, rng: np.random.Generator) -> Side:
     if side.counts.max(initial=1) == 1:
         return side
     counts = side.counts // np.gcd.reduce(side.counts)
-    drawn = rng.choice(counts.sum(), min(counts.sum(), MOST_KEPT), replace=False)
+    drawn = uniform(rng, counts.sum(), MOST_KEPT)
     return side.take(np.cumsum(counts).searchsorted(drawn, "right"))
 
 
@@ -143,7 +144,7 @@ def _labelled_again(reference: Reference, side: Side, rows: Array, is_kept: bool
         part = rows[slice(*span)]
         if not is_kept:
             return reference.label(part).as_new
-        found = reference.placer.lookup.nearest(reference.space.measured(part))
+        found = reference.placer.nearest(reference.space.measured(part))
         return reference.as_new(part, found, side.places[slice(*span)])
 
     parts = blocks.run(label, blocks.spans(len(rows), AT_ONCE))

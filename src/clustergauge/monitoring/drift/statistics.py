@@ -200,8 +200,7 @@ def compare_shapes(space: Space, n_then: int) -> Shape:
 
 
 def squares_among(space: Space) -> Array:
-    packed = space.pack(np.arange(space.n_rows))
-    keys = np.hstack([tile for _, tile in space.distance.tiles(packed, packed)])
+    keys = space.keys()
     return keys if space.kind.has_centroids else keys * keys
 
 

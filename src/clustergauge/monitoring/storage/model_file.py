@@ -16,7 +16,7 @@ from ...duplicates.copies import copies_of
 from ...geometry.distances.table import KINDS, kind_of
 from ...geometry.embedding import Embedding
 from ...geometry.saved_space import SavedSpace
-from ...neighbors.lookup import MOST_ROWS
+from ...neighbors.searches.boxes import MOST_ROWS
 from ...separation.verdict import Verdict
 from ..classifier import Placed
 from ..reference import WORDS, Recognised, Reference

@@ -20,7 +20,7 @@ def floors_pay(space: Space, groups: Array, n_searching: int) -> bool:
     """Against searching from so many rows now, and from as many again in later rounds."""
     sizes, n_rows = np.bincount(groups).astype(np.float64), space.n_rows
     fits = n_rows * len(sizes) <= max(_LEAST_ROOM, n_rows * space.n_columns)
-    return space.has_screen and fits and float(n_rows**2 - sizes @ sizes) / 2 < 2 * n_searching * n_rows
+    return fits and float(n_rows**2 - sizes @ sizes) / 2 < 2 * n_searching * n_rows
 
 
 class Floors:

@@ -1,18 +1,18 @@
-"""The nearest of some fixed rows to any new row.
+"""The nearest indexed rows to other narrow rows.
 
 Narrow rows go one at a time through boxes of boxes, sixteen at a look. A row's sixteen nearest are then one
 sorted vector, and each key carries its row's place in its last bits.
 """
 
+import functools
 import math
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.types import Array, Matrix
-from ..compute.jit import Choice, frozen, helper, kernel
-from ..compute.simd import (
+from ..._base.types import Array
+from ...compute.jit import Choice, frozen, helper, kernel
+from ...compute.simd import (
     WIDTH,
     bits_of,
     element,
@@ -27,16 +27,15 @@ from ..compute.simd import (
     splat,
     store,
 )
-from ..data.containers.sources import ArraySource
-from ..geometry.distances.dense import DenseDistance
-from ..geometry.distances.panels import SQUARES, mask_between, pack, unpack
-from ..geometry.distances.row_keys import AT_ONCE, row_keys
-from ..geometry.embedding import Embedding
-from ..geometry.space import Space
-from .kdtree import tree_of
-from .neighbours import TREE_COLUMNS, Neighbours, first_nearest
+from ...geometry.distances.panels import SQUARES, mask_between, pack, unpack
+from ...geometry.distances.row_keys import AT_ONCE, row_keys
+from ...geometry.embedding import Embedding
+from ...geometry.space import Space
+from ...pairwise.kdtree import tree_of
+from ...pairwise.nearest import Neighbors
+from ...pairwise.reductions import TREE_COLUMNS
+from .base import Queries, Search
 
-FOUND = WIDTH
 MOST_ROWS = 2**16  # their places leave a key eleven digits
 _PLACE = MOST_ROWS - 1
 _NORMAL = 1e-300  # added to each key, as processors are slow on the denormal that a tagged 0 would be
@@ -63,32 +62,36 @@ class _Index(NamedTuple):
     norm: Choice
 
 
-class Lookup:
-    """A row's answer depends on no other row that is asked about. Ties go by the order of the fixed rows."""
+class BoxSearch(Search):
+    """It finds the true nearest rows but for near ties, since its distances lack their last digits.
 
-    def __init__(self, space: Space) -> None:
-        assert space.n_rows <= MOST_ROWS
-        self._space, self._index = replace(space), None
-        # Numbered so that none is taken for the new row of the same number
-        self._targets = space.distance.pack(space.data, -1 - np.arange(space.n_rows))
-        has_blanks = self._targets.blank is not None and self._targets.blank.any()
-        if isinstance(space.distance, DenseDistance) and space.n_columns <= TREE_COLUMNS and not has_blanks:
-            self._index, self._inward = _index_of(space)
+    A row's answer does not depend on the other queries. Ties go by the order of the indexed rows.
+    """
 
-    def nearest(self, rows: Matrix) -> Neighbours:
-        """``FOUND`` for each row. Where there are too few, the last keys are infinite."""
-        if self._index is None:
-            space = replace(self._space, source=ArraySource(rows))
-            return first_nearest(space, np.arange(space.n_rows), FOUND, self._targets)
-        points, shape = self._space.distance.embed(rows), (len(rows), FOUND)
-        found = Neighbours(np.empty(shape), np.empty(shape, np.int32))
-        index = self._index
-        inside = _padded(self._inward(points).clip(-_FARTHEST, _FARTHEST), index.points.dtype)
-        _search(index, inside, *found, np.empty(len(index.branches.lows) * WIDTH))
-        found.keys[:] /= self._inward.factor ** (2 if self._space.distance.norm == SQUARES else 1)
-        if self._space.kind.is_angle:
-            found.keys[~points.any(axis=1)] = _RIGHT_ANGLE
-        return found
+    is_exact = False
+
+    def suits_query(self, count: int) -> bool:
+        return count <= WIDTH and self._built is not None
+
+    def query(self, queries: Queries, count: int) -> Neighbors:
+        assert self._built is not None
+        (index, inward), distance = self._built, self.space.distance
+        points = distance.embed(queries.data if queries.are_new else queries.data[queries.rows])
+        keys, rows = np.empty((len(points), WIDTH)), np.empty((len(points), WIDTH), np.int32)
+        inside = _padded(inward(points).clip(-_FARTHEST, _FARTHEST), index.points.dtype)
+        _search(index, inside, keys, rows, np.empty(len(index.branches.lows) * WIDTH))
+        keys /= inward.factor ** (2 if distance.norm == SQUARES else 1)
+        if self.space.kind.is_angle:
+            keys[~points.any(axis=1)] = _RIGHT_ANGLE
+        return Neighbors(keys[:, :count], rows[:, :count])
+
+    @functools.cached_property
+    def _built(self) -> tuple[_Index, Embedding] | None:
+        space = self.space
+        if not space.has_dense_points or space.n_columns > TREE_COLUMNS or space.n_rows > MOST_ROWS:
+            return None
+        has_zero_row = space.distance.has_blanks and not space.distance.embed(space.data).any(axis=1).all()
+        return None if has_zero_row else _index_of(space)
 
 
 def _index_of(space: Space) -> tuple[_Index, Embedding]:

@@ -21,7 +21,7 @@ _LARGEST = 64
 
 
 def has_patches(space: Space, partition: Partition) -> bool:
-    is_ours = space.has_panels and space.distance.link == ROOT and partition.weights is None
+    is_ours = space.distance.link == ROOT and partition.weights is None
     return (
         is_ours and suits_patches(partition.n_clusters, space.n_columns) and partition.sizes.max() <= _LARGEST
     )

@@ -14,11 +14,6 @@ from .widths import Widths
 MOST_SUMS = 2**23  # rows times clusters: 64 MB
 
 
-def suits_halves(space: Space, partition: Partition) -> bool:
-    is_ours = space.kind.is_mixed or (space.has_panels and partition.weights is not None)
-    return space.is_plain or (is_ours and partition.n_members * partition.n_clusters <= MOST_SUMS)
-
-
 def widths_by_halves(space: Space, partition: Partition) -> Widths:
     """In the order of ``partition.order``."""
     distance, order, starts = space.distance, partition.order, partition.starts

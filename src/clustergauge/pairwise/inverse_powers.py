@@ -12,7 +12,7 @@ from ..compute.simd import ALL, WIDTH, least, lesser, load, root, select, splat,
 from ..compute.stack import on_stack
 from ..geometry.distances.panels import ROOT, two_fused_keys
 from ..geometry.space import Space
-from .dbcv_tree import Delta
+from .prim import Delta
 
 _FEWEST_HALVED, _MOST_HALVED_DIMENSION = 1024, 16  # higher powers seldom fit one unit for a whole cluster
 _IN_RANGE = 1e250  # a sum within this factor of 1 has lost no term that counts
@@ -20,14 +20,14 @@ _CACHED_VALUES = 2**14
 _new_tail = on_stack(WIDTH)
 
 
-def core_distances(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
-    may_halve = space.has_panels and space.distance.link == ROOT and dimension <= _MOST_HALVED_DIMENSION
+def cores_on_panels(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
+    may_halve = space.distance.link == ROOT and dimension <= _MOST_HALVED_DIMENSION
     found = [
         _by_halves(space, rows, delta, dimension) if may_halve and len(rows) >= _FEWEST_HALVED else None
         for rows in members
     ]
     rest = [rows for rows, cores in zip(members, found, strict=True) if cores is None]
-    by_tiles = iter(_by_tiles(space, rest, delta, dimension) if rest else ())
+    by_tiles = iter(cores_by_tiles(space, rest, delta, dimension) if rest else ())
     return [next(by_tiles) if cores is None else cores for cores in found]
 
 
@@ -51,7 +51,7 @@ def _by_halves(space: Space, rows: Array, delta: Delta, dimension: int) -> Array
     return delta(np.array(unit)) * (sums / (len(rows) - 1)) ** (-1 / dimension)
 
 
-def _by_tiles(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
+def cores_by_tiles(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
     targets = space.pack(np.concatenate(members))
     starts = np.cumsum([0, *map(len, members)]).tolist()
 

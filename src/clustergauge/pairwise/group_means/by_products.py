@@ -15,7 +15,6 @@ from ...data.containers.sources import Block
 from ...data.labels.codes import Partition
 from ...geometry.centroids.finding import centroids_of
 from ...geometry.distances import plain, product_sums
-from ...geometry.distances.dense import DenseDistance
 from ...geometry.distances.panels import ROOT
 from ...geometry.space import Space
 from .by_halves import MOST_SUMS
@@ -40,23 +39,22 @@ class _Rectangle(NamedTuple):
     n_back: int = 0  # so many of the first targets take these distances too, as sums to the queries' cluster
 
 
+def suits_plain_products(space: Space, partition: Partition) -> bool:
+    is_large = partition.n_members >= max(_FEWEST_PLAIN, product_sums.GROUP_ROWS * partition.n_clusters)
+    return is_large and space.distance.link == ROOT and partition.weights is None
+
+
 def suits_products(space: Space, partition: Partition) -> bool:
-    distance, n_sums = space.distance, space.n_rows * partition.n_clusters
-    if space.is_plain and distance.link == ROOT and partition.weights is None:
-        return partition.n_members >= max(_FEWEST_PLAIN, product_sums.GROUP_ROWS * partition.n_clusters)
-    return (
-        isinstance(distance, DenseDistance)
-        and distance.suits_products(space.n_columns, partition.sizes)
-        and partition.weights is None
-        and n_sums <= max(MOST_SUMS, space.n_rows * space.n_columns)
-    )
+    fits = space.n_rows * partition.n_clusters <= max(MOST_SUMS, space.n_rows * space.n_columns)
+    pays = space.distance.link == ROOT and product_sums.pay(space.n_columns, partition.sizes)
+    return fits and pays and partition.weights is None
 
 
-def widths_by_products(space: Space, partition: Partition) -> Widths:
+def widths_by_products(space: Space, partition: Partition, is_plain: bool = False) -> Widths:
     """In the order of ``partition.order``."""
     rows, codes = space.distance.embed.whole(space.data), partition.codes
-    wanted = (_roughly_wanted if space.is_plain else _wanted)(space, partition, rows)
-    sums_between = plain.sums_between if space.is_plain else product_sums.sums_between
+    wanted = (_roughly_wanted if is_plain else _wanted)(space, partition, rows)
+    sums_between = plain.sums_between if is_plain else product_sums.sums_between
     work = [stripe for rectangle in _rectangles(partition, wanted) for stripe in _stripes(rectangle)]
     work.sort(key=lambda stripe: -len(stripe.queries) * len(stripe.targets))  # so that threads end together
 
@@ -87,7 +85,7 @@ def _wanted(space: Space, partition: Partition, rows: Array) -> Array:
     codes, sizes = partition.codes, partition.sizes
     if len(sizes) == 2:
         return Candidates(space.distance, sizes)(rows, codes)
-    candidates = Candidates.of(space, partition)
+    candidates = Candidates.bounded(space, partition)
     centroids, shapes = candidates.centroids, candidates.shapes
     assert centroids is not None and shapes is not None
     tighten(shapes, rows, partition, centroids)

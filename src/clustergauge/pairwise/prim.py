@@ -20,7 +20,7 @@ from ..compute.simd import WIDTH, element, first_bit, greater, least, lesser, lo
 from ..geometry.distances.base import Distance
 from ..geometry.distances.panels import ROOT, SAME, add_gap, linked, pack, panel_count
 from ..geometry.space import Space
-from ..neighbors.kdtree import tree_of
+from .kdtree import tree_of
 
 _ROUNDING = 1 + 1e-10
 _WHOLE_MATRIX_ROWS = 2048
@@ -78,15 +78,15 @@ class _Frontier(NamedTuple):
 
 
 def cluster_tree(
-    space: Space, rows: Array, cores: Array, delta: Delta, canonical: bool
+    space: Space, rows: Array, cores: Array, delta: Delta, canonical: bool, on_panels: bool
 ) -> tuple[Array, Array]:
     """The edges' two ends, as places in ``rows``, and their weights. Row 0 starts the tree."""
     size = len(rows)
-    is_sorted = space.has_panels and size >= _FEWEST_SORTED
+    is_sorted = on_panels and size >= _FEWEST_SORTED
     ranks = tree_of(space.subset(rows)).rows if is_sorted else np.arange(size)
     ranks, slots = np.append(ranks[ranks > 0], 0), np.full((5, size), np.inf)
     slots[0], slots[1] = ranks, cores[ranks]
-    grow = _edges_by_panels if space.has_panels else _edges_by_rows
+    grow = _edges_by_panels if on_panels else _edges_by_rows
     edges = grow(space, rows, _Frontier.of(slots, canonical), delta)
     return edges[:, :2].astype(np.int64), edges[:, 2]
 

@@ -14,7 +14,7 @@ from ...compute import blocks
 from ...compute.jit import kernel
 from ...compute.simd import WIDTH, load, multiply_add, splat, store
 from ...data.labels.codes import Partition
-from ...geometry.distances.panels import ABSOLUTES, empty_panels, panel_count
+from ...geometry.distances.panels import empty_panels, panel_count
 from ...geometry.space import Space
 from .widths import Widths
 
@@ -22,9 +22,6 @@ _ONE_AMONG_ZEROS = np.eye(2 * WIDTH + 1)[WIDTH].copy()  # a window on it picks o
 
 
 def cost_by_columns(space: Space, partition: Partition) -> float:
-    is_manhattan = space.in_memory and space.has_panels and space.distance.norm == ABSOLUTES
-    if not (is_manhattan or (space.gower and not len(space.gower.gappy))):
-        return np.inf
     return space.n_columns * (20_000 + partition.n_members * (30 + 8 * panel_count(partition.n_clusters)))
 
 

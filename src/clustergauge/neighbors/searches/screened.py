@@ -9,17 +9,37 @@ import threading
 
 import numpy as np
 
-from .._base.types import Array
-from ..compute import blocks
-from ..compute.jit import helper, kernel
-from ..compute.simd import WIDTH, element, first_bit, greater, load, splat
-from ..geometry.distances.panels import mask_between, padded
-from ..geometry.distances.screen import SIDE, Screen, Tile, bracket_at
+from ..._base.types import Array
+from ...compute import blocks
+from ...compute.jit import helper, kernel
+from ...compute.simd import WIDTH, element, first_bit, greater, load, splat
+from ...geometry.distances.panels import mask_between, padded
+from ...geometry.distances.screen import SIDE, Screen, Tile, bracket_at
+from ...pairwise.backends import reductions_of
+from ...pairwise.nearest import Neighbors
+from .base import Queries, Search
+from .brute_force import BruteForce
 
+_LONGEST = 128  # Longer lists cost more to keep in order than the other half of the pairs would.
 _SPARE = 8  # rows; fewer leave the last place in doubt too often
 
 
-def screened_nearest(screen: Screen, count: int) -> tuple[Array, Array, Array]:
+class ScreenedSearch(Search):
+    is_exact = True
+
+    def suits_self_query(self, count: int) -> bool:
+        return count <= _LONGEST and reductions_of(self.space).has_screen
+
+    def self_query(self, count: int) -> Neighbors:
+        every = np.arange(self.space.n_rows)
+        keys, rows, is_proven = _nearest(self.space.screen(every), count)
+        if len(unproven := np.flatnonzero(~is_proven)):
+            queries = Queries(self.space.data, unproven, False)
+            keys[unproven], rows[unproven] = BruteForce(self.space, every).query(queries, count)
+        return Neighbors(keys, rows)
+
+
+def _nearest(screen: Screen, count: int) -> tuple[Array, Array, Array]:
     """The keys and places, nearest and then earliest first, and whether each row's are proven."""
     n_rows, length = len(screen), min(count + _SPARE, len(screen))
     bounds, listed = np.full((n_rows, length), np.inf), np.zeros((n_rows, length), np.int32)

@@ -28,10 +28,8 @@ from .kdtree import (
     node_totals,
     push_children,
     right_child,
-    tree_of,
 )
 from .lower_bounds import Floors, floors_pay
-from .neighbours import uses_tree
 
 _REMEMBERED_GROUPS = 4096
 _new_memory, _new_limits = on_stack(_REMEMBERED_GROUPS), on_stack(WIDTH)
@@ -53,7 +51,7 @@ class TreeSearch:
     """Rows are known by their positions in the tree."""
 
     def __init__(self, tree: Tree, cores: Array) -> None:
-        self.tree = tree
+        self.tree, self.rows, self.is_screened = tree, tree.rows, False
         self.cores = padded(cores, np.inf)
         self.least_cores = node_totals(tree, self.cores, np.minimum)
 
@@ -69,17 +67,18 @@ class TreeSearch:
 
 
 class TileSearch:
-    def __init__(self, space: Space, cores: Array) -> None:
-        self.space, self.cores = space, np.ascontiguousarray(cores)
+    def __init__(self, space: Space, cores: Array, is_screened: bool) -> None:
+        self.space, self.cores, self.is_screened = space, np.ascontiguousarray(cores), is_screened
+        self.rows = np.arange(space.n_rows)
         self.floors: Floors | None = None
 
     @functools.cached_property
     def packed(self) -> Packed:
-        return self.space.pack(np.arange(self.space.n_rows))
+        return self.space.pack(self.rows)
 
     def __call__(self, groups: Array, bounds: Array, reach: Reach) -> None:
         unsettled = unsettled_rows(groups, bounds, reach)
-        if self.floors is None and floors_pay(self.space, groups, len(unsettled)):
+        if self.is_screened and self.floors is None and floors_pay(self.space, groups, len(unsettled)):
             self.floors = Floors(self.space, groups, self.cores)
         if self.floors is not None:  # then each group's likeliest row rules out nearly all its others
             reach.floor[unsettled] = np.maximum(reach.floor, self.floors.among(groups))[unsettled]
@@ -106,15 +105,11 @@ class TileSearch:
         blocks.each(search, blocks.spans(len(unsettled), distance.rows_per_search(packed)), "Linking rows")
 
 
-def nearest_foreigners(space: Space, groups: Array, cores: Array) -> tuple[Array, Array, Array]:
-    """For each of the groups 0, 1, …: the key of its lightest edge to another, and that edge's two rows."""
-    rows, search = np.arange(space.n_rows), None
-    if uses_tree(space):
-        rows = tree_of(space).rows
-        search = TreeSearch(tree_of(space), cores[rows])
+def lightest_edges(search: TreeSearch | TileSearch, groups: Array) -> tuple[Array, Array, Array]:
+    rows = search.rows
     groups, reach = groups[rows].astype(np.int64), Reach(np.zeros(len(rows)), np.full(len(rows), -1))
     bounds, owners = np.full(groups.max() + 1, np.inf), np.full(groups.max() + 1, -1)
-    (search or TileSearch(space, cores))(groups, bounds, reach)
+    search(groups, bounds, reach)
     lightest_by_group(groups, reach, bounds, owners)
     return bounds, rows[owners], rows[reach.foreigner[owners]]
 

@@ -8,13 +8,14 @@ from samples import blobs, labelled_rows
 
 from clustergauge.geometry.space import Space
 from clustergauge.monitoring.classifier import Placer
-from clustergauge.neighbors.lookup import FOUND, Lookup
+from clustergauge.neighbors.index import NeighborIndex
 
+FOUND = 16
 NORMS = ["euclidean", "manhattan", "chebyshev"]
 
 
 def check_nearest(kept, new, metric, tolerance):
-    found = Lookup(Space.of(kept, metric)).nearest(new)
+    found = NeighborIndex(Space.of(kept, metric)).query(new, FOUND, exact=False)
     D, count = naive.distances(np.vstack([new, kept]), metric)[: len(new), len(new) :], min(FOUND, len(kept))
     expected, rows = np.sort(D)[:, :count], found.rows[:, :count]
     lengths = found.keys ** (0.5 if metric == "euclidean" else 1)

@@ -29,22 +29,25 @@ _calls = itertools.count()
 
 
 def suits_rows(space: Space, partition: Partition) -> bool:
+    """Whether this is the quickest method for dense rows under one of our norms."""
     if partition.weights is not None:
         return False
-    if space.has_panels and space.distance.norm in (ABSOLUTES, LARGEST):
+    if space.distance.norm in (ABSOLUTES, LARGEST):
         return space.n_rows <= PLAIN_ROWS and space.n_columns <= _MOST_COLUMNS
-    is_narrow = space.n_columns <= TEXTBOOK_COLUMNS and space.distance.link == ROOT
-    is_quick = space.has_panels and partition.n_members**2 * (space.n_columns + _ROOT_COLUMNS) <= _MOST_WORK
-    return (space.is_plain or is_quick) and is_narrow
+    return is_narrow(space) and partition.n_members**2 * (space.n_columns + _ROOT_COLUMNS) <= _MOST_WORK
 
 
-def widths_by_rows(space: Space, partition: Partition) -> Widths:
+def is_narrow(space: Space) -> bool:
+    return space.n_columns <= TEXTBOOK_COLUMNS and space.distance.link == ROOT
+
+
+def widths_by_rows(space: Space, partition: Partition, is_plain: bool = False) -> Widths:
     """In the order of ``partition.order``."""
     distance, norm = space.distance, space.distance.norm
     assert norm is not None
     rows, codes = distance.embed(space.data[partition.order]), partition.codes[partition.order]
     how = choice(norm), choice(distance.link)
-    is_short = space.is_plain or (distance.link != ROOT and len(rows) * rows.size <= _MOST_WORK)
+    is_short = is_plain or (distance.link != ROOT and len(rows) * rows.size <= _MOST_WORK)
     panels = None if is_short and next(_calls) < _CALLS_BEFORE_COMPILING else pack(rows)
 
     def measure(span: tuple[int, int]) -> Widths:

@@ -25,10 +25,10 @@ _MOST_DOUBTED = 1 / 8  # of a tile's pairs; past it, all its keys are quicker th
 
 
 class NearPairs:
-    def __init__(self, space: Space, reach: float) -> None:
+    def __init__(self, space: Space, reach: float, is_screened: bool = False) -> None:
         self.space, self.reach, rows = space, reach, np.arange(space.n_rows)
-        self.screen = space.screen(rows) if space.has_screen else None
-        self.packed = None if space.has_screen else space.pack(rows)
+        self.screen = space.screen(rows) if is_screened else None
+        self.packed = None if is_screened else space.pack(rows)
         step = SIDE // 2 if self.packed is None else space.distance.rows_per_search(self.packed)
         self.stripes = blocks.spans(space.n_rows, step)
         stored = space.data.nnz if space.is_sparse else space.data.size

@@ -18,7 +18,7 @@ from ...compute.vectors import add_scaled, dot
 from ...data.containers.sources import Block
 from ...data.labels.codes import Partition
 from ...geometry.centroids.dense import Centroids
-from ...geometry.distances.panels import ARC, ROOT
+from ...geometry.distances.panels import ARC
 from ...geometry.embedding import Embedding
 from ...geometry.space import Space
 
@@ -37,10 +37,6 @@ class Shapes(NamedTuple):
     skew: Array  # mean(v|v|²), with no columns if the covariances are not kept
     covariance: Array
     on_sphere: bool
-
-
-def has_shapes(space: Space) -> bool:
-    return space.has_panels and space.kind.has_centroids and space.distance.link in (ROOT, ARC)
 
 
 def shapes_of(space: Space, partition: Partition, centroids: Centroids) -> Shapes:

@@ -20,9 +20,9 @@ from ...geometry.centroids.dense import GAP_VALUES, Centroids
 from ...geometry.centroids.finding import centroids_of
 from ...geometry.distances import panel_sums
 from ...geometry.distances.base import Distance, Packed
-from ...geometry.distances.panels import empty_panels
+from ...geometry.distances.panels import ARC, ROOT, empty_panels
 from ...geometry.space import Space
-from .shapes import Shapes, has_shapes, mark_candidates, shapes_of
+from .shapes import Shapes, mark_candidates, shapes_of
 from .stretch import FEWEST_BOUNDED, tighten
 from .widths import Widths
 
@@ -42,8 +42,9 @@ class Candidates:
     shapes: Shapes | None = None
 
     @classmethod
-    def of(cls, space: Space, partition: Partition) -> "Candidates":
-        if not has_shapes(space) or partition.weights is not None:
+    def bounded(cls, space: Space, partition: Partition) -> "Candidates":
+        """For dense rows. The bounds hold only for unweighted Euclidean or great-circle distance."""
+        if space.distance.link not in (ROOT, ARC) or partition.weights is not None:
             return cls(space.distance, partition.sizes)
         centroids = centroids_of(space, partition)
         return cls(space.distance, partition.sizes, centroids, shapes_of(space, partition, centroids))
@@ -63,17 +64,30 @@ class Candidates:
 
 
 def widths_by_pairs(space: Space, partition: Partition) -> Widths:
-    """In the order of ``partition.order``."""
+    """Measure every row to every cluster, under any distance."""
+    return _widths(space, partition, Candidates(space.distance, partition.sizes), None)
+
+
+def widths_by_bounded_pairs(space: Space, partition: Partition) -> Widths:
+    """Measure dense rows only to the clusters that could be their nearest."""
     distance, order, sizes = space.distance, partition.order, partition.sizes
     if partition.n_clusters == 2 or len(order) ** 2 * distance.pair_cost < _PRUNING_PAYS:
         candidates = Candidates(distance, sizes)
     else:
-        candidates = Candidates.of(space, partition)
+        candidates = Candidates.bounded(space, partition)
     centroids, shapes = candidates.centroids, candidates.shapes
     if centroids and shapes and not shapes.covariance.size and sizes.max() >= FEWEST_BOUNDED:
         tighten(shapes, distance.embed.whole(space.data), partition, centroids)
+    shared = _shared_pairs(space, partition, candidates) if partition.weights is None else {}
+    return _widths(space, partition, candidates, shared)
+
+
+def _widths(
+    space: Space, partition: Partition, candidates: Candidates, shared: dict[int, Array] | None
+) -> Widths:
+    distance, order, sizes = space.distance, partition.order, partition.sizes
     targets = replace(space.pack(order), weights=partition.weights_of(order))
-    shared = _shared_pairs(space, partition, candidates) if targets.weights is None else {}
+    wants_all, shared = shared is None, shared or {}
 
     def measure(span: tuple[int, int]) -> Widths:
         rows = order[slice(*span)]
@@ -86,7 +100,7 @@ def widths_by_pairs(space: Space, partition: Partition) -> Widths:
             low, high = partition.starts[cluster : cluster + 2] - span[0]
             wanted[max(low, 0) : high, shared[cluster]] = False
         sums = distance.group_sums(distance.pack(raw, rows), targets, partition.starts, wanted)
-        if not space.has_panels and wanted.all():  # a small first call is spared a kernel
+        if wants_all:  # a small first call is spared a kernel
             return Widths.of_all_sums(sums, codes, partition.masses, partition.selves(rows))
         return Widths.of_sums(sums, wanted, codes, partition.masses, partition.selves(rows))
 
@@ -102,7 +116,7 @@ def widths_by_pairs(space: Space, partition: Partition) -> Widths:
 
 def _shared_pairs(space: Space, partition: Partition, candidates: Candidates) -> dict[int, Array]:
     """For each large cluster, the large clusters (itself too) to which all its pairs are computed once."""
-    large = np.flatnonzero(partition.sizes >= _LARGE) if space.has_panels else np.empty(0, np.int64)
+    large = np.flatnonzero(partition.sizes >= _LARGE)
     if len(large) > _MOST_SHARING:
         return {cluster: np.array([cluster]) for cluster in large.tolist()}
     need = np.empty((len(large), len(large)))

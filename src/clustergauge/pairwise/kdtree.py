@@ -32,7 +32,7 @@ class Tree(NamedTuple):
 
 
 def tree_of(space: Space) -> Tree:
-    """The tree of a space that ``has_panels``."""
+    """Return the tree of a space whose reductions report ``has_tree``."""
     return space.keep("tree", lambda: _build(space))
 
 

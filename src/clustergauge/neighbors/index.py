@@ -1,0 +1,80 @@
+"""The one index of nearest rows. Every request says whether it needs the exact answer.
+
+Lists are kept for later requests, and exact ones apart from approximate ones. An approximate list can
+therefore never reach DBSCAN or a score.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from .._base.types import Array, Matrix
+from ..geometry.space import Space
+from ..pairwise.nearest import Neighbors
+from .searches.base import Queries, Search
+from .searches.boxes import BoxSearch
+from .searches.brute_force import BruteForce
+from .searches.kd_tree import KDTreeSearch
+from .searches.products import ProductSearch
+from .searches.screened import ScreenedSearch
+
+# A request goes to the first of these that suits it and is exact enough.
+SEARCHES: list[type[Search]] = [KDTreeSearch, ScreenedSearch, BoxSearch, ProductSearch, BruteForce]
+LISTED = 31  # A row and its thirty nearest serve every graph and most spanning trees, so they are kept.
+
+
+class NeighborIndex:
+    """An index of all the rows of a space, or of the rows ``among``. Answers are places among those rows."""
+
+    def __init__(
+        self, space: Space, among: Array | None = None, searches: Sequence[type[Search]] = ()
+    ) -> None:
+        self._whole, self._space = space, space if among is None else space.subset(among)
+        ids = np.arange(space.n_rows) if among is None else among
+        self._searches = [search(self._space, ids) for search in searches or SEARCHES]
+
+    def self_query(self, count: int, *, exact: bool) -> Neighbors:
+        """Return at least the ``count`` nearest rows of every indexed row, itself included, or all rows."""
+        count = min(count, self._space.n_rows)
+        if count <= LISTED:
+            longest = min(LISTED, self._space.n_rows)
+            search = self._self_search(longest, exact)
+            found = self._space.keep(("neighbors", search.is_exact), lambda: search.self_query(longest))
+            if found.rows.shape[1] >= count:  # ``subset`` may have left shorter lists
+                return found
+        return self._self_search(count, exact).self_query(count)
+
+    def query(self, rows: Matrix, count: int, *, exact: bool) -> Neighbors:
+        """Return the ``count`` nearest indexed rows to new rows, which are in the user's units."""
+        return self._query(Queries(rows, np.arange(rows.shape[0]), True), count, exact)
+
+    def query_rows(self, rows: Array, count: int, *, exact: bool) -> Neighbors:
+        """Return the ``count`` nearest indexed rows to the rows of the space that have these numbers."""
+        return self._query(Queries(self._whole.data, rows, False), count, exact)
+
+    def subset(self, rows: Array, count: int, *, exact: bool) -> Space:
+        """Return most of the rows as a space whose lists of ``count`` neighbours are cut from this one's."""
+        subset = self._space.subset(rows)
+        if count > min(LISTED, len(rows)):
+            return subset
+        places = np.full(self._space.n_rows, -1, np.int32)
+        places[rows] = np.arange(len(rows))
+        keys, listed = (part[rows] for part in self.self_query(count, exact=exact))
+        first = np.argsort(places[listed] < 0, axis=1, kind="stable")[:, :count]
+        found = Neighbors(np.take_along_axis(keys, first, 1), np.take_along_axis(places[listed], first, 1))
+        if len(short := np.flatnonzero(found.rows[:, -1] < 0)):
+            found.keys[short], found.rows[short] = NeighborIndex(subset).query_rows(short, count, exact=True)
+        is_exact = self._self_search(min(LISTED, self._space.n_rows), exact).is_exact
+        subset.keep(("neighbors", is_exact), lambda: found)
+        return subset
+
+    def _allowed(self, exact: bool) -> Iterator[Search]:
+        return (search for search in self._searches if search.is_exact or not exact)
+
+    def _self_search(self, count: int, exact: bool) -> Search:
+        return next(search for search in self._allowed(exact) if search.suits_self_query(count))
+
+    def _query(self, queries: Queries, count: int, exact: bool) -> Neighbors:
+        return next(search for search in self._allowed(exact) if search.suits_query(count)).query(
+            queries, count
+        )

@@ -1,0 +1,1 @@
+"""The ways to find nearest rows. ``index.py`` chooses among them."""

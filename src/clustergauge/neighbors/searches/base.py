@@ -1,0 +1,40 @@
+"""What the index asks of a way to find nearest rows."""
+
+from typing import ClassVar, NamedTuple
+
+from ..._base.types import Array, Matrix
+from ...geometry.space import Space
+from ...pairwise.nearest import Neighbors
+
+
+class Queries(NamedTuple):
+    """The rows ``data[rows]``, in the user's units."""
+
+    data: Matrix
+    rows: Array
+    are_new: bool  # If not, ``data`` is the data that the indexed rows were taken from.
+
+
+class Search:
+    """A subclass answers one or both kinds of query, for the spaces and counts that it suits.
+
+    ``space`` holds the indexed rows, and ``ids`` are their numbers in the data that they were taken from.
+    """
+
+    # An exact search gives the rows and the distances that comparing all pairs would, to the last bit.
+    is_exact: ClassVar[bool]
+
+    def __init__(self, space: Space, ids: Array) -> None:
+        self.space, self.ids = space, ids
+
+    def suits_self_query(self, count: int) -> bool:
+        return False
+
+    def self_query(self, count: int) -> Neighbors:
+        raise NotImplementedError
+
+    def suits_query(self, count: int) -> bool:
+        return False
+
+    def query(self, queries: Queries, count: int) -> Neighbors:
+        raise NotImplementedError

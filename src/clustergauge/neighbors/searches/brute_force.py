@@ -1,0 +1,45 @@
+"""Nearest rows from all the distances, which serves every metric and every request."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+
+from ..._base.types import Array
+from ...geometry.distances.base import Packed
+from ...pairwise.backends import reductions_of
+from ...pairwise.nearest import Neighbors
+from .base import Queries, Search
+
+
+class BruteForce(Search):
+    is_exact = True
+
+    def suits_self_query(self, count: int) -> bool:
+        return True
+
+    def self_query(self, count: int) -> Neighbors:
+        rows = np.arange(self.space.n_rows)
+        return BruteForce(self.space, rows).query(Queries(self.space.data, rows, False), count)
+
+    def suits_query(self, count: int) -> bool:
+        return True
+
+    def query(self, queries: Queries, count: int) -> Neighbors:
+        order, targets = self._for_new_rows if queries.are_new else self._for_own_rows
+        keys, places = reductions_of(self.space).nearest(queries.data, queries.rows, targets, count)
+        return Neighbors(keys, order[places])
+
+    @functools.cached_property
+    def _for_own_rows(self) -> tuple[Array, Packed]:
+        order = self.space.neutral_order().astype(np.int32)
+        return order, replace(self.space.pack(order.astype(np.intp)), ids=self.ids[order])
+
+    @functools.cached_property
+    def _for_new_rows(self) -> tuple[Array, Packed]:
+        """Ties keep the indexed rows' order, on which the labels from a saved model depend.
+
+        The ids are negative because a query and a target with the same id count as the same row.
+        """
+        order = np.arange(self.space.n_rows)
+        return order.astype(np.int32), replace(self.space.pack(order), ids=-1 - order)

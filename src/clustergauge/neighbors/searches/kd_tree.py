@@ -1,0 +1,84 @@
+"""Every narrow row's nearest rows, from the k-d tree. The sixteen rows of a leaf search together."""
+
+import numpy as np
+
+from ..._base.types import Array
+from ...compute import blocks
+from ...compute.jit import helper, kernel
+from ...compute.simd import WIDTH, load, select, splat, store
+from ...geometry.distances.panels import fill_tile, new_tile
+from ...pairwise.backends import reductions_of
+from ...pairwise.kdtree import (
+    Tree,
+    is_leaf,
+    leaf_blocks,
+    leaf_size,
+    near_keys,
+    new_path,
+    push_children,
+    tree_of,
+)
+from ...pairwise.nearest import Neighbors
+from .base import Search
+
+
+class KDTreeSearch(Search):
+    is_exact = True
+
+    def suits_self_query(self, count: int) -> bool:
+        return reductions_of(self.space).has_tree()
+
+    def self_query(self, count: int) -> Neighbors:
+        tree = tree_of(self.space)
+        found, places = tree_neighbours(tree, count), np.argsort(tree.rows)
+        return Neighbors(found.keys[places], tree.rows[found.rows[places]].astype(np.int32))
+
+
+def tree_neighbours(tree: Tree, count: int) -> Neighbors:
+    """The ``count`` nearest rows of every row. Rows are known by their positions in the tree."""
+    found = Neighbors(np.empty((len(tree.rows), count)), np.empty((len(tree.rows), count), np.int32))
+
+    def search(span: tuple[int, int]) -> None:
+        _search(tree, span, *found, np.zeros((2, count, WIDTH)))
+
+    blocks.each(search, leaf_blocks(tree), "Finding neighbours")
+    return found
+
+
+@helper
+def _offer_leaf(tree: Tree, leaf: int, other: int, tile: Array, best: Array) -> None:
+    """Sift each row of the other leaf into all sixteen sorted lists at once."""
+    count = best.shape[1]
+    fill_tile(tree.points, other, tree.points, leaf, tree.norm, tile)
+    for i in range(leaf_size(tree, other)):
+        key, position = load(tile, (i, 0)), splat(other * WIDTH + i)
+        if not key < load(best, (0, count - 1, 0)):
+            continue
+        for slot in range(count):
+            held, holder = load(best, (0, slot, 0)), load(best, (1, slot, 0))
+            nearer = key < held
+            store(best, (0, slot, 0), select(nearer, key, held))
+            store(best, (1, slot, 0), select(nearer, position, holder))
+            key, position = select(nearer, held, key), select(nearer, holder, position)
+
+
+@kernel
+def _search(tree: Tree, span: tuple[int, int], keys: Array, positions: Array, best: Array) -> None:
+    count, stack, tile = keys.shape[1], new_path(), new_tile()
+    for leaf in range(span[0], span[1]):
+        for slot in range(count):
+            store(best, (0, slot, 0), splat(np.inf))
+        stack[0], depth = 0, 1
+        while depth:
+            depth -= 1
+            node = stack[depth]
+            if not near_keys(tree, leaf, node) < load(best, (0, count - 1, 0)):
+                continue
+            if is_leaf(tree, node):
+                _offer_leaf(tree, leaf, tree.first[node], tile, best)
+            else:
+                depth = push_children(tree, leaf, node, stack, depth)
+        for i in range(leaf_size(tree, leaf)):
+            for slot in range(count):
+                keys[leaf * WIDTH + i, slot] = best[0, slot, i]
+                positions[leaf * WIDTH + i, slot] = best[1, slot, i]

@@ -1,0 +1,53 @@
+"""The nearest indexed rows to other wide rows, from |u|² + |v|² − 2u·v as a float64 matrix product.
+
+The last digits of these distances are not exact, which saves four fifths of the time among few rows.
+"""
+
+import functools
+
+import numpy as np
+
+from ..._base.types import Array
+from ...compute import blas, blocks
+from ...data.summaries import evenly_spaced
+from ...geometry.distances import screening
+from ...geometry.distances.panels import SQUARES
+from ...pairwise.nearest import Neighbors
+from .base import Queries, Search
+
+_AT_ONCE = 128  # queries; their table of distances then stays small
+
+
+class ProductSearch(Search):
+    is_exact = False
+
+    def suits_query(self, count: int) -> bool:
+        space = self.space
+        is_euclidean = space.has_dense_points and space.distance.norm == SQUARES
+        is_wide = space.n_columns >= screening.COLUMNS
+        return is_euclidean and is_wide and not space.distance.has_blanks and count <= space.n_rows
+
+    def query(self, queries: Queries, count: int) -> Neighbors:
+        origin, columns, squares = self._terms
+
+        def search(span: tuple[int, int]) -> Neighbors:
+            points = self.space.distance.embed(queries.data[queries.rows[slice(*span)]]) - origin
+            with blas.one_thread():
+                keys = points @ columns
+            keys += squares
+            places = np.argpartition(keys, count - 1, axis=1)[:, :count]
+            keys = np.take_along_axis(keys, places, 1) + (points * points).sum(axis=1, keepdims=True)
+            order = np.lexsort((places, np.maximum(keys, 0, out=keys)))
+            return Neighbors(np.take_along_axis(keys, order, 1), np.take_along_axis(places, order, 1))
+
+        parts = blocks.run(search, blocks.spans(len(queries.rows), _AT_ONCE))
+        return Neighbors(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @functools.cached_property
+    def _terms(self) -> tuple[Array, Array, Array]:
+        """Return an origin among the rows, the columns −2v of their offsets v from it, and each |v|²."""
+        points = self.space.distance.embed(self.space.data)
+        points = points - (origin := np.median(points[evenly_spaced(len(points), _AT_ONCE)], axis=0))
+        squares = np.einsum("ij,ij->i", points, points)
+        points *= -2
+        return origin, points.T, squares

@@ -1,0 +1,121 @@
+"""The faster reductions for each layout of the rows, and the one place that chooses among them."""
+
+import functools
+
+from .._base.types import Array
+from ..data.labels.codes import Partition
+from ..geometry.distances import screening
+from ..geometry.distances.panels import ABSOLUTES, SQUARES
+from ..geometry.space import Space
+from .diameters import diameter_keys, outer_rows
+from .group_means.by_columns import cost_by_columns, widths_by_columns
+from .group_means.by_halves import MOST_SUMS, widths_by_halves
+from .group_means.by_pairs import Candidates, widths_by_bounded_pairs
+from .group_means.by_patches import has_patches, widths_by_patches
+from .group_means.by_products import suits_plain_products, suits_products, widths_by_products
+from .group_means.by_rows import is_narrow, suits_rows, widths_by_rows
+from .group_means.widths import Widths
+from .inverse_powers import cores_on_panels
+from .kdtree import tree_of
+from .other_component import TileSearch, TreeSearch
+from .prim import Delta, cluster_tree
+from .reductions import TREE_COLUMNS, Reductions
+
+
+def reductions_of(space: Space) -> Reductions:
+    if space.has_dense_points and not space.distance.has_blanks:
+        return PanelReductions(space)
+    if space.is_plain:
+        return PlainReductions(space)
+    return GowerReductions(space) if space.gower else Reductions(space)
+
+
+class PanelReductions(Reductions):
+    """For dense rows under one of our norms, which the vector kernels read sixteen at a time."""
+
+    prim_step_cost = 0.0
+
+    def has_tree(self, most_columns: int = TREE_COLUMNS) -> bool:
+        return self.space.n_columns <= most_columns
+
+    @property
+    def has_screen(self) -> bool:
+        return self.space.distance.norm == SQUARES and screening.pays(*self.space.source.shape)
+
+    def group_search(self, cores: Array) -> TreeSearch | TileSearch:
+        if not self.has_tree():
+            return super().group_search(cores)
+        tree = tree_of(self.space)
+        return TreeSearch(tree, cores[tree.rows])
+
+    def greatest_by_group(self, partition: Partition) -> Array:
+        return diameter_keys(self.space, partition, functools.partial(outer_rows, self.space))
+
+    def means_by_group(self, partition: Partition) -> Widths:
+        space = self.space
+        if self.means_cost(partition) < super().means_cost(partition):
+            return widths_by_columns(space, partition)
+        if suits_rows(space, partition):
+            return widths_by_rows(space, partition)
+        if has_patches(space, partition):
+            return widths_by_patches(space, partition)
+        if suits_products(space, partition):
+            return widths_by_products(space, partition)
+        if partition.weights is not None and _sums_fit(partition):
+            return widths_by_halves(space, partition)
+        return widths_by_bounded_pairs(space, partition)
+
+    def means_cost(self, partition: Partition) -> float:
+        cost = super().means_cost(partition)
+        is_separable = self.space.in_memory and self.space.distance.norm == ABSOLUTES
+        return min(cost, cost_by_columns(self.space, partition)) if is_separable else cost
+
+    def _halves_pairs(self, partition: Partition) -> bool:
+        return self.space.in_memory if partition.weights is None else _sums_fit(partition)
+
+    def nearest_group_candidates(self, partition: Partition) -> Candidates:
+        return Candidates.bounded(self.space, partition)
+
+    def inverse_power_means(self, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
+        return cores_on_panels(self.space, members, delta, dimension)
+
+    def prim_tree(self, rows: Array, cores: Array, delta: Delta, canonical: bool) -> tuple[Array, Array]:
+        return cluster_tree(self.space, rows, cores, delta, canonical, on_panels=True)
+
+
+class PlainReductions(Reductions):
+    """For a few dense rows, by NumPy alone, so that a first call has nothing to compile."""
+
+    def means_by_group(self, partition: Partition) -> Widths:
+        if is_narrow(self.space) and partition.weights is None:
+            return widths_by_rows(self.space, partition, is_plain=True)
+        if suits_plain_products(self.space, partition):
+            return widths_by_products(self.space, partition, is_plain=True)
+        return widths_by_halves(self.space, partition)
+
+    def _halves_pairs(self, partition: Partition) -> bool:
+        return True
+
+
+class GowerReductions(Reductions):
+    """For Gower's distance, which is a sum over the columns unless values are missing."""
+
+    def means_by_group(self, partition: Partition) -> Widths:
+        if self.means_cost(partition) < super().means_cost(partition):
+            return widths_by_columns(self.space, partition)
+        if _sums_fit(partition):
+            return widths_by_halves(self.space, partition)
+        return super().means_by_group(partition)
+
+    def means_cost(self, partition: Partition) -> float:
+        assert self.space.gower is not None
+        cost = super().means_cost(partition)
+        return cost if len(self.space.gower.gappy) else min(cost, cost_by_columns(self.space, partition))
+
+    def _halves_pairs(self, partition: Partition) -> bool:
+        return _sums_fit(partition)
+
+
+def _sums_fit(partition: Partition) -> bool:
+    """Whether there is room for each row's sum to each cluster, so that each pair is computed only once."""
+    return partition.n_members * partition.n_clusters <= MOST_SUMS

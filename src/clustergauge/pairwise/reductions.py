@@ -1,0 +1,86 @@
+"""The reductions over pairs of rows on which every score, DBSCAN and the neighbour index are built.
+
+This class computes them from tiles of distances, which works for every distance. A subclass overrides those
+that it can do faster for one layout of the rows or on one device, and must give the same answers.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from .._base.types import Array, Matrix
+from ..data.labels.codes import Partition
+from ..geometry.distances.base import Packed
+from ..geometry.space import Space
+from .diameters import diameter_keys
+from .group_means.by_pairs import Candidates, widths_by_pairs
+from .group_means.widths import Widths
+from .inverse_powers import cores_by_tiles
+from .near_pairs import NearPairs
+from .nearest import Neighbors, nearest_by_tiles
+from .other_component import TileSearch, TreeSearch, lightest_edges
+from .prim import Delta, cluster_tree
+
+TREE_COLUMNS = 16  # In more columns a search visits most leaves of a k-d tree, and tiles are faster.
+_WEIGHING_COST = 2.0  # extra nanoseconds a pair
+
+
+@dataclass(frozen=True)
+class Reductions:
+    space: Space
+    prim_step_cost: ClassVar[float] = 3e5  # nanoseconds of overhead to add one row in ``prim_tree``
+
+    def has_tree(self, most_columns: int = TREE_COLUMNS) -> bool:
+        """Whether ``kdtree.tree_of`` can index the rows, and they have at most so many columns."""
+        return False
+
+    @property
+    def has_screen(self) -> bool:
+        """Whether float32 products with an exact second look are the quickest way through all pairs."""
+        return False
+
+    def nearest(self, data: Matrix, rows: Array, targets: Packed, count: int) -> Neighbors:
+        """Return the nearest targets to each of ``data[rows]``. Ties go to the earlier target."""
+        return nearest_by_tiles(self.space.distance, data, rows, targets, count)
+
+    def pairs_within(self, reach: float) -> NearPairs:
+        """Return the pairs of rows whose reduced distance is at most ``reach``."""
+        return NearPairs(self.space, reach, self.has_screen)
+
+    def group_search(self, cores: Array) -> TreeSearch | TileSearch:
+        """Return a search for each row's nearest row in another group, to be repeated as groups merge."""
+        return TileSearch(self.space, cores, self.has_screen)
+
+    def least_by_group(self, groups: Array, cores: Array) -> tuple[Array, Array, Array]:
+        """Return the weight and the two rows of each group's lightest edge to another group.
+
+        Groups are numbered from 0. An edge weighs max(reduced distance, core of one end, core of the other).
+        """
+        return lightest_edges(self.group_search(cores), groups)
+
+    def greatest_by_group(self, partition: Partition) -> Array:
+        """Return the greatest reduced distance inside each cluster."""
+        return diameter_keys(self.space, partition, lambda rows: rows)
+
+    def means_by_group(self, partition: Partition) -> Widths:
+        """Return each row's mean distance to its own cluster and to its nearest, in ``partition.order``."""
+        return widths_by_pairs(self.space, partition)
+
+    def means_cost(self, partition: Partition) -> float:
+        """Estimate the nanoseconds that ``means_by_group`` takes on one core."""
+        pairs = float(partition.n_members) ** 2 * (0.5 if self._halves_pairs(partition) else 1.0)
+        return pairs * (self.space.distance.pair_cost + _WEIGHING_COST * (partition.weights is not None))
+
+    def _halves_pairs(self, partition: Partition) -> bool:
+        return False
+
+    def nearest_group_candidates(self, partition: Partition) -> Candidates:
+        """Return a filter that tells which clusters could have a row's least mean distance."""
+        return Candidates(self.space.distance, partition.sizes)
+
+    def inverse_power_means(self, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
+        """Return DBCV's core distance for the rows of each cluster."""
+        return cores_by_tiles(self.space, members, delta, dimension)
+
+    def prim_tree(self, rows: Array, cores: Array, delta: Delta, canonical: bool) -> tuple[Array, Array]:
+        """Return the ends and weights of the edges in one cluster's spanning tree for DBCV."""
+        return cluster_tree(self.space, rows, cores, delta, canonical, on_panels=False)

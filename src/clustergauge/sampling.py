@@ -1,0 +1,83 @@
+"""Every random draw: the named streams that come from the user's seed, and the samples taken from them.
+
+Each purpose has a stream of its own. Draws for different purposes are therefore independent of each other,
+and also of test data that the user generated from the same seed.
+"""
+
+import enum
+
+import numpy as np
+
+from ._base.types import Array
+from .compute.jit import frozen, kernel
+
+
+@enum.unique
+class Stream(enum.IntEnum):
+    """A stream's number decides its draws, so add new streams at the end."""
+
+    DEQUANTIZED_SAMPLE = 0
+    SAVED_ROWS = enum.auto()
+    SAVED_ROWS_OF_SMALL_CLUSTERS = enum.auto()
+    SHARED_SAMPLE = enum.auto()
+    DEQUANTIZED_ROWS = enum.auto()
+    COPULA = enum.auto()
+    REFERENCE_ROWS = enum.auto()
+    SMALL_CLUSTER_PROBES = enum.auto()
+    SEGMENT_REFITS = enum.auto()
+    LATENT_CLASS_STARTS = enum.auto()
+    STABILITY = enum.auto()
+    SILHOUETTE_ROWS = enum.auto()
+    SILHOUETTE_LANDMARKS = enum.auto()
+    K_DISTANCES = enum.auto()
+    MAP_JITTER = enum.auto()
+    MAP_LAYOUT = enum.auto()
+    DRIFT = enum.auto()
+
+
+def generator(seed: int, stream: Stream, *repeat: int) -> np.random.Generator:
+    """Return the start of a stream. Each ``repeat``, such as the number of a resample, has its own."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(int(stream), *repeat)))
+
+
+def constant_generator() -> np.random.Generator:
+    """Return numbers that are arbitrary but the same for every seed, for hashes and starting vectors."""
+    return np.random.default_rng(0)
+
+
+def uniform(rng: np.random.Generator, n_rows: int, count: int) -> Array:
+    """Return at most ``count`` distinct row numbers in random order, so that any prefix is a sample too."""
+    return rng.choice(n_rows, min(count, n_rows), replace=False)
+
+
+def stratified(
+    seed: int, stream: Stream, codes: Array, shares: Array, *, drawn: Array | None = None, first_row: int = 0
+) -> Array:
+    """Return the places of about ``shares[c]`` of the rows with each code c. The code -1 is never drawn.
+
+    Each row's number alone gives it a ticket in [0, 1), and it is drawn if that is under its share. So a
+    block of rows that starts at ``first_row`` draws what the whole data would. A draw can also be widened:
+    the rows of an earlier draw with the shares ``drawn`` are left out.
+    """
+    chosen, key = np.zeros(len(codes), bool), int(generator(seed, stream).integers(2**63))
+    low = np.zeros(len(shares)) if drawn is None else drawn
+    _mark_tickets(frozen(codes, np.int32), first_row, key, frozen(low), frozen(shares), chosen)
+    return np.flatnonzero(chosen)
+
+
+def some_of_each(rng: np.random.Generator, rows: Array, codes: Array, counts: Array) -> Array:
+    """Return exactly ``counts[c]`` of the ``rows`` with each code c, or all of them if there are fewer."""
+    rows = rng.permutation(rows)
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    return rows[np.arange(len(rows)) - codes[rows].searchsorted(codes[rows]) < counts[codes[rows]]]
+
+
+@kernel
+def _mark_tickets(codes: Array, first_row: int, key: int, low: Array, high: Array, chosen: Array) -> None:
+    for i in range(len(codes)):
+        # This is SplitMix64 (Steele, Lea and Flood, 2014), which can jump straight to any row.
+        bits = np.uint64(key) + np.uint64(first_row + i) * np.uint64(0x9E3779B97F4A7C15)
+        bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        ticket = ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+        chosen[i] = codes[i] >= 0 and low[codes[i]] <= ticket < high[codes[i]]
