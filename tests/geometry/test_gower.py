@@ -15,6 +15,8 @@ from clustergauge.geometry.space import Space
 from clustergauge.neighbors.index import NeighborIndex
 from clustergauge.pairwise import backends
 from clustergauge.pairwise.group_means import by_halves
+from clustergauge.pairwise.group_means.by_columns import widths_by_columns
+from clustergauge.pairwise.group_means.by_pairs import widths_by_pairs
 
 DATA = Path(__file__).parents[1] / "data"
 WEIGHTS = {"income": 3, "colour": 0.25, "member": 0}
@@ -43,13 +45,13 @@ def test_rows_that_share_no_column_are_as_far_apart_as_any():
     assert distances(table)[[0, 3]].tolist() == [[0, 1, 0.25, 1, 1], [1, 1, 1, 0, 1]]
 
 
-@pytest.mark.parametrize("method", ["widths_by_columns", "widths_by_halves", "widths_by_pairs"])
+@pytest.mark.parametrize("method", [widths_by_columns, by_halves.widths_by_halves, widths_by_pairs])
 @pytest.mark.parametrize("k", [3, 20])
 def test_each_way_to_the_silhouette(method, k, monkeypatch):
-    table, labels = mixed(300, k, gaps=0 if method == "widths_by_columns" else 0.25)
-    chosen = getattr(backends, method)
-    for other in ("widths_by_columns", "widths_by_halves", "widths_by_pairs"):
-        monkeypatch.setattr(backends, other, chosen)
+    table, labels = mixed(300, k, gaps=0 if method is widths_by_columns else 0.25)
+    monkeypatch.setattr(
+        backends.GowerReductions, "means_by_group", lambda self, rows: method(self.space, rows)
+    )
     monkeypatch.setattr(
         by_halves.blocks,
         "spans",
