@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import clustergauge as cg
 from clustergauge import InputError, Leiden
-from clustergauge.neighbors import graph
+from clustergauge.neighbors import whitening
 
 TOPICS, TRUTH = topics(400, 5, 60)
 
@@ -89,6 +89,6 @@ def test_a_bad_setting_is_named(setting):
 
 
 def test_whitening_many_sparse_rows_is_refused(monkeypatch):
-    monkeypatch.setattr(graph, "MOST_WHITENED_DISTANCES", 100)
+    monkeypatch.setattr(whitening, "MOST_WHITENED_DISTANCES", 100)
     with pytest.raises(InputError, match="whiten=False"):
         Leiden(whiten=True).fit(sparse.csr_array(TOPICS))

@@ -72,7 +72,7 @@ def test_the_bound_on_a_wide_clusters_stretch_is_true_and_tight():
     X, labels = blobs(1200, 100, 3)
     X[labels == 0, 0] *= 30
     space, partition = Space.of(X), encode(labels).partition("cluster")
-    found = Candidates.of(space, partition)
+    found = Candidates.bounded(space, partition)
     tighten(found.shapes, frozen(X), partition, found.centroids)
     for label, bound in enumerate(found.shapes.stretch):
         variances = np.linalg.eigvalsh(np.cov(X[labels == label].T))
@@ -84,7 +84,7 @@ def test_a_cluster_with_no_member_near_is_ruled_out_beyond_its_centroid(rival, i
     """From the origin, the last cluster's centroid is 10 away, and its members 10.099 on average."""
     X = np.array([[0, 0], [0, 0], [-rival, 0], [-rival, 0], [8, 0], [12, 0], [10, 2], [10, -2]])
     partition = encode(np.array([0, 0, 1, 1, 2, 2, 2, 2])).partition("cluster")
-    assert Candidates.of(Space.of(X), partition)(X, partition.codes)[0, 2] == is_wanted
+    assert Candidates.bounded(Space.of(X), partition)(X, partition.codes)[0, 2] == is_wanted
 
 
 @pytest.mark.parametrize(("n_queries", "n_targets", "width"), [(1, 1, 33), (7, 50, 17), (101, 333, 700)])
@@ -112,7 +112,7 @@ def test_an_outlines_bound_is_true_and_close(unit, rng):
     X, labels = embeddings(1500, 60, 3, rng)
     X[0] *= 1e4
     X, partition = frozen(X * unit), encode(labels).partition("cluster")
-    centroids = Candidates.of(Space.of(X), partition).centroids
+    centroids = Candidates.bounded(Space.of(X), partition).centroids
     for label in range(3):
         bounds = Outline(X, centroids, label, partition.members(label)).least_squares(np.arange(1500))
         squares = cdist(X, X[labels == label], "sqeuclidean")
@@ -139,7 +139,7 @@ def test_many_equal_wide_rows(rng):
 def test_most_clusters_are_skipped():
     X, labels = blobs(3000, 2, 50, spread=0.5)
     partition = encode(labels).partition("cluster")
-    assert Candidates.of(Space.of(X), partition)(X, partition.codes).mean() < 0.06
+    assert Candidates.bounded(Space.of(X), partition)(X, partition.codes).mean() < 0.06
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "manhattan"])
