@@ -15,7 +15,6 @@ from samples import blobs, every_score, model_of
 
 import clustergauge as cg
 from clustergauge import InputError, metrics
-from clustergauge.compute import scratch
 from clustergauge.data.labels.codes import Labels
 from clustergauge.metrics.registry import AGAINST_TRUTH, SCORES
 
@@ -25,10 +24,10 @@ X, LABELS = blobs(6000, 4, 5, spread=2, noise=0.05)
 @pytest.fixture(scope="module")
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard": False}}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as cluster,
-        Client(cluster) as client,
-    ):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MALLOC_TOP_PAD_", str(2**26))  # as docs/large-data.md advises
+        cluster = LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options)
+    with cluster, Client(cluster) as client:
         yield client
 
 
@@ -109,6 +108,19 @@ def test_the_command_on_a_scheduler(data, labels, client, run):
     assert every_score(remote, names) == pytest.approx(every_score(local, names), rel=1e-9)
 
 
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the variable is glibc's")
+def test_the_documented_variable_lets_a_worker_reuse_freed_memory(client):
+    def faults():
+        import resource
+
+        before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
+        for _ in range(20):
+            np.ones(2**18)
+        return resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before
+
+    assert client.submit(faults).result() < 2000  # each array has 512 pages
+
+
 def test_a_worker_killed_in_mid_run_changes_nothing(client, tmp_path):
     def fatal_once(chunk, block_id):
         if block_id[0] == 1 and not (tmp_path / "killed").exists():
@@ -133,24 +145,6 @@ def test_a_sample_of_labels_is_fetched_once():
             assert np.array_equal(labels.codes_at(rows), LABELS[rows])
         assert len(fetched) == 2
         assert np.array_equal(labels.codes_at(np.array([1, 7])), LABELS[[1, 7]])
-
-
-@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the thresholds are glibc's")
-def test_a_worker_reuses_scratch_memory(client):
-    def faults():
-        import resource
-
-        def of_twenty_arrays():
-            before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
-            for _ in range(20):
-                np.ones(2**18)
-            return resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before
-
-        with scratch.reused():
-            working = of_twenty_arrays()
-        return working
-
-    assert client.submit(faults).result() < 2000  # each array has 512 pages
 
 
 def test_assigned_rows_stay_on_their_workers(client):

@@ -85,11 +85,6 @@ def test_a_file_that_holds_another_version_of_the_kernel_is_not_used(walk, tmp_p
     assert walk() == (11, 0)
 
 
-def test_a_numba_whose_passes_differ_still_gives_the_answer(walk):
-    change = "from clustergauge.compute import short_passes as s; s._USED += ('_gone',)"
-    assert walk(f"{change}; assert s.compiler_class() is numba.core.compiler.Compiler") == (11, 0)
-
-
 def test_kernels_are_kept_even_when_the_package_and_home_are_read_only(walk, tmp_path, monkeypatch):
     (tmp_path / "temporary").mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))

@@ -16,7 +16,7 @@ from numba import extending
 
 from .._base.errors import InputError
 from .._base.types import Array
-from . import kernel_cache, short_passes
+from . import kernel_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Choice: TypeAlias = tuple[int, ...]
@@ -80,4 +80,4 @@ def frozen(array: Array, dtype: type = np.float64) -> Array:
 def _njit(function: Callable[..., Any], **options: bool) -> Any:
     decorator: Any = numba.njit  # its stubs lack the options that we need
     options |= {"fastmath": False, "no_cfunc_wrapper": True, "_nrt": False}
-    return decorator(error_model="numpy", pipeline_class=short_passes.compiler_class(), **options)(function)
+    return decorator(error_model="numpy", **options)(function)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._base.errors import InputError
 from ..._base.types import Array
-from ...compute import blocks, scratch
+from ...compute import blocks
 from ..labels.codes import LEFT_OUT, Labels, encode, joined
 from .arrays import check_shape, filled, is_dask, is_masked
 from .sources import Block, LocalSource, Source, block_rows
@@ -161,7 +161,7 @@ def _shared(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
 
 
 def _with_args(function: Callable[..., Result], args: tuple[Any, ...], *first: Any) -> Result:
-    with blocks.threads(1), scratch.reused():  # the worker has threads of its own
+    with blocks.threads(1):  # the worker has threads of its own
         return function(*first, *args)
 
 
