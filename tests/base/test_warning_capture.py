@@ -6,12 +6,12 @@ import pytest
 from clustergauge._base.warning_capture import overhearing
 
 
-def test_each_thread_hears_only_its_own_warnings_and_others_are_shown():
-    listening, done, heard = threading.Barrier(3), threading.Barrier(3), {}
+def test_each_thread_captures_only_its_own_warnings_and_others_are_shown():
+    started, done, captured = threading.Barrier(3), threading.Barrier(3), {}
 
     def fit(name):
-        with overhearing() as heard[name]:
-            listening.wait()
+        with overhearing() as captured[name]:
+            started.wait()
             for _ in range(2):
                 warnings.warn(name, RuntimeWarning, stacklevel=1)
             done.wait()
@@ -21,11 +21,11 @@ def test_each_thread_hears_only_its_own_warnings_and_others_are_shown():
         before = list(warnings.filters), warnings.showwarning
         for thread in threads:
             thread.start()
-        listening.wait()
+        started.wait()
         warnings.warn("the user's own", stacklevel=1)
         done.wait()
         for thread in threads:
             thread.join()
         assert (warnings.filters, warnings.showwarning) == before
-    assert heard == {name: [(name, RuntimeWarning)] for name in "ab"}
+    assert captured == {name: [(name, RuntimeWarning)] for name in "ab"}
     assert [str(each.message) for each in shown] == ["the user's own"]

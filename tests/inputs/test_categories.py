@@ -1,4 +1,4 @@
-"""What a table with categories and gaps is taken to hold."""
+"""What a table with categories and missing values is taken to hold."""
 
 import naive
 import numpy as np
@@ -83,12 +83,12 @@ def test_the_metrics_leave_out_categorical_dates_as_evaluate_does():
     assert is_as_the_twin(result) and value == pytest.approx(result.scores["silhouette"].value)
 
 
-def test_plain_rows_may_hold_gaps_and_text():
+def test_plain_rows_may_hold_missing_values_and_text():
     for names in ["income", "visits"], ["income", "colour"]:
         assert is_as_the_twin(scored(TABLE[names].to_numpy(), metric="gower"), TABLE[names])
 
 
-def test_by_default_categories_and_gaps_are_left_out_with_the_option_that_uses_them():
+def test_by_default_categories_and_missing_values_are_left_out_with_the_option_that_uses_them():
     result = scored(TABLE)
     assert (result.space["metric"], result.space["columns"]) == ("euclidean", ["income", "visits", "member"])
     assert all("metric='gower'" in notes_of(result)[code] for code in ("text_columns", "skipped_rows"))
@@ -101,12 +101,12 @@ def test_a_table_with_no_numbers_needs_no_option(names):
     assert is_as_the_twin(result, TABLE[names])
 
 
-@pytest.mark.parametrize("gap", ["?", "."])
-def test_categories_as_people_type_them(gap):
+@pytest.mark.parametrize("mark", ["?", "."])
+def test_categories_as_people_type_them(mark):
     typed = TABLE["colour"].astype(object)
     full_width = {letter: letter + 0xFEE0 for letter in range(ord("a"), ord("z") + 1)}
     typed[2::5], typed[4::9] = typed[2::5].str.translate(full_width), typed[4::9] + "."
-    typed = typed.fillna(gap)
+    typed = typed.fillna(mark)
     typed[::3], typed[1::7] = typed[::3].str.upper(), " " + typed[1::7]
     result = scored(TABLE.assign(colour=typed), metric="gower")
     assert is_as_the_twin(result) and "'colour'" in notes_of(result)["category_spellings"]

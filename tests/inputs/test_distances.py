@@ -1,4 +1,4 @@
-"""A distance must be one. What is not is named for what it is, and rounding dust is forgiven."""
+"""A distance must be one. What is not is named for what it is, and rounding is tolerated."""
 
 import io
 
@@ -127,14 +127,14 @@ def test_a_ranking_keeps_the_warnings_of_the_data_and_of_its_alternatives():
     assert ranking.to_dict()["best"]["findings"][0]["code"] == "looks_like_degrees"
 
 
-def dusty():
-    """Cosine distances in float32, with some rows twice, and dust on the diagonal and between the halves."""
+def rounded():
+    """Cosine distances in float32, with some rows twice, and rounding errors on the diagonal and off it."""
     rows, labels = rays()
     rows[3:6] = rows[:3]
     exact = cdist(rows, rows, "cosine")
-    specks = np.random.default_rng(0).integers(-2, 3, exact.shape) * np.finfo(np.float32).eps
+    errors = np.random.default_rng(0).integers(-2, 3, exact.shape) * np.finfo(np.float32).eps
     return (
-        (exact + specks).astype(np.float32),
+        (exact + errors).astype(np.float32),
         naive.silhouettes(exact * (1 - np.eye(120)), labels).mean(),
         labels,
     )
@@ -142,8 +142,8 @@ def dusty():
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("holder", ["float32", "widened", "text", "large units"])
-def test_dust_is_forgiven(holder):
-    matrix, expected, labels = dusty()
+def test_rounding_errors_are_tolerated(holder):
+    matrix, expected, labels = rounded()
     given = {
         "float32": matrix,
         "widened": matrix.astype(float),
@@ -155,7 +155,7 @@ def test_dust_is_forgiven(holder):
     assert result.scores["silhouette"].value == pytest.approx(expected, abs=1e-5)
 
 
-def test_only_scikit_learns_functions_refuse_a_lone_speck():
+def test_only_scikit_learns_functions_refuse_one_tiny_value_on_the_diagonal():
     matrix = D.copy()
     matrix[7, 7] = 1e-9
     assert cg.evaluate(matrix, GROUPS, metric="precomputed").verdict == "clear"

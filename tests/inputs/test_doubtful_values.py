@@ -24,7 +24,7 @@ import clustergauge as cg
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-def test_gaps_in_a_sparse_column_are_not_zeros():
+def test_missing_values_in_a_sparse_column_are_not_zeros():
     """Rows that have a value all have about 50, so no cluster is high in it, dense or sparse."""
     age = np.random.default_rng(1).normal(50, 1, N)
     age[(GROUPS != 0) & (np.arange(N) > 30)] = np.nan
@@ -46,7 +46,7 @@ def test_a_second_survey_code_does_not_silence_the_warning_about_the_first():
     unanswered = rng.random(table.shape) < 0.03
     assert "looks_like_missing" in finding_codes(cg.evaluate(table.mask(unanswered, 99), kinds))
     result = cg.evaluate(table.mask(unanswered, rng.choice([98, 99], table.shape)), kinds)
-    assert "98 stands in" in said(result) and "99 stands in" in said(result)
+    assert "98 appears in" in said(result) and "99 appears in" in said(result)
 
 
 def test_failed_geocodes_at_zero_zero_are_pointed_out():

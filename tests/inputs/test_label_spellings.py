@@ -95,7 +95,9 @@ def test_labels_too_long_for_their_floats_are_pointed_out():
         judged(np.abs(LABELS) * 1024.0 + 2**60)
 
 
-@pytest.mark.parametrize("gap", [np.nan, None])
-def test_a_gap_among_numpys_newer_strings(gap):
-    labels = np.array([("a", "b", "c", gap)[label] for label in LABELS], np.dtypes.StringDType(na_object=gap))
+@pytest.mark.parametrize("missing", [np.nan, None])
+def test_a_missing_value_among_numpys_newer_strings(missing):
+    labels = np.array(
+        [("a", "b", "c", missing)[label] for label in LABELS], np.dtypes.StringDType(na_object=missing)
+    )
     assert judged(labels).n_skipped == (LABELS < 0).sum()

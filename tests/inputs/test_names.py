@@ -65,7 +65,7 @@ def test_the_labels_of_a_whole_table_serve_a_part_of_it():
 
 
 @pytest.mark.parametrize("rows", [ROWS, corner_table()[["a", "b", "c"]].set_axis(np.arange(N) * 2)])
-def test_an_index_that_only_counts_goes_by_position_beside_other_names(rows):
+def test_an_index_of_row_numbers_goes_by_position_against_other_names(rows):
     assert share_right(cg.evaluate(rows, pd.Series(GROUPS), **QUICK).labels) == 1
     assert share_right(cg.evaluate(corners(), pd.Series(GROUPS, SHUFFLED.index), **QUICK).labels) == 1
 
@@ -75,7 +75,7 @@ def test_an_index_that_only_counts_goes_by_position_beside_other_names(rows):
     [
         (ROWS, [f"row {row + 1}" for row in range(N)], "no entry for the row 'row 0'"),
         (ROWS.set_axis(GROUPS), GROUPS[::-1], "names several rows"),
-        (ROWS.set_axis(range(N)[::-1]), range(N), "only counts"),
+        (ROWS.set_axis(range(N)[::-1]), range(N), "only row numbers"),
     ],
 )
 def test_an_index_that_gives_no_safe_order_is_refused(rows, index, cause):

@@ -139,7 +139,7 @@ def test_whole_amounts_raise_no_doubt():
 def test_a_mark_for_no_value_is_named(mark, holder):
     rows = X.copy()
     rows[[5, 50], 1] = mark
-    with pytest.warns(UserWarning, match="stands in 2 cells of column '1'") as caught:
+    with pytest.warns(UserWarning, match="appears in 2 cells of column '1'") as caught:
         judged(holder(rows))
     assert float(str(caught[0].message).rpartition("--missing=")[2][:-2]) == mark
 

@@ -10,9 +10,7 @@ from pathlib import Path
 from .notes import Note
 
 _PACKAGE = str(Path(__file__).parents[1])
-_collected = contextvars.ContextVar[tuple[list[Note] | None, bool]](
-    "clustergauge_alerts", default=(None, False)
-)
+_collected = contextvars.ContextVar[tuple[list[Note] | None, bool]]("alerts", default=(None, False))
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
@@ -24,7 +22,7 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
 
 
 def alert(note: Note) -> None:
-    """Warn, and also tell the result that is being made: a warning is lost when only the result is kept."""
+    """Issue a warning, and add it to the result that is being made, so that a saved result keeps it."""
     notes, is_quiet = _collected.get()
     if notes is not None:
         if note in notes:
@@ -36,7 +34,7 @@ def alert(note: Note) -> None:
 
 @contextlib.contextmanager
 def collecting(quietly: bool = False) -> Iterator[list[Note]]:
-    """A list that receives this thread's alerts, and ``quietly`` keeps them from being warnings too."""
+    """Yield a list that receives this thread's alerts. With ``quietly``, they are not issued as warnings."""
     notes: list[Note] = []
     token = _collected.set((notes, quietly))
     try:

@@ -42,7 +42,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 
 @contextmanager
 def all_or_none() -> Iterator[None]:
-    """The files that the block writes replace their targets together, once all of it has succeeded."""
+    """Hold back the files that the block writes, and put them all in place only if the block succeeds."""
     batch = _Batch([], ExitStack())
     token = _batch.set(batch)
     try:
@@ -65,9 +65,9 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         return
     check_writable(path)
     target = Path(os.path.realpath(path))  # write through a link instead of replacing it
-    temporary = _name_beside(target, Path(path).suffix, batch)
-    with _explaining(path):
-        # Only its owner may read it until it has the old file's group and mode.
+    temporary = _temporary_name(target, Path(path).suffix, batch)
+    with _as_input_error(path):
+        # A replacement stays private to its owner until it has the old file's group and mode.
         temporary.touch(0o600 if target.exists() else 0o666, exist_ok=False)
         yield temporary
         with temporary.open("rb+") as written:
@@ -77,14 +77,15 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     batch.written.append((temporary, target))
 
 
-def _name_beside(target: Path, suffix: str, batch: _Batch) -> Path:
-    """Whatever has that name is deleted when the batch ends."""
+def _temporary_name(target: Path, suffix: str, batch: _Batch) -> Path:
+    """Return an unused path in the target's folder. A file at that path is deleted when the batch ends."""
     name = target.with_name(f".partial-{secrets.token_hex(6)}{suffix}")
     batch.cleanup.enter_context(finishing_with(lambda: name.unlink(missing_ok=True)))
     return name
 
 
 def _copy_access(old: Path, new: Path) -> None:
+    """Give the new file the old file's owner, group and mode, as far as the system allows."""
     status = old.stat()
     mode = stat.S_IMODE(status.st_mode)
     if hasattr(os, "chown"):
@@ -92,22 +93,22 @@ def _copy_access(old: Path, new: Path) -> None:
             os.chown(new, status.st_uid, -1)
         with suppress(OSError):
             os.chown(new, -1, status.st_gid)
-        # What the old group was allowed must not pass to another one.
+        # If the group could not be kept, the new group must not inherit its permissions.
         mode &= ~stat.S_IRWXG if new.stat().st_gid != status.st_gid else mode
     new.chmod(mode)
 
 
 def _replace_all(batch: _Batch) -> None:
-    """If one cannot be replaced, as when Excel has it open, the earlier ones are put back."""
+    """Move every file into place. If one move fails, as when Excel has the file open, undo the others."""
     with ExitStack() as undo:
         for temporary, target in batch.written:
             restore: Callable[[], object] = target.unlink
             if target.exists():
-                spare = _name_beside(target, "", batch)
-                restore = functools.partial(spare.replace, target)
-                with suppress(OSError):  # some file systems have no links, and then the old file is lost
-                    os.link(target, spare)
-            with _explaining(target):
+                backup = _temporary_name(target, "", batch)
+                restore = functools.partial(backup.replace, target)
+                with suppress(OSError):  # Without hard links there is no backup to restore.
+                    os.link(target, backup)
+            with _as_input_error(target):
                 temporary.replace(target)
             undo.callback(_attempt, restore)
         undo.pop_all()
@@ -119,7 +120,7 @@ def _attempt(action: Callable[[], object]) -> None:
 
 
 @contextmanager
-def _explaining(path: str | os.PathLike[str]) -> Iterator[None]:
+def _as_input_error(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -1,4 +1,4 @@
-"""The errors that are the user's to mend. Any other is a fault of ours."""
+"""Errors in the user's input. Any other exception from the package is a bug."""
 
 import contextlib
 from collections.abc import Collection, Iterator
@@ -13,7 +13,7 @@ class InputError(ValueError):
 
 
 class OptionError(InputError, TypeError):
-    """A bad option. It is both kinds of error, as scikit-learn's is, so either handler catches it."""
+    """An option is invalid. As in scikit-learn, this is both a ValueError and a TypeError."""
 
 
 class Undefined(InputError):
@@ -21,16 +21,16 @@ class Undefined(InputError):
 
 
 def refusal(error: Exception, message: str) -> InputError:
-    """Ours in place of a library's error. A handler of TypeError still catches what it caught."""
+    """Return an InputError to raise in place of a library's error. It is a TypeError too if that was."""
     return (OptionError if isinstance(error, TypeError) else InputError)(message)
 
 
 @contextlib.contextmanager
 def borrowing(before: str = "", after: str = "") -> Iterator[None]:
-    """Around a call that hands the user's input to another library, whose complaint is then a refusal."""
+    """Turn a library's ValueError or TypeError about the user's input into an InputError."""
     try:
         yield
-    except (InputError, AttributeError):  # the second lets scikit-learn's NotFittedError keep its name
+    except (InputError, AttributeError):  # scikit-learn's NotFittedError, an AttributeError, keeps its type.
         raise
     except (ValueError, TypeError) as error:
         raise refusal(error, f"{before}{error}{after}") from error

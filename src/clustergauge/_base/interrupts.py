@@ -1,7 +1,7 @@
-"""Ctrl-C for the command line: tidy up, then end the process at once.
+"""Ctrl-C for the command line: clean up, then end the process at once.
 
-As an exception it is not reliable. DuckDB turns it into an error of its own, Numba's callbacks swallow it,
-and during an import or the interpreter's exit it prints a traceback.
+KeyboardInterrupt is not reliable. DuckDB turns it into an error of its own, Numba's callbacks swallow it, and
+during an import or the interpreter's exit it prints a traceback.
 """
 
 import contextlib
@@ -10,31 +10,31 @@ import signal
 from collections.abc import Callable, Iterator
 
 INTERRUPTED = 128 + signal.SIGINT
-_chores: list[Callable[[], object]] = []
+_cleanups: list[Callable[[], object]] = []
 
 
 def end_quietly() -> None:
-    """From now on. A job that was started with Ctrl-C ignored keeps ignoring it."""
+    """Make Ctrl-C end the process without a traceback, unless the process was started to ignore it."""
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _end)
 
 
 @contextlib.contextmanager
-def finishing_with(chore: Callable[[], object]) -> Iterator[None]:
-    """Do ``chore`` when the block ends, even if Ctrl-C ends the process inside it."""
-    _chores.append(chore)
+def finishing_with(cleanup: Callable[[], object]) -> Iterator[None]:
+    """Call ``cleanup`` when the block ends, even if Ctrl-C ends the process inside it."""
+    _cleanups.append(cleanup)
     try:
         yield
     finally:
         try:
-            chore()
+            cleanup()
         finally:
-            _chores.remove(chore)
+            _cleanups.remove(cleanup)
 
 
 def _end(*_: object) -> None:
     signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))  # a second press does not wait
-    for chore in _chores[::-1]:
+    for cleanup in _cleanups[::-1]:
         with contextlib.suppress(Exception):
-            chore()
+            cleanup()
     os._exit(INTERRUPTED)

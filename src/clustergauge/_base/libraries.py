@@ -1,11 +1,11 @@
-"""Recognising another library's objects without importing it. Nobody can hold one before it is loaded."""
+"""Recognise a library's objects without importing it: none can exist before the library is imported."""
 
 import sys
 from typing import Any
 
 
 def loaded(module: str, name: str) -> Any:
-    """Or else None, as it also is while another thread is halfway through the import."""
+    """Return ``module.name``, or None if the module is not imported, or is still being imported."""
     return getattr(sys.modules.get(module), name, None)
 
 

@@ -19,11 +19,11 @@ class Note:
 
     @property
     def marked(self) -> str:
-        """The message with its marks. Build a longer note from this, since ``message`` has lost them."""
+        """Return the message with its ``RowValue`` marks. Use this to build a longer note from this one."""
         return self.__dict__["_marked"]
 
     def without_rows(self) -> "Note":
-        """This note with a stand-in for each ``RowValue`` that it quotes."""
+        """Return this note with a stand-in for each ``RowValue`` that it quotes."""
         return Note(self.code, without_row_values(self.marked))
 
 

@@ -1,4 +1,4 @@
-"""Catch what a borrowed model warns about, on its own thread alone.
+"""Capture the warnings of another library's model, on the calling thread only.
 
 ``warnings.catch_warnings`` acts on the whole process, and a search fits several models at once.
 """
@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-_ABOUT_RESULTS = (UserWarning, RuntimeWarning)  # the other kinds are about the code that calls
+_ABOUT_RESULTS = (UserWarning, RuntimeWarning)  # Other categories, such as deprecations, are about the code.
 
 
 class Heard(NamedTuple):
@@ -18,45 +18,47 @@ class Heard(NamedTuple):
     category: type[Warning]
 
 
-class _Ear(threading.local):
-    heard: list[Heard] | None = None
+class _ThreadState(threading.local):
+    captured: list[Heard] | None = None
 
 
-class _WhileListening(type):
+class _MatchesWhileCapturing(type):
     def __subclasscheck__(cls, category: type) -> bool:
-        return _ear.heard is not None and issubclass(category, _ABOUT_RESULTS)
+        return _thread.captured is not None and issubclass(category, _ABOUT_RESULTS)
 
 
-class _Overheard(Warning, metaclass=_WhileListening):
-    """A filter on this category matches only on a thread that listens."""
+class _Capturable(Warning, metaclass=_MatchesWhileCapturing):
+    """A warnings filter on this category matches only on a thread that is capturing."""
 
 
-_ear, _lock, _hook = _Ear(), threading.Lock(), contextlib.ExitStack()
-_listeners: list[object] = []
+_thread, _lock, _hook = _ThreadState(), threading.Lock(), contextlib.ExitStack()
+_captures: list[object] = []
 
 
 @contextlib.contextmanager
 def overhearing() -> Iterator[list[Heard]]:
-    """A list that receives this thread's distinct warnings, which are not shown."""
+    """Yield a list that receives this thread's distinct warnings, which are then not shown."""
     with _lock:
-        if not _listeners:
+        if not _captures:
             _hook.enter_context(warnings.catch_warnings())
-            warnings.showwarning = functools.partial(_hear, warnings.showwarning)
-            warnings.simplefilter("always", _Overheard)
-        _listeners.append(object())
-    outer, _ear.heard = _ear.heard, []
+            warnings.showwarning = functools.partial(_capture_or_show, warnings.showwarning)
+            warnings.simplefilter("always", _Capturable)
+        _captures.append(object())
+    outer, _thread.captured = _thread.captured, []
     try:
-        yield _ear.heard
+        yield _thread.captured
     finally:
-        _ear.heard = outer
+        _thread.captured = outer
         with _lock:
-            _listeners.pop()
-            if not _listeners:
+            _captures.pop()
+            if not _captures:
                 _hook.close()
 
 
-def _hear(show: Callable[..., None], message: Warning | str, category: type[Warning], *where: Any) -> None:
-    if _ear.heard is None or not issubclass(category, _ABOUT_RESULTS):
+def _capture_or_show(
+    show: Callable[..., None], message: Warning | str, category: type[Warning], *where: Any
+) -> None:
+    if _thread.captured is None or not issubclass(category, _ABOUT_RESULTS):
         show(message, category, *where)
-    elif (heard := Heard(" ".join(str(message).split()), category)) not in _ear.heard:
-        _ear.heard.append(heard)
+    elif (warning := Heard(" ".join(str(message).split()), category)) not in _thread.captured:
+        _thread.captured.append(warning)

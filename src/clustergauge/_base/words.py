@@ -14,14 +14,14 @@ def counted(count: int, noun: str) -> str:
 
 
 def percent(share: float) -> str:
-    """Never rounds to all or to nothing."""
+    """Format a share as a percentage. Only exactly 0 gives 0%, and only exactly 1 gives 100%."""
     if 0 < share < 0.001 or 0.999 < share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
     return f"{share:.1%}" if 0 < share < 0.0995 or 0.99 < share < 1 else f"{share:.0%}"
 
 
 def number(value: float, digits: int = 3, beside: float = 0.0) -> str:
-    """So many significant digits, or more if it takes more to show a difference as small as ``beside``."""
+    """Format a value to ``digits`` significant digits, or enough to show a difference of ``beside``."""
     if value == 0 or not math.isfinite(value):
         return "0" if value == 0 else "–"
     power = math.floor(math.log10(abs(value)))
@@ -33,10 +33,10 @@ def number(value: float, digits: int = 3, beside: float = 0.0) -> str:
 
 
 def listed(items: Sequence[Any] | Array, most: int = 6) -> str:
-    """As in: a, b and 3 more."""
-    words = [str(item) for item in items[:most]] + (
-        [f"{len(items) - most:,} more"] if len(items) > most else []
-    )
+    """Join the first ``most`` items and count the rest, as in 'a, b and 3 more'."""
+    words = [str(item) for item in items[:most]]
+    if len(items) > most:
+        words.append(f"{len(items) - most:,} more")
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
@@ -50,13 +50,12 @@ def clusters_called(names: Sequence[Any] | Array) -> str:
     return f"{'Cluster' if len(names) == 1 else 'Clusters'} {listed(names)}"
 
 
-def well_formed(value: Any) -> Any:
-    """Text without any half of an emoji that a cut left behind, which Arrow's strings cannot hold."""
-    return (
-        value.encode(errors="replace").decode() if isinstance(value, str) and not value.isascii() else value
-    )
+def without_surrogates(value: Any) -> Any:
+    """Replace lone surrogates in a string, such as half of a truncated emoji. Arrow cannot store them."""
+    is_unicode = isinstance(value, str) and not value.isascii()
+    return value.encode(errors="replace").decode() if is_unicode else value
 
 
 def loosely(name: Any) -> str:
-    """A name without regard to case and spacing. macOS can hand over an accent apart from its letter."""
+    """Normalise a name's case, spacing and accents. macOS can pass an accent apart from its letter."""
     return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFC", str(name))).strip().casefold()

@@ -1,4 +1,4 @@
-"""Changes to one value of an array that other threads may be changing too."""
+"""Atomic updates to one value of an array that several threads share."""
 
 from typing import Any
 
@@ -10,6 +10,8 @@ from .jit import intrinsic
 
 @intrinsic
 def swap_if_root(_: Any, parents: Any, node: Any, parent: Any) -> Any:
+    """Set ``parents[node]`` to ``parent`` if it still equals ``node``, and return whether it did."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(signature.args[0])(context, builder, arguments[0])
         slot = builder.gep(array.data, [arguments[1]])
@@ -20,9 +22,10 @@ def swap_if_root(_: Any, parents: Any, node: Any, parent: Any) -> Any:
 
 @intrinsic
 def lower_to(_: Any, values: Any, place: Any, value: Any) -> Any:
-    """Keep the lesser, whichever thread comes first. Floats from 0 up rank as their bits do."""
+    """Set ``values[place]`` to the lesser of itself and ``value``. Both must be floats >= 0."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        # Non-negative floats sort as their bit patterns do, so an integer minimum works.
         array, bits = context.make_array(signature.args[0])(context, builder, arguments[0]), ir.IntType(64)
         slot = builder.bitcast(builder.gep(array.data, [arguments[1]]), bits.as_pointer())
         builder.atomic_rmw("umin", slot, builder.bitcast(arguments[2], bits), "monotonic")

@@ -1,4 +1,4 @@
-"""Hold BLAS to one thread, so that results do not depend on the count, and read the user's own limits."""
+"""Limit BLAS to one thread, so that results are reproducible, and read the user's own thread limits."""
 
 import contextlib
 import functools
@@ -11,21 +11,21 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 _SERIAL = ("disabled", "sequential")
-_Held = list[tuple[Any, int]]  # libraries, and the counts that they had
+_Counts = list[tuple[Any, int]]  # each library with a number of threads
 
 
-def _hold(controller: Any, kind: str) -> _Held:
-    """The controller's own ``limit`` describes each library first, which takes longer than a small score."""
-    held = [
+def _limit_to_one(controller: Any, kind: str) -> _Counts:
+    """Set one thread and return the old counts. threadpoolctl's ``limit`` is slower than a small score."""
+    counts = [
         (library, library.num_threads) for library in controller.lib_controllers if library.user_api == kind
     ]
-    _restore([(library, 1) for library, _ in held])
-    return held
+    _set_counts([(library, 1) for library, _ in counts])
+    return counts
 
 
-def _restore(held: _Held) -> None:
-    for library, count in held:
-        # A recent threadpoolctl ignores every thread but the first to set a limit. Ours take turns.
+def _set_counts(counts: _Counts) -> None:
+    for library, count in counts:
+        # Recent threadpoolctl obeys only the first thread that set a limit, but any of ours may lift it.
         disown = getattr(library, "clear_controlling_thread", lambda force: None)
         if count is not None:
             disown(force=True)
@@ -34,7 +34,7 @@ def _restore(held: _Held) -> None:
 
 
 class _Limit:
-    """The setting is process-wide, and overlapping limits would leave it stuck, so count the holders."""
+    """The process-wide limit on BLAS. It counts its holders, so that only the last one lifts it."""
 
     def __init__(self) -> None:
         self.reset()
@@ -42,7 +42,7 @@ class _Limit:
     def reset(self) -> None:
         self.lock = threading.Lock()
         self.holders = 0
-        self.limiters: list[_Held] = []
+        self.saved: list[_Counts] = []
         self.controller: Any = None
         self.before: list[int] = []  # the limits that the first holder found
 
@@ -51,15 +51,15 @@ class _Limit:
             if not self.holders:
                 self.before = _limits_of(controller)
             if not self.holders or controller is not self.controller:  # another BLAS may have loaded since
-                self.limiters.append(_hold(controller, "blas"))
+                self.saved.append(_limit_to_one(controller, "blas"))
                 self.controller = controller
             self.holders += 1
 
     def release(self) -> None:
         with self.lock:
             self.holders = max(0, self.holders - 1)
-            while self.limiters and not self.holders:
-                _restore(self.limiters.pop())
+            while self.saved and not self.holders:
+                _set_counts(self.saved.pop())
 
 
 _limit = _Limit()
@@ -69,12 +69,12 @@ if hasattr(os, "register_at_fork"):
 
 @functools.lru_cache(maxsize=1)
 def _controller(modules_loaded: int) -> Any:
-    """Finding the libraries takes milliseconds, so look again only after an import."""
+    """Find the loaded libraries. That takes milliseconds, so it is cached until a module is imported."""
     return ThreadpoolController()
 
 
 def _limits_of(controller: Any) -> list[int]:
-    """A serial build reports one thread whatever the user wants, and so does BLIS unless it is asked."""
+    """Return the thread counts, except of serial builds and BLIS, which report 1 with no limit set."""
     return [
         count
         for library in controller.lib_controllers
@@ -84,7 +84,7 @@ def _limits_of(controller: Any) -> list[int]:
 
 
 def users_limits() -> list[int]:
-    """The thread counts of the loaded libraries, which threadpoolctl and their variables set."""
+    """Return the thread limits that the user set on BLAS and OpenMP, without our own limit."""
     controller = _controller(len(sys.modules))
     with _limit.lock:
         return _limit.before if _limit.holders else _limits_of(controller)
@@ -95,9 +95,9 @@ def one_thread() -> Iterator[None]:
     """Limit BLAS everywhere, and OpenMP (whose setting is per thread) in the calling thread."""
     controller = _controller(len(sys.modules))
     _limit.acquire(controller)
-    held = _hold(controller, "openmp")
+    counts = _limit_to_one(controller, "openmp")
     try:
         yield
     finally:
-        _restore(held)
+        _set_counts(counts)
         _limit.release()

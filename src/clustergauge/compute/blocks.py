@@ -20,7 +20,7 @@ from . import cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Progress = Callable[[str, int, int], None]  # what is being done, blocks finished, blocks in all
+Progress = Callable[[str, int, int], None]  # called with the task's name, the blocks done and the total
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def thread_count() -> int:
 
 
 def threads(n_jobs: int | None) -> contextlib.AbstractContextManager[None]:
-    """Use this many threads inside the block. None and -1 mean all that are allowed, -2 all but one."""
+    """Use this many threads in this context. -1 means all, -2 all but one, and None changes nothing."""
     if n_jobs is None:
         return contextlib.nullcontext()
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
@@ -57,7 +57,7 @@ def threads(n_jobs: int | None) -> contextlib.AbstractContextManager[None]:
 
 
 def reporting(progress: Progress) -> contextlib.AbstractContextManager[None]:
-    """Tell ``progress`` about every named run inside the block."""
+    """Call ``progress`` after each block of every ``run`` that has a ``doing`` name, in this context."""
     return _using(replace(_settings.get(), progress=progress))
 
 
@@ -69,12 +69,12 @@ def checkpoint() -> None:
 
 
 def spans(stop: int, size: int, start: int = 0) -> list[tuple[int, int]]:
-    """Consecutive half-open ranges of at most ``size`` that cover [start, stop)."""
+    """Return consecutive half-open ranges of at most ``size`` that cover [start, stop)."""
     return [(low, min(low + size, stop)) for low in range(start, stop, size)]
 
 
 def run(function: Callable[[Item], Result], items: Sequence[Item], doing: str = "") -> Iterator[Result]:
-    """Yield ``function(item)`` for each item in order. Runs started inside a block are serial."""
+    """Yield ``function(item)`` for each item in order. A ``run`` nested in ``function`` is serial."""
     settings = _settings.get()
     count = min(len(items), thread_count()) if len(items) > 1 else 1
     results = _in_pool(function, items, count) if count > 1 else _in_turn(function, items)
@@ -96,7 +96,7 @@ def _in_turn(function: Callable[[Item], Result], items: Sequence[Item]) -> Itera
 
 
 def _thread_setup(settings: _Settings) -> Callable[[], None]:
-    """scikit-learn keeps its settings for each thread, so a new thread is given the caller's."""
+    """Return an initialiser that gives a new thread ``settings`` and the caller's scikit-learn config."""
     get_config, set_config = loaded("sklearn", "get_config"), loaded("sklearn", "set_config")
     config = get_config() if get_config and set_config else None
 
@@ -109,7 +109,7 @@ def _thread_setup(settings: _Settings) -> Callable[[], None]:
 
 
 def _in_pool(function: Callable[[Item], Result], items: Sequence[Item], count: int) -> Iterator[Result]:
-    # A pool for each run costs microseconds and leaves no thread behind for a fork to lose.
+    # A new pool for each run costs microseconds, and leaves no idle threads, which a fork would break.
     abandoned = threading.Event()
     inner = _Settings(threads=1, abandoned=abandoned)
     pool = ThreadPoolExecutor(count, "clustergauge", initializer=_thread_setup(inner))

@@ -1,7 +1,7 @@
-"""A union-find that many threads may share.
+"""A union-find (disjoint-set forest) that many threads may share.
 
-A root is always hooked under a lower one, with one atomic swap. So the sets, and the lowest member
-that names each, do not depend on the order in which threads got there.
+A root is always linked under a lower-numbered root, with one atomic compare-and-swap. So each set's root is
+its lowest member, whatever the order in which the threads run.
 """
 
 from .._base.types import Array
@@ -16,7 +16,7 @@ def find(parents: Array, node: int) -> int:
         grandparent = parents[parent]
         if parent == grandparent:
             return parent
-        parents[node] = grandparent  # safe in a race: any ancestor is a valid parent
+        parents[node] = grandparent  # Path halving is safe in a race: any ancestor is a valid parent.
         node = grandparent
 
 

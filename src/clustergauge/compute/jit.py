@@ -1,9 +1,9 @@
-"""The decorators that own Numba's flags.
+"""The decorators that compile code with Numba, and the flags that they set.
 
-Kernels are serial and release the GIL; ``blocks.run`` supplies the threads. Fast-math is off
-everywhere, so NaN checks, comparisons with ``eps`` and tie-breaks are strict. Code that wants
-vectors says so through ``simd``. Nothing compiled allocates or counts references: its caller gives it
-room to work in, or it takes a little ``on_stack``.
+Kernels are serial and release the GIL; ``blocks.run`` supplies the threads. Fast-math is off everywhere, so
+NaN checks, comparisons with ``eps`` and tie-breaks are exact. Vector instructions come from ``simd``.
+Compiled code neither allocates nor counts references: the caller passes scratch arrays, or it uses
+``on_stack``.
 """
 
 from collections.abc import Callable
@@ -20,7 +20,7 @@ from . import kernel_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Choice: TypeAlias = tuple[int, ...]
-KERNELS: list[Any] = []  # of the modules that have been imported
+KERNELS: list[Any] = []  # every kernel in the modules imported so far
 
 
 def _compiles_for(feature: str) -> bool:
@@ -56,12 +56,12 @@ def _refuse_to_interpret(*_: Any) -> None:
 
 
 def helper(function: Function) -> Function:
-    """Inline into kernels."""
+    """Compile a function that only kernels call, and inline it into them."""
     return cast(Function, _njit(function, forceinline=True, no_cpython_wrapper=True))
 
 
 def choice(number: int) -> Choice:
-    """A small number as a type, so that a kernel is compiled for that case alone. ``len`` reads it."""
+    """Encode a small number as a tuple's length, so that Numba compiles a kernel for each value."""
     return (0,) * number
 
 
@@ -71,7 +71,7 @@ def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def frozen(array: Array, dtype: type = np.float64) -> Array:
-    """A C-ordered, read-only view, so that a kernel compiles once whatever the user passed."""
+    """Return a C-ordered, read-only view, so that a kernel compiles once whatever the user passed."""
     view = np.ascontiguousarray(array, dtype=dtype).view(np.ndarray)
     view.flags.writeable = False
     return view

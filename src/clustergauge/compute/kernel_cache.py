@@ -1,11 +1,11 @@
-"""Keep a kernel's machine code between processes, for as long as the code that went into it is the same.
+"""Cache a kernel's machine code between processes, until any source that it inlines changes.
 
-Numba watches only a kernel's own file, but kernels inline helpers and constants from others. It has no
-public way to widen the key, so this file extends its private cache. Whatever goes wrong with that, the
-kernel is compiled afresh: slower, never stale.
+Numba watches only a kernel's own file, but kernels inline helpers and constants from others. Numba has no
+public way to extend the cache key, so this file subclasses its private cache. If that fails in any way, the
+kernel is compiled again, which is slower but never stale.
 
-Numba also passes over a folder that it cannot write to. We still read those, so that an image or a shared
-install can be filled once by its owner.
+Numba also ignores a cache folder that it cannot write to. We still read such folders, so that the owner of an
+image or a shared install can fill the cache once.
 """
 
 import contextlib
@@ -20,26 +20,26 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-# A pattern, since parsing every file would slow each start.
+# Imports are found by a regular expression, because parsing every file would slow each start.
 _RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _OVERRIDDEN = ("_impl_class", "_index_key", "load_overload", "save_overload", "flush")
 
 
 def attach(compiled: Any, function: Callable[..., Any]) -> None:
-    """Give a Numba function a cache, unless no folder is writable or this Numba is built otherwise."""
+    """Give a Numba function our cache. It stays uncached if Numba's internals have changed."""
     with contextlib.suppress(Exception):
         compiled._cache = _cache_class()(function)
 
 
 def folder_of(compiled: Any) -> Path | None:
-    """Where a kernel is kept, if it can be."""
+    """Return the folder in which a kernel is cached, or None if no folder is writable."""
     cache = compiled._cache
     return Path(cache.cache_path) if getattr(cache, "is_writable", False) else None
 
 
 @functools.cache
 def digest_of_imports(file: Path) -> str:
-    """Of a file and of all that it takes from its package, however indirectly."""
+    """Return a hash of a file and of every file that it imports from its package, directly or not."""
     digests, waiting = dict[Path, bytes](), [file]
     while waiting:
         if (path := waiting.pop()) not in digests:
@@ -76,16 +76,16 @@ def _cache_class() -> Callable[[Callable[..., Any]], Any]:
     from numba.core import caching, config, serialize
 
     if not all(hasattr(caching.FunctionCache, name) for name in _OVERRIDDEN):
-        raise NotImplementedError("Numba's cache would pass over our key")
+        raise NotImplementedError("Numba's cache no longer has the methods that we override")
 
     class TemporaryFolder(caching.UserWideCacheLocator):
-        """The last resort, for when the package and the home folder are both read-only."""
+        """Cache in the temporary folder, when the package and the home folder are both read-only."""
 
         def get_cache_path(self) -> str:
             return str(_private_folder() / Path(super().get_cache_path()).name)
 
     class Nowhere(caching.InTreeCacheLocator):
-        """For when no folder is writable, though some may be readable."""
+        """Write no cache. This locator lets read-only caches be read when no folder is writable."""
 
         def ensure_cache_path(self) -> None:
             pass
@@ -94,7 +94,7 @@ def _cache_class() -> Callable[[Callable[..., Any]], Any]:
         _locator_classes = [*caching.CompileResultCacheImpl._locator_classes, TemporaryFolder, Nowhere]  # noqa: RUF012
 
         def reduce(self, result: Any) -> tuple[bytes, bytes]:
-            """With a digest, since machine code with a block of zeros in it loads well and then crashes."""
+            """Serialise with a checksum, because corrupted machine code loads and then crashes."""
             content = serialize.dumps(super().reduce(result))
             return hashlib.sha256(content).digest(), content
 
@@ -109,14 +109,14 @@ def _cache_class() -> Callable[[Callable[..., Any]], Any]:
 
         def __init__(self, function: Callable[..., Any]) -> None:
             super().__init__(function)
-            # Read now: the files may be replaced between the import and the first call.
+            # Hash the sources now, since they may be replaced between the import and the first call.
             file = function.__code__.co_filename
             self.digest, self.key_was_used = digest_of_imports(Path(file)), False
             self.is_writable = not isinstance(self._impl.locator, Nowhere)
             usual: list[Any] = [caching.UserProvidedCacheLocator] if vars(config)["CACHE_DIR"] else []
             usual += [caching.InTreeCacheLocator, caching.UserWideCacheLocator]
             passed_over = itertools.takewhile(lambda kind: kind is not type(self._impl.locator), usual)
-            # The digest stands in for the file's time, which an image's layers do not keep.
+            # The digest replaces the file's modification time, which container images do not keep.
             self._cache_file, *self.read_only = (
                 caching.IndexDataCacheFile(locator.get_cache_path(), self._impl.filename_base, self.digest)
                 for locator in (self._impl.locator, *(kind(function, file) for kind in passed_over))
@@ -129,7 +129,7 @@ def _cache_class() -> Callable[[Callable[..., Any]], Any]:
         def load_overload(self, signature: Any, context: Any) -> Any:
             try:
                 found = super().load_overload(signature, context)
-            except Exception:  # damaged, or it names a type that has since moved
+            except Exception:  # The index is damaged, or names a type that has since moved.
                 with contextlib.suppress(Exception):
                     self.flush()
                 found = None
@@ -139,7 +139,7 @@ def _cache_class() -> Callable[[Callable[..., Any]], Any]:
                         context, file.load(self._index_key(signature, context.codegen()))
                     )
                     break
-            # Two processes that save at once can give two versions of a kernel the same file.
+            # Check the signature, since two processes that save at once can pick the same file name.
             return found if self.key_was_used and found and found.signature.args == tuple(signature) else None
 
         def save_overload(self, *args: Any, **options: Any) -> None:

@@ -1,7 +1,8 @@
 """The inner step of a matrix product, for kernels that use each product while it is in the cache.
 
-It runs at the rate of BLAS, whose time to pack the same rows for every tile is saved. It is written in LLVM
-at the width of the machine's registers, since sixteen-wide values would be ordered so that they spill.
+It is as fast as BLAS, and does not repack the same rows for every tile as BLAS would. It is written in LLVM
+at the width of the machine's registers, because with ``simd``'s sixteen-wide values LLVM runs out of
+registers.
 """
 
 import itertools
@@ -14,7 +15,7 @@ from numba.core import cgutils
 from .jit import HAS_AVX512, intrinsic
 from .simd import WIDTH, address_of, call_llvm, repeated
 
-# Twelve registers of sums keep two multipliers busy, and leave AVX2 just enough for the factors.
+# Twelve accumulators keep both multiply-add units busy, and leave AVX2 four registers for the factors.
 _LANES, ROWS = (8, 6) if HAS_AVX512 else (4, 3)
 _REGISTER, _PARTS = ir.VectorType(ir.DoubleType(), _LANES), WIDTH // _LANES
 _multiply_add = call_llvm(f"llvm.fmuladd.v{_LANES}f64")
@@ -22,7 +23,7 @@ _multiply_add = call_llvm(f"llvm.fmuladd.v{_LANES}f64")
 
 @intrinsic
 def multiply(_: Any, rows: Any, panel: Any, out: Any) -> Any:
-    """Set ``out`` to the first ``ROWS`` rows times a panel, each sum taken in the columns' order."""
+    """Set ``out`` to ``rows[:ROWS] @ panel``, adding the terms of each sum in column order."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def at(argument: int, row: Any, column: Any) -> Any:

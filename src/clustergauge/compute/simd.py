@@ -1,8 +1,8 @@
-"""Sixteen float64 values that kernels treat as one number.
+"""SIMD vectors of sixteen float64 values, which kernels treat as one number.
 
-LLVM maps each operation onto whatever vector registers the machine has, so vectorising does not
-hang on an optimiser's mood or on fast-math, and every sum has one fixed order. Arithmetic uses
-``+ - * /``. A comparison gives a *mask*: an integer whose bit i answers for element i.
+LLVM maps each operation onto the machine's vector registers, so vectorising depends neither on the optimiser
+nor on fast-math, and every sum has one fixed order. Arithmetic uses ``+ - * /``. A comparison gives a *mask*:
+an integer whose bit i is the result for element i.
 """
 
 import operator
@@ -38,7 +38,7 @@ SIMD, _BITS, _FLOAT = _VectorType(), types.int64, types.float64
 
 
 def _operation(signature: Any, emit: Callable[..., Any]) -> Any:
-    """A function for kernels, of one to three arguments, whose body ``emit`` writes in LLVM."""
+    """Return an intrinsic of one to three arguments, whose body ``emit`` writes in LLVM."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return emit(builder, *arguments)
@@ -85,7 +85,7 @@ def _select(builder: Any, bits: Any, a: Any, b: Any) -> Any:
 
 
 def _shift(builder: Any, vector: Any) -> Any:
-    """Element i becomes element i + 1, and the first is 0."""
+    """Move element i to position i + 1, and put 0 first."""
     sources = ir.VectorType(_INT32, WIDTH)([WIDTH, *range(WIDTH - 1)])
     return builder.shuffle_vector(vector, _VECTOR([0.0] * WIDTH), sources)
 
@@ -113,7 +113,7 @@ _operator(operator.le, _BITS, _compare("<="))
 _operator(operator.eq, _BITS, _compare("=="))
 
 splat = _operation(SIMD(_FLOAT), repeated)
-select = _operation(SIMD(_BITS, SIMD, SIMD), _select)  # the second where a bit is set, else the third
+select = _operation(SIMD(_BITS, SIMD, SIMD), _select)  # select(mask, a, b) is a where a bit is set, else b.
 element = _operation(_FLOAT(SIMD, _BITS), ir.IRBuilder.extract_element)
 root = _operation(SIMD(SIMD), call_llvm(f"llvm.sqrt.v{WIDTH}f64"))
 absolute = _operation(SIMD(SIMD), call_llvm(f"llvm.fabs.v{WIDTH}f64"))
@@ -140,7 +140,7 @@ def _inverse_root_to_14_bits(builder: Any, vector: Any) -> Any:
 
 
 def _inverse_root_to_5_bits(builder: Any, vector: Any) -> Any:
-    """A float's bits are nearly its logarithm, so halve and negate them (Robertson, 2012)."""
+    """Estimate 1 / sqrt(x) by halving and negating x's bits, which approximate log x (Robertson, 2012)."""
     whole = ir.VectorType(_INT64, WIDTH)
     halved = builder.lshr(builder.bitcast(vector, whole), whole([1] * WIDTH))
     return builder.bitcast(builder.sub(whole([0x5FE6EB50C7B537A9] * WIDTH), halved), _VECTOR)
@@ -153,7 +153,7 @@ _rough_inverse_root = _operation(
 
 @helper
 def _newton_step(guess: Any, slope: Any) -> tuple[Any, Any]:
-    """It doubles the bits of a root, and of minus half its inverse."""
+    """Refine ``guess`` ≈ sqrt(x) and ``slope`` ≈ -1 / (2 sqrt(x)), doubling their correct bits."""
     error = multiply_add(guess, slope, splat(0.5))
     return multiply_add(guess, error, guess), multiply_add(slope, error, slope)
 
@@ -169,7 +169,8 @@ def _root_by_newton(squares: Any) -> Any:
     return multiply_add(multiply_add(guess, guess, splat(-0.0) - squares), slope, guess)
 
 
-# A square root, to one unit in the last place, that runs on the multipliers while ``root`` holds the divider
+# This square root is accurate to one unit in the last place. It uses the processor's multipliers, so it can
+# run in parallel with ``root``, which uses the divider.
 other_root = _root_by_newton if HAS_AVX512 or HAS_AVX2 else root
 
 
@@ -199,7 +200,7 @@ def _holds_vectors(array: Any, index: Any) -> bool:
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """The sixteen values of a C-ordered array of floats that start at the tuple ``index``."""
+    """Return the sixteen values of a C-ordered array of floats that start at the tuple ``index``."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = builder.load(_address(context, builder, signature, arguments), align=4)
@@ -222,18 +223,18 @@ def store(_: Any, array: Any, index: Any, values: Any) -> Any:
 
 @intrinsic
 def fetch_ahead(_: Any, array: Any, index: Any) -> Any:
-    """Ask memory for the sixteen float64 values a page past ``index``. Past the array's end it does no harm.
+    """Prefetch the sixteen float64 values that lie 4,096 bytes (one page) past ``index``.
 
-    The processor's own read-ahead stops at the end of each page.
+    The processor's own prefetcher stops at each page boundary. An address past the array is harmless.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         start = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
         shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
-        prefetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0i8")
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0i8")
         for offset in (4096, 4096 + 64):
             to_read, to_second_cache, as_data = _INT32(0), _INT32(2), _INT32(1)
-            builder.call(prefetch, [builder.gep(start, [_INT64(offset)]), to_read, to_second_cache, as_data])
+            builder.call(function, [builder.gep(start, [_INT64(offset)]), to_read, to_second_cache, as_data])
         return context.get_dummy_value()
 
     return (types.none(array, index), generate) if _holds_vectors(array, index) else None

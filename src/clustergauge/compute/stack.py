@@ -14,7 +14,7 @@ from .jit import intrinsic
 
 
 def on_stack(*shape: int, dtype: type = np.float64) -> Callable[[], Array]:
-    """A function for kernels that gives a new, unfilled array of this shape, on a cache line."""
+    """Return an intrinsic that gives a kernel an uninitialised array of this shape, aligned to 64 bytes."""
     kind, size = types.Array(numba.from_dtype(dtype), len(shape), "C"), math.prod(shape)
     model: Array = np.empty(shape, dtype)
 

@@ -28,7 +28,7 @@ def add_scaled(target: Array, values: Array, factor: float) -> None:
 
 @helper
 def first_at_least(values: Array, low: int, high: int, wanted: int) -> int:
-    """The first place in the sorted range [low, high) whose value is not below ``wanted``."""
+    """Return the first index in [low, high) whose value is >= ``wanted``, by binary search."""
     while low < high:
         middle = (low + high) // 2
         if values[middle] < wanted:

@@ -1,4 +1,4 @@
-"""From whatever the user passed to the rows to use, their labelings, and the decisions that took."""
+"""Load the user's data, labels and metadata as one ``Dataset``, with notes on the decisions made."""
 
 import functools
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.row_values import RowValue
 from .._base.types import Array
-from .._base.words import counted, list_names, well_formed
+from .._base.words import counted, list_names, without_surrogates
 from .columns.lookup import are_positions, find_column
 from .columns.reading import (
     MOST_NAMED,
@@ -20,13 +20,13 @@ from .columns.reading import (
     array_columns,
     cell_columns,
     names_a_column,
-    spare_annotations,
     table_columns,
+    unused_annotations,
 )
 from .containers import distance_matrices
 from .containers.adapters import adapt, labels_for, refuse_lazy_table, refuse_swapped
 from .containers.anndata import Annotated
-from .containers.arrays import EXACT_FLOATS, as_dense, has_fractions, is_dask, is_sparse
+from .containers.arrays import are_whole_floats, as_dense, is_dask, is_sparse
 from .containers.frames import coordinate_names
 from .containers.mixed_rows import adapt_mixed, typed
 from .containers.principal_axes import Loadings
@@ -44,81 +44,86 @@ _NO_ROWS = np.empty(0, np.int64)
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """The rows that are used, with their labels and metadata, and a record of what was left out."""
+
     source: Source  # the measurements of the rows that are used; it may have no columns if none is needed
-    columns: list[str] | None  # None where they have no names and are legion
+    columns: list[str] | None  # None for a very wide array with no names
     has_names: bool  # whether the user knows the columns by those names
-    index: pd.Index  # of the input's rows
+    index: pd.Index  # the index of every input row, used or skipped
     beside: Beside
     unskipped: Source  # every row of the input, before any columns of an array are chosen
     representation: str | None = None  # the matrix that is measured, if the data is an AnnData
     labels: dict[str, Labels] = field(default_factory=dict)
     truth: Labels | None = None
-    weights: Array | None = None  # of the rows that are used, so all are above 0
+    weights: Array | None = None  # the used rows' weights, which are all above 0
     weight_name: str = ""
-    skipped: Array = field(default_factory=_NO_ROWS.copy)  # their positions
-    skipped_weights: Array = field(default_factory=_NO_ROWS.copy)  # if there are weights
-    has_gaps: bool = False  # whether any row of a table misses a measurement
+    skipped: Array = field(default_factory=_NO_ROWS.copy)  # the positions of the skipped rows in the input
+    skipped_weights: Array = field(default_factory=_NO_ROWS.copy)  # empty if there are no weights
+    has_gaps: bool = False  # whether any row of a table has a missing measurement
     frame: pd.DataFrame | None = None  # the whole table, if it is one
-    streamed: bool = False  # too large to keep anything but a label for each row
+    streamed: bool = False  # whether the data is too large for memory, and is read in blocks
     column_decisions: list[Note] = field(default_factory=list)
     column_doubts: Sequence[Note] = ()
     row_decisions: list[Note] = field(default_factory=list)
     by: Sequence[pd.Series] = ()  # what divides the input's rows into groups
-    # What a saved model needs, to find the same columns in later data
-    given_names: list[str] | None = None  # of every measured column, unless they have only their places
+    # A saved model needs the following to find the same columns in later data.
+    given_names: list[str] | None = None  # the measured columns' names, or None if they are only numbered
     constant: Sequence[Any] = ()  # the columns that are left out because they never change
     ignored: Sequence[Any] = ()
     loadings: Loadings = field(default_factory=dict)
 
     @functools.cached_property
     def used(self) -> Array | slice:
-        """Where the source's rows are in the input."""
+        """Return the positions of the source's rows in the input."""
         return np.delete(np.arange(len(self.index)), self.skipped) if len(self.skipped) else slice(None)
 
     def row_names(self, rows: Array) -> pd.Index:
-        """What the user calls these rows of the source."""
+        """Return the user's index labels for these rows of the source."""
         before = np.searchsorted(self.skipped - np.arange(len(self.skipped)), rows, "right")
         return self.index[rows + before]
 
 
 def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dataset:
-    """Rows that miss a used value or a label, or weigh nothing, are skipped. A true label may be missing."""
+    """Read X and its labelings. Skip rows with a missing value or label, or a weight of 0."""
     for spec in labelings.values():
         refuse_swapped(X, spec)
     adapted, decisions = _adapted(X, reading), list[Note]()
     cells = reading.cells
-    table = cells.obs if cells else None if isinstance(adapted, Source) else adapted  # where names are found
+    # A name given as labels or metadata is looked up in this table.
+    table = cells.obs if cells else None if isinstance(adapted, Source) else adapted
     row_names = cells.obs.index if cells else index_of(X if table is None else table)
 
     def in_order(spec: Any, what: str) -> Any:
         return aligned(_from_index(spec, table), row_names, what, decisions)
 
+    # Put everything that is given for each row into the order of the rows.
     titles = {name: "labels" if len(labelings) == 1 else f"labels {name!r}" for name in labelings}
     labelings = {name: in_order(spec, titles[name]) for name, spec in labelings.items()}
     truth, batch = in_order(truth, "truth"), in_order(reading.batch, "batch")
     weight = in_order(reading.weights, "sample_weight")
     by = [in_order(spec, "by") for spec in _keys_in(reading.by, table)]
-    describe, own_map = (
+    describe, user_map = (
         aligned(getattr(reading, name), row_names, name, decisions) for name in ("describe", "map")
     )
     named = [spec for spec in (*labelings.values(), truth, *by) if names_a_column(spec)]
     if table is None and (wanted := [*named, *filter(names_a_column, [batch, weight])]):
         what = "weights" if wanted[0] is weight else "groups" if wanted[0] is reading.by else "labels"
         raise InputError(f"{wanted[0]!r} would name a column, but the data is not a table. Pass the {what}.")
+    # Choose the columns to measure.
     if isinstance(adapted, Source):
         frame, whole, column_decisions, doubts, schema = None, adapted, [], adapted.doubts, None
         names, places = array_columns(whole, reading) if cells is None else cell_columns(whole, reading)
         index = cells.obs.index if cells else pd.RangeIndex(whole.shape[0]) + (whole.column_names is not None)
-        spare = None if cells is None else spare_annotations(cells.obs, [*named, batch, weight], reading)
+        unmeasured = unused_annotations(cells.obs, [*named, batch, weight], reading) if cells else None
         decisions += cells.decisions if cells else []
         given_names, constant = _given_names(X, whole, cells, names, places), whole.constant
         names = None if cells and cells.names and len(names or ()) > MOST_NAMED else names
     else:
         vectors = [spec for spec in (*labelings.values(), truth, batch, *by) if not names_a_column(spec)]
         frame, index = adapted, adapted.index
-        choice = table_columns(adapted, named, vectors, replace(reading, weights=_holder_of(weight, frame)))
+        choice = table_columns(frame, named, vectors, replace(reading, weights=_weight_column(weight, frame)))
         doubts, whole, schema = choice.doubts, ArraySource(choice.values, has_gaps=True), choice.schema
-        spare = frame.loc[:, frame.columns.isin([*choice.text, *choice.spare])]
+        unmeasured = frame.loc[:, frame.columns.isin([*choice.text, *choice.spare])]
         names, places, column_decisions = [str(name) for name in choice.names], None, choice.decisions
         places_as_names = {str(place) for place, key in enumerate(frame.columns) if str(key) == str(place)}
         given_names, constant = None if places_as_names.issuperset(names) else names, choice.constant
@@ -129,14 +134,13 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         return table[find_column(table, spec)] if table is not None and names_a_column(spec) else spec
 
     def encoded(spec: Any, what: str) -> Labels:
-        return _encode(values_of(spec), what, whole)
+        names = (labels := labels_for(whole, values_of(spec), what, allow_missing=True)).names
+        return replace(labels, names=names.astype(np.int64)) if are_whole_floats(names) else labels
 
-    given = {titles[name]: spec for name, spec in labelings.items()} | (
-        {} if truth is None else {"truth": truth}
-    )
-    settled, notes = with_noise_named(
-        {what: encoded(spec, what) for what, spec in given.items()}, reading.noise_labels
-    )
+    given = {titles[name]: encoded(spec, titles[name]) for name, spec in labelings.items()}
+    if truth is not None:
+        given["truth"] = encoded(truth, "truth")
+    settled, notes = with_noise_named(given, reading.noise_labels)
     found, true = {name: settled[what] for name, what in titles.items()}, settled.get("truth")
     decisions += notes
     if empty := [titles[name] for name, each in found.items() if not len(each.names)]:
@@ -144,16 +148,17 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
             f"Every one of the {empty[0]} is missing. Check that they were saved, or name others."
         )
     is_table = frame is not None or whole.column_names is not None
-    all_gaps = np.concatenate(list(whole.map(_rows_with_gaps, places))) if whole.has_gaps else _NO_ROWS
+    # Find the rows to skip. A missing true label does not skip its row.
+    incomplete = np.concatenate(list(whole.map(_incomplete_rows, places))) if whole.has_gaps else _NO_ROWS
     is_mixed = reading.mixed or schema is not None
-    gaps = all_gaps if reading.skips_gaps and not is_mixed else _NO_ROWS
+    dropped = incomplete if reading.skips_gaps and not is_mixed else _NO_ROWS
     partial = [name for name, each in found.items() if each.counts.sum() < len(index)]
     unlabelled = [np.asarray(np.flatnonzero(found[name].codes < 0)) for name in partial]
-    skipped = np.unique(np.concatenate([gaps, *unlabelled]))
+    skipped = np.unique(np.concatenate([dropped, *unlabelled]))
     streamed = not isinstance(whole, ArraySource) or (isinstance(X, np.memmap) and is_large(whole.shape))
     if len(skipped):
         lacking = f"no label in {list_names(partial, 4)}" if len(found) > 1 and partial else "no label"
-        decisions.append(_skipping_note(index, skipped, gaps, whole, places, names, lacking))
+        decisions.append(_skipping_note(index, skipped, dropped, whole, places, names, lacking))
     weights, skipped_weights = checked_weights(values_of(weight), len(index)), _NO_ROWS
     if weights is not None:
         if streamed:
@@ -169,18 +174,12 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         found = {name: _without(each, skipped) for name, each in found.items()}
         true = None if true is None else _without(true, skipped)
     keys = [_key_column(values_of(spec), len(index)) for spec in by]
-    beside = replace(
-        describers(
-            _texts_in(X) if describe is None else describe,
-            table,
-            spare,
-            cells,
-            len(index),
-            reading.ignored_among,
-        ),
+    describe = _texts_in(X) if describe is None else describe
+    metadata = replace(
+        describers(describe, table, unmeasured, cells, len(index), reading.ignored_among),
         batch=None if batch is None else encoded(batch, "batch"),
         batch_name=_name_of(batch, "batch"),
-        map=map_of(own_map, table, cells, len(index)),
+        map=map_of(user_map, table, cells, len(index)),
     )
     narrows = len(skipped) or places is not None
     source = _narrowed(whole, skipped, places, streamed, reading.distances) if narrows else whole
@@ -198,10 +197,10 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         index=index,
         skipped=skipped,
         skipped_weights=skipped_weights,
-        has_gaps=bool(len(all_gaps)),
+        has_gaps=bool(len(incomplete)),
         frame=frame,
         unskipped=whole,
-        beside=beside.without(skipped, len(index)),
+        beside=metadata.of_rows(np.delete(np.arange(len(index)), skipped)) if len(skipped) else metadata,
         representation=cells.key if cells else None,
         streamed=streamed,
         column_decisions=column_decisions,
@@ -218,7 +217,7 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
 def _given_names(
     X: Any, source: Source, cells: Annotated | None, names: list[str] | None, places: list[int] | None
 ) -> list[str] | None:
-    """Of a matrix's measured columns, unless they have only their places."""
+    """Return the names of a matrix's measured columns, or None if they are only numbered."""
     if (labelled := coordinate_names(X)) is not None:
         return labelled if places is None else [labelled[place] for place in places]
     is_named = cells.names if cells else source.column_names and not are_positions(source.column_names)
@@ -242,22 +241,20 @@ def _name_of(spec: Any, otherwise: str) -> str:
     return otherwise if title in (None, "") or is_dask(spec) else str(title)
 
 
-def _holder_of(weight: Any, frame: pd.DataFrame) -> Any:
-    """The column that the weights were taken from, which is no measurement, if there is one."""
+def _weight_column(weight: Any, frame: pd.DataFrame) -> Any:
+    """Return the name of the column that holds the weights, or None, so that it is not measured."""
     if weight is None or names_a_column(weight):
         return weight
     checked_weights(weight, len(frame))
     numbers, given = frame.select_dtypes("number"), as_vector(weight, WEIGHT).astype(np.float64)
-    copies = (
-        key
-        for key, column in numbers.items()
-        if np.array_equal(column.to_numpy(float, na_value=np.nan), given)
-    )
-    return next(copies, None)
+    for key, column in numbers.items():
+        if np.array_equal(column.to_numpy(float, na_value=np.nan), given):
+            return key
+    return None
 
 
 def _keys_in(by: Any, table: pd.DataFrame | None) -> list[Any]:
-    """A list is several vectors or names of columns, unless it has a value for each row."""
+    """Return ``by`` as a list of vectors or column names. A list with a value for each row is one vector."""
     if isinstance(by, pd.DataFrame):
         return [column for _, column in by.items()]
     if not isinstance(by, list | tuple) or not by:
@@ -268,36 +265,25 @@ def _keys_in(by: Any, table: pd.DataFrame | None) -> list[Any]:
 
 def _key_column(values: Any, n_rows: int) -> pd.Series:
     name = getattr(values, "name", None)
-    column = pd.Series(
-        values if isinstance(values, pd.Series | pd.Index) else as_vector(values, "by")
-    ).infer_objects()
+    is_pandas = isinstance(values, pd.Series | pd.Index)
+    column = pd.Series(values if is_pandas else as_vector(values, "by")).infer_objects()
     check_length("by", len(column), n_rows)
     return column.rename("group" if name in (None, "") else name)
 
 
 def _texts_in(X: Any) -> Any:
-    """The texts that a pipeline is to embed also describe the rows."""
+    """Return X as a Series if it is a vector of texts for a pipeline to embed, and otherwise None."""
     is_vector = isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1
-    return (
-        pd.Series(X if isinstance(X, pd.Series) else list(map(well_formed, X)))
-        if is_vector and isinstance(next(iter(X), None), str)
-        else None
-    )
+    if not (is_vector and isinstance(next(iter(X), None), str)):
+        return None
+    return pd.Series(X if isinstance(X, pd.Series) else list(map(without_surrogates, X)))
 
 
 def _from_index(spec: Any, table: Any) -> Any:
-    """Labels may name a level of the table's index."""
+    """Return the values of the index level that ``spec`` names, or else ``spec`` unchanged."""
     if table is None or not isinstance(spec, str) or spec in table.columns:
         return spec
     return table.index.get_level_values(spec) if spec in table.index.names else spec
-
-
-def _encode(labels: Any, what: str, source: Source) -> Labels:
-    encoded = labels_for(source, labels, what, allow_missing=True)
-    names = encoded.names
-    if names.dtype.kind == "f" and not has_fractions(names) and (np.abs(names) < EXACT_FLOATS).all():
-        names = names.astype(np.int64)  # a gap turned a column of whole numbers into floats
-    return Labels(names, encoded.codes, encoded.counts)
 
 
 def _without(labels: Labels, rows: Array) -> Labels:
@@ -310,37 +296,36 @@ def _without(labels: Labels, rows: Array) -> Labels:
     return labels.take(kept_rows)
 
 
-def _rows_with_gaps(block: Block, columns: list[int] | None) -> Array:
+def _incomplete_rows(block: Block, columns: list[int] | None) -> Array:
     rows = block.raw if columns is None else block.raw[:, columns]
     if is_sparse(rows):
         entries = rows.tocoo()
         return block.start + np.unique(entries.row[np.isnan(entries.data)]).astype(np.int64)
-    gaps = np.isnan(rows)
-    return block.start + np.flatnonzero(gaps.any(axis=1)) if gaps.any() else _NO_ROWS
+    missing = np.isnan(rows)
+    return block.start + np.flatnonzero(missing.any(axis=1)) if missing.any() else _NO_ROWS
 
 
 def _skipping_note(
     index: pd.Index,
     skipped: Array,
-    gaps: Array,
+    incomplete: Array,
     source: Source,
     places: list[int] | None,
     names: list[str] | None,
     lacking: str,
 ) -> Note:
-    causes = [lacking] if len(skipped) > len(gaps) else []
-    remedy = "Fill in the gaps to use them."
-    if len(gaps) and names is not None:
-        missing = np.isnan(as_dense(source.take(gaps[:2000]))).sum(axis=0)[
-            slice(None) if places is None else places
-        ]
+    causes = [lacking] if len(skipped) > len(incomplete) else []
+    remedy = "Fill in the missing values to use them."
+    if len(incomplete) and names is not None:
+        missing = np.isnan(as_dense(source.take(incomplete[:2000]))).sum(axis=0)
+        missing = missing if places is None else missing[places]
         worst = [names[column] for column in np.argsort(-missing, kind="stable") if missing[column]]
         causes.insert(0, f"no value in {list_names(worst, 4)}")
         remedy = (
-            f"To keep them, use {TO_USE_GOWER}, fill in the gaps, or leave such a column out with ignore= "
-            "(--ignore)."
+            f"To keep them, use {TO_USE_GOWER}, fill in the missing values, or leave such a column out with "
+            "ignore= (--ignore)."
         )
-    elif len(gaps):
+    elif len(incomplete):
         causes.insert(0, "a missing value")
     if len(skipped) == len(index):
         raise InputError(f"Every row has {' or '.join(causes)}. {remedy}")

@@ -1,6 +1,6 @@
-"""A 64-bit number for each row, which is the same for equal rows whatever their type or layout.
+"""A 64-bit hash of each row, which is the same for equal rows whatever their type or layout.
 
-Saved models hold these, so the function must never change.
+Saved models store these hashes, so the function must never change.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from .containers.arrays import is_sparse
 
 
 def fingerprints_of(rows: Matrix) -> Array:
-    """Sparse rows must have no repeated entry."""
+    """Return the hash of each row. A sparse matrix must have no duplicate entries."""
     if is_sparse(rows):
         values, columns, starts = rows.data, rows.indices, rows.indptr
     else:
@@ -23,7 +23,7 @@ def fingerprints_of(rows: Matrix) -> Array:
 
 @kernel
 def _add_up(bits: Array, columns: Array, starts: Array, found: Array) -> None:
-    """Each value is mixed with its column by SplitMix64. A zero adds nothing, and all NaN are alike."""
+    """Sum SplitMix64 hashes of each row's (column, value) pairs. Zeros add nothing; all NaN hash alike."""
     for row in range(len(found)):
         total = np.uint64(0)
         for at in range(starts[row], starts[row + 1]):

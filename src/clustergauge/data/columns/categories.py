@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..._base.types import Array
 from ..containers.schema import Column
-from .cells import is_categorical, kind_of_cells, to_values
+from .cells import is_categorical, kind_of_cells, thinned, to_values
 from .kinds import is_date_text, is_id_name, is_label_name, name_words
 
 # Thai, Lao, Tibetan, Burmese, Khmer, kana and Han are written without spaces between words.
@@ -17,27 +17,22 @@ UNSPACED = (
     "\u0e00-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 )
 _WORD = re.compile(f"[{UNSPACED}]{{1,2}}|[^\\s{UNSPACED}]+")
-_TRIED_CELLS, _TRIED_LETTERS = 500, 200
-# Words in a cell, on average. Names have fewer than the first, and categories fewer than the second.
+_TRIED_CELLS, _TRIED_CHARACTERS = 500, 200
+# These are mean words per cell. Names have fewer than the first, and categories fewer than the second.
 WORDS_IN_PROSE, _WORDS_IN_A_SENTENCE = 3, 5
-MOST_CATEGORIES = 0.05  # distinct values for each row; a column with fewer is a category
-_MOST_ANSWERS = 12  # a question offers no more, however long each is
+MOST_CATEGORIES = 0.05  # A column with a smaller share of distinct values is a category.
+_MOST_ANSWERS = 12  # Up to this many distinct values are a survey's answers, however long their text.
 _PROSE_NAME = re.compile("(comment|note|remark|review|description|message|text)s?|feedback")
-_MOSTLY_DISTINCT = 0.5  # of the rows; such values name them, and two rows seldom share one
-_LONGEST_CODE = 2  # letters; in so few, as in genotypes and grades, case can be the meaning
-GAP_MARKS = ("", "?", ".")  # SAS and Stata write the last
+_MOSTLY_DISTINCT = 0.5  # A column with a larger share of distinct values holds names.
+_LONGEST_CODE = 2  # Case can matter in codes of up to this length, such as the genotypes Aa and AA.
+MISSING_LEVELS = ("", "?", ".")  # SAS and Stata write a missing value as a full stop.
 _AMOUNT = re.compile(r"[-+$€£¥₹ ]*\d[\d,. ]*[+%$€£¥₹]?")
 _FULL_STOP = re.compile(r"(?<=[^\W\d])[.。]$")
 
 
-class Coded(NamedTuple):
-    column: Column
-    values: Array
-
-
 def is_prose(column: pd.Series, fewest_words: float = WORDS_IN_PROSE) -> bool:
-    cells = column.iloc[:: max(1, len(column) // _TRIED_CELLS)].dropna().astype(str)
-    words = np.mean([len(_WORD.findall(cell[:_TRIED_LETTERS])) for cell in cells]) if len(cells) else 0
+    cells = thinned(column, _TRIED_CELLS).dropna().astype(str)
+    words = np.mean([len(_WORD.findall(cell[:_TRIED_CHARACTERS])) for cell in cells]) if len(cells) else 0
     is_varied = cells.nunique() > MOST_CATEGORIES * len(cells) and not is_categorical(column)
     return bool((is_varied and words >= fewest_words) or words >= _WORDS_IN_A_SENTENCE)
 
@@ -58,50 +53,48 @@ def kind_of_text(column: pd.Series) -> str:
 
 
 def has_dated_levels(column: pd.Series) -> bool:
-    """`kind_of_cells` calls every categorical text, whatever its levels are."""
+    """Return whether a categorical's levels are dates. ``kind_of_cells`` calls every categorical text."""
     if not is_categorical(column):
         return False
     return is_date_text(pd.Series(column.dropna().unique()[:_TRIED_CELLS]).astype(str))
 
 
 def has_worded_levels(column: pd.Series) -> bool:
-    """Whether a few numbers stand beside words, as in 0, 1, 2 and 3+, which makes them all categories."""
+    """Return whether a few numbers are mixed with words, as in 0, 1, 2 and 3+, so are categories."""
     if column.dtype.kind not in "OU" or kind_of_cells(column) != "number":
         return False
-    levels = pd.Series([spelt_plainly(value) for value in column.dropna().unique()[: _MOST_ANSWERS + 1]])
+    levels = pd.Series([normalised_level(value) for value in column.dropna().unique()[: _MOST_ANSWERS + 1]])
     words = levels[pd.to_numeric(levels, errors="coerce").isna() & ~levels.isin(("", "nan"))]
-    return len(levels) <= _MOST_ANSWERS and len(words) > 0 and spelt_plainly(column.name) not in set(words)
+    return len(levels) <= _MOST_ANSWERS and len(words) > 0 and normalised_level(column.name) not in set(words)
 
 
-def coded(series: pd.Series) -> Coded:
-    """Of flags or text. Levels are sorted unless they have an order, so that the rows' order has no say."""
+def coded(series: pd.Series) -> tuple[Column, Array]:
+    """Encode flags or text as level indices. Unordered levels are sorted, so row order has no effect."""
     name = str(series.name)
     if kind_of_cells(series) == "flags":
-        return Coded(Column(name, "flag", (False, True)), to_values(series).astype(np.float64))
+        return Column(name, "flag", (False, True)), to_values(series).astype(np.float64)
     if getattr(series.dtype, "ordered", False):
         categories = pd.Categorical(series)
         values = np.where(categories.codes < 0, np.nan, categories.codes)
-        return Coded(Column(name, "ordered", tuple(categories.categories.tolist())), values)
+        return Column(name, "ordered", tuple(categories.categories.tolist())), values
     codes, distinct = pd.factorize(series)
     spellings, counts = distinct.tolist(), np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
-    keys, alike = list(map(spelt_plainly, spellings)), dict[str, list[Any]]()
+    keys, alike = list(map(normalised_level, spellings)), dict[str, list[Any]]()
     for place in sorted(range(len(keys)), key=lambda place: (-counts[place], str(spellings[place]))):
         alike.setdefault(keys[place], []).append(spellings[place])
-    places = {key: place for place, key in enumerate(sorted(set(keys) - set(GAP_MARKS)))}
+    places = {key: place for place, key in enumerate(sorted(set(keys) - set(MISSING_LEVELS)))}
     values = np.array([*(places.get(key, np.nan) for key in keys), np.nan])[codes]
     merged = tuple(tuple(alike[key]) for key in places)
     commonest = tuple(each[0] for each in merged)
-    return Coded(
-        Column(name, "category", commonest, merged if any(each[1:] for each in merged) else ()), values
-    )
+    return Column(name, "category", commonest, merged if any(each[1:] for each in merged) else ()), values
 
 
 def look_like_amounts(levels: tuple[Any, ...]) -> bool:
-    """Whether most are numbers, as are prices with their sign, or marks from 0 to 10 beside "Don't know"."""
+    """Return whether most levels are numbers, such as prices with a $, or 0 to 10 and "Don't know"."""
     tried = levels[:_TRIED_CELLS]
     return sum(bool(_AMOUNT.fullmatch(str(level).strip())) for level in tried) > len(tried) / 2
 
 
-def spelt_plainly(value: Any) -> str:
+def normalised_level(value: Any) -> str:
     text = _FULL_STOP.sub("", " ".join(unicodedata.normalize("NFKC", str(value)).split()))
     return text.casefold() if len(text) > _LONGEST_CODE else text

@@ -14,7 +14,10 @@ _CODE = r"0\d+|\d{19,}|\+\d{7,}"
 
 
 def kind_of_cells(series: pd.Series) -> str:
-    """Say what a column holds. A column of numbers with a few stray words counts as numbers."""
+    """Return the kind of a column: number, flags, vectors, text, code, id, date, empty or other.
+
+    A column of numbers with a few stray words counts as numbers.
+    """
     if series.dtype.kind in "iuf":
         return "number"
     present = series.dropna()
@@ -24,7 +27,7 @@ def kind_of_cells(series: pd.Series) -> str:
         return "flags"
     if is_categorical(series):
         return "text"
-    sample = _some_of(present)
+    sample = thinned(present).astype(object)
     if are_vectors(sample):
         return "vectors"
     inferred = pd.api.types.infer_dtype(sample)
@@ -48,31 +51,27 @@ def kind_of_cells(series: pd.Series) -> str:
 
 
 def is_categorical(series: pd.Series) -> bool:
-    return str(series.dtype).startswith(("category", "dictionary"))  # the second is Arrow's
+    return str(series.dtype).startswith(("category", "dictionary"))  # Arrow calls it a dictionary.
 
 
-def _some_of(present: pd.Series) -> pd.Series:
-    return present.iloc[:: max(1, len(present) // 1000)].astype(object)
+def thinned(series: pd.Series, count: int = 1000) -> pd.Series:
+    """Return evenly spaced cells: all of a short column, and at least ``count`` of a long one."""
+    return series.iloc[:: max(1, len(series) // count)]
 
 
 def _spellings(present: pd.Series) -> pd.Series:
-    """Of every cell, so that a long column follows the rule that a short one does."""
+    """Return the distinct texts of all cells. A sample could miss the one cell that decides the kind."""
     return present.astype(str).drop_duplicates().str.strip()
 
 
 def to_values(series: pd.Series, is_needed: bool = False) -> Array:
-    """A number for each row or, from a column of vectors, a row of numbers.
+    """Return a column as a vector of floats, or as a matrix if its cells are vectors.
 
-    No error advises leaving out a column that ``is_needed``.
+    With ``is_needed``, errors do not advise leaving the column out.
     """
-    may_be_text = series.dtype.kind in "OU"
-    if holds_lists(series) or (may_be_text and are_vectors(_some_of(series.dropna()))):
-        return to_vectors(series)
-    return _to_numbers(series, is_needed)
-
-
-def _to_numbers(series: pd.Series, is_needed: bool) -> Array:
     kind = series.dtype.kind
+    if holds_lists(series) or (kind in "OU" and are_vectors(thinned(series.dropna()).astype(object))):
+        return to_vectors(series)
     if kind in "iufb":
         dtype = np.float32 if str(series.dtype).lower() == "float32" else np.float64
         if isinstance(series.dtype, np.dtype):
@@ -94,7 +93,7 @@ def _to_numbers(series: pd.Series, is_needed: bool) -> Array:
         word = cells.iloc[first][:60]
         others = f" ({count:,} rows hold no number)" if count > 1 else ""
         remedy = (
-            f"To measure it as a category, use {TO_USE_GOWER}. Else leave it out."
+            f"To measure it as a category, use {TO_USE_GOWER}. Otherwise leave it out."
             if count == present.sum() and not is_needed
             else f"Correct it{'' if is_needed else ', leave the column out with ignore= (--ignore),'} or, if "
             f"it marks a missing value in a file, add --missing {word!r}."
@@ -111,7 +110,7 @@ def _to_numbers(series: pd.Series, is_needed: bool) -> Array:
 
 
 def all_as_numbers(frame: pd.DataFrame) -> Array:
-    """Every column, for the functions that choose none."""
+    """Return every column as numbers, for the scores and DBSCAN, which do not choose columns."""
     columns = []
     for key, series in frame.items():
         try:

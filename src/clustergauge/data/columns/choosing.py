@@ -1,7 +1,6 @@
 """Choosing the columns of a table that are measurements."""
 
-from __future__ import annotations
-
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,28 +8,29 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ..._base.errors import InputError
 from ..._base.notes import Note
+from ..._base.types import Array
 from ..._base.words import list_names
 from ..containers.arrays import EXACT_FLOATS, has_fractions
 from ..containers.schema import TO_USE_GOWER, Column
 from ..containers.vector_cells import holds_lists
-from .categories import Coded, coded, has_worded_levels, kind_of_text
-from .category_notes import category_notes
+from .categories import coded, has_worded_levels, kind_of_text
 from .cells import kind_of_cells, to_values
-from .doubts import beside_embedding, doubts_about, find_embeddings, partly_numbers
+from .doubts import category_notes, doubts_about, embedding_note, find_embeddings, partly_numbers
 from .kinds import kind_of_numbers, written_by_out
 from .lookup import all_positions, positions_of
 
-# In a frame's attrs: the kind of each column that a file stores as numbers or digits but says is no amount
+# Under this key in a frame's attrs, a file reader gives the kind of each column that looks numeric but that
+# the file declares to be something else.
 STORED_KINDS = "clustergauge_stored_kinds"
 _STORED_CATEGORIES = ("text", "ordered")
-Constants = Literal["none", "flags", "all"]  # which columns that never change still bear on the distance
+Constants = Literal["none", "flags", "all"]  # which constant columns still affect the distance
 _ROWS_PER_COPY = 4096
 _MEASURED = ("number", "flags", "vectors", "category")
 _DESCRIBING = ("text", "flags", "category")
+_TO_IGNORE = "To leave a column out, name it in ignore= (--ignore)."
 _REASONS = {
     "text": "text",
     "code": "codes with a leading 0 or +, or too many digits",
@@ -50,14 +50,14 @@ class Choice:
 
     used: list[Any]
     names: list[Any]  # one for each column of ``values``, so several for a column of vectors
-    values: NDArray[np.floating[Any]]
+    values: Array
     text: list[Any]
     decisions: list[Note]
-    doubts: list[Note] = field(default_factory=list)  # about columns that are used
+    doubts: list[Note] = field(default_factory=list)  # warnings about columns that are used
     widths: list[int] = field(default_factory=list)  # how many of ``names`` each used column has
     spare: list[Any] = field(default_factory=list)  # numbers that are neither measured nor ignored
-    schema: list[Column] | None = None  # one for each of ``names``, if categories and gaps are measured
-    constant: list[Any] = field(default_factory=list)  # those that are left out because they never change
+    schema: list[Column] | None = None  # one for each of ``names``, under Gower's distance
+    constant: list[Any] = field(default_factory=list)  # the columns that are left out as constant
 
 
 def choose_columns(
@@ -67,7 +67,7 @@ def choose_columns(
     ignore: Sequence[Any] = (),
     reserved: Sequence[Any] = (),
     scores: Sequence[str] = (),
-    labelings: Sequence[NDArray[Any]] = (),
+    labelings: Sequence[Array] = (),
     constants: Constants = "none",
     mixed: bool = False,
     whole: Callable[[Any], pd.Series] | None = None,
@@ -85,9 +85,10 @@ def choose_columns(
     barred = {*all_positions(frame, ignore), *all_positions(frame, reserved)}
     asked = None if columns is None else all_positions(frame, columns)
     earlier_run, stored = written_by_out(keys, scores), frame.attrs.get(STORED_KINDS, {})
-    numbers: dict[int, NDArray[Any]] = {}
+    numbers: dict[int, Array] = {}
     kinds: dict[int, str] = {}
-    named, categories = set(asked or ()), dict[int, Coded]()
+    named, categories = set(asked or ()), dict[int, Column]()
+    classify = functools.partial(_kind_and_values, labelings=labelings, constants=constants)
     for position, (key, series) in enumerate(frame.items()):
         if position in barred:
             continue
@@ -95,15 +96,11 @@ def choose_columns(
         if mixed and is_category:
             series = series.astype("category")
         is_worded = mixed and has_worded_levels(series)
-        if (
-            position in named
-            and mixed
-            and (is_worded or kind_of_cells(series) in ("text", "flags", "code", "id"))
-        ):
-            categories[position] = coded(series)
-            numbers[position] = categories[position].values
-        elif position in named:
-            numbers[position] = to_values(series)
+        if position in named:
+            if mixed and (is_worded or kind_of_cells(series) in ("text", "flags", "code", "id")):
+                categories[position], numbers[position] = coded(series)
+            else:
+                numbers[position] = to_values(series)
         elif position in earlier_run:
             kinds[position] = "score"
         elif key in stored and not (mixed and is_category):
@@ -111,22 +108,19 @@ def choose_columns(
         elif asked is not None:
             kinds[position] = kind_of_cells(series)
         else:
-            kind, values = (
-                ("text", np.empty(0)) if is_worded else _kind_and_values(series, labelings, constants)
-            )
+            kind, values = ("text", np.empty(0)) if is_worded else classify(series)
             if whole is not None and series.dtype.kind in "iufb" and _may_differ_elsewhere(kind, values):
-                kind, values = _kind_and_values(whole(key), labelings, constants)[0], to_values(series)
+                kind, values = classify(whole(key))[0], to_values(series)
             if mixed and kind == "text":
                 kind = "label" if _is_a_copy(series, labelings) else kind_of_text(series)
             if mixed and kind in ("category", "flags"):
-                categories[position] = coded(series)
-                values = categories[position].values
+                categories[position], values = coded(series)
             kinds[position] = kind
             if kind in _MEASURED:
                 numbers[position] = values
 
-    decisions, doubts = _settle(frame, kinds, numbers, mixed) if asked is None else ([], [])
-    decisions += category_notes(frame, {at: each.column for at, each in categories.items()}, stored)
+    decisions, doubts = _review_choice(frame, kinds, numbers, mixed) if asked is None else ([], [])
+    decisions += category_notes(frame, categories, stored)
     text = [keys[at] for at, kind in kinds.items() if kind in _DESCRIBING and at not in numbers]
     if clash := [keys[position] for position in all_positions(frame, reserved) if position in (asked or ())]:
         message = f"Left out {list_names(clash)}: labels and keys are never used as measurements."
@@ -146,7 +140,7 @@ def choose_columns(
     widths = [numbers[position][0].size for position in order]
     spare = [keys[at] for at, kind in kinds.items() if kind == "number" and at not in numbers]
     schema = [
-        categories[at].column if at in categories else Column(str(name))
+        categories[at] if at in categories else Column(str(name))
         for at in (order if mixed else ())
         for name in _names_within(keys[at], numbers[at])
     ]
@@ -154,13 +148,12 @@ def choose_columns(
     return Choice(used, names, matrix, text, decisions, doubts, widths, spare, schema or None, constant)
 
 
-def values_of(part: pd.DataFrame, widths: Sequence[int]) -> NDArray[Any]:
-    """Of further rows of the chosen columns, which must be as wide as they were in the choice."""
+def values_of(part: pd.DataFrame, widths: Sequence[int]) -> Array:
+    """Return more rows of the chosen columns as a matrix. Vectors must still have the given ``widths``."""
     columns, names = [], []
     for (key, series), width in zip(part.items(), widths, strict=True):
-        values = (
-            np.full((len(part), width), np.nan) if width > 1 and series.isna().all() else to_values(series)
-        )
+        is_blank = width > 1 and series.isna().all()
+        values = np.full((len(part), width), np.nan) if is_blank else to_values(series)
         if values[0].size != width:
             raise InputError(
                 f"Column {str(key)!r} holds lists of {width:,} numbers, but of {values[0].size:,} from row "
@@ -173,18 +166,18 @@ def values_of(part: pd.DataFrame, widths: Sequence[int]) -> NDArray[Any]:
     return matrix
 
 
-def refuse_infinity(matrix: NDArray[Any], names: list[Any], index: pd.Index) -> None:
+def refuse_infinity(matrix: Array, names: Sequence[Any], index: pd.Index, is_needed: bool = False) -> None:
     if (infinite := np.isinf(matrix)).any():
         row, column = divmod(int(infinite.argmax()), len(names))
         raise InputError(
-            f"Column {str(names[column])!r} is infinite in row {index[row]}. "
-            "Correct or empty the value, or leave the column out with ignore= (--ignore)."
+            f"Column {str(names[column])!r} is infinite in row {index[row]}. Correct or empty the value"
+            + ("." if is_needed else ", or leave the column out with ignore= (--ignore).")
         )
 
 
 def _kind_and_values(
-    series: pd.Series, labelings: Sequence[NDArray[Any]], constants: Constants
-) -> tuple[str, NDArray[Any]]:
+    series: pd.Series, labelings: Sequence[Array], constants: Constants
+) -> tuple[str, Array]:
     kind = kind_of_cells(series)
     if kind not in _MEASURED:
         return kind, np.empty(0)
@@ -192,11 +185,13 @@ def _kind_and_values(
     if kind == "vectors":
         return kind, values
     by_values = kind_of_numbers(series.name, values)
-    if series.dtype.kind != "f" and by_values in ("number", "constant") and _are_too_long(values):
-        return "code", values
+    may_be_code = series.dtype.kind != "f" and by_values in ("number", "constant")
+    if may_be_code and EXACT_FLOATS < np.nanmax(np.abs(values)) < np.inf and not has_fractions(values):
+        return "code", values  # Floats cannot tell such long integers apart.
     if by_values == "constant" and constants == "flags" and np.nanmax(values) in (0, 1):
         return kind, values
-    if by_values == "constant" and constants == "all":  # unless its name says that it is a year or an id
+    # Keep a constant column, unless its name marks it as a year or an id.
+    if by_values == "constant" and constants == "all":
         by_values = kind_of_numbers(series.name, values[~np.isnan(values)][:1])
     if by_values != "number":
         return by_values, values
@@ -208,7 +203,7 @@ def _kind_and_values(
     return "label" if is_copy else kind, values
 
 
-def _is_a_copy(text: pd.Series, labelings: Sequence[NDArray[Any]]) -> bool:
+def _is_a_copy(text: pd.Series, labelings: Sequence[Array]) -> bool:
     known = text.notna().to_numpy()
     cells = text.to_numpy(object)[known]
     return any(
@@ -217,23 +212,18 @@ def _is_a_copy(text: pd.Series, labelings: Sequence[NDArray[Any]]) -> bool:
     )
 
 
-def _are_too_long(values: NDArray[Any]) -> bool:
-    """For floats to tell them apart."""
-    return bool(EXACT_FLOATS < np.nanmax(np.abs(values)) < np.inf) and not has_fractions(values)
-
-
-def _may_differ_elsewhere(kind: str, values: NDArray[Any]) -> bool:
-    """Whether more rows could change a column's kind. Fractions, and amounts that repeat, are settled."""
+def _may_differ_elsewhere(kind: str, values: Array) -> bool:
+    """Return whether more rows could change a column's kind. Fractions or repeats make it certain."""
     if kind not in _MEASURED:
         return True
     some = values[:1000][np.isfinite(values[:1000])]
     return not has_fractions(some) and len(np.unique(some)) == len(some)
 
 
-def _settle(
-    frame: pd.DataFrame, kinds: dict[int, str], numbers: dict[int, NDArray[Any]], mixed: bool
+def _review_choice(
+    frame: pd.DataFrame, kinds: dict[int, str], numbers: dict[int, Array], mixed: bool
 ) -> tuple[list[Note], list[Note]]:
-    """The decisions and doubts about columns that we chose. Those beside an embedding leave `numbers`."""
+    """Return the decisions and warnings on the choice. Drop from ``numbers`` any next to an embedding."""
     keys, by_kind = list(frame.columns), defaultdict[str, list[int]](list)
     for position, kind in kinds.items():
         by_kind[kind].append(position)
@@ -244,19 +234,16 @@ def _settle(
         if kind not in _MEASURED
     ]
     if embeddings:
-        (decisions if embeddings.are_sure else doubts).append(beside_embedding(embeddings, keys))
-        for position in embeddings.others if embeddings.are_sure else ():
+        (decisions if embeddings.are_certain else doubts).append(embedding_note(embeddings, keys))
+        for position in embeddings.others if embeddings.are_certain else ():
             del numbers[position]
     flags = [keys[at] for at in by_kind["flags"] if at in numbers]
     if 0 < len(flags) < len(numbers) and not mixed:
-        message = (
-            f"Measured true and false in {list_names(flags)} as 1 and 0. ignore= (--ignore) leaves any out."
-        )
+        message = f"Measured true and false in {list_names(flags)} as 1 and 0. {_TO_IGNORE}"
         decisions.append(Note("flag_columns", message))
-    if spelt := [
-        keys[at] for at in by_kind["vectors"] if at in numbers and not holds_lists(frame.iloc[:, at])
-    ]:
-        message = f"Read the text in {list_names(spelt)} as vectors. ignore= (--ignore) leaves any out."
+    parsed = [keys[at] for at in by_kind["vectors"] if at in numbers and not holds_lists(frame.iloc[:, at])]
+    if parsed:
+        message = f"Read the text in {list_names(parsed)} as vectors. {_TO_IGNORE}"
         decisions.append(Note("vector_columns", message))
     doubts += filter(None, (partly_numbers(frame.iloc[:, at]) for at in by_kind["text"]))
     amounts = {keys[at]: values for at, values in numbers.items() if kinds[at] != "category"}
@@ -268,7 +255,7 @@ def text_columns(frame: pd.DataFrame, barred: Sequence[Any]) -> list[Any]:
     return [series.name for series in kept if kind_of_cells(series) in ("text", "flags")]
 
 
-def _names_within(key: Any, values: NDArray[Any]) -> list[Any]:
+def _names_within(key: Any, values: Array) -> list[Any]:
     return [key] if values.ndim == 1 else [f"{key}.{place}" for place in range(values.shape[1])]
 
 
@@ -284,19 +271,18 @@ def _left_out_note(
     elif kind == "text" and mixed:
         override = f"To use {it} as categories anyway, list all in columns= (--columns)."
     elif kind == "constant" and mixed and frame.iloc[:, positions].isna().any(axis=None):
-        override = "If a blank means no, as beside a ticked box, fill the blanks with a word or 0."
+        override = "If a blank means no, as for an unticked box, fill the blanks with a word or 0."
     elif kind in ("text", "empty", "other"):
         override = "Only numbers can be used; choose among those with columns= (--columns)."
     elif kind in ("date", "id") and any(dtype.kind not in "iuf" for dtype in frame.dtypes.iloc[positions]):
         override = "To use one anyway, make it plain numbers and list it in columns= (--columns)."
     reason = "names or free text" if kind == "text" and mixed else _REASONS[kind]
-    return Note(
-        f"{kind}_columns", f"Left out as {reason}: {list_names(frame.columns[positions])}. {override}"
-    )
+    names = list_names(frame.columns[positions])
+    return Note(f"{kind}_columns", f"Left out as {reason}: {names}. {override}")
 
 
-def stacked(columns: list[NDArray[Any]]) -> NDArray[Any]:
-    """Transpose a block of rows at a time, which stays in the cache."""
+def stacked(columns: list[Array]) -> Array:
+    """Do as ``np.column_stack`` does, but a block of rows at a time, so that the copy stays in the cache."""
     if any(column.ndim > 1 for column in columns):
         return columns[0] if len(columns) == 1 else np.column_stack(columns)
     dtype = np.result_type(*{column.dtype for column in columns})

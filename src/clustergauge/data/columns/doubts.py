@@ -1,4 +1,4 @@
-"""Doubtful columns: keys, coded categories, a few numbers beside an embedding, and numbers among text."""
+"""Notes on columns that may not hold what they seem to: keys, codes, categories and numbers as text."""
 
 import re
 from collections import defaultdict
@@ -13,35 +13,37 @@ from ..._base.row_values import RowValue
 from ..._base.types import Array
 from ..._base.words import list_names
 from ..containers.arrays import has_fractions
-from .cells import is_categorical
+from ..containers.schema import Column
+from .categories import look_like_amounts
+from .cells import is_categorical, thinned
 from .kinds import is_key_name, name_words
+from .names import FEWEST_IN_A_VECTOR
 
 _NUMBERED = re.compile(r"(.*?)\d+", re.DOTALL)
-_FEWEST_IN_A_VECTOR = 8  # a shorter one is a place, a colour or a box
-_FEWEST_NUMBERED = 50  # fewer columns with one stem are questions or months as often as an embedding
-_SURE_WIDTH = 32  # a vector this long is a whole description of its row
-_FEW_BESIDE = 0.25  # of an embedding's width; more columns than that are a data set of their own
+_FEWEST_NUMBERED = 50  # Fewer numbered columns with one stem could as well be questions or months.
+_CERTAIN_WIDTH = 32  # A vector this long is certainly an embedding.
+_FEW_OTHERS = 0.25  # Other columns are few if they number at most this share of the embedding's width.
 _CODED_NAME = re.compile("species|group|category|cat|(cell)?type|kind|code|genre|batch|cohort|region|variety")
 _MOST_CODES = 100
 _FEWEST_KEYS = 20
-_LEAST_KEY = 10_000  # a key with no telling name has five digits or more
-_EXPECTED_REPEATS = 10  # a measurement that chance would repeat so often, and never does, is a key
-# Kolmogorov's bound at 5%, over the root of the rows: keys are spread evenly and amounts are not
-_EVEN = 1.36
-_MANY_FRACTIONS = 0.1  # of a column's cells; names and codes are hardly ever fractions
+_LEAST_KEY = 10_000  # A column whose name does not suggest a key needs five digits to count as one.
+_EXPECTED_REPEATS = 10  # If chance would give this many repeated values and there are none, it is a key.
+# Keys are uniform and amounts are not. The Kolmogorov-Smirnov bound at 5% is this over sqrt(n).
+_KOLMOGOROV = 1.36
+_MANY_FRACTIONS = 0.1  # Text with a larger share of fractional numbers is unlikely to be names or codes.
 
 
 class Embeddings(NamedTuple):
-    """The wide runs of columns in a table, and the other measurements, by their positions."""
+    """The embeddings among a table's columns, and the positions of its other measurements."""
 
     names: list[str]
     width: int
     others: list[int]
-    are_sure: bool  # whether they are plainly embeddings, and the others few
+    are_certain: bool  # whether they are certainly embeddings, so that the others can be left out
 
 
 def find_embeddings(keys: Sequence[Any], numbers: Mapping[int, Array]) -> Embeddings | None:
-    """None unless a few other columns stand beside them. JSON's vectors come as emb.0, emb.1 and so on."""
+    """Return the table's embeddings if it also has a few other numeric columns, and otherwise None."""
     runs: dict[str, list[int]] = defaultdict(list)
     for position, values in numbers.items():
         if values.ndim > 1:
@@ -55,32 +57,31 @@ def find_embeddings(keys: Sequence[Any], numbers: Mapping[int, Array]) -> Embedd
     wide = {
         stem: positions
         for stem, positions in runs.items()
-        if width_of(positions) >= (_FEWEST_IN_A_VECTOR if stem.endswith(".") else _FEWEST_NUMBERED)
+        if width_of(positions) >= (FEWEST_IN_A_VECTOR if stem.endswith(".") else _FEWEST_NUMBERED)
         and not all(_are_flags(numbers[position]) for position in positions)
     }
     inside = {position for positions in wide.values() for position in positions}
     others, width = [position for position in numbers if position not in inside], width_of(list(inside))
-    if not others or width_of(others) > _FEW_BESIDE * width:
+    if not others or width_of(others) > _FEW_OTHERS * width:
         return None
     names = [
         stem[:-1] if stem.endswith(".") else f"{keys[run[0]]} to {keys[run[-1]]}"
         for stem, run in wide.items()
     ]
-    return Embeddings(names, width, others, width >= _SURE_WIDTH and all(stem.endswith(".") for stem in wide))
+    return Embeddings(
+        names, width, others, width >= _CERTAIN_WIDTH and all(stem.endswith(".") for stem in wide)
+    )
 
 
 def _are_flags(values: Array) -> bool:
     return not ((values[:1000] != 0) & (values[:1000] != 1) & ~np.isnan(values[:1000])).any()
 
 
-def beside_embedding(found: Embeddings, keys: Sequence[Any]) -> Note:
-    """A decision if they are sure, and else a doubt."""
+def embedding_note(found: Embeddings, keys: Sequence[Any]) -> Note:
+    """Return a note that the other columns were left out, or else a warning that they are measured."""
     others = [keys[position] for position in found.others]
-    it, embedding = (
-        "it" if len(others) == 1 else "them",
-        f"{found.width:,} values of {list_names(found.names)}",
-    )
-    if found.are_sure:
+    it, embedding = "them" if others[1:] else "it", f"{found.width:,} values of {list_names(found.names)}"
+    if found.are_certain:
         return Note(
             "embedding_only",
             f"Measured the {embedding} alone, and left out {list_names(others)}, which could outweigh them. "
@@ -94,10 +95,10 @@ def beside_embedding(found: Embeddings, keys: Sequence[Any]) -> Note:
 
 
 def partly_numbers(text: pd.Series) -> Note | None:
-    """About a column that was left out as text, though many of its cells are fractions."""
+    """Return a warning if a column that was left out as text holds many fractional numbers."""
     if text.dtype.kind not in "OU" or is_categorical(text):
         return None
-    cells = text.iloc[:: max(1, len(text) // 1000)].dropna().astype(str)
+    cells = thinned(text).dropna().astype(str)
     values = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     if np.sum(values > np.floor(values)) <= _MANY_FRACTIONS * len(cells) or not np.isnan(values).any():
         return None
@@ -110,6 +111,7 @@ def partly_numbers(text: pd.Series) -> Note | None:
 
 
 def doubts_about(columns: Mapping[Any, Array]) -> Iterator[Note]:
+    """Yield warnings about measured columns of integers that look like keys or category codes."""
     keys, codes = [], []
     for name, values in columns.items():
         if values.ndim > 1 or has_fractions(values[:100]) or np.isinf(values).any():
@@ -137,7 +139,7 @@ def doubts_about(columns: Mapping[Any, Array]) -> Iterator[Note]:
 
 
 def _could_be_keys(name: Any, distinct: Array) -> bool:
-    """Of whole numbers, sorted, that never repeat."""
+    """Return whether sorted integers that never repeat look like keys rather than amounts."""
     count, low, high = len(distinct), distinct[0], distinct[-1]
     quartile_range = distinct[3 * count // 4] - distinct[count // 4]
     if is_key_name(name) or (count / 2) ** 2 / (2 * quartile_range) > _EXPECTED_REPEATS:
@@ -145,4 +147,29 @@ def _could_be_keys(name: Any, distinct: Array) -> bool:
     unevenness = np.abs((distinct - low) / (high - low) - np.linspace(0, 1, count)).max()
     fills_its_digits = high - low > 0.8 * 10 ** len(str(int(high)))
     is_narrow = high - low < low / 10
-    return high >= _LEAST_KEY and (fills_its_digits or is_narrow) and unevenness < _EVEN / count**0.5
+    return high >= _LEAST_KEY and (fills_its_digits or is_narrow) and unevenness < _KOLMOGOROV / count**0.5
+
+
+def category_notes(frame: pd.DataFrame, columns: dict[int, Column], stored: dict[Any, str]) -> Iterator[Note]:
+    """Yield notes on the categorical ``columns``, keyed by position. ``stored`` has the file's kinds."""
+    keys = frame.columns
+    if respelt := [keys[at] for at, column in columns.items() if column.spellings]:
+        yield Note(
+            "category_spellings",
+            f"Took values of {list_names(respelt)} that differ only in case, width, spacing or a full stop "
+            "as one category. Rename any that are meant to differ.",
+        )
+    unordered = (at for at, column in columns.items() if column.kind != "ordered")
+    if ordered := [keys[at] for at in unordered if stored.get(keys[at]) == "ordered"]:
+        yield Note(
+            "category_order",
+            f"Took all levels of {list_names(ordered)} as equally far apart, since their order cannot be "
+            "read from the file. To use the order, save the levels' ranks as plain numbers.",
+        )
+    undeclared = (at for at in columns if keys[at] not in stored and not is_categorical(frame.iloc[:, at]))
+    if amounts := [keys[at] for at in undeclared if look_like_amounts(columns[at].levels)]:
+        yield Note(
+            "numbers_as_categories",
+            f"Took {list_names(amounts)} as categories with no order, though most values look like numbers. "
+            "To measure amounts, write plain numbers, and mark any word as missing (--missing WORD).",
+        )

@@ -1,18 +1,16 @@
 """Telling ids, dates and labels from measurements, by a column's name and values."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ..._base.types import Array
 from ..containers.arrays import has_fractions
 
-# Each is matched against a name's words, joined by spaces.
+# Each pattern is matched against a name's lower-case words, joined by spaces.
 _ID_NAME = re.compile(
     r"(.* )?(id|uid|uuid|idx|zip|zipcode|postcode)( \d+)?|id .*|(zip|postal|post) code|unnamed( \d+)+"
     r"|index( \d+)?|index level \d+|level 0|key|no|nr|row|row ?(id|index|names?|num)"
@@ -21,7 +19,7 @@ _ID_NAME = re.compile(
 _LABEL_NAME = re.compile(
     r"(.* )?(clusters?|labels?|class|target|truth|k ?means|h?dbscan|y true|y pred)( id)?( k)?( \d+)?"
 )
-# These name a labeling or a key only where the values fit.
+# The next two patterns apply only if the column's values also look like labels or keys.
 _LABELING_NAME = re.compile(
     r"(?!.*\b(n|num|size|count|dist|distance|score|steps|iter)\b)("
     r"(.* )?(leiden|louvain|k ?means|k ?medoids|k ?modes|h?dbscan|gmm|hclust|agglomerative|mean ?shift"
@@ -33,11 +31,11 @@ _KEY_NAME = re.compile(
     r"|(customer|client|account|user|member|patient|order|invoice|ticket|policy|serial)"
     r" ?(key|no|nr|number|num)?"
 )
-_FEWEST_TO_TELL = 20  # rows; among fewer, a measurement's values may well be all different
+_FEWEST_TO_TELL = 20  # With fewer rows, a measurement's values may have equal lengths by chance.
 _YEAR_NAME = re.compile(r"\b(year|yr|jahr|année|annee|año|ano|anno|date)\b")
 _TIME_NAME = re.compile(r"\b(date|datetime|time|timestamp|ts|epoch|created|updated)\b")
 _ALWAYS_WRITTEN = ("cluster", "silhouette", "nearest_cluster", "silhouette_estimated", "cluster_title")
-# Known only together and in this order, as many tables have a confidence of their own
+# These are recognised only together and in order, since many tables have their own confidence column.
 _BY_NEIGHBOURS = ("misfiled", "suggested_cluster", "confidence")
 _BY_ASSIGN = ("confidence", "novel", "suggested_cluster", "new_group")
 _DATE_TEXT = (
@@ -47,7 +45,7 @@ _DATE_TEXT = (
 
 
 def name_words(name: Any) -> list[str]:
-    """Split snake_case, camelCase or plain words; never empty."""
+    """Split a name in snake_case, camelCase or plain words. The list is never empty."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
     return re.findall(r"[^\W\d_]+|\d+", spaced.lower()) or [""]
 
@@ -65,7 +63,7 @@ def is_date_text(cells: pd.Series) -> bool:
 
 
 def written_by_out(names: Sequence[Any], scores: Sequence[str] = ()) -> dict[int, str]:
-    """Map the positions of the columns that --out added, for these scores too, to names without a suffix."""
+    """Find the columns that an earlier --out added. Map each position to its name, less any "_2" suffix."""
     stems = [re.sub(r"_\d+$", "", str(name)) for name in names]
     found = {at: stem for at, stem in enumerate(stems) if stem in (*_ALWAYS_WRITTEN, *scores)}
     for at in range(len(stems)):
@@ -75,19 +73,18 @@ def written_by_out(names: Sequence[Any], scores: Sequence[str] = ()) -> dict[int
     return found if "misfiled" in kinds or ("cluster" in kinds and len(kinds) > 1) else {}
 
 
-def kind_of_numbers(name: Any, values: NDArray[Any]) -> str:
+def kind_of_numbers(name: Any, values: Array) -> str:
     """Return "number" for a measurement; otherwise "empty", "constant", "label", "id" or "date"."""
     low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     if np.isnan(low):
         return "empty"
     if np.isinf(low) or np.isinf(high):
-        return "number"  # refused later, with its row
+        return "number"  # The infinity is refused later, by an error that names its row.
     if low == high and len(values) > 1:
         return "constant"
     words = " ".join(name_words(name))
-    if _TIME_NAME.search(words) and any(
-        3e8 * unit < low and high < 4e9 * unit for unit in (1, 1e3, 1e6, 1e9)
-    ):
+    is_time = _TIME_NAME.search(words)
+    if is_time and any(3e8 * unit < low and high < 4e9 * unit for unit in (1, 1e3, 1e6, 1e9)):
         return "date"  # time since 1970, in seconds to nanoseconds
     if not (low.is_integer() and high.is_integer()):
         return "number"
@@ -100,7 +97,7 @@ def kind_of_numbers(name: Any, values: NDArray[Any]) -> str:
         return "date"
     if words == "month" and low >= 1 and high <= 12:
         return "date"
-    if _TIME_NAME.search(words) and low >= 1800_01_01 and high <= 2200_12_31:
+    if is_time and low >= 1800_01_01 and high <= 2200_12_31:
         return "date"
     is_flag = (low, high) == (0, 1) and len(present) > 2  # such as zip_10115, from get_dummies
     if (is_id_name(name) and not is_flag) or _counts_rows(present, low, high):
@@ -117,12 +114,12 @@ def is_key_name(name: Any) -> bool:
 
 
 def _has_one_length(low: float, high: float) -> bool:
-    """Keys are written with a fixed count of digits, four or more, and amounts seldom are."""
+    """Return whether all values have the same number of digits, four or more, as keys usually do."""
     return low >= 1000 and len(str(int(low))) == len(str(int(high)))
 
 
-def _counts_rows(values: NDArray[Any], low: float, high: float) -> bool:
-    """Ids count in steps of one, with few gaps. A measurement that is merely sorted does not."""
+def _counts_rows(values: Array, low: float, high: float) -> bool:
+    """Return whether the values are row numbers, which mostly rise by one. Being sorted is not enough."""
     n = len(values)
     if n < 5 or not n - 1 <= high - low <= 10 * n:
         return False

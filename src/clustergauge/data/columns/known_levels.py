@@ -1,4 +1,4 @@
-"""Later values of a category, as codes among the levels that it had at first."""
+"""Encode later values of a categorical column by the levels that the saved model knows."""
 
 import contextlib
 from collections import Counter
@@ -11,16 +11,16 @@ import pandas as pd
 
 from ..._base.types import Array
 from ..containers.schema import Column
-from .categories import GAP_MARKS, spelt_plainly
+from .categories import MISSING_LEVELS, normalised_level
 
-_MOST_NEW = 200  # levels that get a code of their own; the rarer ones share one more
-OTHER_NEW = "(other new values)"
-_GAP = -1
+_MOST_NEW = 200  # This many new levels get a code each. Rarer ones share one more code.
+_OTHER_NEW = "(other new values)"
+_MISSING = -1
 _FLAGS = {"true": 1, "yes": 1, "y": 1, "t": 1, "false": 0, "no": 0, "n": 0, "f": 0}
 
 
 class KnownLevels:
-    """A value finds its level as written, then without regard to case and spacing, then as a number."""
+    """Matches a value to a level: as written, then ignoring case and spacing, and then as a number."""
 
     def __init__(self, column: Column) -> None:
         self.column, self.new_counts = column, Counter[str]()
@@ -32,7 +32,7 @@ class KnownLevels:
                 self._codes.setdefault(key, code)
 
     def learn(self, parts: Iterable[pd.Series]) -> None:
-        """New levels of a category are unlike every other. Those of an order have no place, so are gaps."""
+        """Count the unknown values and add them as levels. In an ordered column they count as missing."""
         names, counts = dict[Any, str](), Counter[Any]()
         for part in parts:
             codes, distinct = pd.factorize(part)
@@ -44,23 +44,23 @@ class KnownLevels:
         self.new_counts = Counter({names[key]: counts[key] for key in keys})
         if keys and self.column.kind != "ordered":
             self._codes |= {key: code for code, key in enumerate(keys[:_MOST_NEW], len(self.column.levels))}
-            levels = [names[key] for key in keys[:_MOST_NEW]] + [OTHER_NEW] * (len(keys) > _MOST_NEW)
+            levels = [names[key] for key in keys[:_MOST_NEW]] + [_OTHER_NEW] * (len(keys) > _MOST_NEW)
             self.column = replace(self.column, kind="category", levels=(*self.column.levels, *levels))
 
     def codes(self, series: pd.Series) -> Array:
         codes, distinct = pd.factorize(series)
-        unknown = _GAP if self.column.kind == "ordered" else len(self.column.levels) - 1
+        unknown = _MISSING if self.column.kind == "ordered" else len(self.column.levels) - 1
         found = [unknown if code is None else code for code in map(self._code_of, distinct.tolist())]
-        places = np.array([*found, _GAP], np.float64)
-        return np.where(places == _GAP, np.nan, places)[codes]
+        places = np.array([*found, _MISSING], np.float64)
+        return np.where(places == _MISSING, np.nan, places)[codes]
 
     def _code_of(self, value: Any) -> int | None:
         code = next((self._codes[key] for key in self._keys_of(value) if key in self._codes), None)
-        return _GAP if code is None and spelt_plainly(value) in GAP_MARKS else code
+        return _MISSING if code is None and normalised_level(value) in MISSING_LEVELS else code
 
     def _keys_of(self, value: Any) -> list[Any]:
-        """A file that holds only 1 and 2 of the levels 1, 2 and 3+ is read as numbers."""
-        keys: list[Any] = [("as written", str(value)), ("plainly", spelt_plainly(value))]
+        """Return the keys to match a value by. A file with only 1 and 2 of 1, 2 and 3+ gives numbers."""
+        keys: list[Any] = [("as written", str(value)), ("normalised", normalised_level(value))]
         with contextlib.suppress(TypeError, ValueError, OverflowError):
             keys.append(("as a number", int(value) if isinstance(value, int) else float(value)))
         flag = _flag_of(value) if self._is_flag else None
@@ -68,4 +68,4 @@ class KnownLevels:
 
 
 def _flag_of(value: Any) -> int | None:
-    return _FLAGS.get(spelt_plainly(value).casefold())
+    return _FLAGS.get(normalised_level(value).casefold())

@@ -25,7 +25,7 @@ def logged_places(dataset: Dataset, names: Sequence[Any]) -> list[int]:
 
 
 def with_logs(dataset: Dataset, places: list[int]) -> Source:
-    """A copy, so that the dataset keeps the user's units."""
+    """Return a copy of the source with log(1 + x) in these columns. The dataset keeps the user's units."""
     source = dataset.source
     if not places:
         return source
@@ -46,7 +46,7 @@ def with_logs(dataset: Dataset, places: list[int]) -> Source:
 
 
 def logs_of(rows: Matrix, places: Sequence[int]) -> Matrix:
-    """A later row may be negative, as a refund is. It lies as far below 0 as its amount would above."""
+    """Apply sign(x) log(1 + |x|) to these columns. The sign allows for negative values in later rows."""
     rows = rows.astype(np.float64)
     for place in places:
         values, cells = _cells_of(rows, place)

@@ -14,34 +14,33 @@ _AXIS = re.compile(
 )
 _PLACEHOLDER = re.compile(r"|[a-fuvxz]|col(umn)?|feat(ure)?|var", re.I)
 _FEWEST_AXES = 2
-_FEWEST_IN_A_VECTOR = 8  # a shorter one is a place, a colour or a box
-# The owner of a narrow array knows what its column 3 is. Embeddings have negative values, or are wide.
+FEWEST_IN_A_VECTOR = 8  # A shorter vector is a position, a colour or a bounding box.
+# Columns such as x1, x2, ... are axes past the first count if any is negative, and else past the second.
 _MOST_SIGNED, _MOST_AMOUNTS = 12, 50
-_FEWEST_UNDER_ANY_NAME = 50  # so many signed values under one word are that model's output
+_FEWEST_UNDER_ANY_NAME = 50  # This many numbered columns that all have negative values are an embedding.
 
 
 def are_anonymous(names: Sequence[str], signed: Array | bool = False, given: bool = False) -> Array:
-    """``signed`` marks the columns with negative values. Those ``given`` to describe are trusted more."""
-    runs, anonymous = defaultdict[tuple[str, bool], list[int]](list), np.zeros(len(names), bool)
+    """Return a mask of the columns that are an embedding's axes, such as emb_0, emb_1 and so on.
+
+    ``signed`` marks the columns with negative values. ``given`` means that they came from describe=.
+    """
+    by_stem, anonymous = defaultdict[tuple[str, bool], list[int]](list), np.zeros(len(names), bool)
     for place, name in enumerate(names):
         if numbered := _NUMBERED.fullmatch(name):
-            runs[numbered[1], numbered[2] == "."].append(place)
+            by_stem[numbered[1], numbered[2] == "."].append(place)
     signed = np.broadcast_to(signed, len(names))
-    for (stem, is_vector), places in runs.items():
+    for (stem, is_vector), places in by_stem.items():
         count, is_signed = len(places), signed[places].any()
-        # Years and wavelengths are names. An array's numbers count from the start.
+        # Bare numbers are placeholders only if they start at 0 or 1. Years and wavelengths are names.
         is_placeholder = (
-            _PLACEHOLDER.fullmatch(stem) and not given if stem else names[places[0]] in ("0", "1")
+            not given and _PLACEHOLDER.fullmatch(stem) if stem else names[places[0]] in ("0", "1")
         )
+        is_embedding = stem and signed[places].all() and "gene" not in stem.lower()
         anonymous[places] = bool(
             (count >= _FEWEST_AXES and _AXIS.fullmatch(stem))
-            or (count >= _FEWEST_IN_A_VECTOR and is_vector)
-            or (is_placeholder and count > (_MOST_SIGNED if is_signed or given else _MOST_AMOUNTS))
-            or (
-                count >= _FEWEST_UNDER_ANY_NAME
-                and stem
-                and signed[places].all()
-                and "gene" not in stem.lower()
-            )
+            or (count >= FEWEST_IN_A_VECTOR and is_vector)
+            or (count > (_MOST_SIGNED if is_signed or given else _MOST_AMOUNTS) and is_placeholder)
+            or (count >= _FEWEST_UNDER_ANY_NAME and is_embedding)
         )
     return anonymous

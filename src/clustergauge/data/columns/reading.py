@@ -1,4 +1,4 @@
-"""How to read the user's X, and which of its columns that makes the measurements."""
+"""The options for reading the user's X, and the columns that they select as measurements."""
 
 import contextlib
 import functools
@@ -23,22 +23,23 @@ from .cells import kind_of_cells
 from .choosing import Choice, Constants, choose_columns, text_columns
 from .lookup import ColumnIndex, find_column, keys_meant, positions_of
 
-MOST_NAMED = 4096  # past this, a list of column numbers would only swell the result
+MOST_NAMED = 4096  # A wider array's column numbers are not listed, since they would only swell the result.
+_NONE_LEFT = "No column is left. Name at least one that is not ignored."
 
 
 @dataclass(frozen=True)
 class Reading:
-    """How to read the user's X."""
+    """The options that decide how the user's X and its metadata are read."""
 
     columns: Sequence[Any] | None
     ignore: Sequence[Any]
-    scores: Sequence[str]  # those whose columns an earlier run may have added
-    distances: bool = False  # each column is the distance to one row
-    needs_numbers: bool = True  # a pipeline can make its own, from text for one
-    skips_gaps: bool = True  # and it may fill them in
+    scores: Sequence[str]  # the scores whose columns an earlier run may have added
+    distances: bool = False  # whether X is a precomputed distance matrix
+    needs_numbers: bool = True  # false for a pipeline, which can make numbers itself, as from text
+    skips_gaps: bool = True  # false for a pipeline that may impute missing values
     constants: Constants = "none"
-    mixed: bool = False  # it measures categories, and rows with gaps
-    may_be_mixed: bool = False  # no distance was chosen, so a table with no numbers gets one that does
+    mixed: bool = False  # whether categories and rows with missing values are measured (Gower)
+    may_be_mixed: bool = False  # whether a table with no numbers may switch to Gower's distance
     weights: Any = None
     noise_labels: Sequence[Any] = ()
     describe: Any = None
@@ -48,7 +49,7 @@ class Reading:
     cells: Annotated | None = None  # the AnnData that X came from
 
     def never_measured(self, frame: pd.DataFrame) -> list[Any]:
-        """The table's columns that stand beside the measurements. ``columns`` can still ask for them."""
+        """Return the columns that describe=, map= or batch= names. Only columns= makes them measured."""
         names = [*column_names(self.describe, len(frame)), *column_names(self.map, len(frame))]
         names += [self.batch] if names_a_column(self.batch) else []
         return keys_meant(frame, *names)
@@ -65,8 +66,8 @@ def names_a_column(spec: Any) -> bool:
 def table_columns(frame: pd.DataFrame, named: list[Any], vectors: list[Any], reading: Reading) -> Choice:
     wanted = reading.columns
     asked = set(keys_meant(frame, *wanted or ()))
-    aside = [key for key in reading.never_measured(frame) if key not in asked]
-    ignore = [*reading.ignore, *aside, *filter(names_a_column, [reading.weights])]
+    metadata = [key for key in reading.never_measured(frame) if key not in asked]
+    ignore = [*reading.ignore, *metadata, *filter(names_a_column, [reading.weights])]
     if reading.distances and wanted is None:  # a constant or id-like column is still a distance
         barred = {find_column(frame, name) for name in (*named, *ignore)}
         wanted = [key for key in frame.select_dtypes("number") if key not in barred]
@@ -79,19 +80,17 @@ def table_columns(frame: pd.DataFrame, named: list[Any], vectors: list[Any], rea
         scores=reading.scores,
         labelings=[values for spec in vectors if (values := _as_values(spec)) is not None],
         constants=reading.constants,
-        keeps_infinity=reading.by is not None,  # it fails its own group alone
+        keeps_infinity=reading.by is not None,  # With by=, an infinite value fails only its own group.
     )
     try:
-        choice = (
-            _with_categories_if_needed(frame, choose) if reading.may_be_mixed else choose(mixed=reading.mixed)
-        )
+        choice = _gower_if_needed(frame, choose) if reading.may_be_mixed else choose(mixed=reading.mixed)
     except InputError:
-        if reading.map is not None and aside:  # the map may be all that there is to measure
+        if reading.map is not None and metadata:  # the map may be all that there is to measure
             return table_columns(frame, named, vectors, replace(reading, map=None))
         if reading.needs_numbers or not len(frame):
             raise
         return Choice([], [], np.empty((len(frame), 0)), text_columns(frame, [*named, *ignore]), [])
-    if amounts := [key for key, column in frame[aside].items() if column.dtype.kind in "iufb"]:
+    if amounts := [key for key, column in frame[metadata].items() if column.dtype.kind in "iufb"]:
         message = (
             f"Left out {list_names(dict.fromkeys(amounts))}, which describe=, batch= or map= names. To "
             "measure such a column too, list all in columns= (--columns)."
@@ -100,8 +99,8 @@ def table_columns(frame: pd.DataFrame, named: list[Any], vectors: list[Any], rea
     return choice
 
 
-def _with_categories_if_needed(frame: pd.DataFrame, choose: Callable[..., Choice]) -> Choice:
-    """Flags alone need no other distance than numbers do."""
+def _gower_if_needed(frame: pd.DataFrame, choose: Callable[..., Choice]) -> Choice:
+    """Choose the columns, switching to Gower's distance if the table has categories and no numbers."""
 
     def without_numbers() -> Choice | None:
         try:
@@ -120,38 +119,35 @@ def _with_categories_if_needed(frame: pd.DataFrame, choose: Callable[..., Choice
         if (mixed := without_numbers()) is None:
             raise
         return mixed
-    are_flags = all(
-        kind_of_cells(column) == "flags" for _, column in frame.loc[:, frame.columns.isin(plain.used)].items()
-    )
+    used = frame.loc[:, frame.columns.isin(plain.used)]
+    are_flags = all(kind_of_cells(column) == "flags" for _, column in used.items())
     return (without_numbers() if are_flags else None) or plain
 
 
 def _as_values(labels: Any) -> Array | None:
-    """For finding the column that the labels were taken from."""
+    """Return labels as floats or objects, to find the column that they were copied from."""
     if labels is None or is_dask(labels):
         return None
     try:
         vector = pd.Series(as_vector(labels, "labels"))
-    except (TypeError, ValueError):  # a mistake that is reported when they are encoded
+    except (TypeError, ValueError):  # Encoding the labels reports this mistake later.
         return None
     with contextlib.suppress(TypeError, ValueError):
         return vector.to_numpy(np.float64, na_value=np.nan)
     return vector.to_numpy(object)
 
 
-def spare_annotations(obs: pd.DataFrame, used: list[Any], reading: Reading) -> pd.DataFrame:
+def unused_annotations(obs: pd.DataFrame, used: list[Any], reading: Reading) -> pd.DataFrame:
     names = [*filter(names_a_column, used), *reading.ignore, *column_names(reading.map, len(obs))]
     return obs.drop(columns=keys_meant(obs, *names))
 
 
 def cell_columns(source: Source, reading: Reading) -> tuple[list[str] | None, list[int] | None]:
-    """``ignore`` may also name unmeasured genes or columns of ``obs``, which then describe nothing."""
+    """Do as ``array_columns`` does, for an AnnData. ``ignore`` may also name metadata: genes or ``obs``."""
     cells = reading.cells
     assert cells is not None
-    beside = (
-        [*cells.obs.columns, *(cells.expression.names if cells.expression else ())] if reading.ignore else []
-    )
-    own, others = ColumnIndex(cells.names or ()), ColumnIndex(beside)
+    genes = cells.expression.names if cells.expression and reading.ignore else ()
+    own, others = ColumnIndex(cells.names or ()), ColumnIndex([*cells.obs.columns, *genes])
     ignore = [name for name in reading.ignore if name in own.keys or not others.find(name)]
     first = None if cells.n_axes is None else (cells.names or range(source.shape[1]))[: cells.n_axes]
     wanted = first if reading.columns is None else reading.columns
@@ -159,14 +155,14 @@ def cell_columns(source: Source, reading: Reading) -> tuple[list[str] | None, li
         return array_columns(source, replace(reading, columns=wanted, ignore=ignore))
     places = positions_of(pd.DataFrame(columns=cells.names), wanted, ignore)
     if not places:
-        raise InputError("No column is left. Name at least one that is not ignored.")
+        raise InputError(_NONE_LEFT)
     return [cells.names[place] for place in places], None if wanted is None and not ignore else places
 
 
 def array_columns(source: Source, reading: Reading) -> tuple[list[str] | None, list[int] | None]:
-    """The names of the columns to use and, unless those are all, their places."""
+    """Return the names of the columns to use, and their positions, which are None if all are used."""
     width, wanted, ignore = source.shape[1], reading.columns, reading.ignore
-    if source.column_names is not None:  # a table that is read in blocks has chosen already
+    if source.column_names is not None:  # A table that is read in blocks has already chosen its columns.
         return list(source.column_names), None
     if wanted is None and not len(ignore):
         return [str(column) for column in range(width)] if width <= MOST_NAMED else None, None
@@ -178,5 +174,5 @@ def array_columns(source: Source, reading: Reading) -> tuple[list[str] | None, l
     barred = {int(name) for name in ignore}
     places = [int(name) for name in (range(width) if wanted is None else wanted) if int(name) not in barred]
     if not places:
-        raise InputError("No column is left. Name at least one that is not ignored.")
+        raise InputError(_NONE_LEFT)
     return [str(place) for place in places], places

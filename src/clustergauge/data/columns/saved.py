@@ -1,4 +1,4 @@
-"""Finding, in later data, the columns that were measured at first."""
+"""Find, in later data, the columns that a saved model measures."""
 
 import hashlib
 import itertools
@@ -18,22 +18,22 @@ from ..containers.principal_axes import Loadings
 from ..containers.schema import Column
 from ..dataset import Dataset
 from .cells import to_values
-from .choosing import stacked
+from .choosing import refuse_infinity, stacked
 from .known_levels import KnownLevels
 from .lookup import IN_A_VECTOR, ColumnIndex, are_positions
 
-_MOST_LISTED = 8  # columns in a message
+_MOST_LISTED = 8  # the most candidate columns that a message lists
 
 
 @dataclass(frozen=True)
 class SavedColumns:
-    names: tuple[str, ...] | None  # an array's are its columns' numbers; None where those are legion
+    names: tuple[str, ...] | None  # An array's names are its column numbers, or None if it is very wide.
     count: int
-    among: int  # the columns of the input, measured or not
-    are_named: bool  # or else they have only their places
+    among: int  # the number of the input's columns, measured or not
+    are_named: bool  # false if the columns are known only by position
     representation: str | None  # the matrix of an AnnData
     constant: tuple[str, ...] = ()  # the columns that were left out because they never changed
-    ignored: tuple[str, ...] = ()  # a digest of each name, since an ignored column is to appear nowhere
+    ignored: tuple[str, ...] = ()  # hashes of the names, since an ignored column must appear nowhere
     loadings: Loadings = field(default_factory=dict)
 
     @classmethod
@@ -52,7 +52,7 @@ class SavedColumns:
 
     @property
     def keys(self) -> Sequence[str]:
-        """The names, or else the numbers."""
+        """Return the columns' names, or their numbers if they have no names."""
         return self.names or list(map(str, range(self.count)))
 
     def ignored_among(self, keys: Sequence[Any]) -> list[Any]:
@@ -60,17 +60,17 @@ class SavedColumns:
         return [key for key in keys if _digest(key) in digests] if digests else []
 
     def are_matched_by_name(self, keys: Sequence[Any]) -> bool:
-        """Whether to find these among later columns by name. If either side has none, order must do."""
+        """Return whether to match the later columns by name. If either side has no names, order is used."""
         spelt = set(map(str, keys))
         if spelt.issuperset(self.keys):
             return True
         if self.are_named:
             return not are_positions(keys)
-        # Numbers that are only some of the saved ones are names too, and a column is then missing.
+        # Numbered columns that overlap the saved ones are matched by name, so a missing one is reported.
         return all(map(str.isdigit, spelt)) and not are_positions(keys) and not spelt.isdisjoint(self.keys)
 
     def places_in_array(self, width: int, decisions: list[Note]) -> list[int] | None:
-        """None for all of its columns."""
+        """Return the columns to use of a later array of this width, or None to use all."""
         places = list(map(int, self.names)) if self.names and not self.are_named else [width]
         if width == self.among and max(places) < width:
             return None if places == list(range(width)) else places
@@ -81,14 +81,12 @@ class SavedColumns:
                 "Give the same columns as when it was saved."
             )
         if self.are_named:
-            message = (
-                f"The data's columns have no names, so they were taken to be {list_names(self.names or ())}."
-            )
+            message = f"The data's columns have no names, so they were taken to be {list_names(self.keys)}."
             decisions.append(Note("columns_by_position", message))
         return None
 
     def places_among(self, names: Sequence[str]) -> list[int] | None:
-        """Of genes, or the like, whose names must match exactly. None for all, in their order."""
+        """Return the saved columns' indices in ``names``, such as genes, or None if the two are equal."""
         wanted, places = self.keys, defaultdict[str, list[int]](list)
         if list(names) == list(wanted):
             return None
@@ -99,10 +97,9 @@ class SavedColumns:
         repeated = [name for name, count in counts.items() if count > 1 or len(places[name]) > 1]
         turns = {name: itertools.cycle(places[name]) for name in counts}
         found = [next(turns[name]) for name in wanted]
-        # Columns of one name can be told apart only by their order, so all must have kept theirs.
-        if repeated and (
-            found != sorted(found) or any(counts[name] != len(places[name]) for name in repeated)
-        ):
+        # Columns that share a name can be told apart only if the order of all columns is unchanged.
+        is_changed = found != sorted(found) or any(counts[name] != len(places[name]) for name in repeated)
+        if repeated and is_changed:
             raise InputError(
                 f"Several columns are named {list_names(repeated)}, and the columns are not in their saved "
                 "order, so those cannot be told apart. Restore the order, or give each a name of its own and "
@@ -116,66 +113,54 @@ def _digest(name: Any) -> str:
 
 
 class TableReader:
-    """From a table, or any part of it, to the matrix of the saved columns."""
+    """Reads the saved columns from a later table, or from any part of it, as a matrix."""
 
     def __init__(self, names: Sequence[str], schema: Sequence[Column], table: Any) -> None:
         self.names, self._schema, index = names, schema, ColumnIndex(table.columns)
         found = [_origin_of(name, index) for name in names]
-        # If both t and T were saved, a column T is not also t in another case.
-        claims = Counter(found)
-        self._origins = [
-            origin if origin and (claims[origin] == 1 or str(origin[0]) == name) else None
-            for name, origin in zip(names, found, strict=True)
-        ]
-        lost = (name for name, origin in zip(names, self._origins, strict=True) if origin is None)
-        self.keys = list(dict.fromkeys(origin[0] for origin in self._origins if origin))
-        stems = (
-            part[1] if (part := IN_A_VECTOR.fullmatch(name)) and len(names) > 8 else name for name in lost
-        )
+        # If both t and T were saved, a later column T matches only T, although case is usually ignored.
+        claims, self._origins, lost = Counter(found), list[tuple[Any, Any]](), []
+        for name, origin in zip(names, found, strict=True):
+            if origin and (claims[origin] == 1 or str(origin[0]) == name):
+                self._origins.append(origin)
+            else:
+                lost.append(part[1] if (part := IN_A_VECTOR.fullmatch(name)) and len(names) > 8 else name)
+        self.keys = list(dict.fromkeys(key for key, _ in self._origins))
         is_used = table.columns.isin(self.keys)
-        _refuse_missing(list(dict.fromkeys(stems)), list(table.columns[~is_used]))
+        _refuse_missing(list(dict.fromkeys(lost)), list(table.columns[~is_used]))
         if len(twice := table.columns[table.columns.duplicated() & is_used]):
             raise InputError(f"Several columns are named {str(twice[0])!r}. Give them different names.")
         self.levels = {at: KnownLevels(each) for at, each in enumerate(schema) if each.kind != "number"}
 
     @property
     def schema(self) -> tuple[Column, ...]:
-        """With the new levels."""
-        return tuple(
-            self.levels[at].column if at in self.levels else each for at, each in enumerate(self._schema)
-        )
+        """Return the saved schema, with the new levels that ``learn_levels`` found."""
+        return tuple(self.levels[at].column if at in self.levels else c for at, c in enumerate(self._schema))
 
     def learn_levels(self, parts_of: Callable[[Any], Iterable[pd.Series]]) -> None:
         for at, levels in self.levels.items():
-            levels.learn(parts_of(self._key_at(at)))
-
-    def _key_at(self, at: int) -> Any:
-        return (self._origins[at] or (None,))[0]
+            levels.learn(parts_of(self._origins[at][0]))
 
     def values(self, frame: pd.DataFrame) -> Array:
-        vectors = [origin for origin in self._origins if origin and origin[1] is not None]
-        widths = {key: place + 1 for key, place in sorted(vectors, key=lambda origin: origin[1] or 0)}
-        held = {key: _vectors(frame[key], width or 0) for key, width in widths.items()}
+        vectors = sorted((origin for origin in self._origins if origin[1] is not None), key=lambda o: o[1])
+        widths = {key: place + 1 for key, place in vectors}
+        held = {key: _vectors(frame[key], width) for key, width in widths.items()}
         columns = []
-        for at, (key, place) in enumerate(filter(None, self._origins)):
+        for at, (key, place) in enumerate(self._origins):
             if at in self.levels:
                 columns.append(self.levels[at].codes(frame[key]))
             else:
                 columns.append(_numbers(frame[key]) if place is None else held[key][:, place])
         matrix = stacked(columns)
-        if (infinite := np.isinf(matrix)).any():
-            row, column = divmod(int(infinite.argmax()), len(self.names))
-            raise InputError(
-                f"Column {self.names[column]!r} is infinite in row {frame.index[row]}. Correct or empty it."
-            )
+        refuse_infinity(matrix, self.names, frame.index, is_needed=True)
         return matrix
 
 
 def _origin_of(name: str, index: ColumnIndex) -> tuple[Any, Any] | None:
-    """The key of its column and, if that holds vectors, its place in them."""
+    """Return the later column for a saved name, with the index within it if it holds vectors, or None."""
     keys = [index.keys[place] for place in index.find(name)[:_MOST_LISTED]]
     if keys and (found := IN_A_VECTOR.fullmatch(str(keys[0]))) and found[1] == name:
-        keys = []  # one number, where the table has a vector of that name
+        keys = []  # The model measures one number, but the table has a vector of that name.
     if len(set(keys)) > 1:
         raise InputError(f"The columns {list_names(keys)} could each be {name!r}. Rename all but one.")
     if keys:
@@ -209,6 +194,6 @@ def _vectors(series: pd.Series, width: int) -> Array:
     if values.shape[1] != width:
         raise InputError(
             f"Column {str(series.name)!r} holds {counted(values.shape[1], 'number')} in each row, and the "
-            f"model measures {width:,}. Make them as they were made when it was saved."
+            f"model measures {width:,}. Compute the vectors as you did for the saved model."
         )
     return values

@@ -1,4 +1,4 @@
-"""How each kind of container comes in: as a source of rows, or as a table of named and typed columns."""
+"""Convert each kind of container to a source of rows, or to a table of named and typed columns."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -39,7 +39,7 @@ def _is_records(X: Any) -> bool:
 
 
 def _is_one_column(X: Any) -> bool:
-    """A column on its own, in which each cell may be a vector."""
+    """Return whether X is a single column, whose cells may be vectors."""
     return (
         (isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype == object)
         or is_a(X, "pandas", "Series")
@@ -55,7 +55,7 @@ def _is_frame(X: Any) -> bool:
 
 
 def _from_frames(name: str) -> Callable[[Any], Any]:
-    """A function of ``frames``, which loads pandas."""
+    """Return a reader that calls ``frames.<name>``. It imports ``frames``, and so pandas, only when used."""
 
     def read(X: Any) -> Any:
         from . import frames
@@ -73,7 +73,7 @@ def _refuse_anndata(X: Any) -> Source:
     )
 
 
-# The first that recognises a container reads it. Anything else is left to NumPy.
+# The first adapter that recognises a container reads it. Anything else is left to NumPy.
 ADAPTERS = (
     Adapter(_is_records, _from_frames("of_records")),
     Adapter(_is_one_column, _from_frames("of_one_column")),
@@ -94,7 +94,7 @@ def adapt(X: Any) -> "Source | pd.DataFrame":
 
 
 def as_source(X: Any) -> Source:
-    """Every column as a measurement, which is how the scores and DBSCAN take a table."""
+    """Return a source that measures every column, which is how the scores and DBSCAN take a table."""
     found = adapt(X)
     if isinstance(found, Source):
         return found
@@ -106,7 +106,7 @@ def as_source(X: Any) -> Source:
 
 
 def refuse_swapped(X: Any, labels: Any) -> None:
-    """Comes before the checks of each, whose advice would be to reshape it."""
+    """Refuse swapped arguments. Call it before the checks of shape, which would advise reshaping."""
     is_nested = isinstance(labels, list) and len(labels) and isinstance(labels[0], list)
     shape: Any = (len(labels), len(labels[0])) if is_nested else getattr(labels, "shape", ())
     if len(shape) != 2 or shape[1] == 1:
@@ -117,7 +117,7 @@ def refuse_swapped(X: Any, labels: Any) -> None:
 
 
 def refuse_lazy_table(X: Any) -> None:
-    """Collecting it unasked could exhaust the memory."""
+    """Refuse a lazy table, because collecting it could exhaust the memory."""
     if any(adapter.recognises(X) for adapter in ADAPTERS):
         return
     import narwhals

@@ -1,4 +1,4 @@
-"""An AnnData as rows to measure and what stands beside them. Nothing here imports anndata or changes one."""
+"""Read an AnnData's matrix and metadata. Nothing here imports anndata or modifies the object."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -18,23 +18,25 @@ from .arrays import as_matrix, check_indices, has_fractions, is_dask, is_sparse,
 from .principal_axes import Loadings, loadings_of
 from .sources import ArraySource, is_large
 
-_USUAL_SPACE, USUAL_MAP = "X_pca", "X_umap"
-_TRIED_ROWS = 200  # scaling makes most values negative, so a few rows show it
-# In an AnnData's uns: the numbers that --missing names, which apply to whichever matrix is measured
+_DEFAULT_MATRIX, USUAL_MAP = "X_pca", "X_umap"
+_TRIED_ROWS = 200  # Scaling makes most values negative, so this many rows are enough to detect it.
+# Under this key in ``uns``, the file reader leaves the numbers given to --missing.
 MISSING_MARKS = "clustergauge_missing_marks"
 
 
 @dataclass(frozen=True, eq=False)
 class Annotated:
-    key: str  # of the matrix that is measured
+    """The parts of an AnnData that are used: the matrix to measure, and the cells' metadata."""
+
+    key: str  # the name of the measured matrix, such as X_pca
     rows: Any
     obs: pd.DataFrame
     obsm: Any
-    names: list[str] | None  # of the columns, if they are the genes or those of a table in obsm
+    names: list[str] | None  # the columns' names, if the matrix is X or a table in obsm
     expression: Features | None
     decisions: list[Note]
     loadings: Loadings = field(default_factory=dict)
-    # As the AnnData's neighbour graph was made, if that chose the matrix
+    # These are the settings of Scanpy's neighbour graph, unless the user gave use_rep.
     n_axes: int | None = None
     metric: str | None = None
 
@@ -44,6 +46,7 @@ def is_anndata(X: Any) -> bool:
 
 
 def annotated(X: Any, use_rep: Any) -> Annotated | None:
+    """Choose the matrix of an AnnData to measure. Return None if X is not an AnnData."""
     if not is_anndata(X):
         if use_rep is not None:
             raise InputError(
@@ -51,15 +54,15 @@ def annotated(X: Any, use_rep: Any) -> Annotated | None:
                 "table's columns with columns= (--columns)."
             )
         return None
-    decisions, recorded = list[Note](), _recorded_space(X) if use_rep is None else {}
+    decisions, recorded = list[Note](), _neighbour_settings(X) if use_rep is None else {}
     is_default = use_rep is None
     if is_default:
-        use_rep = recorded.get("use_rep", _USUAL_SPACE if _USUAL_SPACE in X.obsm else "X")
+        use_rep = recorded.get("use_rep", _DEFAULT_MATRIX if _DEFAULT_MATRIX in X.obsm else "X")
     if use_rep == "X" and _matrix_of(X) is None:
         raise InputError(f"The AnnData has no X. Give use_rep= (--use-rep) one of {list_names(X.obsm)}.")
     key, held = ("X", X.X) if use_rep == "X" else entry_of(X.obsm, use_rep, "use_rep= (--use-rep)")
     names = X.var_names if key == "X" else getattr(held, "columns", None)
-    rows = _in_memory(held)
+    rows = in_memory(held)
     if (marks := X.uns.get(MISSING_MARKS)) is not None:
         rows = ArraySource(without_marks(as_matrix(rows), marks), has_gaps=True)
     n_axes = int(recorded.get("n_pcs") or 0)
@@ -84,8 +87,8 @@ def annotated(X: Any, use_rep: Any) -> Annotated | None:
     )
 
 
-def _recorded_space(adata: Any) -> dict[str, Any]:
-    """What Scanpy recorded of the neighbour graph, from which Leiden's clusters come."""
+def _neighbour_settings(adata: Any) -> dict[str, Any]:
+    """Return the settings that Scanpy recorded for its neighbour graph, on which Leiden clusters."""
     record = adata.uns.get("neighbors")
     params = record.get("params") if isinstance(record, Mapping) else None
     if not isinstance(params, Mapping):
@@ -104,12 +107,12 @@ def _recorded_space(adata: Any) -> dict[str, Any]:
 
 
 def annotations_of(adata: Any) -> pd.DataFrame:
-    """Its ``obs``, which a lazily read AnnData has not loaded."""
+    """Return ``adata.obs`` as a DataFrame, loading it if the AnnData was read lazily."""
     return adata.obs if isinstance(adata.obs, pd.DataFrame) else adata.obs.to_memory()
 
 
 def entry_of(obsm: Any, key: Any, option: str) -> tuple[str, Any]:
-    """As in Scanpy, "pca" also means "X_pca"."""
+    """Return the name and value of an entry of ``obsm``. As in Scanpy, "pca" also means "X_pca"."""
     for name in (str(key), f"X_{key}"):
         if name in obsm:
             return name, obsm[name]
@@ -117,13 +120,8 @@ def entry_of(obsm: Any, key: Any, option: str) -> tuple[str, Any]:
     raise InputError(f"The AnnData's obsm has no {str(key)[:60]!r}. {there}. Correct {option}.")
 
 
-def coordinates_of(entry: Any) -> Any:
-    """The first two columns of an entry of ``obsm``."""
-    return _in_memory(entry)[:, :2]
-
-
 def _matrix_of(adata: Any) -> Any:
-    """Its ``X``, or None. A backed AnnData that has none raises when it is asked."""
+    """Return ``adata.X``, or None. A backed AnnData without X raises KeyError instead of giving None."""
     try:
         return adata.X
     except KeyError:
@@ -131,7 +129,7 @@ def _matrix_of(adata: Any) -> Any:
 
 
 def expression_of(adata: Any, decisions: list[Note]) -> Features | None:
-    """Scaled values no longer say which cells express a gene, so then the raw ones are used."""
+    """Return the gene expression for markers. If X is scaled, which hides zeros, use ``adata.raw``."""
     check_indices(matrix := _matrix_of(adata))
     if matrix is not None and not adata.n_vars:
         return None
@@ -148,23 +146,19 @@ def expression_of(adata: Any, decisions: list[Note]) -> Features | None:
         return None
     features = Features(list(map(str, names)), matrix, are_genes=True)
     values = np.nan_to_num(stored_values(rows_of(matrix, 0, _TRIED_ROWS)))
-    if (
-        not features.are_wide
-        or has_fractions(values)
-        or values.min(initial=0) < 0
-        or values.max(initial=0) <= 1
-    ):
+    are_counts = not has_fractions(values) and values.min(initial=0) >= 0 and values.max(initial=0) > 1
+    if not (features.are_wide and are_counts):
         return features
     message = (
-        "The genes hold raw counts, so markers come from log(1 + counts per 10,000), in which a cell's depth "
-        "has no part. To use other values, pass describe=(matrix, names)."
+        "The genes hold raw counts, so markers come from log(1 + counts per 10,000), which corrects for "
+        "sequencing depth. To use other values, pass describe=(matrix, names)."
     )
     decisions.append(Note("normalised_markers", message))
     return replace(features, are_counts=True)
 
 
-def _in_memory(matrix: Any) -> Any:
-    """A matrix that is backed by its file is read. So is one on Dask, unless it is large and dense."""
+def in_memory(matrix: Any) -> Any:
+    """Load a matrix that is on disk or on Dask. A large, dense Dask array stays lazy."""
     if is_dask(matrix):
         return matrix if is_large(matrix.shape) and not is_sparse(matrix._meta) else matrix.compute()
     matrix = matrix.to_memory() if hasattr(matrix, "to_memory") else matrix

@@ -21,7 +21,7 @@ def is_sparse(X: object) -> bool:
 
 
 def is_dask(X: object) -> bool:
-    return is_a(X, "dask.array", "Array")  # xarray's containers have all the attributes of one
+    return is_a(X, "dask.array", "Array")  # Duck typing would also match xarray's containers.
 
 
 def is_masked(X: object) -> bool:
@@ -29,7 +29,7 @@ def is_masked(X: object) -> bool:
 
 
 def filled(X: Any) -> Array:
-    """A masked array with NaN under its mask."""
+    """Return a masked array as floats, with NaN under its mask."""
     return X.astype(X.dtype if X.dtype.kind == "f" else np.float64).filled(np.nan)
 
 
@@ -37,21 +37,27 @@ def has_fractions(values: Array) -> bool:
     return bool((values > np.floor(values)).any())
 
 
+def are_whole_floats(values: Array) -> bool:
+    """Return whether these are floats that hold exact integers, as integers with a missing value become."""
+    is_whole = values.dtype.kind == "f" and not has_fractions(values)
+    return is_whole and bool((np.abs(values) < EXACT_FLOATS).all())
+
+
 def native(array: Any) -> Any:
-    """Turn bytes into text and foreign byte order into ours, which pandas needs."""
+    """Decode bytes to text, and convert to the machine's byte order, as pandas requires."""
     if array.dtype.kind == "S":
         return np.char.decode(array, "utf-8", "replace")
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
 
 
 def as_matrix(X: Any) -> Matrix:
-    """A NumPy array of any numeric type and layout, or a tidy CSR array of floats."""
+    """Return X as a 2D NumPy array of any numeric type, or as a CSR array of floats with no duplicates."""
     if is_sparse(X := without_tensors(X)):
         from scipy import sparse
 
         check_shape(X.shape, X.dtype)
         check_indices(X)
-        # A float32 graph meets eps in its own precision, as in scikit-learn.
+        # Keep float32, so that distances are compared with eps in that precision, as in scikit-learn.
         matrix = sparse.csr_array(X, dtype=np.float32 if X.dtype == np.float32 else np.float64, copy=True)
         matrix.sum_duplicates()
         if max(matrix.nnz, *matrix.shape) < 2**31:  # scikit-learn's clusterers take no other indices
@@ -66,7 +72,7 @@ def as_matrix(X: Any) -> Matrix:
         array = np.asarray(filled(X) if is_masked(X) else X)
         if array.dtype.kind in "OUST" and array.ndim:
             array = array.astype(np.float64)
-    except (TypeError, ValueError, RuntimeError) as error:  # the last is from pydata's sparse
+    except (TypeError, ValueError, RuntimeError) as error:  # The sparse package raises RuntimeError.
         advice = _advice_for(X, str(error))
         raise InputError(f"The data must be numbers in rows of equal length ({error}).{advice}") from None
     check_shape(array.shape, array.dtype)
@@ -77,9 +83,9 @@ def check_indices(matrix: Any) -> None:
     """Refuse a damaged sparse matrix. SciPy's compiled code and ours would read outside its arrays."""
     try:
         if hasattr(matrix, "check_format"):
-            copy.copy(matrix).check_format(full_check=True)  # a copy, since it replaces the arrays
+            copy.copy(matrix).check_format(full_check=True)  # The check modifies the matrix, hence the copy.
             if (np.diff(matrix.indptr) < 0).any():  # SciPy checks this only if the last pointer is above 0
-                raise ValueError("its index pointers fall")
+                raise ValueError("its index pointers decrease")
         elif getattr(matrix, "format", "") == "coo":
             type(matrix)((matrix.data, matrix.coords), matrix.shape)
     except ValueError as error:
@@ -97,8 +103,8 @@ def _advice_for(X: Any, error: str) -> str:
 
 def check_shape(shape: Sequence[int], dtype: Any) -> None:
     if len(shape) != 2 and 0 not in shape:
-        advice = {0: "", 1: " For one measurement a row, use np.asarray(X).reshape(-1, 1)."}.get(
-            len(shape), " For a series or an image a row, flatten each with X.reshape(len(X), -1)."
+        advice = {0: "", 1: " If each row has one measurement, use np.asarray(X).reshape(-1, 1)."}.get(
+            len(shape), " If each row is a series or an image, flatten it with X.reshape(len(X), -1)."
         )
         raise InputError(
             f"The data must be a 2D array, one row for each item, but has the shape {tuple(shape)}.{advice}"
@@ -110,7 +116,7 @@ def check_shape(shape: Sequence[int], dtype: Any) -> None:
 
 
 def as_dense(rows: Matrix) -> Array:
-    """As float64. Only for a few rows, since the matrix may be sparse."""
+    """Return the rows as a dense float64 array. Pass only a few, since the matrix may be sparse."""
     return np.asarray(rows.toarray() if is_sparse(rows) else rows, np.float64)
 
 
@@ -126,17 +132,17 @@ def refuse_non_finite(rows: Matrix, first_row: int, columns: Sequence[str] | Non
         row, column = int(np.searchsorted(rows.indptr, position, "right")) - 1, int(rows.indices[position])
     else:
         row, column = divmod(position, rows.shape[1])
-    kind = "NaN" if np.isnan(values.flat[position]) else "infinity"
-    word = f"{values.flat[position]}"
+    value = values.flat[position]
+    kind = "NaN" if np.isnan(value) else "infinity"
     name = column if columns is None else repr(columns[column])
     raise InputError(
         f"The data contains {kind} at row {first_row + row}, column {name} (counting from 0). "
-        f"Drop that row or fill in its value. The commands skip such rows with --missing={word}."
+        f"Drop that row or fill in its value. The commands skip such rows with --missing={value}."
     )
 
 
 def stack(parts: Sequence[Matrix]) -> Matrix:
-    """Blocks of rows, one under another."""
+    """Concatenate blocks of rows, dense or sparse."""
     if is_sparse(parts[0]):
         from scipy import sparse
 

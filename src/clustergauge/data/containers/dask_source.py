@@ -1,7 +1,8 @@
-"""Dask arrays as a source of blocks. Dask schedules; the workers run our own functions."""
+"""Dask arrays as a source of blocks. Dask schedules the tasks, which run our own functions."""
 
 import functools
 import itertools
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -17,8 +18,9 @@ from .arrays import check_shape, filled, is_dask, is_masked
 from .sources import Block, LocalSource, Source, block_rows
 
 Result = TypeVar("Result")
-# Larger chunks are split, which bounds the memory of a task. One that must be filled in is also copied.
-_CHUNK_VALUES, _FILLED_VALUES = 2**25, 2**22
+# Chunks with more values are split, to bound a task's memory. Masked or sparse chunks are copied to plain
+# arrays, so they have the lower limit.
+_CHUNK_VALUES, _COPIED_VALUES = 2**25, 2**22
 
 delayed: Any = dask.delayed  # type: ignore[attr-defined]
 
@@ -30,14 +32,14 @@ class DaskSource(Source):
         array = with_known_chunks(array)
         check_shape(array.shape, array.dtype)
         self.shape, self.has_gaps = array.shape, isinstance(array._meta, np.ma.MaskedArray)
-        most = _CHUNK_VALUES if type(array._meta) is np.ndarray else _FILLED_VALUES
+        most = _CHUNK_VALUES if type(array._meta) is np.ndarray else _COPIED_VALUES
         self.array = array.rechunk((_limited(array.chunks[0], max(1, most // self.shape[1])), -1))
         if type(array._meta) is not np.ndarray:
             self.array = self.array.map_blocks(_plain, meta=np.empty((0, 0), array.dtype))
 
     @classmethod
     def reading(cls, source: LocalSource) -> "DaskSource":
-        """The same rows, read by the workers, which must see the same files."""
+        """Return a source whose workers read the same rows. They must see the same files."""
         distributed = cls(array_read_by_workers(source.read, source.spans(), source.shape[1:]))
         distributed.column_names, distributed.doubts = source.column_names, source.doubts
         distributed.has_gaps = source.has_gaps
@@ -48,22 +50,18 @@ class DaskSource(Source):
         return DaskSource(array if columns is None else array[:, list(columns)])
 
     def _blocks(self, codes: Any, rows: int) -> list[Any]:
-        """Delayed blocks of at most so many rows."""
+        """Return the data as delayed blocks of at most ``rows`` rows."""
         sizes = _limited(self.array.chunks[0], rows)
         chunks = self.array.rechunk((sizes, -1)).to_delayed().ravel()
-        return list(map(delayed(Block), _starts(sizes), chunks, chunks_like(codes, sizes)))
+        return list(map(delayed(Block), _starts(sizes), chunks, _delayed_pieces(codes, sizes)))
 
     def map(
         self, function: Callable[..., Result], *args: Any, codes: Any = None, doing: str = ""
     ) -> Iterator[Result]:
         sizes = self.array.chunks[0]
-        labels = (
-            None
-            if codes is None
-            else _chunked_like(codes, sizes).map_blocks(
-                _column, new_axis=1, meta=np.empty((0, 0), codes.dtype)
-            )
-        )
+        labels = None if codes is None else _chunked_like(codes, sizes)
+        if labels is not None:
+            labels = labels.map_blocks(np.expand_dims, 1, new_axis=1, meta=np.empty((0, 0), codes.dtype))
         work = _shared(_in_parts, (_starts(sizes), function, args))
         results = _for_each_chunk(work, self.array, labels, meta=self.array._meta)
         return itertools.chain.from_iterable(compute(results.to_delayed().ravel()))
@@ -71,23 +69,23 @@ class DaskSource(Source):
     def map_pairs(
         self, part: Callable[..., Array], finish: Callable[..., Result], *args: Any, codes: Any, rows: int
     ) -> Iterator[Result]:
-        add, end, most = _shared(part, args), _shared(finish, args), max(1, _FILLED_VALUES // self.shape[1])
+        add, end, most = _shared(part, args), _shared(finish, args), max(1, _COPIED_VALUES // self.shape[1])
         others, results = self._blocks(codes, most), []
         for block in self._blocks(codes, rows):
             total = 0.0
-            for other in others:  # a chain, so that one running total exists for each block
+            for other in others:  # Adding in a chain keeps one running total in memory for each block.
                 total = delayed(_add)(total, add, other, block)
-            results.append(delayed(_call)(end, block, total))
+            results.append(delayed(operator.call)(end, block, total))
         return compute(results)
 
 
 def _for_each_chunk(work: Any, *arrays: Any, **options: Any) -> Any:
-    """``work(number, *chunks)``. Dask fuses such steps, and each task costs it some milliseconds."""
+    """Map ``work(chunk_number, *chunks)`` by map_blocks, whose steps Dask fuses into fewer tasks."""
     return da.map_blocks(_call_numbered, work, *arrays, name=f"clustergauge-{work.key}", **options)
 
 
 def columns_from(source: DaskSource, function: Callable[[Array], Array], count: int) -> list[Any]:
-    """So many vectors of floats that stay on the workers. ``function`` makes their columns from a chunk."""
+    """Return ``count`` Dask vectors: the columns of what ``function`` returns for each chunk."""
     chunks = source.array.chunks[0], (count,)
     found = _for_each_chunk(
         _shared(_of_chunk, (function,)), source.array, chunks=chunks, meta=np.empty((0, 0))
@@ -103,10 +101,6 @@ def _call_numbered(function: Callable[..., Result], *chunks: Any, block_id: tupl
     return function(block_id[0], *chunks)
 
 
-def _column(vector: Array) -> Array:
-    return vector[:, None]
-
-
 def _in_parts(
     number: int,
     raw: Array,
@@ -115,13 +109,13 @@ def _in_parts(
     function: Callable[..., Result],
     args: tuple[Any, ...],
 ) -> list[Result]:
-    """A chunk is large, to repay its task, so cut it into blocks that stay in the cache."""
+    """Apply ``function`` to one chunk, in blocks that are small enough to stay in the processor's cache."""
     chunk = Block(starts[number], raw, None if codes is None else codes[:, 0])
     return [function(block, *args) for block in chunk.split(block_rows(raw.shape[1]))]
 
 
 def _plain(chunk: Any) -> Array:
-    """Chunks may be masked or sparse, and are small enough by now to be filled in."""
+    """Convert a masked or sparse chunk to a plain array, with NaN under the mask."""
     if hasattr(chunk, "todense"):
         return np.asarray(chunk.todense())
     return filled(chunk) if is_masked(chunk) else np.asarray(chunk)
@@ -156,17 +150,13 @@ def without_rows(array: Any, dropped: Array) -> Any:
 
 
 def _shared(function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
-    """One graph node for the function and its arguments, which Dask neither copies nor looks into."""
+    """Wrap a function and its last arguments as one graph node, which Dask neither copies nor inspects."""
     return delayed(functools.partial(_with_args, function, args), traverse=False, pure=False)
 
 
 def _with_args(function: Callable[..., Result], args: tuple[Any, ...], *first: Any) -> Result:
     with blocks.threads(1):  # the worker has threads of its own
         return function(*first, *args)
-
-
-def _call(function: Callable[..., Result], *first: Any) -> Result:
-    return function(*first)
 
 
 def _add(total: Any, function: Callable[..., Array], *first: Any) -> Array:
@@ -194,8 +184,8 @@ def _chunked_like(vector: Any, sizes: Sequence[int]) -> Any:
     return vector.rechunk(chunks) if is_dask(vector) else da.from_array(vector, chunks, name=False)
 
 
-def chunks_like(vector: Any, sizes: Sequence[int]) -> list[Any]:
-    """A Dask or NumPy vector cut into delayed pieces of these sizes."""
+def _delayed_pieces(vector: Any, sizes: Sequence[int]) -> list[Any]:
+    """Cut a Dask or NumPy vector into delayed pieces of these sizes."""
     return list(_chunked_like(vector, sizes).to_delayed())
 
 
@@ -207,11 +197,11 @@ def as_dask_vector(labels: Any, what: str) -> Any:
 
 
 def map_vectors(function: Callable[..., Result], *vectors: Any) -> list[Result]:
-    """``function(*pieces, first_row)`` over vectors of one length, whose chunks need not line up."""
+    """Return ``function(*pieces, first_row)`` for each chunk. The vectors may be chunked differently."""
     sizes = next(vector for vector in vectors if is_dask(vector)).chunks[0]
-    pieces = zip(*(chunks_like(vector, sizes) for vector in vectors), _starts(sizes), strict=True)
+    pieces = zip(*(_delayed_pieces(vector, sizes) for vector in vectors), _starts(sizes), strict=True)
     work = _shared(function, ())
-    return list(compute([delayed(_call)(work, *arguments) for arguments in pieces]))
+    return list(compute([delayed(operator.call)(work, *arguments) for arguments in pieces]))
 
 
 def _starts(sizes: Sequence[int]) -> list[int]:
@@ -219,7 +209,7 @@ def _starts(sizes: Sequence[int]) -> list[int]:
 
 
 def encode_on_workers(labels: Any, what: str, *, allow_missing: bool = False) -> Labels:
-    """Only each chunk's distinct labels come back; the codes stay on the workers."""
+    """Encode Dask labels. Only each chunk's distinct labels come back; the codes stay on the workers."""
     labels = as_dask_vector(labels, what)
     found = map_vectors(functools.partial(_distinct, what=what, allow_missing=allow_missing), labels)
     merged = encode(joined([names for names, _ in found]), what)
@@ -234,8 +224,11 @@ def _distinct(chunk: Array, start: int, what: str, allow_missing: bool) -> tuple
 
 
 def _codes(names: Array, chunk: Array) -> Array:
-    is_counted = names.dtype.kind == "i" and len(names) and int(names[-1]) - int(names[0]) == len(names) - 1
-    if is_counted and type(chunk) is np.ndarray and chunk.dtype.kind == "i":  # as nearly all labels are
+    """Return the index of each of a chunk's labels in ``names``."""
+    is_consecutive = (
+        names.dtype.kind == "i" and len(names) and int(names[-1]) - int(names[0]) == len(names) - 1
+    )
+    if is_consecutive and type(chunk) is np.ndarray and chunk.dtype.kind == "i":  # the common case
         return np.subtract(
             chunk, names[0], dtype=np.int64, out=np.empty(len(chunk), np.int32), casting="same_kind"
         )

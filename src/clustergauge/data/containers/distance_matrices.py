@@ -1,4 +1,4 @@
-"""Checks that a matrix of distances is one. Most mix-ups would otherwise give a number."""
+"""Check that a precomputed matrix holds distances. Most mistakes would otherwise give a wrong score."""
 
 import math
 from typing import Any
@@ -8,22 +8,23 @@ import numpy as np
 from ..._base.alerts import alert, warn
 from ..._base.errors import InputError
 from ..._base.notes import Note
+from ..._base.row_values import RowValue
 from ..._base.types import Array, Matrix
 from ..summaries import evenly_spaced
 from .arrays import as_dense, is_sparse, stored_values
 
-# Rounding dust, as a share of a typical distance. The type does not say how precise the values are: they
-# may have been made in float32 and widened or saved as text. A square root of such dust reaches this.
+# Rounding errors up to this share of a typical distance are tolerated. The dtype does not give the precision,
+# since values may have been computed in float32, and the square root of a float32 error is about this large.
 DUST = 1e-3
-_NEGATIVE_DUST = 1e-4  # no square root is negative
-_ULPS = 100  # scikit-learn forgives this much of the type's own precision
-_CHECKED_VALUES, _FEWEST_CHECKED = 2**18, 32  # whole rows are checked, each against its column
-_MOSTLY_SET = 0.9  # with fewer distances than this share, it may be a neighbour graph
-_FEWEST_ROWS = 9  # in fewer, many zeros arise by chance
-_LIKENESS = -0.5  # a correlation this low between a pair's value and its rows' unlikeness marks similarities
-_PROFILED_ROWS, _PROFILED_COLUMNS = 24, 32  # 276 pairs put that correlation far beyond chance
-_FEWEST_PROFILED = 16  # true distances among 9 or 10 rows sometimes reach it
-_CORNER_ROWS = 64  # those among which a typical distance is taken
+_NEGATIVE_TOLERANCE = 1e-4  # This is smaller, because a negative value cannot come from a square root.
+_ULPS = 100  # scikit-learn tolerates this many times the dtype's epsilon.
+_CHECKED_VALUES, _FEWEST_CHECKED = 2**18, 32  # the values and the fewest rows in the test of symmetry
+_MOSTLY_SET = 0.9  # A matrix with a smaller share of non-zero distances may be a neighbour graph.
+_FEWEST_ROWS = 9  # In a smaller matrix, many zeros arise by chance.
+_SIMILARITY_CORRELATION = -0.5  # the threshold in _looks_like_similarities
+_PROFILED_ROWS, _PROFILED_COLUMNS = 24, 32  # With 276 pairs, chance does not reach that threshold.
+_FEWEST_PROFILED = 16  # True distances among 9 or 10 rows sometimes do reach it.
+_SAMPLED_ROWS = 64  # the rows from which a typical distance is estimated
 CONVERT = "Convert similarities to distances first, often as 1 - S."
 
 
@@ -37,17 +38,15 @@ def refuse_condensed(X: Any) -> None:
 
 
 def refuse_blank_triangle(matrix: Matrix) -> None:
-    """Comes before the check for NaN, whose advice is to drop a row."""
+    """Refuse a matrix with one triangle of NaN. Call it before the check for NaN, whose advice misleads."""
     if matrix.shape[0] != matrix.shape[1] or is_sparse(matrix) or matrix.dtype.kind != "f":
         return
-    if not np.isnan(matrix[[0, -1], [-1, 0]]).any():
-        return
-    if side := _empty_side(~np.isnan(_corner(matrix))):
+    if np.isnan(matrix[[0, -1], [-1, 0]]).any() and (side := _empty_side(~np.isnan(_submatrix(matrix)))):
         raise InputError(_one_triangle(side, "np.nan_to_num(np.fmax(X, X.T))"))
 
 
 def check_precomputed(matrix: Matrix) -> bool:
-    """What even DBSCAN needs. Returns whether rounding left some distance below 0."""
+    """Require a square, non-negative matrix. Return whether rounding left some distance below 0."""
     if matrix.shape[0] != matrix.shape[1]:
         raise InputError(
             f"metric='precomputed' needs a square matrix of distances, not the shape {matrix.shape}. "
@@ -58,7 +57,7 @@ def check_precomputed(matrix: Matrix) -> bool:
             )
         )
     lowest = float(stored_values(matrix).min(initial=0))
-    if lowest < 0 and -lowest > _dust(matrix, _NEGATIVE_DUST):
+    if lowest < 0 and -lowest > _tolerance(matrix, _NEGATIVE_TOLERANCE):
         raise InputError(
             f"Negative values in data: a distance cannot be {lowest:g}. Is it a similarity? {CONVERT}"
         )
@@ -66,56 +65,56 @@ def check_precomputed(matrix: Matrix) -> bool:
 
 
 def check_full_distances(matrix: Matrix) -> None:
-    """Scores, unlike DBSCAN, need every distance."""
+    """Require a full distance matrix, as the scores do. DBSCAN also takes a neighbour graph."""
     if problem := _not_distances(matrix):
         raise InputError(problem)
     n_rows = matrix.shape[0]
-    rows = matrix[evenly_spaced(n_rows, _CORNER_ROWS)]
+    rows = matrix[evenly_spaced(n_rows, _SAMPLED_ROWS)]
     known = np.count_nonzero(stored_values(rows)) / (rows.shape[0] * max(n_rows - 1, 1))
-    if n_rows >= _FEWEST_ROWS and 0 < known < _MOSTLY_SET and not _zeros_are_twins(matrix):
+    if n_rows >= _FEWEST_ROWS and 0 < known < _MOSTLY_SET and not _zeros_are_duplicates(matrix):
         message = (
             f"Only {known:.0%} of the precomputed distances are set, as in a neighbour graph. The others "
             "count as 0, which makes the score meaningless. Pass all distances, or the rows themselves."
         )
         alert(Note("partial_distances", message))
     else:
-        _doubt(matrix)
+        _warn_if_suspect(matrix)
 
 
 def warn_unless_distances(matrix: Matrix) -> None:
-    """scikit-learn's DBSCAN takes any square matrix, so ours only warns. A sparse one is a graph."""
+    """Warn if a dense matrix does not hold distances. scikit-learn's DBSCAN accepts it, so ours must."""
     if is_sparse(matrix):
         return
     if problem := _not_distances(matrix):
         warn(problem)
     else:
-        _doubt(matrix)
+        _warn_if_suspect(matrix)
 
 
 def refuse_lone_speck(matrix: Matrix) -> None:
-    """scikit-learn's scores hold the diagonal to its type's precision. Rounding is seldom in one row."""
-    specks = np.abs(matrix.diagonal().astype(np.float64)) > _dust(matrix, 0.0)
-    if specks.sum() == 1:
-        raise InputError(_on_diagonal(matrix, int(specks.argmax())))
+    """Refuse a single non-zero on the diagonal, as scikit-learn does. Rounding would affect many rows."""
+    is_nonzero = _diagonal_sizes(matrix) > _tolerance(matrix, 0.0)
+    if is_nonzero.sum() == 1:
+        raise InputError(_on_diagonal(matrix, int(is_nonzero.argmax())))
 
 
 def without_dust(matrix: Matrix) -> Matrix:
-    """A float64 copy for other libraries, which forgive less."""
+    """Return a float64 copy with rounding errors removed, for libraries that do not tolerate them."""
     clean = matrix.astype(np.float64)
     np.maximum(stored_values(clean), 0, out=stored_values(clean))
     if is_sparse(clean):
         return clean
     np.fill_diagonal(clean, 0)
-    return clean if _lopsided_pair(clean) else np.maximum(clean, clean.T)
+    return clean if _asymmetric_pair(clean) else np.maximum(clean, clean.T)
 
 
 def warn_if_distance_matrix(matrix: Matrix) -> None:
     if matrix.shape[0] != matrix.shape[1] or matrix.shape[0] < 3:
         return
-    corner = _corner(matrix)
-    dust = DUST * typical(corner)
-    hollow = np.abs(matrix.diagonal().astype(np.float64)).max() <= dust
-    if hollow and corner.max() > dust and corner.min() >= -dust and np.abs(corner - corner.T).max() <= dust:
+    sample = _submatrix(matrix)
+    tolerance = DUST * typical(sample)
+    errors = _diagonal_sizes(matrix).max(), -sample.min(), np.abs(sample - sample.T).max()
+    if all(error <= tolerance for error in errors) and sample.max() > tolerance:
         message = (
             "The data looks like a distance matrix (square, symmetric, zero diagonal), but each row is being "
             "read as a list of measurements. Pass metric='precomputed' (--metric precomputed)."
@@ -127,22 +126,27 @@ def lopsided(there: float, back: float, pair: tuple[int, int]) -> Note:
     return Note(
         "lopsided_distances",
         f"The distances are not symmetric: from row {pair[0]} to row {pair[1]} (counting from 0) is "
-        f"{there:g}, but back is {back:g}. The result depends on which way they are read, so use the mean "
-        "of both ways.",
+        f"{RowValue(f'{there:g}')}, but the reverse is {RowValue(f'{back:g}')}. The result depends on the "
+        "direction, so use the mean of both directions.",
     )
 
 
 def _not_distances(matrix: Matrix) -> str | None:
-    diagonal = np.abs(matrix.diagonal().astype(np.float64))
-    if diagonal.any() and diagonal.max() > _dust(matrix, DUST):
+    """Return the reason that the matrix cannot hold distances, or None."""
+    diagonal = _diagonal_sizes(matrix)
+    if diagonal.any() and diagonal.max() > _tolerance(matrix, DUST):
         return _on_diagonal(matrix, int(diagonal.argmax()))
     if matrix[0, -1] and matrix[-1, 0]:  # both triangles hold something
         return None
-    is_set = _corner(matrix) != 0
-    if is_set.sum() < len(is_set):  # too few to tell it from a graph
+    is_set = _submatrix(matrix) != 0
+    if is_set.sum() < len(is_set):  # So few entries could be a neighbour graph.
         return None
     side = _empty_side(is_set)
     return side and _one_triangle(side, "X + X.T")
+
+
+def _diagonal_sizes(matrix: Matrix) -> Array:
+    return np.abs(matrix.diagonal().astype(np.float64))
 
 
 def _on_diagonal(matrix: Matrix, row: int) -> str:
@@ -164,10 +168,10 @@ def _one_triangle(side: str, whole: str) -> str:
     )
 
 
-def _doubt(matrix: Matrix) -> None:
-    if pair := _lopsided_pair(matrix):
+def _warn_if_suspect(matrix: Matrix) -> None:
+    if pair := _asymmetric_pair(matrix):
         alert(lopsided(matrix[pair], matrix[pair[::-1]], pair))
-    if matrix.shape[0] >= _FEWEST_PROFILED and _rises_with_likeness(matrix):
+    if matrix.shape[0] >= _FEWEST_PROFILED and _looks_like_similarities(matrix):
         message = (
             "The precomputed values look like similarities: they are largest between the rows that are most "
             f"alike, which makes the result meaningless. {CONVERT}"
@@ -175,61 +179,60 @@ def _doubt(matrix: Matrix) -> None:
         alert(Note("looks_like_similarities", message))
 
 
-def _lopsided_pair(matrix: Matrix) -> tuple[int, int] | None:
+def _asymmetric_pair(matrix: Matrix) -> tuple[int, int] | None:
     n_rows = matrix.shape[0]
     some = evenly_spaced(n_rows, max(_CHECKED_VALUES // n_rows, _FEWEST_CHECKED))
-    there, back = (
-        as_dense(part)
-        for part in ((matrix, matrix) if len(some) == n_rows else (matrix[some], matrix[:, some]))
-    )
+    there, back = map(as_dense, (matrix, matrix) if len(some) == n_rows else (matrix[some], matrix[:, some]))
     if np.array_equal(there, back.T):
         return None
-    gaps = np.abs(there - back.T)
-    row, column = divmod(int(gaps.argmax()), n_rows)
-    # Far beyond the typical distance, dust grows with the value.
-    dust = max(_dust(matrix, DUST), DUST * float(matrix[some[row], column]))
-    return (int(some[row]), column) if gaps[row, column] > dust else None
+    errors = np.abs(there - back.T)
+    row, column = divmod(int(errors.argmax()), n_rows)
+    # The rounding error of a very large distance is in proportion to that distance.
+    tolerance = max(_tolerance(matrix, DUST), DUST * float(matrix[some[row], column]))
+    return (int(some[row]), column) if errors[row, column] > tolerance else None
 
 
-def _rises_with_likeness(matrix: Matrix) -> bool:
-    """Rows that are near each other are about as far from all others. A zero diagonal hides no more."""
+def _looks_like_similarities(matrix: Matrix) -> bool:
+    """Return whether M[i, j] correlates negatively with the mean of |M[i, k] - M[j, k]| over other k.
+
+    Two close rows are about equally far from every other row, so for distances the correlation is positive.
+    """
     n_rows = matrix.shape[0]
     some = evenly_spaced(n_rows, min(_PROFILED_ROWS, n_rows // 2))
     rows, pairs = as_dense(matrix[some]), np.triu_indices(len(some), 1)
     rows = rows / max(float(rows.max()), math.ulp(0))
     profiles = np.delete(rows, some, axis=1)[:, evenly_spaced(n_rows - len(some), _PROFILED_COLUMNS)]
-    values, unlikeness = rows[:, some][pairs], np.abs(profiles[pairs[0]] - profiles[pairs[1]]).mean(axis=1)
-    return bool(
-        min(values.std(), unlikeness.std()) > DUST and np.corrcoef(values, unlikeness)[0, 1] < _LIKENESS
-    )
+    values, differences = rows[:, some][pairs], np.abs(profiles[pairs[0]] - profiles[pairs[1]]).mean(axis=1)
+    do_vary = min(values.std(), differences.std()) > DUST
+    return bool(do_vary and np.corrcoef(values, differences)[0, 1] < _SIMILARITY_CORRELATION)
 
 
-def _zeros_are_twins(matrix: Matrix) -> bool:
-    """Rows that truly are at distance 0 are equally far from everything else."""
-    dust = _dust(matrix, DUST)
+def _zeros_are_duplicates(matrix: Matrix) -> bool:
+    """Return whether rows at distance 0 are equally far from all other rows, as true duplicates are."""
+    tolerance = _tolerance(matrix, DUST)
     for row in evenly_spaced(matrix.shape[0], 16):
         own = as_dense(matrix[[row]])[0]
-        twins = np.flatnonzero(own == 0)
-        if np.abs(as_dense(matrix[np.r_[twins[:1], twins[-1:]]]) - own).max(initial=0) > dust:
+        duplicates = np.flatnonzero(own == 0)
+        if np.abs(as_dense(matrix[np.r_[duplicates[:1], duplicates[-1:]]]) - own).max(initial=0) > tolerance:
             return False
     return True
 
 
-def _corner(matrix: Matrix) -> Array:
-    some = evenly_spaced(matrix.shape[0], _CORNER_ROWS)
+def _submatrix(matrix: Matrix) -> Array:
+    some = evenly_spaced(matrix.shape[0], _SAMPLED_ROWS)
     return as_dense(matrix[some][:, some] if is_sparse(matrix) else matrix[np.ix_(some, some)])
 
 
 def typical(values: Array) -> float:
-    """The size of a usual distance among these. The upper quartile is not dust even among many copies."""
+    """Return the upper quartile of the non-zero sizes. Among duplicates, the median may be rounding error."""
     sizes = np.abs(values[(values != 0) & np.isfinite(values)])
     place = 3 * len(sizes) // 4
     return float(np.partition(sizes, place)[place]) if len(sizes) else 0.0
 
 
-def _dust(matrix: Matrix, share: float) -> float:
-    """The rounding error to forgive. A sparse matrix may have been widened, so allow it float32's."""
+def _tolerance(matrix: Matrix, share: float) -> float:
+    """Return the rounding error to tolerate. A sparse matrix gets float32's, as it may have been widened."""
     dtype = np.dtype(np.float32) if is_sparse(matrix) else matrix.dtype
     if dtype.kind != "f":
         return 0.0
-    return max(_ULPS * float(np.finfo(dtype).eps), share and share * typical(_corner(matrix)))
+    return max(_ULPS * float(np.finfo(dtype).eps), share and share * typical(_submatrix(matrix)))

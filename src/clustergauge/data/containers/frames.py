@@ -1,4 +1,4 @@
-"""Other libraries' tables as pandas tables with the same column types. A plain matrix stays one."""
+"""Convert other libraries' tables to pandas, keeping the column types. A plain matrix stays a matrix."""
 
 import contextlib
 from typing import Any
@@ -15,7 +15,7 @@ from .vector_cells import are_vectors
 
 
 def of_records(array: Any) -> pd.DataFrame:
-    """A NumPy array with named fields. A field may hold a vector."""
+    """Convert a NumPy array with named fields. A field may hold a vector."""
 
     def cells(field: Any) -> Any:
         if is_masked(field) and field.dtype.kind in "iu" and field.ndim == 1:
@@ -29,7 +29,7 @@ def of_records(array: Any) -> pd.DataFrame:
 
 
 def of_one_column(column: Any) -> Any:
-    """A table if the cells are vectors. Anything else is refused, as any flat array is."""
+    """Return a table of one column if the cells are vectors. Otherwise raise the error for a 1D array."""
     if hasattr(column, "to_pylist"):
         series = column.to_pandas()
     elif hasattr(column, "to_frame") and not isinstance(column, pd.Series):
@@ -42,7 +42,7 @@ def of_one_column(column: Any) -> Any:
 
 
 def of_arrow(table: Any) -> pd.DataFrame:
-    """Arrow's own conversion restores pandas' index and periods. Integers with gaps stay integers."""
+    """Convert by Arrow's own method, which restores pandas' index. 64-bit integers never become floats."""
     import pyarrow
 
     exact = {"int64": pd.Int64Dtype(), "uint64": pd.UInt64Dtype()}
@@ -55,26 +55,22 @@ def of_arrow(table: Any) -> pd.DataFrame:
 
 
 def _fit_for_pandas(column: Any) -> Any:
-    """A column that pandas cannot hold, such as times in nanoseconds, in a form that is no measurement."""
+    """Replace a column that pandas cannot hold, such as times in nanoseconds, by one that is not measured."""
     import pyarrow
 
     with contextlib.suppress(pyarrow.ArrowException, ValueError):
         column.to_pandas()
         return column
     kind = column.type
-    if pyarrow.types.is_dictionary(kind):  # one of its levels is null
+    if pyarrow.types.is_dictionary(kind):  # pandas refuses a dictionary that has a null level.
         return column.cast(kind.value_type).dictionary_encode()
     if pyarrow.types.is_temporal(kind):
-        return (
-            column.cast(pyarrow.int64() if kind.bit_width == 64 else pyarrow.int32())
-            .cast("int64")
-            .cast("duration[ns]")
-        )
+        return column.cast("int64" if kind.bit_width == 64 else "int32").cast("int64").cast("duration[ns]")
     return pyarrow.array([b""] * len(column))
 
 
 def of_xarray(X: Any) -> Any:
-    """A table if its columns have names, and else its array, which may be Dask's."""
+    """Return a table if the columns have names, and otherwise the underlying NumPy or Dask array."""
     if hasattr(X, "data_vars"):
         rows = next(iter(X.data_vars.values())).dims[:1] if len(X.data_vars) else ()
         if not rows or any(each.dims[:1] != rows or each.ndim > 2 for each in X.data_vars.values()):
@@ -89,7 +85,7 @@ def of_xarray(X: Any) -> Any:
 
 
 def coordinate_names(X: Any) -> list[str] | None:
-    """The names of the columns of an xarray DataArray that stays a matrix, such as wavelengths."""
+    """Return the column coordinates, such as wavelengths, of a DataArray that is read as a matrix."""
     if not is_a(X, "xarray", "DataArray") or X.ndim != 2 or X.dims[1] not in X.coords:
         return None
     names = list(map(str, native(X[X.dims[1]].values).tolist()))
@@ -97,7 +93,7 @@ def coordinate_names(X: Any) -> list[str] | None:
 
 
 def of_narwhals(X: Any) -> pd.DataFrame:
-    """A column at a time, because the libraries' own conversions need PyArrow."""
+    """Convert one column at a time, because the libraries' own conversions need PyArrow."""
     import narwhals as nw
 
     def cells(column: Any) -> Any:
@@ -107,7 +103,7 @@ def of_narwhals(X: Any) -> pd.DataFrame:
             return pd.Categorical(column.to_list())
         if column.dtype in (nw.Int128, nw.UInt128, nw.Struct, nw.Object):
             return pd.Series(column.to_list(), dtype=object)
-        if column.dtype.is_integer() and column.null_count():  # floats would merge long ones
+        if column.dtype.is_integer() and column.null_count():  # Floats would round large integers.
             return pd.arrays.IntegerArray(column.fill_null(0).to_numpy().copy(), column.is_null().to_numpy())
         values = column.to_numpy()
         return list(values) if values.ndim > 1 else values

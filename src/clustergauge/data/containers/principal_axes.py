@@ -1,4 +1,4 @@
-"""Signs that later cells have principal axes of their own, on which the saved cells' places mean nothing."""
+"""Detect that later cells have a PCA of their own, so that they cannot be compared with the saved cells."""
 
 from typing import Any
 
@@ -10,9 +10,9 @@ from .arrays import is_sparse
 Loadings = dict[str, list[float]]  # a few genes' weights on the first axes
 
 _GENES, _AXES = 32, 8  # enough to tell two analyses apart
-_SAME = 1e-4  # in a loading; float32 differs by less, and an analysis of other cells by far more
-_UNCORRELATED = 2e-4  # among projected cells chance alone gives more, even if there are ten million
-_FEWEST_AXES = 3  # fewer could be centred and uncorrelated by design
+_SAME = 1e-4  # the tolerance for a loading: above float32 rounding, far below the change from a new PCA
+_UNCORRELATED = 2e-4  # Cells projected on others' axes correlate more than this, even ten million of them.
+_FEWEST_AXES = 3  # Fewer columns could be centred and uncorrelated by design.
 OWN_AXES = (
     "The later cells' {} has principal axes of its own, so it cannot be compared with the saved cells. "
     "Project them on the first cells' axes, as scanpy.tl.ingest does, and delete any varm['PCs'] of their "
@@ -21,7 +21,7 @@ OWN_AXES = (
 
 
 def loadings_of(adata: Any) -> Loadings:
-    """Those of the genes that weigh most, if Scanpy left them in ``varm``."""
+    """Return the PCA loadings of the genes with the largest ones, if Scanpy left them in ``varm``."""
     if "PCs" not in adata.varm or is_sparse(adata.varm["PCs"]):
         return {}
     loadings = np.nan_to_num(np.asarray(adata.varm["PCs"], np.float64)[:, :_AXES])
@@ -42,7 +42,7 @@ def have_other_loadings(adata: Any, saved: Loadings) -> bool:
 
 
 def are_own_scores(rows: Array) -> bool:
-    """Whether the columns are centred and uncorrelated, as only the rows that axes were fitted to are."""
+    """Return whether the columns are centred and uncorrelated, which shows a PCA fitted to these rows."""
     rows = np.asarray(rows[:, :_AXES], np.float64)
     sizes = np.sqrt((rows**2).mean(axis=0))
     if rows.shape[1] < _FEWEST_AXES or not (sizes > 0).all():

@@ -1,4 +1,4 @@
-"""A table of numbers, categories and gaps as one matrix, with what each of its columns holds."""
+"""A table of numbers, categories and missing values as one matrix, with the kind of each column."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,17 +15,17 @@ TO_USE_GOWER = "metric='gower' (--metric gower)"
 class Column:
     name: str
     kind: ColumnKind = "number"
-    levels: tuple[Any, ...] = ()  # unless it is a number, the matrix holds places among these
-    spellings: tuple[tuple[Any, ...], ...] = ()  # all those of each level, if any has more than one
+    levels: tuple[Any, ...] = ()  # The matrix holds indices into these, unless the kind is number.
+    spellings: tuple[tuple[Any, ...], ...] = ()  # each level's spellings, if any level has several
 
     @property
     def has_order(self) -> bool:
-        """Whether two values can be more or less unlike."""
+        """Return whether values differ by degrees, and are not merely equal or unequal."""
         return self.kind in ("number", "ordered")
 
 
 class MixedSource(ArraySource):
-    """Floats, in which NaN is a gap that keeps its row."""
+    """Floats with a schema. NaN is a missing value, and its row is still used."""
 
     def __init__(self, array: Array, schema: Sequence[Column]) -> None:
         super().__init__(array)

@@ -15,7 +15,7 @@ from .arrays import is_sparse, stack
 
 Result = TypeVar("Result")
 MEMORY_VALUES, MEMORY_ROWS = 2**27, 2**23  # a larger file is read in blocks and never held whole
-BLOCK_VALUES = 2**18  # 2 MB as float64: large enough to hide Python, small enough to stay in cache
+BLOCK_VALUES = 2**18  # 2 MB of float64 outweighs Python's overhead, and still fits in the cache.
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Block:
         return np.arange(self.start, self.start + self.raw.shape[0])
 
     def split(self, rows: int) -> list["Block"]:
-        """The same rows as blocks of at most ``rows``."""
+        """Cut this block into blocks of at most ``rows`` rows."""
         return [
             Block(self.start + low, self.raw[low:high], None if self.codes is None else self.codes[low:high])
             for low, high in blocks.spans(self.raw.shape[0], rows)
@@ -44,8 +44,8 @@ class Source(ABC):
     shape: tuple[int, int]
     is_distributed = False
     column_names: Sequence[str] | None = None  # set by a table
-    has_gaps = False  # whether NaN stands for a missing value, whose row is skipped, and is no mistake
-    doubts: Sequence[Note] = ()  # about a table's choice of columns
+    has_gaps = False  # If true, NaN is a missing value whose row is skipped. If false, NaN is an error.
+    doubts: Sequence[Note] = ()  # warnings about the columns that were chosen from a table
     constant: Sequence[Any] = ()  # a table's columns that are left out because they never change
 
     @abstractmethod
@@ -65,10 +65,10 @@ class Source(ABC):
 
     @abstractmethod
     def select(self, dropped_rows: Array, columns: Sequence[int] | None) -> "Source":
-        """A view without some rows (in rising order), and with only some columns."""
+        """Return a view without ``dropped_rows``, which must be sorted, and with only ``columns``."""
 
     def take(self, rows: Array) -> Matrix:
-        """The given rows, whose numbers must be in rising order."""
+        """Return the given rows, whose numbers must be sorted."""
         return stack(list(self.map(_rows_inside, rows, doing="Drawing rows")))
 
 
@@ -82,7 +82,7 @@ class LocalSource(Source):
 
     @abstractmethod
     def spans(self) -> Sequence[tuple[int, int]]:
-        """The first and the stop row of each block."""
+        """Return the half-open range of rows of each block."""
 
     @abstractmethod
     def read(self, span: tuple[int, int]) -> Matrix: ...

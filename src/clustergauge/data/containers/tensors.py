@@ -10,7 +10,7 @@ def is_tensor(X: object) -> bool:
 
 
 def without_tensors(X: Any) -> Any:
-    """A tensor, or a list of them, as NumPy can read it. Anything else is returned as it is."""
+    """Convert a tensor, or a list of tensors, to NumPy or SciPy. Return anything else unchanged."""
     if isinstance(X, list | tuple) and len(X) and is_tensor(X[0]):
         return list(map(without_tensors, X))
     if not is_tensor(X):

@@ -11,16 +11,16 @@ from ..._base.errors import InputError
 from ..._base.types import Array
 from .tensors import without_tensors
 
-_MOSTLY = 0.9  # of the cells; with so many vectors of one length, the others are mistakes
-# As Python, NumPy, PyTorch, PostgreSQL and R write them
+_MOSTLY = 0.9  # If this share of the cells are vectors of one length, the other cells are mistakes.
+# This matches a vector as Python, NumPy, PyTorch, PostgreSQL or R prints it.
 _ENCLOSED = re.compile(
     r"(?:array|tensor)\(\s*\[+([^\[\]]*)\]+[^\[\]]*\)|\[+([^\[\]]*)\]+|\{([^{}]*)\}|c?\(([^(),]*,[^(),]*,[^()]*)\)",
     re.DOTALL,
 )
 _SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
-_GAP = re.compile(r"\b(None|null|NULL|NA)\b")
-_FEWEST_BARE = 4  # with no brackets, fewer numbers may be a date, a size or a place
-_CUT = "..."
+_MISSING = re.compile(r"\b(None|null|NULL|NA)\b")
+_FEWEST_BARE = 4  # Without brackets, fewer numbers may be a date, a size or a position.
+_ELLIPSIS = "..."
 
 
 def holds_lists(series: pd.Series) -> bool:
@@ -28,7 +28,7 @@ def holds_lists(series: pd.Series) -> bool:
 
 
 def are_vectors(sample: pd.Series) -> bool:
-    """Whether nearly all of these cells, none of them missing, are vectors of one length."""
+    """Return whether nearly all of these cells, which must not be missing, are vectors of one length."""
     if all(_read(cell) is None for cell in sample.iloc[:20]):
         return False
     lengths = Counter(None if (vector := _read(cell)) is None else len(vector) for cell in sample)
@@ -38,7 +38,7 @@ def are_vectors(sample: pd.Series) -> bool:
 
 
 def to_vectors(series: pd.Series) -> Array:
-    """An empty cell or an empty list gives a row of NaN."""
+    """Return the column's vectors as a matrix. An empty cell or an empty list gives a row of NaN."""
     present = np.flatnonzero(series.notna())
     cells = without_tensors(series.iloc[present].tolist())
     first = [vector for vector in map(_read, cells[:20]) if vector is not None and len(vector)]
@@ -48,7 +48,7 @@ def to_vectors(series: pd.Series) -> Array:
     vectors = np.full((len(series), width), np.nan, np.float32 if narrow else np.float64)
     for row, cell in zip(present, cells, strict=True):
         vector = _read(cell)
-        if isinstance(cell, str) and _CUT in cell:
+        if isinstance(cell, str) and _ELLIPSIS in cell:
             raise InputError(
                 f"Column {str(series.name)!r} holds vectors that were cut short with '...' when they were "
                 f"saved as text, as in row {series.index[row]}. Save them again as lists or in Parquet, or "
@@ -65,13 +65,12 @@ def to_vectors(series: pd.Series) -> Array:
 
 
 def _is_list(cell: Any) -> bool:
-    return isinstance(cell, list | tuple) or (
-        hasattr(cell, "__array__") and len(getattr(cell, "shape", ())) > 0
-    )
+    is_array = hasattr(cell, "__array__") and len(getattr(cell, "shape", ())) > 0
+    return is_array or isinstance(cell, list | tuple)
 
 
 def _read(cell: Any) -> Array | None:
-    """None unless it is a vector of numbers."""
+    """Return the cell as a vector of numbers, or None if it is not one."""
     try:
         if isinstance(cell, str):
             return _parsed(cell.strip())
@@ -93,9 +92,9 @@ def _parsed(text: str) -> Array | None:
     if "_" in body:  # Python would read 1_5 as fifteen
         return None
     if "N" in body or "null" in body:
-        body = _GAP.sub("nan", body)
-    # One kind of separator, so that a decimal comma is never taken for one
-    words = body.replace(_CUT, "nan").split(next((mark for mark in ";|," if mark in body), None))
+        body = _MISSING.sub("nan", body)
+    # Split on one kind of separator only, so that 1,5;2,5 is not read as four numbers.
+    words = body.replace(_ELLIPSIS, "nan").split(next((mark for mark in ";|," if mark in body), None))
     if enclosed is None and text and (len(words) < _FEWEST_BARE or body.count(".") <= len(words) / 2):
         return None
     return np.array(words, np.float64)

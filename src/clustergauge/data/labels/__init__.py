@@ -1,1 +1,1 @@
-"""Labels of any kind as integer codes, with their noise told apart."""
+"""Labels of any type as integer codes, and the handling of the noise label."""

@@ -14,6 +14,7 @@ from ..._base.alerts import alert
 from ..._base.errors import InputError, borrowing, check_choice
 from ..._base.libraries import loaded
 from ..._base.notes import Note
+from ..._base.row_values import RowValue
 from ..._base.types import Array, Noise
 from ...compute.jit import frozen, kernel
 from ..containers.arrays import EXACT_FLOATS, is_dask, is_masked
@@ -21,7 +22,7 @@ from ..containers.tensors import is_tensor, without_tensors
 from .spellings import warn_of_lookalikes
 
 LEFT_OUT = -1  # the code of a row that belongs to no cluster
-SHORT = 2**14  # NumPy counts and sorts so many labels about as fast as a kernel, and compiles nothing
+SHORT = 2**14  # Up to this many labels, NumPy is about as fast as a kernel, and needs no compiling.
 
 
 class _Coded:
@@ -29,11 +30,11 @@ class _Coded:
 
     @functools.cached_property
     def kept(self) -> dict[Hashable, Any]:
-        """What took a pass over the rows, and will be asked for again."""
+        """Return a cache for results that cost a pass over the rows, such as the centroids."""
         return {}
 
     def codes_at(self, rows: Array) -> Array:
-        """Of Dask's, each fetch is a pass, so the largest serves every sample that lies inside it."""
+        """Return the codes of some rows. A fetch from Dask costs a full pass, so fetched rows are cached."""
         if not is_dask(self.codes):
             return np.asarray(self.codes[rows])
         known, codes = self.kept.get("sample", (np.zeros(0, np.int64), None))
@@ -45,23 +46,23 @@ class _Coded:
 
 @dataclass(frozen=True)
 class Labels(_Coded):
-    """The distinct labels in order, and each row's place among them (``LEFT_OUT`` if it has none)."""
+    """The sorted distinct labels, and each row's index among them (``LEFT_OUT`` if it has no label)."""
 
     names: Array
     codes: Any  # int32; a Dask array when the labels are
     counts: Array
 
     def take(self, rows: Array) -> "Labels":
-        """The labels of some rows, without the names that those rows do not use."""
+        """Return the labels of some rows, without the names that those rows do not use."""
         return self.narrowed_to(encode(self.codes_at(rows)))
 
     def narrowed_to(self, codes: "Labels") -> "Labels":
-        """From the codes of some rows, themselves encoded."""
+        """Return the labels of a subset of the rows, given the result of encoding that subset's codes."""
         kept = codes.partition("exclude")
         return Labels(self.names[kept.names], kept.codes, kept.sizes)
 
     def with_noise(self, places: Sequence[int]) -> "Labels":
-        """The labels at these places among the names become -1."""
+        """Return these labels with ``names[places]`` merged into the label -1."""
         is_noise = np.isin(np.arange(len(self.names)), places)
         kept = self.names[~is_noise]
         if kept.dtype.kind in "if":
@@ -71,7 +72,7 @@ class Labels(_Coded):
             names[is_noise] = "-1" if all(isinstance(name, str) for name in kept.tolist()) else -1
             if kept.dtype.kind == "u" and kept.max(initial=0) < 2**63:
                 names = names.astype(np.int64)
-        merged = _encode_objects(names) if names.dtype == object else _encode_sortable(names)
+        merged = _encode_values(names)
         new_codes = np.append(merged.codes, np.int32(LEFT_OUT))
         codes = (
             self.codes.map_blocks(new_codes.take, meta=new_codes[:0])
@@ -81,7 +82,7 @@ class Labels(_Coded):
         return Labels(merged.names, codes, np.bincount(merged.codes, self.counts).astype(np.int64))
 
     def partition(self, noise: Noise) -> "Partition":
-        """Clusters under a policy for noise. Noise singletons follow the real clusters."""
+        """Return the clusters under a policy for noise. Noise singletons are numbered after the others."""
         check_choice("noise", noise, get_args(Noise))
         noise_code = noise_place(self.names)
         if noise == "cluster" or noise_code is None:
@@ -92,7 +93,7 @@ class Labels(_Coded):
         codes = self.codes - (self.codes > noise_code)
         if noise == "exclude":
             return Partition(np.where(is_noise, np.int32(LEFT_OUT), codes), sizes, names, n_noise)
-        if is_dask(codes):  # whose running sum fails on an empty chunk, such as a filter leaves
+        if is_dask(codes):  # Dask's cumsum fails on an empty chunk, which a filter can leave.
             chunks = (tuple(filter(None, codes.chunks[0])),)
             is_noise, codes = is_noise.rechunk(chunks), codes.rechunk(chunks)
         alone = np.cumsum(is_noise, axis=0, dtype=np.int32) + np.int32(len(sizes) - 1)
@@ -112,29 +113,32 @@ class Partition(_Coded):
     sizes: Array
     names: Array
     n_left_out: int = 0
-    n_alone: int = 0  # the last clusters, each of which is one noise row
-    weights: Array | None = None  # of the rows
+    n_alone: int = 0  # the number of noise singletons, which are the last clusters
+    weights: Array | None = None  # each row's weight
 
     def weighed(self, weights: Array | None) -> "Partition":
         return self if weights is None else replace(self, weights=weights)
 
     @functools.cached_property
     def masses(self) -> Array:
-        """The sizes by weight."""
+        """Return the total weight of each cluster, which is its size if there are no weights."""
         if self.weights is None:
             return self.sizes
         return np.bincount(self.codes + 1, self.weights, self.n_clusters + 1)[1:]
 
     @functools.cached_property
     def repeats(self) -> Array:
-        """How many clusters each stands for, as every copy of a noise row would be alone."""
+        """Return how many clusters each counts as: 1, or w for a noise singleton of weight w (w copies)."""
         return np.where(np.arange(self.n_clusters) < self.n_clusters - self.n_alone, 1, self.masses)
 
     def weights_of(self, rows: Array | slice) -> Array | None:
         return None if self.weights is None else self.weights[rows]
 
     def selves(self, rows: Array | slice) -> Array | None:
-        """How much of each row's weight is the row itself. The rest is its copies, which lie 0 from it."""
+        """Return the weight that each row leaves out of its own cluster's mean distance, as being itself.
+
+        A row of weight w counts as w copies, so this is min(w, 1). For a noise singleton it is all of w.
+        """
         if self.weights is None:
             return None
         return np.minimum(self.weights[rows], self.repeats[self.codes[rows]])
@@ -149,13 +153,13 @@ class Partition(_Coded):
 
     @functools.cached_property
     def starts(self) -> Array:
-        """Where each cluster begins in ``order``, and where the last one ends."""
+        """Return where each cluster begins in ``order``, and where the last one ends."""
         return np.concatenate([[0], self.sizes.cumsum()])
 
     @functools.cached_property
     def order(self) -> Array:
-        """The clustered rows, cluster by cluster, each cluster in row order."""
-        if max(len(self.codes), self.n_clusters) <= SHORT:  # sixteen bits are sorted by radix
+        """Return the clustered rows, sorted by cluster and then by row number."""
+        if max(len(self.codes), self.n_clusters) <= SHORT:  # NumPy sorts 16-bit integers by radix.
             return np.argsort(np.asarray(self.codes).astype(np.uint16), kind="stable")[: self.n_members]
         order = np.empty(self.n_members, np.int64)
         _sort_by_code(frozen(self.codes, np.int32), self.starts[:-1].copy(), order)
@@ -166,13 +170,13 @@ class Partition(_Coded):
 
     @classmethod
     def of_codes(cls, codes: Array, n_clusters: int) -> "Partition":
-        """The partition of a block of rows, in which some clusters may be empty."""
+        """Return the partition of a block of rows, in which some clusters may be empty."""
         counts = np.bincount(codes + 1, minlength=n_clusters + 1)
         return cls(codes, counts[1:], np.arange(n_clusters), int(counts[0]))
 
 
 def noise_place(names: Array) -> int | None:
-    """Where the label -1, which a text file spells "-1", stands among distinct labels."""
+    """Return the index of the label -1, or of the text "-1", in ``names``, or None."""
     if names.dtype.kind in "if":
         found = np.flatnonzero(names == -1).tolist()
     else:
@@ -194,7 +198,7 @@ def encode(labels: Any, what: str = "labels", *, allow_missing: bool = False, fi
             "Drop that row, or give it the noise label -1."
         )
     present = values[~missing] if missing.any() else values
-    found = _encode_objects(present) if values.dtype == object else _encode_sortable(present)
+    found = _encode_values(present)
     _warn_of_floats(found.names, what)
     warn_of_lookalikes(found.names, what)
     if present is values:
@@ -205,7 +209,7 @@ def encode(labels: Any, what: str = "labels", *, allow_missing: bool = False, fi
 
 
 def as_vector(labels: Any, what: str) -> Array:
-    """A one-dimensional array in which no two different labels have become equal."""
+    """Convert to a 1D array, avoiding the casts that would make two different labels equal."""
     if type(labels) is np.ndarray and labels.ndim == 1 and labels.dtype.kind in "iub":
         return labels
     labels = without_tensors(labels)
@@ -221,10 +225,12 @@ def as_vector(labels: Any, what: str) -> Array:
         labels = labels.to_list()
     with borrowing(f"{what} must be one label for each row: "):
         values = np.asarray(labels.astype(object).filled(np.nan) if is_masked(labels) else labels)
-    if values.dtype.kind == "T":  # NumPy's newer strings, among which a gap does not sort
+    if values.dtype.kind == "T":  # NumPy cannot sort StringDType if it has missing values.
         values = values.astype(object)
-    # NumPy makes text of [1, "1"], and floats of [-1, 2**63] or of nullable integers with a gap.
-    if not isinstance(labels, np.ndarray) and (_may_have_merged(values) or _has_arrow_gaps(labels)):
+    # NumPy fills the nulls of an Arrow dictionary array with its first value.
+    has_nulls = hasattr(labels, "to_pylist") and getattr(labels, "null_count", False)
+    # NumPy makes text of [1, "1"], and floats of [-1, 2**63] or of integers with a missing value.
+    if not isinstance(labels, np.ndarray) and (_may_have_merged(values) or has_nulls):
         values = np.array(_items_of(labels), object).reshape(values.shape)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
@@ -242,7 +248,7 @@ def as_vector(labels: Any, what: str) -> Array:
 
 
 def joined(parts: Sequence[Array]) -> Array:
-    """A gap makes floats of one part's integers, and joining would then round the long ones of another."""
+    """Concatenate labels, as objects if one part's floats would round another part's large integers."""
     is_mixed = len({part.dtype for part in parts}) > 1
     has_long = is_mixed and any(
         part.dtype.kind in "iu" and np.abs(part).max(initial=0) > EXACT_FLOATS for part in parts
@@ -250,13 +256,8 @@ def joined(parts: Sequence[Array]) -> Array:
     return np.concatenate(parts, dtype=object if has_long else None)
 
 
-def _has_arrow_gaps(labels: Any) -> bool:
-    """NumPy would fill those of a dictionary array with its first value."""
-    return hasattr(labels, "to_pylist") and bool(getattr(labels, "null_count", 0))
-
-
 def _items_of(labels: Any) -> Any:
-    """As Python's own values, by the method that Arrow, pandas, Polars or xarray has for it."""
+    """Return the labels as Python objects, by the method that Arrow, pandas, Polars or xarray has."""
     methods = (name for name in ("to_pylist", "to_list", "tolist", "to_numpy") if hasattr(labels, name))
     return getattr(labels, method)() if (method := next(methods, None)) else labels
 
@@ -299,7 +300,7 @@ def _is_absent(item: object) -> bool:
 
 
 def small_range(values: Array) -> tuple[int, int] | None:
-    """The least value and the width of the range, if counting these integers beats sorting them."""
+    """Return the minimum and the width of the range if counting these integers beats sorting, else None."""
     if values.dtype.kind not in "iub" or not len(values):
         return None
     low, high = int(values.min()), int(values.max())
@@ -309,7 +310,7 @@ def small_range(values: Array) -> tuple[int, int] | None:
 def _encode_integers(values: Array) -> Labels:
     span = small_range(values)
     if span is None:
-        return _encode_sortable(values)
+        return _encode_values(values)
     low, width = span
     if len(values) <= SHORT:
         offsets = values.astype(np.int64, copy=False) - low
@@ -323,15 +324,14 @@ def _encode_integers(values: Array) -> Labels:
     return Labels((used + low).astype(values.dtype), codes, counts[used])
 
 
-def _encode_sortable(values: Array) -> Labels:
-    names, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return Labels(names, codes.astype(np.int32), counts)
-
-
-def _encode_objects(values: Array) -> Labels:
+def _encode_values(values: Array) -> Labels:
+    """Encode by sorting. Among objects, numbers sort before text."""
+    if values.dtype != object:
+        distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+        return Labels(distinct, codes.astype(np.int32), counts)
     items = values.tolist()
-    distinct = {int(item) if isinstance(item, Decimal) and item == int(item) else item for item in set(items)}
-    names = sorted(distinct, key=lambda name: (0, name) if isinstance(name, Real) else (1, str(name)))
+    unique = {int(item) if isinstance(item, Decimal) and item == int(item) else item for item in set(items)}
+    names = sorted(unique, key=lambda name: (0, name) if isinstance(name, Real) else (1, str(name)))
     place = {name: code for code, name in enumerate(names)}
     codes = np.fromiter(map(place.__getitem__, items), np.int32, len(items))
     return Labels(np.fromiter(names, object, len(names)), codes, np.bincount(codes, minlength=len(names)))
@@ -340,30 +340,29 @@ def _encode_objects(values: Array) -> Labels:
 def _warn_of_floats(names: Array, what: str) -> None:
     if names.dtype == object:
         names = np.array([name for name in names.tolist() if isinstance(name, float)])
-    if names.dtype.kind == "f" and (names != np.round(names)).any():
+    if names.dtype.kind != "f":
+        return
+    if len(fractions := names[names != np.round(names)]):
         message = (
-            f"{what} holds fractions such as {names[names != np.round(names)][0]:g}, which look like "
+            f"{what} holds fractions such as {RowValue(f'{fractions[0]:g}')}, which look like "
             "continuous measurements. Each distinct value counts as one cluster; pass cluster labels."
         )
         alert(Note("continuous_labels", message))
-    elif names.dtype.kind == "f" and (np.spacing(np.abs(names)) > 1).any():
+    elif (np.spacing(np.abs(names)) > 1).any():
         message = (
-            f"{what} holds floats as large as {np.abs(names).max():g}, which have too few digits to tell "
-            "such labels apart, so some may have merged. Keep them as integers or text from their source on."
+            f"{what} holds floats as large as {RowValue(f'{np.abs(names).max():g}')}. Such floats are "
+            "rounded, so some labels may have merged. Store and read the labels as integers or text."
         )
         alert(Note("rounded_labels", message))
 
 
-def check_length(what: str, n_labels: int, n_rows: int, other: str = "the data", n_columns: int = -1) -> None:
-    if n_labels != n_rows:
-        raise InputError(
-            f"{what} has {n_labels:,} entries but {other} has {n_rows:,} rows. "
-            + (
-                "The data may be on its side: it has that many columns, so pass X.T."
-                if n_labels == n_columns
-                else "Give one label for each row, in the same order."
-            )
-        )
+def check_length(what: str, count: int, n_rows: int, other: str = "the data", n_columns: int = -1) -> None:
+    """Require one entry for each row, of labels, weights or any other metadata."""
+    if count != n_rows:
+        remedy = "Give one for each row, in the same order."
+        if count == n_columns:
+            remedy = "The data may be transposed: it has that many columns, so pass X.T."
+        raise InputError(f"{what} has {count:,} entries but {other} has {n_rows:,} rows. {remedy}")
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Labels that may not mean what they would be scored as: noise by another name, and one name spelt twice."""
+"""Warn of likely mistakes in labels: noise under another name, and one label spelt in two ways."""
 
 import re
 import unicodedata
@@ -15,19 +15,19 @@ from ..._base.row_values import RowValue
 from ..._base.types import Array
 from ..._base.words import list_names
 
-RELABEL = "relabel those rows as -1."  # the remedy where there is no noise_label
-_MOST_EXAMINED = 20_000  # distinct labels; more are names of rows, not of clusters
+RELABEL = "relabel those rows as -1."  # the advice for functions that have no noise_label option
+_MOST_EXAMINED = 20_000  # With more distinct labels than this, they are ids and not clusters.
 _NOISE_WORDS = re.compile(
     r"(noise|outliers?|unassigned|unclustered|unclassified|unlabell?ed|no cluster|not clustered)( points?)?"
-    r"|nan|none|null|<na>|n/a|"  # a gap that became text
+    r"|nan|none|null|<na>|n/a|"  # a missing value that became text
     r"|(\w+[ _:])?-1(\.0+)?([ _].*)?"  # as in "Topic -1", and BERTopic's "-1_the_of_and"
 )
-_FAR_CODES = (99, 255, 999, 9999, 65535, 99_999, 2**32 - 1, 2**64 - 1)  # nines, and -1 in an unsigned type
-_LOWEST_CODE, _MOST_NEGATIVES = -999_999, 4  # past these, negative labels are hashes or a scale
+_SENTINELS = (99, 255, 999, 9999, 65535, 99_999, 2**32 - 1, 2**64 - 1)  # runs of 9, and unsigned -1
+_LOWEST_CODE, _MOST_NEGATIVES = -999_999, 4  # Beyond these, negative labels are hashes or ratings.
 _WHOLE = re.compile(r"(-?[1-9]\d*|0)(\.0+)?")
 
 
-def _tidy(name: Any) -> str:
+def _normalised(name: Any) -> str:
     text = name.decode(errors="replace") if isinstance(name, bytes) else str(name)
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate({0x2212: "-", 0x2013: "-"})
@@ -36,15 +36,15 @@ def _tidy(name: Any) -> str:
 
 
 def _as_whole(name: Any) -> int | None:
-    """The whole number that a label is, or plainly spells. 007 spells none."""
+    """Return the integer that a label equals or spells, or None. A code such as "007" gives None."""
     if isinstance(name, Real):
         return int(name) if float(name).is_integer() else None  # type: ignore[call-overload]
-    found = _WHOLE.fullmatch(_tidy(name)) if len(str(name)) < 40 else None
+    found = _WHOLE.fullmatch(_normalised(name)) if len(str(name)) < 40 else None
     return int(found[1]) if found else None
 
 
 def places_of(names: Array, wanted: Sequence[Any]) -> list[int]:
-    """Where these labels stand among distinct ones. The command line gives 0 as text, and so may a file."""
+    """Return the indices of ``wanted`` in ``names``. 0 matches "0", since flags and files give text."""
     texts = {str(label) for label in wanted}
     numbers = {number for label in wanted if (number := _as_whole(label)) is not None}
     if names.dtype.kind in "iu":
@@ -61,7 +61,7 @@ def _may_be_number(name: Any) -> bool:
 
 
 def warn_of_other_noise(names: Array, what: str, remedy: str) -> None:
-    """`remedy` has a place for the labels."""
+    """Warn of labels other than -1 that look like noise. ``remedy`` may use {python} and {flag} for them."""
     if len(names) > _MOST_EXAMINED:
         return
     others = [name for name in names.tolist() if name not in (-1, "-1")]
@@ -69,15 +69,15 @@ def warn_of_other_noise(names: Array, what: str, remedy: str) -> None:
     negative = [name for name, number in numbers.items() if _LOWEST_CODE <= number < 0]
     found = negative if len(negative) <= _MOST_NEGATIVES and len(negative) < len(others) else []
     *_, second, top = [0, 0, *sorted(numbers.values())]
-    if top in _FAR_CODES and second < top / 2 and len(numbers) > 2:
+    if top in _SENTINELS and second < top / 2 and len(numbers) > 2:
         found += [name for name, number in numbers.items() if number == top]
-    found += [name for name in others if name not in numbers and _NOISE_WORDS.fullmatch(_tidy(name))]
+    found += [name for name in others if name not in numbers and _NOISE_WORDS.fullmatch(_normalised(name))]
     if found:
-        many = len(found) > 1
+        verb, mark = ("count as clusters", "they mark") if found[1:] else ("counts as a cluster", "it marks")
+        python, flag = repr(found if found[1:] else found[0]), ",".join(map(str, found))
         message = (
-            f"In {what}, {list_names(found)} {'count as clusters' if many else 'counts as a cluster'}, since "
-            f"only -1 is noise. If {'they mark' if many else 'it marks'} noise, "
-            + remedy.format(python=repr(found if many else found[0]), flag=",".join(map(str, found)))
+            f"In {what}, {RowValue(list_names(found), 'LABEL')} {verb}, since only -1 is noise. If {mark} "
+            f"noise, {remedy.format(python=RowValue(python, 'LABEL'), flag=RowValue(flag, 'LABEL'))}"
         )
         alert(Note("looks_like_noise", message))
 
@@ -87,7 +87,7 @@ def warn_of_lookalikes(names: Array, what: str, each_is: str = "cluster") -> Non
         return
     spellings = defaultdict(list)
     for name in names.tolist():
-        spellings[_tidy(name)].append(name)
+        spellings[_normalised(name)].append(name)
     if alike := [" and ".join(map(repr, each[:3])) for each in spellings.values() if len(each) > 1]:
         more = f"; and {len(alike) - 3:,} more" if len(alike) > 3 else ""
         message = (

@@ -1,4 +1,4 @@
-"""The frames, sites or days of a data set, and each as a data set of its own."""
+"""Split a data set into groups, such as frames, sites or days, for ``evaluate_by``."""
 
 from dataclasses import dataclass, replace
 
@@ -8,6 +8,7 @@ import pandas as pd
 from ..._base.errors import InputError, borrowing
 from ..._base.types import Array
 from ..columns.choosing import refuse_infinity
+from ..containers.arrays import are_whole_floats
 from ..containers.schema import MixedSource
 from ..containers.sources import ArraySource
 from ..dataset import Dataset
@@ -15,13 +16,13 @@ from ..labels.codes import Partition
 from ..labels.spellings import warn_of_lookalikes
 from .record import Beside
 
-MOST_GROUPS = 200_000  # each takes some milliseconds
+MOST_GROUPS = 200_000  # Each group takes some milliseconds.
 
 
 @dataclass(frozen=True)
 class Groups:
-    keys: pd.Index  # in order
-    rows: Partition  # of the input's; one with no key is left out
+    keys: pd.Index  # sorted
+    rows: Partition  # the group of each input row; a row with no key is left out
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Groups":
@@ -49,14 +50,13 @@ class Groups:
 
 
 def _plain(keys: pd.Index) -> pd.Index:
-    """A gap turns whole numbers into floats."""
+    """Return the keys without a categorical dtype, and as integers if a missing value made them floats."""
     keys = keys.astype(keys.categories.dtype) if isinstance(keys, pd.CategoricalIndex) else keys
-    is_whole = keys.dtype.kind == "f" and bool(((keys % 1 == 0) & (np.abs(keys) < 2**53)).all())
-    return keys.astype(np.int64) if is_whole else keys
+    return keys.astype(np.int64) if are_whole_floats(np.asarray(keys)) else keys
 
 
 def part_of(dataset: Dataset, rows: Array, is_square: bool, is_described: bool) -> Dataset:
-    """Some of the input's rows, in rising order. What only describes them is dear to cut, so may be left."""
+    """Return the data set of some sorted input rows. Metadata is slow to slice, so needs ``is_described``."""
     source, whole = dataset.source, dataset.unskipped
     assert isinstance(source, ArraySource) and isinstance(whole, ArraySource)
     before = dataset.skipped.searchsorted(rows)

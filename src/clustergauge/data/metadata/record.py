@@ -1,4 +1,4 @@
-"""What stands beside the measurements: texts, side tables, batches and the user's map."""
+"""The metadata of the rows, which is never measured: texts, features, batches and the user's map."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,21 +17,21 @@ from ..containers.anndata import Annotated
 from ..containers.arrays import has_fractions
 from ..labels.codes import Labels
 from .features import Features, features_of
-from .side_inputs import BARE_TEXTS, DESCRIBE, OwnMap, column_names, side_of
+from .side_inputs import BARE_TEXTS, DESCRIBE, OwnMap, column_names, described_by
 
-_WORDS_IF_GIVEN = 1.5  # in a cell, on average; names have fewer
-_MOST_SORTED = 200  # columns of numbers; a wider table holds genes, and no ids or years worth the search
+_WORDS_IF_GIVEN = 1.5  # A column given to describe= is prose if its cells average this many words.
+_MOST_EXAMINED = 200  # A table with more numeric columns holds genes, so it is not searched for ids or years.
 
 
 @dataclass(frozen=True, eq=False)
 class Beside:
-    """Features have a row for each row of the input. The rest have one for each row that is used."""
+    """What describes the rows. ``features`` cover every input row; the rest cover only the used rows."""
 
     text: pd.DataFrame | None = None  # categories, names and free text
-    prose: list[int] = field(default_factory=list)  # where the free text is among those columns
+    prose: list[int] = field(default_factory=list)  # the indices of the free-text columns in ``text``
     features: list[Features] = field(default_factory=list)
-    is_given: bool = False  # whether the user said what to describe by
-    ids: pd.Series | None = None  # what a reader would look a row up by, if not the index
+    is_given: bool = False  # whether the user gave describe= or an AnnData
+    ids: pd.Series | None = None  # a column of row ids, if the index is only row numbers
     batch: Labels | None = None
     batch_name: str = "batch"
     map: OwnMap | None = None
@@ -41,7 +41,7 @@ class Beside:
         return [] if self.text is None else list(map(str, self.text.columns[self.prose]))
 
     def texts(self, rows: Array, most: int) -> list[str]:
-        """The free text of some rows, each cut to ``most`` letters."""
+        """Return the free text of some rows, each cut to ``most`` characters."""
         assert self.text is not None
         columns = (self.text.iloc[rows, place].to_numpy(object, na_value="") for place in self.prose)
         return [
@@ -49,18 +49,13 @@ class Beside:
             for cells in zip(*columns, strict=True)
         ]
 
-    def without(self, skipped: Array, n_rows: int) -> "Beside":
-        return self.of_rows(np.delete(np.arange(n_rows), skipped)) if len(skipped) else self
-
     def of_rows(self, rows: Array, input_rows: Array | None = None) -> "Beside":
-        """Both are in rising order. The features stay whole unless the second is given."""
-        batch, own = self.batch, self.map
+        """Select ``rows`` of the used rows, and ``input_rows`` of the features if given. Both are sorted."""
+        batch, own, features = self.batch, self.map, self.features
         return replace(
             self,
             text=None if self.text is None else self.text.iloc[rows],
-            features=self.features
-            if input_rows is None
-            else [each.of_rows(input_rows) for each in self.features],
+            features=features if input_rows is None else [each.of_rows(input_rows) for each in features],
             ids=None if self.ids is None else self.ids.iloc[rows],
             batch=batch and replace(batch, codes=np.asarray(batch.codes)[rows]),
             map=own and own._replace(points=own.points[rows]),
@@ -70,12 +65,12 @@ class Beside:
 def describers(
     spec: Any,
     table: pd.DataFrame | None,
-    spare: pd.DataFrame | None,
+    unmeasured: pd.DataFrame | None,
     cells: Annotated | None,
     n_rows: int,
     ignored: Callable[[Sequence[Any]], list[Any]],
 ) -> Beside:
-    """What the user gave comes first, then an AnnData's genes and the columns that are not measured.
+    """Gather the metadata: first ``spec`` (describe=), then an AnnData's genes, then unmeasured columns.
 
     ``ignored`` picks, among any names of columns, those that must appear nowhere.
     """
@@ -85,66 +80,62 @@ def describers(
 
     texts, prose, features = list[pd.DataFrame](), list[int](), list[Features]()
     if spec is not None:
-        side, features = side_of(spec, table, n_rows)
-        side = side if column_names(spec, n_rows) else shown(side)  # a column that is named is wanted
-        text, amounts = _sorted_out(side, given=True)
+        side, features = described_by(spec, table, n_rows)
+        side = side if column_names(spec, n_rows) else shown(side)  # Naming a column overrides ignore=.
+        text, amounts = _text_and_amounts(side, given=True)
         texts, prose, features = [text], _prose_in(text, side.shape[1]), features + amounts
         if not text.shape[1] and not features:
             raise InputError(
-                f"Nothing in {DESCRIBE} can describe a cluster: it holds only ids, dates, gaps or the "
-                "numbered columns of an embedding. Pass texts, categories or named amounts."
+                f"Nothing in {DESCRIBE} can describe a cluster: it holds only ids, dates, missing values "
+                "or the numbered columns of an embedding. Pass texts, categories or named amounts."
             )
     if cells is not None and cells.expression is not None and not any(each.are_many for each in features):
         features.append(cells.expression)
-    if spare is not None:
-        text, amounts = _sorted_out(
-            shown(spare if spec is None else spare.loc[:, ~spare.columns.isin(side.columns)]), False
-        )
+    if unmeasured is not None:
+        others = unmeasured if spec is None else unmeasured.loc[:, ~unmeasured.columns.isin(side.columns)]
+        text, amounts = _text_and_amounts(shown(others), given=False)
         prose = prose or [sum(each.shape[1] for each in texts) + at for at in _prose_in(text, 0)]
         texts, features = [*texts, text], features + amounts
     joined = pd.concat([each.reset_index(drop=True) for each in texts], axis=1) if texts else None
     holders = [each for each in (table, None if spec is None else side) if each is not None]
-    found = (_ids_in(holder, ignored(holder.columns[:_MOST_SORTED])) for holder in holders)
+    found = (_ids_in(holder, ignored(holder.columns[:_MOST_EXAMINED])) for holder in holders)
     ids = None if cells else next((each for each in found if each is not None), None)
     features = [each.without(ignored(each.names)) for each in features]
     return Beside(joined, prose, features, spec is not None or cells is not None, ids)
 
 
 def _ids_in(table: pd.DataFrame, ignored: list[Any]) -> pd.Series | None:
-    """A column that names the rows, where the index only counts them."""
+    """Return a column of unique row ids, if there is one and the index is only row numbers."""
     if not isinstance(table.index, pd.RangeIndex):
         return None
     named = (
         table.iloc[:, at]
-        for at, name in enumerate(table.columns[:_MOST_SORTED])
+        for at, name in enumerate(table.columns[:_MOST_EXAMINED])
         if (is_id_name(name) or is_key_name(name)) and name not in ignored
     )
     plain = (ids for ids in named if ids.dtype.kind in "iu" or pd.api.types.is_string_dtype(ids))
     return next((ids for ids in plain if not str(ids.name).startswith("Unnamed") and ids.is_unique), None)
 
 
-def _sorted_out(table: pd.DataFrame, given: bool) -> tuple[pd.DataFrame, list[Features]]:
-    """A table's columns of text, and its amounts. Ids, dates and anonymous columns describe nothing."""
-    earlier = written_by_out(list(table.columns))
-    table = (
-        table.iloc[:, [at for at in range(table.shape[1]) if at not in earlier]]
-        if earlier and not given
-        else table
-    )
-    table = _with_amounts_read(table) if given else table
+def _text_and_amounts(table: pd.DataFrame, given: bool) -> tuple[pd.DataFrame, list[Features]]:
+    """Split a table into text columns and amounts, dropping ids, dates and an embedding's axes."""
+    if given:
+        table = _with_amounts_read(table)
+    elif earlier := written_by_out(list(table.columns)):
+        table = table.iloc[:, [at for at in range(table.shape[1]) if at not in earlier]]
     is_number = np.array([dtype.kind in "iuf" for dtype in table.dtypes], bool)
     is_text, amounts = np.zeros(table.shape[1], bool), np.flatnonzero(is_number)
     for place in np.flatnonzero(~is_number).tolist():
         is_text[place] = kind_of_cells(table.iloc[:, place]) in ("text", "flags", *["code", "number"] * given)
     amounts = amounts[~are_anonymous(list(map(str, table.columns[amounts])), given=True)]
-    if len(amounts) <= _MOST_SORTED:
+    if len(amounts) <= _MOST_EXAMINED:
         kinds = [kind_of_numbers(table.columns[at], to_values(table.iloc[:, at])) for at in amounts.tolist()]
         amounts = amounts[np.isin(kinds, ("number", *["date"] * given))]
     return table.loc[:, is_text], features_of(table.iloc[:, amounts]) if len(amounts) else []
 
 
 def _with_amounts_read(table: pd.DataFrame) -> pd.DataFrame:
-    """A stray word among amounts is a gap. A few whole numbers in text are categories."""
+    """Parse numeric text as numbers, with stray words as NaN. A few distinct integers stay categories."""
     table = table.copy(deep=False)
     for place, dtype in enumerate(table.dtypes):
         if dtype.kind in "OU" and kind_of_cells(column := table.iloc[:, place]) == "number":
@@ -155,7 +146,7 @@ def _with_amounts_read(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _prose_in(text: pd.DataFrame, n_given: int) -> list[int]:
-    """Where the free text is. The fewer columns were given to describe, the less it takes."""
+    """Return the indices of the free-text columns. Columns given to describe= need fewer words to count."""
     fewest = 1 if n_given == 1 else _WORDS_IF_GIVEN if n_given else WORDS_IN_PROSE
     return [
         place

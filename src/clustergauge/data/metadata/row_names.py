@@ -13,7 +13,7 @@ from ..containers.anndata import is_anndata
 
 
 def index_of(holder: Any) -> pd.Index | None:
-    """The names of the rows, in pandas, xarray or an AnnData."""
+    """Return the row index of a pandas, xarray or AnnData object, or None for any other."""
     if isinstance(holder, pd.Series | pd.DataFrame):
         return holder.index
     if is_anndata(holder):
@@ -22,11 +22,14 @@ def index_of(holder: Any) -> pd.Index | None:
 
 
 def aligned(given: Any, rows: pd.Index | None, what: str, decisions: list[Note]) -> Any:
-    """``given`` in the order of the rows. What has no index is returned as it is."""
+    """Reorder ``given`` by its index to match ``rows``. Anything without an index is returned unchanged."""
     if isinstance(given, Mapping):
         columns = {key: aligned(each, rows, what, decisions) for key, each in given.items()}
-        # Each is now in the rows' order, and a DataFrame of them must not align them again.
-        return columns if rows is None else {key: _unindexed(each) for key, each in columns.items()}
+        # Drop the indexes, so that a DataFrame made of these columns does not align them again.
+        for key, each in columns.items():
+            if rows is not None and isinstance(each, pd.Series):
+                columns[key] = each.reset_index(drop=True)
+        return columns
     if isinstance(given, tuple) and len(given) == 2 and index_of(given[0]) is not None:
         return aligned(given[0], rows, what, decisions), given[1]
     own = index_of(given)
@@ -38,27 +41,23 @@ def aligned(given: Any, rows: pd.Index | None, what: str, decisions: list[Note])
     return given.iloc[order] if hasattr(given, "iloc") else given[order]
 
 
-def _unindexed(column: Any) -> Any:
-    return column.reset_index(drop=True) if isinstance(column, pd.Series) else column
-
-
 def _order(own: pd.Index, rows: pd.Index, what: str, decisions: list[Note]) -> Array | None:
-    """Where each row is in ``own``, or None if position is all that there is to go by."""
+    """Return the position of each of ``rows`` in ``own``, or None to match the two by position."""
     if len(own) < len(rows) or own.equals(rows):  # too few entries are refused later
         return None
     own, rows = _comparable(own, rows)
     is_found, by_position = rows.isin(own), f"To match it by position, pass {what} as a list or an array."
-    if own.equals(rows) or (_only_counts(rows) and (_only_counts(own) or len(own) > len(rows))):
+    if own.equals(rows) or (_is_row_numbers(rows) and (_is_row_numbers(own) or len(own) > len(rows))):
         return None
     if not is_found.all():
-        if len(own) > len(rows) or _only_counts(own) or _only_counts(rows):
+        if len(own) > len(rows) or _is_row_numbers(own) or _is_row_numbers(rows):
             return None
         if is_found.any() or own.inferred_type == rows.inferred_type:
             raise InputError(
                 f"The index of {what} has no entry for the row {rows[is_found.argmin()]!r}, so the two "
                 f"cannot be matched by name. Give both the same index. {by_position}"
             )
-        message = f"Matched {what} to the rows by position, since its index is of another kind than theirs."
+        message = f"Matched {what} to the rows by position, since its index and the data's differ in type."
         decisions.append(Note("labels_by_position", message))
         return None
     if not own.is_unique:
@@ -66,16 +65,16 @@ def _order(own: pd.Index, rows: pd.Index, what: str, decisions: list[Note]) -> A
             f"The index of {what} is in another order than the data's, and names several rows "
             f"{own[own.duplicated()][0]!r}. Give each row a name of its own. {by_position}"
         )
-    if len(own) == len(rows) and _only_counts(own) and rows.is_unique:
+    if len(own) == len(rows) and _is_row_numbers(own) and rows.is_unique:
         raise InputError(
-            f"The data's rows have been reordered, and the index of {what} only counts, so it may be in "
-            f"their old order or their new one. To match it by index, add .loc[X.index] to it. {by_position}"
+            f"The data's rows have been reordered, and the index of {what} is only row numbers, so it may be "
+            f"in the old order or the new one. To match it by index, add .loc[X.index] to it. {by_position}"
         )
-    return None if len(own) == len(rows) and _only_counts(own) else own.get_indexer(rows)
+    return None if len(own) == len(rows) and _is_row_numbers(own) else own.get_indexer(rows)
 
 
 def _comparable(own: pd.Index, rows: pd.Index) -> tuple[pd.Index, pd.Index]:
-    """An AnnData spells numbers as text, and the levels of two indexes may stand in another order."""
+    """Give two indexes the same form. AnnData stores numbers as text, and levels may be in any order."""
     if isinstance(own, pd.MultiIndex) and None not in own.names and set(own.names) == set(rows.names):
         own = own.reorder_levels(rows.names)
     own, rows = (each.to_flat_index() for each in (own, rows))
@@ -87,8 +86,8 @@ def _comparable(own: pd.Index, rows: pd.Index) -> tuple[pd.Index, pd.Index]:
     return own, rows
 
 
-def _only_counts(index: pd.Index) -> bool:
-    """Whether it runs from 0 or 1 in steps of one, as an index that nobody chose does."""
+def _is_row_numbers(index: pd.Index) -> bool:
+    """Return whether the index runs from 0 or 1 in steps of one, as a default index does."""
     if not len(index) or str(index[0]) not in ("0", "1"):
         return False
     numbers = pd.RangeIndex(int(index[0]), int(index[0]) + len(index))

@@ -1,4 +1,4 @@
-"""What ``describe`` and ``map`` may be given, checked and put in one form."""
+"""Validate the ``describe`` and ``map`` options, and convert each to one form."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -8,53 +8,46 @@ import pandas as pd
 
 from ..._base.errors import InputError, OptionError, borrowing
 from ..._base.types import Array
-from ..._base.words import list_names, well_formed
+from ..._base.words import list_names, without_surrogates
 from ..columns.cells import to_values
 from ..columns.kinds import is_id_name
 from ..columns.lookup import positions_of
+from ..containers import anndata
 from ..containers.adapters import adapt
-from ..containers.anndata import (
-    USUAL_MAP,
-    Annotated,
-    annotations_of,
-    coordinates_of,
-    entry_of,
-    expression_of,
-    is_anndata,
-)
+from ..containers.anndata import Annotated
 from ..containers.arrays import check_indices, filled, is_masked, is_sparse, native
 from ..containers.tensors import without_tensors
-from ..labels.codes import as_vector
+from ..labels.codes import as_vector, check_length
 from .features import Features
 
 DESCRIBE, _MAP = "describe= (--describe)", "map= (--map)"
-BARE_TEXTS = "text"  # the name of a vector that has none
-_MOST_NAMES = 200  # a longer list of strings is texts
+BARE_TEXTS = "text"  # the column name for a vector that has none
+_MOST_NAMES = 200  # A longer list of strings holds texts, and not names of columns.
 
 
 class OwnMap(NamedTuple):
-    points: Array  # NaN for a row that has no place
+    points: Array  # NaN for a row that has no coordinates
     titles: tuple[str, str]
 
 
 def column_names(spec: Any, n_rows: int) -> list[Any]:
-    """The columns that ``describe`` or ``map`` names, if it does not hold values."""
+    """Return the columns that ``describe`` or ``map`` names, or none if it holds values instead."""
     if isinstance(spec, str):
         return [spec]
     are_names = isinstance(spec, list | tuple) and all(isinstance(name, str | int) for name in spec)
     return list(spec) if are_names and len(spec) != n_rows and len(spec) <= _MOST_NAMES else []
 
 
-def side_of(spec: Any, table: pd.DataFrame | None, n_rows: int) -> tuple[pd.DataFrame, list[Features]]:
-    """What the user gave to describe the rows."""
+def described_by(spec: Any, table: pd.DataFrame | None, n_rows: int) -> tuple[pd.DataFrame, list[Features]]:
+    """Return the ``describe`` option as a table, and as any matrices of features."""
     side, features = pd.DataFrame(index=range(n_rows)), []
     names = column_names(spec, n_rows)
     if names and table is not None and (len(names) == 1 or any(name in table.columns for name in names)):
         side = table.iloc[:, positions_of(table, names, ())]
     elif isinstance(spec, str):
         raise InputError(f"{DESCRIBE} is {spec[:60]!r}, but the data has no named columns. Pass the texts.")
-    elif is_anndata(spec):
-        side, features = annotations_of(spec), list(filter(None, [expression_of(spec, [])]))
+    elif anndata.is_anndata(spec):
+        side, features = anndata.annotations_of(spec), list(filter(None, [anndata.expression_of(spec, [])]))
     elif isinstance(spec, tuple) and len(spec) == 2 and len(getattr(spec[0], "shape", ())) == 2:
         side, features = pd.DataFrame(index=range(spec[0].shape[0])), [_named_matrix(*spec)]
     elif names and all(isinstance(name, str) and " " not in name for name in names):
@@ -64,7 +57,7 @@ def side_of(spec: Any, table: pd.DataFrame | None, n_rows: int) -> tuple[pd.Data
         )
     else:
         side = _as_table(spec)
-    _check_rows(DESCRIBE, len(side), n_rows)
+    check_length(DESCRIBE, len(side), n_rows)
     return side, features
 
 
@@ -85,13 +78,9 @@ def _named_matrix(matrix: Any, names: Any) -> Features:
 def _as_table(spec: Any) -> pd.DataFrame:
     spec = spec.to_pylist() if hasattr(spec, "to_pylist") and not hasattr(spec, "columns") else spec
     if isinstance(spec, Mapping):
-        with borrowing(f"{DESCRIBE} is a dict that makes no table: "):
-            return pd.DataFrame(
-                {
-                    key: list(map(well_formed, each)) if isinstance(each, list) else each
-                    for key, each in spec.items()
-                }
-            )
+        lists = {key: list(map(without_surrogates, v)) for key, v in spec.items() if isinstance(v, list)}
+        with borrowing(f"{DESCRIBE} is a dict that cannot be made into a table: "):
+            return pd.DataFrame({**spec, **lists})
     shape = getattr(spec, "shape", None) or ((len(spec),) if isinstance(spec, Sequence) else None)
     if shape is None:
         raise OptionError(f"{DESCRIBE} must be texts, a table or a column's name, not {type(spec).__name__}.")
@@ -103,10 +92,10 @@ def _as_table(spec: Any) -> pd.DataFrame:
                 raise InputError(
                     f"{DESCRIBE} holds a list for each row. Join the words, or pass a DataFrame."
                 )
-            return pd.Series(list(map(well_formed, spec)), name=name).to_frame()
+            return pd.Series(list(map(without_surrogates, spec)), name=name).to_frame()
         if not isinstance(spec, pd.Series):
             spec = native(as_vector(spec, DESCRIBE))
-            spec = list(map(well_formed, spec.tolist())) if spec.dtype.kind in "OU" else spec
+            spec = list(map(without_surrogates, spec.tolist())) if spec.dtype.kind in "OU" else spec
         return pd.Series(spec).to_frame(name)
     if isinstance(table := adapt(spec) if is_table or hasattr(spec, "dims") else None, pd.DataFrame):
         return table
@@ -116,21 +105,13 @@ def _as_table(spec: Any) -> pd.DataFrame:
     )
 
 
-def _check_rows(option: str, count: int, n_rows: int) -> None:
-    if count != n_rows:
-        raise InputError(
-            f"{option} has {count:,} entries but the data has {n_rows:,} rows. Give one for each row, in the "
-            "same order."
-        )
-
-
 def map_of(spec: Any, table: pd.DataFrame | None, cells: Annotated | None, n_rows: int) -> OwnMap | None:
-    if spec is None and (cells is None or not _is_drawable(cells.obsm.get(USUAL_MAP))):
+    if spec is None and (cells is None or not _is_drawable(cells.obsm.get(anndata.USUAL_MAP))):
         return None
     names, titles = column_names(spec, n_rows), ("your first coordinate", "your second coordinate")
     if cells is not None and (spec is None or isinstance(spec, str)):
-        key, entry = entry_of(cells.obsm, spec or USUAL_MAP, _MAP)
-        spec, titles = coordinates_of(entry), (f"{key} 1", f"{key} 2")
+        key, entry = anndata.entry_of(cells.obsm, spec or anndata.USUAL_MAP, _MAP)
+        spec, titles = anndata.in_memory(entry)[:, :2], (f"{key} 1", f"{key} 2")
     elif names:
         if table is None:
             raise InputError(f"{_MAP} names columns, but the data is not a table. Pass the coordinates.")
@@ -138,9 +119,8 @@ def map_of(spec: Any, table: pd.DataFrame | None, cells: Annotated | None, n_row
     with borrowing(f"{_MAP} must be two numbers for each row: "):
         points = adapt(spec) if hasattr(spec, "columns") else without_tensors(spec)
         if isinstance(points, pd.DataFrame):
-            points = (
-                points.loc[:, [not is_id_name(name) for name in points]] if points.shape[1] > 2 else points
-            )
+            if points.shape[1] > 2:
+                points = points.loc[:, [not is_id_name(name) for name in points]]
             columns = [to_values(column) for _, column in points.items()]
             titles = (str(points.columns[0]), str(points.columns[1])) if len(columns) == 2 else titles
             points = np.column_stack(columns)
@@ -150,12 +130,12 @@ def map_of(spec: Any, table: pd.DataFrame | None, cells: Annotated | None, n_row
         raise InputError(
             f"{_MAP} takes two coordinates for each row, but has {held}. Give exactly two columns."
         )
-    _check_rows(_MAP, len(points), n_rows)
+    check_length(_MAP, len(points), n_rows)
     points[~(np.abs(points) < 1e150).all(axis=1)] = np.nan
     return OwnMap(points, titles)
 
 
 def _is_drawable(points: Any) -> bool:
-    """A map that was not asked for must not stop the run."""
+    """Return whether an AnnData's default map is usable. The user did not ask for it, so it must not fail."""
     is_plane = len(getattr(points, "shape", ())) == 2 and points.shape[1] >= 2
     return is_plane and not is_sparse(points) and not pd.isna(np.asarray(points)[:, :2]).any()

@@ -1,4 +1,4 @@
-"""How much each row counts. A whole weight is that many copies of the row."""
+"""Sample weights. A row with the integer weight w counts as w copies of that row."""
 
 from typing import Any
 
@@ -8,29 +8,23 @@ from ..._base.errors import InputError, borrowing
 from ..._base.types import Array
 from ..containers.sources import ArraySource, Source
 from ..containers.tensors import without_tensors
-from ..labels.codes import as_vector
+from ..labels.codes import as_vector, check_length
 
 WEIGHT = "sample_weight (--sample-weight)"
 NEEDS_MEMORY = f"{WEIGHT} needs all rows in memory. Load them, or a sample, as one table or array."
-_HEAVIEST = 1e15  # more than there are of anything that is counted; squares of sums then stay in range
+_HEAVIEST = 1e15  # This exceeds any real count, and keeps the squares of sums finite.
 
 
 def checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
-    """Weights that average under 1 are shares, and are scaled up so that there are as many rows as before."""
+    """Validate the weights. If the non-zero ones average under 1, they are shares: scale that mean to 1."""
     if sample_weight is None:
         return None
     with borrowing(f"{WEIGHT} must be a number for each row: "):
-        if (shape := np.shape(sample_weight := without_tensors(sample_weight)))[1:] not in (
-            (),
-            (1,),
-        ) or not shape:
+        shape = np.shape(sample_weight := without_tensors(sample_weight))
+        if not shape or shape[1:] not in ((), (1,)):
             raise InputError(f"{WEIGHT} must be a number for each row, but has the shape {shape}.")
         weights = as_vector(sample_weight, WEIGHT).astype(np.float64)
-    if len(weights) != n_rows:
-        raise InputError(
-            f"{WEIGHT} has {len(weights):,} entries but the data has {n_rows:,} rows. Give one weight for "
-            "each row, in the same order."
-        )
+    check_length(WEIGHT, len(weights), n_rows)
     if (wrong := ~((weights >= 0) & (weights <= _HEAVIEST))).any():
         row = int(wrong.argmax())
         found = "is missing" if np.isnan(weights[row]) else f"is {weights[row]:g}"
@@ -50,7 +44,7 @@ def weights_for(source: Source, sample_weight: Any) -> Array | None:
 
 
 def weighted_quantiles(values: Array, weights: Array, shares: list[float]) -> Array:
-    """As NumPy's own of the repeated values."""
+    """Return what ``np.quantile`` would give if each value were repeated as often as its weight."""
     order = np.argsort(values, kind="stable")
     ends = np.cumsum(weights[order])
     places = np.multiply(shares, ends[-1] - 1)
