@@ -15,7 +15,8 @@ from samples import TOPIC_WORDS, tickets
 from scipy.spatial import KDTree
 
 import clustergauge as cg
-from clustergauge.views import content, page_data
+from clustergauge.views.pages.cluster_tables import misfiled_table
+from clustergauge.views.pages.map_data import map_data
 
 MARKUP = "</script><em onerror=x>&amp;<!--"
 X, TOPICS, TEXTS = tickets()
@@ -59,15 +60,13 @@ def test_rows_go_by_the_column_of_ids_if_the_index_only_counts():
     labels = np.where(
         np.arange(len(X)) == 5, (TOPICS + 1) % 6, np.where(np.arange(len(X)) == 2, np.nan, TOPICS)
     )
-    assert content.misfiled_grid(cg.evaluate(table, labels, scores=[])).rows[0][0] == "T5"
+    assert misfiled_table(cg.evaluate(table, labels, scores=[])).content[0][0] == "T5"
 
 
 def test_long_texts_are_cut_until_the_page_is_small(result):
     many = pd.Index([f"{row:0>60}" for row in range(10_000)]), ["語<" * 150] * 10_000
     mapped = replace(result._picture.mapped, names=many[0], texts=many[1])
-    data = page_data.page_data(
-        replace(result, _picture=replace(result._picture, mapped=mapped)), X[:, :2], True
-    )
+    data = map_data(replace(result, _picture=replace(result._picture, mapped=mapped)), True)
     assert len(json.dumps(data["texts"] + data["ids"])) < 1e6 and data["texts"][0].startswith("語<")
 
 

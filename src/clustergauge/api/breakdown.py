@@ -3,33 +3,36 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from .._base.errors import OptionError
 from .._base.notes import Note
+from .._base.words import counted
 from ..judge.breaking_down import break_down
 from ..judge.opening import Opening
 from ..judge.options import Options
-from ..judge.results import Division
+from ..judge.results import BreakdownRecord
+from ..metrics.score import Score
 from ..models.model import is_model
-from ..views import group_content, plain_data
+from ..views.page import Page
+from ..views.pages.breakdown import breakdown_page
+from ..views.plain_data import document
+from ..views.sentences.groups import group_findings, key_text, named_groups
 from .calls import call_of, shown, taking, working
+from .protocol import Condition, Result
 from .questions import title_of
-from .results import Evaluation, Shown, published
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from .results import Evaluation, evaluation_of
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Breakdown(Shown, Division):
+class Breakdown(Result[Literal["scores"]], BreakdownRecord):
     """Groups of rows, each clustered and scored alone. Made by `evaluate_by`.
 
     ``breakdown[key]`` works out that group's whole `Evaluation`, from the data that it still holds.
+    `plot` draws the scores above the worst groups' maps. Its one kind, "scores", draws the main score alone.
 
     Attributes
     ----------
@@ -54,13 +57,9 @@ class Breakdown(Shown, Division):
 
     def __getitem__(self, key: Any) -> Evaluation:
         if (place := self._place_of(key)) is None:
-            raise KeyError(
-                f"There is no group {key!r}. The keys are {group_content.named_groups(self.table.index)}."
-            )
-        result = published(self._judge(place))
-        return replace(
-            result, name=self.name, command=f"{self.command}[{key!r}]" * self.command.endswith(")")
-        )
+            raise KeyError(f"There is no group {key!r}. The keys are {named_groups(self.table.index)}.")
+        command = f"{self.command}[{key!r}]" * self.command.endswith(")")
+        return evaluation_of(replace(self._judge(place), name=self.name), command)
 
     def __contains__(self, key: Any) -> bool:
         return self._place_of(key) is not None
@@ -87,15 +86,39 @@ class Breakdown(Shown, Division):
     def __len__(self) -> int:
         return len(self.table)
 
-    def plot(self, kind: Literal["scores"] | None = None, *, ax: "Axes | None" = None) -> "Figure":
-        """Draw the scores over the worst groups' maps. On an ``ax``, or as "scores", the main score alone."""
-        from ..views.plots import plot
-
-        return plot(self, kind, ax)
+    def _page(self, has_rows: bool = True) -> Page:
+        return breakdown_page(self, has_rows)
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything but the values for each row, as strict JSON would hold it."""
-        return plain_data.of_division(self)
+        lines = zip(self.table.index, self.table.to_dict("records"), strict=True)
+        return document(
+            self,
+            "name by space summary worst groups findings decisions",
+            by=list(map(str, self.table.index.names)),
+            summary=self.summary.rename_axis("name").reset_index(),
+            groups=[{"key": key, **line} for key, line in lines],
+        )
+
+    def _failure(self, condition: Condition) -> str | None:
+        """Every group must meet the condition. So must the input as a whole, if it sets a least coverage."""
+        failures = [
+            condition.failure(
+                (line | scores)[condition.name] if scores else Score(None, reason=line["reason"])
+            )
+            for line, scores in zip(
+                self.table.assign(coverage=self._coverages).to_dict("records"), self._scores, strict=True
+            )
+        ]
+        if failed := [place for place, why in enumerate(failures) if why]:
+            keys, groups = self.table.index[failed], f"{len(failed):,} of {counted(len(failures), 'group')}"
+            return f"in {groups} ({named_groups(keys)}). In group {key_text(keys[0])} {failures[failed[0]]}"
+        if (
+            condition.name == "coverage"
+            and ">" in condition.sign
+            and (why := condition.failure(self._coverage))
+        ):
+            return f"with the rows that have no group, {why}"
+        return None
 
 
 @taking(Options)
@@ -144,4 +167,4 @@ def evaluate_by(X: Any, labels: Any, by: Any, *, verdicts: bool | None = None, *
     )
     first = f"X, {shown(labels, 'labels')}, by={repr(by) if are_names else 'by'}"
     command = call_of("evaluate_by", first + f", verdicts={verdicts}" * (verdicts is not None), settings)
-    return Breakdown(**vars(replace(found, command=command)), findings=group_content.findings(found))
+    return Breakdown(**vars(replace(found, command=command)), findings=group_findings(found))

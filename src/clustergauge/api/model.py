@@ -1,8 +1,8 @@
 """`load`, the `Model` that it gives, and the `Assignment` of later rows."""
 
 import os
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -10,23 +10,27 @@ from .._base.notes import Note
 from .._base.words import counted
 from ..compute import blocks
 from ..compute.seeds import Seed, seed_from
+from ..metrics.score import Score
 from ..monitoring.assigning import assign
+from ..monitoring.drift.statistics import FEWEST_ROWS
 from ..monitoring.reference import WORDS, Reference
 from ..monitoring.results import Placement
 from ..monitoring.storage import model_file
-from ..views import drift_content, plain_data
-from ..views.content import space_sentence
+from ..views.page import Page
+from ..views.pages.assignment import assignment_page
+from ..views.plain_data import document
+from ..views.sentences.descriptions import with_descriptions
+from ..views.sentences.drift import drift_findings, rows_needed
+from ..views.sentences.space import space_sentence
 from ..views.text import harmless
-from .results import Shown
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from .protocol import Condition, Result
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Assignment(Shown, Placement):
+class Assignment(Result[Literal["shares", "then", "now"]], Placement):
     """Later rows in a model's clusters, and how they differ from the first. Made by `Model.assign`.
+
+    `plot` draws the saved and the new rows beside the shares. Its kinds are "shares", "then" and "now".
 
     Attributes
     ----------
@@ -57,17 +61,24 @@ class Assignment(Shown, Placement):
 
     findings: list[Note]
 
-    def plot(
-        self, kind: Literal["shares", "then", "now"] | None = None, *, ax: "Axes | None" = None
-    ) -> "Figure":
-        """Draw the maps of then and now beside the shares, or one ``kind``. On an ``ax``, the shares."""
-        from ..views.plots import plot
-
-        return plot(self, kind, ax)
+    def _page(self, has_rows: bool = True) -> Page:
+        return assignment_page(self, has_rows)
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything but the values for each row, as strict JSON would hold it."""
-        return plain_data.of_placement(self)
+        keys = "name n_rows n_skipped space drifted psi coverage clusters noise novel new_groups"
+        return document(self, f"{keys} findings decisions")
+
+    def _failure(self, condition: Condition) -> str | None:
+        if condition.name in ("drifted", "psi") and self._n_tested < FEWEST_ROWS and not self.drifted:
+            return condition.failure(Score(None, reason=f"Testing for drift takes {rows_needed(self)}."))
+        if condition.name != "coverage" and self.n_skipped > self.n_rows:
+            reason = f"Most rows were skipped: {self.n_skipped:,} of {self.n_rows + self.n_skipped:,}."
+            return condition.failure(Score(None, reason=reason))
+        return (
+            condition.failure(self.novel["share"])
+            if condition.name == "novel"
+            else super()._failure(condition)
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -107,7 +118,8 @@ class Model:
         """
         with blocks.threads(n_jobs):
             found = assign(self._reference, X, describe, seed_from(rng))
-        return Assignment(**vars(found), findings=drift_content.findings(found))
+        found = replace(found, new_groups=with_descriptions(found.new_groups, found._prose))
+        return Assignment(**vars(found), findings=drift_findings(found))
 
     def __repr__(self) -> str:
         size = f"{counted(len(self.clusters), 'cluster')} in {counted(self.n_rows, 'row')}"

@@ -1,44 +1,32 @@
-"""The results that users hold: the judge's records, with their findings in words and ways to show them."""
+"""`Evaluation` and `Ranking`, which are the judge's records with their findings put in words."""
 
 import os
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, overload
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
+from .._base.atomic import check_writable
 from .._base.notes import Note
 from ..judge.results import Assessment, Recommendation
-from ..views import plain_data
-from ..views.actions import actions, status_counts
-from ..views.sentences import notes
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-
-class Shown:
-    def to_html(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
-        """Write a report: one file that needs no network, and is whole without JavaScript.
-
-        It can hold the ids and texts of up to some 10,000 rows, unless ``rows`` is False.
-        """
-        from ..views.html import write_report
-
-        write_report(self, path, rows)  # type: ignore[arg-type]
-
-    def __repr__(self) -> str:
-        from ..views.terminal import as_text
-
-        return as_text(self)  # type: ignore[arg-type]
-
-    def _repr_html_(self) -> str:
-        from ..views.html import compact
-
-        return compact(self)  # type: ignore[arg-type]
+from ..metrics.score import Score
+from ..views.page import Page
+from ..views.pages.evaluation import evaluation_page
+from ..views.pages.ranking import has_count_table, ranking_page
+from ..views.plain_data import contingency_data, document, profile_data
+from ..views.privacy import without_rows
+from ..views.sentences.actions import actions, status_counts
+from ..views.sentences.descriptions import described
+from ..views.sentences.findings import worded
+from ..views.sentences.recommendation import reason_for
+from ..views.sentences.verdict import verdict_evidence
+from .protocol import Condition, Result
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Evaluation(Shown, Assessment):
+class Evaluation(Result[Literal["map", "close_up", "silhouette", "profiles", "k_distance"]], Assessment):
     """One clustering, scored and explained. Made by `evaluate`; ``docs/reference.md`` lists every column.
+
+    `plot` draws the map beside the silhouettes. Its kinds are "map", "close_up", "silhouette", "profiles"
+    and "k_distance".
 
     Attributes
     ----------
@@ -77,24 +65,27 @@ class Evaluation(Shown, Assessment):
         What repeats the run.
     """
 
+    evidence: str
     findings: list[Note]
     status_counts: dict[str, int]
     actions: list[Note]
 
-    def plot(
-        self,
-        kind: Literal["map", "close_up", "silhouette", "profiles", "k_distance"] | None = None,
-        *,
-        ax: "Axes | None" = None,
-    ) -> "Figure":
-        """Draw the map beside the silhouettes, or one ``kind`` of plot. On an ``ax``, the map by default."""
-        from ..views.plots import plot
-
-        return plot(self, kind, ax)
+    def _page(self, has_rows: bool = True) -> Page:
+        return evaluation_page(self, has_rows)
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything but the values for each row, as strict JSON would hold it."""
-        return plain_data.of_assessment(self)
+        return document(
+            self,
+            "name n_rows n_skipped n_clusters n_noise space parameters verdict evidence scores clusters "
+            "noise batch variation_explained contingency profiles status_counts actions findings decisions",
+            contingency=None if self.contingency is None else contingency_data(self.contingency),
+            profiles=None if self.profiles is None else profile_data(self.profiles),
+        )
+
+    def _failure(self, condition: Condition) -> str | None:
+        figures: dict[str, Score | float] = {**self.scores, "coverage": self._coverage}
+        name = condition.name
+        return condition.failure(figures[name]) if name in figures else super()._failure(condition)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model, which `load` opens to label new rows and to find drift.
@@ -107,17 +98,19 @@ class Evaluation(Shown, Assessment):
         InputError
             For a pipeline's transformers, a callable metric or precomputed distances, which it cannot hold.
         """
-        from .._base.atomic import check_writable
         from ..monitoring.saving import reference_of
         from ..monitoring.storage import model_file
 
         check_writable(path)
-        model_file.save(reference_of(self), path)
+        model_file.save(reference_of(without_rows(self)), path)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Ranking(Shown, Recommendation):
+class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], Recommendation):
     """Candidate clusterings in order, with one recommendation. Made by `compare` and `search`.
+
+    `plot` draws the leading candidates above their ratings. Its kinds are "ratings", "eps", "levels" (how
+    clusters split from coarse to fine) and "by_k" (fit, stability and smallest cluster for each count).
 
     Attributes
     ----------
@@ -140,37 +133,50 @@ class Ranking(Shown, Recommendation):
 
     best: Evaluation
     alternatives: list[Evaluation]
-    findings: list[Note] = field(default_factory=list)
+    reason: str
+    findings: list[Note]
 
-    def plot(
-        self, kind: Literal["ratings", "eps", "levels", "by_k"] | None = None, *, ax: "Axes | None" = None
-    ) -> "Figure":
-        """Draw the leading candidates side by side over their ratings, or one ``kind`` of plot.
-
-        "levels" shows how the leaders' clusters split from the coarsest to the finest, and "by_k" the
-        fit, stability and smallest cluster against their number. On an ``ax``, the ratings are drawn by
-        default.
-        """
-        from ..views.plots import plot
-
-        return plot(self, kind, ax)
+    def _page(self, has_rows: bool = True) -> Page:
+        return ranking_page(self, has_rows)
 
     def to_dict(self) -> dict[str, Any]:
-        """The recommendation and every candidate, as strict JSON would hold them."""
-        return plain_data.of_recommendation(self)
-
-
-@overload
-def published(record: Assessment, command: str = "") -> Evaluation: ...
-@overload
-def published(record: Recommendation, command: str = "") -> Ranking: ...
-def published(record: Assessment | Recommendation, command: str = "") -> Evaluation | Ranking:
-    fields: dict[str, Any] = dict(vars(record), command=command)
-    if isinstance(record, Assessment):
-        findings = notes(record._findings, record._method)
-        return Evaluation(
-            **fields, findings=findings, status_counts=status_counts(record), actions=actions(record)
+        """Return the recommendation and every candidate, as strict JSON would hold them."""
+        return document(
+            self,
+            "verdict reason ties holds_over best alternatives candidates by_k findings decisions",
+            best=self.best.to_dict(),
+            alternatives=[alternative.name for alternative in self.alternatives],
+            candidates=self.table,
+            by_k=self._by_count.table if self._by_count and has_count_table(self) else None,
         )
-    fields.update(findings=notes(record._findings))
-    fields.update(best=published(record.best), alternatives=[published(each) for each in record.alternatives])
-    return Ranking(**fields)
+
+    def _failure(self, condition: Condition) -> str | None:
+        return replace(self.best, verdict=self.verdict)._failure(condition)
+
+    @property
+    def _labelled(self) -> Evaluation:
+        return self.best
+
+    def _with_labelled(self, **changes: Any) -> "Ranking":
+        return replace(self, best=replace(self.best, **changes))
+
+
+def evaluation_of(record: Assessment, command: str = "") -> Evaluation:
+    record = described(replace(record, command=command))
+    return Evaluation(
+        **vars(record),
+        evidence=verdict_evidence(record),
+        findings=worded(record._findings, record._method),
+        status_counts=status_counts(record),
+        actions=actions(record),
+    )
+
+
+def ranking_of(record: Recommendation, command: str) -> Ranking:
+    best, *alternatives = finalists = list(map(evaluation_of, [record.best, *record.alternatives]))
+    table = record.table
+    if not record._searched:  # a comparison keeps candidates with under two clusters, and says why they lose
+        reasons = {each.name: each.evidence for each in finalists if each.n_clusters < 2}
+        table = table.assign(reason=list(map(reasons.get, table["name"], table["reason"])))
+    record = replace(record, best=best, alternatives=alternatives, table=table, command=command)
+    return Ranking(**vars(record), reason=reason_for(record), findings=worded(record._findings))

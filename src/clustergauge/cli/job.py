@@ -19,9 +19,8 @@ from .._base.atomic import all_or_none
 from .._base.errors import InputError
 from .._base.interrupts import finishing_with
 from .._base.notes import Note
-from ..api.breakdown import Breakdown
-from ..api.model import Assignment, Model, load
-from ..api.results import Evaluation, Ranking
+from ..api.model import Model, load
+from ..api.protocol import Result
 from ..cluster.dbscan import checked_radius
 from ..compute import blocks
 from ..data.columns.choosing import STORED_KINDS
@@ -36,12 +35,11 @@ from ..geometry.distances.table import Kind, kind_of
 from ..judge.options import Options
 from ..judge.reference_sample import FOR_DISTANCES
 from ..metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
-from ..views import terminal
+from ..views.render import terminal
 from .messages import Messages
 from .options import Common
-from .requirements import OF_ASSIGNMENTS, OF_CLUSTERINGS, Requirement, outcome
+from .requirements import OF_ASSIGNMENTS, OF_CLUSTERINGS, Requirement
 
-Result = Evaluation | Ranking | Breakdown | Assignment
 CONDITION_FAILED = 3
 _PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _STANDARDISED = Note(
@@ -80,6 +78,7 @@ def _weights_by_name(lists: list[str] | None) -> dict[str, float] | None:
 class Job:
     inputs: Inputs
     _requirements: list[Requirement]
+    _chose_scale = False  # whether the command picked the scaling, and not the user or a saved model
 
     def __init__(self, common: Common, stack: contextlib.ExitStack) -> None:
         self.common, self._stack = common, stack
@@ -112,7 +111,7 @@ class Job:
         verdicts: bool | None = None,
     ) -> tuple[Any, list[tuple[str, Any]], dict[str, Any]]:
         """The data, each labeling with its name, and the options that the library's functions share."""
-        common, by = self.common, by or None
+        common, by, self._chose_scale = self.common, by or None, self.common.scale is None
         self._requirements = [Requirement.of(text, OF_CLUSTERINGS) for text in common.require or ()]
         scores, required = split(common.scores), [each.name for each in self._requirements]
         self._check_together(required, by, verdicts, scheduler)
@@ -241,11 +240,12 @@ class Job:
         outputs = common.out, common.plot, common.report, common.save
         self._stack.enter_context(guarding([path for path in outputs if path]))
 
-    def finish(self, result: Result, name: str | None = None) -> None:
+    def finish(self, result: Result[Any], name: str | None = None) -> None:
         common = self.common
         if common.require_clusters:
             self._requirements.append(Requirement.of("verdict!=none", OF_CLUSTERINGS))
-        outcomes = [outcome(each, result) for each in self._requirements]
+        reasons = [(each.text, result._failure(each)) for each in self._requirements]
+        outcomes = [{"condition": text, "holds": why is None, "reason": why} for text, why in reasons]
         failed = [each for each in outcomes if not each["holds"]]
         # A clustering that fails must not replace the model in use.
         saved = None if failed else common.save
@@ -268,41 +268,36 @@ class Job:
         if failed:
             raise typer.Exit(CONDITION_FAILED)
 
-    def _written(self, result: Result, name: str | None, saved: Path | None) -> Result:
+    def _written(self, result: Result[Any], name: str | None, saved: Path | None) -> Result[Any]:
         """Write every output, and return the result with the command's own decisions."""
-        common = self.common
-        best: Any = result.best if isinstance(result, Ranking) else result
-        best = replace(best, name=name or best.name)
-        chose_scale = (
-            common.scale is None and best.space["scale"] != "none" and not isinstance(best, Assignment)
-        )
-        decisions = [*self.inputs.decisions, *[_STANDARDISED] * chose_scale, *best.decisions]
+        common, best = self.common, result._labelled
+        standardised = self._chose_scale and best.space["scale"] != "none"
+        decisions = [*self.inputs.decisions, *[_STANDARDISED] * standardised, *best.decisions]
         if common.out is not None and self.inputs.table is not None:
             whole = len(best.points) == len(best.labels)
             rows = best.points if whole else pd.DataFrame({"cluster": best.labels})
             decisions += write_out(common.out, self.inputs.table, rows)
-        best = replace(best, decisions=decisions)
-        result = replace(result, best=best) if isinstance(result, Ranking) else best
+        amended: Any = result._with_labelled(name=name or best.name, decisions=decisions)
         as_typed = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-        result = replace(result, command=as_typed(["clustergauge", *sys.argv[1:]]))
+        result = replace(amended, command=as_typed(["clustergauge", *sys.argv[1:]]))
         if common.plot is not None:
-            from ..views.plots import save
+            from ..views.plots.figures import save
 
-            save(result, common.plot)
+            save(result._page(), common.plot)
         if common.report is not None:
             result.to_html(common.report, rows=common.rows)
         if saved is not None:  # last, so that it replaces its target only once the others have
-            best.save(saved)
+            result._labelled.save(saved)
         return result
 
-    def _print(self, result: Result, outcomes: list[dict[str, Any]]) -> None:
+    def _print(self, result: Result[Any], outcomes: list[dict[str, Any]]) -> None:
         if self.common.json:
             document = result.to_dict() | ({"requirements": outcomes} if self.common.require else {})
             print(json.dumps(document, allow_nan=False, indent=2), flush=True)
         elif sys.stdout.isatty():
-            Console().print(terminal.summary(result))
+            Console().print(terminal.summary(result._page()))
         else:
-            print(terminal.as_text(result), flush=True)
+            print(result, flush=True)
 
 
 def _with_key_as_id(data: Any, key: str | None) -> Any:

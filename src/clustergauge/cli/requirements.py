@@ -4,19 +4,12 @@ import difflib
 import math
 import operator
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any
 
 from .._base.errors import InputError
-from .._base.words import counted
-from ..judge.results import Assessment, Division, Recommendation
 from ..metrics.registry import SCORES
 from ..metrics.score import Score
-from ..monitoring.drift.statistics import FEWEST_ROWS
-from ..monitoring.results import Placement
-from ..views.drift_content import rows_needed
-from ..views.group_content import key_text, named_groups
 
 OF_CLUSTERINGS, OF_ASSIGNMENTS = (
     (*SCORES, "coverage", "n_clusters", "verdict"),
@@ -38,7 +31,7 @@ _WORDS = {"verdict": ("none", "weak", "clear"), "drifted": ("false", "true")}  #
 _SHARES = ("coverage", "novel")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Requirement:
     text: str
     name: str
@@ -62,8 +55,12 @@ class Requirement:
             raise InputError(f"--require names {found[1]!r}, which {why}. {hint}")
         return cls(text.strip(), name, sign, _bound(text, name, value))
 
-    def failure(self, figure: Score) -> str | None:
-        """An estimate must meet it all through its interval."""
+    def failure(self, figure: Score | float | str) -> str | None:
+        """Return why the figure fails, or None if it holds. An estimate must hold over its whole interval."""
+        if not isinstance(figure, Score):
+            figure = Score(
+                _WORDS[self.name].index(str(figure).lower()) if self.name in _WORDS else float(figure)
+            )
         if figure.value is None:
             return f"it is undefined. {figure.reason}"
         low, high = figure.interval or (figure.value, figure.value)
@@ -104,52 +101,3 @@ def _bound(text: str, name: str, value: str) -> float:
             f"In --require {text!r}, the bound is outside {low:g} to {high:g}, where {name} lies.{percent}"
         )
     return bound
-
-
-def outcome(
-    requirement: Requirement, result: Assessment | Recommendation | Placement | Division
-) -> dict[str, Any]:
-    """Of a breakdown, every group must meet it."""
-    failures = list(map(requirement.failure, _figures(requirement.name, result)))
-    failed = [place for place, why in enumerate(failures) if why]
-    reason = failures[failed[0]] if failed else None
-    if failed and isinstance(result, Division):
-        keys = result.table.index[failed]
-        groups = f"{len(failed):,} of {counted(len(failures), 'group')}"
-        reason = f"in {groups} ({named_groups(keys)}). In group {key_text(keys[0])} {reason}"
-    if not failed and isinstance(result, Division) and requirement.name == "coverage":
-        why = requirement.failure(Score(result._coverage)) if requirement.sign in (">", ">=", "=>") else None
-        reason = why and f"with the rows that have no group, {why}"
-    return {"condition": requirement.text, "holds": reason is None, "reason": reason}
-
-
-def _figures(name: str, result: Assessment | Recommendation | Placement | Division) -> Iterator[Score]:
-    if (
-        isinstance(result, Placement)
-        and name in ("drifted", "psi")
-        and result._n_tested < FEWEST_ROWS
-        and not result.drifted
-    ):
-        yield Score(None, reason=f"Testing for drift takes {rows_needed(result)}.")
-    elif isinstance(result, Placement) and name != "coverage" and result.n_skipped > result.n_rows:
-        n_given = result.n_rows + result.n_skipped
-        yield Score(None, reason=f"Most rows were skipped: {result.n_skipped:,} of {n_given:,}.")
-    elif isinstance(result, Placement):
-        yield Score(float(result.novel["share"] if name == "novel" else getattr(result, name)))
-    elif isinstance(result, Division):
-        lines = result.table.assign(coverage=result._coverages).to_dict("records")
-        for line, scores in zip(lines, result._scores, strict=True):
-            yield _figure(name, scores, line) if scores else Score(None, reason=line["reason"])
-    else:
-        best = result if isinstance(result, Assessment) else result.best
-        yield _figure(
-            name,
-            best.scores,
-            {"coverage": best._coverage, "n_clusters": best.n_clusters, "verdict": result.verdict},
-        )
-
-
-def _figure(name: str, scores: dict[str, Score], others: dict[Any, Any]) -> Score:
-    if name in SCORES:
-        return scores[name]
-    return Score(_WORDS[name].index(others[name]) if name in _WORDS else others[name])

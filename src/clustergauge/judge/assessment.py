@@ -19,11 +19,12 @@ from .candidates import Candidate
 from .explain import findings, tables
 from .explain.batches import check_batches
 from .explain.centres import centres_of
+from .explain.contrasts import side_words
 from .explain.label_columns import labels_in_columns
 from .explain.pictures import k_distances_of, picture_of
 from .explain.profiles import DESCRIBING, MOST_DESCRIBED, Profiles, in_users_units, profiles_of
 from .explain.rules import unreachable_names
-from .explain.support import are_shared
+from .explain.support import BATCH, are_shared
 from .explain.trust import bonds_of, trust_of
 from .reference_sample import reserve_of
 from .results import Assessment
@@ -37,8 +38,8 @@ def assess(
 ) -> Assessment:
     """The candidate has its labels. One that is not chosen is spared the dearest work on single rows."""
     assert candidate.labels is not None
-    dataset, space, clusterer = study.dataset, study.space, candidate.clusterer
-    scoring = Scoring(study, space, candidate.labels, dataset.truth)
+    dataset, space, clusterer, truth = study.dataset, study.space, candidate.clusterer, study.dataset.truth
+    scoring = Scoring(study, space, candidate.labels, truth)
     scores, clusters = scoring.all(), scoring.clusters
     if stability is not None:
         scoring.by_cluster["stability"] = stability
@@ -47,10 +48,12 @@ def assess(
     profiles = profiles_of(described, clusters, centres)
     judgement, bonds, islands = judgement_of(study, candidate.labels, clusters)
     trust = trust_of(study, clusters, bonds, judgement, is_chosen)
-    beside = dataset.beside
-    batches = beside.batch and check_batches(
-        beside.batch, beside.batch_name, clusters, _shared_batches(study)
-    )
+    beside, batches = dataset.beside, None
+    if beside.batch is not None:
+        hidden = {code for code, support in profiles.support.items() if support.hides(BATCH)}
+        batches = check_batches(
+            beside.batch, beside.batch_name, clusters, _shared(study, beside.batch), hidden
+        )
     k_distances = None
     if isinstance(clusterer, Dbscan):
         k_distances = k_distances_of(
@@ -71,10 +74,9 @@ def assess(
         noise=_noise_record(clusters, profiles, study.total_weight),
         profiles=profiles.table,
         variation_explained=variation_explained(sample.space, clusters.codes_at(sample.rows)),
-        contingency=None if dataset.truth is None else tables.contingency_frame(scoring),
+        contingency=None if truth is None else tables.contingency_frame(scoring),
         batch=batches.record if batches else None,
         verdict=judgement.verdict,
-        evidence=judgement.evidence,
         decisions=[
             *study.decisions,
             *candidate.decisions,
@@ -86,8 +88,11 @@ def assess(
             *_rule_notes(unreachable_names(described.columns or (), table["rule"])),
         ],
         parameters=candidate.parameters,
+        _judgement=judgement,
+        _diagnoses=trust.diagnoses,
+        _side_words=side_words(study, trust.diagnoses),
         _coverage=study.input_coverage(clusters),
-        _shared_truths=_shared_truths(study),
+        _shared_truths=[] if truth is None else truth.names[_shared(study, truth)].tolist(),
         _support=profiles.support,
         _picture=picture_of(scoring, profiles, trust, k_distances),
         _findings=[
@@ -137,17 +142,9 @@ def space_record(study: Study, described: Study) -> dict[str, Any]:
     return record
 
 
-def _shared_truths(study: Study) -> list[Any]:
-    if (truth := study.dataset.truth) is None:
-        return []
-    classes = Partition(truth.codes, truth.counts, truth.names)
-    return truth.names[are_shared(study, classes)[:-1]].tolist()
-
-
-def _shared_batches(study: Study) -> Array:
-    batch = study.dataset.beside.batch
-    assert batch is not None
-    return are_shared(study, Partition(batch.codes, batch.counts, batch.names))[:-1]
+def _shared(study: Study, labels: Labels) -> Array:
+    """Return whether each label has enough distinct rows to be named in a report without rows."""
+    return are_shared(study, Partition(labels.codes, labels.counts, labels.names))[:-1]
 
 
 def _weight_notes(study: Study) -> list[Note]:
@@ -181,11 +178,7 @@ def _stability_notes(stability: Array | None) -> list[Note]:
 def _noise_record(clusters: Partition, profiles: Profiles, total: float) -> dict[str, Any] | None:
     if not clusters.n_left_out:
         return None
-    words = (
-        profiles.records[-1]
-        if -1 in profiles.codes
-        else {key: [] for key in DESCRIBING} | {"description": ""}
-    )
+    words = profiles.records[-1] if -1 in profiles.codes else {key: [] for key in DESCRIBING}
     return {"size": clusters.n_left_out, "share": float((total - clusters.masses.sum()) / total), **words}
 
 

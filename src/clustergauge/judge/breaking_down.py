@@ -9,7 +9,7 @@ import pandas as pd
 from .._base import alerts
 from .._base.errors import InputError, OptionError
 from .._base.notes import Note
-from .._base.row_values import RowValue
+from .._base.row_values import RowValue, with_row_values
 from .._base.types import Array
 from .._base.warning_capture import overhearing
 from .._base.words import counted
@@ -21,10 +21,11 @@ from ..metrics.inputs import coverage_of
 from ..metrics.score import Score
 from .assessment import assess, judgement_of, space_record
 from .candidates import Candidate
+from .explain.findings import quoted_warning
 from .explain.identities import FEWEST_SHARING
 from .explain.tables import named
 from .opening import Opening
-from .results import Assessment, Division
+from .results import Assessment, BreakdownRecord
 from .scoring import Scoring
 from .spreads import FEWEST_ROWS, spreads_of, worst_of
 
@@ -70,7 +71,7 @@ def name_of_key(key: Any) -> str:
     return " / ".join(str(part).removesuffix(" 00:00:00" * isinstance(part, pd.Timestamp)) for part in parts)
 
 
-def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: list[Note]) -> Division:
+def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: list[Note]) -> BreakdownRecord:
     groups = Groups.of(opening.dataset())
     opening.options.seed  # noqa: B018  # drawn once, before the threads ask for it
     keys, decisions = groups.keys, list[Note]()
@@ -97,12 +98,12 @@ def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: lis
         raise InputError(
             f"No group could be judged. For group {name_of_key(keys[0])}: {judged[0].figures['reason']}"
         ) from judged[0].error
-    heard = _gathered([each.warnings for each in judged], keys, len(done))
-    for note in heard:
+    are_shared = [each.figures.get("is_shared", each.figures["n_rows"] >= FEWEST_SHARING) for each in judged]
+    for note in _gathered([each.warnings for each in judged], keys, are_shared, len(done)):
         alerts.alert(note)
     table, points = _table(judged, keys, list(done[0].scores)), _points(opening, name, judged)
     spreads, coverages = spreads_of(table), [each.figures.get("input_coverage", 0.0) for each in judged]
-    return Division(
+    return BreakdownRecord(
         name=name,
         table=table,
         labels=points["cluster"].array.copy()
@@ -112,13 +113,11 @@ def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: lis
         summary=spreads,
         worst=keys[worst_of(table)].tolist(),
         space=done[0].space or {},
-        decisions=[*_gathered([each.decisions for each in judged], keys, len(done)), *decisions],
+        decisions=[*_gathered([each.decisions for each in judged], keys, are_shared, len(done)), *decisions],
         _warnings=warnings,
         _scores=[each.scores for each in judged],
         _coverages=coverages,
-        _are_shared=[
-            each.figures.get("is_shared", each.figures["n_rows"] >= FEWEST_SHARING) for each in judged
-        ],
+        _are_shared=are_shared,
         _coverage=float(np.round(coverages @ groups.rows.sizes / len(points), 12)),
         _judge=GroupJudge(opening, groups, [each.labels for each in judged], table["reason"].tolist()),
     )
@@ -152,7 +151,7 @@ def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
         }
         if study.options.stability and clusters.n_clusters:
             figures["stability"] = float(pd.Series(candidate.stability(study.seed)).min())
-    warnings += [Note("clusterer_warning", str(RowValue(each.message))) for each in heard]
+    warnings += [Note("clusterer_warning", str(quoted_warning(each.message))) for each in heard]
     return _Judged(
         figures,
         scores,
@@ -210,7 +209,7 @@ def _points(opening: Opening, name: str, judged: list[_Judged]) -> pd.DataFrame:
     return pd.DataFrame({"cluster": named(labels.names, codes), "silhouette": silhouettes}, dataset.index)
 
 
-def _gathered(notes: list[list[Note]], keys: pd.Index, n_done: int) -> list[Note]:
+def _gathered(notes: list[list[Note]], keys: pd.Index, are_shared: list[bool], n_done: int) -> list[Note]:
     """What every group says stands as it is. Of the rest, one note for each code."""
     places = dict[Note, list[int]]()
     for place, own in enumerate(notes):
@@ -224,5 +223,8 @@ def _gathered(notes: list[list[Note]], keys: pd.Index, n_done: int) -> list[Note
             by_code.setdefault(note.code, (note, where[0], set()))[2].update(where)
     for note, first, all_of in by_code.values():
         others = f" and {counted(len(all_of) - 1, 'other')}" * (len(all_of) > 1)
-        gathered.append(Note(note.code, f"In group {name_of_key(keys[first])}{others}: {note.message}"))
+        marked = f"In group {name_of_key(keys[first])}{others}: {note.marked}"
+        if not are_shared[first]:
+            marked = str(RowValue(with_row_values(marked), "A note about a very small group is not shown."))
+        gathered.append(Note(note.code, marked))
     return gathered

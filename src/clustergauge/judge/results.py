@@ -8,8 +8,10 @@ import pandas as pd
 
 from .._base.notes import Finding, Note
 from ..metrics.score import Score
-from ..separation.verdict import Verdict
+from ..separation.status import Diagnosis
+from ..separation.verdict import Judgement, Verdict
 from .choose.by_count import ByCount
+from .choose.reasons import Grounds, NoCandidate
 from .explain.pictures import Picture
 from .explain.support import Support
 from .reference_sample import Reserve
@@ -35,10 +37,12 @@ class Assessment:
     contingency: pd.DataFrame | None
     batch: dict[str, Any] | None
     verdict: Verdict
-    evidence: str
     decisions: list[Note]
     parameters: dict[str, Any] | None
     command: str = ""
+    _judgement: Judgement
+    _diagnoses: list[Diagnosis]  # by code
+    _side_words: dict[int, list[list[str]]]  # by code, the words for the two sides of a split or a merge
     _coverage: float  # the share of all input rows that are in a cluster, skipped ones too
     _shared_truths: list[Any]  # the true labels that enough distinct rows have
     _support: dict[int, Support]  # by code, with -1 for the noise
@@ -68,20 +72,21 @@ class Recommendation:
     best: Assessment
     alternatives: Sequence[Assessment]
     table: pd.DataFrame
-    reason: str
     verdict: Verdict
     ties: list[str]
     holds_over: dict[str, Any] | None = None
     decisions: list[Note] = field(default_factory=list)
     command: str = ""
     _findings: list[Finding | Note] = field(default_factory=list)
+    _grounds: Grounds | NoCandidate
+    _close_counts: Sequence[int] = ()  # other numbers of clusters that a search found nearly as good
     _rows: list[TableRow]  # one for each row of the table
     _searched: bool
     _by_count: ByCount | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Division:
+class BreakdownRecord:
     """Groups of rows, each clustered and scored alone."""
 
     name: str

@@ -1,13 +1,12 @@
 """Whether gaps in the data really part a labeling's clusters."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from .._base.notes import Finding
 from .._base.types import Array
-from .._base.words import counted, listed
 from ..compute import blas
 from ..data.labels.codes import Partition, encode
 from ..geometry.axes import MOST_AXES
@@ -19,6 +18,21 @@ from .subgroups import clusters_with_parts
 from .valleys import fewest_rows, is_lopsided
 
 Verdict = Literal["clear", "weak", "none"]
+# The codes of a verdict's reasons. ``views/sentences/verdict.py`` has the sentence for each.
+Reason = Literal["too_few_clusters", "too_few_rows", "one_mass", "no_gap", "doubts", "gaps", "best_of_many"]
+Doubt = Literal[
+    "joined",
+    "small_ones_touch",
+    "double",
+    "group_in_noise",
+    "scattered",
+    "shallow",
+    "only_standardised",
+    "dominant_column",
+    "mostly_noise",
+    "mostly_untested",
+    "lopsided",
+]
 
 _NEARLY = 0.9  # of the strength that counts as a valley: close enough that another sample might reach it
 _MOST_TESTED = 1000  # clusters; the work grows with their square
@@ -55,9 +69,17 @@ class GroupInNoise(Finding):
 
 @dataclass(frozen=True)
 class Judgement:
+    """A verdict, with the code of its reason and the figures that the reason's sentence quotes."""
+
     verdict: Verdict
-    evidence: str
+    reason: Reason
     findings: list[Finding] = field(default_factory=list)
+    doubts: dict[Doubt, int] = field(default_factory=dict)  # each with its number of clusters, or else 1
+    n_groups: int | None = None  # the groups that the data shows without the labels, or None if unsure
+    is_close_call: bool = False  # whether the data's deepest valley is only just within chance
+    has_discrete_levels: bool = False
+    n_judged: int = 0  # the clusters that were large enough to test
+    some_touch: bool = False  # whether a few of the clusters run into each other
 
 
 def judge(
@@ -67,9 +89,9 @@ def judge(
 
     ``drowned`` says that the clusters mingle in a space which one column dominates.
     """
-    count, hint = clusters.n_clusters, _what_the_data_shows(survey)
+    count = clusters.n_clusters
     if count < 2:
-        return Judgement("none", f"There {'is only one cluster' if count else 'are no clusters'}.{hint}")
+        return _unproven("none", "too_few_clusters", survey)
     sizes = np.bincount(codes + 1, minlength=count + 1)[1:]
     tested = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_TESTED])
     tested = tested[sizes[tested] >= fewest_rows(len(codes), *_FEWEST_TESTED)]
@@ -83,8 +105,7 @@ def judge(
     has_islands = on_islands > 1 - _ONE_MASS or islands.clusters.sum() >= _MANY_ISLANDS
     if len(tested) < 2 and not has_islands:
         hopeless = survey.strength < 1 or len(tested) or clusters.sizes.max() < min(_FEWEST_TESTED)
-        evidence = f"Fewer than two clusters have enough rows to test for a gap.{hint}"
-        return Judgement("none" if hopeless else "weak", evidence)
+        return _unproven("none" if hopeless else "weak", "too_few_rows", survey)
 
     is_judged = islands.clusters.copy()
     is_judged[tested] = True
@@ -95,7 +116,7 @@ def judge(
     sealed = bonds.sealed() if count > MOST_AXES == survey.points.shape[1] else np.zeros(count, bool)
     apart = islands.parted(tested) | sealed[tested] | sealed[tested, None]
     groups, deepest_dip = _groups(survey, codes, apart)
-    if not has_islands and (refusal := _no_gaps(survey, groups, shares, count)):
+    if not has_islands and (refusal := _no_gaps(survey, groups, shares)):
         return refusal
 
     joined = sorted((group for group in groups if len(group) > 1), key=lambda group: -shares[group].sum())
@@ -103,45 +124,37 @@ def judge(
     if joined:
         findings.insert(0, NoGap([names[group] for group in joined]))
     if sum(shares[group].sum() for group in joined) > _FEW_JOINED:
-        doubts.insert(0, f"{sum(map(len, joined))} of them run into a neighbour")
+        doubts = {"joined": sum(map(len, joined)), **doubts}
     elif on_islands * islands.touching_share > _FEW_JOINED:
-        doubts.insert(0, "some of the small ones run into a neighbour")
+        doubts = {"small_ones_touch": 1, **doubts}
     by_survey = on_islands < _ENOUGH_TESTED
-    further = {
-        f"{scattered.sum():,} of them {'is' if scattered.sum() == 1 else 'are'} scattered": is_aside,
-        "the gaps are only a little deeper than chance makes": by_survey
+    further: dict[Doubt, Any] = {
+        "scattered": is_aside and scattered.sum(),
+        "shallow": by_survey
         and survey.strength < CLEAR
         and deepest_dip < _CLEAR_DIP
         and all_shares[sealed].sum() < _ENOUGH_TESTED,
-        "the gaps show only once the columns are standardised": by_survey and survey.rescaled,
-        "they mingle in the one column that dominates the distance": drowned and not survey.rescaled,
-        "most rows are noise": clusters.n_left_out > clusters.n_members,
-        "most are too small to test": all_shares[is_judged].sum()
+        "only_standardised": by_survey and survey.rescaled,
+        "dominant_column": drowned and not survey.rescaled,
+        "mostly_noise": clusters.n_left_out > clusters.n_members,
+        "mostly_untested": all_shares[is_judged].sum()
         < (_ENOUGH_AMONG_CRUMBS if is_judged.mean() < _ENOUGH_TESTED else _ENOUGH_TESTED),
-        "all but a few rows are in one of them": is_lopsided(
+        "lopsided": is_lopsided(
             clusters.n_members - clusters.sizes.max(), clusters.sizes.max(), clusters.n_members
         ),
     }
-    doubts += [doubt for doubt, holds in further.items() if holds]
+    doubts |= {doubt: int(amount) for doubt, amount in further.items() if amount}
     if not doubts and by_survey:  # the dearest test, so it is kept for the last word
         with blas.one_thread():
             divided = clusters_with_parts(survey, codes)
         if shares[divided].sum() > _FEW_DOUBLE:
             findings = [each for each in findings if not isinstance(each, LooksLikeTwo)]
             findings.append(LooksLikeTwo(names[divided]))
-            doubts.append(_several(divided))
+            doubts["double"] = len(divided)
     if doubts:
-        some = "some of " if joined else ""
-        return Judgement("weak", f"Gaps part {some}the {count:,} clusters, but {listed(doubts)}.", findings)
-    largest = "" if is_judged.all() else f"the largest {is_judged.sum():,} of "
-    which = (
-        f"{'nearly all of ' if joined or len(islands.touching) else largest}the {counted(count, 'cluster')}"
-    )
-    return Judgement("clear", f"Gaps of low density, deeper than chance makes, part {which}.", findings)
-
-
-def _several(double: Array) -> str:
-    return f"{len(double)} of them {'looks' if len(double) == 1 else 'look'} like two or more"
+        return Judgement("weak", "doubts", findings, doubts, some_touch=bool(joined))
+    some_touch = bool(joined or len(islands.touching))
+    return Judgement("clear", "gaps", findings, n_judged=int(is_judged.sum()), some_touch=some_touch)
 
 
 def _groups(survey: Survey, codes: Array, apart: Array) -> tuple[list[Array], float]:
@@ -153,36 +166,32 @@ def _groups(survey: Survey, codes: Array, apart: Array) -> tuple[list[Array], fl
     return [np.flatnonzero(group_of == group) for group in np.unique(group_of)], deepest_dip
 
 
-def _no_gaps(survey: Survey, groups: list[Array], shares: Array, count: int) -> Judgement | None:
+def _no_gaps(survey: Survey, groups: list[Array], shares: Array) -> Judgement | None:
     most = shares.max() if len(groups) == 1 else max(shares[group].sum() for group in groups)
     if survey.strength < 1 and most > _ONE_MASS * shares.sum():
-        evidence = (
-            "Nearly all rows form one mass, and the rest cannot be told from its edge or from outliers."
-        )
-        return Judgement("none", evidence)
-    if len(groups) > 1:
-        return None
-    evidence = f"No gap parts these {count:,} clusters: they are slices of the same mass of rows."
-    steps = " A single step of a count, a rating or a category is not a gap." if survey.has_steps else ""
-    return Judgement("none", evidence + steps + _what_the_data_shows(survey), [NoGap(None)])
+        return Judgement("none", "one_mass")
+    return None if len(groups) > 1 else _unproven("none", "no_gap", survey, NoGap(None))
 
 
-def _what_the_data_shows(survey: Survey) -> str:
-    if survey.strength >= SURE:
-        return f" The data itself shows {survey.groupings[0].count} groups or more; search looks for them."
-    if survey.strength < _NEARLY:
-        return " The data shows no separate groups at all."
-    if survey.strength < 1:
-        return " This is a close call: the data's deepest gap is near the most that chance makes."
-    return ""
+def _unproven(verdict: Verdict, reason: Reason, survey: Survey, *findings: Finding) -> Judgement:
+    """Return a judgement that finds no gap, with what the data shows when the labels are ignored."""
+    n_groups = None if survey.strength >= _NEARLY else 0
+    return Judgement(
+        verdict,
+        reason,
+        list(findings),
+        n_groups=survey.groupings[0].count if survey.strength >= SURE else n_groups,
+        is_close_call=_NEARLY <= survey.strength < 1,
+        has_discrete_levels=survey.has_steps,
+    )
 
 
 def _against_the_peaks(
     survey: Survey, codes: Array, is_loose: Array, names: Array, shares: Array
-) -> tuple[list[Finding], list[str]]:
+) -> tuple[list[Finding], dict[Doubt, int]]:
     """Findings and doubts about clusters that hold several of the data's groups, and groups in no cluster."""
     findings: list[Finding] = []
-    doubts: list[str] = []
+    doubts: dict[Doubt, int] = {}
     if survey.strength < SURE:
         return findings, doubts
     peaks = survey.groupings[0]
@@ -192,8 +201,8 @@ def _against_the_peaks(
     if survey.clear_grouping is not None:
         double = double_clusters(survey.clear_grouping, codes)
         if shares[double].sum() > _FEW_DOUBLE:
-            doubts.append(_several(double))
+            doubts["double"] = len(double)
     if lost > _FEW_LOST:
         findings.append(GroupInNoise(lost))
-        doubts.append("a dense group was left out")
+        doubts["group_in_noise"] = 1
     return findings, doubts

@@ -4,6 +4,8 @@ import re
 
 from rich.text import Text
 
+from .._base.row_values import with_row_values
+
 _CONTROLS = re.compile(
     "[\x00-\x1f\x7f-\x9f"  # controls
     "\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"  # marks that turn or break a line
@@ -24,4 +26,9 @@ def within(text: str, encoding: str | None) -> str:
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(harmless(text), style)
+    return Text(harmless(with_row_values(text)), style)
+
+
+def clipped(text: object, most: int) -> str:
+    line = " ".join(str(text).split())
+    return line if len(line) <= most else f"{line[: most - 1]}…"

@@ -66,7 +66,6 @@ class Comparison(Proposer):
                 "match_with_best": match(finalists[0].trial.codes, each.trial.codes),
                 **score_columns(each.scores),
                 **{f"shared_{name}": value for name, value in shared.items()},
-                "reason": each.result.evidence if each.result.n_clusters < 2 else None,
             }
             for each, shared in zip(finalists, self._on_shared_rows(finalists), strict=True)
         }

@@ -11,15 +11,15 @@ import pandas as pd
 from ..._base.notes import Note
 from ...cluster.methods.dbscan import Dbscan
 from ...geometry.geography import EARTH_RADIUS_KM
+from ...separation.verdict import Judgement
 from ..assessment import assess
 from ..candidates import Candidate
 from ..explain.findings import ClustererWarned
-from ..explain.trust import doubted
 from ..results import Assessment, Recommendation, TableRow
 from .by_count import ByCount
 from .extension import on_all_rows, stability_on_sample
-from .rating import Ratings, are_tied, score_columns, verdict_of
-from .reasons import explain
+from .rating import TIED_AGREEMENT, Ratings, are_tied, score_columns, verdict_of
+from .reasons import Grounds, basis_of
 from .trials import Trial, Trials
 
 _ABOUT = ("name", "method", "parameters", "n_clusters", "coverage", "rating", "agreement", "neighbours_kept")
@@ -84,8 +84,7 @@ def recommend(proposer: Proposer) -> Recommendation:
     ]
     best, verdict = first.result, verdict_of(first.result, ratings, trials.searched)
     if verdict == "none" and best.verdict != "none":
-        evidence = "Its gaps are no deeper than the best of many tries finds by chance."
-        best = replace(best, verdict=verdict, evidence=evidence, clusters=doubted(best.clusters))
+        best = _overruled(best)
     ties = [
         each.result.name
         for each in others
@@ -97,9 +96,6 @@ def recommend(proposer: Proposer) -> Recommendation:
         best=best,
         alternatives=[each.result for each in others],
         table=table,
-        reason=explain(
-            ratings, best, first.place, (others[0].result, others[0].place) if others else None, ties
-        ),
         verdict=verdict,
         ties=ties,
         decisions=first.decisions,
@@ -109,6 +105,7 @@ def recommend(proposer: Proposer) -> Recommendation:
             for each in others
             for heard in each.candidate.warnings
         ],
+        _grounds=_grounds(ratings, first.place, others[0].place if others else None),
         _rows=rows,
         _searched=trials.searched,
         _by_count=ByCount.of(
@@ -118,6 +115,35 @@ def recommend(proposer: Proposer) -> Recommendation:
         ),
     )
     return proposer.finish(found, finalists, ratings)
+
+
+def _overruled(result: Assessment) -> Assessment:
+    """Return the result with the verdict "none", under which no cluster is sound."""
+    diagnoses = [
+        replace(each, status="unsure", cause="no_clusters") if each.status == "sound" else each
+        for each in result._diagnoses
+    ]
+    clusters = result.clusters.assign(status=[each.status for each in diagnoses])
+    judgement = Judgement("none", "best_of_many")
+    return replace(result, verdict="none", clusters=clusters, _judgement=judgement, _diagnoses=diagnoses)
+
+
+def _grounds(ratings: Ratings, place: int, runner_up: int | None) -> Grounds:
+    rating, consensus = ratings.each[place], ratings.yardstick
+    second = None if runner_up is None else ratings.each[runner_up].agreement
+    return Grounds(
+        basis=basis_of(consensus),
+        n_groups=None if consensus.gaps is None else consensus.gaps.count,
+        has_valleys=ratings.has_valleys,
+        by_resamples=consensus.refits is not None,
+        by_numbers=ratings.by_numbers,
+        agreement=rating.agreement,
+        neighbours_kept=rating.neighbours_kept,
+        kept_by_chance=rating.kept_by_chance,
+        sampled=ratings.sampled,
+        runner_up_agreement=second,
+        agrees_as_much=second is not None and rating.agreement - second < TIED_AGREEMENT,
+    )
 
 
 def _finalist(trials: Trials, place: int, stability: bool, is_chosen: bool) -> Finalist:

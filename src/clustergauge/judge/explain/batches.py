@@ -1,5 +1,6 @@
 """Whether the clusters follow the sample, site or source that the rows came from."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,7 +45,9 @@ class BatchCheck:
     findings: list[Finding]
 
 
-def check_batches(batch: Labels, name: str, clusters: Partition, are_shared: Array) -> BatchCheck:
+def check_batches(
+    batch: Labels, name: str, clusters: Partition, are_shared: Array, hidden: Container[int] = ()
+) -> BatchCheck:
     """Over the rows that are in a cluster and have a batch."""
     count, table = clusters.n_clusters, _table(batch, clusters)
     follows, shares, mains = np.zeros(count, bool), np.full(count, np.nan), np.full(count, None, object)
@@ -64,7 +67,7 @@ def check_batches(batch: Labels, name: str, clusters: Partition, are_shared: Arr
                 last, follows[code] = int(enough.argmax()), True
                 found = names[rich][: last + 1].tolist(), float(inside[last]), float(overall[last])
                 is_shared = bool(are_shared[table.column_names[table.columns[cells[rich][: last + 1]]]].all())
-                sources.append(Source(clusters.names[code], *found, is_shared))
+                sources.append(Source(clusters.names[code], *found, is_shared and code not in hidden))
         strength = _strength(table)
     is_whole = (
         table is not None and strength is not None and strength >= _FOLLOWS and _is_sure(table, strength)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._base.notes import Finding
+from ..._base.row_values import RowValue
 from ..._base.types import Array
 from ...data.columns.kinds import name_words
 from ...data.labels.codes import Labels
@@ -96,6 +97,10 @@ class ClustererWarned(Finding):
     code = "clusterer_warning"
     candidate: str | None  # None for the result's own
     warning: str
+
+
+def quoted_warning(warning: str) -> RowValue:
+    return RowValue(warning, "(A clusterer's warning can quote a row, so it is not shown.)")
 
 
 def about_labels(scoring: Scoring, scores: dict[str, Score]) -> Iterator[Finding]:

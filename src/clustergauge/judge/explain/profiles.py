@@ -15,7 +15,6 @@ from ...data.labels.codes import Partition
 from ...data.metadata.features import Features
 from ...geometry.space import Space, whole_array
 from ..study import Study
-from .descriptions import MOST_RANKED, TRAITS, sentence_of
 from .identities import FEWEST_SHARING, first_of_each
 from .keywords import keywords_of
 from .markers import MARKERS, Moments
@@ -25,6 +24,7 @@ from .support import Support, are_shared, rare_features, rare_values
 
 DESCRIBING = ("traits", "common_values", "keywords", "markers", "marker_stats")  # the lists in a record
 MOST_DESCRIBED = 500  # only this many of the largest clusters get words
+TRAITS, MOST_RANKED = 3, 4  # the columns that describe a cluster: in a numeric table, and in a mixed one
 _MOST_COLUMNS = 12  # what a plot of profiles has room for
 _BESIDE_GENES = 0.75  # standard deviations that make a trait worth a mention where there are markers
 _MOST_MOMENTS = 2**23  # clusters times features; each of some ten tables then takes 64 MB
@@ -116,7 +116,7 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
             "markers": [marker["name"] for marker in markers],
             "marker_stats": markers,
         }
-        records.append(record | {"description": sentence_of(record, beside.prose_names)})
+        records.append(record)
     width = len(own.overall)
     columns = np.array(list(dict.fromkeys(np.array(tops).T.ravel().tolist()))[:_MOST_COLUMNS], np.int64)
     columns = np.sort(columns) if width > _MOST_COLUMNS else np.arange(width)

@@ -23,6 +23,9 @@ class Support:
     is_shared: bool  # whether the cluster itself has enough
     rare: frozenset[Claim] = frozenset()  # what too few of its rows bear out
 
+    def hides(self, claim: Claim) -> bool:
+        return not self.is_shared or claim in self.rare
+
 
 def are_shared(study: Study, clusters: Partition) -> Array:
     """Whether each cluster, and last the noise, has enough distinct rows."""

@@ -50,7 +50,6 @@ def cluster_table(scoring: Scoring, centres: Array | None, profiles: Profiles, t
     for code, record in zip(profiles.codes.tolist(), profiles.records, strict=True):
         if code >= 0:
             words[code] = record | (_examples(study, rows, members.members(code), *orders) if orders else {})
-    columns["description"] = [record.get("description", "") for record in words]
     columns["title"] = [record.get("title", "") for record in words]
     columns |= rule_columns(profiles, clusters)
     for key in (*DESCRIBING, *OF_ROWS):
@@ -74,7 +73,6 @@ def _trust_columns(trust: Trust, clusters: Partition, members: Partition) -> dic
     columns = {
         "status": [each.status for each in found],
         "merge_with": named(clusters.names, partners),
-        "evidence": trust.evidence,
         "neighbours_kept": np.array([each.own for each in found]),
     }
     if trust.votes is not None:

@@ -1,0 +1,78 @@
+"""What every kind of result can do. A new kind is a record that subclasses ``Result``, and a page."""
+
+import os
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
+
+from .._base.atomic import check_writable
+from ..metrics.score import Score
+from ..views.page import Page
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+PlotKind = TypeVar("PlotKind", bound=str)
+
+
+class Condition(Protocol):
+    """A condition of the command line's --require."""
+
+    name: str  # of the figure that it tests
+    sign: str
+
+    def failure(self, figure: Score | float | str) -> str | None: ...
+
+
+class Result(ABC, Generic[PlotKind]):
+    """A subclass lays itself out as a ``Page``, which gives it its summary, its report and its plots."""
+
+    @abstractmethod
+    def _page(self, has_rows: bool = True) -> Page: ...
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """Return everything but the values for each row, as strict JSON would hold it."""
+
+    def to_html(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
+        """Write a report: one file that needs no network, and is complete without JavaScript.
+
+        It can hold the ids and texts of up to about 10,000 rows, unless ``rows`` is False.
+        """
+        from ..views.render.html import write_report
+
+        check_writable(path)
+        write_report(self._page(rows), path, rows)
+
+    def plot(self, kind: PlotKind | None = None, *, ax: "Axes | None" = None) -> "Figure":
+        """Draw an overview, or one ``kind`` of plot. The result's own docstring lists the kinds.
+
+        An ``ax`` holds one plot, so there the default is the first kind.
+        """
+        from ..views.plots.figures import plot
+
+        return plot(self._page(), kind, ax)
+
+    def __repr__(self) -> str:
+        from ..views.render.terminal import as_text
+
+        return as_text(self._page())
+
+    def _repr_html_(self) -> str:
+        from ..views.render.html import for_notebook
+
+        return for_notebook(self._page())
+
+    def _failure(self, condition: Condition) -> str | None:
+        """Return why this result fails the condition, or None if it holds."""
+        return condition.failure(getattr(self, condition.name))
+
+    @property
+    def _labelled(self) -> Any:
+        """The result whose labels the command line writes. A ranking gives its best candidate."""
+        return self
+
+    def _with_labelled(self, **changes: Any) -> Self:
+        """Return a copy in which those fields of ``_labelled`` are changed."""
+        return replace(self, **changes)  # type: ignore[type-var]

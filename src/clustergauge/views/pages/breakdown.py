@@ -1,0 +1,135 @@
+"""The page of a breakdown: how the groups' scores spread, and which groups are worst."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._base.words import counted, listed, percent
+from ...judge.results import BreakdownRecord
+from ...judge.spreads import ranked_by
+from ...metrics.registry import SCORES
+from ..blocks import Blocks, Plot, Plots, Table
+from ..page import Page, Section, aside, plain_header, short_and_full
+from ..plots import groups as group_plots
+from ..privacy import without_errors
+from ..sentences.groups import figure_title, group_findings, key_text
+from ..sentences.space import space_sentence
+from ..tables import cell, cells_of, score_text, table_of
+from ..text import clipped
+
+_MOST_LISTED = 300  # groups in the report
+
+
+def breakdown_page(result: BreakdownRecord, has_rows: bool) -> Page:
+    result = result if has_rows else _without_rows(result)
+    table, first = result.table, ranked_by(result.table)
+    by, verdicts = listed([clipped(name, 40) for name in table.index.names]), table["verdict"].dropna()
+    rows = counted(int(table["n_rows"].sum()), "row")
+    headline = f"{result.name}: {counted(len(table), 'group')} by {by}, in {rows}"
+    tally = ", ".join(f"{(verdicts == name).sum():,} {name}" for name in ("clear", "weak", "none"))
+    space = f"Each group is measured alone. {space_sentence(result.space)}"
+    header = plain_header(
+        headline, f"Verdicts: {tally}." * bool(len(verdicts)), group_findings(result), space
+    )
+    spreads = [
+        Plot(partial(group_plots.spread, result, name), f"{figure_title(name)} of each group", (4.2, 3))
+        for name in _spread_names(result)
+    ]
+    maps = [
+        Plot(partial(group_plots.worst_map, result, key, has_rows), f"Map of {key_text(key)}", (4.2, 3.9))
+        for key in result.worst
+    ]
+    worst = table.iloc[table.index.get_indexer(result.worst)]
+    about_spreads: Blocks = [
+        replace(_spread_table(result), style="lines"),
+        aside("Half of the groups lie between the quartiles."),
+        Plots(spreads, style="small" * (len(spreads) > 2)),
+    ]
+    about_worst = [
+        *short_and_full(_group_table, result, worst, "Worst groups", style="lines"),
+        aside(f"They are ranked by {'the verdict, then by ' * bool(len(verdicts))}{figure_title(first)}."),
+        Plots(maps, style="small" * (len(maps) > 2)),
+    ]
+    sections = [Section("How the scores spread", about_spreads), Section("The worst groups", about_worst)]
+    if len(table) > len(worst):
+        footnote = f"The first {_MOST_LISTED}; .table and --json list them all." * (len(table) > _MOST_LISTED)
+        every = _group_table(result, table.head(_MOST_LISTED), "Group", True)
+        sections.append(Section("Every group", [replace(every, footnote=footnote, style="lines")], None))
+    return Page(
+        headline,
+        header,
+        sections,
+        "clear" if (verdicts == "clear").all() and table["reason"].isna().all() else "weak",
+        result.decisions,
+        result.command,
+        {"scores": partial(group_plots.spread, result, first)},
+        [[plot.paint for plot in row[:3]] for row in (spreads, maps) if row],
+    )
+
+
+def _without_rows(result: BreakdownRecord) -> BreakdownRecord:
+    """Hide the groups' errors, and give each group of too few rows a number in place of its key."""
+    table = without_errors(result.table, result.table["n_clusters"].isna())
+    if all(result._are_shared):
+        return replace(result, table=table)
+    is_nested, stand_ins = table.index.nlevels > 1, dict[Any, Any]()
+    for number, key in enumerate(table.index[~np.array(result._are_shared)], 1):
+        name = f"(small group {number})"
+        stand_ins[key] = (name, *[""] * (len(key) - 1)) if is_nested else name
+    keys, worst = (
+        [stand_ins.get(key, key) for key in each] for each in (table.index, result.summary["worst_group"])
+    )
+    index = pd.MultiIndex.from_tuples(keys) if is_nested else pd.Index(keys, object)
+    return replace(
+        result,
+        table=table.set_axis(index.set_names(table.index.names)),
+        summary=result.summary.assign(worst_group=pd.Series(worst, result.summary.index, object)),
+        worst=[key for key in result.worst if key not in stand_ins],
+    )
+
+
+def _spread_names(result: BreakdownRecord) -> list[str]:
+    """Of the scores against the truth, only the headline, unless it is not there."""
+    summary, first = result.summary, ranked_by(result.table)
+    names = summary.index[summary["n_groups"] > 0]
+    return [name for name in names if name not in SCORES or SCORES[name].needs != "truth" or name == first]
+
+
+def _text(name: str, value: float) -> str:
+    return cell(value, percent if name == "coverage" else score_text if name in SCORES else "{:g}".format)
+
+
+def _spread_table(result: BreakdownRecord) -> Table:
+    shown = result.summary.loc[_spread_names(result)]
+    headings = {"min": "Least", "q1": "25%", "median": "Median", "q3": "75%", "max": "Most"}
+    columns = {
+        "Score": list(map(figure_title, shown.index)),
+        "Groups": cells_of(shown, "n_groups", "{:,}".format),
+        **{
+            title: [_text(str(name), value) for name, value in shown[key].items()]
+            for key, title in headings.items()
+        },
+        "Worst group": ["" if key is None else key_text(key) for key in shown["worst_group"]],
+    }
+    return table_of(columns, ("Score", "Worst group"))
+
+
+def _group_table(result: BreakdownRecord, groups: pd.DataFrame, heading: str, full: bool) -> Table:
+    column, first = partial(cells_of, groups), ranked_by(result.table)
+    scores = [name for name in _spread_names(result) if name in SCORES]
+    scores = scores if full else list(dict.fromkeys([*[first] * (first in SCORES), *scores]))[:3]
+    columns = {
+        heading: list(map(key_text, groups.index)),
+        "Rows": column("n_rows", "{:,}".format),
+        "Clusters": column("n_clusters", "{:,}".format),
+        "Coverage": column("coverage", percent),
+        "Verdict": column("verdict", str),
+        **{SCORES[name].title: column(name, score_text) for name in scores},
+        "Why not": [
+            clipped(reason, 200) if full and isinstance(reason, str) else "" for reason in groups["reason"]
+        ],
+    }
+    return table_of(columns, (heading, "Verdict", "Why not"), styles={"Why not": "long"})

@@ -1,0 +1,96 @@
+"""The report's cards, each of which describes a cluster, the noise or a new group."""
+
+from typing import Any
+
+from ..._base.words import counted, number, percent
+from ...judge.results import Assessment
+from ..blocks import Blocks, Card, Cards, Items, Keywords, Table, Text
+from ..page import aside
+from ..plots.style import colours
+from ..selection import shown_clusters
+from ..sentences.actions import are_segments, title_of
+from ..text import clipped
+from .cluster_tables import is_for_analysts, status_of
+
+_MARKERS, _VALUES = 6, 5  # the most on a card
+_COMMON = 0.1  # the share of a cluster that must have a value for its card to list it
+_FEW_CARDS = 9  # the script folds the cards if there are more
+
+
+def cluster_cards(result: Assessment, most: int) -> Cards:
+    cards, tints, has_status = [], colours(result), not are_segments(result)
+    for code, cluster in zip(
+        (shown := shown_clusters(result, most)).index, shown.to_dict("records"), strict=True
+    ):
+        blocks = [
+            Text(clipped(cluster["title"], 120) * is_for_analysts(result), style="title"),
+            Text(clipped(cluster["evidence"], 400)),
+        ]
+        if cluster.get("n_misfiled"):
+            blocks.append(Text(f"{counted(cluster['n_misfiled'], 'row')} of it may belong elsewhere."))
+        if result.batch and cluster["follows_batch"]:
+            source = (
+                f"{percent(cluster['main_batch_share'])} of it is from {clipped(cluster['main_batch'], 40)}."
+            )
+            blocks.append(Text(source, f"Follows {clipped(result.batch['name'], 40)}:"))
+        content = [
+            *blocks,
+            *_features(cluster, result._prose),
+            *_examples("Typical", cluster["examples"], cluster["typical_rows"]),
+            *_examples("Borderline", cluster["borderline_examples"], cluster["doubtful_rows"]),
+        ]
+        title, size = f"Cluster {title_of(cluster, 60)}", counted(cluster["size"], "row")
+        cards.append(Card(content, title, size, status_of(cluster) * has_status, (code, tints[code])))
+    if result.noise:
+        size = f"{counted(result.n_noise, 'row')}, not a cluster"
+        cards.append(Card(_features(result.noise, result._prose), "Noise", size, mark=(-1, tints[-1])))
+    return Cards(cards, style="many" * (result.n_clusters > _FEW_CARDS))
+
+
+def new_group_card(group: dict[Any, Any], prose: list[str]) -> Card:
+    fit = f"(precision {percent(group['rule_precision'])}, recall {percent(group['rule_recall'])})"
+    blocks = [
+        Text(clipped(group["title"], 120), style="title"),
+        Text(clipped(group["rule"], 200), remark=fit),
+        *_features(group, prose),
+        *_examples("Typical", group["examples"], group["typical_rows"]),
+    ]
+    return Card(blocks, f"New group {group['group']}", counted(group["size"], "row"))
+
+
+def _features(record: dict[Any, Any], prose: list[str]) -> Blocks:
+    """Return the keywords, markers, traits and common values that set some rows apart."""
+    lines = []
+    for trait in record["traits"]:
+        mean, overall = trait["mean"], trait["overall"]
+        lead = f"{'High' if mean > overall else 'Low'} {clipped(trait['column'], 60)}"
+        own, whole = (number(value, beside=abs(mean - overall)) for value in (mean, overall))
+        lines.append(Text(own, lead, f"(overall {whole})"))
+    values = (value for value in record["common_values"] if value["share"] >= _COMMON)
+    values = (value for value in values if not (record["keywords"] and value["column"] in prose))
+    for value in sorted(values, key=lambda value: value["overall"] - value["share"])[:_VALUES]:
+        text = f"{clipped(value['column'], 60)}: {clipped(value['value'], 60)} in {percent(value['share'])}"
+        lines.append(Text(text, remark=f"(overall {percent(value['overall'])})"))
+    return [Keywords([clipped(word, 30) for word in record["keywords"]]), marker_table(record), Items(lines)]
+
+
+def _examples(kind: str, texts: list[str], rows: list[Any]) -> Blocks:
+    quotes = Items([Text(clipped(text, 200)) for text in dict.fromkeys(texts)], kind, style="quotes")
+    return [quotes, aside(f"{kind} rows: {clipped(', '.join(map(str, rows)), 160)}" * bool(rows))]
+
+
+def marker_table(record: dict[Any, Any]) -> Table | None:
+    """Return a cluster's markers, unless there are few and the first is already listed as a trait."""
+    markers, traits = record["marker_stats"][:_MARKERS], {trait["column"] for trait in record["traits"]}
+    if not markers or (len(markers) < _MARKERS and markers[0]["name"] in traits):
+        return None
+    rows = [
+        [
+            clipped(each["name"], 30),
+            f"{each['effect_size']:.1f}",
+            percent(each["share_inside"]),
+            percent(each["share_outside"]),
+        ]
+        for each in markers
+    ]
+    return Table(rows, ["Marker", "Effect", "Inside", "Outside"], ["words", *["number"] * 3], style="markers")

@@ -1,0 +1,251 @@
+"""The tables of one clustering: its scores, clusters, misfiled rows, rules, profiles and true labels."""
+
+import functools
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._base.words import counted, listed, number, percent
+from ...judge.explain.summary import MEAN
+from ...judge.results import Assessment
+from ...metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
+from ...metrics.score import Score
+from ..blocks import Table
+from ..plots.style import colours
+from ..selection import shown_clusters
+from ..sentences.actions import are_segments, title_of
+from ..tables import cell, cells_of, score_text, table_of
+from ..text import clipped
+
+LISTED, LISTED_IN_REPORT = 30, 150  # the most clusters that are listed
+HEADLINE = tuple(name for name in INTERNAL if SCORES[name].headline)
+_JUDGING_NOISE = listed([info.title for info in SCORES.values() if info.judges_noise])
+_NOISE = {
+    "exclude": "Noise is left out of the scores that judge under 100% of the rows.",
+    "cluster": f"Noise is scored as one more cluster, except by {_JUDGING_NOISE}.",
+    "singletons": f"Each noise row is scored as a cluster of its own, except by {_JUDGING_NOISE}.",
+}
+
+
+def _described_by(result: Assessment) -> list[str] | None:
+    """The columns that centres and traits are in."""
+    pipeline = result.space.get("pipeline")
+    return pipeline["described_by"] if pipeline else result.space["columns"]
+
+
+def main_scores(result: Assessment, full: bool) -> Table:
+    """Return the internal scores. A summary adds the first five scores against the truth."""
+    against_truth = [] if full else [name for name in AGAINST_TRUTH if name in result.scores][:5]
+    return score_table(result, [*INTERNAL, *against_truth], full)
+
+
+def score_table(result: Assessment, names: Iterable[str], explained: bool) -> Table:
+    scores = {name: result.scores[name] for name in names if name in result.scores}
+    remarks = [score.reason or SCORES[name].meaning * explained for name, score in scores.items()]
+    columns = {
+        "Score": [SCORES[name].title for name in scores],
+        "Value": [_value(score) for score in scores.values()],
+        "Better": [f"{score.direction}{_limit(name)}" for name, score in scores.items()],
+        "Rows judged": [cell(score.coverage, percent) for score in scores.values()],
+        "Meaning" if explained else "Why not": remarks,
+    }
+    has_values = any(score.value is not None and name in INTERNAL for name, score in scores.items())
+    footnote = _NOISE[result.space["noise"]] if result.n_noise and has_values else ""
+    return table_of(columns, ("Score", "Better", "Meaning", "Why not"), footnote)
+
+
+def _value(score: Score) -> str:
+    if score.value is None:
+        return "none"
+    if score.interval is None:
+        return score_text(score.value)
+    return f"{score.value:.4f} ±{(score.interval[1] - score.interval[0]) / 2:.4f}"
+
+
+def _limit(name: str) -> str:
+    low, high = SCORES[name].bounds
+    return f", from {low:g} to {high:g}" if high - low < 3 else ""
+
+
+def status_of(cluster: Any) -> str:
+    status = cluster["status"]
+    return f"merge with {clipped(cluster['merge_with'], 24)}" if status == "merge" else status
+
+
+def cluster_table(result: Assessment, full: bool) -> Table:
+    shown = shown_clusters(result, LISTED_IN_REPORT if full else LISTED)
+    column = functools.partial(cells_of, shown)
+    on_earth, describes = "span_km" in shown, full and has_words(result)
+    has_misfiled = "n_misfiled" in shown and bool(shown["n_misfiled"].any())
+    scores = HEADLINE[:1] if not full else HEADLINE if on_earth else INTERNAL
+    columns = {
+        "Cluster": column("label", lambda label: clipped(label, 40)),
+        "Rows": column("size", "{:,}".format),
+        "Share": column("share", percent),
+        "Status": [status_of(each) * (not are_segments(result)) for each in shown.to_dict("records")],
+        "What is in it": column("description", lambda text: clipped(text, 90) * describes),
+        "Misfiled": column("n_misfiled", lambda count: f"{count:,}" * has_misfiled),
+        "Follows batch": column("follows_batch", lambda follows: "yes" * follows),
+        "Centre": _centres(result, shown),
+        "Span": column("span_km", lambda km: f"{number(km)} km"),
+        **{SCORES[name].title: column(name, "{:.2f}".format) for name in scores},
+        "Stability": column("stability", "{:.2f}".format),
+        "Neighbours kept": column("neighbours_kept", lambda share: percent(share) * full),
+        "Mean distance": column(
+            "mean_distance", lambda length: f"{number(length)} {result.space['unit'] or ''}".strip()
+        ),
+        "Nearest": column("nearest_cluster", lambda label: _label(label, 40)),
+        "Typical row": column("examples", lambda names: clipped(names[0], 40) if names and on_earth else ""),
+    }
+    for heading in ["Share"] * on_earth if full else ("Mean distance", *["Share", "Nearest"] * on_earth):
+        del columns[heading]
+    more = result.n_clusters - len(shown)
+    footnote = f"And {counted(more, 'more cluster')}; .clusters and --json list them all." if more else ""
+    if "weight" in shown:
+        footnote = f"Shares are weighted, and rows are not. {footnote}".strip()
+    if "pipeline" in result.space and any(columns["Centre"]):
+        names = [f"column {name}" if name.isdigit() else name for name in _described_by(result) or ()]
+        footnote = f"Centres are in {listed(names)}. {footnote}".strip()
+    words = ("Cluster", "Status", "What is in it", "Follows batch", "Centre", "Nearest", "Typical row")
+    table = table_of(
+        columns, words, footnote, {"Status": "status", "What is in it": "long", "Share": "share"}
+    )
+    tints = colours(result)
+    return replace(table, marks=[(code, tints[code]) for code in shown.index]) if full else table
+
+
+def has_words(result: Assessment) -> bool:
+    """Whether the descriptions say more than that some numbered column is high or low."""
+    clusters = result.clusters
+    if result._picture.has_named_profile and not all(map(str.isdigit, _described_by(result) or ())):
+        return True
+    names = (trait["column"] for traits in clusters["traits"] for trait in traits)
+    has_lists = any(any(clusters[key]) for key in ("keywords", "markers", "common_values"))
+    return has_lists or not all(name.startswith("column ") for name in names)
+
+
+def misfiled_table(result: Assessment) -> Table | None:
+    rows = result._picture.misfiled
+    if not len(rows.codes):
+        return None
+
+    def titles(codes: Any) -> list[str]:
+        return [title_of(result.clusters.iloc[code]) for code in codes]
+
+    columns = {
+        "Id" if rows.names.name else "Row": [clipped(name, 40) for name in rows.names.tolist()],
+        "Text": [clipped(text, 160) for text in rows.texts],
+        "Filed in": titles(rows.codes),
+        "Belongs in": titles(rows.suggested),
+        "Support where it is": list(map(percent, rows.confidence)),
+    }
+    count = result.clusters["n_misfiled"][result.clusters["status"] != "scattered"].sum()
+    footnote = f"The surest {len(rows.codes)} of {count:,}; .points and --out mark them all." * bool(
+        count > len(rows.codes)
+    )
+    if rows.names.name is None and isinstance(index := result.points.index, pd.RangeIndex):
+        footnote = f"{footnote} Rows are counted from {index.start}.".strip()
+    words = ("Id", "Row", "Text", "Filed in", "Belongs in")
+    return replace(table_of(columns, words, footnote, {"Text": "long"}), style="misfiled")
+
+
+def _centres(result: Assessment, shown: pd.DataFrame) -> list[str]:
+    centres = [centre for centre in shown["centre"] if centre is not None]
+    if not centres or len(centres[0]) > 3 or "kinds" in result.space:
+        return [""] * len(shown)
+    if not (result._picture.has_named_profile or "span_km" in shown):
+        return [""] * len(shown)
+    texts = iter(_centre_texts(result, centres))
+    return ["–" if centre is None else next(texts) for centre in shown["centre"]]
+
+
+def _centre_texts(result: Assessment, centres: list[list[float]]) -> list[str]:
+    if "span_km" in result.clusters:
+        turn = 1.0 if result.space["unit"] == "km" else math.degrees(1)
+        return [
+            f"{abs(lat) * turn:.2f}°{'NS'[lat < 0]} {abs(lon) * turn:.2f}°{'EW'[lon < 0]}"
+            for lat, lon in centres
+        ]
+    ranges = [max(values) - min(values) for values in zip(*centres, strict=True)]
+    return [
+        "; ".join(
+            number(value, beside=gap / 10) if abs(value) > gap / 100 else f"{value:.2g}"
+            for value, gap in zip(centre, ranges, strict=True)
+        )
+        for centre in centres
+    ]
+
+
+def contingency_table(result: Assessment, full: bool) -> Table | None:
+    table = result.contingency
+    if table is None or table.empty:
+        return None
+    whole, most = table.shape, 20 if full else 8
+    for axis in (0, 1):
+        largest = table.sum(axis=1 - axis).to_numpy().argsort(kind="stable")[::-1][:most]
+        table = table.take(sorted(largest), axis=axis)
+    headings = ["Truth ↓ Cluster →", *map(_label, table.columns)]
+    rows = [
+        [_label(label), *(f"{n:,.0f}" if n else "·" for n in row)]
+        for label, row in zip(table.index, table.to_numpy(), strict=True)
+    ]
+    footnote = "Only the largest are shown." if table.shape != whole else ""
+    return Table(rows, headings, ["words"] + ["number"] * table.shape[1], footnote)
+
+
+def _label(label: Any, most: int = 24) -> str:
+    return "noise" if label in (-1, "-1") else clipped(label, most)
+
+
+def is_for_analysts(result: Assessment) -> bool:
+    """Whether titles, rules and profiles earn room in a short summary."""
+    return ("kinds" in result.space or are_segments(result)) and result.profiles is not None
+
+
+def rule_table(result: Assessment, full: bool) -> Table | None:
+    shown = shown_clusters(result, 50 if full else 10)
+    if not any(shown["rule"]) or not (full or is_for_analysts(result)):
+        return None
+    columns = {
+        "Cluster": [clipped(label, 24) for label in shown["label"]],
+        "Title": [clipped(title, 120) for title in shown["title"]],
+        "Rule": [clipped(rule, 240) for rule in shown["rule"]],
+        "Precision": cells_of(shown, "rule_precision", percent),
+        "Recall": cells_of(shown, "rule_recall", percent),
+    }
+    return table_of(columns, ("Cluster", "Title", "Rule"))
+
+
+def profile_table(result: Assessment, full: bool) -> Table | None:
+    """The largest clusters, and the most telling columns."""
+    if (table := result.profiles) is None or result.n_clusters < 2 or not (full or is_for_analysts(result)):
+        return None
+    most_clusters, most_lines = (12, 40) if full else (8, 14)
+    shares = result.clusters.set_index("label")["share"].loc[list(table.columns[:-1])].to_numpy()
+    places = np.sort(np.argsort(-shares, kind="stable")[:most_clusters])
+    names = table.index.get_level_values("column")
+    shown = table.iloc[np.flatnonzero(names.isin(names[:most_lines])), [*places, -1]]
+    first = "Weighted share" if "weight" in result.clusters else "Share of rows"
+    rows = [[first, *map(percent, shares[places]), "100%"]]
+    for (column, value), values in zip(shown.index, shown.to_numpy(), strict=True):
+        if value == MEAN:
+            rows.append([clipped(column, 30), *_alike(values)])
+        else:
+            rows.append([f"{clipped(column, 30)}: {clipped(value, 24)}", *(cell(x, percent) for x in values)])
+    hidden = {"more line": len(table) - len(shown), "more cluster": len(shares) - len(places)}
+    more = [counted(count, noun) for noun, count in hidden.items() if count]
+    headings = ["Profile", *(clipped(label, 16) for label in shown.columns[:-1]), "All"]
+    footnote = f"And {' and '.join(more)}; .profiles and --json have them." if more else ""
+    return Table(rows, headings, ["words"] + ["number"] * shown.shape[1], footnote)
+
+
+def _alike(values: np.ndarray) -> list[str]:
+    """Means of one column, all with the decimals that tell the least of them from the greatest."""
+    longest = number(float(np.nanmax(np.abs(values))), beside=float(np.nanmax(values) - np.nanmin(values)))
+    if "e" in longest:
+        return [cell(value, number) for value in values]
+    return [cell(value, f"{{:z,.{len(longest.partition('.')[2])}f}}".format) for value in values]

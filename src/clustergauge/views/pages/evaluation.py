@@ -1,0 +1,223 @@
+"""The page of an evaluation. A ranking's page reuses its parts for the best candidate."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from ..._base.notes import Note
+from ..._base.words import counted, percent
+from ...judge.results import Assessment
+from ...metrics.registry import AGAINST_TRUTH
+from ..blocks import Block, Blocks, Counts, Heading, InteractiveMap, Items, Plot, Text
+from ..page import BLANK_LINE, PLOT_SIZE, Page, Section, aside, notes, one_plot, rows_notice, short_and_full
+from ..plots import clusters as cluster_plots, maps
+from ..privacy import without_rows
+from ..selection import shown_clusters
+from ..sentences.actions import actions, are_segments, status_counts
+from ..sentences.findings import worded
+from ..sentences.space import space_sentence
+from ..sentences.verdict import verdict_evidence
+from ..text import clipped
+from . import cluster_tables as tables
+from .cards import cluster_cards, marker_table
+from .map_data import map_data
+
+_EXPLAINED, _DESCRIBED = 8, 10  # the most clusters whose evidence, and whose traits, a summary gives
+_VERDICTS = {"clear": "Clear clusters", "weak": "Weak clusters", "none": "No real clusters"}
+_PLOTS = {
+    "map": maps.cluster_map,
+    "close_up": maps.close_up,
+    "silhouette": cluster_plots.silhouettes,
+    "profiles": cluster_plots.profiles,
+    "k_distance": cluster_plots.k_distance,
+}
+
+
+def evaluation_page(result: Assessment, has_rows: bool) -> Page:
+    result = result if has_rows else without_rows(result)
+    plots = {kind: partial(paint, result) for kind, paint in _PLOTS.items()}
+    overview = ["map", *["close_up"] * (result._picture.close_up is not None), "silhouette"]
+    findings = findings_section(worded(result._findings, result._method))
+    return Page(
+        page_title(result, result.verdict),
+        [
+            summary_heading(result),
+            *what_to_do(result, result.verdict),
+            summary_verdict(result.verdict, verdict_evidence(result)),
+            *small_print(result, has_rows),
+        ],
+        [*cluster_sections(result, findings, has_rows), *score_sections(result, "Scores")],
+        result.verdict,
+        result.decisions,
+        result.command,
+        plots,
+        [[plots[kind] for kind in overview]],
+        maps.map_size(result.n_clusters, PLOT_SIZE),
+    )
+
+
+def page_title(result: Assessment, verdict: str) -> str:
+    return f"{_verdict_title(result, verdict)}: {_headline(result)}"
+
+
+def summary_heading(result: Assessment) -> Heading:
+    return Heading(f"{result.name}: {_headline(result)}", only="summary")
+
+
+def summary_verdict(verdict: str, why: str) -> Text:
+    return Text(why, f"Verdict: {verdict}.", only="summary", style="verdict")
+
+
+def _verdict_title(result: Assessment, verdict: str) -> str:
+    is_useful = verdict == "none" and are_segments(result)
+    return "Segments, not natural clusters" if is_useful else _VERDICTS[verdict]
+
+
+def _headline(result: Assessment) -> str:
+    noise = f"{result.n_noise:,} ({percent(result.n_noise / result.n_rows)}) are noise"
+    size = f"{counted(result.n_clusters, 'cluster')} in {counted(result.n_rows, 'row')}"
+    return f"{size}; {noise if result.n_noise else 'no noise'}"
+
+
+def what_to_do(result: Assessment, verdict: str) -> Blocks:
+    return [
+        Heading(_headline(result), only="report"),
+        Counts(status_counts(result)) if result.n_clusters and not are_segments(result) else None,
+        notes(actions(result), style="numbered"),
+        Text(_batch_sentence(result)),
+        BLANK_LINE,
+        Text(verdict_evidence(result), f"{_verdict_title(result, verdict)}.", only="report", style="verdict"),
+    ]
+
+
+def _batch_sentence(result: Assessment) -> str:
+    """If there was a batch and nothing follows it. Otherwise a finding speaks."""
+    batch = result.batch
+    if batch is None or batch["follows"] or result.clusters["follows_batch"].any():
+        return ""
+    if batch["strength"] is None:
+        return (
+            f"{batch['name']!r} cannot be checked: that takes two clusters, and two batches of several rows."
+        )
+    return (
+        f"The clusters do not follow {batch['name']!r}: the strength is {batch['strength']:.2f}, from 0 to 1."
+    )
+
+
+def small_print(result: Assessment, has_rows: bool) -> Blocks:
+    space, texts = space_sentence(result.space), " and texts" * any(result._picture.mapped.texts)
+    notice = rows_notice(has_rows, f"ids{texts} of your rows")
+    return [Text(space, only="summary"), aside(f"{result.name} · {space}"), notice]
+
+
+def findings_section(findings: list[Note]) -> Section:
+    title = "Worth knowing"
+    return Section(title, short_and_full(lambda full: notes(findings, "" if full else title)), 3)
+
+
+def cluster_sections(result: Assessment, findings: Section, has_rows: bool) -> list[Section]:
+    misfiled = tables.misfiled_table(result)
+    about_misfiled = misfiled and aside(
+        "Nearly all neighbours of these rows are in another cluster. The last column is the share of their "
+        "support that is left for the cluster where the row is filed: its confidence."
+    )
+    return [
+        Section("The clusters", list(_map_and_table(result, has_rows))),
+        findings,
+        Section("Rows that may be in the wrong cluster", [about_misfiled, misfiled], None),
+        Section("What each cluster is", list(_contents(result)) if result.n_clusters else [], 2),
+    ]
+
+
+def _map_and_table(result: Assessment, has_rows: bool) -> Iterator[Block[Any] | None]:
+    size = maps.map_size(result.n_clusters, (6.2, 5.2))
+    plot = Plot(partial(maps.cluster_map, result), "Map of the rows, coloured by cluster", size)
+    hint = (
+        "Point at a row to read it. Choose a cluster on the map or in the table to light it up and open its "
+        f"card here.{' Its misfiled rows get a ring.' * has_rows}"
+    )
+    yield InteractiveMap(plot, result._picture.map.points, partial(map_data, result, has_rows), hint)
+    yield from short_and_full(tables.cluster_table, result, style="clusters")
+    if result._picture.close_up is not None:
+        yield one_plot(partial(maps.close_up, result), "Close-up of the crowded part of the map")
+
+
+def _contents(result: Assessment) -> Iterator[Block[Any] | None]:
+    """Yield what is in each cluster. A summary has a line for each, and the report has a card."""
+    picture, clusters = result._picture, result.clusters
+    if result.verdict != "none":
+        flawed = shown_clusters(result, tables.LISTED).query("status not in ('sound', 'unsure')")
+        reasons = [Text(each["evidence"], clipped(each["label"], 40)) for each in flawed.to_dict("records")]
+        yield Items(reasons[:_EXPLAINED], "Why", only="summary")
+    if not (picture.has_named_profile or "span_km" in clusters or result._prose or tables.has_words(result)):
+        yield Text(
+            "To see what is in each cluster, give texts or a table of named features with describe= "
+            "(--describe).",
+            only="report" if tables.is_for_analysts(result) else None,
+        )
+    if any(map(marker_table, clusters[["marker_stats", "traits"]].to_dict("records"))):
+        yield aside(
+            "A marker's effect is its mean inside less that outside, in standard deviations. Inside and "
+            "outside are the shares of rows that have it: above 0 for counts, and else above the mean."
+        )
+    yield from (rules := short_and_full(tables.rule_table, result, style="rules"))
+    if any(rules):
+        yield aside(
+            "Precision is the share of the rows that meet a rule which are in its cluster, and recall "
+            "the reverse."
+        )
+    yield from (profiles := short_and_full(tables.profile_table, result, style="profiles"))
+    if any(profiles):
+        text = "Means and shares, with the columns that differ most between clusters first."
+        if (share := result.variation_explained) is not None:
+            text += f" The clusters explain {percent(share)} of the variation in what was measured."
+        yield aside(text)
+    if picture.contrasts.size and picture.has_named_profile:
+        n_rows, n_columns = picture.contrasts.shape
+        size = max(5.2, 1.8 + 0.5 * n_columns), 1.4 + 0.32 * min(n_rows, 21)
+        yield one_plot(partial(cluster_plots.profiles, result), "Each cluster's mean in each column", size)
+    yield _one_line_each(result)
+    yield cluster_cards(result, most := tables.LISTED_IN_REPORT)
+    if result.n_clusters > most:
+        yield aside(f"{most} of {result.n_clusters:,} clusters: those to act on, then the largest.")
+
+
+def _one_line_each(result: Assessment) -> Items | None:
+    """Return each cluster's description, or only its keywords if the summary has rules and profiles."""
+    if tables.is_for_analysts(result):
+        pairs = zip(result.clusters["label"], result.clusters["keywords"], strict=True)
+        lines = [Text(", ".join(words), clipped(label, 40)) for label, words in pairs if words]
+        return Items(lines[: tables.LISTED], "Keywords", only="summary")
+    if not tables.has_words(result):
+        return None
+    has_means, lines = bool(result.clusters["traits"].map(len).any()), []
+    for each in shown_clusters(result, _DESCRIBED if has_means else tables.LISTED).to_dict("records"):
+        like = [f"such as {clipped(name, 50)}" for name in each["examples"][:1] if "span_km" not in each]
+        lines.append(Text("; ".join(filter(None, [each["description"], *like])), clipped(each["label"], 40)))
+    lines += [Text(result.noise["description"], "noise")] if result.noise else []
+    title = "What sets them apart" + " (a cluster's mean vs the overall mean)" * has_means
+    return Items([line for line in lines if line.content], title, only="summary")
+
+
+def score_sections(result: Assessment, title: str) -> Iterator[Section]:
+    advice = aside(
+        "No value is good or bad by itself. Use scores to compare clusterings of the same rows in the same "
+        "space."
+    )
+    scores = short_and_full(tables.main_scores, result, style="scores")
+    plot = one_plot(partial(cluster_plots.silhouettes, result), "The silhouette of each row, by cluster")
+    yield Section(title, [*scores, advice, plot if result._picture.silhouettes else None], -1)
+    if result._picture.k_distances is not None:
+        text = Text(
+            "The flat part of the curve is rows in dense regions and the steep part is noise. "
+            "An eps near the bend parts the two."
+        )
+        alt = "Each row's distance to its neighbours, with eps marked"
+        plot = one_plot(partial(cluster_plots.k_distance, result), alt, (5.2, 3.4))
+        yield Section("The choice of eps", [text, plot], None)
+    if result.contingency is not None:
+        against = replace(tables.score_table(result, AGAINST_TRUTH, True), only="report", style="scores")
+        yield Section(
+            "Against the true labels", [*short_and_full(tables.contingency_table, result), against], 1
+        )

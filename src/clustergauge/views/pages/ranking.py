@@ -1,0 +1,186 @@
+"""The page of a ranking: the best candidate, and how the others compare."""
+
+from dataclasses import replace
+from functools import partial
+
+from ..._base.words import counted, percent
+from ...judge.choose.comparing import CandidatesDiffer
+from ...judge.results import Recommendation
+from ...metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
+from ..blocks import Blocks, Heading, Items, Plot, Plots, Table, Text
+from ..page import BLANK_LINE, Page, Section, aside, notes, one_plot, short_and_full
+from ..plots import candidates as candidate_plots, levels
+from ..privacy import without_errors, without_rows
+from ..selection import leaders, listing, short
+from ..sentences.findings import worded
+from ..sentences.recommendation import range_sentence, reason_for
+from ..sentences.verdict import verdict_evidence
+from ..tables import cell, cells_of, score_text, table_of
+from ..text import clipped
+from . import evaluation
+from .cluster_tables import HEADLINE
+
+_HEADLINE_AGAINST_TRUTH = tuple(name for name in AGAINST_TRUTH if SCORES[name].headline)
+_CANDIDATES, _CANDIDATES_IN_REPORT = 8, 12  # the most that are listed
+_PLOTS = {
+    "ratings": candidate_plots.ratings,
+    "eps": candidate_plots.ratings_by_eps,
+    "levels": levels.levels,
+    "by_k": candidate_plots.by_count,
+}
+
+
+def ranking_page(ranking: Recommendation, has_rows: bool) -> Page:
+    if not has_rows:
+        ranking = replace(
+            ranking,
+            best=without_rows(ranking.best),
+            alternatives=list(map(without_rows, ranking.alternatives)),
+            table=without_errors(ranking.table, [row.failed for row in ranking._rows]),
+        )
+    best, reason = ranking.best, f"{reason_for(ranking)} {range_sentence(ranking)}".strip()
+    plots = {kind: partial(paint, ranking) for kind, paint in _PLOTS.items()}
+    maps = [partial(candidate_plots.candidate_map, each, at) for at, each in enumerate(leaders(ranking), 1)]
+    ratings = [plots["ratings"], *[plots["eps"]] * (not candidate_plots.dbscan_runs(ranking).empty)]
+    candidates = [
+        Plots(
+            [Plot(paint, f"Map of candidate {at}", (4.2, 3.9)) for at, paint in enumerate(maps, 1)],
+            style="three",
+        ),
+        *_comparison(ranking),
+        Plots([Plot(paint, "The candidates' ratings", (5.2, 3.4)) for paint in ratings]),
+        *(by_count := _by_count(ranking)),
+        *(by_level := _by_level(ranking)),
+        *short_and_full(_unranked, ranking, style="folded"),
+    ]
+    others = [finding for finding in ranking._findings if not isinstance(finding, CandidatesDiffer)]
+    findings = evaluation.findings_section(worded([*best._findings, *others], best._method))
+    before = evaluation.cluster_sections(best, findings, has_rows)
+    after = list(evaluation.score_sections(best, "Scores of the top candidate"))
+    if best.n_clusters < 2:  # the summary then has no scores or clusters worth listing
+        before, after = (
+            [each if each is findings else replace(each, summary_rank=None) for each in part]
+            for part in (before, after)
+        )
+    about_best = [BLANK_LINE, evaluation.summary_heading(best), Text(verdict_evidence(best), only="summary")]
+    choices = [*[plots["by_k"]] * bool(by_count), *[plots["levels"]] * bool(by_level), *ratings]
+    return Page(
+        evaluation.page_title(best, ranking.verdict),
+        [
+            evaluation.summary_verdict(ranking.verdict, reason),
+            *evaluation.what_to_do(best, ranking.verdict),
+            Text(reason, only="report"),
+            *evaluation.small_print(best, has_rows),
+        ],
+        [*before, Section("The candidates", [*candidates, *about_best], -2), *after],
+        ranking.verdict,
+        [*best.decisions, *ranking.decisions],
+        ranking.command,
+        plots,
+        [maps, choices[:3]],
+    )
+
+
+def _comparison(ranking: Recommendation) -> Blocks:
+    blocks = [
+        *short_and_full(_candidate_table, ranking, "", style="candidates"),
+        aside(
+            "Agreement says how closely a candidate follows the groups that the data itself shows: 1 is a "
+            "match and 0 is chance. Where gaps mark those groups out, the rating adds a little for DISCO and "
+            "takes a little off for a wrong number of clusters. Neighbours kept is the share of a row's "
+            "nearest neighbours in its own cluster."
+        ),
+    ]
+    has_values = ranking.table.filter(like="shared_").notna().any(axis=None)
+    if has_values and any(note.code == "shared_rows" for note in ranking.decisions):
+        blocks.append(Heading("On the rows that every candidate covers", only="report"))
+        blocks += short_and_full(_candidate_table, ranking, "shared_")
+    differences = worded(each for each in ranking._findings if isinstance(each, CandidatesDiffer))
+    return [*blocks, notes(differences, "Where they differ")]
+
+
+def _candidate_table(ranking: Recommendation, prefix: str, full: bool) -> Table:
+    """The leading candidates; with the prefix "shared_", their scores on the rows that all of them cover."""
+    table = listing(ranking)
+    table = table[table["same_as"].isna() & table["reason"].isna()] if ranking._searched else table
+    shown = table.head(_CANDIDATES_IN_REPORT if full else _CANDIDATES)
+    column = partial(cells_of, shown)
+    first = "On shared rows" if prefix and not full else "Candidate"
+    columns = {first: list(shown["short_name"])}
+    if not prefix:
+        columns |= {"Clusters": column("n_clusters", "{:,.0f}".format), "Covers": column("coverage", percent)}
+        columns["Agreement"] = column("agreement", "{:.2f}".format)
+        if full:
+            columns["Neighbours kept"] = column("neighbours_kept", percent)
+        columns["Rating"] = column("rating", "{:.3f}".format)
+    for name in (*(INTERNAL if full or prefix else HEADLINE), *_HEADLINE_AGAINST_TRUTH * full):
+        cells = column(prefix + name, score_text)
+        if f"{prefix}{name}_low" in shown:
+            margins = (shown[f"{prefix}{name}_high"] - shown[f"{prefix}{name}_low"]) / 2
+            cells = [
+                text + cell(margin, " ±{:.3f}".format).strip("–")
+                for text, margin in zip(cells, margins, strict=True)
+            ]
+        columns[SCORES[name].title] = cells
+    footnote = f"The best {len(shown)} of {len(ranking.table):,} tried; .table and --json list them all."
+    return table_of(columns, (first,), footnote if len(shown) < len(ranking.table) else "")
+
+
+def has_count_table(ranking: Recommendation) -> bool:
+    """Return whether a search chose among segments by their stability and the variation explained."""
+    found = ranking._by_count
+    return found is not None and found.are_segments and ranking._searched and len(found.found) > 1
+
+
+def _by_count(ranking: Recommendation) -> Blocks:
+    if ranking._by_count is None or not has_count_table(ranking):
+        return []
+    table = ranking._by_count.table
+    columns = {
+        "Clusters": [
+            f"{count:,}{' ←' * (count == ranking.best.n_clusters)}" for count in table["n_clusters"]
+        ],
+        "Best candidate": [clipped(name, 48) for name in table["name"]],
+        "Variation explained": cells_of(table, "variation_explained", percent),
+        "Refits agree": cells_of(table, "stability", "{:.2f}".format),
+        "Smallest": cells_of(table, "smallest_share", percent),
+    }
+    alt = "Fit, stability and the smallest cluster against their number"
+    return [
+        Heading("How many clusters", only="report"),
+        table_of(columns, ("Clusters", "Best candidate")),
+        aside(
+            "Refits agree is the mean adjusted Rand index between clusterings of random parts of the rows "
+            "into that many."
+        ),
+        one_plot(partial(candidate_plots.by_count, ranking), alt, (6.4, 4.0)),
+    ]
+
+
+def _by_level(ranking: Recommendation) -> Blocks:
+    """Return a search's best candidates from coarse to fine, unless the data has no groups."""
+    if not ranking._searched or ranking.verdict == "none" or not ranking.alternatives:
+        return []
+    names = {result: f"alternatives[{place}]" for place, result in enumerate(ranking.alternatives)}
+    rows = [
+        [short(each._short_name), f"{each.n_clusters:,}", each.verdict, names.get(each, "best")]
+        for each in sorted(leaders(ranking), key=lambda result: result.n_clusters)
+    ]
+    title, headings = "From coarse to fine", ["Clusters", "Verdict", "In Python"]
+    styles = ["words", "number", "words", "words"]
+    return [
+        Heading(title, only="report"),
+        Table(rows, [title, *headings], styles, only="summary"),
+        Table(rows, ["Level", *headings], styles, only="report", style="candidates"),
+        one_plot(partial(levels.levels, ranking), "How the clusters split from level to level", (6.4, 4.6)),
+    ]
+
+
+def _unranked(ranking: Recommendation, full: bool) -> Items:
+    """List the candidates that were not ranked. A search's summary has only those that raised an error."""
+    table, only_failed = listing(ranking), ranking._searched and not full
+    table = table.loc[table["failed"] if only_failed else table["reason"].notna()]
+    lines = list(map(Text, table["reason"], table["short_name" if only_failed else "name"]))
+    if full:
+        return Items(lines[:200], f"{counted(len(lines), 'candidate')} not ranked")
+    return Items(lines[:5], "Not ranked")

@@ -1,0 +1,87 @@
+"""How the clusters of a ranking's leaders split from the coarsest to the finest."""
+
+import itertools
+
+import numpy as np
+
+from ..._base.errors import InputError
+from ..._base.types import Array
+from ..._base.words import counted
+from ...judge.results import Assessment, Recommendation
+from ..selection import leaders, short
+from .style import LITERAL, Axes, Inks, colours, inks_for, label_of, printable, set_title
+
+_MOST_BARS = 60  # in a column; further clusters, the smallest, share one
+_SPACING = 0.15  # of a column's height, shared among the spaces between its bars
+_NAMED, _DRAWN = 0.022, 0.002  # the least share of the rows for a bar to be named, and for a band to be drawn
+_HALF_BAR, _REST = 0.035, "0.75"
+
+
+class _Column:
+    """One level. Its bars are its largest clusters, then the rest, then the noise."""
+
+    def __init__(self, result: Assessment, inks: Inks) -> None:
+        codes = result._picture.mapped.codes
+        largest = np.argsort(-result.clusters["size"].to_numpy(), kind="stable")[:_MOST_BARS]
+        bar_of = np.full(result.n_clusters + 1, len(largest))
+        bar_of[largest], bar_of[-1] = np.arange(len(largest)), len(largest) + 1
+        self.result, self.bars = result, bar_of[codes]
+        self.names = [*(label_of(result, code) for code in largest), "smaller", "noise"]
+        self.colours = [*np.array(colours(result, inks))[largest], _REST, inks.noise]
+        self.shares = np.bincount(self.bars, minlength=len(self.names)) / len(codes)
+        self.stack(np.arange(len(self.names)))
+
+    def stack(self, keys: Array) -> None:
+        """In the order of the keys, with the rest and the noise last."""
+        order = np.r_[np.argsort(keys[:-2], kind="stable"), len(keys) - 2, len(keys) - 1]
+        order = order[self.shares[order] > 0]
+        steps = self.shares[order] + _SPACING / max(len(order) - 1, 1)
+        self.tops = np.zeros(len(keys))
+        self.tops[order] = np.cumsum(steps) - steps
+
+
+def levels(ranking: Recommendation, ax: Axes) -> None:
+    if not ranking.alternatives:
+        raise InputError("There is only one clustering here, so there are no levels to draw.")
+    results = sorted(leaders(ranking), key=lambda result: result.n_clusters)
+    columns = [_Column(result, inks_for(ax)) for result in results]
+    for place, (left, right) in enumerate(itertools.pairwise(columns)):
+        _join(ax, place, left, right)
+    for place, column in enumerate(columns):
+        _bars(ax, place, column)
+    titles = [
+        counted(column.result.n_clusters, "cluster")
+        + (" (top)" if column.result is ranking.best else "")
+        + "\n"
+        + printable(short(column.result._short_name), 44).replace("(", "\n(", 1)
+        for column in columns
+    ]
+    ax.set_xticks(range(len(columns)), titles, fontsize=7.5, **LITERAL)
+    ax.set(yticks=[], ylim=(1.01 + _SPACING, -0.01), xlim=(-0.3, len(columns) - 0.7))
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    set_title(ax, "How clusters split from level to level")
+
+
+def _join(ax: Axes, place: int, left: _Column, right: _Column) -> None:
+    """Stack the right column beside where its rows come from, and draw a band for the rows of each pair."""
+    flows = np.zeros((len(left.names), len(right.names)))
+    np.add.at(flows, (left.bars, right.bars), 1 / len(left.bars))
+    right.stack((left.tops + left.shares / 2) @ flows**2 / np.maximum((flows**2).sum(axis=0), 1e-300))
+    starts, ends, along = left.tops.copy(), right.tops.copy(), np.linspace(0, 1, 24)
+    x, eased = place + _HALF_BAR + along * (1 - 2 * _HALF_BAR), along**2 * (3 - 2 * along)
+    for a, b in sorted(np.argwhere(flows).tolist(), key=lambda ab: (left.tops[ab[0]], right.tops[ab[1]])):
+        if flows[a, b] >= _DRAWN:
+            top = starts[a] + (ends[b] - starts[a]) * eased
+            ax.fill_between(x, top, top + flows[a, b], color=left.colours[a], alpha=0.35, linewidth=0)
+        starts[a] += flows[a, b]
+        ends[b] += flows[a, b]
+
+
+def _bars(ax: Axes, place: int, column: _Column) -> None:
+    ax.bar(place, column.shares, 2 * _HALF_BAR, column.tops, color=column.colours, linewidth=0)
+    side = 1 if place else -1
+    for bar in np.flatnonzero(column.shares >= _NAMED):
+        where = place + side * 1.5 * _HALF_BAR, column.tops[bar] + column.shares[bar] / 2
+        name = printable(column.names[bar], 10)
+        ax.text(*where, name, ha="left" if place else "right", va="center", fontsize=7, **LITERAL)

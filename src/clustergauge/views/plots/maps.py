@@ -1,0 +1,190 @@
+"""The map of the rows, with its clusters named."""
+
+import textwrap
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._base.errors import InputError
+from ..._base.types import Array
+from ..._base.words import counted, number, percent
+from ...judge.explain.maps import Map
+from ...judge.results import Assessment
+from ..blocks import Size
+from ..sentences.actions import title_of
+from .style import LITERAL, MARKERS, PALETTE, Axes, colours, inks_for, label_of, places, printable, set_title
+
+_FEW_CLUSTERS = 12
+_MOST_NAMED, _MOST_WORDED = 120, 60  # clusters; past the second, keywords would hide the rows
+_IN_EVERY_FONT = 0x0530  # Latin, Greek and Cyrillic come before this letter
+_USUAL_LETTERS = 7  # of a number with its keyword
+_LETTER_WIDTH, _LINE_HEIGHT = 0.62, 1.15  # in font sizes
+# Where a name may stand, in lines from its cluster: above or below, then ever farther around
+_TURNS = np.exp(2j * np.pi * np.array([3, 9, 0, 6, 1.5, 4.5, 7.5, 10.5]) / 12)
+_OFFSETS = np.concatenate([lines * _TURNS for lines in (1.0, 2.1, 3.2, 4.6, 6.2)])
+_FOR_THE_EYE = {
+    "neighbours": "For the eye only: it keeps neighbours together, but its gaps and sizes mean little.",
+    "own": "Your own map, for the eye only: nothing is measured on it.",
+}
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Some rows of a map."""
+
+    layout: Map
+    points: Array
+    codes: Array  # places in the table of clusters, and -1 for noise
+    clusters: pd.DataFrame
+    n_rows: int  # that they are a sample of
+    bounds: Array  # any points that span what is shown
+    size: float  # of a dot
+
+
+def map_size(n_clusters: int, usual: Size) -> Size:
+    """Return the usual size of a map, or a larger one if many clusters need room for their names."""
+    return (7.6, 6.6) if n_clusters > _FEW_CLUSTERS else usual
+
+
+def dot_size(n_points: int) -> float:
+    return float(np.clip(9000 / n_points, 4, 28))
+
+
+def close_up(result: Assessment, ax: Axes) -> None:
+    if result._picture.close_up is None:
+        raise InputError(
+            "There is no close-up, because the clusters are not crowded into a corner of the map."
+        )
+    cluster_map(result, ax, result._picture.close_up)
+    set_title(ax, "Close-up of the crowded part")
+
+
+def cluster_map(result: Assessment, ax: Axes, window: Array | None = None) -> None:
+    layout, codes = result._picture.map, result._picture.mapped.codes
+    inside = (
+        slice(None)
+        if window is None
+        else ((window[0] <= layout.points) & (layout.points <= window[1])).all(axis=1)
+    )
+    points = layout.points[inside]
+    draw_scene(
+        Scene(layout, points, codes[inside], result.clusters, result.n_rows, points, dot_size(len(points))),
+        ax,
+    )
+    share, ink = percent(result.n_noise / result.n_rows), inks_for(ax).noise
+    noise = f"{share} noise ({ink})" if result.n_noise else "no noise"
+    set_title(ax, f"{counted(result.n_clusters, 'cluster')}, {noise}")
+
+
+def draw_scene(scene: Scene, ax: Axes) -> None:
+    (x, y), codes, size, inks = scene.points.T, scene.codes, scene.size, inks_for(ax)
+    tints = np.array(colours(scene, inks))
+    ax.scatter(x[codes < 0], y[codes < 0], s=size / 2, c=inks.noise, linewidths=0, alpha=0.6)
+    shapes = np.append(places(scene) // len(PALETTE) % len(MARKERS), -1)[codes]
+    for shape in np.unique(shapes[shapes >= 0]):
+        own, large = shapes == shape, size * (2 if scene.layout.kind == "earth" else 1)
+        ax.scatter(
+            x[own], y[own], s=large, c=tints[codes[own]], marker=MARKERS[shape], linewidths=0, alpha=0.8
+        )
+    _label_axes(scene, ax)
+    _name_clusters(scene, ax)
+
+
+def _label_axes(scene: Scene, ax: Axes) -> None:
+    layout, (x, y) = scene.layout, scene.bounds.T
+    caveats = [f"A sample of {len(layout.rows):,} rows."] if len(layout.rows) < scene.n_rows else []
+    if layout.kind in _FOR_THE_EYE:
+        letters = max(30, int(_size_of(ax)[0] / 5))
+        caveats = [textwrap.fill(" ".join([_FOR_THE_EYE[layout.kind], *caveats]), letters)]
+    if layout.kind == "neighbours":
+        ax.set(xticks=[], yticks=[])
+        ax.spines[:].set_visible(False)
+    elif layout.shown is not None:
+        caveats.append(f"This projection hides {percent(1 - layout.shown)} of the variance.")
+        ax.set(xticks=[], yticks=[])
+        if np.ptp(x) > 8 * np.ptp(y) > 1e-9 * np.ptp(x):
+            caveats.append(f"\nAxis 2 is stretched about {number(np.ptp(x) / np.ptp(y), 2)} times.")
+        else:
+            ax.set_aspect("equal", adjustable="datalim")
+    elif layout.kind == "earth":
+        give: Any = "box" if np.ptp(x) > 180 else "datalim"  # latitudes past the poles are no use
+        ax.set_aspect(1 / max(np.cos(np.radians((y.min() + y.max()) / 2)), 0.2), adjustable=give)
+        ax.locator_params("x", nbins=7, steps=[1, 2, 3, 6, 10])
+        ax.xaxis.set_major_formatter(lambda value, _: f"{(value + 180) % 360 - 180:g}°")
+        ax.yaxis.set_major_formatter(lambda value, _: f"{value:g}°" if abs(value) <= 90 else "")
+        ax.grid(alpha=0.25)
+    ax.set_xlabel("\n".join([printable(layout.titles[0], 50), " ".join(caveats)]).strip(), **LITERAL)
+    ax.set_ylabel(printable(layout.titles[1], 50), **LITERAL)
+
+
+def _size_of(ax: Axes) -> Array:
+    """In points, before the layout gives it a little more."""
+    return np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size) * 72 / ax.figure.dpi
+
+
+def _name_clusters(scene: Scene, ax: Axes) -> None:
+    """Largest first, each in the nearest free place to a row in its middle."""
+    from matplotlib.patheffects import withStroke
+
+    points, codes = scene.points, scene.codes
+    extent, room, inks = np.maximum(np.ptp(scene.bounds, axis=0), 1e-300), _size_of(ax), inks_for(ax)
+    scale = room / extent if ax.get_aspect() == "auto" else np.full(2, (room / extent).min())
+    order = np.argsort(-scene.clusters["size"].to_numpy(), kind="stable")
+    order = order[np.isin(order, codes)][:_MOST_NAMED]
+    letters = sum(max(len(label_of(scene, code)), _USUAL_LETTERS) for code in order.tolist())
+    font = float(np.clip(np.sqrt(room.prod() / max(letters, 1)) / 2.8, 6.5, 10))
+    is_worded = len(order) <= min(_MOST_WORDED, room.prod() / 2500)
+    middle, taken = (scene.bounds.min(axis=0) + extent / 2), np.empty((0, 4))
+    for code in order.tolist():
+        own = points[codes == code]
+        spot = own[np.abs((own - np.median(own, axis=0)) / extent).sum(axis=1).argmin()]
+        for name in _names_of(scene, code, is_worded):
+            lines = name.split("\n")
+            half = (
+                np.array([max(map(len, lines)) * _LETTER_WIDTH + 0.4, len(lines) * _LINE_HEIGHT]) * font / 2
+            )
+            reach = half - font * _LINE_HEIGHT / 2
+            shifts = np.column_stack([_OFFSETS.real, _OFFSETS.imag]) * font
+            shifts += np.sign(shifts.round(6)) * reach
+            centres = (spot - middle) * scale + shifts
+            is_free = (np.abs(centres[:, None] - taken[:, :2]) >= half + taken[:, 2:]).any(axis=2).all(axis=1)
+            is_free &= (np.abs(centres) + half <= room * 0.57).all(axis=1)
+            if is_free.any():
+                place = int(is_free.argmax())
+                taken = np.vstack([taken, np.r_[centres[place], half]])
+                line = {"arrowstyle": "-", "linewidth": 0.5, "color": inks.noise, "shrinkA": 0, "shrinkB": 0}
+                ax.annotate(
+                    name,
+                    spot,
+                    shifts[place],
+                    textcoords="offset points",
+                    ha="center",
+                    va="center",
+                    size=font,
+                    linespacing=0.95,
+                    fontweight="bold",
+                    color=inks.noise,
+                    path_effects=[withStroke(linewidth=2.5, foreground=inks.paper)],
+                    arrowprops=line if place >= len(_TURNS) else None,
+                    **LITERAL,
+                ).set_in_layout(False)
+                break
+
+
+def _names_of(scene: Scene, code: int, is_worded: bool) -> list[str]:
+    """The fullest first."""
+    label, cluster = label_of(scene, code), scene.clusters.iloc[code]
+    if cluster["status"] == "scattered":  # its name stands among other clusters' rows
+        return [f"{label} scattered", label]
+    words = title_of(cluster, 24).removeprefix(f"{label} (").removesuffix(")").split(", ")
+    if (
+        not is_worded
+        or not label.isdigit()
+        or words == [label]
+        or max(map(ord, "".join(words).strip("…"))) >= _IN_EVERY_FONT
+    ):
+        return [label]
+    first, *others = (printable(word, 14) for word in words)
+    return [*(f"{label} {first}\n{other}" for other in others[:1]), f"{label} {first}", label]

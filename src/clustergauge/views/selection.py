@@ -1,0 +1,41 @@
+"""Which clusters and candidates the pages and the plots show, when there is no room for all."""
+
+from dataclasses import fields
+
+import numpy as np
+import pandas as pd
+
+from ..judge.choose.leaders import LEVELS
+from ..judge.results import Assessment, Recommendation, TableRow
+from ..monitoring.results import Placement
+from .text import clipped
+
+
+def shown_clusters(result: Assessment, most: int) -> pd.DataFrame:
+    """A few keep their order. Of many, those to act on come first, and then the largest."""
+    clusters = result.clusters
+    if len(clusters) <= 10:
+        return clusters
+    is_settled = clusters["status"].isin(("sound", "unsure"))
+    return clusters.iloc[np.lexsort((-clusters["size"], is_settled))[:most]]
+
+
+def shown_saved_clusters(result: Placement, most: int) -> pd.DataFrame:
+    """In their order. Of too many, those that drifted and then the largest."""
+    clusters = result.clusters
+    order = np.lexsort((-np.maximum(clusters["share"], clusters["reference_share"]), ~clusters["drifted"]))
+    return clusters.iloc[np.sort(order[:most])]
+
+
+def listing(ranking: Recommendation) -> pd.DataFrame:
+    """The table, with what else is known of each row."""
+    known = pd.DataFrame(map(vars, ranking._rows), columns=[field.name for field in fields(TableRow)])
+    return ranking.table.join(known.assign(short_name=[short(name) for name in known["short_name"]]))
+
+
+def leaders(ranking: Recommendation) -> list[Assessment]:
+    return [ranking.best, *ranking.alternatives][:LEVELS]
+
+
+def short(name: str) -> str:
+    return clipped(name, 48)

@@ -1,0 +1,1 @@
+"""Sentences about results, made from the codes and figures in their records."""

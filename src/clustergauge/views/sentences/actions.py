@@ -1,0 +1,160 @@
+"""What to do about a clustering, most pressing first."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._base.notes import Note
+from ..._base.words import counted, listed, percent
+from ...judge.results import Assessment
+from ...separation.status import STATUSES, merged_sets
+from ...separation.verdict import GroupInNoise
+from ..text import clipped
+from .advice import advice_for
+from .statuses import LOOSE
+
+_MOST_NAMED, _MOST_MERGES = 5, 4
+_TITLE_WORDS = 2
+_WORTH_USING = 0.02  # of the variation; labels dealt by chance explain less in all but tiny tables
+
+
+def status_counts(result: Assessment) -> dict[str, int]:
+    return {status: int((result.clusters["status"] == status).sum()) for status in STATUSES}
+
+
+def are_segments(result: Assessment) -> bool:
+    """Whether the clusters divide one mass to some purpose. To merge them all would help nobody."""
+    is_flawed = result.clusters["status"].isin(("scattered", "split")).any()
+    explained = result.variation_explained
+    is_idle = explained is not None and explained < _WORTH_USING
+    return result.verdict == "none" and result.n_clusters > 1 and not is_flawed and not is_idle
+
+
+def title_of(cluster: Any, most: int = 30) -> str:
+    """A cluster's label and, where that is a bare number, what it is about."""
+    label, words = clipped(cluster["label"], most), (cluster["keywords"] or _genes(cluster))[:_TITLE_WORDS]
+    return f"{label} ({clipped(', '.join(words), most)})" if words and label.isdigit() else label
+
+
+def _genes(cluster: Any) -> list[str]:
+    """Markers that the description leads with. A table's columns come with "high" or "low" instead."""
+    markers = cluster["markers"]
+    return markers if markers and cluster["description"].startswith(markers[0]) else []
+
+
+def actions(result: Assessment) -> list[Note]:
+    found = list(_actions(result))
+    if not found and result.n_clusters:
+        doubt = " But see why the verdict is weak." * (result.verdict == "weak")
+        found = [Note("keep", f"Keep them: none needs a merge or a split.{doubt}")]
+    return found
+
+
+def _actions(result: Assessment) -> Iterator[Note]:
+    clusters = result.clusters.sort_values("size", ascending=False, kind="stable")
+    scattered, merged, split, unsure = (
+        clusters[clusters["status"] == status] for status in ("scattered", "merge", "split", "unsure")
+    )
+    if result.batch is not None and (result.batch["follows"] or clusters["follows_batch"].any()):
+        which = "the clusters" if result.batch["follows"] else _called(clusters[clusters["follows_batch"]])
+        yield Note(
+            "check_batch",
+            f"Find out why {result.batch['name']!r} marks out {which}. If the cause is technical, correct "
+            "for it and cluster again before anything else.",
+        )
+    if result.verdict == "none":
+        yield Note("no_clusters", _without_clusters(result, scattered, split))
+        return
+    if len(scattered):
+        its = "its" if len(scattered) == 1 else "their"
+        yield Note(
+            "dissolve",
+            f"Dissolve {_called(scattered)}: {its} rows do not belong together. Move each to its "
+            "suggested_cluster, or else call it noise.",
+        )
+    # No one setting gives both fewer clusters and more.
+    advice = advice_for(result._method)
+    if any(isinstance(finding, GroupInNoise) for finding in result._findings):
+        yield Note("less_noise", f"Try {advice.less_noise}: a dense group of rows is in no cluster.")
+    if len(merged):
+        yield Note(
+            "merge",
+            f"Merge {_merges(clusters, merged)}{f', or try {advice.coarser}' * split.empty}. "
+            "No border parts them, so keep them apart only if you need the difference in what they hold.",
+        )
+    if len(split):
+        one = len(split) == 1
+        again = f"Cluster {'its' if one else 'the'} rows{' of each' * (not one)} on their own"
+        yield Note(
+            "split",
+            f"Split {_called(split)}: {'it holds' if one else 'each holds'} two groups or more. {again}"
+            f"{f', or try {advice.finer}' * merged.empty}.",
+        )
+    yield from _about_rows(result, clusters[clusters["status"] != "scattered"])
+    if len(loose := clusters[(clusters["status"] == "sound") & (clusters["neighbours_kept"] < LOOSE)]):
+        yield Note(
+            "loose",
+            f"Read {_called(loose)} with care: most of {'its' if len(loose) == 1 else 'their'} rows' "
+            "neighbours are in other clusters.",
+        )
+    if len(unsure):
+        them = "it is" if len(unsure) == 1 else "they are"
+        yield Note("look", f"Look at the rows of {_called(unsure)}: {them} too small to test.")
+
+
+def _without_clusters(result: Assessment, scattered: pd.DataFrame, split: pd.DataFrame) -> str:
+    if not result.n_clusters:
+        return f"Every row is noise. Try {advice_for(result._method).less_noise}."
+    if 2 * len(scattered) > result.n_clusters:
+        return "Check that the labels are in the order of the rows: they are spread as if by chance."
+    if len(split):
+        return f"Cluster again: these are not the data's groups, and a gap runs through {_called(split)}."
+    if result.n_clusters == 1:
+        return "Do not build on this: one cluster alone cannot be tested."
+    if not are_segments(result):
+        return "Do not build on these: no gap parts them, and their rows hardly differ."
+    facts = (
+        []
+        if result.variation_explained is None
+        else [f"they explain {percent(result.variation_explained)} of the variation"]
+    )
+    if len(stability := result.clusters.get("stability", pd.Series(dtype=float)).dropna()):
+        facts.append(f"the least stable has a stability of {stability.min():.2f}, from 0 to 1")
+    return "Use these as segments, not as natural groups" + (f": {', and '.join(facts)}." if facts else ".")
+
+
+def _about_rows(result: Assessment, kept: pd.DataFrame) -> Iterator[Note]:
+    if "n_misfiled" in kept and (count := int(kept["n_misfiled"].sum())):
+        share = " (in a sample)" * (len(result.points) < result.n_rows)
+        yield Note(
+            "relabel",
+            f"Check {counted(count, 'row')}{share} whose neighbours are in another cluster. They are marked "
+            "misfiled, each with a suggested_cluster.",
+        )
+    if count := result._picture.adopted:
+        yield Note(
+            "adopt",
+            f"Take in {counted(count, 'noise row')} that sit{'s' * (count == 1)} inside a cluster. Each has "
+            "a suggested_cluster.",
+        )
+
+
+def _called(clusters: pd.DataFrame) -> str:
+    titles = [title_of(cluster) for cluster in clusters.head(_MOST_NAMED).to_dict("records")]
+    titles += [""] * (len(clusters) - len(titles))  # these are only counted
+    return f"cluster{'s' * (len(clusters) > 1)} {listed(titles, _MOST_NAMED)}"
+
+
+def _merges(clusters: pd.DataFrame, merged: pd.DataFrame) -> str:
+    """Each set of clusters that name one another, largest first."""
+    places = {label: place for place, label in enumerate(clusters["label"].tolist())}
+    partners = np.full(len(clusters), -1)
+    for label, other in zip(merged["label"].tolist(), merged["merge_with"].tolist(), strict=True):
+        partners[places[label]] = places[other]
+    members = clusters.groupby(merged_sets(partners)).indices.values()
+    sets = sorted(each.tolist() for each in members if len(each) > 1)
+    words = [_called(clusters.iloc[each]) for each in sets[:_MOST_MERGES]]
+    more = f"; and {counted(len(sets) - len(words), 'more set')}" if len(sets) > len(words) else ""
+    return "; also ".join(words) + more

@@ -1,0 +1,181 @@
+"""The findings of an assignment: how later rows differ from the saved ones."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._base.notes import Note
+from ..._base.row_values import RowValue
+from ..._base.words import counted, list_names, listed, number, percent
+from ...monitoring.drift.column_statistics import ColumnChange
+from ...monitoring.drift.statistics import FEWEST_ROWS
+from ...monitoring.results import Placement
+from ..text import clipped
+
+_MOST_NAMED = 5
+_MANY_SKIPPED = 0.1  # of the rows; so many could hide a change
+
+
+def drift_findings(result: Placement) -> list[Note]:
+    """What may be a fault of the data comes first, as it would explain the rest."""
+    return [*_doubts(result), *_drift(result)]
+
+
+def _drift(result: Placement) -> Iterator[Note]:
+    clusters, novel = result.clusters, result.novel
+    if changes := [_column_change(*each) for each in result._changed_columns[:_MOST_NAMED]]:
+        more = len(result._changed_columns) - len(changes)
+        yield Note(
+            "column_changed",
+            f"{'; '.join(changes)}{f'; and {more:,} more changed' * bool(more)}. Check the units, and what "
+            "feeds the data.",
+        )
+    for group in result.new_groups.to_dict("records"):
+        near = (
+            ""
+            if pd.isna(group["nearest_cluster"])
+            else f", nearest to cluster {_label(group['nearest_cluster'])}"
+        )
+        words = f": {clipped(group['description'], 200)}" * bool(group["description"])
+        is_doubtful = near and group["nearest_cluster"] in clusters["label"][clusters["moved"]].tolist()
+        advice = (
+            "That cluster moved, so it may be only its edge" if is_doubtful else "Cluster again to label it"
+        )
+        yield Note(
+            "new_group",
+            f"New group {group['group']} has {counted(group['size'], 'row')} ({percent(group['share'])})"
+            f"{near}{words}. {advice}.",
+        )
+    if novel["drifted"]:
+        advice = (
+            ""
+            if len(result.new_groups) or result._most_changed is not None
+            else " They form no group. Look at them, and check the columns' units."
+        )
+        yield Note(
+            "more_novel",
+            f"{percent(novel['share'])} of the rows are like none seen, where "
+            f"{percent(novel['reference_share'])} were.{advice}",
+        )
+    changed = clusters[clusters["share_changed"]]
+    changed = changed.iloc[
+        np.argsort(-(changed["share"] - changed["reference_share"]).abs().to_numpy(), kind="stable")
+    ]
+    lines = [(f"cluster {_label(each['label'])}", each) for each in changed.to_dict("records")]
+    lines += [("noise", result.noise)] if result.noise and result.noise["drifted"] else []
+    if lines:
+        steps = [
+            f"{name} from {percent(each['reference_share'])} to {percent(each['share'])}"
+            for name, each in lines
+        ]
+        yield Note(
+            "share_changed", f"Shares changed: {listed(steps, _MOST_NAMED)}. Check what feeds the data."
+        )
+    elif result._is_remixed:
+        yield Note(
+            "mix_changed",
+            f"The shares changed together, though no one cluster's stands out: the population stability "
+            f"index is {result.psi:.2f}. Check what feeds the data.",
+        )
+    if len(moved := clusters[clusters["moved"]].sort_values("shift", ascending=False, kind="stable")):
+        moves = [_move(each) for each in moved.to_dict("records")]
+        yield Note(
+            "cluster_moved", f"Centres moved: {listed(moves, _MOST_NAMED)}. Their descriptions may be stale."
+        )
+    if len(spread := clusters[clusters["spread_changed"]]):
+        widths = [
+            f"cluster {_label(label)} {_width(ratio)}"
+            for label, ratio in spread[["label", "spread"]].to_numpy(object)
+        ]
+        yield Note(
+            "spread_changed", f"Spreads changed: {listed(widths, _MOST_NAMED)}. Score these rows again."
+        )
+
+
+def _column_change(name: str, change: ColumnChange) -> str:
+    then, now = percent(change.then) if change.kind != "shifted" else "", change.now
+    match change.kind:
+        case "shifted":
+            then, typical = (number(value, beside=abs(now - change.then)) for value in (change.then, now))
+            what = f"has other values, typically {typical} where they were {then}"
+        case "stuck":
+            what = f"has one value in {percent(now)} of the rows, where {then} had it"
+        case "emptied":
+            what = f"is empty in {percent(now)} of the rows, where it was in {then}"
+        case "varies":
+            what = f"never varied, and now differs in {percent(1 - now)} of the rows"
+    return f"Column {clipped(name, 40)!r} {what}"
+
+
+def _move(cluster: dict[Any, Any]) -> str:
+    columns = "; ".join(map(_change, cluster["changed_columns"][:2]))
+    return (
+        f"cluster {_label(cluster['label'])} by {deviations(cluster['shift'])} SD"
+        + f" ({columns})" * bool(columns)
+    )
+
+
+def deviations(shift: float) -> str:
+    return f"{shift:.1f}" if shift < 100 else ">99"
+
+
+def _change(change: dict[str, Any]) -> str:
+    name, then, now = clipped(change["column"], 40), change["then"], change["now"]
+    if change["value"] is not None:
+        return f"{name} {clipped(change['value'], 40)} {percent(then)} to {percent(now)}"
+    return f"{name} {number(then, beside=abs(now - then))} to {number(now, beside=abs(now - then))}"
+
+
+def _width(ratio: float) -> str:
+    return f"is {ratio:.2f} times as wide" if np.isfinite(ratio) else "is no longer one point"
+
+
+def _doubts(result: Placement) -> Iterator[Note]:
+    kinds = dict(zip(result.space["columns"] or (), result.space.get("kinds", ()), strict=False))
+    for column, counts in result._new_levels.items():
+        taken = (
+            "gaps, having no place in its order"
+            if kinds.get(column) == "ordered"
+            else "unlike every saved value"
+        )
+        shared = [name for name in counts if (column, name) in result._shared_levels]
+        names = (
+            list_names((clipped(name, 40) for name in each if name), _MOST_NAMED) for each in (counts, shared)
+        )
+        quoted = RowValue(*(f": {each}" * bool(each) for each in names))
+        yield Note(
+            "new_category",
+            f"{column!r} has new values in {counted(sum(counts.values()), 'row')}{quoted}. They count as "
+            f"{taken}. If they are old ones spelt anew, correct them.",
+        )
+    if (changes := result._most_changed) is not None:
+        columns = f" What changed most: {'; '.join(map(_change, changes))}." * bool(changes)
+        yield Note(
+            "mostly_new",
+            f"Most rows are unlike the saved ones.{columns} Before you cluster again, check that they are "
+            "in the same units and were made in the same way.",
+        )
+    if (share := result.n_skipped / (result.n_rows + result.n_skipped)) >= _MANY_SKIPPED:
+        yield Note(
+            "many_skipped",
+            f"{percent(share)} of the rows were skipped for their gaps, and drift is of the others alone. "
+            "Check what feeds the data.",
+        )
+    if result._more_gaps:
+        gaps = [f"{name!r} from {percent(then)} to {percent(now)}" for name, then, now in result._more_gaps]
+        yield Note("more_gaps", f"Gaps grew: {listed(gaps, _MOST_NAMED)}. Check what feeds the data.")
+    if result._n_tested < FEWEST_ROWS and not result.drifted:
+        yield Note("few_rows", f"Drift was not tested: that takes {rows_needed(result)}.")
+
+
+def rows_needed(result: Placement) -> str:
+    if result._n_tested == result.n_rows:
+        return f"{FEWEST_ROWS} rows, and there are {result.n_rows}"
+    worth = f"these {result.n_rows:,} repeat so often that they count as {result._n_tested}"
+    return f"{FEWEST_ROWS} distinct rows, and {worth}"
+
+
+def _label(label: Any) -> str:
+    return clipped(label, 40)

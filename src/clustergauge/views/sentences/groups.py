@@ -1,0 +1,59 @@
+"""The findings of a breakdown, and the names of its groups and figures."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from ..._base.notes import Note
+from ..._base.words import counted, listed
+from ...judge.breaking_down import name_of_key
+from ...judge.results import BreakdownRecord
+from ...judge.spreads import FEWEST_ROWS
+from ...metrics.registry import SCORES
+from ..text import clipped
+
+_USUAL = 0.6  # of the groups; where so many have one count of clusters, another is worth a look
+_MOST_NAMED = 5
+_TITLES = {"coverage": "Coverage", "n_clusters": "Clusters"}
+
+
+def key_text(key: Any) -> str:
+    return clipped(name_of_key(key), 40)
+
+
+def named_groups(keys: Sequence[Any] | pd.Index) -> str:
+    return listed([*map(key_text, keys[:_MOST_NAMED]), *[""] * len(keys[_MOST_NAMED:])], _MOST_NAMED)
+
+
+def figure_title(name: str) -> str:
+    return SCORES[name].title if name in SCORES else _TITLES[name]
+
+
+def group_findings(result: BreakdownRecord) -> list[Note]:
+    return [*_findings(result.table), *result._warnings]
+
+
+def _findings(table: pd.DataFrame) -> Iterator[Note]:
+    has_failed = table["n_clusters"].isna()
+    if len(failed := table[has_failed]):
+        yield Note("groups_failed", f"{_some(failed)} could not be judged. {_first_reason(failed)}")
+    if len(lacking := table[table["reason"].notna() & ~has_failed]):
+        verb = "lacks" if len(lacking) == 1 else "lack"
+        yield Note("groups_unscored", f"{_some(lacking)} {verb} a score. {_first_reason(lacking)}")
+    counts = table["n_clusters"][table["n_rows"] >= FEWEST_ROWS].dropna()
+    usual = next(iter(counts.mode()), 0)
+    if len(counts) and (counts == usual).mean() >= _USUAL and len(others := counts[counts != usual]):
+        verb = "has" if len(others) == 1 else "have"
+        message = (
+            f"Most groups have {counted(int(usual), 'cluster')}, and {_some(others)} {verb} another number."
+        )
+        yield Note("unusual_count", f"{message} Look at {'its map' if len(others) == 1 else 'their maps'}.")
+
+
+def _some(groups: pd.DataFrame | pd.Series) -> str:
+    return f"{counted(len(groups), 'group')} ({named_groups(groups.index)})"
+
+
+def _first_reason(groups: pd.DataFrame) -> str:
+    return f"For group {key_text(groups.index[0])}: " * (len(groups) > 1) + groups["reason"].iloc[0]

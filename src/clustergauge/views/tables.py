@@ -1,0 +1,30 @@
+"""How tables are put together, and how values are written in their cells."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from .._base.words import number
+from .blocks import Table
+
+
+def table_of(
+    columns: dict[str, list[str]], words: Iterable[str], footnote: str = "", styles: Mapping[str, str] = {}
+) -> Table:
+    """Return a table without its empty columns. Those in ``words`` align left; ``styles`` adds classes."""
+    kept = {heading: cells for heading, cells in columns.items() if set(cells) - {"", "–"}}
+    classes = [f"{'words' if each in words else 'number'} {styles.get(each, '')}".strip() for each in kept]
+    return Table([list(row) for row in zip(*kept.values(), strict=True)], list(kept), classes, footnote)
+
+
+def cell(value: Any, form: Callable[[Any], str] = str) -> str:
+    return "–" if value is None or (not isinstance(value, list | dict) and pd.isna(value)) else form(value)
+
+
+def cells_of(table: pd.DataFrame, name: str, form: Callable[[Any], str]) -> list[str]:
+    return [cell(value, form) for value in table[name]] if name in table else [""] * len(table)
+
+
+def score_text(value: float) -> str:
+    return f"{value:.3f}" if abs(value) < 10 else number(value)
