@@ -65,7 +65,7 @@ class Breakdown(Result[Literal["scores"]], BreakdownRecord):
         return self._place_of(key) is not None
 
     def _place_of(self, key: Any) -> int | None:
-        """A key may be spelt as in the JSON. Part of several columns' key is no key."""
+        """Return a group's position, or None. A key may be spelt as in the JSON, but must be complete."""
         keys, parts = self.table.index, key if isinstance(key, list | tuple) else [key]
         if len(parts) != keys.nlevels:
             return None

@@ -1,5 +1,6 @@
 """The commands. Nothing heavy is imported until one runs, so that --help is quick."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Collection
@@ -43,7 +44,8 @@ def _command(function: Callable[..., None], only: Collection[str] = ()) -> None:
     def command(**values: Any) -> None:
         from .job import Job
 
-        with Job.running(Common(**{name: values.pop(name) for name in shared})) as job:
+        with contextlib.ExitStack() as stack:
+            job = Job(Common(**{name: values.pop(name) for name in shared}), stack)
             function(job, **values)
 
     parameters = [
@@ -55,7 +57,7 @@ def _command(function: Callable[..., None], only: Collection[str] = ()) -> None:
 
 
 def _length(text: str | None) -> float | str | None:
-    """A number, or else a length such as 25km, which the library checks."""
+    """Return the text as a number if it is one. A length such as 25km is left for the library to check."""
     try:
         return None if text is None else float(text)
     except ValueError:

@@ -6,7 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -49,19 +49,15 @@ _STANDARDISED = Note(
 
 
 def split(lists: list[str] | None, whole_names: Collection[str] = ()) -> list[str] | None:
-    """Repeated and comma-separated values as one list. A column whose name has a comma stays whole."""
+    """Return repeated and comma-separated values as one list. Any of ``whole_names`` stays whole."""
     if not lists:
         return None
-    names = (
-        name
-        for text in lists
-        for name in ([text] if text in whole_names else map(str.strip, text.split(",")))
-    )
-    return [name for name in names if name]
+    parts = ([text] if text in whole_names else map(str.strip, text.split(",")) for text in lists)
+    return [name for names in parts for name in names if name]
 
 
 def _weights_by_name(lists: list[str] | None) -> dict[str, float] | None:
-    """A name may itself hold commas."""
+    """Parse NAME=WEIGHT pairs, in which a name may hold commas."""
     weights = {}
     for text in lists or ():
         for pair in re.findall(r"[^=]*=[^,]*|.+", text.rstrip(", ")) or [text]:
@@ -87,12 +83,6 @@ class Job:
         stack.enter_context(blocks.reporting(self.messages.progress))
         stack.enter_context(blocks.threads(common.jobs))
 
-    @classmethod
-    @contextlib.contextmanager
-    def running(cls, common: Common) -> Iterator["Job"]:
-        with contextlib.ExitStack() as stack:
-            yield cls(common, stack)
-
     def checked_eps(self, eps: Any, min_samples: int) -> Any:
         on_earth = self.common.lat is not None or self.common.lon is not None
         checked_radius(eps, min_samples, "haversine" if on_earth else self.common.metric or "euclidean")
@@ -110,7 +100,7 @@ class Job:
         by: list[str] | None = None,
         verdicts: bool | None = None,
     ) -> tuple[Any, list[tuple[str, Any]], dict[str, Any]]:
-        """The data, each labeling with its name, and the options that the library's functions share."""
+        """Return the data, each labeling with its name, and the options for the library's call."""
         common, by, self._chose_scale = self.common, by or None, self.common.scale is None
         self._requirements = [Requirement.of(text, OF_CLUSTERINGS) for text in common.require or ()]
         scores, required = split(common.scores), [each.name for each in self._requirements]
@@ -124,22 +114,12 @@ class Job:
         self._guard_outputs()
         if scheduler is not None:
             self._stack.enter_context(_connected(scheduler))
-        settings: dict[str, Any] = vars(common)
-        columns = (
-            split(common.columns) if common.lat is None or common.lon is None else [common.lat, common.lon]
-        )
+        is_on_earth = common.lat is not None and common.lon is not None
+        columns = [str(common.lat), str(common.lon)] if is_on_earth else split(common.columns)
+        as_labels = [*filter(None, (*labels, common.truth, common.batch)), *(by or ()), *(split(by) or ())]
+        reading, ignored = self._reading(as_labels), split(common.ignore) or []
         request = Request(
-            common.data,
-            specs,
-            self._reading(
-                [*filter(None, (*labels, common.truth, common.batch)), *(by or ()), *(split(by) or ())]
-            ),
-            common.key,
-            columns,
-            split(common.ignore) or [],
-            self._kind.constants,
-            sides,
-            by or (),
+            common.data, specs, reading, common.key, columns, ignored, self._kind.constants, sides, by or ()
         )
         weighs_or_logs = common.sample_weight is not None or common.log
         may_stream = may_stream and not (self._kind.is_mixed or weighs_or_logs or by is not None)
@@ -152,10 +132,7 @@ class Job:
         names = [str(key) for key in getattr(inputs.data, "columns", ())]
         standardises = clustering and common.lat is None and self._kind.wants_scaling
         usual = "standard" if standardises and not is_anndata(inputs.data) else "none"
-        # An option that has one name in both places is passed on as it is.
-        options = {
-            field.name: settings[field.name] for field in fields(Options) if field.name in settings
-        } | {
+        options = _fields_of(Options, vars(common)) | {
             **{name: given for name, (_, given) in zip(vectors, inputs.labels[len(labels) :], strict=True)},
             **inputs.sides,
             "metric": common.metric or Options.metric,
@@ -176,7 +153,7 @@ class Job:
         return _with_key_as_id(inputs.data, common.key), inputs.labels[: len(labels)], options
 
     def read_for_model(self, path: str) -> tuple[Model, Any, Any]:
-        """The model, the data, and what describes its rows."""
+        """Return the model, the data, and the data's ``describe`` argument."""
         common = self.common
         self._requirements = [Requirement.of(text, OF_ASSIGNMENTS) for text in common.require or ()]
         sides = {} if self._describe is None else {"describe": self._describe}
@@ -187,9 +164,8 @@ class Job:
             raise InputError(f"Cannot load {path}: {error}") from None
         model = load(path)
         request = Request(common.data, [], self._reading([]), common.key, None, [], sides=sides)
-        self.inputs = read_later(
-            request, model._reference.columns, model._reference.space.schema, self._stack
-        )
+        saved = model._reference
+        self.inputs = read_later(request, saved.columns, saved.space.schema, self._stack)
         return model, self.inputs.data, self.inputs.sides.get("describe")
 
     @property
@@ -203,10 +179,7 @@ class Job:
         return self.common.describe[0] if self.common.describe else None
 
     def _reading(self, label_columns: list[str]) -> ReadOptions:
-        settings: dict[str, Any] = vars(self.common) | {"label_columns": tuple(label_columns)}
-        return ReadOptions(
-            **{each.name: settings[each.name] for each in fields(ReadOptions) if each.name in settings}
-        )
+        return ReadOptions(**_fields_of(ReadOptions, vars(self.common)), label_columns=tuple(label_columns))
 
     def _check_together(
         self, required: list[str], by: list[str] | None, verdicts: bool | None, scheduler: str | None
@@ -286,7 +259,7 @@ class Job:
             save(result._page(), common.plot)
         if common.report is not None:
             result.to_html(common.report, rows=common.rows)
-        if saved is not None:  # last, so that it replaces its target only once the others have
+        if saved is not None:  # the model is written last, so that it is the last file to be replaced
             result._labelled.save(saved)
         return result
 
@@ -300,8 +273,13 @@ class Job:
             print(result, flush=True)
 
 
+def _fields_of(record: Any, flags: dict[str, Any]) -> dict[str, Any]:
+    """Return the flags that have the same name as a field of the dataclass."""
+    return {field.name: flags[field.name] for field in fields(record) if field.name in flags}
+
+
 def _with_key_as_id(data: Any, key: str | None) -> Any:
-    """The key is not measured. Unlike an ignored column, it may still name the rows in a report."""
+    """Mark the key column as an id, which is not measured but may still name the rows in a report."""
     if key is None or not isinstance(data, pd.DataFrame):
         return data
     data = data.copy(deep=False)
@@ -310,7 +288,7 @@ def _with_key_as_id(data: Any, key: str | None) -> Any:
 
 
 def _with_required(scores: list[str], required: list[str], has_truth: bool) -> list[str]:
-    """A truth brings all scores against it, unless some are named."""
+    """Add the scores that --require tests. A truth brings all of its own, unless some are named."""
     has_all = has_truth and not set(scores) & set(AGAINST_TRUTH)
     return [*scores, *(name for name in required if name in (INTERNAL if has_all else SCORES))]
 

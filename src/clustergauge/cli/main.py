@@ -10,10 +10,10 @@ from .._base import interrupts
 from .._base.errors import InputError
 
 OUR_FAULT, BAD_INPUT = 1, 2
-# At Python's 700 and 10, collecting takes a tenth of the time of the imports and of compiling.
+# With Python's default thresholds, garbage collection takes a tenth of the time of imports and compiling.
 _OBJECTS_BETWEEN_COLLECTIONS, _COLLECTIONS_BETWEEN_DEEPER_ONES = 50_000, 50
-# glibc keeps freed memory in proportion to the largest array yet freed, up to 32 MiB. Until then each block's
-# scratch arrays are faulted in afresh, which takes an eighth of the time on a large file.
+# glibc reuses freed memory up to the size of the largest block yet freed. Freeing a large block first stops
+# scratch arrays from being paged in again and again, which takes an eighth of the time on a large file.
 _FREED_FIRST = 31 * 2**20
 
 
@@ -21,7 +21,7 @@ def main() -> None:
     interrupts.end_quietly()  # before the imports, which take a moment
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, _COLLECTIONS_BETWEEN_DEEPER_ONES)
     bytes(_FREED_FIRST)
-    atexit.register(gc.freeze)  # or Python takes half a second to free what the system is about to
+    atexit.register(gc.freeze)  # otherwise Python spends half a second freeing memory at exit
     from ..views.text import harmless
     from .commands import app
 
@@ -29,7 +29,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # a terminal may not know every letter of a label
             stream.reconfigure(errors="backslashreplace")
     try:
-        # Typer deals with a closed pipe. On Windows it would take data[1].csv as a pattern for data1.csv.
+        # On Windows, Typer would otherwise take data[1].csv as a pattern that matches data1.csv.
         app(prog_name="clustergauge", windows_expand_args=False)
     except (InputError, OSError, MemoryError) as error:
         message = str(error)

@@ -10,7 +10,7 @@ import typer
 from ..metrics.registry import INTERNAL
 
 SPACE, SCORING, OUTPUT, READING = "Columns and distance", "Scoring", "Output", "Reading the file"
-BESIDE = "Beside the measurements"
+METADATA = "Beside the measurements"
 
 
 class Scaling(StrEnum):
@@ -30,7 +30,7 @@ def option(text: str, panel: str | None = None, *flags: str, metavar: str | None
 
 
 LABELS_HELP = "a column of DATA, an array of its .npz, a file, or FILE:COLUMN"
-# A model settles the space, and nothing is scored.
+# assign takes only these options, since the model fixes the space and nothing is scored.
 OF_ASSIGN = (
     *("data", "describe", "key", "seed", "jobs", "json", "plot", "report", "rows", "out", "require"),
     *("separator", "decimal", "encoding", "header", "skip_rows", "sheet", "array", "missing"),
@@ -111,7 +111,7 @@ class Common:
         list[str] | None,
         option(
             "Texts or a table that say what each row is: a file, FILE:COLUMN, or columns of DATA.",
-            BESIDE,
+            METADATA,
             metavar="FILE",
         ),
     ] = None
@@ -119,13 +119,13 @@ class Common:
         str | None,
         option(
             f"Each row's sample or source, which clusters should not follow: {LABELS_HELP}.",
-            BESIDE,
+            METADATA,
             metavar="LABELS",
         ),
     ] = None
     map: Annotated[
         str | None,
-        option("Draw the rows here: two columns of DATA, a file, or a key of obsm.", BESIDE, metavar="A,B"),
+        option("Draw the rows here: two columns of DATA, a file, or a key of obsm.", METADATA, metavar="A,B"),
     ] = None
 
     truth: Annotated[

@@ -1,4 +1,4 @@
-"""The conditions of --require: read before any work, and held against the result."""
+"""The conditions of --require, which are parsed before any work and tested on the result."""
 
 import difflib
 import math
@@ -73,7 +73,7 @@ class Requirement:
             return f"it is estimated from {low:.4f} to {high:.4f}, on both sides of the bound. Add --exact."
         if self.name in _WORDS:
             return f"it is {_WORDS[self.name][int(figure.value)]}."
-        # With as many digits as it takes to show that it fails
+        # The value gets as many digits as it takes to show that it fails.
         texts = (f"{figure.value:.{digits}g}" for digits in range(4, 18))
         return f"it is {next(text for text in texts if not _TESTS[self.sign](float(text), self.bound))}."
 

@@ -1,5 +1,6 @@
-"""Assemble one labeling's ``Assessment``."""
+"""Score, test and describe one labeling, and gather the results in its record."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ from .study import Study
 def assess(
     study: Study, candidate: Candidate, stability: Array | None = None, is_chosen: bool = True
 ) -> Assessment:
-    """The candidate has its labels. One that is not chosen is spared the dearest work on single rows."""
+    """Return the record of a fitted candidate. Unless ``is_chosen``, slow checks of rows are skipped."""
     assert candidate.labels is not None
     dataset, space, clusterer, truth = study.dataset, study.space, candidate.clusterer, study.dataset.truth
     scoring = Scoring(study, space, candidate.labels, truth)
@@ -56,9 +57,8 @@ def assess(
         )
     k_distances = None
     if isinstance(clusterer, Dbscan):
-        k_distances = k_distances_of(
-            study, candidate.space, clusterer.radius(candidate.space), clusterer.min_samples
-        )
+        eps = clusterer.radius(candidate.space)
+        k_distances = k_distances_of(study, candidate.space, eps, clusterer.min_samples)
     table, sample = tables.cluster_table(scoring, centres, profiles, trust), study.sample()
     return Assessment(
         name=candidate.name,
@@ -84,8 +84,7 @@ def assess(
             *_weight_notes(study),
             *_sampling_notes(study, clusters, islands),
             *trust.decisions,
-            *_stability_notes(stability),
-            *_rule_notes(unreachable_names(described.columns or (), table["rule"])),
+            *_caveats(stability, unreachable_names(described.columns or (), table["rule"])),
         ],
         parameters=candidate.parameters,
         _judgement=judgement,
@@ -114,13 +113,14 @@ def assess(
 
 def judgement_of(study: Study, labels: Labels, clusters: Partition) -> tuple[Judgement, Bonds, Islands]:
     surveyed, survey = study.survey(_fineness(clusters))
-    drowned = findings.are_drowned(study, labels)
+    is_dominated = findings.overlap_under_one_column(study, labels)
     islands = find_islands(study.space, clusters, surveyed, survey, study.seed)
     bonds = bonds_of(study, clusters, survey)
-    return judge(survey, clusters.codes_at(surveyed), clusters, islands, drowned, bonds), bonds, islands
+    return judge(survey, clusters.codes_at(surveyed), clusters, islands, is_dominated, bonds), bonds, islands
 
 
 def space_record(study: Study, described: Study) -> dict[str, Any]:
+    """Return a result's ``space``. ``described`` is the same study in the user's own columns."""
     record: dict[str, Any] = {
         "metric": name_of_metric(study.space.metric),
         "scale": study.scale,
@@ -158,21 +158,20 @@ def _weight_notes(study: Study) -> list[Note]:
     return [] if study.space.weights is None else [Note("weighted", message)]
 
 
-def _rule_notes(names: list[str]) -> list[Note]:
-    message = (
-        f"DataFrame.query cannot find {list_names(names)}, since Python respells a letter such as the micro "
-        "sign. To run the rules, use X.rename(columns=lambda name: unicodedata.normalize('NFKC', name))."
-    )
-    return [Note("rule_names", message)] if names else []
-
-
-def _stability_notes(stability: Array | None) -> list[Note]:
-    message = (
-        "Stability is left out, because the clusterer failed on every resample of the rows. Check for a "
-        "parameter that needs all of them, such as a count near their number."
-    )
-    has_failed = stability is not None and len(stability) and np.isnan(stability).all()
-    return [Note("stability_left_out", message)] if has_failed else []
+def _caveats(stability: Array | None, unreachable: list[str]) -> Iterator[Note]:
+    if stability is not None and len(stability) and np.isnan(stability).all():
+        yield Note(
+            "stability_left_out",
+            "Stability is left out, because the clusterer failed on every resample of the rows. Check for a "
+            "parameter that needs all of them, such as a count near their number.",
+        )
+    if unreachable:
+        yield Note(
+            "rule_names",
+            f"DataFrame.query cannot find {list_names(unreachable)}, since Python respells a letter such as "
+            "the micro sign. To run the rules, use X.rename(columns=lambda name: "
+            "unicodedata.normalize('NFKC', name)).",
+        )
 
 
 def _noise_record(clusters: Partition, profiles: Profiles, total: float) -> dict[str, Any] | None:
@@ -183,33 +182,21 @@ def _noise_record(clusters: Partition, profiles: Profiles, total: float) -> dict
 
 
 def _fineness(clusters: Partition) -> int:
-    """The count of clusters to size the verdict's sample for. A small second cluster asks as much as many."""
+    """Return the number of clusters to size the verdict's sample for. A small second cluster raises it."""
     second = int(np.sort(clusters.sizes)[-2]) if clusters.n_clusters > 1 else 0
     return max(clusters.n_clusters, clusters.n_members // second if second >= FEW_ROWS else 0)
 
 
-def _sampling_notes(study: Study, clusters: Partition, islands: Islands) -> list[Note]:
+def _sampling_notes(study: Study, clusters: Partition, islands: Islands) -> Iterator[Note]:
     n_rows, described = study.space.n_rows, len(study.sample().rows)
-    surveyed = study.survey_rows(_fineness(clusters))
-    notes = []
-    if surveyed < n_rows:
-        message = f"The verdict comes from a random sample of {surveyed:,} rows, which can miss a tiny group"
+    if (tested := study.survey_rows(_fineness(clusters))) < n_rows:
+        message = f"The verdict comes from a random sample of {tested:,} rows, which can miss a tiny group"
         if islands.clusters.any():
             message += ", and from measuring some small clusters against every row"
         if described < n_rows:
-            what = (
-                "the plots, profiles and table of rows"
-                if study.dataset.streamed
-                else "the plots and profiles"
-            )
-            message += f"; {what} come from at most {described:,}"
-        notes.append(
-            Note(
-                "sampled", f"{message}. Scores, sizes and centres use every row. rng= (--seed) sets the draw."
-            )
-        )
+            what = "plots, profiles and table of rows" if study.dataset.streamed else "plots and profiles"
+            message += f"; the {what} come from at most {described:,}"
+        message += ". Scores, sizes and centres use every row. rng= (--seed) sets the draw."
+        yield Note("sampled", message)
     if clusters.n_clusters > MOST_DESCRIBED:
-        notes.append(
-            Note("largest_described", f"Only the {MOST_DESCRIBED} largest clusters are described in words.")
-        )
-    return notes
+        yield Note("largest_described", f"Only the {MOST_DESCRIBED} largest clusters are described in words.")

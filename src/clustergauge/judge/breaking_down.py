@@ -29,14 +29,14 @@ from .results import Assessment, BreakdownRecord
 from .scoring import Scoring
 from .spreads import FEWEST_ROWS, spreads_of, worst_of
 
-FEW_GROUPS = 20  # their verdicts take a second or two
+FEW_GROUPS = 20  # the verdicts of this many groups take a second or two
 
 
 @dataclass(frozen=True)
 class _Judged:
     figures: dict[str, Any]
     scores: dict[str, Score] = field(default_factory=dict)
-    rows: Array | None = None  # those of the input that were used
+    rows: Array | None = None  # the rows of the input that were used
     labels: Labels | None = None
     silhouettes: Array | None = None
     warnings: list[Note] = field(default_factory=list)
@@ -47,7 +47,7 @@ class _Judged:
 
 @dataclass(frozen=True, eq=False)
 class GroupJudge:
-    """Gives any group its whole evaluation, for the labels that it was given at first."""
+    """Works out any group's whole evaluation on demand, from the labels that the group first got."""
 
     opening: Opening
     groups: Groups
@@ -56,9 +56,8 @@ class GroupJudge:
 
     def __call__(self, place: int) -> Assessment:
         if self.labels[place] is None:
-            raise InputError(
-                f"Group {name_of_key(self.groups.keys[place])} has no result. {self.reasons[place]}"
-            )
+            name = name_of_key(self.groups.keys[place])
+            raise InputError(f"Group {name} has no result. {self.reasons[place]}")
         options = self.opening.options
         with blocks.threads(options.n_jobs), alerts.collecting(quietly=True) as warnings:
             study, [candidate] = self.opening.study(warnings, self.groups.rows.members(place))
@@ -73,7 +72,7 @@ def name_of_key(key: Any) -> str:
 
 def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: list[Note]) -> BreakdownRecord:
     groups = Groups.of(opening.dataset())
-    opening.options.seed  # noqa: B018  # drawn once, before the threads ask for it
+    opening.options.seed  # noqa: B018  # the seed is drawn here, before threads can race for it
     keys, decisions = groups.keys, list[Note]()
     if verdicts is None:
         verdicts = opening.options.score_names is None or len(keys) <= FEW_GROUPS
@@ -81,36 +80,32 @@ def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: lis
         message = "The groups' verdicts were not worked out. For those, add verdicts=True (--verdicts)."
         decisions.append(Note("verdicts_left_out", message))
     if n_keyless := groups.rows.n_left_out:
-        decisions.append(
-            Note("rows_without_group", f"Skipped {counted(n_keyless, 'row')} with no value in by= (--by).")
-        )
+        message = f"Skipped {counted(n_keyless, 'row')} with no value in by= (--by)."
+        decisions.append(Note("rows_without_group", message))
 
     def judge(place: int) -> _Judged:
         return _judged(opening, groups.rows.members(place), bool(verdicts))
 
-    # One goes alone and makes the late imports, as two threads can each see the other's half done.
+    # One group runs first and triggers the late imports, since threads could see half-imported modules.
     first = int(np.argsort(groups.rows.sizes, kind="stable")[len(keys) // 2])
     alone = judge(first)
     judged = list(blocks.run(judge, np.delete(np.arange(len(keys)), first).tolist(), "Judging groups"))
     judged.insert(first, alone)
     done = [each for each in judged if each.space is not None]
     if not done:
-        raise InputError(
-            f"No group could be judged. For group {name_of_key(keys[0])}: {judged[0].figures['reason']}"
-        ) from judged[0].error
+        message = f"No group could be judged. For group {name_of_key(keys[0])}: {judged[0].figures['reason']}"
+        raise InputError(message) from judged[0].error
     are_shared = [each.figures.get("is_shared", each.figures["n_rows"] >= FEWEST_SHARING) for each in judged]
     for note in _gathered([each.warnings for each in judged], keys, are_shared, len(done)):
         alerts.alert(note)
     table, points = _table(judged, keys, list(done[0].scores)), _points(opening, name, judged)
-    spreads, coverages = spreads_of(table), [each.figures.get("input_coverage", 0.0) for each in judged]
+    labels, coverages = points["cluster"], [each.figures.get("input_coverage", 0.0) for each in judged]
     return BreakdownRecord(
         name=name,
         table=table,
-        labels=points["cluster"].array.copy()
-        if points["cluster"].hasnans
-        else points["cluster"].to_numpy(copy=True),
+        labels=labels.array.copy() if labels.hasnans else labels.to_numpy(copy=True),
         points=points,
-        summary=spreads,
+        summary=spreads_of(table),
         worst=keys[worst_of(table)].tolist(),
         space=done[0].space or {},
         decisions=[*_gathered([each.decisions for each in judged], keys, are_shared, len(done)), *decisions],
@@ -124,11 +119,11 @@ def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: lis
 
 
 def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
-    with alerts.collecting(quietly=True) as warnings, overhearing() as heard:
+    with alerts.collecting(quietly=True) as warnings, overhearing() as caught:
         try:
             study, [candidate] = opening.study(warnings, rows, is_described=False)
             candidate = _fitted(candidate)
-        except OptionError:  # it would be the same for every group
+        except OptionError:  # a wrong option is wrong for every group
             raise
         except InputError as error:
             reason: str | None = str(error).replace("(counting from 0)", "(counting from 0 in the group)")
@@ -151,7 +146,7 @@ def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
         }
         if study.options.stability and clusters.n_clusters:
             figures["stability"] = float(pd.Series(candidate.stability(study.seed)).min())
-    warnings += [Note("clusterer_warning", str(quoted_warning(each.message))) for each in heard]
+    warnings += [Note("clusterer_warning", str(quoted_warning(each.message))) for each in caught]
     return _Judged(
         figures,
         scores,
@@ -165,7 +160,7 @@ def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
 
 
 def _fitted(candidate: Candidate) -> Candidate:
-    """Whatever the user's own clusterer raises for one group is that group's reason."""
+    """Fit the candidate, and turn any error into an ``InputError``, so that only this group fails."""
     try:
         return candidate.fitted()
     except InputError as error:
@@ -194,7 +189,7 @@ def _table(judged: list[_Judged], keys: pd.Index, names: list[str]) -> pd.DataFr
 
 
 def _points(opening: Opening, name: str, judged: list[_Judged]) -> pd.DataFrame:
-    """In the order of the input. Given labels stay, even where their group could not be judged."""
+    """Return the table of rows, in the input's order. Given labels are kept even in a group that failed."""
     dataset = opening.dataset()
     codes, silhouettes = np.full(len(dataset.index), -1, np.int32), np.full(len(dataset.index), np.nan)
     done = [(each.rows, each.labels, each.silhouettes) for each in judged if each.labels is not None]
@@ -210,7 +205,7 @@ def _points(opening: Opening, name: str, judged: list[_Judged]) -> pd.DataFrame:
 
 
 def _gathered(notes: list[list[Note]], keys: pd.Index, are_shared: list[bool], n_done: int) -> list[Note]:
-    """What every group says stands as it is. Of the rest, one note for each code."""
+    """Merge the groups' notes: keep those that all groups have, and of the rest keep one for each code."""
     places = dict[Note, list[int]]()
     for place, own in enumerate(notes):
         for note in dict.fromkeys(own):

@@ -43,31 +43,31 @@ class Assessment:
     _judgement: Judgement
     _diagnoses: list[Diagnosis]  # by code
     _side_words: dict[int, list[list[str]]]  # by code, the words for the two sides of a split or a merge
-    _coverage: float  # the share of all input rows that are in a cluster, skipped ones too
+    _coverage: float  # the share of all input rows, counting skipped ones, that are in a cluster
     _shared_truths: list[Any]  # the true labels that enough distinct rows have
     _support: dict[int, Support]  # by code, with -1 for the noise
     _picture: Picture
-    _findings: list[Finding | Note]  # a warning comes with its own words
+    _findings: list[Finding | Note]  # a warning is already a Note
     _short_name: str
-    _method: str  # the clusterer's call, or the labels' name, which may tell what made them
+    _method: str  # the clusterer's call or the labels' name, from which advice guesses the method
     _prose: list[str]  # the columns of free text
     _reserve: Reserve | str  # what a model is made from, or the reason that this result cannot be saved
 
 
 @dataclass(frozen=True)
 class TableRow:
-    """What views need to know of a row of a recommendation's table, beyond its cells."""
+    """What the views need to know about a candidate, besides its cells in the ranking's table."""
 
     short_name: str
     failed: bool
     method_title: str
     takes_count: bool  # whether its method was run over a range of cluster counts
-    eps: float | None  # of a DBSCAN that a search proposed, in the user's unit
+    eps: float | None  # the radius of a DBSCAN that a search proposed, in the user's unit
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Recommendation:
-    """Candidates in order, with the reason for the first."""
+    """Candidates in order, with the grounds for choosing the first."""
 
     best: Assessment
     alternatives: Sequence[Assessment]
@@ -99,9 +99,9 @@ class BreakdownRecord:
     decisions: list[Note]
     command: str = ""
     _warnings: list[Note]
-    _scores: list[dict[str, Score]]  # of each group
-    # The share of input rows that are in a cluster, skipped ones too: in each group, and in all the input
+    _scores: list[dict[str, Score]]  # each group's scores
+    # These are the shares of input rows, counting skipped ones, that are in a cluster: by group, and overall.
     _coverages: list[float]
     _coverage: float
     _are_shared: list[bool]  # whether a report without rows may name each group
-    _judge: Callable[[int], Assessment]  # from a place in the table
+    _judge: Callable[[int], Assessment]  # returns the evaluation of the group at a position in the table

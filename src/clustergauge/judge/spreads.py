@@ -1,12 +1,12 @@
-"""From a table with a row for each group: how its figures spread, and which groups are worst."""
+"""Summarise a table with a row for each group: the quartiles of its figures, and its worst groups."""
 
 import numpy as np
 import pandas as pd
 
 from ..metrics.registry import SCORES
 
-FEWEST_ROWS = 3  # in a group: two clusters, one of which has a spread
-MOST_WORST = 6  # as many maps as a person compares
+FEWEST_ROWS = 3  # a group needs this many rows for two clusters, one of which has a spread
+MOST_WORST = 6  # a reader can compare about this many maps
 _QUANTILES = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
 _RANKS = {"none": 0, "weak": 1, "clear": 2}
 
@@ -27,22 +27,22 @@ def spreads_of(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def ranked_by(table: pd.DataFrame) -> str:
-    """Agreement with the truth if there is one, and else the first score that any group has."""
+    """Return the score that ranks the groups: one against the truth, or else the first with a value."""
     names = [name for name in table if name in SCORES and table[name].notna().any()]
     return next((name for name in names if SCORES[name].needs == "truth"), names[0] if names else "coverage")
 
 
 def worst_of(table: pd.DataFrame) -> list[int]:
-    """By verdict, then by score. The largest groups with no score come first, in up to half the places."""
-    name, is_judged = (
-        ranked_by(table),
-        (table["n_clusters"].notna() & (table["n_rows"] >= FEWEST_ROWS)).to_numpy(),
-    )
+    """Return the positions of the worst groups, by verdict and then by score.
+
+    The largest groups without a score come first, but fill at most half of the list.
+    """
+    name = ranked_by(table)
+    is_judged = (table["n_clusters"].notna() & (table["n_rows"] >= FEWEST_ROWS)).to_numpy()
     badness, ranks = _badness(table, name).to_numpy(), table["verdict"].map(_RANKS).to_numpy(float)
     unscored = np.flatnonzero(is_judged & np.isnan(badness))
     unscored = unscored[np.argsort(-table["n_rows"].to_numpy()[unscored], kind="stable")]
     scored = np.flatnonzero(is_judged & ~np.isnan(badness))
     scored = scored[np.lexsort((-badness[scored], np.nan_to_num(ranks[scored])))]
-    return [*unscored[: max(MOST_WORST // 2, MOST_WORST - len(scored))].tolist(), *scored.tolist()][
-        :MOST_WORST
-    ]
+    room = max(MOST_WORST // 2, MOST_WORST - len(scored))
+    return [*unscored[:room].tolist(), *scored.tolist()][:MOST_WORST]

@@ -33,13 +33,13 @@ class Placement:
     decisions: list[Note]
     command: str = ""
     _n_then: int
-    _n_tested: int  # the independent rows that drift was tested on
+    _n_tested: int  # the number of independent rows that drift was tested on
     _changed_columns: list[tuple[str, ColumnChange]]
-    _support: list[Support]  # of each new group
+    _support: list[Support]  # one for each new group
     _is_remixed: bool
-    _new_levels: Mapping[str, Mapping[str, int]]  # by column, the rows that have each
-    _shared_levels: set[tuple[str, str]]  # those, with their columns, that enough distinct rows have
-    _most_changed: list[dict[str, Any]] | None  # columns, if most rows are new
-    _more_gaps: list[tuple[str, float, float]]  # columns, with the shares of gaps then and now
+    _new_levels: Mapping[str, Mapping[str, int]]  # by column, the number of rows with each new category
+    _shared_levels: set[tuple[str, str]]  # the (column, new category) pairs with enough distinct rows
+    _most_changed: list[dict[str, Any]] | None  # the columns that changed most, if most rows are novel
+    _more_gaps: list[tuple[str, float, float]]  # columns, with their shares of missing values then and now
     _prose: list[str]
     _pictured: ThenAndNow

@@ -1,4 +1,4 @@
-"""Whether gaps in the data really part a labeling's clusters."""
+"""Decide whether low-density gaps in the data really separate a labeling's clusters."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -34,25 +34,25 @@ Doubt = Literal[
     "lopsided",
 ]
 
-_NEARLY = 0.9  # of the strength that counts as a valley: close enough that another sample might reach it
-_MOST_TESTED = 1000  # clusters; the work grows with their square
-_FEWEST_TESTED = (3, 5)  # rows that give a cluster a middle and a spread
-_CLEAR_DIP = 5.0  # standard errors; the deepest of a thousand pairs' dips stays under this by chance
+_NEARLY = 0.9  # a valley with this share of the required strength might pass in another sample
+_MOST_TESTED = 1000  # the most clusters that are tested, since the work grows with their square
+_FEWEST_TESTED = (3, 5)  # a cluster needs this many rows to have a centre and a spread
+_CLEAR_DIP = 5.0  # in standard errors; by chance, the deepest dip of a thousand pairs stays below this
 _ONE_MASS = 0.9  # with no valley, what lies outside this share of the rows is an edge or outliers
-_MANY_ISLANDS = 100  # more small groups than the outliers of one mass make
-# The shares of rows that may be amiss before a verdict is weak. Above each, a user would act on it.
+_MANY_ISLANDS = 100  # the outliers of one mass do not form this many small groups
+# The verdict is weak if more than these shares of the rows are in each kind of trouble.
 _FEW_JOINED = 0.1  # in clusters that run into another
 _FEW_DOUBLE = 0.25  # in clusters that hold two groups; more is allowed, as a coarse answer is still true
 _FEW_SCATTERED = 0.25  # in scattered clusters; with more, the rest are only those that chance spared
 _FEW_LOST = 0.05  # in groups that were called noise
 # The share of rows that must be in clusters large enough to test; more if most clusters are too small.
-_ENOUGH_TESTED, _ENOUGH_AMONG_CRUMBS = 0.5, 0.9
+_ENOUGH_TESTED, _ENOUGH_AMONG_TINY = 0.5, 0.9
 
 
 @dataclass(frozen=True)
 class NoGap(Finding):
     code = "no_gap"
-    joined: list[Array] | None  # each set of clusters that run together; None if all do
+    joined: list[Array] | None  # each set of clusters that run together, or None if all do
 
 
 @dataclass(frozen=True)
@@ -83,11 +83,11 @@ class Judgement:
 
 
 def judge(
-    survey: Survey, codes: Array, clusters: Partition, islands: Islands, drowned: bool, bonds: Bonds
+    survey: Survey, codes: Array, clusters: Partition, islands: Islands, is_dominated: bool, bonds: Bonds
 ) -> Judgement:
-    """``codes`` are those of ``clusters`` for the survey's rows.
+    """Return the verdict on a labeling. ``codes`` are its clusters for the rows that ``survey`` tested.
 
-    ``drowned`` says that the clusters mingle in a space which one column dominates.
+    ``is_dominated`` says that the clusters overlap in a space which one column dominates.
     """
     count = clusters.n_clusters
     if count < 2:
@@ -95,24 +95,24 @@ def judge(
     sizes = np.bincount(codes + 1, minlength=count + 1)[1:]
     tested = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_TESTED])
     tested = tested[sizes[tested] >= fewest_rows(len(codes), *_FEWEST_TESTED)]
-    # A cluster whose rows lie all over would seem to close every gap.
+    # Scattered clusters are set aside, since their rows would seem to fill every gap.
     scattered = bonds.scattered
-    strewn = clusters.sizes[scattered].sum() / clusters.n_members
-    if is_aside := bool(0 < strewn < _FEW_SCATTERED and np.sum(~scattered[tested]) > 1):
+    scattered_share = clusters.sizes[scattered].sum() / clusters.n_members
+    if is_aside := bool(0 < scattered_share < _FEW_SCATTERED and np.sum(~scattered[tested]) > 1):
         tested = tested[~scattered[tested]]
     all_shares = clusters.sizes / clusters.n_members
     on_islands = all_shares[islands.clusters].sum()
     has_islands = on_islands > 1 - _ONE_MASS or islands.clusters.sum() >= _MANY_ISLANDS
     if len(tested) < 2 and not has_islands:
-        hopeless = survey.strength < 1 or len(tested) or clusters.sizes.max() < min(_FEWEST_TESTED)
-        return _unproven("none" if hopeless else "weak", "too_few_rows", survey)
+        is_hopeless = survey.strength < 1 or len(tested) or clusters.sizes.max() < min(_FEWEST_TESTED)
+        return _unproven("none" if is_hopeless else "weak", "too_few_rows", survey)
 
     is_judged = islands.clusters.copy()
     is_judged[tested] = True
     is_loose = ~np.r_[is_judged | (scattered & is_aside), False][codes]
     codes = encode(np.where(np.isin(codes, tested), codes, -1)).partition("exclude").codes
     names, shares = clusters.names[tested], all_shares[tested]
-    # The survey's few axes cannot hold many clusters apart, but neighbours are found in all columns.
+    # The few axes that are tested cannot separate many clusters, but neighbours use every column.
     sealed = bonds.sealed() if count > MOST_AXES == survey.points.shape[1] else np.zeros(count, bool)
     apart = islands.parted(tested) | sealed[tested] | sealed[tested, None]
     groups, deepest_dip = _groups(survey, codes, apart)
@@ -135,16 +135,16 @@ def judge(
         and deepest_dip < _CLEAR_DIP
         and all_shares[sealed].sum() < _ENOUGH_TESTED,
         "only_standardised": by_survey and survey.rescaled,
-        "dominant_column": drowned and not survey.rescaled,
+        "dominant_column": is_dominated and not survey.rescaled,
         "mostly_noise": clusters.n_left_out > clusters.n_members,
         "mostly_untested": all_shares[is_judged].sum()
-        < (_ENOUGH_AMONG_CRUMBS if is_judged.mean() < _ENOUGH_TESTED else _ENOUGH_TESTED),
+        < (_ENOUGH_AMONG_TINY if is_judged.mean() < _ENOUGH_TESTED else _ENOUGH_TESTED),
         "lopsided": is_lopsided(
             clusters.n_members - clusters.sizes.max(), clusters.sizes.max(), clusters.n_members
         ),
     }
     doubts |= {doubt: int(amount) for doubt, amount in further.items() if amount}
-    if not doubts and by_survey:  # the dearest test, so it is kept for the last word
+    if not doubts and by_survey:  # this is the slowest test, so it runs only if all others pass
         with blas.one_thread():
             divided = clusters_with_parts(survey, codes)
         if shares[divided].sum() > _FEW_DOUBLE:
@@ -158,7 +158,7 @@ def judge(
 
 
 def _groups(survey: Survey, codes: Array, apart: Array) -> tuple[list[Array], float]:
-    """The sets of tested clusters that no gap parts, and the deepest dip."""
+    """Return the sets of tested clusters that no gap separates, and the deepest dip between any two."""
     if len(apart) < 2:
         return [], 0.0
     with blas.one_thread():
@@ -167,6 +167,7 @@ def _groups(survey: Survey, codes: Array, apart: Array) -> tuple[list[Array], fl
 
 
 def _no_gaps(survey: Survey, groups: list[Array], shares: Array) -> Judgement | None:
+    """Return the verdict "none" if the clusters form one mass, and otherwise None."""
     most = shares.max() if len(groups) == 1 else max(shares[group].sum() for group in groups)
     if survey.strength < 1 and most > _ONE_MASS * shares.sum():
         return Judgement("none", "one_mass")
@@ -189,7 +190,7 @@ def _unproven(verdict: Verdict, reason: Reason, survey: Survey, *findings: Findi
 def _against_the_peaks(
     survey: Survey, codes: Array, is_loose: Array, names: Array, shares: Array
 ) -> tuple[list[Finding], dict[Doubt, int]]:
-    """Findings and doubts about clusters that hold several of the data's groups, and groups in no cluster."""
+    """Return findings and doubts about clusters with several density peaks, and peaks in no cluster."""
     findings: list[Finding] = []
     doubts: dict[Doubt, int] = {}
     if survey.strength < SURE:

@@ -12,7 +12,7 @@ from .text import clipped
 
 
 def shown_clusters(result: Assessment, most: int) -> pd.DataFrame:
-    """A few keep their order. Of many, those to act on come first, and then the largest."""
+    """Return the clusters to list. Of more than ten, those to act on come first, and then the largest."""
     clusters = result.clusters
     if len(clusters) <= 10:
         return clusters
@@ -21,14 +21,14 @@ def shown_clusters(result: Assessment, most: int) -> pd.DataFrame:
 
 
 def shown_saved_clusters(result: Placement, most: int) -> pd.DataFrame:
-    """In their order. Of too many, those that drifted and then the largest."""
+    """Return a model's clusters in order. If there are too many, keep the drifted and then the largest."""
     clusters = result.clusters
     order = np.lexsort((-np.maximum(clusters["share"], clusters["reference_share"]), ~clusters["drifted"]))
     return clusters.iloc[np.sort(order[:most])]
 
 
 def listing(ranking: Recommendation) -> pd.DataFrame:
-    """The table, with what else is known of each row."""
+    """Return the table of candidates, with each one's ``TableRow`` as further columns."""
     known = pd.DataFrame(map(vars, ranking._rows), columns=[field.name for field in fields(TableRow)])
     return ranking.table.join(known.assign(short_name=[short(name) for name in known["short_name"]]))
 

@@ -1,4 +1,4 @@
-"""The user's text as text: no markup, and no character that a terminal or a browser would obey."""
+"""Make the user's text safe to show: no markup, and no character that a terminal would obey."""
 
 import re
 
@@ -19,7 +19,7 @@ def harmless(text: str) -> str:
 
 
 def within(text: str, encoding: str | None) -> str:
-    """For a console that lacks some letters, as cp1252 does. Escapes keep different labels different."""
+    """Return the text as a console with this encoding can show it. Escapes keep labels distinct."""
     encoding = encoding or "utf-8"
     lacking = {ord(sign): other for sign, other in _PLAINER.items() if not sign.encode(encoding, "ignore")}
     return text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding)

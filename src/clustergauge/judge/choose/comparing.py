@@ -1,4 +1,4 @@
-"""The user's own candidates, each assessed in full and set beside the best."""
+"""Compare the user's own candidates: assess each in full, and find how each differs from the best."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -23,24 +23,24 @@ from .rating import Ratings, score_columns
 from .recommending import Finalist, Proposer
 from .trials import Trial, Trials
 
-_MOST_DIFFERENCES = 5  # candidates whose differences are spelt out; the table has the rest
-_REAL_PART = 0.1  # of a cluster; smaller pieces are strays, not a split
+_MOST_DIFFERENCES = 5  # the candidates whose differences are put in words
+_REAL_PART = 0.1  # a smaller share of a cluster counts as stray rows, and not as a split
 _MAJORITY = 0.5
 
 
 @dataclass(frozen=True)
 class CandidatesDiffer(Finding):
-    """Where another candidate departs from the best, in terms of the best's clusters."""
+    """How another candidate differs from the best, in terms of the best's clusters."""
 
     code = "candidates_differ"
     best: str
     other: str
     split: Array
     merged: list[Array]
-    lost: Array  # the clusters that it calls noise
+    lost: Array  # the clusters that the other candidate calls noise
     dropped: float  # the share of the rows that it turns into noise
-    kept: float  # and that it takes out of the noise
-    moved: float  # and that do not go with most of their cluster
+    kept: float  # the share that it moves from noise into clusters
+    moved: float  # the share that it separates from most of their cluster
 
 
 class Comparison(Proposer):
@@ -51,7 +51,7 @@ class Comparison(Proposer):
         yield self.candidates
 
     def admit(self, fresh: list[Trial]) -> None:
-        """The user asked about each, so all that have labels are ranked."""
+        """Rank every candidate that has labels, since the user asked about each."""
 
     def shortlist(self, ratings: Ratings) -> list[int]:
         counts = [_labels(trial).partition("exclude").n_clusters for trial in self.trials.ranked]
@@ -83,7 +83,7 @@ class Comparison(Proposer):
         raise InputError(f"No candidate could be fitted. {self.trials.all[0].reason}")
 
     def _on_shared_rows(self, finalists: list[Finalist]) -> list[dict[str, Any]]:
-        """Scores on the rows that all candidates cluster, where none gains by calling hard rows noise."""
+        """Score each on the rows that all of them cluster, so that none gains by calling hard rows noise."""
         study = self.trials.study
         if not any(each.result.n_noise for each in finalists):
             return [
@@ -104,10 +104,8 @@ class Comparison(Proposer):
 
         def scores_of(each: Finalist) -> dict[str, Score]:
             scoring = Scoring(study, space, _labels(each.trial).take(rows[covered]), None)
-            saw_these_rows = (
-                each.result.n_rows - each.result.n_noise == space.n_rows and not study.dataset.streamed
-            )
-            if not (saw_these_rows and study.options.noise == "exclude"):
+            has_these_rows = each.result.n_rows - each.result.n_noise == space.n_rows
+            if not has_these_rows or study.dataset.streamed or study.options.noise != "exclude":
                 return scoring.all()
             found = {}
             for name in (name for name in INTERNAL if name in each.scores):
@@ -147,5 +145,5 @@ def _labels(trial: Trial) -> Labels:
 
 
 def _codes(trial: Trial, rows: Array) -> Array:
-    """Numbered as in its table of clusters."""
+    """Return each row's cluster, numbered as in the candidate's table of clusters."""
     return _labels(trial).partition("exclude").codes_at(rows)

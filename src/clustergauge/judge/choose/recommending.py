@@ -23,31 +23,31 @@ from .reasons import Grounds, basis_of
 from .trials import Trial, Trials
 
 _ABOUT = ("name", "method", "parameters", "n_clusters", "coverage", "rating", "agreement", "neighbours_kept")
-_FIRST, _LAST = (*_ABOUT, "verdict", "match_with_best"), ("same_as", "reason")  # the scores stand between
+_FIRST, _LAST = (*_ABOUT, "verdict", "match_with_best"), ("same_as", "reason")  # the scores go in between
 
 
 @dataclass(frozen=True)
 class Finalist:
-    place: int  # among the ranked trials, and so in the ratings
+    place: int  # the position among the ranked trials, which is also that in the ratings
     trial: Trial
     candidate: Candidate  # with a label for every row
     result: Assessment
-    decisions: list[Note]  # on how the rows outside the sample got theirs
+    decisions: list[Note]  # these say how the rows outside the sample were labelled
 
     @property
     def scores(self) -> dict[str, Any]:
-        """Those that the table shows."""
+        """The scores that the table of candidates shows."""
         return self.result.scores if self.trial.scores is None else self.trial.scores
 
 
 class Proposer(ABC):
-    """Where candidates come from, and what is worth saying about them."""
+    """The source of candidates, which also adds its own columns and notes to the result."""
 
     trials: Trials
 
     @abstractmethod
     def rounds(self) -> Iterator[list[Candidate]]:
-        """Each round is tried before the next is asked for."""
+        """Yield batches of candidates. Each batch is fitted before the next is asked for."""
 
     @abstractmethod
     def admit(self, fresh: list[Trial]) -> None:
@@ -55,11 +55,11 @@ class Proposer(ABC):
 
     @abstractmethod
     def shortlist(self, ratings: Ratings) -> list[int]:
-        """The places of the trials to assess in full, best first."""
+        """Return the positions of the trials to assess in full, best first."""
 
     @abstractmethod
     def cells(self, finalists: list[Finalist]) -> dict[Trial, dict[str, Any]]:
-        """Its own columns of the table."""
+        """Return the cells that this proposer adds to each candidate's row of the table."""
 
     @abstractmethod
     def finish(
@@ -68,7 +68,7 @@ class Proposer(ABC):
 
     @abstractmethod
     def without_candidates(self) -> Recommendation:
-        """The answer if no trial can be ranked."""
+        """Return the result for when no trial can be ranked, or raise an error."""
 
 
 def recommend(proposer: Proposer) -> Recommendation:
@@ -92,6 +92,7 @@ def recommend(proposer: Proposer) -> Recommendation:
     ]
     table, rows = table_of(trials, ratings, proposer.cells(finalists))
     in_order = [trials.ranked[place] for place in (first.place, *ratings.order)]
+    labelings = [(each.candidate.short_name or each.candidate.name, each.codes) for each in in_order]
     found = Recommendation(
         best=best,
         alternatives=[each.result for each in others],
@@ -99,7 +100,7 @@ def recommend(proposer: Proposer) -> Recommendation:
         verdict=verdict,
         ties=ties,
         decisions=first.decisions,
-        # The saved form of a recommendation names its alternatives, but does not hold their findings.
+        # A ranking's JSON only names its alternatives, so their warnings are repeated here.
         _findings=[
             ClustererWarned(each.result.name, heard.message)
             for each in others
@@ -108,11 +109,7 @@ def recommend(proposer: Proposer) -> Recommendation:
         _grounds=_grounds(ratings, first.place, others[0].place if others else None),
         _rows=rows,
         _searched=trials.searched,
-        _by_count=ByCount.of(
-            trials.study,
-            trials.sample.rows,
-            [(each.candidate.short_name or each.candidate.name, each.codes) for each in in_order],
-        ),
+        _by_count=ByCount.of(trials.study, trials.sample.rows, labelings),
     )
     return proposer.finish(found, finalists, ratings)
 
@@ -150,19 +147,17 @@ def _finalist(trials: Trials, place: int, stability: bool, is_chosen: bool) -> F
     trial, study = trials.ranked[place], trials.study
     candidate, decisions = on_all_rows(trials, trial)
     stable = None
-    if stability:
-        stable = (
-            candidate.stability(study.seed)
-            if candidate.on_every_row
-            else stability_on_sample(trials, trial, candidate)
-        )
+    if stability and candidate.on_every_row:
+        stable = candidate.stability(study.seed)
+    elif stability:
+        stable = stability_on_sample(trials, trial, candidate)
     return Finalist(place, trial, candidate, assess(study, candidate, stable, is_chosen), decisions)
 
 
 def table_of(
     trials: Trials, ratings: Ratings | None, cells: dict[Trial, dict[str, Any]]
 ) -> tuple[pd.DataFrame, list[TableRow]]:
-    """Every candidate, best first. One that repeats another's labels shares its rating and scores."""
+    """Return the table of all candidates, best first. Those with equal labels share a rating and scores."""
     places = {trial: place for place, trial in enumerate(trials.ranked)}
     rows, ranks = [], list[tuple[bool, bool, float]]()
     for trial in trials.all:
@@ -191,9 +186,8 @@ def _table_row(trials: Trials, trial: Trial) -> TableRow:
     candidate, eps = trial.candidate, None
     method = candidate.proposed_by
     if method is not None and isinstance(candidate.clusterer, Dbscan):
-        eps = candidate.clusterer.radius(candidate.space) * (
-            EARTH_RADIUS_KM if trials.study.options.in_degrees else 1
-        )
+        unit = EARTH_RADIUS_KM if trials.study.options.in_degrees else 1
+        eps = candidate.clusterer.radius(candidate.space) * unit
     return TableRow(
         candidate.short_name or candidate.name,
         trial.labels is None,

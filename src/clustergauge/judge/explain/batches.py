@@ -12,22 +12,22 @@ from ...data.labels.codes import Labels, Partition
 from ...metrics.contingency import Contingency, contingency_of
 from ...metrics.information import adjusted_mutual_info
 
-_FOLLOWS = 0.25  # adjusted mutual information; two clusters that each take 80% of one of two batches reach it
-_NEARLY_ALL = 0.75  # of the way from the share that some batches have of all rows to the whole cluster
-_FEW_BATCHES = 0.5  # of all rows; a cluster that lacks less than the rest is merely absent from some samples
-_BY_CHANCE = 0.01  # that a shuffled batch gives any cluster such a finding
-_SURE = 6  # information beyond chance's, times the rows; in a small table chance moves it by about 1
+_FOLLOWS = 0.25  # two clusters that each take 80% of one of two batches reach this strength
+_NEARLY_ALL = 0.75  # a cluster follows some batches if (inside - overall) / (1 - overall) reaches this
+_FEW_BATCHES = 0.5  # batches with more than this share of all rows are too many to be a cluster's source
+_BY_CHANCE = 0.01  # the probability that shuffled batches give any cluster such a finding
+_SURE = 6  # the least information beyond chance, times the rows; chance moves that by about 1
 
 
 @dataclass(frozen=True)
 class Source:
-    """Where one cluster's rows come from."""
+    """The batches that most of one cluster's rows come from."""
 
     cluster: object
     batches: list[Any]
     share: float
     overall: float
-    is_shared: bool  # whether each of those batches has enough distinct rows to be named
+    is_shared: bool  # whether a report without rows may name the cluster and those batches
 
 
 @dataclass(frozen=True)
@@ -41,14 +41,17 @@ class FollowsBatch(Finding):
 @dataclass(frozen=True)
 class BatchCheck:
     record: dict[str, Any]
-    columns: dict[str, Any]  # of the table of clusters
+    columns: dict[str, Any]  # these are added to the table of clusters
     findings: list[Finding]
 
 
 def check_batches(
     batch: Labels, name: str, clusters: Partition, are_shared: Array, hidden: Container[int] = ()
 ) -> BatchCheck:
-    """Over the rows that are in a cluster and have a batch."""
+    """Test whether the clusters follow the batch, on the rows that have both a cluster and a batch.
+
+    A report without rows names only the batches that ``are_shared``, and no cluster whose code is ``hidden``.
+    """
     count, table = clusters.n_clusters, _table(batch, clusters)
     follows, shares, mains = np.zeros(count, bool), np.full(count, np.nan), np.full(count, None, object)
     sources, strength = [], None
@@ -69,15 +72,9 @@ def check_batches(
                 is_shared = bool(are_shared[table.column_names[table.columns[cells[rich][: last + 1]]]].all())
                 sources.append(Source(clusters.names[code], *found, is_shared and code not in hidden))
         strength = _strength(table)
-    is_whole = (
-        table is not None and strength is not None and strength >= _FOLLOWS and _is_sure(table, strength)
-    )
-    record = {
-        "name": name,
-        "n_batches": table.shape[1] if table else 0,
-        "strength": strength,
-        "follows": is_whole,
-    }
+    is_whole = bool(table and strength and strength >= _FOLLOWS and _is_sure(table, strength))
+    n_batches = table.shape[1] if table else 0
+    record = {"name": name, "n_batches": n_batches, "strength": strength, "follows": is_whole}
     return BatchCheck(
         record,
         {"follows_batch": follows, "main_batch": mains, "main_batch_share": shares},
@@ -90,14 +87,13 @@ def _table(batch: Labels, clusters: Partition) -> Contingency | None:
     codes, batches = whole.row_names[whole.rows], whole.column_names[whole.columns]
     if not (known := (codes >= 0) & (batches >= 0)).any():
         return None
-    (down, rows), (across, columns) = (
-        np.unique(each[known], return_inverse=True) for each in (codes, batches)
-    )
+    down, rows = np.unique(codes[known], return_inverse=True)
+    across, columns = np.unique(batches[known], return_inverse=True)
     return Contingency(down, across, rows, columns, whole.counts[known])
 
 
 def _are_enriched(table: Contingency) -> Array:
-    """For each cell, whether chance would seldom put so many of that batch in that cluster."""
+    """Return, for each cell, whether chance would seldom put so many rows of that batch in that cluster."""
     from scipy.special import bdtrc
 
     sizes, shares = table.row_totals[table.rows], table.column_totals[table.columns] / table.counts.sum()
@@ -105,9 +101,9 @@ def _are_enriched(table: Contingency) -> Array:
 
 
 def _strength(table: Contingency) -> float | None:
-    """How much of the batches the clusters tell, or the reverse if that is more: 0 by chance, and at most 1.
+    """Return the adjusted mutual information over the smaller entropy: 0 by chance, and at most 1.
 
-    There is none unless both vary, and some batch holds two rows.
+    It is None unless the clusters and the batches both vary, and each has a group of two rows.
     """
     if min(table.shape) < 2 or table.counts.sum() in table.shape:
         return None
@@ -115,9 +111,7 @@ def _strength(table: Contingency) -> float | None:
 
 
 def _is_sure(table: Contingency, strength: float) -> bool:
-    """A batch of two rows can land in one cluster by chance, and then has a strength of 1."""
-    n_rows = table.counts.sum()
-    told = min(
-        -(totals * np.log(totals / n_rows)).sum() for totals in (table.row_totals, table.column_totals)
-    )
-    return bool(strength * told >= _SURE)
+    """Return whether enough rows support the strength. A batch of two rows can reach 1 by chance."""
+    n_rows, margins = table.counts.sum(), (table.row_totals, table.column_totals)
+    information = min(-(totals * np.log(totals / n_rows)).sum() for totals in margins)
+    return bool(strength * information >= _SURE)

@@ -1,4 +1,4 @@
-"""Single rows as their owner knows them: by an id, and by a text or a name if the data has one."""
+"""Single rows as the user knows them: by an id, and by a text or a name if the data has one."""
 
 from dataclasses import dataclass
 
@@ -9,9 +9,9 @@ from ..._base.types import Array
 from ..study import Study
 from .named_columns import MOST_TEXT_COLUMNS
 
-_LETTERS = 300  # of an example; enough to tell its subject
+_LETTERS = 300  # this much of a text is enough to show its subject
 _NAME_ROWS, _MOSTLY_DISTINCT = 2000, 0.5  # names seldom repeat among the first rows; categories do
-_LISTED = 100  # misfiled rows, as many as a person checks
+_LISTED = 100  # the most misfiled rows that are listed
 
 
 @dataclass(frozen=True)
@@ -26,25 +26,21 @@ class Rows:
 
 
 def names_of(study: Study, rows: Array) -> pd.Index:
-    """Named after the column of ids, if that is where they come from."""
+    """Return the rows' ids: from the column of ids if there is one, and otherwise from the index."""
     ids = study.dataset.beside.ids
     return study.dataset.row_names(rows) if ids is None else pd.Index(ids.iloc[rows])
 
 
 def texts_of(study: Study, rows: Array) -> list[str]:
-    """Their free text, or what a column of names or places calls them. Empty where there is neither."""
+    """Return each row's free text, or else its cell in a column of names, or else an empty string."""
     beside = study.dataset.beside
     if beside.prose:
-        return [
-            text if len(text) <= _LETTERS else f"{text[: _LETTERS - 1]}…"
-            for text in beside.texts(rows, _LETTERS + 1)
-        ]
-    if (
-        beside.text is None
-        or (place := study.space.keep("name column", lambda: _name_column(beside.text))) is None
-    ):
+        texts = beside.texts(rows, _LETTERS + 1)
+        return [text if len(text) <= _LETTERS else f"{text[: _LETTERS - 1]}…" for text in texts]
+    table = beside.text
+    if table is None or (place := study.space.keep("name column", lambda: _name_column(table))) is None:
         return [""] * len(rows)
-    return [str(name) for name in beside.text.iloc[rows, place].astype(object).fillna("")]
+    return [str(name) for name in table.iloc[rows, place].astype(object).fillna("")]
 
 
 def _name_column(text: pd.DataFrame) -> int | None:
@@ -57,6 +53,6 @@ def _name_column(text: pd.DataFrame) -> int | None:
 
 
 def surest(confidence: Array, among: Array) -> Array:
-    """The places, ``among`` those marked, whose own label has least support."""
+    """Return the positions of the rows, ``among`` those marked, whose own label has the least support."""
     places = np.flatnonzero(among)
     return places[np.argsort(confidence[places], kind="stable")[:_LISTED]]

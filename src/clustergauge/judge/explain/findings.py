@@ -21,18 +21,18 @@ from ...metrics.silhouette.widths import Widths
 from ..scoring import Scoring
 from ..study import Study
 
-_CHECKED_ROWS = 20_000  # shares and moments are then good to about a hundredth
-_CHECKED_VALUES, _FEWEST_CHECKED = 2**20, 1000  # the moments of wide rows come from fewer
+_CHECKED_ROWS = 20_000  # this many rows give shares and moments to about a hundredth
+_CHECKED_VALUES, _FEWEST_CHECKED = 2**20, 1000  # moments use fewer rows if the rows are wide
 _MANY_COLUMNS = 32  # past this, distances to neighbours vary too little to show density
-_MUCH_NOISE = 0.25  # of the rows; a score that leaves out so many describes other data
-_DOMINANT_CLUSTER = 0.9  # of the rows; the other clusters may then be outliers
-_MANY_MISPLACED = 0.1  # of the rows; the edges of clusters that touch hold fewer
-_DISAGREEMENT = 0.2  # between two scores that run from -1 to 1: the step from a weak value to a fair one
-_FAR_LOWER = 3  # times; density scores run somewhat lower than the silhouette even on good clusters
-_MANY_COPIES = 0.1  # of the rows; rounding alone repeats fewer
-# A column's share of the variance. One of two has half by right, so there it takes more.
+_MUCH_NOISE = 0.25  # a score that leaves out this share of the rows describes different data
+_DOMINANT_CLUSTER = 0.9  # beside a cluster with this share of the rows, the others may be outliers
+_MANY_MISPLACED = 0.1  # the borders of touching clusters hold a smaller share of the rows than this
+_DISAGREEMENT = 0.2  # on a scale from -1 to 1, this is the step from a weak score to a fair one
+_FAR_LOWER = 3  # a ratio; even on good clusters, density scores are somewhat below the silhouette
+_MANY_COPIES = 0.1  # rounding alone repeats a smaller share of the rows than this
+# A column dominates if it has this share of the variance. One of two columns needs more.
 _DOMINANT_COLUMN, _DOMINANT_OF_TWO = 0.8, 0.95
-_SKEWED = 2  # an exponential tail's skew; a longer tail breaks into false clusters
+_SKEWED = 2  # the skewness of an exponential tail; a longer tail breaks into false clusters
 _FEW_VALUES = 5  # a rare flag or a short scale is skewed too, but has no tail for a logarithm to shorten
 
 
@@ -95,7 +95,7 @@ class SkewedColumns(Finding):
 @dataclass(frozen=True)
 class ClustererWarned(Finding):
     code = "clusterer_warning"
-    candidate: str | None  # None for the result's own
+    candidate: str | None  # None if the warning came from this result's own clusterer
     warning: str
 
 
@@ -119,10 +119,10 @@ def _misplaced(widths: Widths) -> float:
     return float(np.sum(values < 0) / max(np.sum(~np.isnan(values)), 1))
 
 
-def are_drowned(study: Study, labels: Labels) -> bool:
-    """Whether the clusters mingle in a space that one column dominates.
+def overlap_under_one_column(study: Study, labels: Labels) -> bool:
+    """Return whether the clusters overlap in a space that one column dominates.
 
-    The verdict asks this, so it is measured here, whichever scores were asked for.
+    The verdict needs this, so it is measured whichever scores were asked for.
     """
     sample = study.sample(study.survey_rows())
     table = table_of(sample.space)
@@ -138,7 +138,7 @@ def are_drowned(study: Study, labels: Labels) -> bool:
 def _disagreement(scoring: Scoring, scores: dict[str, Score]) -> Iterator[Finding]:
     silhouette, dbcv = (scores.get(name, Score(None)).value for name in ("silhouette", "dbcv"))
     disco, width = scoring.by_cluster.get("disco"), scoring.space.n_columns
-    if silhouette is None or disco is None or scoring.space.kind.is_mixed:  # there steps set the density
+    if silhouette is None or disco is None or scoring.space.kind.is_mixed:
         return
     density = float(np.average(disco, weights=scoring.clusters.sizes))
     if silhouette - density > _DISAGREEMENT and (density < silhouette / _FAR_LOWER or (dbcv or 0) < 0):
@@ -160,7 +160,7 @@ def _about_data(study: Study) -> Iterator[Finding]:
     data, step = space.data, max(_CHECKED_VALUES // space.n_columns, 1)
     raw = np.asarray(data[evenly_spaced(len(data), max(step, _FEWEST_CHECKED))], np.float64)
     has_amounts = space.gower is None or not all(each.is_discrete for each in space.gower.coding.columns)
-    if repeats >= _MANY_COPIES and has_amounts and space.weights is None:  # levels repeat by their nature
+    if repeats >= _MANY_COPIES and has_amounts and space.weights is None:  # categories always repeat
         yield DuplicateRows(repeats, space.n_rows < study.space.n_rows)
     if space.kind.on_earth:
         return
@@ -174,7 +174,7 @@ def _about_data(study: Study) -> Iterator[Finding]:
 
 
 def _dominant_share(space: Space, variances: Array) -> float | None:
-    """The widest column's share of the variance, if it drowns the others."""
+    """Return the widest column's share of the variance if that column dominates, and otherwise None."""
     share, width = float(variances.max() / max(variances.sum(), 1e-300)), len(variances)
     dominates = width > 1 and share >= (_DOMINANT_OF_TWO if width == 2 else _DOMINANT_COLUMN)
     return share if dominates and space.kind.whitens != "covariance" else None
@@ -187,9 +187,8 @@ def _about_columns(study: Study, raw: Array) -> Iterator[Finding]:
     rows /= max(float(np.abs(rows).max()), 1e-300)
     variances = (rows**2).mean(axis=0)
     if share := _dominant_share(space, variances):
-        yield DominantColumn(
-            study.column_name(int(variances.argmax())), share, space.scale != "none", bool(study.steps)
-        )
+        name = study.column_name(int(variances.argmax()))
+        yield DominantColumn(name, share, space.scale != "none", bool(study.steps))
 
 
 def _skewed(study: Study, raw: Array) -> Iterator[Finding]:
@@ -197,15 +196,10 @@ def _skewed(study: Study, raw: Array) -> Iterator[Finding]:
     for place, column in enumerate(raw.T):
         is_amount = gower is None or (gower.schema[place].kind == "number" and gower.weights[place] > 0)
         values = column[~np.isnan(column)]
-        if (
-            is_amount
-            and place not in study.logged
-            and len(np.unique(values)) > _FEW_VALUES
-            and values.min() >= 0
-        ):
+        has_tail = is_amount and len(np.unique(values)) > _FEW_VALUES and values.min() >= 0
+        if has_tail and place not in study.logged:
             values = values / values.max()
-            skew = np.mean(((values - values.mean()) / values.std()) ** 3)
-            if skew > _SKEWED:
+            if np.mean(((values - values.mean()) / values.std()) ** 3) > _SKEWED:
                 skewed.append(place)
     if skewed:
         keys = [study.columns[at] if study.columns else str(at) for at in sorted([*study.logged, *skewed])]

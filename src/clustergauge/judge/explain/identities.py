@@ -1,4 +1,4 @@
-"""Which of the described rows repeat another, so that words about a cluster rest on distinct rows."""
+"""Find the sampled rows that repeat another, so that descriptions rest on distinct rows."""
 
 import numpy as np
 import pandas as pd
@@ -7,12 +7,12 @@ from ..._base.types import Array
 from ...duplicates.copies import copies_of
 from ..study import Study
 
-FEWEST_SHARING = 5  # distinct rows; what is said of fewer could be traced to one of them
-_LETTERS = 200  # of a text, which are enough to tell it from another
+FEWEST_SHARING = 5  # a statement about fewer distinct rows could be traced to one of them
+_LETTERS = 200  # this much of a text is enough to tell it from another
 
 
 def identities(study: Study) -> Array:
-    """For each row of the study's sample, a number that it shares with its copies."""
+    """Return a number for each row of the study's sample, which only that row's copies share."""
 
     def find() -> Array:
         sample, beside = study.sample(), study.dataset.beside
@@ -29,8 +29,8 @@ def identities(study: Study) -> Array:
 
 
 def first_of_each(study: Study, places: Array) -> Array:
-    """Some places in the study's sample, without those that repeat an earlier one."""
+    """Return the given positions in the sample, without those whose row repeats an earlier one."""
     own = identities(study)
-    return (
-        places if own.max() + 1 == len(own) else places[np.sort(np.unique(own[places], return_index=True)[1])]
-    )
+    if own.max() + 1 == len(own):
+        return places
+    return places[np.sort(np.unique(own[places], return_index=True)[1])]

@@ -13,12 +13,12 @@ from ...data.summaries import evenly_spaced
 from .terms import folded, is_unspaced, lowered, terms_of
 
 _KEYWORDS = 8
-_TEXTS, _FEWEST_TEXTS = 20_000, 40  # read in all, and of each group; shares are then good to a few hundredths
-_LETTERS = 2000  # of each text, which has named its subject by then
-_FEWEST_USES = 5  # texts; a word in fewer could be traced to its writer, even in a report without rows
-_LEAST_RATIO = 3  # its share inside over that outside; "my" and "the" vary less from topic to topic
-_LEAST_SHARE = 0.05  # of the group's texts
-# English fillers need more, and rank lower. They are not barred, as "off" or "not" can be the point.
+_TEXTS, _FEWEST_TEXTS = 20_000, 40  # the texts that are read in all, and the fewest for each group
+_LETTERS = 2000  # only this much of each text is read
+_FEWEST_USES = 5  # a word in fewer texts could be traced to its writer, even in a report without rows
+_LEAST_RATIO = 3  # the share inside over the share outside; "my" and "the" vary less between topics
+_LEAST_SHARE = 0.05  # the share of a group's texts that must use a keyword
+# English stop words must pass a stricter test, and rank lower. They can matter, as "off" or "not" do.
 _FILLERS = frozenset(
     re.findall(
         r"\S+",
@@ -29,13 +29,16 @@ _FILLERS = frozenset(
     )
 )
 _FILLER_RATIO, _FILLER_SHARE, _FILLER_WEIGHT = 8, 0.3, 0.25
-_SURE = 2.0  # log odds beyond those that the luckiest of a group's words reaches by chance
-_ALWAYS_WITH, _LONGEST = 0.8, 8  # a pair of letters grows while so many of its texts go on alike
-_GROWN_FROM = 500  # texts
+_SURE = 2.0  # the log-likelihood ratio that is required beyond the best that chance gives
+_ALWAYS_WITH, _LONGEST = 0.8, 8  # the share of texts that must continue a word alike, and its greatest length
+_GROWN_FROM = 500  # the texts that are read to extend a word
 
 
 def keywords_of(beside: Beside, groups: Sequence[Array]) -> list[list[str]]:
-    """Ranked by the share of a group's texts that use the word, times its log ratio to that outside."""
+    """Return each group's keywords, ranked by p * log(p / q).
+
+    Here p is the share of the group's texts that use the word, and q is the share of the other texts.
+    """
     each, sizes = max(_FEWEST_TEXTS, _TEXTS // max(len(groups), 1)), np.array(list(map(len, groups)))
     read = [rows[evenly_spaced(len(rows), each)] for rows in groups]
     spellings = Counter[str]()
@@ -54,13 +57,13 @@ def keywords_of(beside: Beside, groups: Sequence[Array]) -> list[list[str]]:
             continue
         inside, used = (np.array([table[term] for term in terms]) for table in (counts, overall))
         outside = np.clip((used - inside * size / len(rows)) / (sizes.sum() - size), 0, 1)
-        order = _telling(terms, inside / len(rows), len(rows), outside, n_read - len(rows))
+        order = _distinctive(terms, inside / len(rows), len(rows), outside, n_read - len(rows))
         found.append(_distinct_words([usual[terms[place]] for place in order.tolist()], beside, rows))
     return found
 
 
-def _telling(terms: list[str], inside: Array, n_inside: int, outside: Array, n_outside: int) -> Array:
-    """The places of the telling words, best first, from the shares of texts that use each."""
+def _distinctive(terms: list[str], inside: Array, n_inside: int, outside: Array, n_outside: int) -> Array:
+    """Return the positions of the words that pass a G-test and are far commoner inside, best first."""
     from scipy.special import rel_entr
 
     both = np.clip((inside * n_inside + outside * n_outside) / (n_inside + n_outside), 1e-12, 1 - 1e-12)
@@ -80,7 +83,7 @@ def _texts(beside: Beside, rows: Array) -> list[str]:
 
 
 def _uses(texts: list[str], spellings: Counter[str]) -> Counter[str]:
-    """How many of the texts use each folded term. Their spellings are added to ``spellings``."""
+    """Count the texts that use each folded term, and add the terms' spellings to ``spellings``."""
     uses = Counter[str]()
     for text in texts:
         spellings.update(terms := set(terms_of(text)))
@@ -89,23 +92,21 @@ def _uses(texts: list[str], spellings: Counter[str]) -> Counter[str]:
 
 
 def _distinct_words(terms: list[str], beside: Beside, rows: Array) -> list[str]:
-    words = list[str]()
-    texts = (
-        _texts(beside, rows[evenly_spaced(len(rows), _GROWN_FROM)]) if any(map(is_unspaced, terms)) else []
-    )
+    words, some = list[str](), rows[evenly_spaced(len(rows), _GROWN_FROM)]
+    texts = _texts(beside, some) if any(map(is_unspaced, terms)) else []
     for term in terms[: _KEYWORDS * _LONGEST]:
         if not is_unspaced(term):
             words.append(term)
         elif not any(term in word for word in words):
             grown = _grown(term, texts)
-            # A character that stands for a word has many neighbours, and no such pair says more than it does.
+            # A pair of characters adds nothing if one of the two is already a keyword.
             if not any(word in grown for word in words if len(word) == 1 == len(grown) - 1):
                 words.append(grown)
     return words[:_KEYWORDS]
 
 
 def _grown(word: str, texts: list[str]) -> str:
-    """The longest run of letters that nearly always holds these."""
+    """Extend a word of an unspaced script for as long as nearly all of its texts continue it alike."""
     texts = [text for text in texts if word in text]
     for pattern in ("{}[{}]", "[{1}]{0}"):
         while len(word) < _LONGEST:

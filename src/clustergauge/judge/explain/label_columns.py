@@ -11,11 +11,11 @@ from ...data.labels.codes import Partition
 from ...geometry.filling import filled_in
 from ..study import Study
 
-# Shares of the pairs of rows with equal values. Labelings that agree on 92% of the rows reach the first,
-# and three classes that are each split in three stay under the second.
+# These bound the share of pairs with equal values, within clusters and between them. Labelings that agree on
+# 92% of the rows reach the first, and three classes that are each split in three stay under the second.
 _EQUAL_WITHIN, _EQUAL_BETWEEN = 0.85, 0.3
-_WORTH_COUNTING = 0.6  # of the next rows in a cluster; a quick and loose form of the first
-_MOST_COLUMNS = 4  # more that agree are the data's own structure
+_WORTH_COUNTING = 0.6  # a quick screen: the share of consecutive rows in a cluster that are equal
+_MOST_COLUMNS = 4  # if more columns match the labels, they show the data's own structure
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,8 @@ def labels_in_columns(study: Study, clusters: Partition) -> list[Finding]:
     members = Partition.of_codes(clusters.codes_at(sample.rows), clusters.n_clusters)
     codes = members.codes[members.order]
     together = codes[1:] == codes[:-1]
-    if (
-        space.matrix is not None
-        or space.is_sparse
-        or space.n_columns < 2
-        or not 0 < together.sum() < len(together)
-    ):
+    has_columns = space.matrix is None and not space.is_sparse and space.n_columns > 1
+    if not has_columns or not 0 < together.sum() < len(together):
         return []
     rows = space.data[members.order]
     likely = np.flatnonzero((rows[1:] == rows[:-1])[together].mean(axis=0) >= _WORTH_COUNTING)

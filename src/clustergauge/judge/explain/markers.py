@@ -17,20 +17,20 @@ from ...data.metadata.features import Features, by_rows, rows_of
 
 MARKERS = 10
 _LEAST_EFFECT = 0.5  # Cohen's "medium"
-_CHANCE_MARGIN = 1.0  # standard errors beyond what the luckiest of so many features reaches
+_CHANCE_MARGIN = 1.0  # the standard errors that are required beyond the best that chance gives
 _FEWEST_ROWS = 3
-_DEPTH = 1e4  # counts a cell, as is usual
-_LEAST_VARIANCE = 0.01  # of the feature's own, so that one which never varies within a group has an effect
-_LARGEST = 1e140  # a larger value has no square, and counts as a gap
+_DEPTH = 1e4  # the usual total that each cell's counts are scaled to
+_LEAST_VARIANCE = 0.01  # as a share of the overall variance; it keeps the effect of a constant finite
+_LARGEST = 1e140  # a larger value has no square, and counts as missing
 _TRIED_ROWS, _VALUES_AT_ONCE = 200, 2**20
 
 
 @dataclass(frozen=True)
 class Moments:
-    """Of each feature in each group, over the values that are known."""
+    """The count, sum and sum of squares of each feature in each group, ignoring missing values."""
 
     features: Features
-    origin: Array  # taken off before squaring
+    origin: Array  # this is subtracted before squaring
     unit: Array
     level: Array  # a row "has" a feature above this: 0 for counts, and else the overall mean
     counts: Array
@@ -40,7 +40,7 @@ class Moments:
 
     @classmethod
     def of(cls, features: Features, groups: Array, n_groups: int, weights: Array | None = None) -> "Moments":
-        """``groups`` has an entry for each of the features' rows, which is -1 to leave it out."""
+        """Sum the features by group. ``groups`` has an entry for each row, which is -1 to leave it out."""
         from scipy import sparse
 
         matrix, width = by_rows(features.matrix), len(features.names)
@@ -53,7 +53,7 @@ class Moments:
         per_row = max(head.nnz // head.shape[0], 1) if is_sparse(head) else width
         spans = blocks.spans(len(groups), max(_VALUES_AT_ONCE // per_row, n_groups))
         origin, unit = _origin_and_unit(head)
-        # They average 1, so that they make no marker look more certain than its rows do.
+        # The weights are scaled to average 1, so that no marker looks more certain than its rows make it.
         weights = np.ones(len(groups)) if weights is None else weights / weights[groups >= 0].mean()
 
         def totals(values_of: Any) -> list[Array]:
@@ -69,20 +69,19 @@ class Moments:
                 found = [total + part for total, part in zip(found, parts, strict=True)] if found else parts
             return list(map(as_dense, found))
 
-        gaps, sums, squares, positive, negative = totals(lambda rows: _powers(rows, origin, unit))
-        counts = np.bincount(groups + 1, weights, n_groups + 1)[1:, None] - gaps
+        missing, sums, squares, positive, negative = totals(lambda rows: _powers(rows, origin, unit))
+        counts = np.bincount(groups + 1, weights, n_groups + 1)[1:, None] - missing
         is_count = ~negative.any(axis=0) & (positive.sum(axis=0) < counts.sum(axis=0) * (1 - 1e-12))
         level, having = np.zeros(width), positive
         if not is_sparse(head) and not is_count.all():
-            level = np.where(
-                is_count, 0, origin + unit * sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
-            )
+            means = origin + unit * sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
+            level = np.where(is_count, 0, means)
             [having] = totals(lambda rows: [rows > level])
         return cls(features, origin, unit, level, counts, sums, squares, having)
 
     @property
     def n_known(self) -> int:
-        """The last group is all the other rows."""
+        """The number of real groups. One more, the last, holds all other rows."""
         return len(self.counts) - 1
 
     @functools.cached_property
@@ -96,7 +95,7 @@ class Moments:
         return _Side(*own), _Side(*others), _Side(*self._whole)
 
     def markers(self, group: int, against: int | None = None) -> list[dict[str, Any]]:
-        """By Cohen's d against another group or else all other rows, with the mean of the two variances."""
+        """Return a group's markers, ranked by Cohen's d against another group or else all other rows."""
         inside, outside, whole = self._sides(group, against)
         variance = np.maximum((inside.variance + outside.variance) / 2, _LEAST_VARIANCE * whole.variance)
         effect = (inside.mean - outside.mean) / np.sqrt(np.where(variance > 1e-20, variance, np.inf))
@@ -115,7 +114,7 @@ class Moments:
         ]
 
     def contrasts(self, group: int) -> tuple[Array, Array, Array]:
-        """The group's means and the overall ones, and their differences in standard deviations."""
+        """Return the group's means, the overall means, and their differences in standard deviations."""
         inside, _, whole = self._sides(group)
         known = (inside.count > 0) & (whole.variance > 1e-20)
         contrast = (inside.mean - whole.mean) / np.sqrt(np.where(known, whole.variance, np.inf))
@@ -124,16 +123,13 @@ class Moments:
 
 class _Side:
     def __init__(self, count: Array, sums: Array, squares: Array, having: Array) -> None:
-        self.count, self.having, self.mean = (
-            count,
-            having,
-            sums / (divisor := np.where(count > 1e-9, count, 1)),
-        )
+        divisor = np.where(count > 1e-9, count, 1)
+        self.count, self.having, self.mean = count, having, sums / divisor
         self.variance = np.maximum(squares / divisor - self.mean**2, 0)
 
 
 def _per_depth(counts: Matrix) -> Matrix:
-    """log(1 + counts per 10,000), in place."""
+    """Turn counts into log(1 + counts per 10,000), in place."""
     values = np.nan_to_num(stored_values(counts))
     if is_sparse(counts):
         owners = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
@@ -145,14 +141,14 @@ def _per_depth(counts: Matrix) -> Matrix:
 
 
 def _without(rows: Matrix, places: Sequence[int]) -> Matrix:
-    """With zeros in those columns, which then mark nothing. In place."""
+    """Set those columns to zero in place, so that they cannot be markers."""
     if len(places):
         stored_values(rows)[np.isin(rows.indices, places) if is_sparse(rows) else np.s_[:, places]] = 0
     return rows
 
 
 def _origin_and_unit(head: Matrix) -> tuple[Array, Array]:
-    """They keep the digits of values far from 0, and the squares of extreme ones in range."""
+    """Return a shift and a scale that keep the squares of large or extreme values accurate."""
     if is_sparse(head):
         return np.zeros(head.shape[1]), np.ones(head.shape[1])
     known = np.isfinite(head)
@@ -162,18 +158,14 @@ def _origin_and_unit(head: Matrix) -> tuple[Array, Array]:
 
 
 def _powers(rows: Matrix, origin: Array, unit: Array) -> list[Matrix]:
-    """What is summed: gaps, values, their squares, and whether they are above and below 0."""
+    """Return the terms to sum: missing flags, values, squares, and flags for above and below 0."""
     if not is_sparse(rows):
         scaled = (rows - origin) / unit
-        gaps = ~(np.abs(scaled) < _LARGEST)
-        scaled[gaps] = 0
-        return [gaps, scaled, scaled * scaled, (rows > 0) & ~gaps, rows < 0]
-    gaps = ~(np.abs(rows.data) < _LARGEST)
-    values = np.where(gaps, 0, rows.data)
-    parts = gaps, values, values * values, values > 0, values < 0
-    return [
-        type(rows)((part.astype(float), rows.indices, rows.indptr), rows.shape)
-        if part.any()
-        else type(rows)(rows.shape)
-        for part in parts
-    ]
+        missing = ~(np.abs(scaled) < _LARGEST)
+        scaled[missing] = 0
+        return [missing, scaled, scaled * scaled, (rows > 0) & ~missing, rows < 0]
+    missing = ~(np.abs(rows.data) < _LARGEST)
+    values = np.where(missing, 0, rows.data)
+    parts = missing, values, values * values, values > 0, values < 0
+    new, at, shape = type(rows), (rows.indices, rows.indptr), rows.shape
+    return [new((each.astype(float), *at), shape) if each.any() else new(shape) for each in parts]

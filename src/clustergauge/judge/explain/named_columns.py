@@ -12,19 +12,19 @@ from ...data.containers.schema import Column
 from ..study import Study
 from .identities import FEWEST_SHARING, first_of_each
 
-MOST_TEXT_COLUMNS = 20  # each is counted for every cluster, and a table's telling ones come early
+MOST_TEXT_COLUMNS = 20  # each is counted for every cluster, and the useful ones tend to come first
 _MOST_MEASURED = 200  # a wider table holds genes or words, which markers describe better
-_MOST_LEVELS = 200  # the commonest; each is counted for every cluster
+_MOST_LEVELS = 200  # only the commonest levels are kept, since each is counted for every cluster
 
 
 @dataclass(frozen=True)
 class NamedColumn:
     column: Column
-    values: Array  # NaN for a gap
+    values: Array  # NaN marks a missing value
     distinct: Array  # the places of the rows that repeat no earlier one
     is_measured: bool = True
     is_logged: bool = False
-    key: str | None = None  # what ``DataFrame.query`` calls it, if not by its name
+    key: str | None = None  # its name in ``DataFrame.query``, if that differs
 
     @functools.cached_property
     def has_gaps(self) -> bool:
@@ -32,7 +32,7 @@ class NamedColumn:
 
     @property
     def common_levels(self) -> Array:
-        """The codes of those that may be named, in rising order."""
+        """The codes of the levels that enough distinct rows have to be named, in rising order."""
         values = self.values[self.distinct]
         counts = np.bincount(values[~np.isnan(values)].astype(np.intp))
         commonest = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
@@ -40,7 +40,7 @@ class NamedColumn:
 
 
 def are_named(study: Study) -> Array:
-    """Whether each measured column's name would tell a reader anything."""
+    """Return whether each measured column's name would tell a reader anything."""
     space, names = study.sample().space, study.columns
     if names is None or study.dataset.representation is not None or space.kind.on_earth:
         return np.zeros(space.n_columns, bool)
@@ -49,7 +49,7 @@ def are_named(study: Study) -> Array:
 
 
 def named_columns(study: Study) -> list[NamedColumn]:
-    """The measured ones, then the categories that stand beside them. The study is in the user's units."""
+    """Return the measured columns, then the unmeasured categories. The study must be in the user's units."""
 
     def gather() -> list[NamedColumn]:
         sample, text = study.sample(), study.dataset.beside.text

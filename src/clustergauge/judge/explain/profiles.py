@@ -1,4 +1,4 @@
-"""What each cluster is, in the user's own units and words."""
+"""Find what sets each cluster apart, in the user's own units and words."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -23,15 +23,15 @@ from .summary import NOTABLE, Summary
 from .support import Support, are_shared, rare_features, rare_values
 
 DESCRIBING = ("traits", "common_values", "keywords", "markers", "marker_stats")  # the lists in a record
-MOST_DESCRIBED = 500  # only this many of the largest clusters get words
+MOST_DESCRIBED = 500  # only this many of the largest clusters are described
 TRAITS, MOST_RANKED = 3, 4  # the columns that describe a cluster: in a numeric table, and in a mixed one
-_MOST_COLUMNS = 12  # what a plot of profiles has room for
-_BESIDE_GENES = 0.75  # standard deviations that make a trait worth a mention where there are markers
+_MOST_COLUMNS = 12  # a plot of profiles has room for this many
+_AMONG_GENES = 0.75  # where there are markers, a trait must differ by this many standard deviations
 _MOST_MOMENTS = 2**23  # clusters times features; each of some ten tables then takes 64 MB
 
 
 def in_users_units(study: Study, clusters: Partition) -> Study:
-    """The same rows in the user's own columns, where a pipeline or logarithms made others from them."""
+    """Return the study in the user's own columns, if a pipeline or logarithms changed them."""
     source = study.dataset.source
     if study.logged:
 
@@ -46,30 +46,26 @@ def in_users_units(study: Study, clusters: Partition) -> Study:
     if not np.isfinite(stored_values(values)).all():
         if is_sparse(values):
             return study
-        # A gap that the pipeline filled takes its cluster's mean, which leaves that mean as it is.
+        # A missing value that the pipeline filled takes its cluster's mean, so that mean is unchanged.
         table = pd.DataFrame(np.where(np.isfinite(values), values, np.nan))
         table = table.fillna(table.groupby(clusters.codes).transform("mean")).fillna(table.mean())
         values = table.fillna(0).to_numpy()
-    return replace(
-        study,
-        space=replace(Space.euclidean(values), weights=study.space.weights),
-        columns=study.dataset.columns,
-        steps=(),
-    )
+    space = replace(Space.euclidean(values), weights=study.space.weights)
+    return replace(study, space=space, columns=study.dataset.columns, steps=())
 
 
 @dataclass(frozen=True)
 class Profiles:
     """The described clusters by size, then the noise if there is any."""
 
-    study: Study  # whose columns they are described by
+    study: Study  # in the columns that describe the clusters
     codes: Array  # -1 is the noise
-    columns: list[str]  # those that set any of them apart
+    columns: list[str]  # the columns that set any cluster apart
     contrasts: Array  # each one's mean less the overall mean in those columns, in standard deviations
-    has_names: bool  # or else those columns are an embedding's, and describe nothing
+    has_names: bool  # False for an embedding, whose columns describe nothing
     records: list[dict[str, Any]]
-    table: pd.DataFrame | None  # of means and shares, with a column for each cluster
-    support: dict[int, Support]  # of every cluster, described or not, and of the noise
+    table: pd.DataFrame | None  # means and shares, with a column for each cluster
+    support: dict[int, Support]  # for every cluster, described or not, and for the noise
 
 
 def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Profiles:
@@ -85,8 +81,8 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
     placed = Partition.of_codes(places[groups.codes - 1], len(described) + 1).weighed(sample.space.weights)
     summary = Summary.of(named_columns(study), placed)
     text = _text_columns(beside.text, sample.rows, sample.space.weights)
-    sides = _side_moments(study, places, clusters, len(described))
-    # The rows of clusters that are not described still stand outside those that are.
+    sides = _metadata_moments(study, places, clusters, len(described))
+    # The rows of clusters that are not described still count as outside the described ones.
     rest = np.flatnonzero(~np.isin(groups.codes - 1, described))
     distinct = [first_of_each(study, rows) for rows in (*members, rest)]
     keywords = keywords_of(beside, [sample.rows[rows] for rows in distinct]) if beside.prose else None
@@ -94,18 +90,18 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
     genes = [side for side in sides if side.features.are_many]
     marking = genes or [*amounts, *own.moments(members, beside.is_given)]
 
-    records, tops = [], []
-    middles = [centres[code] if centres is not None and code >= 0 else None for code in described.tolist()]
-    for place, (rows, middle) in enumerate(zip(members, middles, strict=True)):
-        means, contrast = own.contrasts(rows, middle)
+    records, tops, least_effect = [], [], _AMONG_GENES if genes else NOTABLE
+    own_centres = [
+        centres[code] if centres is not None and code >= 0 else None for code in described.tolist()
+    ]
+    for place, (rows, centre) in enumerate(zip(members, own_centres, strict=True)):
+        means, contrast = own.contrasts(rows, centre)
         tops.append(_largest(contrast * own.named if own.named.any() else contrast))
         ranked = [lines.record(place) for lines in summary.notable(place)[:_MOST_COLUMNS]] if is_mixed else []
         traits = _traits(own.name, means, own.overall, contrast * own.named)
         traits += [each for each in ranked if "mean" in each][:MOST_RANKED]
         for side in (side for side in amounts if place < side.n_known):
-            traits += _traits(
-                side.features.names.__getitem__, *side.contrasts(place), _BESIDE_GENES if genes else NOTABLE
-            )
+            traits += _traits(side.features.names.__getitem__, *side.contrasts(place), least_effect)
         markers = [marker for each in marking if place < each.n_known for marker in each.markers(place)]
         markers = sorted(markers, key=lambda marker: -marker["effect_size"])[:MARKERS]
         record: dict[str, Any] = {
@@ -121,13 +117,11 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
     columns = np.array(list(dict.fromkeys(np.array(tops).T.ravel().tolist()))[:_MOST_COLUMNS], np.int64)
     columns = np.sort(columns) if width > _MOST_COLUMNS else np.arange(width)
     shown, names = own.only(columns), list(map(own.name, columns.tolist()))
-    contrasts = np.array(
-        [shown.contrasts(*each)[1] for each in zip(members, middles, strict=True)], np.float32
-    )
-    contrasts = contrasts.reshape(len(members), len(columns))
+    effects = [shown.contrasts(*each)[1] for each in zip(members, own_centres, strict=True)]
+    contrasts = np.array(effects, np.float32).reshape(len(members), len(columns))
     if is_mixed:
         names, contrasts = summary.contrasts(len(described), _MOST_COLUMNS)
-    # The clusters in the order of their labels
+    # Titles and the table leave out the noise, and list the clusters in the order of their labels.
     real = [place for place in np.argsort(described).tolist() if described[place] >= 0]
     for place, title in zip(real, summary.titles(real), strict=True):
         records[place]["title"] = title
@@ -151,13 +145,13 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
 
 @dataclass(frozen=True)
 class _OwnColumns:
-    """The measured columns, over the study's sample. Distances and places on the Earth have none.
+    """The measured columns of the study's sample.
 
-    Nor has a table with categories, whose ``Summary`` speaks for it.
+    It is empty for precomputed distances, for coordinates, and for mixed tables, which ``Summary`` describes.
     """
 
     study: Study
-    places: Array  # among the space's columns
+    places: Array  # the positions of these columns in the space
     data: Matrix
     overall: Array
     spread: Array
@@ -183,7 +177,7 @@ class _OwnColumns:
         return self.study.column_name(int(self.places[column]))
 
     def contrasts(self, rows: Array, centre: Array | None) -> tuple[Array, Array]:
-        """The means of some rows of the sample, and how many standard deviations they are off."""
+        """Return some rows' means, and their distances from the overall means in standard deviations."""
         weights = self.study.sample().space.weights
         if not len(self.overall):
             means = self.overall
@@ -196,7 +190,7 @@ class _OwnColumns:
         return means, (means - self.overall) / np.where(self.spread > 0, self.spread, np.inf)
 
     def moments(self, members: list[Array], has_others: bool, is_weighted: bool = True) -> list[Moments]:
-        """Markers come from what the user gave to describe by, if that has numbers, and else from here."""
+        """Return the moments for markers, unless the user gave other features to take markers from."""
         study, named = self.study, np.flatnonzero(self.named)
         names = [study.columns[place] for place in self.places[named].tolist()] if study.columns else []
         if not names or all(map(str.isdigit, names)) or (has_others and study.dataset.beside.features):
@@ -205,12 +199,11 @@ class _OwnColumns:
         for place, rows in enumerate(members):
             groups[rows] = place
         features = Features(names, data if self.named.all() else data[:, named])
-        return [
-            _moments(features, groups, len(members), study.sample().space.weights if is_weighted else None)
-        ]
+        weights = study.sample().space.weights if is_weighted else None
+        return [_moments(features, groups, len(members), weights)]
 
 
-def _side_moments(study: Study, places: Array, clusters: Partition, count: int) -> list[Moments]:
+def _metadata_moments(study: Study, places: Array, clusters: Partition, count: int) -> list[Moments]:
     dataset = study.dataset
     if not dataset.beside.features:
         return []
@@ -223,7 +216,7 @@ def _side_moments(study: Study, places: Array, clusters: Partition, count: int) 
 
 
 def _distinct_moments(study: Study, distinct: list[Array]) -> list[Moments]:
-    """Of the side features, over these groups of the sample's rows alone."""
+    """Return the moments of the unmeasured features, counting only the given rows of the sample."""
     dataset = study.dataset
     if not dataset.beside.features:
         return []
@@ -234,15 +227,14 @@ def _distinct_moments(study: Study, distinct: list[Array]) -> list[Moments]:
 
 
 def _moments(features: Features, groups: Array, count: int, weights: Array | None) -> Moments:
-    """The groups past ``count``, or past as many as there is room for, become one."""
+    """Return the moments of the first ``count`` groups, or of as many as fit. The rest form one group."""
     count = min(count, max(_MOST_MOMENTS // len(features.names), 1))
     return Moments.of(features, np.minimum(groups, count), count + 1, weights)
 
 
 def _largest(contrast: Array) -> Array:
-    return np.argsort(-np.abs(contrast), kind="stable")[
-        :TRAITS
-    ].copy()  # or it would keep the whole order alive
+    order = np.argsort(-np.abs(contrast), kind="stable")
+    return order[:TRAITS].copy()  # a view would keep the whole order in memory
 
 
 def _traits(
@@ -263,7 +255,7 @@ class _TextColumn:
     values: pd.Index
 
     def rare(self, rows: Array, record: dict[str, Any]) -> Iterator[tuple[str, str]]:
-        """The record's values of this column that too few of these rows have."""
+        """Yield the record's values of this column that too few of these rows have."""
         codes, counts = np.unique(self.codes[rows], return_counts=True)
         common = {str(self.values[code]) for code in codes[(counts >= FEWEST_SHARING) & (codes >= 0)]}
         for each in record["common_values"]:
@@ -278,17 +270,9 @@ class _TextColumn:
         own = None if self.weights is None else self.weights[rows]
         masses = np.bincount(np.searchsorted(codes, self.codes[rows]), own)
         best = np.where(codes >= 0, masses, 0).argmax()
-        code = codes[best]
-        shares = (
-            float(masses[best] / masses.sum()),
-            float(np.average(self.codes == code, weights=self.weights)),
-        )
-        return {
-            "column": self.name,
-            "value": str(self.values[code]),
-            "share": shares[0],
-            "overall": shares[1],
-        }
+        share, value = masses[best] / masses.sum(), str(self.values[codes[best]])
+        overall = np.average(self.codes == codes[best], weights=self.weights)
+        return {"column": self.name, "value": value, "share": float(share), "overall": float(overall)}
 
 
 def _text_columns(text: pd.DataFrame | None, rows: Array, weights: Array | None) -> list[_TextColumn]:

@@ -1,6 +1,6 @@
-"""A short condition for each cluster, written so that ``DataFrame.query`` picks its rows.
+"""A short condition for each cluster, written so that ``DataFrame.query`` selects its rows.
 
-Conditions are added one at a time for the best F1, and each is then set again in the light of the others.
+Conditions are added greedily for the best F1. After each addition, the earlier ones are fitted again.
 """
 
 import keyword
@@ -18,23 +18,23 @@ from ...data.containers.arrays import has_fractions
 from ...data.summaries import evenly_spaced
 from .named_columns import NamedColumn
 
-MOST_RULED = 50  # clusters, the largest; nobody reads more rules
-_CONDITIONS, _LEVELS = 3, 4  # the most in a rule, and in one condition: what fits on a slide
-_WORTH_SAYING = 0.02  # of F1, for a further condition
-_CUTS = 48  # of a number; a step is then about 2% of the rows
-_WIDE = 24  # a stretch with no value is wide if the range holds fewer of it
+MOST_RULED = 50  # only this many of the largest clusters get a rule
+_CONDITIONS, _LEVELS = 3, 4  # the most conditions in a rule, and the most levels in a condition
+_WORTH_SAYING = 0.02  # a further condition must raise F1 by this much
+_CUTS = 48  # the bins of a numeric column, which then hold about 2% of the rows each
+_WIDE = 24  # an empty stretch is wide if it is longer than the range divided by this
 _SEARCHED_ROWS = 20_000  # precision and recall still come from every row given
 
 
 class Rule(NamedTuple):
     text: str
-    precision: float  # the share of the rows that meet it which are in the cluster
-    recall: float  # the share of the cluster that meets it
+    precision: float  # the share of the rows meeting the rule that are in the cluster
+    recall: float  # the share of the cluster that meets the rule
 
 
 @dataclass(frozen=True)
 class _Bins:
-    """A column's values in a few bins. The last holds the gaps and rare levels, which meet no condition."""
+    """A column's values in a few bins. The last holds missing values and rare levels, and is never picked."""
 
     source: NamedColumn
     marks: list[Any]  # the level of each bin, or the least number that it holds
@@ -54,7 +54,7 @@ class _Bins:
         return cls(source, marks, np.where(known, codes, len(marks)).astype(np.int32))
 
     def best(self, inside: Array, everyone: Array, size: float) -> tuple[float, Array]:
-        """The F1 and the bins of the best condition, from the weights in each bin."""
+        """Return the F1 and the bins of the best condition on this column, from the weights in each bin."""
         count = len(self.marks)
         if self.source.column.has_order:
             orders, longest = [np.arange(count), np.arange(count)[::-1]], count - 1
@@ -94,7 +94,7 @@ class _Bins:
 
 
 def _joined(conditions: list[tuple[_Bins, Array]]) -> list[tuple[_Bins, Array]]:
-    """Two on the levels of one column are said as one. Two on a number are the ends of a range."""
+    """Merge conditions on the same categorical column. Two on a number stay, as the ends of a range."""
     found = dict[tuple[int, int], tuple[_Bins, Array]]()
     for at, (column, bins) in enumerate(conditions):
         key = id(column), at if column.source.column.kind == "number" else 0
@@ -103,7 +103,7 @@ def _joined(conditions: list[tuple[_Bins, Array]]) -> list[tuple[_Bins, Array]]:
 
 
 def _round_cuts(values: Array) -> Array:
-    """The least value, then numbers of few digits that part the others about evenly."""
+    """Return the least value, then round numbers that divide the values into about equal bins."""
     if not len(values):
         return values
     least, some = values.min(), values[evenly_spaced(len(values), _SEARCHED_ROWS)]
@@ -113,7 +113,7 @@ def _round_cuts(values: Array) -> Array:
         after = np.flatnonzero(np.diff(cuts) > (cuts[-1] - cuts[0]) / _WIDE)
         even = np.unique(np.quantile(some, np.linspace(0, 1, _CUTS + 1), method="lower"))
         lows, highs = np.r_[even[:-1], cuts[after]], np.r_[even[1:], cuts[after + 1]]
-        # To the coarsest digit that keeps a cut above the value before it
+        # Each cut is rounded down as far as it can be while staying above the value before it.
         cuts = np.array([_rounded_down(high, high - low) for low, high in zip(lows, highs, strict=True)])
     return np.unique(np.append(least, cuts[cuts > least]))
 
@@ -129,7 +129,7 @@ def _quoted(name: str) -> str:
 
 
 def unreachable_names(names: Iterable[str], rules: Iterable[str]) -> list[str]:
-    """Those in the rules that Python respells, as it does the micro sign, even between backticks."""
+    """Return the names in the rules that Python would respell, such as one with a micro sign."""
     text = " ".join(rules)
     return [
         name
@@ -145,7 +145,7 @@ def _literal(value: Any) -> str:
 
 
 class Rules:
-    """Over some rows, for any cluster of them."""
+    """Finds a rule for any cluster of some rows."""
 
     def __init__(self, sources: list[NamedColumn], weights: Array | None) -> None:
         self.columns = [_Bins.of(source) for source in sources if source.is_measured]
@@ -155,7 +155,7 @@ class Rules:
         self._everyone = self._weights_in_bins(self.searched)
 
     def rule_for(self, is_member: Array) -> Rule | None:
-        """None if no condition picks it out better than taking every row."""
+        """Return the rule with the best F1, or None if no condition does better than taking every row."""
         size = self.weights[self.searched][is_member[self.searched]].sum() if self.columns else 0
         if not size:
             return None

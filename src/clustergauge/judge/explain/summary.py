@@ -1,4 +1,4 @@
-"""Each group's means and shares beside those of all rows, with the most telling columns first."""
+"""Each group's means and shares beside those of all rows, with the most informative columns first."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,9 +12,9 @@ from ...hierarchy.variation import share_between
 from .named_columns import NamedColumn
 
 MEAN, ALL_ROWS = "(mean)", "all"
-NOTABLE = 0.25  # the least effect size that is worth words
-_TABLED_COLUMNS, _TABLED_LEVELS = 50, 8  # more than anyone reads
-_TITLE_WORDS = (2, 4)  # a title names so many columns, and more only to differ from another
+NOTABLE = 0.25  # the least effect size that is mentioned
+_TABLED_COLUMNS, _TABLED_LEVELS = 50, 8  # the most that the table of profiles holds
+_TITLE_WORDS = (2, 4)  # a title names two columns, and up to four if it would repeat another title
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,10 @@ class Lines:
     levels: list[Any] | None  # None for a number
     inside: Array  # NaN where a group has no value
     overall: Array
-    # For a mean, in standard deviations of what is measured. For a share Cohen's h, which is on a like scale
-    # and, unlike that, does not swell for rare levels.
+    # A mean's effect is in standard deviations. A share's is Cohen's h, which has a similar scale and stays
+    # moderate for rare levels.
     effects: Array
-    telling: float  # the share of the column's variation that lies between the groups
+    explained: float  # the share of the column's variation that lies between the groups
 
     @classmethod
     def of(cls, source: NamedColumn, groups: Partition) -> "Lines":
@@ -48,7 +48,7 @@ class Lines:
             spread = np.sqrt(np.average((amounts - overall) ** 2, weights=weights)) or np.inf
             effects = np.nan_to_num((inside - overall) / spread)
             inside, overall = means(values)
-            # A few huge amounts can leave a mean on the other side from its logarithms, which is no trait.
+            # A few huge values can make a mean high while its logarithms are low. That is not a trait.
             effects *= (effects > 0) == (inside > overall)
             return cls(source, None, inside, overall, effects, share_between(measured, True, groups))
         common = source.common_levels
@@ -65,7 +65,7 @@ class Lines:
         return self.source.column.name
 
     def leading(self, group: int) -> tuple[int, float]:
-        """The line that says most of a group, and how much. A category is named for what is common."""
+        """Return the line that sets a group apart most, and its effect. A level counts only if enriched."""
         effects = np.abs(self.effects[:, group]) if self.levels is None else self.effects[:, group]
         return int(effects.argmax()), float(effects.max())
 
@@ -73,12 +73,8 @@ class Lines:
         line = self.leading(group)[0]
         own, overall = float(self.inside[line, group]), float(self.overall[line])
         what = {"mean": own} if self.levels is None else {"value": str(self.levels[line]), "share": own}
-        return {
-            "column": self.name,
-            **what,
-            "overall": overall,
-            "effect_size": float(self.effects[line, group]),
-        }
+        effect = float(self.effects[line, group])
+        return {"column": self.name, **what, "overall": overall, "effect_size": effect}
 
     def words(self, group: int) -> str:
         line = self.leading(group)[0]
@@ -90,7 +86,7 @@ class Lines:
 
     @property
     def tabled(self) -> list[int]:
-        """Of two levels, one tells all."""
+        """The lines that the table of profiles shows. A column with two levels needs only one."""
         if len(self.source.column.levels) == len(self.overall) == 2:
             return [1]
         lines = np.sort(np.argsort(-np.nanmax(self.inside, axis=1), kind="stable")[:_TABLED_LEVELS])
@@ -104,13 +100,13 @@ class Summary:
 
     @classmethod
     def of(cls, sources: list[NamedColumn], groups: Partition) -> "Summary":
-        """Every row is in one of the groups."""
+        """Summarise the columns that vary. Every row must be in one of the groups."""
         found = (Lines.of(source, groups) for source in sources if not np.isnan(source.values).all())
-        varied = [lines for lines in found if len(lines.overall) and not np.isnan(lines.telling)]
-        return cls(sorted(varied, key=lambda lines: -lines.telling))
+        varied = [lines for lines in found if len(lines.overall) and not np.isnan(lines.explained)]
+        return cls(sorted(varied, key=lambda lines: -lines.explained))
 
     def notable(self, group: int) -> list[Lines]:
-        """The measured columns that set a group apart, those that do so most first."""
+        """Return the measured columns that set a group apart, the strongest first."""
         measured = (lines for lines in self.columns if lines.source.is_measured)
         found = [lines for lines in measured if lines.leading(group)[1] >= NOTABLE]
         return sorted(found, key=lambda lines: -lines.leading(group)[1])
@@ -136,7 +132,7 @@ class Summary:
         )
 
     def contrasts(self, n_groups: int, most: int) -> tuple[list[str], Array]:
-        """For a plot: a line of each of the most telling columns, in standard deviations for each group."""
+        """Return a line of each top column for the plot, with each group's value in standard deviations."""
         names, found = [], []
         for lines in [lines for lines in self.columns if lines.source.is_measured][:most]:
             line = max(lines.tabled, key=lambda line: np.ptp(lines.effects[line, :n_groups]))

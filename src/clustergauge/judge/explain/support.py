@@ -1,4 +1,4 @@
-"""Whether enough distinct rows stand behind each thing that is said of a cluster."""
+"""Find the statements about a cluster that rest on too few distinct rows to be shared."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,20 +15,20 @@ from .markers import Moments
 from .named_columns import named_columns
 
 Claim = str | tuple[str, str]  # the name of a column or a marker, or a column with one of its values
-BATCH, CENTRE = ("", "main_batch"), ("", "centre")  # the claims of those two columns in the table of clusters
+BATCH, CENTRE = ("", "main_batch"), ("", "centre")  # the claims that those two columns of a cluster make
 
 
 @dataclass(frozen=True)
 class Support:
-    is_shared: bool  # whether the cluster itself has enough
-    rare: frozenset[Claim] = frozenset()  # what too few of its rows bear out
+    is_shared: bool  # whether the cluster itself has enough distinct rows
+    rare: frozenset[Claim] = frozenset()  # the claims that too few of its rows support
 
     def hides(self, claim: Claim) -> bool:
         return not self.is_shared or claim in self.rare
 
 
 def are_shared(study: Study, clusters: Partition) -> Array:
-    """Whether each cluster, and last the noise, has enough distinct rows."""
+    """Return whether each cluster, and last the noise, has enough distinct rows."""
     sample, count = study.sample(), clusters.n_clusters + 1
     if len(sample.rows) == study.space.n_rows or study.dataset.streamed:
         codes, own = clusters.codes_at(sample.rows), identities(study)
@@ -41,7 +41,7 @@ def are_shared(study: Study, clusters: Partition) -> Array:
 
 
 def rare_values(study: Study, rows: Array, record: dict[str, Any]) -> Iterator[Claim]:
-    """Among the named columns and the batch, from a cluster's distinct ``rows`` of the study's sample."""
+    """Yield the rare claims about the named columns and the batch, from a cluster's distinct ``rows``."""
     said = {(each["column"], each["value"]) for each in record["common_values"]}
     for source in (each for each in named_columns(study) if each.column.kind != "number" or each.has_gaps):
         name, known = source.column.name, source.values[rows][~np.isnan(source.values[rows])]
@@ -60,10 +60,9 @@ def rare_values(study: Study, rows: Array, record: dict[str, Any]) -> Iterator[C
 def rare_features(
     moments: Moments, places: dict[str, int], group: int, record: dict[str, Any]
 ) -> Iterator[str]:
-    """Its markers and traits among some features, whose ``moments`` count each distinct row once."""
+    """Yield the markers and traits that too few rows support. ``moments`` must count distinct rows."""
     if group < moments.n_known:
         traits = [each["column"] for each in record["traits"]]
         for names, counts in ((record["markers"], moments.having), (traits, moments.counts)):
-            yield from (
-                name for name in names if name in places and counts[group, places[name]] < FEWEST_SHARING
-            )
+            known = (name for name in names if name in places)
+            yield from (name for name in known if counts[group, places[name]] < FEWEST_SHARING)

@@ -17,13 +17,13 @@ from .profiles import DESCRIBING, Profiles
 from .rules import MOST_RULED, Rule, Rules
 from .trust import Trust
 
-_EXAMPLES, _TABLE_SIDE = 3, 50  # as many as a person reads
+_EXAMPLES, _TABLE_SIDE = 3, 50  # the examples of a cluster, and the rows and columns of a contingency table
 OF_RULES, NO_RULE = ("rule", "rule_precision", "rule_recall"), Rule("", np.nan, np.nan)
 OF_ROWS = ("examples", "typical_rows", "doubtful_rows", "borderline_examples")
 
 
 def scored_rows(scoring: Scoring) -> Array:
-    """The rows of the space that have values of their own."""
+    """Return the rows that are scored one by one: all of them, or the sample if the data is streamed."""
     return scoring.study.sample().rows if scoring.streamed else np.arange(scoring.space.n_rows)
 
 
@@ -82,7 +82,7 @@ def _trust_columns(trust: Trust, clusters: Partition, members: Partition) -> dic
 
 
 def _orders(scoring: Scoring, trust: Trust) -> tuple[Array, Array] | None:
-    """For each scored row, values that are lowest for the most typical, and for the most doubtful."""
+    """Return two sort keys for the scored rows: the most typical first, and the most doubtful first."""
     if scoring.widths is not None:
         return scoring.widths.own, scoring.widths.silhouettes()
     return trust.votes and (-trust.votes.confidence, trust.votes.confidence)
@@ -90,10 +90,8 @@ def _orders(scoring: Scoring, trust: Trust) -> tuple[Array, Array] | None:
 
 def _examples(study: Study, rows: Array, places: Array, typical: Array, doubtful: Array) -> dict[str, Any]:
     found = {}
-    for kind, examples, order in (
-        ("typical", "examples", typical),
-        ("doubtful", "borderline_examples", doubtful),
-    ):
+    kinds = ("typical", "examples", typical), ("doubtful", "borderline_examples", doubtful)
+    for kind, examples, order in kinds:
         chosen = rows[places[_lowest(order[places])]]
         found[f"{kind}_rows"] = study.dataset.row_names(chosen).tolist()
         found[examples] = list(filter(None, texts_of(study, chosen)))
@@ -101,29 +99,25 @@ def _examples(study: Study, rows: Array, places: Array, typical: Array, doubtful
 
 
 def _lowest(values: Array) -> Array:
-    some = (
-        np.argpartition(values, _EXAMPLES)[:_EXAMPLES] if len(values) > _EXAMPLES else np.arange(len(values))
-    )
+    some = np.argpartition(values, _EXAMPLES) if len(values) > _EXAMPLES else np.arange(len(values))
+    some = some[:_EXAMPLES]
     return some[np.lexsort((some, values[some]))]
 
 
 def _distance_columns(scoring: Scoring, members: Partition) -> dict[str, Any]:
-    """A cluster's nearest is the one that most of its rows find nearest."""
+    """Return each cluster's mean distance, and the other cluster that is nearest to most of its rows."""
     assert scoring.widths is not None
     codes, k, width = members.codes[members.order], members.n_clusters, scoring.partition.n_clusters
     unit = EARTH_RADIUS_KM if scoring.study.options.in_degrees else scoring.space.distance.unit
     weights = np.ones(len(codes)) if scoring.space.weights is None else scoring.space.weights[members.order]
-    sums, masses = (
-        np.bincount(codes, weights * scoring.widths.own[members.order], k),
-        np.bincount(codes, weights, k),
-    )
-    pairs, voting = np.unique(
-        codes.astype(np.int64) * width + scoring.widths.nearest[members.order], return_inverse=True
-    )
+    sums = np.bincount(codes, weights * scoring.widths.own[members.order], k)
+    masses = np.bincount(codes, weights, k)
+    pairs = codes.astype(np.int64) * width + scoring.widths.nearest[members.order]
+    pairs, voting = np.unique(pairs, return_inverse=True)
     pairs = pairs[np.lexsort((-np.bincount(voting, weights), pairs // width))]
-    voters, first = np.unique(pairs // width, return_index=True)
+    owners, first = np.unique(pairs // width, return_index=True)
     nearest = np.full(k, -1)
-    nearest[voters] = pairs[first] % width
+    nearest[owners] = pairs[first] % width
     return {
         "mean_distance": sums / np.where(masses > 0, masses, np.nan) * unit,
         "nearest_cluster": named(scoring.partition.names, nearest),
@@ -131,14 +125,14 @@ def _distance_columns(scoring: Scoring, members: Partition) -> dict[str, Any]:
 
 
 def named(names: Array, codes: Array) -> Any:
-    """The names for these codes. Where a code is -1 the entry is missing, and integers stay integers."""
+    """Return the names of these codes. The code -1 gives a missing entry, and integers stay integers."""
     if len(codes) and codes.min() >= 0:
         return names[codes]
     return pd.array(names, dtype=None if names.dtype.kind in "iub" else object).take(codes, allow_fill=True)
 
 
 def input_labels(scoring: Scoring) -> Any:
-    """One label for each row of the input, missing for a skipped row."""
+    """Return one label for each row of the input, which is missing for a skipped row."""
     labels, dataset = scoring.labels, scoring.study.dataset
     if not isinstance(labels.codes, np.ndarray) and not len(dataset.skipped):
         return labels.codes.map_blocks(labels.names.take, meta=labels.names[:0])
@@ -174,7 +168,7 @@ def point_table(scoring: Scoring, trust: Trust, titles: list[str]) -> pd.DataFra
         is_clustered = scoring.clusters.codes_at(rows) >= 0
         columns["misfiled"] = placed((suggested >= 0) & is_clustered, False)
         names, codes = scoring.clusters.names, placed(suggested, -1)
-        # Text with gaps cannot be saved in an AnnData, and categories can.
+        # An AnnData can save categories with missing values, but not text with them.
         is_text = names.dtype.kind in "OU"
         columns["suggested_cluster"] = (
             pd.Categorical.from_codes(codes, names) if is_text else named(names, codes)
@@ -188,7 +182,7 @@ def point_table(scoring: Scoring, trust: Trust, titles: list[str]) -> pd.DataFra
 
 
 def contingency_frame(scoring: Scoring) -> pd.DataFrame:
-    """True labels down, clusters across; the largest of each where there are many."""
+    """Return the counts of true labels (down) against clusters (across), for the largest of each."""
     table = scoring.table
     down, across = (
         np.sort(np.argsort(-totals, kind="stable")[:_TABLE_SIDE])
@@ -196,11 +190,7 @@ def contingency_frame(scoring: Scoring) -> pd.DataFrame:
     )
     shown = np.isin(table.rows, down) & np.isin(table.columns, across)
     cells = np.zeros((len(down), len(across)), table.counts.dtype)
-    cells[np.searchsorted(down, table.rows[shown]), np.searchsorted(across, table.columns[shown])] = (
-        table.counts[shown]
-    )
-    return pd.DataFrame(
-        cells,
-        pd.Index(table.row_names[down], name="truth"),
-        pd.Index(table.column_names[across], name="cluster"),
-    )
+    places = np.searchsorted(down, table.rows[shown]), np.searchsorted(across, table.columns[shown])
+    cells[places] = table.counts[shown]
+    truth = pd.Index(table.row_names[down], name="truth")
+    return pd.DataFrame(cells, truth, pd.Index(table.column_names[across], name="cluster"))

@@ -10,9 +10,9 @@ _HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _PAIR = re.compile(f"(?=([{UNSPACED}]{{2}}))")
 _ONE_HAN = re.compile(f"[{_HAN}]")
 _ONE_HANGUL = re.compile("[\uac00-\ud7a3]")
-_PLAIN_WORD = re.compile(r"\w+(?:['-]\w+)*[+#]*", re.ASCII)  # the pattern below, several times faster
-_JOINERS = "\u200c\u200d"  # they shape the letters inside a Persian or Indian word
-# A soft hyphen, a word joiner and Arabic's lengthening stroke only set a word on the page.
+_PLAIN_WORD = re.compile(r"\w+(?:['-]\w+)*[+#]*", re.ASCII)  # a faster _word_pattern for ASCII
+_JOINERS = "\u200c\u200d"  # these marks shape the letters inside a Persian or Indian word
+# A soft hyphen, a word joiner and Arabic's lengthening stroke affect only how a word is typeset.
 _TIDIED = str.maketrans({"\u00ad": "", "\u2060": "", "\u0640": "", "’": "'", "İ": "i"})
 # Turkish has a dotless i whose capital is I, and Persian is often typed with Arabic's y and k.
 _FOLDED = str.maketrans({"ı": "i", "\u064a": "\u06cc", "\u0643": "\u06a9"} | dict.fromkeys(_JOINERS, ""))
@@ -25,17 +25,17 @@ def lowered(text: str) -> str:
 
 
 def folded(term: str) -> str:
-    """One key for all the spellings of a lowered term."""
+    """Return one key for all the spellings of a lowered term."""
     return term if term.isascii() else term.casefold().translate(_FOLDED)
 
 
 def is_unspaced(term: str) -> bool:
-    """Whether it is part of a run of letters, which may be shorter than a word."""
+    """Return whether the term comes from a script without spaces, and so may be only part of a word."""
     return bool(_PAIR.match(term) or _ONE_HAN.match(term))
 
 
 def terms_of(text: str) -> list[str]:
-    """Words, and where a script has no spaces, pairs of letters and single Chinese characters."""
+    """Return the words. A script without spaces gives pairs of letters and single Chinese characters."""
     if text.isascii():
         return [word for word in _PLAIN_WORD.findall(text) if len(word) > 1 and not word.isdigit()]
     words = (word for word in _word_pattern().findall(text) if not word.isdigit())
@@ -45,10 +45,8 @@ def terms_of(text: str) -> list[str]:
 
 @functools.cache
 def _word_pattern() -> re.Pattern[str]:
-    """Python's own class of letters leaves out accents and vowel signs."""
-    letters = map(chr, range(0xFE00))
-    marks = re.sub(
-        f"[{UNSPACED}]", "", "".join(each for each in letters if unicodedata.category(each)[0] == "M")
-    )
+    """Return the pattern of a word. It adds accents and vowel signs, which Python's letters lack."""
+    marks = "".join(each for each in map(chr, range(0xFE00)) if unicodedata.category(each)[0] == "M")
+    marks = re.sub(f"[{UNSPACED}]", "", marks)
     letter = f"(?:[^\\W{UNSPACED}]|[{marks}])"
     return re.compile(f"{letter}+(?:['{_JOINERS}-]{letter}+)*[+#]*")

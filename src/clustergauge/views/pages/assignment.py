@@ -136,9 +136,5 @@ def _way(line: dict[Any, Any]) -> str:
 
 def _changes(cluster: dict[Any, Any]) -> str:
     width = "widened" if cluster["spread"] > 1 else "narrowed"
-    words = (
-        _way(cluster) * cluster["share_changed"],
-        "moved" * cluster["moved"],
-        width * cluster["spread_changed"],
-    )
-    return ", ".join(filter(None, words))
+    words = {"share_changed": _way(cluster), "moved": "moved", "spread_changed": width}
+    return ", ".join(word for key, word in words.items() if cluster[key])

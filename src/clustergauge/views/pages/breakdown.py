@@ -31,9 +31,7 @@ def breakdown_page(result: BreakdownRecord, has_rows: bool) -> Page:
     headline = f"{result.name}: {counted(len(table), 'group')} by {by}, in {rows}"
     tally = ", ".join(f"{(verdicts == name).sum():,} {name}" for name in ("clear", "weak", "none"))
     space = f"Each group is measured alone. {space_sentence(result.space)}"
-    header = plain_header(
-        headline, f"Verdicts: {tally}." * bool(len(verdicts)), group_findings(result), space
-    )
+    answer = f"Verdicts: {tally}." * bool(len(verdicts))
     spreads = [
         Plot(partial(group_plots.spread, result, name), f"{figure_title(name)} of each group", (4.2, 3))
         for name in _spread_names(result)
@@ -60,7 +58,7 @@ def breakdown_page(result: BreakdownRecord, has_rows: bool) -> Page:
         sections.append(Section("Every group", [replace(every, footnote=footnote, style="lines")], None))
     return Page(
         headline,
-        header,
+        plain_header(headline, answer, group_findings(result), space),
         sections,
         "clear" if (verdicts == "clear").all() and table["reason"].isna().all() else "weak",
         result.decisions,
@@ -79,9 +77,8 @@ def _without_rows(result: BreakdownRecord) -> BreakdownRecord:
     for number, key in enumerate(table.index[~np.array(result._are_shared)], 1):
         name = f"(small group {number})"
         stand_ins[key] = (name, *[""] * (len(key) - 1)) if is_nested else name
-    keys, worst = (
-        [stand_ins.get(key, key) for key in each] for each in (table.index, result.summary["worst_group"])
-    )
+    keys = [stand_ins.get(key, key) for key in table.index]
+    worst = [stand_ins.get(key, key) for key in result.summary["worst_group"]]
     index = pd.MultiIndex.from_tuples(keys) if is_nested else pd.Index(keys, object)
     return replace(
         result,
@@ -92,7 +89,7 @@ def _without_rows(result: BreakdownRecord) -> BreakdownRecord:
 
 
 def _spread_names(result: BreakdownRecord) -> list[str]:
-    """Of the scores against the truth, only the headline, unless it is not there."""
+    """Return the figures to show. Of the scores against the truth, only the ranking one is shown."""
     summary, first = result.summary, ranked_by(result.table)
     names = summary.index[summary["n_groups"] > 0]
     return [name for name in names if name not in SCORES or SCORES[name].needs != "truth" or name == first]
@@ -128,8 +125,6 @@ def _group_table(result: BreakdownRecord, groups: pd.DataFrame, heading: str, fu
         "Coverage": column("coverage", percent),
         "Verdict": column("verdict", str),
         **{SCORES[name].title: column(name, score_text) for name in scores},
-        "Why not": [
-            clipped(reason, 200) if full and isinstance(reason, str) else "" for reason in groups["reason"]
-        ],
+        "Why not": [clipped(why, 200) if full and isinstance(why, str) else "" for why in groups["reason"]],
     }
     return table_of(columns, (heading, "Verdict", "Why not"), styles={"Why not": "long"})

@@ -1,5 +1,6 @@
 """The report's cards, each of which describes a cluster, the noise or a new group."""
 
+from dataclasses import replace
 from typing import Any
 
 from ..._base.words import counted, number, percent
@@ -9,8 +10,10 @@ from ..page import aside
 from ..plots.style import colours
 from ..selection import shown_clusters
 from ..sentences.actions import are_segments, title_of
+from ..sentences.descriptions import common_values
+from ..tables import table_of
 from ..text import clipped
-from .cluster_tables import is_for_analysts, status_of
+from .cluster_tables import has_segment_tables, status_of
 
 _MARKERS, _VALUES = 6, 5  # the most on a card
 _COMMON = 0.1  # the share of a cluster that must have a value for its card to list it
@@ -19,20 +22,18 @@ _FEW_CARDS = 9  # the script folds the cards if there are more
 
 def cluster_cards(result: Assessment, most: int) -> Cards:
     cards, tints, has_status = [], colours(result), not are_segments(result)
-    for code, cluster in zip(
-        (shown := shown_clusters(result, most)).index, shown.to_dict("records"), strict=True
-    ):
+    shown = shown_clusters(result, most)
+    for code, cluster in zip(shown.index, shown.to_dict("records"), strict=True):
         blocks = [
-            Text(clipped(cluster["title"], 120) * is_for_analysts(result), style="title"),
+            Text(clipped(cluster["title"], 120) * has_segment_tables(result), style="title"),
             Text(clipped(cluster["evidence"], 400)),
         ]
         if cluster.get("n_misfiled"):
             blocks.append(Text(f"{counted(cluster['n_misfiled'], 'row')} of it may belong elsewhere."))
         if result.batch and cluster["follows_batch"]:
-            source = (
-                f"{percent(cluster['main_batch_share'])} of it is from {clipped(cluster['main_batch'], 40)}."
-            )
-            blocks.append(Text(source, f"Follows {clipped(result.batch['name'], 40)}:"))
+            share, batch = percent(cluster["main_batch_share"]), clipped(cluster["main_batch"], 40)
+            lead = f"Follows {clipped(result.batch['name'], 40)}:"
+            blocks.append(Text(f"{share} of it is from {batch}.", lead))
         content = [
             *blocks,
             *_features(cluster, result._prose),
@@ -66,9 +67,7 @@ def _features(record: dict[Any, Any], prose: list[str]) -> Blocks:
         lead = f"{'High' if mean > overall else 'Low'} {clipped(trait['column'], 60)}"
         own, whole = (number(value, beside=abs(mean - overall)) for value in (mean, overall))
         lines.append(Text(own, lead, f"(overall {whole})"))
-    values = (value for value in record["common_values"] if value["share"] >= _COMMON)
-    values = (value for value in values if not (record["keywords"] and value["column"] in prose))
-    for value in sorted(values, key=lambda value: value["overall"] - value["share"])[:_VALUES]:
+    for value in [each for each in common_values(record, prose) if each["share"] >= _COMMON][:_VALUES]:
         text = f"{clipped(value['column'], 60)}: {clipped(value['value'], 60)} in {percent(value['share'])}"
         lines.append(Text(text, remark=f"(overall {percent(value['overall'])})"))
     return [Keywords([clipped(word, 30) for word in record["keywords"]]), marker_table(record), Items(lines)]
@@ -84,13 +83,10 @@ def marker_table(record: dict[Any, Any]) -> Table | None:
     markers, traits = record["marker_stats"][:_MARKERS], {trait["column"] for trait in record["traits"]}
     if not markers or (len(markers) < _MARKERS and markers[0]["name"] in traits):
         return None
-    rows = [
-        [
-            clipped(each["name"], 30),
-            f"{each['effect_size']:.1f}",
-            percent(each["share_inside"]),
-            percent(each["share_outside"]),
-        ]
-        for each in markers
-    ]
-    return Table(rows, ["Marker", "Effect", "Inside", "Outside"], ["words", *["number"] * 3], style="markers")
+    columns = {
+        "Marker": [clipped(marker["name"], 30) for marker in markers],
+        "Effect": [f"{marker['effect_size']:.1f}" for marker in markers],
+        "Inside": [percent(marker["share_inside"]) for marker in markers],
+        "Outside": [percent(marker["share_outside"]) for marker in markers],
+    }
+    return replace(table_of(columns, ["Marker"]), style="markers")

@@ -32,7 +32,7 @@ _NOISE = {
 
 
 def _described_by(result: Assessment) -> list[str] | None:
-    """The columns that centres and traits are in."""
+    """Return the columns that centres and traits are given in."""
     pipeline = result.space.get("pipeline")
     return pipeline["described_by"] if pipeline else result.space["columns"]
 
@@ -78,7 +78,7 @@ def status_of(cluster: Any) -> str:
 
 def cluster_table(result: Assessment, full: bool) -> Table:
     shown = shown_clusters(result, LISTED_IN_REPORT if full else LISTED)
-    column = functools.partial(cells_of, shown)
+    column, unit = functools.partial(cells_of, shown), result.space["unit"] or ""
     on_earth, describes = "span_km" in shown, full and has_words(result)
     has_misfiled = "n_misfiled" in shown and bool(shown["n_misfiled"].any())
     scores = HEADLINE[:1] if not full else HEADLINE if on_earth else INTERNAL
@@ -95,9 +95,7 @@ def cluster_table(result: Assessment, full: bool) -> Table:
         **{SCORES[name].title: column(name, "{:.2f}".format) for name in scores},
         "Stability": column("stability", "{:.2f}".format),
         "Neighbours kept": column("neighbours_kept", lambda share: percent(share) * full),
-        "Mean distance": column(
-            "mean_distance", lambda length: f"{number(length)} {result.space['unit'] or ''}".strip()
-        ),
+        "Mean distance": column("mean_distance", lambda length: f"{number(length)} {unit}".strip()),
         "Nearest": column("nearest_cluster", lambda label: _label(label, 40)),
         "Typical row": column("examples", lambda names: clipped(names[0], 40) if names and on_earth else ""),
     }
@@ -111,15 +109,13 @@ def cluster_table(result: Assessment, full: bool) -> Table:
         names = [f"column {name}" if name.isdigit() else name for name in _described_by(result) or ()]
         footnote = f"Centres are in {listed(names)}. {footnote}".strip()
     words = ("Cluster", "Status", "What is in it", "Follows batch", "Centre", "Nearest", "Typical row")
-    table = table_of(
-        columns, words, footnote, {"Status": "status", "What is in it": "long", "Share": "share"}
-    )
-    tints = colours(result)
+    styles, tints = {"Status": "status", "What is in it": "long", "Share": "share"}, colours(result)
+    table = table_of(columns, words, footnote, styles)
     return replace(table, marks=[(code, tints[code]) for code in shown.index]) if full else table
 
 
 def has_words(result: Assessment) -> bool:
-    """Whether the descriptions say more than that some numbered column is high or low."""
+    """Return whether the descriptions say more than that some numbered column is high or low."""
     clusters = result.clusters
     if result._picture.has_named_profile and not all(map(str.isdigit, _described_by(result) or ())):
         return True
@@ -144,9 +140,8 @@ def misfiled_table(result: Assessment) -> Table | None:
         "Support where it is": list(map(percent, rows.confidence)),
     }
     count = result.clusters["n_misfiled"][result.clusters["status"] != "scattered"].sum()
-    footnote = f"The surest {len(rows.codes)} of {count:,}; .points and --out mark them all." * bool(
-        count > len(rows.codes)
-    )
+    footnote = f"The surest {len(rows.codes)} of {count:,}; .points and --out mark them all."
+    footnote = footnote if count > len(rows.codes) else ""
     if rows.names.name is None and isinstance(index := result.points.index, pd.RangeIndex):
         footnote = f"{footnote} Rows are counted from {index.start}.".strip()
     words = ("Id", "Row", "Text", "Filed in", "Belongs in")
@@ -155,9 +150,8 @@ def misfiled_table(result: Assessment) -> Table | None:
 
 def _centres(result: Assessment, shown: pd.DataFrame) -> list[str]:
     centres = [centre for centre in shown["centre"] if centre is not None]
-    if not centres or len(centres[0]) > 3 or "kinds" in result.space:
-        return [""] * len(shown)
-    if not (result._picture.has_named_profile or "span_km" in shown):
+    is_readable = result._picture.has_named_profile or "span_km" in shown
+    if not centres or len(centres[0]) > 3 or "kinds" in result.space or not is_readable:
         return [""] * len(shown)
     texts = iter(_centre_texts(result, centres))
     return ["–" if centre is None else next(texts) for centre in shown["centre"]]
@@ -173,8 +167,8 @@ def _centre_texts(result: Assessment, centres: list[list[float]]) -> list[str]:
     ranges = [max(values) - min(values) for values in zip(*centres, strict=True)]
     return [
         "; ".join(
-            number(value, beside=gap / 10) if abs(value) > gap / 100 else f"{value:.2g}"
-            for value, gap in zip(centre, ranges, strict=True)
+            number(value, beside=span / 10) if abs(value) > span / 100 else f"{value:.2g}"
+            for value, span in zip(centre, ranges, strict=True)
         )
         for centre in centres
     ]
@@ -201,14 +195,14 @@ def _label(label: Any, most: int = 24) -> str:
     return "noise" if label in (-1, "-1") else clipped(label, most)
 
 
-def is_for_analysts(result: Assessment) -> bool:
-    """Whether titles, rules and profiles earn room in a short summary."""
+def has_segment_tables(result: Assessment) -> bool:
+    """Return whether the summary shows titles, rules and profiles, as it does for segments of a table."""
     return ("kinds" in result.space or are_segments(result)) and result.profiles is not None
 
 
 def rule_table(result: Assessment, full: bool) -> Table | None:
     shown = shown_clusters(result, 50 if full else 10)
-    if not any(shown["rule"]) or not (full or is_for_analysts(result)):
+    if not any(shown["rule"]) or not (full or has_segment_tables(result)):
         return None
     columns = {
         "Cluster": [clipped(label, 24) for label in shown["label"]],
@@ -221,8 +215,12 @@ def rule_table(result: Assessment, full: bool) -> Table | None:
 
 
 def profile_table(result: Assessment, full: bool) -> Table | None:
-    """The largest clusters, and the most telling columns."""
-    if (table := result.profiles) is None or result.n_clusters < 2 or not (full or is_for_analysts(result)):
+    """Return the means and shares of the largest clusters, in the columns that differ most."""
+    if (
+        (table := result.profiles) is None
+        or result.n_clusters < 2
+        or not (full or has_segment_tables(result))
+    ):
         return None
     most_clusters, most_lines = (12, 40) if full else (8, 14)
     shares = result.clusters.set_index("label")["share"].loc[list(table.columns[:-1])].to_numpy()
@@ -233,7 +231,7 @@ def profile_table(result: Assessment, full: bool) -> Table | None:
     rows = [[first, *map(percent, shares[places]), "100%"]]
     for (column, value), values in zip(shown.index, shown.to_numpy(), strict=True):
         if value == MEAN:
-            rows.append([clipped(column, 30), *_alike(values)])
+            rows.append([clipped(column, 30), *_with_equal_decimals(values)])
         else:
             rows.append([f"{clipped(column, 30)}: {clipped(value, 24)}", *(cell(x, percent) for x in values)])
     hidden = {"more line": len(table) - len(shown), "more cluster": len(shares) - len(places)}
@@ -243,8 +241,8 @@ def profile_table(result: Assessment, full: bool) -> Table | None:
     return Table(rows, headings, ["words"] + ["number"] * shown.shape[1], footnote)
 
 
-def _alike(values: np.ndarray) -> list[str]:
-    """Means of one column, all with the decimals that tell the least of them from the greatest."""
+def _with_equal_decimals(values: np.ndarray) -> list[str]:
+    """Write one column's means with enough decimals to tell the least from the greatest."""
     longest = number(float(np.nanmax(np.abs(values))), beside=float(np.nanmax(values) - np.nanmin(values)))
     if "e" in longest:
         return [cell(value, number) for value in values]

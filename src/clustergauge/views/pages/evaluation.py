@@ -92,7 +92,7 @@ def what_to_do(result: Assessment, verdict: str) -> Blocks:
 
 
 def _batch_sentence(result: Assessment) -> str:
-    """If there was a batch and nothing follows it. Otherwise a finding speaks."""
+    """Say that the clusters do not follow the batch. If they do follow it, a finding says so instead."""
     batch = result.batch
     if batch is None or batch["follows"] or result.clusters["follows_batch"].any():
         return ""
@@ -154,7 +154,7 @@ def _contents(result: Assessment) -> Iterator[Block[Any] | None]:
         yield Text(
             "To see what is in each cluster, give texts or a table of named features with describe= "
             "(--describe).",
-            only="report" if tables.is_for_analysts(result) else None,
+            only="report" if tables.has_segment_tables(result) else None,
         )
     if any(map(marker_table, clusters[["marker_stats", "traits"]].to_dict("records"))):
         yield aside(
@@ -185,7 +185,7 @@ def _contents(result: Assessment) -> Iterator[Block[Any] | None]:
 
 def _one_line_each(result: Assessment) -> Items | None:
     """Return each cluster's description, or only its keywords if the summary has rules and profiles."""
-    if tables.is_for_analysts(result):
+    if tables.has_segment_tables(result):
         pairs = zip(result.clusters["label"], result.clusters["keywords"], strict=True)
         lines = [Text(", ".join(words), clipped(label, 40)) for label, words in pairs if words]
         return Items(lines[: tables.LISTED], "Keywords", only="summary")

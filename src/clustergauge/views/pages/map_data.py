@@ -1,4 +1,4 @@
-"""What the report's script knows of the rows on the map."""
+"""The data about the map's rows that the report's script needs."""
 
 import json
 from typing import Any
@@ -9,8 +9,8 @@ from ...judge.results import Assessment
 from ..plots.style import colours
 from ..text import clipped, harmless
 
-_MOST_BYTES = 900_000  # of ids and texts; pictures and cards need the rest of 3 MB
-_LENGTHS = (160, 80, 40, 20, 10, 0)  # of a text, in letters: the first that fits
+_MOST_BYTES = 900_000  # the room for ids and texts; pictures and cards need the rest of 3 MB
+_LENGTHS = (160, 80, 40, 20, 10, 0)  # texts are cut to the first of these lengths at which they fit
 _ID_LETTERS = 40
 
 

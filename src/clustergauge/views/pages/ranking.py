@@ -16,7 +16,6 @@ from ..sentences.findings import worded
 from ..sentences.recommendation import range_sentence, reason_for
 from ..sentences.verdict import verdict_evidence
 from ..tables import cell, cells_of, score_text, table_of
-from ..text import clipped
 from . import evaluation
 from .cluster_tables import HEADLINE
 
@@ -43,10 +42,7 @@ def ranking_page(ranking: Recommendation, has_rows: bool) -> Page:
     maps = [partial(candidate_plots.candidate_map, each, at) for at, each in enumerate(leaders(ranking), 1)]
     ratings = [plots["ratings"], *[plots["eps"]] * (not candidate_plots.dbscan_runs(ranking).empty)]
     candidates = [
-        Plots(
-            [Plot(paint, f"Map of candidate {at}", (4.2, 3.9)) for at, paint in enumerate(maps, 1)],
-            style="three",
-        ),
+        Plots([Plot(paint, "Map of a leading candidate", (4.2, 3.9)) for paint in maps], style="three"),
         *_comparison(ranking),
         Plots([Plot(paint, "The candidates' ratings", (5.2, 3.4)) for paint in ratings]),
         *(by_count := _by_count(ranking)),
@@ -100,7 +96,7 @@ def _comparison(ranking: Recommendation) -> Blocks:
 
 
 def _candidate_table(ranking: Recommendation, prefix: str, full: bool) -> Table:
-    """The leading candidates; with the prefix "shared_", their scores on the rows that all of them cover."""
+    """Return the leading candidates. The prefix "shared_" gives scores on the rows that all cover."""
     table = listing(ranking)
     table = table[table["same_as"].isna() & table["reason"].isna()] if ranking._searched else table
     shown = table.head(_CANDIDATES_IN_REPORT if full else _CANDIDATES)
@@ -135,12 +131,10 @@ def has_count_table(ranking: Recommendation) -> bool:
 def _by_count(ranking: Recommendation) -> Blocks:
     if ranking._by_count is None or not has_count_table(ranking):
         return []
-    table = ranking._by_count.table
+    table, chosen = ranking._by_count.table, ranking.best.n_clusters
     columns = {
-        "Clusters": [
-            f"{count:,}{' ←' * (count == ranking.best.n_clusters)}" for count in table["n_clusters"]
-        ],
-        "Best candidate": [clipped(name, 48) for name in table["name"]],
+        "Clusters": [f"{count:,}{' ←' * (count == chosen)}" for count in table["n_clusters"]],
+        "Best candidate": list(map(short, table["name"])),
         "Variation explained": cells_of(table, "variation_explained", percent),
         "Refits agree": cells_of(table, "stability", "{:.2f}".format),
         "Smallest": cells_of(table, "smallest_share", percent),

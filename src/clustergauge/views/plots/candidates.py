@@ -13,7 +13,7 @@ from .style import LITERAL, MARKERS, PALETTE, Axes, inks_for, printable, set_tit
 
 
 def ratings(ranking: Recommendation, ax: Axes) -> None:
-    """Against the number of clusters after a search, and as bars after a comparison."""
+    """Draw the ratings: against the number of clusters after a search, or as bars after a comparison."""
     table = listing(ranking).dropna(subset="rating")
     if not ranking._searched:
         table = table.head(15)
@@ -42,7 +42,7 @@ def by_count(ranking: Recommendation, ax: Axes) -> None:
         "stability": "stability: refits agree",
         "smallest_share": "smallest segment: share of rows",
     }
-    # A far larger choice would squeeze the others together.
+    # The counts are spaced evenly if the chosen one is so large that it would squeeze the others.
     places, counts = np.arange(len(table)), table["n_clusters"].tolist()
     places = np.array(counts) if max(counts) <= 2 * FEW_SEGMENTS else places
     for place, (column, name) in enumerate(curves.items()):
@@ -75,29 +75,13 @@ def ratings_by_eps(ranking: Recommendation, ax: Axes) -> None:
 
 def _series(ax: Axes, x: object, y: pd.Series, place: int, name: str, line: str) -> None:
     colour, marker = inks_for(ax).palette[place % len(PALETTE)], MARKERS[place % len(MARKERS)]
-    ax.plot(
-        np.asarray(x),
-        y.to_numpy(),
-        color=colour,
-        marker=marker,
-        linestyle=line,
-        markersize=4,
-        linewidth=1,
-        label=name,
-    )
+    ax.plot(np.asarray(x), y.to_numpy(), marker + line, color=colour, markersize=4, linewidth=1, label=name)
 
 
 def _finish(ax: Axes, table: pd.DataFrame, x: pd.Series, across: str) -> None:
     if 0 in table.index:
-        ax.plot(
-            x[0],
-            table["rating"][0],
-            "o",
-            markersize=13,
-            fillstyle="none",
-            color=inks_for(ax).noise,
-            label="top candidate",
-        )
+        top, colour = (x[0], table["rating"][0]), inks_for(ax).noise
+        ax.plot(*top, "o", markersize=13, fillstyle="none", color=colour, label="top candidate")
     ax.set(xscale="log", xlabel=across, ylabel="rating (higher is better)")
     set_title(ax, f"Rating by {across}")
     if len(table):

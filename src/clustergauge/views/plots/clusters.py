@@ -27,16 +27,10 @@ def silhouettes(result: Assessment, ax: Axes) -> None:
         ax.fill_betweenx(rows, 0, curves[code][::-1], color=tints[code], linewidth=0)
     ax.axvline(0, color="0.5", linewidth=0.8)
     ax.axvline(score.value, color=inks_for(ax).noise, linestyle="--", linewidth=1)
-    ax.set_yticks(
-        tops + heights / 2,
-        [label_of(result, code) for code in codes],
-        size=10 if len(codes) < 16 else 8,
-        **LITERAL,
-    )
-    ax.set(
-        ylim=(tops[-1] + heights[-1] + 0.008, 0),
-        xlim=(min(-0.1, min(curve[0] for curve in curves.values()) - 0.03), 1),
-    )
+    names = [label_of(result, code) for code in codes]
+    ax.set_yticks(tops + heights / 2, names, size=10 if len(codes) < 16 else 8, **LITERAL)
+    lowest = min(curve[0] for curve in curves.values())
+    ax.set(ylim=(tops[-1] + heights[-1] + 0.008, 0), xlim=(min(-0.1, lowest - 0.03), 1))
     some = f"\nThe {len(codes)} largest clusters." if len(codes) < result.n_clusters else ""
     ax.set_xlabel(f"silhouette of each row (below 0: nearer another cluster){some}")
     estimated = "about " if score.interval else ""
@@ -56,20 +50,11 @@ def profiles(result: Assessment, ax: Axes) -> None:
     ax.grid(False)
     for (row, column), value in np.ndenumerate(values):
         text = f"{value:+.1f}" if abs(value) >= 0.05 else "0"
-        ax.text(
-            column,
-            row,
-            text,
-            ha="center",
-            va="center",
-            color="white" if abs(value) > 1.4 else "black",
-            size=9,
-        )
+        colour = "white" if abs(value) > 1.4 else "black"
+        ax.text(column, row, text, ha="center", va="center", color=colour, size=9)
     names = [printable(name, 24) for name in picture.profile_columns]
-    slant: dict[str, Any] = (
-        {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, names)) > 45 else {}
-    )
-    ax.set_xticks(range(len(names)), names, **slant, **LITERAL)
+    slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(range(len(names)), names, **(slant if sum(map(len, names)) > 45 else {}), **LITERAL)
     ax.set_yticks(range(len(shown)), [label_of(result, code) for code in codes[shown]], **LITERAL)
     set_title(ax, "Standard deviations from the overall mean")
 
@@ -84,9 +69,8 @@ def k_distance(result: Assessment, ax: Axes) -> None:
     ax.axhline(found.eps, color=PALETTE[5], linestyle="--")
     text = f"eps = {number(found.eps)} {found.unit}: rows below it are core"
     ax.annotate(text, (0, found.eps), (0, 5), textcoords="offset points", color=PALETTE[5], fontweight="bold")
-    if found.distances[0] > 0 and max(found.distances[-1], found.eps) > 30 * min(
-        np.median(found.distances), found.eps
-    ):
+    high, typical = max(found.distances[-1], found.eps), min(np.median(found.distances), found.eps)
+    if found.distances[0] > 0 and high > 30 * typical:
         ax.set_yscale("log")
     ax.margins(y=0.12)
     unit = f" ({found.unit})" if found.unit else ""

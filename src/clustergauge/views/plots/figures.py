@@ -37,7 +37,7 @@ def plot(page: Page, kind: str | None, ax: Axes | None) -> Figure:
         return cast(Figure, ax.figure)
     from matplotlib import pyplot  # pyplot must make the figure, or pyplot.show() would not find it
 
-    rows = page.overview if kind is None else [[paint]]
+    rows = page.overview if kind is None and page.overview else [[paint]]
     return draw(rows, pyplot.figure, page.plot_size if chosen == default else PLOT_SIZE)
 
 
@@ -53,7 +53,7 @@ def draw(rows: Sequence[Sequence[Painter]], new: Callable[..., Figure], size: Si
 
 
 def encoded(rows: Sequence[Sequence[Painter]], form: str, size: Size) -> bytes:
-    """On white, whatever style the user's own figures have. Their fonts stay: labels may need them."""
+    """Return the figure's bytes, in the default style. The user's fonts stay, as labels may need them."""
     buffer = io.BytesIO()
     with _STYLE_LOCK, overhearing() as caught:
         fonts = {key: matplotlib.rcParams[key] for key in _FONT_SETTINGS}  # type: ignore[index]

@@ -19,7 +19,7 @@ _MOST_NAMED = 12  # groups on the axis
 
 
 def spread(result: BreakdownRecord, name: str, ax: Axes) -> None:
-    """In the groups' order, so that a bad stretch of frames or days shows."""
+    """Draw one figure of every group in the groups' order, so that a bad run of frames or days shows."""
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
     table, inks, line = result.table, inks_for(ax), result.summary.loc[name]

@@ -11,8 +11,8 @@ from ...judge.results import Assessment, Recommendation
 from ..selection import leaders, short
 from .style import LITERAL, Axes, Inks, colours, inks_for, label_of, printable, set_title
 
-_MOST_BARS = 60  # in a column; further clusters, the smallest, share one
-_SPACING = 0.15  # of a column's height, shared among the spaces between its bars
+_MOST_BARS = 60  # further clusters in a column, the smallest, share one bar
+_SPACING = 0.15  # the share of a column's height that the spaces between its bars take
 _NAMED, _DRAWN = 0.022, 0.002  # the least share of the rows for a bar to be named, and for a band to be drawn
 _HALF_BAR, _REST = 0.035, "0.75"
 
@@ -32,7 +32,7 @@ class _Column:
         self.stack(np.arange(len(self.names)))
 
     def stack(self, keys: Array) -> None:
-        """In the order of the keys, with the rest and the noise last."""
+        """Stack the bars in the order of the keys, with the small clusters and the noise last."""
         order = np.r_[np.argsort(keys[:-2], kind="stable"), len(keys) - 2, len(keys) - 1]
         order = order[self.shares[order] > 0]
         steps = self.shares[order] + _SPACING / max(len(order) - 1, 1)
@@ -64,7 +64,7 @@ def levels(ranking: Recommendation, ax: Axes) -> None:
 
 
 def _join(ax: Axes, place: int, left: _Column, right: _Column) -> None:
-    """Stack the right column beside where its rows come from, and draw a band for the rows of each pair."""
+    """Order the right column by where its rows come from, and draw a band for each pair of clusters."""
     flows = np.zeros((len(left.names), len(right.names)))
     np.add.at(flows, (left.bars, right.bars), 1 / len(left.bars))
     right.stack((left.tops + left.shares / 2) @ flows**2 / np.maximum((flows**2).sum(axis=0), 1e-300))

@@ -17,14 +17,15 @@ from ..sentences.actions import title_of
 from .style import LITERAL, MARKERS, PALETTE, Axes, colours, inks_for, label_of, places, printable, set_title
 
 _FEW_CLUSTERS = 12
-_MOST_NAMED, _MOST_WORDED = 120, 60  # clusters; past the second, keywords would hide the rows
+_MOST_NAMED, _MOST_WORDED = 120, 60  # the most clusters that get names, and that also get keywords
 _IN_EVERY_FONT = 0x0530  # Latin, Greek and Cyrillic come before this letter
-_USUAL_LETTERS = 7  # of a number with its keyword
+_USUAL_LETTERS = 7  # the usual length of a number with its keyword
 _LETTER_WIDTH, _LINE_HEIGHT = 0.62, 1.15  # in font sizes
-# Where a name may stand, in lines from its cluster: above or below, then ever farther around
+# A name tries these offsets from its cluster, in lines: above, below, then ever farther around.
 _TURNS = np.exp(2j * np.pi * np.array([3, 9, 0, 6, 1.5, 4.5, 7.5, 10.5]) / 12)
 _OFFSETS = np.concatenate([lines * _TURNS for lines in (1.0, 2.1, 3.2, 4.6, 6.2)])
-_FOR_THE_EYE = {
+_NAME_STYLE = {"ha": "center", "va": "center", "linespacing": 0.95, "fontweight": "bold", "in_layout": False}
+_CAVEATS = {
     "neighbours": "For the eye only: it keeps neighbours together, but its gaps and sizes mean little.",
     "own": "Your own map, for the eye only: nothing is measured on it.",
 }
@@ -32,15 +33,15 @@ _FOR_THE_EYE = {
 
 @dataclass(frozen=True)
 class Scene:
-    """Some rows of a map."""
+    """The rows that one map shows."""
 
     layout: Map
     points: Array
-    codes: Array  # places in the table of clusters, and -1 for noise
+    codes: Array  # positions in the table of clusters, and -1 for noise
     clusters: pd.DataFrame
-    n_rows: int  # that they are a sample of
+    n_rows: int  # the number of rows that the points were sampled from
     bounds: Array  # any points that span what is shown
-    size: float  # of a dot
+    size: float  # the area of a dot
 
 
 def map_size(n_clusters: int, usual: Size) -> Size:
@@ -63,16 +64,12 @@ def close_up(result: Assessment, ax: Axes) -> None:
 
 def cluster_map(result: Assessment, ax: Axes, window: Array | None = None) -> None:
     layout, codes = result._picture.map, result._picture.mapped.codes
-    inside = (
-        slice(None)
-        if window is None
-        else ((window[0] <= layout.points) & (layout.points <= window[1])).all(axis=1)
-    )
-    points = layout.points[inside]
-    draw_scene(
-        Scene(layout, points, codes[inside], result.clusters, result.n_rows, points, dot_size(len(points))),
-        ax,
-    )
+    points = layout.points
+    if window is not None:
+        inside = ((window[0] <= points) & (points <= window[1])).all(axis=1)
+        points, codes = points[inside], codes[inside]
+    size = dot_size(len(points))
+    draw_scene(Scene(layout, points, codes, result.clusters, result.n_rows, points, size), ax)
     share, ink = percent(result.n_noise / result.n_rows), inks_for(ax).noise
     noise = f"{share} noise ({ink})" if result.n_noise else "no noise"
     set_title(ax, f"{counted(result.n_clusters, 'cluster')}, {noise}")
@@ -84,10 +81,8 @@ def draw_scene(scene: Scene, ax: Axes) -> None:
     ax.scatter(x[codes < 0], y[codes < 0], s=size / 2, c=inks.noise, linewidths=0, alpha=0.6)
     shapes = np.append(places(scene) // len(PALETTE) % len(MARKERS), -1)[codes]
     for shape in np.unique(shapes[shapes >= 0]):
-        own, large = shapes == shape, size * (2 if scene.layout.kind == "earth" else 1)
-        ax.scatter(
-            x[own], y[own], s=large, c=tints[codes[own]], marker=MARKERS[shape], linewidths=0, alpha=0.8
-        )
+        own, area = shapes == shape, size * (2 if scene.layout.kind == "earth" else 1)
+        ax.scatter(x[own], y[own], area, tints[codes[own]], marker=MARKERS[shape], linewidths=0, alpha=0.8)
     _label_axes(scene, ax)
     _name_clusters(scene, ax)
 
@@ -95,9 +90,9 @@ def draw_scene(scene: Scene, ax: Axes) -> None:
 def _label_axes(scene: Scene, ax: Axes) -> None:
     layout, (x, y) = scene.layout, scene.bounds.T
     caveats = [f"A sample of {len(layout.rows):,} rows."] if len(layout.rows) < scene.n_rows else []
-    if layout.kind in _FOR_THE_EYE:
+    if layout.kind in _CAVEATS:
         letters = max(30, int(_size_of(ax)[0] / 5))
-        caveats = [textwrap.fill(" ".join([_FOR_THE_EYE[layout.kind], *caveats]), letters)]
+        caveats = [textwrap.fill(" ".join([_CAVEATS[layout.kind], *caveats]), letters)]
     if layout.kind == "neighbours":
         ax.set(xticks=[], yticks=[])
         ax.spines[:].set_visible(False)
@@ -109,8 +104,8 @@ def _label_axes(scene: Scene, ax: Axes) -> None:
         else:
             ax.set_aspect("equal", adjustable="datalim")
     elif layout.kind == "earth":
-        give: Any = "box" if np.ptp(x) > 180 else "datalim"  # latitudes past the poles are no use
-        ax.set_aspect(1 / max(np.cos(np.radians((y.min() + y.max()) / 2)), 0.2), adjustable=give)
+        adjustable: Any = "box" if np.ptp(x) > 180 else "datalim"  # latitudes past the poles are no use
+        ax.set_aspect(1 / max(np.cos(np.radians((y.min() + y.max()) / 2)), 0.2), adjustable=adjustable)
         ax.locator_params("x", nbins=7, steps=[1, 2, 3, 6, 10])
         ax.xaxis.set_major_formatter(lambda value, _: f"{(value + 180) % 360 - 180:g}°")
         ax.yaxis.set_major_formatter(lambda value, _: f"{value:g}°" if abs(value) <= 90 else "")
@@ -120,12 +115,12 @@ def _label_axes(scene: Scene, ax: Axes) -> None:
 
 
 def _size_of(ax: Axes) -> Array:
-    """In points, before the layout gives it a little more."""
+    """Return the axes' width and height in points, before the layout enlarges them a little."""
     return np.multiply(ax.get_position(original=True).size, ax.figure.bbox.size) * 72 / ax.figure.dpi
 
 
 def _name_clusters(scene: Scene, ax: Axes) -> None:
-    """Largest first, each in the nearest free place to a row in its middle."""
+    """Write the clusters' names, the largest first, each in the free place nearest to its centre."""
     from matplotlib.patheffects import withStroke
 
     points, codes = scene.points, scene.codes
@@ -137,14 +132,15 @@ def _name_clusters(scene: Scene, ax: Axes) -> None:
     font = float(np.clip(np.sqrt(room.prod() / max(letters, 1)) / 2.8, 6.5, 10))
     is_worded = len(order) <= min(_MOST_WORDED, room.prod() / 2500)
     middle, taken = (scene.bounds.min(axis=0) + extent / 2), np.empty((0, 4))
+    line = {"arrowstyle": "-", "linewidth": 0.5, "color": inks.noise, "shrinkA": 0, "shrinkB": 0}
+    halo = withStroke(linewidth=2.5, foreground=inks.paper)
     for code in order.tolist():
         own = points[codes == code]
         spot = own[np.abs((own - np.median(own, axis=0)) / extent).sum(axis=1).argmin()]
         for name in _names_of(scene, code, is_worded):
             lines = name.split("\n")
-            half = (
-                np.array([max(map(len, lines)) * _LETTER_WIDTH + 0.4, len(lines) * _LINE_HEIGHT]) * font / 2
-            )
+            width = max(map(len, lines)) * _LETTER_WIDTH + 0.4
+            half = np.array([width, len(lines) * _LINE_HEIGHT]) * font / 2
             reach = half - font * _LINE_HEIGHT / 2
             shifts = np.column_stack([_OFFSETS.real, _OFFSETS.imag]) * font
             shifts += np.sign(shifts.round(6)) * reach
@@ -154,37 +150,20 @@ def _name_clusters(scene: Scene, ax: Axes) -> None:
             if is_free.any():
                 place = int(is_free.argmax())
                 taken = np.vstack([taken, np.r_[centres[place], half]])
-                line = {"arrowstyle": "-", "linewidth": 0.5, "color": inks.noise, "shrinkA": 0, "shrinkB": 0}
-                ax.annotate(
-                    name,
-                    spot,
-                    shifts[place],
-                    textcoords="offset points",
-                    ha="center",
-                    va="center",
-                    size=font,
-                    linespacing=0.95,
-                    fontweight="bold",
-                    color=inks.noise,
-                    path_effects=[withStroke(linewidth=2.5, foreground=inks.paper)],
-                    arrowprops=line if place >= len(_TURNS) else None,
-                    **LITERAL,
-                ).set_in_layout(False)
+                arrow = line if place >= len(_TURNS) else None
+                text = ax.annotate(name, spot, shifts[place], textcoords="offset points", arrowprops=arrow)
+                text.set(size=font, color=inks.noise, path_effects=[halo], **_NAME_STYLE, **LITERAL)
                 break
 
 
 def _names_of(scene: Scene, code: int, is_worded: bool) -> list[str]:
-    """The fullest first."""
+    """Return the ways to name a cluster on the map, the longest first."""
     label, cluster = label_of(scene, code), scene.clusters.iloc[code]
     if cluster["status"] == "scattered":  # its name stands among other clusters' rows
         return [f"{label} scattered", label]
     words = title_of(cluster, 24).removeprefix(f"{label} (").removesuffix(")").split(", ")
-    if (
-        not is_worded
-        or not label.isdigit()
-        or words == [label]
-        or max(map(ord, "".join(words).strip("…"))) >= _IN_EVERY_FONT
-    ):
+    has_words = is_worded and label.isdigit() and words != [label]
+    if not has_words or max(map(ord, "".join(words).strip("…"))) >= _IN_EVERY_FONT:
         return [label]
     first, *others = (printable(word, 14) for word in words)
     return [*(f"{label} {first}\n{other}" for other in others[:1]), f"{label} {first}", label]

@@ -16,18 +16,8 @@ if TYPE_CHECKING:
 Axes: TypeAlias = "matplotlib.axes.Axes"  # a string, so that a page can name its plots without Matplotlib
 
 # Okabe and Ito's palette without its black, which is for noise, then three of Paul Tol's muted colours
-PALETTE = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#56B4E9",
-    "#D55E00",
-    "#C9BC1F",
-    "#332288",
-    "#882255",
-    "#999999",
-)
+_OKABE_ITO = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#C9BC1F"
+PALETTE = (*_OKABE_ITO, "#332288", "#882255", "#999999")
 _MOST_COLOURS = 64
 MARKERS = "os^Dv"  # each ten clusters get another shape, for readers to whom further colours look alike
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -47,48 +37,48 @@ class Inks(NamedTuple):
 
 
 ON_LIGHT = Inks(PALETTE, "black", "white")
-ON_DARK = Inks((*PALETTE[:7], "#9E8CF0", "#EE6677", PALETTE[9]), "white", "black")  # two are too dim there
+ON_DARK = Inks((*_OKABE_ITO, "#9E8CF0", "#EE6677", PALETTE[9]), "white", "black")  # two are made brighter
 
 
 def inks_for(ax: Axes) -> Inks:
-    """By what lies behind the plot: the axes, or the figure where those are transparent."""
+    """Return the colours for the axes' background, or for the figure's if the axes are transparent."""
     behind: Any = (ax.get_facecolor(), ax.figure.get_facecolor(), (1, 1, 1, 1))
     red, green, blue, _ = next(colour for colour in behind if colour[3] > 0.5)
     return ON_DARK if 0.2126 * red + 0.7152 * green + 0.0722 * blue < 0.5 else ON_LIGHT
 
 
 def places(result: Clustered) -> Array:
-    """Each cluster's place in the palette. Where there are many, the largest get the distinct colours."""
+    """Return each cluster's position in the palette. Of many, the largest get the clearest colours."""
     if len(result.clusters) <= len(PALETTE):
         return np.arange(len(result.clusters))
     return np.argsort(np.argsort(-result.clusters["size"].to_numpy(), kind="stable"))
 
 
 def colours(result: Clustered, inks: Inks = ON_LIGHT) -> list[str]:
-    """By cluster code; the last, at -1, is the noise's."""
+    """Return each cluster's colour by code. The last, at -1, is the noise's."""
     palette = inks.palette if len(result.clusters) <= len(PALETTE) else _extended(inks)
     return [*(palette[place % len(palette)] for place in places(result)), inks.noise]
 
 
 @functools.cache
 def _extended(inks: Inks) -> list[str]:
-    """Each further colour is the farthest, to the eye, from all before it (Glasbey et al., 2007)."""
+    """Extend the palette, each time by the colour farthest from all before it (Glasbey et al., 2007)."""
     grid = np.array(list(itertools.product(np.linspace(0, 1, 16), repeat=3)))
-    seen = _as_seen(grid)
-    # Paler ones vanish on white paper and darker ones on black, or pass for the noise.
-    is_visible = (seen[:, 0] > (0.36 if inks is ON_LIGHT else 0.52)) & (seen[:, 0] < 0.85)
-    grid, seen, palette = grid[is_visible], seen[is_visible], list(inks.palette)
-    taken = _as_seen(np.array([list(bytes.fromhex(colour[1:])) for colour in palette]) / 255)
-    gaps = np.linalg.norm(seen[:, None] - taken, axis=2).min(axis=1)
+    coordinates = _oklab(grid)
+    # Colours that are too pale or too dark vanish on the background, or look like the noise.
+    is_visible = (coordinates[:, 0] > (0.36 if inks is ON_LIGHT else 0.52)) & (coordinates[:, 0] < 0.85)
+    grid, coordinates, palette = grid[is_visible], coordinates[is_visible], list(inks.palette)
+    taken = _oklab(np.array([list(bytes.fromhex(colour[1:])) for colour in palette]) / 255)
+    distances = np.linalg.norm(coordinates[:, None] - taken, axis=2).min(axis=1)
     while len(palette) < _MOST_COLOURS:
-        farthest = gaps.argmax()
+        farthest = distances.argmax()
         palette.append("#" + bytes(round(255 * part) for part in grid[farthest]).hex())
-        gaps = np.minimum(gaps, np.linalg.norm(seen - seen[farthest], axis=1))
+        distances = np.minimum(distances, np.linalg.norm(coordinates - coordinates[farthest], axis=1))
     return palette
 
 
-def _as_seen(rgb: Array) -> Array:
-    """Oklab (Ottosson, 2020), in which equal steps look equal. Its first coordinate is lightness."""
+def _oklab(rgb: Array) -> Array:
+    """Return Oklab coordinates (Ottosson, 2020), in which equal steps look equal. Lightness is first."""
     cones = [[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]]
     axes = [[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]]
     return np.cbrt(rgb**2.2 @ np.transpose(cones)) @ np.transpose(axes)

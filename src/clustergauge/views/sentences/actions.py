@@ -17,7 +17,7 @@ from .statuses import LOOSE
 
 _MOST_NAMED, _MOST_MERGES = 5, 4
 _TITLE_WORDS = 2
-_WORTH_USING = 0.02  # of the variation; labels dealt by chance explain less in all but tiny tables
+_WORTH_USING = 0.02  # random labels explain a smaller share of the variation, except in tiny tables
 
 
 def status_counts(result: Assessment) -> dict[str, int]:
@@ -25,7 +25,7 @@ def status_counts(result: Assessment) -> dict[str, int]:
 
 
 def are_segments(result: Assessment) -> bool:
-    """Whether the clusters divide one mass to some purpose. To merge them all would help nobody."""
+    """Return whether the clusters are a useful division of one mass, which should not be merged."""
     is_flawed = result.clusters["status"].isin(("scattered", "split")).any()
     explained = result.variation_explained
     is_idle = explained is not None and explained < _WORTH_USING
@@ -33,13 +33,13 @@ def are_segments(result: Assessment) -> bool:
 
 
 def title_of(cluster: Any, most: int = 30) -> str:
-    """A cluster's label and, where that is a bare number, what it is about."""
+    """Return a cluster's label. If that is a bare number, its first keywords or markers are added."""
     label, words = clipped(cluster["label"], most), (cluster["keywords"] or _genes(cluster))[:_TITLE_WORDS]
     return f"{label} ({clipped(', '.join(words), most)})" if words and label.isdigit() else label
 
 
 def _genes(cluster: Any) -> list[str]:
-    """Markers that the description leads with. A table's columns come with "high" or "low" instead."""
+    """Return the markers if the description starts with them, and not with "high" or "low" columns."""
     markers = cluster["markers"]
     return markers if markers and cluster["description"].startswith(markers[0]) else []
 
@@ -74,11 +74,10 @@ def _actions(result: Assessment) -> Iterator[Note]:
             f"Dissolve {_called(scattered)}: {its} rows do not belong together. Move each to its "
             "suggested_cluster, or else call it noise.",
         )
-    # No one setting gives both fewer clusters and more.
     advice = advice_for(result._method)
     if any(isinstance(finding, GroupInNoise) for finding in result._findings):
         yield Note("less_noise", f"Try {advice.less_noise}: a dense group of rows is in no cluster.")
-    if len(merged):
+    if len(merged):  # a setting is advised only if merges and splits do not both need one
         yield Note(
             "merge",
             f"Merge {_merges(clusters, merged)}{f', or try {advice.coarser}' * split.empty}. "
@@ -148,7 +147,7 @@ def _called(clusters: pd.DataFrame) -> str:
 
 
 def _merges(clusters: pd.DataFrame, merged: pd.DataFrame) -> str:
-    """Each set of clusters that name one another, largest first."""
+    """Name each set of clusters that should be merged, the largest first."""
     places = {label: place for place, label in enumerate(clusters["label"].tolist())}
     partners = np.full(len(clusters), -1)
     for label, other in zip(merged["label"].tolist(), merged["merge_with"].tolist(), strict=True):

@@ -15,7 +15,7 @@ def _by(parameter: str, up: str = "larger", down: str = "smaller") -> Advice:
 
 
 _DENSE_ENOUGH = "a smaller min_samples or min_cluster_size"
-# The first that matches a clusterer's call, or the name of the labels, applies.
+# The first pattern that matches the clusterer's call, or the name of the labels, gives the advice.
 _ADVICE = {
     r"distance_threshold": _by("distance_threshold", "smaller", "larger"),
     r"hdbscan|optics": _by("min_cluster_size", "smaller", "larger")._replace(less_noise=_DENSE_ENOUGH),

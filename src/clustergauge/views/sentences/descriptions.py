@@ -11,8 +11,8 @@ from ...judge.explain.profiles import DESCRIBING, MOST_RANKED, TRAITS
 from ...judge.results import Assessment
 from .statuses import status_evidence
 
-_TELLING, _COMMON_VALUES = 0.15, 2  # a value is named if its share is this far above that in all rows
-_WORDS = 5  # keywords or markers
+_TELLING, _VALUES = 0.15, 2  # a value is named if its share exceeds the overall share by this much
+_WORDS = 5  # the most keywords or markers in a description
 
 
 def with_descriptions(table: pd.DataFrame, prose: list[str]) -> pd.DataFrame:
@@ -33,29 +33,28 @@ def described(result: Assessment) -> Assessment:
 
 def description_of(record: dict[Any, Any], prose: list[str]) -> str:
     """Describe a cluster by its keywords, markers, traits and values. ``prose`` names the free text."""
-    traits = record["traits"]
-    markers = (
-        [] if {trait["column"] for trait in traits} & set(record["markers"][:TRAITS]) else record["markers"]
-    )
+    traits, markers = record["traits"], record["markers"]
+    if {trait["column"] for trait in traits} & set(markers[:TRAITS]):
+        markers = []
     parts = [", ".join(words[:_WORDS]) for words in (record["keywords"], markers) if words]
     if ranked := [each for each in (*traits, *record["common_values"]) if "effect_size" in each]:
         ranked.sort(key=lambda each: -abs(each["effect_size"]))
-        return "; ".join([*map(_beside_the_whole, ranked[:MOST_RANKED]), *parts])
-    common = [
-        value for value in record["common_values"] if not (record["keywords"] and value["column"] in prose)
-    ]
-    parts += map(_beside_the_whole, traits[: TRAITS if len(parts) < 2 else 0])
-    telling = [value for value in common if value["share"] - value["overall"] >= _TELLING]
-    for value in sorted(telling, key=lambda value: value["overall"] - value["share"])[:_COMMON_VALUES]:
-        parts.append(f"{value['column']} {value['value']} ({percent(value['share'])})")
+        return "; ".join([*map(_with_overall, ranked[:MOST_RANKED]), *parts])
+    parts += map(_with_overall, traits[: TRAITS if len(parts) < 2 else 0])
+    telling = [each for each in common_values(record, prose) if each["share"] - each["overall"] >= _TELLING]
+    parts += [f"{each['column']} {each['value']} ({percent(each['share'])})" for each in telling[:_VALUES]]
     return "; ".join(parts)
 
 
-def _beside_the_whole(found: dict[str, Any]) -> str:
+def common_values(record: dict[Any, Any], prose: list[str]) -> list[dict[str, Any]]:
+    """Return the commonest values, the most distinctive first. Keywords replace those of free text."""
+    values = (x for x in record["common_values"] if not (record["keywords"] and x["column"] in prose))
+    return sorted(values, key=lambda each: each["overall"] - each["share"])
+
+
+def _with_overall(found: dict[str, Any]) -> str:
+    name, overall = found["column"], found["overall"]
     if "share" in found:
-        return (
-            f"{found['column']} {found['value']} ({percent(found['share'])} vs {percent(found['overall'])})"
-        )
-    gap = abs(found["mean"] - found["overall"])
-    own, overall = number(found["mean"], beside=gap), number(found["overall"], beside=gap)
-    return f"{'high' if found['mean'] > found['overall'] else 'low'} {found['column']} ({own} vs {overall})"
+        return f"{name} {found['value']} ({percent(found['share'])} vs {percent(overall)})"
+    own, whole = (number(value, beside=abs(found["mean"] - overall)) for value in (found["mean"], overall))
+    return f"{'high' if found['mean'] > overall else 'low'} {name} ({own} vs {whole})"

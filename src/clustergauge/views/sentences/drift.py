@@ -15,11 +15,11 @@ from ...monitoring.results import Placement
 from ..text import clipped
 
 _MOST_NAMED = 5
-_MANY_SKIPPED = 0.1  # of the rows; so many could hide a change
+_MANY_SKIPPED = 0.1  # skipping this share of the rows could hide a change
 
 
 def drift_findings(result: Placement) -> list[Note]:
-    """What may be a fault of the data comes first, as it would explain the rest."""
+    """Return the findings. Possible faults in the data come first, since they would explain the rest."""
     return [*_doubts(result), *_drift(result)]
 
 

@@ -18,7 +18,7 @@ _MOST_NAMED, _MOST_MERGES = 4, 3
 
 
 def worded(found: Iterable[Finding | Note], method: str = "") -> list[Note]:
-    """``method`` tells what made the labels, so that the advice can fit it."""
+    """Return the findings as notes. ``method`` names what made the labels, so that advice can fit it."""
     advice = advice_for(method)
     return [each if isinstance(each, Note) else Note(each.code, _sentence(each, advice)) for each in found]
 

@@ -13,7 +13,7 @@ from ...judge.spreads import FEWEST_ROWS
 from ...metrics.registry import SCORES
 from ..text import clipped
 
-_USUAL = 0.6  # of the groups; where so many have one count of clusters, another is worth a look
+_USUAL = 0.6  # if this share of the groups has one number of clusters, the others are pointed out
 _MOST_NAMED = 5
 _TITLES = {"coverage": "Coverage", "n_clusters": "Clusters"}
 

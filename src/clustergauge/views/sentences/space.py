@@ -17,26 +17,22 @@ def _distance_sentence(space: dict[str, Any]) -> str:
     metric, columns, pipeline = space["metric"], space["columns"], space.get("pipeline")
     kind, scaling = KINDS.get(metric, EUCLIDEAN), _SCALES[space["scale"]]
     distance = "Great-circle" if kind.on_earth else metric.capitalize()
+    width = "" if columns is None else f" ({counted(len(columns), 'column')})"
     if pipeline:
-        width = "" if columns is None else f" ({counted(len(columns), 'column')})"
         first = "" if space["scale"] == "none" else f" The data was first {scaling}."
-        return (
-            f"{distance} distance on the output of the pipeline's {listed(pipeline['steps'])}{width}.{first}"
-        )
+        steps = listed(pipeline["steps"])
+        return f"{distance} distance on the output of the pipeline's {steps}{width}.{first}"
     if kind.is_precomputed:
         return "Precomputed distances."
     logs = [f"column {name}" if name.isdigit() else name for name in space.get("log", ())]
     logged = f", with log(1 + x) of {listed(logs)}" * bool(logs)
     if "use_rep" in space:
-        what = space["use_rep"] + ("" if columns is None else f" ({counted(len(columns), 'column')})")
+        what = space["use_rep"] + width
     elif columns is None:
         what = "all columns"
     elif all(name.isdigit() for name in columns):
-        what = (
-            counted(len(columns), "column")
-            if len(columns) > 6
-            else f"column{'s' * (len(columns) > 1)} {listed(columns)}"
-        )
+        what = f"column{'s' * (len(columns) > 1)} {listed(columns)}"
+        what = counted(len(columns), "column") if len(columns) > 6 else what
     else:
         what = listed(columns, 8)
     if kind.is_mixed:

@@ -1,5 +1,5 @@
 "use strict";
-// The page is whole without this. The user's text reaches it only through textContent.
+// The report is complete without this script. The user's text reaches it only through textContent.
 const data = JSON.parse(document.getElementById("rows").textContent);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const [map, canvas, tip, panel] = ["#map", "#map canvas", "#tip", "#chosen"].map(s => document.querySelector(s));
