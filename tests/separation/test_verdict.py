@@ -115,4 +115,4 @@ def test_the_verdict_does_not_depend_on_the_scores_that_are_asked_for():
     X, labels = blobs(450, 2, 3, spread=0.3)
     X = np.column_stack([X, 5000 * (np.random.default_rng(1).normal(size=450) + 9 * (labels == 0))])
     results = [cg.evaluate(X, labels, scores=scores) for scores in (None, [], ["dunn"], ["silhouette"])]
-    assert len({result.evidence for result in results}) == 1 and "mingle" in results[0].evidence
+    assert len({result.evidence for result in results}) == 1 and "overlap" in results[0].evidence

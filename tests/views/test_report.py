@@ -108,4 +108,4 @@ def test_fifty_wide_clusters_are_apart_and_named_on_the_map(rng):
     assert len(np.unique(tints, axis=0)) == 50
     assert np.mean((tints[KDTree(points).query(points, 2)[1][:, 1]] == tints).all(axis=1)) > 0.98
     assert sorted(int(text.get_text()) for text in ax.texts) == list(range(50))
-    assert "For the eye only" in ax.get_xlabel()
+    assert "For viewing only" in ax.get_xlabel()

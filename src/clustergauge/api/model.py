@@ -35,10 +35,10 @@ class Assignment(Result[Literal["shares", "then", "now"]], Placement):
     Attributes
     ----------
     name : str
-        Of the labeling that was saved.
+        The name of the labeling that was saved.
     labels, confidence : array
-        One for each input row; Dask arrays if the rows were. The label is -1 for a row that is like none seen
-        or like the saved noise, and missing for a skipped row. The confidence is its share of the vote.
+        One for each input row; Dask arrays if the rows were. The label is -1 for a row that is novel or
+        like the saved noise, and missing for a skipped row. The confidence is the label's share of the vote.
     points : DataFrame
         Those two, with ``novel``, ``suggested_cluster`` and ``new_group``. For Dask, of a sample.
     clusters : DataFrame
@@ -54,7 +54,7 @@ class Assignment(Result[Literal["shares", "then", "now"]], Placement):
     psi : float
         The population stability index of the shares.
     drifted : bool
-        Whether anything changed both beyond chance and by enough to matter. ``findings`` says what.
+        Whether any change is both beyond chance and large enough to matter. ``findings`` says what.
     space, findings, decisions, command
         As in `Evaluation`.
     """

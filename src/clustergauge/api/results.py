@@ -56,13 +56,13 @@ class Evaluation(Result[Literal["map", "close_up", "silhouette", "profiles", "k_
     contingency : DataFrame or None
         True labels against clusters.
     verdict : {"clear", "weak", "none"}
-        Whether gaps in the data part these clusters. ``evidence`` says why.
+        Whether low-density gaps separate these clusters. ``evidence`` says why.
     findings, decisions : list
         What could mislead, and what was decided for you. Each has a ``code`` and a ``message``.
     parameters : dict or None
         Of the clusterer, if one was given.
     command : str
-        What repeats the run.
+        The call or command that repeats the run.
     """
 
     evidence: str
@@ -91,7 +91,7 @@ class Evaluation(Result[Literal["map", "close_up", "silhouette", "profiles", "k_
         """Write a model, which `load` opens to label new rows and to find drift.
 
         The file holds the space, reference figures and up to 10,000 of your rows' measurements, as arrays
-        and JSON. It is written whole or not at all.
+        and JSON. It is written atomically.
 
         Raises
         ------
@@ -124,7 +124,7 @@ class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], Recommendatio
     reason : str
     verdict : {"clear", "weak", "none"}
     ties : list of str
-        The candidates that the evidence cannot tell from the best.
+        The candidates that rate as well as the best.
     holds_over : dict or None
         After a search, a ``parameter`` and the ``low`` and ``high`` values that give nearly the same labels.
     findings, decisions, command

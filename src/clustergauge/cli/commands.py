@@ -77,11 +77,12 @@ def dbscan(
     eps: Annotated[
         str,
         option(
-            "How near neighbours are, after scaling; with --lat and --lon, such as 25km.", metavar="DISTANCE"
+            "The neighbourhood's radius, after scaling. With --lat and --lon, such as 25km.",
+            metavar="DISTANCE",
         ),
     ],
     min_samples: Annotated[
-        int, option("Neighbours, itself included, that make a row core.", metavar="N")
+        int, option("The rows within eps, counting itself, that make a row core.", metavar="N")
     ] = 5,
     stability: Annotated[bool, option(_STABILITY, None, "--stability")] = False,
     by: By = None,
@@ -110,7 +111,7 @@ def score(
 ) -> None:
     """Score and explain labels that you already have."""
     if len(labels) > 1:
-        raise InputError("score takes --labels once. To weigh several labelings, use compare.")
+        raise InputError("score takes --labels once. To rank several labelings, use compare.")
     data, [(name, given)], options = job.read(
         labels, may_stream=True, scheduler=scheduler, by=by, verdicts=verdicts
     )

@@ -44,7 +44,7 @@ CONDITION_FAILED = 3
 _PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _STANDARDISED = Note(
     "standardised",
-    "Standardised the columns, so that none counts more for its unit. To use them as given: --scale none.",
+    "Standardised the columns, so that their units do not matter. To use them as given: --scale none.",
 )
 
 

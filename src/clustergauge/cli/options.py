@@ -10,7 +10,7 @@ import typer
 from ..metrics.registry import INTERNAL
 
 SPACE, SCORING, OUTPUT, READING = "Columns and distance", "Scoring", "Output", "Reading the file"
-METADATA = "Beside the measurements"
+METADATA = "Metadata, which is not measured"
 
 
 class Scaling(StrEnum):
@@ -70,23 +70,23 @@ class Common:
     scale: Annotated[
         Scaling | None,
         option(
-            "By default dbscan and search standardise (not for cosine, gower, flags, places or .h5ad); the "
-            "rest do not.",
+            "By default only dbscan and search standardise, and not for cosine, gower, yes/no columns, "
+            "coordinates or .h5ad.",
             SPACE,
         ),
     ] = None
     metric: Annotated[
         str | None,
         option(
-            "euclidean (the default), cosine, gower (for categories and gaps), precomputed, or another of "
-            "scikit-learn's.",
+            "euclidean (the default), cosine, gower (for categories and missing values), precomputed, or "
+            "another of scikit-learn's.",
             SPACE,
             metavar="NAME",
         ),
     ] = None
     column_weights: Annotated[
         list[str] | None,
-        option("With --metric gower, how much columns count. The rest have 1.", SPACE, metavar="A=2,B=0.5"),
+        option("With --metric gower, the columns' weights. The default is 1.", SPACE, metavar="A=2,B=0.5"),
     ] = None
     log: Annotated[
         list[str] | None, option("Measure these skewed amounts as log(1 + x).", SPACE, metavar="A,B")
@@ -144,7 +144,7 @@ class Common:
     ] = None
     scores: Annotated[
         list[str] | None,
-        option(f"Compute these, whatever they cost: {', '.join(INTERNAL)}.", SCORING, metavar="A,B"),
+        option(f"Compute these, however slow they are: {', '.join(INTERNAL)}.", SCORING, metavar="A,B"),
     ] = None
     exact: Annotated[bool, option("Never estimate the silhouette.", SCORING, "--exact")] = False
     seed: Annotated[int, option("The seed of every sample.", SCORING, metavar="N")] = 0
@@ -196,5 +196,6 @@ class Common:
     sheet: Annotated[str | None, option("The sheet of a workbook.", READING, metavar="NAME")] = None
     array: Annotated[str | None, option("The array of an .npz.", READING, metavar="NAME")] = None
     missing: Annotated[
-        list[str] | None, option("One more word or number that means no value.", READING, metavar="WORD")
+        list[str] | None,
+        option("A further word or number that marks a missing value.", READING, metavar="WORD"),
     ] = None

@@ -45,7 +45,7 @@ class Requirement:
             example = "drifted=false" if "drifted" in names else "silhouette>=0.4"
             raise InputError(
                 f'--require takes one condition such as "{example}", not {text!r}. Put it in quotes, or the '
-                "shell takes > and < for its own."
+                "shell treats > and < as redirections."
             )
         name, sign, value = re.sub(r"[ -]", "_", found[1].lower()), found[2], found[3].lower()
         if name not in names:
@@ -98,6 +98,6 @@ def _bound(text: str, name: str, value: str) -> float:
             name in _SHARES and not is_percent and 1 < bound <= 100
         )
         raise InputError(
-            f"In --require {text!r}, the bound is outside {low:g} to {high:g}, where {name} lies.{percent}"
+            f"In --require {text!r}, the bound is outside {name}'s range of {low:g} to {high:g}.{percent}"
         )
     return bound

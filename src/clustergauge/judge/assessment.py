@@ -152,8 +152,8 @@ def _weight_notes(study: Study) -> list[Note]:
     message = (
         "The weights count in the scaling, shares, profiles and rules, the silhouette, Calinski-Harabasz, "
         "Davies-Bouldin and scores against the truth. The verdict, statuses and misfiled rows count each row "
-        "once, so that no weight makes a gap look surer. So do Dunn, DISCO, DBCV, stability, keywords and "
-        f"the check of batches, which cannot use weights.{steps}"
+        "once, so that weights cannot make a gap look more certain. So do Dunn, DISCO, DBCV, stability, "
+        f"keywords and the check of batches, which cannot use weights.{steps}"
     )
     return [] if study.space.weights is None else [Note("weighted", message)]
 
@@ -163,7 +163,7 @@ def _caveats(stability: Array | None, unreachable: list[str]) -> Iterator[Note]:
         yield Note(
             "stability_left_out",
             "Stability is left out, because the clusterer failed on every resample of the rows. Check for a "
-            "parameter that needs all of them, such as a count near their number.",
+            "parameter that needs all the rows, such as n_clusters close to their number.",
         )
     if unreachable:
         yield Note(

@@ -77,7 +77,7 @@ def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: lis
     if verdicts is None:
         verdicts = opening.options.score_names is None or len(keys) <= FEW_GROUPS
     if not verdicts:
-        message = "The groups' verdicts were not worked out. For those, add verdicts=True (--verdicts)."
+        message = "The groups' verdicts were not computed. To get them, add verdicts=True (--verdicts)."
         decisions.append(Note("verdicts_left_out", message))
     if n_keyless := groups.rows.n_left_out:
         message = f"Skipped {counted(n_keyless, 'row')} with no value in by= (--by)."

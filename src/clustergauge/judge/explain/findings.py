@@ -199,7 +199,8 @@ def _skewed(study: Study, raw: Array) -> Iterator[Finding]:
         has_tail = is_amount and len(np.unique(values)) > _FEW_VALUES and values.min() >= 0
         if has_tail and place not in study.logged:
             values = values / values.max()
-            if np.mean(((values - values.mean()) / values.std()) ** 3) > _SKEWED:
+            skewness = np.mean(((values - values.mean()) / values.std()) ** 3)
+            if skewness > _SKEWED:
                 skewed.append(place)
     if skewed:
         keys = [study.columns[at] if study.columns else str(at) for at in sorted([*study.logged, *skewed])]

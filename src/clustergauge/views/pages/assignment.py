@@ -45,9 +45,9 @@ def assignment_page(result: Placement, has_rows: bool) -> Page:
     clusters = [
         *short_and_full(_cluster_table, result, style="lines"),
         aside(
-            "Then is the share that the saved rows get when each is assigned as if it were new. Shift is "
-            "how far the centre moved, in standard deviations, and spread is the width over that at first. "
-            "Both need ten rows on each side."
+            "Then is a cluster's share of the saved rows, when each is assigned as if it were new. Shift is "
+            "how far its centre moved, in standard deviations. Spread is its width now divided by its width "
+            "then. Both need ten saved rows and ten new ones."
         ),
         one_plot(plots["shares"], "Each cluster's share, then and now", (5.6, 2.0 + 0.22 * min(count, 24))),
     ]
@@ -68,9 +68,9 @@ def _answer(result: Placement) -> str:
     if result.drifted:
         return "Drifted."
     if result.n_skipped > result.n_rows:
-        return "Most rows were skipped, so they cannot be said to have no drift."
+        return "Most rows were skipped, so drift cannot be ruled out."
     is_tested = result._n_tested >= FEWEST_ROWS
-    return "No drift: nothing changed both beyond chance and by enough to matter." if is_tested else ""
+    return "No drift: every change is either within chance or too small to matter." if is_tested else ""
 
 
 def _without_rows(result: Placement) -> Placement:
@@ -118,9 +118,7 @@ def _cluster_table(result: Placement, full: bool) -> Table:
     footnote = f"And {counted(more, 'more cluster')}; .clusters and --json list them all. " * bool(more)
     footnote += f"The population stability index is {result.psi:.2f}." * (result.n_rows >= FEWEST_ROWS)
     if len(result.new_groups):
-        footnote += (
-            " A new group's rows count in the size of the cluster that they got, but not as its growth."
-        )
+        footnote += " A new group's rows count in their cluster's size, but not as growth."
     if (shown["shift"][~shown["moved"]] >= SHIFT).any():
         footnote += " A shift that is not marked as a move is within chance."
     return table_of(columns, ("Cluster", "Drift", "What is in it"), footnote, {"What is in it": "long"})

@@ -29,7 +29,7 @@ def cluster_cards(result: Assessment, most: int) -> Cards:
             Text(clipped(cluster["evidence"], 400)),
         ]
         if cluster.get("n_misfiled"):
-            blocks.append(Text(f"{counted(cluster['n_misfiled'], 'row')} of it may belong elsewhere."))
+            blocks.append(Text(f"{counted(cluster['n_misfiled'], 'row')} may belong in another cluster."))
         if result.batch and cluster["follows_batch"]:
             share, batch = percent(cluster["main_batch_share"]), clipped(cluster["main_batch"], 40)
             lead = f"Follows {clipped(result.batch['name'], 40)}:"

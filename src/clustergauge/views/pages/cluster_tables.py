@@ -25,7 +25,7 @@ LISTED, LISTED_IN_REPORT = 30, 150  # the most clusters that are listed
 HEADLINE = tuple(name for name in INTERNAL if SCORES[name].headline)
 _JUDGING_NOISE = listed([info.title for info in SCORES.values() if info.judges_noise])
 _NOISE = {
-    "exclude": "Noise is left out of the scores that judge under 100% of the rows.",
+    "exclude": "The scores that judge fewer than 100% of the rows leave out the noise.",
     "cluster": f"Noise is scored as one more cluster, except by {_JUDGING_NOISE}.",
     "singletons": f"Each noise row is scored as a cluster of its own, except by {_JUDGING_NOISE}.",
 }
@@ -104,7 +104,7 @@ def cluster_table(result: Assessment, full: bool) -> Table:
     more = result.n_clusters - len(shown)
     footnote = f"And {counted(more, 'more cluster')}; .clusters and --json list them all." if more else ""
     if "weight" in shown:
-        footnote = f"Shares are weighted, and rows are not. {footnote}".strip()
+        footnote = f"Shares are weighted, but counts of rows are not. {footnote}".strip()
     if "pipeline" in result.space and any(columns["Centre"]):
         names = [f"column {name}" if name.isdigit() else name for name in _described_by(result) or ()]
         footnote = f"Centres are in {listed(names)}. {footnote}".strip()
@@ -137,10 +137,10 @@ def misfiled_table(result: Assessment) -> Table | None:
         "Text": [clipped(text, 160) for text in rows.texts],
         "Filed in": titles(rows.codes),
         "Belongs in": titles(rows.suggested),
-        "Support where it is": list(map(percent, rows.confidence)),
+        "Confidence": list(map(percent, rows.confidence)),
     }
     count = result.clusters["n_misfiled"][result.clusters["status"] != "scattered"].sum()
-    footnote = f"The surest {len(rows.codes)} of {count:,}; .points and --out mark them all."
+    footnote = f"The clearest {len(rows.codes)} of {count:,}; .points and --out mark them all."
     footnote = footnote if count > len(rows.codes) else ""
     if rows.names.name is None and isinstance(index := result.points.index, pd.RangeIndex):
         footnote = f"{footnote} Rows are counted from {index.start}.".strip()

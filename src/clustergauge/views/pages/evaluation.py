@@ -96,13 +96,10 @@ def _batch_sentence(result: Assessment) -> str:
     batch = result.batch
     if batch is None or batch["follows"] or result.clusters["follows_batch"].any():
         return ""
-    if batch["strength"] is None:
-        return (
-            f"{batch['name']!r} cannot be checked: that takes two clusters, and two batches of several rows."
-        )
-    return (
-        f"The clusters do not follow {batch['name']!r}: the strength is {batch['strength']:.2f}, from 0 to 1."
-    )
+    name, strength = repr(batch["name"]), batch["strength"]
+    if strength is None:
+        return f"{name} cannot be checked: that takes two clusters, and two batches of several rows."
+    return f"The clusters do not follow {name}: the strength is {strength:.2f}, on a scale of 0 to 1."
 
 
 def small_print(result: Assessment, has_rows: bool) -> Blocks:
@@ -119,8 +116,8 @@ def findings_section(findings: list[Note]) -> Section:
 def cluster_sections(result: Assessment, findings: Section, has_rows: bool) -> list[Section]:
     misfiled = tables.misfiled_table(result)
     about_misfiled = misfiled and aside(
-        "Nearly all neighbours of these rows are in another cluster. The last column is the share of their "
-        "support that is left for the cluster where the row is filed: its confidence."
+        "Nearly all neighbours of these rows are in another cluster. A row's confidence is the share of its "
+        "neighbours' votes that go to its present cluster."
     )
     return [
         Section("The clusters", list(_map_and_table(result, has_rows))),
@@ -134,7 +131,7 @@ def _map_and_table(result: Assessment, has_rows: bool) -> Iterator[Block[Any] | 
     size = maps.map_size(result.n_clusters, (6.2, 5.2))
     plot = Plot(partial(maps.cluster_map, result), "Map of the rows, coloured by cluster", size)
     hint = (
-        "Point at a row to read it. Choose a cluster on the map or in the table to light it up and open its "
+        "Point at a row to read it. Choose a cluster on the map or in the table to highlight it and open its "
         f"card here.{' Its misfiled rows get a ring.' * has_rows}"
     )
     yield InteractiveMap(plot, result._picture.map.points, partial(map_data, result, has_rows), hint)
@@ -158,14 +155,14 @@ def _contents(result: Assessment) -> Iterator[Block[Any] | None]:
         )
     if any(map(marker_table, clusters[["marker_stats", "traits"]].to_dict("records"))):
         yield aside(
-            "A marker's effect is its mean inside less that outside, in standard deviations. Inside and "
-            "outside are the shares of rows that have it: above 0 for counts, and else above the mean."
+            "A marker's effect is its mean in the cluster minus its mean outside, in standard deviations. "
+            "Inside and Outside are the shares of rows where it is above its mean, or for counts above 0."
         )
     yield from (rules := short_and_full(tables.rule_table, result, style="rules"))
     if any(rules):
         yield aside(
-            "Precision is the share of the rows that meet a rule which are in its cluster, and recall "
-            "the reverse."
+            "Precision is the share of the rows matching a rule that are in its cluster. Recall is the share "
+            "of the cluster that matches the rule."
         )
     yield from (profiles := short_and_full(tables.profile_table, result, style="profiles"))
     if any(profiles):
@@ -211,7 +208,7 @@ def score_sections(result: Assessment, title: str) -> Iterator[Section]:
     if result._picture.k_distances is not None:
         text = Text(
             "The flat part of the curve is rows in dense regions and the steep part is noise. "
-            "An eps near the bend parts the two."
+            "A good eps is near the bend between them."
         )
         alt = "Each row's distance to its neighbours, with eps marked"
         plot = one_plot(partial(cluster_plots.k_distance, result), alt, (5.2, 3.4))

@@ -82,7 +82,7 @@ def _comparison(ranking: Recommendation) -> Blocks:
         *short_and_full(_candidate_table, ranking, "", style="candidates"),
         aside(
             "Agreement says how closely a candidate follows the groups that the data itself shows: 1 is a "
-            "match and 0 is chance. Where gaps mark those groups out, the rating adds a little for DISCO and "
+            "match and 0 is chance. If gaps separate those groups, the rating adds a little for DISCO and "
             "takes a little off for a wrong number of clusters. Neighbours kept is the share of a row's "
             "nearest neighbours in its own cluster."
         ),
@@ -144,8 +144,8 @@ def _by_count(ranking: Recommendation) -> Blocks:
         Heading("How many clusters", only="report"),
         table_of(columns, ("Clusters", "Best candidate")),
         aside(
-            "Refits agree is the mean adjusted Rand index between clusterings of random parts of the rows "
-            "into that many."
+            "Refits agree is the mean adjusted Rand index between clusterings of random subsets of the "
+            "rows, with that number of clusters."
         ),
         one_plot(partial(candidate_plots.by_count, ranking), alt, (6.4, 4.0)),
     ]

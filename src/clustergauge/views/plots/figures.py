@@ -21,7 +21,7 @@ from ..page import PLOT_SIZE, Page
 _STYLE_LOCK = threading.RLock()  # Matplotlib has one style for all threads
 _FONT_SETTINGS = [f"font.{name}" for name in ("family", "serif", "sans-serif", "monospace")]
 _NO_GLYPHS = (
-    "The plot's font lacks some letters of your names, and draws boxes for them. "
+    "The plot's font lacks some letters of your labels, and draws boxes for them. "
     "Set font.family in Matplotlib's matplotlibrc file to a font that has them."
 )
 

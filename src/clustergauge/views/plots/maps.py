@@ -26,8 +26,8 @@ _TURNS = np.exp(2j * np.pi * np.array([3, 9, 0, 6, 1.5, 4.5, 7.5, 10.5]) / 12)
 _OFFSETS = np.concatenate([lines * _TURNS for lines in (1.0, 2.1, 3.2, 4.6, 6.2)])
 _NAME_STYLE = {"ha": "center", "va": "center", "linespacing": 0.95, "fontweight": "bold", "in_layout": False}
 _CAVEATS = {
-    "neighbours": "For the eye only: it keeps neighbours together, but its gaps and sizes mean little.",
-    "own": "Your own map, for the eye only: nothing is measured on it.",
+    "neighbours": "For viewing only: it keeps neighbours together, but its gaps and sizes mean little.",
+    "own": "Your own map, for viewing only: nothing is measured on it.",
 }
 
 

@@ -47,7 +47,7 @@ def _genes(cluster: Any) -> list[str]:
 def actions(result: Assessment) -> list[Note]:
     found = list(_actions(result))
     if not found and result.n_clusters:
-        doubt = " But see why the verdict is weak." * (result.verdict == "weak")
+        doubt = " The verdict is weak, though, so read its reason." * (result.verdict == "weak")
         found = [Note("keep", f"Keep them: none needs a merge or a split.{doubt}")]
     return found
 
@@ -61,8 +61,8 @@ def _actions(result: Assessment) -> Iterator[Note]:
         which = "the clusters" if result.batch["follows"] else _called(clusters[clusters["follows_batch"]])
         yield Note(
             "check_batch",
-            f"Find out why {result.batch['name']!r} marks out {which}. If the cause is technical, correct "
-            "for it and cluster again before anything else.",
+            f"Find out why {result.batch['name']!r} lines up with {which}. If the cause is technical, "
+            "correct for it and cluster again before anything else.",
         )
     if result.verdict == "none":
         yield Note("no_clusters", _without_clusters(result, scattered, split))
@@ -81,7 +81,7 @@ def _actions(result: Assessment) -> Iterator[Note]:
         yield Note(
             "merge",
             f"Merge {_merges(clusters, merged)}{f', or try {advice.coarser}' * split.empty}. "
-            "No border parts them, so keep them apart only if you need the difference in what they hold.",
+            "No gap separates them, so keep them apart only if their contents differ in a useful way.",
         )
     if len(split):
         one = len(split) == 1
@@ -95,7 +95,7 @@ def _actions(result: Assessment) -> Iterator[Note]:
     if len(loose := clusters[(clusters["status"] == "sound") & (clusters["neighbours_kept"] < LOOSE)]):
         yield Note(
             "loose",
-            f"Read {_called(loose)} with care: most of {'its' if len(loose) == 1 else 'their'} rows' "
+            f"Treat {_called(loose)} with caution: most of {'its' if len(loose) == 1 else 'their'} rows' "
             "neighbours are in other clusters.",
         )
     if len(unsure):
@@ -111,16 +111,16 @@ def _without_clusters(result: Assessment, scattered: pd.DataFrame, split: pd.Dat
     if len(split):
         return f"Cluster again: these are not the data's groups, and a gap runs through {_called(split)}."
     if result.n_clusters == 1:
-        return "Do not build on this: one cluster alone cannot be tested."
+        return "Do not rely on this: one cluster alone cannot be tested."
     if not are_segments(result):
-        return "Do not build on these: no gap parts them, and their rows hardly differ."
+        return "Do not rely on these clusters: no gap separates them, and their rows hardly differ."
     facts = (
         []
         if result.variation_explained is None
         else [f"they explain {percent(result.variation_explained)} of the variation"]
     )
     if len(stability := result.clusters.get("stability", pd.Series(dtype=float)).dropna()):
-        facts.append(f"the least stable has a stability of {stability.min():.2f}, from 0 to 1")
+        facts.append(f"the lowest stability is {stability.min():.2f} on a scale of 0 to 1")
     return "Use these as segments, not as natural groups" + (f": {', and '.join(facts)}." if facts else ".")
 
 
@@ -135,7 +135,7 @@ def _about_rows(result: Assessment, kept: pd.DataFrame) -> Iterator[Note]:
     if count := result._picture.adopted:
         yield Note(
             "adopt",
-            f"Take in {counted(count, 'noise row')} that sit{'s' * (count == 1)} inside a cluster. Each has "
+            f"Relabel {counted(count, 'noise row')} that lie{'s' * (count == 1)} inside a cluster. Each has "
             "a suggested_cluster.",
         )
 

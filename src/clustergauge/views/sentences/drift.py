@@ -29,35 +29,28 @@ def _drift(result: Placement) -> Iterator[Note]:
         more = len(result._changed_columns) - len(changes)
         yield Note(
             "column_changed",
-            f"{'; '.join(changes)}{f'; and {more:,} more changed' * bool(more)}. Check the units, and what "
-            "feeds the data.",
+            f"{'; '.join(changes)}{f'; and {more:,} more changed' * bool(more)}. Check the units, and the "
+            "data's source.",
         )
     for group in result.new_groups.to_dict("records"):
-        near = (
-            ""
-            if pd.isna(group["nearest_cluster"])
-            else f", nearest to cluster {_label(group['nearest_cluster'])}"
-        )
+        nearest = group["nearest_cluster"]
+        near = "" if pd.isna(nearest) else f", nearest to cluster {_label(nearest)}"
         words = f": {clipped(group['description'], 200)}" * bool(group["description"])
-        is_doubtful = near and group["nearest_cluster"] in clusters["label"][clusters["moved"]].tolist()
-        advice = (
-            "That cluster moved, so it may be only its edge" if is_doubtful else "Cluster again to label it"
-        )
+        advice = "Cluster again to label it"
+        if near and nearest in clusters["label"][clusters["moved"]].tolist():
+            advice = "That cluster moved, so this may be just its edge"
         yield Note(
             "new_group",
             f"New group {group['group']} has {counted(group['size'], 'row')} ({percent(group['share'])})"
             f"{near}{words}. {advice}.",
         )
     if novel["drifted"]:
-        advice = (
-            ""
-            if len(result.new_groups) or result._most_changed is not None
-            else " They form no group. Look at them, and check the columns' units."
-        )
+        is_explained = len(result.new_groups) or result._most_changed is not None
+        advice = "" if is_explained else " They form no group. Look at them, and check the columns' units."
         yield Note(
             "more_novel",
-            f"{percent(novel['share'])} of the rows are like none seen, where "
-            f"{percent(novel['reference_share'])} were.{advice}",
+            f"{percent(novel['share'])} of the rows are unlike any saved row, up from "
+            f"{percent(novel['reference_share'])}.{advice}",
         )
     changed = clusters[clusters["share_changed"]]
     changed = changed.iloc[
@@ -70,14 +63,12 @@ def _drift(result: Placement) -> Iterator[Note]:
             f"{name} from {percent(each['reference_share'])} to {percent(each['share'])}"
             for name, each in lines
         ]
-        yield Note(
-            "share_changed", f"Shares changed: {listed(steps, _MOST_NAMED)}. Check what feeds the data."
-        )
+        yield Note("share_changed", f"Shares changed: {listed(steps, _MOST_NAMED)}. Check the data's source.")
     elif result._is_remixed:
         yield Note(
             "mix_changed",
-            f"The shares changed together, though no one cluster's stands out: the population stability "
-            f"index is {result.psi:.2f}. Check what feeds the data.",
+            f"The shares changed overall, though no single cluster stands out: the population stability "
+            f"index is {result.psi:.2f}. Check the data's source.",
         )
     if len(moved := clusters[clusters["moved"]].sort_values("shift", ascending=False, kind="stable")):
         moves = [_move(each) for each in moved.to_dict("records")]
@@ -99,11 +90,11 @@ def _column_change(name: str, change: ColumnChange) -> str:
     match change.kind:
         case "shifted":
             then, typical = (number(value, beside=abs(now - change.then)) for value in (change.then, now))
-            what = f"has other values, typically {typical} where they were {then}"
+            what = f"changed, from a typical value of {then} to {typical}"
         case "stuck":
-            what = f"has one value in {percent(now)} of the rows, where {then} had it"
+            what = f"has one value in {percent(now)} of the rows, up from {then}"
         case "emptied":
-            what = f"is empty in {percent(now)} of the rows, where it was in {then}"
+            what = f"is empty in {percent(now)} of the rows, up from {then}"
         case "varies":
             what = f"never varied, and now differs in {percent(1 - now)} of the rows"
     return f"Column {clipped(name, 40)!r} {what}"
@@ -129,17 +120,14 @@ def _change(change: dict[str, Any]) -> str:
 
 
 def _width(ratio: float) -> str:
-    return f"is {ratio:.2f} times as wide" if np.isfinite(ratio) else "is no longer one point"
+    return f"is {ratio:.2f} times as wide" if np.isfinite(ratio) else "is no longer a single point"
 
 
 def _doubts(result: Placement) -> Iterator[Note]:
     kinds = dict(zip(result.space["columns"] or (), result.space.get("kinds", ()), strict=False))
     for column, counts in result._new_levels.items():
-        taken = (
-            "gaps, having no place in its order"
-            if kinds.get(column) == "ordered"
-            else "unlike every saved value"
-        )
+        is_ordered = kinds.get(column) == "ordered"
+        taken = "missing, since they have no place in its order" if is_ordered else "unlike every saved value"
         shared = [name for name in counts if (column, name) in result._shared_levels]
         names = (
             list_names((clipped(name, 40) for name in each if name), _MOST_NAMED) for each in (counts, shared)
@@ -148,7 +136,7 @@ def _doubts(result: Placement) -> Iterator[Note]:
         yield Note(
             "new_category",
             f"{column!r} has new values in {counted(sum(counts.values()), 'row')}{quoted}. They count as "
-            f"{taken}. If they are old ones spelt anew, correct them.",
+            f"{taken}. If they are misspellings of old values, correct them.",
         )
     if (changes := result._most_changed) is not None:
         columns = f" What changed most: {'; '.join(map(_change, changes))}." * bool(changes)
@@ -160,12 +148,14 @@ def _doubts(result: Placement) -> Iterator[Note]:
     if (share := result.n_skipped / (result.n_rows + result.n_skipped)) >= _MANY_SKIPPED:
         yield Note(
             "many_skipped",
-            f"{percent(share)} of the rows were skipped for their gaps, and drift is of the others alone. "
-            "Check what feeds the data.",
+            f"{percent(share)} of the rows were skipped for missing values, and are not tested for drift. "
+            "Check the data's source.",
         )
     if result._more_gaps:
-        gaps = [f"{name!r} from {percent(then)} to {percent(now)}" for name, then, now in result._more_gaps]
-        yield Note("more_gaps", f"Gaps grew: {listed(gaps, _MOST_NAMED)}. Check what feeds the data.")
+        rises = [f"{name!r} from {percent(then)} to {percent(now)}" for name, then, now in result._more_gaps]
+        yield Note(
+            "more_gaps", f"Missing values rose: {listed(rises, _MOST_NAMED)}. Check the data's source."
+        )
     if result._n_tested < FEWEST_ROWS and not result.drifted:
         yield Note("few_rows", f"Drift was not tested: that takes {rows_needed(result)}.")
 

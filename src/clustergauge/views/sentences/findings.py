@@ -29,16 +29,13 @@ def _sentence(finding: Finding, advice: Advice) -> str:
             shared = [source for source in finding.sources if source.is_shared]
             return str(RowValue(_batch(finding, finding.sources), _batch(finding, shared)))
         case NoGap(None):
-            return (
-                "The clusters run into each other. Treat them as a convenient division, not as natural "
-                "groups."
-            )
+            return "The clusters run into each other. Treat them as useful segments, not as natural groups."
         case NoGap(list() as joined):
             sets = "; ".join(listed(names, _MOST_NAMED) for names in joined[:_MOST_NAMED])
             sets += "; and others" if joined[_MOST_NAMED:] else ""
             return (
-                f"No gap deeper than chance parts these clusters: {sets}. Real groups can touch, so merge "
-                "only those whose status says so."
+                f"No clear gap separates these clusters: {sets}. Real groups can touch, so merge only "
+                "those whose status is 'merge'."
             )
         case LooksLikeTwo(clusters):
             return (
@@ -53,10 +50,10 @@ def _sentence(finding: Finding, advice: Advice) -> str:
         case Unstable(clusters):
             return (
                 f"{clusters_called(clusters)} often fell apart or merged when a fifth of the rows was left "
-                f"out. Do not build on {'it' if len(clusters) == 1 else 'them'}; try {advice.coarser}."
+                f"out. Do not rely on {'it' if len(clusters) == 1 else 'them'}; try {advice.coarser}."
             )
         case findings.MuchNoise(share, n_clusters):
-            effect = ", and scores that leave it out flatter the rest" if n_clusters > 1 else ""
+            effect = ", so scores that leave out noise look too good" if n_clusters > 1 else ""
             return f"{percent(share)} of the rows are noise{effect}. Try {advice.less_noise}."
         case findings.DominantCluster(cluster, share, n_clusters):
             effect = ", so high scores may only reflect a few outliers" if n_clusters > 1 else ""
@@ -82,8 +79,8 @@ def _sentence(finding: Finding, advice: Advice) -> str:
             remedy = "Check it for outliers" if is_scaled else "Try scale='standard' (--scale standard)"
             remedy = "Unless that is meant, scale the columns in the pipeline" if from_pipeline else remedy
             return (
-                f"{column!r} makes {percent(share)} of the squared distance, so the other columns barely "
-                f"count. {remedy}."
+                f"{column!r} accounts for {percent(share)} of the squared distance, so the other columns "
+                f"barely count. {remedy}."
             )
         case findings.SkewedColumns(columns, keys):
             how = "their logarithms, as log(1 + x), in the pipeline"
@@ -96,19 +93,19 @@ def _sentence(finding: Finding, advice: Advice) -> str:
             )
         case LabelsInColumn(columns, True):
             return (
-                f"These clusters are nearly the values of {list_names(columns)}. If such a column is a "
+                f"These clusters nearly match the values of {list_names(columns)}. If such a column is a "
                 "label, leave it out with ignore= (--ignore). If it should count for less, use "
                 "column_weights= (--column-weights)."
             )
         case LabelsInColumn(columns):
             return (
-                f"The values of {list_names(columns)} are nearly these clusters, and are also measured. A "
-                "label or a class code flatters every score, so leave one out with ignore= (--ignore)."
+                f"These clusters nearly match the values of {list_names(columns)}, which are measured. A "
+                "label or a class code inflates every score, so leave it out with ignore= (--ignore)."
             )
         case findings.ClustererWarned(candidate, warning):
             return f"{candidate or 'The model'} warned: {findings.quoted_warning(warning)}"
         case CandidatesDiffer():
-            return f"Beside {finding.best}, {finding.other} {'; '.join(_differences(finding))}."
+            return f"Compared with {finding.best}, {finding.other} {'; '.join(_differences(finding))}."
     raise NotImplementedError(f"{finding!r} has no sentence")
 
 
@@ -128,24 +125,24 @@ def _batch(finding: FollowsBatch, sources: list[Source]) -> str:
         )
     if more := sources[_MOST_NAMED:]:
         parts.append(
-            f"{clusters_called([source.cluster for source in more])} lean{'s' * (len(more) == 1)} as far."
+            f"{clusters_called([source.cluster for source in more])} also follow{'s' * (len(more) == 1)} it."
         )
-    return " ".join([*parts, "Is that a real difference, or one of handling?"])
+    return " ".join([*parts, "Is that a real difference, or a batch effect?"])
 
 
 def _disagreement(finding: findings.ScoresDisagree) -> str:
     if finding.density_is_higher:
         return (
-            "The density scores like this clustering more than the silhouette does: the clusters are apart "
-            "but not round, which centroid scores punish. Go by DISCO and DBCV."
+            "The density scores are higher than the silhouette: the clusters are separate but not round, "
+            "which the silhouette penalises. Rely on DISCO and DBCV."
         )
     why = "the clusters are compact but touch, or cut through dense regions. Check the plot and the verdict"
     if finding.too_many_columns:
         why = (
-            f"density says little in {finding.too_many_columns:,} columns. Go by the silhouette and the "
+            f"density says little in {finding.too_many_columns:,} columns. Rely on the silhouette and the "
             "verdict"
         )
-    return f"The silhouette likes this clustering more than the density scores do: {why}."
+    return f"The silhouette is higher than the density scores: {why}."
 
 
 def _differences(finding: CandidatesDiffer) -> list[str]:

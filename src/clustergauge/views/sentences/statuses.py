@@ -40,10 +40,10 @@ def _evidence(found: Diagnosis, names: list[Any], size: int, part_words: list[li
     match found.cause:
         case "apart":
             touches = f", and {percent(found.toward)} in {other}" if found.toward >= _WORTH_NAMING else ""
-            loose = " That is loose, but far above chance." * (found.own < LOOSE)
+            loose = " That is low, but far above chance." * (found.own < LOOSE)
             return f"{own}{touches}.{loose} No gap runs through it."
         case "unseen_gap":
-            return f"{own}, and a gap that the verdict's few axes miss parts it from {other}."
+            return f"{own}. A gap separates it from {other}, though the verdict's test missed that gap."
         case "mingled":
             return f"Its rows lie among those of {other}: {own}, and {percent(found.toward)} in {other}."
         case "slice":
@@ -54,20 +54,17 @@ def _evidence(found: Diagnosis, names: list[Any], size: int, part_words: list[li
                 f"them. {own}, and {percent(found.toward)} in {other}.{differences}"
             )
         case "no_gap":
-            return f"No gap parts it from {other}, or any of these clusters from the rest."
+            return f"No gap separates it from {other}, or any of the clusters from each other."
         case "seam":
-            links = f"Rows link across it {percent(found.seam)} as much as within a part."
-            return f"A gap parts its rows into {_sides(found, part_words)}. " + (
-                links if found.seam > 1e-9 else "No row has a neighbour across it."
-            )
+            links = f"Neighbours link across the gap {percent(found.seam)} as often as within a part."
+            links = links if found.seam > 1e-9 else "No row has a neighbour across the gap."
+            return f"A gap splits its rows into {_sides(found, part_words)}. {links}"
         case "valley":
-            cut = f" It parts most easily into {_sides(found, part_words)}." if found.parts else ""
-            return f"It holds two peaks of density or more, with a valley between them.{cut}"
+            cut = f" It splits most easily into {_sides(found, part_words)}." if found.parts else ""
+            return f"It has two or more density peaks, with a valley between them.{cut}"
         case "no_partner":
-            return (
-                f"Only {own}, where chance gives {percent(found.by_chance)}. The rest are spread over other "
-                "clusters."
-            )
+            chance = percent(found.by_chance)
+            return f"Only {own}, against {chance} by chance. The rest are spread over other clusters."
         case "crumbs":
             return f"It falls into pieces of under {FEWEST_JUDGED} rows that are not each other's neighbours."
-    return "The verdict finds no real clusters, so nothing bears this one out."
+    return "The verdict finds no real clusters, so there is no evidence for this one."
