@@ -12,7 +12,7 @@ from sklearn.datasets import load_digits, make_blobs, make_moons
 
 import clustergauge as cg
 from clustergauge.metrics.registry import INTERNAL, SCORES
-from clustergauge.views.style import ON_LIGHT, PALETTE
+from clustergauge.views.plots.style import ON_LIGHT, PALETTE
 
 IMAGES = Path(__file__).parent / "images"
 

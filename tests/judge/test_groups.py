@@ -108,7 +108,7 @@ def test_groups_that_ran_together_come_first_and_tiny_ones_say_why():
     groups = np.append(np.arange(238) % 7, [8, 8])
     found = cg.evaluate_by(X, np.where(groups == 5, 0, LABELS), groups, **ONE)
     assert found.worst[0] == 5 and 8 not in found.worst and "only 2 rows" in found.table["reason"][8]
-    assert "1 group (5) has another number" in notes_of(found, "findings")["unusual_count"]
+    assert "1 group (5) does not" in notes_of(found, "findings")["unusual_count"]
 
 
 def test_keys_that_look_alike_are_pointed_out():

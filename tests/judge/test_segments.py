@@ -105,7 +105,7 @@ def test_one_category_does_not_take_over(rng):
         sex=np.where(male, "m", "f")
     )
     ranking = cg.search(table, metric="gower", methods=["latent_classes", "gmm"], max_clusters=7, **QUICK)
-    assert match(ranking.best.labels, labels) > 0.95 and "no two categories agree" in ranking.reason
+    assert match(ranking.best.labels, labels) > 0.95 and "the categories show no others" in ranking.reason
     assert cg.evaluate(table, male, metric="gower", scores=[]).verdict == "none"
 
 

@@ -48,7 +48,7 @@ def test_search_finds_topics_and_says_what_it_left_out(ranking):
 def test_the_reason_holds_a_figure_that_a_user_can_check(ranking):
     kept = naive.neighbours_kept(naive.distances(TOPICS), ranking.best.labels, 15)
     assert ranking.table["neighbours_kept"].iloc[0] == pytest.approx(kept)
-    assert f"{kept:.0%} are in its own cluster" in ranking.reason
+    assert f"{kept:.0%} of a clustered row's" in ranking.reason
 
 
 def test_silhouettes_that_were_found_together_are_each_exact(ranking):

@@ -163,7 +163,7 @@ def test_a_new_category_is_reported(customers):
     later = later.dropna().astype({"size": object})[:30]
     found = model.assign(later.assign(colour=["pink"] * 4 + ["red"] * 26, size=["XXL"] + ["S"] * 29))
     colour, size = (note.message for note in found.findings if note.code == "new_category")
-    assert "4 rows: 'pink'. They count as unlike every" in colour and "'XXL'. They count as gaps" in size
+    assert "4 rows: 'pink'. They count as unlike every" in colour and "'XXL'. They count as missing" in size
     as_gap = model.assign(later.assign(size=None)).points
     assert model.assign(later.assign(size="XXL")).points.equals(as_gap)
 

@@ -110,9 +110,9 @@ def test_rounding_and_a_new_month_are_no_change_of_a_column(fed):
 @pytest.mark.parametrize(
     ("change", "said_of_it"),
     [
-        ({"spend": LATER["spend"] / 100}, "has other values"),
-        ({"spend": LATER["spend"].where(LATER.index < 300, 0)}, "has other values"),
-        ({"refund": LATER["refund"] / 100}, "has other values"),
+        ({"spend": LATER["spend"] / 100}, "changed, from a typical value"),
+        ({"spend": LATER["spend"].where(LATER.index < 300, 0)}, "changed, from a typical value"),
+        ({"refund": LATER["refund"] / 100}, "changed, from a typical value"),
         ({"spend": 0.0}, "has one value in 100%"),
         ({"spend": 1.0}, "has one value in 100%"),
         ({"refund": 0.0}, "has one value in 100%"),

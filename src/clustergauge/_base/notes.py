@@ -28,6 +28,6 @@ class Note:
 
 
 class Finding:
-    """Something that could mislead, as a record of its figures. ``views/sentences.py`` puts it in words."""
+    """Something that could mislead, as a record of its figures. ``views/sentences/`` puts it in words."""
 
     code: ClassVar[str]

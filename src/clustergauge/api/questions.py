@@ -12,7 +12,7 @@ from ..judge.choose.searching import Search
 from ..judge.opening import open_study
 from ..judge.options import Options, SearchOptions
 from .calls import call_of, name_of, shown, taking, working
-from .results import Evaluation, Ranking, published
+from .results import Evaluation, Ranking, evaluation_of, ranking_of
 
 
 @taking(Options)
@@ -87,7 +87,7 @@ def evaluate(X: Any, labels: Any, **options: Any) -> Evaluation:
         study, [candidate] = open_study(X, {name: labels}, settings, warnings)
         candidate = candidate.fitted()
         result = assess(study, candidate, candidate.stability(study.seed) if settings.stability else None)
-    return published(result, call_of("evaluate", f"X, {shown(labels, 'labels')}", settings))
+    return evaluation_of(result, call_of("evaluate", f"X, {shown(labels, 'labels')}", settings))
 
 
 @taking(Options)
@@ -121,7 +121,7 @@ def compare(X: Any, candidates: Mapping[Any, Any], **options: Any) -> Ranking:
     with working(settings) as warnings:
         found = recommend(Comparison(*open_study(X, specs, settings, warnings)))
     arguments = ", ".join(f"{name!r}: {shown(spec, 'labels')}" for name, spec in specs.items())
-    return published(found, call_of("compare", f"X, {{{arguments}}}", settings))
+    return ranking_of(found, call_of("compare", f"X, {{{arguments}}}", settings))
 
 
 @taking(SearchOptions)
@@ -159,7 +159,7 @@ def search(X: Any, **options: Any) -> Ranking:
     with working(settings) as warnings:
         study, own = open_search(X, settings, warnings)
         found = recommend(Search(study, settings, own))
-    return published(found, call_of("search", "X", settings))
+    return ranking_of(found, call_of("search", "X", settings))
 
 
 def title_of(labels: Any, options: Options) -> str:

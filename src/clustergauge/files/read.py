@@ -78,7 +78,7 @@ def read_labels(
     name = Path(path).name + (f":{column}" if column else "")
     if key is not None and local.format in ("npy", "npz"):
         notes.append(Note("labels_by_position", "An array has no key column, so it is matched by position."))
-    notes = [Note(note.code, f"{name}: {note.message}") for note in notes]
+    notes = [Note(note.code, f"{name}: {note.marked}") for note in notes]
     return LabelInput(name, None, _vector(labels, n_rows, name, options), notes)
 
 

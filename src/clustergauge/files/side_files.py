@@ -72,7 +72,7 @@ def read_side(
             refuse_doubt(data_doubt(table.order_doubt))
         if key is not None and not isinstance(side, pd.DataFrame):
             found.append(Note("labels_by_position", "It has no key column, so it is matched by position."))
-    notes += [Note(note.code, f"{Path(path).name}: {note.message}") for note in found]
+    notes += [Note(note.code, f"{Path(path).name}: {note.marked}") for note in found]
     return side
 
 

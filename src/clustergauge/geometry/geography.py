@@ -8,6 +8,7 @@ import numpy as np
 from .._base.alerts import alert
 from .._base.errors import InputError, OptionError
 from .._base.notes import Note
+from .._base.row_values import RowValue
 from .._base.types import Array, Metric
 from .._base.words import counted
 from ..data.containers.sources import Block, Source
@@ -61,10 +62,11 @@ def _warn_of_failed_geocodes(source: Source) -> None:
     """Geocoders write 0, 0 for an address that they cannot find. That place is in the open ocean."""
     n_at, n_around = np.sum(list(source.map(_count_at_origin)), axis=0)
     if n_at and not n_around:
+        zero = RowValue(0, "VALUE")
         message = (
-            f"Latitude and longitude are both exactly 0 in {counted(int(n_at), 'row')}, far from every other "
-            "row, and that is measured as a place. If it marks a missing one, replace both with NaN (for a "
-            "file, add --missing=0)."
+            f"Latitude and longitude are both exactly {zero} in {counted(int(n_at), 'row')}, far from every "
+            "other row, and that is measured as a place. If it marks a missing one, replace both with NaN "
+            f"(for a file, add --missing={zero})."
         )
         alert(Note("looks_like_missing", message))
 

@@ -11,7 +11,6 @@ from ..compute import blocks
 from ..data.containers.arrays import stack
 from ..duplicates.copies import commonest_in_sets
 from ..geometry.blank_rows import blank_rows
-from ..judge.explain.sharing import shared_records
 from ..judge.reference_sample import Reserve
 from ..judge.results import Assessment
 from ..neighbors.neighbours import Neighbours
@@ -24,6 +23,7 @@ _AROUND_A_POINT = 0.25  # of the way to the next row: the reach of a cluster tha
 
 
 def reference_of(result: Assessment) -> Reference:
+    """Return a result's model. It keeps the descriptions as they are, so remove single rows first."""
     reserve = result._reserve
     if isinstance(reserve, str):
         raise InputError(reserve)
@@ -40,10 +40,9 @@ def reference_of(result: Assessment) -> Reference:
     own, is_drawn = np.full(len(known), -1), reserve.added_places >= 0
     own[kept] = np.arange(len(kept))
     own[reserve.added_places[is_drawn]] = own[n_drawn:][is_drawn]
-    words = shared_records(result.clusters, result._support, result._prose)
     about = {"name": result.name, "verdict": result.verdict, "space": result.space}
     reference = Reference(
-        about | {key: [record[key] for record in words] for key in WORDS},
+        about | {key: result.clusters[key].tolist() for key in WORDS},
         reserve.columns,
         reserve.space,
         reserve.names,

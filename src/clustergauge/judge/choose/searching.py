@@ -25,7 +25,7 @@ from ..study import Study
 from .leaders import leaders_of, parted_by_valleys
 from .ranges import holds_over
 from .rating import Ratings
-from .reasons import POOR_AGREEMENT
+from .reasons import POOR_AGREEMENT, NoCandidate
 from .recommending import Finalist, Proposer, table_of
 from .trials import Trial, Trials
 
@@ -171,7 +171,7 @@ class Search(Proposer):
         }
 
     def finish(self, found: Recommendation, finalists: list[Finalist], ratings: Ratings) -> Recommendation:
-        (first, *others), count, reason = finalists, found.best.n_clusters, found.reason
+        (first, *others), count = finalists, found.best.n_clusters
         parted = parted_by_valleys(self.trials, [other.place for other in others])
         close = {
             other.result.n_clusters
@@ -180,9 +180,9 @@ class Search(Proposer):
             or ratings.values[other.place] >= ratings.values[first.place] - _PLAUSIBLE
         } - {count}
         if close and found.verdict != "none" and ratings.agreement[first.place] >= POOR_AGREEMENT:
-            reason = f"{count} groups, possibly {' or '.join(map(str, sorted(close)))}. {reason}"
+            found = replace(found, _close_counts=sorted(close))
         held = holds_over(self.trials, first.trial)
-        return replace(found, reason=reason, holds_over=held, decisions=found.decisions + self._left_out())
+        return replace(found, holds_over=held, decisions=found.decisions + self._left_out())
 
     def without_candidates(self) -> Recommendation:
         trials, study = self.trials, self.trials.study
@@ -202,13 +202,12 @@ class Search(Proposer):
             "All rows together", study.space, labels=encode(np.zeros(study.space.n_rows, np.int64))
         )
         sampled = len(trials.sample.rows)
-        where = f" in a random sample of {sampled:,} rows" if sampled < study.space.n_rows else ""
         table, rows = table_of(trials, None, self.cells([]))
         return Recommendation(
             best=assess(study, together),
             alternatives=[],
             table=table,
-            reason=f"No candidate found two clusters{where}, so the rows are left as one.",
+            _grounds=NoCandidate(sampled if sampled < study.space.n_rows else None),
             verdict="none",
             ties=[],
             decisions=self._left_out(),

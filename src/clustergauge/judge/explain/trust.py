@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from ..._base.notes import Note
 from ..._base.types import Array
@@ -17,13 +16,11 @@ from ...separation.multimodality import Survey
 from ...separation.status import Diagnosis, Gaps, diagnose, merged_sets
 from ...separation.verdict import Judgement, LooksLikeTwo, NoGap
 from ..study import Study
-from .evidence import NO_CLUSTERS, evidence_of
 
 
 @dataclass(frozen=True)
 class Trust:
     diagnoses: list[Diagnosis]  # by code
-    evidence: list[str]
     votes: Votes | None  # of the rows that have values of their own
     decisions: list[Note]
 
@@ -49,14 +46,13 @@ def trust_of(study: Study, clusters: Partition, bonds: Bonds, judgement: Judgeme
     if is_chosen or n_voters >= n_distinct:
         votes = vote(space, codes, bonds.distinct, study.sample(study.survey_rows()).space, study.seed)
         votes.suggested[_is_idle(votes.suggested, codes, diagnoses)] = -1
-    evidence = evidence_of(study, clusters, diagnoses)
     n_rows = study.space.n_rows if study.dataset.streamed else n_distinct
     notes = _sampling_notes(n_rows, len(bonds.rows), n_voters, votes is not None)
     if n_blank := int(np.sum(bonds.distinct.stand_ins < 0)):
         what = "nearly all values missing" if space.kind.is_mixed else "only zeros"
         message = f"Statuses and the check of rows leave out {counted(n_blank, 'row')} with {what}."
         notes.append(Note("blank_rows", f"{message} Such a row would seem near to every other."))
-    return Trust(diagnoses, evidence, votes, notes if clusters.n_clusters else [])
+    return Trust(diagnoses, votes, notes if clusters.n_clusters else [])
 
 
 def _is_idle(suggested: Array, codes: Array, diagnoses: list[Diagnosis]) -> Array:
@@ -84,15 +80,6 @@ def _gaps_of(judgement: Judgement, clusters: Partition) -> Gaps:
         elif isinstance(finding, LooksLikeTwo):
             double = codes_of(finding.clusters)
     return Gaps(judgement.verdict == "none", joined, double)
-
-
-def doubted(clusters: pd.DataFrame) -> pd.DataFrame:
-    """The table of a labeling whose verdict has been overruled."""
-    kept = clusters["status"] != "sound"
-    return clusters.assign(
-        status=clusters["status"].where(kept, "unsure"),
-        evidence=clusters["evidence"].where(kept, NO_CLUSTERS),
-    )
 
 
 def _sampling_notes(n_rows: int, n_examined: int, n_voters: int, has_votes: bool) -> list[Note]:

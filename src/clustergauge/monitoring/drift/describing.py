@@ -27,7 +27,7 @@ from ...judge.options import Options
 from ...judge.study import Study
 from .statistics import squares_among
 
-WORDS_OF_GROUPS = ("description", "title", *OF_RULES, *DESCRIBING, "typical_rows", "examples")
+WORDS_OF_GROUPS = ("title", *OF_RULES, *DESCRIBING, "typical_rows", "examples")
 _EXAMPLES, _TRIED_AS_EXAMPLES = 3, 200
 _CHANGED_COLUMNS = 3
 MAPPED = 2500  # rows on each side
