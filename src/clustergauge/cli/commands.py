@@ -1,5 +1,6 @@
 """The commands. Nothing heavy is imported until one runs, so that --help is quick."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Collection
@@ -43,7 +44,8 @@ def _command(function: Callable[..., None], only: Collection[str] = ()) -> None:
     def command(**values: Any) -> None:
         from .job import Job
 
-        with Job.running(Common(**{name: values.pop(name) for name in shared})) as job:
+        with contextlib.ExitStack() as stack:
+            job = Job(Common(**{name: values.pop(name) for name in shared}), stack)
             function(job, **values)
 
     parameters = [
@@ -55,7 +57,7 @@ def _command(function: Callable[..., None], only: Collection[str] = ()) -> None:
 
 
 def _length(text: str | None) -> float | str | None:
-    """A number, or else a length such as 25km, which the library checks."""
+    """Return the text as a number if it is one. A length such as 25km is left for the library to check."""
     try:
         return None if text is None else float(text)
     except ValueError:
@@ -75,11 +77,12 @@ def dbscan(
     eps: Annotated[
         str,
         option(
-            "How near neighbours are, after scaling; with --lat and --lon, such as 25km.", metavar="DISTANCE"
+            "The neighbourhood's radius, after scaling. With --lat and --lon, such as 25km.",
+            metavar="DISTANCE",
         ),
     ],
     min_samples: Annotated[
-        int, option("Neighbours, itself included, that make a row core.", metavar="N")
+        int, option("The rows within eps, counting itself, that make a row core.", metavar="N")
     ] = 5,
     stability: Annotated[bool, option(_STABILITY, None, "--stability")] = False,
     by: By = None,
@@ -108,7 +111,7 @@ def score(
 ) -> None:
     """Score and explain labels that you already have."""
     if len(labels) > 1:
-        raise InputError("score takes --labels once. To weigh several labelings, use compare.")
+        raise InputError("score takes --labels once. To rank several labelings, use compare.")
     data, [(name, given)], options = job.read(
         labels, may_stream=True, scheduler=scheduler, by=by, verdicts=verdicts
     )

@@ -6,7 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -19,9 +19,8 @@ from .._base.atomic import all_or_none
 from .._base.errors import InputError
 from .._base.interrupts import finishing_with
 from .._base.notes import Note
-from ..api.breakdown import Breakdown
-from ..api.model import Assignment, Model, load
-from ..api.results import Evaluation, Ranking
+from ..api.model import Model, load
+from ..api.protocol import Result
 from ..cluster.dbscan import checked_radius
 from ..compute import blocks
 from ..data.columns.choosing import STORED_KINDS
@@ -36,34 +35,29 @@ from ..geometry.distances.table import Kind, kind_of
 from ..judge.options import Options
 from ..judge.reference_sample import FOR_DISTANCES
 from ..metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
-from ..views import terminal
+from ..views.render import terminal
 from .messages import Messages
 from .options import Common
-from .requirements import OF_ASSIGNMENTS, OF_CLUSTERINGS, Requirement, outcome
+from .requirements import OF_ASSIGNMENTS, OF_CLUSTERINGS, Requirement
 
-Result = Evaluation | Ranking | Breakdown | Assignment
 CONDITION_FAILED = 3
 _PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _STANDARDISED = Note(
     "standardised",
-    "Standardised the columns, so that none counts more for its unit. To use them as given: --scale none.",
+    "Standardised the columns, so that their units do not matter. To use them as given: --scale none.",
 )
 
 
 def split(lists: list[str] | None, whole_names: Collection[str] = ()) -> list[str] | None:
-    """Repeated and comma-separated values as one list. A column whose name has a comma stays whole."""
+    """Return repeated and comma-separated values as one list. Any of ``whole_names`` stays whole."""
     if not lists:
         return None
-    names = (
-        name
-        for text in lists
-        for name in ([text] if text in whole_names else map(str.strip, text.split(",")))
-    )
-    return [name for name in names if name]
+    parts = ([text] if text in whole_names else map(str.strip, text.split(",")) for text in lists)
+    return [name for names in parts for name in names if name]
 
 
 def _weights_by_name(lists: list[str] | None) -> dict[str, float] | None:
-    """A name may itself hold commas."""
+    """Parse NAME=WEIGHT pairs, in which a name may hold commas."""
     weights = {}
     for text in lists or ():
         for pair in re.findall(r"[^=]*=[^,]*|.+", text.rstrip(", ")) or [text]:
@@ -80,6 +74,7 @@ def _weights_by_name(lists: list[str] | None) -> dict[str, float] | None:
 class Job:
     inputs: Inputs
     _requirements: list[Requirement]
+    _chose_scale = False  # whether the command picked the scaling, and not the user or a saved model
 
     def __init__(self, common: Common, stack: contextlib.ExitStack) -> None:
         self.common, self._stack = common, stack
@@ -87,12 +82,6 @@ class Job:
         stack.enter_context(finishing_with(self.messages.stop))  # the bar hides the cursor
         stack.enter_context(blocks.reporting(self.messages.progress))
         stack.enter_context(blocks.threads(common.jobs))
-
-    @classmethod
-    @contextlib.contextmanager
-    def running(cls, common: Common) -> Iterator["Job"]:
-        with contextlib.ExitStack() as stack:
-            yield cls(common, stack)
 
     def checked_eps(self, eps: Any, min_samples: int) -> Any:
         on_earth = self.common.lat is not None or self.common.lon is not None
@@ -111,8 +100,8 @@ class Job:
         by: list[str] | None = None,
         verdicts: bool | None = None,
     ) -> tuple[Any, list[tuple[str, Any]], dict[str, Any]]:
-        """The data, each labeling with its name, and the options that the library's functions share."""
-        common, by = self.common, by or None
+        """Return the data, each labeling with its name, and the options for the library's call."""
+        common, by, self._chose_scale = self.common, by or None, self.common.scale is None
         self._requirements = [Requirement.of(text, OF_CLUSTERINGS) for text in common.require or ()]
         scores, required = split(common.scores), [each.name for each in self._requirements]
         self._check_together(required, by, verdicts, scheduler)
@@ -125,22 +114,12 @@ class Job:
         self._guard_outputs()
         if scheduler is not None:
             self._stack.enter_context(_connected(scheduler))
-        settings: dict[str, Any] = vars(common)
-        columns = (
-            split(common.columns) if common.lat is None or common.lon is None else [common.lat, common.lon]
-        )
+        is_on_earth = common.lat is not None and common.lon is not None
+        columns = [str(common.lat), str(common.lon)] if is_on_earth else split(common.columns)
+        as_labels = [*filter(None, (*labels, common.truth, common.batch)), *(by or ()), *(split(by) or ())]
+        reading, ignored = self._reading(as_labels), split(common.ignore) or []
         request = Request(
-            common.data,
-            specs,
-            self._reading(
-                [*filter(None, (*labels, common.truth, common.batch)), *(by or ()), *(split(by) or ())]
-            ),
-            common.key,
-            columns,
-            split(common.ignore) or [],
-            self._kind.constants,
-            sides,
-            by or (),
+            common.data, specs, reading, common.key, columns, ignored, self._kind.constants, sides, by or ()
         )
         weighs_or_logs = common.sample_weight is not None or common.log
         may_stream = may_stream and not (self._kind.is_mixed or weighs_or_logs or by is not None)
@@ -153,10 +132,7 @@ class Job:
         names = [str(key) for key in getattr(inputs.data, "columns", ())]
         standardises = clustering and common.lat is None and self._kind.wants_scaling
         usual = "standard" if standardises and not is_anndata(inputs.data) else "none"
-        # An option that has one name in both places is passed on as it is.
-        options = {
-            field.name: settings[field.name] for field in fields(Options) if field.name in settings
-        } | {
+        options = _fields_of(Options, vars(common)) | {
             **{name: given for name, (_, given) in zip(vectors, inputs.labels[len(labels) :], strict=True)},
             **inputs.sides,
             "metric": common.metric or Options.metric,
@@ -177,7 +153,7 @@ class Job:
         return _with_key_as_id(inputs.data, common.key), inputs.labels[: len(labels)], options
 
     def read_for_model(self, path: str) -> tuple[Model, Any, Any]:
-        """The model, the data, and what describes its rows."""
+        """Return the model, the data, and the data's ``describe`` argument."""
         common = self.common
         self._requirements = [Requirement.of(text, OF_ASSIGNMENTS) for text in common.require or ()]
         sides = {} if self._describe is None else {"describe": self._describe}
@@ -188,9 +164,8 @@ class Job:
             raise InputError(f"Cannot load {path}: {error}") from None
         model = load(path)
         request = Request(common.data, [], self._reading([]), common.key, None, [], sides=sides)
-        self.inputs = read_later(
-            request, model._reference.columns, model._reference.space.schema, self._stack
-        )
+        saved = model._reference
+        self.inputs = read_later(request, saved.columns, saved.space.schema, self._stack)
         return model, self.inputs.data, self.inputs.sides.get("describe")
 
     @property
@@ -204,10 +179,7 @@ class Job:
         return self.common.describe[0] if self.common.describe else None
 
     def _reading(self, label_columns: list[str]) -> ReadOptions:
-        settings: dict[str, Any] = vars(self.common) | {"label_columns": tuple(label_columns)}
-        return ReadOptions(
-            **{each.name: settings[each.name] for each in fields(ReadOptions) if each.name in settings}
-        )
+        return ReadOptions(**_fields_of(ReadOptions, vars(self.common)), label_columns=tuple(label_columns))
 
     def _check_together(
         self, required: list[str], by: list[str] | None, verdicts: bool | None, scheduler: str | None
@@ -241,11 +213,12 @@ class Job:
         outputs = common.out, common.plot, common.report, common.save
         self._stack.enter_context(guarding([path for path in outputs if path]))
 
-    def finish(self, result: Result, name: str | None = None) -> None:
+    def finish(self, result: Result[Any], name: str | None = None) -> None:
         common = self.common
         if common.require_clusters:
             self._requirements.append(Requirement.of("verdict!=none", OF_CLUSTERINGS))
-        outcomes = [outcome(each, result) for each in self._requirements]
+        reasons = [(each.text, result._failure(each)) for each in self._requirements]
+        outcomes = [{"condition": text, "holds": why is None, "reason": why} for text, why in reasons]
         failed = [each for each in outcomes if not each["holds"]]
         # A clustering that fails must not replace the model in use.
         saved = None if failed else common.save
@@ -268,45 +241,45 @@ class Job:
         if failed:
             raise typer.Exit(CONDITION_FAILED)
 
-    def _written(self, result: Result, name: str | None, saved: Path | None) -> Result:
+    def _written(self, result: Result[Any], name: str | None, saved: Path | None) -> Result[Any]:
         """Write every output, and return the result with the command's own decisions."""
-        common = self.common
-        best: Any = result.best if isinstance(result, Ranking) else result
-        best = replace(best, name=name or best.name)
-        chose_scale = (
-            common.scale is None and best.space["scale"] != "none" and not isinstance(best, Assignment)
-        )
-        decisions = [*self.inputs.decisions, *[_STANDARDISED] * chose_scale, *best.decisions]
+        common, best = self.common, result._labelled
+        standardised = self._chose_scale and best.space["scale"] != "none"
+        decisions = [*self.inputs.decisions, *[_STANDARDISED] * standardised, *best.decisions]
         if common.out is not None and self.inputs.table is not None:
             whole = len(best.points) == len(best.labels)
             rows = best.points if whole else pd.DataFrame({"cluster": best.labels})
             decisions += write_out(common.out, self.inputs.table, rows)
-        best = replace(best, decisions=decisions)
-        result = replace(result, best=best) if isinstance(result, Ranking) else best
+        amended: Any = result._with_labelled(name=name or best.name, decisions=decisions)
         as_typed = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-        result = replace(result, command=as_typed(["clustergauge", *sys.argv[1:]]))
+        result = replace(amended, command=as_typed(["clustergauge", *sys.argv[1:]]))
         if common.plot is not None:
-            from ..views.plots import save
+            from ..views.plots.figures import save
 
-            save(result, common.plot)
+            save(result._page(), common.plot)
         if common.report is not None:
             result.to_html(common.report, rows=common.rows)
-        if saved is not None:  # last, so that it replaces its target only once the others have
-            best.save(saved)
+        if saved is not None:  # the model is written last, so that it is the last file to be replaced
+            result._labelled.save(saved)
         return result
 
-    def _print(self, result: Result, outcomes: list[dict[str, Any]]) -> None:
+    def _print(self, result: Result[Any], outcomes: list[dict[str, Any]]) -> None:
         if self.common.json:
             document = result.to_dict() | ({"requirements": outcomes} if self.common.require else {})
             print(json.dumps(document, allow_nan=False, indent=2), flush=True)
         elif sys.stdout.isatty():
-            Console().print(terminal.summary(result))
+            Console().print(terminal.summary(result._page()))
         else:
-            print(terminal.as_text(result), flush=True)
+            print(result, flush=True)
+
+
+def _fields_of(record: Any, flags: dict[str, Any]) -> dict[str, Any]:
+    """Return the flags that have the same name as a field of the dataclass."""
+    return {field.name: flags[field.name] for field in fields(record) if field.name in flags}
 
 
 def _with_key_as_id(data: Any, key: str | None) -> Any:
-    """The key is not measured. Unlike an ignored column, it may still name the rows in a report."""
+    """Mark the key column as an id, which is not measured but may still name the rows in a report."""
     if key is None or not isinstance(data, pd.DataFrame):
         return data
     data = data.copy(deep=False)
@@ -315,7 +288,7 @@ def _with_key_as_id(data: Any, key: str | None) -> Any:
 
 
 def _with_required(scores: list[str], required: list[str], has_truth: bool) -> list[str]:
-    """A truth brings all scores against it, unless some are named."""
+    """Add the scores that --require tests. A truth brings all of its own, unless some are named."""
     has_all = has_truth and not set(scores) & set(AGAINST_TRUTH)
     return [*scores, *(name for name in required if name in (INTERNAL if has_all else SCORES))]
 

@@ -1,13 +1,12 @@
-"""Whether gaps in the data really part a labeling's clusters."""
+"""Decide whether low-density gaps in the data really separate a labeling's clusters."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from .._base.notes import Finding
 from .._base.types import Array
-from .._base.words import counted, listed
 from ..compute import blas
 from ..data.labels.codes import Partition, encode
 from ..geometry.axes import MOST_AXES
@@ -19,26 +18,41 @@ from .subgroups import clusters_with_parts
 from .valleys import fewest_rows, is_lopsided
 
 Verdict = Literal["clear", "weak", "none"]
+# The codes of a verdict's reasons. ``views/sentences/verdict.py`` has the sentence for each.
+Reason = Literal["too_few_clusters", "too_few_rows", "one_mass", "no_gap", "doubts", "gaps", "best_of_many"]
+Doubt = Literal[
+    "joined",
+    "small_ones_touch",
+    "double",
+    "group_in_noise",
+    "scattered",
+    "shallow",
+    "only_standardised",
+    "dominant_column",
+    "mostly_noise",
+    "mostly_untested",
+    "lopsided",
+]
 
-_NEARLY = 0.9  # of the strength that counts as a valley: close enough that another sample might reach it
-_MOST_TESTED = 1000  # clusters; the work grows with their square
-_FEWEST_TESTED = (3, 5)  # rows that give a cluster a middle and a spread
-_CLEAR_DIP = 5.0  # standard errors; the deepest of a thousand pairs' dips stays under this by chance
+_NEARLY = 0.9  # a valley with this share of the required strength might pass in another sample
+_MOST_TESTED = 1000  # the most clusters that are tested, since the work grows with their square
+_FEWEST_TESTED = (3, 5)  # a cluster needs this many rows to have a centre and a spread
+_CLEAR_DIP = 5.0  # in standard errors; by chance, the deepest dip of a thousand pairs stays below this
 _ONE_MASS = 0.9  # with no valley, what lies outside this share of the rows is an edge or outliers
-_MANY_ISLANDS = 100  # more small groups than the outliers of one mass make
-# The shares of rows that may be amiss before a verdict is weak. Above each, a user would act on it.
+_MANY_ISLANDS = 100  # the outliers of one mass do not form this many small groups
+# The verdict is weak if more than these shares of the rows are in each kind of trouble.
 _FEW_JOINED = 0.1  # in clusters that run into another
 _FEW_DOUBLE = 0.25  # in clusters that hold two groups; more is allowed, as a coarse answer is still true
 _FEW_SCATTERED = 0.25  # in scattered clusters; with more, the rest are only those that chance spared
 _FEW_LOST = 0.05  # in groups that were called noise
 # The share of rows that must be in clusters large enough to test; more if most clusters are too small.
-_ENOUGH_TESTED, _ENOUGH_AMONG_CRUMBS = 0.5, 0.9
+_ENOUGH_TESTED, _ENOUGH_AMONG_TINY = 0.5, 0.9
 
 
 @dataclass(frozen=True)
 class NoGap(Finding):
     code = "no_gap"
-    joined: list[Array] | None  # each set of clusters that run together; None if all do
+    joined: list[Array] | None  # each set of clusters that run together, or None if all do
 
 
 @dataclass(frozen=True)
@@ -55,47 +69,54 @@ class GroupInNoise(Finding):
 
 @dataclass(frozen=True)
 class Judgement:
+    """A verdict, with the code of its reason and the figures that the reason's sentence quotes."""
+
     verdict: Verdict
-    evidence: str
+    reason: Reason
     findings: list[Finding] = field(default_factory=list)
+    doubts: dict[Doubt, int] = field(default_factory=dict)  # each with its number of clusters, or else 1
+    n_groups: int | None = None  # the groups that the data shows without the labels, or None if unsure
+    is_close_call: bool = False  # whether the data's deepest valley is only just within chance
+    has_discrete_levels: bool = False
+    n_judged: int = 0  # the clusters that were large enough to test
+    some_touch: bool = False  # whether a few of the clusters run into each other
 
 
 def judge(
-    survey: Survey, codes: Array, clusters: Partition, islands: Islands, drowned: bool, bonds: Bonds
+    survey: Survey, codes: Array, clusters: Partition, islands: Islands, is_dominated: bool, bonds: Bonds
 ) -> Judgement:
-    """``codes`` are those of ``clusters`` for the survey's rows.
+    """Return the verdict on a labeling. ``codes`` are its clusters for the rows that ``survey`` tested.
 
-    ``drowned`` says that the clusters mingle in a space which one column dominates.
+    ``is_dominated`` says that the clusters overlap in a space which one column dominates.
     """
-    count, hint = clusters.n_clusters, _what_the_data_shows(survey)
+    count = clusters.n_clusters
     if count < 2:
-        return Judgement("none", f"There {'is only one cluster' if count else 'are no clusters'}.{hint}")
+        return _unproven("none", "too_few_clusters", survey)
     sizes = np.bincount(codes + 1, minlength=count + 1)[1:]
     tested = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_TESTED])
     tested = tested[sizes[tested] >= fewest_rows(len(codes), *_FEWEST_TESTED)]
-    # A cluster whose rows lie all over would seem to close every gap.
+    # Scattered clusters are set aside, since their rows would seem to fill every gap.
     scattered = bonds.scattered
-    strewn = clusters.sizes[scattered].sum() / clusters.n_members
-    if is_aside := bool(0 < strewn < _FEW_SCATTERED and np.sum(~scattered[tested]) > 1):
+    scattered_share = clusters.sizes[scattered].sum() / clusters.n_members
+    if is_aside := bool(0 < scattered_share < _FEW_SCATTERED and np.sum(~scattered[tested]) > 1):
         tested = tested[~scattered[tested]]
     all_shares = clusters.sizes / clusters.n_members
     on_islands = all_shares[islands.clusters].sum()
     has_islands = on_islands > 1 - _ONE_MASS or islands.clusters.sum() >= _MANY_ISLANDS
     if len(tested) < 2 and not has_islands:
-        hopeless = survey.strength < 1 or len(tested) or clusters.sizes.max() < min(_FEWEST_TESTED)
-        evidence = f"Fewer than two clusters have enough rows to test for a gap.{hint}"
-        return Judgement("none" if hopeless else "weak", evidence)
+        is_hopeless = survey.strength < 1 or len(tested) or clusters.sizes.max() < min(_FEWEST_TESTED)
+        return _unproven("none" if is_hopeless else "weak", "too_few_rows", survey)
 
     is_judged = islands.clusters.copy()
     is_judged[tested] = True
     is_loose = ~np.r_[is_judged | (scattered & is_aside), False][codes]
     codes = encode(np.where(np.isin(codes, tested), codes, -1)).partition("exclude").codes
     names, shares = clusters.names[tested], all_shares[tested]
-    # The survey's few axes cannot hold many clusters apart, but neighbours are found in all columns.
+    # The few axes that are tested cannot separate many clusters, but neighbours use every column.
     sealed = bonds.sealed() if count > MOST_AXES == survey.points.shape[1] else np.zeros(count, bool)
     apart = islands.parted(tested) | sealed[tested] | sealed[tested, None]
     groups, deepest_dip = _groups(survey, codes, apart)
-    if not has_islands and (refusal := _no_gaps(survey, groups, shares, count)):
+    if not has_islands and (refusal := _no_gaps(survey, groups, shares)):
         return refusal
 
     joined = sorted((group for group in groups if len(group) > 1), key=lambda group: -shares[group].sum())
@@ -103,49 +124,41 @@ def judge(
     if joined:
         findings.insert(0, NoGap([names[group] for group in joined]))
     if sum(shares[group].sum() for group in joined) > _FEW_JOINED:
-        doubts.insert(0, f"{sum(map(len, joined))} of them run into a neighbour")
+        doubts = {"joined": sum(map(len, joined)), **doubts}
     elif on_islands * islands.touching_share > _FEW_JOINED:
-        doubts.insert(0, "some of the small ones run into a neighbour")
+        doubts = {"small_ones_touch": 1, **doubts}
     by_survey = on_islands < _ENOUGH_TESTED
-    further = {
-        f"{scattered.sum():,} of them {'is' if scattered.sum() == 1 else 'are'} scattered": is_aside,
-        "the gaps are only a little deeper than chance makes": by_survey
+    further: dict[Doubt, Any] = {
+        "scattered": is_aside and scattered.sum(),
+        "shallow": by_survey
         and survey.strength < CLEAR
         and deepest_dip < _CLEAR_DIP
         and all_shares[sealed].sum() < _ENOUGH_TESTED,
-        "the gaps show only once the columns are standardised": by_survey and survey.rescaled,
-        "they mingle in the one column that dominates the distance": drowned and not survey.rescaled,
-        "most rows are noise": clusters.n_left_out > clusters.n_members,
-        "most are too small to test": all_shares[is_judged].sum()
-        < (_ENOUGH_AMONG_CRUMBS if is_judged.mean() < _ENOUGH_TESTED else _ENOUGH_TESTED),
-        "all but a few rows are in one of them": is_lopsided(
+        "only_standardised": by_survey and survey.rescaled,
+        "dominant_column": is_dominated and not survey.rescaled,
+        "mostly_noise": clusters.n_left_out > clusters.n_members,
+        "mostly_untested": all_shares[is_judged].sum()
+        < (_ENOUGH_AMONG_TINY if is_judged.mean() < _ENOUGH_TESTED else _ENOUGH_TESTED),
+        "lopsided": is_lopsided(
             clusters.n_members - clusters.sizes.max(), clusters.sizes.max(), clusters.n_members
         ),
     }
-    doubts += [doubt for doubt, holds in further.items() if holds]
-    if not doubts and by_survey:  # the dearest test, so it is kept for the last word
+    doubts |= {doubt: int(amount) for doubt, amount in further.items() if amount}
+    if not doubts and by_survey:  # this is the slowest test, so it runs only if all others pass
         with blas.one_thread():
             divided = clusters_with_parts(survey, codes)
         if shares[divided].sum() > _FEW_DOUBLE:
             findings = [each for each in findings if not isinstance(each, LooksLikeTwo)]
             findings.append(LooksLikeTwo(names[divided]))
-            doubts.append(_several(divided))
+            doubts["double"] = len(divided)
     if doubts:
-        some = "some of " if joined else ""
-        return Judgement("weak", f"Gaps part {some}the {count:,} clusters, but {listed(doubts)}.", findings)
-    largest = "" if is_judged.all() else f"the largest {is_judged.sum():,} of "
-    which = (
-        f"{'nearly all of ' if joined or len(islands.touching) else largest}the {counted(count, 'cluster')}"
-    )
-    return Judgement("clear", f"Gaps of low density, deeper than chance makes, part {which}.", findings)
-
-
-def _several(double: Array) -> str:
-    return f"{len(double)} of them {'looks' if len(double) == 1 else 'look'} like two or more"
+        return Judgement("weak", "doubts", findings, doubts, some_touch=bool(joined))
+    some_touch = bool(joined or len(islands.touching))
+    return Judgement("clear", "gaps", findings, n_judged=int(is_judged.sum()), some_touch=some_touch)
 
 
 def _groups(survey: Survey, codes: Array, apart: Array) -> tuple[list[Array], float]:
-    """The sets of tested clusters that no gap parts, and the deepest dip."""
+    """Return the sets of tested clusters that no gap separates, and the deepest dip between any two."""
     if len(apart) < 2:
         return [], 0.0
     with blas.one_thread():
@@ -153,36 +166,33 @@ def _groups(survey: Survey, codes: Array, apart: Array) -> tuple[list[Array], fl
     return [np.flatnonzero(group_of == group) for group in np.unique(group_of)], deepest_dip
 
 
-def _no_gaps(survey: Survey, groups: list[Array], shares: Array, count: int) -> Judgement | None:
+def _no_gaps(survey: Survey, groups: list[Array], shares: Array) -> Judgement | None:
+    """Return the verdict "none" if the clusters form one mass, and otherwise None."""
     most = shares.max() if len(groups) == 1 else max(shares[group].sum() for group in groups)
     if survey.strength < 1 and most > _ONE_MASS * shares.sum():
-        evidence = (
-            "Nearly all rows form one mass, and the rest cannot be told from its edge or from outliers."
-        )
-        return Judgement("none", evidence)
-    if len(groups) > 1:
-        return None
-    evidence = f"No gap parts these {count:,} clusters: they are slices of the same mass of rows."
-    steps = " A single step of a count, a rating or a category is not a gap." if survey.has_steps else ""
-    return Judgement("none", evidence + steps + _what_the_data_shows(survey), [NoGap(None)])
+        return Judgement("none", "one_mass")
+    return None if len(groups) > 1 else _unproven("none", "no_gap", survey, NoGap(None))
 
 
-def _what_the_data_shows(survey: Survey) -> str:
-    if survey.strength >= SURE:
-        return f" The data itself shows {survey.groupings[0].count} groups or more; search looks for them."
-    if survey.strength < _NEARLY:
-        return " The data shows no separate groups at all."
-    if survey.strength < 1:
-        return " This is a close call: the data's deepest gap is near the most that chance makes."
-    return ""
+def _unproven(verdict: Verdict, reason: Reason, survey: Survey, *findings: Finding) -> Judgement:
+    """Return a judgement that finds no gap, with what the data shows when the labels are ignored."""
+    n_groups = None if survey.strength >= _NEARLY else 0
+    return Judgement(
+        verdict,
+        reason,
+        list(findings),
+        n_groups=survey.groupings[0].count if survey.strength >= SURE else n_groups,
+        is_close_call=_NEARLY <= survey.strength < 1,
+        has_discrete_levels=survey.has_steps,
+    )
 
 
 def _against_the_peaks(
     survey: Survey, codes: Array, is_loose: Array, names: Array, shares: Array
-) -> tuple[list[Finding], list[str]]:
-    """Findings and doubts about clusters that hold several of the data's groups, and groups in no cluster."""
+) -> tuple[list[Finding], dict[Doubt, int]]:
+    """Return findings and doubts about clusters with several density peaks, and peaks in no cluster."""
     findings: list[Finding] = []
-    doubts: list[str] = []
+    doubts: dict[Doubt, int] = {}
     if survey.strength < SURE:
         return findings, doubts
     peaks = survey.groupings[0]
@@ -192,8 +202,8 @@ def _against_the_peaks(
     if survey.clear_grouping is not None:
         double = double_clusters(survey.clear_grouping, codes)
         if shares[double].sum() > _FEW_DOUBLE:
-            doubts.append(_several(double))
+            doubts["double"] = len(double)
     if lost > _FEW_LOST:
         findings.append(GroupInNoise(lost))
-        doubts.append("a dense group was left out")
+        doubts["group_in_noise"] = 1
     return findings, doubts

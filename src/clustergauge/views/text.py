@@ -1,8 +1,10 @@
-"""The user's text as text: no markup, and no character that a terminal or a browser would obey."""
+"""Make the user's text safe to show: no markup, and no character that a terminal would obey."""
 
 import re
 
 from rich.text import Text
+
+from .._base.row_values import with_row_values
 
 _CONTROLS = re.compile(
     "[\x00-\x1f\x7f-\x9f"  # controls
@@ -17,11 +19,16 @@ def harmless(text: str) -> str:
 
 
 def within(text: str, encoding: str | None) -> str:
-    """For a console that lacks some letters, as cp1252 does. Escapes keep different labels different."""
+    """Return the text as a console with this encoding can show it. Escapes keep labels distinct."""
     encoding = encoding or "utf-8"
     lacking = {ord(sign): other for sign, other in _PLAINER.items() if not sign.encode(encoding, "ignore")}
     return text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(harmless(text), style)
+    return Text(harmless(with_row_values(text)), style)
+
+
+def clipped(text: object, most: int) -> str:
+    line = " ".join(str(text).split())
+    return line if len(line) <= most else f"{line[: most - 1]}…"
