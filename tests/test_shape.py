@@ -95,7 +95,6 @@ def files_that_use(*names):
 def test_one_module_makes_every_generator_but_those_of_made_up_data():
     assert files_that_use("default_rng", "SeedSequence") == {
         "sampling.py",
-        "compute/seeds.py",
         "datasets.py",
         "api/warm_up.py",
     }

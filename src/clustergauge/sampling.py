@@ -5,11 +5,15 @@ and also of test data that the user generated from the same seed.
 """
 
 import enum
+from typing import TypeAlias
 
 import numpy as np
 
+from ._base.errors import OptionError
 from ._base.types import Array
 from .compute.jit import frozen, kernel
+
+Seed: TypeAlias = int | np.random.Generator | None
 
 
 @enum.unique
@@ -35,6 +39,18 @@ class Stream(enum.IntEnum):
     DRIFT = enum.auto()
 
 
+def seed_from(rng: Seed) -> int:
+    """Return one integer from the user's ``rng``, small enough for scikit-learn's ``random_state``."""
+    if isinstance(rng, int) and 0 <= rng < 2**31:
+        return rng
+    try:
+        return int(np.random.default_rng(rng).integers(2**31 - 2))
+    except (TypeError, ValueError):
+        raise OptionError(
+            f"rng (--seed) must be a whole number from 0 up or a Generator, not {rng!r}."
+        ) from None
+
+
 def generator(seed: int, stream: Stream, *repeat: int) -> np.random.Generator:
     """Return the start of a stream. Each ``repeat``, such as the number of a resample, has its own."""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(int(stream), *repeat)))
@@ -48,6 +64,12 @@ def constant_generator() -> np.random.Generator:
 def uniform(rng: np.random.Generator, n_rows: int, count: int) -> Array:
     """Return at most ``count`` distinct row numbers in random order, so that any prefix is a sample too."""
     return rng.choice(n_rows, min(count, n_rows), replace=False)
+
+
+def evenly_spaced(n_rows: int, count: int) -> Array:
+    """Return at most ``count`` distinct row numbers, spread over all rows."""
+    count = min(count, n_rows)
+    return np.arange(count) * n_rows // max(count, 1)
 
 
 def stratified(

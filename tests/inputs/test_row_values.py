@@ -23,4 +23,4 @@ def test_a_quoted_value_is_removed_without_rows(check, quoted):
     with alerts.collecting(quietly=True) as notes:
         check()
     [note] = notes
-    assert quoted in note.message and quoted not in note.without_rows().message
+    assert quoted in note.message and quoted not in without_row_values(note.marked)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from .row_values import with_row_values, without_row_values
+from .row_values import with_row_values
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,6 @@ class Note:
     def marked(self) -> str:
         """Return the message with its ``RowValue`` marks. Use this to build a longer note from this one."""
         return self.__dict__["_marked"]
-
-    def without_rows(self) -> "Note":
-        """Return this note with a stand-in for each ``RowValue`` that it quotes."""
-        return Note(self.code, without_row_values(self.marked))
 
 
 class Finding:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import pandas as pd
 
 from .._base.errors import OptionError
 from .._base.notes import Note
+from .._base.types import ColumnKey, Labeling, Vector
 from .._base.words import counted
 from ..judge.breaking_down import break_down
 from ..judge.opening import Opening
@@ -22,6 +23,7 @@ from ..views.pages.breakdown import breakdown_page
 from ..views.plain_data import document
 from ..views.sentences.groups import group_findings, key_text, named_groups
 from .calls import call_of, shown, taking, working
+from .keywords import Keywords
 from .protocol import Condition, Result
 from .questions import title_of
 from .results import Evaluation, evaluation_of
@@ -122,7 +124,14 @@ class Breakdown(Result[Literal["scores"]], BreakdownRecord):
 
 
 @taking(Options)
-def evaluate_by(X: Any, labels: Any, by: Any, *, verdicts: bool | None = None, **options: Any) -> Breakdown:
+def evaluate_by(
+    X: Any,
+    labels: Labeling,
+    by: Vector | ColumnKey,
+    *,
+    verdicts: bool | None = None,
+    **options: Unpack[Keywords],
+) -> Breakdown:
     """Judge each frame, site or day alone, and say which are worst.
 
     The columns are chosen once. Scaling, clustering and scores are each group's own, as if `evaluate` had

@@ -9,13 +9,13 @@ import pandas as pd
 from .._base.notes import Note
 from .._base.words import counted
 from ..compute import blocks
-from ..compute.seeds import Seed, seed_from
 from ..metrics.score import Score
 from ..monitoring.assigning import assign
 from ..monitoring.drift.statistics import FEWEST_ROWS
 from ..monitoring.reference import WORDS, Reference
 from ..monitoring.results import Placement
 from ..monitoring.storage import model_file
+from ..sampling import Seed, seed_from
 from ..views.page import Page
 from ..views.pages.assignment import assignment_page
 from ..views.plain_data import document

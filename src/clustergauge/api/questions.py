@@ -1,9 +1,10 @@
 """`evaluate`, `compare` and `search`."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
 from .._base.errors import InputError
+from .._base.types import Labeling
 from ..judge.assessment import assess
 from ..judge.choose.comparing import Comparison
 from ..judge.choose.grid import open_search
@@ -12,11 +13,12 @@ from ..judge.choose.searching import Search
 from ..judge.opening import open_study
 from ..judge.options import Options, SearchOptions
 from .calls import call_of, name_of, shown, taking, working
+from .keywords import Keywords, SearchKeywords
 from .results import Evaluation, Ranking, evaluation_of, ranking_of
 
 
 @taking(Options)
-def evaluate(X: Any, labels: Any, **options: Any) -> Evaluation:
+def evaluate(X: Any, labels: Labeling, **options: Unpack[Keywords]) -> Evaluation:
     """Say which clusters to trust, what is in each, and which rows are in the wrong one.
 
     Parameters
@@ -91,7 +93,7 @@ def evaluate(X: Any, labels: Any, **options: Any) -> Evaluation:
 
 
 @taking(Options)
-def compare(X: Any, candidates: Mapping[Any, Any], **options: Any) -> Ranking:
+def compare(X: Any, candidates: Mapping[Any, Labeling], **options: Unpack[Keywords]) -> Ranking:
     """Recommend one of several clusterings of the same data, and say why.
 
     Parameters
@@ -125,7 +127,7 @@ def compare(X: Any, candidates: Mapping[Any, Any], **options: Any) -> Ranking:
 
 
 @taking(SearchOptions)
-def search(X: Any, **options: Any) -> Ranking:
+def search(X: Any, **options: Unpack[SearchKeywords]) -> Ranking:
     """Try many clusterings, recommend one, and say whether the data has clusters at all.
 
     Parameters

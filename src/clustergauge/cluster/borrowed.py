@@ -13,10 +13,10 @@ from .._base.types import Array, Matrix
 from .._base.warning_capture import overhearing
 from ..compute import blas, blocks
 from ..data.containers.distance_matrices import without_dust
-from ..data.summaries import evenly_spaced
 from ..geometry.space import Sample, Space
 from ..models.metric import ruler_of, takes_a_metric
 from ..models.model import call_text, parameters_of, seeded, title_of
+from ..sampling import evenly_spaced
 from .clusterer import BY_THE_MODEL, Clusterer, Fit
 from .predictor import Chain, Form, Predictor
 

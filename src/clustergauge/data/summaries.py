@@ -8,6 +8,7 @@ import numpy as np
 from .._base.errors import InputError
 from .._base.types import Array, Matrix
 from ..compute.jit import frozen, kernel
+from ..sampling import evenly_spaced
 from .containers.arrays import is_sparse, refuse_non_finite, stored_values
 from .containers.sources import ArraySource, Block, Source
 from .labels.codes import SHORT
@@ -145,9 +146,3 @@ def quartiles(source: Source, factor: float, weights: Array | None) -> Array:
     if weights is None:
         return np.array([np.quantile(column, shares) for column in columns]).T
     return np.array([weighted_quantiles(column, weights, shares) for column in columns]).T
-
-
-def evenly_spaced(n_rows: int, count: int) -> Array:
-    """At most ``count`` distinct row numbers, spread over all rows."""
-    count = min(count, n_rows)
-    return np.arange(count) * n_rows // max(count, 1)

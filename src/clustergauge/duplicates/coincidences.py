@@ -6,10 +6,9 @@ import numpy as np
 
 from .._base.types import Array
 from ..data.containers.arrays import as_dense
-from ..data.summaries import evenly_spaced
 from ..geometry.space import Space
 from ..neighbors.graph import is_graph
-from ..sampling import constant_generator
+from ..sampling import constant_generator, evenly_spaced
 
 FEWEST_DISTINCT = 30  # rows; with fewer, their copies are all the evidence that there is
 ONE_STEP = 0.55  # of the usual distance; on a grid, the nearest row is no farther

@@ -15,10 +15,9 @@ from ..compute import blas, blocks
 from ..data.containers.arrays import as_dense, is_sparse
 from ..data.containers.sources import block_rows
 from ..data.fingerprints import fingerprints_of
-from ..data.summaries import evenly_spaced
 from ..geometry.space import Space
 from ..neighbors.graph import links_of
-from ..sampling import constant_generator
+from ..sampling import constant_generator, evenly_spaced
 from .coincidences import Coincidences, coincidences_of
 
 # The most that rounding moves a value, as a share of its column's range. The first allows for an embedding

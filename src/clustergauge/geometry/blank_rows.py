@@ -5,7 +5,7 @@ import numpy as np
 from .._base.types import Array, Matrix
 from ..data.containers.arrays import as_dense, has_fractions, is_sparse, stored_values
 from ..data.containers.sources import Block
-from ..data.summaries import evenly_spaced
+from ..sampling import evenly_spaced
 from .space import Space
 
 _TELLING = 0.6  # of the columns that its cluster's rows usually have

@@ -11,7 +11,8 @@ from .._base.notes import Note
 from .._base.types import Array, Matrix, Metric, Scale
 from ..data.containers.arrays import as_dense, has_fractions, is_sparse, stored_values
 from ..data.containers.sources import ArraySource, Block, Source
-from ..data.summaries import evenly_spaced, safe_factor
+from ..data.summaries import safe_factor
+from ..sampling import evenly_spaced
 from .distances.base import Distance
 from .distances.table import KINDS, Kind, kind_of, power_of
 from .embedding import Embedding

@@ -9,15 +9,15 @@ from typing import Any, get_args
 import numpy as np
 
 from .._base.errors import InputError, OptionError, check_choice
-from .._base.types import Metric, Noise, Scale
+from .._base.types import ColumnKeys, Metric, Noise, Scale
 from ..cluster.brief import Limits
 from ..cluster.method import Method, all_methods
-from ..compute.seeds import Seed, seed_from
 from ..data.containers.schema import TO_USE_GOWER
 from ..geometry.distances.table import canonical, kind_of
 from ..metrics.registry import SCORES
 from ..models.metric import Ruler
 from ..models.model import is_model
+from ..sampling import Seed, seed_from
 
 
 class _Unchosen(str):
@@ -31,11 +31,11 @@ class Options:
     scale: Scale = "none"
     noise: Noise = "exclude"
     noise_label: Any = None
-    scores: Sequence[str] | None = None
+    scores: Iterable[str] | None = None
     rng: Seed = 0
     n_jobs: int | None = None
-    columns: Sequence[Any] | None = None
-    ignore: Sequence[Any] | None = None
+    columns: ColumnKeys | None = None
+    ignore: ColumnKeys | None = None
     lat: Any = None
     lon: Any = None
     exact: bool = False
@@ -45,7 +45,7 @@ class Options:
     map: Any = None
     use_rep: str | None = None
     column_weights: Any = None
-    log: Sequence[Any] | None = None
+    log: ColumnKeys | None = None
     sample_weight: Any = None
 
     def __post_init__(self) -> None:
@@ -124,7 +124,7 @@ class Options:
 class SearchOptions(Limits, Options):
     stability: bool = True
     estimator: Any = None
-    grid: Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]] | None = None
+    grid: Mapping[str, Iterable[Any]] | Sequence[Mapping[str, Iterable[Any]]] | None = None
 
     def __post_init__(self) -> None:
         Options.__post_init__(self)

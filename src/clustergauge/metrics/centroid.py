@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import Undefined, check_choice
-from .._base.types import Array, Noise
+from .._base.types import Array, Noise, Vector
 from ..compute import blocks
 from ..compute.jit import frozen, kernel
 from ..data.containers.adapters import as_source, refuse_swapped
@@ -31,7 +31,7 @@ _COINCIDENT = 1e-13
 
 
 def calinski_harabasz_score(
-    X: Any, labels: Any, *, noise: Noise = "cluster", sample_weight: Any = None, n_jobs: int | None = None
+    X: Any, labels: Vector, *, noise: Noise = "cluster", sample_weight: Any = None, n_jobs: int | None = None
 ) -> float:
     """The spread between clusters over the spread within them. Higher is better.
 
@@ -67,7 +67,7 @@ def calinski_harabasz_score(
 
 def davies_bouldin_score(
     X: Any,
-    labels: Any,
+    labels: Vector,
     *,
     q: int = 1,
     noise: Noise = "cluster",

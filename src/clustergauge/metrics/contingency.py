@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import InputError, OptionError, borrowing
-from .._base.types import Array
+from .._base.types import Array, Vector
 from ..compute import blocks
 from ..compute.jit import frozen, kernel
 from ..data.containers.arrays import EXACT_FLOATS, has_fractions, is_dask, is_sparse
@@ -92,8 +92,8 @@ class Contingency:
 
 
 def contingency_matrix(
-    labels_true: Any,
-    labels_pred: Any,
+    labels_true: Vector,
+    labels_pred: Vector,
     *,
     eps: float | None = None,
     sparse: bool = False,
@@ -135,7 +135,7 @@ def contingency_matrix(
     return table.to_array(dtype) if eps is None else table.to_array(dtype) + eps
 
 
-def contingency_of(labels_true: Any, labels_pred: Any, sample_weight: Any = None) -> Contingency:
+def contingency_of(labels_true: Vector, labels_pred: Vector, sample_weight: Any = None) -> Contingency:
     if sample_weight is None and (is_dask(labels_true) or is_dask(labels_pred)):
         return _merged(_count_on_workers(labels_true, labels_pred))
     true, pred = as_vector(labels_true, "labels_true"), as_vector(labels_pred, "labels_pred")

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from .._base.errors import Undefined, check_choice, check_count
-from .._base.types import Array, Matrix, Metric
+from .._base.types import Array, Matrix, Metric, Vector
 from ..compute import blocks
 from ..data.labels.codes import Partition
 from ..geometry.space import Space
@@ -31,7 +31,7 @@ _LEADING_COLUMNS = 4  # they settle the order of most wide rows
 
 def dbcv_score(
     X: Any,
-    labels: Any,
+    labels: Vector,
     *,
     metric: Metric = "euclidean",
     squared: bool = True,

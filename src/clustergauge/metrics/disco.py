@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import Undefined, check_count
-from .._base.types import Array, Metric
+from .._base.types import Array, Metric, Vector
 from ..compute import blocks
 from ..compute.jit import kernel
 from ..data.labels.codes import Partition
@@ -27,7 +27,7 @@ MIN_POINTS = 5
 
 def disco_score(
     X: Any,
-    labels: Any,
+    labels: Vector,
     *,
     min_points: int = MIN_POINTS,
     metric: Metric = "euclidean",
@@ -64,7 +64,7 @@ def disco_score(
 
 def disco_samples(
     X: Any,
-    labels: Any,
+    labels: Vector,
     *,
     min_points: int = MIN_POINTS,
     metric: Metric = "euclidean",

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import Undefined
-from .._base.types import Metric, Noise
+from .._base.types import Metric, Noise, Vector
 from ..compute import blocks
 from ..data.labels.codes import Partition
 from ..geometry.space import Space
@@ -18,7 +18,7 @@ from .measuring import Case, Measurement
 
 def dunn_score(
     X: Any,
-    labels: Any,
+    labels: Vector,
     *,
     metric: Metric = "euclidean",
     noise: Noise = "cluster",

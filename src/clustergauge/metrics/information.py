@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from .._base.errors import OptionError, check_choice
-from .._base.types import Array
+from .._base.types import Array, Vector
 from ..data.labels.codes import encode
 from .chance import expected_conditional_entropy
 from .contingency import Contingency, contingency_of
@@ -92,7 +92,7 @@ def variation(table: Contingency) -> float:
 
 
 def mutual_info_score(
-    labels_true: Any, labels_pred: Any, *, contingency: Any = None, sample_weight: Any = None
+    labels_true: Vector, labels_pred: Vector, *, contingency: Any = None, sample_weight: Any = None
 ) -> float:
     """What one labeling tells about the other, in nats. A ``contingency`` table replaces the labels.
 
@@ -109,7 +109,11 @@ def mutual_info_score(
 
 
 def normalized_mutual_info_score(
-    labels_true: Any, labels_pred: Any, *, average_method: Average = "arithmetic", sample_weight: Any = None
+    labels_true: Vector,
+    labels_pred: Vector,
+    *,
+    average_method: Average = "arithmetic",
+    sample_weight: Any = None,
 ) -> float:
     """Mutual information over an average of the two entropies (Strehl and Ghosh, 2002), from 0 to 1.
 
@@ -123,7 +127,11 @@ def normalized_mutual_info_score(
 
 
 def adjusted_mutual_info_score(
-    labels_true: Any, labels_pred: Any, *, average_method: Average = "arithmetic", sample_weight: Any = None
+    labels_true: Vector,
+    labels_pred: Vector,
+    *,
+    average_method: Average = "arithmetic",
+    sample_weight: Any = None,
 ) -> float:
     """Mutual information, rescaled so that chance gives 0 and a match gives 1 (Vinh, Epps and Bailey, 2010).
 
@@ -136,7 +144,7 @@ def adjusted_mutual_info_score(
     return adjusted_mutual_info(contingency_of(labels_true, labels_pred, sample_weight), average_method)
 
 
-def homogeneity_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> float:
+def homogeneity_score(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any = None) -> float:
     """How nearly each cluster holds one true class only (Rosenberg and Hirschberg, 2007), from 0 to 1.
 
     Examples
@@ -147,7 +155,7 @@ def homogeneity_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any 
     return homogeneity(contingency_of(labels_true, labels_pred, sample_weight))
 
 
-def completeness_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> float:
+def completeness_score(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any = None) -> float:
     """How nearly each true class lies in one cluster only (Rosenberg and Hirschberg, 2007), from 0 to 1.
 
     Examples
@@ -159,7 +167,7 @@ def completeness_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any
 
 
 def v_measure_score(
-    labels_true: Any, labels_pred: Any, *, beta: float = 1.0, sample_weight: Any = None
+    labels_true: Vector, labels_pred: Vector, *, beta: float = 1.0, sample_weight: Any = None
 ) -> float:
     """The harmonic mean of homogeneity and completeness, with ``beta`` times the weight on the second.
 
@@ -172,7 +180,7 @@ def v_measure_score(
 
 
 def homogeneity_completeness_v_measure(
-    labels_true: Any, labels_pred: Any, *, beta: float = 1.0, sample_weight: Any = None
+    labels_true: Vector, labels_pred: Vector, *, beta: float = 1.0, sample_weight: Any = None
 ) -> tuple[float, float, float]:
     """All three from one table.
 
@@ -185,7 +193,7 @@ def homogeneity_completeness_v_measure(
     return homogeneity(table), completeness(table), v_measure(table, beta)
 
 
-def variation_of_information(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> float:
+def variation_of_information(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any = None) -> float:
     """H(A) + H(B) − 2·I(A, B) in nats (Meilă, 2007): a distance between labelings, so lower is better.
 
     Examples
@@ -211,7 +219,7 @@ def expected_mutual_information(contingency: Any, n_samples: int) -> float:
     return max(shared + true_only - expected_conditional_entropy(table.row_totals, table.column_totals), 0.0)
 
 
-def entropy(labels: Any) -> float:
+def entropy(labels: Vector) -> float:
     """The entropy of one labeling in nats; as in scikit-learn, 1 for no labels at all.
 
     Examples

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import OptionError, Undefined
-from .._base.types import Metric, Noise, Scale
+from .._base.types import Metric, Noise, Scale, Vector
 from ..data.containers import distance_matrices
 from ..data.containers.adapters import labels_for, refuse_swapped
 from ..data.labels.codes import LEFT_OUT, Partition
@@ -48,7 +48,7 @@ def space_for_scores(
 
 def prepare(
     X: Any,
-    labels: Any,
+    labels: Vector,
     noise: Noise,
     metric: Metric = "euclidean",
     options: dict[str, Any] | None = None,
@@ -59,7 +59,7 @@ def prepare(
     return space, partition_for(space, labels, noise)
 
 
-def partition_for(space: Space, labels: Any, noise: Noise) -> Partition:
+def partition_for(space: Space, labels: Vector, noise: Noise) -> Partition:
     encoded = labels_for(space.source, labels)
     if noise != "cluster":
         warn_of_other_noise(encoded.names, "labels", RELABEL)

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from .._base.types import Array
+from .._base.types import Array, Vector
 from .contingency import Contingency, contingency_of
 
 
-def matched_accuracy_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> float:
+def matched_accuracy_score(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any = None) -> float:
     """The share of rows that are right when each cluster is matched to at most one class, at best.
 
     Examples

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.types import Array
+from .._base.types import Array, Vector
 from .contingency import Contingency, contingency_of
 
 
@@ -51,7 +51,7 @@ def fowlkes_mallows(table: Contingency) -> float:
     return math.sqrt(both * both / ((both + predicted_only) * (both + true_only))) if both > 0 else 0.0
 
 
-def pair_confusion_matrix(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> Array:
+def pair_confusion_matrix(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any = None) -> Array:
     """Count ordered pairs of rows: apart or together in the truth (down) and the prediction (across).
 
     Examples
@@ -64,7 +64,7 @@ def pair_confusion_matrix(labels_true: Any, labels_pred: Any, *, sample_weight: 
     return np.array(pairs, None if max(pairs) < 2**63 else object).reshape(2, 2)
 
 
-def rand_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> float:
+def rand_score(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any = None) -> float:
     """The share of pairs of rows on which two labelings agree (Rand, 1971), from 0 to 1.
 
     Examples
@@ -75,7 +75,7 @@ def rand_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None)
     return rand(contingency_of(labels_true, labels_pred, sample_weight))
 
 
-def adjusted_rand_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> float:
+def adjusted_rand_score(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any = None) -> float:
     """The Rand index, rescaled so that chance gives 0 and a match gives 1 (Hubert and Arabie, 1985).
 
     Examples
@@ -86,7 +86,7 @@ def adjusted_rand_score(labels_true: Any, labels_pred: Any, *, sample_weight: An
     return adjusted_rand(contingency_of(labels_true, labels_pred, sample_weight))
 
 
-def fowlkes_mallows_score(labels_true: Any, labels_pred: Any, *, sample_weight: Any = None) -> float:
+def fowlkes_mallows_score(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any = None) -> float:
     """The geometric mean of precision and recall over pairs (Fowlkes and Mallows, 1983), from 0 to 1.
 
     Examples

@@ -11,10 +11,10 @@ from .._base.types import Array, Matrix
 from .._base.warning_capture import overhearing
 from ..compute import blas, blocks
 from ..data.containers.arrays import as_dense, as_matrix, is_sparse
-from ..data.summaries import evenly_spaced
 from ..geometry.distances.table import METRICS
 from ..geometry.space import Space
 from ..neighbors.index import NeighborIndex
+from ..sampling import evenly_spaced
 from .metric import Ruler, ruler_of
 from .model import final_step
 from .parameters import follow_from_parameters, has_another_count

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._base.types import Array, Matrix
-from ..data.summaries import evenly_spaced
+from ..sampling import evenly_spaced
 from .model import final_step, seeded
 
 _PROBES = 256  # rows of a DBSCAN whose neighbours are looked up

@@ -9,7 +9,6 @@ import numpy as np
 from .._base.types import Array
 from ..compute import blas, blocks
 from ..data.labels.codes import Partition
-from ..data.summaries import evenly_spaced
 from ..duplicates.copies import copies_of
 from ..duplicates.distinct import FEWEST_JUDGED
 from ..neighbors.graph import (
@@ -17,6 +16,7 @@ from ..neighbors.graph import (
 )
 from ..neighbors.index import NeighborIndex
 from ..neighbors.reference_rows import sample_of
+from ..sampling import evenly_spaced
 from .cluster_peaks import REAL_PART
 from .connectivity import Bonds
 from .sweep_cuts import Seam, seam_between, thinnest_cut

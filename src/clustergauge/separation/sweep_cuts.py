@@ -10,11 +10,10 @@ import numpy as np
 
 from .._base.types import Array, Matrix
 from ..compute import blas
-from ..data.summaries import evenly_spaced
 from ..geometry.axes import MOST_AXES, main_axes
 from ..geometry.filling import has_columns
 from ..geometry.space import Space
-from ..sampling import constant_generator
+from ..sampling import constant_generator, evenly_spaced
 from .gaussian_components import Bells, Line
 
 _MODES = 3  # slowest ways to spread over the graph; the first can be a handful of strays

@@ -10,7 +10,7 @@ from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.row_values import RowValue
 from ..._base.types import Array, Matrix
-from ..summaries import evenly_spaced
+from ...sampling import evenly_spaced
 from .arrays import as_dense, is_sparse, stored_values
 
 # Rounding errors up to this share of a typical distance are tolerated. The dtype does not give the precision,

@@ -11,7 +11,7 @@ from ..._base.types import Array, Matrix, Metric
 from ...compute import blas
 from ...data.containers import distance_matrices
 from ...data.containers.sources import Source
-from ...data.summaries import evenly_spaced
+from ...sampling import evenly_spaced
 from .base import Distance, Packed
 from .table import name_of_metric
 

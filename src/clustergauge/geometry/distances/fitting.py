@@ -10,6 +10,7 @@ from ..._base.types import Array, Metric, Scale
 from ...data import summaries
 from ...data.containers.arrays import is_sparse
 from ...data.containers.sources import ArraySource, Block, Source
+from ...sampling import evenly_spaced
 from ..embedding import Embedding
 from .base import Distance
 from .borrowed import BorrowedDistance
@@ -104,7 +105,7 @@ def _among_the_rows(source: Source, embed: Embedding) -> Embedding:
     """
     if embed.centre is None:
         return embed
-    rows = Embedding(embed.factor)(source.take(summaries.evenly_spaced(source.shape[0], _TRIED_ROWS)))
+    rows = Embedding(embed.factor)(source.take(evenly_spaced(source.shape[0], _TRIED_ROWS)))
     smallest = rows[np.where(rows == 0, np.inf, np.abs(rows)).argmin(axis=0), np.arange(rows.shape[1])]
     swamped = (smallest != 0) & (np.abs(embed.centre) / _SWAMPS > np.abs(smallest))
     return replace(embed, centre=np.where(swamped, smallest, embed.centre))

@@ -17,7 +17,7 @@ from ..._base.types import Array, Matrix
 from ...compute.jit import frozen, helper, kernel
 from ...compute.simd import WIDTH, absolute, element, lesser, load, splat, store
 from ...data.containers.schema import Column, MixedSource
-from ...data.summaries import evenly_spaced
+from ...sampling import evenly_spaced
 from ..coding import Coding
 from ..embedding import Embedding
 from . import panels

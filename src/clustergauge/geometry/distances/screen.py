@@ -11,7 +11,7 @@ from ...compute import blas, blocks
 from ...compute.jit import helper, kernel
 from ...compute.simd import WIDTH, element, load, multiply_add, splat, store
 from ...compute.stack import on_stack
-from ...data.summaries import evenly_spaced
+from ...sampling import evenly_spaced
 from .panels import panel_count
 from .product_sums import fill_offsets
 from .screening import bracket

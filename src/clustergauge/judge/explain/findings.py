@@ -10,7 +10,6 @@ from ..._base.row_values import RowValue
 from ..._base.types import Array
 from ...data.columns.kinds import name_words
 from ...data.labels.codes import Labels
-from ...data.summaries import evenly_spaced
 from ...dequantize.tables import column_variances, table_of
 from ...duplicates.copies import copies_of
 from ...geometry.filling import filled_in
@@ -18,6 +17,7 @@ from ...geometry.space import Space
 from ...metrics.score import Score
 from ...metrics.silhouette.exact import exact_widths
 from ...pairwise.group_means.widths import Widths
+from ...sampling import evenly_spaced
 from ..scoring import Scoring
 from ..study import Study
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..._base.types import Array
 from ...data.columns.categories import UNSPACED
 from ...data.metadata.record import Beside
-from ...data.summaries import evenly_spaced
+from ...sampling import evenly_spaced
 from .terms import folded, is_unspaced, lowered, terms_of
 
 _KEYWORDS = 8

@@ -10,14 +10,13 @@ from ..._base.errors import InputError
 from ..._base.types import Array, Matrix
 from ...compute import blas
 from ...data.metadata.side_inputs import OwnMap
-from ...data.summaries import evenly_spaced
 from ...dequantize.embeddings import Lens, through
 from ...geometry.axes import main_axes
 from ...neighbors.graph import (
     rank_graph,
 )
 from ...neighbors.layout import layout
-from ...sampling import Stream, generator
+from ...sampling import Stream, evenly_spaced, generator
 from ..study import Study
 
 MAP_ROWS = 10_000  # more cannot be told apart in a figure

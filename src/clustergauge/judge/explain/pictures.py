@@ -6,11 +6,10 @@ import numpy as np
 
 from ..._base.types import Array
 from ...data.labels.codes import Partition
-from ...data.summaries import evenly_spaced
 from ...geometry.geography import EARTH_RADIUS_KM
 from ...geometry.space import Space
 from ...neighbors.index import NeighborIndex
-from ...sampling import Stream, generator, uniform
+from ...sampling import Stream, evenly_spaced, generator, uniform
 from ..scoring import Scoring
 from ..study import Study
 from .examples import Rows, names_of, surest, texts_of

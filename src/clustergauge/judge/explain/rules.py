@@ -15,7 +15,7 @@ import numpy as np
 
 from ..._base.types import Array
 from ...data.containers.arrays import has_fractions
-from ...data.summaries import evenly_spaced
+from ...sampling import evenly_spaced
 from .named_columns import NamedColumn
 
 MOST_RULED = 50  # only this many of the largest clusters get a rule

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from ..._base.errors import OptionError, Undefined, borrowing, check_count
-from ..._base.types import Array, Metric, Noise
+from ..._base.types import Array, Metric, Noise, Vector
 from ...compute import blocks
-from ...compute.seeds import Seed, seed_from
 from ...data.containers.adapters import labels_for, refuse_swapped
 from ...data.labels.codes import Partition
 from ...geometry.space import Space
+from ...sampling import Seed, seed_from
 from ..inputs import coverage_of, prepare, require_comparable, space_for_scores
 from ..score import Score
 from .estimate import estimate
@@ -21,7 +21,7 @@ from .exact import exact_totals, exact_widths
 
 def silhouette_score(
     X: Any,
-    labels: Any,
+    labels: Vector,
     *,
     metric: Metric = "euclidean",
     sample_size: int | None = None,
@@ -77,7 +77,7 @@ def silhouette_score(
 
 def silhouette_samples(
     X: Any,
-    labels: Any,
+    labels: Vector,
     *,
     metric: Metric = "euclidean",
     noise: Noise = "cluster",
@@ -105,7 +105,7 @@ def silhouette_samples(
 
 def silhouette_estimate(
     X: Any,
-    labels: Any,
+    labels: Vector,
     *,
     tol: float = 0.001,
     confidence: float = 0.99,

@@ -13,7 +13,6 @@ from ...data.containers.arrays import stack
 from ...data.dataset import Dataset
 from ...data.labels.codes import Partition
 from ...data.metadata.record import Beside
-from ...data.summaries import evenly_spaced
 from ...geometry.saved_space import SavedSpace
 from ...judge.explain.centres import centres_of
 from ...judge.explain.examples import names_of, texts_of
@@ -25,6 +24,7 @@ from ...judge.explain.support import Support
 from ...judge.explain.tables import OF_RULES, rule_columns
 from ...judge.options import Options
 from ...judge.study import Study
+from ...sampling import evenly_spaced
 from .statistics import squares_among
 
 WORDS_OF_GROUPS = ("title", *OF_RULES, *DESCRIBING, "typical_rows", "examples")

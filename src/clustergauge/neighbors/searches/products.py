@@ -9,10 +9,10 @@ import numpy as np
 
 from ..._base.types import Array
 from ...compute import blas, blocks
-from ...data.summaries import evenly_spaced
 from ...geometry.distances import screening
 from ...geometry.distances.panels import SQUARES
 from ...pairwise.nearest import Neighbors
+from ...sampling import evenly_spaced
 from .base import Queries, Search
 
 _AT_ONCE = 128  # queries; their table of distances then stays small

@@ -15,13 +15,13 @@ from ...compute.jit import choice, frozen
 from ...compute.simd import WIDTH
 from ...data.containers.sources import Block
 from ...data.labels.codes import Partition
-from ...data.summaries import evenly_spaced
 from ...geometry.centroids.dense import GAP_VALUES, Centroids
 from ...geometry.centroids.finding import centroids_of
 from ...geometry.distances import panel_sums
 from ...geometry.distances.base import Distance, Packed
 from ...geometry.distances.panels import ARC, ROOT, empty_panels
 from ...geometry.space import Space
+from ...sampling import evenly_spaced
 from .shapes import Shapes, mark_candidates, shapes_of
 from .stretch import FEWEST_BOUNDED, tighten
 from .widths import Widths

@@ -12,9 +12,9 @@ from ..._base.types import Array
 from ...compute import blas, blocks
 from ...compute.jit import frozen
 from ...data.labels.codes import Partition
-from ...data.summaries import evenly_spaced
 from ...geometry.centroids.dense import Centroids
 from ...geometry.distances.product_sums import fill_offsets
+from ...sampling import evenly_spaced
 from .shapes import Shapes
 
 _EPSILON = 2.0**-23
