@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from clustergauge._base import alerts
+from clustergauge._base.row_values import without_row_values
 from clustergauge.data.containers.distance_matrices import check_full_distances
 from clustergauge.data.labels.codes import encode
 from clustergauge.data.labels.spellings import RELABEL, warn_of_other_noise

@@ -10,13 +10,12 @@ from clustergauge.geometry.space import Space
 from clustergauge.monitoring.classifier import Placer
 from clustergauge.neighbors.index import NeighborIndex
 
-FOUND = 16
 NORMS = ["euclidean", "manhattan", "chebyshev"]
 
 
-def check_nearest(kept, new, metric, tolerance):
-    found = NeighborIndex(Space.of(kept, metric)).query(new, FOUND, exact=False)
-    D, count = naive.distances(np.vstack([new, kept]), metric)[: len(new), len(new) :], min(FOUND, len(kept))
+def check_nearest(kept, new, metric, tolerance, wanted=16):
+    found = NeighborIndex(Space.of(kept, metric)).query(new, wanted, exact=False)
+    D, count = naive.distances(np.vstack([new, kept]), metric)[: len(new), len(new) :], min(wanted, len(kept))
     expected, rows = np.sort(D)[:, :count], found.rows[:, :count]
     lengths = found.keys ** (0.5 if metric == "euclidean" else 1)
     np.testing.assert_allclose(lengths[:, :count], expected, rtol=1e-5, atol=tolerance)
@@ -24,9 +23,9 @@ def check_nearest(kept, new, metric, tolerance):
     assert np.isinf(lengths[:, count:]).all() and (np.diff(np.sort(rows)) > 0).all()
 
 
-@given(labelled_rows(columns=(1, 2, 3, 7, 16, 40)), st.sampled_from(NORMS))
-def test_few_rows_with_ties(data, metric):
-    check_nearest(data[0][::2], data[0][1::2], metric, 1e-5)
+@given(labelled_rows(columns=(1, 2, 3, 7, 16, 40)), st.sampled_from(NORMS), st.sampled_from([16, 30]))
+def test_few_rows_with_ties(data, metric, wanted):
+    check_nearest(data[0][::2], data[0][1::2], metric, 1e-5, wanted)
 
 
 @pytest.mark.parametrize("metric", NORMS)
@@ -34,6 +33,7 @@ def test_few_rows_with_ties(data, metric):
 def test_many_boxes_far_from_the_origin(n, d, metric):
     X = blobs(n + 50, d, 5, noise=0.05)[0] + 1e7
     check_nearest(X[50:], X[:50], metric, 1e-5)
+    check_nearest(X[50:], X[:50], metric, 1e-5, 32)
 
 
 def test_tight_clusters_far_apart_keep_their_digits():

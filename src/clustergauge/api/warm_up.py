@@ -18,9 +18,11 @@ from ..cluster.estimator import DBSCAN
 from ..compute import blocks, jit, kernel_cache
 from ..data.labels.codes import SHORT
 from ..geometry.distances.screening import COLUMNS, FEWEST_ROWS
-from ..geometry.space import PLAIN_ROWS
+from ..geometry.space import PLAIN_ROWS, Space
 from ..monitoring.assigning import assign
 from ..monitoring.saving import reference_of
+from ..neighbors.graph import RANKED
+from ..neighbors.index import NeighborIndex
 from .questions import evaluate
 
 Job = Callable[[], object]
@@ -82,6 +84,9 @@ def _jobs() -> Iterator[Job]:
     for metric in ("euclidean", "manhattan", "chebyshev"):
         for width in (2, 8):  # the second is searched in float32
             yield partial(_assign, *_blobs(120, width), metric)
+    for width in (2, 8):
+        index = NeighborIndex(Space.of(_blobs(120, width)[0]))
+        yield partial(index.query_rows, np.arange(9), RANKED, exact=False)
     rows, many = _blobs(4 * SHORT, 2)
     yield partial(metrics.davies_bouldin_score, rows, many)
     yield partial(metrics.dbcv_score, rows[:SHORT], many[:SHORT])

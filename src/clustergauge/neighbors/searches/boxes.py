@@ -1,7 +1,7 @@
 """The nearest indexed rows to other narrow rows.
 
-Narrow rows go one at a time through boxes of boxes, sixteen at a look. A row's sixteen nearest are then one
-sorted vector, and each key carries its row's place in its last bits.
+Narrow rows go one at a time through boxes of boxes, sixteen at a look. A row's nearest are held in one or two
+sorted vectors, and each key carries its row's place in its last bits.
 """
 
 import functools
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._base.types import Array
-from ...compute.jit import Choice, frozen, helper, kernel
+from ...compute.jit import Choice, choice, frozen, helper, kernel
 from ...compute.simd import (
     WIDTH,
     bits_of,
@@ -71,15 +71,16 @@ class BoxSearch(Search):
     is_exact = False
 
     def suits_query(self, count: int) -> bool:
-        return count <= WIDTH and self._built is not None
+        return count <= 2 * WIDTH and self._built is not None
 
     def query(self, queries: Queries, count: int) -> Neighbors:
         assert self._built is not None
         (index, inward), distance = self._built, self.space.distance
         points = distance.embed(queries.data if queries.are_new else queries.data[queries.rows])
-        keys, rows = np.empty((len(points), WIDTH)), np.empty((len(points), WIDTH), np.int32)
+        n_vectors = -(-count // WIDTH)
+        keys, rows = (np.empty((len(points), n_vectors * WIDTH), dtype) for dtype in (np.float64, np.int32))
         inside = _padded(inward(points).clip(-_FARTHEST, _FARTHEST), index.points.dtype)
-        _search(index, inside, keys, rows, np.empty(len(index.branches.lows) * WIDTH))
+        _search(index, inside, choice(n_vectors), keys, rows, np.empty(len(index.branches.lows) * WIDTH))
         keys /= inward.factor ** (2 if distance.norm == SQUARES else 1)
         if self.space.kind.is_angle:
             keys[~points.any(axis=1)] = _RIGHT_ANGLE
@@ -132,14 +133,20 @@ def _untagged(key: float) -> float:
 
 
 @helper
-def _with_rows(best: Any, leaf: int, keys: Any, nearer: int, held: Array) -> Any:
+def _with_rows(lists: Any, n_vectors: Choice, leaf: int, keys: Any, nearer: int, held: Array) -> Any:
+    """Insert the leaf's ``nearer`` rows into the sorted vectors. What leaves the first enters the second."""
+    best, next_best = lists
     store(held, (0,), keys + splat(_NORMAL))
     while nearer:
         at = first_bit(nearer)
         nearer &= nearer - 1
         bits = bits_of(held[np.uint64(at)])
-        best = lesser(greater(shifted(best), splat(float_of(bits & ~_PLACE | leaf * WIDTH + at))), best)
-    return best
+        tagged = float_of(bits & ~_PLACE | leaf * WIDTH + at)
+        if len(n_vectors) == 2:
+            leaving = splat(max(tagged, element(best, WIDTH - 1)))
+            next_best = lesser(greater(shifted(next_best), leaving), next_best)
+        best = lesser(greater(shifted(best), splat(tagged)), best)
+    return best, next_best
 
 
 @helper
@@ -154,12 +161,14 @@ def _nearest_within(bounds: Array, limit: float) -> int:
 
 
 @kernel
-def _search(index: _Index, points: Array, keys: Array, rows: Array, waiting: Array) -> None:
+def _search(
+    index: _Index, points: Array, n_vectors: Choice, keys: Array, rows: Array, waiting: Array
+) -> None:
     for row in range(len(points)):
         point = points[row]
         for panel in range(len(index.branches.lows)):
             store(waiting, (panel * WIDTH,), _bounds(index.branches, panel, point, index.norm))
-        best, worst = splat(_NONE), _NONE
+        lists, worst = (splat(_NONE), splat(_NONE)), _NONE
         while True:
             branch = _nearest_within(waiting, worst)
             if branch < 0:
@@ -172,14 +181,15 @@ def _search(index: _Index, points: Array, keys: Array, rows: Array, waiting: Arr
                 found = row_keys((index.points[np.uint64(leaf)],), point, index.norm)
                 nearer = found < splat(worst)
                 if nearer:
-                    best = _with_rows(
-                        best, leaf, found, nearer & mask_between(leaf, 0, len(index.rows)), keys[row]
-                    )
-                    worst = _untagged(element(best, WIDTH - 1))
+                    nearer &= mask_between(leaf, 0, len(index.rows))
+                    lists = _with_rows(lists, n_vectors, leaf, found, nearer, keys[row])
+                    worst = _untagged(element(lists[1] if len(n_vectors) == 2 else lists[0], WIDTH - 1))
                     left &= bounds < splat(worst)
                 at = first_bit(left)
-        store(keys, (row, 0), best)
-        for slot in range(WIDTH):
+        store(keys, (row, 0), lists[0])
+        if len(n_vectors) == 2:
+            store(keys, (row, WIDTH), lists[1])
+        for slot in range(keys.shape[1]):
             key = keys[row, slot]
             rows[row, slot] = index.rows[bits_of(key) & _PLACE]
             keys[row, slot] = max(_untagged(key), 0.0) if key < _NONE else np.inf
