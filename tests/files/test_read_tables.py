@@ -163,9 +163,7 @@ def test_long_files_read_like_short_ones(read, monkeypatch, last, german):
     text = text.replace(",", ";").replace("2.5", "2,5").replace("1.5", "1,5") if german else text
     short = read(text, "it's [1]*.csv")
     read("decoy\n1\n", "it's 1.csv")
-    monkeypatch.setattr(delimited, "HEAD_BYTES", 100)
-    if last in ("b,1.5,7", "NA,,1"):
-        monkeypatch.delattr(delimited, "read_text")  # these must take the quick way
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 2)
     long = read(text, "it's [1]*.csv")
     pd.testing.assert_frame_equal(long.data, short.data)
     assert set(long.decisions) == set(short.decisions)
@@ -234,7 +232,7 @@ def test_an_odd_cell_far_down_a_long_file_is_read_as_in_a_short_one(odd, column,
     cells[column][130] = odd
     text = "\n".join(map(",".join, [cells, *zip(*cells.values(), strict=True), []]))
     short = read(text).data
-    monkeypatch.setattr(delimited, "HEAD_BYTES", 400)
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 12)
     pd.testing.assert_frame_equal(read(text).data, short)
     assert short["risk"].notna().all()
 

@@ -10,15 +10,15 @@ def _is_formula(text: str) -> bool:
     return bool(re.match(_FORMULA, text)) and not re.fullmatch(_HARMLESS, text)
 
 
-def guarded(text: str) -> str:
+def escape_formula(text: str) -> str:
     return f"'{text}" if _is_formula(text) else text
 
 
-def guarded_sql(text: str) -> str:
+def escape_formula_sql(text: str) -> str:
     """The same, for an expression in DuckDB."""
     is_formula = f"regexp_matches({text}, '^({_FORMULA})') AND NOT regexp_full_match({text}, '{_HARMLESS}')"
     return f"CASE WHEN {is_formula} THEN '''' || {text} ELSE {text} END"
 
 
-def unguarded(text: str) -> str:
+def unescape_formula(text: str) -> str:
     return text[1:].strip() if text.startswith("'") and _is_formula(text[1:]) else text

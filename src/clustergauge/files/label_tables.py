@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .._base.errors import InputError
@@ -11,14 +10,16 @@ from .._base.row_values import RowValue
 from .._base.words import list_names
 from ..data.columns.kinds import is_id_name, is_label_name, written_by_out
 from ..data.columns.lookup import find_column
-from .formats.delimited import split
+from .formats.delimited import DelimitedText
 from .formats.parquet import ParquetFolder
 from .formats.reader import read_file
 from .formats.workbook import read_sheet
-from .local import LocalFile, read_start, read_text
+from .local import LocalFile, read_start
 from .missing import blank_table
 from .row_order import check_order, data_doubt, refuse_doubt
-from .sniff.cells import MISSING_IN_NUMBERS, Cells, is_number, parse_columns
+from .sniff.cells import MISSING_IN_NUMBERS, parse_columns
+from .sniff.numbers import is_number
+from .sniff.strings import are_filled, as_list, as_strings
 from .table import ReadOptions, Table
 
 
@@ -36,7 +37,7 @@ def read_label_table(
         refuse_doubt(data_doubt(table.order_doubt))
         if key is not None:
             notes.append(Note("labels_by_position", "It has no key column, so it is matched by position."))
-        cells = _fit_lines(lines, n_rows, notes)
+        cells = as_strings(_fit_lines(lines, n_rows, notes))
         return blank_table(parse_columns({"labels": cells}, options, notes).frame, options.missing)["labels"]
     frame: Any
     if local.format == "parquet":  # so that no more is read than is needed
@@ -64,18 +65,18 @@ def _single_column(
         *head, _ = read_start(local.path, 2**16).split(b"\n")
         if len(head) > 100 and all(b"," in line and b'"' not in line for line in head):
             return None  # plainly a table, which is read faster as one
-        grid, _ = split(read_text(local.path, options.encoding, found), options, local.scratch)
+        grid = DelimitedText(local, options, found).whole_grid()
     else:
         return None
-    grid[np.equal(grid, np.array(None))] = ""
-    grid = grid[:, [any(map(str.strip, cells)) for cells in grid.T]]
-    if grid.shape[1] != 1 and grid.shape != (1, n_rows):
+    n_lines = len(grid.lengths)
+    columns = [cells for cells in grid.cells.columns if are_filled([cells], n_lines).any()]
+    if len(columns) != 1 and (n_lines, len(columns)) != (1, n_rows):
         return None
     notes += found
-    return [cell.strip() for cell in grid.ravel()]
+    return [cell.strip() for cells in columns for cell in as_list(cells)]
 
 
-def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> Cells:
+def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> list[str]:
     """Let the data's length settle whether there is a header, and whether blank lines are labels."""
     start = next(at for at, line in enumerate(lines) if line)
     first, rest = lines[start], lines[start + 1 :]
@@ -97,7 +98,7 @@ def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> Cells:
         elif end <= n_rows <= len(body):
             fits.append((int(end < n_rows), body, body[:n_rows]))  # blanks at the end are weaker evidence
     if not fits:
-        return np.array([line for line in bodies[0 if is_word else -1] if line], dtype=object)
+        return [line for line in bodies[0 if is_word else -1] if line]
     fits.sort(key=lambda fit: fit[0])
     if len(fits) > 1 and fits[0][0] == fits[1][0]:
         raise InputError(
@@ -110,7 +111,7 @@ def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> Cells:
         notes.append(Note("labels_header", message))
     if blanks := labels.count(""):
         notes.append(Note("blank_labels", f"Took {blanks:,} blank line(s) as rows with no label."))
-    return np.array(labels, dtype=object)
+    return labels
 
 
 def _label_column(frame: Any, asked: str | None, key: Any, notes: list[Note]) -> Any:

@@ -88,6 +88,6 @@ def _in_parts(local: LocalFile, options: ReadOptions, width: int, stack: context
         return folder if is_large((folder.n_rows, max(width, folder.shape[1]))) else None
     if local.format != "delimited" or local.path.stat().st_size <= WHOLE_TEXT_BYTES:
         return None
-    from .formats.long_text import TextInParts
+    from .formats.large_csv import CsvInParts
 
-    return TextInParts.of(local, options, stack.enter_context(scratch_folder()) / "copy.parquet")
+    return CsvInParts.of(local, options, stack.enter_context(scratch_folder()) / "copy.parquet")

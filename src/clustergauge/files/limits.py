@@ -53,9 +53,13 @@ def check_fits(n_bytes: int) -> None:
         )
 
 
-def check_cells(n_rows: int, n_columns: int) -> None:
+def check_columns(n_columns: int) -> None:
     if n_columns > MAX_COLUMNS:
         raise InputError(f"it has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. Save it as .npy.")
+
+
+def check_cells(n_rows: int, n_columns: int) -> None:
+    check_columns(n_columns)
     check_fits(n_rows * n_columns * BYTES_PER_TEXT_CELL)
 
 

@@ -18,7 +18,6 @@ from typing import Any
 
 from .._base.errors import InputError, borrowing
 from .._base.interrupts import finishing_with
-from .._base.notes import Note
 from . import guard, limits
 
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
@@ -46,7 +45,6 @@ _NOT_READ = {
     rb"(?:#[^\n]*+\n)*+(?:[-+]?[\d.]++(?: qid:\d++)?(?: \d++:[-+\d.eE]++){3,}+[ \r]*+(?:\n|$)){2}": "LIBSVM",
 }
 _BINARY_SUFFIXES = {".npy", ".npz", ".h5ad", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".ods"}
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 
 
 @dataclass(frozen=True)
@@ -162,32 +160,3 @@ def _spool(stream: Any, target: Path, packed_size: int) -> Path:
 def read_start(file: Path, n_bytes: int = 4096) -> bytes:
     with file.open("rb") as stream:
         return stream.read(n_bytes)
-
-
-def read_text(file: Path, encoding: str | None, notes: list[Note]) -> str:
-    limits.check_fits(4 * file.stat().st_size)
-    return decode(file.read_bytes(), encoding, notes)
-
-
-def decode(content: bytes, encoding: str | None, notes: list[Note]) -> str:
-    """Return the text, with "\\n" for every line end."""
-    if encoding is None:
-        from charset_normalizer import from_bytes
-
-        # Tables are not prose, so no reading is ruled out for looking messy, and valid UTF-8 ranks first.
-        matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-        if not matches:
-            raise InputError("it is not text in a known encoding. If it is text, name that with --encoding.")
-        encoding = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset).encoding
-        if not encoding.startswith("utf"):
-            notes.append(
-                Note("encoding", f"Read the text as {encoding}. If letters look wrong, set --encoding.")
-            )
-    try:
-        text = content.decode(encoding)
-    except (LookupError, ValueError) as error:
-        raise InputError(f"{error}. Give another --encoding, such as utf-8, cp1252 or utf-16.") from error
-    if text.count("\0", 0, 4096) > len(text[:4096]) / 4:
-        raise InputError("it is not plain text. If it is UTF-16, add --encoding utf-16-le.")
-    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\0", "")
-    return re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text

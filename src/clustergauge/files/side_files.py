@@ -16,10 +16,11 @@ from ..data.containers.anndata import is_anndata
 from .formats.arrays import read_npy, read_npz
 from .formats.reader import read_file
 from .label_tables import matched
-from .local import LocalFile, open_file, read_text
+from .local import LocalFile, open_file
 from .read import split_spec
 from .row_order import check_order, data_doubt, refuse_doubt
 from .table import ReadOptions, Table
+from .text import read_text
 
 _USUAL_NAMES = (
     "text",

@@ -148,6 +148,9 @@ def _as_arrow(columns: list[Any]) -> list[Any]:
 
     arrays = []
     for column in columns:
+        if isinstance(column, pyarrow.ChunkedArray):  # These are the cells of a text file, as written.
+            arrays.append(column.cast(pyarrow.large_string()).combine_chunks())
+            continue
         series = pd.Series(column).reset_index(drop=True)
         if getattr(series.dtype, "ordered", False) and series.cat.categories.inferred_type == "string":
             arrays.append(pyarrow.array(series))

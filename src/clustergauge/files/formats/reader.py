@@ -7,9 +7,10 @@ from typing import Any
 
 from ..._base.errors import InputError
 from ..._base.notes import Note
-from ..local import LocalFile, read_text
+from ..local import LocalFile
 from ..missing import blank_table
 from ..table import ReadOptions, Table
+from ..text import read_text
 from .arrays import read_arrays
 
 
@@ -33,13 +34,11 @@ def read_file(path: str, local: LocalFile, options: ReadOptions) -> Table:
         )
 
     from ..sniff import cells, grid
-    from . import delimited, long_text, records, workbook
+    from . import delimited, records, workbook
 
     notes: list[Note] = []
     if local.format == "delimited":
-        parsed = long_text.read_regular(local, options, notes) or delimited.read_delimited(
-            local, options, notes
-        )
+        parsed = delimited.read_delimited(local, options, notes)
     elif local.format == "json":
         text = read_text(local.path, options.encoding, notes)
         columns, fields = records.json_columns(text, notes)

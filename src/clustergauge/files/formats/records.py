@@ -12,7 +12,9 @@ from ..._base.errors import InputError
 from ..._base.notes import Note
 from ...data.columns.choosing import STORED_KINDS
 from .. import limits
-from ..sniff.cells import Parsed, as_cell, is_number, unique_names
+from ..sniff.cells import Parsed, as_cell, unique_names
+from ..sniff.numbers import is_number
+from ..sniff.strings import as_strings
 
 _IN_A_VECTOR = {int, float, type(None)}
 _GAP = re.compile(r"[\s\ufeff]*")
@@ -193,4 +195,4 @@ def _typed(values: list[Any]) -> Any:
         return np.array(values, dtype=np.float64)
     if kinds == {bool}:
         return np.array(values)
-    return np.array([as_cell(value).encode(errors="replace").decode() for value in values], dtype=object)
+    return as_strings(as_cell(value).encode(errors="replace").decode() for value in values)

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from ..._base.errors import InputError
@@ -12,13 +13,15 @@ from ..._base.notes import Note
 from ..._base.words import list_names
 from .. import limits
 from ..local import reading_bytes
-from ..sniff.cells import Cells, as_cell
+from ..sniff.cells import as_cell
+from ..sniff.grid import Grid
+from ..sniff.strings import as_strings
 
 # A cell that has only a style closes at once, and Calamine passes over it.
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>(?!\s*</)')
 
 
-def read_sheet(file: Path, sheet: str | None, notes: list[Note]) -> Cells:
+def read_sheet(file: Path, sheet: str | None, notes: list[Note]) -> Grid:
     """Return the cells of `sheet`, or of the visible sheet with the most numbers."""
     with reading_bytes():
         _check_size(file)
@@ -50,7 +53,9 @@ def read_sheet(file: Path, sheet: str | None, notes: list[Note]) -> Cells:
             f"Read the sheet {chosen!r}, the fullest of {list_names(sheets)}. Choose another with --sheet."
         )
         notes.append(Note("sheet", message))
-    return np.array([[as_cell(cell) for cell in row] for row in sheets[chosen]], dtype=object)
+    columns = [as_strings(map(as_cell, cells)) for cells in zip(*sheets[chosen], strict=True)]
+    table = pa.table(columns, list(map(str, range(len(columns)))))
+    return Grid(table, np.full(len(table), len(columns), np.int32))
 
 
 def _check_size(file: Path) -> None:

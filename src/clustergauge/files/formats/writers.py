@@ -11,7 +11,7 @@ import duckdb
 import pyarrow
 import pyarrow.parquet
 
-from ..formulas import guarded, guarded_sql
+from ..formulas import escape_formula, escape_formula_sql
 from . import sql
 from .parquet_types import OWN_KEY
 
@@ -35,7 +35,7 @@ def write_text(path: Path, batches: Iterator[pyarrow.RecordBatch], separator: st
         first.schema, itertools.chain([first], map(_printable, batches))
     )
     # DuckDB would rename columns whose names differ only in case, so it is given the header as text.
-    csv.writer(header := io.StringIO(), delimiter=separator).writerow(map(guarded, names))
+    csv.writer(header := io.StringIO(), delimiter=separator).writerow(map(escape_formula, names))
     settings = (
         f"FORMAT csv, HEADER false, DELIMITER {sql.literal(separator)}, USE_TMP_FILE false, "
         f"PREFIX {sql.literal(header.getvalue()[:-2] + chr(10))}, SUFFIX {sql.literal(chr(10))}"
@@ -45,9 +45,10 @@ def write_text(path: Path, batches: Iterator[pyarrow.RecordBatch], separator: st
             connection.register("head", pyarrow.Table.from_batches([first.slice(0, 0)]))
             connection.register("held", rows)
             types = [row[1] for row in connection.execute("DESCRIBE FROM head").fetchall()]
+            is_text = [kind.startswith(("VARCHAR", "ENUM")) for kind in types]
             select = ", ".join(
-                guarded_sql(f"CAST(c{at} AS VARCHAR)") if kind.startswith(("VARCHAR", "ENUM")) else f"c{at}"
-                for at, kind in enumerate(types)
+                escape_formula_sql(f"CAST(c{at} AS VARCHAR)") if is_text[at] else f"c{at}"
+                for at in range(len(types))
             )
             connection.execute(f"COPY (SELECT {select} FROM held) TO {sql.literal(str(path))} ({settings})")
         except duckdb.Error as error:

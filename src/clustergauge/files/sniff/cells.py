@@ -1,25 +1,33 @@
-"""From columns of text cells to numbers, text and missing values."""
+"""Turning columns of text cells into numbers, text and missing values."""
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.words import list_names
-from ..formulas import unguarded
+from ...compute import blocks
+from ..formulas import unescape_formula
 from ..table import ReadOptions
-
-Cells = NDArray[Any]
+from .numbers import (
+    SAMPLE_CELLS,
+    SYMBOL,
+    PlainNumbers,
+    is_number,
+    proven_marks,
+    readings,
+    respelled,
+    shared_unit,
+)
+from .strings import Strings, as_list, blanked, mapped, stripped
 
 # Among text, "None" or "-" may be a real answer, so fewer words count as missing there.
 MISSING_IN_TEXT = frozenset(["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"])
@@ -28,61 +36,36 @@ MISSING_IN_NUMBERS = frozenset(
     for word in (*MISSING_IN_TEXT, "", "None", "nil", "missing", "n.a.", "#NV", "-nan", *"-–—?.", "--", "..")
     for spelling in (word, word.lower(), word.upper(), word.title())
 )
-_NONE_WORDS = [word for word in MISSING_IN_NUMBERS if word.lower() in ("none", "nil")]
-DECIMAL_COMMA = Note(
-    "decimal_comma", "Read commas in numbers as decimal marks. Set --decimal to change that."
-)
-NONE_AS_GAP = "none_as_gap"
-_NUMBER = r"[-+]?(?=P?\d)(\d*|[1-9]\d{0,2}(G\d{3})+|[1-9]\d?(G\d\d)+G\d{3})(P\d*)?([eE][-+]?\d+)?"
-_WITH_POINT = re.compile(_NUMBER.replace("P", r"\.").replace("G", "[, ']"), re.ASCII)
-_WITH_COMMA = re.compile(_NUMBER.replace("P", ",").replace("G", "[. ']"), re.ASCII)
-_UNIT = re.compile(r" ?[$€£¥₹%] ?")
-_NAMED_UNIT = re.compile(r"[-+]?\d[\d.,]*( [^\d\s]{1,8}|°[CF]?|[kcm]?m|[km]?g)")
-_PLAIN = re.compile(r"[-+0-9eE.\n]*")
-_CODE = re.compile(r"^(0\d+|[-+]?\d{20,}|\+\d{7,}|\d+E\d+)$", re.MULTILINE)
-_FRACTION = re.compile(r"\.\d*[1-9]")
-_MOST_LABELS = 20_000  # a column with more values holds measurements
-_FEW_CODES = 0.01  # of a column; more would show in the head of a long file, from which its types are taken
+_COLUMN_NOTES = {
+    "units": "Read {} as numbers, without the unit that follows each.",
+    "missing_words": "Took words such as NA and NULL in {} as missing. Rename any real one.",
+    "none_as_gap": "Took None or nil in {} as missing. If it means zero, write 0.",
+}
+_MAX_LABELS = 20_000  # A column with more distinct values holds measurements.
+_CHECKED_CELLS = 2**15  # This many cells at the top of a table show whether its fractions are really codes.
+_THREADED_CELLS = 2**17  # A smaller table is parsed faster on one thread.
 
 
 @dataclass(frozen=True)
 class Parsed:
     frame: pd.DataFrame
-    as_written: dict[Any, Cells]
-    decimal: str | None
-
-
-def readings(cell: str) -> tuple[str | None, str | None]:
-    """The cell as Python would spell it if its decimal mark is a point, and if it is a comma."""
-    if not cell.isascii():
-        cell = unicodedata.normalize("NFKC", cell).translate({0x2212: "-", 0x2013: "-", 0x2019: "'"})
-    cell = _UNIT.sub("", cell.lstrip("'"), count=1)
-    if cell.startswith("(") and cell.endswith(")") and "," not in cell.partition(".")[2] + cell[:4]:
-        cell = "-" + cell[1:-1]  # an accountant's minus, unless it is a pair such as (1,2)
-    if cell.lower().lstrip("+-") in ("inf", "infinity"):
-        return cell, cell
-    return (
-        re.sub("[, ']", "", cell) if _WITH_POINT.fullmatch(cell) else None,
-        re.sub("[. ']", "", cell).replace(",", ".") if _WITH_COMMA.fullmatch(cell) else None,
-    )
-
-
-def is_number(cell: str) -> bool:
-    return any(readings(cell))
+    as_written: dict[Any, Strings]  # the original cells of the columns that have text or units
+    decimal: str | None  # the decimal mark, if the table shows exactly one
 
 
 def as_cell(value: Any) -> str:
-    """Spell a typed value, from a workbook or JSON, so that it reads back as itself."""
+    """Return the text that is parsed back to ``value``, which comes from a workbook or JSON."""
     if value is None:
         return ""
     if isinstance(value, float):
         text = repr(value).removesuffix(".0")
-        return text + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text  # not 1.234 thousand
+        # A fourth decimal keeps 1.234 from being read as a thousand.
+        return text + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text
     return str(value)
 
 
 def unique_names(names: Iterable[Any], taken: Iterable[str] = ()) -> list[str]:
-    """Give repeats a suffix. Case is ignored, as spreadsheets and SQL ignore it."""
+    """Return the names with a suffix on each repeat. Case is ignored, as it is in spreadsheets and SQL."""
     seen = {name.casefold() for name in taken}
     result = []
     for name in map(str, names):
@@ -96,9 +79,7 @@ def unique_names(names: Iterable[Any], taken: Iterable[str] = ()) -> list[str]:
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
-    """Give a suffix only to a name that repeats another exactly."""
-    if len(set(names)) == len(names):
-        return list(names)
+    """Return the names with a suffix on each exact repeat. Names that differ only in case are kept."""
     repeats = np.flatnonzero(pd.Index(names).duplicated()).tolist()
     renamed = dict(zip(repeats, unique_names([names[at] for at in repeats], names), strict=True))
     return [renamed.get(at, name) for at, name in enumerate(names)]
@@ -107,181 +88,125 @@ def distinct_names(names: Sequence[str]) -> list[str]:
 def parse_columns(
     columns: dict[Any, Any], options: ReadOptions, notes: list[Note], *, point_is_usual: bool = True
 ) -> Parsed:
-    """Type each column of text cells; columns that are typed already pass through."""
-    missing = MISSING_IN_NUMBERS.union(options.missing)
-    text = {key: _strip(cells) for key, cells in columns.items() if cells.dtype == object}
-    units = {
-        key: unit
-        for key, cells in text.items()
-        if not options.is_label(key) and (unit := _shared_unit(cells, missing))
-    }
-    for key, unit in units.items():
-        text[key] = np.array([cell.removesuffix(unit) for cell in text[key]], dtype=object)
-    if units:
-        notes.append(
-            Note("units", f"Read {list_names(units)} as numbers, without the unit that follows each.")
-        )
-    marks = {key: _marks(cells, missing) for key, cells in text.items()}
-    if options.decimal == ".":  # so 1,2 is a list of answers
-        marks = {key: None if found == {","} else found for key, found in marks.items()}
-    elsewhere = set().union(*(found for key, found in marks.items() if found and not options.is_label(key)))
-    for key, cells in text.items():
-        if marks[key] is not None and _is_spelling_needed(key, cells, options, "," in elsewhere):
-            marks[key] = None
-    in_file = set().union(*(found for found in marks.values() if found))
-    result, as_written, blanked = dict(columns), {}, []
-    for key, cells in text.items():
-        has_unit = key in units or bool(_UNIT.search("".join(cells[:100])))
-        if (found := marks[key]) is None:
-            result[key], had_words = _tidy_text(cells, options.missing, options.levels_of(key))
-            blanked += [key] if had_words else []
-        else:
-            evidence = {options.decimal} if options.decimal else found or in_file
-            mark = next(iter(evidence)) if len(evidence) == 1 else None
-            absent = missing if has_unit else MISSING_IN_NUMBERS.union(options.missing_words)
-            result[key] = _numbers(key, cells, absent, mark, point_is_usual and "," not in evidence)
-        if result[key].dtype == object or has_unit:
-            as_written[key] = np.where(columns[key] == "", np.array(None), columns[key])
-    if blanked:
-        message = f"Took words such as NA and NULL in {list_names(blanked)} as missing. Rename any real one."
-        notes.append(Note("missing_words", message))
-    if counts := [key for key, cells in text.items() if marks[key] is not None and _may_mean_zero(cells)]:
-        message = f"Took None or nil in {list_names(counts)} as missing. If it means zero, write 0."
-        notes.append(Note(NONE_AS_GAP, message))
-    if not options.decimal and "," in in_file:
-        notes.append(DECIMAL_COMMA)
-    frame = pd.DataFrame(result, copy=False)
+    """Convert each column of ``Strings`` to numbers or text. Other columns are already typed, and are kept.
+
+    A column that does not show its decimal mark takes that of the other columns. If none shows one, 1.234 is
+    a fraction when ``point_is_usual``, and is otherwise refused as ambiguous.
+    """
+    keys = [key for key, cells in columns.items() if isinstance(cells, pa.ChunkedArray)]
+    n_checked = max(SAMPLE_CELLS, _CHECKED_CELLS // len(columns))
+    with blocks.threads(1 if sum(len(columns[key]) for key in keys) < _THREADED_CELLS else None):
+        examined = list(blocks.run(lambda key: _Column(key, columns[key], options, n_checked), keys))
+        has_decimal_commas = any("," in each.marks for each in examined if not each.is_label)
+        for each in examined:
+            each.is_numeric = each.is_numeric and not each.needs_spelling(has_decimal_commas)
+        marks = set[str]().union(*(each.marks for each in examined if each.is_numeric))
+        values = list(blocks.run(lambda each: each.converted(marks, point_is_usual), examined))
+    for code, message in _COLUMN_NOTES.items():
+        if noted := [each.key for each in examined if code in each.note_codes]:
+            notes.append(Note(code, message.format(list_names(noted))))
+    if not options.decimal and "," in marks:
+        message = "Read commas in numbers as decimal marks. Set --decimal to change that."
+        notes.append(Note("decimal_comma", message))
+    frame = pd.DataFrame(columns | dict(zip(keys, values, strict=True)), copy=False)
     frame.index = pd.RangeIndex(1, len(frame) + 1)
-    return Parsed(frame, as_written, options.decimal or (in_file.pop() if len(in_file) == 1 else None))
+    as_written = {each.key: columns[each.key] for each in examined if each.has_unit or not each.is_numeric}
+    return Parsed(frame, as_written, options.decimal or (marks.pop() if len(marks) == 1 else None))
 
 
-def _is_spelling_needed(key: Any, cells: Cells, options: ReadOptions, has_decimal_commas: bool) -> bool:
-    """Whether reading a column of labels or categories as numbers would merge or respell them."""
-    if not options.is_label(key):
-        return False
-    spellings = set(pd.unique(cells))
-    if len(spellings) > _MOST_LABELS:
-        return False
-    if any(not is_number(cell) for cell in spellings.intersection(options.levels_of(key) or ())):
-        return True
-    # 2 and 2.0 are one label, and so is 2,0 where no label has another digit after its comma.
-    spellings = {re.sub(r"[.,]0{1,2}$|\.0+$", "", cell) for cell in spellings if is_number(cell)}
-    if any("," in cell for cell in spellings) and not (has_decimal_commas or options.decimal == ","):
-        return True
-    numbers = (point or comma or "" for point, comma in map(readings, spellings))
-    return len(set(map(Decimal, filter(None, numbers)))) < len(spellings)
+class _Column:
+    """One column of text cells. It is examined alone, then converted once the table's marks are known."""
 
+    def __init__(self, key: Any, cells: Strings, options: ReadOptions, n_checked: int) -> None:
+        self.key, self.options, self.is_label = key, options, options.is_label(key)
+        self.n_checked = len(cells) if self.is_label else n_checked
+        self.cells = self.present = cells  # ``present`` has null in place of the ``missing_words``.
+        self.missing_words, self.note_codes, self.has_unit = set[str](), set[str](), False
+        self.plain = PlainNumbers.of(cells) or self._cleaned_numbers()
+        marks = self._decimal_marks()
+        # With --decimal . a column of cells such as 1,2 holds lists of answers.
+        self.is_numeric = marks is not None and (options.decimal, marks) != (".", {","})
+        self.marks = marks if marks and self.is_numeric else set()
 
-def _strip(cells: Cells) -> Cells:
-    return np.array([cell.strip() for cell in cells], dtype=object)
+    def _cleaned_numbers(self) -> PlainNumbers | None:
+        """Remove white space, any unit and the words for a missing value, and convert the rest if plain."""
+        self.cells = stripped(self.cells)
+        self._blank(self.options.missing_words)
+        if not self.is_label and (unit := shared_unit(self._values())):
+            self.cells = mapped(self.cells, lambda cell: cell.removesuffix(unit))
+            self.note_codes.add("units")
+        self.has_unit = bool(self.note_codes or SYMBOL.search("".join(as_list(self.cells[:SAMPLE_CELLS]))))
+        if self.has_unit:  # --out copies such a column as written, so a mark such as -999 can go now.
+            self._blank(self.options.missing)
+        return PlainNumbers.of(self.present)
 
+    def _blank(self, users_words: Sequence[str]) -> None:
+        self.present, self.missing_words = blanked(self.cells, MISSING_IN_NUMBERS.union(users_words))
 
-def _is_in(cells: Cells, words: Iterable[str]) -> NDArray[np.bool_]:
-    return pd.Series(cells, dtype=object).isin(words).to_numpy()
+    def _values(self) -> Strings:
+        """Return the cells that hold a value, without those that ``--missing`` names."""
+        return blanked(self.present, self.options.missing)[0].drop_null()
 
+    def _decimal_marks(self) -> set[str] | None:
+        """Return the decimal marks that a sample of the cells proves, or None if most are not numbers."""
+        if self.plain:
+            if self.plain.mark is None:
+                return set()
+            for cell in as_list(self.present[:10]):  # Plain numbers share one mark, so one proof is enough.
+                if cell not in self.options.missing and (marks := proven_marks([cell])):
+                    return marks
+        cells = self._values()
+        sample = [cells[at].as_py() for at in range(0, len(cells), max(1, len(cells) // SAMPLE_CELLS))]
+        return None if sample and sum(map(is_number, sample)) <= len(sample) / 2 else proven_marks(sample)
 
-def _may_mean_zero(cells: Cells) -> bool:
-    """Whether None stands among small counts that have no 0, as in an answer to "How many children?"."""
-    return bool(_is_in(cells, _NONE_WORDS).any()) and "1" in cells and "0" not in cells
+    def needs_spelling(self, has_decimal_commas: bool) -> bool:
+        """Return whether this is a column of labels that conversion to numbers would merge or respell."""
+        if not self.is_label or len(distinct := self.cells.unique()) > _MAX_LABELS:
+            return False
+        spellings = {cell or "" for cell in distinct.to_pylist()}
+        if not all(map(is_number, spellings.intersection(self.options.levels_of(self.key) or ()))):
+            return True
+        # The cells 2 and 2.0 are one label, and so is 2,0 if no label has another digit after its comma.
+        spellings = {re.sub(r"[.,]0{1,2}$|\.0+$", "", cell) for cell in spellings if is_number(cell)}
+        if any("," in cell for cell in spellings) and not (has_decimal_commas or self.options.decimal == ","):
+            return True
+        numbers = (point or comma or "" for point, comma in map(readings, spellings))
+        return len(set(map(Decimal, filter(None, numbers)))) < len(spellings)
 
+    def converted(self, table_marks: set[str], point_is_usual: bool) -> Any:
+        """Return the column's values. ``table_marks`` are the decimal marks that all columns prove."""
+        if not self.is_numeric:
+            return self._text().to_pandas().array
+        # None may mean zero among counts that have no 0, as in answers to "How many children?".
+        has_none = any(word.lower() in ("none", "nil") for word in self.missing_words)
+        if has_none and blanked(self.cells, ["0", "1"])[1] == {"1"}:
+            self.note_codes.add("none_as_gap")
+        marks = {self.options.decimal} if self.options.decimal else self.marks or table_marks
+        mark = next(iter(marks)) if len(marks) == 1 else None
+        point_is_usual = point_is_usual and "," not in marks
+        plain, expected = self.plain, mark or ("." if point_is_usual else None)
+        if plain and plain.mark in (None, expected) and (typed := plain.typed(self.n_checked)) is not None:
+            return typed
+        cells = respelled(self.key, self.present, mark, point_is_usual)
+        if (plain := PlainNumbers.of(cells)) and (typed := plain.typed(self.n_checked)) is not None:
+            return typed
+        self.is_numeric = False  # Codes stay text. So do stray words, which are reported if they are used.
+        return cells.to_pandas().array
 
-def _shared_unit(cells: Cells, missing: frozenset[str]) -> str | None:
-    """The unit typed after nearly every number of a column, as in "39.1 mm". Others become stray words."""
-    first = islice((cell for cell in cells if cell not in missing), 20)
-    units = Counter(match[1] for match in map(_NAMED_UNIT.fullmatch, first) if match)
-    if not units:
-        return None
-    unit, present = max(units, key=units.__getitem__), cells[~_is_in(cells, missing)]
-    count = sum(cell.endswith(unit) and is_number(cell.removesuffix(unit)) for cell in present)
-    return unit if count >= 0.8 * len(present) else None
+    def _text(self) -> Strings:
+        """Return the cells as text. A level of a saved model's category is never taken as missing."""
+        levels: Collection[str] = self.options.levels_of(self.key) or ()
+        words = set(MISSING_IN_TEXT.intersection(self.missing_words)).difference(levels)
+        if "NA" in words:
+            others = set(levels or self.cells.unique().to_pylist()) - {"", None, *words}
+            if others and all(len(cell) == 2 and cell.isupper() for cell in others):
+                words.discard("NA")  # Among two-letter codes it is North America or Namibia.
+        if words:
+            self.note_codes.add("missing_words")
 
+        def tidy(cell: str) -> str:
+            return unicodedata.normalize("NFC", cell if cell in levels else unescape_formula(cell))
 
-def _marks(cells: Cells, missing: frozenset[str]) -> set[str] | None:
-    """The decimal marks that a sample of the column proves, or None if it is mostly text."""
-    present = cells[~_is_in(cells, missing)]
-    sample = [readings(cell) for cell in present[:: max(1, len(present) // 100)]]
-    if sample and sum(map(any, sample)) <= len(sample) / 2:
-        return None
-    return _proven(sample)
-
-
-def _proven(pairs: Iterable[tuple[str | None, str | None]]) -> set[str]:
-    return {"." if point else "," for point, comma in pairs if bool(point) != bool(comma)}
-
-
-def _tidy_text(cells: Cells, extra: Sequence[str], levels: Collection[str] | None) -> tuple[Cells, bool]:
-    """The ``levels`` of a saved model say which words are values, whatever else this file holds."""
-    codes, distinct = pd.factorize(cells)
-    words = set(MISSING_IN_TEXT.intersection(distinct)).difference(levels or ())
-    others = [cell for cell in levels or distinct if cell and cell not in words]
-    if others and all(len(cell) == 2 and cell.isupper() for cell in others):
-        words.discard("NA")  # North America or Namibia, among codes like it
-    absent = {"", *words, *extra}
-    values = (cell if cell in (levels or ()) else unguarded(cell) for cell in distinct)
-    tidy = [None if cell in absent else unicodedata.normalize("NFC", cell) for cell in values]
-    return np.array(tidy, dtype=object)[codes], bool(words)
-
-
-def _numbers(key: Any, cells: Cells, missing: frozenset[str], mark: str | None, point_is_usual: bool) -> Any:
-    absent = _is_in(cells, missing)
-    spelt = cells[~absent]
-    joined = "\n".join(spelt)
-    if mark == "," and "." not in joined and _PLAIN.fullmatch(joined.replace(",", "")):
-        spelt = np.array(joined.replace(",", ".").split("\n")[: len(spelt)], dtype=object)
-    elif not _PLAIN.fullmatch(joined) or ("." in joined and mark != "." and not point_is_usual):
-        spelt = _respell(key, cells, absent, mark, point_is_usual)
-    joined = "\n".join(spelt)
-    try:
-        if _are_codes(joined) or "_" in joined:  # Python would read 1_2 as twelve
-            raise ValueError
-        if not len(spelt) or re.search("[.eEiI]", joined):
-            values = np.full(len(cells), np.nan)
-            values[~absent] = spelt.astype(np.float64)
-            fractions = values[~absent] != np.rint(values[~absent])
-            if len(pd.unique(spelt[fractions])) > len(pd.unique(values[~absent][fractions])):
-                raise ValueError  # 1.1 and 1.10 are one measurement, but two labels
-            return values
-        whole = np.zeros(len(cells), np.int64)
-        whole[~absent] = spelt.astype(np.int64)
-        return pd.arrays.IntegerArray(whole, absent.copy()) if absent.any() else whole
-    except (ValueError, OverflowError):
-        # Codes stay text. So do stray words, which are reported if the column is used.
-        kept = np.full(len(cells), None, dtype=object)
-        kept[~absent] = spelt
-        return kept
-
-
-def _are_codes(lines: str) -> bool:
-    """One 007 makes codes of whole numbers. Among fractions, a few such cells are only numbers."""
-    if not _CODE.search(lines):
-        return False
-    return not _FRACTION.search(lines) or len(_CODE.findall(lines)) > _FEW_CODES * lines.count("\n")
-
-
-def _respell(key: Any, cells: Cells, absent: Any, mark: str | None, point_is_usual: bool) -> Cells:
-    codes, distinct = pd.factorize(cells[~absent])
-    pairs = [readings(cell) for cell in distinct]
-    if mark is None and len(proven := _proven(pairs)) == 1:
-        mark = proven.pop()
-    signs = [found[0].strip() if (found := _UNIT.search(cell)) else "" for cell in distinct]
-    usual = _usual_sign([signs[code] for code in codes if any(pairs[code])])
-    spelt = []
-    for cell, (point, comma), sign in zip(distinct, pairs, signs, strict=True):
-        if point and comma and point != comma and mark is None and ("," in cell or not point_is_usual):
-            raise InputError(
-                f"{cell!r} in column {str(key)!r}, row {(cells == cell).argmax() + 1}, could be {point} or "
-                f"{comma}. Name the decimal mark with --decimal . or --decimal ,"
-            )
-        number = (comma or point) if mark == "," else (point or comma)
-        if number is not None and not sign and usual == "%":
-            number = f"{cell} (without %)"  # it may be a share or a percentage, so it must not pass
-        spelt.append(cell if number is None or sign not in ("", usual) else number)
-    return np.array(spelt, dtype=object)[codes]
-
-
-def _usual_sign(signs: list[str]) -> str:
-    """The percent sign if most numbers have it, or else the commonest currency, which some may omit."""
-    counts = Counter(signs)
-    if counts["%"] > len(signs) / 2:
-        return "%"
-    return next((sign for sign, _ in counts.most_common() if sign not in ("", "%")), "")
+        cells = blanked(self.cells, [*words, *self.missing_words & {""}, *self.options.missing])[0]
+        is_tidy = pc.and_not(pc.string_is_ascii(cells), pc.starts_with(cells, "'"))
+        return cells if pc.all(is_tidy, min_count=0).as_py() else mapped(cells, tidy)
