@@ -20,19 +20,19 @@ MEASURED = ["x", "visits", "member", "place.0", "place.1", "place.2"]
 
 class Generated(NamedTuple):
     table: pd.DataFrame
-    values: np.ndarray  # what should be measured, with NaN for a gap
-    labels: np.ndarray  # 0, 1 and 2 in the order of the table's labels, with -1 for a gap
+    values: np.ndarray  # what should be measured, with NaN for a missing value
+    labels: np.ndarray  # 0, 1 and 2 in the order of the table's labels, with -1 for a missing label
 
 
 def generate(seed):
-    """Measurements of four kinds with gaps, six columns that are none, and labels that floats would merge."""
+    """Make a table of four kinds of measurement, six other columns, and labels that floats would merge."""
     rng = np.random.default_rng(seed)
     groups = np.sort(np.arange(ROWS) % 3)
     values = rng.normal(size=(ROWS, 6)) + 3 * rng.normal(size=(3, 6))[groups]
     values[:, 1], values[:, 2] = rng.poisson(3 + 4 * groups), rng.random(ROWS) < 0.2 + 0.3 * groups
-    gaps = rng.choice(ROWS, 5, replace=False)
-    values[gaps[0], 0] = values[gaps[1], 1] = values[gaps[2], 2] = values[gaps[3], 3:] = np.nan
-    labels = np.where(np.arange(ROWS) == gaps[4], -1, groups)
+    holes = rng.choice(ROWS, 5, replace=False)
+    values[holes[0], 0] = values[holes[1], 1] = values[holes[2], 2] = values[holes[3], 3:] = np.nan
+    labels = np.where(np.arange(ROWS) == holes[4], -1, groups)
     columns = {
         "user_id": rng.choice(10**6, ROWS, replace=False),
         "x": values[:, 0],
@@ -50,12 +50,12 @@ def generate(seed):
 
 
 def _arrow(table):
-    """Without pandas' notes on it, as any other program would make it."""
+    """Return an Arrow table without pandas' metadata, as any other program would make it."""
     return pa.Table.from_pandas(table).replace_schema_metadata()
 
 
 def _records(table):
-    """Masks stand for the gaps."""
+    """Return a structured array in which missing values are masked."""
     fields = {"user_id": "i8", "x": "f8", "visits": ">i4", "member": "?", "segment": "i8"}
     others = [("place", "f8", 3), ("town", "U20"), ("joined", "M8[s]"), ("wait", "m8[s]")]
     records = np.ma.zeros(len(table), [*list(fields.items())[:4], *others, ("segment", "i8")])
@@ -118,7 +118,7 @@ FULL_MATRICES = {
 
 
 def _untyped(table):
-    """Text and sheets have no categories, and JSON no durations."""
+    """Remove the types that text, sheets and JSON cannot hold: categories and durations."""
     return table.drop(columns="store").astype({"wait": str})
 
 
@@ -163,7 +163,7 @@ def _text(shape):
     return lambda table, path: Path(path).write_text(_json(table, shape), "utf-8")
 
 
-# Each writes a table to a path. A gap may be written as MARK.
+# Each writes a table to a path. A missing value may be written as MARK.
 TEXT_FILES = {
     "a.csv": lambda table, path: _untyped(table).to_csv(path, index=False),
     "marked.csv": lambda table, path: _untyped(_marked(table)).to_csv(path, lineterminator="\r\n"),

@@ -115,9 +115,8 @@ def test_ctrl_c_ends_the_command_quietly_and_leaves_no_scratch_files(tmp_path):
         env=os.environ | {"TMPDIR": str(tmp_path)},
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        process.stdin.write(
-            b"1,2\n" * 100_000
-        )  # more than a pipe holds, so it returns once reading has begun
+        # This is more than a pipe holds, so the call returns only after reading has begun.
+        process.stdin.write(b"1,2\n" * 100_000)
         assert list(tmp_path.iterdir())
         process.send_signal(signal.SIGINT)
         errors = process.communicate(timeout=60)[1]

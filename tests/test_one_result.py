@@ -1,4 +1,4 @@
-"""The law of inputs: one table gives one result, from every container and format, short or long."""
+"""One table gives the same result from every container and format, short or long."""
 
 import json
 import re
@@ -64,9 +64,9 @@ def score(run):
 
 @pytest.fixture(params=["short", "long"])
 def either_length(request, monkeypatch):
-    """Lower the sizes from which a file is read another way."""
+    """Lower the sizes above which a file is read in several blocks or parts."""
     if request.param == "long":
-        monkeypatch.setattr(delimited, "HEAD_BYTES", 2000)
+        monkeypatch.setattr(delimited, "HEAD_BYTES", 64)
         monkeypatch.setattr(sources, "MEMORY_ROWS", 50)
         monkeypatch.setattr(parquet, "PART_ROWS", 25)
 
@@ -77,13 +77,13 @@ def test_tables(name, truth):
 
 
 @pytest.mark.parametrize("name", holders.MATRICES)
-def test_matrices_with_gaps(name, truth):
+def test_matrices_with_missing_values(name, truth):
     labels = np.ma.masked_less(truth.labels, 0)
     truth.check(cg.evaluate(holders.MATRICES[name](truth.values), labels, scores=SCORES).to_dict())
 
 
 @pytest.mark.parametrize("name", holders.MATRICES)
-def test_a_gap_is_never_measured_by_what_cannot_skip_it(name, truth):
+def test_a_missing_value_is_never_measured_by_what_cannot_skip_it(name, truth):
     for call in (metrics.davies_bouldin_score, metrics.silhouette_score, cg.DBSCAN().fit, cg.Leiden().fit):
         with pytest.raises(ValueError, match="NaN"):
             call(holders.MATRICES[name](truth.values), truth.labels)
@@ -106,7 +106,7 @@ def test_one_assignment_from_every_container(truth):
     for name, holder in holders.TABLES.items():
         np.testing.assert_array_equal(model.assign(holder(truth.table)).confidence, expected, name)
     for name, holder in (holders.MATRICES | holders.FULL_MATRICES).items():
-        if " column of " not in name:  # that is one column, with another name
+        if " column of " not in name:  # Such a container is one column with another name.
             found = model.assign(holder(truth.values[is_whole])).confidence
             np.testing.assert_array_equal(found, expected[is_whole], name)
 
@@ -129,7 +129,7 @@ LABELS = {
 
 
 @pytest.mark.parametrize("name", LABELS)
-def test_long_labels_with_a_gap(name, truth):
+def test_long_labels_with_a_missing_value(name, truth):
     labels = LABELS[name](truth.table["segment"])
     truth.check_table(cg.evaluate(truth.table.drop(columns="segment"), labels, scores=SCORES).to_dict())
     on_dask = cg.evaluate(holders.MATRICES["Dask of masked chunks"](truth.values), labels, scores=SCORES)
@@ -140,7 +140,7 @@ def test_long_labels_with_a_gap(name, truth):
 
 
 @pytest.mark.parametrize("name", holders.TEXT_FILES | holders.PARQUET_FILES)
-def test_files_that_are_read_another_way_when_long(name, truth, score, either_length, tmp_path):
+def test_files_that_are_read_in_blocks_when_long(name, truth, score, either_length, tmp_path):
     holders.FILES[name](truth.table, tmp_path / name)
     truth.check_table(score(name, "--labels", "segment"))
 

@@ -53,6 +53,10 @@ SAME = {
     "missing word": CLEAN.replace("2.25,", "2.25,n/a"),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 with no mark": CLEAN.encode("utf-16-le"),
+    "big-endian with no mark": CLEAN.encode("utf-16-be"),
+    "classic Mac OS": CLEAN.replace("\n", "\r"),
+    "spaces before quotes": CLEAN.replace("1.5", '  "1.5"'),
     "windows": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),  # a timestamp would vary test IDs by worker
     "bzip2": bz2.compress(CLEAN.encode(), 1),
@@ -116,6 +120,8 @@ def test_numbers_as_a_header(read):
         ("a,b\n1,2\n3,4,5\n6,7\n", "row 2 has 3 values"),
         ("a,b,c\n1,2,3\n4,5,6\n7,8", "cut short"),
         ('a,b\n1,"x\n2,y\n', "quote"),
+        ('a,b\n1,y\n2,"x\n3,"y"\n', "from line 3 on: a quote"),
+        (bytes(100), "not text"),
         ("", "empty"),
         ("a,b\n", "no rows"),
         ('[{"a": 1}, {"a"', "not valid JSON"),
@@ -167,6 +173,44 @@ def test_long_files_read_like_short_ones(read, monkeypatch, last, german):
     long = read(text, "it's [1]*.csv")
     pd.testing.assert_frame_equal(long.data, short.data)
     assert set(long.decisions) == set(short.decisions)
+
+
+@pytest.mark.parametrize("word", ["Москва", "Київ", "São Paulo", "cœur", "Łódź", "°C", "東京", "서울", "😀"])
+def test_valid_utf8_is_never_taken_for_a_code_page(word, read):
+    table = read("name\n" + f"{word}\nb\n" * 3)
+    assert list(table.data["name"]) == [word, "b"] * 3 and not table.decisions
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("Zürich", "cp1252"), ("Новосибирск", "cp1251"), ("さいたま市", "cp932")]
+)
+def test_windows_code_pages_are_detected_and_noted(word, encoding, read):
+    table = read(("name,x\n" + f"{word},1.5\n" * 20).encode(encoding))
+    assert set(table.data["name"]) == {word} and [note.code for note in table.decisions] == ["encoding"]
+
+
+def test_the_only_accent_of_a_long_file_decides_its_encoding(read):
+    content = ("town,x\n" + "Bern,1.5\n" * 400_000 + "Málaga é,2\n").encode("cp1252")
+    assert read(content).data["town"].iloc[-1] == "Málaga é"
+    with pytest.raises(InputError, match="another --encoding"):
+        read(content, encoding="utf-8")
+
+
+@pytest.mark.parametrize("separator", [",", "§"])
+def test_a_block_never_ends_inside_quotes(separator, read, monkeypatch):
+    texts = [f'say "{row}"{separator}\n\nand\n' * (row % 7) + "end" for row in range(60)]
+    content = pd.DataFrame({"x": range(60), "text": texts, "more": texts}).to_csv(index=False, sep=separator)
+    monkeypatch.setattr(delimited, "HEAD_BYTES", 2)
+    table = read(content, separator=separator).data
+    assert table.to_dict("list") == {"x": list(range(60)), "text": texts, "more": texts}
+
+
+@pytest.mark.parametrize("dialect", [{}, {"sep": ";", "decimal": ","}])
+def test_floats_are_read_bit_for_bit(dialect, read):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(2000, 3)) * 10.0 ** rng.integers(-300, 300, (2000, 3))
+    content = pd.DataFrame(values, columns=list("abc")).to_csv(index=False, **dialect)
+    np.testing.assert_array_equal(read(content).data, values)
 
 
 def test_compression_bomb(read, monkeypatch):

@@ -80,7 +80,7 @@ def test_the_extra_header_rows_of_a_survey_export_are_not_respondents(tmp_path):
     assert result["scores"]["silhouette"]["value"] == pytest.approx(expected, abs=1e-6)
 
 
-def test_a_saved_category_named_na_is_no_gap_in_a_later_file(tmp_path):
+def test_a_saved_category_named_na_is_not_missing_in_a_later_file(tmp_path):
     """The model knows the regions NA, EU and AS, and the later file comes from North America alone."""
     rng = np.random.default_rng(0)
     regions = np.array(["NA", "EU", "AS"])[np.arange(300) % 3]

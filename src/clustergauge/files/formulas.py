@@ -1,4 +1,4 @@
-"""The apostrophe that keeps a spreadsheet from running text as a formula: adding it, and taking it off."""
+"""Adding and removing the apostrophe that keeps a spreadsheet from running text as a formula."""
 
 import re
 
@@ -15,7 +15,7 @@ def escape_formula(text: str) -> str:
 
 
 def escape_formula_sql(text: str) -> str:
-    """The same, for an expression in DuckDB."""
+    """Return DuckDB SQL that applies ``escape_formula`` to the expression ``text``."""
     is_formula = f"regexp_matches({text}, '^({_FORMULA})') AND NOT regexp_full_match({text}, '{_HARMLESS}')"
     return f"CASE WHEN {is_formula} THEN '''' || {text} ELSE {text} END"
 

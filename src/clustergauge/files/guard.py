@@ -30,12 +30,10 @@ def guarding(outputs: Sequence[Path]) -> Iterator[None]:
 
 
 def check_input(path: str | Path) -> None:
-    """Of a file or a folder of Parquet files that is about to be read."""
+    """Refuse to read a file that an output would replace, or a Parquet folder that an output would join."""
     for output in _outputs.get():
         if _same_file(output, path):
-            raise InputError(
-                f"writing {output} would overwrite the input {path}. Choose another name for it."
-            )
+            raise _overwrites(output, f"the input {path}")
         # An output may be a link in the folder, or a link to a place in it.
         places = Path(os.path.realpath(output)), Path(os.path.realpath(output.parent), output.name)
         root = os.path.realpath(path)
@@ -44,17 +42,21 @@ def check_input(path: str | Path) -> None:
 
 
 def check_piped(copy: Path) -> None:
-    """A pipe does not tell which file fed it, so that is known by its contents."""
+    """Refuse piped input that has the same contents as an output, since a pipe does not name its source."""
     for output in _outputs.get():
         if output.is_file() and filecmp.cmp(copy, output, shallow=False):
-            raise InputError(f"writing {output} would overwrite the input. Choose another name for it.")
+            raise _overwrites(output)
 
 
 def check_stream(descriptor: int) -> None:
-    """Of a file that the shell opened, of which a part may have been read already."""
+    """Refuse standard input if the shell redirected it from one of the outputs."""
     for output in _outputs.get():
         if output.exists() and os.path.samestat(os.fstat(descriptor), output.stat()):
-            raise InputError(f"writing {output} would overwrite the input. Choose another name for it.")
+            raise _overwrites(output)
+
+
+def _overwrites(output: Path, what: str = "the input") -> InputError:
+    return InputError(f"writing {output} would overwrite {what}. Choose another name for it.")
 
 
 def _same_file(one: str | Path, other: str | Path) -> bool:

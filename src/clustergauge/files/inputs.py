@@ -15,19 +15,21 @@ from ..data.containers.sources import is_large
 from ..data.labels.codes import encode
 from .missing import blank_matrix
 from .read import ReadOptions, Table, column_meant, read_labels, read_table
-from .streams import NpySource, ParquetSource, is_parquet
+from .streams import NpySource, ParquetLabels, ParquetSource, is_parquet
 
 
 @dataclass(frozen=True)
 class Request:
+    """What a command's arguments ask to be read."""
+
     path: str
-    labels: Sequence[str]  # each a column, an array or a file
+    labels: Sequence[str]  # Each names a column, an array or a file.
     options: ReadOptions
     key: str | None
     columns: Sequence[str] | None
     ignore: Sequence[str]
-    constants: Literal["none", "flags", "all"] = "none"  # the unchanging columns that the distance counts
-    sides: Mapping[str, str] = field(default_factory=dict)  # what describe and map name
+    constants: Literal["none", "flags", "all"] = "none"  # which constant columns the distance keeps
+    sides: Mapping[str, str] = field(default_factory=dict)  # the arguments of --describe and --map
     by: Sequence[str] = ()
 
 
@@ -62,36 +64,31 @@ def inputs_of(table: Table, request: Request, may_stream: bool, on_workers: bool
     if not on_workers:
         if missing and isinstance(data, np.memmap) and may_stream and is_large(data.shape):
             data = NpySource(data, missing)
-        elif missing and table.frame is None:  # a table has its gaps already
+        elif missing and table.frame is None:  # A table's marks became missing values as it was read.
             data = blank_matrix(data, missing)
         return Inputs(data, labels, decisions, table, sides)
     if not isinstance(data, np.memmap):
         raise InputError(
             "--scheduler needs a .npy file or Parquet files, which the workers can read in parts."
         )
-    from ..data.containers.dask_source import DaskSource
-
     source = NpySource(data, missing)
     labels = [
         (name, _for_workers(NpySource(each), source) if isinstance(each, np.memmap) else each)
         for name, each in labels
     ]
-    return Inputs(DaskSource.reading(source), labels, decisions, None, sides)
+    return Inputs(_on_dask(source), labels, decisions, None, sides)
 
 
 def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Inputs:
     table = Table(request.path, folder, order_doubt=folder.order_doubt)
     own = {spec: column for spec in request.labels if (column := column_meant(spec, folder)) is not None}
     decisions = list(folder.decisions)
-    sides, beside = sides_in_blocks(request, table, decisions)
+    sides, metadata = sides_in_blocks(request, table, decisions)
+    unasked = [name for name in metadata if name not in (request.columns or ())]
     source = ParquetSource(
         folder,
         columns=request.columns,
-        ignore=[
-            *request.ignore,
-            *([request.key] if request.key else ()),
-            *(name for name in beside if name not in (request.columns or ())),
-        ],
+        ignore=[*request.ignore, *filter(None, [request.key]), *unasked],
         reserved=list(own.values()),
         constants=request.constants,
     )
@@ -99,24 +96,20 @@ def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Input
     decisions += source.decisions
     for spec in request.labels:
         if spec in own:
-            vector = source.labels(own[spec])
+            vector = ParquetLabels(folder, own[spec])
             labels.append((own[spec], _for_workers(vector, source) if on_workers else vector.whole()))
         else:
             found = read_labels(spec, table, request.options, key=request.key)
             labels.append((found.name, found.values))
             decisions += found.decisions
     decisions += _marks_in_labels(request.options.missing, (values for _, values in labels))
-    if not on_workers:
-        return Inputs(source, labels, decisions, None, sides)
-    from ..data.containers.dask_source import DaskSource
-
-    return Inputs(DaskSource.reading(source), labels, decisions, None, sides)
+    return Inputs(_on_dask(source) if on_workers else source, labels, decisions, None, sides)
 
 
 def sides_in_blocks(
     request: Request, table: Table, decisions: list[Note]
 ) -> tuple[dict[str, Any], list[Any]]:
-    """With any columns of the Parquet itself read, and the names of those."""
+    """Return the values of --describe and --map for data in parts, and the data's columns among them."""
     sides = _sides(request, table, decisions)
     own = {option: names for option, names in sides.items() if isinstance(names, list)}
     read = {option: pd.DataFrame({name: table.data[name] for name in names}) for option, names in own.items()}
@@ -136,7 +129,7 @@ def _groups(spec: str, request: Request, table: Table, decisions: list[Note]) ->
 def _sides(request: Request, table: Table, decisions: list[Note]) -> dict[str, Any]:
     if not request.sides:
         return {}
-    from .side_files import read_side  # which loads DuckDB
+    from .side_files import read_side  # It is imported late, because it loads DuckDB.
 
     return {
         option: read_side(
@@ -147,7 +140,7 @@ def _sides(request: Request, table: Table, decisions: list[Note]) -> dict[str, A
 
 
 def _marks_in_labels(missing: Sequence[str], labelings: Iterable[Any]) -> list[Note]:
-    """0 and -1 mark a failed reading in some tables, and in most are also the first cluster and noise."""
+    """Warn if --missing 0 or --missing -1 removed labels, where those mean the first cluster and noise."""
     marks = [f"{mark:g}" for mark in numbers_among(missing) if mark in (0, -1)]
     if not marks or all(encode(each, allow_missing=True).counts.sum() == len(each) for each in labelings):
         return []
@@ -159,8 +152,14 @@ def _marks_in_labels(missing: Sequence[str], labelings: Iterable[Any]) -> list[N
     return [Note("missing_in_labels", message)]
 
 
+def _on_dask(source: Any) -> Any:
+    from ..data.containers.dask_source import DaskSource
+
+    return DaskSource.reading(source)
+
+
 def _for_workers(vector: Any, rows: Any) -> Any:
-    """In the parts of the rows, if it is as long, so that no worker has to send another its labels."""
+    """Return labels as a Dask array with the same chunks as the rows, so that workers exchange none."""
     from ..data.containers.dask_source import array_read_by_workers
 
     spans = rows.spans() if vector.spans()[-1][1] == rows.shape[0] else vector.spans()

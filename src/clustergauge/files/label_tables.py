@@ -12,11 +12,11 @@ from ..data.columns.kinds import is_id_name, is_label_name, written_by_out
 from ..data.columns.lookup import find_column
 from .formats.delimited import DelimitedText
 from .formats.parquet import ParquetFolder
-from .formats.reader import read_file
+from .formats.reader import read_other_file
 from .formats.workbook import read_sheet
 from .local import LocalFile, read_start
 from .missing import blank_table
-from .row_order import check_order, data_doubt, refuse_doubt
+from .row_order import check_order
 from .sniff.cells import MISSING_IN_NUMBERS, parse_columns
 from .sniff.numbers import is_number
 from .sniff.strings import are_filled, as_list, as_strings
@@ -31,21 +31,17 @@ def read_label_table(
     key: str | None,
     notes: list[Note],
 ) -> pd.Series:
-    """Return the labels in the order of the rows of `table`. The caller checks their number."""
+    """Return the labels in the order of the rows of ``table``. The caller checks their number."""
     n_rows, data = table.data.shape[0], table.frame
     if column is None and (lines := _single_column(local, options, n_rows, notes)) is not None:
-        refuse_doubt(data_doubt(table.order_doubt))
-        if key is not None:
-            notes.append(Note("labels_by_position", "It has no key column, so it is matched by position."))
+        table.match_by_position(key, notes)
         cells = as_strings(_fit_lines(lines, n_rows, notes))
         return blank_table(parse_columns({"labels": cells}, options, notes).frame, options.missing)["labels"]
     frame: Any
-    if local.format == "parquet":  # so that no more is read than is needed
+    if local.format == "parquet":  # Only the columns that are needed will be read.
         frame = ParquetFolder(local.path, options.missing)
     else:
-        own = read_file("", local, options)
-        notes += [note for note in own.decisions if note.code not in ("no_header", "decimal_comma")]
-        frame = own.data
+        frame = read_other_file(local, options, notes)
     own_key = None if key is None else find_column(frame, key)
     labels = frame[_label_column(frame, column, own_key, notes)]
     if key is None:
@@ -57,14 +53,14 @@ def read_label_table(
 def _single_column(
     local: LocalFile, options: ReadOptions, n_rows: int, notes: list[Note]
 ) -> list[str] | None:
-    """Every line of a file with one column, blank ones included; None for any other file."""
+    """Return every line of a file with one column, blank ones included, or None for any other file."""
     found: list[Note] = []
     if local.format == "workbook":
         grid = read_sheet(local.path, None, found)
     elif local.format == "delimited":
         *head, _ = read_start(local.path, 2**16).split(b"\n")
         if len(head) > 100 and all(b"," in line and b'"' not in line for line in head):
-            return None  # plainly a table, which is read faster as one
+            return None  # It is plainly a table, so it need not be split twice.
         grid = DelimitedText(local, options, found).whole_grid()
     else:
         return None
@@ -77,7 +73,7 @@ def _single_column(
 
 
 def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> list[str]:
-    """Let the data's length settle whether there is a header, and whether blank lines are labels."""
+    """Return the labels. The data's length decides whether there is a header, and if blank lines count."""
     start = next(at for at, line in enumerate(lines) if line)
     first, rest = lines[start], lines[start + 1 :]
     is_word = not is_number(first) and first not in MISSING_IN_NUMBERS and first not in rest
@@ -87,7 +83,7 @@ def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> list[str]:
     if is_word and first.lower() not in ("noise", "outlier") and (is_name or over_numbers):
         bodies = [rest]
     else:
-        bodies = [rest, lines] if is_word or first == "0" else [lines]  # pandas heads a bare vector with 0
+        bodies = [rest, lines] if is_word or first == "0" else [lines]  # pandas names a lone column 0.
 
     fits = []
     for body in bodies:
@@ -96,7 +92,7 @@ def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> list[str]:
         if len(filled) == n_rows:
             fits.append((0, body, filled))
         elif end <= n_rows <= len(body):
-            fits.append((int(end < n_rows), body, body[:n_rows]))  # blanks at the end are weaker evidence
+            fits.append((int(end < n_rows), body, body[:n_rows]))  # Trailing blanks are weaker evidence.
     if not fits:
         return [line for line in bodies[0 if is_word else -1] if line]
     fits.sort(key=lambda fit: fit[0])
@@ -136,7 +132,7 @@ def matched(
     notes: list[Note],
     what: tuple[str, str] = ("label", "labels"),
 ) -> pd.Series:
-    """The values in the order of the data's keys."""
+    """Return ``labels`` in the order of the data's keys. ``what`` is their noun, singular and plural."""
     name = str(data_keys.name)
     if (label_keys.dtype.kind in "iuf") != (data_keys.dtype.kind in "iuf"):
         label_keys, data_keys = (
@@ -166,5 +162,5 @@ def matched(
         )
         notes.append(Note("unmatched_keys", message))
     if count < len(data_keys) and labels.dtype.kind in "iub":
-        labels = labels.convert_dtypes()  # gaps would turn whole numbers into floats
+        labels = labels.convert_dtypes()  # Missing values would otherwise turn integers into floats.
     return pd.Series(labels.array.take(positions, allow_fill=True), index=data_keys.index, name=labels.name)

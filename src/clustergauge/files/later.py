@@ -1,4 +1,4 @@
-"""Reading the rows that a model is to label."""
+"""Reading the new rows to which a saved model will assign labels."""
 
 import contextlib
 from collections.abc import Sequence
@@ -8,41 +8,24 @@ from typing import Any
 import pandas as pd
 
 from .._base.errors import InputError
-from .._base.types import Array
 from .._base.words import list_names
 from ..data.columns.saved import SavedColumns, TableReader
 from ..data.containers.schema import Column
-from ..data.containers.sources import LocalSource, is_large
+from ..data.containers.sources import is_large
 from ..monitoring.later_rows import LaterRows
 from .formats.reader import read_file
 from .inputs import Inputs, Request, inputs_of, sides_in_blocks
 from .local import LocalFile, open_file, scratch_folder
-from .streams import ParquetSource
+from .streams import FolderSource, ParquetSource
 from .table import ReadOptions, Table
 
-WHOLE_TEXT_BYTES = 2**28  # a CSV file that is read whole takes some three to ten times its size
-
-
-class _Matched(LocalSource):
-    """A model's columns of a Parquet file or folder."""
-
-    has_gaps = True
-
-    def __init__(self, folder: Any, reader: TableReader) -> None:
-        self.folder, self.reader, self.shape = folder, reader, (folder.n_rows, len(reader.names))
-        self._parts = {(first, first + size): part for part, (first, size) in enumerate(folder.parts)}
-
-    def spans(self) -> Sequence[tuple[int, int]]:
-        return list(self._parts)
-
-    def read(self, span: tuple[int, int]) -> Array:
-        return self.reader.values(self.folder.read(self._parts[span], self.reader.keys))
+WHOLE_TEXT_BYTES = 2**28  # A longer CSV file is read in parts, to save memory.
 
 
 def read_later(
     request: Request, columns: SavedColumns, schema: tuple[Column, ...], stack: contextlib.ExitStack
 ) -> Inputs:
-    """A temporary copy lasts as long as the ``stack``."""
+    """Read the rows, whole or in parts. Any temporary copy of the file lasts until ``stack`` closes."""
     # A category that looks like numbers keeps its spelling.
     levels = {each.name: set(map(str, each.levels)) for each in schema if each.kind != "number"}
     names = tuple(columns.keys) if columns.are_named else ()
@@ -59,17 +42,17 @@ def read_later(
     if columns.are_matched_by_name(folder.columns):
         reader = TableReader(columns.keys, schema, folder)
         reader.learn_levels(lambda key: (folder.read(part, [key])[key] for part in range(len(folder.parts))))
-        rows = LaterRows.read_by(reader, _Matched(folder, reader), index)
+        matched = FolderSource(folder, reader.keys, reader.values, len(reader.names))
+        rows = LaterRows.read_by(reader, matched, index)
     else:
         source = ParquetSource(folder)
         rows = LaterRows.in_order(source, source.column_names or (), columns, index, schema)
-    return Inputs(
-        replace(rows, folder=folder), [], decisions, table, sides_in_blocks(request, table, decisions)[0]
-    )
+    sides, _ = sides_in_blocks(request, table, decisions)
+    return Inputs(replace(rows, folder=folder), [], decisions, table, sides)
 
 
 def _check_repeats(keys: list[str], names: Sequence[str]) -> None:
-    """Repeated names were numbered in the file's order, so the columns must be in the saved one."""
+    """Refuse reordered columns if names repeat, because repeats are numbered in the file's order."""
     saved, present = set(names), set(keys)
     numbered = [key for key in keys if key in saved and f"{key}_2" in present]
     if numbered and [key for key in keys if key in saved] != [name for name in names if name in present]:
@@ -80,7 +63,7 @@ def _check_repeats(keys: list[str], names: Sequence[str]) -> None:
 
 
 def _in_parts(local: LocalFile, options: ReadOptions, width: int, stack: contextlib.ExitStack) -> Any:
-    """None for a file that is read whole, or mapped."""
+    """Return a large file as a ``ParquetFolder``, or None if it is to be read whole or memory-mapped."""
     if local.format == "parquet" and not local.is_temporary:
         from .formats.parquet import ParquetFolder
 

@@ -9,8 +9,8 @@ from .._base.errors import InputError
 
 MAX_MEMORY_SHARE = 0.8  # of the machine's memory, for the contents of one file
 MAX_UNPACKED_BYTES = 32 * 2**30  # of a compressed file or standard input, in the temporary folder
-MAX_COMPRESSION_RATIO = 250  # tables shrink by 2 to 50 times
-RATIO_EXEMPT_BYTES = 256 * 2**20  # below this, any ratio is harmless
+MAX_COMPRESSION_RATIO = 250  # Real tables shrink by a factor of 2 to 50.
+RATIO_EXEMPT_BYTES = 256 * 2**20  # Below this size, any ratio is harmless.
 MAX_COLUMNS = 100_000  # in a text file or a sheet
 MAX_LINE_BYTES = 4 * 2**20
 MAX_HEADER_BYTES = 2**20  # of a NumPy array: some 40,000 named fields
@@ -18,7 +18,7 @@ BYTES_PER_TEXT_CELL = 64
 
 
 def memory_bytes() -> int:
-    """The least of the machine's memory, its container's limit and the process's own cap."""
+    """Return the least of the machine's memory, its container's limit and the process's own cap."""
     import psutil
 
     physical = int(psutil.virtual_memory().total)
@@ -31,7 +31,7 @@ def memory_bytes() -> int:
 
 
 def _container_limits(root: Path = Path("/")) -> Iterator[int]:
-    """Linux's limits on this process's control group and on each group above it, in both versions."""
+    """Yield the memory limits of this process's Linux control group (v1 or v2) and of those above it."""
     try:
         lines = (root / "proc/self/cgroup").read_text("utf-8", "replace").splitlines()
     except OSError:
@@ -41,7 +41,7 @@ def _container_limits(root: Path = Path("/")) -> Iterator[int]:
             continue
         folder, name = ("memory", "memory.limit_in_bytes") if controllers else ("", "memory.max")
         for each in (own := Path(group.lstrip("/")), *own.parents):
-            with contextlib.suppress(OSError, ValueError):  # a group with no limit holds the word max
+            with contextlib.suppress(OSError, ValueError):  # A group with no limit has the word "max".
                 yield int((root / "sys/fs/cgroup" / folder / each / name).read_text("ascii"))
 
 

@@ -1,4 +1,4 @@
-"""From a path or standard input to a plain local file, its format and its text."""
+"""Turning a path or standard input into an unpacked local file of a known format."""
 
 import bz2
 import codecs
@@ -27,8 +27,8 @@ _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _SIGNATURES = {b"\x93NUMPY": "npy", b"PAR1": "parquet", b"\x89HDF": "hdf5", b"\xd0\xcf\x11\xe0": "workbook"}
-# Named, since some would otherwise pass for a table of text
-_NOT_READ = {
+# These formats are refused by name, since some would otherwise be read as a table of text.
+_UNSUPPORTED = {
     rb"\x80[\x02-\x05]": "Python's (pickles are never loaded)",
     rb"\x28\xb5\x2f\xfd": "Zstandard",
     rb"CDF[\x01\x02\x05]": "netCDF",
@@ -67,7 +67,7 @@ def scratch_folder() -> Iterator[Path]:
 
 @contextmanager
 def open_file(path: str) -> Iterator[LocalFile]:
-    """Unpack `path` if need be. A file that cannot be read in the block is named in the error."""
+    """Yield ``path`` as an unpacked local file. Any error in reading it inside the block names the path."""
     try:
         with scratch_folder() as scratch:
             with reading_bytes():
@@ -81,7 +81,7 @@ def open_file(path: str) -> Iterator[LocalFile]:
 
 @contextmanager
 def reading_bytes() -> Iterator[None]:
-    """Around a library that decodes the file, whose complaints are about the file and not about us."""
+    """Report the errors of a library that decodes the file as damage to the file, and not as bugs."""
     try:
         with borrowing("it is damaged (", "). Save or download it again."):
             yield
@@ -102,14 +102,14 @@ def _explain(error: Exception) -> str:
 def _prepare(path: str, scratch: Path) -> LocalFile:
     file = Path(path)
     if path == "-":
-        with suppress(io.UnsupportedOperation):  # a notebook's standard input is no file
+        with suppress(io.UnsupportedOperation):  # A notebook's standard input is not a file.
             guard.check_stream(sys.stdin.buffer.fileno())
         guard.check_piped(file := _spool(sys.stdin.buffer, scratch / "piped", limits.MAX_UNPACKED_BYTES))
     elif file.is_dir():
         return LocalFile(file, "parquet", scratch)
     elif file.is_file():
         guard.check_input(file)
-    else:  # a pipe can be read only once
+    else:  # A named pipe can be read only once, so it is copied.
         with file.open("rb") as pipe:
             guard.check_piped(file := _spool(pipe, scratch / "piped", limits.MAX_UNPACKED_BYTES))
     start, size = read_start(file), file.stat().st_size
@@ -141,10 +141,10 @@ def _format(start: bytes, suffix: str) -> str:
             return name
     if suffix in _BINARY_SUFFIXES:
         raise InputError(f"it is damaged, or not really a {suffix} file. Save it again, or correct its name.")
-    for signature, name in _NOT_READ.items():
+    for signature, name in _UNSUPPORTED.items():
         if re.match(signature, start.removeprefix(codecs.BOM_UTF8)):
             raise InputError(f"its format, {name}, is not supported. Save it as CSV, Parquet or .npy.")
-    letters = start[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # whatever the encoding
+    letters = start[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # This suits UTF-16 too.
     looks_like_json = re.match(rb'\s*(\{\s*"|\[\s*[\[{]|\[\s*("[^"]*"|[-\d.]+)\s*,)', letters)
     return "json" if looks_like_json or suffix in (".json", ".jsonl", ".ndjson") else "delimited"
 

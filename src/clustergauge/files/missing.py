@@ -1,4 +1,4 @@
-"""--missing, on values that have their types already: there -999 is also -999.0."""
+"""Applying --missing to values that already have their types, so that -999 also matches -999.0."""
 
 import contextlib
 from collections.abc import Sequence
@@ -14,9 +14,11 @@ from . import limits
 
 
 def blank_table(frame: Any, words: Sequence[str], originals: dict[Any, Any] | None = None) -> Any:
-    """In place. Each column that changes is first added to ``originals``."""
+    """Make the marked values missing, in place. Each column that changes is saved in ``originals``."""
     if not words:
         return frame
+    import pandas as pd
+
     from ..data.columns.cells import kind_of_cells
     from ..data.containers.vector_cells import to_vectors
 
@@ -26,7 +28,7 @@ def blank_table(frame: Any, words: Sequence[str], originals: dict[Any, Any] | No
         if kind in "bmM":
             continue
         if kind_of_cells(column) == "vectors":
-            with contextlib.suppress(InputError):  # reported if the column is used
+            with contextlib.suppress(InputError):  # A bad vector is reported if the column is used.
                 if are_marked(vectors := to_vectors(column), marks).any():
                     originals.setdefault(key, column)
                     frame[key] = list(without_marks(vectors, marks))
@@ -36,17 +38,12 @@ def blank_table(frame: Any, words: Sequence[str], originals: dict[Any, Any] | No
         else:
             found = column.isin(marks if kind in "iu" else words).to_numpy(copy=True)
             if kind in "OU" and marks:
-                found |= are_marked(_as_numbers(column), marks)
+                numbers = pd.to_numeric(column.astype(str), errors="coerce")
+                found |= are_marked(numbers.to_numpy(np.float64, na_value=np.nan), marks)
         if found.any():
             originals.setdefault(key, column)
             frame[key] = (column.convert_dtypes() if kind in "iu" else column).mask(found)
     return frame
-
-
-def _as_numbers(column: Any) -> Any:
-    import pandas as pd
-
-    return pd.to_numeric(column.astype(str), errors="coerce").to_numpy(np.float64, na_value=np.nan)
 
 
 def blank_matrix(matrix: Any, words: Sequence[str]) -> ArraySource:

@@ -26,7 +26,7 @@ def read_table(path: str, options: ReadOptions = _DEFAULTS) -> Table:
 
 
 def column_meant(spec: str, frame: Any) -> Any:
-    """The column of the data that `spec` names, or None if it names a file."""
+    """Return the column of the data that ``spec`` names, or None if it names a file."""
     if spec not in frame.columns and split_spec(spec)[0] is not None:
         return None
     from ..data.columns.lookup import find_column
@@ -40,10 +40,10 @@ def column_meant(spec: str, frame: Any) -> Any:
 def read_labels(
     spec: str, table: Table, options: ReadOptions = _DEFAULTS, *, key: str | None = None
 ) -> LabelInput:
-    """Find labels for the rows of `table`.
+    """Return labels for the rows of ``table``.
 
-    `spec` is a column of the data, an array of its .npz, a file, or FILE:COLUMN.
-    A file's rows are matched by position, or by the column `key` that both have.
+    ``spec`` is a column of the data, an array of its .npz, a file, or FILE:COLUMN.
+    A file's rows are matched by position, or by the column ``key`` that both have.
     """
     n_rows, arrays, frame = table.data.shape[0], table.arrays, table.frame
     if spec in arrays:
@@ -61,29 +61,23 @@ def read_labels(
     with open_file(path) as local:
         if local.format in ("npy", "npz"):
             labels = read_npy(local) if local.format == "npy" else _pick_array(read_npz(local, notes), column)
-            if table.order_doubt:
-                from .row_order import data_doubt, refuse_doubt
-
-                refuse_doubt(data_doubt(table.order_doubt))
+            table.match_by_position(key, notes)
         elif local.format == "hdf5":
             raise InputError("labels cannot be read from another HDF5 file. Save them as CSV or Parquet.")
         else:
             from .label_tables import read_label_table
 
-            # The other options describe the layout of the data file.
-            shared = ReadOptions(decimal=options.decimal, encoding=options.encoding, missing=options.missing)
-            if options.is_label(spec):  # and not the weights, which are amounts
+            shared = options.for_other_file()
+            if options.is_label(spec):  # Weights are read here too, but their spelling does not matter.
                 shared = replace(shared, label_columns=(column,) if column else None)
             labels = read_label_table(local, shared, column, table, key, notes)
     name = Path(path).name + (f":{column}" if column else "")
-    if key is not None and local.format in ("npy", "npz"):
-        notes.append(Note("labels_by_position", "An array has no key column, so it is matched by position."))
     notes = [Note(note.code, f"{name}: {note.message}") for note in notes]
     return LabelInput(name, None, _vector(labels, n_rows, name, options), notes)
 
 
 def split_spec(spec: str) -> tuple[str | None, str | None]:
-    """Paths and column names may both hold colons, so the longest path that exists wins."""
+    """Split FILE:COLUMN at the longest path that exists, since both may contain colons."""
     if spec == "-" or os.path.exists(spec):
         return spec, None
     for at in reversed(range(len(spec))):

@@ -1,4 +1,4 @@
-"""Signs that a table of labels is not in the order of the data, to which it is matched by position."""
+"""Checking that a file which is matched to the data by position has its rows in the same order."""
 
 import itertools
 from collections.abc import Iterator
@@ -9,32 +9,21 @@ import pandas as pd
 
 from .._base.errors import InputError
 from ..data.columns.kinds import is_id_name, is_key_name
+from .table import unknown_order
 
 _TRIED_COLUMNS = 8
-_FEWEST_NUMBERED = 5  # rows; fewer may hold 0 to n - 1 by chance
-
-
-def refuse_doubt(cause: str | None) -> None:
-    if cause:
-        raise InputError(
-            f"its rows would be matched to the data's by position, but {cause}. Keep its values in the data, "
-            "or give both a column of ids and name that with --key."
-        )
-
-
-def data_doubt(order_doubt: str | None) -> str | None:
-    return order_doubt and f"in the data's folder {order_doubt}"
+_FEWEST_NUMBERED = 5  # A column of fewer rows may hold 0 to n - 1 by chance.
 
 
 def check_order(table: Any, label_column: Any, data: Any, order_doubt: str | None) -> None:
-    """Refuse if ids that both have show another order, or if nothing settles a doubt about it.
+    """Refuse ``table`` if shared ids show another order than that of ``data``, or if a doubt remains.
 
-    Each is a DataFrame or a ``ParquetFolder``, and `data` is None for an array.
+    Each is a DataFrame or a ``ParquetFolder``. ``data`` is None if the data is an array.
     """
     if data is not None and table.shape[0] != data.shape[0]:
         return
     doubt = getattr(table, "order_doubt", None)
-    doubt = f"in its folder {doubt}" if doubt else data_doubt(order_doubt)
+    doubt = f"in its folder {doubt}" if doubt else order_doubt and f"in the data's folder {order_doubt}"
     has_shared_ids = False
     for ids in _unique_columns(table, table.columns.drop(label_column)):
         for theirs in _unique_columns(data, _counterparts(ids, data)):
@@ -42,7 +31,7 @@ def check_order(table: Any, label_column: Any, data: Any, order_doubt: str | Non
                 continue
             has_shared_ids = True
             if (ids.to_numpy() == theirs.to_numpy()).all():
-                continue  # two tables that were each numbered afresh agree in those numbers alone
+                continue  # Row numbers always agree, so the other columns are checked too.
             rename = "Add" if ids.name == theirs.name else f"Rename {str(ids.name)!r} as it is there, and add"
             raise InputError(
                 f"its rows are in another order than the data's. {rename} --key {str(theirs.name)!r}."
@@ -50,11 +39,11 @@ def check_order(table: Any, label_column: Any, data: Any, order_doubt: str | Non
         if _are_shuffled_row_numbers(ids):
             doubt = f"its column {str(ids.name)!r} holds row numbers in another order"
     if doubt and not has_shared_ids and not _shares_a_measurement(table, data):
-        refuse_doubt(doubt)
+        raise unknown_order(doubt)
 
 
 def _shares_a_measurement(table: Any, data: Any) -> bool:
-    """Whether a column of varied fractions is the same in both, row by row, as in a file from --out."""
+    """Return whether both have an identical column of varied floats, which proves the same order."""
     names = [] if data is None else [name for name in table.columns if name in data.columns]
     fractions = (name for name in names if table.dtypes[name].kind == data.dtypes[name].kind == "f")
     for name in itertools.islice(fractions, _TRIED_COLUMNS):
@@ -65,7 +54,7 @@ def _shares_a_measurement(table: Any, data: Any) -> bool:
 
 
 def _counterparts(ids: pd.Series, data: Any) -> list[Any]:
-    """Under another name only text can be known for the same ids, since any table may count its rows."""
+    """Return the data's columns that may hold ``ids``. Numeric ids must have the same name there."""
     if data is None:
         return []
     is_text = ids.dtype.kind in "OU"

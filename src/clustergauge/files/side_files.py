@@ -1,4 +1,4 @@
-"""What --describe and --map name: columns of the data, an array beside it, or a file of their own."""
+"""Reading the values for --describe and --map: columns of the data, another array, or another file."""
 
 import csv
 import io
@@ -14,28 +14,20 @@ from .._base.notes import Note
 from ..data.columns.lookup import find_column, keys_meant, positions_of
 from ..data.containers.anndata import is_anndata
 from .formats.arrays import read_npy, read_npz
-from .formats.reader import read_file
+from .formats.reader import read_other_file
 from .label_tables import matched
 from .local import LocalFile, open_file
 from .read import split_spec
-from .row_order import check_order, data_doubt, refuse_doubt
+from .row_order import check_order
 from .table import ReadOptions, Table
 from .text import read_text
 
-_USUAL_NAMES = (
-    "text",
-    "texts",
-    "body",
-    "title",
-    "message",
-    "description",
-    "0",
-)  # pandas heads a bare vector with 0
+_USUAL_NAMES = ("text", "texts", "body", "title", "message", "description", "0")  # "0" is from pandas.
 _WORDS_IN_A_NAME = 3
 
 
 def columns_named(spec: str, frame: Any) -> list[Any]:
-    """The data's columns that `spec` names, whole or between commas. There are none if it names a file."""
+    """Return the data's columns that ``spec`` names or lists between commas, or [] if it names a file."""
     if frame is None or (spec not in frame.columns and split_spec(spec)[0] is not None):
         return []
     if whole := keys_meant(frame, spec):
@@ -49,7 +41,7 @@ def columns_named(spec: str, frame: Any) -> list[Any]:
 def read_side(
     spec: str, table: Table, options: ReadOptions, key: str | None, notes: list[Note], has_texts: bool = True
 ) -> Any:
-    """The names of the data's own columns, or values in the order of its rows."""
+    """Return names if ``spec`` refers to the data's own columns, and else values in the data's row order."""
     if spec in table.arrays:
         return table.arrays[spec]
     if is_anndata(table.data) and {spec, f"X_{spec}"} & set(table.data.obsm):
@@ -63,29 +55,21 @@ def read_side(
             f"There is no file {spec!r}, and the data has no named columns. Check the path.{others}"
         )
     found: list[Note] = []
-    # The other options describe the layout of the data file.
-    shared = ReadOptions(decimal=options.decimal, encoding=options.encoding, missing=options.missing)
+    n_texts = table.data.shape[0] if has_texts else None
     with open_file(path) as local:
-        side = _read(path, local, part, shared, table.data.shape[0] if has_texts else None, found)
+        side = _read(path, local, part, options.for_other_file(), n_texts, found)
         if isinstance(side, pd.DataFrame):
             side = _in_order(side, part, table, key, found)
         else:
-            refuse_doubt(data_doubt(table.order_doubt))
-        if key is not None and not isinstance(side, pd.DataFrame):
-            found.append(Note("labels_by_position", "It has no key column, so it is matched by position."))
+            table.match_by_position(key, found)
     notes += [Note(note.code, f"{Path(path).name}: {note.message}") for note in found]
     return side
 
 
 def _read(
-    path: str,
-    local: LocalFile,
-    part: str | None,
-    options: ReadOptions,
-    n_texts: int | None,
-    notes: list[Note],
+    path: str, local: LocalFile, part: Any, options: ReadOptions, n_texts: int | None, notes: list[Note]
 ) -> Any:
-    """``n_texts`` is the count of rows, if the file may hold a text for each."""
+    """Return the file's array, texts or table. ``n_texts`` is the number of texts expected, if any."""
     if local.format == "npy":
         return read_npy(local)
     if local.format == "npz":
@@ -99,26 +83,24 @@ def _read(
         if (lines := _lines(read_text(local.path, options.encoding, found), is_plain, n_texts)) is not None:
             notes += found
             return _texts(lines, n_texts, is_plain, notes)
-    table = read_file(path, local, options)
-    notes += [note for note in table.decisions if note.code not in ("no_header", "decimal_comma")]
-    return table.data
+    return read_other_file(local, options, notes)
 
 
 def _lines(text: str, is_plain: bool, n_rows: int) -> list[str] | None:
-    """The cells of a file with one column. Its commas are the texts' own, quoted or not."""
+    """Return the texts in a file of one column, with any commas kept, or None if it has more columns."""
     lines = text.split("\n")
     if is_plain:
         return None if all("\t" in line for line in lines if line) else lines
     if re.search(r"[,;\t|]", re.sub(r'"[^"]*"', "", lines[0])) or not lines[0].strip():
         return None
-    csv.field_size_limit(2**31 - 1)  # by default a long article is an error
+    csv.field_size_limit(2**31 - 1)  # The default limit would refuse a long article.
     rows = list(csv.reader(io.StringIO(text)))
     is_under_a_title = len(list(filter(None, rows))) > n_rows + 1 and len(rows[len(rows) // 2]) > 1
     return None if is_under_a_title else list(map(",".join, rows))
 
 
 def _texts(lines: list[str], n_rows: int, is_plain: bool, notes: list[Note]) -> pd.Series:
-    """A blank line is a row with no text. The data's length settles whether the first is a header."""
+    """Return one text for each row, blank lines included. The data's length shows if there is a header."""
     end = max((at + 1 for at, line in enumerate(lines) if line.strip()), default=0)
     is_name = len(lines) > n_rows and lines[0].lower().strip() in _USUAL_NAMES
     # One line too many can also come from a break inside a text, which would shift every row before it.
@@ -142,12 +124,10 @@ def _in_order(
     chosen = side.iloc[:, positions_of(side, names, [] if key is None else [key])]
     if key is None:
         if len(side) != (n_rows := table.data.shape[0]):
-            header = " If its first line is a row too, put the columns' names above it." * (
-                len(side) == n_rows - 1
-            )
+            hint = " If its first line is a row too, put the columns' names above it."
             raise InputError(
                 f"it has {len(side):,} rows, and the data has {n_rows:,}. Give one for each, or match them "
-                f"on a shared column with --key.{header}"
+                f"on a shared column with --key.{hint if len(side) == n_rows - 1 else ''}"
             )
         check_order(side, [], table.frame, table.order_doubt)
         return chosen.reset_index(drop=True)

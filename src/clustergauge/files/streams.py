@@ -1,22 +1,24 @@
 """Files that are read a block at a time, here or by Dask's workers, and never held whole."""
 
+import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from .._base.notes import Note
 from .._base.types import Array
 from ..compute import blocks
+from ..data.columns.choosing import choose_columns, values_of
 from ..data.columns.missing_marks import numbers_among, without_marks
 from ..data.containers.sources import LocalSource
 from ..data.labels.codes import as_vector, encode, joined
 from ..metrics.registry import INTERNAL
 from .local import read_start
 
-# A task costs Dask some milliseconds, so parts are large, as long as there are enough to share out.
+# A task costs Dask some milliseconds, so parts are large, but there are enough to share among workers.
 _FEWEST_VALUES, _MOST_VALUES, _PARTS = 2**22, 2**25, 24
 
 
@@ -25,7 +27,7 @@ def is_parquet(path: str) -> bool:
 
 
 class NpySource(LocalSource):
-    """Holds the path and not the memory map, which would be copied on its way to a worker."""
+    """The rows of a .npy file. It keeps the path, because a memory map would be copied to each worker."""
 
     def __init__(self, mapped: np.memmap[Any, Any], missing: Sequence[str] = ()) -> None:
         self.path, self.shape = os.path.abspath(str(mapped.filename)), mapped.shape
@@ -44,52 +46,45 @@ class NpySource(LocalSource):
         return without_marks(rows.astype(rows.dtype if rows.dtype.kind == "f" else np.float64), self.marks)
 
 
-class ParquetSource(LocalSource):
-    """The measurements of a Parquet file or folder.
-
-    Columns are chosen from its first and last parts. One that those do not settle is read in full.
-    """
+class FolderSource(LocalSource):
+    """Rows of a ``ParquetFolder``, whose columns ``keys`` become a matrix through ``convert``."""
 
     has_gaps = True
 
+    def __init__(self, folder: Any, keys: Any, convert: Callable[[Any], Array], width: int) -> None:
+        self.folder, self.keys, self.convert, self.shape = folder, keys, convert, (folder.n_rows, width)
+
+    def spans(self) -> Sequence[tuple[int, int]]:
+        return list(self.folder.spans)
+
+    def read(self, span: tuple[int, int]) -> Array:
+        return self.convert(self.folder.read(self.folder.spans[span], self.keys))
+
+
+class ParquetSource(FolderSource):
+    """The measured columns of a Parquet file or folder.
+
+    They are chosen from its first and last parts. A column that those parts leave in doubt is read in full.
+    """
+
     def __init__(self, folder: Any, **choosing: Any) -> None:
-        import pandas as pd
-
-        from ..data.columns.choosing import choose_columns
-
         ends = pd.concat([folder.read(part) for part in sorted({0, len(folder.parts) - 1})])
         whole = folder.__getitem__ if len(ends) < folder.n_rows else None
         choice = choose_columns(ends, scores=INTERNAL, whole=whole, **choosing)
-        self.folder, self.used, self.column_names = folder, choice.used, choice.names
-        self.shape, self.widths = (folder.n_rows, len(choice.names)), choice.widths
-        self.decisions: list[Note] = choice.decisions
-        self.doubts, self.constant = choice.doubts, choice.constant
-        self._parts = {(first, first + size): part for part, (first, size) in enumerate(folder.parts)}
-
-    def spans(self) -> Sequence[tuple[int, int]]:
-        return list(self._parts)
-
-    def read(self, span: tuple[int, int]) -> Array:
-        from ..data.columns.choosing import values_of
-
-        return values_of(self.folder.read(self._parts[span], self.used), self.widths)
-
-    def labels(self, column: str) -> "ParquetLabels":
-        return ParquetLabels(self.folder, self._parts, column)
+        convert = functools.partial(values_of, widths=choice.widths)
+        super().__init__(folder, choice.used, convert, len(choice.names))
+        self.column_names, self.doubts, self.constant = choice.names, choice.doubts, choice.constant
+        self.decisions = choice.decisions
 
 
-class ParquetLabels:
-    def __init__(self, folder: Any, parts: dict[tuple[int, int], int], column: str) -> None:
-        self.folder, self.parts, self.column = folder, parts, column
+class ParquetLabels(FolderSource):
+    """One column of labels in a Parquet file or folder."""
 
-    def spans(self) -> Sequence[tuple[int, int]]:
-        return list(self.parts)
-
-    def read(self, span: tuple[int, int]) -> Array:
-        return as_vector(self.folder.read(self.parts[span], [self.column]).iloc[:, 0], self.column)
+    def __init__(self, folder: Any, column: str) -> None:
+        super().__init__(folder, [column], functools.partial(_first_column, name=column), 1)
 
     def whole(self) -> Array:
-        """Parts share one object for each distinct name, so a row costs a pointer and not a string."""
+        """Return all labels. Equal names in a part share one object, so a row costs only a pointer."""
 
         def shared(span: tuple[int, int]) -> Array:
             values = self.read(span)
@@ -99,3 +94,7 @@ class ParquetLabels:
             return np.append(found.names, np.array([None]))[found.codes]
 
         return joined(list(blocks.run(shared, self.spans(), "Reading labels")))
+
+
+def _first_column(frame: Any, name: str) -> Array:
+    return as_vector(frame.iloc[:, 0], name)

@@ -1,4 +1,4 @@
-"""What reading takes and gives."""
+"""The options for reading a file, and the records that reading returns."""
 
 import functools
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -14,7 +14,7 @@ from ..data.columns.missing_marks import numbers_among
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Settings for files that are ambiguous. None means: work it out from the file."""
+    """Settings for files that are ambiguous. A setting of None is inferred from the file."""
 
     separator: str | None = None
     decimal: str | None = None
@@ -24,8 +24,8 @@ class ReadOptions:
     sheet: str | None = None
     array: str | None = None
     missing: tuple[str, ...] = ()
-    label_columns: tuple[str, ...] | None = ()  # their spelling matters; None means every column
-    # What a saved model knows of the table: the names of its measured columns, and its categories' levels
+    label_columns: tuple[str, ...] | None = ()  # These keep their spelling. None means all columns.
+    # A saved model supplies the names of its measured columns, and the levels of its categories.
     names: tuple[str, ...] = ()
     levels: Mapping[str, Collection[str]] = field(default_factory=dict)
 
@@ -43,8 +43,12 @@ class ReadOptions:
 
     @property
     def missing_words(self) -> tuple[str, ...]:
-        """Marks that are numbers are left until the cells have their types, so that --out can keep them."""
+        """Return the marks in ``missing`` that are words. Numbers are blanked later, so --out keeps them."""
         return tuple(word for word in self.missing if not numbers_among([word]))
+
+    def for_other_file(self) -> "ReadOptions":
+        """Return the options that also apply to a file of labels or texts. The rest are for the data."""
+        return ReadOptions(decimal=self.decimal, encoding=self.encoding, missing=self.missing)
 
     def is_label(self, key: Any) -> bool:
         return self.label_columns is None or loosely(key) in self._labels
@@ -69,19 +73,33 @@ class Table:
     data: Any
     arrays: dict[str, Any] = field(default_factory=dict)
     decisions: list[Note] = field(default_factory=list)
-    # For writing the table back unharmed: the cells that reading changed, and Parquet's own batches.
+    # --out writes these in place of the data: the columns that reading changed, or a Parquet file's rows.
     as_written: dict[Any, Any] = field(default_factory=dict, repr=False)
     batches: Callable[[], Iterable[Any]] | None = field(default=None, repr=False)
     order_doubt: str | None = None  # why another program may have seen the rows in another order
 
     @functools.cached_property
     def frame(self) -> Any:
-        """Where columns are looked up by name. An AnnData's are its obs, after the cells' names."""
+        """Return the table of named columns, if any. For an AnnData that is obs, with the cells' names."""
         if not is_a(self.data, "anndata", "AnnData"):
             return self.data if hasattr(self.data, "columns") else None
         name = self.data.obs.index.name
         name = "obs_names" if name is None or name in self.data.obs else name
         return self.data.obs.reset_index(names=name, allow_duplicates=True)
+
+    def match_by_position(self, key: str | None, notes: list[Note]) -> None:
+        """Accept another file that has no key column, unless the order of this table's rows is in doubt."""
+        if self.order_doubt:
+            raise unknown_order(f"in the data's folder {self.order_doubt}")
+        if key is not None:
+            notes.append(Note("labels_by_position", "It has no key column, so it is matched by position."))
+
+
+def unknown_order(cause: str) -> InputError:
+    return InputError(
+        f"its rows would be matched to the data's by position, but {cause}. Keep its values in the data, "
+        "or give both a column of ids and name that with --key."
+    )
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """Decoding a text file, whole or in pieces."""
 
 import codecs
-import contextlib
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO, Any
 
 from .._base.errors import InputError
 from .._base.notes import Note
@@ -52,39 +52,30 @@ def _sample(file: Path) -> bytes:
 
 
 def read_text(file: Path, encoding: str | None, notes: list[Note]) -> str:
-    """Return the whole text of a file, as ``cleaned`` leaves it."""
     limits.check_fits(4 * file.stat().st_size)
-    with decoding():
-        text = file.read_bytes().decode(encoding or encoding_of(file, notes))
-    return cleaned(text.lstrip("\ufeff").encode(errors="replace")).decode()
+    return b"".join(utf8_pieces(file, encoding or encoding_of(file, notes), _PIECE_BYTES)).decode()
 
 
-def as_utf8(file: Path, encoding: str | None, scratch: Path, notes: list[Note]) -> Path:
-    """Return the file itself if it is in UTF-8, or else a UTF-8 copy in the folder ``scratch``."""
-    encoding = encoding or encoding_of(file, notes)
-    with decoding():
-        if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
-            return file
-        with file.open(encoding=encoding, newline="") as source, (scratch / "utf-8").open("wb") as copy:
-            while text := source.read(_PIECE_BYTES):
-                copy.write(text.encode(errors="replace"))
-    return scratch / "utf-8"
+def utf8_pieces(file: Path, encoding: str, size: int) -> Iterator[bytes]:
+    """Yield the text as UTF-8, in pieces of about ``size`` that end with a line unless that is too long.
 
-
-def cleaned(utf8: bytes) -> bytes:
-    """Return the text with "\\n" for every line end, and without NULs or the end-of-file mark of DOS."""
-    utf8 = utf8.rstrip(b"\x1a")
-    utf8 = utf8.replace(b"\0", b"") if b"\0" in utf8 else utf8
-    if b"\r" not in utf8:
-        return utf8
-    from_windows = utf8.replace(b"\r\n", b"\n")  # This usual case is much faster than the regular expression.
-    return re.sub(rb"\r+\n|\r", b"\n", utf8) if b"\r" in from_windows else from_windows
-
-
-@contextlib.contextmanager
-def decoding() -> Iterator[None]:
-    """Turn an unknown encoding, or bytes that do not fit the encoding, into an ``InputError``."""
+    Every line ends in "\\n". Byte order marks, NULs and the end-of-file mark of DOS are removed.
+    """
     try:
-        yield
+        is_utf8 = codecs.lookup(encoding).name == "utf-8"  # Such a file is only validated, which is faster.
+        validate = codecs.getincrementaldecoder("utf-8")().decode
+        stream: IO[Any] = file.open("rb") if is_utf8 else file.open(encoding=encoding, newline="\n")
+        with stream:
+            while raw := stream.read(size) + stream.readline(limits.MAX_LINE_BYTES):
+                piece = raw if is_utf8 else raw.encode(errors="replace")
+                if not piece.isascii():
+                    validate(piece, len(raw) < size)
+                piece = piece.replace(b"\0", b"") if b"\0" in piece else piece
+                if b"\r" in piece:  # The regular expression is slow, so it is kept for unusual line ends.
+                    usual = piece.replace(b"\r\n", b"\n")
+                    piece = re.sub(rb"\r+\n|\r", b"\n", piece) if b"\r" in usual else usual
+                while piece.startswith(codecs.BOM_UTF8):
+                    piece = piece.removeprefix(codecs.BOM_UTF8)
+                yield piece.rstrip(b"\x1a")
     except (LookupError, UnicodeError) as error:
         raise InputError(f"{error}. Give another --encoding, such as utf-8, cp1252 or utf-16.") from error

@@ -1,23 +1,21 @@
 """Writing the user's table back with each row's cluster and scores."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._base.atomic import atomic_path
 from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import list_names
+from ..data.columns.cells import kind_of_cells
+from ..data.columns.choosing import STORED_KINDS
 from ..data.containers.sources import is_large
 from .table import Table
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".parquet": None}
 
@@ -28,7 +26,7 @@ def check_out_format(path: str | os.PathLike[str]) -> None:
 
 
 def write_out(path: str | os.PathLike[str], table: Table, results: pd.DataFrame) -> list[Note]:
-    """Write `table` with the columns of `results` beside it; to .npy, only the first of those."""
+    """Write ``table`` followed by the columns of ``results``. A .npy file gets only the labels."""
     check_out_format(path)
     if len(results) != table.data.shape[0]:
         raise InputError(
@@ -39,7 +37,7 @@ def write_out(path: str | os.PathLike[str], table: Table, results: pd.DataFrame)
     labels = results.iloc[:, 0]
     if skipped := int(labels.isna().sum()):
         raise InputError(
-            f"Cannot write {path}: {skipped:,} row(s) were skipped, which .npy cannot say. "
+            f"Cannot write {path}: {skipped:,} row(s) were skipped, and .npy cannot mark them. "
             "Give --out a .csv or .parquet name instead."
         )
     values = labels.to_numpy()
@@ -58,7 +56,10 @@ def _write_table(path: Path, table: Table, results: pd.DataFrame) -> list[Note]:
     notes: list[Note] = []
     own = _own_columns(table, notes)
     names = _output_names(list(own), list(results.columns), notes)
-    kinds = _stored_kinds(table, dict(zip(own, names, strict=False)))
+    # Categories and an index may be written as numbers, so their kinds are passed on to later runs.
+    stored = getattr(table.data, "attrs", {}).get(STORED_KINDS, {})
+    typed = {name: key for key, name in zip(own, names, strict=False) if key in stored}
+    kinds = {name: stored[key] for name, key in typed.items()}
     added = _as_arrow([column for _, column in results.items()])
     given = (
         table.batches()
@@ -82,9 +83,7 @@ def _write_table(path: Path, table: Table, results: pd.DataFrame) -> list[Note]:
         else:
             writers.write_text(temporary, joined(), separator)
             if lost := [
-                name
-                for key, name in zip(own, names, strict=False)
-                if name in kinds and _shows_numbers(table, key)
+                name for name in typed if kinds[name] != "date" and _looks_numeric(table, typed[name])
             ]:
                 message = (
                     f"{path.name} shows {list_names(lost)} as plain numbers. When you read it, add --ignore."
@@ -93,26 +92,13 @@ def _write_table(path: Path, table: Table, results: pd.DataFrame) -> list[Note]:
     return notes
 
 
-def _shows_numbers(table: Table, key: Any) -> bool:
-    """Durations and periods are written as text."""
-    from ..data.columns.cells import kind_of_cells
-    from ..data.columns.choosing import STORED_KINDS
-
-    cells = table.data[key].iloc[:1000].astype(object).infer_objects()
-    return table.data.attrs[STORED_KINDS][key] != "date" and kind_of_cells(cells) == "number"
-
-
-def _stored_kinds(table: Table, names: dict[Any, str]) -> dict[str, str]:
-    """Categories and an index may be written as numbers, which a later run must not measure."""
-    from ..data.columns.choosing import STORED_KINDS
-
-    stored = getattr(table.data, "attrs", {}).get(STORED_KINDS, {})
-    return {name: stored[key] for key, name in names.items() if key in stored}
+def _looks_numeric(table: Table, key: Any) -> bool:
+    return kind_of_cells(table.data[key].iloc[:1000].astype(object).infer_objects()) == "number"
 
 
 def _own_columns(table: Table, notes: list[Note]) -> dict[Any, Any]:
     data = table.data if table.frame is None else table.frame
-    if table.batches:  # Parquet's columns are copied from its files
+    if table.batches:  # A Parquet file's columns are copied from the file itself.
         return dict.fromkeys(data.columns)
     if isinstance(data, np.memmap) and is_large(data.shape):
         notes.append(
@@ -142,8 +128,7 @@ def _output_names(own: list[Any], added: list[str], notes: list[Note]) -> list[s
 
 
 def _as_arrow(columns: list[Any]) -> list[Any]:
-    """A column that mixes kinds of values becomes text."""
-    import pandas as pd
+    """Return the columns as Arrow arrays. A column that mixes kinds of values becomes text."""
     import pyarrow
 
     arrays = []
@@ -156,13 +141,13 @@ def _as_arrow(columns: list[Any]) -> list[Any]:
             arrays.append(pyarrow.array(series))
             continue
         if series.dtype == object and pd.api.types.infer_dtype(series) == "integer":
-            # Beside a gap, convert_dtypes would pass long ones through floats.
+            # If a value is missing, convert_dtypes would round long integers through floats.
             series = pd.Series(pd.array(series.where(series.notna(), None).tolist()))
         elif series.dtype.kind == "O":
             series = series.astype(object).convert_dtypes()
         if series.dtype.kind == "O":
             cells = [
-                None if absent else _spelt(cell) for cell, absent in zip(series, series.isna(), strict=True)
+                None if absent else _as_text(cell) for cell, absent in zip(series, series.isna(), strict=True)
             ]
             arrays.append(pyarrow.array(cells, pyarrow.large_string()))
         else:
@@ -171,6 +156,6 @@ def _as_arrow(columns: list[Any]) -> list[Any]:
     return arrays
 
 
-def _spelt(cell: Any) -> str:
-    """NumPy would round a vector, and cut a long one short."""
+def _as_text(cell: Any) -> str:
+    """Return a cell as text. A vector is written as a list, because NumPy would round and shorten it."""
     return str(cell.tolist() if isinstance(cell, np.ndarray) else cell)

@@ -94,7 +94,7 @@ def as_rows(array: Any, missing: Sequence[str]) -> Any:
 
 
 def _check_header(stream: IO[bytes], size: int) -> np.dtype[Any]:
-    """Compare what the header claims with what is there, before anything is allocated."""
+    """Return an array's dtype, after checking that the file is as long as its header claims."""
     npy = np.lib.format
     try:
         read = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
@@ -122,7 +122,7 @@ def _read_sparse(local: LocalFile, shape: Any) -> Any:
     try:
         matrix = sparse.load_npz(local.path)
         if hasattr(matrix, "check_format"):
-            matrix.check_format(full_check=True)  # compiled code trusts the indices
+            matrix.check_format(full_check=True)  # Compiled kernels do not check the indices.
         return matrix.tocsr()
     except (ValueError, KeyError, TypeError, NotImplementedError) as error:
         raise InputError(f"the sparse matrix is damaged ({error}). Save it again with save_npz.") from error

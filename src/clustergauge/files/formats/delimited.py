@@ -4,13 +4,12 @@ Every such file takes one path, whatever its size. It is cut into blocks of whol
 block into text cells. ``sniff`` then finds the table among the cells and converts them.
 """
 
-import codecs
 import functools
 import itertools
-import os
 import re
+from collections import deque
 from collections.abc import Iterator
-from typing import IO
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -26,12 +25,10 @@ from ..sniff.cells import Parsed, parse_columns
 from ..sniff.grid import Grid, find_table
 from ..sniff.separator import find_separator, usual_width
 from ..table import ReadOptions
-from ..text import as_utf8, cleaned, decoding
+from ..text import encoding_of, utf8_pieces
 
 HEAD_BYTES = 2**16  # The separator is found from about this much of the file.
-_HEADS_PER_BLOCK = 32
-_HEAD_LINES = 6  # The head has this many more lines, in case they are very long.
-_COLUMNS_PER_HEAD = 4  # A wider table has longer blocks, because Arrow spends time on each column of each.
+_HEAD_LINES = 8  # The head has at least this many lines, however long they are.
 _QUOTED = rb'"(?:[^"]++|"")*+"'
 
 
@@ -45,30 +42,17 @@ class DelimitedText:
     """A text file with its separator, which can be split into cells a block at a time."""
 
     def __init__(self, local: LocalFile, options: ReadOptions, notes: list[Note]) -> None:
-        self._path = as_utf8(local.path, options.encoding, local.scratch, notes)
-        with self._path.open("rb") as stream:
-            while stream.peek(3).startswith(codecs.BOM_UTF8):
-                stream.read(3)
-            self._n_skipped = sum(1 for _ in itertools.islice(_lines(stream), options.skip_rows or 0))
-            start, declared = stream.tell(), None
-            if not self._n_skipped:  # Excel lets the first line name the separator.
-                declared = re.fullmatch(rb'"?sep=([^\r\n\x80-\xff])"?[\r\n]*', next(_lines(stream), b""))
-            self._start = stream.tell() if declared else stream.seek(start)
-            self._n_skipped += bool(declared)
-            head = stream.read(HEAD_BYTES) + b"".join(itertools.islice(_lines(stream), _HEAD_LINES))
-        sample = cleaned(head).decode(errors="replace")
-        separator = options.separator or (
-            declared[1].decode() if declared else find_separator(sample, options.decimal, local.scratch)
+        self._path, self._n_skipped = local.path, options.skip_rows or 0
+        self._encoding = options.encoding or encoding_of(local.path, notes)
+        pieces = filter(bytes.strip, self._pieces(HEAD_BYTES // _HEAD_LINES + 1))
+        head = b"".join(itertools.islice(pieces, _HEAD_LINES)).decode(errors="replace")
+        if declared := re.match(r'"?sep=(.)"?$', head, re.MULTILINE):  # Excel allows this first line.
+            self._n_skipped = 1
+        self._separator = options.separator or (
+            declared[1] if declared else find_separator(head, options.decimal, local.scratch)
         )
-        self.separator, self.point_is_usual = separator, separator != ";"
-        self._width = usual_width(sample, separator)
+        self.point_is_usual, self._width = self._separator != ";", usual_width(head, self._separator)
         limits.check_columns(self._width)
-        breaks = rb" \t" if separator == " " else re.escape(separator.encode())
-        self._quoted_cell = _QUOTED + rb"(?= *(?:[%s\r\n]|\Z))" % breaks
-        # This matches as far as each quote either encloses a whole cell or lies inside an unquoted one.
-        self._valid_quotes = rb'(?:[^"]++|(?<![^%s\r\n ])%s|(?<=[^%s\r\n])(?<![%s] )")*+' % (
-            (breaks, self._quoted_cell, breaks, breaks)
-        )
 
     def whole_grid(self) -> Grid:
         limits.check_fits(2 * self._path.stat().st_size)
@@ -79,62 +63,56 @@ class DelimitedText:
 
     def grids(self) -> Iterator[Grid]:
         """Yield the cells of each block. Lines that were skipped appear as blank rows."""
-        unsplit = self._blocks()
-        while batch := list(itertools.islice(unsplit, 4 * blocks.thread_count())):
-            yield from blocks.run(self._split, batch)
+        pending: deque[Future[Grid]] = deque()
+        # Only a reader that goes in order can tell where a row ends, so this thread reads while others split.
+        with ThreadPoolExecutor(n_threads := blocks.thread_count()) as pool:
+            for block in self._blocks():
+                pending.append(pool.submit(self._split, block))
+                if len(pending) > n_threads:
+                    yield pending.popleft().result()
+            yield from (each.result() for each in pending)
+
+    def _pieces(self, size: int) -> Iterator[bytes]:
+        """Yield the text in pieces, with the lines that are to be skipped left blank."""
+        n_left = self._n_skipped
+        for piece in utf8_pieces(self._path, self._encoding, size):
+            *skipped, rest = piece.split(b"\n", n_left)
+            n_left -= len(skipped)
+            yield b"\n" * len(skipped) + (b"" if n_left else rest)
 
     def _blocks(self) -> Iterator[bytes]:
-        """Yield the text in blocks that end with a row. A line break inside quotes does not end a row."""
-        size = HEAD_BYTES * int(np.clip(self._width // _COLUMNS_PER_HEAD, _HEADS_PER_BLOCK, 1024))
-        with self._path.open("rb") as stream:
-            stream.seek(self._start)
-            block = b"\n" * self._n_skipped + self._read_lines(stream, size) or b"\n"
-            while block:
-                checked = 0
-                while block.find(b'"', checked) >= 0:
-                    checked += _match_length(self._valid_quotes, block[checked:])
-                    if checked == len(block):
-                        break
-                    # The quote here is malformed, or else it closes in one of the next lines.
-                    end, more = stream.tell(), self._read_lines(stream, limits.MAX_LINE_BYTES)
-                    if not (length := _match_length(self._quoted_cell, block[checked:] + more)):
-                        raise self._unsplittable(end - len(block) + checked)
-                    n_needed, checked = checked + length - len(block), checked + length
-                    stream.seek(end)
-                    block += self._read_lines(stream, n_needed)
-                yield block
-                block = self._read_lines(stream, size)
-
-    def _read_lines(self, stream: IO[bytes], size: int) -> bytes:
-        """Read ``size`` bytes and the rest of their last line."""
-        start = stream.tell()
-        stream.seek(start + size)
-        if len(rest := next(_lines(stream), b"")) >= limits.MAX_LINE_BYTES:
-            raise self._unsplittable(start + size)
-        stream.seek(start)
-        return stream.read(size + len(rest))
-
-    def _unsplittable(self, position: int) -> InputError:
-        with self._path.open("rb") as stream:
-            line = next((at for at, _ in enumerate(_lines(stream), 1) if stream.tell() > position), 1)
-        return InputError(
-            f"it cannot be split into values from line {line} on: a quote is left open, or a line is too "
-            'long. Close the quote, write a quote inside a value as "", or set --separator.'
-        )
+        """Yield the text in blocks of whole rows. A line break inside quotes does not end a row."""
+        ends = re.escape(self._separator.replace(" ", " \t").encode() + b"\n")
+        quoted_cell = rb"(?<![^%s ])%s(?= *[%s])" % (ends, _QUOTED, ends)
+        # A quote inside an unquoted cell is text, unless it follows padding and may close in the next piece.
+        inner_quote = rb'(?<=[^%s])(?<![%s] )(?!(?<=  )"(?:[^"]++|"")*+\Z)"' % (ends, ends)
+        valid = re.compile(rb'(?:[^"]++|%s|%s)*+' % (quoted_cell, inner_quote))
+        # Arrow spends time on each column of each block, so a wide table gets longer blocks.
+        size, rest, n_blocks = HEAD_BYTES * int(np.clip(self._width // 4, 32, 1024)), b"", 0
+        for piece in itertools.chain(self._pieces(size), [None]):
+            text = rest + (b"\n" * (not n_blocks or bool(rest)) if piece is None else piece)
+            end = text.rfind(b"\n") + 1
+            while b'"' in text and (match := valid.match(text, 0, end)) and match.end() < end:
+                end = text.rfind(b"\n", 0, match.end()) + 1
+            if end:
+                yield text[:end]
+            rest, n_blocks = text[end:], n_blocks + bool(end)
+            if len(rest) > (0 if piece is None else limits.MAX_LINE_BYTES):
+                line = 1 + sum(block.count(b"\n") for block in itertools.islice(self._blocks(), n_blocks))
+                raise InputError(
+                    f"it cannot be split into values from line {line} on: a quote is left open, or a line is "
+                    'too long. Close the quote, write a quote inside a value as "", or set --separator.'
+                )
 
     def _split(self, block: bytes) -> Grid:
-        block = cleaned(block)
-        if not block.isascii():
-            with decoding():
-                block.decode()
-        if self.separator == " ":
+        if self._separator == " ":
             # NumPy starts its header with "# ", and a line with more such signs is a comment.
             lines = (line if line.count("#") < 2 else "" for line in block.decode().split("\n"))
             block = "\n".join(" ".join(line.removeprefix("# ").split()) for line in lines).encode()
-        separator = self.separator.encode()
-        if b'"' in block and b' "' in block:  # Arrow allows no space before an opening quote.
-            block = re.sub(rb"(?<![^%s\n]) *(%s)" % (re.escape(separator), _QUOTED), rb"\1", block)
-        return _split_rows(block or b"\n", self.separator, self._width)
+        elif b'"' in block and b' "' in block:  # Arrow allows no space before an opening quote.
+            spaced = rb"(?<![^%s\n]) *(%s)" % (re.escape(self._separator.encode()), _QUOTED)
+            block = re.sub(spaced, rb"\1", block)
+        return _split_rows(block, self._separator, self._width)
 
 
 def _split_rows(block: bytes, separator: str, width: int) -> Grid:
@@ -178,15 +156,3 @@ def _as_text(width: int) -> tuple[list[str], pa.csv.ConvertOptions]:
     return names, pa.csv.ConvertOptions(
         check_utf8=False, column_types=types, null_values=[""], strings_can_be_null=True
     )
-
-
-def _lines(stream: IO[bytes]) -> Iterator[bytes]:
-    """Yield lines with their ends, which may be those of Unix, Windows or the classic Mac OS."""
-    while line := stream.readline(limits.MAX_LINE_BYTES):
-        length = _match_length(rb"[^\r\n]*+(?:\r*\n|\r)?", line) if b"\r" in line else len(line)
-        stream.seek(length - len(line), os.SEEK_CUR)
-        yield line[:length]
-
-
-def _match_length(pattern: bytes, text: bytes) -> int:
-    return match.end() if (match := re.match(pattern, text)) else 0

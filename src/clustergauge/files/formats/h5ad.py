@@ -37,13 +37,12 @@ def _read(local: LocalFile) -> Any:
                 raise InputError("it is HDF5, but no AnnData. Save it as .h5ad, CSV, Parquet or .npy.")
             file.visititems(lambda _, item: sizes.append(getattr(item, "nbytes", 0)))
         limits.check_fits(sum(sizes))
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # about old layouts and repeated names, which do no harm here
+        # Warnings about old layouts and repeated names do not matter here.
+        with warnings.catch_warnings(action="ignore"):
             return anndata.read_h5ad(local.path)
     except (InputError, MemoryError):
         raise
-    except Exception as error:  # anndata has classes of its own for what it cannot decode
+    except Exception as error:  # anndata raises errors of its own classes for what it cannot decode.
         raise InputError(
             f"it is damaged, or from a newer anndata ({str(error)[:200]}). Save it again, or upgrade anndata."
         ) from error

@@ -30,16 +30,16 @@ from . import parquet_parts, sql
 from .parquet_types import common_type, is_numeric, ordered_levels, stored_kinds
 
 PART_ROWS = 131_072
-_BATCH_VALUES = 2**21  # that are copied at once
-_Layout = dict[str, tuple[str, str]]  # for each column of one file, its name and its type in DuckDB
-_LONG_WHOLE = re.compile(r"U?HUGEINT|DECIMAL\(\d+,0\)")  # DuckDB would give these as floats
+_BATCH_VALUES = 2**21  # --out copies this many values at a time.
+_Layout = dict[str, tuple[str, str]]  # the name and type that DuckDB gives each column of one file
+_LONG_INTEGER = re.compile(r"U?HUGEINT|DECIMAL\(\d+,0\)")  # DuckDB would return these as floats.
 
 
 class ParquetFolder:
     """One Parquet file, or those in a folder, as a single table whose columns are read on request.
 
-    `parts` lists (first row, number of rows), counting rows from 0. No connection is kept,
-    so an instance can be pickled and shared between threads.
+    ``parts`` lists the (first row, number of rows) of each part, counting rows from 0. No connection is
+    kept, so an instance can be pickled and shared between threads.
     """
 
     def __init__(self, path: str | os.PathLike[str], missing: Sequence[str] = ()) -> None:
@@ -50,27 +50,28 @@ class ParquetFolder:
         if not self.files:
             raise InputError(f"The folder {path} holds no .parquet files. Name a file, or a folder of those.")
         self.parts: list[tuple[int, int]] = []
+        self.spans: dict[tuple[int, int], int] = {}  # each part's number, by its first and end rows
         self._places: list[tuple[Path, int]] = []
         self._layouts: dict[Path, _Layout] = {}
         self._levels: dict[str, list[Any] | None] = {}
         with sql.connect() as connection:
             for file in self.files:
-                with _opened(file) as held:
-                    names, footer = distinct_names(held.schema_arrow.names), held.metadata
+                with _opened(file) as reader:
+                    names, footer = distinct_names(reader.schema_arrow.names), reader.metadata
                 self._add_parts(file, [footer.row_group(at).num_rows for at in range(footer.num_row_groups)])
-                # DuckDB ignores case, so it has other names for columns that differ only in that.
+                # DuckDB ignores case, so it renames columns whose names differ only in case.
                 described = _run(connection, f"DESCRIBE FROM {_scan([file])}", file).values
                 self._layouts[file] = {
                     name: (row[0], row[1]) for name, row in zip(names, described, strict=True)
                 }
             self._types = self._shared_types(connection)
-        with _opened(self.files[0]) as held:
-            metadata = held.metadata.metadata or {}
+        with _opened(self.files[0]) as reader:
+            metadata = reader.metadata.metadata or {}
         named = parquet_parts.partition_columns(root, self.files) if root.is_dir() else {}
         self._partitions = {
-            key: pd.Series(pd.array(values), self.files)  # one type for every part
+            key: pd.Series(pd.array(values), self.files)  # This gives every part the same type.
             for key, values in named.items()
-            if key not in self._types  # Polars keeps them in the files too
+            if key not in self._types  # Polars also stores such a column in the files.
         }
         self._kinds = stored_kinds(metadata, self._types, self.decisions) | dict.fromkeys(named, "text")
         self.order_doubt = parquet_parts.order_doubt(self.files, bool(named))
@@ -88,22 +89,19 @@ class ParquetFolder:
         return self.read_all([column]).iloc[:, 0]
 
     def batches(self) -> Iterator[pyarrow.RecordBatch]:
-        """Every row with the types that its writer gave, of which pandas and DuckDB each lack some."""
-        schemas = []
+        """Yield all rows with their original Arrow types, some of which pandas or DuckDB would lose."""
+        schemas = {}
         for file in self.files:
-            with _opened(file) as held:
-                schemas.append(held.schema_arrow)
-        schema = schemas[0]
+            with _opened(file) as reader:
+                schemas[file] = reader.schema_arrow
+        schema = schemas[self.files[0]]
         for place, name in enumerate(self._types):
-            fields = (
-                each.field(list(self._layouts[file]).index(name))
-                for file, each in zip(self.files, schemas, strict=True)
-            )
+            fields = (schemas[file].field(list(self._layouts[file]).index(name)) for file in self.files)
             schema = schema.set(place, self._shared_field(name, list(dict.fromkeys(fields))))
         for file in self.files:
             order = {name: place for place, name in enumerate(self._layouts[file])}
-            with _opened(file) as held:
-                for batch in held.iter_batches(_BATCH_VALUES // len(order) + 1, use_threads=False):
+            with _opened(file) as reader:
+                for batch in reader.iter_batches(_BATCH_VALUES // len(order) + 1, use_threads=False):
                     columns = [batch.column(order[field.name]).cast(field.type) for field in schema]
                     batch = pyarrow.record_batch(columns, schema=schema)
                     for name, values in self._partitions.items():
@@ -116,13 +114,11 @@ class ParquetFolder:
             return fields[0].with_name(name)
         schemas = [pyarrow.schema([pyarrow.field(name, each.type)]) for each in fields]
         kind = {"DOUBLE": pyarrow.float64(), "HUGEINT": pyarrow.int64()}.get(self._types[name])
-        if kind is None and self._types[name] == "VARCHAR":  # text has several types in Arrow
+        if kind is None and self._types[name] == "VARCHAR":  # Arrow has several types for text.
             kind = pyarrow.large_string()
-        return (
-            pyarrow.field(name, kind)
-            if kind
-            else pyarrow.unify_schemas(schemas, promote_options="permissive")[0]
-        )
+        if kind is None:
+            return pyarrow.unify_schemas(schemas, promote_options="permissive")[0]
+        return pyarrow.field(name, kind)
 
     def _shared_types(self, connection: duckdb.DuckDBPyConnection) -> dict[str, str]:
         first, *others = self.files
@@ -142,12 +138,12 @@ class ParquetFolder:
                 )
         shared = {name: common_type(kinds) or "" for name, kinds in types.items()}
         for name, kinds in types.items():
-            if shared[name] == "DOUBLE" and len(kinds) > 1 and self._are_long_wholes(connection, name):
+            if shared[name] == "DOUBLE" and len(kinds) > 1 and self._holds_long_integers(connection, name):
                 shared[name] = "HUGEINT"
         return shared
 
-    def _are_long_wholes(self, connection: duckdb.DuckDBPyConnection, name: str) -> bool:
-        """Whether some parts hold integers that floats would round, and the others hold no fraction."""
+    def _holds_long_integers(self, connection: duckdb.DuckDBPyConnection, name: str) -> bool:
+        """Return whether a column has no fractions, and has integers that floats would round."""
         tests = f"max(abs(c0)) >= {EXACT_FLOATS}, bool_and(c0 = floor(c0) AND isfinite(c0))"
         found = _run(
             connection, f"SELECT {tests} FROM ({self._rows({name: 'DOUBLE'}, self.files)})", self.files[0]
@@ -155,7 +151,7 @@ class ParquetFolder:
         return bool(found.fillna(False).to_numpy().all())
 
     def _rows(self, types: dict[str, str], files: Sequence[Path], span: tuple[int, int] | None = None) -> str:
-        """SQL for some columns, each cast to any type that is given. ``span`` is of the rows of one file."""
+        """Return SQL for the columns in ``types``, cast unless their type is "". ``span`` limits the rows."""
         queries = []
         for layout, run in itertools.groupby(files, key=lambda file: list(self._layouts[file].items())):
             known, columns = dict(layout), list[str]()
@@ -173,7 +169,7 @@ class ParquetFolder:
         return " UNION ALL ".join(queries)
 
     def _add_parts(self, file: Path, row_groups: list[int]) -> None:
-        """Join small row groups and cut large ones, so that few are decoded twice."""
+        """Add a file's parts. They follow its row groups where possible, so that few are decoded twice."""
         limits.check_fits(sum(row_groups) // PART_ROWS * 4096)
         sizes: list[int] = []
         for size in filter(None, row_groups):
@@ -184,6 +180,7 @@ class ParquetFolder:
         file_start = self.n_rows
         for size in sizes:
             self._places.append((file, self.n_rows - file_start))
+            self.spans[self.n_rows, self.n_rows + size] = len(self.parts)
             self.parts.append((self.n_rows, size))
             self.n_rows += size
 
@@ -217,8 +214,8 @@ class ParquetFolder:
         return frame
 
     def _stored(self, names: list[str], files: list[Path], span: tuple[int, int] | None) -> pd.DataFrame:
-        """Every part gives a column the same type, and whole numbers keep all their digits."""
-        long = [name for name in names if _LONG_WHOLE.fullmatch(self._types[name])]
+        """Read columns from the files, with one type for all parts and with every digit of long integers."""
+        long = [name for name in names if _LONG_INTEGER.fullmatch(self._types[name])]
         types = {name: self._types[name] for name in names}
         types = {name: kind if is_numeric(kind) and kind != '"NULL"' else "" for name, kind in types.items()}
         where = Path(os.path.commonpath(files))
@@ -242,15 +239,15 @@ class ParquetFolder:
 
 
 def _scan(files: Iterable[Path], settings: str = "") -> str:
-    """SQL that gives the files' rows in order."""
+    """Return SQL that reads the files' rows in order."""
     return f"read_parquet([{', '.join(map(sql.file_literal, files))}], hive_partitioning = false{settings})"
 
 
 @contextlib.contextmanager
 def _opened(file: Path) -> Iterator[pyarrow.parquet.ParquetFile]:
     try:
-        with file.open("rb") as stream, pyarrow.parquet.ParquetFile(stream) as held:
-            yield held
+        with file.open("rb") as stream, pyarrow.parquet.ParquetFile(stream) as reader:
+            yield reader
     except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise _damaged(file, error) from error
 

@@ -13,20 +13,20 @@ from ..guard import PARQUET_SUFFIXES, check_input
 from ..local import read_start
 
 _SPARE = re.compile(r"(\.(bak|backup|old|orig|te?mp|partial|crdownload|inprogress)|~)$", re.IGNORECASE)
-_NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")  # as Arrow, Spark and DuckDB write a gap
+_NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")  # Arrow, Spark and DuckDB write these for null.
 
 
 def parts_in(root: Path, notes: list[Note]) -> list[Path]:
-    """With part.2 before part.10. Links are followed, and a file that has several names is read once."""
+    """Return the folder's Parquet files, part.2 before part.10. A file that is also linked appears once."""
     for folder in Path(os.path.realpath(root)).parents:
         _refuse_versioned(folder, root)
     by_content: dict[object, Path] = {}
     others: list[str] = []
-    # A file's own name comes before that of a link to it, such as latest, which names no partition.
+    # A file's own path is preferred to a link such as "latest", whose name would not give the partition.
     for file in sorted(_walk(root, frozenset()), key=lambda file: (_is_linked(file, root), _natural(file))):
         if _is_a_part(file):
             check_input(file)
-            status = file.stat()  # some network drives number no files
+            status = file.stat()  # Some network drives give every file the inode number 0.
             by_content.setdefault((status.st_dev, status.st_ino or os.path.realpath(file)), file)
         else:
             others.append(file.relative_to(root).as_posix())
@@ -38,7 +38,7 @@ def parts_in(root: Path, notes: list[Note]) -> list[Path]:
 
 
 def _walk(folder: Path, above: frozenset[str]) -> list[Path]:
-    """Names that start with a dot or an underscore are metadata or unfinished writes."""
+    """Return the files below a folder. Names that start with . or _ are metadata, and are skipped."""
     real, found = os.path.realpath(folder), list[Path]()
     _refuse_versioned(folder, folder)
     check_input(folder)
@@ -48,14 +48,14 @@ def _walk(folder: Path, above: frozenset[str]) -> list[Path]:
         if entry.is_dir():
             found += _walk(entry, above | {real})
         elif not entry.exists():
-            raise InputError(f"{entry} is a link to nothing, so rows may be missing. Mend or delete it.")
+            raise InputError(f"{entry} is a link to nothing, so rows may be missing. Fix or delete it.")
         elif entry.is_file():
             found.append(entry)
     return found
 
 
 def _refuse_versioned(table: Path, read: Path) -> None:
-    """Such a table keeps the files of its earlier versions, and only its log says which are current."""
+    """Refuse a Delta, Hudi or Iceberg table, in which only a log says which files are current."""
     is_iceberg = any(table.glob("metadata/*.metadata.json*"))
     signs = {
         "a Delta": os.path.isdir(table / "_delta_log"),
@@ -70,7 +70,7 @@ def _refuse_versioned(table: Path, read: Path) -> None:
 
 
 def _is_a_part(file: Path) -> bool:
-    """Hive and Athena give their files no suffix."""
+    """Return whether a file is Parquet, by its suffix or its contents. Hive and Athena write no suffix."""
     return file.suffix.lower() in PARQUET_SUFFIXES or (
         not _SPARE.search(file.name) and read_start(file, 4) == b"PAR1"
     )
@@ -88,7 +88,7 @@ def _natural(file: Path) -> list[list[Any]]:
 
 
 def partition_columns(root: Path, files: list[Path]) -> dict[str, list[Any]]:
-    """Each file's value of the columns that only folders below the root name, as cluster=3 does."""
+    """Return the columns that folder names such as cluster=3 define, with one value for each file."""
     folders = ([name.partition("=") for name in file.relative_to(root).parts[:-1]] for file in files)
     pairs = [{unquote(key): unquote(value) for key, sign, value in names if sign} for names in folders]
     columns = {}
@@ -99,18 +99,15 @@ def partition_columns(root: Path, files: list[Path]) -> dict[str, list[Any]]:
                 "one, or out of the data set."
             )
         values = [None if each[key] in _NO_VALUE else each[key] for each in pairs]
-        are_whole = all(value is None or re.fullmatch(r"0|-?[1-9][0-9]*", value) for value in values)
-        columns[key] = [value and int(value) for value in values] if are_whole else values
+        are_integers = all(value is None or re.fullmatch(r"0|-?[1-9][0-9]*", value) for value in values)
+        columns[key] = [value and int(value) for value in values] if are_integers else values
     return columns
 
 
 def order_doubt(files: list[Path], is_partitioned: bool) -> str | None:
+    """Return why another program may have read the rows in another order, or None."""
     if is_partitioned and len(files) > 1:
-        return (
-            "the rows are grouped by partition folder, which is seldom the order of the table that was saved"
-        )
+        return "the rows are grouped by partition folder, which is seldom the order in which they were saved"
     if list(map(str, files)) != sorted(map(str, files)):
-        return (
-            "the files were read in the order of their numbers, as Dask does, while pandas puts 10 before 2"
-        )
+        return "the files were read in the order of their numbers, as Dask does, but pandas puts 10 before 2"
     return None

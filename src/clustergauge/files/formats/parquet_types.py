@@ -1,4 +1,4 @@
-"""What a Parquet file's writer said of its columns. Parquet itself keeps a duration as a plain integer."""
+"""Column types from a Parquet file's metadata. Parquet alone stores a duration as a plain integer."""
 
 import base64
 import json
@@ -12,7 +12,7 @@ import pyarrow.parquet
 
 from ..._base.notes import Note
 
-OWN_KEY = "clustergauge_column_kinds"  # under which --out passes these kinds on
+OWN_KEY = "clustergauge_column_kinds"  # --out stores the columns' kinds under this metadata key.
 _NUMERIC = re.compile(r'U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)|"NULL"')
 
 
@@ -21,7 +21,7 @@ def is_numeric(sql_type: str) -> bool:
 
 
 def common_type(sql_types: Collection[str]) -> str | None:
-    """One that holds the values of them all, or None. A gap turns one part's integers into floats."""
+    """Return a type that holds all of these, or None. Missing values can make one part's integers floats."""
     kinds = set(sql_types) - {'"NULL"'} or set(sql_types)
     if len(kinds) == 1:
         return kinds.pop()
@@ -33,16 +33,15 @@ def common_type(sql_types: Collection[str]) -> str | None:
 
 
 def ordered_levels(files: Sequence[Path], name: str) -> list[Any] | None:
-    """The levels of an ordered category, or None if the files disagree on their order.
+    """Return the levels of an ordered category, or None if the files disagree on their order.
 
-    Parquet has no order of its own. Arrow writes the levels of text in their order, and those of numbers not
-    at all, so they are taken to rise.
+    Arrow stores text levels in their order. It stores no order for numbers, so those are sorted.
     """
     found, numbers = set[tuple[Any, ...]](), set[Any]()
     for file in files:
-        with pyarrow.parquet.ParquetFile(file) as held:
-            for group in range(held.num_row_groups):
-                for chunk in held.read_row_group(group, [name], use_threads=False).column(name).chunks:
+        with pyarrow.parquet.ParquetFile(file) as reader:
+            for group in range(reader.num_row_groups):
+                for chunk in reader.read_row_group(group, [name], use_threads=False).column(name).chunks:
                     if pyarrow.types.is_dictionary(chunk.type):
                         found.add(tuple(chunk.dictionary.to_pylist()))
                     else:
@@ -55,7 +54,7 @@ def ordered_levels(files: Sequence[Path], name: str) -> list[Any] | None:
 
 
 def stored_kinds(metadata: dict[bytes, bytes], types: dict[str, str], notes: list[Note]) -> dict[str, str]:
-    """The columns that would pass for numbers, but are categories, times, or the index of a pandas table."""
+    """Return the kinds of the columns that look numeric but are categories, times or a pandas index."""
     kinds: dict[str, str] = {}
     try:
         if b"ARROW:schema" in metadata:
@@ -68,7 +67,7 @@ def stored_kinds(metadata: dict[bytes, bytes], types: dict[str, str], notes: lis
     except (ValueError, KeyError, TypeError, OSError, pyarrow.ArrowException):
         message = (
             "The column types that the file's writer recorded cannot be read, so durations and categories "
-            "may pass for numbers. Leave any such out with --ignore."
+            "may be measured as numbers. Leave such columns out with --ignore."
         )
         notes.append(Note("column_types", message))
     return kinds

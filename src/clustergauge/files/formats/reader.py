@@ -1,6 +1,6 @@
 """Handing a file to the reader for its format.
 
-pandas and DuckDB are imported late, so that NumPy's formats need neither.
+The readers are imported late, so that NumPy's formats load neither pandas nor DuckDB.
 """
 
 from typing import Any
@@ -50,3 +50,10 @@ def read_file(path: str, local: LocalFile, options: ReadOptions) -> Table:
     return Table(
         path, blank_table(parsed.frame, options.missing, parsed.as_written), {}, notes, parsed.as_written
     )
+
+
+def read_other_file(local: LocalFile, options: ReadOptions, notes: list[Note]) -> Any:
+    """Return the table in a file of labels or texts, without the notes whose advice applies only to data."""
+    table = read_file("", local, options)
+    notes += [note for note in table.decisions if note.code not in ("no_header", "decimal_comma")]
+    return table.data

@@ -17,13 +17,13 @@ from ..sniff.numbers import is_number
 from ..sniff.strings import as_strings
 
 _IN_A_VECTOR = {int, float, type(None)}
-_GAP = re.compile(r"[\s\ufeff]*")
+_SPACE = re.compile(r"[\s\ufeff]*")
 
 
 def json_columns(text: str, notes: list[Note]) -> tuple[dict[Any, Any], list[dict[str, Any]]]:
-    """The columns of a list of records or rows, an object of columns, or an object around either.
+    """Return the columns of a list of records or rows, an object of columns, or an object around either.
 
-    Also gives the fields of any Table Schema, which pandas writes under ``orient="table"``.
+    The second result is the fields of any Table Schema, which pandas writes under ``orient="table"``.
     """
     try:
         documents = _documents(text)
@@ -45,7 +45,7 @@ def _fields_of(document: Any) -> list[dict[str, Any]]:
 
 
 def apply_schema(parsed: Parsed, fields: list[dict[str, Any]]) -> None:
-    """Mark the categories, times and row ids that would pass for numbers. In place."""
+    """Mark in place the categories, times and row ids that would otherwise be measured as numbers."""
     frame, kinds = parsed.frame, {}
     for field in fields:
         if (name := str(field.get("name"))) not in frame.columns:
@@ -64,7 +64,7 @@ def apply_schema(parsed: Parsed, fields: list[dict[str, Any]]) -> None:
 
 
 def _in_order(column: pd.Series, levels: list[Any]) -> Any:
-    """Levels are found by their text, since reading may have given the cells another type."""
+    """Return the column as an ordered category. Levels are matched as text, since types may have changed."""
     places = {as_cell(level): place for place, level in reversed(list(enumerate(levels)))}
     present = {as_cell(value): value for value in column.dropna().unique().tolist()}
     if not present.keys() <= places.keys():
@@ -76,9 +76,9 @@ def _in_order(column: pd.Series, levels: list[Any]) -> Any:
 
 def _documents(text: str) -> list[Any]:
     decoder, documents, at = json.JSONDecoder(strict=False), [], 0
-    while (gap := _GAP.match(text, at)) and gap.end() < len(text):
+    while (space := _SPACE.match(text, at)) and space.end() < len(text):
         try:
-            document, at = decoder.raw_decode(text, gap.end())
+            document, at = decoder.raw_decode(text, space.end())
         except ValueError as error:
             raise _invalid(error) from error
         documents.append(document)
@@ -121,7 +121,7 @@ def _columns(content: Any, notes: list[Note]) -> dict[Any, list[Any]]:
         and len(parts) > 1
         and not any(isinstance(cell, dict) for part in parts for cell in part[:1])
     ):
-        return content  # a list of lists among them is a column of vectors
+        return content  # Any list of lists among the parts is a column of vectors.
     tables = [key for key, part in content.items() if isinstance(part, list) and part and _is_nested(part[0])]
     if tables:
         key = max(tables, key=lambda key: len(content[key]))
@@ -135,7 +135,7 @@ def _columns(content: Any, notes: list[Note]) -> dict[Any, list[Any]]:
         by_column = (
             len(rows) > len(parts) if all(map(str.isdecimal, content)) else all(map(str.isdecimal, rows))
         )
-        if by_column:  # as DataFrame.to_json writes by default
+        if by_column:  # DataFrame.to_json writes this form by default.
             return {key: [part.get(row) for row in rows] for key, part in content.items()}
         own_keys = {} if list(content) == list(map(str, range(len(parts)))) else {"key": list(content)}
         return {**own_keys, **_columns(parts, notes)}
@@ -148,13 +148,13 @@ def _is_nested(value: Any) -> bool:
 
 
 def _holds_cells(part: dict[str, Any]) -> bool:
-    """Under numbers, lists are the vectors of rows. Under names, they are the columns of an inner table."""
+    """Return whether an object holds cells and no inner table. A list under a numeric key is one cell."""
     nested = dict if all(map(str.isdecimal, part)) else dict | list
     return not any(isinstance(value, nested) for value in part.values())
 
 
 def _flatten(record: Any, prefix: str = "") -> dict[Any, Any]:
-    """Give each nested field a column of its own."""
+    """Return the record with each nested field under a dotted name, such as "a.b"."""
     flat = {}
     for key, value in record.items() if isinstance(record, dict) else enumerate(record):
         name = f"{prefix}{key}" if prefix else key
@@ -166,7 +166,7 @@ def _flatten(record: Any, prefix: str = "") -> dict[Any, Any]:
 
 
 def _spread(key: Any, values: list[Any]) -> Iterator[tuple[Any, Any]]:
-    """Lists of numbers of one length get a column for each place. Other lists are text."""
+    """Yield a field as columns: one for each position in equally long lists of numbers, or else just one."""
     if list not in set(map(type, values)):
         yield key, _typed(values)
         return
@@ -174,8 +174,8 @@ def _spread(key: Any, values: list[Any]) -> Iterator[tuple[Any, Any]]:
     widths = {len(value) if isinstance(value, list) else 0 for value in present}
     width = widths.pop() if len(widths) == 1 else 0
     if not width or not all(map(_holds_numbers, present)):
-        spelt = [json.dumps(cell, ensure_ascii=False) if isinstance(cell, list) else cell for cell in values]
-        yield key, _typed(spelt)
+        texts = [json.dumps(cell, ensure_ascii=False) if isinstance(cell, list) else cell for cell in values]
+        yield key, _typed(texts)
         return
     limits.check_cells(len(values), width)
     for place, cells in enumerate(zip(*(value or [None] * width for value in values), strict=True)):

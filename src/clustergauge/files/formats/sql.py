@@ -19,7 +19,7 @@ def connect() -> duckdb.DuckDBPyConnection:
 
 @functools.cache
 def _database(process: int, threads: int) -> duckdb.DuckDBPyConnection:
-    """Starting one takes as long as reading a part of a file. Its threads would not survive a fork."""
+    """Return this process's database. It is cached because it starts slowly, but cannot survive a fork."""
     offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     keeps_nothing: dict[str, Any] = {"temp_directory": "", "enable_external_file_cache": False}
     return duckdb.connect(config={**offline, **keeps_nothing, "threads": threads})
@@ -34,7 +34,7 @@ def identifier(name: str) -> str:
 
 
 def file_literal(path: Path) -> str:
-    """DuckDB reads a path as a glob or a URL unless it is escaped and absolute."""
+    """Return the path as SQL, absolute and escaped so that DuckDB does not take it as a glob or a URL."""
     return literal(glob.escape(os.path.abspath(path)))
 
 

@@ -17,16 +17,16 @@ from ..sniff.cells import as_cell
 from ..sniff.grid import Grid
 from ..sniff.strings import as_strings
 
-# A cell that has only a style closes at once, and Calamine passes over it.
+# A cell that has only a style has an empty XML element, which Calamine ignores.
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>(?!\s*</)')
 
 
 def read_sheet(file: Path, sheet: str | None, notes: list[Note]) -> Grid:
-    """Return the cells of `sheet`, or of the visible sheet with the most numbers."""
+    """Return the cells of ``sheet``, or of the visible sheet with the most numbers."""
     with reading_bytes():
         _check_size(file)
     try:
-        with file.open("rb") as stream:  # by content, whatever the file's name
+        with file.open("rb") as stream:  # Given a stream, Calamine ignores the file's suffix.
             book = CalamineWorkbook.from_filelike(stream)
         names = [meta.name for meta in book.sheets_metadata if meta.visible == SheetVisibleEnum.Visible]
         if sheet is not None:
@@ -59,7 +59,7 @@ def read_sheet(file: Path, sheet: str | None, notes: list[Note]) -> Grid:
 
 
 def _check_size(file: Path) -> None:
-    """Calamine allocates a sheet's whole rectangle, and aborts the process if it cannot."""
+    """Refuse a sheet whose rectangle of cells is too large, on which Calamine would abort the process."""
     if not zipfile.is_zipfile(file):
         return
     with zipfile.ZipFile(file) as archive:

@@ -17,7 +17,7 @@ from .parquet_types import OWN_KEY
 
 
 def write_parquet(path: Path, batches: Iterator[pyarrow.RecordBatch], kinds: dict[str, str]) -> None:
-    """``kinds`` are those of the columns that must not be measured when the file is read."""
+    """Write the batches. ``kinds`` is stored to mark the columns that look numeric but are not measured."""
     first = next(batches)
     metadata = (first.schema.metadata or {}) | ({OWN_KEY.encode(): json.dumps(kinds)} if kinds else {})
     with (
@@ -43,20 +43,22 @@ def write_text(path: Path, batches: Iterator[pyarrow.RecordBatch], separator: st
     with sql.connect() as connection:
         try:
             connection.register("head", pyarrow.Table.from_batches([first.slice(0, 0)]))
-            connection.register("held", rows)
+            connection.register("all_rows", rows)
             types = [row[1] for row in connection.execute("DESCRIBE FROM head").fetchall()]
             is_text = [kind.startswith(("VARCHAR", "ENUM")) for kind in types]
             select = ", ".join(
                 escape_formula_sql(f"CAST(c{at} AS VARCHAR)") if is_text[at] else f"c{at}"
                 for at in range(len(types))
             )
-            connection.execute(f"COPY (SELECT {select} FROM held) TO {sql.literal(str(path))} ({settings})")
+            connection.execute(
+                f"COPY (SELECT {select} FROM all_rows) TO {sql.literal(str(path))} ({settings})"
+            )
         except duckdb.Error as error:
             raise OSError(sql.first_line(error)) from error
 
 
 def _printable(batch: pyarrow.RecordBatch) -> pyarrow.RecordBatch:
-    """With text for the types that DuckDB would round, refuse or show as plain numbers."""
+    """Return the batch with text in place of types that DuckDB would round, refuse or show as numbers."""
     columns = []
     for column in batch.columns:
         kind = column.type

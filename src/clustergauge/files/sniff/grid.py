@@ -129,7 +129,7 @@ def find_table(grid: Grid, options: ReadOptions, notes: list[Note]) -> dict[Any,
     return {name: columns[at] for name, at in zip(names, filled, strict=True)}
 
 
-def _test(predicate: Callable[[str], bool], cells: Cells) -> NDArray[np.bool_]:
+def _test(predicate: Callable[[str], bool], cells: Cells) -> Any:
     return np.fromiter(map(predicate, cells.flat), bool).reshape(cells.shape)
 
 

@@ -7,7 +7,10 @@ from pathlib import Path
 from ..._base.errors import InputError
 from .numbers import is_number
 
-_COMMA_IN_NUMBER = re.compile(r"(?m)((?<=[;\t])[-+ \d.]+),(?=\d+ *([;\t]|$))|(^[-+ \d.]+),(?=\d+ *[;\t])")
+_DECIMALS = r"\d+(?:[eE][-+]?\d+)? *"
+_COMMA_IN_NUMBER = re.compile(
+    rf"(?m)((?<=[;\t])[-+ \d.]+),(?={_DECIMALS}([;\t]|$))|(^[-+ \d.]+),(?={_DECIMALS}[;\t])"
+)
 _VECTOR = re.compile(r'"[\[({][^"]*(?:"|\Z)|\[[^\[\]"]*\]')
 _LINES, _SHAPE_LENGTH = 60, 60
 
@@ -15,7 +18,7 @@ _LINES, _SHAPE_LENGTH = 60, 60
 def find_separator(head: str, decimal: str | None, scratch: Path) -> str:
     """Return the separator of the text that starts with ``head``. A space stands for any run of spaces."""
     # The commas or spaces inside a vector say nothing about what separates the columns.
-    text = _VECTOR.sub("x", head) if "[" in head or '"' in head else head
+    text = _VECTOR.sub("x", head.lstrip("\n"))
     sample = [line for line in text.split("\n", _LINES)[:_LINES] if line.strip()]
     lower = sample[len(sample) // 2 :]
     if sum(map(_is_spaced, lower)) > len(lower) / 2 and not all(re.search(r"\S\t\S", line) for line in lower):
@@ -56,6 +59,6 @@ def _ask_duckdb(shapes: list[str], file: Path) -> str:
 
 def usual_width(head: str, separator: str) -> int:
     """Estimate the number of cells in most rows. A wrong estimate costs only time."""
-    lines = re.sub('"[^"]*"', "x", head).split("\n", _LINES)[:_LINES]
+    lines = re.sub('"[^"]*"', "x", head.lstrip("\n")).split("\n", _LINES)[:_LINES]
     widths = [len(line.split(None if separator == " " else separator)) for line in lines if line.strip()]
     return statistics.median_high(widths[len(widths) // 2 :] or [1])
