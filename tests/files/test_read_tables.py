@@ -182,7 +182,7 @@ def test_valid_utf8_is_never_taken_for_a_code_page(word, read):
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"), [("Zürich", "cp1252"), ("Новосибирск", "cp1251"), ("さいたま市", "cp932")]
+    ("word", "encoding"), [("Zürich", "cp1252"), ("Новосибирск", "cp1251"), ("東京 ﾃｽﾄ", "cp932")]
 )
 def test_windows_code_pages_are_detected_and_noted(word, encoding, read):
     table = read(("name,x\n" + f"{word},1.5\n" * 20).encode(encoding))

@@ -103,7 +103,7 @@ def _texts(lines: list[str], n_rows: int, is_plain: bool, notes: list[Note]) -> 
     """Return one text for each row, blank lines included. The data's length shows if there is a header."""
     end = max((at + 1 for at, line in enumerate(lines) if line.strip()), default=0)
     is_name = len(lines) > n_rows and lines[0].lower().strip() in _USUAL_NAMES
-    # One line too many can also come from a break inside a text, which would shift every row before it.
+    # An extra line may also be a break inside a text, so only a short first line counts as a header.
     could_be_name = len(lines[0].split()) <= (1 if is_plain else _WORDS_IN_A_NAME)
     if (end == n_rows + 1 and could_be_name) or (is_name and end <= n_rows):
         if not is_name:

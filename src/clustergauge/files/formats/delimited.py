@@ -109,10 +109,17 @@ class DelimitedText:
             # NumPy starts its header with "# ", and a line with more such signs is a comment.
             lines = (line if line.count("#") < 2 else "" for line in block.decode().split("\n"))
             block = "\n".join(" ".join(line.removeprefix("# ").split()) for line in lines).encode()
-        elif b'"' in block and b' "' in block:  # Arrow allows no space before an opening quote.
+        elif b'"' in block and _has_space_before_quote(
+            block
+        ):  # Arrow allows no space before an opening quote.
             spaced = rb"(?<![^%s\n]) *(%s)" % (re.escape(self._separator.encode()), _QUOTED)
             block = re.sub(spaced, rb"\1", block)
         return _split_rows(block, self._separator, self._width)
+
+
+def _has_space_before_quote(block: bytes) -> bool:
+    text = np.frombuffer(block, np.uint8)  # NumPy finds two bytes several times faster than Python does.
+    return bool(np.any((text[:-1] == ord(" ")) & (text[1:] == ord('"'))))
 
 
 def _split_rows(block: bytes, separator: str, width: int) -> Grid:

@@ -1,1 +1,1 @@
-"""The guessing about grids of text: where the table is, and what its cells mean."""
+"""Inferring where the table lies in a grid of text cells, and what its cells mean."""
