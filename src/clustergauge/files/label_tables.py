@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .._base.errors import InputError
@@ -11,14 +10,16 @@ from .._base.row_values import RowValue
 from .._base.words import list_names
 from ..data.columns.kinds import is_id_name, is_label_name, written_by_out
 from ..data.columns.lookup import find_column
-from .formats.delimited import split
+from .formats.delimited import DelimitedText
 from .formats.parquet import ParquetFolder
-from .formats.reader import read_file
+from .formats.reader import read_other_file
 from .formats.workbook import read_sheet
-from .local import LocalFile, read_start, read_text
+from .local import LocalFile, read_start
 from .missing import blank_table
-from .row_order import check_order, data_doubt, refuse_doubt
-from .sniff.cells import MISSING_IN_NUMBERS, Cells, is_number, parse_columns
+from .row_order import check_order
+from .sniff.cells import MISSING_IN_NUMBERS, parse_columns
+from .sniff.numbers import is_number
+from .sniff.strings import are_filled, as_list, as_strings
 from .table import ReadOptions, Table
 
 
@@ -30,21 +31,17 @@ def read_label_table(
     key: str | None,
     notes: list[Note],
 ) -> pd.Series:
-    """Return the labels in the order of the rows of `table`. The caller checks their number."""
+    """Return the labels in the order of the rows of ``table``. The caller checks their number."""
     n_rows, data = table.data.shape[0], table.frame
     if column is None and (lines := _single_column(local, options, n_rows, notes)) is not None:
-        refuse_doubt(data_doubt(table.order_doubt))
-        if key is not None:
-            notes.append(Note("labels_by_position", "It has no key column, so it is matched by position."))
-        cells = _fit_lines(lines, n_rows, notes)
+        table.match_by_position(key, notes)
+        cells = as_strings(_fit_lines(lines, n_rows, notes))
         return blank_table(parse_columns({"labels": cells}, options, notes).frame, options.missing)["labels"]
     frame: Any
-    if local.format == "parquet":  # so that no more is read than is needed
+    if local.format == "parquet":  # Only the columns that are needed will be read.
         frame = ParquetFolder(local.path, options.missing)
     else:
-        own = read_file("", local, options)
-        notes += [note for note in own.decisions if note.code not in ("no_header", "decimal_comma")]
-        frame = own.data
+        frame = read_other_file(local, options, notes)
     own_key = None if key is None else find_column(frame, key)
     labels = frame[_label_column(frame, column, own_key, notes)]
     if key is None:
@@ -56,27 +53,27 @@ def read_label_table(
 def _single_column(
     local: LocalFile, options: ReadOptions, n_rows: int, notes: list[Note]
 ) -> list[str] | None:
-    """Every line of a file with one column, blank ones included; None for any other file."""
+    """Return every line of a file with one column, blank ones included, or None for any other file."""
     found: list[Note] = []
     if local.format == "workbook":
         grid = read_sheet(local.path, None, found)
     elif local.format == "delimited":
         *head, _ = read_start(local.path, 2**16).split(b"\n")
         if len(head) > 100 and all(b"," in line and b'"' not in line for line in head):
-            return None  # plainly a table, which is read faster as one
-        grid, _ = split(read_text(local.path, options.encoding, found), options, local.scratch)
+            return None  # It is plainly a table, so it need not be split twice.
+        grid = DelimitedText(local, options, found).whole_grid()
     else:
         return None
-    grid[np.equal(grid, np.array(None))] = ""
-    grid = grid[:, [any(map(str.strip, cells)) for cells in grid.T]]
-    if grid.shape[1] != 1 and grid.shape != (1, n_rows):
+    n_lines = len(grid.lengths)
+    columns = [cells for cells in grid.cells.columns if are_filled([cells], n_lines).any()]
+    if len(columns) != 1 and (n_lines, len(columns)) != (1, n_rows):
         return None
     notes += found
-    return [cell.strip() for cell in grid.ravel()]
+    return [cell.strip() for cells in columns for cell in as_list(cells)]
 
 
-def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> Cells:
-    """Let the data's length settle whether there is a header, and whether blank lines are labels."""
+def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> list[str]:
+    """Return the labels. The data's length decides whether there is a header, and if blank lines count."""
     start = next(at for at, line in enumerate(lines) if line)
     first, rest = lines[start], lines[start + 1 :]
     is_word = not is_number(first) and first not in MISSING_IN_NUMBERS and first not in rest
@@ -86,7 +83,7 @@ def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> Cells:
     if is_word and first.lower() not in ("noise", "outlier") and (is_name or over_numbers):
         bodies = [rest]
     else:
-        bodies = [rest, lines] if is_word or first == "0" else [lines]  # pandas heads a bare vector with 0
+        bodies = [rest, lines] if is_word or first == "0" else [lines]  # pandas names a lone column 0.
 
     fits = []
     for body in bodies:
@@ -95,9 +92,9 @@ def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> Cells:
         if len(filled) == n_rows:
             fits.append((0, body, filled))
         elif end <= n_rows <= len(body):
-            fits.append((int(end < n_rows), body, body[:n_rows]))  # blanks at the end are weaker evidence
+            fits.append((int(end < n_rows), body, body[:n_rows]))  # Trailing blanks are weaker evidence.
     if not fits:
-        return np.array([line for line in bodies[0 if is_word else -1] if line], dtype=object)
+        return [line for line in bodies[0 if is_word else -1] if line]
     fits.sort(key=lambda fit: fit[0])
     if len(fits) > 1 and fits[0][0] == fits[1][0]:
         raise InputError(
@@ -110,7 +107,7 @@ def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> Cells:
         notes.append(Note("labels_header", message))
     if blanks := labels.count(""):
         notes.append(Note("blank_labels", f"Took {blanks:,} blank line(s) as rows with no label."))
-    return np.array(labels, dtype=object)
+    return labels
 
 
 def _label_column(frame: Any, asked: str | None, key: Any, notes: list[Note]) -> Any:
@@ -135,7 +132,7 @@ def matched(
     notes: list[Note],
     what: tuple[str, str] = ("label", "labels"),
 ) -> pd.Series:
-    """The values in the order of the data's keys."""
+    """Return ``labels`` in the order of the data's keys. ``what`` is their noun, singular and plural."""
     name = str(data_keys.name)
     if (label_keys.dtype.kind in "iuf") != (data_keys.dtype.kind in "iuf"):
         label_keys, data_keys = (
@@ -165,5 +162,5 @@ def matched(
         )
         notes.append(Note("unmatched_keys", message))
     if count < len(data_keys) and labels.dtype.kind in "iub":
-        labels = labels.convert_dtypes()  # gaps would turn whole numbers into floats
+        labels = labels.convert_dtypes()  # Missing values would otherwise turn integers into floats.
     return pd.Series(labels.array.take(positions, allow_fill=True), index=data_keys.index, name=labels.name)

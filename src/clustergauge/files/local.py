@@ -1,4 +1,4 @@
-"""From a path or standard input to a plain local file, its format and its text."""
+"""Turning a path or standard input into an unpacked local file of a known format."""
 
 import bz2
 import codecs
@@ -18,7 +18,6 @@ from typing import Any
 
 from .._base.errors import InputError, borrowing
 from .._base.interrupts import finishing_with
-from .._base.notes import Note
 from . import guard, limits
 
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
@@ -28,8 +27,8 @@ _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _SIGNATURES = {b"\x93NUMPY": "npy", b"PAR1": "parquet", b"\x89HDF": "hdf5", b"\xd0\xcf\x11\xe0": "workbook"}
-# Named, since some would otherwise pass for a table of text
-_NOT_READ = {
+# These formats are refused by name, since some would otherwise be read as a table of text.
+_UNSUPPORTED = {
     rb"\x80[\x02-\x05]": "Python's (pickles are never loaded)",
     rb"\x28\xb5\x2f\xfd": "Zstandard",
     rb"CDF[\x01\x02\x05]": "netCDF",
@@ -46,7 +45,6 @@ _NOT_READ = {
     rb"(?:#[^\n]*+\n)*+(?:[-+]?[\d.]++(?: qid:\d++)?(?: \d++:[-+\d.eE]++){3,}+[ \r]*+(?:\n|$)){2}": "LIBSVM",
 }
 _BINARY_SUFFIXES = {".npy", ".npz", ".h5ad", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".ods"}
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ def scratch_folder() -> Iterator[Path]:
 
 @contextmanager
 def open_file(path: str) -> Iterator[LocalFile]:
-    """Unpack `path` if need be. A file that cannot be read in the block is named in the error."""
+    """Yield ``path`` as an unpacked local file. Any error in reading it inside the block names the path."""
     try:
         with scratch_folder() as scratch:
             with reading_bytes():
@@ -83,7 +81,7 @@ def open_file(path: str) -> Iterator[LocalFile]:
 
 @contextmanager
 def reading_bytes() -> Iterator[None]:
-    """Around a library that decodes the file, whose complaints are about the file and not about us."""
+    """Report the errors of a library that decodes the file as damage to the file, and not as bugs."""
     try:
         with borrowing("it is damaged (", "). Save or download it again."):
             yield
@@ -104,14 +102,14 @@ def _explain(error: Exception) -> str:
 def _prepare(path: str, scratch: Path) -> LocalFile:
     file = Path(path)
     if path == "-":
-        with suppress(io.UnsupportedOperation):  # a notebook's standard input is no file
+        with suppress(io.UnsupportedOperation):  # A notebook's standard input is not a file.
             guard.check_stream(sys.stdin.buffer.fileno())
         guard.check_piped(file := _spool(sys.stdin.buffer, scratch / "piped", limits.MAX_UNPACKED_BYTES))
     elif file.is_dir():
         return LocalFile(file, "parquet", scratch)
     elif file.is_file():
         guard.check_input(file)
-    else:  # a pipe can be read only once
+    else:  # A named pipe can be read only once, so it is copied.
         with file.open("rb") as pipe:
             guard.check_piped(file := _spool(pipe, scratch / "piped", limits.MAX_UNPACKED_BYTES))
     start, size = read_start(file), file.stat().st_size
@@ -143,10 +141,10 @@ def _format(start: bytes, suffix: str) -> str:
             return name
     if suffix in _BINARY_SUFFIXES:
         raise InputError(f"it is damaged, or not really a {suffix} file. Save it again, or correct its name.")
-    for signature, name in _NOT_READ.items():
+    for signature, name in _UNSUPPORTED.items():
         if re.match(signature, start.removeprefix(codecs.BOM_UTF8)):
             raise InputError(f"its format, {name}, is not supported. Save it as CSV, Parquet or .npy.")
-    letters = start[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # whatever the encoding
+    letters = start[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # This suits UTF-16 too.
     looks_like_json = re.match(rb'\s*(\{\s*"|\[\s*[\[{]|\[\s*("[^"]*"|[-\d.]+)\s*,)', letters)
     return "json" if looks_like_json or suffix in (".json", ".jsonl", ".ndjson") else "delimited"
 
@@ -162,32 +160,3 @@ def _spool(stream: Any, target: Path, packed_size: int) -> Path:
 def read_start(file: Path, n_bytes: int = 4096) -> bytes:
     with file.open("rb") as stream:
         return stream.read(n_bytes)
-
-
-def read_text(file: Path, encoding: str | None, notes: list[Note]) -> str:
-    limits.check_fits(4 * file.stat().st_size)
-    return decode(file.read_bytes(), encoding, notes)
-
-
-def decode(content: bytes, encoding: str | None, notes: list[Note]) -> str:
-    """Return the text, with "\\n" for every line end."""
-    if encoding is None:
-        from charset_normalizer import from_bytes
-
-        # Tables are not prose, so no reading is ruled out for looking messy, and valid UTF-8 ranks first.
-        matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-        if not matches:
-            raise InputError("it is not text in a known encoding. If it is text, name that with --encoding.")
-        encoding = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset).encoding
-        if not encoding.startswith("utf"):
-            notes.append(
-                Note("encoding", f"Read the text as {encoding}. If letters look wrong, set --encoding.")
-            )
-    try:
-        text = content.decode(encoding)
-    except (LookupError, ValueError) as error:
-        raise InputError(f"{error}. Give another --encoding, such as utf-8, cp1252 or utf-16.") from error
-    if text.count("\0", 0, 4096) > len(text[:4096]) / 4:
-        raise InputError("it is not plain text. If it is UTF-16, add --encoding utf-16-le.")
-    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\0", "")
-    return re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text

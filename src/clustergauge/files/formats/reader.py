@@ -1,15 +1,16 @@
 """Handing a file to the reader for its format.
 
-pandas and DuckDB are imported late, so that NumPy's formats need neither.
+The readers are imported late, so that NumPy's formats load neither pandas nor DuckDB.
 """
 
 from typing import Any
 
 from ..._base.errors import InputError
 from ..._base.notes import Note
-from ..local import LocalFile, read_text
+from ..local import LocalFile
 from ..missing import blank_table
 from ..table import ReadOptions, Table
+from ..text import read_text
 from .arrays import read_arrays
 
 
@@ -33,13 +34,11 @@ def read_file(path: str, local: LocalFile, options: ReadOptions) -> Table:
         )
 
     from ..sniff import cells, grid
-    from . import delimited, long_text, records, workbook
+    from . import delimited, records, workbook
 
     notes: list[Note] = []
     if local.format == "delimited":
-        parsed = long_text.read_regular(local, options, notes) or delimited.read_delimited(
-            local, options, notes
-        )
+        parsed = delimited.read_delimited(local, options, notes)
     elif local.format == "json":
         text = read_text(local.path, options.encoding, notes)
         columns, fields = records.json_columns(text, notes)
@@ -51,3 +50,10 @@ def read_file(path: str, local: LocalFile, options: ReadOptions) -> Table:
     return Table(
         path, blank_table(parsed.frame, options.missing, parsed.as_written), {}, notes, parsed.as_written
     )
+
+
+def read_other_file(local: LocalFile, options: ReadOptions, notes: list[Note]) -> Any:
+    """Return the table in a file of labels or texts, without the notes whose advice applies only to data."""
+    table = read_file("", local, options)
+    notes += [note for note in table.decisions if note.code not in ("no_header", "decimal_comma")]
+    return table.data

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from ..._base.errors import InputError
@@ -12,18 +13,20 @@ from ..._base.notes import Note
 from ..._base.words import list_names
 from .. import limits
 from ..local import reading_bytes
-from ..sniff.cells import Cells, as_cell
+from ..sniff.cells import as_cell
+from ..sniff.grid import Grid
+from ..sniff.strings import as_strings
 
-# A cell that has only a style closes at once, and Calamine passes over it.
+# A cell that has only a style has an empty XML element, which Calamine ignores.
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>]*(?<!/)>(?!\s*</)')
 
 
-def read_sheet(file: Path, sheet: str | None, notes: list[Note]) -> Cells:
-    """Return the cells of `sheet`, or of the visible sheet with the most numbers."""
+def read_sheet(file: Path, sheet: str | None, notes: list[Note]) -> Grid:
+    """Return the cells of ``sheet``, or of the visible sheet with the most numbers."""
     with reading_bytes():
         _check_size(file)
     try:
-        with file.open("rb") as stream:  # by content, whatever the file's name
+        with file.open("rb") as stream:  # Given a stream, Calamine ignores the file's suffix.
             book = CalamineWorkbook.from_filelike(stream)
         names = [meta.name for meta in book.sheets_metadata if meta.visible == SheetVisibleEnum.Visible]
         if sheet is not None:
@@ -50,11 +53,13 @@ def read_sheet(file: Path, sheet: str | None, notes: list[Note]) -> Cells:
             f"Read the sheet {chosen!r}, the fullest of {list_names(sheets)}. Choose another with --sheet."
         )
         notes.append(Note("sheet", message))
-    return np.array([[as_cell(cell) for cell in row] for row in sheets[chosen]], dtype=object)
+    columns = [as_strings(map(as_cell, cells)) for cells in zip(*sheets[chosen], strict=True)]
+    table = pa.table(columns, list(map(str, range(len(columns)))))
+    return Grid(table, np.full(len(table), len(columns), np.int32))
 
 
 def _check_size(file: Path) -> None:
-    """Calamine allocates a sheet's whole rectangle, and aborts the process if it cannot."""
+    """Refuse a sheet whose rectangle of cells is too large, on which Calamine would abort the process."""
     if not zipfile.is_zipfile(file):
         return
     with zipfile.ZipFile(file) as archive:
