@@ -85,7 +85,7 @@ INTERRUPTED = """
     values, y = rng.normal(size=300_000 * 130), rng.integers(2, size=300_000)
     for name, (width, call) in phases.items():
         X = values[: len(y) * width].reshape(-1, width)
-        call(X[:300], y[:300], 1)
+        call(X[:5100], y[:5100], 1)  # Numba can swallow a Ctrl-C while it compiles.
         for jobs in (1, 2):
             threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
             try:
