@@ -217,6 +217,7 @@ def large(n=30_000_000):
     np.save("labels.npy", labels)
     job = "score large.npy --labels labels.npy --json"
     env = dict(os.environ)  # a cluster adds its workers' settings, and they would slow the run without it
+    os.environ["MALLOC_TOP_PAD_"] = str(2**26)  # as docs/large-data.md advises for workers
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         jobs = job, f"{job} --scheduler {cluster.scheduler_address}"
         runs = [measure(command(each), env=env) for each in jobs * 3]  # in turn, since the machine drifts

@@ -20,8 +20,8 @@ from sklearn.datasets import load_digits, load_iris
 
 import clustergauge as cg
 from clustergauge.geometry.space import Space
-from clustergauge.judge.study import SURVEY_ROWS
-from clustergauge.separation.multimodality import survey
+from clustergauge.judge.study import MULTIMODALITY_ROWS
+from clustergauge.separation.multimodality import multimodality_of
 
 MOST_ROWS_IN_A_MATRIX = 1000
 
@@ -35,9 +35,9 @@ def searched(X, labels):
 
 
 def surveyed(X, labels):
-    count = min(len(X), SURVEY_ROWS)
+    count = min(len(X), MULTIMODALITY_ROWS)
     sample = Space.of(X).subset(np.sort(np.random.default_rng(0).choice(len(X), count, replace=False)))
-    return "valley" if survey(sample, 0, len(X)).strength >= 1 else "none"
+    return "valley" if multimodality_of(sample, 0, len(X)).strength >= 1 else "none"
 
 
 def advised(X, labels):

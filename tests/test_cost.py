@@ -34,7 +34,7 @@ def pairs(monkeypatch):
         kernel = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *given: counts.append(given[output].size) or kernel(*given))
 
-    count(panels, "fill_keys", 4)
+    count(panels, "fill_rdists", 4)
     count(panel_sums, "_fill_group_sums", 3)
     return counts
 

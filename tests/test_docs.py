@@ -10,7 +10,7 @@ import pytest
 from clustergauge.metrics.registry import SCORES
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "benchmarks" / "README.md", ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(console|pycon)\n(.*?)^```", re.M | re.S)
 
 

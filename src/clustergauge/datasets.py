@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._base.errors import borrowing, check_count
+from ._base.errors import as_input_error, check_count
 from ._base.types import Array
 
 if TYPE_CHECKING:
@@ -113,5 +113,5 @@ def make_customers(n: int, rng: int | np.random.Generator | None = None) -> "tup
 
 def _generator_for(n: int, rng: int | np.random.Generator | None) -> np.random.Generator:
     check_count("n", n)
-    with borrowing("rng is no seed: "):
+    with as_input_error("rng is no seed: "):
         return np.random.default_rng(rng)

@@ -3,14 +3,14 @@ import warnings
 
 import pytest
 
-from clustergauge._base.warning_capture import overhearing
+from clustergauge._base.warning_capture import capturing_warnings
 
 
 def test_each_thread_captures_only_its_own_warnings_and_others_are_shown():
     started, done, captured = threading.Barrier(3), threading.Barrier(3), {}
 
     def fit(name):
-        with overhearing() as captured[name]:
+        with capturing_warnings() as captured[name]:
             started.wait()
             for _ in range(2):
                 warnings.warn(name, RuntimeWarning, stacklevel=1)

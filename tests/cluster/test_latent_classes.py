@@ -16,7 +16,7 @@ def test_a_round_is_that_of_the_definition(rng):
     table, belief = Table(space.gower.coding, space.data), rng.dirichlet(np.ones(3), 240)
     found = table.terms.classes_for(table.values, belief).beliefs(table.values).shares
     expected = naive.class_beliefs(
-        space.data, [False, False, True, True, True], belief, [*table.terms.floors, 0, 0, 0]
+        space.data, [False, False, True, True, True], belief, [*table.terms.lower_bounds, 0, 0, 0]
     )
     assert_allclose(found, expected, rtol=1e-7)
 

@@ -5,9 +5,9 @@ import pytest
 from sklearn.cluster import KMeans
 
 import clustergauge as cg
-from clustergauge.dequantize.discrete_levels import Levels, unrounded
+from clustergauge.dequantize.discrete_levels import DiscreteLevels, unrounded
 from clustergauge.geometry.space import Space
-from clustergauge.separation.multimodality import survey
+from clustergauge.separation.multimodality import multimodality_of
 
 pytestmark = pytest.mark.usefixtures("no_statuses")
 
@@ -48,7 +48,7 @@ def verdict_of_two(first, second, code=np.asarray):
 
 
 def assert_one_group(X):
-    assert survey(Space.of(X), 0).strength < 1  # which is what a search asks
+    assert multimodality_of(Space.of(X), 0).strength < 1  # which is what a search asks
     assert verdict(X, scale="standard") == "none"
     assert verdict_of_two(X, X + 10 * np.ptp(X, axis=0)) == "clear"
 
@@ -98,15 +98,17 @@ def test_a_step_of_one_is_like_any_other():
 
 @pytest.mark.parametrize("units", [[1], [1, 1e-3]], ids=["one column", "one wide column"])
 def test_chance_gaps_in_a_line_are_not_valleys(units, rng):
-    strengths = [survey(Space.of(rng.random((ROWS, len(units))) * units), 0).strength for _ in range(10)]
+    strengths = [
+        multimodality_of(Space.of(rng.random((ROWS, len(units))) * units), 0).strength for _ in range(10)
+    ]
     assert np.sum(np.array(strengths) >= 1) <= 1
 
 
 def test_dust_is_no_level_but_a_tight_group_is_many(rng):
     ranks = rng.integers(5, size=ROWS)
-    assert Levels.of(ranks + dust(ranks, 1e-9)).codes.tolist() == ranks.tolist()
-    assert len(Levels.of(ranks + dust(ranks, 1e-4)).values) > ROWS / 2
-    assert len(Levels.of(np.r_[rng.random(ROWS), 1e12]).values) > ROWS / 2
+    assert DiscreteLevels.of(ranks + dust(ranks, 1e-9)).codes.tolist() == ranks.tolist()
+    assert len(DiscreteLevels.of(ranks + dust(ranks, 1e-4)).values) > ROWS / 2
+    assert len(DiscreteLevels.of(np.r_[rng.random(ROWS), 1e12]).values) > ROWS / 2
 
 
 def test_spreading_keeps_order_and_moments_and_leaves_other_columns_alone(rng):

@@ -25,7 +25,7 @@ WEIGHTS = {"income": 3, "colour": 0.25, "member": 0}
 def distances(table, weights=None):
     space = Space.of(table, "gower", options={"column_weights": weights})
     packed = space.pack(np.arange(len(table)))
-    return space.distance.keys(packed, packed)
+    return space.distance.rdists(packed, packed)
 
 
 @pytest.mark.parametrize("case", ["whole", "whole_weighted", "gappy", "gappy_weighted"])

@@ -12,7 +12,7 @@ from clustergauge.geometry.space import Space
 from clustergauge.neighbors.index import NeighborIndex
 from clustergauge.neighbors.searches import screened
 from clustergauge.pairwise import near_pairs
-from clustergauge.pairwise.lower_bounds import Floors
+from clustergauge.pairwise.lower_bounds import LowerBounds
 from clustergauge.pairwise.near_pairs import NearPairs
 
 ROWS, COLUMNS = 1100, 70
@@ -78,10 +78,10 @@ def test_shortlists_give_the_neighbours_that_exact_keys_give(kind, rng, monkeypa
 def test_floors_are_true_and_close(kind, n_groups, rng):
     X, _ = wide(kind, rng)
     space, groups = Space.of(X), rng.permutation(ROWS) % n_groups
-    keys = (cdist(X, X) / space.distance.unit) ** 2
-    cores = np.median(keys) * rng.random(ROWS)
-    weights = np.maximum(keys, np.maximum.outer(cores, cores))
-    floors = Floors(space, groups, cores)
+    rdists = (cdist(X, X) / space.distance.unit) ** 2
+    cores = np.median(rdists) * rng.random(ROWS)
+    weights = np.maximum(rdists, np.maximum.outer(cores, cores))
+    floors = LowerBounds(space, groups, cores)
     for merged in (groups, groups % 2):
         expected = np.where(merged[:, None] != merged, weights, np.inf).min(axis=1)
         assert (floors.among(merged) <= expected * (1 + 1e-12)).all()

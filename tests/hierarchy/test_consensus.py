@@ -8,15 +8,15 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 from clustergauge.geometry.space import Space
-from clustergauge.hierarchy.consensus import yardstick_of
+from clustergauge.hierarchy.consensus import consensus_of
 from clustergauge.hierarchy.levels import levels_of
 from clustergauge.hierarchy.mixtures import mixture_of, straightened
-from clustergauge.separation.multimodality import survey
+from clustergauge.separation.multimodality import multimodality_of
 
 
 def yardstick(X):
     space = Space.of(X)
-    return yardstick_of(space, survey(space, 0), 0)
+    return consensus_of(space, multimodality_of(space, 0), 0)
 
 
 def test_a_mixture_finds_what_scikit_learns_does(rng):

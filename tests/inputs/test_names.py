@@ -143,7 +143,7 @@ def test_matching_or_refusing_many_columns_respells_each_name_a_few_times(prefix
         model_of(pd.DataFrame(rows).add_prefix("emb_"), labels),
         pd.DataFrame(rows).add_prefix(prefix),
     )
-    monkeypatch.setattr(lookup, "loosely", spy := mock.Mock(wraps=lookup.loosely))
+    monkeypatch.setattr(lookup, "normalised_name", spy := mock.Mock(wraps=lookup.normalised_name))
     with contextlib.nullcontext() if prefix == "EMB_" else pytest.raises(cg.InputError, match="no column"):
         assert np.array_equal(model.assign(later).labels, labels)
     assert 600 <= spy.call_count <= 3 * 600

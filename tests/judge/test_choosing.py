@@ -25,7 +25,7 @@ LANES, TRUTH = cg.datasets.make_lanes(1500, rng=0)
 @pytest.fixture
 def small_samples(monkeypatch):
     monkeypatch.setattr(searching, "FITTED_ROWS", 1000)
-    monkeypatch.setattr(study, "SURVEY_ROWS", 1000)
+    monkeypatch.setattr(study, "MULTIMODALITY_ROWS", 1000)
 
 
 def test_a_labeling_that_loses_a_lane_does_not_win():

@@ -10,7 +10,7 @@ from samples import blobs, notes_of, one_mass
 import clustergauge as cg
 from clustergauge.geometry.space import Space
 from clustergauge.hierarchy.agreement import match
-from clustergauge.separation.multimodality import survey
+from clustergauge.separation.multimodality import multimodality_of
 
 CUSTOMERS, KINDS = cg.datasets.make_customers(500, rng=0)
 QUICK = {"stability": False, "scores": []}
@@ -114,7 +114,7 @@ def test_correlated_columns_make_no_valley(shared):
     table = one_mass(600, shared, seed=1)
     zeros = table.assign(spend=np.log1p(200 * table["spend"] * table.pop("mail")))
     for each in table, zeros, table.drop(columns=["age", "spend"]):
-        assert survey(Space.of(each, "gower"), 0).strength < 1
+        assert multimodality_of(Space.of(each, "gower"), 0).strength < 1
 
 
 def test_the_cells_of_unrelated_categories_are_no_clusters():

@@ -74,7 +74,7 @@ def test_leiden_is_repeated_by_its_parameters():
 
 def test_leiden_on_a_sample_labels_every_row(monkeypatch):
     monkeypatch.setattr(searching, "FITTED_ROWS", 400)
-    monkeypatch.setattr(study, "SURVEY_ROWS", 400)
+    monkeypatch.setattr(study, "MULTIMODALITY_ROWS", 400)
     X, truth = topics(1500, 4, 60)
     found = cg.search(X, methods="leiden", scores=[], stability=False)
     assert adjusted_rand_score(truth, found.best.labels) > 0.9

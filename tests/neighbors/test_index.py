@@ -32,12 +32,12 @@ def test_each_search_finds_the_nearest_indexed_rows(width, metric, count, exact,
     X = rng.normal(size=(200, width)) + 50
     space, D = Space.of(X, metric), naive.distances(X, metric)[80:, :80]
     found = NeighborIndex(space, np.arange(80))
-    for keys, rows in (
+    for rdists, rows in (
         found.query_rows(np.arange(80, 200), count, exact=exact),
         found.query(X[80:], count, exact=exact),
     ):
         assert (rows == np.argsort(D, axis=1)[:, :count]).all()
-        lengths = space.distance.lengths(keys) * space.distance.unit
+        lengths = space.distance.lengths(rdists) * space.distance.unit
         np.testing.assert_allclose(lengths, np.sort(D, axis=1)[:, :count], rtol=1e-9 if exact else 1e-5)
 
 

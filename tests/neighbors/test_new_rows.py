@@ -7,7 +7,7 @@ from hypothesis import given, strategies as st
 from samples import blobs, labelled_rows
 
 from clustergauge.geometry.space import Space
-from clustergauge.monitoring.classifier import Placer
+from clustergauge.monitoring.classifier import Classifier
 from clustergauge.neighbors.index import NeighborIndex
 
 NORMS = ["euclidean", "manhattan", "chebyshev"]
@@ -17,7 +17,7 @@ def check_nearest(kept, new, metric, tolerance, wanted=16):
     found = NeighborIndex(Space.of(kept, metric)).query(new, wanted, exact=False)
     D, count = naive.distances(np.vstack([new, kept]), metric)[: len(new), len(new) :], min(wanted, len(kept))
     expected, rows = np.sort(D)[:, :count], found.rows[:, :count]
-    lengths = found.keys ** (0.5 if metric == "euclidean" else 1)
+    lengths = found.rdists ** (0.5 if metric == "euclidean" else 1)
     np.testing.assert_allclose(lengths[:, :count], expected, rtol=1e-5, atol=tolerance)
     np.testing.assert_allclose(np.take_along_axis(D, rows, 1), expected, rtol=1e-5, atol=tolerance)
     assert np.isinf(lengths[:, count:]).all() and (np.diff(np.sort(rows)) > 0).all()
@@ -45,7 +45,7 @@ def test_tight_clusters_far_apart_keep_their_digits():
 def test_the_vote(data, is_sharp, seed):
     (X, labels), rng = data, np.random.default_rng(seed)
     kept, new, say = X + rng.normal(0, 0.1, X.shape), rng.normal(size=(9, X.shape[1])), rng.uniform(1, 3, 6)
-    found = Placer(Space.of(kept, "euclidean"), labels, say, np.zeros(6), is_sharp).place(new)
+    found = Classifier(Space.of(kept, "euclidean"), labels, say, np.zeros(6), is_sharp).place(new)
     D = naive.distances(np.vstack([new, kept]))[:9, 9:]
     winners, shares = zip(*(naive.vote(lengths, labels, say, is_sharp) for lengths in D), strict=True)
     assert found.codes.tolist() == list(winners)

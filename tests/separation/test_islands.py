@@ -9,7 +9,7 @@ from sklearn.cluster import DBSCAN, KMeans
 import clustergauge as cg
 from clustergauge.geometry.space import Space
 from clustergauge.judge import study
-from clustergauge.separation.multimodality import SURE, survey
+from clustergauge.separation.multimodality import SURE, multimodality_of
 
 pytestmark = pytest.mark.usefixtures("no_statuses")
 
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("no_statuses")
 @pytest.fixture(autouse=True)
 def small_surveys(monkeypatch):
     """So that a few thousand rows are broken up as a hundred thousand are."""
-    monkeypatch.setattr(study, "_MOST_SURVEY_ROWS", study.SURVEY_ROWS)
+    monkeypatch.setattr(study, "_MOST_MULTIMODALITY_ROWS", study.MULTIMODALITY_ROWS)
 
 
 def islands(sizes, width=2):
@@ -71,9 +71,9 @@ def test_far_apart_points_that_are_each_repeated_are_clear(n_points, copies, wid
 
 def test_many_copies_are_valleys_and_a_few_are_not(rng):
     points = rng.normal(size=(60, 3))
-    assert survey(Space.of(np.repeat(points, 3, axis=0)), 0).strength < 1
-    assert survey(Space.of(np.repeat(points, 40, axis=0)), 0).groupings[0].count == 60
-    assert survey(Space.of(np.repeat(points, 8, axis=0)), 0, n_rows=60 * 40).strength >= SURE
+    assert multimodality_of(Space.of(np.repeat(points, 3, axis=0)), 0).strength < 1
+    assert multimodality_of(Space.of(np.repeat(points, 40, axis=0)), 0).groupings[0].count == 60
+    assert multimodality_of(Space.of(np.repeat(points, 8, axis=0)), 0, n_rows=60 * 40).strength >= SURE
 
 
 @pytest.mark.parametrize("width", [1, 2, 10])

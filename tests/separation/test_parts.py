@@ -6,11 +6,11 @@ from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score
 
 from clustergauge.geometry.space import Space
-from clustergauge.hierarchy.agreement import Panel, match
+from clustergauge.hierarchy.agreement import Ensemble, match
 from clustergauge.hierarchy.density_groups import gap_groups, without_crumbs
 from clustergauge.separation import cluster_peaks
-from clustergauge.separation.gaussian_components import Bells, Line
-from clustergauge.separation.multimodality import CLEAR, SURE, Grouping, survey
+from clustergauge.separation.gaussian_components import GaussianComponents, Line
+from clustergauge.separation.multimodality import CLEAR, SURE, Grouping, multimodality_of
 from clustergauge.separation.valleys import find_valleys, is_lopsided
 
 RNG = np.random.default_rng(0)
@@ -22,7 +22,7 @@ HALVED = np.where((GROUPS == 0) & (APART[:, 0] > 0), 3, GROUPS)
 
 @pytest.fixture(scope="module")
 def three():
-    return survey(Space.of(APART), 0)
+    return multimodality_of(Space.of(APART), 0)
 
 
 def valleys_of(points, neighbours=10):
@@ -66,7 +66,7 @@ def test_a_few_rows_off_the_bulk_are_no_split(few, many, n_rows, lopsided):
 
 
 def test_bells_have_their_clusters_moments_and_pass_over_noise():
-    bells = Bells.of(APART, np.where(np.arange(600) % 10, GROUPS, -1))
+    bells = GaussianComponents.of(APART, np.where(np.arange(600) % 10, GROUPS, -1))
     own = APART[(GROUPS == 1) & (np.arange(600) % 10 > 0)]
     assert bells.sizes.tolist() == [180] * 3
     np.testing.assert_allclose(bells.means[1], own.mean(axis=0))
@@ -74,14 +74,16 @@ def test_bells_have_their_clusters_moments_and_pass_over_noise():
 
 
 def test_the_true_bells_fit_best():
-    true, merged, halved = (Bells.of(APART, codes).fit() for codes in (GROUPS, GROUPS // 2, HALVED))
+    true, merged, halved = (
+        GaussianComponents.of(APART, codes).fit() for codes in (GROUPS, GROUPS // 2, HALVED)
+    )
     assert true > halved > merged
 
 
 def test_slices_of_one_shape_are_not_bells():
-    assert Bells.of(APART, GROUPS).are_distinct(np.ones(3, bool))
-    assert not Bells.of(FLAT, (FLAT[:, 0] * 3).astype(int)).are_distinct(np.ones(3, bool))
-    assert not Bells.of(APART, HALVED).are_distinct(np.array([True, False, False, True]))
+    assert GaussianComponents.of(APART, GROUPS).are_distinct(np.ones(3, bool))
+    assert not GaussianComponents.of(FLAT, (FLAT[:, 0] * 3).astype(int)).are_distinct(np.ones(3, bool))
+    assert not GaussianComponents.of(APART, HALVED).are_distinct(np.array([True, False, False, True]))
 
 
 def test_a_dip_counts_the_rows_at_the_centres_and_between():
@@ -105,7 +107,11 @@ def test_only_clusters_with_no_gap_between_them_are_joined(three):
     assert group_of[0] == group_of[3] and len(set(group_of)) == 3
     assert (
         len(
-            set(cluster_peaks.groups_without_gaps(survey(Space.of(FLAT), 0), (FLAT[:, 0] * 4).astype(int))[0])
+            set(
+                cluster_peaks.groups_without_gaps(
+                    multimodality_of(Space.of(FLAT), 0), (FLAT[:, 0] * 4).astype(int)
+                )[0]
+            )
         )
         == 1
     )
@@ -130,7 +136,7 @@ def test_agreement_is_the_rand_index_with_the_groups_that_valleys_mark(three):
 
 def test_bells_tell_apart_groups_that_no_valley_parts():
     flowers, species = load_iris(return_X_y=True)
-    surveyed = survey(Space.of(flowers), 0)
+    surveyed = multimodality_of(Space.of(flowers), 0)
     species = species[surveyed.rows]
     found = gap_groups(surveyed, [np.minimum(species, 1), species])
     assert (found.by_bells, found.count) == (True, 3)
@@ -139,7 +145,7 @@ def test_bells_tell_apart_groups_that_no_valley_parts():
 
 def test_a_panel_gives_the_weighted_mean_of_its_matches(rng):
     members, weights = [GROUPS, HALVED, rng.integers(7, size=600), np.zeros(600, int)], [3, 1, 0.5, 2]
-    panel = Panel(members, weights)
+    panel = Ensemble(members, weights)
     for codes in (GROUPS, np.where(rng.random(600) < 0.3, -1, HALVED), np.full(600, -1), np.arange(600)):
         alone = np.where(codes < 0, 600 + np.arange(600), codes)
         expected = np.average([adjusted_rand_score(each, alone) for each in members], weights=weights)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .errors import InputError
-from .interrupts import finishing_with
+from .interrupts import with_cleanup
 
 
 class _Batch(NamedTuple):
@@ -80,7 +80,7 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
 def _temporary_name(target: Path, suffix: str, batch: _Batch) -> Path:
     """Return an unused path in the target's folder. A file at that path is deleted when the batch ends."""
     name = target.with_name(f".partial-{secrets.token_hex(6)}{suffix}")
-    batch.cleanup.enter_context(finishing_with(lambda: name.unlink(missing_ok=True)))
+    batch.cleanup.enter_context(with_cleanup(lambda: name.unlink(missing_ok=True)))
     return name
 
 

@@ -26,7 +26,7 @@ def refusal(error: Exception, message: str) -> InputError:
 
 
 @contextlib.contextmanager
-def borrowing(before: str = "", after: str = "") -> Iterator[None]:
+def as_input_error(before: str = "", after: str = "") -> Iterator[None]:
     """Turn a library's ValueError or TypeError about the user's input into an InputError."""
     try:
         yield

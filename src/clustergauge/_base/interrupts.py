@@ -13,14 +13,14 @@ INTERRUPTED = 128 + signal.SIGINT
 _cleanups: list[Callable[[], object]] = []
 
 
-def end_quietly() -> None:
+def exit_on_interrupt() -> None:
     """Make Ctrl-C end the process without a traceback, unless the process was started to ignore it."""
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _end)
 
 
 @contextlib.contextmanager
-def finishing_with(cleanup: Callable[[], object]) -> Iterator[None]:
+def with_cleanup(cleanup: Callable[[], object]) -> Iterator[None]:
     """Call ``cleanup`` when the block ends, even if Ctrl-C ends the process inside it."""
     _cleanups.append(cleanup)
     try:

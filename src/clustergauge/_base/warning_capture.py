@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 _ABOUT_RESULTS = (UserWarning, RuntimeWarning)  # Other categories, such as deprecations, are about the code.
 
 
-class Heard(NamedTuple):
+class CapturedWarning(NamedTuple):
     message: str
     category: type[Warning]
 
 
 class _ThreadState(threading.local):
-    captured: list[Heard] | None = None
+    captured: list[CapturedWarning] | None = None
 
 
 class _MatchesWhileCapturing(type):
@@ -36,7 +36,7 @@ _captures: list[object] = []
 
 
 @contextlib.contextmanager
-def overhearing() -> Iterator[list[Heard]]:
+def capturing_warnings() -> Iterator[list[CapturedWarning]]:
     """Yield a list that receives this thread's distinct warnings, which are then not shown."""
     with _lock:
         if not _captures:
@@ -60,5 +60,5 @@ def _capture_or_show(
 ) -> None:
     if _thread.captured is None or not issubclass(category, _ABOUT_RESULTS):
         show(message, category, *where)
-    elif (warning := Heard(" ".join(str(message).split()), category)) not in _thread.captured:
+    elif (warning := CapturedWarning(" ".join(str(message).split()), category)) not in _thread.captured:
         _thread.captured.append(warning)

@@ -20,13 +20,13 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.0995 or 0.99 < share < 1 else f"{share:.0%}"
 
 
-def number(value: float, digits: int = 3, beside: float = 0.0) -> str:
-    """Format a value to ``digits`` significant digits, or enough to show a difference of ``beside``."""
+def number(value: float, digits: int = 3, resolution: float = 0.0) -> str:
+    """Format a value to ``digits`` significant digits, or enough to show a difference of ``resolution``."""
     if value == 0 or not math.isfinite(value):
         return "0" if value == 0 else "–"
     power = math.floor(math.log10(abs(value)))
-    if beside > 0:
-        digits = min(max(digits, power - math.floor(math.log10(beside)) + 2), 15)
+    if resolution > 0:
+        digits = min(max(digits, power - math.floor(math.log10(resolution)) + 2), 15)
     if not -4 <= power < 15:
         return f"{value:.{digits - 1}e}"
     return f"{value:,.{max(digits - 1 - power, 0)}f}"
@@ -56,6 +56,6 @@ def without_surrogates(value: Any) -> Any:
     return value.encode(errors="replace").decode() if is_unicode else value
 
 
-def loosely(name: Any) -> str:
+def normalised_name(name: Any) -> str:
     """Normalise a name's case, spacing and accents. macOS can pass an accent apart from its letter."""
     return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFC", str(name))).strip().casefold()

@@ -13,7 +13,7 @@ from ..metrics.score import Score
 from ..monitoring.assigning import assign
 from ..monitoring.drift.statistics import FEWEST_ROWS
 from ..monitoring.reference import WORDS, Reference
-from ..monitoring.results import Placement
+from ..monitoring.results import AssignmentRecord
 from ..monitoring.storage import model_file
 from ..sampling import Seed, seed_from
 from ..views.page import Page
@@ -27,7 +27,7 @@ from .protocol import Condition, Result
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Assignment(Result[Literal["shares", "then", "now"]], Placement):
+class Assignment(Result[Literal["shares", "then", "now"]], AssignmentRecord):
     """Later rows in a model's clusters, and how they differ from the first. Made by `Model.assign`.
 
     `plot` draws the saved and the new rows beside the shares. Its kinds are "shares", "then" and "now".

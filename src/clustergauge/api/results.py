@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from .._base.atomic import check_writable
 from .._base.notes import Note
-from ..judge.results import Assessment, Recommendation
+from ..judge.results import EvaluationRecord, RankingRecord
 from ..metrics.score import Score
 from ..views.page import Page
 from ..views.pages.evaluation import evaluation_page
@@ -22,7 +22,9 @@ from .protocol import Condition, Result
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Evaluation(Result[Literal["map", "close_up", "silhouette", "profiles", "k_distance"]], Assessment):
+class Evaluation(
+    Result[Literal["map", "close_up", "silhouette", "profiles", "k_distance"]], EvaluationRecord
+):
     """One clustering, scored and explained. Made by `evaluate`; ``docs/reference.md`` lists every column.
 
     `plot` draws the map beside the silhouettes. Its kinds are "map", "close_up", "silhouette", "profiles"
@@ -106,7 +108,7 @@ class Evaluation(Result[Literal["map", "close_up", "silhouette", "profiles", "k_
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], Recommendation):
+class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], RankingRecord):
     """Candidate clusterings in order, with one recommendation. Made by `compare` and `search`.
 
     `plot` draws the leading candidates above their ratings. Its kinds are "ratings", "eps", "levels" (how
@@ -161,7 +163,7 @@ class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], Recommendatio
         return replace(self, best=replace(self.best, **changes))
 
 
-def evaluation_of(record: Assessment, command: str = "") -> Evaluation:
+def evaluation_of(record: EvaluationRecord, command: str = "") -> Evaluation:
     record = described(replace(record, command=command))
     return Evaluation(
         **vars(record),
@@ -172,7 +174,7 @@ def evaluation_of(record: Assessment, command: str = "") -> Evaluation:
     )
 
 
-def ranking_of(record: Recommendation, command: str) -> Ranking:
+def ranking_of(record: RankingRecord, command: str) -> Ranking:
     best, *alternatives = finalists = list(map(evaluation_of, [record.best, *record.alternatives]))
     table = record.table
     if not record._searched:  # a comparison keeps candidates with under two clusters, and says why they lose

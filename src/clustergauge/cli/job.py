@@ -17,7 +17,7 @@ from rich.console import Console
 
 from .._base.atomic import all_or_none
 from .._base.errors import InputError
-from .._base.interrupts import finishing_with
+from .._base.interrupts import with_cleanup
 from .._base.notes import Note
 from ..api.model import Model, load
 from ..api.protocol import Result
@@ -79,7 +79,7 @@ class Job:
     def __init__(self, common: Common, stack: contextlib.ExitStack) -> None:
         self.common, self._stack = common, stack
         self.messages = stack.enter_context(Messages())
-        stack.enter_context(finishing_with(self.messages.stop))  # the bar hides the cursor
+        stack.enter_context(with_cleanup(self.messages.stop))  # the bar hides the cursor
         stack.enter_context(blocks.reporting(self.messages.progress))
         stack.enter_context(blocks.threads(common.jobs))
 

@@ -18,7 +18,7 @@ _FREED_FIRST = 31 * 2**20
 
 
 def main() -> None:
-    interrupts.end_quietly()  # before the imports, which take a moment
+    interrupts.exit_on_interrupt()  # before the imports, which take a moment
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, _COLLECTIONS_BETWEEN_DEEPER_ONES)
     bytes(_FREED_FIRST)
     atexit.register(gc.freeze)  # otherwise Python spends half a second freeing memory at exit

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import InputError, borrowing
+from .._base.errors import InputError, as_input_error
 from .._base.notes import Note
 from .._base.types import Array, Matrix
-from .._base.warning_capture import overhearing
+from .._base.warning_capture import capturing_warnings
 from ..compute import blas, blocks
-from ..data.containers.distance_matrices import without_dust
+from ..data.containers.distance_matrices import without_rounding_errors
 from ..geometry.space import Sample, Space
-from ..models.metric import ruler_of, takes_a_metric
+from ..models.metric import metric_spec_of, takes_a_metric
 from ..models.model import call_text, parameters_of, seeded, title_of
 from ..sampling import evenly_spaced
 from .clusterer import BY_THE_MODEL, Clusterer, Fit
@@ -81,7 +81,10 @@ class Borrowed(Clusterer):
 
         def project() -> tuple[Any, Array]:
             projection = PCA(self.axes, random_state=self.seed).set_output(transform="default")
-            with overhearing(), blas.one_thread():  # it warns of rows that are all alike, as the result does
+            with (
+                capturing_warnings(),
+                blas.one_thread(),
+            ):  # it warns of rows that are all alike, as the result does
                 return projection, projection.fit_transform(rows_for(self.estimator, space))
 
         return space.keep(self._axes_call, project)
@@ -90,7 +93,7 @@ class Borrowed(Clusterer):
         from sklearn.base import clone
 
         rows = self.rows_in(space)
-        with overhearing() as heard, blas.one_thread(), borrowing():
+        with capturing_warnings() as heard, blas.one_thread(), as_input_error():
             model = clone(self.estimator, safe=False)
             vars(model).update(self.moved)
             if space.kind.whitens == "columns" and "V" in (getattr(model, "metric_params", None) or ()):
@@ -114,7 +117,7 @@ class Borrowed(Clusterer):
 
     def predictors(self, fit: Fit, space: Space) -> Chain:
         projection, gower = None if self.axes is None else self._on_axes(space)[0], space.gower
-        own = ruler_of(self.estimator)
+        own = metric_spec_of(self.estimator)
         form: Form = "coordinates" if gower else "embedded" if own is None or own.is_euclidean else "scaled"
         found = Predictor.of(fit.model, form, projection, gower.coding if gower else None)
         return () if found is None else (found,)
@@ -134,7 +137,7 @@ class Borrowed(Clusterer):
         return np.concatenate(list(parts)), BY_THE_MODEL
 
     def decisions(self, space: Space) -> list[Note]:
-        notes, kind, own = [], space.kind, ruler_of(self.estimator)
+        notes, kind, own = [], space.kind, metric_spec_of(self.estimator)
         if not (own and own.metric == space.metric) and not (kind.has_centroids and kind.shape == "flat"):
             how = (
                 "on rows of unit length, where its distance rises with ours"
@@ -183,7 +186,7 @@ def rows_for(estimator: Any, space: Space) -> Matrix:
         return rows if space.is_sparse else np.array(rows)
     if getattr(estimator, "metric", None) != space.metric:
         raise InputError(f"{type(estimator).__name__} needs rows of measurements, not precomputed distances.")
-    return without_dust(space.matrix[space.data[:, 0]][:, space.data[:, 0]])
+    return without_rounding_errors(space.matrix[space.data[:, 0]][:, space.data[:, 0]])
 
 
 def _needs_pairs(estimator: Any, space: Space) -> bool:
@@ -197,11 +200,11 @@ def _all_distances(estimator: Any, space: Space) -> Array:
             f"{title_of(estimator)} needs all of Gower's distances at once, which is done for up to "
             f"{MOST_PAIRED_ROWS:,} rows. Use search, clustergauge's DBSCAN or Leiden, or a sample."
         )
-    return space.keys()
+    return space.rdists()
 
 
 def _mapped(estimator: Any, space: Space, raw: Matrix) -> Matrix:
-    own, embed = ruler_of(estimator), space.distance.embed
+    own, embed = metric_spec_of(estimator), space.distance.embed
     if own is None or own.is_euclidean or space.is_sparse:
         return embed(raw)
     return embed.scaled(raw)  # it applies the metric itself
@@ -214,7 +217,7 @@ def _moved_centres(estimator: Any, space: Space) -> dict[str, Array]:
     moved: dict[str, Array] = {}
     for name in _CENTRES:
         centres: Any = getattr(estimator, name, None)
-        with borrowing(f"{name} must be rows of finite numbers: "):
+        with as_input_error(f"{name} must be rows of finite numbers: "):
             if space.matrix is not None or space.kind.is_mixed or np.shape(centres)[1:] != (space.n_columns,):
                 continue
             given = np.array(centres, np.float64)

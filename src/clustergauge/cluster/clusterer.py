@@ -7,7 +7,7 @@ from typing import Any
 
 from .._base.notes import Note
 from .._base.types import Array
-from .._base.warning_capture import Heard
+from .._base.warning_capture import CapturedWarning
 from ..geometry.space import Sample, Space
 from ..neighbors.vote import extend_labels
 from .brief import Brief
@@ -24,7 +24,7 @@ BY_THE_MODEL = "The model fitted there then labelled every row."
 class Fit:
     labels: Array
     model: Any = None  # kept if it can label further rows
-    warnings: Sequence[Heard] = ()
+    warnings: Sequence[CapturedWarning] = ()
 
 
 class Clusterer(ABC):

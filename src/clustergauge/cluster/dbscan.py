@@ -35,7 +35,7 @@ def dbscan(space: Space, eps: float, min_samples: float, weights: Array | None =
     weights = np.ones(space.n_rows) if weights is None else np.array(weights, np.float64)
     if space.matrix is not None:
         return on_graph(space.matrix, space.data[:, 0], eps, min_samples, weights)
-    reach = space.distance.key_of(eps)
+    reach = space.distance.rdist_of(eps)
     # The tree stops counting early, which a negative weight would make wrong.
     if reductions_of(space).has_tree(TREE_COLUMNS) and weights.min() >= 0:
         return on_tree(space, reach, float(min_samples), weights)

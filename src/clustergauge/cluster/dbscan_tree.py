@@ -14,12 +14,12 @@ from ..geometry.distances.panels import fill_tile, new_tile, padded
 from ..geometry.space import Space
 from ..pairwise.kdtree import (
     Tree,
-    far_keys,
     filled,
     is_leaf,
     leaf_blocks,
     leaf_size,
-    near_keys,
+    max_rdists,
+    min_rdists,
     new_path,
     node_totals,
     push_children,
@@ -89,10 +89,10 @@ def _find_cores(
             node, mask = queue[head, 0], queue[head, 1] & unsettled
             head += 1
             weight = splat(totals[node])
-            near = mask & (near_keys(tree, leaf, node) <= reach)
+            near = mask & (min_rdists(tree, leaf, node) <= reach)
             possible = possible - select(mask & ~near, weight, zero)
             if near:
-                inside = near & (far_keys(tree, leaf, node) <= reach)
+                inside = near & (max_rdists(tree, leaf, node) <= reach)
                 certain = certain + select(inside, weight, zero)
                 mask = near & ~inside
                 if mask and is_leaf(tree, node):
@@ -161,16 +161,16 @@ def _join_narrow_nodes(tree: Tree, reach: float, links: _Links) -> None:
         if not is_leaf(tree, node):
             left, right = links.joined[node + 1], links.joined[right_child(tree, node)]
             if left >= 0 and right >= 0:
-                covers = far_keys(tree, left // WIDTH, right_child(tree, node)) <= splat(reach)
+                covers = max_rdists(tree, left // WIDTH, right_child(tree, node)) <= splat(reach)
                 if covers >> (left % WIDTH) & 1:
                     unite(links.parents, left, right)
         _settle(tree, node, links)
 
 
 @kernel
-def _join_leaves(tree: Tree, span: tuple[int, int], eps_key: float, links: _Links) -> None:
+def _join_leaves(tree: Tree, span: tuple[int, int], eps_rdist: float, links: _Links) -> None:
     """Join each leaf's core rows to those of earlier leaves, skipping nodes that are already in their set."""
-    reach, parents = splat(eps_key), links.parents
+    reach, parents = splat(eps_rdist), links.parents
     stack, tile, scratch = new_path(), new_tile(), _new_roots()
     store(scratch, (0,), splat(0.0))
     for leaf in range(span[0], span[1]):
@@ -185,12 +185,12 @@ def _join_leaves(tree: Tree, span: tuple[int, int], eps_key: float, links: _Link
             node = stack[depth]
             if tree.first[node] >= leaf or links.joined[node] == _NO_CORE:
                 continue
-            mask = links.cores[leaf] & (near_keys(tree, leaf, node) <= reach)
+            mask = links.cores[leaf] & (min_rdists(tree, leaf, node) <= reach)
             member = _settle(tree, node, links) if mask else _UNKNOWN
             if member >= 0:
                 mask &= ~(roots == splat(find(parents, member)))
                 if mask:
-                    inside = mask & (far_keys(tree, leaf, node) <= reach)
+                    inside = mask & (max_rdists(tree, leaf, node) <= reach)
                     roots = _join_masked(parents, base, inside, roots, member)
                     mask &= ~(roots == splat(find(parents, member)))
             if mask and is_leaf(tree, node):
@@ -220,10 +220,10 @@ def _join_masked(parents: Array, base: int, mask: int, roots: Any, member: int) 
 
 @kernel
 def _claim_borders(
-    tree: Tree, span: tuple[int, int], eps_key: float, offered: Array, lowest: Array, taken: Array
+    tree: Tree, span: tuple[int, int], eps_rdist: float, offered: Array, lowest: Array, taken: Array
 ) -> None:
     """Give each row that is not core the lowest cluster number offered within reach."""
-    reach, none = splat(eps_key), splat(np.inf)
+    reach, none = splat(eps_rdist), splat(np.inf)
     stack, tile = new_path(), new_tile()
     for leaf in range(span[0], span[1]):
         best = load(offered, (leaf * WIDTH,))
@@ -235,9 +235,9 @@ def _claim_borders(
             number = splat(lowest[node])
             mask = waiting & (number < best)
             if mask:
-                mask &= near_keys(tree, leaf, node) <= reach
+                mask &= min_rdists(tree, leaf, node) <= reach
             if mask:
-                inside = mask & (far_keys(tree, leaf, node) <= reach)
+                inside = mask & (max_rdists(tree, leaf, node) <= reach)
                 best = select(inside, number, best)
                 mask &= ~inside
             if mask and is_leaf(tree, node):

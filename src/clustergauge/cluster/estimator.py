@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 
 from .._base.alerts import warn
-from .._base.errors import InputError, borrowing, check_choice, check_count
+from .._base.errors import InputError, as_input_error, check_choice, check_count
 from .._base.types import Array, Metric
 from ..compute import blocks
 from ..data.containers import distance_matrices
@@ -104,7 +104,7 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return self.fit(X, sample_weight=sample_weight).labels_
 
     def _metric_options(self) -> dict[str, Any]:
-        with borrowing("metric_params must be a dict: "):
+        with as_input_error("metric_params must be a dict: "):
             options = dict(self.metric_params or {})
         if "p" in options and self.p is not None:
             warn("p is given twice; the one in metric_params is used.", SyntaxWarning)
@@ -122,7 +122,7 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 def _checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
     if sample_weight is None:
         return None
-    with borrowing("sample_weight must be numbers: "):
+    with as_input_error("sample_weight must be numbers: "):
         weights = np.asarray(sample_weight, np.float64)
     weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
     if weights.shape != (n_rows,) or not np.isfinite(weights).all():

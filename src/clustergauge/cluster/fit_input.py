@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import validate_data
 
-from .._base.errors import borrowing
+from .._base.errors import as_input_error
 from .._base.types import Matrix
 from ..data.containers.adapters import as_source
 from ..data.containers.arrays import check_indices, is_masked, is_sparse
@@ -31,7 +31,7 @@ def validated(estimator: Any, X: Any) -> Matrix:
     is_table = hasattr(X, "columns")
     is_column = hasattr(X, "to_pylist") or (len(getattr(X, "shape", ())) == 1 and not is_sparse(X))
     rows = whole_array(as_source(X)) if has_masks or is_table or (is_column and _holds_more(X)) else X
-    with borrowing():
+    with as_input_error():
         rows = validate_data(estimator, rows, accept_sparse="csr", ensure_all_finite=False)
         if is_table and X.shape[1] == rows.shape[1]:
             validate_data(estimator, X, skip_check_array=True)

@@ -46,7 +46,7 @@ class Terms:
         widths = np.array([len(column.shares) for column in self.discrete], int)
         self.starts, self.owners = np.cumsum(widths) - widths, np.repeat(np.arange(len(widths)), widths)
         self.shares = np.concatenate([[], *(column.shares for column in self.discrete)])
-        self.floors = np.clip([column.grain for column in self.amounts], *_FLOOR)
+        self.lower_bounds = np.clip([column.grain for column in self.amounts], *_FLOOR)
         weights = [self.discrete[at].weight for at in self.owners] + [
             each.weight for each in self.amounts
         ] * 3
@@ -66,11 +66,11 @@ class Terms:
             counts /= np.add.reduceat(counts, self.starts, axis=1)[:, self.owners]
         sizes, sums, squares = np.split(sizes, 3, axis=1)
         means = sums / (sizes + 1e-9)
-        variances = (np.maximum(squares - sums * means, 0) + _PRIOR) / (sizes + _PRIOR) + self.floors
-        bells = -(np.log(variances) + means**2 / variances) / 2, means / variances, -0.5 / variances
+        variances = (np.maximum(squares - sums * means, 0) + _PRIOR) / (sizes + _PRIOR) + self.lower_bounds
+        components = -(np.log(variances) + means**2 / variances) / 2, means / variances, -0.5 / variances
         masses = belief.sum(axis=0) + 1e-9
         return Classes(
-            self, np.hstack([np.log(counts), *bells]) * self.weights, np.log(masses / masses.sum())
+            self, np.hstack([np.log(counts), *components]) * self.weights, np.log(masses / masses.sum())
         )
 
 

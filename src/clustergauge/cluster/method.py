@@ -21,7 +21,7 @@ class Method:
     # If it steps over some counts, the setting for one count. Those next to the leader's are then tried.
     with_count: Callable[[Brief, int], Clusterer] | None = None
     # Whether it is slow, and wins only where gaps count toward the rating. Elsewhere it proposes nothing.
-    needs_gaps: bool = False
+    needs_valleys: bool = False
 
     def works_on(self, space: Space) -> bool:
         if self.needs == "distances":

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from .._base.types import Array, Matrix
-from .._base.warning_capture import overhearing
+from .._base.warning_capture import capturing_warnings
 from ..compute import blas
 from ..data.containers.arrays import as_dense, is_sparse
 from ..geometry.coding import Coding
@@ -121,7 +121,7 @@ def _factors_of(mixture: Any) -> Array:
 
 def _peaks_of(mixture: Any) -> Array:
     """Each component's log density at its own mean, with its weight. A Bayesian one has further terms."""
-    with overhearing():  # it warns if it was fitted to named columns
+    with capturing_warnings():  # it warns if it was fitted to named columns
         shares, whole = (
             mixture.predict_proba(mixture.means_).diagonal(),
             mixture.score_samples(mixture.means_),

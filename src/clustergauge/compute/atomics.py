@@ -21,7 +21,7 @@ def swap_if_root(_: Any, parents: Any, node: Any, parent: Any) -> Any:
 
 
 @intrinsic
-def lower_to(_: Any, values: Any, place: Any, value: Any) -> Any:
+def atomic_min(_: Any, values: Any, place: Any, value: Any) -> Any:
     """Set ``values[place]`` to the lesser of itself and ``value``. Both must be floats >= 0."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -222,7 +222,7 @@ def store(_: Any, array: Any, index: Any, values: Any) -> Any:
 
 
 @intrinsic
-def fetch_ahead(_: Any, array: Any, index: Any) -> Any:
+def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Prefetch the sixteen float64 values that lie 4,096 bytes (one page) past ``index``.
 
     The processor's own prefetcher stops at each page boundary. An address past the array is harmless.

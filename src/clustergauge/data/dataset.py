@@ -25,7 +25,7 @@ from .columns.reading import (
 )
 from .containers import distance_matrices
 from .containers.adapters import adapt, labels_for, refuse_lazy_table, refuse_swapped
-from .containers.anndata import Annotated
+from .containers.anndata import AnnDataParts
 from .containers.arrays import are_whole_floats, as_dense, is_dask, is_sparse
 from .containers.frames import coordinate_names
 from .containers.mixed_rows import adapt_mixed, typed
@@ -34,7 +34,7 @@ from .containers.schema import TO_USE_GOWER, MixedSource
 from .containers.sources import ArraySource, Block, Source, is_large
 from .labels.codes import Labels, as_vector, check_length
 from .labels.noise import with_noise_named
-from .metadata.record import Beside, describers
+from .metadata.record import Metadata, metadata_of
 from .metadata.row_names import aligned, index_of
 from .metadata.side_inputs import map_of
 from .metadata.weights import NEEDS_MEMORY, WEIGHT, checked_weights
@@ -50,7 +50,7 @@ class Dataset:
     columns: list[str] | None  # None for a very wide array with no names
     has_names: bool  # whether the user knows the columns by those names
     index: pd.Index  # the index of every input row, used or skipped
-    beside: Beside
+    metadata: Metadata
     unskipped: Source  # every row of the input, before any columns of an array are chosen
     representation: str | None = None  # the matrix that is measured, if the data is an AnnData
     labels: dict[str, Labels] = field(default_factory=dict)
@@ -59,7 +59,7 @@ class Dataset:
     weight_name: str = ""
     skipped: Array = field(default_factory=_NO_ROWS.copy)  # the positions of the skipped rows in the input
     skipped_weights: Array = field(default_factory=_NO_ROWS.copy)  # empty if there are no weights
-    has_gaps: bool = False  # whether any row of a table has a missing measurement
+    has_missing: bool = False  # whether any row of a table has a missing measurement
     frame: pd.DataFrame | None = None  # the whole table, if it is one
     streamed: bool = False  # whether the data is too large for memory, and is read in blocks
     column_decisions: list[Note] = field(default_factory=list)
@@ -122,7 +122,7 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         vectors = [spec for spec in (*labelings.values(), truth, batch, *by) if not names_a_column(spec)]
         frame, index = adapted, adapted.index
         choice = table_columns(frame, named, vectors, replace(reading, weights=_weight_column(weight, frame)))
-        doubts, whole, schema = choice.doubts, ArraySource(choice.values, has_gaps=True), choice.schema
+        doubts, whole, schema = choice.doubts, ArraySource(choice.values, has_missing=True), choice.schema
         unmeasured = frame.loc[:, frame.columns.isin([*choice.text, *choice.spare])]
         names, places, column_decisions = [str(name) for name in choice.names], None, choice.decisions
         places_as_names = {str(place) for place, key in enumerate(frame.columns) if str(key) == str(place)}
@@ -149,9 +149,9 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         )
     is_table = frame is not None or whole.column_names is not None
     # Find the rows to skip. A missing true label does not skip its row.
-    incomplete = np.concatenate(list(whole.map(_incomplete_rows, places))) if whole.has_gaps else _NO_ROWS
+    incomplete = np.concatenate(list(whole.map(_incomplete_rows, places))) if whole.has_missing else _NO_ROWS
     is_mixed = reading.mixed or schema is not None
-    dropped = incomplete if reading.skips_gaps and not is_mixed else _NO_ROWS
+    dropped = incomplete if reading.skips_missing and not is_mixed else _NO_ROWS
     partial = [name for name, each in found.items() if each.counts.sum() < len(index)]
     unlabelled = [np.asarray(np.flatnonzero(found[name].codes < 0)) for name in partial]
     skipped = np.unique(np.concatenate([dropped, *unlabelled]))
@@ -176,7 +176,7 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     keys = [_key_column(values_of(spec), len(index)) for spec in by]
     describe = _texts_in(X) if describe is None else describe
     metadata = replace(
-        describers(describe, table, unmeasured, cells, len(index), reading.ignored_among),
+        metadata_of(describe, table, unmeasured, cells, len(index), reading.ignored_among),
         batch=None if batch is None else encoded(batch, "batch"),
         batch_name=_name_of(batch, "batch"),
         map=map_of(user_map, table, cells, len(index)),
@@ -197,10 +197,10 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         index=index,
         skipped=skipped,
         skipped_weights=skipped_weights,
-        has_gaps=bool(len(incomplete)),
+        has_missing=bool(len(incomplete)),
         frame=frame,
         unskipped=whole,
-        beside=metadata.of_rows(np.delete(np.arange(len(index)), skipped)) if len(skipped) else metadata,
+        metadata=metadata.of_rows(np.delete(np.arange(len(index)), skipped)) if len(skipped) else metadata,
         representation=cells.key if cells else None,
         streamed=streamed,
         column_decisions=column_decisions,
@@ -215,7 +215,7 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
 
 
 def _given_names(
-    X: Any, source: Source, cells: Annotated | None, names: list[str] | None, places: list[int] | None
+    X: Any, source: Source, cells: AnnDataParts | None, names: list[str] | None, places: list[int] | None
 ) -> list[str] | None:
     """Return the names of a matrix's measured columns, or None if they are only numbered."""
     if (labelled := coordinate_names(X)) is not None:

@@ -20,7 +20,7 @@ _PRIOR_ROWS = 0.5  # for each column; rows of no correlation, which keep a small
 _FARTHEST = 5.0  # standard deviations; past that, the normal's inverse has no digits left
 
 
-class HiddenScales:
+class GaussianCopula:
     """``values`` has a scale for each of ``columns``. ``classes`` of rows each get a middle of their own."""
 
     def __init__(

@@ -30,7 +30,7 @@ _NAMES_ROWS = 0.75  # levels for each distinct row; a column on a grid shares ea
 
 
 @dataclass(frozen=True)
-class Levels:
+class DiscreteLevels:
     """A column's distinct values, with those that differ only by rounding taken as one."""
 
     values: Array
@@ -38,7 +38,7 @@ class Levels:
     counts: Array
 
     @classmethod
-    def of(cls, column: Array, dust: float = _DUST) -> "Levels":
+    def of(cls, column: Array, dust: float = _DUST) -> "DiscreteLevels":
         values, codes = np.unique(column, return_inverse=True)
         magnitude = np.sort(np.abs(column))[-1 - min(_OUTLIERS, len(column) // _OUTLIERS)]
         starts = _starts_of_levels(values, dust * magnitude)
@@ -65,7 +65,7 @@ def _starts_of_levels(values: Array, dust: float) -> Array:
 def unrounded(table: Array, rng: np.random.Generator) -> Array:
     """The table with the rows of each level spread evenly over its step. Columns keep their variance."""
     rows = np.array(table, np.float64)
-    stepped = {place: levels for place, levels in enumerate(map(Levels.of, rows.T)) if levels.repeat}
+    stepped = {place: levels for place, levels in enumerate(map(DiscreteLevels.of, rows.T)) if levels.repeat}
     # They take their draws in an order of their own, so that moving a column is not like changing the seed.
     stepped = dict(sorted(stepped.items(), key=lambda item: item[1].codes.tolist()))
     shared = None
@@ -102,7 +102,7 @@ def _is_bell(counts: Array) -> bool:
     return bool((brim - roots).max() < _CHANCE and (counts[[0, -1]] < edges).all())
 
 
-def _places_in_levels(levels: Levels, rng: np.random.Generator) -> Array:
+def _places_in_levels(levels: DiscreteLevels, rng: np.random.Generator) -> Array:
     """From 0 to 1, in random order but evenly, so that the spreading makes no gaps of its own."""
     n_rows = len(levels.codes)
     ranks = np.argsort(np.lexsort((rng.random(n_rows), levels.codes)))
@@ -110,7 +110,7 @@ def _places_in_levels(levels: Levels, rng: np.random.Generator) -> Array:
     return (ranks - earlier + rng.random(n_rows)) / levels.counts[levels.codes]
 
 
-def _cells(levels: Levels) -> tuple[Array, Array] | None:
+def _cells(levels: DiscreteLevels) -> tuple[Array, Array] | None:
     """Where each level's rows go, from and to, with the range as the unit. None if it is not a scale."""
     places = (levels.values - levels.values[0]) / np.ptp(levels.values)
     steps = np.diff(places)
@@ -150,7 +150,7 @@ def _evened(steps: Array, counts: Array) -> Array:
     return np.where(is_gap | (multiples > _WIDE_GAP), multiples, 1.0)
 
 
-def _spread(levels: Levels, low: Array, high: Array, within: Array) -> Array:
+def _spread(levels: DiscreteLevels, low: Array, high: Array, within: Array) -> Array:
     origin, extent = levels.values[0], np.ptp(levels.values)
     before = ((levels.values - origin) / extent)[levels.codes]
     after = low[levels.codes] + within * (high - low)[levels.codes]

@@ -10,40 +10,40 @@ from .._base.types import Array
 from ..cluster.latent_classes import Classes
 from ..geometry.space import Space
 from ..sampling import Stream, generator
-from .copula import HiddenScales
+from .copula import GaussianCopula
 
 _SHARED = 0.02  # nats beyond chance's; two even flags share as much when they match in 60% of the rows
 _SURE = 4.0  # standard errors, as there are many pairs
 
 
 @dataclass(frozen=True)
-class Lens:
+class ContinuousEmbedding:
     classes: Classes | None = None  # each of which gives the hidden scales a middle of its own
     numbers_only: bool = False
 
 
-def scales_of(space: Space, seed: int, classes: Classes | None = None) -> HiddenScales:
+def copula_of(space: Space, seed: int, classes: Classes | None = None) -> GaussianCopula:
     """Of the rows in their neutral order."""
 
-    def draw() -> HiddenScales:
+    def draw() -> GaussianCopula:
         assert space.gower is not None
         rows, rng = space.data[space.neutral_order()], generator(seed, Stream.COPULA)
-        return HiddenScales(
+        return GaussianCopula(
             space.gower.coding.columns, rows, rng, None if classes is None else classes.predict(rows)
         )
 
     return space.keep(("hidden scales", classes), draw)
 
 
-def through(lens: Lens, space: Space, seed: int) -> Space:
+def continuous_space(embedding: ContinuousEmbedding, space: Space, seed: int) -> Space:
     def build() -> Space:
-        scales = scales_of(space, seed, lens.classes)
+        scales = copula_of(space, seed, embedding.classes)
         points = scales.points()[np.argsort(space.neutral_order())]
-        if lens.numbers_only:
+        if embedding.numbers_only:
             points = np.ascontiguousarray(points[:, [not column.is_discrete for column in scales.columns]])
         return Space.euclidean(points)
 
-    return space.keep(lens, build)
+    return space.keep(embedding, build)
 
 
 def categories_agree(space: Space, groups: Array) -> bool:

@@ -9,7 +9,7 @@ from ..geometry.axes import axes_of
 from ..geometry.filling import filled_in
 from ..geometry.space import Space
 from ..neighbors.index import NeighborIndex
-from .discrete_levels import Levels
+from .discrete_levels import DiscreteLevels
 
 _SHORTEST = 0.25  # of the links between nearest rows; where steps matter, so many cross none
 _LINKS_A_COLUMN = 4  # at least; a link can come from both its ends, and they must span the columns
@@ -53,7 +53,7 @@ def _from_distances(space: Space) -> Space | None:
     if not axes.is_euclidean:
         return None
     with blas.one_thread():
-        columns = [Levels.of(column, _DUST) for column in _along_steps(axes.points).T]
+        columns = [DiscreteLevels.of(column, _DUST) for column in _along_steps(axes.points).T]
     return Space.euclidean(np.column_stack([levels.values[levels.codes] for levels in columns]))
 
 
@@ -70,7 +70,7 @@ def _along_steps(points: Array) -> Array:
         links = _shortest_links(distinct, grain)
         if not len(links):
             break
-        if len(Levels.of(distinct @ links[0], _DUST).values) < _SHARED * len(distinct):
+        if len(DiscreteLevels.of(distinct @ links[0], _DUST).values) < _SHARED * len(distinct):
             links = links[:1]
         _, extents, directions = np.linalg.svd(links, full_matrices=len(links) < points.shape[1])
         rank = int(np.sum(extents > _FLAT * extents[0]))
@@ -86,7 +86,7 @@ def _shortest_links(distinct: Array, grain: Array) -> Array:
     if len(distinct) < 2:
         return distinct[:0]
     nearest = NeighborIndex(Space.euclidean(distinct)).query_rows(np.arange(len(distinct)), 2, exact=True)
-    links = (distinct[nearest.rows[:, 1]] - distinct)[np.argsort(nearest.keys[:, 1], kind="stable")]
+    links = (distinct[nearest.rows[:, 1]] - distinct)[np.argsort(nearest.rdists[:, 1], kind="stable")]
     links = links[(np.abs(links) > grain).any(axis=1)]
     return links[: max(int(_SHORTEST * len(links)), _LINKS_A_COLUMN * distinct.shape[1])]
 

@@ -59,10 +59,10 @@ def _lie_on_a_grid(space: Space, rows: Array) -> bool:
     """
     if is_graph(space):
         return False
-    keys = space.keys(rows)
-    steps = np.partition(keys, 1, axis=1)[:, 1]
+    rdists = space.rdists(rows)
+    steps = np.partition(rdists, 1, axis=1)[:, 1]
     n_lengths = _levels(np.append(steps, 0)).max()  # the 0 makes rounding relative to the longest step
-    return bool(n_lengths < len(rows) / 2 and np.median(steps) <= ONE_STEP * np.median(keys))
+    return bool(n_lengths < len(rows) / 2 and np.median(steps) <= ONE_STEP * np.median(rdists))
 
 
 def _levels(column: Array) -> Array:

@@ -8,7 +8,7 @@ from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.row_values import RowValue
 from .._base.words import list_names
-from ..data.columns.kinds import is_id_name, is_label_name, written_by_out
+from ..data.columns.kinds import is_id_name, is_label_name, output_columns
 from ..data.columns.lookup import find_column
 from .formats.delimited import DelimitedText
 from .formats.parquet import ParquetFolder
@@ -116,7 +116,7 @@ def _label_column(frame: Any, asked: str | None, key: Any, notes: list[Note]) ->
     names = [name for name in frame.columns if name != key]
     if len(names) == 1:
         return names[0]
-    latest = [names[at] for at, kind in written_by_out(names).items() if kind == "cluster"][-1:]
+    latest = [names[at] for at, kind in output_columns(names).items() if kind == "cluster"][-1:]
     found = latest or [name for name in names if is_label_name(name)]
     found = found or [name for name in names if not is_id_name(name) and not frame[name].is_unique]
     if len(found) != 1:

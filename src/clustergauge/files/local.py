@@ -16,8 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .._base.errors import InputError, borrowing
-from .._base.interrupts import finishing_with
+from .._base.errors import InputError, as_input_error
+from .._base.interrupts import with_cleanup
 from . import guard, limits
 
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
@@ -61,7 +61,7 @@ class LocalFile:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     folder = tempfile.TemporaryDirectory(prefix="clustergauge-", ignore_cleanup_errors=True)
-    with finishing_with(folder.cleanup):
+    with with_cleanup(folder.cleanup):
         yield Path(folder.name)
 
 
@@ -83,7 +83,7 @@ def open_file(path: str) -> Iterator[LocalFile]:
 def reading_bytes() -> Iterator[None]:
     """Report the errors of a library that decodes the file as damage to the file, and not as bugs."""
     try:
-        with borrowing("it is damaged (", "). Save or download it again."):
+        with as_input_error("it is damaged (", "). Save or download it again."):
             yield
     except NotImplementedError as error:
         raise InputError(f"it is packed in a way that cannot be read ({error}). Unpack it first.") from error

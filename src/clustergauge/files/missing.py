@@ -50,7 +50,7 @@ def blank_matrix(matrix: Any, words: Sequence[str]) -> ArraySource:
     marks = numbers_among(words)
     if not is_sparse(matrix):
         limits.check_fits(8 * matrix.size)
-    return ArraySource(without_marks(as_matrix(matrix), marks), has_gaps=True)
+    return ArraySource(without_marks(as_matrix(matrix), marks), has_missing=True)
 
 
 def blank_vector(labels: Any, words: Sequence[str]) -> Any:

@@ -31,17 +31,19 @@ class NpySource(LocalSource):
 
     def __init__(self, mapped: np.memmap[Any, Any], missing: Sequence[str] = ()) -> None:
         self.path, self.shape = os.path.abspath(str(mapped.filename)), mapped.shape
-        self.marks, self.has_gaps = numbers_among(missing), bool(missing)
+        self.marks, self.has_missing = numbers_among(missing), bool(missing)
 
     def spans(self) -> Sequence[tuple[int, int]]:
         width = int(np.prod(self.shape[1:]))
         values = np.clip(self.shape[0] * width // _PARTS + width, _FEWEST_VALUES, _MOST_VALUES)
-        return blocks.spans(self.shape[0], max(1, int(_FEWEST_VALUES if self.has_gaps else values) // width))
+        return blocks.spans(
+            self.shape[0], max(1, int(_FEWEST_VALUES if self.has_missing else values) // width)
+        )
 
     def read(self, span: tuple[int, int]) -> Array:
         rows = np.load(self.path, mmap_mode="r", allow_pickle=False)[slice(*span)]
         rows = np.asarray(rows).reshape(len(rows), *self.shape[1:])
-        if not self.has_gaps:
+        if not self.has_missing:
             return rows
         return without_marks(rows.astype(rows.dtype if rows.dtype.kind == "f" else np.float64), self.marks)
 
@@ -49,7 +51,7 @@ class NpySource(LocalSource):
 class FolderSource(LocalSource):
     """Rows of a ``ParquetFolder``, whose columns ``keys`` become a matrix through ``convert``."""
 
-    has_gaps = True
+    has_missing = True
 
     def __init__(self, folder: Any, keys: Any, convert: Callable[[Any], Array], width: int) -> None:
         self.folder, self.keys, self.convert, self.shape = folder, keys, convert, (folder.n_rows, width)

@@ -8,7 +8,7 @@ from typing import Any
 from .._base.errors import InputError
 from .._base.libraries import is_a
 from .._base.notes import Note
-from .._base.words import loosely
+from .._base.words import normalised_name
 from ..data.columns.missing_marks import numbers_among
 
 
@@ -51,18 +51,18 @@ class ReadOptions:
         return ReadOptions(decimal=self.decimal, encoding=self.encoding, missing=self.missing)
 
     def is_label(self, key: Any) -> bool:
-        return self.label_columns is None or loosely(key) in self._labels
+        return self.label_columns is None or normalised_name(key) in self._labels
 
     def levels_of(self, key: Any) -> Collection[str] | None:
-        return self._levels.get(loosely(key))
+        return self._levels.get(normalised_name(key))
 
     @functools.cached_property
     def _labels(self) -> set[str]:
-        return set(map(loosely, self.label_columns or ()))
+        return set(map(normalised_name, self.label_columns or ()))
 
     @functools.cached_property
     def _levels(self) -> dict[str, Collection[str]]:
-        return {loosely(name): levels for name, levels in self.levels.items()}
+        return {normalised_name(name): levels for name, levels in self.levels.items()}
 
 
 @dataclass(frozen=True)

@@ -49,18 +49,18 @@ def main_axes(space: Space, count: int = MOST_AXES) -> Axes:
     rows = rows - (origin := np.median(rows, axis=0))
     rows /= (unit := max(float(np.abs(rows).max()), 1e-300))
     # Draw the farthest tenth in, so that a few outliers cannot claim the axes.
-    tamed = drawn_in(rows, _TAMED_PAST)
-    tamed -= tamed.mean(axis=0)
+    winsorised = winsorise(rows, _TAMED_PAST)
+    winsorised -= winsorised.mean(axis=0)
     if rows.shape[1] <= ALL_AXES_UP_TO:
-        directions = np.linalg.eigh(tamed.T @ tamed)[1][:, ::-1]
+        directions = np.linalg.eigh(winsorised.T @ winsorised)[1][:, ::-1]
     else:
-        directions = _leading_directions(tamed, count)
+        directions = _leading_directions(winsorised, count)
     points = rows @ directions
     shares = points.var(axis=0) / max(float(rows.var(axis=0).sum()), 1e-300)
     return Axes(points, shares, mapping=(origin, unit, directions))
 
 
-def drawn_in(rows: Array, share: float) -> Array:
+def winsorise(rows: Array, share: float) -> Array:
     """With no row farther from 0 than that share of them are."""
     lengths = np.maximum(np.linalg.norm(rows, axis=1), 1e-300)
     return rows * np.minimum(1, (np.quantile(lengths, share) + 1e-12) / lengths)[:, None]
@@ -75,7 +75,7 @@ def _leading_directions(matrix: Array, count: int) -> Array:
 
 
 def _from_distances(space: Space, count: int) -> Axes:
-    gram = space.keys()
+    gram = space.rdists()
     gram /= max(float(gram.max()), 1e-300)
     if not space.kind.has_centroids:  # there the keys are squares already
         gram *= gram

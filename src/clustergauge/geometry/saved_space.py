@@ -76,14 +76,14 @@ class SavedSpace:
         """Ready for gaps and rows of zeros, whether or not the first rows had any."""
         kind = self.kind
         if kind.is_mixed:
-            gappy = np.flatnonzero(self.weights)
+            incomplete = np.flatnonzero(self.weights)
             return GowerDistance(
                 self.embed,
-                pair_work=gower_work(len(self.schema), len(gappy)),
+                pair_work=gower_work(len(self.schema), len(incomplete)),
                 schema=self.schema,
                 weights=self.weights,
                 slopes=self.slopes,
-                gappy=gappy,
+                incomplete=incomplete,
                 typical=source.array,
             )
         work = pair_work(source, self.metric, kind)

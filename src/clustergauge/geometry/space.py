@@ -176,14 +176,14 @@ class Space:
     def pack(self, rows: Array) -> Packed:
         return self.distance.pack_rows(self.data, rows)
 
-    def keys(self, rows: Array | None = None, others: Array | None = None) -> Array:
+    def rdists(self, rows: Array | None = None, others: Array | None = None) -> Array:
         """Return the matrix of reduced distances from ``rows`` to ``others``, or else among ``rows``."""
         queries = self.pack(np.arange(self.n_rows) if rows is None else rows)
         targets = queries if others is None else self.pack(others)
-        keys = np.empty((len(queries), len(targets)))
+        rdists = np.empty((len(queries), len(targets)))
         for low, tile in self.distance.tiles(queries, targets):
-            keys[:, low : low + tile.shape[1]] = tile
-        return keys
+            rdists[:, low : low + tile.shape[1]] = tile
+        return rdists
 
     def subset(self, rows: Array) -> "Space":
         """Some rows, in memory, under the same fitted distance. A stream needs them in rising order."""

@@ -16,7 +16,7 @@ def match(a: Array, b: Array) -> float:
     return adjusted_rand(contingency_of(a, b).with_noise_alone())
 
 
-class Panel:
+class Ensemble:
     """Labelings of the same rows, with no noise, each with its say."""
 
     def __init__(self, labelings: Sequence[Array], weights: Sequence[float]) -> None:

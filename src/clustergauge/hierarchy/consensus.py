@@ -15,9 +15,9 @@ from ..geometry.space import Space
 from ..neighbors.graph import (
     links_of,
 )
-from ..separation.multimodality import Survey, continuous
+from ..separation.multimodality import Multimodality, continuous
 from ..separation.projections import PLAIN_AXES
-from .agreement import Panel
+from .agreement import Ensemble
 from .density_groups import GapGroups, gap_groups
 from .levels import Level, levels_of, mixture_in
 from .segments import Refits, weighed_divisions
@@ -34,8 +34,8 @@ _FEW_BELLS = range(2, 9)  # each is tried, as the levels can step over a small c
 
 
 @dataclass(frozen=True)
-class Yardstick:
-    levels: Panel | None  # of the rows that the gaps judge
+class Consensus:
+    levels: Ensemble | None  # of the rows that the gaps judge
     gaps: GapGroups | None
     gap_weight: float
     refits: Refits | None = None  # if its levels are segments, which need not be natural
@@ -49,53 +49,53 @@ class Yardstick:
         return np.concatenate([[], *(say * panel.credits(judged) for panel, say in panels if panel)])
 
 
-def yardstick_of(sample: Space, survey: Survey, seed: int) -> Yardstick:
-    has_no_gaps = survey.strength < 1
-    if survey.is_of_numbers:
-        sample = continuous(sample, survey, seed)
+def consensus_of(sample: Space, multimodality: Multimodality, seed: int) -> Consensus:
+    has_no_gaps = multimodality.strength < 1
+    if multimodality.is_of_numbers:
+        sample = continuous(sample, multimodality, seed)
     if sample.kind.is_mixed or (has_no_gaps and sample.n_columns <= ALL_AXES_UP_TO):
-        return _by_segments(sample, survey, seed)
-    space = _surveyed(sample, survey)
+        return _by_segments(sample, multimodality, seed)
+    space = _surveyed(sample, multimodality)
     levels = levels_of(space, seed)
     if has_no_gaps and max((level.support for level in levels), default=0) < _SUPPORTED:
-        return _by_segments(sample, survey, seed)
+        return _by_segments(sample, multimodality, seed)
     if not levels:
-        return Yardstick(None, gap_groups(survey, []), 1.0)
+        return Consensus(None, gap_groups(multimodality, []), 1.0)
     members = [(codes, level.weight) for level in levels for codes in level.labelings]
     labelings, weights = zip(*members, strict=True)
     gaps, weight = None, float(np.interp(_plainness(space, levels), (_HIDDEN, _SHOWN), (0, 1)))
     if weight:
         mixtures = [mixture_in(space, count, seed) for count in _FEW_BELLS]
-        gaps = gap_groups(survey, [*labelings, *(level.communities for level in levels), *mixtures])
+        gaps = gap_groups(multimodality, [*labelings, *(level.communities for level in levels), *mixtures])
         weight *= 0 if gaps is None else _SURE_GAPS if gaps.is_sure else _DOUBTFUL_GAPS
     # The levels give every row a group, so over strays they would count against a candidate's noise.
     judged = slice(None) if gaps is None else gaps.judged
-    return Yardstick(Panel([codes[judged] for codes in labelings], weights), gaps, weight)
+    return Consensus(Ensemble([codes[judged] for codes in labelings], weights), gaps, weight)
 
 
-def _by_segments(sample: Space, survey: Survey, seed: int) -> Yardstick:
-    space = sample if len(survey.rows) == sample.n_rows else sample.subset(survey.rows)
+def _by_segments(sample: Space, multimodality: Multimodality, seed: int) -> Consensus:
+    space = sample if len(multimodality.rows) == sample.n_rows else sample.subset(multimodality.rows)
     refits = Refits.of(space, seed)
-    divisions = weighed_divisions(refits, space, survey.strength >= 1)
+    divisions = weighed_divisions(refits, space, multimodality.strength >= 1)
     if not divisions:
-        return Yardstick(None, gap_groups(survey, []), 1.0)
+        return Consensus(None, gap_groups(multimodality, []), 1.0)
     members = [(codes, weight) for division, weight in divisions for codes in division.labelings]
     labelings, weights = zip(*members, strict=True)
     gaps = None
     if not space.kind.is_mixed:  # bells can overlap too much for a valley
         mixtures = [mixture_in(space, count, seed) for count in _FEW_BELLS]
-        gaps = gap_groups(survey, [*labelings[::_SUGGESTING], *mixtures])
+        gaps = gap_groups(multimodality, [*labelings[::_SUGGESTING], *mixtures])
         gaps = gaps if gaps and gaps.by_bells else None
     weight = 0.0 if gaps is None else _DOUBTFUL_GAPS
     judged = slice(None) if gaps is None else gaps.judged
-    return Yardstick(Panel([codes[judged] for codes in labelings], weights), gaps, weight, refits)
+    return Consensus(Ensemble([codes[judged] for codes in labelings], weights), gaps, weight, refits)
 
 
-def _surveyed(sample: Space, survey: Survey) -> Space:
+def _surveyed(sample: Space, multimodality: Multimodality) -> Space:
     """On a grid, copies would make each point a community, so there the rows are taken as spread."""
-    if survey.has_steps and np.median(links_of(sample, 1, exact=False).lengths) == 0:
-        return Space.euclidean(survey.points)
-    return sample if len(survey.rows) == sample.n_rows else sample.subset(survey.rows)
+    if multimodality.has_discrete_levels and np.median(links_of(sample, 1, exact=False).lengths) == 0:
+        return Space.euclidean(multimodality.points)
+    return sample if len(multimodality.rows) == sample.n_rows else sample.subset(multimodality.rows)
 
 
 def _plainness(space: Space, levels: list[Level]) -> float:

@@ -10,11 +10,11 @@ from ..compute import blas
 from ..data.labels.codes import encode
 from ..metrics.contingency import contingency_of
 from ..separation.cluster_peaks import REAL_PART
-from ..separation.gaussian_components import Bells
-from ..separation.multimodality import SURE, Grouping, Survey, joined_to_nearest
+from ..separation.gaussian_components import GaussianComponents
+from ..separation.multimodality import SURE, Grouping, Multimodality, joined_to_nearest
 from ..separation.subgroups import clusters_with_parts
 from ..separation.valleys import is_lopsided
-from .agreement import Panel
+from .agreement import Ensemble
 
 SMALLEST_BELL = 5  # rows; fewer have no shape
 _MOST_BELLS = 128  # each is tried on every row, and a survey has too few rows for more
@@ -23,7 +23,7 @@ _MOSTLY = 0.9  # of the rows: all but the stragglers that any method misplaces o
 
 @dataclass(frozen=True)
 class GapGroups:
-    panel: Panel  # of the judged rows
+    panel: Ensemble  # of the judged rows
     judged: Array  # all but the rows that are far sparser than their group
     count: int
     by_bells: bool
@@ -31,22 +31,26 @@ class GapGroups:
     overruled: Array | None = None  # the valleys' groups of the judged rows, where bells cut them finer
 
 
-def gap_groups(survey: Survey, suggestions: Sequence[Array]) -> GapGroups | None:
+def gap_groups(multimodality: Multimodality, suggestions: Sequence[Array]) -> GapGroups | None:
     """The bells are the best of the ``suggestions``, which are labelings of the survey's rows."""
-    groupings = survey.groupings
-    sure = groupings[0] if groupings and survey.strength >= 1 else None
-    judged = np.ones(len(survey.rows), bool) if sure is None else ~sure.is_background
+    groupings = multimodality.groupings
+    sure = groupings[0] if groupings and multimodality.strength >= 1 else None
+    judged = np.ones(len(multimodality.rows), bool) if sure is None else ~sure.is_background
     offered = [codes[judged] for codes in (*suggestions, *(each.groups for each in groupings[:1]))]
     with blas.one_thread():
-        bells = _bell_groups(survey.points[judged], offered, sure, judged)
-    if bells is not None:
-        count, overruled = int(bells.max()) + 1, None if sure is None else sure.groups[judged]
-        return GapGroups(Panel([bells], [1.0]), judged, count, True, survey.strength >= SURE, overruled)
+        components = _bell_groups(multimodality.points[judged], offered, sure, judged)
+    if components is not None:
+        count, overruled = int(components.max()) + 1, None if sure is None else sure.groups[judged]
+        return GapGroups(
+            Ensemble([components], [1.0]), judged, count, True, multimodality.strength >= SURE, overruled
+        )
     if not groupings:
         return None
-    panel = Panel([each.groups[judged] for each in groupings], [each.weight for each in groupings])
+    panel = Ensemble([each.groups[judged] for each in groupings], [each.weight for each in groupings])
     with blas.one_thread():
-        is_sure = survey.strength >= SURE and not len(clusters_with_parts(survey, groupings[0].groups))
+        is_sure = multimodality.strength >= SURE and not len(
+            clusters_with_parts(multimodality, groupings[0].groups)
+        )
     return GapGroups(panel, judged, groupings[0].count, False, is_sure)
 
 
@@ -59,7 +63,7 @@ def _bell_groups(points: Array, labelings: list[Array], sure: Grouping | None, j
         return None
     homes = _homes(codes, groups)
     doubted = np.bincount(homes)[homes] > 1
-    return codes if doubted.any() and Bells.of(points, codes).are_distinct(doubted) else None
+    return codes if doubted.any() and GaussianComponents.of(points, codes).are_distinct(doubted) else None
 
 
 def _best_fit(points: Array, labelings: list[Array], peaks: Array | None, groups: Array) -> Array | None:
@@ -74,7 +78,7 @@ def _best_fit(points: Array, labelings: list[Array], peaks: Array | None, groups
             continue
         if peaks is not None and (not _keeps_apart(codes, peaks) or _has_fringe(codes, groups)):
             continue
-        if (fit := Bells.of(points, codes).fit()) > best_fit:
+        if (fit := GaussianComponents.of(points, codes).fit()) > best_fit:
             best, best_fit = codes, fit
     return best
 

@@ -6,7 +6,7 @@ A yardstick takes dozens of fits, so each round of expectation-maximisation is t
 import numpy as np
 
 from .._base.types import Array
-from .._base.warning_capture import overhearing
+from .._base.warning_capture import capturing_warnings
 
 _ROUNDS = 12  # from communities the borders settle in a few, and more only lets them wander
 _MOST_FREE_ROUNDS, _SETTLED = 40, 1e-3  # from k-means, until the mean log-likelihood gains less than this
@@ -33,7 +33,7 @@ def mixture_of(points: Array, count: int, seed: int) -> Array:
 
     points, width = _standardised(points), points.shape[1]
     count = min(count, _MOST_COMPONENTS, max(2, len(points) // _ROWS_A_COMPONENT))
-    with overhearing():  # it warns if there are fewer distinct rows, and those are then the groups
+    with capturing_warnings():  # it warns if there are fewer distinct rows, and those are then the groups
         belief = np.eye(count)[KMeans(count, n_init=1, random_state=seed % _SEEDS).fit_predict(points)]
     left, right = np.triu_indices(width)
     terms, fit = np.hstack([points, points[:, left] * points[:, right]]), -np.inf

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from .._base.types import Array
-from .._base.warning_capture import overhearing
+from .._base.warning_capture import capturing_warnings
 from ..cluster.brief import ROWS_A_SEGMENT, SEGMENT_COUNTS
 from ..cluster.latent_classes import Table
 from ..compute import blas, blocks
-from ..geometry.axes import axes_of, drawn_in
+from ..geometry.axes import axes_of, winsorise
 from ..geometry.coding import Coding
 from ..geometry.space import Space
 from ..sampling import Stream, generator
@@ -56,7 +56,7 @@ class Refits:
         """The space is in memory and of a few thousand rows."""
         if space.gower is None:
             return cls(
-                drawn_in(axes_of(space).points, _BULK), space.neutral_order(), space.weights, None, seed
+                winsorise(axes_of(space).points, _BULK), space.neutral_order(), space.weights, None, seed
             )
         typed = space.gower.coding, space.data
         return cls(space.coordinates().data, space.neutral_order(), space.weights, typed, seed)
@@ -77,12 +77,12 @@ class Refits:
         if self.typed is not None and turn % 2:
             coding, table = self.typed
             return Table(coding, table[rows], weights).fit(count, seed, _STARTS)[0].predict(table)
-        with overhearing(), blas.one_thread():  # it warns if there are fewer distinct rows
+        with capturing_warnings(), blas.one_thread():  # it warns if there are fewer distinct rows
             model = KMeans(count, n_init=_STARTS, random_state=seed)
             return model.fit(self.points[rows], sample_weight=weights).predict(self.points)
 
 
-def weighed_divisions(refits: Refits, space: Space, has_gaps: bool) -> list[tuple[Division, float]]:
+def weighed_divisions(refits: Refits, space: Space, has_valleys: bool) -> list[tuple[Division, float]]:
     """Each with its weight, in no particular unit. ``space`` holds the rows of ``refits``."""
     judged = space if space.kind.is_mixed else replace(Space.euclidean(refits.points), weights=space.weights)
     divisions, merits = [], list[float]()
@@ -94,6 +94,6 @@ def weighed_divisions(refits: Refits, space: Space, has_gaps: bool) -> list[tupl
             break
         divisions.append(division := refits.division(count))
         explained = np.mean([variation_explained(judged, codes) or 0 for codes in division.labelings[:2]])
-        cost = _GROUP_COST * math.log(count) if has_gaps else _SEGMENT_COST * count**2
+        cost = _GROUP_COST * math.log(count) if has_valleys else _SEGMENT_COST * count**2
         merits.append(division.stability + float(explained) - cost)
     return [(each, math.exp(merit / _DECISIVE)) for each, merit in zip(divisions, merits, strict=True)]

@@ -15,7 +15,7 @@ def variation_explained(space: Space, codes: Array) -> float | None:
     """
     if space.matrix is not None or codes.max(initial=-1) < 0:
         return None
-    clusters = encode(codes).partition("exclude").weighed(space.weights)
+    clusters = encode(codes).partition("exclude").with_weights(space.weights)
     if space.gower is None:
         centroids = centroids_of(space, clusters)
         between = centroids.squares_between()

@@ -12,7 +12,7 @@ from ..cluster.methods.dbscan import Dbscan
 from ..data.labels.codes import Labels, Partition
 from ..geometry.distances.table import name_of_metric
 from ..hierarchy.variation import variation_explained
-from ..separation.connectivity import Bonds
+from ..separation.connectivity import Connectivity
 from ..separation.islands import Islands, find_islands
 from ..separation.valleys import FEW_ROWS
 from ..separation.verdict import Judgement, judge
@@ -26,9 +26,9 @@ from .explain.pictures import k_distances_of, picture_of
 from .explain.profiles import DESCRIBING, MOST_DESCRIBED, Profiles, in_users_units, profiles_of
 from .explain.rules import unreachable_names
 from .explain.support import BATCH, are_shared
-from .explain.trust import bonds_of, trust_of
-from .reference_sample import reserve_of
-from .results import Assessment
+from .explain.trust import connectivity_of, trust_of
+from .reference_sample import reference_sample_of
+from .results import EvaluationRecord
 from .scoring import Scoring
 from .stability import unstable
 from .study import Study
@@ -36,7 +36,7 @@ from .study import Study
 
 def assess(
     study: Study, candidate: Candidate, stability: Array | None = None, is_chosen: bool = True
-) -> Assessment:
+) -> EvaluationRecord:
     """Return the record of a fitted candidate. Unless ``is_chosen``, slow checks of rows are skipped."""
     assert candidate.labels is not None
     dataset, space, clusterer, truth = study.dataset, study.space, candidate.clusterer, study.dataset.truth
@@ -47,20 +47,20 @@ def assess(
     described = in_users_units(study, clusters)
     centres = centres_of(described, clusters)
     profiles = profiles_of(described, clusters, centres)
-    judgement, bonds, islands = judgement_of(study, candidate.labels, clusters)
-    trust = trust_of(study, clusters, bonds, judgement, is_chosen)
-    beside, batches = dataset.beside, None
-    if beside.batch is not None:
+    judgement, connectivity, islands = judgement_of(study, candidate.labels, clusters)
+    trust = trust_of(study, clusters, connectivity, judgement, is_chosen)
+    metadata, batches = dataset.metadata, None
+    if metadata.batch is not None:
         hidden = {code for code, support in profiles.support.items() if support.hides(BATCH)}
         batches = check_batches(
-            beside.batch, beside.batch_name, clusters, _shared(study, beside.batch), hidden
+            metadata.batch, metadata.batch_name, clusters, _shared(study, metadata.batch), hidden
         )
     k_distances = None
     if isinstance(clusterer, Dbscan):
         eps = clusterer.radius(candidate.space)
         k_distances = k_distances_of(study, candidate.space, eps, clusterer.min_samples)
     table, sample = tables.cluster_table(scoring, centres, profiles, trust), study.sample()
-    return Assessment(
+    return EvaluationRecord(
         name=candidate.name,
         labels=tables.input_labels(scoring),
         n_rows=space.n_rows,
@@ -106,17 +106,23 @@ def assess(
         ],
         _short_name=candidate.short_name or candidate.name,
         _method=candidate.call or candidate.name,
-        _prose=beside.prose_names,
-        _reserve=reserve_of(study, clusters, candidate.predictors),
+        _prose=metadata.prose_names,
+        _reference_sample=reference_sample_of(study, clusters, candidate.predictors),
     )
 
 
-def judgement_of(study: Study, labels: Labels, clusters: Partition) -> tuple[Judgement, Bonds, Islands]:
-    surveyed, survey = study.survey(_fineness(clusters))
+def judgement_of(
+    study: Study, labels: Labels, clusters: Partition
+) -> tuple[Judgement, Connectivity, Islands]:
+    surveyed, multimodality = study.multimodality(_fineness(clusters))
     is_dominated = findings.overlap_under_one_column(study, labels)
-    islands = find_islands(study.space, clusters, surveyed, survey, study.seed)
-    bonds = bonds_of(study, clusters, survey)
-    return judge(survey, clusters.codes_at(surveyed), clusters, islands, is_dominated, bonds), bonds, islands
+    islands = find_islands(study.space, clusters, surveyed, multimodality, study.seed)
+    connectivity = connectivity_of(study, clusters, multimodality)
+    return (
+        judge(multimodality, clusters.codes_at(surveyed), clusters, islands, is_dominated, connectivity),
+        connectivity,
+        islands,
+    )
 
 
 def space_record(study: Study, described: Study) -> dict[str, Any]:
@@ -189,7 +195,7 @@ def _fineness(clusters: Partition) -> int:
 
 def _sampling_notes(study: Study, clusters: Partition, islands: Islands) -> Iterator[Note]:
     n_rows, described = study.space.n_rows, len(study.sample().rows)
-    if (tested := study.survey_rows(_fineness(clusters))) < n_rows:
+    if (tested := study.multimodality_rows(_fineness(clusters))) < n_rows:
         message = f"The verdict comes from a random sample of {tested:,} rows, which can miss a tiny group"
         if islands.clusters.any():
             message += ", and from measuring some small clusters against every row"

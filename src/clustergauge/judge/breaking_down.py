@@ -11,7 +11,7 @@ from .._base.errors import InputError, OptionError
 from .._base.notes import Note
 from .._base.row_values import RowValue, with_row_values
 from .._base.types import Array
-from .._base.warning_capture import overhearing
+from .._base.warning_capture import capturing_warnings
 from .._base.words import counted
 from ..compute import blocks
 from ..data.labels.codes import Labels, encode, joined
@@ -25,7 +25,7 @@ from .explain.findings import quoted_warning
 from .explain.identities import FEWEST_SHARING
 from .explain.tables import named
 from .opening import Opening
-from .results import Assessment, BreakdownRecord
+from .results import BreakdownRecord, EvaluationRecord
 from .scoring import Scoring
 from .spreads import FEWEST_ROWS, spreads_of, worst_of
 
@@ -54,7 +54,7 @@ class GroupJudge:
     labels: list[Labels | None]
     reasons: list[str | None]
 
-    def __call__(self, place: int) -> Assessment:
+    def __call__(self, place: int) -> EvaluationRecord:
         if self.labels[place] is None:
             name = name_of_key(self.groups.keys[place])
             raise InputError(f"Group {name} has no result. {self.reasons[place]}")
@@ -119,7 +119,7 @@ def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: lis
 
 
 def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
-    with alerts.collecting(quietly=True) as warnings, overhearing() as caught:
+    with alerts.collecting(quietly=True) as warnings, capturing_warnings() as caught:
         try:
             study, [candidate] = opening.study(warnings, rows, is_described=False)
             candidate = _fitted(candidate)

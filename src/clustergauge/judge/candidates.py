@@ -8,7 +8,7 @@ from .._base.alerts import warn
 from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.types import Array
-from .._base.warning_capture import Heard
+from .._base.warning_capture import CapturedWarning
 from ..cluster.borrowed import Borrowed
 from ..cluster.clusterer import Clusterer, Fit
 from ..cluster.method import Method
@@ -37,7 +37,7 @@ class Candidate:
     proposed_by: Method | None = None
     on_every_row: bool = True  # or else it is fitted to a search's sample
     decisions: Sequence[Note] = ()
-    warnings: Sequence[Heard] = ()
+    warnings: Sequence[CapturedWarning] = ()
     failure: InputError | None = None  # raised when its labels are asked for
     predictors: Sequence[Chain] = ()  # each may be how its model labels rows; saving keeps one that is
 

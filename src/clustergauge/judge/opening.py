@@ -21,7 +21,7 @@ from ..geometry.distances.table import METRICS, kind_of
 from ..geometry.space import Space
 from ..metrics.registry import INTERNAL
 from ..models.fitted import OwnLabels, columns_seen, is_fitted, own_labels
-from ..models.metric import agreed_ruler, ruler_of, takes_a_metric, warn_of_similarities
+from ..models.metric import agreed_metric_spec, metric_spec_of, takes_a_metric, warn_of_similarities
 from ..models.model import UserModel, is_model, title_of
 from .candidates import Candidate, for_model
 from .options import Options
@@ -58,8 +58,8 @@ class Opening:
         self._given = {name: spec for name, spec in specs.items() if name not in ours and name not in models}
         self._piped = piped = {name: model for name, model in models.items() if model.transformers}
         bare = [model.last for model in models.values() if not model.transformers]
-        self._ruler = ruler = agreed_ruler(options.ruler, bare)
-        kind = kind_of(*ruler)
+        self._ruler = metric_spec = agreed_metric_spec(options.metric_spec, bare)
+        kind = kind_of(*metric_spec)
         # A model that takes Gower's distance saw every column, and left out the same ones that we do.
         columns, self._notes = _columns(
             self._X, [each for each in bare if not (kind.is_mixed and takes_a_metric(each))], options
@@ -70,7 +70,7 @@ class Opening:
                 raise InputError(
                     f"{LOG} does not reach into a pipeline. Make the logarithm one of its steps."
                 )
-            options.weighing(ruler)  # refuses column weights that nothing would use
+            options.weighing(metric_spec)  # refuses column weights that nothing would use
         self._needs_input = not piped or bool(bare or ours or options.in_degrees or kind.is_mixed)
         self._reading = Reading(
             columns,
@@ -78,10 +78,10 @@ class Opening:
             INTERNAL,
             kind.is_precomputed,
             needs_numbers=self._needs_input,
-            skips_gaps=self._needs_input or options.scale != "none",
+            skips_missing=self._needs_input or options.scale != "none",
             constants=kind.constants,
             mixed=kind.is_mixed,
-            may_be_mixed=ruler.is_euclidean and not piped,
+            may_be_mixed=metric_spec.is_euclidean and not piped,
             weights=options.sample_weight,
             noise_labels=options.noise_labels,
             describe=options.describe,
@@ -92,24 +92,28 @@ class Opening:
         )
         self._datasets = dict[bool, Dataset]()
 
-    def dataset(self, must_skip_gaps: bool = False) -> Dataset:
+    def dataset(self, must_skip_missing: bool = False) -> Dataset:
         """Of all the rows."""
-        if must_skip_gaps not in self._datasets:
-            reading = replace(self._reading, skips_gaps=self._reading.skips_gaps or must_skip_gaps)
-            self._datasets[must_skip_gaps] = load(self._X, self._given, self.options.truth, reading)
-        return self._datasets[must_skip_gaps]
+        if must_skip_missing not in self._datasets:
+            reading = replace(self._reading, skips_missing=self._reading.skips_missing or must_skip_missing)
+            self._datasets[must_skip_missing] = load(self._X, self._given, self.options.truth, reading)
+        return self._datasets[must_skip_missing]
 
     def study(
         self, warnings: list[Note], rows: Array | None = None, is_described: bool = True
     ) -> tuple[Study, list[Candidate]]:
         """Of some ``rows`` of the input, as if they were all. ``warnings`` is being collected."""
-        options, ruler, notes = self.options, self._ruler, list(self._notes)
+        options, metric_spec, notes = self.options, self._ruler, list(self._notes)
         if self._piped:
             pipelines = self._run_pipelines(rows)
-            study = pipelines.study(ruler if self._needs_input else None, warnings)
+            study = pipelines.study(metric_spec if self._needs_input else None, warnings)
         else:
-            study = Study.of_input(self._part(self.dataset(), rows, is_described), ruler, options, warnings)
-        if (self._piped and study.space.metric != options.ruler.metric) or str(ruler) != str(options.ruler):
+            study = Study.of_input(
+                self._part(self.dataset(), rows, is_described), metric_spec, options, warnings
+            )
+        if (self._piped and study.space.metric != options.metric_spec.metric) or str(metric_spec) != str(
+            options.metric_spec
+        ):
             message = f"Scored with the clusterer's own metric, {study.space.metric!r}."
             notes.append(Note("metric_from_clusterer", message))
         study = replace(study, decisions=study.decisions + notes)
@@ -136,8 +140,8 @@ class Opening:
 
         options, reading = self.options, self._reading
 
-        def attempt(must_skip_gaps: bool) -> Pipelines:
-            dataset = self.dataset(must_skip_gaps)
+        def attempt(must_skip_missing: bool) -> Pipelines:
+            dataset = self.dataset(must_skip_missing)
             specs = (*self._given.values(), options.truth, options.sample_weight)
             reserved = [spec for spec in specs if names_a_column(spec)]
             if dataset.frame is not None:
@@ -149,7 +153,7 @@ class Opening:
             return Pipelines(inputs, self._piped)
 
         first = attempt(False)
-        if first.failures and first.dataset.has_gaps and not reading.skips_gaps:
+        if first.failures and first.dataset.has_missing and not reading.skips_missing:
             with contextlib.suppress(InputError):  # every row has a gap
                 return min(first, attempt(True), key=lambda pipelines: len(pipelines.failures))
         return first
@@ -178,8 +182,8 @@ def _model(spec: Any, options: Options) -> UserModel:
         )
     warn_of_similarities(model.last)
     # Distances and coordinates belong to the data, so they judge unless the last step takes them too.
-    kind, own = kind_of(*options.ruler), ruler_of(model.last)
-    passes_them_on = own is not None and own.metric == options.ruler.metric
+    kind, own = kind_of(*options.metric_spec), metric_spec_of(model.last)
+    passes_them_on = own is not None and own.metric == options.metric_spec.metric
     return model.in_one_piece() if not (kind.may_be_scaled or kind.is_mixed or passes_them_on) else model
 
 

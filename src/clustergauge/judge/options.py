@@ -15,7 +15,7 @@ from ..cluster.method import Method, all_methods
 from ..data.containers.schema import TO_USE_GOWER
 from ..geometry.distances.table import canonical, kind_of
 from ..metrics.registry import SCORES
-from ..models.metric import Ruler
+from ..models.metric import MetricSpec
 from ..models.model import is_model
 from ..sampling import Seed, seed_from
 
@@ -60,7 +60,7 @@ class Options:
         if (self.lat is None) != (self.lon is None):
             raise InputError("Coordinates need both lat= and lon= (--lat and --lon).")
         if self.in_degrees and (
-            self.metric not in (Options.metric, self.ruler.metric) or self.columns is not None
+            self.metric not in (Options.metric, self.metric_spec.metric) or self.columns is not None
         ):
             raise InputError(
                 "lat= and lon= (--lat, --lon) settle the columns and the metric, so give neither."
@@ -71,25 +71,25 @@ class Options:
         return self.lat is not None
 
     @property
-    def ruler(self) -> Ruler:
+    def metric_spec(self) -> MetricSpec:
         if self.in_degrees:
-            return Ruler("haversine", {"degrees": True})
-        return Ruler(*canonical(self.metric if self.has_metric else str(self.metric), {}))
+            return MetricSpec("haversine", {"degrees": True})
+        return MetricSpec(*canonical(self.metric if self.has_metric else str(self.metric), {}))
 
     @property
     def has_metric(self) -> bool:
         """Whether the user chose it."""
         return not isinstance(self.metric, _Unchosen)
 
-    def weighing(self, ruler: Ruler) -> Ruler:
+    def weighing(self, metric_spec: MetricSpec) -> MetricSpec:
         """With the weights of the columns."""
         if self.column_weights is None:
-            return ruler
-        if not kind_of(*ruler).is_mixed:
+            return metric_spec
+        if not kind_of(*metric_spec).is_mixed:
             raise OptionError(
                 f"column_weights= (--column-weights) needs {TO_USE_GOWER}. Give both, or neither."
             )
-        return Ruler(ruler.metric, {"column_weights": self.column_weights})
+        return MetricSpec(metric_spec.metric, {"column_weights": self.column_weights})
 
     @functools.cached_property
     def seed(self) -> int:

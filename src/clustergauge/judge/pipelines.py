@@ -11,7 +11,7 @@ from ..geometry.distances.table import kind_of, name_of_metric
 from ..geometry.space import Space
 from ..metrics.inputs import scorable_space
 from ..models.fitted import OwnLabels, is_fitted, own_labels
-from ..models.metric import Ruler, ruler_of
+from ..models.metric import MetricSpec, metric_spec_of
 from ..models.model import UserModel, seeded
 from ..models.stages import Stage, Stages
 from .candidates import Candidate, for_model
@@ -22,7 +22,7 @@ from .study import Study
 @dataclass(frozen=True)
 class _Run:
     path: list[Stage]  # after each transformer
-    ruler: Ruler
+    metric_spec: MetricSpec
     space: Space
     own: OwnLabels | None = None
 
@@ -48,7 +48,7 @@ class Pipelines:
         candidate = for_model(study, name, self.models[name], run.space, run.own)
         return replace(candidate, warnings=run.path[-1].warnings)
 
-    def study(self, of_input: Ruler | None, warnings: list[Note]) -> Study:
+    def study(self, of_input: MetricSpec | None, warnings: list[Note]) -> Study:
         """In the last output that all share; failing that, in the data; failing that, in the first one's.
 
         ``of_input`` is the metric of the data itself, if something else must be judged there.
@@ -71,12 +71,12 @@ class Pipelines:
         notes = [self._shared(study.space, "the data's own columns, before any pipeline")] if runs else []
         return replace(study, decisions=study.decisions + notes)
 
-    def _ruler_at(self, stage: Stage | None) -> Ruler:
+    def _ruler_at(self, stage: Stage | None) -> MetricSpec:
         """The last steps' metric, if they agree and the user chose no other."""
-        chosen, runs = self.options.ruler, list(self.runs.values())
-        if len({str(run.ruler) for run in runs}) != 1:
+        chosen, runs = self.options.metric_spec, list(self.runs.values())
+        if len({str(run.metric_spec) for run in runs}) != 1:
             return chosen
-        own = runs[0].ruler
+        own = runs[0].metric_spec
         # Radians and precomputed distances mean something only where the last step reads them.
         suits = runs[0].space.kind.may_be_scaled or all(run.path[-1] is stage for run in runs)
         return own if suits and (chosen.is_euclidean or chosen.metric == own.metric) else chosen
@@ -153,17 +153,19 @@ class Pipelines:
         raise errors[0]
 
     def _run(self, model: UserModel, path: list[Stage]) -> _Run:
-        own = ruler_of(model.last)
-        ruler = self.options.ruler if own is None or own.is_euclidean else own
-        if kind_of(*ruler).is_mixed and (own is None or own.is_euclidean):  # its output is plain numbers
-            ruler = Ruler("euclidean", {})
-        return _Run(path, ruler, self._space_of(path[-1], ruler))
+        own = metric_spec_of(model.last)
+        metric_spec = self.options.metric_spec if own is None or own.is_euclidean else own
+        if kind_of(*metric_spec).is_mixed and (
+            own is None or own.is_euclidean
+        ):  # its output is plain numbers
+            metric_spec = MetricSpec("euclidean", {})
+        return _Run(path, metric_spec, self._space_of(path[-1], metric_spec))
 
-    def _space_of(self, stage: Stage, ruler: Ruler) -> Space:
-        key = stage, str(ruler)
+    def _space_of(self, stage: Stage, metric_spec: MetricSpec) -> Space:
+        key = stage, str(metric_spec)
         if key not in self._spaces:
             try:
-                space = scorable_space(stage.rows, *ruler)
+                space = scorable_space(stage.rows, *metric_spec)
             except InputError as error:
                 raise InputError(
                     f"The output of the pipeline's {stage.steps[-1]} cannot be measured. {error}"

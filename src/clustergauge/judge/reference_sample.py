@@ -31,7 +31,7 @@ FOR_DISTANCES = (
 
 
 @dataclass(frozen=True, eq=False)
-class Reserve:
+class ReferenceSample:
     """Rows are in the user's units, and the noise's code is the last."""
 
     columns: SavedColumns
@@ -52,7 +52,9 @@ class Reserve:
     predictors: Sequence[Chain]
 
 
-def reserve_of(study: Study, clusters: Partition, predictors: Sequence[Chain]) -> Reserve | str:
+def reference_sample_of(
+    study: Study, clusters: Partition, predictors: Sequence[Chain]
+) -> ReferenceSample | str:
     """Return what a model is made from, or the reason that this result cannot be saved."""
     if refusal := _refusal(study, clusters):
         return refusal
@@ -92,7 +94,7 @@ def reserve_of(study: Study, clusters: Partition, predictors: Sequence[Chain]) -
     known = slice(None) if len(all_codes) <= MOST_RECOGNISED else copies.firsts[np.r_[places, added]]
     # The last digit of a logarithm depends on the processor, and a model may be opened on another.
     fingerprints = fingerprints_of(rows[known]) if study.logged else copies.fingerprints[known]
-    return Reserve(
+    return ReferenceSample(
         SavedColumns.of(study.dataset),
         saved,
         drawn,

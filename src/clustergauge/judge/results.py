@@ -14,11 +14,11 @@ from .choose.by_count import ByCount
 from .choose.reasons import Grounds, NoCandidate
 from .explain.pictures import Picture
 from .explain.support import Support
-from .reference_sample import Reserve
+from .reference_sample import ReferenceSample
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Assessment:
+class EvaluationRecord:
     """One clustering, scored and explained."""
 
     name: str
@@ -51,7 +51,9 @@ class Assessment:
     _short_name: str
     _method: str  # the clusterer's call or the labels' name, from which advice guesses the method
     _prose: list[str]  # the columns of free text
-    _reserve: Reserve | str  # what a model is made from, or the reason that this result cannot be saved
+    _reference_sample: (
+        ReferenceSample | str
+    )  # what a model is made from, or the reason that this result cannot be saved
 
 
 @dataclass(frozen=True)
@@ -66,11 +68,11 @@ class TableRow:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Recommendation:
+class RankingRecord:
     """Candidates in order, with the grounds for choosing the first."""
 
-    best: Assessment
-    alternatives: Sequence[Assessment]
+    best: EvaluationRecord
+    alternatives: Sequence[EvaluationRecord]
     table: pd.DataFrame
     verdict: Verdict
     ties: list[str]
@@ -104,4 +106,6 @@ class BreakdownRecord:
     _coverages: list[float]
     _coverage: float
     _are_shared: list[bool]  # whether a report without rows may name each group
-    _judge: Callable[[int], Assessment]  # returns the evaluation of the group at a position in the table
+    _judge: Callable[
+        [int], EvaluationRecord
+    ]  # returns the evaluation of the group at a position in the table

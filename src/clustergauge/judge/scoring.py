@@ -42,7 +42,7 @@ class Scoring:
     @functools.cached_property
     def clusters(self) -> Partition:
         """The real clusters, without noise."""
-        return self.labels.partition("exclude").weighed(self.space.weights)
+        return self.labels.partition("exclude").with_weights(self.space.weights)
 
     @functools.cached_property
     def partition(self) -> Partition:
@@ -50,7 +50,7 @@ class Scoring:
         return (
             self.clusters
             if self.study.options.noise == "exclude"
-            else self.labels.partition(self.study.options.noise).weighed(self.space.weights)
+            else self.labels.partition(self.study.options.noise).with_weights(self.space.weights)
         )
 
     @property

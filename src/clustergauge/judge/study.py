@@ -20,16 +20,16 @@ from ..duplicates.distinct import FEWEST_JUDGED
 from ..geometry.distances.table import GOWER, kind_of
 from ..geometry.filling import has_columns
 from ..geometry.space import Sample, Space
-from ..hierarchy.consensus import Yardstick, yardstick_of
+from ..hierarchy.consensus import Consensus, consensus_of
 from ..metrics.inputs import scorable_space
-from ..models.metric import Ruler
+from ..models.metric import MetricSpec
 from ..sampling import Stream, generator, uniform
-from ..separation.multimodality import Survey, survey
+from ..separation.multimodality import Multimodality, multimodality_of
 from .options import Options
 
 DESCRIBED_ROWS, _DESCRIBED_VALUES = 100_000, 2**23  # profiles come from at most this much: 64 MB
 _SPARSE_WIDTH = 100  # the stored values taken to be in a sparse row
-SURVEY_ROWS, _MOST_SURVEY_ROWS = 3000, 12_000  # enough to show a valley, few enough to be quick
+MULTIMODALITY_ROWS, _MOST_MULTIMODALITY_ROWS = 3000, 12_000  # enough to show a valley, few enough to be quick
 _ROWS_A_CLUSTER = 25  # about what a valley needs on each side to be sure
 _ALL_PAIRS_WORK = 6.4e10  # operations
 
@@ -47,15 +47,21 @@ class Study:
     logged: Sequence[int] = ()  # the places of the columns that are measured as log(1 + x)
 
     @classmethod
-    def of_input(cls, dataset: Dataset, ruler: Ruler, options: Options, warnings: list[Note]) -> "Study":
+    def of_input(
+        cls, dataset: Dataset, metric_spec: MetricSpec, options: Options, warnings: list[Note]
+    ) -> "Study":
         """In the data's own columns."""
         names = dataset.columns if dataset.has_names else None
-        ruler = Ruler(GOWER, ruler.options) if isinstance(dataset.source, MixedSource) else ruler
-        logged, kind = logged_places(dataset, options.logged_columns), kind_of(*ruler)
+        metric_spec = (
+            MetricSpec(GOWER, metric_spec.options) if isinstance(dataset.source, MixedSource) else metric_spec
+        )
+        logged, kind = logged_places(dataset, options.logged_columns), kind_of(*metric_spec)
         if logged and (kind.is_precomputed or kind.on_earth):
-            raise InputError(f"{LOG} is for amounts, and would spoil {ruler.metric} distances. Leave it out.")
+            raise InputError(
+                f"{LOG} is for amounts, and would spoil {metric_spec.metric} distances. Leave it out."
+            )
         source = with_logs(dataset, logged)
-        space = scorable_space(source, *options.weighing(ruler), options.scale, names, dataset.weights)
+        space = scorable_space(source, *options.weighing(metric_spec), options.scale, names, dataset.weights)
         for doubt in dataset.column_doubts:
             alert(doubt)
         if space.matrix is None:
@@ -88,7 +94,7 @@ class Study:
     def _drawn(self) -> Array:
         """Rows in random order. Every sample is a prefix, so a smaller one lies inside a larger."""
         width = _SPARSE_WIDTH if self.space.is_sparse else self.space.n_columns
-        count = min(DESCRIBED_ROWS, max(_DESCRIBED_VALUES // width, _MOST_SURVEY_ROWS))
+        count = min(DESCRIBED_ROWS, max(_DESCRIBED_VALUES // width, _MOST_MULTIMODALITY_ROWS))
         return uniform(generator(self.seed, Stream.SHARED_SAMPLE), self.space.n_rows, count)
 
     def sample(self, count: int = DESCRIBED_ROWS) -> Sample:
@@ -109,27 +115,33 @@ class Study:
         """How many rows can be given coordinates. Without panels that takes all their distances at once."""
         if self.space.has_dense_points or self.space.kind.is_mixed:
             return wanted
-        return min(wanted, SURVEY_ROWS, int(math.sqrt(_ALL_PAIRS_WORK / self.space.distance.pair_work)))
+        return min(
+            wanted, MULTIMODALITY_ROWS, int(math.sqrt(_ALL_PAIRS_WORK / self.space.distance.pair_work))
+        )
 
-    def survey_rows(self, n_clusters: int = 0) -> int:
+    def multimodality_rows(self, n_clusters: int = 0) -> int:
         """Many clusters get more rows, so that each has enough to be tested."""
-        wanted = SURVEY_ROWS if n_clusters * _ROWS_A_CLUSTER <= SURVEY_ROWS else _MOST_SURVEY_ROWS
+        wanted = (
+            MULTIMODALITY_ROWS
+            if n_clusters * _ROWS_A_CLUSTER <= MULTIMODALITY_ROWS
+            else _MOST_MULTIMODALITY_ROWS
+        )
         return min(wanted if has_columns(self.space) else self.shape_rows(wanted), self.space.n_rows)
 
-    def survey(self, n_clusters: int = 0) -> tuple[Array, Survey]:
+    def multimodality(self, n_clusters: int = 0) -> tuple[Array, Multimodality]:
         """Which rows were surveyed for valleys, and what was found.
 
         Sets of copies count as groups only beside so many clusters that each could be a few such sets.
         """
-        sample = self.sample(self.survey_rows(n_clusters))
+        sample = self.sample(self.multimodality_rows(n_clusters))
         found = self.space.keep(
-            ("survey", len(sample.rows)), lambda: survey(sample.space, self.seed, self.space.n_rows)
+            ("survey", len(sample.rows)), lambda: multimodality_of(sample.space, self.seed, self.space.n_rows)
         )
         if (distinct := found.of_distinct_rows) and 0 < n_clusters * FEWEST_JUDGED <= len(distinct.rows):
             found = distinct
         return sample.rows[found.rows], found
 
-    def yardstick(self) -> Yardstick:
-        """What labelings of the rows of ``survey()`` are rated against."""
-        sample, found = self.sample(self.survey_rows()), self.survey()[1]
-        return self.space.keep("yardstick", lambda: yardstick_of(sample.space, found, self.seed))
+    def consensus(self) -> Consensus:
+        """What labelings of the rows of ``multimodality_of()`` are rated against."""
+        sample, found = self.sample(self.multimodality_rows()), self.multimodality()[1]
+        return self.space.keep("yardstick", lambda: consensus_of(sample.space, found, self.seed))

@@ -185,13 +185,13 @@ def _likeness(space: Space, partition: Partition, centroids: Centroids, q: int) 
     else:
         work, worst = [np.arange(*span) for span in blocks.spans(k, centroids.rows_per_block)], _worst
     found = blocks.run(functools.partial(worst, centroids, radii, parallel), work, "Davies-Bouldin")
-    likeness, pairs = np.empty(k), []
+    discriminants, pairs = np.empty(k), []
     for some, (values, pair) in zip(work, found, strict=True):
-        likeness[some] = values
+        discriminants[some] = values
         pairs += [pair] if pair else []
     if not partition.n_alone:
-        return float(likeness.sum()) / k, min(pairs, default=[])
-    return float(np.average(likeness, weights=partition.repeats)), min(pairs, default=[])
+        return float(discriminants.sum()) / k, min(pairs, default=[])
+    return float(np.average(discriminants, weights=partition.repeats)), min(pairs, default=[])
 
 
 def _worst(centroids: Centroids, radii: Array, parallel: float, some: Array) -> tuple[Array, list[int]]:
@@ -210,8 +210,10 @@ def _worst_around(
     """The same for a patch of clusters, from those alone that are near enough to matter."""
 
     def among(chosen: Array) -> tuple[Array, list[int]]:
-        likeness, pair = _worst(centroids.only(chosen), radii[chosen], parallel, chosen.searchsorted(some))
-        return likeness, chosen[pair].tolist()
+        discriminants, pair = _worst(
+            centroids.only(chosen), radii[chosen], parallel, chosen.searchsorted(some)
+        )
+        return discriminants, chosen[pair].tolist()
 
     apart = np.sqrt(least_gaps(centroids.means[some], centroids))
     may_beat = among(some)[0].min() * apart < (radii + radii[some].max()) * (1 + 1e-9)

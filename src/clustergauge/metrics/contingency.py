@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import InputError, OptionError, borrowing
+from .._base.errors import InputError, OptionError, as_input_error
 from .._base.types import Array, Vector
 from ..compute import blocks
 from ..compute.jit import frozen, kernel
@@ -79,7 +79,7 @@ class Contingency:
     @classmethod
     def of_matrix(cls, matrix: Any) -> "Contingency":
         """From a table that the user already counted."""
-        with borrowing("contingency must be a table of counts: "):
+        with as_input_error("contingency must be a table of counts: "):
             matrix = matrix.tocsr() if is_sparse(matrix) else np.asarray(matrix, np.float64)
         values = matrix.data if is_sparse(matrix) else matrix
         if matrix.ndim != 2 or not np.isfinite(values).all() or (values < 0).any():

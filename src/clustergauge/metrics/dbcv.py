@@ -122,10 +122,10 @@ def dbcv(
 
     groups = np.repeat(np.arange(len(clusters)), [len(rows) for rows in inner_rows])
     core = np.concatenate(inner_cores)
-    keys, near, far = reductions_of(space.subset(np.concatenate(inner_rows))).least_by_group(
-        groups, delta.keys_of(core)
+    rdists, near, far = reductions_of(space.subset(np.concatenate(inner_rows))).least_by_group(
+        groups, delta.rdists_of(core)
     )
-    separation = np.maximum(delta(keys), np.maximum(core[near], core[far]))
+    separation = np.maximum(delta(rdists), np.maximum(core[near], core[far]))
     by_cluster = np.full(partition.n_clusters, np.nan)
     by_cluster[clusters] = contrast(separation, np.array(sparseness))
     return Validity(math.fsum((by_cluster * partition.sizes)[clusters]) / space.n_rows, by_cluster)
@@ -143,7 +143,7 @@ def _canonical_order(space: Space, rows: Array) -> Array:
     if space.is_sparse:
         return rows[_sparse_order(space.data[rows])]
     parts = (rows[slice(*span)] for span in blocks.spans(len(rows), _SUMMED_AT_ONCE))
-    sums = [math.fsum(keys) for part in parts for keys in space.keys(part, np.arange(space.n_rows))]
+    sums = [math.fsum(rdists) for part in parts for rdists in space.rdists(part, np.arange(space.n_rows))]
     return rows[np.argsort(sums, kind="stable")]
 
 
@@ -157,8 +157,10 @@ def _sparse_order(matrix: Matrix) -> list[int]:
     matrix.sort_indices()
     places = np.sign(matrix.data) * (matrix.shape[1] - matrix.indices)
     terms = np.column_stack([places, matrix.data]).ravel().tolist()
-    keys = [[*terms[2 * start : 2 * stop], 0.0] for start, stop in itertools.pairwise(matrix.indptr.tolist())]
-    return sorted(range(len(keys)), key=keys.__getitem__)
+    ordered = [
+        [*terms[2 * start : 2 * stop], 0.0] for start, stop in itertools.pairwise(matrix.indptr.tolist())
+    ]
+    return sorted(range(len(ordered)), key=ordered.__getitem__)
 
 
 def _inner_part(

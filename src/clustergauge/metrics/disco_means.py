@@ -11,7 +11,7 @@ import numpy as np
 
 from .._base.types import Array
 from ..compute import blocks
-from ..compute.atomics import lower_to
+from ..compute.atomics import atomic_min
 from ..compute.jit import helper, kernel
 from ..compute.vectors import first_at_least
 from ..data.labels.codes import Partition
@@ -151,4 +151,4 @@ def _sweep_clusters(
                     elif line.codes[place] == cluster:
                         own[place] = (sums[place] + total) / (size - 1)
                     elif (sums[place] + total) / size < other[place]:
-                        lower_to(other, place, (sums[place] + total) / size)
+                        atomic_min(other, place, (sums[place] + total) / size)

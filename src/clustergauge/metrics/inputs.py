@@ -42,7 +42,7 @@ def space_for_scores(
     options = {name: value for name, value in (options or {}).items() if name != "working_memory"}
     space = scorable_space(X, metric, options, weights=weights)
     if space.matrix is not None:
-        distance_matrices.refuse_lone_speck(space.matrix)
+        distance_matrices.refuse_lone_nonzero_diagonal(space.matrix)
     return space
 
 
@@ -64,7 +64,7 @@ def partition_for(space: Space, labels: Vector, noise: Noise) -> Partition:
     if noise != "cluster":
         warn_of_other_noise(encoded.names, "labels", RELABEL)
     if space.weights is None or space.weights.all():
-        return encoded.partition(noise).weighed(space.weights)
+        return encoded.partition(noise).with_weights(space.weights)
     rows, codes = np.flatnonzero(space.weights), np.full(space.n_rows, LEFT_OUT, np.int32)
     counted = encoded.take(rows).partition(noise)
     codes[rows] = counted.codes

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._base.alerts import warn
-from .._base.errors import InputError, Undefined, borrowing, check_choice
+from .._base.errors import InputError, Undefined, as_input_error, check_choice
 from ..geometry.distances.table import canonical, name_of_metric
 from ..models.fitted import is_fitted, own_labels
-from ..models.metric import Ruler, ruler_of, warn_of_similarities
+from ..models.metric import MetricSpec, metric_spec_of, warn_of_similarities
 from ..models.model import UserModel
 from .inputs import space_for_scores
 from .registry import SCORES, ScoreInfo
@@ -74,7 +74,7 @@ class _Scorer:
             raise InputError(f"The score {self.score!r} needs the true labels; pass them as y.")
         if info.needs != "truth" and "metric" not in self.options:
             warn_of_similarities(model.last)
-        with borrowing():
+        with as_input_error():
             for transformer in model.transformers:
                 X = transformer.transform(X)
             labels = _labels(model.last, X)
@@ -90,17 +90,20 @@ class _Scorer:
     def _measured(self, info: ScoreInfo, clusterer: Any, X: Any, labels: Any) -> float:
         options = dict(self.options)
         if "metric" in options:
-            ruler = Ruler(*canonical(options.pop("metric"), {}))
+            metric_spec = MetricSpec(*canonical(options.pop("metric"), {}))
         else:
-            ruler = ruler_of(clusterer) or Ruler("euclidean", {})
+            metric_spec = metric_spec_of(clusterer) or MetricSpec("euclidean", {})
         if info.needs != "centroids":
-            return info.public(X, labels, **{"metric": ruler.metric, **ruler.options, **self.options})
-        if not ruler.is_euclidean:
-            space = space_for_scores(X, *ruler)
+            return info.public(
+                X, labels, **{"metric": metric_spec.metric, **metric_spec.options, **self.options}
+            )
+        if not metric_spec.is_euclidean:
+            space = space_for_scores(X, *metric_spec)
             if not space.kind.has_centroids:
                 warn(
-                    f"{info.title} measures from centroids, and {name_of_metric(ruler.metric)} distance "
-                    "has none, so it is NaN. Choose another score, or give cluster_scorer metric='euclidean'."
+                    f"{info.title} measures from centroids, and {name_of_metric(metric_spec.metric)} "
+                    "distance has none, so it is NaN. Choose another score, or give cluster_scorer "
+                    "metric='euclidean'."
                 )
                 return math.nan
             X = space.distance.embed(space.data)

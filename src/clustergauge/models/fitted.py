@@ -8,14 +8,14 @@ import numpy as np
 
 from .._base.alerts import collecting
 from .._base.types import Array, Matrix
-from .._base.warning_capture import overhearing
+from .._base.warning_capture import capturing_warnings
 from ..compute import blas, blocks
 from ..data.containers.arrays import as_dense, as_matrix, is_sparse
 from ..geometry.distances.table import METRICS
 from ..geometry.space import Space
 from ..neighbors.index import NeighborIndex
 from ..sampling import evenly_spaced
-from .metric import Ruler, ruler_of
+from .metric import MetricSpec, metric_spec_of
 from .model import final_step
 from .parameters import follow_from_parameters, has_another_count
 
@@ -52,7 +52,7 @@ def own_labels(estimator: Any, tables: Iterable[Any], checks_parameters: bool = 
     """``tables`` are the forms in which it may have seen the rows."""
     for table in () if has_another_count(final_step(estimator)) else tables:
         # A model may raise or warn of anything on rows that are not its own.
-        with contextlib.suppress(Exception), collecting(), overhearing(), blas.one_thread():
+        with contextlib.suppress(Exception), collecting(), capturing_warnings(), blas.one_thread():
             found = _traced(estimator, rows := as_matrix(table))
             if found and (not checks_parameters or follow_from_parameters(estimator, rows, found.labels)):
                 return found
@@ -79,8 +79,10 @@ def _traced(estimator: Any, rows: Matrix) -> OwnLabels | None:
         return OwnLabels(labels, False) if np.all((predicted == labels) | (labels == -1)) else None
     else:
         affinity = getattr(model, "affinity", None) if saw_rows else None
-        ruler = ruler_of(estimator) or Ruler(affinity if affinity in METRICS else "euclidean", {})
-        space = Space.of(rows, ruler.metric, options=ruler.options)
+        metric_spec = metric_spec_of(estimator) or MetricSpec(
+            affinity if affinity in METRICS else "euclidean", {}
+        )
+        space = Space.of(rows, metric_spec.metric, options=metric_spec.options)
         shown = _neighbours_shown(model, space)
         if shown is None:
             return OwnLabels(labels, False) if _follow_neighbours(space, labels) else None
@@ -135,8 +137,8 @@ def _neighbours_shown(model: Any, space: Space) -> Array | None:
     if hasattr(model, "core_distances_"):  # OPTICS
         rows = _probes(np.flatnonzero(np.isfinite(model.core_distances_)))
         count = model.min_samples if model.min_samples > 1 else max(2, int(model.min_samples * space.n_rows))
-        keys = NeighborIndex(space).query_rows(rows, count, exact=True).keys[:, -1]
-        cores = space.distance.lengths(keys) * space.distance.unit
+        rdists = NeighborIndex(space).query_rows(rows, count, exact=True).rdists[:, -1]
+        cores = space.distance.lengths(rdists) * space.distance.unit
         return np.isclose(cores, model.core_distances_[rows], rtol=_SAME, atol=0) if len(rows) else None
     if hasattr(model, "children_"):  # the earlier merges of two single rows
         pairs = model.children_[(model.children_ < space.n_rows).all(axis=1)]
@@ -151,8 +153,8 @@ def _neighbours_shown(model: Any, space: Space) -> Array | None:
         return None
     if not len(rows):
         return None
-    farthest = NeighborIndex(space).query_rows(rows, min(reach + 1, space.n_rows), exact=True).keys[:, -1]
-    return space.keys(rows, partners).diagonal() <= farthest * (1 + _SAME)
+    farthest = NeighborIndex(space).query_rows(rows, min(reach + 1, space.n_rows), exact=True).rdists[:, -1]
+    return space.rdists(rows, partners).diagonal() <= farthest * (1 + _SAME)
 
 
 def _probes(items: Array) -> Array:

@@ -11,7 +11,7 @@ from ..geometry.distances.table import EUCLIDEAN, canonical, kind_of
 from .model import takes_similarities
 
 
-class Ruler(NamedTuple):
+class MetricSpec(NamedTuple):
     """A metric under its canonical name, with its options."""
 
     metric: Metric
@@ -29,7 +29,7 @@ def takes_a_metric(estimator: Any) -> bool:
     return hasattr(estimator, "metric") and getattr(estimator, "linkage", None) != "ward"
 
 
-def ruler_of(estimator: Any) -> Ruler | None:
+def metric_spec_of(estimator: Any) -> MetricSpec | None:
     """None if it has no choice of metric. Of a neighbour graph and its clusterer, the graph's."""
     steps = getattr(estimator, "steps", None)
     if steps and hasattr(steps[0][1], "mode"):
@@ -40,16 +40,16 @@ def ruler_of(estimator: Any) -> Ruler | None:
     if estimator.metric == "minkowski":
         options.setdefault("p", getattr(estimator, "p", None))
     try:
-        return Ruler(*canonical(estimator.metric or "euclidean", options))
+        return MetricSpec(*canonical(estimator.metric or "euclidean", options))
     except OptionError as error:
         raise OptionError(f"{type(estimator).__name__}'s {error}") from None
 
 
-def agreed_ruler(chosen: Ruler, estimators: Iterable[Any]) -> Ruler:
+def agreed_metric_spec(chosen: MetricSpec, estimators: Iterable[Any]) -> MetricSpec:
     """A clusterer that names a metric sets the space's, unless the user chose another."""
-    named = [ruler for ruler in map(ruler_of, estimators) if ruler is not None]
+    named = [metric_spec for metric_spec in map(metric_spec_of, estimators) if metric_spec is not None]
     if not chosen.is_euclidean:  # a clusterer that was left at its default follows the user's choice
-        named = [ruler for ruler in named if not ruler.is_euclidean]
+        named = [metric_spec for metric_spec in named if not metric_spec.is_euclidean]
     if len(distinct := set(map(str, named))) > 1:
         raise InputError(
             f"The clusterers use different metrics ({', '.join(sorted(distinct))}), and scores under one "

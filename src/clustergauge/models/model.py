@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .._base.errors import InputError, borrowing
+from .._base.errors import InputError, as_input_error
 
 _UNNAMED = {"n_jobs", "copy"}  # they change no label
 
@@ -91,7 +91,7 @@ def seeded(estimator: Any, seed: int) -> Any:
     """An unfitted copy that gives the same labels every time, on one thread."""
     from sklearn.base import clone
 
-    with borrowing():
+    with as_input_error():
         fresh = clone(estimator, safe=False)
         settings = fresh.get_params() if hasattr(fresh, "get_params") else {}
     changes: dict[str, Any] = {

@@ -17,7 +17,7 @@ from sklearn.utils import get_tags
 
 from .._base.errors import InputError, refusal
 from .._base.types import Scale
-from .._base.warning_capture import Heard, overhearing
+from .._base.warning_capture import CapturedWarning, capturing_warnings
 from ..compute import blas
 from ..data.containers.arrays import as_matrix, is_sparse
 
@@ -33,7 +33,7 @@ class Stage:
     scale: Scale = "none"  # applied before the first step
     from_table: bool = False  # whether the pipeline chose its own columns
     steps: tuple[str, ...] = ()
-    warnings: tuple[Heard, ...] = ()
+    warnings: tuple[CapturedWarning, ...] = ()
 
 
 @dataclass
@@ -92,7 +92,7 @@ def _digest(value: Any) -> str | None:
 
 def _after(stage: Stage, transformer: Any, fit: bool) -> Stage:
     given, name = copy.deepcopy(stage.rows), type(transformer).__name__  # some steps work in place
-    with overhearing() as heard, blas.one_thread(), _failing_as_input(name):
+    with capturing_warnings() as heard, blas.one_thread(), _failing_as_input(name):
         if fit:
             transformer = clone(transformer, safe=False)
         rows = make_pipeline(transformer).fit_transform(given) if fit else transformer.transform(given)

@@ -1,4 +1,4 @@
-"""Assemble the ``Placement`` of later rows: their labels, and how they differ from the first."""
+"""Assemble the ``AssignmentRecord`` of later rows: their labels, and how they differ from the first."""
 
 import functools
 from dataclasses import replace
@@ -18,7 +18,7 @@ from ..judge.explain.support import Support
 from ..judge.explain.tables import named
 from ..judge.reference_sample import MOST_VALUES
 from ..sampling import Stream, generator, uniform
-from .drift.changes import find_groups, more_gaps, overall_changes, shape_columns, shares_beside_groups
+from .drift.changes import find_groups, more_missing, overall_changes, shape_columns, shares_beside_groups
 from .drift.column_changes import column_changes
 from .drift.describing import MAPPED, WORDS_OF_GROUPS, Setting, ThenAndNow, words_of_groups
 from .drift.novel_clusters import NewGroups
@@ -26,18 +26,18 @@ from .drift.sides import Sides
 from .drift.statistics import FEWEST_ROWS, compare_shares, stability_index
 from .later_rows import LaterRows, later_rows
 from .reference import Reference
-from .results import Placement
+from .results import AssignmentRecord
 from .sweep import Results, Sampled, Sweep, Swept
 
 _SAMPLED, _FEWEST_SAMPLED = 20_000, 500  # rows; the first gives a group of the least share two hundred
 
 
-def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
+def assign(reference: Reference, X: Any, describe: Any, seed: int) -> AssignmentRecord:
     later = later_rows(X, reference.columns, reference.space.schema)
     decisions = list(later.decisions)
     describe = aligned(describe, index_of(X if later.table is None else later.table), "describe", decisions)
-    beside = (
-        None if describe is None else later.beside(describe, reference.columns)
+    metadata = (
+        None if describe is None else later.metadata(describe, reference.columns)
     )  # so that a mistake in it costs no work
     sweep, k, n_given = Sweep.of(reference, later), reference.n_clusters, len(later.index)
     rng = generator(seed, Stream.DRIFT)
@@ -51,8 +51,8 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
     setting = Setting(reference.columns, replace(reference.space, schema=later.schema))
     sides = Sides.of(reference, swept, rng)
     shares = compare_shares(sides.first_tally, sides.later_tally)
-    newcomers, groups = find_groups(reference, sides, sample, shares.novel_rose, rng)
-    shares = shares if newcomers is None else shares_beside_groups(reference, sides, groups, shares)
+    novel_clusters, groups = find_groups(reference, sides, sample, shares.novel_rose, rng)
+    shares = shares if novel_clusters is None else shares_beside_groups(reference, sides, groups, shares)
     columns = column_changes(reference, later, swept, sides, groups)
     # A saved row keeps its label, so such rows are expected in the saved shares, and not in the vote's.
     saved = swept.n_saved / n_rows
@@ -75,17 +75,17 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
         figures = {"size": int(counts[outcome]), "share": float(now[outcome])}
         return figures | {"reference_share": float(then[outcome]), "drifted": bool(has_drifted)}
 
-    labels, confidence, points = _by_row(sweep, later, swept, newcomers, groups)
-    new_groups = _group_table(reference, newcomers, points, n_rows)
+    labels, confidence, points = _by_row(sweep, later, swept, novel_clusters, groups)
+    new_groups = _group_table(reference, novel_clusters, points, n_rows)
     support: list[Support] = []
-    if newcomers is not None:
-        beside = (beside or later.beside(None, reference.columns)).of_rows(sample.ids, sample.ids)
+    if novel_clusters is not None:
+        metadata = (metadata or later.metadata(None, reference.columns)).of_rows(sample.ids, sample.ids)
         words, support = words_of_groups(
-            setting.study_of(sample.rows, later.index[sample.ids], beside), groups
+            setting.study_of(sample.rows, later.index[sample.ids], metadata), groups
         )
         new_groups = new_groups.assign(**words)
-    overall = shares.changed[k] or shares.has_more_novel or shares.is_remixed or newcomers is not None
-    return Placement(
+    overall = shares.changed[k] or shares.has_more_novel or shares.is_remixed or novel_clusters is not None
+    return AssignmentRecord(
         name=reference.about["name"],
         labels=labels,
         confidence=confidence,
@@ -109,8 +109,8 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Placement:
         _new_levels=later.new_levels,
         _shared_levels=_shared_levels(later, sides, reference.are_by_chance),
         _most_changed=overall_changes(reference, setting, sides, groups),
-        _more_gaps=more_gaps(reference, swept.gaps / n_given) if n_rows >= FEWEST_ROWS else [],
-        _prose=[] if beside is None else beside.prose_names,
+        _more_missing=more_missing(reference, swept.gaps / n_given) if n_rows >= FEWEST_ROWS else [],
+        _prose=[] if metadata is None else metadata.prose_names,
         _pictured=_pictured(reference, setting, sample, groups, rng.permutation(len(groups))[:MAPPED]),
     )
 
@@ -145,7 +145,7 @@ def _names_by_outcome(reference: Reference) -> Array:
 
 
 def _by_row(
-    sweep: Sweep, later: LaterRows, swept: Swept, newcomers: NewGroups | None, groups: Array
+    sweep: Sweep, later: LaterRows, swept: Swept, novel_clusters: NewGroups | None, groups: Array
 ) -> tuple[Any, Any, pd.DataFrame]:
     """The labels, the confidences and the table of rows. ``groups`` are those of the sample."""
     reference, results, index = sweep.reference, swept.results, later.index
@@ -153,11 +153,13 @@ def _by_row(
     if results is None:
         labels, confidence = _on_workers(sweep, later, names, bool(swept.n_skipped))
         results, index = replace(sweep, places=None).results(swept.sample.rows), index[swept.sample.ids]
-    elif newcomers is None:
+    elif novel_clusters is None:
         groups = np.full(len(index), -1, np.int8)
     else:
-        hosted = np.isin(results.winners, newcomers.hosts)
-        parts = later.source.map(sweep.groups, newcomers.voters, codes=hosted, doing="Marking new groups")
+        hosted = np.isin(results.winners, novel_clusters.hosts)
+        parts = later.source.map(
+            sweep.groups, novel_clusters.voters, codes=hosted, doing="Marking new groups"
+        )
         groups = np.concatenate(list(parts))
     is_novel, own = results.outcomes > k, named(names, results.outcomes)
     columns = {
@@ -200,9 +202,9 @@ def _two_columns(sweep: Sweep, raw: Array) -> Array:
 
 
 def _group_table(
-    reference: Reference, newcomers: NewGroups | None, points: pd.DataFrame, n_rows: int
+    reference: Reference, novel_clusters: NewGroups | None, points: pd.DataFrame, n_rows: int
 ) -> pd.DataFrame:
-    nearest = np.array([] if newcomers is None else newcomers.nearest, int)
+    nearest = np.array([] if novel_clusters is None else novel_clusters.nearest, int)
     shares = np.bincount(points["new_group"].dropna().to_numpy(int), minlength=len(nearest) + 1)[1:]
     shares = shares / max(points["cluster"].count(), 1)
     columns = {
@@ -226,9 +228,11 @@ def _skipping_notes(reference: Reference, swept: Swept) -> list[Note]:
         "any measured column" if reference.space.kind.is_mixed else "one of " * (len(worst) > 1) + lacking
     )
     if not swept.tally[0].any():
-        raise InputError(f"No row can be assigned: each has no value in {lacking}. Fill in the gaps.")
+        raise InputError(
+            f"No row can be assigned: each has no value in {lacking}. Fill in the missing values."
+        )
     message = f"Skipped {counted(swept.n_skipped, 'row')} with no value in {lacking}."
-    return [Note("skipped_rows", f"{message} Fill in the gaps to label them.")]
+    return [Note("skipped_rows", f"{message} Fill in the missing values to label them.")]
 
 
 def _sampling_notes(reference: Reference, later: LaterRows, swept: Swept) -> list[Note]:

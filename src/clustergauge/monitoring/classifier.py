@@ -28,7 +28,7 @@ _BORROWED_ROWS = 5  # a cluster's usual distance is drawn toward that of all, as
 _ROUNDING = 1e-6
 
 
-class Placed(NamedTuple):
+class Classified(NamedTuple):
     """One entry for each row."""
 
     codes: Array  # of the vote's winner; the noise's is the last
@@ -37,7 +37,7 @@ class Placed(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Placer:
+class Classifier:
     space: Space  # of the kept rows
     codes: Array
     say: Array  # by code, the rows that each kept row stands for
@@ -52,28 +52,30 @@ class Placer:
     def nearest(self, rows: Matrix) -> Neighbors:
         return self._index.query(rows, VOTERS + 1, exact=False)
 
-    def place(self, rows: Matrix) -> Placed:
+    def place(self, rows: Matrix) -> Classified:
         return self.vote(self.nearest(rows))
 
-    def vote(self, found: Neighbors) -> Placed:
-        squares = found.keys if self.space.distance.norm == SQUARES else found.keys**2
+    def vote(self, found: Neighbors) -> Classified:
+        squares = found.rdists if self.space.distance.norm == SQUARES else found.rdists**2
         weights = VoteWeights(self.say, *(_SHARP if self.is_sharp else _BLUNT))
-        return Placed(*vote(squares, found.rows, self.codes, weights), self.lengths_of(found.keys[:, 0]))
+        return Classified(
+            *vote(squares, found.rows, self.codes, weights), self.lengths_of(found.rdists[:, 0])
+        )
 
-    def is_novel(self, placed: Placed) -> Array:
+    def is_novel(self, placed: Classified) -> Array:
         return ~(placed.lengths <= self.reach[placed.codes])
 
-    def lengths_of(self, keys: Array) -> Array:
+    def lengths_of(self, rdists: Array) -> Array:
         """Straight lines between embedded rows, so chords under cosine distance."""
-        return np.sqrt(keys) if self.space.distance.norm == SQUARES else keys
+        return np.sqrt(rdists) if self.space.distance.norm == SQUARES else rdists
 
-    def tuned(self, codes: Array, found: Neighbors) -> "Placer":
+    def tuned(self, codes: Array, found: Neighbors) -> "Classifier":
         """Blunt if rows with known ``codes`` are often misplaced, unless a sharp vote is clearly better."""
         sharp, blunt = (replace(self, is_sharp=each).vote(found).codes != codes for each in (True, False))
         gain, doubt = int(blunt.sum() - sharp.sum()), math.sqrt(np.sum(sharp != blunt))
         return replace(self, is_sharp=bool(sharp.mean() <= _FEW_ERRORS or gain > doubt))
 
-    def calibrated(self, codes: Array, winners: Array, lengths: Array, is_uniform: Array) -> "Placer":
+    def calibrated(self, codes: Array, winners: Array, lengths: Array, is_uniform: Array) -> "Classifier":
         """With a reach for each label, from rows with known ``codes`` that were placed as if they were new.
 
         One multiple of each label's usual length serves all, as few have the rows for a conformal threshold
@@ -96,7 +98,7 @@ class Placer:
 
 def without(found: Neighbors, own: Array) -> Neighbors:
     """Each row's neighbours, less the kept row at its place in ``own``."""
-    order = np.argsort((found.rows == own[:, None]) & np.isfinite(found.keys), axis=1, kind="stable")
-    keys, places = (np.take_along_axis(part, order, 1) for part in found)
-    keys[places == own[:, None]] = np.inf
-    return Neighbors(keys, places)
+    order = np.argsort((found.rows == own[:, None]) & np.isfinite(found.rdists), axis=1, kind="stable")
+    rdists, places = (np.take_along_axis(part, order, 1) for part in found)
+    rdists[places == own[:, None]] = np.inf
+    return Neighbors(rdists, places)

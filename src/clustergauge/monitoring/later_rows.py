@@ -15,13 +15,13 @@ from ..data.columns.choosing import choose_columns
 from ..data.columns.lookup import are_positions
 from ..data.columns.saved import SavedColumns, TableReader
 from ..data.containers.adapters import adapt, refuse_lazy_table
-from ..data.containers.anndata import Annotated, annotated, is_anndata
+from ..data.containers.anndata import AnnDataParts, annotated, is_anndata
 from ..data.containers.frames import coordinate_names
 from ..data.containers.mixed_rows import adapt_mixed
-from ..data.containers.principal_axes import are_own_scores, have_other_loadings
+from ..data.containers.principal_axes import are_pca_scores, have_other_loadings
 from ..data.containers.schema import Column
 from ..data.containers.sources import ArraySource, Source
-from ..data.metadata.record import Beside, describers
+from ..data.metadata.record import Metadata, metadata_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class LaterRows:
     decisions: list[Note] = field(default_factory=list)
     table: pd.DataFrame | None = None
     measured: Sequence[Any] = ()  # among the table's columns
-    cells: Annotated | None = None
+    cells: AnnDataParts | None = None
     has_own_axes: bool = False  # whether it looks like the scores of a new principal component analysis
     folder: Any = None  # a table that is read a column at a time
 
@@ -56,10 +56,10 @@ class LaterRows:
         decisions = [_taken_in_order(names)]
         return cls(source, columns.places_in_array(len(names), decisions), index, schema, {}, decisions)
 
-    def beside(self, describe: Any, columns: SavedColumns) -> Beside:
+    def metadata(self, describe: Any, columns: SavedColumns) -> Metadata:
         table = self.table if self.cells is None else self.cells.obs
         spare = None if table is None else table.loc[:, ~table.columns.isin(self.measured)]
-        return describers(describe, table, spare, self.cells, len(self.index), columns.ignored_among)
+        return metadata_of(describe, table, spare, self.cells, len(self.index), columns.ignored_among)
 
 
 def later_rows(X: Any, columns: SavedColumns, schema: tuple[Column, ...]) -> LaterRows:
@@ -99,19 +99,19 @@ def _places_in_matrix(
 
 def _has_own_axes(source: Source, columns: SavedColumns) -> bool:
     is_dense = isinstance(source, ArraySource) and isinstance(source.array, np.ndarray)
-    return columns.representation not in (None, "X") and is_dense and are_own_scores(source.array)  # type: ignore[attr-defined]
+    return columns.representation not in (None, "X") and is_dense and are_pca_scores(source.array)  # type: ignore[attr-defined]
 
 
 def _by_name(frame: pd.DataFrame, names: Sequence[str], schema: Sequence[Column]) -> LaterRows:
     reader = TableReader(names, schema, frame)
     reader.learn_levels(lambda key: [frame[key]])
-    return LaterRows.read_by(reader, ArraySource(reader.values(frame), has_gaps=True), frame.index, frame)
+    return LaterRows.read_by(reader, ArraySource(reader.values(frame), has_missing=True), frame.index, frame)
 
 
 def _by_position(frame: pd.DataFrame, columns: SavedColumns, schema: tuple[Column, ...]) -> LaterRows:
     if not columns.are_named and frame.shape[1] not in (columns.count, columns.among):
         choice = choose_columns(frame)  # the model came from an array, and this table has more in it
-        source = ArraySource(choice.values, has_gaps=True)
+        source = ArraySource(choice.values, has_missing=True)
         found = LaterRows.in_order(source, choice.names, columns, frame.index, schema)
         return replace(found, table=frame, measured=choice.used)
     decisions = list[Note]()

@@ -13,7 +13,7 @@ from .drift.describing import ThenAndNow
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Placement:
+class AssignmentRecord:
     """Later rows in saved clusters, and how they differ from the first rows."""
 
     name: str
@@ -40,6 +40,6 @@ class Placement:
     _new_levels: Mapping[str, Mapping[str, int]]  # by column, the number of rows with each new category
     _shared_levels: set[tuple[str, str]]  # the (column, new category) pairs with enough distinct rows
     _most_changed: list[dict[str, Any]] | None  # the columns that changed most, if most rows are novel
-    _more_gaps: list[tuple[str, float, float]]  # columns, with their shares of missing values then and now
+    _more_missing: list[tuple[str, float, float]]  # columns, with their shares of missing values then and now
     _prose: list[str]
     _pictured: ThenAndNow

@@ -11,10 +11,10 @@ from ..compute import blocks
 from ..data.containers.arrays import stack
 from ..duplicates.copies import commonest_in_sets
 from ..geometry.blank_rows import blank_rows
-from ..judge.reference_sample import Reserve
-from ..judge.results import Assessment
+from ..judge.reference_sample import ReferenceSample
+from ..judge.results import EvaluationRecord
 from ..pairwise.nearest import Neighbors
-from .classifier import Placed, without
+from .classifier import Classified, without
 from .drift.statistics import tally_of, worth_of_copies
 from .reference import AT_ONCE, WORDS, Recognised, Reference, are_strays, outcomes_of
 
@@ -22,61 +22,61 @@ _REPRODUCED = 0.999  # of the saved labels, by a predictor; rounding can tip a r
 _AROUND_A_POINT = 0.25  # of the way to the next row: the reach of a cluster that is one row repeated
 
 
-def reference_of(result: Assessment) -> Reference:
+def reference_of(result: EvaluationRecord) -> Reference:
     """Return a result's model. It keeps the descriptions as they are, so remove single rows first."""
-    reserve = result._reserve
-    if isinstance(reserve, str):
-        raise InputError(reserve)
-    n_drawn, noise = len(reserve.drawn_codes), len(reserve.names)
-    given = stack([reserve.drawn, reserve.added])
-    known = np.concatenate([reserve.drawn_codes, reserve.added_codes])
-    is_blank = blank_rows(reserve.space.around(given), np.where(known == noise, -1, known))
-    kept = np.r_[: reserve.n_drawn_kept, n_drawn : len(known)]
+    reference_sample = result._reference_sample
+    if isinstance(reference_sample, str):
+        raise InputError(reference_sample)
+    n_drawn, noise = len(reference_sample.drawn_codes), len(reference_sample.names)
+    given = stack([reference_sample.drawn, reference_sample.added])
+    known = np.concatenate([reference_sample.drawn_codes, reference_sample.added_codes])
+    is_blank = blank_rows(reference_sample.space.around(given), np.where(known == noise, -1, known))
+    kept = np.r_[: reference_sample.n_drawn_kept, n_drawn : len(known)]
     kept = kept[~is_blank[kept]]
-    if (known[kept] == noise).all() or kept[0] >= reserve.n_drawn_kept:
+    if (known[kept] == noise).all() or kept[0] >= reference_sample.n_drawn_kept:
         raise InputError(
             "The sample of this data holds no row of any cluster. Save from the clustered rows alone."
         )
-    own, is_drawn = np.full(len(known), -1), reserve.added_places >= 0
+    own, is_drawn = np.full(len(known), -1), reference_sample.added_places >= 0
     own[kept] = np.arange(len(kept))
-    own[reserve.added_places[is_drawn]] = own[n_drawn:][is_drawn]
+    own[reference_sample.added_places[is_drawn]] = own[n_drawn:][is_drawn]
     about = {"name": result.name, "verdict": result.verdict, "space": result.space}
     reference = Reference(
         about | {key: result.clusters[key].tolist() for key in WORDS},
-        reserve.columns,
-        reserve.space,
-        reserve.names,
-        reserve.sizes,
-        reserve.distinct_sizes,
+        reference_sample.columns,
+        reference_sample.space,
+        reference_sample.names,
+        reference_sample.sizes,
+        reference_sample.distinct_sizes,
         given[kept],
         known[kept],
-        reserve.counts[kept],
-        reserve.are_by_chance,
+        reference_sample.counts[kept],
+        reference_sample.are_by_chance,
         np.zeros(noise + 1),
         True,
-        _recognised(reserve),
-        _predictor(reserve, given, known),
+        _recognised(reference_sample),
+        _predictor(reference_sample, given, known),
     )
     found = _neighbours(reference, given)
     is_uniform = np.arange(len(known)) < n_drawn
     reference = _calibrated(reference, without(found, own), known, is_uniform, is_blank)
     placed = reference.as_new(given, found, own)
-    drawn, counts = Placed(*(part[:n_drawn] for part in placed)), reserve.counts[:n_drawn]
-    outcomes = outcomes_of(reference.placer, drawn)
-    worth = worth_of_copies(counts, are_strays(reference, drawn), reserve.are_by_chance)
+    drawn, counts = Classified(*(part[:n_drawn] for part in placed)), reference_sample.counts[:n_drawn]
+    outcomes = outcomes_of(reference.classifier, drawn)
+    worth = worth_of_copies(counts, are_strays(reference, drawn), reference_sample.are_by_chance)
     return replace(
         reference,
         tally=tally_of(outcomes, drawn.support, noise, worth),
         shares=np.bincount(outcomes, counts, noise + 2) / counts.sum(),
-        sample=Placed(*(part[kept[kept < reserve.n_drawn_kept]] for part in placed)),
+        sample=Classified(*(part[kept[kept < reference_sample.n_drawn_kept]] for part in placed)),
     )
 
 
 def _neighbours(reference: Reference, rows: Matrix) -> Neighbors:
-    measured, placer = reference.space.measured(rows), reference.placer
+    measured, classifier = reference.space.measured(rows), reference.classifier
     spans = blocks.spans(rows.shape[0], AT_ONCE)
     parts = blocks.run(
-        lambda span: placer.nearest(measured[slice(*span)]), spans, "Finding the reference figures"
+        lambda span: classifier.nearest(measured[slice(*span)]), spans, "Finding the reference figures"
     )
     return Neighbors(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -88,35 +88,39 @@ def _calibrated(
     if reference.space.kind.is_mixed:  # a nearly empty row still gets a label, so it has its say
         is_blank = np.zeros_like(is_blank)
     others, known = Neighbors(*(part[~is_blank] for part in others)), known[~is_blank]
-    placer = reference.placer.tuned(known, others)
+    classifier = reference.classifier.tuned(known, others)
     # With missing values, distinct rows can be 0 apart.
-    apart = np.where(others.keys > 0, others.keys, np.inf).min(axis=1)
-    lengths = placer.lengths_of(np.where(np.isfinite(apart), apart, 0))
-    reach = placer.calibrated(known, placer.vote(others).codes, lengths, is_uniform[~is_blank]).reach
+    apart = np.where(others.rdists > 0, others.rdists, np.inf).min(axis=1)
+    lengths = classifier.lengths_of(np.where(np.isfinite(apart), apart, 0))
+    reach = classifier.calibrated(known, classifier.vote(others).codes, lengths, is_uniform[~is_blank]).reach
     is_point = ((reference.distinct_sizes == 1) & (reference.sizes > 1))[known]
     np.minimum.at(reach, known[is_point], _AROUND_A_POINT * lengths[is_point])
-    return replace(reference, reach=reach, is_sharp=placer.is_sharp)
+    return replace(reference, reach=reach, is_sharp=classifier.is_sharp)
 
 
-def _recognised(reserve: Reserve) -> Recognised:
-    fingerprints, sets, sizes = np.unique(reserve.fingerprints, return_inverse=True, return_counts=True)
-    rows, counts = commonest_in_sets(sets, reserve.fingerprint_codes)
-    codes = reserve.fingerprint_codes[rows] % np.int32(len(reserve.sizes))
+def _recognised(reference_sample: ReferenceSample) -> Recognised:
+    fingerprints, sets, sizes = np.unique(
+        reference_sample.fingerprints, return_inverse=True, return_counts=True
+    )
+    rows, counts = commonest_in_sets(sets, reference_sample.fingerprint_codes)
+    codes = reference_sample.fingerprint_codes[rows] % np.int32(len(reference_sample.sizes))
     return Recognised(fingerprints, codes, (counts / sizes).astype(np.float32))
 
 
-def _predictor(reserve: Reserve, rows: Matrix, codes: Array) -> Chain:
+def _predictor(reference_sample: ReferenceSample, rows: Matrix, codes: Array) -> Chain:
     """The one that gives the saved labels, if any does, with a component for each code."""
-    names = reserve.names
-    for chain in reserve.predictors if names.dtype.kind in "iu" and not reserve.sizes[-1] else ():
+    names = reference_sample.names
+    for chain in (
+        reference_sample.predictors if names.dtype.kind in "iu" and not reference_sample.sizes[-1] else ()
+    ):
         if names.min() < 0 or names.max() >= len(chain[0].offsets):
             continue
-        if chain[0].coding is None and len(chain[0].origin) != reserve.columns.count:
+        if chain[0].coding is None and len(chain[0].origin) != reference_sample.columns.count:
             continue
         # A component that won no row has no label, so it is dropped.
         chain = tuple(each.of_components(names) for each in chain)
         parts = (
-            predictions(chain, reserve.space, rows[slice(*span)])
+            predictions(chain, reference_sample.space, rows[slice(*span)])
             for span in blocks.spans(len(codes), AT_ONCE)
         )
         if np.mean(np.concatenate(list(parts)) == codes) >= _REPRODUCED:

@@ -11,7 +11,7 @@ from .._base.types import Array, Matrix
 from ..data.containers.arrays import is_sparse, refuse_non_finite, stack, stored_values
 from ..data.containers.sources import Block, block_rows
 from ..geometry.geography import check_degrees
-from .classifier import Placed, Placer
+from .classifier import Classified, Classifier
 from .drift.statistics import tally_of
 from .later_rows import LaterRows
 from .reference import AT_ONCE, Labelled, Reference, outcomes_of
@@ -40,8 +40,8 @@ class Sampled(NamedTuple):
     lengths: Array
 
     @property
-    def placed(self) -> Placed:
-        return Placed(self.winners, self.support, self.lengths)
+    def placed(self) -> Classified:
+        return Classified(self.winners, self.support, self.lengths)
 
 
 class Swept(NamedTuple):
@@ -60,13 +60,15 @@ class Sweep:
 
     reference: Reference
     places: list[int] | None
-    has_gaps: bool
+    has_missing: bool
     largest: float
 
     @classmethod
     def of(cls, reference: Reference, later: LaterRows) -> "Sweep":
         largest = float(np.nanmax(np.abs(stored_values(reference.rows).astype(np.float64)), initial=0)) or 1.0
-        return cls(reference, later.places, later.source.has_gaps or bool(later.schema), largest * _FARTHEST)
+        return cls(
+            reference, later.places, later.source.has_missing or bool(later.schema), largest * _FARTHEST
+        )
 
     def over(self, later: LaterRows, sampled: Array) -> Swept:
         keeps = not later.source.is_distributed
@@ -88,7 +90,7 @@ class Sweep:
         parts = (self._of_part(*part)[0] for part in self._parts(Block(0, raw)))
         return Results(*map(np.concatenate, zip(_no_results(0), *parts, strict=True)))
 
-    def groups(self, block: Block, voters: Placer) -> Array:
+    def groups(self, block: Block, voters: Classifier) -> Array:
         """Of the rows that the block's codes mark, and -1 for the others."""
         found, places = np.full(block.raw.shape[0], -1, np.int8), np.flatnonzero(block.codes)
         if len(places):
@@ -100,7 +102,7 @@ class Sweep:
         results, samples, gaps = (
             [],
             [],
-            np.zeros(self.reference.columns.count if self.has_gaps else 0, np.int64),
+            np.zeros(self.reference.columns.count if self.has_missing else 0, np.int64),
         )
         k, labels = self.reference.n_clusters, []
         for part, rows, is_used in self._parts(block, gaps):
@@ -114,8 +116,8 @@ class Sweep:
             labels.append((*labelled.as_new, labelled.is_saved))
         whole = Results(*map(np.concatenate, zip(*results, strict=True)))
         *as_new, is_saved = map(np.concatenate, zip(*labels, strict=True))
-        placed = Placed(*as_new)
-        tally = tally_of(outcomes_of(self.reference.placer, placed), placed.support, k)
+        placed = Classified(*as_new)
+        tally = tally_of(outcomes_of(self.reference.classifier, placed), placed.support, k)
         n_skipped, *counts = np.bincount(whole.outcomes - SKIPPED, minlength=k + 3).tolist()
         sample = Sampled(*map(stack, zip(*samples, strict=True)))
         swept = Swept(
@@ -126,12 +128,12 @@ class Sweep:
     def _of_part(self, part: Block, rows: Matrix, is_used: Array) -> tuple[Results, Labelled]:
         found = _no_results(len(is_used))
         if not rows.shape[0]:
-            nothing = Placed(np.empty(0, np.int32), np.empty(0), np.empty(0))
+            nothing = Classified(np.empty(0, np.int32), np.empty(0), np.empty(0))
             return found, Labelled(nothing, nothing, np.empty(0, bool))
         labelled = self.reference.label(rows)
         placed, at = labelled.given, slice(None) if is_used.all() else is_used
         found.outcomes[at], found.winners[at] = (
-            (outcomes := outcomes_of(self.reference.placer, placed)),
+            (outcomes := outcomes_of(self.reference.classifier, placed)),
             placed.codes,
         )
         found.confidence[at] = placed.support * (outcomes == placed.codes)
@@ -144,7 +146,7 @@ class Sweep:
             rows = space.in_form(part.raw if self.places is None else part.raw[:, self.places])
             values, is_used = stored_values(rows), np.ones(rows.shape[0], bool)
             if not max(float(values.max(initial=0)), -float(values.min(initial=0))) <= self.largest:
-                if not self.has_gaps and not np.isfinite(values).all():
+                if not self.has_missing and not np.isfinite(values).all():
                     refuse_non_finite(rows, part.start, names if self.reference.columns.are_named else None)
                 rows, is_used = self._tamed(rows.astype(np.float64), part.start, gaps)
             if space.kind.on_earth and space.embed.factor != 1 and len(rows):
@@ -173,7 +175,7 @@ class Sweep:
         return rows[np.flatnonzero(is_used)], is_used
 
 
-def groups_by(reference: Reference, voters: Placer, rows: Matrix) -> Array:
+def groups_by(reference: Reference, voters: Classifier, rows: Matrix) -> Array:
     """Of rows in the user's units. The last of the voters' codes is no group, as -1 is."""
     outcomes = outcomes_of(voters, voters.place(reference.space.measured(rows)))
     is_blank = reference.are_blank(rows, np.full(len(outcomes), reference.n_clusters))

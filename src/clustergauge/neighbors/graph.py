@@ -32,11 +32,11 @@ class Links(NamedTuple):
 
 def links_of(space: Space, count: int = NEIGHBOURS, *, exact: bool) -> Links:
     """Return ``count`` links for each row, or fewer if the space has no more rows."""
-    keys, rows = (part[:, : count + 1] for part in NeighborIndex(space).self_query(count + 1, exact=exact))
+    rdists, rows = (part[:, : count + 1] for part in NeighborIndex(space).self_query(count + 1, exact=exact))
     is_other = rows != np.arange(len(rows))[:, None]
     is_other[is_other.all(axis=1), -1] = False  # Its copies have crowded this row out of its own list.
     shape = len(rows), rows.shape[1] - 1
-    return Links(rows[is_other].reshape(shape), space.distance.lengths(keys[is_other]).reshape(shape))
+    return Links(rows[is_other].reshape(shape), space.distance.lengths(rdists[is_other]).reshape(shape))
 
 
 def is_graph(space: Space) -> bool:

@@ -59,11 +59,13 @@ class NeighborIndex:
             return subset
         places = np.full(self._space.n_rows, -1, np.int32)
         places[rows] = np.arange(len(rows))
-        keys, listed = (part[rows] for part in self.self_query(count, exact=exact))
+        rdists, listed = (part[rows] for part in self.self_query(count, exact=exact))
         first = np.argsort(places[listed] < 0, axis=1, kind="stable")[:, :count]
-        found = Neighbors(np.take_along_axis(keys, first, 1), np.take_along_axis(places[listed], first, 1))
+        found = Neighbors(np.take_along_axis(rdists, first, 1), np.take_along_axis(places[listed], first, 1))
         if len(short := np.flatnonzero(found.rows[:, -1] < 0)):
-            found.keys[short], found.rows[short] = NeighborIndex(subset).query_rows(short, count, exact=True)
+            found.rdists[short], found.rows[short] = NeighborIndex(subset).query_rows(
+                short, count, exact=True
+            )
         is_exact = self._self_search(min(LISTED, self._space.n_rows), exact).is_exact
         subset.keep(("neighbors", is_exact), lambda: found)
         return subset

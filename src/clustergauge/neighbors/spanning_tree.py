@@ -18,7 +18,7 @@ from ..pairwise.kdtree import tree_of
 from ..pairwise.nearest import Neighbors
 from ..pairwise.other_component import Reach, TileSearch, TreeSearch, lightest_by_group, unsettled_rows
 from .index import NeighborIndex
-from .searches.kd_tree import tree_neighbours
+from .searches.kd_tree import tree_neighbors
 
 _TILE_NEIGHBOURS = 24  # a tile search costs a whole row of distances, so longer lists pay there
 _MOST_WAITING = 0.9  # of the groups; past it a round without a search merges too few
@@ -58,12 +58,12 @@ def _build(space: Space, min_points: int) -> Dendrogram:
     reductions = reductions_of(space)
     if reductions.has_tree():  # Rows then stay in the tree's order, in which neighbours are near in memory.
         tree = tree_of(space)
-        neighbours = tree_neighbours(tree, min(min_points + 1, space.n_rows))
-        cores = neighbours.keys[:, min_points - 1].copy()
+        neighbours = tree_neighbors(tree, min(min_points + 1, space.n_rows))
+        cores = neighbours.rdists[:, min_points - 1].copy()
         search = TreeSearch(tree, cores)
     else:
         neighbours = NeighborIndex(space).self_query(min_points + _TILE_NEIGHBOURS, exact=True)
-        cores = neighbours.keys[:, min_points - 1].copy()
+        cores = neighbours.rdists[:, min_points - 1].copy()
         search = reductions.group_search(cores)
     rows, (ends, weights) = search.rows, _spanning_edges(neighbours, cores, search)
     del neighbours, search
@@ -110,24 +110,24 @@ def _use_neighbours(
     span: tuple[int, int], neighbours: Neighbors, cores: Array, groups: Array, reach: Reach
 ) -> None:
     """Forget foreigners that have joined, and take new ones from the neighbour lists where those suffice."""
-    (keys, rows), (floor, foreigner) = neighbours, reach
+    (rdists, rows), (floor, outsider) = neighbours, reach
     for row in range(span[0], span[1]):
-        if foreigner[row] >= 0 and groups[foreigner[row]] != groups[row]:
+        if outsider[row] >= 0 and groups[outsider[row]] != groups[row]:
             continue
-        foreigner[row] = -1
-        horizon = keys[row, keys.shape[1] - 1]  # no unlisted row is nearer
+        outsider[row] = -1
+        horizon = rdists[row, rdists.shape[1] - 1]  # no unlisted row is nearer
         if floor[row] > horizon:
             continue
         best, partner = np.inf, -1
-        for slot in range(keys.shape[1]):
+        for slot in range(rdists.shape[1]):
             other = rows[row, slot]
             weight = (
-                max(keys[row, slot], cores[row], cores[other]) if groups[other] != groups[row] else np.inf
+                max(rdists[row, slot], cores[row], cores[other]) if groups[other] != groups[row] else np.inf
             )
             partner = other if weight < best else partner
             best = min(best, weight)
         floor[row] = min(best, horizon)
-        foreigner[row] = partner if best <= horizon else -1
+        outsider[row] = partner if best <= horizon else -1
 
 
 @kernel
@@ -139,10 +139,10 @@ def _merge_groups(
     for group in range(len(owners)):
         row = owners[group]
         if row >= 0:
-            a, b = find(parents, group), find(parents, groups[reach.foreigner[row]])
+            a, b = find(parents, group), find(parents, groups[reach.outsider[row]])
             if a != b:  # tied edges can close a cycle
                 parents[max(a, b)] = min(a, b)
-                ends[edge, 0], ends[edge, 1], weights[edge] = row, reach.foreigner[row], reach.floor[row]
+                ends[edge, 0], ends[edge, 1], weights[edge] = row, reach.outsider[row], reach.floor[row]
                 edge += 1
     count = 0
     for group in range(len(parents)):  # a parent is lower than its child, so it is renumbered already

@@ -7,7 +7,7 @@ from ..data.labels.codes import Partition
 from ..geometry.distances import screening
 from ..geometry.distances.panels import ABSOLUTES, SQUARES
 from ..geometry.space import Space
-from .diameters import diameter_keys, outer_rows
+from .diameters import diameter_rdists, outer_rows
 from .group_means.by_columns import cost_by_columns, widths_by_columns
 from .group_means.by_halves import MOST_SUMS, widths_by_halves
 from .group_means.by_pairs import Candidates, widths_by_bounded_pairs
@@ -49,7 +49,7 @@ class PanelReductions(Reductions):
         return TreeSearch(tree, cores[tree.rows])
 
     def greatest_by_group(self, partition: Partition) -> Array:
-        return diameter_keys(self.space, partition, functools.partial(outer_rows, self.space))
+        return diameter_rdists(self.space, partition, functools.partial(outer_rows, self.space))
 
     def means_by_group(self, partition: Partition) -> Widths:
         space = self.space
@@ -110,7 +110,7 @@ class GowerReductions(Reductions):
     def means_cost(self, partition: Partition) -> float:
         assert self.space.gower is not None
         cost = super().means_cost(partition)
-        return cost if len(self.space.gower.gappy) else min(cost, cost_by_columns(self.space, partition))
+        return cost if len(self.space.gower.incomplete) else min(cost, cost_by_columns(self.space, partition))
 
     def _halves_pairs(self, partition: Partition) -> bool:
         return _sums_fit(partition)

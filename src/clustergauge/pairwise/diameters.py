@@ -14,9 +14,9 @@ from ..geometry.space import Space
 _FEWEST_SIFTED = 256  # rows of a cluster; all the pairs of fewer are quick
 
 
-def diameter_keys(space: Space, partition: Partition, possible_ends: Callable[[Array], Array]) -> Array:
+def diameter_rdists(space: Space, partition: Partition, possible_ends: Callable[[Array], Array]) -> Array:
     """``possible_ends`` narrows a cluster's rows to those that could be an end of its diameter."""
-    distance, keys = space.distance, np.zeros(partition.n_clusters)
+    distance, rdists = space.distance, np.zeros(partition.n_clusters)
     clusters = np.flatnonzero(partition.sizes > 1).tolist()
     outer = dict(
         zip(
@@ -42,9 +42,9 @@ def diameter_keys(space: Space, partition: Partition, possible_ends: Callable[[A
         )
         return max(float(tile.max()) for _, tile in tiles)
 
-    for (cluster, _), key in zip(work, blocks.run(widest, work, "Measuring clusters"), strict=True):
-        keys[cluster] = max(keys[cluster], key)
-    return keys
+    for (cluster, _), rdist in zip(work, blocks.run(widest, work, "Measuring clusters"), strict=True):
+        rdists[cluster] = max(rdists[cluster], rdist)
+    return rdists
 
 
 def _without_copies(space: Space, rows: Array) -> Array:
@@ -54,10 +54,10 @@ def _without_copies(space: Space, rows: Array) -> Array:
     values = space.data[rows]
     if space.is_sparse:
         entries = (slice(*ends) for ends in itertools.pairwise(values.indptr.tolist()))
-        keys = [(values.indices[part].tobytes(), values.data[part].tobytes()) for part in entries]
+        contents = [(values.indices[part].tobytes(), values.data[part].tobytes()) for part in entries]
     else:
-        keys = [row.tobytes() for row in values]
-    last, first = dict(zip(keys, rows, strict=True)), dict(zip(keys[::-1], rows[::-1], strict=True))
+        contents = [row.tobytes() for row in values]
+    last, first = dict(zip(contents, rows, strict=True)), dict(zip(contents[::-1], rows[::-1], strict=True))
     return np.unique([*first.values(), *last.values()])
 
 
@@ -68,8 +68,8 @@ def outer_rows(space: Space, rows: Array) -> Array:
     distance, packed = space.distance, space.pack(rows)
 
     def reach_from(raw: Array) -> Array:
-        keys = distance.keys(distance.pack(raw, rows[:1]), packed)[0]
-        return np.sqrt(keys) if distance.norm == SQUARES else keys
+        rdists = distance.rdists(distance.pack(raw, rows[:1]), packed)[0]
+        return np.sqrt(rdists) if distance.norm == SQUARES else rdists
 
     radii = reach_from(
         space.data[rows[:: len(rows) // _FEWEST_SIFTED]].mean(axis=0, keepdims=True, dtype=np.float64)

@@ -10,7 +10,7 @@ from ..compute import blocks
 from ..compute.jit import helper, kernel
 from ..compute.simd import ALL, WIDTH, least, lesser, load, root, select, splat, store, total
 from ..compute.stack import on_stack
-from ..geometry.distances.panels import ROOT, two_fused_keys
+from ..geometry.distances.panels import ROOT, two_fused_rdists
 from ..geometry.space import Space
 from .prim import Delta
 
@@ -129,7 +129,7 @@ def _add_both_ways(points: Array, n_own: int, unit: float, power: int, sums: Arr
         for row in range(0, n_own * WIDTH, 2):
             sum0 = sum1 = splat(0.0)
             for panel in range(chunk, min(chunk + step, len(points))):
-                k0, k1 = two_fused_keys(points, row // WIDTH, row % WIDTH, points, panel)
+                k0, k1 = two_fused_rdists(points, row // WIDTH, row % WIDTH, points, panel)
                 r0, r1 = _two_ratios(splat(unit), k0, k1)
                 t0, t1 = _half_power(r0, power), _half_power(r1, power)
                 sum0, sum1 = sum0 + t0, sum1 + t1

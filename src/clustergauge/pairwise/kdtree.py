@@ -107,28 +107,28 @@ def leaf_size(tree: Tree, leaf: int) -> int:
 
 
 @helper
-def near_keys(tree: Tree, leaf: int, node: int) -> Any:
+def min_rdists(tree: Tree, leaf: int, node: int) -> Any:
     """For each row of the leaf, a key that no row of the node is below.
 
     It takes the same rounded steps as a key between rows, so it holds to the last bit.
     """
-    key = zero = splat(0.0)
+    rdist = zero = splat(0.0)
     for j in range(tree.points.shape[1]):
         x = load(tree.points, (leaf, j, 0))
         gap = greater(greater(splat(tree.boxes[node, 0, j]) - x, x - splat(tree.boxes[node, 1, j])), zero)
-        key = add_gap(key, gap, tree.norm)
-    return key
+        rdist = add_gap(rdist, gap, tree.norm)
+    return rdist
 
 
 @helper
-def far_keys(tree: Tree, leaf: int, node: int) -> Any:
+def max_rdists(tree: Tree, leaf: int, node: int) -> Any:
     """For each row of the leaf, a key that no row of the node is above."""
-    key = splat(0.0)
+    rdist = splat(0.0)
     for j in range(tree.points.shape[1]):
         x = load(tree.points, (leaf, j, 0))
         gap = greater(x - splat(tree.boxes[node, 0, j]), splat(tree.boxes[node, 1, j]) - x)
-        key = add_gap(key, gap, tree.norm)
-    return key
+        rdist = add_gap(rdist, gap, tree.norm)
+    return rdist
 
 
 @helper
@@ -145,29 +145,29 @@ def push_children(tree: Tree, leaf: int, node: int, stack: Array, depth: int) ->
 
 
 @helper
-def _partition(keys: Array, places: Array, low: int, high: int, pivot: float) -> int:
+def _partition(rdists: Array, places: Array, low: int, high: int, pivot: float) -> int:
     """Move the keys below the pivot to the front, without a branch to mispredict."""
     front = np.uint64(low)
     for i in range(np.uint64(low), np.uint64(high)):
-        key, place = keys[i], places[i]
-        keys[i], places[i] = keys[front], places[front]
-        keys[front], places[front] = key, place
-        front += np.uint64(key < pivot)
+        rdist, place = rdists[i], places[i]
+        rdists[i], places[i] = rdists[front], places[front]
+        rdists[front], places[front] = rdist, place
+        front += np.uint64(rdist < pivot)
     return np.int64(front)  # type: ignore[return-value]
 
 
 @helper
-def _select(keys: Array, places: Array, count: int, rank: int) -> None:
+def _select(rdists: Array, places: Array, count: int, rank: int) -> None:
     """Reorder the first ``count`` keys so that none before ``rank`` exceeds one after it."""
     low, high, state = 0, count, count
     while low < rank < high:
         state = (state * 48271 + 11) % 2147483647  # scattered pivots, which sorted data cannot defeat
         size = high - low
-        a, b = keys[low + ((state * size) >> 31)], keys[low + (((state & 32767) * size) >> 15)]
-        pivot = max(min(a, b), min(max(a, b), keys[rank]))
-        cut = _partition(keys, places, low, high, pivot)
+        a, b = rdists[low + ((state * size) >> 31)], rdists[low + (((state & 32767) * size) >> 15)]
+        pivot = max(min(a, b), min(max(a, b), rdists[rank]))
+        cut = _partition(rdists, places, low, high, pivot)
         if cut == low:  # the pivot is the least key: set all its copies aside
-            low = _partition(keys, places, low, high, np.nextafter(pivot, np.inf))
+            low = _partition(rdists, places, low, high, np.nextafter(pivot, np.inf))
         elif cut <= rank:
             low = cut
         else:
@@ -190,21 +190,21 @@ def _measure(tree: Tree, node: int) -> int:
 
 
 @helper
-def _halve(tree: Tree, node: int, middle: int, keys: Array, places: Array) -> None:
+def _halve(tree: Tree, node: int, middle: int, rdists: Array, places: Array) -> None:
     """Move the rows that are lowest on the node's axis to the leaves before ``middle``."""
     points = tree.points[tree.first[node] : tree.stop[node]]
     rows = tree.rows[tree.first[node] * WIDTH : tree.stop[node] * WIDTH]
     count, slots, axis = len(rows), len(points) * WIDTH, tree.axis[node]
     for i in range(count):
-        keys[i], places[i] = points[i >> 4, axis, i & 15], i
-    _select(keys, places, count, (middle - tree.first[node]) * WIDTH)
+        rdists[i], places[i] = points[i >> 4, axis, i & 15], i
+    _select(rdists, places, count, (middle - tree.first[node]) * WIDTH)
     for i in range(count, slots):
         places[i] = places[count - 1]
     for j in range(points.shape[1]):
         for i in range(slots):
-            keys[i] = points[np.uint64(places[i] >> 4), j, places[i] & 15]
+            rdists[i] = points[np.uint64(places[i] >> 4), j, places[i] & 15]
         for leaf in range(len(points)):
-            store(points, (leaf, j, 0), load(keys, (leaf * WIDTH,)))
+            store(points, (leaf, j, 0), load(rdists, (leaf * WIDTH,)))
     for i in range(count):
         places[i] = rows[places[i]]
     for i in range(count):
@@ -212,7 +212,7 @@ def _halve(tree: Tree, node: int, middle: int, keys: Array, places: Array) -> No
 
 
 @kernel
-def _split(tree: Tree, start: int, stop: int, keys: Array, places: Array) -> None:
+def _split(tree: Tree, start: int, stop: int, rdists: Array, places: Array) -> None:
     for node in range(start, stop):
         tree.axis[node] = _measure(tree, node)
         if is_leaf(tree, node):
@@ -222,4 +222,4 @@ def _split(tree: Tree, start: int, stop: int, keys: Array, places: Array) -> Non
         middle = tree.first[node] + (right - node) // 2
         tree.first[left], tree.stop[left] = tree.first[node], middle
         tree.first[right], tree.stop[right] = middle, tree.stop[node]
-        _halve(tree, node, middle, keys, places)
+        _halve(tree, node, middle, rdists, places)

@@ -16,14 +16,14 @@ from ..geometry.space import Space
 _LEAST_ROOM = 2**23  # values of the table; it may also be as large as the data
 
 
-def floors_pay(space: Space, groups: Array, n_searching: int) -> bool:
+def lower_bounds_pay(space: Space, groups: Array, n_searching: int) -> bool:
     """Against searching from so many rows now, and from as many again in later rounds."""
     sizes, n_rows = np.bincount(groups).astype(np.float64), space.n_rows
     fits = n_rows * len(sizes) <= max(_LEAST_ROOM, n_rows * space.n_columns)
     return fits and float(n_rows**2 - sizes @ sizes) / 2 < 2 * n_searching * n_rows
 
 
-class Floors:
+class LowerBounds:
     """Weights are under mutual reachability, as in ``foreigners``."""
 
     def __init__(self, space: Space, groups: Array, cores: Array) -> None:
@@ -52,11 +52,11 @@ class Floors:
 
     def among(self, groups: Array) -> Array:
         """For each row, a weight that no row of another of these groups is under."""
-        groups, floors = groups[self.order], np.full(len(groups), np.inf)
+        groups, lower_bounds = groups[self.order], np.full(len(groups), np.inf)
         for start, to_group in zip(self.starts, self.table, strict=False):
-            np.minimum(floors, to_group, out=floors, where=groups != groups[start])
+            np.minimum(lower_bounds, to_group, out=lower_bounds, where=groups != groups[start])
         by_row = np.empty(len(groups))
-        by_row[self.order] = floors
+        by_row[self.order] = lower_bounds
         return by_row
 
 

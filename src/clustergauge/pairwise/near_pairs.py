@@ -56,12 +56,12 @@ class NearPairs:
         assert self.packed is not None
         queries = self.space.pack(np.arange(*stripe))
         window = Window(np.full(len(queries), self.reach), self.reach)
-        for left, keys in self.space.distance.tiles(queries, self.packed, stripe[0], window=lambda: window):
-            yield self._of_keys(keys, stripe[0], left)
+        for left, rdists in self.space.distance.tiles(queries, self.packed, stripe[0], window=lambda: window):
+            yield self._of_rdists(rdists, stripe[0], left)
 
-    def _of_keys(self, keys: Array, top: int, left: int) -> Array:
-        links = _room_for(keys)
-        return links[: _link_keys(keys, top, left, self.reach, links)].copy()
+    def _of_rdists(self, rdists: Array, top: int, left: int) -> Array:
+        links = _room_for(rdists)
+        return links[: _link_rdists(rdists, top, left, self.reach, links)].copy()
 
     def _by_screen(self, stripe: Stripe) -> Iterator[Array]:
         assert self.screen is not None
@@ -73,10 +73,12 @@ class NearPairs:
             n_links, n_doubted = _link_products(tile, self.reach, links, doubted)
             if n_doubted > len(doubted):
                 sides = (self.space.pack(np.arange(*span)) for span in (stripe, (tile.left, tile.right)))
-                yield self._of_keys(self.space.distance.keys(next(sides), next(sides)), tile.top, tile.left)
+                yield self._of_rdists(
+                    self.space.distance.rdists(next(sides), next(sides)), tile.top, tile.left
+                )
                 continue
             first, second = doubted[:n_doubted].T
-            is_near = self.screen.keys(first, second) <= self.reach
+            is_near = self.screen.rdists(first, second) <= self.reach
             singles = np.column_stack([(first << 32 | second)[is_near], np.ones(is_near.sum(), np.int64)])
             yield np.concatenate([links[:n_links], singles])
 
@@ -92,11 +94,11 @@ def unpacked(links: Array, at: int) -> tuple[int, int, int]:
 
 
 @kernel
-def _link_keys(keys: Array, top: int, left: int, reach: float, links: Array) -> int:
+def _link_rdists(rdists: Array, top: int, left: int, reach: float, links: Array) -> int:
     count = 0
-    for i in range(len(keys)):
-        for start in range(max(top + i - left, 0), keys.shape[1], _WORD):
-            word, some = 0, keys[i, start : start + _WORD]
+    for i in range(len(rdists)):
+        for start in range(max(top + i - left, 0), rdists.shape[1], _WORD):
+            word, some = 0, rdists[i, start : start + _WORD]
             for bit in range(len(some)):
                 word |= (some[bit] <= reach) << bit
             links[count, 0], links[count, 1] = (top + i) << 32 | (left + start), word

@@ -14,7 +14,7 @@ from ..geometry.distances.screening import Window
 class Neighbors(NamedTuple):
     """One row for each query, nearest first. Where there are too few targets, the last are at infinity."""
 
-    keys: Array  # reduced distances
+    rdists: Array  # reduced distances
     rows: Array
 
 
@@ -23,24 +23,24 @@ def nearest_by_tiles(distance: Distance, data: Matrix, rows: Array, targets: Pac
 
     def search(span: tuple[int, int]) -> None:
         part = slice(*span)
-        queries, keys = distance.pack_rows(data, rows[part]), found.keys[part]
-        for low, tile in distance.tiles(queries, targets, window=lambda: Window(keys[:, -1].copy())):
-            _keep_nearest(tile, low, keys, found.rows[part])
+        queries, rdists = distance.pack_rows(data, rows[part]), found.rdists[part]
+        for low, tile in distance.tiles(queries, targets, window=lambda: Window(rdists[:, -1].copy())):
+            _keep_nearest(tile, low, rdists, found.rows[part])
 
     blocks.each(search, blocks.spans(len(rows), distance.rows_per_search(targets)), "Finding neighbours")
     return found
 
 
 @kernel
-def _keep_nearest(tile: Array, first: int, keys: Array, rows: Array) -> None:
-    last = keys.shape[1] - 1
+def _keep_nearest(tile: Array, first: int, rdists: Array, rows: Array) -> None:
+    last = rdists.shape[1] - 1
     for i in range(len(tile)):
-        worst = keys[i, last]
+        worst = rdists[i, last]
         for j in range(tile.shape[1]):
             if tile[i, j] < worst:
                 slot = last
-                while slot and keys[i, slot - 1] > tile[i, j]:
-                    keys[i, slot], rows[i, slot] = keys[i, slot - 1], rows[i, slot - 1]
+                while slot and rdists[i, slot - 1] > tile[i, j]:
+                    rdists[i, slot], rows[i, slot] = rdists[i, slot - 1], rows[i, slot - 1]
                     slot -= 1
-                keys[i, slot], rows[i, slot] = tile[i, j], first + j
-                worst = keys[i, last]
+                rdists[i, slot], rows[i, slot] = tile[i, j], first + j
+                worst = rdists[i, last]

@@ -23,13 +23,13 @@ from .kdtree import (
     is_leaf,
     leaf_blocks,
     leaf_size,
-    near_keys,
+    min_rdists,
     new_path,
     node_totals,
     push_children,
     right_child,
 )
-from .lower_bounds import Floors, floors_pay
+from .lower_bounds import LowerBounds, lower_bounds_pay
 
 _REMEMBERED_GROUPS = 4096
 _new_memory, _new_limits = on_stack(_REMEMBERED_GROUPS), on_stack(WIDTH)
@@ -39,12 +39,12 @@ class Reach(NamedTuple):
     """What is known of each row's nearest foreigner. Searches update it in place."""
 
     floor: Array  # no foreigner is nearer than this
-    foreigner: Array  # a foreigner at exactly that weight, or -1 if none is known
+    outsider: Array  # a foreigner at exactly that weight, or -1 if none is known
 
 
 def unsettled_rows(groups: Array, bounds: Array, reach: Reach) -> Array:
     """Those that have no known foreigner, and might have one under their group's bound."""
-    return np.flatnonzero((reach.foreigner < 0) & (reach.floor < bounds[groups]))
+    return np.flatnonzero((reach.outsider < 0) & (reach.floor < bounds[groups]))
 
 
 class TreeSearch:
@@ -70,7 +70,7 @@ class TileSearch:
     def __init__(self, space: Space, cores: Array, is_screened: bool) -> None:
         self.space, self.cores, self.is_screened = space, np.ascontiguousarray(cores), is_screened
         self.rows = np.arange(space.n_rows)
-        self.floors: Floors | None = None
+        self.lower_bounds: LowerBounds | None = None
 
     @functools.cached_property
     def packed(self) -> Packed:
@@ -78,10 +78,14 @@ class TileSearch:
 
     def __call__(self, groups: Array, bounds: Array, reach: Reach) -> None:
         unsettled = unsettled_rows(groups, bounds, reach)
-        if self.is_screened and self.floors is None and floors_pay(self.space, groups, len(unsettled)):
-            self.floors = Floors(self.space, groups, self.cores)
-        if self.floors is not None:  # then each group's likeliest row rules out nearly all its others
-            reach.floor[unsettled] = np.maximum(reach.floor, self.floors.among(groups))[unsettled]
+        if (
+            self.is_screened
+            and self.lower_bounds is None
+            and lower_bounds_pay(self.space, groups, len(unsettled))
+        ):
+            self.lower_bounds = LowerBounds(self.space, groups, self.cores)
+        if self.lower_bounds is not None:  # then each group's likeliest row rules out nearly all its others
+            reach.floor[unsettled] = np.maximum(reach.floor, self.lower_bounds.among(groups))[unsettled]
             by_floor = unsettled[np.argsort(reach.floor[unsettled], kind="stable")]
             likeliest, bounds = by_floor[np.unique(groups[by_floor], return_index=True)[1]], bounds.copy()
             self._settle(likeliest, groups, reach)
@@ -111,15 +115,15 @@ def lightest_edges(search: TreeSearch | TileSearch, groups: Array) -> tuple[Arra
     bounds, owners = np.full(groups.max() + 1, np.inf), np.full(groups.max() + 1, -1)
     search(groups, bounds, reach)
     lightest_by_group(groups, reach, bounds, owners)
-    return bounds, rows[owners], rows[reach.foreigner[owners]]
+    return bounds, rows[owners], rows[reach.outsider[owners]]
 
 
 @kernel
 def lightest_by_group(groups: Array, reach: Reach, bounds: Array, owners: Array) -> None:
     """Lower each group's bound to its lightest known edge, and note the row that has it."""
-    floor, foreigner = reach
+    floor, outsider = reach
     for row in range(len(groups)):
-        if foreigner[row] >= 0 and floor[row] < bounds[groups[row]]:
+        if outsider[row] >= 0 and floor[row] < bounds[groups[row]]:
             bounds[groups[row]], owners[groups[row]] = floor[row], row
 
 
@@ -133,7 +137,7 @@ def _scan(tile: Array, rows: Array, first: int, cores: Array, groups: Array, rea
                 weight = max(tile[i, j], cores[row], cores[first + j])
                 if weight < best:
                     best = weight
-                    reach.floor[row], reach.foreigner[row] = weight, first + j
+                    reach.floor[row], reach.outsider[row] = weight, first + j
 
 
 @kernel
@@ -160,7 +164,7 @@ def _search(
     bounds: Array,
     reach: Reach,
 ) -> None:
-    (cores, groups), (least_cores, node_groups), (floor, foreigner) = rows, nodes, reach
+    (cores, groups), (least_cores, node_groups), (floor, outsider) = rows, nodes, reach
     stack, tile, limits = new_path(), new_tile(), _new_limits()
     store(limits, (0,), splat(0.0))
     # A block tightens only its own copy of a group's bound, so no result depends on another thread.
@@ -170,7 +174,7 @@ def _search(
     for leaf in range(span[0], span[1]):
         base, searching = leaf * WIDTH, 0
         for i in range(leaf_size(tree, leaf)):
-            if foreigner[base + i] < 0:
+            if outsider[base + i] < 0:
                 group = int(groups[base + i])
                 slot = group % _REMEMBERED_GROUPS
                 limits[i] = known_bound[slot] if known_group[slot] == group else bounds[group]
@@ -185,7 +189,7 @@ def _search(
             node = stack[depth]
             mask = searching & ~(own == splat(node_groups[node]))
             if mask:
-                mask &= greater(greater(core, splat(least_cores[node])), near_keys(tree, leaf, node)) < limit
+                mask &= greater(greater(core, splat(least_cores[node])), min_rdists(tree, leaf, node)) < limit
             if mask and is_leaf(tree, node):
                 other, improved = tree.first[node] * WIDTH, 0
                 fill_tile(tree.points, tree.first[node], tree.points, leaf, tree.norm, tile)
@@ -206,6 +210,6 @@ def _search(
             searching &= searching - 1
             floor[base + i] = max(floor[base + i], element(limit, i))
             if element(best, i) == element(limit, i) and element(partner, i) >= 0:
-                foreigner[base + i] = int(element(partner, i))
+                outsider[base + i] = int(element(partner, i))
                 slot = int(groups[base + i]) % _REMEMBERED_GROUPS
                 known_group[slot], known_bound[slot] = int(groups[base + i]), element(best, i)

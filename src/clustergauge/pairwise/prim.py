@@ -36,16 +36,18 @@ class Delta:
     squared: bool
 
     @property
-    def is_key(self) -> bool:
+    def is_rdist(self) -> bool:
         return self.squared and self.distance.link == ROOT
 
-    def __call__(self, keys: Array) -> Array:
-        if self.is_key:
-            return keys
-        return self.distance.lengths(keys) ** 2 if self.squared else self.distance.lengths(keys)
+    def __call__(self, rdists: Array) -> Array:
+        if self.is_rdist:
+            return rdists
+        return self.distance.lengths(rdists) ** 2 if self.squared else self.distance.lengths(rdists)
 
-    def keys_of(self, deltas: Array) -> Array:
-        return deltas if self.is_key else self.distance.keys_of(np.sqrt(deltas) if self.squared else deltas)
+    def rdists_of(self, deltas: Array) -> Array:
+        return (
+            deltas if self.is_rdist else self.distance.rdists_of(np.sqrt(deltas) if self.squared else deltas)
+        )
 
 
 class _Frontier(NamedTuple):
@@ -93,7 +95,7 @@ def cluster_tree(
 
 def _edges_by_panels(space: Space, rows: Array, frontier: _Frontier, delta: Delta) -> Array:
     distance, edges, done = space.distance, np.empty((len(rows) - 1, 3)), 0
-    link, square = (SAME, False) if delta.is_key else (distance.link, delta.squared)
+    link, square = (SAME, False) if delta.is_rdist else (distance.link, delta.squared)
     while done < len(edges):
         newest = len(edges) - done
         packed = space.pack(rows[frontier.ranks[: newest + 1].astype(np.int64)])
@@ -112,11 +114,11 @@ def _edges_by_rows(space: Space, rows: Array, frontier: _Frontier, delta: Delta)
     """For distances that no kernel computes: each step asks for the newest row's."""
     size, distance, packed = len(rows), space.distance, space.pack(rows)
     ranks, newest, edges = frontier.ranks[:size].astype(np.int64), size - 1, np.empty((size - 1, 3))
-    whole = delta(distance.keys(packed, packed)) if size <= _WHOLE_MATRIX_ROWS else None
+    whole = delta(distance.rdists(packed, packed)) if size <= _WHOLE_MATRIX_ROWS else None
     for edge in edges:
         blocks.checkpoint()
         rank = ranks[newest]
-        row = delta(distance.keys(space.pack(rows[[rank]]), packed))[0] if whole is None else whole[rank]
+        row = delta(distance.rdists(space.pack(rows[[rank]]), packed))[0] if whole is None else whole[rank]
         frontier.deltas[:size] = row[ranks]
         newest = _add_edge(frontier, newest, edge)
     return edges
@@ -192,8 +194,8 @@ def _add_edge(frontier: _Frontier, newest: int, edge: Array) -> int:
 
 
 @helper
-def _delta(keys: Any, link: Choice, square: bool) -> Any:
-    lengths = linked(keys, link)
+def _delta(rdists: Any, link: Choice, square: bool) -> Any:
+    lengths = linked(rdists, link)
     return lengths * lengths if square else lengths
 
 
@@ -211,19 +213,19 @@ def _grow(
     for edge in range(len(edges)):
         row = points[newest // WIDTH, :, newest % WIDTH]
         for group in range(len(boxes)):
-            keys = zero
+            rdists = zero
             for j in range(width):
                 below = load(boxes, (group, j, 0)) - splat(row[j])
                 above = splat(row[j]) - load(boxes, (group, width + j, 0))
-                keys = add_gap(keys, greater(greater(below, above), zero), norm)
-            floors = greater(_delta(keys, link, square), splat(frontier.cores[newest]))
-            near = floors <= load(frontier.heaviest, (group * WIDTH,)) * splat(_ROUNDING * _ROUNDING)
+                rdists = add_gap(rdists, greater(greater(below, above), zero), norm)
+            lower_bounds = greater(_delta(rdists, link, square), splat(frontier.cores[newest]))
+            near = lower_bounds <= load(frontier.heaviest, (group * WIDTH,)) * splat(_ROUNDING * _ROUNDING)
             while near:
-                panel, keys = group * WIDTH + first_bit(near), zero
+                panel, rdists = group * WIDTH + first_bit(near), zero
                 near &= near - 1
                 for j in range(width):
-                    keys = add_gap(keys, load(points, (panel, j, 0)) - splat(row[j]), norm)
-                store(frontier.deltas, (panel * WIDTH,), _delta(keys, link, square))
+                    rdists = add_gap(rdists, load(points, (panel, j, 0)) - splat(row[j]), norm)
+                store(frontier.deltas, (panel * WIDTH,), _delta(rdists, link, square))
                 _offer(frontier, newest, panel)
         newest = _take_best(frontier, edges[edge])
     return newest

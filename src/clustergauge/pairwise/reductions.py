@@ -11,7 +11,7 @@ from .._base.types import Array, Matrix
 from ..data.labels.codes import Partition
 from ..geometry.distances.base import Packed
 from ..geometry.space import Space
-from .diameters import diameter_keys
+from .diameters import diameter_rdists
 from .group_means.by_pairs import Candidates, widths_by_pairs
 from .group_means.widths import Widths
 from .inverse_powers import cores_by_tiles
@@ -59,7 +59,7 @@ class Reductions:
 
     def greatest_by_group(self, partition: Partition) -> Array:
         """Return the greatest reduced distance inside each cluster."""
-        return diameter_keys(self.space, partition, lambda rows: rows)
+        return diameter_rdists(self.space, partition, lambda rows: rows)
 
     def means_by_group(self, partition: Partition) -> Widths:
         """Return each row's mean distance to its own cluster and to its nearest, in ``partition.order``."""

@@ -3,8 +3,8 @@
 import numpy as np
 
 from .._base.types import Array
-from .gaussian_components import Bells, Line
-from .multimodality import SURE, Grouping, Survey, joined_to_nearest
+from .gaussian_components import GaussianComponents, Line
+from .multimodality import SURE, Grouping, Multimodality, joined_to_nearest
 
 # Two clusters whose rows overlap this much on the same peaks have no valley between them.
 _SHARED_PEAKS = 0.45
@@ -33,32 +33,40 @@ def _parted_by(grouping: Grouping, codes: Array) -> Array:
     return (overlap <= _SHARED_PEAKS) & ~mingles & ~mingles.T
 
 
-def groups_without_gaps(survey: Survey, codes: Array, apart: Array | None = None) -> tuple[Array, float]:
+def groups_without_gaps(
+    multimodality: Multimodality, codes: Array, apart: Array | None = None
+) -> tuple[Array, float]:
     """Join the clusters that neither a valley nor a dip along a line parts. Also returns the deepest dip.
 
     ``apart`` marks the pairs of clusters that are known to be parted.
     """
     count = codes.max() + 1
     parted = np.eye(count, dtype=bool) | (False if apart is None else apart)
-    for grouping in survey.groupings + survey.finer_groupings if survey.strength >= 1 else ():
+    for grouping in (
+        multimodality.groupings + multimodality.finer_groupings if multimodality.strength >= 1 else ()
+    ):
         parted |= _parted_by(grouping, codes)
     # Noise goes back in, or any method could make a gap by discarding the rows in it.
-    bells = Bells.of(survey.points, joined_to_nearest(survey.points, codes))
+    components = GaussianComponents.of(multimodality.points, joined_to_nearest(multimodality.points, codes))
     group_of, deepest = np.arange(count), 0.0
-    owners = _peak_owners(survey.groupings[0], codes) if survey.strength >= SURE else group_of[:0]
+    owners = (
+        _peak_owners(multimodality.groupings[0], codes) if multimodality.strength >= SURE else group_of[:0]
+    )
     for cluster in range(count):
         rivals = np.flatnonzero(~parted[cluster])
         for rival in rivals[
-            np.argsort(np.linalg.norm(bells.means[rivals] - bells.means[cluster], axis=1))[:_NEAREST_RIVALS]
+            np.argsort(np.linalg.norm(components.means[rivals] - components.means[cluster], axis=1))[
+                :_NEAREST_RIVALS
+            ]
         ]:
             ends = group_of[[rival, cluster]]
             # A third cluster that touches both does not close the valley between two peaks.
             if ends[0] == ends[1] or np.isin(ends, group_of[owners]).all():
                 continue
-            line = bells.line(cluster, rival)
-            if is_gap(line, _DIP if survey.strength >= 1 else DIP_ALONE):
+            line = components.line(cluster, rival)
+            if is_gap(line, _DIP if multimodality.strength >= 1 else DIP_ALONE):
                 deepest = max(deepest, line.dip()[0])
-            elif survey.strength < 1 or not line.is_two_bells():
+            elif multimodality.strength < 1 or not line.is_two_bells():
                 group_of[group_of == group_of[rival]] = group_of[cluster]
     return group_of, deepest
 

@@ -15,8 +15,8 @@ from ..neighbors.graph import (
     rank_graph,
 )
 from ..neighbors.reference_rows import draw_reference_rows, reference_count
-from .multimodality import Survey, continuous
-from .sweep_cuts import thinnest_cut
+from .multimodality import Multimodality, continuous
+from .sweep_cuts import sweep_cut
 
 _ALL_UP_TO = 25_000  # rows; so many rows' neighbours are needed for their votes too
 _WORK = 1.92e11  # operations
@@ -33,10 +33,12 @@ _LEAK = 0.1  # those that leave, over the latter; a slice has about a half
 _ALL_ROWS = 0.9  # of the links; clusters that have so many leave nothing to be set against
 
 
-class Bonds:
+class Connectivity:
     """Among the distinct rows of a space, or a sample with enough of each cluster. The noise comes last."""
 
-    def __init__(self, space: Space, codes: Array, n_clusters: int, survey: Survey, seed: int) -> None:
+    def __init__(
+        self, space: Space, codes: Array, n_clusters: int, multimodality: Multimodality, seed: int
+    ) -> None:
         from scipy import sparse
 
         self.distinct = Distinct.of(space, codes)
@@ -50,11 +52,14 @@ class Bonds:
             Partition.of_codes(codes[sample.rows], n_clusters),
         )
         self.judged = self.members.sizes >= FEWEST_JUDGED
-        self.scattered, self.has_steps = np.zeros(n_clusters, bool), survey.has_steps
+        self.scattered, self.has_discrete_levels = (
+            np.zeros(n_clusters, bool),
+            multimodality.has_discrete_levels,
+        )
         if not self.judged.any():
             return
-        if self.has_steps:
-            self.space = continuous(sample.space, survey, seed)
+        if self.has_discrete_levels:
+            self.space = continuous(sample.space, multimodality, seed)
         n_rows = len(self.rows)
         places = np.ones(n_rows), self.members.codes % (n_clusters + 1), np.arange(n_rows + 1)
         in_cluster = sparse.csr_array(places, (n_rows, n_clusters + 1))
@@ -78,7 +83,7 @@ class Bonds:
             sealed &= self.own[:-1] >= _SEALED
         for code in np.flatnonzero(sealed).tolist():
             rows = self.members.members(code)
-            cut = thinnest_cut(rank_graph(self.space)[rows][:, rows], max(FEWEST_JUDGED, len(rows) // 4))
+            cut = sweep_cut(rank_graph(self.space)[rows][:, rows], max(FEWEST_JUDGED, len(rows) // 4))
             sealed[code] = 1 - self.own[code] < _LEAK * cut.crossing and cut.crossing >= _ROUND
         return sealed
 

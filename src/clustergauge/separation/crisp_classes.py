@@ -10,7 +10,7 @@ import numpy as np
 from ..cluster.brief import ROWS_A_SEGMENT, SEGMENT_COUNTS
 from ..cluster.latent_classes import Beliefs, Classes, Table
 from ..compute import blocks
-from ..dequantize.copula import HiddenScales
+from ..dequantize.copula import GaussianCopula
 from ..geometry.coding import Coding
 
 # These two come from ``benchmarks/mixed.py``. A cause that is no bell passes the first, and categories that
@@ -21,7 +21,7 @@ _PATIENCE = 2  # counts that fit no better, after which no more are tried
 _STARTS, _TWINS = 4, 2
 
 
-def crisp_classes(scales: HiddenScales, seed: int) -> Classes | None:
+def crisp_classes(scales: GaussianCopula, seed: int) -> Classes | None:
     rows, coding = scales.rows, Coding(tuple(scales.columns))
     counts = [count for count in SEGMENT_COUNTS if count * ROWS_A_SEGMENT <= len(rows)]
     if not counts or not 1 < len(coding.columns) < len(rows):

@@ -21,13 +21,15 @@ _VALUES_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Discriminants:
     axes: Axes
     slopes: Array  # a row for each cluster
     offsets: Array
 
     @classmethod
-    def of(cls, voters: Space, labels: Array, trust: Array, count: int, typical: Space) -> "Likeness | None":
+    def of(
+        cls, voters: Space, labels: Array, trust: Array, count: int, typical: Space
+    ) -> "Discriminants | None":
         """Labels from ``count`` on are in no cluster. The axes are those of ``typical``."""
         if not has_columns(voters) or voters.n_columns < _FEWEST_COLUMNS:
             return None

@@ -19,13 +19,13 @@ _NORMAL_KURTOSIS, _FEWEST_FOR_KURTOSIS = 3.0, 3  # too few rows to tell are give
 
 
 @dataclass(frozen=True)
-class Bells:
+class GaussianComponents:
     """One Gaussian for each cluster of rows, shrunk toward the shape that they have in common."""
 
     members: list[Array]
 
     @classmethod
-    def of(cls, points: Array, codes: Array) -> "Bells":
+    def of(cls, points: Array, codes: Array) -> "GaussianComponents":
         """``codes`` number the clusters from 0 with none empty; -1 is passed over."""
         partition = Partition.of_codes(codes.astype(np.int32), int(codes.max()) + 1)
         return cls(np.split(points[partition.order], partition.starts[1:-1]))

@@ -16,7 +16,7 @@ from ..data.labels.codes import Partition
 from ..geometry.distances.base import Distance, Packed
 from ..geometry.space import Space
 from ..sampling import Stream, generator
-from .multimodality import Survey
+from .multimodality import Multimodality
 
 _SMALL = 50  # distinct rows in the survey; with fewer, a cluster's valleys can go unseen
 _FEWEST_CLUSTERS = 4  # fewer can all stand apart by chance
@@ -67,7 +67,9 @@ class _Surroundings:
         return self.nearest > extent * _ODDS ** (1 / np.maximum(self.mates, 1))
 
 
-def find_islands(space: Space, clusters: Partition, rows: Array, survey: Survey, seed: int) -> Islands:
+def find_islands(
+    space: Space, clusters: Partition, rows: Array, multimodality: Multimodality, seed: int
+) -> Islands:
     """``rows`` are the numbers in ``space`` of the survey's rows."""
     codes, none = clusters.codes_at(rows), Islands.none(clusters.n_clusters)
     is_small = np.bincount(codes + 1, minlength=clusters.n_clusters + 1)[1:] < _SMALL
@@ -86,9 +88,9 @@ def find_islands(space: Space, clusters: Partition, rows: Array, survey: Survey,
     places, draws = np.unique(drawn, return_counts=True)
     around = _surroundings(space, clusters, rows[places], codes[places])
     apart = around.are_apart(draws)
-    if survey.has_steps:  # a step between two counts or ratings is no gap
+    if multimodality.has_discrete_levels:  # a step between two counts or ratings is no gap
         in_survey = Partition.of_codes(codes, clusters.n_clusters)
-        spread = _surroundings(Space.euclidean(survey.points), in_survey, places, codes[places])
+        spread = _surroundings(Space.euclidean(multimodality.points), in_survey, places, codes[places])
         apart &= spread.nearest > spread.farthest
     if grouped * np.average(apart, weights=draws) < needed:
         return none

@@ -22,7 +22,7 @@ from ..neighbors.index import NeighborIndex
 from ..neighbors.reference_rows import draw_reference_rows, reference_count
 from ..neighbors.vote import tally
 from ..pairwise.reductions import TREE_COLUMNS
-from .discriminants import Likeness
+from .discriminants import Discriminants
 
 _FEWEST_TO_SPEAK = 5  # voters; a cluster that is drawn more thinly cannot outvote any other for its rows
 _AT_ONCE = 2**12  # rows
@@ -70,8 +70,8 @@ def vote(space: Space, codes: Array, distinct: Distinct, typical: Space, seed: i
         if space.n_columns <= TREE_COLUMNS:  # there the nearest costs far less than thirty
             rows = rows[election.unanimous[index.query_rows(rows, 1, exact=False).rows[:, 0]] != labels[rows]]
         if len(rows):
-            keys, places = index.query_rows(rows, among.rows.shape[1], exact=False)
-            links = Links(places, space.distance.lengths(keys))
+            rdists, places = index.query_rows(rows, among.rows.shape[1], exact=False)
+            links = Links(places, space.distance.lengths(rdists))
             heard = as_matrix(links, rank_weights(links, among), len(sample.rows))
             found.confidence[rows], found.suggested[rows] = election.count(rows, heard, links.lengths)
 
@@ -96,7 +96,7 @@ class _Election:
     ballots: Matrix  # each voter's weight, in the column of its label
     unanimous: Array  # the label of each voter whose own voters all share it, and else -1
     reach: Array  # how far from its nearest voters a row inside each cluster can be
-    likeness: Likeness | None
+    discriminants: Discriminants | None
 
     @classmethod
     def of(
@@ -129,13 +129,13 @@ class _Election:
             ballots(trust),
             np.where((own[links.rows] == own[:, None]).all(axis=1), own, -1),
             reach.reindex(range(len(sizes)), fill_value=0).to_numpy(),
-            Likeness.of(sample.space, own, trust, len(sizes) - 1, typical),
+            Discriminants.of(sample.space, own, trust, len(sizes) - 1, typical),
         )
 
     def count(self, rows: Array, say: Matrix, lengths: Array) -> Votes:
         own, noise, support = self.labels[rows], len(self.sizes) - 1, say @ self.ballots
-        if self.likeness is not None:
-            support.data *= _UNLIKE + self.likeness.among(self.space, rows, support)
+        if self.discriminants is not None:
+            support.data *= _UNLIKE + self.discriminants.among(self.space, rows, support)
         found = tally(support, own, noise)
         inside = _remoteness(lengths) <= self.reach[found.suggested]
         # A tiny cluster is outvoted wherever it lies, so it must lie inside one that is not tiny.

@@ -10,8 +10,8 @@ from .._base.types import Array
 from ..compute import blas, blocks
 from ..data.containers.arrays import as_dense
 from ..data.containers.sources import ArraySource
-from ..dequantize.discrete_levels import Levels, unrounded
-from ..dequantize.embeddings import Lens, categories_agree, scales_of, through
+from ..dequantize.discrete_levels import DiscreteLevels, unrounded
+from ..dequantize.embeddings import ContinuousEmbedding, categories_agree, continuous_space, copula_of
 from ..dequantize.tables import column_variances, table_of, with_columns
 from ..duplicates.coincidences import FEWEST_DISTINCT, ONE_STEP
 from ..duplicates.copies import copies_of
@@ -57,14 +57,14 @@ class Grouping:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Multimodality:
     rows: Array  # which rows of the surveyed space were looked at
     points: Array  # their first main axes
     found: list[Valleys]
     rescaled: bool = False  # whether the valleys show only once the columns are standardised
-    has_steps: bool = False  # whether rows were spread over the steps of counts, ratings or flags
-    lens: Lens | None = None  # how a table with categories was made continuous
-    of_distinct_rows: "Survey | None" = None  # if its own groups are only sets of copies
+    has_discrete_levels: bool = False  # whether rows were spread over the steps of counts, ratings or flags
+    embedding: ContinuousEmbedding | None = None  # how a table with categories was made continuous
+    of_distinct_rows: "Multimodality | None" = None  # if its own groups are only sets of copies
 
     @property
     def strength(self) -> float:
@@ -74,7 +74,7 @@ class Survey:
     @property
     def is_of_numbers(self) -> bool:
         """Whether the table has categories, but its numbers alone show the groups."""
-        return self.lens is not None and self.lens.numbers_only
+        return self.embedding is not None and self.embedding.numbers_only
 
     @functools.cached_property
     def groupings(self) -> list[Grouping]:
@@ -103,7 +103,7 @@ class Survey:
         return _grouping(max(self.found, key=lambda each: np.sum(each.strengths >= CLEAR)), CLEAR, 1.0)
 
 
-def survey(space: Space, seed: int, n_rows: int | None = None) -> Survey:
+def multimodality_of(space: Space, seed: int, n_rows: int | None = None) -> Multimodality:
     """Look for valleys in a space that is in memory and of a few thousand rows, drawn from ``n_rows``."""
     copies = copies_of(space)
     if not copies.are_repeats:
@@ -124,16 +124,16 @@ def _are_many(counts: Array, n_rows: int | None) -> bool:
     )
 
 
-def _survey_of_all(space: Space, seed: int, n_rows: int | None) -> Survey:
+def _survey_of_all(space: Space, seed: int, n_rows: int | None) -> Multimodality:
     table, rng = table_of(space), generator(seed, Stream.DEQUANTIZED_SAMPLE)
     if space.kind.is_mixed:
         return _survey_of_mixed(space, seed)
-    smooth = without_steps(table, rng)
+    smooth = dequantized(table, rng)
     sharp = axes_of(smooth).points
     are_columns_known = _has_norm(space) or (smooth is not table and table.n_columns < MOST_AXES)
     points = sharp if are_columns_known else _off_grid(space, sharp, rng)
-    has_steps = smooth is not table or points is not sharp
-    found = replace(_survey(points, _distinct(points), table), has_steps=has_steps)
+    has_discrete_levels = smooth is not table or points is not sharp
+    found = replace(_survey(points, _distinct(points), table), has_discrete_levels=has_discrete_levels)
     if found.strength >= SURE:
         return found
     # One wide column can hide the groups that the others show. Rule that out before saying there are none.
@@ -141,34 +141,36 @@ def _survey_of_all(space: Space, seed: int, n_rows: int | None) -> Survey:
         standard = Space.of(smooth.data, scale="standard")
         axes = axes_of(standard).points
         if (rescaled := _survey(axes, _distinct(axes), standard)).strength >= SURE:
-            return replace(rescaled, rescaled=True, has_steps=has_steps)
+            return replace(rescaled, rescaled=True, has_discrete_levels=has_discrete_levels)
     if _are_many(np.unique(np.round(points, _DIGITS), axis=0, return_counts=True)[1], n_rows):
-        return replace(_survey(points, np.arange(len(points)), table), has_steps=has_steps)
+        return replace(
+            _survey(points, np.arange(len(points)), table), has_discrete_levels=has_discrete_levels
+        )
     return found
 
 
-def _survey_of_mixed(space: Space, seed: int) -> Survey:
+def _survey_of_mixed(space: Space, seed: int) -> Multimodality:
     """One category parts the rows cleanly whatever it means. So it takes two to overrule the numbers."""
 
-    def look(lens: Lens) -> Survey:
-        table = through(lens, space, seed)
+    def look(embedding: ContinuousEmbedding) -> Multimodality:
+        table = continuous_space(embedding, space, seed)
         found = _survey(axes_of(table).points, np.arange(table.n_rows), table)
-        return replace(found, has_steps=True, lens=lens)
+        return replace(found, has_discrete_levels=True, embedding=embedding)
 
-    scales = scales_of(space, seed)
+    scales = copula_of(space, seed)
     if any(not column.is_discrete for column in scales.columns):
-        numbers = look(Lens(numbers_only=True))
+        numbers = look(ContinuousEmbedding(numbers_only=True))
         if numbers.strength >= SURE and not categories_agree(space, numbers.groupings[0].groups):
             return numbers
-    return look(Lens(crisp_classes(scales, seed)))
+    return look(ContinuousEmbedding(crisp_classes(scales, seed)))
 
 
-def continuous(space: Space, survey: Survey, seed: int) -> Space:
+def continuous(space: Space, multimodality: Multimodality, seed: int) -> Space:
     """Other rows as the survey sees its own, since a step of a count, a rating or a category is no gap."""
-    if survey.lens is not None:
-        return through(survey.lens, space, seed)
+    if multimodality.embedding is not None:
+        return continuous_space(multimodality.embedding, space, seed)
     rng = generator(seed, Stream.DEQUANTIZED_ROWS)
-    return space.keep("without steps", lambda: without_steps(filled_in(space), rng))
+    return space.keep("without steps", lambda: dequantized(filled_in(space), rng))
 
 
 def _has_norm(space: Space) -> bool:
@@ -176,7 +178,7 @@ def _has_norm(space: Space) -> bool:
     return space.distance.norm is not None
 
 
-def without_steps(table: Space, rng: np.random.Generator) -> Space:
+def dequantized(table: Space, rng: np.random.Generator) -> Space:
     """The table itself if it has none. Of many columns, only the widest show on the main axes."""
     if not _has_norm(table):
         return table
@@ -193,16 +195,16 @@ def _off_grid(space: Space, points: Array, rng: np.random.Generator) -> Array:
     rows = _distinct(points, fewest=0)
     if len(rows) < 2:
         return points
-    keys = space.keys(rows[:_GRID_ROWS])
-    np.fill_diagonal(keys, np.inf)
-    pairs = keys[np.triu_indices(len(keys), 1)]
-    if not Levels.of(pairs).repeat:
+    rdists = space.rdists(rows[:_GRID_ROWS])
+    np.fill_diagonal(rdists, np.inf)
+    pairs = rdists[np.triu_indices(len(rdists), 1)]
+    if not DiscreteLevels.of(pairs).repeat:
         return points
     if len(rows) >= len(points) / 2:
         blur = _FINE_BLUR * _hidden_step(space.distance.lengths(pairs), points[rows[:_GRID_ROWS]])
-    elif np.median(keys.min(axis=1)) <= ONE_STEP * np.median(pairs):
+    elif np.median(rdists.min(axis=1)) <= ONE_STEP * np.median(pairs):
         nearest = NeighborIndex(Space.euclidean(points[rows])).query_rows(np.arange(len(rows)), 2, exact=True)
-        blur = _BLUR * np.sqrt(np.median(nearest.keys[:, 1]))
+        blur = _BLUR * np.sqrt(np.median(nearest.rdists[:, 1]))
     else:
         return points
     return points + rng.normal(size=points.shape) * blur
@@ -211,7 +213,7 @@ def _off_grid(space: Space, points: Array, rng: np.random.Generator) -> Array:
 def _hidden_step(lengths: Array, points: Array) -> float:
     """In the unit of the points. Rows differ in many flags or counts, and each adds a step to a square."""
     squares = (lengths / lengths.max()) ** 2
-    gaps = np.diff(Levels.of(squares).values[:_FIRST_LEVELS])
+    gaps = np.diff(DiscreteLevels.of(squares).values[:_FIRST_LEVELS])
     return float(np.sqrt(np.median(gaps) * 2 * points.var(axis=0).sum() / squares.mean()))
 
 
@@ -231,7 +233,7 @@ def _distinct(points: Array, fewest: int = FEWEST_DISTINCT) -> Array:
     return rows if len(rows) >= fewest else np.arange(len(points))
 
 
-def _survey(points: Array, rows: Array, space: Space) -> Survey:
+def _survey(points: Array, rows: Array, space: Space) -> Multimodality:
     projections = [(projection, Space.euclidean(projection)) for projection in projections_of(points[rows])]
     work = [
         (*projection, k)
@@ -242,7 +244,7 @@ def _survey(points: Array, rows: Array, space: Space) -> Survey:
     found = list(blocks.run(lambda task: find_valleys(*task), work, "Looking for gaps"))
     axes = points[rows, :MOST_AXES]
     with blas.one_thread():
-        return Survey(rows, axes if space.distance.embed.shape == "flat" else flattened(axes), found)
+        return Multimodality(rows, axes if space.distance.embed.shape == "flat" else flattened(axes), found)
 
 
 def _grouping(valleys: Valleys, least: float, weight: float) -> Grouping:

@@ -18,8 +18,8 @@ from ..neighbors.index import NeighborIndex
 from ..neighbors.reference_rows import sample_of
 from ..sampling import evenly_spaced
 from .cluster_peaks import REAL_PART
-from .connectivity import Bonds
-from .sweep_cuts import Seam, seam_between, thinnest_cut
+from .connectivity import Connectivity
+from .sweep_cuts import CutRatio, cut_ratio_between, sweep_cut
 
 Status = Literal["sound", "merge", "split", "scattered", "unsure"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -69,16 +69,16 @@ class Diagnosis:
     own: float = math.nan  # the share of its rows' neighbours that are in it
     by_chance: float = math.nan  # and what its size alone would give
     toward: float = math.nan  # the share that are in the partner
-    seam: float = math.nan
+    cut_ratio: float = math.nan
     # The examined rows on each side of a split, or of a slice and its partner
     parts: tuple[Array, ...] = field(default=(), repr=False)
 
 
-def diagnose(bonds: Bonds, gaps: Gaps) -> list[Diagnosis]:
+def diagnose(connectivity: Connectivity, gaps: Gaps) -> list[Diagnosis]:
     """One for each code."""
-    diagnoses = [Diagnosis("unsure", "few_rows")] * len(bonds.judged)
-    if judged := np.flatnonzero(bonds.judged).tolist():
-        tests = _Tests(bonds, gaps)
+    diagnoses = [Diagnosis("unsure", "few_rows")] * len(connectivity.judged)
+    if judged := np.flatnonzero(connectivity.judged).tolist():
+        tests = _Tests(connectivity, gaps)
         with blas.one_thread():
             for code, found in zip(judged, blocks.run(tests.run, judged, "Examining clusters"), strict=True):
                 diagnoses[code] = found
@@ -96,21 +96,23 @@ def merged_sets(partners: Array) -> Array:
 
 
 class _Tests:
-    def __init__(self, bonds: Bonds, gaps: Gaps) -> None:
-        self.bonds, self.gaps = bonds, gaps
+    def __init__(self, connectivity: Connectivity, gaps: Gaps) -> None:
+        self.connectivity, self.gaps = connectivity, gaps
         # The copies that a thin cluster has kept link only to each other, and would pass for groups.
-        self.distinct = sample_of(bonds.space, copies_of(bonds.space).firsts)
-        self.shapes = Partition.of_codes(bonds.members.codes[self.distinct.rows], len(bonds.judged))
+        self.distinct = sample_of(connectivity.space, copies_of(connectivity.space).firsts)
+        self.shapes = Partition.of_codes(
+            connectivity.members.codes[self.distinct.rows], len(connectivity.judged)
+        )
         self.graph = rank_graph(self.distinct.space) if len(self.distinct.rows) > 1 else None
 
     def run(self, code: int) -> Diagnosis:
-        bonds = self.bonds
-        outward, partner = bonds.outward(code)
-        shares = bonds.own[code], bonds.shares[code], outward[partner] if partner >= 0 else 0.0
+        connectivity = self.connectivity
+        outward, partner = connectivity.outward(code)
+        shares = connectivity.own[code], connectivity.shares[code], outward[partner] if partner >= 0 else 0.0
         found = Diagnosis("sound", "apart", partner, *map(float, shares))  # type: ignore[arg-type]
-        if bonds.scattered[code]:
+        if connectivity.scattered[code]:
             return replace(found, status="scattered", cause="no_partner")
-        if (twin := bonds.twin(code)) >= 0:
+        if (twin := connectivity.twin(code)) >= 0:
             return replace(found, status="merge", cause="mingled", partner=twin, toward=float(outward[twin]))
         return (
             self._if_divided(code, found)
@@ -124,20 +126,22 @@ class _Tests:
         rows = self.shapes.members(code)
         by_valley = replace(found, status="split", cause="valley") if code in self.gaps.double else None
         # Rows that are known only by their distances cannot be spread over their steps.
-        has_steps = self.bonds.has_steps and self.bonds.space.distance.norm is None
-        if self.graph is None or len(rows) < 2 * FEWEST_JUDGED or has_steps:
+        has_discrete_levels = (
+            self.connectivity.has_discrete_levels and self.connectivity.space.distance.norm is None
+        )
+        if self.graph is None or len(rows) < 2 * FEWEST_JUDGED or has_discrete_levels:
             return by_valley
         graph = self.graph[rows][:, rows]
         pieces = np.bincount(connected_components(graph, directed=False)[1])
         if pieces.max() < min(_CRUMBS * len(rows), FEWEST_JUDGED):
             return replace(found, status="scattered", cause="crumbs")
-        cut = thinnest_cut(graph, max(FEWEST_JUDGED, math.ceil(REAL_PART * len(rows))))
+        cut = sweep_cut(graph, max(FEWEST_JUDGED, math.ceil(REAL_PART * len(rows))))
         sides = sorted((rows[cut.side], rows[~cut.side]), key=len, reverse=True)
-        parts = tuple(self.bonds.rows[self.distinct.rows[side]] for side in sides)
+        parts = tuple(self.connectivity.rows[self.distinct.rows[side]] for side in sides)
         if cut.crossing <= max(_THIN_CUT, _SPILLED / len(rows)) and _is_gap(
-            seam := seam_between(self.distinct.space, self.graph, *sides)
+            cut_ratio := cut_ratio_between(self.distinct.space, self.graph, *sides)
         ):
-            return replace(found, status="split", cause="seam", seam=seam.at_most, parts=parts)
+            return replace(found, status="split", cause="seam", cut_ratio=cut_ratio.at_most, parts=parts)
         return by_valley and replace(by_valley, parts=parts)
 
     def _if_a_slice(self, code: int, found: Diagnosis, outward: Array) -> Diagnosis | None:
@@ -146,18 +150,20 @@ class _Tests:
             return None
         leads = outward[partner] >= _LEAD * np.delete(outward, partner).max()
         leads &= outward[partner] >= _MAIN_PARTNER * outward.sum()
-        is_pair = leads and self.bonds.outward(partner)[1] == code
-        if not (is_pair or self.gaps.are_none or self.bonds.leak(group) < _CLOSED):
+        is_pair = leads and self.connectivity.outward(partner)[1] == code
+        if not (is_pair or self.gaps.are_none or self.connectivity.leak(group) < _CLOSED):
             return None
-        seam = self._seam(code, partner)
-        is_slice = seam and seam.thickness > _THICK_SEAM and seam.dip < _NO_DIP
-        parts = tuple(self.bonds.rows[self.bonds.members.members(each)] for each in (code, partner))
+        cut_ratio = self._seam(code, partner)
+        is_slice = cut_ratio and cut_ratio.thickness > _THICK_SEAM and cut_ratio.dip < _NO_DIP
+        parts = tuple(
+            self.connectivity.rows[self.connectivity.members.members(each)] for each in (code, partner)
+        )
         return replace(found, status="merge", cause="slice", parts=parts) if is_slice else None
 
     def _among_no_clusters(self, code: int, found: Diagnosis) -> Diagnosis:
         """Where the verdict finds none, a cluster is sound only if merging it would call for a split."""
-        members, space, group = self.bonds.members, self.bonds.space, self.gaps.group_of(code)
-        group = group[(group != code) & self.bonds.rivals[group]]
+        members, space, group = self.connectivity.members, self.connectivity.space, self.gaps.group_of(code)
+        group = group[(group != code) & self.connectivity.rivals[group]]
         if not len(group):
             return replace(found, status="unsure", cause="no_clusters")
         if found.partner not in group:  # noise lies between them
@@ -165,20 +171,20 @@ class _Tests:
             near = NeighborIndex(space, others).query_rows(
                 own[evenly_spaced(len(own), _PROBES)], 1, exact=True
             )
-            found = replace(found, partner=int(members.codes[others[near.rows[near.keys.argmin(), 0]]]))
-        elif not members.n_left_out and (seam := self._seam(code, found.partner)) and _is_gap(seam):
+            found = replace(found, partner=int(members.codes[others[near.rows[near.rdists.argmin(), 0]]]))
+        elif not members.n_left_out and (cut_ratio := self._seam(code, found.partner)) and _is_gap(cut_ratio):
             return replace(found, cause="unseen_gap")
         return replace(found, status="merge", cause="no_gap")
 
-    def _seam(self, *pair: int) -> Seam | None:
+    def _seam(self, *pair: int) -> CutRatio | None:
         sides = list(map(self.shapes.members, sorted(pair)))
         return (
-            seam_between(self.distinct.space, self.graph, *sides)
+            cut_ratio_between(self.distinct.space, self.graph, *sides)
             if min(map(len, sides)) >= FEWEST_JUDGED
             else None
         )
 
 
-def _is_gap(seam: Seam) -> bool:
-    is_thin = seam.at_most < _THIN_SEAM and seam.fewest >= _FEWEST_BY_SEAM
-    return is_thin or (seam.at_most < _FAIRLY_THIN and seam.dip > _DEEP_DIP)
+def _is_gap(cut_ratio: CutRatio) -> bool:
+    is_thin = cut_ratio.at_most < _THIN_SEAM and cut_ratio.fewest >= _FEWEST_BY_SEAM
+    return is_thin or (cut_ratio.at_most < _FAIRLY_THIN and cut_ratio.dip > _DEEP_DIP)

@@ -14,7 +14,7 @@ from ..geometry.axes import MOST_AXES, main_axes
 from ..geometry.filling import has_columns
 from ..geometry.space import Space
 from ..sampling import constant_generator, evenly_spaced
-from .gaussian_components import Bells, Line
+from .gaussian_components import GaussianComponents, Line
 
 _MODES = 3  # slowest ways to spread over the graph; the first can be a handful of strays
 _DAMPING = 0.02  # of the mean degree, added to each, so that strays claim fewer modes
@@ -29,14 +29,14 @@ class Cut(NamedTuple):
     crossing: float  # the links across it, over those that would cross if the sides were drawn at random
 
 
-class Seam(NamedTuple):
+class CutRatio(NamedTuple):
     thickness: float  # the links across it, over the geometric mean of those across the middles of its sides
     at_most: float  # and over the lesser of those
     fewest: int  # the rows on the smaller side
     dip: float  # how much emptier it is than the emptier side's middle, in standard errors
 
 
-def thinnest_cut(graph: Matrix, fewest: int) -> Cut:
+def sweep_cut(graph: Matrix, fewest: int) -> Cut:
     """By a sweep along each slow mode (Shi and Malik, 2000). Each side gets at least ``fewest`` rows."""
     n_rows, degrees, links = graph.shape[0], graph.sum(axis=1), graph.tocoo()
     best, whole = Cut(np.arange(n_rows) < n_rows // 2, np.inf), degrees.sum()
@@ -69,7 +69,7 @@ def _slow_modes(graph: Matrix, degrees: Array) -> Array:
     return modes.T * scales
 
 
-def seam_between(space: Space, graph: Matrix, first: Array, second: Array) -> Seam:
+def cut_ratio_between(space: Space, graph: Matrix, first: Array, second: Array) -> CutRatio:
     """``first`` and ``second`` are rows of the space and of its graph."""
     if not has_columns(space) and (n_rows := len(first) + len(second)) > _MOST_BY_DISTANCES:
         first, second = (
@@ -79,8 +79,10 @@ def seam_between(space: Space, graph: Matrix, first: Array, second: Array) -> Se
     rows = np.r_[first, second]
     count = int(np.clip(len(rows) // _ROWS_AN_AXIS, 1, MOST_AXES))
     points = main_axes(space.subset(rows), count).points[:, :count]
-    line = Bells(np.split(points, [len(first)])).line(0, 1)
-    return Seam(*_thickness(graph[rows][:, rows].tocoo(), line), min(len(first), len(second)), line.dip()[0])
+    line = GaussianComponents(np.split(points, [len(first)])).line(0, 1)
+    return CutRatio(
+        *_thickness(graph[rows][:, rows].tocoo(), line), min(len(first), len(second)), line.dip()[0]
+    )
 
 
 def _thickness(links: Matrix, line: Line) -> tuple[float, float]:

@@ -11,9 +11,9 @@ from ..compute import blas
 from ..data.labels.codes import Partition, encode
 from ..geometry.axes import MOST_AXES
 from .cluster_peaks import double_clusters, groups_without_gaps, lost_share
-from .connectivity import Bonds
+from .connectivity import Connectivity
 from .islands import Islands
-from .multimodality import CLEAR, SURE, Survey
+from .multimodality import CLEAR, SURE, Multimodality
 from .subgroups import clusters_with_parts
 from .valleys import fewest_rows, is_lopsided
 
@@ -83,20 +83,25 @@ class Judgement:
 
 
 def judge(
-    survey: Survey, codes: Array, clusters: Partition, islands: Islands, is_dominated: bool, bonds: Bonds
+    multimodality: Multimodality,
+    codes: Array,
+    clusters: Partition,
+    islands: Islands,
+    is_dominated: bool,
+    connectivity: Connectivity,
 ) -> Judgement:
-    """Return the verdict on a labeling. ``codes`` are its clusters for the rows that ``survey`` tested.
+    """Return the verdict on a labeling. ``codes`` are its clusters for the rows of ``multimodality``.
 
     ``is_dominated`` says that the clusters overlap in a space which one column dominates.
     """
     count = clusters.n_clusters
     if count < 2:
-        return _unproven("none", "too_few_clusters", survey)
+        return _unproven("none", "too_few_clusters", multimodality)
     sizes = np.bincount(codes + 1, minlength=count + 1)[1:]
     tested = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_TESTED])
     tested = tested[sizes[tested] >= fewest_rows(len(codes), *_FEWEST_TESTED)]
     # Scattered clusters are set aside, since their rows would seem to fill every gap.
-    scattered = bonds.scattered
+    scattered = connectivity.scattered
     scattered_share = clusters.sizes[scattered].sum() / clusters.n_members
     if is_aside := bool(0 < scattered_share < _FEW_SCATTERED and np.sum(~scattered[tested]) > 1):
         tested = tested[~scattered[tested]]
@@ -104,8 +109,8 @@ def judge(
     on_islands = all_shares[islands.clusters].sum()
     has_islands = on_islands > 1 - _ONE_MASS or islands.clusters.sum() >= _MANY_ISLANDS
     if len(tested) < 2 and not has_islands:
-        is_hopeless = survey.strength < 1 or len(tested) or clusters.sizes.max() < min(_FEWEST_TESTED)
-        return _unproven("none" if is_hopeless else "weak", "too_few_rows", survey)
+        is_hopeless = multimodality.strength < 1 or len(tested) or clusters.sizes.max() < min(_FEWEST_TESTED)
+        return _unproven("none" if is_hopeless else "weak", "too_few_rows", multimodality)
 
     is_judged = islands.clusters.copy()
     is_judged[tested] = True
@@ -113,14 +118,16 @@ def judge(
     codes = encode(np.where(np.isin(codes, tested), codes, -1)).partition("exclude").codes
     names, shares = clusters.names[tested], all_shares[tested]
     # The few axes that are tested cannot separate many clusters, but neighbours use every column.
-    sealed = bonds.sealed() if count > MOST_AXES == survey.points.shape[1] else np.zeros(count, bool)
+    sealed = (
+        connectivity.sealed() if count > MOST_AXES == multimodality.points.shape[1] else np.zeros(count, bool)
+    )
     apart = islands.parted(tested) | sealed[tested] | sealed[tested, None]
-    groups, deepest_dip = _groups(survey, codes, apart)
-    if not has_islands and (refusal := _no_gaps(survey, groups, shares)):
+    groups, deepest_dip = _groups(multimodality, codes, apart)
+    if not has_islands and (refusal := _no_gaps(multimodality, groups, shares)):
         return refusal
 
     joined = sorted((group for group in groups if len(group) > 1), key=lambda group: -shares[group].sum())
-    findings, doubts = _against_the_peaks(survey, codes, is_loose, names, shares)
+    findings, doubts = _against_the_peaks(multimodality, codes, is_loose, names, shares)
     if joined:
         findings.insert(0, NoGap([names[group] for group in joined]))
     if sum(shares[group].sum() for group in joined) > _FEW_JOINED:
@@ -131,11 +138,11 @@ def judge(
     further: dict[Doubt, Any] = {
         "scattered": is_aside and scattered.sum(),
         "shallow": by_survey
-        and survey.strength < CLEAR
+        and multimodality.strength < CLEAR
         and deepest_dip < _CLEAR_DIP
         and all_shares[sealed].sum() < _ENOUGH_TESTED,
-        "only_standardised": by_survey and survey.rescaled,
-        "dominant_column": is_dominated and not survey.rescaled,
+        "only_standardised": by_survey and multimodality.rescaled,
+        "dominant_column": is_dominated and not multimodality.rescaled,
         "mostly_noise": clusters.n_left_out > clusters.n_members,
         "mostly_untested": all_shares[is_judged].sum()
         < (_ENOUGH_AMONG_TINY if is_judged.mean() < _ENOUGH_TESTED else _ENOUGH_TESTED),
@@ -146,7 +153,7 @@ def judge(
     doubts |= {doubt: int(amount) for doubt, amount in further.items() if amount}
     if not doubts and by_survey:  # this is the slowest test, so it runs only if all others pass
         with blas.one_thread():
-            divided = clusters_with_parts(survey, codes)
+            divided = clusters_with_parts(multimodality, codes)
         if shares[divided].sum() > _FEW_DOUBLE:
             findings = [each for each in findings if not isinstance(each, LooksLikeTwo)]
             findings.append(LooksLikeTwo(names[divided]))
@@ -157,50 +164,52 @@ def judge(
     return Judgement("clear", "gaps", findings, n_judged=int(is_judged.sum()), some_touch=some_touch)
 
 
-def _groups(survey: Survey, codes: Array, apart: Array) -> tuple[list[Array], float]:
+def _groups(multimodality: Multimodality, codes: Array, apart: Array) -> tuple[list[Array], float]:
     """Return the sets of tested clusters that no gap separates, and the deepest dip between any two."""
     if len(apart) < 2:
         return [], 0.0
     with blas.one_thread():
-        group_of, deepest_dip = groups_without_gaps(survey, codes, apart)
+        group_of, deepest_dip = groups_without_gaps(multimodality, codes, apart)
     return [np.flatnonzero(group_of == group) for group in np.unique(group_of)], deepest_dip
 
 
-def _no_gaps(survey: Survey, groups: list[Array], shares: Array) -> Judgement | None:
+def _no_gaps(multimodality: Multimodality, groups: list[Array], shares: Array) -> Judgement | None:
     """Return the verdict "none" if the clusters form one mass, and otherwise None."""
     most = shares.max() if len(groups) == 1 else max(shares[group].sum() for group in groups)
-    if survey.strength < 1 and most > _ONE_MASS * shares.sum():
+    if multimodality.strength < 1 and most > _ONE_MASS * shares.sum():
         return Judgement("none", "one_mass")
-    return None if len(groups) > 1 else _unproven("none", "no_gap", survey, NoGap(None))
+    return None if len(groups) > 1 else _unproven("none", "no_gap", multimodality, NoGap(None))
 
 
-def _unproven(verdict: Verdict, reason: Reason, survey: Survey, *findings: Finding) -> Judgement:
+def _unproven(
+    verdict: Verdict, reason: Reason, multimodality: Multimodality, *findings: Finding
+) -> Judgement:
     """Return a judgement that finds no gap, with what the data shows when the labels are ignored."""
-    n_groups = None if survey.strength >= _NEARLY else 0
+    n_groups = None if multimodality.strength >= _NEARLY else 0
     return Judgement(
         verdict,
         reason,
         list(findings),
-        n_groups=survey.groupings[0].count if survey.strength >= SURE else n_groups,
-        is_close_call=_NEARLY <= survey.strength < 1,
-        has_discrete_levels=survey.has_steps,
+        n_groups=multimodality.groupings[0].count if multimodality.strength >= SURE else n_groups,
+        is_close_call=_NEARLY <= multimodality.strength < 1,
+        has_discrete_levels=multimodality.has_discrete_levels,
     )
 
 
 def _against_the_peaks(
-    survey: Survey, codes: Array, is_loose: Array, names: Array, shares: Array
+    multimodality: Multimodality, codes: Array, is_loose: Array, names: Array, shares: Array
 ) -> tuple[list[Finding], dict[Doubt, int]]:
     """Return findings and doubts about clusters with several density peaks, and peaks in no cluster."""
     findings: list[Finding] = []
     doubts: dict[Doubt, int] = {}
-    if survey.strength < SURE:
+    if multimodality.strength < SURE:
         return findings, doubts
-    peaks = survey.groupings[0]
+    peaks = multimodality.groupings[0]
     double, lost = double_clusters(peaks, codes), lost_share(peaks, np.where(is_loose, -1, 0))
     if len(double):
         findings.append(LooksLikeTwo(names[double]))
-    if survey.clear_grouping is not None:
-        double = double_clusters(survey.clear_grouping, codes)
+    if multimodality.clear_grouping is not None:
+        double = double_clusters(multimodality.clear_grouping, codes)
         if shares[double].sum() > _FEW_DOUBLE:
             doubts["double"] = len(double)
     if lost > _FEW_LOST:

@@ -13,11 +13,11 @@ import pandas as pd
 from ..judge.explain.profiles import DESCRIBING
 from ..judge.explain.support import BATCH, CENTRE, Support
 from ..judge.explain.tables import NO_RULE, OF_ROWS, OF_RULES
-from ..judge.results import Assessment
+from ..judge.results import EvaluationRecord
 from .sentences.descriptions import description_of
 
 
-def without_rows(result: Assessment) -> Assessment:
+def without_rows(result: EvaluationRecord) -> EvaluationRecord:
     picture, truth, support = result._picture, result.contingency, result._support
     is_drawn = np.array([not support[code].hides(CENTRE) for code in picture.profile_codes], bool)
     picture = replace(
@@ -72,7 +72,7 @@ def _shared(record: dict[Any, Any], support: Support, prose: list[str]) -> dict[
     return record | {"description": description_of(record, prose)}
 
 
-def _profiles(result: Assessment) -> pd.DataFrame | None:
+def _profiles(result: EvaluationRecord) -> pd.DataFrame | None:
     if result.profiles is None:
         return None
     table = result.profiles.copy()

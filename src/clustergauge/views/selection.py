@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ..judge.choose.leaders import LEVELS
-from ..judge.results import Assessment, Recommendation, TableRow
-from ..monitoring.results import Placement
+from ..judge.results import EvaluationRecord, RankingRecord, TableRow
+from ..monitoring.results import AssignmentRecord
 from .text import clipped
 
 
-def shown_clusters(result: Assessment, most: int) -> pd.DataFrame:
+def shown_clusters(result: EvaluationRecord, most: int) -> pd.DataFrame:
     """Return the clusters to list. Of more than ten, those to act on come first, and then the largest."""
     clusters = result.clusters
     if len(clusters) <= 10:
@@ -20,20 +20,20 @@ def shown_clusters(result: Assessment, most: int) -> pd.DataFrame:
     return clusters.iloc[np.lexsort((-clusters["size"], is_settled))[:most]]
 
 
-def shown_saved_clusters(result: Placement, most: int) -> pd.DataFrame:
+def shown_saved_clusters(result: AssignmentRecord, most: int) -> pd.DataFrame:
     """Return a model's clusters in order. If there are too many, keep the drifted and then the largest."""
     clusters = result.clusters
     order = np.lexsort((-np.maximum(clusters["share"], clusters["reference_share"]), ~clusters["drifted"]))
     return clusters.iloc[np.sort(order[:most])]
 
 
-def listing(ranking: Recommendation) -> pd.DataFrame:
+def listing(ranking: RankingRecord) -> pd.DataFrame:
     """Return the table of candidates, with each one's ``TableRow`` as further columns."""
     known = pd.DataFrame(map(vars, ranking._rows), columns=[field.name for field in fields(TableRow)])
     return ranking.table.join(known.assign(short_name=[short(name) for name in known["short_name"]]))
 
 
-def leaders(ranking: Recommendation) -> list[Assessment]:
+def leaders(ranking: RankingRecord) -> list[EvaluationRecord]:
     return [ranking.best, *ranking.alternatives][:LEVELS]
 
 

@@ -93,5 +93,11 @@ def _propose(brief: Brief) -> list[Borrowed]:
 
 
 METHOD = Method(
-    "Gaussian mixture", 50, "dense rows", _propose, takes_count=True, with_count=_with_count, needs_gaps=True
+    "Gaussian mixture",
+    50,
+    "dense rows",
+    _propose,
+    takes_count=True,
+    with_count=_with_count,
+    needs_valleys=True,
 )

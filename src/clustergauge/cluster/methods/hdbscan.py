@@ -29,4 +29,4 @@ def _propose(brief: Brief) -> list[Borrowed]:
     ]
 
 
-METHOD = Method("HDBSCAN", 20, "distances", _propose, needs_gaps=True)
+METHOD = Method("HDBSCAN", 20, "distances", _propose, needs_valleys=True)

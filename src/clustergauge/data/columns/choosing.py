@@ -19,7 +19,7 @@ from ..containers.vector_cells import holds_lists
 from .categories import coded, has_worded_levels, kind_of_text
 from .cells import kind_of_cells, to_values
 from .doubts import category_notes, doubts_about, embedding_note, find_embeddings, partly_numbers
-from .kinds import kind_of_numbers, written_by_out
+from .kinds import kind_of_numbers, output_columns
 from .lookup import all_positions, positions_of
 
 # Under this key in a frame's attrs, a file reader gives the kind of each column that looks numeric but that
@@ -84,7 +84,7 @@ def choose_columns(
     keys = list(frame.columns)
     barred = {*all_positions(frame, ignore), *all_positions(frame, reserved)}
     asked = None if columns is None else all_positions(frame, columns)
-    earlier_run, stored = written_by_out(keys, scores), frame.attrs.get(STORED_KINDS, {})
+    earlier_run, stored = output_columns(keys, scores), frame.attrs.get(STORED_KINDS, {})
     numbers: dict[int, Array] = {}
     kinds: dict[int, str] = {}
     named, categories = set(asked or ()), dict[int, Column]()

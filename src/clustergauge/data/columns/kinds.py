@@ -62,7 +62,7 @@ def is_date_text(cells: pd.Series) -> bool:
     return len(cells) > 0 and bool(cells.str.fullmatch(_DATE_TEXT).mean() > 0.8)
 
 
-def written_by_out(names: Sequence[Any], scores: Sequence[str] = ()) -> dict[int, str]:
+def output_columns(names: Sequence[Any], scores: Sequence[str] = ()) -> dict[int, str]:
     """Find the columns that an earlier --out added. Map each position to its name, less any "_2" suffix."""
     stems = [re.sub(r"_\d+$", "", str(name)) for name in names]
     found = {at: stem for at, stem in enumerate(stems) if stem in (*_ALWAYS_WRITTEN, *scores)}

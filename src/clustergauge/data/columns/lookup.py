@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..._base.errors import InputError
-from ..._base.words import list_names, loosely
+from ..._base.words import list_names, normalised_name
 
 IN_A_VECTOR = re.compile(r"(.*)\.(\d+)", re.DOTALL)  # the name of one value of a vector, such as emb.7
 
@@ -28,7 +28,7 @@ class ColumnIndex:
             found = self.keys.get_loc(name)
             return [found] if isinstance(found, int) else np.ravel(np.arange(len(self.keys))[found]).tolist()
         as_text, loose, vectors = self._by_spelling
-        return as_text.get(str(name)) or loose.get(loosely(name)) or vectors.get(str(name), [])
+        return as_text.get(str(name)) or loose.get(normalised_name(name)) or vectors.get(str(name), [])
 
     def require(self, name: Any, problem: str = "") -> list[int]:
         if found := self.find(name):
@@ -44,7 +44,7 @@ class ColumnIndex:
         as_text, loose, vectors = (defaultdict[str, list[int]](list) for _ in range(3))
         for position, text in enumerate(map(str, self.keys)):
             as_text[text].append(position)
-            loose[loosely(text)].append(position)
+            loose[normalised_name(text)].append(position)
             if part := IN_A_VECTOR.fullmatch(text):
                 vectors[part[1]].append(position)
         return [as_text, loose, vectors]

@@ -13,7 +13,7 @@ from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.types import Array
 from ..._base.words import list_names
-from ..containers.anndata import Annotated
+from ..containers.anndata import AnnDataParts
 from ..containers.arrays import is_dask
 from ..containers.schema import TO_USE_GOWER
 from ..containers.sources import Source
@@ -36,7 +36,7 @@ class Reading:
     scores: Sequence[str]  # the scores whose columns an earlier run may have added
     distances: bool = False  # whether X is a precomputed distance matrix
     needs_numbers: bool = True  # false for a pipeline, which can make numbers itself, as from text
-    skips_gaps: bool = True  # false for a pipeline that may impute missing values
+    skips_missing: bool = True  # false for a pipeline that may impute missing values
     constants: Constants = "none"
     mixed: bool = False  # whether categories and rows with missing values are measured (Gower)
     may_be_mixed: bool = False  # whether a table with no numbers may switch to Gower's distance
@@ -46,7 +46,7 @@ class Reading:
     batch: Any = None
     map: Any = None
     by: Any = None  # what divides the rows into groups
-    cells: Annotated | None = None  # the AnnData that X came from
+    cells: AnnDataParts | None = None  # the AnnData that X came from
 
     def never_measured(self, frame: pd.DataFrame) -> list[Any]:
         """Return the columns that describe=, map= or batch= names. Only columns= makes them measured."""

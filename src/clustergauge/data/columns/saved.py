@@ -13,7 +13,7 @@ import pandas as pd
 from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.types import Array
-from ..._base.words import counted, list_names, loosely
+from ..._base.words import counted, list_names, normalised_name
 from ..containers.principal_axes import Loadings
 from ..containers.schema import Column
 from ..dataset import Dataset
@@ -109,7 +109,7 @@ class SavedColumns:
 
 
 def _digest(name: Any) -> str:
-    return hashlib.sha256(loosely(name).encode(errors="replace")).hexdigest()[:16]
+    return hashlib.sha256(normalised_name(name).encode(errors="replace")).hexdigest()[:16]
 
 
 class TableReader:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..._base.errors import InputError, borrowing
+from ..._base.errors import InputError, as_input_error
 from ..._base.libraries import is_a
 from ..labels.codes import Labels, check_length, encode
 from .arrays import as_matrix, is_dask, is_masked, is_sparse
@@ -23,9 +23,9 @@ class Adapter(NamedTuple):
 
 def _in_memory(X: Any) -> Source:
     if isinstance(X, list | tuple) and any(map(is_masked, X)):  # NumPy would drop the rows' masks
-        with borrowing("The data must be numbers in rows of equal length: "):
+        with as_input_error("The data must be numbers in rows of equal length: "):
             X = np.ma.array(X)
-    return ArraySource(as_matrix(X), has_gaps=is_masked(X))
+    return ArraySource(as_matrix(X), has_missing=is_masked(X))
 
 
 def _on_workers(X: Any) -> Source:

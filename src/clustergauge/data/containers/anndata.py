@@ -25,7 +25,7 @@ MISSING_MARKS = "clustergauge_missing_marks"
 
 
 @dataclass(frozen=True, eq=False)
-class Annotated:
+class AnnDataParts:
     """The parts of an AnnData that are used: the matrix to measure, and the cells' metadata."""
 
     key: str  # the name of the measured matrix, such as X_pca
@@ -45,7 +45,7 @@ def is_anndata(X: Any) -> bool:
     return is_a(X, "anndata", "AnnData")
 
 
-def annotated(X: Any, use_rep: Any) -> Annotated | None:
+def annotated(X: Any, use_rep: Any) -> AnnDataParts | None:
     """Choose the matrix of an AnnData to measure. Return None if X is not an AnnData."""
     if not is_anndata(X):
         if use_rep is not None:
@@ -64,7 +64,7 @@ def annotated(X: Any, use_rep: Any) -> Annotated | None:
     names = X.var_names if key == "X" else getattr(held, "columns", None)
     rows = in_memory(held)
     if (marks := X.uns.get(MISSING_MARKS)) is not None:
-        rows = ArraySource(without_marks(as_matrix(rows), marks), has_gaps=True)
+        rows = ArraySource(without_marks(as_matrix(rows), marks), has_missing=True)
     n_axes = int(recorded.get("n_pcs") or 0)
     n_axes = n_axes if key != "X" and 0 < n_axes < rows.shape[1] else 0
     if is_default:
@@ -73,7 +73,7 @@ def annotated(X: Any, use_rep: Any) -> Annotated | None:
         part = f"the first {n_axes} columns of " * bool(n_axes)
         why = ", from which its neighbours were found" * bool(n_axes or "use_rep" in recorded)
         decisions.append(Note("representation", f"Measured {part}the AnnData's {key}{why}.{choice}"))
-    return Annotated(
+    return AnnDataParts(
         key,
         rows,
         annotations_of(X),

@@ -31,7 +31,7 @@ class DaskSource(Source):
     def __init__(self, array: Any) -> None:
         array = with_known_chunks(array)
         check_shape(array.shape, array.dtype)
-        self.shape, self.has_gaps = array.shape, isinstance(array._meta, np.ma.MaskedArray)
+        self.shape, self.has_missing = array.shape, isinstance(array._meta, np.ma.MaskedArray)
         most = _CHUNK_VALUES if type(array._meta) is np.ndarray else _COPIED_VALUES
         self.array = array.rechunk((_limited(array.chunks[0], max(1, most // self.shape[1])), -1))
         if type(array._meta) is not np.ndarray:
@@ -42,7 +42,7 @@ class DaskSource(Source):
         """Return a source whose workers read the same rows. They must see the same files."""
         distributed = cls(array_read_by_workers(source.read, source.spans(), source.shape[1:]))
         distributed.column_names, distributed.doubts = source.column_names, source.doubts
-        distributed.has_gaps = source.has_gaps
+        distributed.has_missing = source.has_missing
         return distributed
 
     def select(self, dropped_rows: Array, columns: Sequence[int] | None) -> Source:

@@ -15,7 +15,7 @@ from .arrays import as_dense, is_sparse, stored_values
 
 # Rounding errors up to this share of a typical distance are tolerated. The dtype does not give the precision,
 # since values may have been computed in float32, and the square root of a float32 error is about this large.
-DUST = 1e-3
+ROUNDING_TOLERANCE = 1e-3
 _NEGATIVE_TOLERANCE = 1e-4  # This is smaller, because a negative value cannot come from a square root.
 _ULPS = 100  # scikit-learn tolerates this many times the dtype's epsilon.
 _CHECKED_VALUES, _FEWEST_CHECKED = 2**18, 32  # the values and the fewest rows in the test of symmetry
@@ -91,14 +91,14 @@ def warn_unless_distances(matrix: Matrix) -> None:
         _warn_if_suspect(matrix)
 
 
-def refuse_lone_speck(matrix: Matrix) -> None:
+def refuse_lone_nonzero_diagonal(matrix: Matrix) -> None:
     """Refuse a single non-zero on the diagonal, as scikit-learn does. Rounding would affect many rows."""
     is_nonzero = _diagonal_sizes(matrix) > _tolerance(matrix, 0.0)
     if is_nonzero.sum() == 1:
         raise InputError(_on_diagonal(matrix, int(is_nonzero.argmax())))
 
 
-def without_dust(matrix: Matrix) -> Matrix:
+def without_rounding_errors(matrix: Matrix) -> Matrix:
     """Return a float64 copy with rounding errors removed, for libraries that do not tolerate them."""
     clean = matrix.astype(np.float64)
     np.maximum(stored_values(clean), 0, out=stored_values(clean))
@@ -112,7 +112,7 @@ def warn_if_distance_matrix(matrix: Matrix) -> None:
     if matrix.shape[0] != matrix.shape[1] or matrix.shape[0] < 3:
         return
     sample = _submatrix(matrix)
-    tolerance = DUST * typical(sample)
+    tolerance = ROUNDING_TOLERANCE * typical_distance(sample)
     errors = _diagonal_sizes(matrix).max(), -sample.min(), np.abs(sample - sample.T).max()
     if all(error <= tolerance for error in errors) and sample.max() > tolerance:
         message = (
@@ -122,7 +122,7 @@ def warn_if_distance_matrix(matrix: Matrix) -> None:
         alert(Note("looks_like_distances", message))
 
 
-def lopsided(there: float, back: float, pair: tuple[int, int]) -> Note:
+def asymmetry_note(there: float, back: float, pair: tuple[int, int]) -> Note:
     return Note(
         "lopsided_distances",
         f"The distances are not symmetric: from row {pair[0]} to row {pair[1]} (counting from 0) is "
@@ -134,7 +134,7 @@ def lopsided(there: float, back: float, pair: tuple[int, int]) -> Note:
 def _not_distances(matrix: Matrix) -> str | None:
     """Return the reason that the matrix cannot hold distances, or None."""
     diagonal = _diagonal_sizes(matrix)
-    if diagonal.any() and diagonal.max() > _tolerance(matrix, DUST):
+    if diagonal.any() and diagonal.max() > _tolerance(matrix, ROUNDING_TOLERANCE):
         return _on_diagonal(matrix, int(diagonal.argmax()))
     if matrix[0, -1] and matrix[-1, 0]:  # both triangles hold something
         return None
@@ -170,7 +170,7 @@ def _one_triangle(side: str, whole: str) -> str:
 
 def _warn_if_suspect(matrix: Matrix) -> None:
     if pair := _asymmetric_pair(matrix):
-        alert(lopsided(matrix[pair], matrix[pair[::-1]], pair))
+        alert(asymmetry_note(matrix[pair], matrix[pair[::-1]], pair))
     if matrix.shape[0] >= _FEWEST_PROFILED and _looks_like_similarities(matrix):
         message = (
             "The precomputed values look like similarities: they are largest between the rows that are most "
@@ -188,7 +188,9 @@ def _asymmetric_pair(matrix: Matrix) -> tuple[int, int] | None:
     errors = np.abs(there - back.T)
     row, column = divmod(int(errors.argmax()), n_rows)
     # The rounding error of a very large distance is in proportion to that distance.
-    tolerance = max(_tolerance(matrix, DUST), DUST * float(matrix[some[row], column]))
+    tolerance = max(
+        _tolerance(matrix, ROUNDING_TOLERANCE), ROUNDING_TOLERANCE * float(matrix[some[row], column])
+    )
     return (int(some[row]), column) if errors[row, column] > tolerance else None
 
 
@@ -203,13 +205,13 @@ def _looks_like_similarities(matrix: Matrix) -> bool:
     rows = rows / max(float(rows.max()), math.ulp(0))
     profiles = np.delete(rows, some, axis=1)[:, evenly_spaced(n_rows - len(some), _PROFILED_COLUMNS)]
     values, differences = rows[:, some][pairs], np.abs(profiles[pairs[0]] - profiles[pairs[1]]).mean(axis=1)
-    do_vary = min(values.std(), differences.std()) > DUST
+    do_vary = min(values.std(), differences.std()) > ROUNDING_TOLERANCE
     return bool(do_vary and np.corrcoef(values, differences)[0, 1] < _SIMILARITY_CORRELATION)
 
 
 def _zeros_are_duplicates(matrix: Matrix) -> bool:
     """Return whether rows at distance 0 are equally far from all other rows, as true duplicates are."""
-    tolerance = _tolerance(matrix, DUST)
+    tolerance = _tolerance(matrix, ROUNDING_TOLERANCE)
     for row in evenly_spaced(matrix.shape[0], 16):
         own = as_dense(matrix[[row]])[0]
         duplicates = np.flatnonzero(own == 0)
@@ -223,7 +225,7 @@ def _submatrix(matrix: Matrix) -> Array:
     return as_dense(matrix[some][:, some] if is_sparse(matrix) else matrix[np.ix_(some, some)])
 
 
-def typical(values: Array) -> float:
+def typical_distance(values: Array) -> float:
     """Return the upper quartile of the non-zero sizes. Among duplicates, the median may be rounding error."""
     sizes = np.abs(values[(values != 0) & np.isfinite(values)])
     place = 3 * len(sizes) // 4
@@ -235,4 +237,4 @@ def _tolerance(matrix: Matrix, share: float) -> float:
     dtype = np.dtype(np.float32) if is_sparse(matrix) else matrix.dtype
     if dtype.kind != "f":
         return 0.0
-    return max(_ULPS * float(np.finfo(dtype).eps), share and share * typical(_submatrix(matrix)))
+    return max(_ULPS * float(np.finfo(dtype).eps), share and share * typical_distance(_submatrix(matrix)))

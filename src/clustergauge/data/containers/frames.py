@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._base.errors import InputError, borrowing
+from ..._base.errors import InputError, as_input_error
 from ..._base.libraries import is_a
 from ..columns.lookup import are_positions
 from .arrays import as_matrix, filled, is_dask, is_masked, native
@@ -50,7 +50,7 @@ def of_arrow(table: Any) -> pd.DataFrame:
         return table.to_pandas(types_mapper=lambda kind: exact.get(str(kind)))
     for place, name in enumerate(table.column_names):
         table = table.set_column(place, name, _fit_for_pandas(table.column(place)))
-    with borrowing("The Arrow table cannot be read: "):
+    with as_input_error("The Arrow table cannot be read: "):
         return table.to_pandas(types_mapper=lambda kind: exact.get(str(kind)))
 
 

@@ -41,7 +41,7 @@ def have_other_loadings(adata: Any, saved: Loadings) -> bool:
     )
 
 
-def are_own_scores(rows: Array) -> bool:
+def are_pca_scores(rows: Array) -> bool:
     """Return whether the columns are centred and uncorrelated, which shows a PCA fitted to these rows."""
     rows = np.asarray(rows[:, :_AXES], np.float64)
     sizes = np.sqrt((rows**2).mean(axis=0))

@@ -44,7 +44,7 @@ class Source(ABC):
     shape: tuple[int, int]
     is_distributed = False
     column_names: Sequence[str] | None = None  # set by a table
-    has_gaps = False  # If true, NaN is a missing value whose row is skipped. If false, NaN is an error.
+    has_missing = False  # If true, NaN is a missing value whose row is skipped. If false, NaN is an error.
     doubts: Sequence[Note] = ()  # warnings about the columns that were chosen from a table
     constant: Sequence[Any] = ()  # a table's columns that are left out because they never change
 
@@ -132,8 +132,8 @@ class _Selection(LocalSource):
 class ArraySource(LocalSource):
     """An array in memory, or a memory map, whose pages the system brings in as blocks touch them."""
 
-    def __init__(self, array: Matrix, has_gaps: bool = False) -> None:
-        self.array, self.has_gaps = array, has_gaps
+    def __init__(self, array: Matrix, has_missing: bool = False) -> None:
+        self.array, self.has_missing = array, has_missing
         self.shape = array.shape
 
     def spans(self) -> Sequence[tuple[int, int]]:

@@ -11,7 +11,7 @@ from typing import Any, get_args
 import numpy as np
 
 from ..._base.alerts import alert
-from ..._base.errors import InputError, borrowing, check_choice
+from ..._base.errors import InputError, as_input_error, check_choice
 from ..._base.libraries import loaded
 from ..._base.notes import Note
 from ..._base.row_values import RowValue
@@ -116,7 +116,7 @@ class Partition(_Coded):
     n_alone: int = 0  # the number of noise singletons, which are the last clusters
     weights: Array | None = None  # each row's weight
 
-    def weighed(self, weights: Array | None) -> "Partition":
+    def with_weights(self, weights: Array | None) -> "Partition":
         return self if weights is None else replace(self, weights=weights)
 
     @functools.cached_property
@@ -134,7 +134,7 @@ class Partition(_Coded):
     def weights_of(self, rows: Array | slice) -> Array | None:
         return None if self.weights is None else self.weights[rows]
 
-    def selves(self, rows: Array | slice) -> Array | None:
+    def self_weights(self, rows: Array | slice) -> Array | None:
         """Return the weight that each row leaves out of its own cluster's mean distance, as being itself.
 
         A row of weight w counts as w copies, so this is min(w, 1). For a noise singleton it is all of w.
@@ -223,7 +223,7 @@ def as_vector(labels: Any, what: str) -> Array:
         labels = labels[next(iter(getattr(labels, "column_names", labels.columns)))]
     if str(getattr(labels, "dtype", "")).endswith("Int128"):  # Polars has these and NumPy does not
         labels = labels.to_list()
-    with borrowing(f"{what} must be one label for each row: "):
+    with as_input_error(f"{what} must be one label for each row: "):
         values = np.asarray(labels.astype(object).filled(np.nan) if is_masked(labels) else labels)
     if values.dtype.kind == "T":  # NumPy cannot sort StringDType if it has missing values.
         values = values.astype(object)

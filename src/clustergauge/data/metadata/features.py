@@ -27,7 +27,7 @@ class Features:
         return len(self.names) > _FEW
 
     @property
-    def are_many(self) -> bool:
+    def are_gene_like(self) -> bool:
         """Return whether these are like genes, in that only high values mark a cluster, not low ones."""
         return self.are_genes or self.are_wide or is_sparse(self.matrix)
 

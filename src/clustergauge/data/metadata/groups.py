@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..._base.errors import InputError, borrowing
+from ..._base.errors import InputError, as_input_error
 from ..._base.types import Array
 from ..columns.choosing import refuse_infinity
 from ..containers.arrays import are_whole_floats
@@ -14,7 +14,7 @@ from ..containers.sources import ArraySource
 from ..dataset import Dataset
 from ..labels.codes import Partition
 from ..labels.spellings import warn_of_lookalikes
-from .record import Beside
+from .record import Metadata
 
 MOST_GROUPS = 200_000  # Each group takes some milliseconds.
 
@@ -29,7 +29,7 @@ class Groups:
         if not isinstance(dataset.source, ArraySource):
             raise InputError("by= (--by) needs all rows in memory. Load them, or some groups at a time.")
         table = pd.DataFrame({place: key.array for place, key in enumerate(dataset.by)})
-        with borrowing("by= (--by) must give each row one number, text or date: "):
+        with as_input_error("by= (--by) must give each row one number, text or date: "):
             grouped = table.groupby(list(table.columns), observed=True)
             codes = grouped.ngroup().fillna(-1).to_numpy(np.int32)
         if not 0 < (count := int(codes.max()) + 1) <= MOST_GROUPS:
@@ -72,7 +72,7 @@ def part_of(dataset: Dataset, rows: Array, is_square: bool, is_described: bool) 
         source=part,
         unskipped=ArraySource(whole.array[rows]) if is_skipped.any() and not is_square else part,
         index=dataset.index[rows],
-        beside=dataset.beside.of_rows(used, rows) if is_described else Beside(),
+        metadata=dataset.metadata.of_rows(used, rows) if is_described else Metadata(),
         labels={name: labels.take(used) for name, labels in dataset.labels.items()},
         truth=dataset.truth and dataset.truth.take(used),
         weights=None if dataset.weights is None else dataset.weights[used],

@@ -11,20 +11,20 @@ from ..._base.errors import InputError
 from ..._base.types import Array
 from ..columns.categories import MOST_CATEGORIES, WORDS_IN_PROSE, is_prose
 from ..columns.cells import kind_of_cells, to_values
-from ..columns.kinds import is_id_name, is_key_name, kind_of_numbers, written_by_out
+from ..columns.kinds import is_id_name, is_key_name, kind_of_numbers, output_columns
 from ..columns.names import are_anonymous
-from ..containers.anndata import Annotated
+from ..containers.anndata import AnnDataParts
 from ..containers.arrays import has_fractions
 from ..labels.codes import Labels
 from .features import Features, features_of
-from .side_inputs import BARE_TEXTS, DESCRIBE, OwnMap, column_names, described_by
+from .side_inputs import BARE_TEXTS, DESCRIBE, UserMap, column_names, described_by
 
 _WORDS_IF_GIVEN = 1.5  # A column given to describe= is prose if its cells average this many words.
 _MOST_EXAMINED = 200  # A table with more numeric columns holds genes, so it is not searched for ids or years.
 
 
 @dataclass(frozen=True, eq=False)
-class Beside:
+class Metadata:
     """What describes the rows. ``features`` cover every input row; the rest cover only the used rows."""
 
     text: pd.DataFrame | None = None  # categories, names and free text
@@ -34,7 +34,7 @@ class Beside:
     ids: pd.Series | None = None  # a column of row ids, if the index is only row numbers
     batch: Labels | None = None
     batch_name: str = "batch"
-    map: OwnMap | None = None
+    map: UserMap | None = None
 
     @property
     def prose_names(self) -> list[str]:
@@ -49,7 +49,7 @@ class Beside:
             for cells in zip(*columns, strict=True)
         ]
 
-    def of_rows(self, rows: Array, input_rows: Array | None = None) -> "Beside":
+    def of_rows(self, rows: Array, input_rows: Array | None = None) -> "Metadata":
         """Select ``rows`` of the used rows, and ``input_rows`` of the features if given. Both are sorted."""
         batch, own, features = self.batch, self.map, self.features
         return replace(
@@ -62,14 +62,14 @@ class Beside:
         )
 
 
-def describers(
+def metadata_of(
     spec: Any,
     table: pd.DataFrame | None,
     unmeasured: pd.DataFrame | None,
-    cells: Annotated | None,
+    cells: AnnDataParts | None,
     n_rows: int,
     ignored: Callable[[Sequence[Any]], list[Any]],
-) -> Beside:
+) -> Metadata:
     """Gather the metadata: first ``spec`` (describe=), then an AnnData's genes, then unmeasured columns.
 
     ``ignored`` picks, among any names of columns, those that must appear nowhere.
@@ -89,7 +89,11 @@ def describers(
                 f"Nothing in {DESCRIBE} can describe a cluster: it holds only ids, dates, missing values "
                 "or the numbered columns of an embedding. Pass texts, categories or named amounts."
             )
-    if cells is not None and cells.expression is not None and not any(each.are_many for each in features):
+    if (
+        cells is not None
+        and cells.expression is not None
+        and not any(each.are_gene_like for each in features)
+    ):
         features.append(cells.expression)
     if unmeasured is not None:
         others = unmeasured if spec is None else unmeasured.loc[:, ~unmeasured.columns.isin(side.columns)]
@@ -101,7 +105,7 @@ def describers(
     found = (_ids_in(holder, ignored(holder.columns[:_MOST_EXAMINED])) for holder in holders)
     ids = None if cells else next((each for each in found if each is not None), None)
     features = [each.without(ignored(each.names)) for each in features]
-    return Beside(joined, prose, features, spec is not None or cells is not None, ids)
+    return Metadata(joined, prose, features, spec is not None or cells is not None, ids)
 
 
 def _ids_in(table: pd.DataFrame, ignored: list[Any]) -> pd.Series | None:
@@ -121,7 +125,7 @@ def _text_and_amounts(table: pd.DataFrame, given: bool) -> tuple[pd.DataFrame, l
     """Split a table into text columns and amounts, dropping ids, dates and an embedding's axes."""
     if given:
         table = _with_amounts_read(table)
-    elif earlier := written_by_out(list(table.columns)):
+    elif earlier := output_columns(list(table.columns)):
         table = table.iloc[:, [at for at in range(table.shape[1]) if at not in earlier]]
     is_number = np.array([dtype.kind in "iuf" for dtype in table.dtypes], bool)
     is_text, amounts = np.zeros(table.shape[1], bool), np.flatnonzero(is_number)

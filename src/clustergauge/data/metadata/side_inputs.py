@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..._base.errors import InputError, OptionError, borrowing
+from ..._base.errors import InputError, OptionError, as_input_error
 from ..._base.types import Array
 from ..._base.words import list_names, without_surrogates
 from ..columns.cells import to_values
@@ -14,7 +14,7 @@ from ..columns.kinds import is_id_name
 from ..columns.lookup import positions_of
 from ..containers import anndata
 from ..containers.adapters import adapt
-from ..containers.anndata import Annotated
+from ..containers.anndata import AnnDataParts
 from ..containers.arrays import check_indices, filled, is_masked, is_sparse, native
 from ..containers.tensors import without_tensors
 from ..labels.codes import as_vector, check_length
@@ -25,7 +25,7 @@ BARE_TEXTS = "text"  # the column name for a vector that has none
 _MOST_NAMES = 200  # A longer list of strings holds texts, and not names of columns.
 
 
-class OwnMap(NamedTuple):
+class UserMap(NamedTuple):
     points: Array  # NaN for a row that has no coordinates
     titles: tuple[str, str]
 
@@ -79,7 +79,7 @@ def _as_table(spec: Any) -> pd.DataFrame:
     spec = spec.to_pylist() if hasattr(spec, "to_pylist") and not hasattr(spec, "columns") else spec
     if isinstance(spec, Mapping):
         lists = {key: list(map(without_surrogates, v)) for key, v in spec.items() if isinstance(v, list)}
-        with borrowing(f"{DESCRIBE} is a dict that cannot be made into a table: "):
+        with as_input_error(f"{DESCRIBE} is a dict that cannot be made into a table: "):
             return pd.DataFrame({**spec, **lists})
     shape = getattr(spec, "shape", None) or ((len(spec),) if isinstance(spec, Sequence) else None)
     if shape is None:
@@ -105,7 +105,7 @@ def _as_table(spec: Any) -> pd.DataFrame:
     )
 
 
-def map_of(spec: Any, table: pd.DataFrame | None, cells: Annotated | None, n_rows: int) -> OwnMap | None:
+def map_of(spec: Any, table: pd.DataFrame | None, cells: AnnDataParts | None, n_rows: int) -> UserMap | None:
     if spec is None and (cells is None or not _is_drawable(cells.obsm.get(anndata.USUAL_MAP))):
         return None
     names, titles = column_names(spec, n_rows), ("your first coordinate", "your second coordinate")
@@ -116,7 +116,7 @@ def map_of(spec: Any, table: pd.DataFrame | None, cells: Annotated | None, n_row
         if table is None:
             raise InputError(f"{_MAP} names columns, but the data is not a table. Pass the coordinates.")
         spec = table.iloc[:, positions_of(table, names, ())]
-    with borrowing(f"{_MAP} must be two numbers for each row: "):
+    with as_input_error(f"{_MAP} must be two numbers for each row: "):
         points = adapt(spec) if hasattr(spec, "columns") else without_tensors(spec)
         if isinstance(points, pd.DataFrame):
             if points.shape[1] > 2:
@@ -132,7 +132,7 @@ def map_of(spec: Any, table: pd.DataFrame | None, cells: Annotated | None, n_row
         )
     check_length(_MAP, len(points), n_rows)
     points[~(np.abs(points) < 1e150).all(axis=1)] = np.nan
-    return OwnMap(points, titles)
+    return UserMap(points, titles)
 
 
 def _is_drawable(points: Any) -> bool:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.errors import InputError, borrowing
+from ..._base.errors import InputError, as_input_error
 from ..._base.types import Array
 from ..containers.sources import ArraySource, Source
 from ..containers.tensors import without_tensors
@@ -19,7 +19,7 @@ def checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
     """Validate the weights. If the non-zero ones average under 1, they are shares: scale that mean to 1."""
     if sample_weight is None:
         return None
-    with borrowing(f"{WEIGHT} must be a number for each row: "):
+    with as_input_error(f"{WEIGHT} must be a number for each row: "):
         shape = np.shape(sample_weight := without_tensors(sample_weight))
         if not shape or shape[1:] not in ((), (1,)):
             raise InputError(f"{WEIGHT} must be a number for each row, but has the shape {shape}.")

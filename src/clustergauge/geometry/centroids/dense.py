@@ -14,7 +14,7 @@ import numpy as np
 from ..._base.types import Array, Matrix
 from ...compute import blocks
 from ...compute.jit import frozen, kernel
-from ...compute.simd import WIDTH, fetch_ahead, load, multiply_add, splat, store, total
+from ...compute.simd import WIDTH, load, multiply_add, prefetch, splat, store, total
 from ...compute.vectors import dot
 from ...data.containers.sources import BLOCK_VALUES, Block, Source
 from ...data.labels.codes import Partition
@@ -22,7 +22,7 @@ from ..distances import panels
 from ..distances.base import squares_for
 from ..embedding import Embedding
 
-GAP_VALUES = 2**17  # the most row-to-centroid distances that a block holds at once
+BLOCK_DISTANCES = 2**17  # the most row-to-centroid distances that a block holds at once
 _WIDE = 64  # columns; from here, turning the gaps round costs less than a panel's spare centroids
 _UNMOVED = 1e24  # a residue moves a squared distance so many times its own square by one part in 1e12
 
@@ -47,7 +47,7 @@ class Centroids:
 
     @property
     def rows_per_block(self) -> int:
-        return max(WIDTH, GAP_VALUES // len(self.sizes))
+        return max(WIDTH, BLOCK_DISTANCES // len(self.sizes))
 
     @functools.cached_property
     def _packed(self) -> Any:
@@ -64,10 +64,10 @@ class Centroids:
         norm = squares_for(rows.shape[1])
         if rows.shape[1] < _WIDE:
             gaps = np.empty((len(rows), len(self.sizes)))
-            panels.fill_keys(panels.pack(rows), self._packed, 0, norm, gaps)
+            panels.fill_rdists(panels.pack(rows), self._packed, 0, norm, gaps)
             return gaps
         gaps = np.empty((len(self.sizes), len(rows)))
-        panels.fill_keys(self._packed, panels.pack(rows), 0, norm, gaps)
+        panels.fill_rdists(self._packed, panels.pack(rows), 0, norm, gaps)
         return gaps.T.copy()
 
     def gaps(self, rows: Matrix) -> Array:
@@ -186,7 +186,7 @@ def _accumulate(
         counts[slot] += 1
         wide = splat(0.0)
         for j in range(0, whole, WIDTH):
-            fetch_ahead(rows, (i, j))
+            prefetch(rows, (i, j))
             gaps = load(rows, (i, j)) - load(anchors, (slot, j))
             store(sums, (slot, j), load(sums, (slot, j)) + gaps)
             wide = multiply_add(gaps, gaps, wide)
@@ -237,7 +237,7 @@ def _fill_own_gaps(rows: Array, codes: Array, means: Array, residues: Array, gap
         if cluster < 0:
             continue
         for j in range(0, whole, WIDTH):
-            fetch_ahead(rows, (i, j))
+            prefetch(rows, (i, j))
             offsets = load(rows, (i, j)) - load(means, (cluster, j)) - load(residues, (cluster, j))
             wide = multiply_add(offsets, offsets, wide)
         square = total(wide) if whole else 0.0

@@ -18,14 +18,14 @@ class SparseCentroids(Centroids):
         return SparseRows(self.means, absolute=False)
 
     def _to_rounded_means(self, rows: Matrix) -> Array:
-        return SparseRows(rows, absolute=False).keys_to(self._packed, 0, len(self.sizes))
+        return SparseRows(rows, absolute=False).rdists_to(self._packed, 0, len(self.sizes))
 
     def own_gaps(self, rows: Matrix, codes: Array) -> Array:
         gaps = np.zeros(len(codes))
         order = Partition.of_codes(codes, len(self.sizes)).order
         for some in np.array_split(order, len(order) // 256 + 1) if len(order) else ():
             first, last = codes[some[0]], codes[some[-1]]
-            tile = SparseRows(rows[some], absolute=False).keys_to(self._packed, first, last + 1)
+            tile = SparseRows(rows[some], absolute=False).rdists_to(self._packed, first, last + 1)
             gaps[some] = tile[np.arange(len(some)), codes[some] - first]
         return gaps
 

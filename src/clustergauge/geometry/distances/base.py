@@ -71,12 +71,12 @@ class Distance(ABC):
         return self.pack(data[ids], ids)
 
     @abstractmethod
-    def _keys(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array: ...
+    def _rdists(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array: ...
 
-    def _keys_in(self, window: Window, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
-        return self._keys(queries, targets, start, stop)
+    def _rdists_in(self, window: Window, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
+        return self._rdists(queries, targets, start, stop)
 
-    def keys(
+    def rdists(
         self,
         queries: Packed,
         targets: Packed,
@@ -87,7 +87,7 @@ class Distance(ABC):
         """The tile from every query to the targets in [start, stop)."""
         stop = len(targets) if stop is None else stop
         between = queries, targets, start, stop
-        tile = self._keys(*between) if window is None else self._keys_in(window, *between)
+        tile = self._rdists(*between) if window is None else self._rdists_in(window, *between)
         if queries.blank is not None and targets.blank is not None:
             tile[queries.blank] = 2.0  # the squared chord of a right angle
             tile[:, targets.blank[start:stop]] = 2.0
@@ -116,7 +116,7 @@ class Distance(ABC):
         width = max(16, int(pairs / len(queries)) // 16 * 16)
         for low, high in blocks.spans(len(targets) if stop is None else stop, width, start):
             blocks.checkpoint()
-            yield low, self.keys(queries, targets, low, high, window() if window else None)
+            yield low, self.rdists(queries, targets, low, high, window() if window else None)
 
     @property
     def fast_norm(self) -> Choice:
@@ -131,14 +131,14 @@ class Distance(ABC):
     def _tile_pairs(self) -> int:
         return 2**17
 
-    def lengths(self, keys: Array) -> Array:
+    def lengths(self, rdists: Array) -> Array:
         if self.link == ROOT:
-            return np.sqrt(keys)
+            return np.sqrt(rdists)
         if self.link == ARC:
-            return 2 * np.arcsin(np.minimum(np.sqrt(keys) / 2, 1))
-        return np.where(keys < PARALLEL, 0.0, keys / 2) if self.link == HALF else keys
+            return 2 * np.arcsin(np.minimum(np.sqrt(rdists) / 2, 1))
+        return np.where(rdists < PARALLEL, 0.0, rdists / 2) if self.link == HALF else rdists
 
-    def keys_of(self, lengths: Array) -> Array:
+    def rdists_of(self, lengths: Array) -> Array:
         """The inverse of ``lengths``. It keeps rising past the longest possible distance."""
         if self.link == ROOT:
             return lengths * lengths
@@ -146,10 +146,10 @@ class Distance(ABC):
             return np.where(lengths < np.pi, (2 * np.sin(lengths / 2)) ** 2, 4 + lengths)
         return 2 * lengths if self.link == HALF else lengths
 
-    def key_of(self, distance: float) -> float:
+    def rdist_of(self, distance: float) -> float:
         """The key of a distance in the user's terms."""
         with np.errstate(over="ignore", divide="ignore"):
-            return float(self.keys_of(np.array(distance, np.float64) / self.unit))
+            return float(self.rdists_of(np.array(distance, np.float64) / self.unit))
 
     def group_sums(self, queries: Packed, targets: Packed, starts: Array, wanted: Array) -> Array:
         """Sums of distances from each query to each run of targets; right at least where ``wanted``."""

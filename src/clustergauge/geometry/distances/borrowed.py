@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.alerts import alert
-from ..._base.errors import InputError, borrowing
+from ..._base.errors import InputError, as_input_error
 from ..._base.types import Array, Matrix, Metric
 from ...compute import blas
 from ...data.containers import distance_matrices
@@ -38,17 +38,17 @@ class BorrowedDistance(Distance):
         rows = self.embed(source.take(ids))
         tile = self._between(rows, rows.copy())  # given one array twice, scikit-learn would mirror one half
         tile = np.where(np.isfinite(tile), tile, np.nan)
-        dust = distance_matrices.DUST * distance_matrices.typical(tile)
+        dust = distance_matrices.ROUNDING_TOLERANCE * distance_matrices.typical_distance(tile)
         to_others = np.nansum(tile, axis=1) - np.nan_to_num(own := tile.diagonal())
         if len(ids) > 1 and np.mean(own > to_others / (len(ids) - 1) + dust) > 0.5:
             raise self._no_distance("is larger from a row to itself than to other rows")
-        gaps = np.nan_to_num(np.abs(tile - tile.T) - distance_matrices.DUST * np.abs(tile))
+        gaps = np.nan_to_num(np.abs(tile - tile.T) - distance_matrices.ROUNDING_TOLERANCE * np.abs(tile))
         if gaps.max() > dust:
             i, j = divmod(int(gaps.argmax()), len(ids))
-            alert(distance_matrices.lopsided(tile[i, j], tile[j, i], (int(ids[i]), int(ids[j]))))
+            alert(distance_matrices.asymmetry_note(tile[i, j], tile[j, i], (int(ids[i]), int(ids[j]))))
         return replace(self, dust=max(dust, _LEAST_DUST))
 
-    def _keys(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
+    def _rdists(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
         tile = self._between(queries.values, targets.values[start:stop])
         wrong = ~(np.isfinite(tile) & (tile >= -self.dust)) & (
             queries.ids[:, None] != targets.ids[start:stop]
@@ -67,7 +67,7 @@ class BorrowedDistance(Distance):
     def _between(self, rows: Matrix, others: Matrix) -> Array:
         from sklearn.metrics import pairwise_distances
 
-        with blas.one_thread(), borrowing():
+        with blas.one_thread(), as_input_error():
             tile = pairwise_distances(rows, others, self.metric, **self.options)
         return np.ascontiguousarray(tile, dtype=np.float64)
 

@@ -35,17 +35,17 @@ class DenseDistance(Distance):
         blocks.each(fill, blocks.spans(len(ids), step))
         return Packed(values, ids, blank)
 
-    def _keys(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
+    def _rdists(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
         tile = np.empty((len(queries), stop - start))
-        panels.fill_keys(queries.values, targets.values, start, self.norm_for(targets), tile)
+        panels.fill_rdists(queries.values, targets.values, start, self.norm_for(targets), tile)
         return tile
 
-    def _keys_in(
+    def _rdists_in(
         self, window: screening.Window, queries: Packed, targets: Packed, start: int, stop: int
     ) -> Array:
         if self._screens(targets) and len(queries) >= WIDTH:
-            return screening.screened_keys(queries.values, targets.values, start, stop, window)
-        return self._keys(queries, targets, start, stop)
+            return screening.screened_rdists(queries.values, targets.values, start, stop, window)
+        return self._rdists(queries, targets, start, stop)
 
     def _screens(self, targets: Packed) -> bool:
         return self.norm == panels.SQUARES and screening.pays(len(targets), targets.values.shape[1])

@@ -33,7 +33,7 @@ class GowerDistance(Distance):
     schema: tuple[Column, ...]
     weights: Array  # of each column
     slopes: Array  # what a difference of 1 adds, up to the column's weight
-    gappy: Array  # the places of the columns that have gaps
+    incomplete: Array  # the places of the columns that have gaps
     typical: Array  # some of the rows
 
     @classmethod
@@ -54,15 +54,15 @@ class GowerDistance(Distance):
         ranges = np.where(
             [column.has_order for column in schema] & (high - low > 1 / _LARGEST), high - low, 1
         )
-        gappy = np.flatnonzero(np.isnan(rows).any(axis=0) & (weights > 0))
+        incomplete = np.flatnonzero(np.isnan(rows).any(axis=0) & (weights > 0))
         return cls(
             Embedding(),
             has_blanks=bool(np.isnan(rows)[:, weights > 0].all(axis=1).any()),
-            pair_work=gower_work(len(schema), len(gappy)),
+            pair_work=gower_work(len(schema), len(incomplete)),
             schema=schema,
             weights=weights,
             slopes=weights / ranges,
-            gappy=gappy,
+            incomplete=incomplete,
             typical=rows if len(rows) <= _TYPICAL_ROWS else rows[evenly_spaced(len(rows), _TYPICAL_ROWS)],
         )
 
@@ -83,12 +83,12 @@ class GowerDistance(Distance):
 
     @functools.cached_property
     def _terms(self) -> tuple[Array, ...]:
-        complete = np.setdiff1d(np.flatnonzero(self.weights), self.gappy)
+        complete = np.setdiff1d(np.flatnonzero(self.weights), self.incomplete)
         return (
             frozen(self.slopes),
             frozen(self.weights),
             frozen(complete, np.uint64),
-            frozen(self.gappy, np.uint64),
+            frozen(self.incomplete, np.uint64),
         )
 
     @property
@@ -97,17 +97,17 @@ class GowerDistance(Distance):
 
     def pack(self, raw: Matrix, ids: Array) -> Packed:
         """After the values comes the weight of each cell that could be a gap."""
-        weights = ~np.isnan(raw[:, self.gappy]) * self.weights[self.gappy]
+        weights = ~np.isnan(raw[:, self.incomplete]) * self.weights[self.incomplete]
         return Packed(panels.pack(np.hstack([raw, weights])), ids)
 
-    def _keys(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
+    def _rdists(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
         tile = np.empty((len(queries), stop - start))
-        _fill_keys(queries.values, targets.values, start, self._terms, tile)
+        _fill_rdists(queries.values, targets.values, start, self._terms, tile)
         return tile
 
 
-def gower_work(n_columns: int, n_gappy: int) -> float:
-    return 48 + 4 * (n_columns + n_gappy)
+def gower_work(n_columns: int, n_incomplete: int) -> float:
+    return 48 + 4 * (n_columns + n_incomplete)
 
 
 def _weights_of(schema: Sequence[Column], given: Any) -> Array:
@@ -137,16 +137,16 @@ def _weights_of(schema: Sequence[Column], given: Any) -> Array:
 
 
 @helper
-def _keys_of_row(a: Array, row: int, b: Array, b_panel: int, terms: Any) -> Any:
-    slopes, weights, complete, gappy = terms
+def _rdists_of_row(a: Array, row: int, b: Array, b_panel: int, terms: Any) -> Any:
+    slopes, weights, complete, incomplete = terms
     panel, place, zero = row // WIDTH, row % WIDTH, splat(0.0)
     unlike, whole = zero, 0.0
     for j in complete:
         gap = absolute(load(b, (b_panel, j, 0)) - splat(a[panel, j, place])) * splat(slopes[j])
         unlike, whole = unlike + lesser(gap, splat(weights[j])), whole + weights[j]
     shared = splat(whole)
-    for at in range(len(gappy)):
-        j = gappy[at]
+    for at in range(len(incomplete)):
+        j = incomplete[at]
         if not np.isnan(a[panel, j, place]):
             gap = absolute(load(b, (b_panel, j, 0)) - splat(a[panel, j, place])) * splat(slopes[j])
             # ``lesser`` gives its second if the first is NaN, and the weight of a gap is 0.
@@ -156,17 +156,17 @@ def _keys_of_row(a: Array, row: int, b: Array, b_panel: int, terms: Any) -> Any:
 
 
 @kernel
-def _fill_keys(a: Array, b: Array, start: int, terms: Any, out: Array) -> None:
+def _fill_rdists(a: Array, b: Array, start: int, terms: Any, out: Array) -> None:
     n_rows, n_columns = out.shape
     for b_panel in range(start // WIDTH, (start + n_columns + WIDTH - 1) // WIDTH):
         column = b_panel * WIDTH - start
         for row in range(n_rows):
-            keys = _keys_of_row(a, row, b, b_panel, terms)
+            rdists = _rdists_of_row(a, row, b, b_panel, terms)
             if 0 <= column <= n_columns - WIDTH:
-                store(out, (row, column), keys)
+                store(out, (row, column), rdists)
             else:
                 for j in range(max(0, -column), min(WIDTH, n_columns - column)):
-                    out[row, column + j] = element(keys, j)
+                    out[row, column + j] = element(rdists, j)
 
 
 def _hashes(bits: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from ..._base.types import Array
 from ...compute.jit import HAS_AVX512, Choice, helper, kernel
 from ...compute.simd import WIDTH, load, other_root, root, select, splat, store, total
-from .panels import ROOT, four_keys, linked, mask_between, two_fused_keys
+from .panels import ROOT, four_rdists, linked, mask_between, two_fused_rdists
 
 _CACHED_VALUES = 2**15  # targets are swept in chunks of this many values, which stay in the L2 cache
 _NOT_BACK = np.empty(0)
@@ -28,22 +28,22 @@ def _first_panel(span: Span, row: int) -> int:
 
 
 @helper
-def _only_real(keys: Any, panel: int, span: Span, row: int, n_rows: int) -> Any:
+def _only_real(rdists: Any, panel: int, span: Span, row: int, n_rows: int) -> Any:
     """Zero the keys to targets outside the span, and from queries past the last."""
     if row + 4 <= n_rows and max(span.start, span.own + row + 4) <= panel * WIDTH <= span.stop - WIDTH:
-        return keys
+        return rdists
     return (
-        _only_inside(keys[0], panel, span, row, n_rows),
-        _only_inside(keys[1], panel, span, row + 1, n_rows),
-        _only_inside(keys[2], panel, span, row + 2, n_rows),
-        _only_inside(keys[3], panel, span, row + 3, n_rows),
+        _only_inside(rdists[0], panel, span, row, n_rows),
+        _only_inside(rdists[1], panel, span, row + 1, n_rows),
+        _only_inside(rdists[2], panel, span, row + 2, n_rows),
+        _only_inside(rdists[3], panel, span, row + 3, n_rows),
     )
 
 
 @helper
-def _only_inside(keys: Any, panel: int, span: Span, row: int, n_rows: int) -> Any:
+def _only_inside(rdists: Any, panel: int, span: Span, row: int, n_rows: int) -> Any:
     inside = mask_between(panel, max(span.start, span.own + row + 1), span.stop)
-    return select(inside if row < n_rows else 0, keys, splat(0.0))
+    return select(inside if row < n_rows else 0, rdists, splat(0.0))
 
 
 @helper
@@ -68,7 +68,7 @@ def _add_two_rows(
     """Euclidean sums over a run of whole panels, in a loop lean enough for sixteen 256-bit registers."""
     sum0 = sum1 = splat(0.0)
     for panel in range(run[0], run[1]):
-        k0, k1 = two_fused_keys(queries, row // WIDTH, row % WIDTH, targets, panel)
+        k0, k1 = two_fused_rdists(queries, row // WIDTH, row % WIDTH, targets, panel)
         d0, d1 = root(k0), other_root(k1)
         sum0, sum1 = sum0 + d0, sum1 + d1
         if len(back):
@@ -95,8 +95,8 @@ def _add_sums(
                     _add_two_rows(queries, pair, targets, run, first, sums, back)
             panel = max(chunk, _first_panel(span, row))
             while (panel := run[1] if run[0] <= panel < run[1] else panel) < min(chunk + step, last):
-                keys = four_keys(queries, row // WIDTH, row % WIDTH, targets, panel, norm)
-                k0, k1, k2, k3 = _only_real(keys, panel, span, row, len(sums))
+                rdists = four_rdists(queries, row // WIDTH, row % WIDTH, targets, panel, norm)
+                k0, k1, k2, k3 = _only_real(rdists, panel, span, row, len(sums))
                 if HAS_AVX512 and len(link) == ROOT:  # in few columns the divider alone would set the pace
                     lengths = root(k0), other_root(k1), other_root(k2), other_root(k3)
                 else:

@@ -96,43 +96,43 @@ def mask_between(panel: int, start: int, stop: int) -> int:
 
 
 @helper
-def _add_square(key: Any, a: Any, b: Any) -> Any:
-    return key + (a - b) * (a - b)
+def _add_square(rdist: Any, a: Any, b: Any) -> Any:
+    return rdist + (a - b) * (a - b)
 
 
 @helper
-def _fuse_square(key: Any, a: Any, b: Any) -> Any:
-    return multiply_add(a - b, a - b, key)
+def _fuse_square(rdist: Any, a: Any, b: Any) -> Any:
+    return multiply_add(a - b, a - b, rdist)
 
 
 @helper
-def _add_absolute(key: Any, a: Any, b: Any) -> Any:
-    return key + absolute(a - b)
+def _add_absolute(rdist: Any, a: Any, b: Any) -> Any:
+    return rdist + absolute(a - b)
 
 
 @helper
-def _keep_largest(key: Any, a: Any, b: Any) -> Any:
-    return greater(key, absolute(a - b))
+def _keep_largest(rdist: Any, a: Any, b: Any) -> Any:
+    return greater(rdist, absolute(a - b))
 
 
 @helper
-def add_gap(key: Any, gap: Any, norm: Choice) -> Any:
+def add_gap(rdist: Any, gap: Any, norm: Choice) -> Any:
     """The keys with one more column's differences."""
     zero = splat(0.0)
     if len(norm) == SQUARES:
-        return _add_square(key, gap, zero)
+        return _add_square(rdist, gap, zero)
     if len(norm) == FUSED_SQUARES:
-        return _fuse_square(key, gap, zero)
-    return _add_absolute(key, gap, zero) if len(norm) == ABSOLUTES else _keep_largest(key, gap, zero)
+        return _fuse_square(rdist, gap, zero)
+    return _add_absolute(rdist, gap, zero) if len(norm) == ABSOLUTES else _keep_largest(rdist, gap, zero)
 
 
 @helper
-def one_row_keys(a: Array, row: int, b: Array, b_panel: int) -> Any:
+def one_row_rdists(a: Array, row: int, b: Array, b_panel: int) -> Any:
     """Keys under FUSED_SQUARES from one row of ``a`` to every row of a panel."""
-    keys = splat(0.0)
+    rdists = splat(0.0)
     for j in range(a.shape[1]):
-        keys = _fuse_square(keys, load(b, (b_panel, j, 0)), splat(a[row // WIDTH, j, row % WIDTH]))
-    return keys
+        rdists = _fuse_square(rdists, load(b, (b_panel, j, 0)), splat(a[row // WIDTH, j, row % WIDTH]))
+    return rdists
 
 
 def _two_rows(add: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
@@ -173,11 +173,11 @@ def _four_rows(add: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
 
 _squares, _fused_squares = _four_rows(_add_square), _four_rows(_fuse_square)
 _absolutes, _largest = _four_rows(_add_absolute), _four_rows(_keep_largest)
-two_fused_keys = _two_rows(_fuse_square)
+two_fused_rdists = _two_rows(_fuse_square)
 
 
 @helper
-def four_keys(a: Array, a_panel: int, row: int, b: Array, b_panel: int, norm: Choice) -> Any:
+def four_rdists(a: Array, a_panel: int, row: int, b: Array, b_panel: int, norm: Choice) -> Any:
     """Keys from four rows of one panel, starting at element ``row``, to every row of another."""
     if len(norm) == SQUARES:
         return _squares(a, a_panel, row, b, b_panel)
@@ -192,7 +192,7 @@ def four_keys(a: Array, a_panel: int, row: int, b: Array, b_panel: int, norm: Ch
 def fill_tile(a: Array, a_panel: int, b: Array, b_panel: int, norm: Choice, tile: Array) -> None:
     """Set ``tile[i, j]`` to the key from row i of one panel to row j of another."""
     for row in range(0, WIDTH, 4):
-        k0, k1, k2, k3 = four_keys(a, a_panel, row, b, b_panel, norm)
+        k0, k1, k2, k3 = four_rdists(a, a_panel, row, b, b_panel, norm)
         store(tile, (row, 0), k0)
         store(tile, (row + 1, 0), k1)
         store(tile, (row + 2, 0), k2)
@@ -213,28 +213,28 @@ def _arc(squared_chord: Any) -> Any:
 
 
 @helper
-def linked(keys: Any, link: Choice) -> Any:
+def linked(rdists: Any, link: Choice) -> Any:
     """The distances for these keys."""
     if len(link) == ROOT:
-        return root(keys)
+        return root(rdists)
     if len(link) == ARC:
-        return _arc(keys)
+        return _arc(rdists)
     if len(link) == HALF:
-        return select(keys < splat(PARALLEL), splat(0.0), keys * splat(0.5))
-    return keys
+        return select(rdists < splat(PARALLEL), splat(0.0), rdists * splat(0.5))
+    return rdists
 
 
 @kernel
-def fill_keys(a: Array, b: Array, start: int, norm: Choice, out: Array) -> None:
+def fill_rdists(a: Array, b: Array, start: int, norm: Choice, out: Array) -> None:
     """Set ``out[i, j]`` to the key from row i of ``a`` to row ``start + j`` of ``b``."""
     n_rows, n_columns = out.shape
     for b_panel in range(start // WIDTH, (start + n_columns + WIDTH - 1) // WIDTH):
         column = b_panel * WIDTH - start
         for row in range(0, n_rows, 4):
-            keys = four_keys(a, row // WIDTH, row % WIDTH, b, b_panel, norm)
+            rdists = four_rdists(a, row // WIDTH, row % WIDTH, b, b_panel, norm)
             for i in range(min(4, n_rows - row)):
                 if 0 <= column <= n_columns - WIDTH:
-                    store(out, (row + i, column), keys[i])
+                    store(out, (row + i, column), rdists[i])
                 else:
                     for j in range(max(0, -column), min(WIDTH, n_columns - column)):
-                        out[row + i, column + j] = element(keys[i], j)
+                        out[row + i, column + j] = element(rdists[i], j)

@@ -26,7 +26,7 @@ class PlainDistance(Distance):
         rows = self.embed(raw)
         return Packed(rows, ids, ~rows.any(axis=1) if self.has_blanks else None)
 
-    def _keys(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
+    def _rdists(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
         return squared_distances(queries.values, targets.values[start:stop])
 
     def _tile_pairs(self) -> int:
@@ -45,17 +45,17 @@ class _Products:
         self.us[:, :width] *= -2
         self.lost_below = 2 * CANCELLED * self.vs[:, -1]  # in a pair that cancels, |u| is about |v|
 
-    def keys(self, down: slice, across: slice) -> Array:
+    def rdists(self, down: slice, across: slice) -> Array:
         """Those that cancel are found again by subtraction."""
-        a, b, keys = self.a[down], self.b[across], self.us[down] @ self.vs[across].T
-        (lost,) = (keys < self.lost_below[across]).ravel().nonzero()
+        a, b, rdists = self.a[down], self.b[across], self.us[down] @ self.vs[across].T
+        (lost,) = (rdists < self.lost_below[across]).ravel().nonzero()
         if len(lost) * a.shape[1] > _MOST_REDONE:
-            panels.fill_keys(panels.pack(a), panels.pack(b), 0, choice(panels.FUSED_SQUARES), keys)
+            panels.fill_rdists(panels.pack(a), panels.pack(b), 0, choice(panels.FUSED_SQUARES), rdists)
         elif len(lost):
             first, second = np.divmod(lost, len(b))
             gaps = a.take(first, axis=0) - b.take(second, axis=0)
-            keys.ravel()[lost] = np.einsum("ij,ij->i", gaps, gaps)
-        return keys
+            rdists.ravel()[lost] = np.einsum("ij,ij->i", gaps, gaps)
+        return rdists
 
 
 def squared_distances(a: Array, b: Array) -> Array:
@@ -63,7 +63,7 @@ def squared_distances(a: Array, b: Array) -> Array:
         gaps = a[:, None] - b
         return np.einsum("ijk,ijk->ij", gaps, gaps)
     with blas.one_thread():
-        return _Products(a, b).keys(slice(None), slice(None))
+        return _Products(a, b).rdists(slice(None), slice(None))
 
 
 def sums_between(
@@ -76,7 +76,7 @@ def sums_between(
         for start, stop in blocks.spans(len(queries), height):
             blocks.checkpoint()
             for low, high in blocks.spans(len(targets), _SIDE**2 // height, start if is_triangle else 0):
-                tile = products.keys(slice(start, stop), slice(low, high))
+                tile = products.rdists(slice(start, stop), slice(low, high))
                 np.sqrt(tile, out=tile)
                 forth[start:stop] += tile @ ones[: high - low]
                 skip = stop - start if is_triangle and low == start else 0  # that square has both ways

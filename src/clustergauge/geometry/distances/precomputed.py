@@ -20,7 +20,7 @@ class PrecomputedDistance(Distance):
     def pack(self, raw: Matrix, ids: Array) -> Packed:
         return Packed(raw[:, 0], ids)
 
-    def _keys(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
+    def _rdists(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
         columns = targets.values[start:stop]
         if is_sparse(self.matrix):
             tile = self.matrix[queries.values][:, columns].toarray()
@@ -48,8 +48,8 @@ class PrecomputedDistance(Distance):
 
 
 @kernel
-def _add_by_group(rows: Array, selves: Array, groups: Array, sums: Array) -> None:
+def _add_by_group(rows: Array, own_columns: Array, groups: Array, sums: Array) -> None:
     for j in range(rows.shape[1]):
         group = groups[j]
         for i in range(len(rows)):  # the inner loop changes sums, so no addition waits for the last
-            sums[i, group] += rows[i, j] if j != selves[i] else 0.0
+            sums[i, group] += rows[i, j] if j != own_columns[i] else 0.0

@@ -123,16 +123,16 @@ def _add_sums(
                 multiply(us[row:], panels[place // WIDTH], products)
                 for i in range(count):
                     terms, real = splat(u_squares[row + i]) + load(v_squares, (place,)), ALL
-                    keys = multiply_add(splat(-2.0), load(products, (i, 0)), terms)
+                    rdists = multiply_add(splat(-2.0), load(products, (i, 0)), terms)
                     if place < first + i or place + WIDTH > len(some):
                         real = mask_between(0, first + i - place, len(some) - place)
-                        keys = select(real, keys, splat(0.0))
-                    lost = real & (keys < terms * splat(CANCELLED))
+                        rdists = select(real, rdists, splat(0.0))
+                    lost = real & (rdists < terms * splat(CANCELLED))
                     while lost:
-                        key = _subtracted(a[queries[row + i]], b[some[place + first_bit(lost)]])
-                        keys = select(lost & -lost, splat(key), keys)
+                        rdist = _subtracted(a[queries[row + i]], b[some[place + first_bit(lost)]])
+                        rdists = select(lost & -lost, splat(rdist), rdists)
                         lost &= lost - 1
-                    lengths = other_root(keys) if HAS_AVX512 else root(keys)
+                    lengths = other_root(rdists) if HAS_AVX512 else root(rdists)
                     store(running, (i, 0), load(running, (i, 0)) + lengths)
                     store(back, (low + place,), load(back, (low + place,)) + lengths)
             for i in range(count):

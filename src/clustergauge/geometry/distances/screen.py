@@ -77,20 +77,20 @@ class Screen:
                 np.matmul(self.offsets[slice(*down)], columns.T, out=products)
             yield Tile(products, self.squares, down[0], left, right, self.rows.shape[1])
 
-    def keys(self, first: Array, second: Array) -> Array:
+    def rdists(self, first: Array, second: Array) -> Array:
         """Of these pairs of places, with the bits that panels would give."""
-        keys = np.empty(len(first))
-        _fill_keys(self.rows, self.ids[first], self.ids[second], keys)
-        return keys
+        rdists = np.empty(len(first))
+        _fill_rdists(self.rows, self.ids[first], self.ids[second], rdists)
+        return rdists
 
 
 @kernel
-def _fill_keys(rows: Array, first: Array, second: Array, keys: Array) -> None:
+def _fill_rdists(rows: Array, first: Array, second: Array, rdists: Array) -> None:
     gaps, width = _new_gaps(), rows.shape[1]
     for j in range(_STEP):
         store(gaps, (j, 0), splat(0.0))
-    for base in range(0, len(keys), WIDTH):
-        sums, count = splat(0.0), min(WIDTH, len(keys) - base)
+    for base in range(0, len(rdists), WIDTH):
+        sums, count = splat(0.0), min(WIDTH, len(rdists) - base)
         for start in range(0, width, _STEP):
             step = min(_STEP, width - start)
             for i in range(count):
@@ -100,4 +100,4 @@ def _fill_keys(rows: Array, first: Array, second: Array, keys: Array) -> None:
             for j in range(step):
                 sums = multiply_add(load(gaps, (j, 0)), load(gaps, (j, 0)), sums)
         for i in range(count):
-            keys[base + i] = element(sums, i)
+            rdists[base + i] = element(sums, i)

@@ -13,7 +13,7 @@ from ..._base.types import Array
 from ...compute import blas
 from ...compute.jit import helper, kernel
 from ...compute.simd import ALL, WIDTH, load, multiply_add, select, splat, store
-from .panels import one_row_keys, panel_count
+from .panels import one_row_rdists, panel_count
 
 COLUMNS = 64  # narrower rows do not repay the conversion
 _UNDERFLOW, _OVERFLOW = 1e-30, 1e37  # outside these, float32 loses more than its rounding
@@ -36,7 +36,7 @@ def pays(n_rows: int, width: int) -> bool:
     return width >= COLUMNS and n_rows >= FEWEST_ROWS
 
 
-def screened_keys(queries: Array, targets: Array, start: int, stop: int, window: Window) -> Array:
+def screened_rdists(queries: Array, targets: Array, start: int, stop: int, window: Window) -> Array:
     """The tile from the queries to the target rows in [start, stop). Both are in panels."""
     first, origin = start // WIDTH, queries[0, :, 0].copy()
     targets = targets[first : panel_count(stop)]
@@ -75,10 +75,10 @@ def bracket(products: Any, terms: Any, width: int) -> tuple[Any, Any]:
     """Values that the keys are not below and not above, from float32's u·v and from |u|² + |v|²."""
     # In any order of summing, 2u·v errs by about (d + 2) 2⁻²⁴ (|u|² + |v|²) at most. This is twice that.
     margin = multiply_add(terms, splat((width + 8) * 2.0**-23), splat(_UNDERFLOW))
-    keys, in_range = multiply_add(splat(-2.0), products, terms), terms < splat(_OVERFLOW)
+    rdists, in_range = multiply_add(splat(-2.0), products, terms), terms < splat(_OVERFLOW)
     if in_range == ALL:
-        return keys - margin, keys + margin
-    return select(in_range, keys - margin, splat(0.0)), select(in_range, keys + margin, splat(np.inf))
+        return rdists - margin, rdists + margin
+    return select(in_range, rdists - margin, splat(0.0)), select(in_range, rdists + margin, splat(np.inf))
 
 
 @kernel
@@ -96,12 +96,12 @@ def _estimate(
     for i in range(len(tile)):
         for place in range(0, tile.shape[1], WIDTH):
             terms = splat(u_squares[i]) + load(v_squares, (place,))
-            keys, most = bracket(load(products, (i, place)), terms, width)
-            settled = (splat(high[i]) < keys) | (most < splat(low))
+            rdists, most = bracket(load(products, (i, place)), terms, width)
+            settled = (splat(high[i]) < rdists) | (most < splat(low))
             if len(query_groups):
                 settled |= splat(query_groups[i]) == load(target_groups, (place,))
             doubted[i, place // WIDTH] = settled != ALL
-            store(tile, (i, place), keys)
+            store(tile, (i, place), rdists)
 
 
 @kernel
@@ -109,4 +109,4 @@ def _make_exact(queries: Array, targets: Array, doubted: Array, tile: Array) -> 
     for panel in range(len(targets)):
         for i in range(len(tile)):
             if doubted[i, panel]:
-                store(tile, (i, panel * WIDTH), one_row_keys(queries, i, targets, panel))
+                store(tile, (i, panel * WIDTH), one_row_rdists(queries, i, targets, panel))

@@ -49,9 +49,9 @@ class SparseRows:
         columns, starts = np.unique(self.rows.columns[order], return_index=True)
         return _Postings(columns, np.append(starts, len(order)), self.owners[order], self.rows.values[order])
 
-    def keys_to(self, targets: "SparseRows", start: int, stop: int) -> Array:
+    def rdists_to(self, targets: "SparseRows", start: int, stop: int) -> Array:
         tile = np.zeros((len(self.rows.norms), stop - start))
-        _fill_keys(self.rows, targets.rows, targets.postings, int(start), self.absolute, tile)
+        _fill_rdists(self.rows, targets.rows, targets.postings, int(start), self.absolute, tile)
         return tile
 
 
@@ -60,12 +60,12 @@ class SparseDistance(Distance):
         rows = SparseRows(self.embed(raw), self.norm == ABSOLUTES)
         return Packed(rows, ids, rows.rows.norms == 0 if self.has_blanks else None)
 
-    def _keys(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
-        return queries.values.keys_to(targets.values, start, stop)
+    def _rdists(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
+        return queries.values.rdists_to(targets.values, start, stop)
 
-    def _keys_in(self, window: Window, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
+    def _rdists_in(self, window: Window, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
         """A pair at the window's lower edge, which is DBSCAN's eps, falls on the side that dense rows do."""
-        tile, rows = self._keys(queries, targets, start, stop), queries.values
+        tile, rows = self._rdists(queries, targets, start, stop), queries.values
         if math.isfinite(window.low):
             _redo_near(window.low, rows.rows, targets.values.rows, start, rows.absolute, tile)
         return tile
@@ -75,21 +75,21 @@ class SparseDistance(Distance):
 
 
 @helper
-def _direct_key(a: _Rows, i: int, b: _Rows, j: int, absolute: bool) -> float:
+def _direct_rdist(a: _Rows, i: int, b: _Rows, j: int, absolute: bool) -> float:
     p, p_stop, q, q_stop = a.starts[i], a.starts[i + 1], b.starts[j], b.starts[j + 1]
-    key = 0.0
+    rdist = 0.0
     while p < p_stop or q < q_stop:
         in_a = p < p_stop and (q == q_stop or a.columns[p] <= b.columns[q])
         in_b = q < q_stop and (p == p_stop or b.columns[q] <= a.columns[p])
         gap = (a.values[p] if in_a else 0.0) - (b.values[q] if in_b else 0.0)
-        key += abs(gap) if absolute else gap * gap
+        rdist += abs(gap) if absolute else gap * gap
         p += in_a
         q += in_b
-    return key
+    return rdist
 
 
 @kernel
-def _fill_keys(a: _Rows, b: _Rows, postings: _Postings, start: int, absolute: bool, out: Array) -> None:
+def _fill_rdists(a: _Rows, b: _Rows, postings: _Postings, start: int, absolute: bool, out: Array) -> None:
     """Start from the two rows' norms and correct for the columns that they share."""
     columns, starts, rows, values = postings
     norms = b.norms[start : start + out.shape[1]]
@@ -107,8 +107,8 @@ def _fill_keys(a: _Rows, b: _Rows, postings: _Postings, start: int, absolute: bo
         own = a.norms[i]
         for j in range(len(shared)):
             both = own + norms[j]
-            key = both - shared[j]
-            shared[j] = key if key >= _CANCELLED * both else _direct_key(a, i, b, start + j, absolute)
+            rdist = both - shared[j]
+            shared[j] = rdist if rdist >= _CANCELLED * both else _direct_rdist(a, i, b, start + j, absolute)
 
 
 @kernel
@@ -116,4 +116,4 @@ def _redo_near(edge: float, a: _Rows, b: _Rows, start: int, absolute: bool, tile
     for i in range(len(tile)):
         for j in range(tile.shape[1]):
             if abs(tile[i, j] - edge) <= _ROUNDING * edge:
-                tile[i, j] = _direct_key(a, i, b, start + j, absolute)
+                tile[i, j] = _direct_rdist(a, i, b, start + j, absolute)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.errors import InputError, borrowing
+from ..._base.errors import InputError, as_input_error
 from ..._base.types import Array
 from ...compute import blas
 from ...data import summaries
@@ -22,7 +22,7 @@ def whitening(
 ) -> Embedding:
     """``embed`` is the user's scaling, which matters only to the V or VI that they give."""
     n_rows, width = source.shape[0] if weights is None else weights.sum(), source.shape[1]
-    with borrowing(f"{kind.options[0]} must be numbers: "):
+    with as_input_error(f"{kind.options[0]} must be numbers: "):
         options = {name: np.asarray(value, np.float64) for name, value in options.items()}
     mean, spread = summaries.mean_and_spread(source, embed.factor, weights)
     if not options:

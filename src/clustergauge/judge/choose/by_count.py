@@ -25,9 +25,13 @@ class ByCount:
         best: dict[int, tuple[str, Array]] = {}
         for name, codes in ranked:
             best.setdefault(int(codes.max()) + 1, (name, codes))
-        (surveyed, survey), chosen, sample = study.survey(), next(iter(best)), study.sample(len(rows))
+        (surveyed, multimodality), chosen, sample = (
+            study.multimodality(),
+            next(iter(best)),
+            study.sample(len(rows)),
+        )
         # A small sample is quick, but where the figures are shown they must be the result's own.
-        small = sample if (refits := study.yardstick().refits) else study.sample(study.survey_rows())
+        small = sample if (refits := study.consensus().refits) else study.sample(study.multimodality_rows())
         records = []
         for count in sorted(best):
             if count == chosen or 1 < count <= min(FEW_SEGMENTS, len(surveyed)):
@@ -37,7 +41,9 @@ class ByCount:
                 records.append((count, name, explained, masses[1:].min(initial=masses.sum()) / masses.sum()))
         found = pd.DataFrame(records, columns=["n_clusters", "name", "variation_explained", "smallest_share"])
         weights, order = study.space.weights_of(surveyed), np.arange(len(surveyed))
-        return cls(found, refits or Refits(survey.points, order, weights, None, study.seed), bool(refits))
+        return cls(
+            found, refits or Refits(multimodality.points, order, weights, None, study.seed), bool(refits)
+        )
 
     @functools.cached_property
     def table(self) -> pd.DataFrame:

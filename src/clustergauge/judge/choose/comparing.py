@@ -16,7 +16,7 @@ from ...metrics.contingency import contingency_of
 from ...metrics.registry import INTERNAL, SCORES
 from ...metrics.score import Score
 from ..candidates import Candidate
-from ..results import Assessment, Recommendation
+from ..results import EvaluationRecord, RankingRecord
 from ..scoring import Scoring
 from ..study import Study
 from .rating import Ratings, score_columns
@@ -70,7 +70,7 @@ class Comparison(Proposer):
             for each, shared in zip(finalists, self._on_shared_rows(finalists), strict=True)
         }
 
-    def finish(self, found: Recommendation, finalists: list[Finalist], ratings: Ratings) -> Recommendation:
+    def finish(self, found: RankingRecord, finalists: list[Finalist], ratings: Ratings) -> RankingRecord:
         best, rows = finalists[0], self.trials.sample.rows
         codes = _codes(best.trial, rows)
         differences = [
@@ -79,7 +79,7 @@ class Comparison(Proposer):
         ]
         return replace(found, _findings=[*differences, *found._findings], decisions=self.decisions)
 
-    def without_candidates(self) -> Recommendation:
+    def without_candidates(self) -> RankingRecord:
         raise InputError(f"No candidate could be fitted. {self.trials.all[0].reason}")
 
     def _on_shared_rows(self, finalists: list[Finalist]) -> list[dict[str, Any]]:
@@ -120,7 +120,7 @@ class Comparison(Proposer):
 
 
 def _difference(
-    best: Assessment, best_codes: Array, other: Assessment, other_codes: Array
+    best: EvaluationRecord, best_codes: Array, other: EvaluationRecord, other_codes: Array
 ) -> CandidatesDiffer:
     table = contingency_of(best_codes, other_codes)
     ours, theirs = table.row_names[table.rows], table.column_names[table.columns]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from ..._base.errors import borrowing
+from ..._base.errors import as_input_error
 from ..._base.notes import Note
 from ...models.model import call_text, unwrapped
 from ..candidates import Candidate
@@ -19,7 +19,7 @@ def open_search(X: Any, options: SearchOptions, warnings: list[Note]) -> tuple[S
     if options.estimator is None:
         return open_study(X, {}, options, warnings)
     estimator = unwrapped(options.estimator)
-    with borrowing():
+    with as_input_error():
         points = list(ParameterGrid(options.grid or {}))
         # A point that sets nothing is the model itself, which may be fitted already.
         models = [

@@ -50,7 +50,7 @@ def leaders_of(trials: Trials, ratings: Ratings) -> list[int]:
 
 def parted_by_valleys(trials: Trials, places: list[int]) -> list[int]:
     """Those that follow valleys which bells overruled. They rate low, yet the data does show their groups."""
-    gaps = trials.study.yardstick().gaps
+    gaps = trials.study.consensus().gaps
     if gaps is None or gaps.overruled is None:
         return []
     rows = _surveyed_places(trials)[gaps.judged]
@@ -63,7 +63,7 @@ def parted_by_valleys(trials: Trials, places: list[int]) -> list[int]:
 
 def _surveyed_places(trials: Trials) -> Array:
     """Where the survey's rows stand in a trial's labels."""
-    return np.searchsorted(trials.sample.rows, trials.study.survey()[0])
+    return np.searchsorted(trials.sample.rows, trials.study.multimodality()[0])
 
 
 def _has_groups(codes: Array) -> bool:
@@ -72,11 +72,11 @@ def _has_groups(codes: Array) -> bool:
 
 def _silhouette(trials: Trials, codes: Array) -> float:
     """On the survey's axes, with 0 for noise, so that it is quick and the same whatever scores are asked."""
-    rows, survey = trials.study.survey()
+    rows, multimodality = trials.study.multimodality()
     clusters = encode(codes[_surveyed_places(trials)]).partition("exclude")
     if clusters.n_clusters < 2:
         return -1.0
-    return float(exact_totals(Space.euclidean(survey.points), clusters).sum()) / len(rows)
+    return float(exact_totals(Space.euclidean(multimodality.points), clusters).sum()) / len(rows)
 
 
 def _other_level(first: Array, second: Array) -> bool:

@@ -10,12 +10,12 @@ import numpy as np
 from ..._base.types import Array
 from ...data.labels.codes import Partition, encode
 from ...geometry.space import Space
-from ...hierarchy.consensus import Yardstick, neighbours_kept
+from ...hierarchy.consensus import Consensus, neighbours_kept
 from ...metrics.disco import MIN_POINTS, disco
 from ...metrics.score import Score
 from ...separation.multimodality import continuous
 from ...separation.verdict import Verdict
-from ..results import Assessment
+from ..results import EvaluationRecord
 from ..study import Study
 
 _DISCO_WEIGHT, _COUNT_WEIGHT = 0.1, 0.02  # small beside agreement, so that they settle only near ties
@@ -35,7 +35,7 @@ class Rating(NamedTuple):
 @dataclass(frozen=True)
 class Ratings:
     each: list[Rating]
-    yardstick: Yardstick
+    consensus: Consensus
     has_valleys: bool
     sampled: int | None  # the rows that were rated, if not all
     by_numbers: bool  # whether a table's categories had no say
@@ -63,17 +63,21 @@ def rating_of(study: Study, codes: Array, rows: Array) -> Rating:
     Agreement decides. Where gaps count, DISCO settles near ties, such as which stray rows to call noise,
     and a small charge for a wrong count keeps crumbs of noise from passing as clusters.
     """
-    yardstick, sample = study.yardstick(), study.sample(study.survey_rows())
-    credits = yardstick.credits(codes[np.searchsorted(rows, study.survey()[0])])
+    consensus, sample = study.consensus(), study.sample(study.multimodality_rows())
+    credits = consensus.credits(codes[np.searchsorted(rows, study.multimodality()[0])])
     clusters = encode(codes[np.searchsorted(rows, sample.rows)]).partition("exclude")
     if clusters.n_clusters < 2 or len(sample.rows) < MIN_POINTS:
         bonus = -2 * _DISCO_WEIGHT
-    elif yardstick.gaps is None:
+    elif consensus.gaps is None:
         bonus = 0.0
     else:
-        survey = study.survey()[1]
-        space = continuous(sample.space, survey, study.seed) if survey.is_of_numbers else sample.space
-        bonus = yardstick.gap_weight * _neatness(space, clusters, yardstick.gaps.count)
+        multimodality = study.multimodality()[1]
+        space = (
+            continuous(sample.space, multimodality, study.seed)
+            if multimodality.is_of_numbers
+            else sample.space
+        )
+        bonus = consensus.gap_weight * _neatness(space, clusters, consensus.gaps.count)
     by_chance = (clusters.sizes * (clusters.sizes - 1.0)).sum() / max(
         clusters.n_members * (len(sample.rows) - 1), 1
     )
@@ -90,9 +94,9 @@ def _neatness(space: Space, clusters: Partition, n_groups: int) -> float:
 
 
 def ratings_of(study: Study, each: list[Rating]) -> Ratings:
-    sampled = study.survey_rows() if study.survey_rows() < study.space.n_rows else None
-    survey = study.survey()[1]
-    return Ratings(each, study.yardstick(), survey.strength >= 1, sampled, survey.is_of_numbers)
+    sampled = study.multimodality_rows() if study.multimodality_rows() < study.space.n_rows else None
+    multimodality = study.multimodality()[1]
+    return Ratings(each, study.consensus(), multimodality.strength >= 1, sampled, multimodality.is_of_numbers)
 
 
 def are_tied(ratings: Ratings, a: int, b: int, ours: dict[str, Score], theirs: dict[str, Score]) -> bool:
@@ -114,7 +118,7 @@ def score_columns(scores: dict[str, Score]) -> dict[str, Any]:
     return cells
 
 
-def verdict_of(best: Assessment, ratings: Ratings, searched: bool) -> Verdict:
+def verdict_of(best: EvaluationRecord, ratings: Ratings, searched: bool) -> Verdict:
     """One of a search's many labelings may pass by luck, so there the data must show a valley too."""
     if searched and not ratings.has_valleys:
         return "none"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ...hierarchy.consensus import Yardstick
+from ...hierarchy.consensus import Consensus
 
 POOR_AGREEMENT = 0.4  # below this, a candidate and the data's groups differ more than they agree
 _MAIN_WEIGHT = 0.5  # a part of the consensus with at least this weight is named as its source
@@ -35,7 +35,7 @@ class NoCandidate:
     sampled: int | None  # the number of rows that were clustered, if not all
 
 
-def basis_of(consensus: Yardstick) -> Basis:
+def basis_of(consensus: Consensus) -> Basis:
     if consensus.gaps is not None and consensus.gap_weight >= _MAIN_WEIGHT:
         return "gaussians" if consensus.gaps.by_bells else "gaps"
     if consensus.levels is None:

@@ -15,7 +15,7 @@ from ...separation.verdict import Judgement
 from ..assessment import assess
 from ..candidates import Candidate
 from ..explain.findings import ClustererWarned
-from ..results import Assessment, Recommendation, TableRow
+from ..results import EvaluationRecord, RankingRecord, TableRow
 from .by_count import ByCount
 from .extension import on_all_rows, stability_on_sample
 from .rating import TIED_AGREEMENT, Ratings, are_tied, score_columns, verdict_of
@@ -31,7 +31,7 @@ class Finalist:
     place: int  # the position among the ranked trials, which is also that in the ratings
     trial: Trial
     candidate: Candidate  # with a label for every row
-    result: Assessment
+    result: EvaluationRecord
     decisions: list[Note]  # these say how the rows outside the sample were labelled
 
     @property
@@ -62,16 +62,14 @@ class Proposer(ABC):
         """Return the cells that this proposer adds to each candidate's row of the table."""
 
     @abstractmethod
-    def finish(
-        self, found: Recommendation, finalists: list[Finalist], ratings: Ratings
-    ) -> Recommendation: ...
+    def finish(self, found: RankingRecord, finalists: list[Finalist], ratings: Ratings) -> RankingRecord: ...
 
     @abstractmethod
-    def without_candidates(self) -> Recommendation:
+    def without_candidates(self) -> RankingRecord:
         """Return the result for when no trial can be ranked, or raise an error."""
 
 
-def recommend(proposer: Proposer) -> Recommendation:
+def recommend(proposer: Proposer) -> RankingRecord:
     trials = proposer.trials
     for candidates in proposer.rounds():
         proposer.admit(trials.run(candidates))
@@ -93,7 +91,7 @@ def recommend(proposer: Proposer) -> Recommendation:
     table, rows = table_of(trials, ratings, proposer.cells(finalists))
     in_order = [trials.ranked[place] for place in (first.place, *ratings.order)]
     labelings = [(each.candidate.short_name or each.candidate.name, each.codes) for each in in_order]
-    found = Recommendation(
+    found = RankingRecord(
         best=best,
         alternatives=[each.result for each in others],
         table=table,
@@ -114,7 +112,7 @@ def recommend(proposer: Proposer) -> Recommendation:
     return proposer.finish(found, finalists, ratings)
 
 
-def _overruled(result: Assessment) -> Assessment:
+def _overruled(result: EvaluationRecord) -> EvaluationRecord:
     """Return the result with the verdict "none", under which no cluster is sound."""
     diagnoses = [
         replace(each, status="unsure", cause="no_clusters") if each.status == "sound" else each
@@ -126,7 +124,7 @@ def _overruled(result: Assessment) -> Assessment:
 
 
 def _grounds(ratings: Ratings, place: int, runner_up: int | None) -> Grounds:
-    rating, consensus = ratings.each[place], ratings.yardstick
+    rating, consensus = ratings.each[place], ratings.consensus
     second = None if runner_up is None else ratings.each[runner_up].agreement
     return Grounds(
         basis=basis_of(consensus),

@@ -19,7 +19,7 @@ from ...metrics.registry import SCORES
 from ..assessment import assess
 from ..candidates import Candidate
 from ..options import SearchOptions
-from ..results import Recommendation
+from ..results import RankingRecord
 from ..scoring import Scoring
 from ..study import Study
 from .leaders import leaders_of, parted_by_valleys
@@ -41,7 +41,7 @@ class Search(Proposer):
         space = study.space
         space.require_memory()
         affordable = int(math.sqrt(_FITTED_WORK / space.distance.pair_work))
-        sample = study.sample(max(min(FITTED_ROWS, affordable), study.survey_rows()))
+        sample = study.sample(max(min(FITTED_ROWS, affordable), study.multimodality_rows()))
         self.trials, self.options, self.own = Trials(study, sample, options), options, own
         self.methods = {
             name: method for name, method in options.chosen_methods.items() if method.works_on(space)
@@ -54,7 +54,7 @@ class Search(Proposer):
         """A broad round, then the counts next to the leader's, which the broad steps may have passed over."""
         trials, brief = self.trials, self.trials.brief_for(self.trials.study.space)
         study = trials.study
-        segments = bool(self.methods) and (study.space.kind.is_mixed or study.yardstick().refits is not None)
+        segments = bool(self.methods) and (study.space.kind.is_mixed or study.consensus().refits is not None)
         broad = replace(brief, is_hurried=self._is_hurried, segments=segments)
         methods = {name: method for name, method in self.methods.items() if name not in self._hopeless}
         proposed = [(name, each) for name, method in methods.items() for each in method.propose(broad)]
@@ -97,11 +97,11 @@ class Search(Proposer):
         study = self.trials.study
         if not self.methods or self.options.methods:
             return False
-        return not (study.yardstick().gap_weight or study.survey()[1].is_of_numbers)
+        return not (study.consensus().gap_weight or study.multimodality()[1].is_of_numbers)
 
     @property
     def _hopeless(self) -> list[str]:
-        return [name for name, method in self.methods.items() if method.needs_gaps and self._is_hurried]
+        return [name for name, method in self.methods.items() if method.needs_valleys and self._is_hurried]
 
     def _candidates(self, proposed: list[tuple[str, Clusterer]]) -> Iterator[Candidate]:
         study = self.trials.study
@@ -170,7 +170,7 @@ class Search(Proposer):
             for trial in self.trials.all
         }
 
-    def finish(self, found: Recommendation, finalists: list[Finalist], ratings: Ratings) -> Recommendation:
+    def finish(self, found: RankingRecord, finalists: list[Finalist], ratings: Ratings) -> RankingRecord:
         (first, *others), count = finalists, found.best.n_clusters
         parted = parted_by_valleys(self.trials, [other.place for other in others])
         close = {
@@ -184,7 +184,7 @@ class Search(Proposer):
         held = holds_over(self.trials, first.trial)
         return replace(found, holds_over=held, decisions=found.decisions + self._left_out())
 
-    def without_candidates(self) -> Recommendation:
+    def without_candidates(self) -> RankingRecord:
         trials, study = self.trials, self.trials.study
         limited = [
             trial
@@ -203,7 +203,7 @@ class Search(Proposer):
         )
         sampled = len(trials.sample.rows)
         table, rows = table_of(trials, None, self.cells([]))
-        return Recommendation(
+        return RankingRecord(
             best=assess(study, together),
             alternatives=[],
             table=table,

@@ -61,7 +61,7 @@ class Trials:
 
     def rate(self) -> Ratings:
         """Of ``ranked``, in its order."""
-        self.study.yardstick()  # here it has every thread
+        self.study.consensus()  # here it has every thread
 
         def rate(trial: Trial) -> Rating:
             trial.rating = trial.rating or rating_of(self.study, trial.codes, self.sample.rows)

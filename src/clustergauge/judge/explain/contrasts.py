@@ -23,13 +23,13 @@ def side_words(study: Study, diagnoses: list[Diagnosis]) -> dict[int, list[list[
 
 def _contrast(study: Study, pairs: list[tuple[Array, ...]]) -> list[list[list[str]]]:
     """Return the words of both sides of each pair. Any two sides must be the same rows or be disjoint."""
-    dataset, beside = study.dataset, study.dataset.beside
-    if beside.prose or not beside.features or not pairs:
-        return [keywords_of(beside, sides) if beside.prose else [[], []] for sides in pairs]
+    dataset, metadata = study.dataset, study.dataset.metadata
+    if metadata.prose or not metadata.features or not pairs:
+        return [keywords_of(metadata, sides) if metadata.prose else [[], []] for sides in pairs]
     groups, places = np.full(len(dataset.index), -1), np.arange(len(dataset.index))[dataset.used]
     for group, rows in enumerate(rows for sides in pairs for rows in sides):
         groups[places[rows]] = group
-    moments = Moments.of(max(beside.features, key=lambda each: each.are_many), groups, 2 * len(pairs))
+    moments = Moments.of(max(metadata.features, key=lambda each: each.are_gene_like), groups, 2 * len(pairs))
     sides = ([int(groups[places[rows[0]]]) for rows in pair] for pair in pairs)
     return [
         [[marker["name"] for marker in moments.markers(*order)] for order in (both, both[::-1])]

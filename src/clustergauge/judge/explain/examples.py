@@ -27,17 +27,17 @@ class Rows:
 
 def names_of(study: Study, rows: Array) -> pd.Index:
     """Return the rows' ids: from the column of ids if there is one, and otherwise from the index."""
-    ids = study.dataset.beside.ids
+    ids = study.dataset.metadata.ids
     return study.dataset.row_names(rows) if ids is None else pd.Index(ids.iloc[rows])
 
 
 def texts_of(study: Study, rows: Array) -> list[str]:
     """Return each row's free text, or else its cell in a column of names, or else an empty string."""
-    beside = study.dataset.beside
-    if beside.prose:
-        texts = beside.texts(rows, _LETTERS + 1)
+    metadata = study.dataset.metadata
+    if metadata.prose:
+        texts = metadata.texts(rows, _LETTERS + 1)
         return [text if len(text) <= _LETTERS else f"{text[: _LETTERS - 1]}…" for text in texts]
-    table = beside.text
+    table = metadata.text
     if table is None or (place := study.space.keep("name column", lambda: _name_column(table))) is None:
         return [""] * len(rows)
     return [str(name) for name in table.iloc[rows, place].astype(object).fillna("")]

@@ -124,7 +124,7 @@ def overlap_under_one_column(study: Study, labels: Labels) -> bool:
 
     The verdict needs this, so it is measured whichever scores were asked for.
     """
-    sample = study.sample(study.survey_rows())
+    sample = study.sample(study.multimodality_rows())
     table = table_of(sample.space)
     if table.matrix is not None or table.kind.on_earth or table.kind.is_mixed:
         return False

@@ -15,14 +15,14 @@ def identities(study: Study) -> Array:
     """Return a number for each row of the study's sample, which only that row's copies share."""
 
     def find() -> Array:
-        sample, beside = study.sample(), study.dataset.beside
+        sample, metadata = study.sample(), study.dataset.metadata
         copies = copies_of(sample.space)
         if not copies.are_by_chance:
             return copies.sets
-        if not beside.prose:
+        if not metadata.prose:
             return np.arange(len(copies.sets))
         # People often give the same answers, but seldom in the same words too.
-        texts = pd.factorize(np.array(beside.texts(sample.rows, _LETTERS), object))[0]
+        texts = pd.factorize(np.array(metadata.texts(sample.rows, _LETTERS), object))[0]
         return np.unique(texts * len(copies.firsts) + copies.sets, return_inverse=True)[1]
 
     return study.space.keep("identities", find)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._base.types import Array
 from ...data.columns.categories import UNSPACED
-from ...data.metadata.record import Beside
+from ...data.metadata.record import Metadata
 from ...sampling import evenly_spaced
 from .terms import folded, is_unspaced, lowered, terms_of
 
@@ -34,7 +34,7 @@ _ALWAYS_WITH, _LONGEST = 0.8, 8  # the share of texts that must continue a word 
 _GROWN_FROM = 500  # the texts that are read to extend a word
 
 
-def keywords_of(beside: Beside, groups: Sequence[Array]) -> list[list[str]]:
+def keywords_of(metadata: Metadata, groups: Sequence[Array]) -> list[list[str]]:
     """Return each group's keywords, ranked by p * log(p / q).
 
     Here p is the share of the group's texts that use the word, and q is the share of the other texts.
@@ -42,7 +42,7 @@ def keywords_of(beside: Beside, groups: Sequence[Array]) -> list[list[str]]:
     each, sizes = max(_FEWEST_TEXTS, _TEXTS // max(len(groups), 1)), np.array(list(map(len, groups)))
     read = [rows[evenly_spaced(len(rows), each)] for rows in groups]
     spellings = Counter[str]()
-    uses = [_uses(_texts(beside, rows), spellings) for rows in read]
+    uses = [_uses(_texts(metadata, rows), spellings) for rows in read]
     usual = {folded(term): term for term in sorted(spellings, key=lambda term: (spellings[term], term))}
     overall: dict[str, float] = defaultdict(float)  # the rows that use each word, read or not
     for counts, rows, size in zip(uses, read, sizes.tolist(), strict=True):
@@ -58,7 +58,7 @@ def keywords_of(beside: Beside, groups: Sequence[Array]) -> list[list[str]]:
         inside, used = (np.array([table[term] for term in terms]) for table in (counts, overall))
         outside = np.clip((used - inside * size / len(rows)) / (sizes.sum() - size), 0, 1)
         order = _distinctive(terms, inside / len(rows), len(rows), outside, n_read - len(rows))
-        found.append(_distinct_words([usual[terms[place]] for place in order.tolist()], beside, rows))
+        found.append(_distinct_words([usual[terms[place]] for place in order.tolist()], metadata, rows))
     return found
 
 
@@ -78,8 +78,8 @@ def _distinctive(terms: list[str], inside: Array, n_inside: int, outside: Array,
     return kept[np.argsort(-weights[kept], kind="stable")]
 
 
-def _texts(beside: Beside, rows: Array) -> list[str]:
-    return list(map(lowered, beside.texts(rows, _LETTERS)))
+def _texts(metadata: Metadata, rows: Array) -> list[str]:
+    return list(map(lowered, metadata.texts(rows, _LETTERS)))
 
 
 def _uses(texts: list[str], spellings: Counter[str]) -> Counter[str]:
@@ -91,9 +91,9 @@ def _uses(texts: list[str], spellings: Counter[str]) -> Counter[str]:
     return uses
 
 
-def _distinct_words(terms: list[str], beside: Beside, rows: Array) -> list[str]:
+def _distinct_words(terms: list[str], metadata: Metadata, rows: Array) -> list[str]:
     words, some = list[str](), rows[evenly_spaced(len(rows), _GROWN_FROM)]
-    texts = _texts(beside, some) if any(map(is_unspaced, terms)) else []
+    texts = _texts(metadata, some) if any(map(is_unspaced, terms)) else []
     for term in terms[: _KEYWORDS * _LONGEST]:
         if not is_unspaced(term):
             words.append(term)

@@ -26,7 +26,7 @@ class LabelsInColumn(Finding):
 
 
 def labels_in_columns(study: Study, clusters: Partition) -> list[Finding]:
-    sample = study.sample(study.survey_rows())
+    sample = study.sample(study.multimodality_rows())
     space = filled_in(sample.space)
     members = Partition.of_codes(clusters.codes_at(sample.rows), clusters.n_clusters)
     codes = members.codes[members.order]

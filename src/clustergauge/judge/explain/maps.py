@@ -9,8 +9,8 @@ import numpy as np
 from ..._base.errors import InputError
 from ..._base.types import Array, Matrix
 from ...compute import blas
-from ...data.metadata.side_inputs import OwnMap
-from ...dequantize.embeddings import Lens, through
+from ...data.metadata.side_inputs import UserMap
+from ...dequantize.embeddings import ContinuousEmbedding, continuous_space
 from ...geometry.axes import main_axes
 from ...neighbors.graph import (
     rank_graph,
@@ -52,14 +52,14 @@ def map_of(study: Study) -> Map:
 
 def _map_of(study: Study) -> Map:
     space = study.space
-    if study.dataset.beside.map is not None:
-        return _own(study, study.dataset.beside.map)
+    if study.dataset.metadata.map is not None:
+        return _own(study, study.dataset.metadata.map)
     if space.matrix is None and not (space.is_sparse or space.kind.is_mixed) and space.n_columns <= 2:
         return _in_columns(study)
     sample = study.sample(study.shape_rows(MAP_ROWS if space.n_columns <= _WIDE else MAP_ROWS // 2))
     if space.kind.is_mixed:  # by Gower's distance, every combination of levels would be an island
-        lens = Lens(numbers_only=study.survey()[1].is_of_numbers)
-        sample = replace(sample, space=through(lens, sample.space, study.seed))
+        embedding = ContinuousEmbedding(numbers_only=study.multimodality()[1].is_of_numbers)
+        sample = replace(sample, space=continuous_space(embedding, sample.space, study.seed))
     with blas.one_thread():
         axes = main_axes(sample.space)
     points = np.pad(axes.points[:, :2], ((0, 0), (0, max(0, 2 - axes.points.shape[1]))))
@@ -69,7 +69,7 @@ def _map_of(study: Study) -> Map:
     return Map("neighbours", sample.rows, points, graph=rank_graph(sample.space), seed=study.seed)
 
 
-def _own(study: Study, own: OwnMap) -> Map:
+def _own(study: Study, own: UserMap) -> Map:
     rows = np.flatnonzero(~np.isnan(own.points[:, 0]))
     if not len(rows):
         raise InputError(

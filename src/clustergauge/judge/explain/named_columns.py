@@ -27,7 +27,7 @@ class NamedColumn:
     key: str | None = None  # its name in ``DataFrame.query``, if that differs
 
     @functools.cached_property
-    def has_gaps(self) -> bool:
+    def has_missing(self) -> bool:
         return bool(np.isnan(self.values).any())
 
     @property
@@ -45,14 +45,14 @@ def are_named(study: Study) -> Array:
     if names is None or study.dataset.representation is not None or space.kind.on_earth:
         return np.zeros(space.n_columns, bool)
     named = ~are_anonymous(names, not space.is_sparse and np.fmin.reduce(space.data) < 0)
-    return named & (not (study.dataset.beside.is_given and names[0] == "0"))
+    return named & (not (study.dataset.metadata.is_given and names[0] == "0"))
 
 
 def named_columns(study: Study) -> list[NamedColumn]:
     """Return the measured columns, then the unmeasured categories. The study must be in the user's units."""
 
     def gather() -> list[NamedColumn]:
-        sample, text = study.sample(), study.dataset.beside.text
+        sample, text = study.sample(), study.dataset.metadata.text
         space, places = sample.space, np.flatnonzero(are_named(study)).tolist()
         if space.is_sparse or (len(places) > _MOST_MEASURED and space.gower is None):
             places = []

@@ -116,10 +116,10 @@ def k_distances_of(study: Study, space: Space, eps: float, min_samples: int) -> 
     n_probes = int(np.clip(_PROBING_WORK / (len(rows) * space.distance.pair_work), *_PROBES))
     probes, targets = rows[evenly_spaced(len(rows), n_probes)], np.sort(rows)
     if count <= _SORTED_NEIGHBOURS:
-        keys = NeighborIndex(space, targets).query_rows(probes, count, exact=True).keys[:, -1]
+        rdists = NeighborIndex(space, targets).query_rows(probes, count, exact=True).rdists[:, -1]
     else:
-        keys = np.partition(space.keys(probes, targets), count - 1, axis=1)[:, count - 1]
-    distances = np.sort(space.distance.lengths(keys)) * space.distance.unit
+        rdists = np.partition(space.rdists(probes, targets), count - 1, axis=1)[:, count - 1]
+    distances = np.sort(space.distance.lengths(rdists)) * space.distance.unit
     if study.options.in_degrees:
         return KDistances(distances * EARTH_RADIUS_KM, eps * EARTH_RADIUS_KM, min_samples, "km")
     return KDistances(distances, eps, min_samples, "" if space.scale == "none" else "scaled units")

@@ -69,7 +69,7 @@ class Profiles:
 
 
 def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Profiles:
-    beside, sample = study.dataset.beside, study.sample()
+    metadata, sample = study.dataset.metadata, study.sample()
     groups = Partition.of_codes(clusters.codes_at(sample.rows) + 1, clusters.n_clusters + 1)
     described = np.argsort(-clusters.sizes, kind="stable")[:MOST_DESCRIBED]
     described = np.append(described, -1) if clusters.n_left_out else described
@@ -78,17 +78,19 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
     own, is_mixed = _OwnColumns.of(study), study.space.kind.is_mixed
     places = np.full(clusters.n_clusters + 1, len(described), np.int32)
     places[described] = np.arange(len(described))
-    placed = Partition.of_codes(places[groups.codes - 1], len(described) + 1).weighed(sample.space.weights)
+    placed = Partition.of_codes(places[groups.codes - 1], len(described) + 1).with_weights(
+        sample.space.weights
+    )
     summary = Summary.of(named_columns(study), placed)
-    text = _text_columns(beside.text, sample.rows, sample.space.weights)
+    text = _text_columns(metadata.text, sample.rows, sample.space.weights)
     sides = _metadata_moments(study, places, clusters, len(described))
     # The rows of clusters that are not described still count as outside the described ones.
     rest = np.flatnonzero(~np.isin(groups.codes - 1, described))
     distinct = [first_of_each(study, rows) for rows in (*members, rest)]
-    keywords = keywords_of(beside, [sample.rows[rows] for rows in distinct]) if beside.prose else None
-    amounts = [side for side in sides if not side.features.are_many]
-    genes = [side for side in sides if side.features.are_many]
-    marking = genes or [*amounts, *own.moments(members, beside.is_given)]
+    keywords = keywords_of(metadata, [sample.rows[rows] for rows in distinct]) if metadata.prose else None
+    amounts = [side for side in sides if not side.features.are_gene_like]
+    genes = [side for side in sides if side.features.are_gene_like]
+    marking = genes or [*amounts, *own.moments(members, metadata.is_given)]
 
     records, tops, least_effect = [], [], _AMONG_GENES if genes else NOTABLE
     own_centres = [
@@ -129,7 +131,7 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
     has_names = bool(names) if is_mixed else bool(own.named.any())
     if sum(map(len, distinct)) < len(sample.rows) or sample.space.weights is not None:
         sides = _distinct_moments(study, distinct)
-        marking = [] if genes else own.moments(distinct[:-1], beside.is_given, is_weighted=False)
+        marking = [] if genes else own.moments(distinct[:-1], metadata.is_given, is_weighted=False)
     counted = [
         (each, {name: at for at, name in enumerate(each.features.names)}) for each in (*sides, *marking)
     ]
@@ -193,7 +195,7 @@ class _OwnColumns:
         """Return the moments for markers, unless the user gave other features to take markers from."""
         study, named = self.study, np.flatnonzero(self.named)
         names = [study.columns[place] for place in self.places[named].tolist()] if study.columns else []
-        if not names or all(map(str.isdigit, names)) or (has_others and study.dataset.beside.features):
+        if not names or all(map(str.isdigit, names)) or (has_others and study.dataset.metadata.features):
             return []
         data, groups = self.data, np.full(len(study.sample().rows), len(members))
         for place, rows in enumerate(members):
@@ -205,25 +207,25 @@ class _OwnColumns:
 
 def _metadata_moments(study: Study, places: Array, clusters: Partition, count: int) -> list[Moments]:
     dataset = study.dataset
-    if not dataset.beside.features:
+    if not dataset.metadata.features:
         return []
     groups, weights = np.full(len(dataset.index), -1), None
     groups[dataset.used] = places[np.asarray(clusters.codes)]
     if dataset.weights is not None:
         weights = np.zeros(len(groups))
         weights[dataset.used] = dataset.weights
-    return [_moments(features, groups, count, weights) for features in dataset.beside.features]
+    return [_moments(features, groups, count, weights) for features in dataset.metadata.features]
 
 
 def _distinct_moments(study: Study, distinct: list[Array]) -> list[Moments]:
     """Return the moments of the unmeasured features, counting only the given rows of the sample."""
     dataset = study.dataset
-    if not dataset.beside.features:
+    if not dataset.metadata.features:
         return []
     groups, inputs = np.full(len(dataset.index), -1), np.arange(len(dataset.index))[dataset.used]
     for place, rows in enumerate(distinct):
         groups[inputs[study.sample().rows[rows]]] = place
-    return [_moments(features, groups, len(distinct) - 1, None) for features in dataset.beside.features]
+    return [_moments(features, groups, len(distinct) - 1, None) for features in dataset.metadata.features]
 
 
 def _moments(features: Features, groups: Array, count: int, weights: Array | None) -> Moments:

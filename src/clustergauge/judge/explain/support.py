@@ -43,7 +43,7 @@ def are_shared(study: Study, clusters: Partition) -> Array:
 def rare_values(study: Study, rows: Array, record: dict[str, Any]) -> Iterator[Claim]:
     """Yield the rare claims about the named columns and the batch, from a cluster's distinct ``rows``."""
     said = {(each["column"], each["value"]) for each in record["common_values"]}
-    for source in (each for each in named_columns(study) if each.column.kind != "number" or each.has_gaps):
+    for source in (each for each in named_columns(study) if each.column.kind != "number" or each.has_missing):
         name, known = source.column.name, source.values[rows][~np.isnan(source.values[rows])]
         if 0 < len(known) < FEWEST_SHARING:
             yield name
@@ -52,7 +52,7 @@ def rare_values(study: Study, rows: Array, record: dict[str, Any]) -> Iterator[C
             codes, counts = np.unique(known.astype(np.intp), return_counts=True)
             yield from [CENTRE] * bool(source.is_measured and counts.max() < FEWEST_SHARING)
             yield from said & {(name, str(source.column.levels[at])) for at in codes[counts < FEWEST_SHARING]}
-    if (batch := study.dataset.beside.batch) is not None:
+    if (batch := study.dataset.metadata.batch) is not None:
         codes = batch.codes_at(study.sample().rows[rows])
         yield from [BATCH] * bool(np.bincount(codes + 1)[1:].max(initial=0) < FEWEST_SHARING)
 

@@ -10,9 +10,9 @@ from ..._base.words import counted
 from ...data.labels.codes import Partition
 from ...geometry.space import Space
 from ...neighbors.reference_rows import reference_count
-from ...separation.connectivity import Bonds
+from ...separation.connectivity import Connectivity
 from ...separation.misfiled import Votes, vote
-from ...separation.multimodality import Survey
+from ...separation.multimodality import Multimodality
 from ...separation.status import Diagnosis, Gaps, diagnose, merged_sets
 from ...separation.verdict import Judgement, LooksLikeTwo, NoGap
 from ..study import Study
@@ -32,23 +32,27 @@ def _held(study: Study, clusters: Partition) -> tuple[Space, Array]:
     return study.sample().space, np.asarray(clusters.codes_at(study.sample().rows), np.int32)
 
 
-def bonds_of(study: Study, clusters: Partition, survey: Survey) -> Bonds:
-    return Bonds(*_held(study, clusters), clusters.n_clusters, survey, study.seed)
+def connectivity_of(study: Study, clusters: Partition, multimodality: Multimodality) -> Connectivity:
+    return Connectivity(*_held(study, clusters), clusters.n_clusters, multimodality, study.seed)
 
 
-def trust_of(study: Study, clusters: Partition, bonds: Bonds, judgement: Judgement, is_chosen: bool) -> Trust:
-    (space, codes), diagnoses = _held(study, clusters), diagnose(bonds, _gaps_of(judgement, clusters))
+def trust_of(
+    study: Study, clusters: Partition, connectivity: Connectivity, judgement: Judgement, is_chosen: bool
+) -> Trust:
+    (space, codes), diagnoses = _held(study, clusters), diagnose(connectivity, _gaps_of(judgement, clusters))
     if study.dataset.streamed:
         rows = study.sample().rows
         diagnoses = [replace(each, parts=tuple(rows[part] for part in each.parts)) for each in diagnoses]
-    n_voters, n_distinct = reference_count(space, clusters.n_clusters), len(bonds.distinct.rows)
+    n_voters, n_distinct = reference_count(space, clusters.n_clusters), len(connectivity.distinct.rows)
     votes = None
     if is_chosen or n_voters >= n_distinct:
-        votes = vote(space, codes, bonds.distinct, study.sample(study.survey_rows()).space, study.seed)
+        votes = vote(
+            space, codes, connectivity.distinct, study.sample(study.multimodality_rows()).space, study.seed
+        )
         votes.suggested[_is_idle(votes.suggested, codes, diagnoses)] = -1
     n_rows = study.space.n_rows if study.dataset.streamed else n_distinct
-    notes = _sampling_notes(n_rows, len(bonds.rows), n_voters, votes is not None)
-    if n_blank := int(np.sum(bonds.distinct.stand_ins < 0)):
+    notes = _sampling_notes(n_rows, len(connectivity.rows), n_voters, votes is not None)
+    if n_blank := int(np.sum(connectivity.distinct.stand_ins < 0)):
         what = "nearly all values missing" if space.kind.is_mixed else "only zeros"
         message = f"Statuses and the check of rows leave out {counted(n_blank, 'row')} with {what}."
         notes.append(Note("blank_rows", f"{message} Such a row would seem near to every other."))

@@ -25,7 +25,7 @@ class ByMoments:
     distance: Distance
     centroids: Centroids
     blanks: Array | None  # how many zero rows each cluster has
-    selves: Array | None  # of every row, if they have weights
+    self_weights: Array | None  # of every row, if they have weights
 
     @classmethod
     def of(cls, space: Space, partition: Partition) -> "ByMoments":
@@ -34,7 +34,7 @@ class ByMoments:
             arguments = distance, partition.n_clusters, partition.weights
             counts = space.source.map(_count_blanks, *arguments, codes=partition.codes)
             blanks = np.sum(list(counts), axis=0)
-        return cls(distance, centroids_of(space, partition), blanks, partition.selves(slice(None)))
+        return cls(distance, centroids_of(space, partition), blanks, partition.self_weights(slice(None)))
 
     def __call__(self, block: Block) -> Widths:
         return Widths.joined(map(self._widths, block.split(self.centroids.rows_per_block)))
@@ -42,16 +42,16 @@ class ByMoments:
     def _widths(self, block: Block) -> Widths:
         rows, sizes = self.distance.embed(block.raw), self.centroids.sizes
         sums = self.centroids.gaps(rows) * sizes + self.centroids.squares
-        selves = None if self.selves is None else self.selves[block.ids]
+        self_weights = None if self.self_weights is None else self.self_weights[block.ids]
         if self.blanks is not None:
             # A zero row is a right angle, a key of 2, from all others. Each zero end adds the missing 1.
             blank = np.flatnonzero(_is_blank(rows))
             sums += self.blanks
             sums[blank] += sizes
-            sums[blank, block.codes[blank]] -= 2 if selves is None else 2 * selves[blank]
+            sums[blank, block.codes[blank]] -= 2 if self_weights is None else 2 * self_weights[blank]
         if self.distance.link == HALF:
             sums[sums < PARALLEL * sizes] = 0.0
-        return Widths.of_all_sums(self.distance.lengths(sums), block.codes, sizes, selves)
+        return Widths.of_all_sums(self.distance.lengths(sums), block.codes, sizes, self_weights)
 
 
 def _is_blank(rows: Matrix) -> Array:

@@ -88,7 +88,7 @@ def _errors(space: Space, partition: Partition, proxy: Proxy, drawn: Drawn) -> A
             sums_to_block, *arguments, codes=partition.codes, doing="Silhouette: drawn rows"
         )
         exact = widths_of_wanted(
-            sum(parts, np.zeros(1)), wanted, codes, partition.masses, partition.selves(ids)
+            sum(parts, np.zeros(1)), wanted, codes, partition.masses, partition.self_weights(ids)
         )
         errors[low:high] = exact.silhouettes() - proxy.widths(raw, ids, codes).silhouettes()
     return errors

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.errors import OptionError, Undefined, borrowing, check_count
+from ..._base.errors import OptionError, Undefined, as_input_error, check_count
 from ..._base.types import Array, Metric, Noise, Vector
 from ...compute import blocks
 from ...data.containers.adapters import labels_for, refuse_swapped
@@ -165,7 +165,7 @@ def _subsample(
 ) -> tuple[Space, Partition]:
     check_count("sample_size", size)
     if isinstance(random_state, Integral):
-        with borrowing("random_state is no seed: "):
+        with as_input_error("random_state is no seed: "):
             random_state = np.random.RandomState(int(random_state))
     if not (random_state is None or hasattr(random_state, "permutation")):
         raise OptionError(f"random_state must be an integer or a RandomState, not {random_state!r}.")
@@ -175,7 +175,7 @@ def _subsample(
     if whole.weights is not None:
         rows = rows[whole.weights[rows] > 0]
     weights = whole.weights_of(rows)
-    partition = encoded.take(rows).partition(noise).weighed(weights)
+    partition = encoded.take(rows).partition(noise).with_weights(weights)
     try:
         require_comparable(partition)
     except Undefined as error:

@@ -34,10 +34,10 @@ def share_distances(cases: Sequence[Case]) -> None:
 
     def measure(span: tuple[int, int]) -> list[Widths]:
         part = slice(*span)
-        tile = np.hstack([keys for _, keys in distance.tiles(space.pack(rows[part]), targets)])
+        tile = np.hstack([rdists for _, rdists in distance.tiles(space.pack(rows[part]), targets)])
         parts = np.split((members @ distance.lengths(tile).T).T, ends[:-1], axis=1)
         return [
-            Widths.of_all_sums(sums, each.codes[part], each.masses, each.selves(part))
+            Widths.of_all_sums(sums, each.codes[part], each.masses, each.self_weights(part))
             for sums, each in zip(parts, partitions, strict=True)
         ]
 

@@ -35,7 +35,7 @@ def find_groups(
         reference.space.around(stack([each.rows for each in both])[mixed]),
         mixed >= n_then,
         np.concatenate([each.placed.codes for each in both])[mixed],
-        np.concatenate([reference.placer.is_novel(each.placed) for each in both])[mixed],
+        np.concatenate([reference.classifier.is_novel(each.placed) for each in both])[mixed],
         k,
     ).new_groups(has_more_novel, rng)
     if found is None:
@@ -51,7 +51,7 @@ def shares_beside_groups(
 ) -> statistics.Shares:
     """A new group's rows are no growth of the cluster that they were given to."""
     now, n_outcomes = sides.every, reference.n_clusters + 2
-    outcomes = outcomes_of(reference.placer, now.placed)
+    outcomes = outcomes_of(reference.classifier, now.placed)
     grouped = np.bincount(outcomes, groups[now.places] >= 0, n_outcomes) / np.bincount(
         outcomes, None, n_outcomes
     ).clip(1)
@@ -76,13 +76,13 @@ def shape_columns(
     def compare(code: int) -> tuple[Any, ...]:
         then = np.flatnonzero(before == code)[: statistics.MOST_IN_SHAPE]
 
-        def beside(codes: Array) -> Matrix:
+        def metadata(codes: Array) -> Matrix:
             return stack([sides.then.rows[then], sides.now.rows[np.flatnonzero(codes == code)[: len(then)]]])
 
-        shape = statistics.compare_shapes(reference.space.around(beside(after)), len(then))
+        shape = statistics.compare_shapes(reference.space.around(metadata(after)), len(then))
         moved = shape.has_moved(part := sizes[code] / sizes[tested].sum())
         # From all of its rows, as what a new group leaves of them may be lopsided
-        changes = changed_columns(setting.study_of(beside(won)), len(then)) if moved else []
+        changes = changed_columns(setting.study_of(metadata(won)), len(then)) if moved else []
         return shape.shift, moved, changes, shape.spread, shape.has_spread(part)
 
     found: list[tuple[Any, ...]] = [(np.nan, False, [], np.nan, False) for _ in range(k)]
@@ -96,14 +96,14 @@ def overall_changes(
     reference: Reference, setting: Setting, sides: Sides, groups: Array
 ) -> list[dict[str, Any]] | None:
     """The columns that changed most, if most rows are new. That is more often a unit than a population."""
-    is_new = reference.placer.is_novel(sides.now.placed) | (groups[sides.now.places] >= 0)
+    is_new = reference.classifier.is_novel(sides.now.placed) | (groups[sides.now.places] >= 0)
     if len(is_new) < statistics.FEWEST_ROWS or is_new.mean() <= _MOSTLY or not len(sides.then):
         return None
     then, now = (each.rows[:MOST_SEARCHED] for each in (sides.then, sides.now))
     return changed_columns(setting.study_of(stack([then, now])), then.shape[0])
 
 
-def more_gaps(reference: Reference, now: Array) -> list[tuple[str, float, float]]:
+def more_missing(reference: Reference, now: Array) -> list[tuple[str, float, float]]:
     """Columns that are empty far more often than they were, with the shares then and now."""
     if not reference.space.schema:  # any gap then skips its row, which is reported
         return []

@@ -12,7 +12,7 @@ from ...data.columns.saved import SavedColumns
 from ...data.containers.arrays import stack
 from ...data.dataset import Dataset
 from ...data.labels.codes import Partition
-from ...data.metadata.record import Beside
+from ...data.metadata.record import Metadata
 from ...geometry.saved_space import SavedSpace
 from ...judge.explain.centres import centres_of
 from ...judge.explain.examples import names_of, texts_of
@@ -40,7 +40,9 @@ class Setting:
     columns: SavedColumns
     space: SavedSpace
 
-    def study_of(self, rows: Matrix, index: pd.Index | None = None, beside: Beside | None = None) -> Study:
+    def study_of(
+        self, rows: Matrix, index: pd.Index | None = None, metadata: Metadata | None = None
+    ) -> Study:
         columns, names = self.columns, self.columns.names and list(self.columns.names)
         source = self.space.source_of(rows)
         dataset = Dataset(
@@ -48,7 +50,7 @@ class Setting:
             names or None,
             columns.are_named,
             index=pd.RangeIndex(rows.shape[0]) if index is None else index,
-            beside=beside or Beside(),
+            metadata=metadata or Metadata(),
             unskipped=source,
             representation=columns.representation,
             given_names=list(columns.keys) if columns.are_named else None,

@@ -17,7 +17,7 @@ from ...neighbors.graph import (
     Links,
     links_of,
 )
-from ..classifier import Placer
+from ..classifier import Classifier
 from .statistics import Shape, compare_shapes, squares_among
 
 # As many later rows are searched as first ones, within these bounds. A group of the least share has twenty
@@ -41,7 +41,7 @@ _MOST_GROUPS = 8
 
 
 class NewGroups(NamedTuple):
-    voters: Placer  # the later rows, coded by their group, largest first; the last code is no group
+    voters: Classifier  # the later rows, coded by their group, largest first; the last code is no group
     nearest: list[int]  # each group's cluster, or -1
     hosts: Array  # the codes that the groups' rows were placed in
 
@@ -77,8 +77,8 @@ class Pool:
         if not nearest:
             return None
         count = len(nearest) + 1
-        voters = Placer(self.space.subset(later), groups[later] % count, np.ones(count), np.zeros(count))
-        lengths = voters.lengths_of(self.space.distance.keys_of(links.lengths[later, _FEWEST_AROUND]))
+        voters = Classifier(self.space.subset(later), groups[later] % count, np.ones(count), np.zeros(count))
+        lengths = voters.lengths_of(self.space.distance.rdists_of(links.lengths[later, _FEWEST_AROUND]))
         np.maximum.at(voters.reach, voters.codes, lengths)
         return NewGroups(voters, nearest, np.unique(self.codes[groups >= 0]))
 

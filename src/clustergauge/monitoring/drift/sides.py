@@ -14,7 +14,7 @@ from ...compute import blocks
 from ...duplicates.copies import copies_of
 from ...judge.reference_sample import MOST_KEPT
 from ...sampling import uniform
-from ..classifier import Placed
+from ..classifier import Classified
 from ..reference import AT_ONCE, Reference, are_strays, outcomes_of
 from ..sweep import Swept
 from .statistics import FEWEST_IN_SHAPE, tally_of, worth_of_copies
@@ -29,13 +29,13 @@ class Side:
     """One entry for each row, in random order."""
 
     rows: Matrix  # in the user's units
-    placed: Placed
+    placed: Classified
     counts: Array  # how often it comes
     places: Array  # among the model's kept rows, or in the sample of the later ones
 
     def take(self, at: Array) -> "Side":
         return Side(
-            self.rows[at], Placed(*(part[at] for part in self.placed)), self.counts[at], self.places[at]
+            self.rows[at], Classified(*(part[at] for part in self.placed)), self.counts[at], self.places[at]
         )
 
     def __len__(self) -> int:
@@ -88,7 +88,7 @@ def _as_by_chance(reference: Reference, now: Side) -> Array:
 def _tally(reference: Reference, side: Side) -> Array:
     worth = worth_of_copies(side.counts, are_strays(reference, side.placed), reference.are_by_chance)
     return tally_of(
-        outcomes_of(reference.placer, side.placed), side.placed.support, reference.n_clusters, worth
+        outcomes_of(reference.classifier, side.placed), side.placed.support, reference.n_clusters, worth
     )
 
 
@@ -140,12 +140,12 @@ def _is_more(before: Any, n_before: int, after: Any, n_after: int, errors: float
 
 
 def _labelled_again(reference: Reference, side: Side, rows: Array, is_kept: bool) -> Side:
-    def label(span: tuple[int, int]) -> Placed:
+    def label(span: tuple[int, int]) -> Classified:
         part = rows[slice(*span)]
         if not is_kept:
             return reference.label(part).as_new
-        found = reference.placer.nearest(reference.space.measured(part))
+        found = reference.classifier.nearest(reference.space.measured(part))
         return reference.as_new(part, found, side.places[slice(*span)])
 
     parts = blocks.run(label, blocks.spans(len(rows), AT_ONCE))
-    return replace(side, rows=rows, placed=Placed(*map(np.concatenate, zip(*parts, strict=True))))
+    return replace(side, rows=rows, placed=Classified(*map(np.concatenate, zip(*parts, strict=True))))

@@ -200,8 +200,8 @@ def compare_shapes(space: Space, n_then: int) -> Shape:
 
 
 def squares_among(space: Space) -> Array:
-    keys = space.keys()
-    return keys if space.kind.has_centroids else keys * keys
+    rdists = space.rdists()
+    return rdists if space.kind.has_centroids else rdists * rdists
 
 
 def _chance_of_shift(squares: Array, apart: float, n_then: int) -> float:

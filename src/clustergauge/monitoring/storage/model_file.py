@@ -18,7 +18,7 @@ from ...geometry.embedding import Embedding
 from ...geometry.saved_space import SavedSpace
 from ...neighbors.searches.boxes import MOST_ROWS
 from ...separation.verdict import Verdict
-from ..classifier import Placed
+from ..classifier import Classified
 from ..reference import WORDS, Recognised, Reference
 from . import archive, predictor_file
 from .archive import Damaged, numbers, require, whole
@@ -134,7 +134,7 @@ def _reference(document: dict[str, Any], arrays: dict[str, Array]) -> Reference:
     sizes, tally = whole(arrays, "sizes", n_labels), numbers(arrays, "tally", (3, n_labels + 1), 0)
     codes, lengths = whole(arrays, "codes", n_rows, n_labels), arrays["sample_lengths"].astype(np.float64)
     require(sizes[codes].all() and tally[0].any() and lengths.shape == (n_sample,), "reference figures")
-    sample = Placed(
+    sample = Classified(
         whole(arrays, "sample_codes", n_sample, n_labels),
         numbers(arrays, "sample_support", (n_sample,), 0),
         lengths,

@@ -28,7 +28,7 @@ from ...compute.simd import (
     store,
 )
 from ...geometry.distances.panels import SQUARES, mask_between, pack, unpack
-from ...geometry.distances.row_keys import AT_ONCE, row_keys
+from ...geometry.distances.row_rdists import AT_ONCE, row_rdists
 from ...geometry.embedding import Embedding
 from ...geometry.space import Space
 from ...pairwise.kdtree import tree_of
@@ -78,13 +78,13 @@ class BoxSearch(Search):
         (index, inward), distance = self._built, self.space.distance
         points = distance.embed(queries.data if queries.are_new else queries.data[queries.rows])
         n_vectors = -(-count // WIDTH)
-        keys, rows = (np.empty((len(points), n_vectors * WIDTH), dtype) for dtype in (np.float64, np.int32))
+        rdists, rows = (np.empty((len(points), n_vectors * WIDTH), dtype) for dtype in (np.float64, np.int32))
         inside = _padded(inward(points).clip(-_FARTHEST, _FARTHEST), index.points.dtype)
-        _search(index, inside, choice(n_vectors), keys, rows, np.empty(len(index.branches.lows) * WIDTH))
-        keys /= inward.factor ** (2 if distance.norm == SQUARES else 1)
+        _search(index, inside, choice(n_vectors), rdists, rows, np.empty(len(index.branches.lows) * WIDTH))
+        rdists /= inward.factor ** (2 if distance.norm == SQUARES else 1)
         if self.space.kind.is_angle:
-            keys[~points.any(axis=1)] = _RIGHT_ANGLE
-        return Neighbors(keys[:, :count], rows[:, :count])
+            rdists[~points.any(axis=1)] = _RIGHT_ANGLE
+        return Neighbors(rdists[:, :count], rows[:, :count])
 
     @functools.cached_property
     def _built(self) -> tuple[_Index, Embedding] | None:
@@ -123,20 +123,20 @@ def _padded(rows: Array, dtype: Any) -> Array:
 
 @helper
 def _bounds(boxes: _Boxes, panel: int, point: Array, norm: Choice) -> Any:
-    keys = row_keys((boxes.lows[panel], boxes.highs[panel]), point, norm)
-    return select(mask_between(panel, 0, boxes.number), keys, splat(np.inf))
+    rdists = row_rdists((boxes.lows[panel], boxes.highs[panel]), point, norm)
+    return select(mask_between(panel, 0, boxes.number), rdists, splat(np.inf))
 
 
 @helper
-def _untagged(key: float) -> float:
-    return float_of(bits_of(key) & ~_PLACE) - _NORMAL
+def _untagged(rdist: float) -> float:
+    return float_of(bits_of(rdist) & ~_PLACE) - _NORMAL
 
 
 @helper
-def _with_rows(lists: Any, n_vectors: Choice, leaf: int, keys: Any, nearer: int, held: Array) -> Any:
+def _with_rows(lists: Any, n_vectors: Choice, leaf: int, rdists: Any, nearer: int, held: Array) -> Any:
     """Insert the leaf's ``nearer`` rows into the sorted vectors. What leaves the first enters the second."""
     best, next_best = lists
-    store(held, (0,), keys + splat(_NORMAL))
+    store(held, (0,), rdists + splat(_NORMAL))
     while nearer:
         at = first_bit(nearer)
         nearer &= nearer - 1
@@ -162,7 +162,7 @@ def _nearest_within(bounds: Array, limit: float) -> int:
 
 @kernel
 def _search(
-    index: _Index, points: Array, n_vectors: Choice, keys: Array, rows: Array, waiting: Array
+    index: _Index, points: Array, n_vectors: Choice, rdists: Array, rows: Array, waiting: Array
 ) -> None:
     for row in range(len(points)):
         point = points[row]
@@ -178,18 +178,18 @@ def _search(
             at, left = first_bit(bounds == splat(least(bounds))), bounds < splat(worst)
             while left:  # the nearest leaf first, which rules out most of the others
                 leaf, left = branch * WIDTH + at, left & ~(1 << at)
-                found = row_keys((index.points[np.uint64(leaf)],), point, index.norm)
+                found = row_rdists((index.points[np.uint64(leaf)],), point, index.norm)
                 nearer = found < splat(worst)
                 if nearer:
                     nearer &= mask_between(leaf, 0, len(index.rows))
-                    lists = _with_rows(lists, n_vectors, leaf, found, nearer, keys[row])
+                    lists = _with_rows(lists, n_vectors, leaf, found, nearer, rdists[row])
                     worst = _untagged(element(lists[1] if len(n_vectors) == 2 else lists[0], WIDTH - 1))
                     left &= bounds < splat(worst)
                 at = first_bit(left)
-        store(keys, (row, 0), lists[0])
+        store(rdists, (row, 0), lists[0])
         if len(n_vectors) == 2:
-            store(keys, (row, WIDTH), lists[1])
-        for slot in range(keys.shape[1]):
-            key = keys[row, slot]
-            rows[row, slot] = index.rows[bits_of(key) & _PLACE]
-            keys[row, slot] = max(_untagged(key), 0.0) if key < _NONE else np.inf
+            store(rdists, (row, WIDTH), lists[1])
+        for slot in range(rdists.shape[1]):
+            rdist = rdists[row, slot]
+            rows[row, slot] = index.rows[bits_of(rdist) & _PLACE]
+            rdists[row, slot] = max(_untagged(rdist), 0.0) if rdist < _NONE else np.inf

@@ -27,8 +27,8 @@ class BruteForce(Search):
 
     def query(self, queries: Queries, count: int) -> Neighbors:
         order, targets = self._for_new_rows if queries.are_new else self._for_own_rows
-        keys, places = reductions_of(self.space).nearest(queries.data, queries.rows, targets, count)
-        return Neighbors(keys, order[places])
+        rdists, places = reductions_of(self.space).nearest(queries.data, queries.rows, targets, count)
+        return Neighbors(rdists, order[places])
 
     @functools.cached_property
     def _for_own_rows(self) -> tuple[Array, Packed]:

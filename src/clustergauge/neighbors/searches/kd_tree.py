@@ -13,7 +13,7 @@ from ...pairwise.kdtree import (
     is_leaf,
     leaf_blocks,
     leaf_size,
-    near_keys,
+    min_rdists,
     new_path,
     push_children,
     tree_of,
@@ -30,11 +30,11 @@ class KDTreeSearch(Search):
 
     def self_query(self, count: int) -> Neighbors:
         tree = tree_of(self.space)
-        found, places = tree_neighbours(tree, count), np.argsort(tree.rows)
-        return Neighbors(found.keys[places], tree.rows[found.rows[places]].astype(np.int32))
+        found, places = tree_neighbors(tree, count), np.argsort(tree.rows)
+        return Neighbors(found.rdists[places], tree.rows[found.rows[places]].astype(np.int32))
 
 
-def tree_neighbours(tree: Tree, count: int) -> Neighbors:
+def tree_neighbors(tree: Tree, count: int) -> Neighbors:
     """The ``count`` nearest rows of every row. Rows are known by their positions in the tree."""
     found = Neighbors(np.empty((len(tree.rows), count)), np.empty((len(tree.rows), count), np.int32))
 
@@ -51,20 +51,20 @@ def _offer_leaf(tree: Tree, leaf: int, other: int, tile: Array, best: Array) -> 
     count = best.shape[1]
     fill_tile(tree.points, other, tree.points, leaf, tree.norm, tile)
     for i in range(leaf_size(tree, other)):
-        key, position = load(tile, (i, 0)), splat(other * WIDTH + i)
-        if not key < load(best, (0, count - 1, 0)):
+        rdist, position = load(tile, (i, 0)), splat(other * WIDTH + i)
+        if not rdist < load(best, (0, count - 1, 0)):
             continue
         for slot in range(count):
             held, holder = load(best, (0, slot, 0)), load(best, (1, slot, 0))
-            nearer = key < held
-            store(best, (0, slot, 0), select(nearer, key, held))
+            nearer = rdist < held
+            store(best, (0, slot, 0), select(nearer, rdist, held))
             store(best, (1, slot, 0), select(nearer, position, holder))
-            key, position = select(nearer, held, key), select(nearer, holder, position)
+            rdist, position = select(nearer, held, rdist), select(nearer, holder, position)
 
 
 @kernel
-def _search(tree: Tree, span: tuple[int, int], keys: Array, positions: Array, best: Array) -> None:
-    count, stack, tile = keys.shape[1], new_path(), new_tile()
+def _search(tree: Tree, span: tuple[int, int], rdists: Array, positions: Array, best: Array) -> None:
+    count, stack, tile = rdists.shape[1], new_path(), new_tile()
     for leaf in range(span[0], span[1]):
         for slot in range(count):
             store(best, (0, slot, 0), splat(np.inf))
@@ -72,7 +72,7 @@ def _search(tree: Tree, span: tuple[int, int], keys: Array, positions: Array, be
         while depth:
             depth -= 1
             node = stack[depth]
-            if not near_keys(tree, leaf, node) < load(best, (0, count - 1, 0)):
+            if not min_rdists(tree, leaf, node) < load(best, (0, count - 1, 0)):
                 continue
             if is_leaf(tree, node):
                 _offer_leaf(tree, leaf, tree.first[node], tile, best)
@@ -80,5 +80,5 @@ def _search(tree: Tree, span: tuple[int, int], keys: Array, positions: Array, be
                 depth = push_children(tree, leaf, node, stack, depth)
         for i in range(leaf_size(tree, leaf)):
             for slot in range(count):
-                keys[leaf * WIDTH + i, slot] = best[0, slot, i]
+                rdists[leaf * WIDTH + i, slot] = best[0, slot, i]
                 positions[leaf * WIDTH + i, slot] = best[1, slot, i]

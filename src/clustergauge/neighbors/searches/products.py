@@ -33,12 +33,12 @@ class ProductSearch(Search):
         def search(span: tuple[int, int]) -> Neighbors:
             points = self.space.distance.embed(queries.data[queries.rows[slice(*span)]]) - origin
             with blas.one_thread():
-                keys = points @ columns
-            keys += squares
-            places = np.argpartition(keys, count - 1, axis=1)[:, :count]
-            keys = np.take_along_axis(keys, places, 1) + (points * points).sum(axis=1, keepdims=True)
-            order = np.lexsort((places, np.maximum(keys, 0, out=keys)))
-            return Neighbors(np.take_along_axis(keys, order, 1), np.take_along_axis(places, order, 1))
+                rdists = points @ columns
+            rdists += squares
+            places = np.argpartition(rdists, count - 1, axis=1)[:, :count]
+            rdists = np.take_along_axis(rdists, places, 1) + (points * points).sum(axis=1, keepdims=True)
+            order = np.lexsort((places, np.maximum(rdists, 0, out=rdists)))
+            return Neighbors(np.take_along_axis(rdists, order, 1), np.take_along_axis(places, order, 1))
 
         parts = blocks.run(search, blocks.spans(len(queries.rows), _AT_ONCE))
         return Neighbors(*map(np.concatenate, zip(*parts, strict=True)))

@@ -32,11 +32,11 @@ class ScreenedSearch(Search):
 
     def self_query(self, count: int) -> Neighbors:
         every = np.arange(self.space.n_rows)
-        keys, rows, is_proven = _nearest(self.space.screen(every), count)
+        rdists, rows, is_proven = _nearest(self.space.screen(every), count)
         if len(unproven := np.flatnonzero(~is_proven)):
             queries = Queries(self.space.data, unproven, False)
-            keys[unproven], rows[unproven] = BruteForce(self.space, every).query(queries, count)
-        return Neighbors(keys, rows)
+            rdists[unproven], rows[unproven] = BruteForce(self.space, every).query(queries, count)
+        return Neighbors(rdists, rows)
 
 
 def _nearest(screen: Screen, count: int) -> tuple[Array, Array, Array]:
@@ -58,17 +58,17 @@ def _nearest(screen: Screen, count: int) -> tuple[Array, Array, Array]:
         [pair for k in range(len(spans)) for pair in zip(spans, spans[k:], strict=False)],
         "Finding neighbours",
     )
-    keys, rows = np.empty((n_rows, count)), np.empty((n_rows, count), np.int32)
+    rdists, rows = np.empty((n_rows, count)), np.empty((n_rows, count), np.int32)
 
     def settle(span: tuple[int, int]) -> None:
         part = slice(*span)
         others = np.sort(listed[part])
-        exact = screen.keys(np.arange(*span).repeat(length), others.ravel()).reshape(others.shape)
+        exact = screen.rdists(np.arange(*span).repeat(length), others.ravel()).reshape(others.shape)
         order = np.argsort(exact, kind="stable")[:, :count]
-        keys[part], rows[part] = np.take_along_axis(exact, order, 1), np.take_along_axis(others, order, 1)
+        rdists[part], rows[part] = np.take_along_axis(exact, order, 1), np.take_along_axis(others, order, 1)
 
     blocks.each(settle, spans)
-    return keys, rows, keys[:, -1] < worst[:n_rows]
+    return rdists, rows, rdists[:, -1] < worst[:n_rows]
 
 
 @helper

@@ -74,8 +74,8 @@ def widths_by_columns(space: Space, partition: Partition) -> Widths:
     for own, means, nearest in blocks.run(sweep, range(0, partition.n_clusters, WIDTH), "Silhouette"):
         own_sums.append(own)
         widths.lower(slice(None), means, nearest)
-    selves = partition.selves(partition.order)
-    others = partition.masses[codes] - (1 if selves is None else selves)
+    self_weights = partition.self_weights(partition.order)
+    others = partition.masses[codes] - (1 if self_weights is None else self_weights)
     np.divide(np.concatenate(own_sums), others, out=widths.own, where=others > 0)
     return widths
 

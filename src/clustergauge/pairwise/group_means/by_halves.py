@@ -29,8 +29,8 @@ def widths_by_halves(space: Space, partition: Partition) -> Widths:
         """Its rows' sums to the rows from its first on, and the sums of the later rows to its clusters."""
         start, stop = stripe
         forth, back, own_cuts = np.zeros((stop - start, partition.n_clusters)), [], clusters_in(*stripe)[1]
-        for low, keys in distance.tiles(space.pack(order[start:stop]), targets, start):
-            tile, high = distance.lengths(keys), low + keys.shape[1]
+        for low, rdists in distance.tiles(space.pack(order[start:stop]), targets, start):
+            tile, high = distance.lengths(rdists), low + rdists.shape[1]
             if high > stop:
                 later = tile[:, max(stop - low, 0) :]
                 later = later if weights is None else later * weights[start:stop, None]
@@ -45,4 +45,4 @@ def widths_by_halves(space: Space, partition: Partition) -> Widths:
     for (start, stop), (forth, back) in zip(stripes, blocks.run(measure, stripes, "Silhouette"), strict=True):
         sums[start:stop] += forth
         sums[stop:, clusters_in(start, stop)[0]] += back.T
-    return Widths.of_all_sums(sums, codes, partition.masses, partition.selves(order))
+    return Widths.of_all_sums(sums, codes, partition.masses, partition.self_weights(order))

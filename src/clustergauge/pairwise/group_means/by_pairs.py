@@ -15,7 +15,7 @@ from ...compute.jit import choice, frozen
 from ...compute.simd import WIDTH
 from ...data.containers.sources import Block
 from ...data.labels.codes import Partition
-from ...geometry.centroids.dense import GAP_VALUES, Centroids
+from ...geometry.centroids.dense import BLOCK_DISTANCES, Centroids
 from ...geometry.centroids.finding import centroids_of
 from ...geometry.distances import panel_sums
 from ...geometry.distances.base import Distance, Packed
@@ -101,11 +101,11 @@ def _widths(
             wanted[max(low, 0) : high, shared[cluster]] = False
         sums = distance.group_sums(distance.pack(raw, rows), targets, partition.starts, wanted)
         if wants_all:  # a small first call is spared a kernel
-            return Widths.of_all_sums(sums, codes, partition.masses, partition.selves(rows))
-        return Widths.of_sums(sums, wanted, codes, partition.masses, partition.selves(rows))
+            return Widths.of_all_sums(sums, codes, partition.masses, partition.self_weights(rows))
+        return Widths.of_sums(sums, wanted, codes, partition.masses, partition.self_weights(rows))
 
     at_once = distance.targets_at_once(targets, partition.starts)
-    step = distance.rows_per_block(at_once, max(WIDTH, min(_BLOCK_ROWS, GAP_VALUES // len(sizes))))
+    step = distance.rows_per_block(at_once, max(WIDTH, min(_BLOCK_ROWS, BLOCK_DISTANCES // len(sizes))))
     widths = Widths.joined(
         blocks.run(measure, blocks.spans(len(order), step), "Silhouette: between clusters")
     )
@@ -179,9 +179,9 @@ def sums_to_block(
 
 
 def widths_of_wanted(
-    sums: Array, wanted: Array, codes: Array, sizes: Array, selves: Array | None = None
+    sums: Array, wanted: Array, codes: Array, sizes: Array, self_weights: Array | None = None
 ) -> Widths:
     """From the total of ``sums_to_block`` over all blocks."""
     spread_out = np.zeros(wanted.shape)
     spread_out[wanted] = sums
-    return Widths.of_sums(spread_out, wanted, codes, sizes, selves)
+    return Widths.of_sums(spread_out, wanted, codes, sizes, self_weights)

@@ -15,7 +15,7 @@ from ...compute.jit import Choice, choice, kernel
 from ...compute.simd import WIDTH, load, store
 from ...data.labels.codes import Partition
 from ...geometry.distances.base import TEXTBOOK_COLUMNS
-from ...geometry.distances.panels import ABSOLUTES, LARGEST, ROOT, four_keys, linked, pack, panel_count
+from ...geometry.distances.panels import ABSOLUTES, LARGEST, ROOT, four_rdists, linked, pack, panel_count
 from ...geometry.space import PLAIN_ROWS, Space
 from .widths import Widths
 
@@ -68,11 +68,11 @@ def _add_by_numpy(rows: Array, codes: Array, targets: Array, norm: int, sums: Ar
     size, combine = np.square if is_euclidean else np.abs, np.maximum if norm == LARGEST else np.add
     for start, stop in blocks.spans(len(rows), _TILE_PAIRS // len(targets)):
         blocks.checkpoint()
-        keys = np.zeros((stop - start, len(targets)))
+        rdists = np.zeros((stop - start, len(targets)))
         for own, column in zip(rows[start:stop].T, columns, strict=True):
             gaps = column - own[:, None]
-            combine(keys, size(gaps, out=gaps), out=keys)
-        tile = np.sqrt(keys, out=keys) if is_euclidean else keys
+            combine(rdists, size(gaps, out=gaps), out=rdists)
+        tile = np.sqrt(rdists, out=rdists) if is_euclidean else rdists
         for code, lengths in zip(codes[start:stop].tolist(), tile, strict=True):
             sums[code] += lengths
 
@@ -81,7 +81,7 @@ def _add_by_numpy(rows: Array, codes: Array, targets: Array, norm: int, sums: Ar
 def _add_by_kernel(panels: Array, codes: Array, first: int, how: tuple[Choice, Choice], sums: Array) -> None:
     for place in range(0, sums.shape[1], WIDTH):
         for row in range(0, len(codes), 4):
-            keys = four_keys(panels, row // WIDTH, row % WIDTH, panels, first + place // WIDTH, how[0])
+            rdists = four_rdists(panels, row // WIDTH, row % WIDTH, panels, first + place // WIDTH, how[0])
             for i in range(min(4, len(codes) - row)):
                 at = codes[row + i], place
-                store(sums, at, load(sums, at) + linked(keys[i], how[1]))
+                store(sums, at, load(sums, at) + linked(rdists[i], how[1]))

@@ -27,18 +27,20 @@ class Widths(NamedTuple):
 
     @classmethod
     def of_sums(
-        cls, sums: Array, known: Array, codes: Array, sizes: Array, selves: Array | None = None
+        cls, sums: Array, known: Array, codes: Array, sizes: Array, self_weights: Array | None = None
     ) -> "Widths":
         """From each row's sums of distances to the clusters, of which only the ``known`` count."""
         widths, codes = cls.unknown(len(codes)), frozen(codes, np.int32)
-        mates = sizes[codes] - (1 if selves is None else selves)
+        mates = sizes[codes] - (1 if self_weights is None else self_weights)
         _reduce(frozen(sums), frozen(known, np.bool_), codes, frozen(sizes), frozen(mates), *widths)
         return widths
 
     @classmethod
-    def of_all_sums(cls, sums: Array, codes: Array, sizes: Array, selves: Array | None = None) -> "Widths":
+    def of_all_sums(
+        cls, sums: Array, codes: Array, sizes: Array, self_weights: Array | None = None
+    ) -> "Widths":
         """From each row's sums to every cluster, which are used up. It compiles nothing."""
-        rows, mates = np.arange(len(codes)), sizes[codes] - (1 if selves is None else selves)
+        rows, mates = np.arange(len(codes)), sizes[codes] - (1 if self_weights is None else self_weights)
         own = sums[rows, codes] / np.where((mates > 0) & (codes >= 0), mates, np.nan)
         sums /= sizes
         sums[rows, codes] = np.inf

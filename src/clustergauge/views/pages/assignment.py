@@ -9,7 +9,7 @@ import numpy as np
 from ..._base.words import counted, percent
 from ...judge.explain.identities import FEWEST_SHARING
 from ...monitoring.drift.statistics import FEWEST_ROWS, SHIFT
-from ...monitoring.results import Placement
+from ...monitoring.results import AssignmentRecord
 from ..blocks import Cards, Plot, Plots, Table
 from ..page import (
     PLOT_SIZE,
@@ -34,7 +34,7 @@ from .cards import new_group_card
 _PLOTS = {"shares": drift.shares, "then": drift.then, "now": drift.now}
 
 
-def assignment_page(result: Placement, has_rows: bool) -> Page:
+def assignment_page(result: AssignmentRecord, has_rows: bool) -> Page:
     result = result if has_rows else _without_rows(result)
     headline, count = _headline(result), len(result.clusters)
     space = f"Saved from {result.name}, on {counted(result._n_then, 'row')}. {space_sentence(result.space)}"
@@ -64,7 +64,7 @@ def assignment_page(result: Placement, has_rows: bool) -> Page:
     )
 
 
-def _answer(result: Placement) -> str:
+def _answer(result: AssignmentRecord) -> str:
     if result.drifted:
         return "Drifted."
     if result.n_skipped > result.n_rows:
@@ -73,7 +73,7 @@ def _answer(result: Placement) -> str:
     return "No drift: every change is either within chance or too small to matter." if is_tested else ""
 
 
-def _without_rows(result: Placement) -> Placement:
+def _without_rows(result: AssignmentRecord) -> AssignmentRecord:
     # A model of format 1 also holds the descriptions of tiny clusters.
     is_shared = result.clusters["reference_share"] * result._n_then >= FEWEST_SHARING
     clusters = result.clusters.assign(description=result.clusters["description"].where(is_shared, ""))
@@ -81,7 +81,7 @@ def _without_rows(result: Placement) -> Placement:
     return replace(result, clusters=clusters, new_groups=groups)
 
 
-def _headline(result: Placement) -> str:
+def _headline(result: AssignmentRecord) -> str:
     def some(count: int) -> str:
         return f"{count:,} ({percent(count / result.n_rows)}) {'is' if count == 1 else 'are'}"
 
@@ -93,7 +93,7 @@ def _headline(result: Placement) -> str:
     )
 
 
-def _cluster_table(result: Placement, full: bool) -> Table:
+def _cluster_table(result: AssignmentRecord, full: bool) -> Table:
     shown = shown_saved_clusters(result, 300 if full else 30)
     others = [("noise", result.noise)] if result.noise else []
     others += [("novel", result.novel)]

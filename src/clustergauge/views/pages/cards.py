@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..._base.words import counted, number, percent
-from ...judge.results import Assessment
+from ...judge.results import EvaluationRecord
 from ..blocks import Blocks, Card, Cards, Items, Keywords, Table, Text
 from ..page import aside
 from ..plots.style import colours
@@ -20,7 +20,7 @@ _COMMON = 0.1  # the share of a cluster that must have a value for its card to l
 _FEW_CARDS = 9  # the script folds the cards if there are more
 
 
-def cluster_cards(result: Assessment, most: int) -> Cards:
+def cluster_cards(result: EvaluationRecord, most: int) -> Cards:
     cards, tints, has_status = [], colours(result), not are_segments(result)
     shown = shown_clusters(result, most)
     for code, cluster in zip(shown.index, shown.to_dict("records"), strict=True):
@@ -65,7 +65,7 @@ def _features(record: dict[Any, Any], prose: list[str]) -> Blocks:
     for trait in record["traits"]:
         mean, overall = trait["mean"], trait["overall"]
         lead = f"{'High' if mean > overall else 'Low'} {clipped(trait['column'], 60)}"
-        own, whole = (number(value, beside=abs(mean - overall)) for value in (mean, overall))
+        own, whole = (number(value, resolution=abs(mean - overall)) for value in (mean, overall))
         lines.append(Text(own, lead, f"(overall {whole})"))
     for value in [each for each in common_values(record, prose) if each["share"] >= _COMMON][:_VALUES]:
         text = f"{clipped(value['column'], 60)}: {clipped(value['value'], 60)} in {percent(value['share'])}"

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..._base.words import counted, listed, number, percent
 from ...judge.explain.summary import MEAN
-from ...judge.results import Assessment
+from ...judge.results import EvaluationRecord
 from ...metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
 from ...metrics.score import Score
 from ..blocks import Table
@@ -31,19 +31,19 @@ _NOISE = {
 }
 
 
-def _described_by(result: Assessment) -> list[str] | None:
+def _described_by(result: EvaluationRecord) -> list[str] | None:
     """Return the columns that centres and traits are given in."""
     pipeline = result.space.get("pipeline")
     return pipeline["described_by"] if pipeline else result.space["columns"]
 
 
-def main_scores(result: Assessment, full: bool) -> Table:
+def main_scores(result: EvaluationRecord, full: bool) -> Table:
     """Return the internal scores. A summary adds the first five scores against the truth."""
     against_truth = [] if full else [name for name in AGAINST_TRUTH if name in result.scores][:5]
     return score_table(result, [*INTERNAL, *against_truth], full)
 
 
-def score_table(result: Assessment, names: Iterable[str], explained: bool) -> Table:
+def score_table(result: EvaluationRecord, names: Iterable[str], explained: bool) -> Table:
     scores = {name: result.scores[name] for name in names if name in result.scores}
     remarks = [score.reason or SCORES[name].meaning * explained for name, score in scores.items()]
     columns = {
@@ -76,7 +76,7 @@ def status_of(cluster: Any) -> str:
     return f"merge with {clipped(cluster['merge_with'], 24)}" if status == "merge" else status
 
 
-def cluster_table(result: Assessment, full: bool) -> Table:
+def cluster_table(result: EvaluationRecord, full: bool) -> Table:
     shown = shown_clusters(result, LISTED_IN_REPORT if full else LISTED)
     column, unit = functools.partial(cells_of, shown), result.space["unit"] or ""
     on_earth, describes = "span_km" in shown, full and has_words(result)
@@ -114,7 +114,7 @@ def cluster_table(result: Assessment, full: bool) -> Table:
     return replace(table, marks=[(code, tints[code]) for code in shown.index]) if full else table
 
 
-def has_words(result: Assessment) -> bool:
+def has_words(result: EvaluationRecord) -> bool:
     """Return whether the descriptions say more than that some numbered column is high or low."""
     clusters = result.clusters
     if result._picture.has_named_profile and not all(map(str.isdigit, _described_by(result) or ())):
@@ -124,7 +124,7 @@ def has_words(result: Assessment) -> bool:
     return has_lists or not all(name.startswith("column ") for name in names)
 
 
-def misfiled_table(result: Assessment) -> Table | None:
+def misfiled_table(result: EvaluationRecord) -> Table | None:
     rows = result._picture.misfiled
     if not len(rows.codes):
         return None
@@ -148,7 +148,7 @@ def misfiled_table(result: Assessment) -> Table | None:
     return replace(table_of(columns, words, footnote, {"Text": "long"}), style="misfiled")
 
 
-def _centres(result: Assessment, shown: pd.DataFrame) -> list[str]:
+def _centres(result: EvaluationRecord, shown: pd.DataFrame) -> list[str]:
     centres = [centre for centre in shown["centre"] if centre is not None]
     is_readable = result._picture.has_named_profile or "span_km" in shown
     if not centres or len(centres[0]) > 3 or "kinds" in result.space or not is_readable:
@@ -157,7 +157,7 @@ def _centres(result: Assessment, shown: pd.DataFrame) -> list[str]:
     return ["–" if centre is None else next(texts) for centre in shown["centre"]]
 
 
-def _centre_texts(result: Assessment, centres: list[list[float]]) -> list[str]:
+def _centre_texts(result: EvaluationRecord, centres: list[list[float]]) -> list[str]:
     if "span_km" in result.clusters:
         turn = 1.0 if result.space["unit"] == "km" else math.degrees(1)
         return [
@@ -167,14 +167,14 @@ def _centre_texts(result: Assessment, centres: list[list[float]]) -> list[str]:
     ranges = [max(values) - min(values) for values in zip(*centres, strict=True)]
     return [
         "; ".join(
-            number(value, beside=span / 10) if abs(value) > span / 100 else f"{value:.2g}"
+            number(value, resolution=span / 10) if abs(value) > span / 100 else f"{value:.2g}"
             for value, span in zip(centre, ranges, strict=True)
         )
         for centre in centres
     ]
 
 
-def contingency_table(result: Assessment, full: bool) -> Table | None:
+def contingency_table(result: EvaluationRecord, full: bool) -> Table | None:
     table = result.contingency
     if table is None or table.empty:
         return None
@@ -195,12 +195,12 @@ def _label(label: Any, most: int = 24) -> str:
     return "noise" if label in (-1, "-1") else clipped(label, most)
 
 
-def has_segment_tables(result: Assessment) -> bool:
+def has_segment_tables(result: EvaluationRecord) -> bool:
     """Return whether the summary shows titles, rules and profiles, as it does for segments of a table."""
     return ("kinds" in result.space or are_segments(result)) and result.profiles is not None
 
 
-def rule_table(result: Assessment, full: bool) -> Table | None:
+def rule_table(result: EvaluationRecord, full: bool) -> Table | None:
     shown = shown_clusters(result, 50 if full else 10)
     if not any(shown["rule"]) or not (full or has_segment_tables(result)):
         return None
@@ -214,7 +214,7 @@ def rule_table(result: Assessment, full: bool) -> Table | None:
     return table_of(columns, ("Cluster", "Title", "Rule"))
 
 
-def profile_table(result: Assessment, full: bool) -> Table | None:
+def profile_table(result: EvaluationRecord, full: bool) -> Table | None:
     """Return the means and shares of the largest clusters, in the columns that differ most."""
     if (
         (table := result.profiles) is None
@@ -243,7 +243,9 @@ def profile_table(result: Assessment, full: bool) -> Table | None:
 
 def _with_equal_decimals(values: np.ndarray) -> list[str]:
     """Write one column's means with enough decimals to tell the least from the greatest."""
-    longest = number(float(np.nanmax(np.abs(values))), beside=float(np.nanmax(values) - np.nanmin(values)))
+    longest = number(
+        float(np.nanmax(np.abs(values))), resolution=float(np.nanmax(values) - np.nanmin(values))
+    )
     if "e" in longest:
         return [cell(value, number) for value in values]
     return [cell(value, f"{{:z,.{len(longest.partition('.')[2])}f}}".format) for value in values]

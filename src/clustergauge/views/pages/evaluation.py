@@ -7,7 +7,7 @@ from typing import Any
 
 from ..._base.notes import Note
 from ..._base.words import counted, percent
-from ...judge.results import Assessment
+from ...judge.results import EvaluationRecord
 from ...metrics.registry import AGAINST_TRUTH
 from ..blocks import Block, Blocks, Counts, Heading, InteractiveMap, Items, Plot, Text
 from ..page import BLANK_LINE, PLOT_SIZE, Page, Section, aside, notes, one_plot, rows_notice, short_and_full
@@ -34,7 +34,7 @@ _PLOTS = {
 }
 
 
-def evaluation_page(result: Assessment, has_rows: bool) -> Page:
+def evaluation_page(result: EvaluationRecord, has_rows: bool) -> Page:
     result = result if has_rows else without_rows(result)
     plots = {kind: partial(paint, result) for kind, paint in _PLOTS.items()}
     overview = ["map", *["close_up"] * (result._picture.close_up is not None), "silhouette"]
@@ -57,11 +57,11 @@ def evaluation_page(result: Assessment, has_rows: bool) -> Page:
     )
 
 
-def page_title(result: Assessment, verdict: str) -> str:
+def page_title(result: EvaluationRecord, verdict: str) -> str:
     return f"{_verdict_title(result, verdict)}: {_headline(result)}"
 
 
-def summary_heading(result: Assessment) -> Heading:
+def summary_heading(result: EvaluationRecord) -> Heading:
     return Heading(f"{result.name}: {_headline(result)}", only="summary")
 
 
@@ -69,18 +69,18 @@ def summary_verdict(verdict: str, why: str) -> Text:
     return Text(why, f"Verdict: {verdict}.", only="summary", style="verdict")
 
 
-def _verdict_title(result: Assessment, verdict: str) -> str:
+def _verdict_title(result: EvaluationRecord, verdict: str) -> str:
     is_useful = verdict == "none" and are_segments(result)
     return "Segments, not natural clusters" if is_useful else _VERDICTS[verdict]
 
 
-def _headline(result: Assessment) -> str:
+def _headline(result: EvaluationRecord) -> str:
     noise = f"{result.n_noise:,} ({percent(result.n_noise / result.n_rows)}) are noise"
     size = f"{counted(result.n_clusters, 'cluster')} in {counted(result.n_rows, 'row')}"
     return f"{size}; {noise if result.n_noise else 'no noise'}"
 
 
-def what_to_do(result: Assessment, verdict: str) -> Blocks:
+def what_to_do(result: EvaluationRecord, verdict: str) -> Blocks:
     return [
         Heading(_headline(result), only="report"),
         Counts(status_counts(result)) if result.n_clusters and not are_segments(result) else None,
@@ -91,7 +91,7 @@ def what_to_do(result: Assessment, verdict: str) -> Blocks:
     ]
 
 
-def _batch_sentence(result: Assessment) -> str:
+def _batch_sentence(result: EvaluationRecord) -> str:
     """Say that the clusters do not follow the batch. If they do follow it, a finding says so instead."""
     batch = result.batch
     if batch is None or batch["follows"] or result.clusters["follows_batch"].any():
@@ -102,7 +102,7 @@ def _batch_sentence(result: Assessment) -> str:
     return f"The clusters do not follow {name}: the strength is {strength:.2f}, on a scale of 0 to 1."
 
 
-def small_print(result: Assessment, has_rows: bool) -> Blocks:
+def small_print(result: EvaluationRecord, has_rows: bool) -> Blocks:
     space, texts = space_sentence(result.space), " and texts" * any(result._picture.mapped.texts)
     notice = rows_notice(has_rows, f"ids{texts} of your rows")
     return [Text(space, only="summary"), aside(f"{result.name} · {space}"), notice]
@@ -113,7 +113,7 @@ def findings_section(findings: list[Note]) -> Section:
     return Section(title, short_and_full(lambda full: notes(findings, "" if full else title)), 3)
 
 
-def cluster_sections(result: Assessment, findings: Section, has_rows: bool) -> list[Section]:
+def cluster_sections(result: EvaluationRecord, findings: Section, has_rows: bool) -> list[Section]:
     misfiled = tables.misfiled_table(result)
     about_misfiled = misfiled and aside(
         "Nearly all neighbours of these rows are in another cluster. A row's confidence is the share of its "
@@ -127,7 +127,7 @@ def cluster_sections(result: Assessment, findings: Section, has_rows: bool) -> l
     ]
 
 
-def _map_and_table(result: Assessment, has_rows: bool) -> Iterator[Block[Any] | None]:
+def _map_and_table(result: EvaluationRecord, has_rows: bool) -> Iterator[Block[Any] | None]:
     size = maps.map_size(result.n_clusters, (6.2, 5.2))
     plot = Plot(partial(maps.cluster_map, result), "Map of the rows, coloured by cluster", size)
     hint = (
@@ -140,7 +140,7 @@ def _map_and_table(result: Assessment, has_rows: bool) -> Iterator[Block[Any] | 
         yield one_plot(partial(maps.close_up, result), "Close-up of the crowded part of the map")
 
 
-def _contents(result: Assessment) -> Iterator[Block[Any] | None]:
+def _contents(result: EvaluationRecord) -> Iterator[Block[Any] | None]:
     """Yield what is in each cluster. A summary has a line for each, and the report has a card."""
     picture, clusters = result._picture, result.clusters
     if result.verdict != "none":
@@ -180,7 +180,7 @@ def _contents(result: Assessment) -> Iterator[Block[Any] | None]:
         yield aside(f"{most} of {result.n_clusters:,} clusters: those to act on, then the largest.")
 
 
-def _one_line_each(result: Assessment) -> Items | None:
+def _one_line_each(result: EvaluationRecord) -> Items | None:
     """Return each cluster's description, or only its keywords if the summary has rules and profiles."""
     if tables.has_segment_tables(result):
         pairs = zip(result.clusters["label"], result.clusters["keywords"], strict=True)
@@ -197,7 +197,7 @@ def _one_line_each(result: Assessment) -> Items | None:
     return Items([line for line in lines if line.content], title, only="summary")
 
 
-def score_sections(result: Assessment, title: str) -> Iterator[Section]:
+def score_sections(result: EvaluationRecord, title: str) -> Iterator[Section]:
     advice = aside(
         "No value is good or bad by itself. Use scores to compare clusterings of the same rows in the same "
         "space."

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...judge.results import Assessment
+from ...judge.results import EvaluationRecord
 from ..plots.style import colours
 from ..text import clipped, harmless
 
@@ -14,7 +14,7 @@ _LENGTHS = (160, 80, 40, 20, 10, 0)  # texts are cut to the first of these lengt
 _ID_LETTERS = 40
 
 
-def map_data(result: Assessment, has_rows: bool) -> dict[str, Any]:
+def map_data(result: EvaluationRecord, has_rows: bool) -> dict[str, Any]:
     mapped = result._picture.mapped
     shown = np.unique(np.r_[mapped.codes, mapped.suggested, -1]).tolist()
     labels, tints = result.clusters["label"].tolist(), colours(result)

@@ -5,7 +5,7 @@ from functools import partial
 
 from ..._base.words import counted, percent
 from ...judge.choose.comparing import CandidatesDiffer
-from ...judge.results import Recommendation
+from ...judge.results import RankingRecord
 from ...metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
 from ..blocks import Blocks, Heading, Items, Plot, Plots, Table, Text
 from ..page import BLANK_LINE, Page, Section, aside, notes, one_plot, short_and_full
@@ -29,7 +29,7 @@ _PLOTS = {
 }
 
 
-def ranking_page(ranking: Recommendation, has_rows: bool) -> Page:
+def ranking_page(ranking: RankingRecord, has_rows: bool) -> Page:
     if not has_rows:
         ranking = replace(
             ranking,
@@ -77,7 +77,7 @@ def ranking_page(ranking: Recommendation, has_rows: bool) -> Page:
     )
 
 
-def _comparison(ranking: Recommendation) -> Blocks:
+def _comparison(ranking: RankingRecord) -> Blocks:
     blocks = [
         *short_and_full(_candidate_table, ranking, "", style="candidates"),
         aside(
@@ -95,7 +95,7 @@ def _comparison(ranking: Recommendation) -> Blocks:
     return [*blocks, notes(differences, "Where they differ")]
 
 
-def _candidate_table(ranking: Recommendation, prefix: str, full: bool) -> Table:
+def _candidate_table(ranking: RankingRecord, prefix: str, full: bool) -> Table:
     """Return the leading candidates. The prefix "shared_" gives scores on the rows that all cover."""
     table = listing(ranking)
     table = table[table["same_as"].isna() & table["reason"].isna()] if ranking._searched else table
@@ -122,13 +122,13 @@ def _candidate_table(ranking: Recommendation, prefix: str, full: bool) -> Table:
     return table_of(columns, (first,), footnote if len(shown) < len(ranking.table) else "")
 
 
-def has_count_table(ranking: Recommendation) -> bool:
+def has_count_table(ranking: RankingRecord) -> bool:
     """Return whether a search chose among segments by their stability and the variation explained."""
     found = ranking._by_count
     return found is not None and found.are_segments and ranking._searched and len(found.found) > 1
 
 
-def _by_count(ranking: Recommendation) -> Blocks:
+def _by_count(ranking: RankingRecord) -> Blocks:
     if ranking._by_count is None or not has_count_table(ranking):
         return []
     table, chosen = ranking._by_count.table, ranking.best.n_clusters
@@ -151,7 +151,7 @@ def _by_count(ranking: Recommendation) -> Blocks:
     ]
 
 
-def _by_level(ranking: Recommendation) -> Blocks:
+def _by_level(ranking: RankingRecord) -> Blocks:
     """Return a search's best candidates from coarse to fine, unless the data has no groups."""
     if not ranking._searched or ranking.verdict == "none" or not ranking.alternatives:
         return []
@@ -170,7 +170,7 @@ def _by_level(ranking: Recommendation) -> Blocks:
     ]
 
 
-def _unranked(ranking: Recommendation, full: bool) -> Items:
+def _unranked(ranking: RankingRecord, full: bool) -> Items:
     """List the candidates that were not ranked. A search's summary has only those that raised an error."""
     table, only_failed = listing(ranking), ranking._searched and not full
     table = table.loc[table["failed"] if only_failed else table["reason"].notna()]

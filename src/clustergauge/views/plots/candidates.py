@@ -6,13 +6,13 @@ import pandas as pd
 from ..._base.errors import InputError
 from ..._base.words import counted, percent
 from ...cluster.brief import FEW_SEGMENTS
-from ...judge.results import Assessment, Recommendation
+from ...judge.results import EvaluationRecord, RankingRecord
 from ..selection import listing, short
 from .maps import cluster_map
 from .style import LITERAL, MARKERS, PALETTE, Axes, inks_for, printable, set_title
 
 
-def ratings(ranking: Recommendation, ax: Axes) -> None:
+def ratings(ranking: RankingRecord, ax: Axes) -> None:
     """Draw the ratings: against the number of clusters after a search, or as bars after a comparison."""
     table = listing(ranking).dropna(subset="rating")
     if not ranking._searched:
@@ -34,7 +34,7 @@ def ratings(ranking: Recommendation, ax: Axes) -> None:
     ax.xaxis.set_minor_formatter("")
 
 
-def by_count(ranking: Recommendation, ax: Axes) -> None:
+def by_count(ranking: RankingRecord, ax: Axes) -> None:
     if ranking._by_count is None or (table := ranking._by_count.table.query("n_clusters > 1")).empty:
         raise InputError("No candidate has two clusters, so there are no counts to draw.")
     curves = {
@@ -57,12 +57,12 @@ def by_count(ranking: Recommendation, ax: Axes) -> None:
     ax.legend(fontsize=8, frameon=False, ncols=2, loc="upper left")
 
 
-def dbscan_runs(ranking: Recommendation) -> pd.DataFrame:
+def dbscan_runs(ranking: RankingRecord) -> pd.DataFrame:
     runs = listing(ranking).dropna(subset=["rating", "eps"]).astype({"eps": float})
     return runs.assign(min_samples=[each["min_samples"] for each in runs.get("parameters", ())])
 
 
-def ratings_by_eps(ranking: Recommendation, ax: Axes) -> None:
+def ratings_by_eps(ranking: RankingRecord, ax: Axes) -> None:
     runs = dbscan_runs(ranking)
     if runs.empty:
         raise InputError("There is no run of DBSCAN to draw against eps.")
@@ -88,7 +88,7 @@ def _finish(ax: Axes, table: pd.DataFrame, x: pd.Series, across: str) -> None:
         ax.legend(fontsize=8, frameon=False)
 
 
-def candidate_map(result: Assessment, place: int, ax: Axes) -> None:
+def candidate_map(result: EvaluationRecord, place: int, ax: Axes) -> None:
     cluster_map(result, ax)
     noise = f", {percent(result.n_noise / result.n_rows)} noise" if result.n_noise else ""
     name, count = printable(short(result._short_name), 42), counted(result.n_clusters, "cluster")

@@ -7,11 +7,11 @@ import numpy as np
 
 from ..._base.errors import InputError
 from ..._base.words import number
-from ...judge.results import Assessment
+from ...judge.results import EvaluationRecord
 from .style import LITERAL, PALETTE, Axes, colours, inks_for, label_of, printable, set_title
 
 
-def silhouettes(result: Assessment, ax: Axes) -> None:
+def silhouettes(result: EvaluationRecord, ax: Axes) -> None:
     curves, score = result._picture.silhouettes, result.scores.get("silhouette")
     if not curves or score is None or score.value is None:
         reason = "It was not asked for." if score is None else score.reason or "No cluster has scored rows."
@@ -37,7 +37,7 @@ def silhouettes(result: Assessment, ax: Axes) -> None:
     set_title(ax, f"Silhouette: mean {estimated}{score.value:.2f} (dashed)")
 
 
-def profiles(result: Assessment, ax: Axes) -> None:
+def profiles(result: EvaluationRecord, ax: Axes) -> None:
     picture = result._picture
     if not picture.contrasts.size:
         raise InputError("There are no profiles to draw: these rows have no columns of measurements.")
@@ -59,7 +59,7 @@ def profiles(result: Assessment, ax: Axes) -> None:
     set_title(ax, "Standard deviations from the overall mean")
 
 
-def k_distance(result: Assessment, ax: Axes) -> None:
+def k_distance(result: EvaluationRecord, ax: Axes) -> None:
     found = result._picture.k_distances
     if found is None:
         raise InputError(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..._base.words import counted, percent
-from ...monitoring.results import Placement
+from ...monitoring.results import AssignmentRecord
 from ..selection import shown_saved_clusters
 from .maps import Scene, dot_size, draw_scene
 from .style import LITERAL, Axes, inks_for, printable, set_title
@@ -16,18 +16,18 @@ _NOVEL, _MOST_BARS = "#CC3311", 24
 _BULK = (0.002, 0.998)  # the quantiles that bound the map, so that a few far rows do not shrink the rest
 
 
-def then(result: Placement, ax: Axes) -> None:
+def then(result: AssignmentRecord, ax: Axes) -> None:
     _side(result, ax, False)
     set_title(ax, f"Then: {counted(result._n_then, 'row')}")
 
 
-def now(result: Placement, ax: Axes) -> None:
+def now(result: AssignmentRecord, ax: Axes) -> None:
     _side(result, ax, True)
     title = f"Now: {counted(result.n_rows, 'row')}, {percent(result.novel['share'])} novel"
     set_title(ax, title)
 
 
-def _side(result: Placement, ax: Axes, is_later: bool) -> None:
+def _side(result: AssignmentRecord, ax: Axes, is_later: bool) -> None:
     """Draw the saved rows or the later ones. Both maps have the same coordinates, limits and colours."""
     pictured, k = result._pictured, len(result.clusters)
     layout, points = pictured.map, pictured.map.points
@@ -52,7 +52,7 @@ def _side(result: Placement, ax: Axes, is_later: bool) -> None:
         ax.set_xlabel(f"{ax.get_xlabel()}\nRed crosses are novel rows{which}.".lstrip(), **LITERAL)
 
 
-def shares(result: Placement, ax: Axes) -> None:
+def shares(result: AssignmentRecord, ax: Axes) -> None:
     shown = shown_saved_clusters(result, _MOST_BARS).to_dict("records")
     lines = [(printable(each["label"], 22), each) for each in shown]
     lines += [("noise", result.noise)] if result.noise else []

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from ..._base.alerts import warn
 from ..._base.atomic import atomic_path
 from ..._base.errors import check_choice
-from ..._base.warning_capture import overhearing
+from ..._base.warning_capture import capturing_warnings
 from ..blocks import Painter, Size
 from ..page import PLOT_SIZE, Page
 
@@ -55,7 +55,7 @@ def draw(rows: Sequence[Sequence[Painter]], new: Callable[..., Figure], size: Si
 def encoded(rows: Sequence[Sequence[Painter]], form: str, size: Size) -> bytes:
     """Return the figure's bytes, in the default style. The user's fonts stay, as labels may need them."""
     buffer = io.BytesIO()
-    with _STYLE_LOCK, overhearing() as caught:
+    with _STYLE_LOCK, capturing_warnings() as caught:
         fonts = {key: matplotlib.rcParams[key] for key in _FONT_SETTINGS}  # type: ignore[index]
         with matplotlib.style.context(["default", fonts]):
             draw(rows, Figure, size).savefig(buffer, format=form, dpi=150)

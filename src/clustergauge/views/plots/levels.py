@@ -7,7 +7,7 @@ import numpy as np
 from ..._base.errors import InputError
 from ..._base.types import Array
 from ..._base.words import counted
-from ...judge.results import Assessment, Recommendation
+from ...judge.results import EvaluationRecord, RankingRecord
 from ..selection import leaders, short
 from .style import LITERAL, Axes, Inks, colours, inks_for, label_of, printable, set_title
 
@@ -20,7 +20,7 @@ _HALF_BAR, _REST = 0.035, "0.75"
 class _Column:
     """One level. Its bars are its largest clusters, then the rest, then the noise."""
 
-    def __init__(self, result: Assessment, inks: Inks) -> None:
+    def __init__(self, result: EvaluationRecord, inks: Inks) -> None:
         codes = result._picture.mapped.codes
         largest = np.argsort(-result.clusters["size"].to_numpy(), kind="stable")[:_MOST_BARS]
         bar_of = np.full(result.n_clusters + 1, len(largest))
@@ -40,7 +40,7 @@ class _Column:
         self.tops[order] = np.cumsum(steps) - steps
 
 
-def levels(ranking: Recommendation, ax: Axes) -> None:
+def levels(ranking: RankingRecord, ax: Axes) -> None:
     if not ranking.alternatives:
         raise InputError("There is only one clustering here, so there are no levels to draw.")
     results = sorted(leaders(ranking), key=lambda result: result.n_clusters)

@@ -11,7 +11,7 @@ from ..._base.errors import InputError
 from ..._base.types import Array
 from ..._base.words import counted, number, percent
 from ...judge.explain.maps import Map
-from ...judge.results import Assessment
+from ...judge.results import EvaluationRecord
 from ..blocks import Size
 from ..sentences.actions import title_of
 from .style import LITERAL, MARKERS, PALETTE, Axes, colours, inks_for, label_of, places, printable, set_title
@@ -53,7 +53,7 @@ def dot_size(n_points: int) -> float:
     return float(np.clip(9000 / n_points, 4, 28))
 
 
-def close_up(result: Assessment, ax: Axes) -> None:
+def close_up(result: EvaluationRecord, ax: Axes) -> None:
     if result._picture.close_up is None:
         raise InputError(
             "There is no close-up, because the clusters are not crowded into a corner of the map."
@@ -62,7 +62,7 @@ def close_up(result: Assessment, ax: Axes) -> None:
     set_title(ax, "Close-up of the crowded part")
 
 
-def cluster_map(result: Assessment, ax: Axes, window: Array | None = None) -> None:
+def cluster_map(result: EvaluationRecord, ax: Axes, window: Array | None = None) -> None:
     layout, codes = result._picture.map, result._picture.mapped.codes
     points = layout.points
     if window is not None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..._base.notes import Note
 from ..._base.words import counted, listed, percent
-from ...judge.results import Assessment
+from ...judge.results import EvaluationRecord
 from ...separation.status import STATUSES, merged_sets
 from ...separation.verdict import GroupInNoise
 from ..text import clipped
@@ -20,11 +20,11 @@ _TITLE_WORDS = 2
 _WORTH_USING = 0.02  # random labels explain a smaller share of the variation, except in tiny tables
 
 
-def status_counts(result: Assessment) -> dict[str, int]:
+def status_counts(result: EvaluationRecord) -> dict[str, int]:
     return {status: int((result.clusters["status"] == status).sum()) for status in STATUSES}
 
 
-def are_segments(result: Assessment) -> bool:
+def are_segments(result: EvaluationRecord) -> bool:
     """Return whether the clusters are a useful division of one mass, which should not be merged."""
     is_flawed = result.clusters["status"].isin(("scattered", "split")).any()
     explained = result.variation_explained
@@ -44,7 +44,7 @@ def _genes(cluster: Any) -> list[str]:
     return markers if markers and cluster["description"].startswith(markers[0]) else []
 
 
-def actions(result: Assessment) -> list[Note]:
+def actions(result: EvaluationRecord) -> list[Note]:
     found = list(_actions(result))
     if not found and result.n_clusters:
         doubt = " The verdict is weak, though, so read its reason." * (result.verdict == "weak")
@@ -52,7 +52,7 @@ def actions(result: Assessment) -> list[Note]:
     return found
 
 
-def _actions(result: Assessment) -> Iterator[Note]:
+def _actions(result: EvaluationRecord) -> Iterator[Note]:
     clusters = result.clusters.sort_values("size", ascending=False, kind="stable")
     scattered, merged, split, unsure = (
         clusters[clusters["status"] == status] for status in ("scattered", "merge", "split", "unsure")
@@ -103,7 +103,7 @@ def _actions(result: Assessment) -> Iterator[Note]:
         yield Note("look", f"Look at the rows of {_called(unsure)}: {them} too small to test.")
 
 
-def _without_clusters(result: Assessment, scattered: pd.DataFrame, split: pd.DataFrame) -> str:
+def _without_clusters(result: EvaluationRecord, scattered: pd.DataFrame, split: pd.DataFrame) -> str:
     if not result.n_clusters:
         return f"Every row is noise. Try {advice_for(result._method).less_noise}."
     if 2 * len(scattered) > result.n_clusters:
@@ -124,7 +124,7 @@ def _without_clusters(result: Assessment, scattered: pd.DataFrame, split: pd.Dat
     return "Use these as segments, not as natural groups" + (f": {', and '.join(facts)}." if facts else ".")
 
 
-def _about_rows(result: Assessment, kept: pd.DataFrame) -> Iterator[Note]:
+def _about_rows(result: EvaluationRecord, kept: pd.DataFrame) -> Iterator[Note]:
     if "n_misfiled" in kept and (count := int(kept["n_misfiled"].sum())):
         share = " (in a sample)" * (len(result.points) < result.n_rows)
         yield Note(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..._base.words import number, percent
 from ...judge.explain.profiles import DESCRIBING, MOST_RANKED, TRAITS
-from ...judge.results import Assessment
+from ...judge.results import EvaluationRecord
 from .statuses import status_evidence
 
 _TELLING, _VALUES = 0.15, 2  # a value is named if its share exceeds the overall share by this much
@@ -23,7 +23,7 @@ def with_descriptions(table: pd.DataFrame, prose: list[str]) -> pd.DataFrame:
     return table
 
 
-def described(result: Assessment) -> Assessment:
+def described(result: EvaluationRecord) -> EvaluationRecord:
     """Return the record with the descriptions and the evidence of its clusters added."""
     clusters = with_descriptions(result.clusters, result._prose)
     clusters.insert(list(clusters).index("neighbours_kept"), "evidence", status_evidence(result))
@@ -56,5 +56,7 @@ def _with_overall(found: dict[str, Any]) -> str:
     name, overall = found["column"], found["overall"]
     if "share" in found:
         return f"{name} {found['value']} ({percent(found['share'])} vs {percent(overall)})"
-    own, whole = (number(value, beside=abs(found["mean"] - overall)) for value in (found["mean"], overall))
+    own, whole = (
+        number(value, resolution=abs(found["mean"] - overall)) for value in (found["mean"], overall)
+    )
     return f"{'high' if found['mean'] > overall else 'low'} {name} ({own} vs {whole})"

@@ -11,19 +11,19 @@ from ..._base.row_values import RowValue
 from ..._base.words import counted, list_names, listed, number, percent
 from ...monitoring.drift.column_statistics import ColumnChange
 from ...monitoring.drift.statistics import FEWEST_ROWS
-from ...monitoring.results import Placement
+from ...monitoring.results import AssignmentRecord
 from ..text import clipped
 
 _MOST_NAMED = 5
 _MANY_SKIPPED = 0.1  # skipping this share of the rows could hide a change
 
 
-def drift_findings(result: Placement) -> list[Note]:
+def drift_findings(result: AssignmentRecord) -> list[Note]:
     """Return the findings. Possible faults in the data come first, since they would explain the rest."""
     return [*_doubts(result), *_drift(result)]
 
 
-def _drift(result: Placement) -> Iterator[Note]:
+def _drift(result: AssignmentRecord) -> Iterator[Note]:
     clusters, novel = result.clusters, result.novel
     if changes := [_column_change(*each) for each in result._changed_columns[:_MOST_NAMED]]:
         more = len(result._changed_columns) - len(changes)
@@ -89,7 +89,7 @@ def _column_change(name: str, change: ColumnChange) -> str:
     then, now = percent(change.then) if change.kind != "shifted" else "", change.now
     match change.kind:
         case "shifted":
-            then, typical = (number(value, beside=abs(now - change.then)) for value in (change.then, now))
+            then, typical = (number(value, resolution=abs(now - change.then)) for value in (change.then, now))
             what = f"changed, from a typical value of {then} to {typical}"
         case "stuck":
             what = f"has one value in {percent(now)} of the rows, up from {then}"
@@ -116,14 +116,14 @@ def _change(change: dict[str, Any]) -> str:
     name, then, now = clipped(change["column"], 40), change["then"], change["now"]
     if change["value"] is not None:
         return f"{name} {clipped(change['value'], 40)} {percent(then)} to {percent(now)}"
-    return f"{name} {number(then, beside=abs(now - then))} to {number(now, beside=abs(now - then))}"
+    return f"{name} {number(then, resolution=abs(now - then))} to {number(now, resolution=abs(now - then))}"
 
 
 def _width(ratio: float) -> str:
     return f"is {ratio:.2f} times as wide" if np.isfinite(ratio) else "is no longer a single point"
 
 
-def _doubts(result: Placement) -> Iterator[Note]:
+def _doubts(result: AssignmentRecord) -> Iterator[Note]:
     kinds = dict(zip(result.space["columns"] or (), result.space.get("kinds", ()), strict=False))
     for column, counts in result._new_levels.items():
         is_ordered = kinds.get(column) == "ordered"
@@ -151,8 +151,10 @@ def _doubts(result: Placement) -> Iterator[Note]:
             f"{percent(share)} of the rows were skipped for missing values, and are not tested for drift. "
             "Check the data's source.",
         )
-    if result._more_gaps:
-        rises = [f"{name!r} from {percent(then)} to {percent(now)}" for name, then, now in result._more_gaps]
+    if result._more_missing:
+        rises = [
+            f"{name!r} from {percent(then)} to {percent(now)}" for name, then, now in result._more_missing
+        ]
         yield Note(
             "more_gaps", f"Missing values rose: {listed(rises, _MOST_NAMED)}. Check the data's source."
         )
@@ -160,7 +162,7 @@ def _doubts(result: Placement) -> Iterator[Note]:
         yield Note("few_rows", f"Drift was not tested: that takes {rows_needed(result)}.")
 
 
-def rows_needed(result: Placement) -> str:
+def rows_needed(result: AssignmentRecord) -> str:
     if result._n_tested == result.n_rows:
         return f"{FEWEST_ROWS} rows, and there are {result.n_rows}"
     worth = f"these {result.n_rows:,} repeat so often that they count as {result._n_tested}"

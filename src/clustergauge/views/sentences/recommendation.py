@@ -2,7 +2,7 @@
 
 from ..._base.words import counted, listed, percent
 from ...judge.choose.reasons import POOR_AGREEMENT, Basis, Grounds, NoCandidate
-from ...judge.results import Assessment, Recommendation
+from ...judge.results import EvaluationRecord, RankingRecord
 from ...neighbors.graph import NEIGHBOURS
 
 _NOTABLE_NOISE = 0.1  # a share of noise that is large enough to be why a runner-up lost
@@ -15,7 +15,7 @@ _BASES: dict[Basis, str] = {
 }
 
 
-def reason_for(ranking: Recommendation) -> str:
+def reason_for(ranking: RankingRecord) -> str:
     grounds, best = ranking._grounds, ranking.best
     if isinstance(grounds, NoCandidate):
         where = "" if grounds.sampled is None else f" in a random sample of {grounds.sampled:,} rows"
@@ -47,7 +47,7 @@ def reason_for(ranking: Recommendation) -> str:
     return " ".join(sentences)
 
 
-def _why_second(grounds: Grounds, best: Assessment, other: Assessment) -> str:
+def _why_second(grounds: Grounds, best: EvaluationRecord, other: EvaluationRecord) -> str:
     has = f"has {counted(other.n_clusters, 'cluster')}"
     if grounds.n_groups is not None and grounds.agrees_as_much:
         flaw = "its clusters and noise are less well separated (DISCO)"
@@ -57,7 +57,7 @@ def _why_second(grounds: Grounds, best: Assessment, other: Assessment) -> str:
     return f"{other.name} {has} and agrees less ({grounds.runner_up_agreement:.2f})."
 
 
-def range_sentence(ranking: Recommendation) -> str:
+def range_sentence(ranking: RankingRecord) -> str:
     held = ranking.holds_over
     if held is None or ranking.verdict == "none":
         return ""

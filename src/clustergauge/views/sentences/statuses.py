@@ -4,7 +4,7 @@ from typing import Any
 
 from ..._base.words import counted, listed, percent
 from ...duplicates.distinct import FEWEST_JUDGED
-from ...judge.results import Assessment
+from ...judge.results import EvaluationRecord
 from ...separation.status import Diagnosis
 
 LOOSE = 0.5  # a sound cluster that holds a smaller share of its rows' neighbours may be a catch-all
@@ -12,7 +12,7 @@ _WORTH_NAMING = 0.05  # the share of a sound cluster's neighbours that another m
 _PART_WORDS = 3  # the keywords or markers that are quoted for each side of a split or a merge
 
 
-def status_evidence(result: Assessment) -> list[str]:
+def status_evidence(result: EvaluationRecord) -> list[str]:
     """Return the ``evidence`` column of the table of clusters."""
     names, sizes = result.clusters["label"].tolist(), result.clusters["size"].tolist()
     return [
@@ -56,8 +56,8 @@ def _evidence(found: Diagnosis, names: list[Any], size: int, part_words: list[li
         case "no_gap":
             return f"No gap separates it from {other}, or any of the clusters from each other."
         case "seam":
-            links = f"Neighbours link across the gap {percent(found.seam)} as often as within a part."
-            links = links if found.seam > 1e-9 else "No row has a neighbour across the gap."
+            links = f"Neighbours link across the gap {percent(found.cut_ratio)} as often as within a part."
+            links = links if found.cut_ratio > 1e-9 else "No row has a neighbour across the gap."
             return f"A gap splits its rows into {_sides(found, part_words)}. {links}"
         case "valley":
             cut = f" It splits most easily into {_sides(found, part_words)}." if found.parts else ""

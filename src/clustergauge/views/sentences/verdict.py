@@ -1,7 +1,7 @@
 """The sentence that gives the evidence for a verdict."""
 
 from ..._base.words import listed
-from ...judge.results import Assessment
+from ...judge.results import EvaluationRecord
 from ...separation.verdict import Doubt, Judgement
 
 _DOUBTS: dict[Doubt, str] = {
@@ -19,7 +19,7 @@ _DOUBTS: dict[Doubt, str] = {
 }
 
 
-def verdict_evidence(result: Assessment) -> str:
+def verdict_evidence(result: EvaluationRecord) -> str:
     found, count = result._judgement, result.n_clusters
     match found.reason:
         case "too_few_clusters":

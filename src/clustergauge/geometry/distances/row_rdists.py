@@ -17,7 +17,7 @@ AT_ONCE = 2  # columns, each with a sum of its own to hide the adder's latency. 
 
 
 @intrinsic
-def row_keys(_: Any, panels: Any, row: Any, norm: Any) -> Any:
+def row_rdists(_: Any, panels: Any, row: Any, norm: Any) -> Any:
     """``panels`` is a tuple of one panel of rows, or of the least and the greatest corners of boxes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -44,11 +44,11 @@ def row_keys(_: Any, panels: Any, row: Any, norm: Any) -> Any:
         width = builder.extract_value(context.make_array(row)(context, builder, arguments[1]).shape, 0)
         with cgutils.for_range_slice(builder, index(0), width, index(AT_ONCE)) as (start, _):
             for step, held in enumerate(sums):
-                gap, keys = gaps(builder.add(start, index(step))), builder.load(held)
+                gap, rdists = gaps(builder.add(start, index(step))), builder.load(held)
                 if len(norm) in (ABSOLUTES, LARGEST):
-                    builder.store(combine(keys, call_llvm(f"llvm.fabs.{suffix}")(builder, gap)), held)
+                    builder.store(combine(rdists, call_llvm(f"llvm.fabs.{suffix}")(builder, gap)), held)
                 else:
-                    builder.store(call_llvm(f"llvm.fmuladd.{suffix}")(builder, gap, gap, keys), held)
+                    builder.store(call_llvm(f"llvm.fmuladd.{suffix}")(builder, gap, gap, rdists), held)
         return builder.fpext(functools.reduce(combine, map(builder.load, sums)), context.get_value_type(SIMD))
 
     return SIMD(panels, row, norm), generate
