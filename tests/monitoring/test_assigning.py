@@ -171,7 +171,7 @@ def test_a_new_category_is_reported(customers):
 def test_a_column_that_goes_empty_is_reported(customers):
     model, later = customers
     found = notes_of(model.assign(later.assign(visits=np.nan)), "findings")
-    assert "'visits' from" in found["more_gaps"] and "to 100%" in found["more_missing"]
+    assert "'visits' from" in found["more_gaps"] and "to 100%" in found["more_gaps"]
 
 
 def test_a_negative_amount_mirrors_a_positive_one():
