@@ -84,3 +84,14 @@ def test_a_report_of_500_clusters_stays_small(tmp_path):
         tmp_path / "report.html"
     )
     assert (tmp_path / "report.html").stat().st_size < 3e6
+
+
+def test_a_summary_does_not_lay_the_map_out(monkeypatch):
+    monkeypatch.setattr(
+        "clustergauge.judge.explain.maps.layout", lambda *_: pytest.fail("The layout is slow.")
+    )
+    X, labels = blobs(300, 20, 8)
+    ranking = cg.compare(X, {"fine": labels, "coarse": labels // 2}, scores=[])
+    assert ranking.best._picture.map.kind == "neighbours"
+    for result in (ranking, ranking.best):
+        assert "8 clusters" in repr(result) and "8 clusters" in result._repr_html_()

@@ -90,6 +90,6 @@ class Plots(_ForReport[Sequence[Plot]]):
 class InteractiveMap(_ForReport[Plot]):
     """A map whose rows the reader can point at. A page has at most one."""
 
-    points: Array  # in the plot's coordinates
+    points: Callable[[], Array]  # returns the plot's points, whose layout is slow and which no summary needs
     rows: Callable[[], dict[str, Any]]  # returns what report.js knows of those points
     hint: str

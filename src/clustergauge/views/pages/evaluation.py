@@ -134,7 +134,7 @@ def _map_and_table(result: EvaluationRecord, has_rows: bool) -> Iterator[Block[A
         "Point at a row to read it. Choose a cluster on the map or in the table to highlight it and open its "
         f"card here.{' Its misfiled rows get a ring.' * has_rows}"
     )
-    yield InteractiveMap(plot, result._picture.map.points, partial(map_data, result, has_rows), hint)
+    yield InteractiveMap(plot, lambda: result._picture.map.points, partial(map_data, result, has_rows), hint)
     yield from short_and_full(tables.cluster_table, result, style="clusters")
     if result._picture.close_up is not None:
         yield one_plot(partial(maps.close_up, result), "Close-up of the crowded part of the map")

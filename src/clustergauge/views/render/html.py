@@ -72,6 +72,6 @@ def _drawn(block: InteractiveMap) -> tuple[str, dict[str, Any]]:
         block.content.paint(ax)
 
     image = _image(block.content._replace(paint=paint))
-    x, y = (drawn[0].transData + drawn[0].figure.transFigure.inverted()).transform(block.points).T
+    x, y = (drawn[0].transData + drawn[0].figure.transFigure.inverted()).transform(block.points()).T
     x, y = ((share * _GRID).round().astype(int).tolist() for share in (x, 1 - y))
     return image, {"grid": _GRID, "x": x, "y": y, **block.rows()}
