@@ -8,7 +8,7 @@ import contextlib
 import contextvars
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -77,7 +77,7 @@ def run(function: Callable[[Item], Result], items: Sequence[Item], doing: str = 
     """Yield ``function(item)`` for each item in order. A ``run`` nested in ``function`` is serial."""
     settings = _settings.get()
     count = min(len(items), thread_count()) if len(items) > 1 else 1
-    results = _in_pool(function, items, count) if count > 1 else _in_turn(function, items)
+    results = _in_pool(function, items, count, 4 * count) if count > 1 else _in_turn(function, items)
     for done, result in enumerate(results, 1):
         if doing and settings.progress:
             settings.progress(doing, done, len(items))
@@ -89,7 +89,13 @@ def each(function: Callable[[Item], object], items: Sequence[Item], doing: str =
     deque(run(function, items, doing), maxlen=0)
 
 
-def _in_turn(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def stream(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like ``run``, for large items that are made as they are needed. Few of them are held at once."""
+    count = thread_count()
+    return _in_pool(function, items, count, count) if count > 1 else _in_turn(function, items)
+
+
+def _in_turn(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     for item in items:
         checkpoint()
         yield function(item)
@@ -108,7 +114,9 @@ def _thread_setup(settings: _Settings) -> Callable[[], None]:
     return set_up
 
 
-def _in_pool(function: Callable[[Item], Result], items: Sequence[Item], count: int) -> Iterator[Result]:
+def _in_pool(
+    function: Callable[[Item], Result], items: Iterable[Item], count: int, ahead: int
+) -> Iterator[Result]:
     # A new pool for each run costs microseconds, and leaves no idle threads, which a fork would break.
     abandoned = threading.Event()
     inner = _Settings(threads=1, abandoned=abandoned)
@@ -117,7 +125,7 @@ def _in_pool(function: Callable[[Item], Result], items: Sequence[Item], count: i
     try:
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > 4 * count:  # bounds the memory that finished blocks hold
+            if len(pending) > ahead:  # bounds the memory that finished blocks hold
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -30,6 +30,7 @@ class NeighborIndex:
         self, space: Space, among: Array | None = None, searches: Sequence[type[Search]] = ()
     ) -> None:
         self._whole, self._space = space, space if among is None else space.subset(among)
+        self._n_kept = min(LISTED, self._space.n_rows)
         ids = np.arange(space.n_rows) if among is None else among
         self._searches = [search(self._space, ids) for search in searches or SEARCHES]
 
@@ -37,9 +38,8 @@ class NeighborIndex:
         """Return at least the ``count`` nearest rows of every indexed row, itself included, or all rows."""
         count = min(count, self._space.n_rows)
         if count <= LISTED:
-            longest = min(LISTED, self._space.n_rows)
-            search = self._self_search(longest, exact)
-            found = self._space.keep(("neighbors", search.is_exact), lambda: search.self_query(longest))
+            search = self._self_search(self._n_kept, exact)
+            found = self._space.keep(("neighbors", search.is_exact), lambda: search.self_query(self._n_kept))
             if found.rows.shape[1] >= count:  # ``subset`` may have left shorter lists
                 return found
         return self._self_search(count, exact).self_query(count)
@@ -66,7 +66,7 @@ class NeighborIndex:
             found.rdists[short], found.rows[short] = NeighborIndex(subset).query_rows(
                 short, count, exact=True
             )
-        is_exact = self._self_search(min(LISTED, self._space.n_rows), exact).is_exact
+        is_exact = self._self_search(self._n_kept, exact).is_exact
         subset.keep(("neighbors", is_exact), lambda: found)
         return subset
 

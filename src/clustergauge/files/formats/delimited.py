@@ -7,9 +7,7 @@ block into text cells. ``sniff`` then finds the table among the cells and conver
 import functools
 import itertools
 import re
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -63,14 +61,8 @@ class DelimitedText:
 
     def grids(self) -> Iterator[Grid]:
         """Yield the cells of each block. Lines that were skipped appear as blank rows."""
-        pending: deque[Future[Grid]] = deque()
         # Only a reader that goes in order can tell where a row ends, so this thread reads while others split.
-        with ThreadPoolExecutor(n_threads := blocks.thread_count()) as pool:
-            for block in self._blocks():
-                pending.append(pool.submit(self._split, block))
-                if len(pending) > n_threads:
-                    yield pending.popleft().result()
-            yield from (each.result() for each in pending)
+        return blocks.stream(self._split, self._blocks())
 
     def _pieces(self, size: int) -> Iterator[bytes]:
         """Yield the text in pieces, with the lines that are to be skipped left blank."""

@@ -42,11 +42,6 @@ class Kind:
         return self.has_centroids and self.link in (SAME, HALF)
 
     @property
-    def fits_tree(self) -> bool:
-        """Whether a box around some rows bounds the distance to them."""
-        return self.norm is not None
-
-    @property
     def is_angle(self) -> bool:
         """Whether it compares directions, of which a row of zeros has none."""
         return self.link == HALF
