@@ -315,7 +315,7 @@ WORKLOADS = [
     ("`evaluate`, 12,000 clusters of 3", "750 clusters, 16 times", 16 / 26, tiny_clusters),
     ("`evaluate`, 500 rows hashed into 2²⁰ columns", "into 1,000", None, hashed),
     ("Search, 7,283 lanes", "a scikit-learn loop", 5, partial(search_beside_a_loop, 7283)),
-    ("Reading a 1,000,000 × 16 CSV", "pandas", 1 / 1.5, read_csv),
+    ("Reading a 1,000,000 × 16 CSV", "pandas", 1 / 1.3, read_csv),
     ("Small: silhouette, 200 × 4", SKLEARN, 1, partial(silhouette, 200, 4, 3)),
     ("Small: Calinski-Harabasz, 200 × 4", SKLEARN, 1, partial(score, "calinski_harabasz_score", 200, 4, 3)),
     ("Small: Davies-Bouldin, 200 × 4", SKLEARN, 1, partial(score, "davies_bouldin_score", 200, 4, 3)),
