@@ -14,7 +14,7 @@ from clustergauge.geometry.space import Space
 
 
 @given(labelled_rows())
-def test_fingerprints_are_the_twins_in_any_layout(rows_and_labels):
+def test_fingerprints_match_the_naive_version_in_any_layout(rows_and_labels):
     rows = rows_and_labels[0].astype(np.float32)
     rows[0, 0], rows[1, 0], rows[2, 0] = -0.0, np.nan, -np.nan
     expected = [naive.fingerprint(row) for row in rows.tolist()]
@@ -25,10 +25,10 @@ def test_fingerprints_are_the_twins_in_any_layout(rows_and_labels):
 @given(
     st.integers(0, 1000), st.sampled_from([1, 2, 3, 5, 40]), st.sampled_from([0, 1e-12, 5e-8]), st.booleans()
 )
-def test_copies_are_found_however_many_there_are(seed, width, dust, is_sparse):
+def test_copies_are_found_however_many_there_are(seed, width, rounding, is_sparse):
     rng = np.random.default_rng(seed)
     origins = np.r_[:60, rng.integers(30, size=100), [7] * 200]
-    rows = rng.normal(size=(60, width))[origins] * (1 + rng.uniform(-dust, dust, (360, width)))
+    rows = rng.normal(size=(60, width))[origins] * (1 + rng.uniform(-rounding, rounding, (360, width)))
     copies = copies_of(Space.of(sparse.csr_array(rows) if is_sparse else rows))
     assert np.array_equal(copies.sets, origins) and np.array_equal(copies.firsts, np.arange(60))
 
@@ -77,13 +77,13 @@ def test_directions_that_are_near_by_chance_are_distinct(metric, width):
 
 
 @pytest.mark.parametrize(
-    ("n_distinct", "dust"), [(1, 0), (2, 1e-12), (4, 0), (4, 1e-12), (5, 0), (20, 1e-12)]
+    ("n_distinct", "rounding"), [(1, 0), (2, 1e-12), (4, 0), (4, 1e-12), (5, 0), (20, 1e-12)]
 )
 @pytest.mark.parametrize("offset", [0, 1000])
-def test_five_distinct_rows_are_told_from_fewer_that_repeat(n_distinct, offset, dust, rng):
+def test_five_distinct_rows_are_told_from_fewer_that_repeat(n_distinct, offset, rounding, rng):
     """Rounding is judged against the rows' range, so it takes two distinct rows to show it."""
     rows = np.repeat(rng.normal(offset, size=(n_distinct, 6)), 40, axis=0)
-    rows *= 1 + rng.uniform(-dust, dust, rows.shape)
+    rows *= 1 + rng.uniform(-rounding, rounding, rows.shape)
     assert has_distinct_rows(Space.of(rows), 5) == (n_distinct >= 5)
 
 

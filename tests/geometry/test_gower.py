@@ -90,7 +90,7 @@ def test_ties_among_categories_do_not_follow_the_order_of_the_rows(rng):
     assert_allclose(one.clusters["neighbours_kept"], other.clusters["neighbours_kept"])
 
 
-def test_the_order_of_ties_does_not_hang_on_a_last_digit(rng):
+def test_the_order_of_ties_does_not_depend_on_a_last_digit(rng):
     """A logarithm's last digit depends on the processor, and random draws follow this order."""
     table = pd.DataFrame(
         {"amount": np.log1p(rng.integers(1, 10**6, 300)), "kind": rng.choice(list("ab"), 300)}

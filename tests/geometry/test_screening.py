@@ -35,7 +35,7 @@ KINDS = ["plain", "ties and duplicates", "two scales", "under float32", "over fl
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_twins(kind, rng):
+def test_dbscan_and_dunn_match_their_naive_versions(kind, rng):
     X, labels = wide(kind, rng)
     D = cdist(X, X)
     typical = np.median(np.sort(D, axis=1)[:, 8])
@@ -64,7 +64,7 @@ def test_the_same_bits_as_without_the_screen(kind, metric, rng, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_shortlists_give_the_neighbours_that_exact_keys_give(kind, rng, monkeypatch):
+def test_shortlists_give_the_neighbours_that_exact_distances_give(kind, rng, monkeypatch):
     monkeypatch.setattr(screened, "SIDE", 256)
     X, _ = wide(kind, rng)
     lists = NeighborIndex(Space.of(X)).self_query(12, exact=True)
@@ -75,17 +75,17 @@ def test_shortlists_give_the_neighbours_that_exact_keys_give(kind, rng, monkeypa
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("n_groups", [2, 90])
-def test_floors_are_true_and_close(kind, n_groups, rng):
+def test_lower_bounds_are_true_and_close(kind, n_groups, rng):
     X, _ = wide(kind, rng)
     space, groups = Space.of(X), rng.permutation(ROWS) % n_groups
     rdists = (cdist(X, X) / space.distance.unit) ** 2
     cores = np.median(rdists) * rng.random(ROWS)
     weights = np.maximum(rdists, np.maximum.outer(cores, cores))
-    floors = LowerBounds(space, groups, cores)
+    bounds = LowerBounds(space, groups, cores)
     for merged in (groups, groups % 2):
         expected = np.where(merged[:, None] != merged, weights, np.inf).min(axis=1)
-        assert (floors.among(merged) <= expected * (1 + 1e-12)).all()
-        assert kind != "plain" or (floors.among(merged) > 0.999 * expected).all()
+        assert (bounds.among(merged) <= expected * (1 + 1e-12)).all()
+        assert kind != "plain" or (bounds.among(merged) > 0.999 * expected).all()
 
 
 @pytest.mark.parametrize("kind", KINDS)

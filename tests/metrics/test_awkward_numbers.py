@@ -93,7 +93,7 @@ def test_a_fill_value_among_the_noise_changes_no_score_that_leaves_noise_out(fil
     "score", [*BY_DISTANCE, metrics.calinski_harabasz_score, metrics.davies_bouldin_score]
 )
 def test_a_value_beside_which_the_others_vanish_is_named(score):
-    with pytest.raises(InputError, match=r"orders of magnitude: beside 1e\+200, at row 80, column 1"):
+    with pytest.raises(InputError, match=r"orders of magnitude: next to 1e\+200, at row 80, column 1"):
         score(np.vstack([X, [0, 1e200]]), np.r_[LABELS, 2])
 
 

@@ -1,4 +1,4 @@
-"""How often rows would be equal by chance, which tells a survey's equal answers from an export's repeats."""
+"""Estimate how often rows are equal by chance, to tell equal questionnaire answers from duplicated rows."""
 
 from typing import NamedTuple
 
@@ -10,26 +10,29 @@ from ..geometry.space import Space
 from ..neighbors.graph import is_graph
 from ..sampling import constant_generator, evenly_spaced
 
-FEWEST_DISTINCT = 30  # rows; with fewer, their copies are all the evidence that there is
-ONE_STEP = 0.55  # of the usual distance; on a grid, the nearest row is no farther
-_SAME_VALUE = 1e-6  # of its column's range
-_MOST_COUNTED = 64  # columns that vary; with more, rows are never equal by chance
-_TRIED = 1000  # rows
+FEWEST_DISTINCT = 30  # With fewer distinct rows, the counts of their copies are the only evidence.
+ONE_STEP = 0.55  # On a grid, a row's nearest neighbour is within this share of the median distance.
+_SAME_VALUE = 1e-6  # Values within this share of their column's range count as equal.
+_MOST_COUNTED = 64  # With more columns that vary, rows are never equal by chance.
+_TRIED_ROWS = 1000
 
 
 class Coincidences(NamedTuple):
-    """Two estimates of the equal rows that chance gives each row."""
+    """Two estimates of how many other rows are expected to equal a given row by chance."""
 
-    if_independent: float  # from each column's values alone
+    if_independent: float  # assuming that the columns are independent
     from_near_misses: float  # from the pairs that differ in just one column, which allows for clusters
 
 
 def coincidences_of(space: Space, distinct: Array) -> Coincidences:
-    """Where there are few distinct rows, or one column, nothing tells a repeat from a coincidence."""
+    """Estimate the equal rows that chance would give, from a sample of the ``distinct`` rows.
+
+    With few distinct rows or a single column nothing can be estimated, so any copies are put down to chance.
+    """
     never, unknown = Coincidences(0.0, 0.0), Coincidences(float(len(distinct) < space.n_rows), 0.0)
     if len(distinct) < FEWEST_DISTINCT:
         return unknown
-    tried = distinct[evenly_spaced(len(distinct), _TRIED)]
+    tried = distinct[evenly_spaced(len(distinct), _TRIED_ROWS)]
     if space.matrix is not None:
         return unknown if len(distinct) < space.n_rows and _lie_on_a_grid(space, tried) else never
     values = space.data[tried]
@@ -43,30 +46,29 @@ def coincidences_of(space: Space, distinct: Array) -> Coincidences:
     if not agreeing.all():
         return never
     # Each row's hash is a sum over its columns, so any one of them can be taken out of it.
-    terms = np.array(levels, np.uint64) * constant_generator().integers(
-        2**63, size=(len(levels), 1), dtype=np.uint64
-    )
+    multipliers = constant_generator().integers(2**63, size=(len(levels), 1), dtype=np.uint64)
+    terms = np.array(levels, np.uint64) * multipliers
     near_misses = sum(map(_share_of_equal_pairs, terms.sum(axis=0) - terms))
-    # For each pair that is equal, so many would differ in one column alone.
+    # Chance gives this many pairs that differ in just one column for each pair that is equal.
     odds = ((1 - agreeing) / agreeing).sum()
     return Coincidences(len(distinct) * float(agreeing.prod()), len(distinct) * float(near_misses / odds))
 
 
 def _lie_on_a_grid(space: Space, rows: Array) -> bool:
-    """By distances alone: the steps to the nearest rows are short, and have only a few lengths.
+    """Return whether nearest-neighbour distances are short and take few values, as on a grid.
 
-    Among measurements, at most two rows share such a length, when each is the other's nearest.
+    Among continuous measurements, only two mutual nearest neighbours share such a distance.
     """
     if is_graph(space):
         return False
     rdists = space.rdists(rows)
-    steps = np.partition(rdists, 1, axis=1)[:, 1]
-    n_lengths = _levels(np.append(steps, 0)).max()  # the 0 makes rounding relative to the longest step
-    return bool(n_lengths < len(rows) / 2 and np.median(steps) <= ONE_STEP * np.median(rdists))
+    nearest = np.partition(rdists, 1, axis=1)[:, 1]
+    n_lengths = _levels(np.append(nearest, 0)).max()  # The 0 makes the tolerance relative to the longest.
+    return bool(n_lengths < len(rows) / 2 and np.median(nearest) <= ONE_STEP * np.median(rdists))
 
 
 def _levels(column: Array) -> Array:
-    """A number for each value, which those that are equal but for rounding share."""
+    """Return a code for each value in the column. Values that differ only by rounding share a code."""
     order, levels = np.argsort(column), np.empty(len(column), np.intp)
     extent = np.fmax.reduce(column) - column[order[0]]
     levels[order] = np.cumsum(np.r_[False, np.diff(column[order]) > _SAME_VALUE * extent])

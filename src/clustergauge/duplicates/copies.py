@@ -1,6 +1,6 @@
-"""The rows that are equal, or equal but for rounding.
+"""Find the rows that are equal, or equal but for rounding.
 
-A copy is its row's nearest neighbour, so it would vouch for that row's label and pass for a tiny group.
+A copy is its row's nearest neighbour, so it would confirm that row's label and look like a tiny cluster.
 Exact copies are found by their fingerprints. Rounded ones are found on a grid: they are the rows that have a
 cell to themselves and fill only a tiny part of it. Rows that merely lie densely fill their cells.
 """
@@ -12,28 +12,29 @@ import numpy as np
 
 from .._base.types import Array, Matrix
 from ..compute import blas, blocks
-from ..data.containers.arrays import as_dense, is_sparse
+from ..data.containers.arrays import is_sparse
 from ..data.containers.sources import block_rows
 from ..data.fingerprints import fingerprints_of
+from ..geometry.fitness import largest_by_row
 from ..geometry.space import Space
 from ..neighbors.graph import links_of
 from ..sampling import constant_generator, evenly_spaced
 from .coincidences import Coincidences, coincidences_of
 
-# The most that rounding moves a value, as a share of its column's range. The first allows for an embedding
-# in 16 bits. In a few columns, rows that are so near can be a real cluster.
+# Rounding moves a value by at most this share of its column's range, which allows for 16-bit embeddings.
+# Narrow rows get a tighter limit, because there rows so near each other can be a real cluster.
 _ROUNDING, _ROUNDING_IF_NARROW, _FEWEST_WIDE = 2e-3, 1e-5, 4
-_FLOAT32 = 2.5e-7  # of a value's magnitude
-_OF_ITS_SIZE = 1e-2  # nor does rounding move a row by more than this share of its largest value
-_CHANCE_PAIRS = 1e-3  # that would count as copies among rows that are spread evenly
-_DUST = 1e-3  # of the other columns' range; a column with less varies only by rounding
-_AXES = 6  # wider rows are projected on so many random directions
-# A cell's side over the most that copies in it may differ, for each ever finer grid
+_FLOAT32 = 2.5e-7  # Float32 rounds a value by up to this share of its magnitude.
+_OF_ITS_SIZE = 1e-2  # Rounding never moves a row by more than this share of its largest value.
+_CHANCE_PAIRS = 1e-3  # At most this many pairs of uniformly spread rows are expected to pass for copies.
+_NEGLIGIBLE = 1e-3  # A column with less than this share of the others' range varies only by rounding.
+_AXES = 6  # Wider rows are projected onto this many random directions.
+# Each grid is _FINER times finer than the last. Copies span at most 1 / margin of its cells' side.
 _MARGINS, _FINER = (16, 256, 256), 16
-_SHIFTS = (0.13, 0.46, 0.79)  # of each grid, in cells, since a border can part copies
+_SHIFTS = (0.13, 0.46, 0.79)  # Each grid is tried at these offsets, since a border can separate copies.
 _TRIED_ROWS, _TRIED_VALUES = 1000, 2**20
-_BUCKETS = 4093  # that a sparse matrix's columns are folded into
-_BY_CHANCE, _MAYBE_BY_CHANCE = 0.02, 1e-3
+_BUCKETS = 4093  # A sparse matrix's columns are hashed into this many.
+_BY_CHANCE, _MAYBE_BY_CHANCE = 0.02, 1e-3  # thresholds on the copies that chance gives each row
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,17 +43,17 @@ class Copies:
 
     firsts: Array  # the first row of each set, in rising order
     sets: Array  # each row's set
-    fingerprints: Array  # of each row
+    fingerprints: Array  # a hash of each row
     coincidences: Coincidences
 
     @property
     def are_by_chance(self) -> bool:
-        """Whether the columns have so few values, as in a short survey, that each copy is an observation."""
+        """Return whether the columns take so few values that equal rows are separate observations."""
         return self.coincidences.if_independent >= _BY_CHANCE
 
     @property
     def may_be_by_chance(self) -> bool:
-        """Whether many could be, since clusters make rows more alike than independent columns would."""
+        """Return whether many copies could be coincidences, given that clusters make rows more alike."""
         return max(self.coincidences) >= _MAYBE_BY_CHANCE
 
     @functools.cached_property
@@ -61,18 +62,18 @@ class Copies:
 
     @property
     def are_repeats(self) -> bool:
-        """Whether some rows only repeat others, and add no evidence."""
+        """Return whether there are copies that chance does not explain, and which so add no evidence."""
         return len(self.firsts) < len(self.sets) and not self.are_by_chance
 
     def representatives(self, codes: Array) -> Array:
-        """For each set, its first row among those with its commonest code."""
+        """Return, for each set of copies, its first row among those that have its commonest code."""
         if len(self.firsts) == len(self.sets) or (codes == codes[self.firsts][self.sets]).all():
             return self.firsts
         return commonest_in_sets(self.sets, codes)[0]
 
 
 def commonest_in_sets(sets: Array, codes: Array) -> tuple[Array, Array]:
-    """For each set, the first row that has its commonest code, and the count of such rows."""
+    """Return, for each set, the first row that has the set's commonest code, and the count of such rows."""
     pairs = sets.astype(np.int64) * (int(codes.max()) + 2) + codes + 1
     _, rows, counts = np.unique(pairs, return_index=True, return_counts=True)
     order = np.lexsort((rows, -counts, sets[rows]))
@@ -81,12 +82,12 @@ def commonest_in_sets(sets: Array, codes: Array) -> tuple[Array, Array]:
 
 
 def copies_of(space: Space) -> Copies:
-    """Of rows in memory. They are found once."""
+    """Return the sets of copies among the rows of a space in memory. The result is cached on the space."""
     return space.keep("copies", lambda: _copies_of(space))
 
 
 def has_distinct_rows(space: Space, count: int) -> bool:
-    """Whether there are at least so many. A few rows that plainly differ spare the search for copies."""
+    """Return whether at least ``count`` rows are distinct. A few rows are tried before the full search."""
     if space.n_rows < count:
         return False
     pairs = evenly_spaced(space.n_rows, count)[np.array(np.triu_indices(count, 1))]
@@ -98,7 +99,7 @@ def has_distinct_rows(space: Space, count: int) -> bool:
 def _copies_of(space: Space) -> Copies:
     parts = blocks.run(lambda span: fingerprints_of(space.data[slice(*span)]), space.source.spans())  # type: ignore[attr-defined]
     prints = np.concatenate(list(parts))
-    leaders, shared = np.arange(space.n_rows), _sharing(prints)
+    leaders, shared = np.arange(space.n_rows), _repeated(prints)
     _, firsts, sets = np.unique(prints[shared], return_index=True, return_inverse=True)
     leaders[shared] = shared[firsts][sets]
     if len(distinct := np.flatnonzero(leaders == np.arange(space.n_rows))) > 1:
@@ -109,17 +110,17 @@ def _copies_of(space: Space) -> Copies:
     return Copies(firsts, places[leaders], prints, coincidences_of(space, firsts))
 
 
-def _sharing(keys: Array) -> Array:
-    """The places of the keys that occur more than once. Most do not, which a plain sort soon shows."""
-    ordered = np.sort(keys)
+def _repeated(prints: Array) -> Array:
+    """Return the indices of the fingerprints that occur more than once. This is quicker than np.unique."""
+    ordered = np.sort(prints)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     if not len(repeated):
         return np.empty(0, np.intp)
-    return np.flatnonzero(repeated[repeated.searchsorted(keys).clip(max=len(repeated) - 1)] == keys)
+    return np.flatnonzero(repeated[repeated.searchsorted(prints).clip(max=len(repeated) - 1)] == prints)
 
 
 def _joined(leaders: Array, rows: Array, others: Array) -> Array:
-    """Each row's first copy, once these pairs are copies too."""
+    """Return each row's first copy, after merging the sets of ``rows[i]`` and ``others[i]`` for every i."""
     from scipy.sparse import coo_array, csgraph
 
     if not len(rows):
@@ -133,18 +134,20 @@ def _joined(leaders: Array, rows: Array, others: Array) -> Array:
 
 
 def _near_by_distance(space: Space) -> tuple[Array, Array]:
+    """Return the pairs of neighbours whose precomputed distance is 0 but for rounding."""
     links = links_of(space, exact=True)
     rows, slots = (links.lengths <= _ROUNDING_IF_NARROW * np.median(links.lengths[:, -1])).nonzero()
     return rows, links.rows[rows, slots]
 
 
 def _near_on_grid(space: Space, distinct: Array) -> tuple[Array, Array]:
+    """Return the pairs of ``distinct`` rows that differ only by rounding. Crowded cells get a finer grid."""
     points, open_rows, side = _in_tolerances(space, distinct), np.arange(len(distinct)), float(_MARGINS[0])
     found = [np.empty((2, 0), np.intp)]
     for margin in _MARGINS:
         in_cells, is_crowded = points.take(open_rows, axis=0) / side, np.zeros(len(open_rows), bool)
         for shift in _SHIFTS if len(open_rows) else ():
-            pairs, is_tight = _cellmates(in_cells, shift, margin)
+            pairs, is_tight = _pairs_in_cells(in_cells, shift, margin)
             found.append(open_rows[pairs[:, is_tight]])
             is_crowded[pairs[0, ~is_tight]] = True
         open_rows, side = open_rows[is_crowded], side / _FINER
@@ -154,8 +157,11 @@ def _near_on_grid(space: Space, distinct: Array) -> tuple[Array, Array]:
     return rows[is_near], others[is_near]
 
 
-def _cellmates(points: Array, shift: float, margin: int) -> tuple[Array, Array]:
-    """Pair each row that shares a cell with the cell's first row, and say if those rows lie tight."""
+def _pairs_in_cells(points: Array, shift: float, margin: int) -> tuple[Array, Array]:
+    """Pair each row that shares a grid cell with the cell's first row.
+
+    Also return, for each pair, whether the cell's rows span at most 1 / ``margin`` of its side.
+    """
     cells = fingerprints_of(np.floor(points + shift))
     order = np.argsort(cells)
     sizes = np.diff(np.flatnonzero(np.r_[True, np.diff(cells[order]) != 0, True]))
@@ -167,7 +173,7 @@ def _cellmates(points: Array, shift: float, margin: int) -> tuple[Array, Array]:
 
 
 def _compared(space: Space, rows: Array) -> Matrix:
-    """The values whose rounding matters: directions under cosine distance, and else the rows as they are."""
+    """Return the values in which copies must agree: directions for an angular metric, else scaled rows."""
     embed, raw = space.distance.embed, space.data[rows]
     if space.kind.is_angle:
         return embed(raw)
@@ -175,12 +181,14 @@ def _compared(space: Space, rows: Array) -> Matrix:
 
 
 def _are_rounded(space: Space, rows: Array, others: Array) -> Array:
-    """Beside a few huge values, all the other rows would seem to be one."""
+    """Return whether each pair differs by at most 1% of its own largest value.
+
+    The grid's tolerances follow the columns' ranges, so a few huge values would make all other rows copies.
+    """
 
     def check(span: tuple[int, int]) -> Array:
         one, other = (_compared(space, each[slice(*span)]) for each in (rows, others))
-        steps, sizes = (as_dense(abs(each).max(axis=1)).ravel() for each in (one - other, other))
-        return ~(steps > _OF_ITS_SIZE * sizes)
+        return ~(largest_by_row(one - other) > _OF_ITS_SIZE * largest_by_row(other))
 
     return np.concatenate([np.empty(0, bool), *blocks.run(check, _spans(space, len(rows)))])
 
@@ -190,16 +198,16 @@ def _spans(space: Space, n_rows: int) -> list[tuple[int, int]]:
 
 
 def _in_tolerances(space: Space, distinct: Array) -> Array:
-    """The rows in a few coordinates, in which rounding moves none by more than about 1."""
+    """Return the rows in at most six coordinates, scaled so that rounding moves a row by about 1 at most."""
     width, rng = space.n_columns, constant_generator()
     share = _ROUNDING if width >= _FEWEST_WIDE else 0 if space.kind.on_earth else _ROUNDING_IF_NARROW
-    # Directions have a dimension less than their rows, and centring each row takes another.
+    # Scaling rows to unit length removes one degree of freedom, and centring them removes another.
     freedom = width - {"unit": 1, "centred unit": 2}.get(space.kind.shape, 0)
     share = min(share, (_CHANCE_PAIRS / len(distinct) ** 2) ** (1 / max(freedom, 1)))
     n_tried = _TRIED_ROWS if space.is_sparse else int(np.clip(_TRIED_VALUES // width, 20, _TRIED_ROWS))
     tried = _compared(space, distinct[evenly_spaced(len(distinct), n_tried)])
     if space.is_sparse:
-        sizes = as_dense(abs(tried).max(axis=1))
+        sizes = largest_by_row(tried)
         tolerance = max(share * np.median(sizes), 2 * _FLOAT32 * np.quantile(sizes, 0.95)) or 1.0
         directions = rng.normal(size=(_BUCKETS, _AXES)) / tolerance
     else:
@@ -213,7 +221,7 @@ def _in_tolerances(space: Space, distinct: Array) -> Array:
             return folded @ directions
         with np.errstate(over="ignore"):
             rows = ((rows - middles) / tolerances).clip(-(2.0**60), 2.0**60)
-        if space.kind.is_mixed:  # a missing value is unlike every known one
+        if space.kind.is_mixed:  # A missing value is placed far from every known one.
             rows[np.isnan(rows)] = np.pi / _FLOAT32
         with blas.one_thread():
             return rows if width <= _AXES else rows @ directions
@@ -222,13 +230,13 @@ def _in_tolerances(space: Space, distinct: Array) -> Array:
 
 
 def _tolerances(space: Space, tried: Array, share: float) -> tuple[Array, Array]:
-    """Each column's middle, and the most that rounding moves its values."""
+    """Return each column's median, and the most that rounding can move its values."""
     ordered, counts = np.sort(tried, axis=0), (~np.isnan(tried)).sum(axis=0)
     places = (np.outer([0.05, 0.5, 0.95], np.maximum(counts - 1, 0))).round().astype(np.intp)
     low, middles, high = np.nan_to_num(np.take_along_axis(ordered, places, 0))
-    ranges = np.maximum(high - low, _DUST * np.quantile(high - low, 0.75, method="lower"))
+    ranges = np.maximum(high - low, _NEGLIGIBLE * np.quantile(high - low, 0.75, method="lower"))
     found = np.clip(_FLOAT32 * np.maximum(-low, high), share * ranges, _ROUNDING * ranges)
     if (gower := space.gower) is not None:
-        found = np.where([column.kind == "number" for column in gower.schema], found, _DUST)
+        found = np.where([column.kind == "number" for column in gower.schema], found, _NEGLIGIBLE)
         found = np.where(gower.weights > 0, found, np.inf)
-    return middles, np.where(found > 0, found, _FLOAT32 * np.abs(middles) + _FLOAT32 * _DUST)
+    return middles, np.where(found > 0, found, _FLOAT32 * np.abs(middles) + _FLOAT32 * _NEGLIGIBLE)

@@ -1,1 +1,1 @@
-"""Spaces, distances, trees and neighbours."""
+"""Spaces, distances, centroids and main axes."""

@@ -1,22 +1,24 @@
-"""Rows that say next to nothing, and are near to everything for that reason: nobody's neighbours."""
+"""Find blank rows: zero vectors among embeddings, and rows whose values are mostly missing.
+
+Such a row seems near to every other row, so it must not count as a neighbour.
+"""
 
 import numpy as np
 
 from .._base.types import Array, Matrix
 from ..data.containers.arrays import as_dense, has_fractions, is_sparse, stored_values
-from ..data.containers.sources import Block
 from ..sampling import evenly_spaced
 from .space import Space
 
-_TELLING = 0.6  # of the columns that its cluster's rows usually have
-_FEW_KNOWN = 0.3  # of those that all rows usually have; a cluster with fewer sets no standard of its own
-_FEWEST_COLUMNS = 8  # in fewer, the origin is a place like any other
+_LEAST_KNOWN = 0.6  # A row is blank if it has less than this share of its cluster's mean known weight.
+_FEW_KNOWN = 0.3  # A cluster whose mean is under this share of the overall mean is held to the overall one.
+_FEWEST_COLUMNS = 8  # In fewer columns, a row of zeros is an ordinary point.
 _TRIED_ROWS = 200
-_SAME_LENGTH = 0.02
+_SAME_LENGTH = 0.02  # Rows count as normalised if their lengths differ by no more than this share.
 
 
 def blank_rows(space: Space, codes: Array) -> Array:
-    """Whether each row in memory is a zero vector among embeddings, or nearly all missing values."""
+    """Return a mask of the blank rows of a space in memory. ``codes`` are its clusters, with -1 for noise."""
     if space.kind.is_mixed:
         known = known_weights(space, space.data)
         return known < fewest_known(known, codes + 1, int(codes.max()) + 2, 0)[codes + 1]
@@ -24,29 +26,26 @@ def blank_rows(space: Space, codes: Array) -> Array:
     def find() -> Array:
         if not (space.kind.is_angle or holds_embeddings(space)):
             return np.zeros(space.n_rows, bool)
-        return np.concatenate(list(space.source.map(_zeros_in, space)))
+        return np.concatenate(list(space.source.map(lambda block: are_zero(space, block.raw))))
 
     return space.keep("zero vectors", find)
 
 
 def known_weights(space: Space, rows: Array) -> Array:
-    """Under Gower's distance, the weight of the columns in which each row has a value."""
+    """Return each row's known weight: the total Gower weight of the columns in which it has a value."""
     assert space.gower is not None
     return np.where(np.isnan(rows), 0, space.gower.weights).sum(axis=1)
 
 
 def fewest_known(known: Array, codes: Array, n_codes: int, noise: int) -> Array:
-    """For each code, the least known weight of a row that is not nearly empty."""
-    usual, overall = (
-        np.bincount(codes, known, n_codes) / np.bincount(codes, None, n_codes).clip(1),
-        known.mean(),
-    )
-    usual[noise] = overall
-    return _TELLING * np.where(usual < _FEW_KNOWN * overall, overall, usual)
+    """Return, for each cluster code, the known weight below which a row of that cluster is blank."""
+    usual = np.bincount(codes, known, n_codes) / np.bincount(codes, None, n_codes).clip(1)
+    usual[noise] = overall = known.mean()
+    return _LEAST_KNOWN * np.where(usual < _FEW_KNOWN * overall, overall, usual)
 
 
 def holds_embeddings(space: Space) -> bool:
-    """Whether the rows are wide, and signed or all of one length. A row of zeros is then a failed one."""
+    """Return whether the rows look like embeddings: wide, fractional, and signed or all of one length."""
 
     def check() -> bool:
         if space.n_columns < _FEWEST_COLUMNS or space.distance.norm is None:
@@ -62,15 +61,11 @@ def holds_embeddings(space: Space) -> bool:
 
 
 def are_zero(space: Space, rows: Matrix) -> Array:
-    """Under correlation distance, so is a row whose values are all alike."""
+    """Return a mask of the zero vectors among ``rows``. Under correlation distance, constant rows count."""
     if is_sparse(rows):
         return as_dense(abs(rows).sum(axis=1)).ravel() == 0
     if space.distance.embed.shape == "centred unit":
         return np.ptp(space.distance.embed.scaled(rows), axis=1) == 0
-    found = rows[:, 0] == 0  # which spares most rows a look at their other columns
+    found = rows[:, 0] == 0  # Most rows fail this test, so their other columns are never read.
     found[found] = ~rows[found].any(axis=1)
     return found & (space.distance.embed.centre is None or holds_embeddings(space))
-
-
-def _zeros_in(block: Block, space: Space) -> Array:
-    return are_zero(space, block.raw)

@@ -14,19 +14,23 @@ from ..data.containers.arrays import is_sparse
 from ..data.containers.sources import BLOCK_VALUES
 
 Shape = Literal["flat", "unit", "centred unit", "sphere"]
-_FAINT, _LIFT = 1e-250, 2.0**600  # a smaller sum of squares may have underflowed, so its row is scaled up
+_TINY, _LIFT = 1e-250, 2.0**600  # A smaller sum of squares may have underflowed, so its row is scaled up.
 
 
 @dataclass(frozen=True)
 class Embedding:
-    """Steps that apply in the order of the fields. Each row's image depends on that row alone."""
+    """The map x → ((x · factor − centre) / spread) @ mixing, followed by a projection onto ``shape``.
+
+    "unit" scales each row to length 1, "centred unit" subtracts the row's mean first, and "sphere" turns
+    latitude and longitude into a 3D unit vector. Each row is mapped independently of the others.
+    """
 
     factor: float = 1.0
     centre: Array | None = None
     spread: Array | None = None
-    mixing: Array | None = None  # a matrix that multiplies each row
+    mixing: Array | None = None
     shape: Shape = "flat"
-    is_plain: bool = False  # whether to scale rows to unit length without a kernel
+    is_plain: bool = False  # whether NumPy, and not a kernel, scales rows to unit length
 
     def __call__(self, raw: Matrix) -> Matrix:
         if is_sparse(raw):
@@ -37,22 +41,24 @@ class Embedding:
             _multiply(frozen(rows), self.mixing, mixed)
             rows = mixed
         if self.shape == "sphere":
-            return _on_sphere(rows)
+            latitude, longitude = rows.T
+            ring = np.cos(latitude)
+            return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
         if self.shape == "centred unit":
-            rows = rows - rows[:, :1]  # makes a constant row exactly zero
+            rows = rows - rows[:, :1]  # This makes a constant row exactly zero.
             rows -= rows.mean(axis=1, keepdims=True)
         if self.shape != "flat":
             rows = rows.copy() if np.may_share_memory(rows, raw) else rows
-            (_normalise_plainly if self.is_plain else _normalise)(rows)
+            (_normalise_with_numpy if self.is_plain else _normalise)(rows)
         return rows
 
     def is_same(self, other: "Embedding") -> bool:
-        """Arrays count as the same only if they are one object."""
+        """Return whether two embeddings have equal fields. Arrays are compared by identity, for speed."""
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return all(a is b or (np.isscalar(a) and a == b) for a, b in pairs)
 
     def whole(self, raw: Array) -> Array:
-        """Of many dense rows, with no other copy on the way, and with none if they are their own image."""
+        """Embed many dense rows block by block, with no temporary copy. An identity map returns a view."""
         first = self(raw[:1])
         if np.may_share_memory(first, raw) and raw.flags.c_contiguous:
             return frozen(raw)
@@ -65,7 +71,7 @@ class Embedding:
         return frozen(rows)
 
     def scaled(self, raw: Array) -> Array:
-        """Dense rows after the column-by-column steps alone."""
+        """Return dense rows after ``factor``, ``centre`` and ``spread``, without ``mixing`` or ``shape``."""
         rows = np.ascontiguousarray(raw, dtype=np.float64)
         if self.factor != 1:
             rows = rows * self.factor
@@ -74,7 +80,7 @@ class Embedding:
         return rows if self.spread is None else rows / self.spread
 
     def _sparse(self, raw: Matrix) -> Matrix:
-        """Only stored values move, so ``centre`` must be 0 for a column with an implicit zero."""
+        """Embed sparse rows. Only stored values move, so ``centre`` must be 0 where a column omits a zero."""
         rows = raw * self.factor
         if self.centre is not None:
             rows.data -= self.centre[rows.indices]
@@ -85,21 +91,15 @@ class Embedding:
         return rows
 
 
-def _on_sphere(radians: Array) -> Array:
-    latitude, longitude = radians.T
-    ring = np.cos(latitude)
-    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
-
-
-def _normalise_plainly(rows: Array) -> None:
-    rows[np.einsum("ij,ij->i", rows, rows) < _FAINT] *= _LIFT
+def _normalise_with_numpy(rows: Array) -> None:
+    rows[np.einsum("ij,ij->i", rows, rows) < _TINY] *= _LIFT
     squares = np.einsum("ij,ij->i", rows, rows)
     rows *= 1 / np.sqrt(np.where(squares > 0, squares, np.inf))[:, None]
 
 
 @kernel
 def _multiply(rows: Array, matrix: Array, out: Array) -> None:
-    # Not BLAS, whose rounding depends on a row's neighbours: equal rows must stay equal.
+    # BLAS would round a row differently by its position in the matrix, and equal rows must stay equal.
     for i in range(len(rows)):
         for j in range(rows.shape[1]):
             add_scaled(out[i], matrix[j], rows[i, j])
@@ -108,7 +108,7 @@ def _multiply(rows: Array, matrix: Array, out: Array) -> None:
 @helper
 def _to_unit_length(row: Array) -> None:
     squares = dot(row, row)
-    if squares < _FAINT:
+    if squares < _TINY:
         for j in range(len(row)):
             row[j] *= _LIFT
         squares = dot(row, row)

@@ -1,4 +1,4 @@
-"""Validated rows with the distance between them, and what is worth keeping from score to score."""
+"""Validated rows with their distance, and a cache of the trees and graphs that scores share."""
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
@@ -23,7 +23,7 @@ from .distances.gower import GowerDistance
 from .distances.plain import PlainDistance
 from .distances.precomputed import PrecomputedDistance
 from .distances.screen import Screen
-from .distances.table import EUCLIDEAN, Kind, canonical, kind_of
+from .distances.table import EUCLIDEAN, Kind, Params, canonical, kind_of
 from .embedding import Embedding
 from .geography import check_coordinates
 
@@ -41,7 +41,7 @@ class Space:
     metric: Metric
     kind: Kind
     scale: Scale
-    weights: Array | None = None  # of the rows
+    weights: Array | None = None  # one for each row
     _kept: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _locks: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -51,7 +51,7 @@ class Space:
         X: Any,
         metric: Metric = "euclidean",
         scale: Scale = "none",
-        options: dict[str, Any] | None = None,
+        options: Params | None = None,
         columns: Sequence[str] | None = None,
         weights: Any = None,
     ) -> "Space":
@@ -59,13 +59,13 @@ class Space:
         check_choice("scale", scale, get_args(Scale))
         metric, options = canonical(metric, options or {})
         kind = kind_of(metric, options)
-        if kind.is_mixed:  # each column is divided by its range, which undoes any scaling
+        if kind.is_mixed:  # Gower's distance divides each column by its range, which undoes any scaling.
             from ..data.containers.mixed_rows import mixed_source
 
             weights = weights_for(mixed := mixed_source(X), weights)
             return cls(mixed, GowerDistance.fitted(mixed, options, weights), metric, kind, "none", weights)
         if scale != "none" and not kind.may_be_scaled:
-            raise InputError(f"Scaling would spoil {metric} distances. Use scale='none' (--scale none).")
+            raise InputError(f"Scaling would distort {metric} distances. Use scale='none' (--scale none).")
         if kind.is_precomputed:
             space = cls._precomputed(X, metric, kind, columns)
             return replace(space, weights=weights_for(space.source, weights))
@@ -74,7 +74,7 @@ class Space:
         if isinstance(source, ArraySource):
             distance_matrices.warn_if_distance_matrix(source.array)
         distance = fit_distance(source, largest, metric, options, scale, weights)
-        fitness.check_range(source, distance, largest, metric, options, columns)
+        fitness.check_range(source, distance.embed, largest, metric, options, columns)
         fitness.check_flags(source, metric, kind)
         if kind.on_earth:
             check_coordinates(source, columns if options.get("degrees") else None)
@@ -88,15 +88,16 @@ class Space:
         distance_matrices.refuse_blank_triangle(matrix)
         summaries.largest_magnitude(source, columns)
         has_negatives = distance_matrices.check_precomputed(matrix)
-        distance = PrecomputedDistance(Embedding(), pair_work=128, matrix=matrix, has_negatives=has_negatives)
+        distance = PrecomputedDistance(Embedding(), matrix, has_negatives, pair_work=128)
         return cls(ArraySource(np.arange(source.shape[0])[:, None]), distance, metric, kind, "none")
 
     @classmethod
     def euclidean(cls, points: Matrix | Source) -> "Space":
-        """With no checks: for coordinates that we computed ourselves, or that the caller will check."""
+        """Return a Euclidean space without validation, for points that we computed or the caller checks."""
         source = points if isinstance(points, Source) else ArraySource(points)
         source = fitness.in_suitable_form(source, "euclidean", EUCLIDEAN, "none")
-        return cls(source, fit_distance(source, 1.0, "euclidean", {}, "none"), "euclidean", EUCLIDEAN, "none")
+        distance = fit_distance(source, 1.0, "euclidean", {}, "none", None)
+        return cls(source, distance, "euclidean", EUCLIDEAN, "none")
 
     @property
     def n_rows(self) -> int:
@@ -112,7 +113,7 @@ class Space:
 
     @property
     def data(self) -> Matrix:
-        """All rows in the user's units."""
+        """Return all rows in the user's units. This raises ``Undefined`` unless they are in memory."""
         return whole_array(self.source)
 
     @property
@@ -121,56 +122,56 @@ class Space:
 
     @property
     def has_dense_points(self) -> bool:
-        """Whether its distance is a norm between dense coordinates."""
+        """Return whether the distance is a norm between dense coordinates."""
         return isinstance(self.distance, DenseDistance)
 
     def screen(self, rows: Array) -> Screen:
+        """Prepare these rows for a float32 pass over all their pairs."""
         return Screen.of(self.distance.embed.whole(self.data), rows)
 
     @property
     def is_plain(self) -> bool:
+        """Return whether distances are computed by NumPy alone, with no compiled kernel."""
         return isinstance(self.distance, PlainDistance)
 
     def plain_if_small(self) -> "Space":
-        """For a call that needs no kernel otherwise. Only the shape decides, so no cache changes a result."""
+        """Return a copy that computes with NumPy alone if the data is small, and else this space.
+
+        That spares a first call its compilation. Only the shape decides, so a cache never changes a result.
+        """
         is_small = self.n_rows <= PLAIN_ROWS and self.n_rows * self.n_columns <= PLAIN_VALUES
         if is_small and self.in_memory and self.kind.has_centroids and self.has_dense_points:
-            return Space(
-                self.source,
-                PlainDistance.like(self.distance),
-                self.metric,
-                self.kind,
-                self.scale,
-                self.weights,
-            )
+            return replace(self, distance=PlainDistance.like(self.distance))
         return self
 
     @property
     def matrix(self) -> Matrix | None:
-        """The distances, if they are precomputed."""
+        """Return the matrix of distances if they are precomputed, and else None."""
         return self.distance.matrix if isinstance(self.distance, PrecomputedDistance) else None
 
     @property
     def gower(self) -> GowerDistance | None:
-        """The distance, if the columns are typed and may have gaps."""
+        """Return the distance if it is Gower's, and else None."""
         return self.distance if isinstance(self.distance, GowerDistance) else None
 
     def coordinates(self) -> "Space":
-        """Rows with categories and gaps as plain points that lie much as they do. Others stay as they are."""
+        """Return a Euclidean space that approximates Gower's distance, or this space under other metrics."""
         if (gower := self.gower) is None:
             return self
-        return self.keep(
-            "coordinates",
-            lambda: replace(Space.euclidean(gower.coding.coordinates(self.data)), weights=self.weights),
-        )
+        encode, weights = gower.coding.coordinates, self.weights
+        return self.keep("coordinates", lambda: replace(Space.euclidean(encode(self.data)), weights=weights))
 
     def neutral_order(self) -> Array:
-        """The rows in an order that settles ties. Categories tie so often that their own must not."""
+        """Return the row numbers in the order that breaks ties between equal distances.
+
+        Gower's distances tie so often that the input's order would change results, so a hash is used.
+        """
         if (gower := self.gower) is None:
             return np.arange(self.n_rows)
         return self.keep("neutral order", lambda: gower.tie_order(self.data))
 
     def require_memory(self) -> None:
+        """Raise ``Undefined`` unless all rows are in memory."""
         whole_array(self.source)
 
     def pack(self, rows: Array) -> Packed:
@@ -186,14 +187,14 @@ class Space:
         return rdists
 
     def subset(self, rows: Array) -> "Space":
-        """Some rows, in memory, under the same fitted distance. A stream needs them in rising order."""
+        """Return these rows as a space in memory, with the same distance. A stream needs them sorted."""
         return replace(self, source=ArraySource(self.source.take(rows)), weights=self.weights_of(rows))
 
     def weights_of(self, rows: Array) -> Array | None:
         return None if self.weights is None else self.weights[rows]
 
     def keep(self, name: Hashable, build: Callable[[], Kept]) -> Kept:
-        """Build a tree or the like once, for every later score and candidate."""
+        """Return ``build()``, computed once and cached under ``name`` for later scores and candidates."""
         with self._locks.setdefault(name, threading.Lock()):
             if name not in self._kept:
                 self._kept[name] = build()
@@ -202,13 +203,14 @@ class Space:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Some rows of a space, as a space of their own."""
+    """Some row numbers of a space, and the smaller space that holds just those rows."""
 
     rows: Array  # in rising order
     space: Space
 
 
 def whole_array(source: Source) -> Matrix:
+    """Return a source's rows as one matrix, or raise ``Undefined`` if they are read in blocks."""
     if not isinstance(source, ArraySource):
         raise Undefined(
             "This needs all rows in the memory of one machine, but the data is read in blocks. "

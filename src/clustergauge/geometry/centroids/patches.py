@@ -1,13 +1,16 @@
-"""Very many clusters in few columns, cut into patches of neighbours that need only look around them."""
+"""Group very many centroids into compact patches, so that each is compared only with those around it.
+
+This avoids comparing all pairs of clusters, when there are over a thousand in up to 8 columns.
+"""
 
 import numpy as np
 
 from ..._base.types import Array
 from .dense import Centroids
 
-_FEWEST_CLUSTERS, _MOST_COLUMNS = 1024, 8  # with more columns, a patch has most others around it
-_CLUSTERS = 128  # of a patch, at most
-_ROUNDING = 2.0**-50  # of a coordinate, which a centroid's residue is under
+_FEWEST_CLUSTERS, _MOST_COLUMNS = 1024, 8  # In more columns, a patch borders on most others.
+_CLUSTERS = 128  # the most in one patch
+_ROUNDING = 2.0**-50  # A centroid's residue is less than this share of its coordinate.
 
 
 def suits_patches(n_clusters: int, n_columns: int) -> bool:
@@ -15,7 +18,7 @@ def suits_patches(n_clusters: int, n_columns: int) -> bool:
 
 
 def patches_of(centroids: Centroids) -> list[Array]:
-    """The leaves of a k-d tree of the centroids, each in rising order."""
+    """Return the sorted cluster numbers in each leaf of a k-d tree of the centroids."""
     patches = [np.arange(len(centroids.sizes))]
     while len(patches[0]) > _CLUSTERS:
         patches = [half for patch in patches for half in _halves(patch, centroids.means[patch])]
@@ -27,11 +30,9 @@ def _halves(patch: Array, means: Array) -> list[Array]:
 
 
 def least_gaps(points: Array, centroids: Centroids) -> Array:
-    """For each centroid, a squared distance that none of these points is nearer than."""
-    low, high, gaps = points.min(axis=0), points.max(axis=0), np.zeros(len(centroids.sizes))
+    """Return, for each centroid, a lower bound on its squared distance to any of ``points``."""
+    low, high, bounds = points.min(axis=0), points.max(axis=0), np.zeros(len(centroids.sizes))
     for column, least, most in zip(centroids.means.T, low, high, strict=True):
-        outside = np.maximum(least - column, column - most) - _ROUNDING * (
-            abs(least) + abs(most) + np.abs(column)
-        )
-        gaps += np.maximum(outside, 0.0) ** 2
-    return gaps
+        margin = _ROUNDING * (abs(least) + abs(most) + np.abs(column))
+        bounds += np.maximum(np.maximum(least - column, column - most) - margin, 0.0) ** 2
+    return bounds

@@ -18,16 +18,16 @@ class SparseCentroids(Centroids):
         return SparseRows(self.means, absolute=False)
 
     def _to_rounded_means(self, rows: Matrix) -> Array:
-        return SparseRows(rows, absolute=False).rdists_to(self._packed, 0, len(self.sizes))
+        return SparseRows(rows, absolute=False).rdists_to(self._packed, slice(0, len(self.sizes)))
 
     def own_gaps(self, rows: Matrix, codes: Array) -> Array:
-        gaps = np.zeros(len(codes))
+        squares = np.zeros(len(codes))
         order = Partition.of_codes(codes, len(self.sizes)).order
         for some in np.array_split(order, len(order) // 256 + 1) if len(order) else ():
             first, last = codes[some[0]], codes[some[-1]]
-            tile = SparseRows(rows[some], absolute=False).rdists_to(self._packed, first, last + 1)
-            gaps[some] = tile[np.arange(len(some)), codes[some] - first]
-        return gaps
+            tile = SparseRows(rows[some], absolute=False).rdists_to(self._packed, slice(first, last + 1))
+            squares[some] = tile[np.arange(len(some)), codes[some] - first]
+        return squares
 
     def squares_between(self) -> float:
         overall = _sparse_means(self.means, np.zeros(len(self.sizes), np.int32), self.sizes.astype(float), 1)
@@ -37,22 +37,20 @@ class SparseCentroids(Centroids):
 def sparse_centroids(rows: Matrix, partition: Partition) -> Centroids:
     codes, k = partition.codes, partition.n_clusters
     weights = np.ones(len(codes)) if partition.weights is None else partition.weights
-    found = SparseCentroids(
-        partition.masses, _sparse_means(rows, codes, weights, k), np.empty((k, 0)), np.zeros(k)
-    )
+    means = _sparse_means(rows, codes, weights, k)
+    found = SparseCentroids(partition.masses, means, np.empty((k, 0)), np.zeros(k))
     return replace(found, squares=np.bincount(codes + 1, weights * found.own_gaps(rows, codes))[1:])
 
 
 def _sparse_means(rows: Matrix, codes: Array, weights: Array, k: int) -> Matrix:
-    """Weighted means, taken from each cluster's first row so that equal rows give exactly that row."""
+    """Return the clusters' weighted means. Sums start from a member, so equal rows give exactly that row."""
     from scipy import sparse
 
     entries = rows.tocoo()
     kept = codes[entries.row] >= 0
     owner, values = entries.row[kept], entries.data[kept]
-    cells, first, cell = np.unique(
-        codes[owner].astype(np.int64) * rows.shape[1] + entries.col[kept], True, True
-    )
+    flat_indices = codes[owner].astype(np.int64) * rows.shape[1] + entries.col[kept]
+    cells, first, cell = np.unique(flat_indices, return_index=True, return_inverse=True)
     cluster, column = np.divmod(cells, rows.shape[1])
     whole = np.bincount(codes + 1, weights, k + 1)[1:][cluster]
     anchors, stored = values[first], np.bincount(cell, weights[owner], len(cells))

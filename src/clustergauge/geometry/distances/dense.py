@@ -9,9 +9,12 @@ from ...compute.simd import WIDTH
 from ...data.containers.sources import BLOCK_VALUES
 from . import panel_sums, panels, product_sums, screening
 from .base import Distance, Packed
+from .screening import Window
 
 
 class DenseDistance(Distance):
+    """A norm between dense embedded rows, which are packed as ``panels``."""
+
     norm: int
 
     def pack(self, raw: Matrix, ids: Array) -> Packed:
@@ -19,7 +22,7 @@ class DenseDistance(Distance):
         return Packed(panels.pack(rows), ids, ~rows.any(axis=1) if self.has_blanks else None)
 
     def pack_rows(self, data: Matrix, ids: Array) -> Packed:
-        """Pack a block at a time, so that no second widened copy is ever whole."""
+        """Pack ``data[ids]`` a block at a time, so that the rows are never all copied to float64 twice."""
         step = max(1, BLOCK_VALUES // (WIDTH * data.shape[1])) * WIDTH
         if len(ids) <= step:
             return self.pack(data[ids], ids)
@@ -35,17 +38,12 @@ class DenseDistance(Distance):
         blocks.each(fill, blocks.spans(len(ids), step))
         return Packed(values, ids, blank)
 
-    def _rdists(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
-        tile = np.empty((len(queries), stop - start))
-        panels.fill_rdists(queries.values, targets.values, start, self.norm_for(targets), tile)
+    def _rdists(self, queries: Packed, targets: Packed, part: slice, window: Window | None) -> Array:
+        if window is not None and self._screens(targets) and len(queries) >= WIDTH:
+            return screening.screened_rdists(queries.values, targets.values, part.start, part.stop, window)
+        tile = np.empty((len(queries), part.stop - part.start))
+        panels.fill_rdists(queries.values, targets.values, part.start, self.norm_for(targets), tile)
         return tile
-
-    def _rdists_in(
-        self, window: screening.Window, queries: Packed, targets: Packed, start: int, stop: int
-    ) -> Array:
-        if self._screens(targets) and len(queries) >= WIDTH:
-            return screening.screened_rdists(queries.values, targets.values, start, stop, window)
-        return self._rdists(queries, targets, start, stop)
 
     def _screens(self, targets: Packed) -> bool:
         return self.norm == panels.SQUARES and screening.pays(len(targets), targets.values.shape[1])

@@ -1,6 +1,6 @@
-"""Keys from one row to a panel, in the precision of the arrays.
+"""Reduced distances from one row to a panel, in the precision of the arrays.
 
-It is written in LLVM, as ``simd`` has no float32, in which twice as many values fit a register and the cache.
+This is written in LLVM because ``simd`` has no float32, of which twice as many fit a register and the cache.
 """
 
 import functools
@@ -13,12 +13,15 @@ from ...compute.jit import intrinsic
 from ...compute.simd import SIMD, WIDTH, address_of, call_llvm
 from .panels import ABSOLUTES, LARGEST
 
-AT_ONCE = 2  # columns, each with a sum of its own to hide the adder's latency. Widths are padded to that.
+AT_ONCE = 2  # This many columns are summed separately, to hide the adder's latency. Pad widths to a multiple.
 
 
 @intrinsic
 def row_rdists(_: Any, panels: Any, row: Any, norm: Any) -> Any:
-    """``panels`` is a tuple of one panel of rows, or of the least and the greatest corners of boxes."""
+    """Return the reduced distances from ``row`` to sixteen rows, or to sixteen boxes.
+
+    ``panels`` is a tuple of one panel of rows, or of two that hold the boxes' lower and upper corners.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector, index = ir.VectorType(context.get_value_type(row.dtype), WIDTH), cgutils.intp_t
@@ -28,7 +31,7 @@ def row_rdists(_: Any, panels: Any, row: Any, norm: Any) -> Any:
         def greater(a: Any, b: Any) -> Any:
             return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
-        def gaps(column: Any) -> Any:
+        def differences(column: Any) -> Any:
             value = builder.load(address_of(context, builder, row, arguments[1], [column]))
             x = builder.shuffle_vector(builder.insert_element(zero, value, index(0)), zero, first)
             starts = (
@@ -44,11 +47,11 @@ def row_rdists(_: Any, panels: Any, row: Any, norm: Any) -> Any:
         width = builder.extract_value(context.make_array(row)(context, builder, arguments[1]).shape, 0)
         with cgutils.for_range_slice(builder, index(0), width, index(AT_ONCE)) as (start, _):
             for step, held in enumerate(sums):
-                gap, rdists = gaps(builder.add(start, index(step))), builder.load(held)
+                delta, rdists = differences(builder.add(start, index(step))), builder.load(held)
                 if len(norm) in (ABSOLUTES, LARGEST):
-                    builder.store(combine(rdists, call_llvm(f"llvm.fabs.{suffix}")(builder, gap)), held)
+                    builder.store(combine(rdists, call_llvm(f"llvm.fabs.{suffix}")(builder, delta)), held)
                 else:
-                    builder.store(call_llvm(f"llvm.fmuladd.{suffix}")(builder, gap, gap, rdists), held)
+                    builder.store(call_llvm(f"llvm.fmuladd.{suffix}")(builder, delta, delta, rdists), held)
         return builder.fpext(functools.reduce(combine, map(builder.load, sums)), context.get_value_type(SIMD))
 
     return SIMD(panels, row, norm), generate

@@ -13,9 +13,9 @@ from .base import Distance, Packed
 from .panels import ABSOLUTES
 from .screening import Window
 
-# A key this small beside its rows' norms has lost digits to cancellation, and is computed again.
+# An rdist under this share of its rows' norms has lost digits to cancellation, and is computed again.
 _CANCELLED = 1e-4
-_ROUNDING = 1e-10  # so no other key is further than this share from the sum of its differences
+_ROUNDING = 1e-10  # Any other rdist is then within this relative error of the direct sum.
 
 
 class _Rows(NamedTuple):
@@ -26,7 +26,7 @@ class _Rows(NamedTuple):
 
 
 class _Postings(NamedTuple):
-    """The rows that use each column, for the columns that any row uses."""
+    """An inverted index: for each column that is used, the rows that store it and their values."""
 
     columns: Array
     starts: Array
@@ -35,6 +35,8 @@ class _Postings(NamedTuple):
 
 
 class SparseRows:
+    """Sparse rows with their norms: sums of magnitudes if ``absolute``, and else sums of squares."""
+
     def __init__(self, matrix: Matrix, absolute: bool) -> None:
         matrix.sort_indices()
         self.absolute = absolute
@@ -49,29 +51,26 @@ class SparseRows:
         columns, starts = np.unique(self.rows.columns[order], return_index=True)
         return _Postings(columns, np.append(starts, len(order)), self.owners[order], self.rows.values[order])
 
-    def rdists_to(self, targets: "SparseRows", start: int, stop: int) -> Array:
-        tile = np.zeros((len(self.rows.norms), stop - start))
-        _fill_rdists(self.rows, targets.rows, targets.postings, int(start), self.absolute, tile)
+    def rdists_to(self, targets: "SparseRows", part: slice) -> Array:
+        tile = np.zeros((len(self.rows.norms), part.stop - part.start))
+        _fill_rdists(self.rows, targets.rows, targets.postings, int(part.start), self.absolute, tile)
         return tile
 
 
 class SparseDistance(Distance):
+    _tile_pairs = 2**21  # Each tile searches the inverted index again, so wide tiles are quicker.
+
     def pack(self, raw: Matrix, ids: Array) -> Packed:
         rows = SparseRows(self.embed(raw), self.norm == ABSOLUTES)
         return Packed(rows, ids, rows.rows.norms == 0 if self.has_blanks else None)
 
-    def _rdists(self, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
-        return queries.values.rdists_to(targets.values, start, stop)
-
-    def _rdists_in(self, window: Window, queries: Packed, targets: Packed, start: int, stop: int) -> Array:
-        """A pair at the window's lower edge, which is DBSCAN's eps, falls on the side that dense rows do."""
-        tile, rows = self._rdists(queries, targets, start, stop), queries.values
-        if math.isfinite(window.low):
-            _redo_near(window.low, rows.rows, targets.values.rows, start, rows.absolute, tile)
+    def _rdists(self, queries: Packed, targets: Packed, part: slice, window: Window | None) -> Array:
+        tile = queries.values.rdists_to(targets.values, part)
+        # The window's lower edge is DBSCAN's eps. Pairs near it must fall on the same side as dense rows do.
+        if window is not None and math.isfinite(window.low):
+            a, b = queries.values, targets.values
+            _redo_near(window.low, a.rows, b.rows, part.start, a.absolute, tile)
         return tile
-
-    def _tile_pairs(self) -> int:
-        return 2**21  # each tile searches the postings anew, so wide ones pay
 
 
 @helper
@@ -81,8 +80,8 @@ def _direct_rdist(a: _Rows, i: int, b: _Rows, j: int, absolute: bool) -> float:
     while p < p_stop or q < q_stop:
         in_a = p < p_stop and (q == q_stop or a.columns[p] <= b.columns[q])
         in_b = q < q_stop and (p == p_stop or b.columns[q] <= a.columns[p])
-        gap = (a.values[p] if in_a else 0.0) - (b.values[q] if in_b else 0.0)
-        rdist += abs(gap) if absolute else gap * gap
+        delta = (a.values[p] if in_a else 0.0) - (b.values[q] if in_b else 0.0)
+        rdist += abs(delta) if absolute else delta * delta
         p += in_a
         q += in_b
     return rdist
@@ -90,7 +89,7 @@ def _direct_rdist(a: _Rows, i: int, b: _Rows, j: int, absolute: bool) -> float:
 
 @kernel
 def _fill_rdists(a: _Rows, b: _Rows, postings: _Postings, start: int, absolute: bool, out: Array) -> None:
-    """Start from the two rows' norms and correct for the columns that they share."""
+    """Fill ``out`` with rdists: the sum of two rows' norms, corrected for the columns that both store."""
     columns, starts, rows, values = postings
     norms = b.norms[start : start + out.shape[1]]
     for i in range(len(out)):

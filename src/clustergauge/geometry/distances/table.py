@@ -1,4 +1,4 @@
-"""What each distance is made of, and what can be done with it."""
+"""The table of metrics: how each is computed, and what it supports."""
 
 from dataclasses import dataclass, replace
 from numbers import Real
@@ -11,49 +11,54 @@ from ..._base.types import Metric
 from ..embedding import Shape
 from .panels import ABSOLUTES, ARC, HALF, LARGEST, ROOT, SAME, SQUARES
 
+Params = dict[str, Any]  # a metric's options, such as Minkowski's p
+
 
 @dataclass(frozen=True)
 class Kind:
-    """Our own distances are a norm between embedded rows, then a link. Most others are borrowed."""
+    """How a metric is computed, and what it supports.
+
+    Our own distances are a ``norm`` between embedded rows, then a ``link``. Most others use scikit-learn.
+    """
 
     norm: int | None = None
     link: int = SAME
     shape: Shape = "flat"
-    whitens: Literal["columns", "covariance"] | None = None  # by a map that is fitted to the rows
+    whitens: Literal["columns", "covariance"] | None = None  # what a fitted linear map standardises
     options: tuple[str, ...] = ()  # those that we handle; any other sends the metric to scikit-learn
     takes_sparse: bool = False
-    takes_flags: bool = False  # it reads each value as true or false
-    counts_matches: bool = False  # it asks only whether two values are equal
-    is_relative: bool = False  # it divides by the size of both rows
-    has_power: bool = False  # it raises differences to its option p
+    takes_flags: bool = False  # whether it reads each value as true or false
+    counts_matches: bool = False  # whether it asks only if two values are equal
+    is_relative: bool = False  # whether it divides by the size of both rows
+    has_power: bool = False  # whether it raises differences to its option p
     may_be_scaled: bool = True
     wants_scaling: bool = True  # whether the command line standardises before it clusters
     is_precomputed: bool = False
-    is_mixed: bool = False  # it measures categories and rows with gaps, and scales each column itself
+    is_mixed: bool = False  # whether it takes categories and missing values, and scales columns itself
 
     @property
     def has_centroids(self) -> bool:
-        """Whether it rises with Euclidean distance between the embedded rows."""
+        """Return whether the metric rises with the Euclidean distance between the embedded rows."""
         return self.norm == SQUARES
 
     @property
     def has_closed_form(self) -> bool:
-        """Whether the sum of distances to a cluster follows from the cluster's moments."""
+        """Return whether a sum of distances to a cluster follows from its centroid and sum of squares."""
         return self.has_centroids and self.link in (SAME, HALF)
 
     @property
     def is_angle(self) -> bool:
-        """Whether it compares directions, of which a row of zeros has none."""
+        """Return whether the metric compares directions, as cosine and correlation distance do."""
         return self.link == HALF
 
     @property
     def counts_every_flag(self) -> bool:
-        """Whether a flag that never changes still bears on it."""
+        """Return whether the metric is for flags or codes, so that even a constant flag can affect it."""
         return self.takes_flags or self.counts_matches
 
     @property
     def constants(self) -> Literal["none", "flags", "all"]:
-        """Which columns that never change still bear on it."""
+        """Return which constant columns affect the metric, and so must not be dropped."""
         return "all" if self.is_angle or self.is_relative else "flags" if self.counts_every_flag else "none"
 
     @property
@@ -93,8 +98,8 @@ _ALIASES |= {"matching": "hamming", "wminkowski": "minkowski"}
 METRICS = (*KINDS, *_ALIASES)
 
 
-def canonical(metric: Metric, options: dict[str, Any]) -> tuple[Metric, dict[str, Any]]:
-    """One name for each distance, so that every spelling takes the fast path."""
+def canonical(metric: Metric, options: Params) -> tuple[Metric, Params]:
+    """Return the metric's standard name and options, so that every alias takes the fast path."""
     if callable(metric):
         return metric, options
     check_choice("metric", metric, METRICS)
@@ -109,7 +114,8 @@ def canonical(metric: Metric, options: dict[str, Any]) -> tuple[Metric, dict[str
     return metric, options
 
 
-def kind_of(metric: Metric, options: dict[str, Any] | None = None) -> Kind:
+def kind_of(metric: Metric, options: Params | None = None) -> Kind:
+    """Return the metric's ``Kind``. An option that we do not handle makes scikit-learn compute it."""
     metric, options = canonical(metric, options or {})
     if callable(metric):
         return _CALLABLE
@@ -119,8 +125,8 @@ def kind_of(metric: Metric, options: dict[str, Any] | None = None) -> Kind:
     return replace(kind, norm=None, link=SAME, takes_sparse=False)
 
 
-def power_of(metric: Metric, options: dict[str, Any]) -> float:
-    """The power that a borrowed Minkowski distance takes of each difference; 0 for any other."""
+def power_of(metric: Metric, options: Params) -> float:
+    """Return Minkowski's p if SciPy computes that distance, and 0 for any other metric."""
     power = options.get("p", 2) if kind_of(metric, options).has_power else 0
     return float(power) if isinstance(power, Real) and 0 < float(power) < np.inf else 0.0
 

@@ -1,7 +1,6 @@
 """Standardised Euclidean and Mahalanobis distance, which are Euclidean after a linear map."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -11,19 +10,20 @@ from ...compute import blas
 from ...data import summaries
 from ...data.containers.sources import Block, Source
 from ..embedding import Embedding
-from .table import Kind
+from .table import Kind, Params
 
-_SINGULAR = 1e-13  # an axis with less than this share of the widest one's variance is rounding
-_ILL_CONDITIONED = 1e-4  # with less, one decomposition leaves an error above 1e-12
+_SINGULAR = 1e-13  # An axis with less than this share of the largest variance holds only rounding.
+_ILL_CONDITIONED = 1e-4  # Below this share, one decomposition errs by over 1e-12, so a second follows.
 
 
-def whitening(
-    source: Source, embed: Embedding, kind: Kind, options: dict[str, Any], weights: Array | None
-) -> Embedding:
-    """``embed`` is the user's scaling, which matters only to the V or VI that they give."""
+def whiten(source: Source, embed: Embedding, kind: Kind, params: Params, weights: Array | None) -> Embedding:
+    """Return the linear map after which Euclidean distance equals the seuclidean or Mahalanobis distance.
+
+    ``embed`` is the user's scaling, which matters only if ``params`` gives V or VI.
+    """
     n_rows, width = source.shape[0] if weights is None else weights.sum(), source.shape[1]
     with as_input_error(f"{kind.options[0]} must be numbers: "):
-        options = {name: np.asarray(value, np.float64) for name, value in options.items()}
+        options = {name: np.asarray(value, np.float64) for name, value in params.items()}
     mean, spread = summaries.mean_and_spread(source, embed.factor, weights)
     if not options:
         spread = np.where(spread > 0, spread, 1.0) * np.sqrt(n_rows / max(n_rows - 1, 1))
@@ -38,9 +38,10 @@ def whitening(
 
 
 def _root_of(inverse: Array, width: int) -> Array:
+    """Return a matrix R with R Rᵀ = ``inverse``, the user's inverse covariance matrix."""
     if inverse.shape != (width, width) or not np.isfinite(inverse).all():
         raise InputError(f"VI must be a {width} × {width} inverse covariance matrix.")
-    # Without their units, or the decomposition would lose the columns whose entries are small.
+    # The columns' units are divided out, or the decomposition would lose those whose entries are small.
     units = np.sqrt(np.where(inverse.diagonal() != 0, np.abs(inverse.diagonal()), 1.0))
     with blas.one_thread():
         weights, axes = np.linalg.eigh((inverse + inverse.T) / 2 / units / units[:, None])
@@ -61,13 +62,14 @@ def _by_own_covariance(source: Source, embed: Embedding, weights: Array | None) 
         )
     assert embed.centre is not None and embed.spread is not None
     variances, axes = _principal_axes(source, embed, weights)
-    # Far from the origin, a column that is a sum of others differs from it by its own rounding.
-    grain = _precision(source) * np.abs(embed.centre) / embed.spread
-    if (variances <= _SINGULAR * variances[-1] + grain**2 @ axes**2 / 4).any():
+    # Far from the origin, a column that is a sum of others still has the variance of its rounding errors.
+    dtype = source.take(np.zeros(1, np.int64)).dtype
+    precision = float(np.finfo(dtype if dtype.kind == "f" else np.float64).eps)
+    rounding = precision * np.abs(embed.centre) / embed.spread
+    if (variances <= _SINGULAR * variances[-1] + rounding**2 @ axes**2 / 4).any():
         raise InputError(
             "Mahalanobis distance is undefined, because the covariance is singular: some columns are "
-            "constant or are sums of others, or one outlier is too large beside the other rows. Leave "
-            "those out, or pass VI."
+            "constant or are sums of others, or one outlier dwarfs the rest. Leave those out, or pass VI."
         )
     embed = replace(embed, mixing=(mixing := np.ascontiguousarray(axes / np.sqrt(variances))))
     if variances[0] > _ILL_CONDITIONED * variances[-1]:
@@ -77,13 +79,8 @@ def _by_own_covariance(source: Source, embed: Embedding, weights: Array | None) 
         return replace(embed, mixing=mixing @ (axes / np.sqrt(variances)))
 
 
-def _precision(source: Source) -> float:
-    dtype = source.take(np.zeros(1, np.int64)).dtype
-    return float(np.finfo(dtype if dtype.kind == "f" else np.float64).eps)
-
-
 def _principal_axes(source: Source, embed: Embedding, weights: Array | None) -> tuple[Array, Array]:
-    """The variances, rising, and directions of the embedded rows, whose centre may be off by rounding."""
+    """Return the eigenvalues, in rising order, and eigenvectors of the embedded rows' covariance."""
     n_rows = source.shape[0] if weights is None else weights.sum()
     with blas.one_thread():
         moments = sum(source.map(_moments, embed, weights), np.zeros(1))
@@ -93,5 +90,5 @@ def _principal_axes(source: Source, embed: Embedding, weights: Array | None) -> 
 
 def _moments(block: Block, embed: Embedding, weights: Array | None) -> Array:
     rows = embed(block.raw)
-    weighed = rows if weights is None else rows * weights[block.ids, None]
-    return np.vstack([weighed.sum(axis=0), weighed.T @ rows])
+    weighted = rows if weights is None else rows * weights[block.ids, None]
+    return np.vstack([weighted.sum(axis=0), weighted.T @ rows])
