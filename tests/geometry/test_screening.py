@@ -12,8 +12,8 @@ from clustergauge.geometry.space import Space
 from clustergauge.neighbors.index import NeighborIndex
 from clustergauge.neighbors.searches import screened
 from clustergauge.pairwise import near_pairs
-from clustergauge.pairwise.lower_bounds import LowerBounds
 from clustergauge.pairwise.near_pairs import NearPairs
+from clustergauge.pairwise.other_component import LowerBounds
 
 ROWS, COLUMNS = 1100, 70
 

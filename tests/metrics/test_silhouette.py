@@ -17,7 +17,7 @@ from clustergauge.geometry.space import Space
 from clustergauge.metrics.silhouette.exact import exact_widths
 from clustergauge.pairwise.group_means import by_products
 from clustergauge.pairwise.group_means.by_pairs import Candidates
-from clustergauge.pairwise.group_means.stretch import Outline, tighten
+from clustergauge.pairwise.group_means.variance_bounds import LowRankBound, bound_top_variances
 
 pytestmark = pytest.mark.usefixtures("either_route")
 
@@ -73,8 +73,8 @@ def test_the_bound_on_a_wide_clusters_stretch_is_true_and_tight():
     X[labels == 0, 0] *= 30
     space, partition = Space.of(X), encode(labels).partition("cluster")
     found = Candidates.bounded(space, partition)
-    tighten(found.shapes, frozen(X), partition, found.centroids)
-    for label, bound in enumerate(found.shapes.stretch):
+    bound_top_variances(found.shapes, frozen(X), partition, found.centroids)
+    for label, bound in enumerate(found.shapes.top_variance):
         variances = np.linalg.eigvalsh(np.cov(X[labels == label].T))
         assert 1 <= bound / (variances[-1] / variances.sum()) < 2.2
 
@@ -114,7 +114,7 @@ def test_an_outlines_bound_is_true_and_close(unit, rng):
     X, partition = frozen(X * unit), encode(labels).partition("cluster")
     centroids = Candidates.bounded(Space.of(X), partition).centroids
     for label in range(3):
-        bounds = Outline(X, centroids, label, partition.members(label)).least_squares(np.arange(1500))
+        bounds = LowRankBound(X, centroids, label, partition.members(label)).squared_bounds(np.arange(1500))
         squares = cdist(X, X[labels == label], "sqeuclidean")
         means = squares.mean(axis=1)
         ratios = bounds / (means / (1 + squares.var(axis=1) / means**2))

@@ -1,4 +1,4 @@
-"""The neighbour graph, beside its slow twin."""
+"""The neighbour graph agrees with the naive implementation."""
 
 import naive
 import numpy as np
@@ -37,13 +37,13 @@ def test_links_are_the_nearest_other_rows_even_among_copies(data, form, count):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_weights(form):
+def test_fuzzy_weights_match_the_naive_graph(form):
     space, D = space_and_distances(blobs(90, 20, 3)[0], form)
     assert graph_of(space).toarray() == pytest.approx(naive.fuzzy_graph(D, 15), abs=1e-3)
     assert graph_of(space) is graph_of(space)
 
 
-def test_a_part_borrows_its_neighbours_and_finds_those_that_it_lacks(rng):
+def test_a_subset_reuses_neighbour_lists_and_searches_where_they_are_short(rng):
     X = rng.normal(size=(300, 20))
     for size in (240, 60):
         rows = np.sort(rng.choice(300, size, replace=False))

@@ -1,4 +1,4 @@
-"""The nearest kept rows of a new row, and their vote, beside the twins."""
+"""A new row's nearest indexed rows, and their vote, agree with the naive implementations."""
 
 import naive
 import numpy as np
@@ -44,9 +44,10 @@ def test_tight_clusters_far_apart_keep_their_digits():
 @given(labelled_rows(columns=(2, 3, 40)), st.booleans(), st.integers(0, 99))
 def test_the_vote(data, is_sharp, seed):
     (X, labels), rng = data, np.random.default_rng(seed)
-    kept, new, say = X + rng.normal(0, 0.1, X.shape), rng.normal(size=(9, X.shape[1])), rng.uniform(1, 3, 6)
-    found = Classifier(Space.of(kept, "euclidean"), labels, say, np.zeros(6), is_sharp).place(new)
+    kept, new = X + rng.normal(0, 0.1, X.shape), rng.normal(size=(9, X.shape[1]))
+    weights = rng.uniform(1, 3, 6)
+    found = Classifier(Space.of(kept, "euclidean"), labels, weights, np.zeros(6), is_sharp).place(new)
     D = naive.distances(np.vstack([new, kept]))[:9, 9:]
-    winners, shares = zip(*(naive.vote(lengths, labels, say, is_sharp) for lengths in D), strict=True)
+    winners, shares = zip(*(naive.vote(lengths, labels, weights, is_sharp) for lengths in D), strict=True)
     assert found.codes.tolist() == list(winners)
     np.testing.assert_allclose([found.support, found.lengths], [shares, D.min(axis=1)], rtol=1e-6)

@@ -7,14 +7,14 @@ from samples import blobs, notes_of, topics
 import clustergauge as cg
 from clustergauge.geometry.space import Space
 from clustergauge.neighbors import reference_rows
-from clustergauge.neighbors.graph import BY_RANK, RANKED, directed_graph
+from clustergauge.neighbors.graph import directed_rank_graph
 
 
 @pytest.mark.parametrize(("n_rows", "metric"), [(12, "euclidean"), (90, "euclidean"), (90, "manhattan")])
 def test_the_vote_equals_its_twin(n_rows, metric):
     X, labels = blobs(n_rows, 3, 3, spread=5)
     D = naive.distances(X, metric)
-    np.testing.assert_allclose(directed_graph(Space.of(X, metric), RANKED, BY_RANK).toarray(), naive.say(D))
+    np.testing.assert_allclose(directed_rank_graph(Space.of(X, metric)).toarray(), naive.say(D))
     found = cg.evaluate(X, labels, metric=metric, scores=[]).points["confidence"]
     np.testing.assert_allclose(found, naive.confidence(D, labels))
 

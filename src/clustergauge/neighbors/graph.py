@@ -11,27 +11,27 @@ from ..data.containers.arrays import is_sparse
 from ..geometry.space import Space
 from .index import LISTED, NeighborIndex
 
-NEIGHBOURS = 15  # the usual count in UMAP and in work on cells
-RANKED = LISTED - 1  # the links of each row in a graph that is weighted by rank
+NEIGHBOURS = 15  # the usual count in UMAP and in single-cell analysis
+RANKED = LISTED - 1  # the number of links from each row in the rank graph
 _STRONG_SHARE = 1 / 3  # A row's fuzzy weights add up to this share of its count of links, at any density.
 _STEEPEST = 8.0  # The weights fall by at most e⁸, so that copies of a row do not cut it off from all others.
-_HALVINGS = 20
+_BISECTIONS = 20
 _GRAIN = 2.0**-12  # Fuzzy weights are multiples of this, so the last bits of a distance change no cluster.
-_FIRST_RANK = 2  # The nearest row then counts for less than the next two together.
+_FIRST_RANK = 2  # Ranks start here, so that the nearest row counts for less than the next two together.
 _UNLISTED = 2 * RANKED  # the rank that is assumed for a row that is not in its neighbour's own list
 _SAME_LENGTH = 1e-9  # A pair's distance may be rounded differently from its two ends.
 _AT_ONCE = 2**12  # rows
 
 
 class Links(NamedTuple):
-    """Each row's nearest other rows, nearest first."""
+    """Each row's nearest other rows and its distances to them, nearest first."""
 
     rows: Array
     lengths: Array
 
 
 def links_of(space: Space, count: int = NEIGHBOURS, *, exact: bool) -> Links:
-    """Return ``count`` links for each row, or fewer if the space has no more rows."""
+    """Return each row's ``count`` nearest other rows, or all the others if the space has fewer."""
     rdists, rows = (part[:, : count + 1] for part in NeighborIndex(space).self_query(count + 1, exact=exact))
     is_other = rows != np.arange(len(rows))[:, None]
     is_other[is_other.all(axis=1), -1] = False  # Its copies have crowded this row out of its own list.
@@ -40,12 +40,12 @@ def links_of(space: Space, count: int = NEIGHBOURS, *, exact: bool) -> Links:
 
 
 def is_graph(space: Space) -> bool:
-    """Whether its distances are a sparse matrix, in which a pair that is not stored is far apart."""
+    """Return whether the distances are a precomputed sparse matrix, whose unstored pairs are far apart."""
     return is_sparse(space.matrix)
 
 
-def stored_links(space: Space, count: int) -> Links:
-    """The shortest links that a sparse matrix holds. A row that has too few links to itself, at infinity."""
+def _stored_links(space: Space, count: int) -> Links:
+    """Return each row's shortest links in a sparse distance matrix, padded with infinite links to itself."""
     ids = space.data[:, 0]
     pairs = space.matrix[ids][:, ids].tocoo()  # type: ignore[index]
     order = np.lexsort((pairs.col, pairs.data, pairs.row))
@@ -59,24 +59,17 @@ def stored_links(space: Space, count: int) -> Links:
     return links
 
 
-def fuzzy_weights(links: Links, _: Links) -> Array:
-    """Return exp(−rate × (length − shortest length)), with each row's rate found by bisection."""
+def _fuzzy_weights(links: Links) -> Array:
+    """Return the link weights exp(−rate × (length − shortest length)). Bisection finds each row's rate."""
     is_link = np.isfinite(links.lengths)
     lengths = np.maximum.accumulate(np.where(is_link, links.lengths, 0), axis=1)
     beyond = lengths - lengths[:, :1]
     beyond /= np.where(beyond[:, -1:] > 0, beyond[:, -1:], 1)
     rates, step = np.full((len(lengths), 1), _STEEPEST / 2), _STEEPEST / 4
-    for _halving in range(_HALVINGS):
+    for _ in range(_BISECTIONS):
         too_strong = np.exp(-rates * beyond).sum(axis=1, keepdims=True) > _STRONG_SHARE * lengths.shape[1]
         rates, step = rates + np.where(too_strong, step, -step), step / 2
     return np.exp(-rates * beyond) * is_link
-
-
-def _fuzzy_union(directed: Matrix) -> Matrix:
-    """Return W + Wᵀ − W∘Wᵀ, as in UMAP (McInnes, Healy and Melville, 2018)."""
-    both = type(directed)(directed + directed.T - directed * directed.T).sorted_indices()
-    both.data = np.round(both.data / _GRAIN) * _GRAIN
-    return both
 
 
 def rank_weights(links: Links, of_targets: Links) -> Array:
@@ -85,13 +78,13 @@ def rank_weights(links: Links, of_targets: Links) -> Array:
     In many columns a few hubs are near to every row. The second rank keeps their weight low.
     """
     lengths = links.lengths * (1 - _SAME_LENGTH)
-    forth = _ranks(links.lengths, np.arange(len(lengths))[:, None], lengths) + _FIRST_RANK
+    forward = _ranks(links.lengths, np.arange(len(lengths))[:, None], lengths) + _FIRST_RANK
     back = _ranks(of_targets.lengths, links.rows, lengths)
-    return (forth * np.where(back < of_targets.rows.shape[1], back + _FIRST_RANK, _UNLISTED)) ** -0.5
+    return (forward * np.where(back < of_targets.rows.shape[1], back + _FIRST_RANK, _UNLISTED)) ** -0.5
 
 
 def _ranks(lists: Array, which: Array, lengths: Array) -> Array:
-    """How many entries of ``lists[which]``, each of which is sorted, are below each length."""
+    """Return, for each length, how many entries of the sorted list ``lists[which]`` are below it."""
     width = lists.shape[1]
     ranks, flat, before = np.zeros(lengths.shape, np.intp), lists.ravel(), which * np.intp(width) - 1
     for step in 2 ** np.arange(width.bit_length())[::-1]:
@@ -100,46 +93,42 @@ def _ranks(lists: Array, which: Array, lengths: Array) -> Array:
     return ranks
 
 
-class Weighting(NamedTuple):
-    weigh: Callable[[Links, Links], Array]  # takes some rows' links, and the links of all their targets
-    symmetrise: Callable[[Matrix], Matrix]
-    reads_graphs: bool  # whether a sparse matrix of distances gives only the links that it stores
+def graph_of(space: Space, count: int = NEIGHBOURS) -> Matrix:
+    """Return the space's cached fuzzy neighbour graph, W + Wᵀ − W∘Wᵀ as in UMAP (McInnes et al., 2018)."""
 
+    def build() -> Matrix:
+        links = _stored_links(space, count) if is_graph(space) else links_of(space, count, exact=False)
+        directed = _weighted(links, _fuzzy_weights)
+        union = type(directed)(directed + directed.T - directed * directed.T).sorted_indices()
+        union.data = np.round(union.data / _GRAIN) * _GRAIN
+        return union
 
-FUZZY = Weighting(fuzzy_weights, _fuzzy_union, reads_graphs=True)
-BY_RANK = Weighting(rank_weights, lambda directed: directed + directed.T, reads_graphs=False)
-
-
-def graph_of(space: Space, count: int = NEIGHBOURS, weighting: Weighting = FUZZY) -> Matrix:
-    """Return the symmetric matrix of edge weights. It is built once, and every labeling shares it."""
-    return space.keep(
-        ("graph", count, weighting), lambda: weighting.symmetrise(directed_graph(space, count, weighting))
-    )
+    return space.keep(("graph", count), build)
 
 
 def rank_graph(space: Space) -> Matrix:
-    return graph_of(space, RANKED, BY_RANK)
+    """Return the space's cached neighbour graph with weights by rank, made symmetric as W + Wᵀ."""
+    return space.keep("rank graph", lambda: (directed := directed_rank_graph(space)) + directed.T)
 
 
-def directed_graph(space: Space, count: int, weighting: Weighting) -> Matrix:
-    """Return the matrix W whose row i holds the weights of the links from row i."""
+def directed_rank_graph(space: Space) -> Matrix:
+    """Return the cached matrix W whose row i holds the ``rank_weights`` of the links from row i."""
 
     def build() -> Matrix:
-        is_stored = weighting.reads_graphs and is_graph(space)
-        links = stored_links(space, count) if is_stored else links_of(space, count, exact=False)
-        weights = np.empty(links.rows.shape)
+        links = links_of(space, RANKED, exact=False)
+        return _weighted(links, lambda part: rank_weights(part, links))
 
-        def weigh(span: tuple[int, int]) -> None:
-            part = slice(*span)
-            weights[part] = weighting.weigh(Links(links.rows[part], links.lengths[part]), links)
+    return space.keep("directed rank graph", build)
 
-        blocks.each(weigh, blocks.spans(space.n_rows, _AT_ONCE))
-        return as_matrix(links, weights, space.n_rows)
 
-    return space.keep(("directed graph", count, weighting), build)
+def _weighted(links: Links, weigh: Callable[[Links], Array]) -> Matrix:
+    parts = [slice(*span) for span in blocks.spans(len(links.rows), _AT_ONCE)]
+    weights = blocks.run(lambda part: weigh(Links(links.rows[part], links.lengths[part])), parts)
+    return as_matrix(links, np.concatenate(list(weights)), len(links.rows))
 
 
 def as_matrix(links: Links, weights: Array, n_targets: int) -> Matrix:
+    """Return a sparse matrix with ``n_targets`` columns, whose row i holds the weights of row i's links."""
     from scipy import sparse
 
     starts = np.arange(len(weights) + 1, dtype=np.int32) * weights.shape[1]

@@ -1,10 +1,9 @@
-"""The one index of nearest rows. Every request says whether it needs the exact answer.
+"""The index of nearest rows. Every request says whether it needs the exact answer.
 
-Lists are kept for later requests, and exact ones apart from approximate ones. An approximate list can
-therefore never reach DBSCAN or a score.
+Exact and approximate lists are cached apart, so an approximate list never reaches DBSCAN or a score.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -20,11 +19,11 @@ from .searches.screened import ScreenedSearch
 
 # A request goes to the first of these that suits it and is exact enough.
 SEARCHES: list[type[Search]] = [KDTreeSearch, ScreenedSearch, BoxSearch, ProductSearch, BruteForce]
-LISTED = 31  # A row and its thirty nearest serve every graph and most spanning trees, so they are kept.
+LISTED = 31  # A row and its thirty nearest serve every graph and most spanning trees, so they are cached.
 
 
 class NeighborIndex:
-    """An index of all the rows of a space, or of the rows ``among``. Answers are places among those rows."""
+    """An index of nearest neighbours among a space's rows, or only those in ``among``, numbered from 0."""
 
     def __init__(
         self, space: Space, among: Array | None = None, searches: Sequence[type[Search]] = ()
@@ -40,7 +39,7 @@ class NeighborIndex:
         if count <= LISTED:
             search = self._self_search(self._n_kept, exact)
             found = self._space.keep(("neighbors", search.is_exact), lambda: search.self_query(self._n_kept))
-            if found.rows.shape[1] >= count:  # ``subset`` may have left shorter lists
+            if found.rows.shape[1] >= count:  # ``subset`` may have cached shorter lists.
                 return found
         return self._self_search(count, exact).self_query(count)
 
@@ -53,7 +52,7 @@ class NeighborIndex:
         return self._query(Queries(self._whole.data, rows, False), count, exact)
 
     def subset(self, rows: Array, count: int, *, exact: bool) -> Space:
-        """Return most of the rows as a space whose lists of ``count`` neighbours are cut from this one's."""
+        """Return a space of these rows, whose lists of ``count`` neighbours are taken from this index."""
         subset = self._space.subset(rows)
         if count > min(LISTED, len(rows)):
             return subset
@@ -63,20 +62,14 @@ class NeighborIndex:
         first = np.argsort(places[listed] < 0, axis=1, kind="stable")[:, :count]
         found = Neighbors(np.take_along_axis(rdists, first, 1), np.take_along_axis(places[listed], first, 1))
         if len(short := np.flatnonzero(found.rows[:, -1] < 0)):
-            found.rdists[short], found.rows[short] = NeighborIndex(subset).query_rows(
-                short, count, exact=True
-            )
-        is_exact = self._self_search(self._n_kept, exact).is_exact
-        subset.keep(("neighbors", is_exact), lambda: found)
+            exact_lists = NeighborIndex(subset).query_rows(short, count, exact=True)
+            found.rdists[short], found.rows[short] = exact_lists
+        subset.keep(("neighbors", self._self_search(self._n_kept, exact).is_exact), lambda: found)
         return subset
 
-    def _allowed(self, exact: bool) -> Iterator[Search]:
-        return (search for search in self._searches if search.is_exact or not exact)
-
     def _self_search(self, count: int, exact: bool) -> Search:
-        return next(search for search in self._allowed(exact) if search.suits_self_query(count))
+        return next(s for s in self._searches if (s.is_exact or not exact) and s.suits_self_query(count))
 
     def _query(self, queries: Queries, count: int, exact: bool) -> Neighbors:
-        return next(search for search in self._allowed(exact) if search.suits_query(count)).query(
-            queries, count
-        )
+        search = next(s for s in self._searches if (s.is_exact or not exact) and s.suits_query(count))
+        return search.query(queries, count)

@@ -8,14 +8,14 @@ from .._base.types import Array
 from ..geometry.space import Sample, Space
 from ..sampling import Stream, stratified
 
-# These count operations. The usual amount is passed only to give each cluster enough reference rows.
+# Work is counted in operations. It exceeds the usual amount only to give each cluster enough reference rows.
 _USUAL_WORK, _MOST_WORK = 1.92e11, 9.6e11
 _ROWS_A_CLUSTER, _WANTED_ROWS = 60, (2000, 12_000)
-_FEWEST_ROWS = 300  # even if each pair takes a call of the user's function
+_FEWEST_ROWS = 300  # This many are drawn even if each pair takes a call of the user's function.
 
 
 def reference_count(space: Space, n_clusters: int) -> int:
-    """Return how many reference rows to draw. It is the number of rows if all can be afforded."""
+    """Return how many reference rows to draw, which is all the rows if searching them all is affordable."""
     work = space.n_rows * space.distance.search_work
     wanted = min(np.clip(_ROWS_A_CLUSTER * n_clusters, *_WANTED_ROWS), _MOST_WORK / work)
     return min(space.n_rows, math.ceil(max(_USUAL_WORK / work, wanted, _FEWEST_ROWS)))
@@ -31,14 +31,14 @@ def draw_reference_rows(
     sizes = np.roll(np.bincount(codes[among] + 1, minlength=max(int(codes.max()), 0) + 2), -1)
     if count >= len(among):
         return sample_of(space, among), np.ones(len(sizes))
-    floor = min(fewest, count / np.count_nonzero(sizes))
-    shares = np.clip(floor / np.maximum(sizes, 1), count / len(among), 1)
+    quota = min(fewest, count / np.count_nonzero(sizes))
+    shares = np.clip(quota / np.maximum(sizes, 1), count / len(among), 1)
     rows = among[stratified(seed, Stream.REFERENCE_ROWS, codes[among] % len(shares), shares)]
     return Sample(rows, space.subset(rows)), shares
 
 
 def sample_of(space: Space, rows: Array) -> Sample:
-    """Return these rows as a sample. The latest is kept, so that labelings of it share its neighbours."""
+    """Return these rows as a sample. The latest sample is cached, so its labelings share its neighbours."""
     if len(rows) == space.n_rows:
         return Sample(rows, space)
     latest: dict[bytes, Sample] = space.keep("latest sample", dict)

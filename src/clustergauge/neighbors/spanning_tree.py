@@ -16,57 +16,54 @@ from ..geometry.space import Space
 from ..pairwise.backends import reductions_of
 from ..pairwise.kdtree import tree_of
 from ..pairwise.nearest import Neighbors
-from ..pairwise.other_component import Reach, TileSearch, TreeSearch, lightest_by_group, unsettled_rows
+from ..pairwise.other_component import GroupSearch, Outgoing, TreeSearch, lightest_by_group, unsettled_rows
 from .index import NeighborIndex
 from .searches.kd_tree import tree_neighbors
 
-_TILE_NEIGHBOURS = 24  # a tile search costs a whole row of distances, so longer lists pay there
-_MOST_WAITING = 0.9  # of the groups; past it a round without a search merges too few
+_TILE_NEIGHBOURS = 24  # Without a k-d tree a search is slow, so longer neighbour lists pay.
+_MOST_WAITING = 0.9  # If a greater share of the groups needs a search, a round without one merges too few.
 
 
 @dataclass(frozen=True)
 class Dendrogram:
-    """The single-linkage tree, flattened.
+    """The single-linkage tree, as an order of the rows and the merge height between each row and the next.
 
-    The heaviest edge on the path between the rows at places i < j is ``max(heights[i:j])``.
+    The heaviest edge on the path between the rows at positions i < j is ``max(heights[i:j])``.
     """
 
     rows: Array
     heights: Array
-    cores: Array  # κ of the row at each place
+    cores: Array  # the core distance κ of the row at each position
 
     def branches(self) -> Array:
-        """For each height, the start, middle and stop of the two runs of places that meet there."""
+        """Return, for each merge, the start, middle and stop of the two ranges of positions that it joins."""
         bounds = np.empty((len(self.heights), 3), np.int64)
         _find_branches(self.heights, bounds, np.empty(len(bounds), np.int64))
         return bounds
 
 
 def dendrogram_of(space: Space, min_points: int) -> Dendrogram:
+    """Return the space's cached single-linkage tree under the mutual reachability distance."""
     return space.keep(("dendrogram", min_points), lambda: _build(space, min_points))
 
 
 def dendrogram_cost(space: Space, min_points: int) -> float:
-    """Roughly the nanoseconds that one core needs to build it."""
+    """Estimate the nanoseconds that ``dendrogram_of`` takes on one core."""
     n_rows = space.n_rows
     visited = min(n_rows, 400 * 2 ** (0.62 * space.n_columns)) if reductions_of(space).has_tree() else n_rows
     return n_rows * (min_points * 50 + 3 * visited * (space.distance.pair_cost + 0.3))
 
 
 def _build(space: Space, min_points: int) -> Dendrogram:
-    search: TreeSearch | TileSearch
     reductions = reductions_of(space)
     if reductions.has_tree():  # Rows then stay in the tree's order, in which neighbours are near in memory.
-        tree = tree_of(space)
-        neighbours = tree_neighbors(tree, min(min_points + 1, space.n_rows))
-        cores = neighbours.rdists[:, min_points - 1].copy()
-        search = TreeSearch(tree, cores)
+        lists = tree_neighbors(tree_of(space), min(min_points + 1, space.n_rows))
     else:
-        neighbours = NeighborIndex(space).self_query(min_points + _TILE_NEIGHBOURS, exact=True)
-        cores = neighbours.rdists[:, min_points - 1].copy()
-        search = reductions.group_search(cores)
-    rows, (ends, weights) = search.rows, _spanning_edges(neighbours, cores, search)
-    del neighbours, search
+        lists = NeighborIndex(space).self_query(min_points + _TILE_NEIGHBOURS, exact=True)
+    cores = lists.rdists[:, min_points - 1].copy()
+    search = TreeSearch(tree_of(space), cores) if reductions.has_tree() else reductions.group_search(cores)
+    rows, (ends, weights) = search.rows, _spanning_edges(lists, cores, search)
+    del lists, search
     by_weight = np.argsort(weights)
     order, heights = np.empty(len(rows), np.int64), np.empty(len(weights))
     forest = np.arange(len(rows), dtype=np.int32), np.ones(len(rows), np.int32)
@@ -74,78 +71,67 @@ def _build(space: Space, min_points: int) -> Dendrogram:
     return Dendrogram(rows[order], space.distance.lengths(heights), space.distance.lengths(cores[order]))
 
 
-def _spanning_edges(
-    neighbours: Neighbors, cores: Array, search: TreeSearch | TileSearch
-) -> tuple[Array, Array]:
+def _spanning_edges(lists: Neighbors, cores: Array, search: GroupSearch) -> tuple[Array, Array]:
+    """Return the ends and weights of the spanning tree's edges. Each round merges the nearest groups."""
     n_rows = n_groups = len(cores)
-    groups, reach = np.arange(n_rows), Reach(cores.copy(), np.full(n_rows, -1))
+    groups, found = np.arange(n_rows), Outgoing(cores.copy(), np.full(n_rows, -1))
     ends, weights = np.empty((n_rows - 1, 2), np.int32), np.empty(n_rows - 1)
     while n_groups > 1:
-        blocks.each(
-            lambda span: _use_neighbours(span, neighbours, cores, groups, reach), blocks.spans(n_rows, 2**16)
-        )
+        blocks.each(lambda span: _use_lists(span, lists, cores, groups, found), blocks.spans(n_rows, 2**16))
         bounds, owners = np.full(n_groups, np.inf), np.full(n_groups, -1)
-        lightest_by_group(groups, reach, bounds, owners)
-        if search.is_screened:
-            is_waiting = np.bincount(groups[unsettled_rows(groups, bounds, reach)], minlength=n_groups) > 0
-            if is_waiting.mean() <= _MOST_WAITING:  # so one search serves them all, once the rest have merged
-                owners[is_waiting] = -1
-                n_groups = _merge_groups(groups, reach, owners, ends, weights, np.arange(n_groups))
-                continue
-        # The other groups' edges are enough to make progress, and the largest is the dearest to search.
-        largest = np.bincount(groups).argmax() if n_groups < 1024 else None
-        limits = bounds.copy()
-        if largest is not None:
-            limits[largest] = 0.0
-        search(groups, limits, reach)
-        lightest_by_group(groups, reach, bounds, owners)
-        if largest is not None:
-            owners[largest] = -1
-        n_groups = _merge_groups(groups, reach, owners, ends, weights, np.arange(n_groups))
+        lightest_by_group(groups, found, bounds, owners)
+        # Waiting groups add no edge in this round. A screened search is put off, so that one serves them all.
+        waiting = np.unique(groups[unsettled_rows(groups, bounds, found)]) if search.is_screened else None
+        if waiting is None or len(waiting) / n_groups > _MOST_WAITING:
+            # The largest group is the slowest to search, and the others' edges are enough to make progress.
+            waiting = np.bincount(groups).argmax(0, keepdims=True) if n_groups < 1024 else np.empty(0, int)
+            limits = bounds.copy()
+            limits[waiting] = 0.0
+            search(groups, limits, found)
+            lightest_by_group(groups, found, bounds, owners)
+        owners[waiting] = -1
+        n_groups = _merge_groups(groups, found, owners, ends, weights, np.arange(n_groups))
     return ends, weights
 
 
 @kernel
-def _use_neighbours(
-    span: tuple[int, int], neighbours: Neighbors, cores: Array, groups: Array, reach: Reach
-) -> None:
-    """Forget foreigners that have joined, and take new ones from the neighbour lists where those suffice."""
-    (rdists, rows), (floor, outsider) = neighbours, reach
+def _use_lists(span: tuple[int, int], lists: Neighbors, cores: Array, groups: Array, found: Outgoing) -> None:
+    """Drop the edges that now lie inside a group, and take new ones from the neighbour lists if possible."""
+    (rdists, rows), (lower_bound, neighbor) = lists, found
     for row in range(span[0], span[1]):
-        if outsider[row] >= 0 and groups[outsider[row]] != groups[row]:
+        if neighbor[row] >= 0 and groups[neighbor[row]] != groups[row]:
             continue
-        outsider[row] = -1
-        horizon = rdists[row, rdists.shape[1] - 1]  # no unlisted row is nearer
-        if floor[row] > horizon:
+        neighbor[row] = -1
+        horizon = rdists[row, rdists.shape[1] - 1]  # No unlisted row is nearer than this.
+        if lower_bound[row] > horizon:
             continue
         best, partner = np.inf, -1
         for slot in range(rdists.shape[1]):
             other = rows[row, slot]
-            weight = (
-                max(rdists[row, slot], cores[row], cores[other]) if groups[other] != groups[row] else np.inf
-            )
+            is_outside = groups[other] != groups[row]
+            weight = max(rdists[row, slot], cores[row], cores[other]) if is_outside else np.inf
             partner = other if weight < best else partner
             best = min(best, weight)
-        floor[row] = min(best, horizon)
-        outsider[row] = partner if best <= horizon else -1
+        lower_bound[row] = min(best, horizon)
+        neighbor[row] = partner if best <= horizon else -1
 
 
 @kernel
 def _merge_groups(
-    groups: Array, reach: Reach, owners: Array, ends: Array, weights: Array, parents: Array
+    groups: Array, found: Outgoing, owners: Array, ends: Array, weights: Array, parents: Array
 ) -> int:
     """Add each group's lightest edge, renumber the groups from 0, and return how many remain."""
-    edge = len(groups) - len(owners)
+    (lower_bound, neighbor), edge = found, len(groups) - len(owners)
     for group in range(len(owners)):
         row = owners[group]
         if row >= 0:
-            a, b = find(parents, group), find(parents, groups[reach.outsider[row]])
-            if a != b:  # tied edges can close a cycle
+            a, b = find(parents, group), find(parents, groups[neighbor[row]])
+            if a != b:  # Tied edges could otherwise close a cycle.
                 parents[max(a, b)] = min(a, b)
-                ends[edge, 0], ends[edge, 1], weights[edge] = row, reach.outsider[row], reach.floor[row]
+                ends[edge, 0], ends[edge, 1], weights[edge] = row, neighbor[row], lower_bound[row]
                 edge += 1
     count = 0
-    for group in range(len(parents)):  # a parent is lower than its child, so it is renumbered already
+    for group in range(len(parents)):  # A parent is lower than its child, so it is renumbered already.
         is_root = parents[group] == group
         parents[group] = count if is_root else parents[parents[group]]
         count += is_root
@@ -156,12 +142,12 @@ def _merge_groups(
 
 @kernel
 def _flatten(ends: Array, weights: Array, order: Array, heights: Array, parents: Array, sizes: Array) -> None:
-    """Merge from the lightest edge up, then place each child's rows after those its parent had then."""
+    """Fill a dendrogram's ``order`` and ``heights`` from the spanning tree's edges, sorted by weight."""
     for edge in range(len(ends)):
         a, b = find(parents, ends[edge, 0]), find(parents, ends[edge, 1])
         a, b = (a, b) if sizes[a] >= sizes[b] else (b, a)
         ends[edge, 0], ends[edge, 1], parents[b] = a, b, a
-        sizes[a], sizes[b] = sizes[a] + sizes[b], sizes[a]  # b no longer needs a size, so it keeps its offset
+        sizes[a], sizes[b] = sizes[a] + sizes[b], sizes[a]  # From now on, sizes[b] is b's offset from a.
     places, top = sizes, find(parents, 0)
     places[top], order[0] = 0, top
     for edge in range(len(ends) - 1, -1, -1):
@@ -177,10 +163,7 @@ def _find_branches(heights: Array, bounds: Array, stack: Array) -> None:
         while depth and heights[stack[depth - 1]] <= heights[i]:
             depth -= 1
             bounds[stack[depth], 2] = i + 1
-        bounds[i, 0], bounds[i, 1], bounds[i, 2] = (
-            stack[depth - 1] + 1 if depth else 0,
-            i + 1,
-            len(heights) + 1,
-        )
+        start = stack[depth - 1] + 1 if depth else 0
+        bounds[i, 0], bounds[i, 1], bounds[i, 2] = start, i + 1, len(heights) + 1
         stack[depth] = i
         depth += 1

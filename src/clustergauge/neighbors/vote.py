@@ -10,6 +10,7 @@ from ..compute.jit import frozen, kernel
 from ..geometry.space import Space
 from .index import NeighborIndex
 
+_Arrays = tuple[Array, ...]
 _AT_ONCE = 2**16  # rows
 
 
@@ -29,11 +30,11 @@ def vote(squares: Array, places: Array, labels: Array, weights: VoteWeights) -> 
 
     ``places`` are each row's neighbours, nearest first, and ``squares`` their squared distances.
     """
-    winners, shares = np.empty(len(places), np.int32), np.empty(len(places))
+    found = np.empty(len(places), np.int32), np.empty(len(places))
     neighbors = frozen(squares), frozen(places, np.int32), frozen(labels, np.int32)
     weights = VoteWeights(frozen(weights.by_label), frozen(weights.by_rank), float(weights.softening))
-    _count_votes(*neighbors, weights, winners, shares, np.zeros(len(weights.by_label)))
-    return winners, shares
+    _count_votes(neighbors, weights, found, np.zeros(len(weights.by_label)))
+    return found
 
 
 def extend_labels(space: Space, known: Array, labels: Array, count: int = 1) -> Array:
@@ -41,21 +42,19 @@ def extend_labels(space: Space, known: Array, labels: Array, count: int = 1) -> 
     index, count = NeighborIndex(space, known), min(count, len(known))
     names, codes = np.unique(labels, return_inverse=True)
     weights = VoteWeights(np.ones(len(names)), 1 / np.arange(2, count + 2), 1.0)
-    found, is_open = np.empty(space.n_rows, labels.dtype), np.ones(space.n_rows, bool)
-    found[known], is_open[known] = labels, False
+    found, is_unknown = np.empty(space.n_rows, labels.dtype), np.ones(space.n_rows, bool)
+    found[known], is_unknown[known] = labels, False
     for low, high in blocks.spans(space.n_rows, _AT_ONCE):
-        rows = low + np.flatnonzero(is_open[low:high])
+        rows = low + np.flatnonzero(is_unknown[low:high])
         places = index.query_rows(rows, count, exact=True).rows
         # Only the ranks count here, so the distances are given as zeros. One neighbour needs no kernel.
-        winners = (
-            vote(np.zeros(places.shape), places, codes, weights)[0] if count > 1 else codes[places[:, 0]]
-        )
-        found[rows] = names[winners]
+        won = vote(np.zeros(places.shape), places, codes, weights)[0] if count > 1 else codes[places[:, 0]]
+        found[rows] = names[won]
     return found
 
 
 class Tally(NamedTuple):
-    """The vote on rows that have a label already."""
+    """The result of the neighbours' vote on rows that have a label already."""
 
     own: Array  # the share of the vote that is for the row's own label
     rival: Array  # the share that is for the strongest other label
@@ -63,7 +62,7 @@ class Tally(NamedTuple):
 
 
 def tally(support: Matrix, own: Array, never_suggested: int = -1) -> Tally:
-    """Tally a sparse matrix of each row's total vote for each label. No row of it may be empty."""
+    """Return each row's vote shares, from a sparse matrix of votes by row and label. No row is empty."""
     starts, rows = support.indptr[:-1], np.repeat(np.arange(len(own)), np.diff(support.indptr))
     shares = support.data / np.add.reduceat(support.data, starts)[rows]
     is_own = support.indices == own[rows]
@@ -74,16 +73,8 @@ def tally(support: Matrix, own: Array, never_suggested: int = -1) -> Tally:
 
 
 @kernel
-def _count_votes(
-    squares: Array,
-    places: Array,
-    labels: Array,
-    weights: VoteWeights,
-    winners: Array,
-    shares: Array,
-    totals: Array,
-) -> None:
-    by_label, by_rank, softening = weights
+def _count_votes(lists: _Arrays, weights: VoteWeights, out: _Arrays, totals: Array) -> None:
+    (squares, places, labels), (by_label, by_rank, softening), (winners, shares) = lists, weights, out
     for row in range(len(squares)):
         count, winner, is_split = len(by_rank), labels[places[row, 0]], False
         while count > 1 and not squares[row, count - 1] < np.inf:
@@ -95,10 +86,8 @@ def _count_votes(
             continue
         last, whole = squares[row, count - 1], 0.0
         for slot in range(count):
-            label = labels[places[row, slot]]
-            weight = (
-                by_label[label] * by_rank[slot] / ((squares[row, slot] / last if last else 0.0) + softening)
-            )
+            label, relative = labels[places[row, slot]], squares[row, slot] / last if last else 0.0
+            weight = by_label[label] * by_rank[slot] / (relative + softening)
             totals[label] += weight
             whole += weight
         for slot in range(count):

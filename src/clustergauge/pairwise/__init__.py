@@ -1,1 +1,1 @@
-"""Work over all pairs of rows, as a few reductions. ``backends.reductions_of`` is the way in."""
+"""Reductions over all pairs of rows. Callers get them from ``backends.reductions_of``."""

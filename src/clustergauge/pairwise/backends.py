@@ -1,28 +1,26 @@
 """The faster reductions for each layout of the rows, and the one place that chooses among them."""
 
-import functools
-
 from .._base.types import Array
 from ..data.labels.codes import Partition
 from ..geometry.distances import screening
 from ..geometry.distances.panels import ABSOLUTES, SQUARES
 from ..geometry.space import Space
-from .diameters import diameter_rdists, outer_rows
 from .group_means.by_columns import cost_by_columns, widths_by_columns
 from .group_means.by_halves import MOST_SUMS, widths_by_halves
 from .group_means.by_pairs import Candidates, widths_by_bounded_pairs
-from .group_means.by_patches import has_patches, widths_by_patches
+from .group_means.by_patches import suits_by_patches, widths_by_patches
 from .group_means.by_products import suits_plain_products, suits_products, widths_by_products
 from .group_means.by_rows import is_narrow, suits_rows, widths_by_rows
 from .group_means.widths import Widths
 from .inverse_powers import cores_on_panels
 from .kdtree import tree_of
-from .other_component import TileSearch, TreeSearch
-from .prim import Delta, cluster_tree
+from .other_component import GroupSearch, TreeSearch
+from .prim import Delta
 from .reductions import TREE_COLUMNS, Reductions
 
 
 def reductions_of(space: Space) -> Reductions:
+    """Return the fastest implementation of the pairwise reductions for this space's rows and distance."""
     if space.has_dense_points and not space.distance.has_blanks:
         return PanelReductions(space)
     if space.is_plain:
@@ -31,9 +29,9 @@ def reductions_of(space: Space) -> Reductions:
 
 
 class PanelReductions(Reductions):
-    """For dense rows under one of our norms, which the vector kernels read sixteen at a time."""
+    """The reductions for dense rows under a norm, by SIMD kernels that read panels of sixteen rows."""
 
-    prim_step_cost = 0.0
+    on_panels, prim_step_cost = True, 0.0
 
     def has_tree(self, most_columns: int = TREE_COLUMNS) -> bool:
         return self.space.n_columns <= most_columns
@@ -42,27 +40,24 @@ class PanelReductions(Reductions):
     def has_screen(self) -> bool:
         return self.space.distance.norm == SQUARES and screening.pays(*self.space.source.shape)
 
-    def group_search(self, cores: Array) -> TreeSearch | TileSearch:
+    def group_search(self, cores: Array) -> GroupSearch:
         if not self.has_tree():
             return super().group_search(cores)
         tree = tree_of(self.space)
         return TreeSearch(tree, cores[tree.rows])
 
-    def greatest_by_group(self, partition: Partition) -> Array:
-        return diameter_rdists(self.space, partition, functools.partial(outer_rows, self.space))
-
     def means_by_group(self, partition: Partition) -> Widths:
         space = self.space
         if self.means_cost(partition) < super().means_cost(partition):
             return widths_by_columns(space, partition)
+        if partition.weights is not None:
+            return (widths_by_halves if _sums_fit(partition) else widths_by_bounded_pairs)(space, partition)
         if suits_rows(space, partition):
             return widths_by_rows(space, partition)
-        if has_patches(space, partition):
+        if suits_by_patches(space, partition):
             return widths_by_patches(space, partition)
         if suits_products(space, partition):
             return widths_by_products(space, partition)
-        if partition.weights is not None and _sums_fit(partition):
-            return widths_by_halves(space, partition)
         return widths_by_bounded_pairs(space, partition)
 
     def means_cost(self, partition: Partition) -> float:
@@ -79,12 +74,9 @@ class PanelReductions(Reductions):
     def inverse_power_means(self, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
         return cores_on_panels(self.space, members, delta, dimension)
 
-    def prim_tree(self, rows: Array, cores: Array, delta: Delta, canonical: bool) -> tuple[Array, Array]:
-        return cluster_tree(self.space, rows, cores, delta, canonical, on_panels=True)
-
 
 class PlainReductions(Reductions):
-    """For a few dense rows, by NumPy alone, so that a first call has nothing to compile."""
+    """The reductions for a few dense rows in plain NumPy, so that a first call compiles nothing."""
 
     def means_by_group(self, partition: Partition) -> Widths:
         if is_narrow(self.space) and partition.weights is None:
@@ -98,7 +90,7 @@ class PlainReductions(Reductions):
 
 
 class GowerReductions(Reductions):
-    """For Gower's distance, which is a sum over the columns unless values are missing."""
+    """The reductions for Gower's distance, which is a sum over the columns unless values are missing."""
 
     def means_by_group(self, partition: Partition) -> Widths:
         if self.means_cost(partition) < super().means_cost(partition):
@@ -117,5 +109,5 @@ class GowerReductions(Reductions):
 
 
 def _sums_fit(partition: Partition) -> bool:
-    """Whether there is room for each row's sum to each cluster, so that each pair is computed only once."""
+    """Return whether a table of each row's summed distance to each cluster fits in ``MOST_SUMS`` values."""
     return partition.n_members * partition.n_clusters <= MOST_SUMS

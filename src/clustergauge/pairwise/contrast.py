@@ -6,6 +6,6 @@ from .._base.types import Array
 
 
 def contrast(u: Array, v: Array | float) -> Array:
-    """(u − v) / max(u, v), and 0 where both are 0."""
+    """Return (u − v) / max(u, v), or 0 where both are 0."""
     larger = np.maximum(u, v)
     return (u - v) / np.where(larger == 0, 1.0, larger)

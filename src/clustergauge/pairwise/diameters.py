@@ -1,7 +1,6 @@
 """The greatest reduced distance inside each cluster."""
 
 import itertools
-from collections.abc import Callable
 
 import numpy as np
 
@@ -11,46 +10,39 @@ from ..data.labels.codes import Partition
 from ..geometry.distances.panels import SQUARES
 from ..geometry.space import Space
 
-_FEWEST_SIFTED = 256  # rows of a cluster; all the pairs of fewer are quick
+_FEWEST_PRUNED = 256  # In a cluster with fewer rows, it is quick to measure all pairs.
 
 
-def diameter_rdists(space: Space, partition: Partition, possible_ends: Callable[[Array], Array]) -> Array:
-    """``possible_ends`` narrows a cluster's rows to those that could be an end of its diameter."""
-    distance, rdists = space.distance, np.zeros(partition.n_clusters)
-    clusters = np.flatnonzero(partition.sizes > 1).tolist()
-    outer = dict(
-        zip(
-            clusters,
-            blocks.run(lambda c: _without_copies(space, possible_ends(partition.members(c))), clusters),
-            strict=True,
-        )
-    )
+def diameter_rdists(space: Space, partition: Partition, prune: bool) -> Array:
+    """Return each cluster's diameter as a reduced distance. ``prune`` needs dense rows under a norm."""
+
+    def possible_ends(cluster: int) -> Array:
+        rows = partition.members(cluster)
+        if len(rows) < _FEWEST_PRUNED:
+            return rows
+        return _without_copies(space, _outer_rows(space, rows) if prune else rows)
+
+    distance, clusters = space.distance, np.flatnonzero(partition.sizes > 1).tolist()
+    ends, rdists = list(blocks.run(possible_ends, clusters)), np.zeros(partition.n_clusters)
+    targets = space.pack(np.concatenate([[0], *ends]))  # Row 0 is there in case no cluster has two rows.
+    starts = np.cumsum([1, *map(len, ends)]).tolist()
     work = [
-        (cluster, span)
-        for cluster, rows in outer.items()
-        for span in blocks.spans(len(rows), max(64, distance.rows_per_block(len(rows), 4096)))
+        (cluster, start, rows[low:high], start + high)
+        for cluster, start, rows in zip(clusters, starts, ends, strict=False)
+        for low, high in blocks.spans(len(rows), max(64, distance.rows_per_block(len(rows), 4096)))
     ]
-    targets, starts = space.pack(np.concatenate([np.zeros(1, np.int64), *outer.values()])), {}
-    place = 1
-    for cluster, rows in outer.items():
-        starts[cluster], place = place, place + len(rows)
 
-    def widest(task: tuple[int, tuple[int, int]]) -> float:
-        cluster, (low, high) = task
-        tiles = distance.tiles(
-            space.pack(outer[cluster][low:high]), targets, starts[cluster], starts[cluster] + high
-        )
-        return max(float(tile.max()) for _, tile in tiles)
+    def greatest(task: tuple[int, int, Array, int]) -> float:
+        _, start, rows, stop = task
+        return max(float(tile.max()) for _, tile in distance.tiles(space.pack(rows), targets, start, stop))
 
-    for (cluster, _), rdist in zip(work, blocks.run(widest, work, "Measuring clusters"), strict=True):
+    for (cluster, *_), rdist in zip(work, blocks.run(greatest, work, "Measuring clusters"), strict=True):
         rdists[cluster] = max(rdists[cluster], rdist)
     return rdists
 
 
 def _without_copies(space: Space, rows: Array) -> Array:
-    """Two of each stay, since under some distances a row of zeros is not near its own copy."""
-    if len(rows) < _FEWEST_SIFTED:
-        return rows
+    """Keep two rows of each set of equal rows, since two rows of zeros are apart under some distances."""
     values = space.data[rows]
     if space.is_sparse:
         entries = (slice(*ends) for ends in itertools.pairwise(values.indptr.tolist()))
@@ -61,18 +53,15 @@ def _without_copies(space: Space, rows: Array) -> Array:
     return np.unique([*first.values(), *last.values()])
 
 
-def outer_rows(space: Space, rows: Array) -> Array:
-    """The rows that the triangle inequality cannot rule out as an end of the cluster's diameter."""
-    if len(rows) < _FEWEST_SIFTED:
-        return rows
+def _outer_rows(space: Space, rows: Array) -> Array:
+    """Return the rows that the triangle inequality cannot rule out as an end of their cluster's diameter."""
     distance, packed = space.distance, space.pack(rows)
 
-    def reach_from(raw: Array) -> Array:
-        rdists = distance.rdists(distance.pack(raw, rows[:1]), packed)[0]
+    def distances_from(point: Array) -> Array:
+        rdists = distance.rdists(distance.pack(point, rows[:1]), packed)[0]
         return np.sqrt(rdists) if distance.norm == SQUARES else rdists
 
-    radii = reach_from(
-        space.data[rows[:: len(rows) // _FEWEST_SIFTED]].mean(axis=0, keepdims=True, dtype=np.float64)
-    )
-    at_least = reach_from(space.data[rows[[radii.argmax()]]]).max()
-    return rows[radii + radii.max() >= at_least * (1 - 1e-9)] if at_least else rows[:1]
+    centre = space.data[rows[:: len(rows) // _FEWEST_PRUNED]].mean(axis=0, keepdims=True, dtype=np.float64)
+    radii = distances_from(centre)
+    lower_bound = distances_from(space.data[rows[[radii.argmax()]]]).max()
+    return rows[radii + radii.max() >= lower_bound * (1 - 1e-9)] if lower_bound else rows[:1]

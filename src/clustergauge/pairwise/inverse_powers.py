@@ -1,4 +1,4 @@
-"""DBCV's core distances: [Σ δ^(−d) / (m − 1)]^(−1/d) over each row's cluster, without the zero distances."""
+"""DBCV's core distances, [Σ δ^(−d) / (m − 1)]^(−1/d) over a row's nonzero δ to its cluster's m rows."""
 
 import itertools
 from typing import Any
@@ -14,13 +14,14 @@ from ..geometry.distances.panels import ROOT, two_fused_rdists
 from ..geometry.space import Space
 from .prim import Delta
 
-_FEWEST_HALVED, _MOST_HALVED_DIMENSION = 1024, 16  # higher powers seldom fit one unit for a whole cluster
-_IN_RANGE = 1e250  # a sum within this factor of 1 has lost no term that counts
+_FEWEST_HALVED, _MOST_HALVED_DIMENSION = 1024, 16  # Higher powers seldom fit one scale for a whole cluster.
+_IN_RANGE = 1e250  # A sum within this factor of 1 has lost nothing to overflow or underflow.
 _CACHED_VALUES = 2**14
 _new_tail = on_stack(WIDTH)
 
 
 def cores_on_panels(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
+    """Return the core distances of each cluster's dense rows, measuring each pair once where that is safe."""
     may_halve = space.distance.link == ROOT and dimension <= _MOST_HALVED_DIMENSION
     found = [
         _by_halves(space, rows, delta, dimension) if may_halve and len(rows) >= _FEWEST_HALVED else None
@@ -32,10 +33,13 @@ def cores_on_panels(space: Space, members: list[Array], delta: Delta, dimension:
 
 
 def _by_halves(space: Space, rows: Array, delta: Delta, dimension: int) -> Array | None:
-    """Each pair once, which needs one unit for all rows. None if some sum does not fit it."""
+    """Return one cluster's core distances, measuring each pair once, or None if a sum is out of range.
+
+    A term counts for both its rows, so all terms share one scale, ``unit``: a typical squared spacing.
+    """
     points, power = space.pack(rows).values, dimension * (1 + delta.squared)
-    unit = float(np.ptp(points, axis=(0, 2)).max() / len(rows) ** (1 / points.shape[1])) ** 2  # a key
-    points[-1, :, (len(rows) - 1) % WIDTH + 1 :] = np.inf  # so the spare elements add nothing
+    unit = float(np.ptp(points, axis=(0, 2)).max() / len(rows) ** (1 / points.shape[1])) ** 2
+    points[-1, :, (len(rows) - 1) % WIDTH + 1 :] = np.inf  # The padding then adds nothing to any sum.
 
     def measure(span: tuple[int, int]) -> Array:
         sums = np.zeros((len(points) - span[0]) * WIDTH)
@@ -52,6 +56,7 @@ def _by_halves(space: Space, rows: Array, delta: Delta, dimension: int) -> Array
 
 
 def cores_by_tiles(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
+    """Return the core distances of each cluster's rows under any distance, scaling each row's sum apart."""
     targets = space.pack(np.concatenate(members))
     starts = np.cumsum([0, *map(len, members)]).tolist()
 
@@ -60,9 +65,8 @@ def cores_by_tiles(space: Space, members: list[Array], delta: Delta, dimension: 
         nearest, sums = np.full(span[1] - span[0], np.inf), np.zeros(span[1] - span[0])
         for _, tile in space.distance.tiles(space.pack(targets.ids[slice(*span)]), targets, start, stop):
             _add_inverse_powers(delta(tile), dimension, nearest, sums)
-        return np.where(sums > 0, nearest, 0.0) * (np.maximum(sums, 1.0) / (stop - start - 1)) ** (
-            -1 / dimension
-        )
+        means = np.maximum(sums, 1.0) / (stop - start - 1)
+        return np.where(sums > 0, nearest, 0.0) * means ** (-1 / dimension)
 
     work = [
         (start, stop, span)
@@ -83,7 +87,7 @@ def _power(base: Any, exponent: int) -> Any:
 
 @kernel
 def _add_inverse_powers(deltas: Array, dimension: int, nearest: Array, sums: Array) -> None:
-    """Keep Σ (nearest / δ)^d, whose terms are at most 1, rescaling it when a nearer row turns up."""
+    """Add a tile to each row's Σ (nearest / δ)^d, and rescale that sum if the tile holds a nearer row."""
     zero, far, width = splat(0.0), splat(np.inf), deltas.shape[1]
     whole, tail = width - width % WIDTH, _new_tail()
     store(tail, (0,), zero)
@@ -106,7 +110,7 @@ def _add_inverse_powers(deltas: Array, dimension: int, nearest: Array, sums: Arr
 
 @helper
 def _two_ratios(unit: Any, k0: Any, k1: Any) -> tuple[Any, Any]:
-    """Of the unit to each key, mostly from one division; 0 for a key of 0, and for one to a spare element."""
+    """Return unit / k0 and unit / k1, mostly from one division. A k of 0 or infinity gives 0."""
     both, zero = k0 * k1, splat(0.0)
     if (splat(1 / _IN_RANGE) < both) & (both < splat(_IN_RANGE)) == ALL:
         inverse = unit / both
@@ -116,14 +120,14 @@ def _two_ratios(unit: Any, k0: Any, k1: Any) -> tuple[Any, Any]:
 
 @helper
 def _half_power(ratios: Any, power: int) -> Any:
-    if power == 4:  # the default in two columns, which would feel the loop
+    if power == 4:  # This is the default in two columns, where the loop of ``_power`` would be felt.
         return ratios * ratios
     return _power(ratios, power >> 1) * root(ratios) if power & 1 else _power(ratios, power >> 1)
 
 
 @kernel
 def _add_both_ways(points: Array, n_own: int, unit: float, power: int, sums: Array) -> None:
-    """Add to the rows of the first panels their terms to all, and to the later rows their terms to those."""
+    """Add (unit / δ²)^(power / 2) to both rows' sums, for each pair with a row in the first n_own panels."""
     step = max(1, _CACHED_VALUES // (WIDTH * points.shape[1]))
     for chunk in range(0, len(points), step):
         for row in range(0, n_own * WIDTH, 2):

@@ -1,7 +1,7 @@
-"""A balanced k-d tree whose leaves are panels, and the tests that its searches share.
+"""A balanced k-d tree whose leaves are panels of sixteen rows, and the bounds that its searches share.
 
-A search takes the sixteen rows of one leaf through the tree together, one to an element, and leaves a
-node once no element needs it. Nodes are in preorder: the left child follows its parent.
+A search takes all rows of one leaf through the tree together, one in each element of a SIMD vector, and
+skips a node that none of them needs. Nodes are in preorder, so a left child follows its parent.
 """
 
 from typing import Any, NamedTuple
@@ -16,23 +16,25 @@ from ..compute.stack import on_stack
 from ..geometry.distances.panels import add_gap, mask_between, panel_count
 from ..geometry.space import Space
 
-new_path = on_stack(64, dtype=np.int64)  # the nodes that a search has yet to visit: one a level
-_SUBTREE_VALUES = 2**17  # a node with fewer values than this is finished by one block
+new_path = on_stack(64, dtype=np.int64)  # the nodes that a search has yet to visit, one for each level
+_SUBTREE_VALUES = 2**17  # One block of work builds the whole subtree of a node with no more values than this.
 
 
 class Tree(NamedTuple):
+    """A k-d tree as flat arrays that kernels can read. Node 0 is the root."""
+
     points: Array  # panels, in leaf order
     rows: Array  # the row at each position
     first: Array  # each node's first leaf
-    stop: Array  # and the leaf after its last
-    boxes: Array  # [node, 0] and [node, 1] are its least and greatest coordinates
-    axis: Array  # the column on which it is split
-    leaf_node: Array
+    stop: Array  # the leaf after each node's last
+    boxes: Array  # [node, 0] and [node, 1] are the node's least and greatest coordinates.
+    axis: Array  # the column on which each node is split
+    leaf_node: Array  # the node of each leaf
     norm: Choice
 
 
 def tree_of(space: Space) -> Tree:
-    """Return the tree of a space whose reductions report ``has_tree``."""
+    """Return the space's k-d tree, which is built once. ``Reductions.has_tree`` must be true of the space."""
     return space.keep("tree", lambda: _build(space))
 
 
@@ -59,16 +61,15 @@ def _build(space: Space) -> Tree:
 
 
 def leaf_blocks(tree: Tree) -> list[tuple[int, int]]:
-    """Ranges of leaves to search in one block: fewer where a search may have to visit every leaf."""
+    """Return the ranges of leaves to search as blocks of work. They are shorter where searches are slow."""
     n_leaves, width = tree.points.shape[:2]
     visited = min(n_leaves, 30 * 2 ** min(width, 30))
-    return blocks.spans(
-        n_leaves, int(np.clip(4e6 // (visited * width), 1, min(1024, panel_count(n_leaves) + 15)))
-    )
+    most_leaves = min(1024, panel_count(n_leaves) + 15)
+    return blocks.spans(n_leaves, int(np.clip(4e6 // (visited * width), 1, most_leaves)))
 
 
 def node_totals(tree: Tree, values: Array, combine: np.ufunc) -> Array:
-    """For each node, the sum (``np.add``) or the least (``np.minimum``) of its rows' padded values."""
+    """Return each node's sum (``np.add``) or minimum (``np.minimum``) of ``values``, padded in leaf order."""
     totals = np.empty(len(tree.first))
     _combine_upward(tree, values, combine is np.add, totals)
     return totals
@@ -97,7 +98,7 @@ def right_child(tree: Tree, node: int) -> int:
 
 @helper
 def filled(tree: Tree, leaf: int) -> int:
-    """The mask of a leaf's elements that hold rows; only the last leaf has spare ones."""
+    """Return the bit mask of a leaf's elements that hold rows. Only the last leaf has padding."""
     return mask_between(leaf, 0, len(tree.rows))
 
 
@@ -108,32 +109,32 @@ def leaf_size(tree: Tree, leaf: int) -> int:
 
 @helper
 def min_rdists(tree: Tree, leaf: int, node: int) -> Any:
-    """For each row of the leaf, a key that no row of the node is below.
+    """Return, for each row of the leaf, a lower bound on its reduced distance to any row of the node.
 
-    It takes the same rounded steps as a key between rows, so it holds to the last bit.
+    The bound is rounded in the same steps as a distance between rows, so it holds to the last bit.
     """
     rdist = zero = splat(0.0)
     for j in range(tree.points.shape[1]):
         x = load(tree.points, (leaf, j, 0))
-        gap = greater(greater(splat(tree.boxes[node, 0, j]) - x, x - splat(tree.boxes[node, 1, j])), zero)
-        rdist = add_gap(rdist, gap, tree.norm)
+        offset = greater(greater(splat(tree.boxes[node, 0, j]) - x, x - splat(tree.boxes[node, 1, j])), zero)
+        rdist = add_gap(rdist, offset, tree.norm)
     return rdist
 
 
 @helper
 def max_rdists(tree: Tree, leaf: int, node: int) -> Any:
-    """For each row of the leaf, a key that no row of the node is above."""
+    """Return, for each row of the leaf, an upper bound on its reduced distance to any row of the node."""
     rdist = splat(0.0)
     for j in range(tree.points.shape[1]):
         x = load(tree.points, (leaf, j, 0))
-        gap = greater(x - splat(tree.boxes[node, 0, j]), splat(tree.boxes[node, 1, j]) - x)
-        rdist = add_gap(rdist, gap, tree.norm)
+        offset = greater(x - splat(tree.boxes[node, 0, j]), splat(tree.boxes[node, 1, j]) - x)
+        rdist = add_gap(rdist, offset, tree.norm)
     return rdist
 
 
 @helper
 def push_children(tree: Tree, leaf: int, node: int, stack: Array, depth: int) -> int:
-    """Stack the children so that the one on the leaf's side comes off first; returns the new depth."""
+    """Push a node's children so that the one nearer to the leaf is popped first, and return the new depth."""
     left, right, axis = node + 1, right_child(tree, node), tree.axis[node]
     if tree.first[node] <= leaf < tree.stop[node]:
         left_first = leaf < tree.stop[left]
@@ -145,29 +146,29 @@ def push_children(tree: Tree, leaf: int, node: int, stack: Array, depth: int) ->
 
 
 @helper
-def _partition(rdists: Array, places: Array, low: int, high: int, pivot: float) -> int:
-    """Move the keys below the pivot to the front, without a branch to mispredict."""
+def _partition(values: Array, places: Array, low: int, high: int, pivot: float) -> int:
+    """Move the values below the pivot to the front, with no branch to mispredict, and return their end."""
     front = np.uint64(low)
     for i in range(np.uint64(low), np.uint64(high)):
-        rdist, place = rdists[i], places[i]
-        rdists[i], places[i] = rdists[front], places[front]
-        rdists[front], places[front] = rdist, place
-        front += np.uint64(rdist < pivot)
+        value, place = values[i], places[i]
+        values[i], places[i] = values[front], places[front]
+        values[front], places[front] = value, place
+        front += np.uint64(value < pivot)
     return np.int64(front)  # type: ignore[return-value]
 
 
 @helper
-def _select(rdists: Array, places: Array, count: int, rank: int) -> None:
-    """Reorder the first ``count`` keys so that none before ``rank`` exceeds one after it."""
+def _select(values: Array, places: Array, count: int, rank: int) -> None:
+    """Reorder the first ``count`` values by quickselect, so that the ``rank`` least come first."""
     low, high, state = 0, count, count
     while low < rank < high:
-        state = (state * 48271 + 11) % 2147483647  # scattered pivots, which sorted data cannot defeat
+        state = (state * 48271 + 11) % 2147483647  # Pseudo-random pivots keep sorted data from being slow.
         size = high - low
-        a, b = rdists[low + ((state * size) >> 31)], rdists[low + (((state & 32767) * size) >> 15)]
-        pivot = max(min(a, b), min(max(a, b), rdists[rank]))
-        cut = _partition(rdists, places, low, high, pivot)
-        if cut == low:  # the pivot is the least key: set all its copies aside
-            low = _partition(rdists, places, low, high, np.nextafter(pivot, np.inf))
+        a, b = values[low + ((state * size) >> 31)], values[low + (((state & 32767) * size) >> 15)]
+        pivot = max(min(a, b), min(max(a, b), values[rank]))
+        cut = _partition(values, places, low, high, pivot)
+        if cut == low:  # The pivot is the least value, so all its copies are moved to the front.
+            low = _partition(values, places, low, high, np.nextafter(pivot, np.inf))
         elif cut <= rank:
             low = cut
         else:
@@ -175,8 +176,8 @@ def _select(rdists: Array, places: Array, count: int, rank: int) -> None:
 
 
 @helper
-def _measure(tree: Tree, node: int) -> int:
-    """Set the node's box and return its widest column."""
+def _fit_box(tree: Tree, node: int) -> int:
+    """Set the node's bounding box, and return the column in which the box is widest."""
     widest, extent = 0, -1.0
     for j in range(tree.points.shape[1]):
         low = high = load(tree.points, (tree.first[node], j, 0))
@@ -190,21 +191,21 @@ def _measure(tree: Tree, node: int) -> int:
 
 
 @helper
-def _halve(tree: Tree, node: int, middle: int, rdists: Array, places: Array) -> None:
+def _halve(tree: Tree, node: int, middle: int, values: Array, places: Array) -> None:
     """Move the rows that are lowest on the node's axis to the leaves before ``middle``."""
     points = tree.points[tree.first[node] : tree.stop[node]]
     rows = tree.rows[tree.first[node] * WIDTH : tree.stop[node] * WIDTH]
     count, slots, axis = len(rows), len(points) * WIDTH, tree.axis[node]
     for i in range(count):
-        rdists[i], places[i] = points[i >> 4, axis, i & 15], i
-    _select(rdists, places, count, (middle - tree.first[node]) * WIDTH)
+        values[i], places[i] = points[i >> 4, axis, i & 15], i
+    _select(values, places, count, (middle - tree.first[node]) * WIDTH)
     for i in range(count, slots):
         places[i] = places[count - 1]
     for j in range(points.shape[1]):
         for i in range(slots):
-            rdists[i] = points[np.uint64(places[i] >> 4), j, places[i] & 15]
+            values[i] = points[np.uint64(places[i] >> 4), j, places[i] & 15]
         for leaf in range(len(points)):
-            store(points, (leaf, j, 0), load(rdists, (leaf * WIDTH,)))
+            store(points, (leaf, j, 0), load(values, (leaf * WIDTH,)))
     for i in range(count):
         places[i] = rows[places[i]]
     for i in range(count):
@@ -212,9 +213,9 @@ def _halve(tree: Tree, node: int, middle: int, rdists: Array, places: Array) -> 
 
 
 @kernel
-def _split(tree: Tree, start: int, stop: int, rdists: Array, places: Array) -> None:
+def _split(tree: Tree, start: int, stop: int, values: Array, places: Array) -> None:
     for node in range(start, stop):
-        tree.axis[node] = _measure(tree, node)
+        tree.axis[node] = _fit_box(tree, node)
         if is_leaf(tree, node):
             tree.leaf_node[tree.first[node]] = node
             continue
@@ -222,4 +223,4 @@ def _split(tree: Tree, start: int, stop: int, rdists: Array, places: Array) -> N
         middle = tree.first[node] + (right - node) // 2
         tree.first[left], tree.stop[left] = tree.first[node], middle
         tree.first[right], tree.stop[right] = middle, tree.stop[node]
-        _halve(tree, node, middle, rdists, places)
+        _halve(tree, node, middle, values, places)

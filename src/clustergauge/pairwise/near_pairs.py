@@ -1,8 +1,8 @@
-"""Which pairs of rows are within reach, as bits. A stripe of rows is paired with itself and all later rows.
+"""The pairs of rows within a radius, as bit sets, for DBSCAN's passes over rows that have no k-d tree.
 
-A *link* is two integers: a row times 2³² plus a column, and a word whose bit b is set if that row is within
-reach of the column's b-th successor. Words of no bits are left out, so links take little room, and are kept
-for the next pass as long as all of them fit in about the size of the data.
+A *stripe* is a range of rows, which is paired with itself and all later rows. A *link* is two integers:
+i × 2³² + j, and a 64-bit word whose bit b is set if row i is near row j + b. Empty words are left out, so
+links are small. They are cached for the next pass as long as they fit in about the size of the data.
 """
 
 from collections.abc import Iterator
@@ -21,10 +21,12 @@ from ..geometry.space import Space
 Stripe = tuple[int, int]
 _WORD = 64
 _LEAST_ROOM = 2**26  # bytes
-_MOST_DOUBTED = 1 / 8  # of a tile's pairs; past it, all its keys are quicker than those picked out
+_MOST_DOUBTFUL = 1 / 8  # If a greater share of a tile is in doubt, it is quicker to recompute the whole tile.
 
 
 class NearPairs:
+    """The pairs of rows whose reduced distance is at most ``reach``, found one stripe of rows at a time."""
+
     def __init__(self, space: Space, reach: float, is_screened: bool = False) -> None:
         self.space, self.reach, rows = space, reach, np.arange(space.n_rows)
         self.screen = space.screen(rows) if is_screened else None
@@ -36,13 +38,13 @@ class NearPairs:
         self._kept: dict[Stripe, list[Array]] = {}
 
     def links(self, stripe: Stripe) -> Iterator[Array]:
-        """Those that were kept, which are then forgotten, or else all of them anew."""
+        """Return a stripe's links in batches. They are taken out of the cache, or else computed."""
         if stripe in self._kept:
             return iter(self._kept.pop(stripe))
         return self._by_tiles(stripe) if self.screen is None else self._by_screen(stripe)
 
     def keeping(self, stripe: Stripe, links: Iterator[Array]) -> Iterator[Array]:
-        """Pass them on, and keep them if they fit. A stripe's share of the room follows its pairs."""
+        """Yield the links, and cache them if they fit in memory, which stripes share by their pairs."""
         share = 2 * (1 - sum(stripe) / 2 / self.space.n_rows)
         kept, room = [], self._room_per_row * (stripe[1] - stripe[0]) * share
         for part in links:
@@ -60,36 +62,32 @@ class NearPairs:
             yield self._of_rdists(rdists, stripe[0], left)
 
     def _of_rdists(self, rdists: Array, top: int, left: int) -> Array:
-        links = _room_for(rdists)
+        links = _empty_links(rdists)
         return links[: _link_rdists(rdists, top, left, self.reach, links)].copy()
 
     def _by_screen(self, stripe: Stripe) -> Iterator[Array]:
         assert self.screen is not None
         for tile in self.screen.tiles(stripe, (stripe[0], len(self.screen))):
-            links, doubted = (
-                _room_for(tile.products),
-                np.empty((int(tile.products.size * _MOST_DOUBTED), 2), np.int64),
-            )
-            n_links, n_doubted = _link_products(tile, self.reach, links, doubted)
-            if n_doubted > len(doubted):
-                sides = (self.space.pack(np.arange(*span)) for span in (stripe, (tile.left, tile.right)))
-                yield self._of_rdists(
-                    self.space.distance.rdists(next(sides), next(sides)), tile.top, tile.left
-                )
+            links = _empty_links(tile.products)
+            doubtful = np.empty((int(tile.products.size * _MOST_DOUBTFUL), 2), np.int64)
+            n_links, n_doubtful = _link_products(tile, self.reach, links, doubtful)
+            if n_doubtful > len(doubtful):
+                down, across = (self.space.pack(np.arange(*s)) for s in (stripe, (tile.left, tile.right)))
+                yield self._of_rdists(self.space.distance.rdists(down, across), tile.top, tile.left)
                 continue
-            first, second = doubted[:n_doubted].T
+            first, second = doubtful[:n_doubtful].T
             is_near = self.screen.rdists(first, second) <= self.reach
             singles = np.column_stack([(first << 32 | second)[is_near], np.ones(is_near.sum(), np.int64)])
             yield np.concatenate([links[:n_links], singles])
 
 
-def _room_for(tile: Array) -> Array:
+def _empty_links(tile: Array) -> Array:
     return np.empty((len(tile) * -(-tile.shape[1] // _WORD) + 1, 2), np.int64)
 
 
 @helper
 def unpacked(links: Array, at: int) -> tuple[int, int, int]:
-    """The row, the column and the word."""
+    """Return i, j and the word of one link. Bit b of the word is set if row i is near row j + b."""
     return links[at, 0] >> 32, links[at, 0] & 0xFFFF_FFFF, links[at, 1]
 
 
@@ -107,9 +105,9 @@ def _link_rdists(rdists: Array, top: int, left: int, reach: float, links: Array)
 
 
 @kernel
-def _link_products(tile: Tile, reach: float, links: Array, doubted: Array) -> tuple[int, int]:
-    """Link the pairs that are surely near, and list doubtful ones while there is room. Gives both counts."""
-    count = n_doubted = 0
+def _link_products(tile: Tile, reach: float, links: Array, doubtful: Array) -> tuple[int, int]:
+    """Write links for the surely near pairs, list the doubtful pairs that fit, and return both counts."""
+    count = n_doubtful = 0
     for i in range(tile.top, tile.top + len(tile.products)):
         for start in range(max(tile.left, i - i % _WORD), tile.right, _WORD):
             word = 0
@@ -122,10 +120,10 @@ def _link_products(tile: Tile, reach: float, links: Array, doubted: Array) -> tu
                 unsure = possible & (splat(reach) < most)
                 word |= (possible ^ unsure) << (j - start)
                 while unsure:
-                    if n_doubted < len(doubted):
-                        doubted[n_doubted, 0], doubted[n_doubted, 1] = i, j + first_bit(unsure)
-                    n_doubted += 1
+                    if n_doubtful < len(doubtful):
+                        doubtful[n_doubtful, 0], doubtful[n_doubtful, 1] = i, j + first_bit(unsure)
+                    n_doubtful += 1
                     unsure &= unsure - 1
             links[count, 0], links[count, 1] = i << 32 | start, word
             count += word != 0
-    return count, n_doubted
+    return count, n_doubtful

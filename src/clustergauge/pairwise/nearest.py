@@ -6,13 +6,13 @@ import numpy as np
 
 from .._base.types import Array, Matrix
 from ..compute import blocks
-from ..compute.jit import kernel
+from ..compute.jit import helper, kernel
 from ..geometry.distances.base import Distance, Packed
 from ..geometry.distances.screening import Window
 
 
 class Neighbors(NamedTuple):
-    """One row for each query, nearest first. Where there are too few targets, the last are at infinity."""
+    """Each query's nearest targets, nearest first. If there are too few, the last distances are infinite."""
 
     rdists: Array  # reduced distances
     rows: Array
@@ -31,16 +31,21 @@ def nearest_by_tiles(distance: Distance, data: Matrix, rows: Array, targets: Pac
     return found
 
 
+@helper
+def insert_sorted(rdists: Array, rows: Array, query: int, rdist: float, row: int) -> float:
+    """Insert a row into a query's sorted list, dropping the last entry, and return the new last distance."""
+    slot = last = rdists.shape[1] - 1
+    while slot and rdists[query, slot - 1] > rdist:
+        rdists[query, slot], rows[query, slot] = rdists[query, slot - 1], rows[query, slot - 1]
+        slot -= 1
+    rdists[query, slot], rows[query, slot] = rdist, row
+    return rdists[query, last]
+
+
 @kernel
 def _keep_nearest(tile: Array, first: int, rdists: Array, rows: Array) -> None:
-    last = rdists.shape[1] - 1
     for i in range(len(tile)):
-        worst = rdists[i, last]
+        worst = rdists[i, rdists.shape[1] - 1]
         for j in range(tile.shape[1]):
             if tile[i, j] < worst:
-                slot = last
-                while slot and rdists[i, slot - 1] > tile[i, j]:
-                    rdists[i, slot], rows[i, slot] = rdists[i, slot - 1], rows[i, slot - 1]
-                    slot -= 1
-                rdists[i, slot], rows[i, slot] = tile[i, j], first + j
-                worst = rdists[i, last]
+                worst = insert_sorted(rdists, rows, i, tile[i, j], first + j)

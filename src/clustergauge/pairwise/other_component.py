@@ -1,7 +1,7 @@
-"""For chosen rows, the nearest row of another group under mutual reachability.
+"""Each row's nearest row in another group, under the mutual reachability distance.
 
-This is one round of Borůvka's method. With no core distances and clusters for groups, it is also
-the separation in Dunn's index. Weights are keys: max(core of one end, core of the other, distance).
+An edge weighs max(reduced distance, the core distances of its two ends). The search is one round of
+Borůvka's method. With clusters as groups and core distances of 0, it gives the separation in Dunn's index.
 """
 
 import functools
@@ -15,58 +15,95 @@ from ..compute.jit import kernel
 from ..compute.simd import WIDTH, element, first_bit, greater, least, lesser, load, select, splat, store
 from ..compute.stack import on_stack
 from ..geometry.distances.base import Packed
-from ..geometry.distances.panels import fill_tile, new_tile, padded
+from ..geometry.distances.panels import fill_tile, mask_between, new_tile, padded
+from ..geometry.distances.screen import SIDE, Tile, bracket_at
 from ..geometry.distances.screening import Window
 from ..geometry.space import Space
-from .kdtree import (
-    Tree,
-    is_leaf,
-    leaf_blocks,
-    leaf_size,
-    min_rdists,
-    new_path,
-    node_totals,
-    push_children,
-    right_child,
-)
-from .lower_bounds import LowerBounds, lower_bounds_pay
+from . import kdtree
+from .kdtree import Tree
 
-_REMEMBERED_GROUPS = 4096
-_new_memory, _new_limits = on_stack(_REMEMBERED_GROUPS), on_stack(WIDTH)
+_LEAST_ROOM = 2**23  # ``LowerBounds`` may hold this many values, or as many as the data if that is more.
+_CACHED_GROUPS = 4096
+_new_cache, _new_limits = on_stack(_CACHED_GROUPS), on_stack(WIDTH)
 
 
-class Reach(NamedTuple):
-    """What is known of each row's nearest foreigner. Searches update it in place."""
+class Outgoing(NamedTuple):
+    """What is known of each row's lightest edge to another group. Searches update it in place."""
 
-    floor: Array  # no foreigner is nearer than this
-    outsider: Array  # a foreigner at exactly that weight, or -1 if none is known
+    lower_bound: Array  # No edge from the row to another group is lighter than this.
+    neighbor: Array  # the far end of an edge of exactly that weight, or -1 if none is known
 
 
-def unsettled_rows(groups: Array, bounds: Array, reach: Reach) -> Array:
-    """Those that have no known foreigner, and might have one under their group's bound."""
-    return np.flatnonzero((reach.outsider < 0) & (reach.floor < bounds[groups]))
+def unsettled_rows(groups: Array, bounds: Array, found: Outgoing) -> Array:
+    """Return the rows whose lightest outgoing edge is unknown, and might be under their group's bound."""
+    return np.flatnonzero((found.neighbor < 0) & (found.lower_bound < bounds[groups]))
 
 
 class TreeSearch:
-    """Rows are known by their positions in the tree."""
+    """A k-d tree search for each row's nearest row in another group. Rows are numbered in tree order."""
 
     def __init__(self, tree: Tree, cores: Array) -> None:
         self.tree, self.rows, self.is_screened = tree, tree.rows, False
         self.cores = padded(cores, np.inf)
-        self.least_cores = node_totals(tree, self.cores, np.minimum)
+        self.least_cores = kdtree.node_totals(tree, self.cores, np.minimum)
 
-    def __call__(self, groups: Array, bounds: Array, reach: Reach) -> None:
-        """Settle every row that has no known foreigner and might beat ``bounds[its group]``."""
-        tree = self.tree
-        row_groups, node_groups = padded(groups, groups[-1]), np.empty(len(tree.first))
-        _mark_pure_nodes(tree, groups, node_groups)
-        rows, nodes = (self.cores, row_groups), (self.least_cores, node_groups)
-        blocks.each(
-            lambda span: _search(tree, span, rows, nodes, bounds, reach), leaf_blocks(tree), "Linking rows"
-        )
+    def __call__(self, groups: Array, bounds: Array, found: Outgoing) -> None:
+        """Find the lightest outgoing edge of each row that might have one under ``bounds[its group]``."""
+        tree, row_groups = self.tree, padded(groups, groups[-1])
+        lowest = kdtree.node_totals(tree, row_groups, np.minimum)
+        highest = -kdtree.node_totals(tree, -row_groups, np.minimum)
+        node_groups = np.where(lowest == highest, lowest, -1.0)  # A node with several groups has -1.
+        known = self.cores, row_groups, self.least_cores, node_groups
+        spans = kdtree.leaf_blocks(tree)
+        blocks.each(lambda span: _search(tree, span, known, bounds, found), spans, "Linking rows")
+
+
+class LowerBounds:
+    """A table of lower bounds on the mutual reachability distance from each wide row to each group.
+
+    One float32 pass over the pairs fills it. Groups only merge, so it serves every later round of the search.
+    """
+
+    def __init__(self, space: Space, groups: Array, cores: Array) -> None:
+        self.order = np.argsort(groups, kind="stable")
+        screen = space.screen(self.order)
+        groups, cores = groups[self.order], padded(cores[self.order], np.inf)
+        self.starts = starts = np.searchsorted(groups, np.arange(groups[-1] + 2))
+        self.table = np.full((len(starts) - 1, len(groups)), np.inf)
+
+        def measure(span: tuple[int, int]) -> tuple[Array, Array]:
+            """Return the bounds from the span's rows to later groups, and from all rows to its groups."""
+            first, last = groups[span[0]], groups[span[1] - 1]
+            ahead = np.full((len(starts) - 1, span[1] - span[0]), np.inf)
+            back = np.full((last + 1 - first, len(cores)), np.inf)
+            for tile in screen.tiles(span, (starts[first + 1], len(groups))):
+                _lower(tile, groups, starts, cores, ahead, back)
+            return ahead, back[:, : len(groups)]
+
+        spans = blocks.spans(len(groups), SIDE // 2)
+        for (low, high), (ahead, back) in zip(spans, blocks.run(measure, spans, "Linking rows"), strict=True):
+            own_rows, own_groups = self.table[:, low:high], self.table[groups[low] :][: len(back)]
+            np.minimum(own_rows, ahead, out=own_rows)
+            np.minimum(own_groups, back, out=own_groups)
+
+    def among(self, groups: Array) -> Array:
+        """Return a lower bound on each row's lightest edge to another group, among merged ``groups``."""
+        groups, lower_bounds = groups[self.order], np.full(len(groups), np.inf)
+        for start, to_group in zip(self.starts, self.table, strict=False):
+            np.minimum(lower_bounds, to_group, out=lower_bounds, where=groups != groups[start])
+        return lower_bounds[np.argsort(self.order)]
+
+
+def _table_pays(space: Space, groups: Array, n_searching: int) -> bool:
+    """Return whether ``LowerBounds`` fits in memory, and costs less than two searches from so many rows."""
+    sizes, n_rows = np.bincount(groups).astype(np.float64), space.n_rows
+    fits = n_rows * len(sizes) <= max(_LEAST_ROOM, n_rows * space.n_columns)
+    return fits and float(n_rows**2 - sizes @ sizes) / 2 < 2 * n_searching * n_rows
 
 
 class TileSearch:
+    """A brute-force search for each row's nearest row in another group. It is called like ``TreeSearch``."""
+
     def __init__(self, space: Space, cores: Array, is_screened: bool) -> None:
         self.space, self.cores, self.is_screened = space, np.ascontiguousarray(cores), is_screened
         self.rows = np.arange(space.n_rows)
@@ -76,109 +113,96 @@ class TileSearch:
     def packed(self) -> Packed:
         return self.space.pack(self.rows)
 
-    def __call__(self, groups: Array, bounds: Array, reach: Reach) -> None:
-        unsettled = unsettled_rows(groups, bounds, reach)
-        if (
-            self.is_screened
-            and self.lower_bounds is None
-            and lower_bounds_pay(self.space, groups, len(unsettled))
-        ):
-            self.lower_bounds = LowerBounds(self.space, groups, self.cores)
-        if self.lower_bounds is not None:  # then each group's likeliest row rules out nearly all its others
-            reach.floor[unsettled] = np.maximum(reach.floor, self.lower_bounds.among(groups))[unsettled]
-            by_floor = unsettled[np.argsort(reach.floor[unsettled], kind="stable")]
-            likeliest, bounds = by_floor[np.unique(groups[by_floor], return_index=True)[1]], bounds.copy()
-            self._settle(likeliest, groups, reach)
-            bounds[groups[likeliest]] = np.minimum(bounds[groups[likeliest]], reach.floor[likeliest])
-            unsettled = unsettled_rows(groups, bounds, reach)
-        self._settle(unsettled, groups, reach)
+    def __call__(self, groups: Array, bounds: Array, found: Outgoing) -> None:
+        space, lower_bound, unsettled = self.space, found.lower_bound, unsettled_rows(groups, bounds, found)
+        if self.is_screened and self.lower_bounds is None and _table_pays(space, groups, len(unsettled)):
+            self.lower_bounds = LowerBounds(space, groups, self.cores)
+        if self.lower_bounds is not None:
+            # The row with a group's least bound goes first, as its edge rules out nearly all the others.
+            lower_bound[unsettled] = np.maximum(lower_bound, self.lower_bounds.among(groups))[unsettled]
+            by_bound = unsettled[np.argsort(lower_bound[unsettled], kind="stable")]
+            likeliest, bounds = by_bound[np.unique(groups[by_bound], return_index=True)[1]], bounds.copy()
+            self._settle(likeliest, groups, found)
+            bounds[groups[likeliest]] = np.minimum(bounds[groups[likeliest]], lower_bound[likeliest])
+            unsettled = unsettled_rows(groups, bounds, found)
+        self._settle(unsettled, groups, found)
 
-    def _settle(self, unsettled: Array, groups: Array, reach: Reach) -> None:
+    def _settle(self, unsettled: Array, groups: Array, found: Outgoing) -> None:
         distance, padded_groups, packed = self.space.distance, padded(groups, -1), self.packed
 
         def search(span: tuple[int, int]) -> None:
             rows = unsettled[slice(*span)]
-            reach.floor[rows] = np.inf
+            found.lower_bound[rows] = np.inf
 
             def window() -> Window:
-                return Window(reach.floor[rows], -np.inf, padded_groups[rows], padded_groups)
+                return Window(found.lower_bound[rows], -np.inf, padded_groups[rows], padded_groups)
 
             for low, tile in distance.tiles(self.space.pack(rows), packed, window=window):
-                _scan(tile, rows, low, self.cores, groups, reach)
+                _scan(tile, rows, low, self.cores, groups, found)
 
         blocks.each(search, blocks.spans(len(unsettled), distance.rows_per_search(packed)), "Linking rows")
 
 
-def lightest_edges(search: TreeSearch | TileSearch, groups: Array) -> tuple[Array, Array, Array]:
-    rows = search.rows
-    groups, reach = groups[rows].astype(np.int64), Reach(np.zeros(len(rows)), np.full(len(rows), -1))
-    bounds, owners = np.full(groups.max() + 1, np.inf), np.full(groups.max() + 1, -1)
-    search(groups, bounds, reach)
-    lightest_by_group(groups, reach, bounds, owners)
-    return bounds, rows[owners], rows[reach.outsider[owners]]
+GroupSearch = TreeSearch | TileSearch
 
 
 @kernel
-def lightest_by_group(groups: Array, reach: Reach, bounds: Array, owners: Array) -> None:
-    """Lower each group's bound to its lightest known edge, and note the row that has it."""
-    floor, outsider = reach
+def lightest_by_group(groups: Array, found: Outgoing, bounds: Array, owners: Array) -> None:
+    """Lower each group's bound to its lightest known outgoing edge, and put that edge's row in ``owners``."""
+    lower_bound, neighbor = found
     for row in range(len(groups)):
-        if outsider[row] >= 0 and floor[row] < bounds[groups[row]]:
-            bounds[groups[row]], owners[groups[row]] = floor[row], row
+        if neighbor[row] >= 0 and lower_bound[row] < bounds[groups[row]]:
+            bounds[groups[row]], owners[groups[row]] = lower_bound[row], row
 
 
 @kernel
-def _scan(tile: Array, rows: Array, first: int, cores: Array, groups: Array, reach: Reach) -> None:
+def _lower(tile: Tile, groups: Array, starts: Array, cores: Array, ahead: Array, back: Array) -> None:
+    far = splat(np.inf)
+    for i in range(tile.top, tile.top + len(tile.products)):
+        own = groups[i] - groups[tile.top]
+        for group in range(max(groups[i] + 1, groups[tile.left]), groups[tile.right - 1] + 1):
+            start, stop, best = max(starts[group], tile.left), min(starts[group + 1], tile.right), far
+            for j in range(start - start % WIDTH, stop, WIDTH):
+                weights = greater(greater(bracket_at(tile, i, j)[0], load(cores, (j,))), splat(cores[i]))
+                if j < start or j + WIDTH > stop:
+                    weights = select(mask_between(0, start - j, stop - j), weights, far)
+                best = lesser(best, weights)
+                store(back, (own, j), lesser(load(back, (own, j)), weights))
+            ahead[group, i - tile.top] = min(ahead[group, i - tile.top], least(best))
+
+
+@kernel
+def _scan(tile: Array, rows: Array, first: int, cores: Array, groups: Array, found: Outgoing) -> None:
     for i in range(len(rows)):
         row = rows[i]
-        best = reach.floor[row]
+        best = found.lower_bound[row]
         for j in range(tile.shape[1]):
             if tile[i, j] < best and groups[first + j] != groups[row]:
                 weight = max(tile[i, j], cores[row], cores[first + j])
                 if weight < best:
                     best = weight
-                    reach.floor[row], reach.outsider[row] = weight, first + j
-
-
-@kernel
-def _mark_pure_nodes(tree: Tree, groups: Array, node_groups: Array) -> None:
-    """Each node's group if all its rows share one, else -1."""
-    for node in range(len(node_groups) - 1, -1, -1):
-        if is_leaf(tree, node):
-            base = tree.first[node] * WIDTH
-            differs = 0
-            for i in range(leaf_size(tree, tree.first[node])):
-                differs |= groups[base + i] ^ groups[base]
-            node_groups[node] = -1 if differs else groups[base]
-        else:
-            left = node_groups[node + 1]
-            node_groups[node] = left if left == node_groups[right_child(tree, node)] else -1
+                    found.lower_bound[row], found.neighbor[row] = weight, first + j
 
 
 @kernel
 def _search(
-    tree: Tree,
-    span: tuple[int, int],
-    rows: tuple[Array, Array],
-    nodes: tuple[Array, Array],
-    bounds: Array,
-    reach: Reach,
+    tree: Tree, span: tuple[int, int], known: tuple[Array, ...], bounds: Array, found: Outgoing
 ) -> None:
-    (cores, groups), (least_cores, node_groups), (floor, outsider) = rows, nodes, reach
-    stack, tile, limits = new_path(), new_tile(), _new_limits()
+    (cores, groups, least_cores, node_groups), (lower_bound, neighbor) = known, found
+    stack, tile, limits = kdtree.new_path(), new_tile(), _new_limits()
     store(limits, (0,), splat(0.0))
     # A block tightens only its own copy of a group's bound, so no result depends on another thread.
-    known_group, known_bound = _new_memory(), _new_memory()
-    for slot in range(0, _REMEMBERED_GROUPS, WIDTH):
+    known_group, known_bound = _new_cache(), _new_cache()
+    for slot in range(0, _CACHED_GROUPS, WIDTH):
         store(known_group, (slot,), splat(-1.0))
     for leaf in range(span[0], span[1]):
         base, searching = leaf * WIDTH, 0
-        for i in range(leaf_size(tree, leaf)):
-            if outsider[base + i] < 0:
+        for i in range(kdtree.leaf_size(tree, leaf)):
+            if neighbor[base + i] < 0:
                 group = int(groups[base + i])
-                slot = group % _REMEMBERED_GROUPS
+                slot = group % _CACHED_GROUPS
                 limits[i] = known_bound[slot] if known_group[slot] == group else bounds[group]
-                searching |= (floor[base + i] < limits[i]) << i
+                searching |= (lower_bound[base + i] < limits[i]) << i
         if not searching:
             continue
         core, own = load(cores, (base,)), load(groups, (base,))
@@ -189,27 +213,29 @@ def _search(
             node = stack[depth]
             mask = searching & ~(own == splat(node_groups[node]))
             if mask:
-                mask &= greater(greater(core, splat(least_cores[node])), min_rdists(tree, leaf, node)) < limit
-            if mask and is_leaf(tree, node):
+                least_core = greater(core, splat(least_cores[node]))
+                mask &= greater(least_core, kdtree.min_rdists(tree, leaf, node)) < limit
+            if mask and kdtree.is_leaf(tree, node):
                 other, improved = tree.first[node] * WIDTH, 0
                 fill_tile(tree.points, tree.first[node], tree.points, leaf, tree.norm, tile)
-                for i in range(WIDTH):  # a spare element has an infinite core, so it never wins
+                for i in range(WIDTH):  # Padding has an infinite core distance, so it is never nearest.
                     weight = greater(greater(core, splat(cores[other + i])), load(tile, (i, 0)))
                     nearer = mask & (weight < limit) & ~(own == splat(groups[other + i]))
                     limit, best = select(nearer, weight, limit), select(nearer, weight, best)
                     partner = select(nearer, splat(other + i), partner)
                     improved |= nearer
-                while improved:  # what one row found bounds the leaf's other rows of its group
-                    kin = own == splat(element(own, first_bit(improved)))
-                    limit = select(kin, lesser(limit, splat(least(select(kin, best, splat(np.inf))))), limit)
-                    improved &= ~kin
+                while improved:  # An edge that one row found bounds the leaf's other rows of its group.
+                    same_group = own == splat(element(own, first_bit(improved)))
+                    lightest = least(select(same_group, best, splat(np.inf)))
+                    limit = select(same_group, lesser(limit, splat(lightest)), limit)
+                    improved &= ~same_group
             elif mask:
-                depth = push_children(tree, leaf, node, stack, depth)
+                depth = kdtree.push_children(tree, leaf, node, stack, depth)
         while searching:
             i = first_bit(searching)
             searching &= searching - 1
-            floor[base + i] = max(floor[base + i], element(limit, i))
+            lower_bound[base + i] = max(lower_bound[base + i], element(limit, i))
             if element(best, i) == element(limit, i) and element(partner, i) >= 0:
-                outsider[base + i] = int(element(partner, i))
-                slot = int(groups[base + i]) % _REMEMBERED_GROUPS
+                neighbor[base + i] = int(element(partner, i))
+                slot = int(groups[base + i]) % _CACHED_GROUPS
                 known_group[slot], known_bound[slot] = int(groups[base + i]), element(best, i)

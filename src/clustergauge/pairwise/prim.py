@@ -1,11 +1,11 @@
 """One cluster's spanning tree for DBCV, by Prim's method with distances on demand.
 
-Equal edges are everywhere under mutual reachability, and the choice among them changes which nodes
-are internal. The canonical rule orders edges by weight, then by δ, then by their ends' ranks, and
-takes values that differ only by rounding as equal, so that a change of unit changes nothing.
-The row-order rule takes the lowest row on a tie, and a new parent only for a strictly lighter edge.
+δ is DBCV's distance, which is the metric or its square. Under mutual reachability many edges tie, and the
+choice among them changes which nodes are internal. The canonical rule orders edges by weight, then by δ, then
+by the ranks of their ends. It treats values that differ only by rounding as equal, so that a change of unit
+changes nothing. The row-order rule takes the lowest row on a tie, and a new parent only for a lighter edge.
 
-A step looks only at the panels whose boxes lie near enough to the newest row to gain from it.
+A step visits only the panels whose bounding boxes are near enough to the newest row to gain a lighter edge.
 """
 
 from dataclasses import dataclass
@@ -22,15 +22,16 @@ from ..geometry.distances.panels import ROOT, SAME, add_gap, linked, pack, panel
 from ..geometry.space import Space
 from .kdtree import tree_of
 
+_How = tuple[Choice, Choice, bool]  # the norm, the link, and whether δ is the square of the distance
 _ROUNDING = 1 + 1e-10
 _WHOLE_MATRIX_ROWS = 2048
-_FEWEST_SORTED = 1024  # rows; the boxes of fewer do not repay a k-d tree
-_PACKED_AGAIN_AFTER = 1 / 8  # of the rows outside the tree have joined it
+_FEWEST_SORTED = 1024  # With fewer rows, tighter boxes do not repay sorting by a k-d tree.
+_REPACK_AFTER = 1 / 8  # The frontier is compacted once this share of its rows has joined the tree.
 
 
 @dataclass(frozen=True)
 class Delta:
-    """From keys to δ."""
+    """Convert reduced distances to DBCV's distance δ, which is the metric or, if ``squared``, its square."""
 
     distance: Distance
     squared: bool
@@ -45,27 +46,27 @@ class Delta:
         return self.distance.lengths(rdists) ** 2 if self.squared else self.distance.lengths(rdists)
 
     def rdists_of(self, deltas: Array) -> Array:
-        return (
-            deltas if self.is_rdist else self.distance.rdists_of(np.sqrt(deltas) if self.squared else deltas)
-        )
+        if self.is_rdist:
+            return deltas
+        return self.distance.rdists_of(np.sqrt(deltas) if self.squared else deltas)
 
 
 class _Frontier(NamedTuple):
-    """A slot for each row that was outside the tree when it was laid out, filled out to whole panels."""
+    """Prim's state: a slot for each row that was outside the tree at the last compaction, in panels."""
 
-    ranks: Array
+    ranks: Array  # each row's position in its cluster
     cores: Array
-    weights: Array  # of each one's best edge into the tree; NaN once it has joined
+    weights: Array  # the weight of each row's best edge into the tree, or NaN once the row has joined
     lengths: Array  # that edge's δ
     parents: Array
     deltas: Array  # δ to the newest row of the tree
-    lightest: Array  # of each panel's weights
+    lightest: Array  # the least weight in each panel
     heaviest: Array
     canonical: bool
 
     @classmethod
     def of(cls, slots: Array, canonical: bool) -> "_Frontier":
-        """From the first five fields as rows of floats. The last slot is the tree's newest row."""
+        """Build a frontier from a matrix of its first five fields. The last slot is the tree's newest row."""
         count = panel_count(slots.shape[1]) * WIDTH
         fields = np.full((6, count), np.nan)
         by_panel = np.full((2, panel_count(count // WIDTH) * WIDTH), np.nan)
@@ -75,14 +76,16 @@ class _Frontier(NamedTuple):
         by_panel[:, : len(weights)] = np.fmin.reduce(weights, axis=1), np.fmax.reduce(weights, axis=1)
         return cls(*fields, *by_panel, canonical)  # type: ignore[call-arg]
 
-    def outside_and(self, newest: int) -> Array:
-        return np.array(self[:5])[:, np.append(np.flatnonzero(~np.isnan(self.weights)), newest)]
+    def compacted(self, newest: int) -> "_Frontier":
+        """Return a frontier of only the rows outside the tree, followed by the row in slot ``newest``."""
+        kept = np.append(np.flatnonzero(~np.isnan(self.weights)), newest)
+        return self.of(np.array(self[:5])[:, kept], self.canonical)
 
 
 def cluster_tree(
     space: Space, rows: Array, cores: Array, delta: Delta, canonical: bool, on_panels: bool
 ) -> tuple[Array, Array]:
-    """The edges' two ends, as places in ``rows``, and their weights. Row 0 starts the tree."""
+    """Return the ends (as positions in ``rows``) and weights of the edges in the rows' spanning tree."""
     size = len(rows)
     is_sorted = on_panels and size >= _FEWEST_SORTED
     ranks = tree_of(space.subset(rows)).rows if is_sorted else np.arange(size)
@@ -101,17 +104,17 @@ def _edges_by_panels(space: Space, rows: Array, frontier: _Frontier, delta: Delt
         packed = space.pack(rows[frontier.ranks[: newest + 1].astype(np.int64)])
         points, how = packed.values, (distance.norm_for(packed), choice(link), square)
         boxes = pack(np.hstack([points.min(axis=2), points.max(axis=2)]))
-        stop = min(done + max(_FEWEST_SORTED // 2, int(len(packed) * _PACKED_AGAIN_AFTER)), len(edges))
+        stop = min(done + max(_FEWEST_SORTED // 2, int(len(packed) * _REPACK_AFTER)), len(edges))
         for low, high in blocks.spans(stop, max(1, int(5e7 / (len(packed) * distance.pair_cost))), done):
             blocks.checkpoint()
             newest = _grow(frontier, points, boxes, how, newest, edges[low:high])
         if (done := stop) < len(edges):
-            frontier = _Frontier.of(frontier.outside_and(newest), frontier.canonical)
+            frontier = frontier.compacted(newest)
     return edges
 
 
 def _edges_by_rows(space: Space, rows: Array, frontier: _Frontier, delta: Delta) -> Array:
-    """For distances that no kernel computes: each step asks for the newest row's."""
+    """Return the tree's edges under any distance, measuring from the newest row at each step."""
     size, distance, packed = len(rows), space.distance, space.pack(rows)
     ranks, newest, edges = frontier.ranks[:size].astype(np.int64), size - 1, np.empty((size - 1, 3))
     whole = delta(distance.rdists(packed, packed)) if size <= _WHOLE_MATRIX_ROWS else None
@@ -126,7 +129,7 @@ def _edges_by_rows(space: Space, rows: Array, frontier: _Frontier, delta: Delta)
 
 @helper
 def _precedes(a: tuple[float, ...], b: tuple[float, ...]) -> bool:
-    """The canonical order of edges, each given as its weight, its δ and its two ends."""
+    """Return whether edge a comes before edge b in the canonical order. Each is (weight, δ, end, end)."""
     for i in range(2):
         x, y = (a[1], b[1]) if i else (a[0], b[0])
         if x * _ROUNDING < y or y * _ROUNDING < x:
@@ -137,15 +140,15 @@ def _precedes(a: tuple[float, ...], b: tuple[float, ...]) -> bool:
 
 
 @helper
-def _note_extremes(frontier: _Frontier, panel: int) -> None:
+def _update_extremes(frontier: _Frontier, panel: int) -> None:
     weights = load(frontier.weights, (panel * WIDTH,))
-    frontier.lightest[panel] = least(lesser(weights, splat(np.inf)))  # which passes over NaN
+    frontier.lightest[panel] = least(lesser(weights, splat(np.inf)))  # ``lesser`` skips NaN.
     frontier.heaviest[panel] = most(greater(weights, splat(-np.inf)))
 
 
 @helper
-def _offer(frontier: _Frontier, newest: int, panel: int) -> None:
-    """Make the newest row the parent of those in the panel to which it has a better edge."""
+def _relax(frontier: _Frontier, newest: int, panel: int) -> None:
+    """Make the newest row the parent of each row in the panel to which it offers a better edge."""
     ranks, cores, weights, lengths, parents, deltas, _, _, canonical = frontier
     base, slack = panel * WIDTH, splat(_ROUNDING if canonical else 1.0)
     offers = greater(greater(load(deltas, (base,)), load(cores, (base,))), splat(cores[newest]))
@@ -158,12 +161,12 @@ def _offer(frontier: _Frontier, newest: int, panel: int) -> None:
         if _precedes(own, held) if canonical else weight < weights[i]:
             weights[i], lengths[i], parents[i] = weight, deltas[i], ranks[newest]
     if asked:
-        _note_extremes(frontier, panel)
+        _update_extremes(frontier, panel)
 
 
 @helper
 def _take_best(frontier: _Frontier, edge: Array) -> int:
-    """Move the best slot's row into the tree by this edge: its ends and its weight. Returns that slot."""
+    """Add the best row to the tree, write its edge's ends and weight to ``edge``, and return its slot."""
     ranks, _, weights, lengths, parents, _, lightest, _, canonical = frontier
     limit, best = splat(np.inf), -1
     for first in range(0, len(lightest), WIDTH):
@@ -182,14 +185,14 @@ def _take_best(frontier: _Frontier, edge: Array) -> int:
                 if best < 0 or (_precedes(own, held) if canonical else ranks[i] < ranks[best]):
                     best = i
     edge[0], edge[1], edge[2], weights[best] = parents[best], ranks[best], weights[best], np.nan
-    _note_extremes(frontier, best // WIDTH)
+    _update_extremes(frontier, best // WIDTH)
     return best
 
 
 @kernel
 def _add_edge(frontier: _Frontier, newest: int, edge: Array) -> int:
     for panel in range(len(frontier.weights) // WIDTH):
-        _offer(frontier, newest, panel)
+        _relax(frontier, newest, panel)
     return _take_best(frontier, edge)
 
 
@@ -200,15 +203,11 @@ def _delta(rdists: Any, link: Choice, square: bool) -> Any:
 
 
 @kernel
-def _grow(
-    frontier: _Frontier,
-    points: Array,
-    boxes: Array,
-    how: tuple[Choice, Choice, bool],
-    newest: int,
-    edges: Array,
-) -> int:
-    """Fill these edges. ``boxes`` holds the panels' least and then greatest coordinates, in panels."""
+def _grow(frontier: _Frontier, points: Array, boxes: Array, how: _How, newest: int, edges: Array) -> int:
+    """Take a step of Prim's method for each row of ``edges``, and return the slot of the last row added.
+
+    ``boxes`` holds each panel's least and then greatest coordinates, and is itself packed in panels.
+    """
     (norm, link, square), width, zero = how, points.shape[1], splat(0.0)
     for edge in range(len(edges)):
         row = points[newest // WIDTH, :, newest % WIDTH]
@@ -226,6 +225,6 @@ def _grow(
                 for j in range(width):
                     rdists = add_gap(rdists, load(points, (panel, j, 0)) - splat(row[j]), norm)
                 store(frontier.deltas, (panel * WIDTH,), _delta(rdists, link, square))
-                _offer(frontier, newest, panel)
+                _relax(frontier, newest, panel)
         newest = _take_best(frontier, edges[edge])
     return newest

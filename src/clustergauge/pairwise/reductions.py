@@ -7,6 +7,8 @@ that it can do faster for one layout of the rows or on one device, and must give
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from .._base.types import Array, Matrix
 from ..data.labels.codes import Partition
 from ..geometry.distances.base import Packed
@@ -17,25 +19,28 @@ from .group_means.widths import Widths
 from .inverse_powers import cores_by_tiles
 from .near_pairs import NearPairs
 from .nearest import Neighbors, nearest_by_tiles
-from .other_component import TileSearch, TreeSearch, lightest_edges
+from .other_component import GroupSearch, Outgoing, TileSearch, lightest_by_group
 from .prim import Delta, cluster_tree
 
 TREE_COLUMNS = 16  # In more columns a search visits most leaves of a k-d tree, and tiles are faster.
-_WEIGHING_COST = 2.0  # extra nanoseconds a pair
+_WEIGHTING_COST = 2.0  # extra nanoseconds per pair when rows have weights
 
 
 @dataclass(frozen=True)
 class Reductions:
+    """Nearest rows, pairs within a radius, and distances by group, for one space under any distance."""
+
     space: Space
+    on_panels: ClassVar[bool] = False  # whether the rows are dense and the distance is a norm
     prim_step_cost: ClassVar[float] = 3e5  # nanoseconds of overhead to add one row in ``prim_tree``
 
     def has_tree(self, most_columns: int = TREE_COLUMNS) -> bool:
-        """Whether ``kdtree.tree_of`` can index the rows, and they have at most so many columns."""
+        """Return whether a k-d tree can index the rows, and they have at most ``most_columns`` columns."""
         return False
 
     @property
     def has_screen(self) -> bool:
-        """Whether float32 products with an exact second look are the quickest way through all pairs."""
+        """Return whether it pays to bound all distances in float32, and recompute only the doubtful ones."""
         return False
 
     def nearest(self, data: Matrix, rows: Array, targets: Packed, count: int) -> Neighbors:
@@ -46,20 +51,25 @@ class Reductions:
         """Return the pairs of rows whose reduced distance is at most ``reach``."""
         return NearPairs(self.space, reach, self.has_screen)
 
-    def group_search(self, cores: Array) -> TreeSearch | TileSearch:
+    def group_search(self, cores: Array) -> GroupSearch:
         """Return a search for each row's nearest row in another group, to be repeated as groups merge."""
         return TileSearch(self.space, cores, self.has_screen)
 
     def least_by_group(self, groups: Array, cores: Array) -> tuple[Array, Array, Array]:
         """Return the weight and the two rows of each group's lightest edge to another group.
 
-        Groups are numbered from 0. An edge weighs max(reduced distance, core of one end, core of the other).
+        Groups are numbered from 0. An edge weighs max(reduced distance, the core distances of its two ends).
         """
-        return lightest_edges(self.group_search(cores), groups)
+        search, n_rows, n_groups = self.group_search(cores), len(groups), groups.max() + 1
+        groups, found = groups[search.rows].astype(np.int64), Outgoing(np.zeros(n_rows), np.full(n_rows, -1))
+        bounds, owners = np.full(n_groups, np.inf), np.full(n_groups, -1)
+        search(groups, bounds, found)
+        lightest_by_group(groups, found, bounds, owners)
+        return bounds, search.rows[owners], search.rows[found.neighbor[owners]]
 
     def greatest_by_group(self, partition: Partition) -> Array:
         """Return the greatest reduced distance inside each cluster."""
-        return diameter_rdists(self.space, partition, lambda rows: rows)
+        return diameter_rdists(self.space, partition, prune=self.on_panels)
 
     def means_by_group(self, partition: Partition) -> Widths:
         """Return each row's mean distance to its own cluster and to its nearest, in ``partition.order``."""
@@ -68,9 +78,10 @@ class Reductions:
     def means_cost(self, partition: Partition) -> float:
         """Estimate the nanoseconds that ``means_by_group`` takes on one core."""
         pairs = float(partition.n_members) ** 2 * (0.5 if self._halves_pairs(partition) else 1.0)
-        return pairs * (self.space.distance.pair_cost + _WEIGHING_COST * (partition.weights is not None))
+        return pairs * (self.space.distance.pair_cost + _WEIGHTING_COST * (partition.weights is not None))
 
     def _halves_pairs(self, partition: Partition) -> bool:
+        """Return whether ``means_by_group`` computes each distance once and counts it for both its rows."""
         return False
 
     def nearest_group_candidates(self, partition: Partition) -> Candidates:
@@ -83,4 +94,4 @@ class Reductions:
 
     def prim_tree(self, rows: Array, cores: Array, delta: Delta, canonical: bool) -> tuple[Array, Array]:
         """Return the ends and weights of the edges in one cluster's spanning tree for DBCV."""
-        return cluster_tree(self.space, rows, cores, delta, canonical, on_panels=False)
+        return cluster_tree(self.space, rows, cores, delta, canonical, self.on_panels)

@@ -10,11 +10,10 @@ from ..compute import blocks
 from ..duplicates.distinct import FEWEST_JUDGED, Distinct
 from ..geometry.space import Sample, Space
 from ..neighbors.graph import (
-    BY_RANK,
     RANKED,
     Links,
     as_matrix,
-    directed_graph,
+    directed_rank_graph,
     links_of,
     rank_weights,
 )
@@ -52,7 +51,7 @@ def vote(space: Space, codes: Array, distinct: Distinct, typical: Space, seed: i
     sample, shares = draw_reference_rows(space, distinct.rows, codes, count, RANKED, seed)
     labels, among = codes % np.int32(len(shares)), links_of(sample.space, RANKED, exact=False)
     election = _Election.of(space, sample, among, labels, distinct.rows, shares, typical)
-    say, stand_ins = directed_graph(sample.space, RANKED, BY_RANK), distinct.stand_ins
+    say, stand_ins = directed_rank_graph(sample.space), distinct.stand_ins
     # A copy takes the result of the row that stands in for it, unless its own label is another.
     is_echo = (stand_ins != np.arange(space.n_rows)) & (labels[stand_ins] == labels)
     asked = np.flatnonzero(~is_echo & (stand_ins >= 0))
@@ -119,7 +118,7 @@ class _Election:
         def ballots(trust: Array | float) -> Matrix:
             return sparse.csr_array((weights * trust, own, np.arange(len(own) + 1)), (len(own), len(sizes)))
 
-        first = tally(directed_graph(sample.space, RANKED, BY_RANK) @ ballots(1.0), own)
+        first = tally(directed_rank_graph(sample.space) @ ballots(1.0), own)
         trust = np.minimum(1, first.own / np.maximum(first.own, first.rival) / _TRUSTED) + _LEAST_TRUST
         reach = pd.Series(_remoteness(links.lengths)).groupby(own).quantile(_INSIDE)
         return cls(

@@ -1,4 +1,4 @@
-"""What the index asks of a way to find nearest rows."""
+"""The interface between the index and a search for nearest rows."""
 
 from typing import ClassVar, NamedTuple
 
@@ -8,7 +8,7 @@ from ...pairwise.nearest import Neighbors
 
 
 class Queries(NamedTuple):
-    """The rows ``data[rows]``, in the user's units."""
+    """The rows ``data[rows]`` whose neighbours are wanted, in the user's units."""
 
     data: Matrix
     rows: Array
@@ -16,7 +16,7 @@ class Queries(NamedTuple):
 
 
 class Search:
-    """A subclass answers one or both kinds of query, for the spaces and counts that it suits.
+    """A way to find nearest rows. A subclass implements ``self_query``, ``query`` or both, where it suits.
 
     ``space`` holds the indexed rows, and ``ids`` are their numbers in the data that they were taken from.
     """

@@ -13,6 +13,8 @@ from .base import Queries, Search
 
 
 class BruteForce(Search):
+    """An exact search that measures each query to every indexed row."""
+
     is_exact = True
 
     def suits_self_query(self, count: int) -> bool:
@@ -32,12 +34,16 @@ class BruteForce(Search):
 
     @functools.cached_property
     def _for_own_rows(self) -> tuple[Array, Packed]:
+        """Return an order of the indexed rows that breaks ties, and the rows packed in that order.
+
+        Under Gower's distance it follows a hash of the values, so that the order of the data does not matter.
+        """
         order = self.space.neutral_order().astype(np.int32)
         return order, replace(self.space.pack(order.astype(np.intp)), ids=self.ids[order])
 
     @functools.cached_property
     def _for_new_rows(self) -> tuple[Array, Packed]:
-        """Ties keep the indexed rows' order, on which the labels from a saved model depend.
+        """Return the indexed rows' own order, by which a saved model breaks ties, and the rows packed in it.
 
         The ids are negative because a query and a target with the same id count as the same row.
         """

@@ -1,4 +1,4 @@
-"""Every narrow row's nearest rows, from the k-d tree. The sixteen rows of a leaf search together."""
+"""Every row's nearest rows in few columns, from the k-d tree. The sixteen rows of a leaf search together."""
 
 import numpy as np
 
@@ -7,17 +7,8 @@ from ...compute import blocks
 from ...compute.jit import helper, kernel
 from ...compute.simd import WIDTH, load, select, splat, store
 from ...geometry.distances.panels import fill_tile, new_tile
+from ...pairwise import kdtree
 from ...pairwise.backends import reductions_of
-from ...pairwise.kdtree import (
-    Tree,
-    is_leaf,
-    leaf_blocks,
-    leaf_size,
-    min_rdists,
-    new_path,
-    push_children,
-    tree_of,
-)
 from ...pairwise.nearest import Neighbors
 from .base import Search
 
@@ -29,28 +20,25 @@ class KDTreeSearch(Search):
         return reductions_of(self.space).has_tree()
 
     def self_query(self, count: int) -> Neighbors:
-        tree = tree_of(self.space)
+        tree = kdtree.tree_of(self.space)
         found, places = tree_neighbors(tree, count), np.argsort(tree.rows)
         return Neighbors(found.rdists[places], tree.rows[found.rows[places]].astype(np.int32))
 
 
-def tree_neighbors(tree: Tree, count: int) -> Neighbors:
-    """The ``count`` nearest rows of every row. Rows are known by their positions in the tree."""
+def tree_neighbors(tree: kdtree.Tree, count: int) -> Neighbors:
+    """Return the ``count`` nearest rows of every row, with all rows numbered in the tree's order."""
     found = Neighbors(np.empty((len(tree.rows), count)), np.empty((len(tree.rows), count), np.int32))
-
-    def search(span: tuple[int, int]) -> None:
-        _search(tree, span, *found, np.zeros((2, count, WIDTH)))
-
-    blocks.each(search, leaf_blocks(tree), "Finding neighbours")
+    spans, shape = kdtree.leaf_blocks(tree), (2, count, WIDTH)
+    blocks.each(lambda span: _search(tree, span, *found, np.zeros(shape)), spans, "Finding neighbours")
     return found
 
 
 @helper
-def _offer_leaf(tree: Tree, leaf: int, other: int, tile: Array, best: Array) -> None:
-    """Sift each row of the other leaf into all sixteen sorted lists at once."""
+def _offer_leaf(tree: kdtree.Tree, leaf: int, other: int, tile: Array, best: Array) -> None:
+    """Insert the rows of leaf ``other`` into the sorted neighbour lists of all sixteen rows of ``leaf``."""
     count = best.shape[1]
     fill_tile(tree.points, other, tree.points, leaf, tree.norm, tile)
-    for i in range(leaf_size(tree, other)):
+    for i in range(kdtree.leaf_size(tree, other)):
         rdist, position = load(tile, (i, 0)), splat(other * WIDTH + i)
         if not rdist < load(best, (0, count - 1, 0)):
             continue
@@ -63,8 +51,8 @@ def _offer_leaf(tree: Tree, leaf: int, other: int, tile: Array, best: Array) -> 
 
 
 @kernel
-def _search(tree: Tree, span: tuple[int, int], rdists: Array, positions: Array, best: Array) -> None:
-    count, stack, tile = rdists.shape[1], new_path(), new_tile()
+def _search(tree: kdtree.Tree, span: tuple[int, int], rdists: Array, positions: Array, best: Array) -> None:
+    count, stack, tile = rdists.shape[1], kdtree.new_path(), new_tile()
     for leaf in range(span[0], span[1]):
         for slot in range(count):
             store(best, (0, slot, 0), splat(np.inf))
@@ -72,13 +60,13 @@ def _search(tree: Tree, span: tuple[int, int], rdists: Array, positions: Array, 
         while depth:
             depth -= 1
             node = stack[depth]
-            if not min_rdists(tree, leaf, node) < load(best, (0, count - 1, 0)):
+            if not kdtree.min_rdists(tree, leaf, node) < load(best, (0, count - 1, 0)):
                 continue
-            if is_leaf(tree, node):
+            if kdtree.is_leaf(tree, node):
                 _offer_leaf(tree, leaf, tree.first[node], tile, best)
             else:
-                depth = push_children(tree, leaf, node, stack, depth)
-        for i in range(leaf_size(tree, leaf)):
+                depth = kdtree.push_children(tree, leaf, node, stack, depth)
+        for i in range(kdtree.leaf_size(tree, leaf)):
             for slot in range(count):
                 rdists[leaf * WIDTH + i, slot] = best[0, slot, i]
                 positions[leaf * WIDTH + i, slot] = best[1, slot, i]

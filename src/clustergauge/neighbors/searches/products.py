@@ -1,6 +1,6 @@
-"""The nearest indexed rows to other wide rows, from |u|² + |v|² − 2u·v as a float64 matrix product.
+"""The nearest indexed rows to wide query rows, from |u|² + |v|² − 2u·v as a float64 matrix product.
 
-The last digits of these distances are not exact, which saves four fifths of the time among few rows.
+The last digits of these distances are not exact. Among few rows, that saves four fifths of the time.
 """
 
 import functools
@@ -15,7 +15,7 @@ from ...pairwise.nearest import Neighbors
 from ...sampling import evenly_spaced
 from .base import Queries, Search
 
-_AT_ONCE = 128  # queries; their table of distances then stays small
+_AT_ONCE = 128  # So few queries keep their table of distances small.
 
 
 class ProductSearch(Search):

@@ -1,27 +1,26 @@
-"""Every wide row's nearest rows, from one screened pass over half of the pairs.
+"""Every wide row's nearest rows, from one float32 pass over half of the pairs.
 
-The pass keeps for each row the few with the lowest bounds. Exact keys are then taken of those alone. The
-order in which threads offer rows can change a shortlist's tail, but not a row that it proves to be nearest.
+The pass shortlists for each row the few rows with the least lower bounds, and only those are then measured
+exactly. The order in which threads run can change a shortlist's tail, but no row that is proven nearest.
 """
 
-import contextlib
 import threading
 
 import numpy as np
 
 from ..._base.types import Array
 from ...compute import blocks
-from ...compute.jit import helper, kernel
+from ...compute.jit import kernel
 from ...compute.simd import WIDTH, element, first_bit, greater, load, splat
 from ...geometry.distances.panels import mask_between, padded
 from ...geometry.distances.screen import SIDE, Screen, Tile, bracket_at
 from ...pairwise.backends import reductions_of
-from ...pairwise.nearest import Neighbors
+from ...pairwise.nearest import Neighbors, insert_sorted
 from .base import Queries, Search
 from .brute_force import BruteForce
 
 _LONGEST = 128  # Longer lists cost more to keep in order than the other half of the pairs would.
-_SPARE = 8  # rows; fewer leave the last place in doubt too often
+_EXTRA = 8  # A shortlist has this many extra rows. With fewer, the last neighbour is too often unproven.
 
 
 class ScreenedSearch(Search):
@@ -40,47 +39,32 @@ class ScreenedSearch(Search):
 
 
 def _nearest(screen: Screen, count: int) -> tuple[Array, Array, Array]:
-    """The keys and places, nearest and then earliest first, and whether each row's are proven."""
-    n_rows, length = len(screen), min(count + _SPARE, len(screen))
+    """Return each row's nearest distances and rows, ties in row order, and whether they are proven."""
+    n_rows, length = len(screen), min(count + _EXTRA, len(screen))
     bounds, listed = np.full((n_rows, length), np.inf), np.zeros((n_rows, length), np.int32)
     worst, spans = padded(np.full(n_rows, np.inf), -np.inf), blocks.spans(n_rows, SIDE)
-    locks = {span: threading.Lock() for span in spans}
+    locks = {span: threading.RLock() for span in spans}  # A tile on the diagonal takes its lock twice.
 
     def offer(sides: tuple[tuple[int, int], tuple[int, int]]) -> None:
         down, across = sides
         for tile in screen.tiles(down, across):
-            with locks[down], contextlib.nullcontext() if down == across else locks[across]:
+            with locks[down], locks[across]:
                 _offer(tile, bounds, listed, worst)
 
-    # Diagonal by diagonal, so that threads seldom want one lock, and sorted rows meet their own kind first
-    blocks.each(
-        offer,
-        [pair for k in range(len(spans)) for pair in zip(spans, spans[k:], strict=False)],
-        "Finding neighbours",
-    )
+    # Tiles go diagonal by diagonal, so that threads seldom share a lock and sorted rows meet near rows first.
+    pairs = [pair for k in range(len(spans)) for pair in zip(spans, spans[k:], strict=False)]
+    blocks.each(offer, pairs, "Finding neighbours")
     rdists, rows = np.empty((n_rows, count)), np.empty((n_rows, count), np.int32)
 
-    def settle(span: tuple[int, int]) -> None:
+    def rerank(span: tuple[int, int]) -> None:
         part = slice(*span)
         others = np.sort(listed[part])
         exact = screen.rdists(np.arange(*span).repeat(length), others.ravel()).reshape(others.shape)
         order = np.argsort(exact, kind="stable")[:, :count]
         rdists[part], rows[part] = np.take_along_axis(exact, order, 1), np.take_along_axis(others, order, 1)
 
-    blocks.each(settle, spans)
+    blocks.each(rerank, spans)
     return rdists, rows, rdists[:, -1] < worst[:n_rows]
-
-
-@helper
-def _insert(bounds: Array, listed: Array, worst: Array, row: int, other: int, bound: float) -> None:
-    if not bound < worst[row]:
-        return
-    slot = bounds.shape[1] - 1
-    while slot and bounds[row, slot - 1] > bound:
-        bounds[row, slot], listed[row, slot] = bounds[row, slot - 1], listed[row, slot - 1]
-        slot -= 1
-    bounds[row, slot], listed[row, slot] = bound, other
-    worst[row] = bounds[row, bounds.shape[1] - 1]
 
 
 @kernel
@@ -94,6 +78,7 @@ def _offer(tile: Tile, bounds: Array, listed: Array, worst: Array) -> None:
             while wanted:
                 other, bound = j + first_bit(wanted), element(least, first_bit(wanted))
                 wanted &= wanted - 1
-                _insert(bounds, listed, worst, i, other, bound)
-                if other != i:
-                    _insert(bounds, listed, worst, other, i, bound)
+                if bound < worst[i]:
+                    worst[i] = insert_sorted(bounds, listed, i, bound, other)
+                if other != i and bound < worst[other]:
+                    worst[other] = insert_sorted(bounds, listed, other, bound, i)

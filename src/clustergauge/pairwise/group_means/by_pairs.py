@@ -1,7 +1,7 @@
-"""The silhouette from real distances, skipping the clusters that cannot be nearest.
+"""The silhouette from pairwise distances, skipping the clusters that cannot be a row's nearest.
 
-Where two large clusters mostly need each other, and inside each large cluster, every pair is
-computed once and counted for both rows. Other rows are measured to their candidates alone.
+Inside a large cluster, and between two large clusters that are candidates for most of each other's rows, each
+distance is computed once and counted for both rows. Other rows are measured only to their candidate clusters.
 """
 
 import itertools
@@ -23,18 +23,19 @@ from ...geometry.distances.panels import ARC, ROOT, empty_panels
 from ...geometry.space import Space
 from ...sampling import evenly_spaced
 from .shapes import Shapes, mark_candidates, shapes_of
-from .stretch import FEWEST_BOUNDED, tighten
+from .variance_bounds import FEWEST_BOUNDED, bound_top_variances
 from .widths import Widths
 
-_LARGE = 512  # a smaller cluster does not repay a block of its own
-_MOST_SHARING = 256  # among more large clusters than this, few pairs need each other
-_BLOCK_ROWS = 2048  # in fewer narrow rows, the steps of Python take as long as the pairs
-_PRUNING_PAYS = 3e5  # nanoseconds of all-pairs work below which the moments cost more than they save
+_LARGE = 512  # A cluster with fewer rows does not repay a block of its own.
+_MOST_SHARING = 256  # Among more large clusters than this, few are candidates for each other.
+_BLOCK_ROWS = 2048  # In a smaller block of narrow rows, Python's overhead takes as long as the distances.
+_PRUNING_PAYS = 3e5  # If all pairs take fewer nanoseconds than this, the moments cost more than they save.
+_Shared = dict[int, Array]
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """Which clusters each row must be measured to: all of them, unless moments rule some out."""
+    """A filter for the clusters that could be a row's nearest: all, unless their moments rule some out."""
 
     distance: Distance
     sizes: Array
@@ -43,48 +44,43 @@ class Candidates:
 
     @classmethod
     def bounded(cls, space: Space, partition: Partition) -> "Candidates":
-        """For dense rows. The bounds hold only for unweighted Euclidean or great-circle distance."""
+        """Return a filter for dense rows, with moments under unweighted Euclidean or haversine distance."""
         if space.distance.link not in (ROOT, ARC) or partition.weights is not None:
             return cls(space.distance, partition.sizes)
         centroids = centroids_of(space, partition)
         return cls(space.distance, partition.sizes, centroids, shapes_of(space, partition, centroids))
 
-    def __call__(self, raw: Matrix, codes: Array) -> Array:
-        return self.among(
-            None if self.centroids is None else self.centroids.gaps(self.distance.embed(raw)), codes
-        )
+    def __call__(self, raw: Matrix, codes: Array, squares: Array | None = None) -> Array:
+        """Return a mask of each row's own cluster and its candidates for the nearest.
 
-    def among(self, gaps: Array | None, codes: Array) -> Array:
-        """From the rows' squared distances to the centroids."""
+        Pass ``squares`` if the rows' squared distances to the centroids are known already.
+        """
         wanted = np.ones((len(codes), len(self.sizes)), bool)
-        if gaps is not None and self.shapes is not None:
-            mark_candidates(self.shapes, gaps, frozen(codes, np.int32), wanted)
+        if self.centroids and self.shapes:
+            squares = self.centroids.gaps(self.distance.embed(raw)) if squares is None else squares
+            mark_candidates(self.shapes, squares, frozen(codes, np.int32), wanted)
         wanted[codes < 0] = False
         return wanted
 
 
 def widths_by_pairs(space: Space, partition: Partition) -> Widths:
-    """Measure every row to every cluster, under any distance."""
+    """Return the silhouette's widths in ``partition.order``, measuring every row to every cluster."""
     return _widths(space, partition, Candidates(space.distance, partition.sizes), None)
 
 
 def widths_by_bounded_pairs(space: Space, partition: Partition) -> Widths:
-    """Measure dense rows only to the clusters that could be their nearest."""
-    distance, order, sizes = space.distance, partition.order, partition.sizes
-    if partition.n_clusters == 2 or len(order) ** 2 * distance.pair_cost < _PRUNING_PAYS:
-        candidates = Candidates(distance, sizes)
-    else:
-        candidates = Candidates.bounded(space, partition)
+    """Return the silhouette's widths in ``partition.order``, skipping clusters that cannot be nearest."""
+    distance, sizes = space.distance, partition.sizes
+    pays = partition.n_clusters != 2 and partition.n_members**2 * distance.pair_cost >= _PRUNING_PAYS
+    candidates = Candidates.bounded(space, partition) if pays else Candidates(distance, sizes)
     centroids, shapes = candidates.centroids, candidates.shapes
     if centroids and shapes and not shapes.covariance.size and sizes.max() >= FEWEST_BOUNDED:
-        tighten(shapes, distance.embed.whole(space.data), partition, centroids)
+        bound_top_variances(shapes, distance.embed.whole(space.data), partition, centroids)
     shared = _shared_pairs(space, partition, candidates) if partition.weights is None else {}
     return _widths(space, partition, candidates, shared)
 
 
-def _widths(
-    space: Space, partition: Partition, candidates: Candidates, shared: dict[int, Array] | None
-) -> Widths:
+def _widths(space: Space, partition: Partition, candidates: Candidates, shared: _Shared | None) -> Widths:
     distance, order, sizes = space.distance, partition.order, partition.sizes
     targets = replace(space.pack(order), weights=partition.weights_of(order))
     wants_all, shared = shared is None, shared or {}
@@ -100,37 +96,34 @@ def _widths(
             low, high = partition.starts[cluster : cluster + 2] - span[0]
             wanted[max(low, 0) : high, shared[cluster]] = False
         sums = distance.group_sums(distance.pack(raw, rows), targets, partition.starts, wanted)
-        if wants_all:  # a small first call is spared a kernel
+        if wants_all:  # This spares a small first call the compilation of a kernel.
             return Widths.of_all_sums(sums, codes, partition.masses, partition.self_weights(rows))
         return Widths.of_sums(sums, wanted, codes, partition.masses, partition.self_weights(rows))
 
     at_once = distance.targets_at_once(targets, partition.starts)
     step = distance.rows_per_block(at_once, max(WIDTH, min(_BLOCK_ROWS, BLOCK_DISTANCES // len(sizes))))
-    widths = Widths.joined(
-        blocks.run(measure, blocks.spans(len(order), step), "Silhouette: between clusters")
-    )
+    parts = blocks.run(measure, blocks.spans(len(order), step), "Silhouette: between clusters")
+    widths = Widths.joined(parts)
     if shared:
-        _add_shared_pairs(space, partition, targets, shared, widths)
+        _add_shared(space, partition, targets, shared, widths)
     return widths
 
 
-def _shared_pairs(space: Space, partition: Partition, candidates: Candidates) -> dict[int, Array]:
-    """For each large cluster, the large clusters (itself too) to which all its pairs are computed once."""
+def _shared_pairs(space: Space, partition: Partition, candidates: Candidates) -> _Shared:
+    """Map each large cluster to the large clusters, itself included, with which it shares its distances."""
     large = np.flatnonzero(partition.sizes >= _LARGE)
     if len(large) > _MOST_SHARING:
         return {cluster: np.array([cluster]) for cluster in large.tolist()}
-    need = np.empty((len(large), len(large)))
+    need = np.empty((len(large), len(large)))  # [i, j] is the share of i's rows for which j is a candidate.
     for i, cluster in enumerate(large):
         rows = partition.members(cluster)[evenly_spaced(partition.sizes[cluster], 32)]
         need[i] = candidates(space.data[rows], partition.codes[rows])[:, large].mean(axis=0)
-    return {
-        cluster: large[mutual] for cluster, mutual in zip(large.tolist(), need + need.T > 1.1, strict=True)
-    }
+    is_mutual = need + need.T > 1.1
+    return {cluster: large[mutual] for cluster, mutual in zip(large.tolist(), is_mutual, strict=True)}
 
 
-def _add_shared_pairs(
-    space: Space, partition: Partition, targets: Packed, shared: dict[int, Array], widths: Widths
-) -> None:
+def _add_shared(space: Space, partition: Partition, targets: Packed, shared: _Shared, widths: Widths) -> None:
+    """Update ``widths`` with the mean distances within and between the clusters that ``shared`` pairs up."""
     distance, starts, sizes = space.distance, partition.starts.tolist(), partition.sizes.tolist()
     stripes = [
         (a, b, span)
@@ -138,7 +131,6 @@ def _add_shared_pairs(
         for b in partners[partners >= a].tolist()
         for span in blocks.spans(starts[a + 1], distance.rows_per_block(sizes[b], 1024), starts[a])
     ]
-
     how = distance.fast_norm, choice(distance.link)
 
     def measure(stripe: tuple[int, int, tuple[int, int]]) -> tuple[Array, Array]:
@@ -169,7 +161,7 @@ def _add_shared_pairs(
 def sums_to_block(
     block: Block, queries: Packed, wanted: Array, distance: Distance, weights: Array | None = None
 ) -> Array:
-    """One block's part of the wanted sums, in the order of ``wanted.nonzero()``. The parts add up."""
+    """Return a flat array of the summed distances from each query to each wanted cluster within one block."""
     members = Partition.of_codes(block.codes, wanted.shape[1])
     if not members.n_members:
         return np.zeros(np.count_nonzero(wanted))
@@ -181,7 +173,7 @@ def sums_to_block(
 def widths_of_wanted(
     sums: Array, wanted: Array, codes: Array, sizes: Array, self_weights: Array | None = None
 ) -> Widths:
-    """From the total of ``sums_to_block`` over all blocks."""
-    spread_out = np.zeros(wanted.shape)
-    spread_out[wanted] = sums
-    return Widths.of_sums(spread_out, wanted, codes, sizes, self_weights)
+    """Return the queries' silhouette widths, given the total of ``sums_to_block`` over all blocks."""
+    table = np.zeros(wanted.shape)
+    table[wanted] = sums
+    return Widths.of_sums(table, wanted, codes, sizes, self_weights)

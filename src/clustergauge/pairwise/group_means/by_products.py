@@ -1,7 +1,7 @@
-"""The Euclidean silhouette of large clusters by matrix products: for wide rows, and for a few plain ones.
+"""The Euclidean silhouette of large clusters by matrix products, for wide rows and for the NumPy route.
 
-Bounds leave each row little more than its own cluster and its nearest. What remains is cut into rectangles
-of rows, in which no pair is computed twice unless picking it out would cost more.
+Bounds rule out most clusters but a row's own and its nearest. The remaining pairs are cut into rectangles of
+the distance matrix, so that no pair is computed twice unless avoiding that would cost more.
 """
 
 from collections.abc import Iterator
@@ -20,23 +20,22 @@ from ...geometry.space import Space
 from .by_halves import MOST_SUMS
 from .by_pairs import Candidates
 from .shapes import MARGIN
-from .stretch import AXES, Outline, tighten
+from .variance_bounds import AXES, LowRankBound, bound_top_variances
 from .widths import Widths
 
 _STRIPE = 1024  # queries in a block
-_FEWEST_PLAIN = 1500  # rows; all the pairs of fewer cost less than the bounds
-# Costs, in pairs
-_COPYING = 20  # of a row into a rectangle
-_BOUNDING = AXES  # of one row against an outline
-_SPARED = 0.5  # the share of the doubtful pairs that an outline can be expected to spare
+_FEWEST_PLAIN = 1500  # With fewer rows, measuring all pairs costs less than the bounds.
+_COPYING = 20  # the cost of copying a row into a rectangle, in pairs
+_BOUNDING = AXES  # the cost of one row's low-rank bound, in pairs
+_SPARED = 0.5  # the share of the doubtful pairs that a low-rank bound is expected to rule out
 
 
 class _Rectangle(NamedTuple):
-    """The targets are the whole of one cluster, or the part that an earlier rectangle left."""
+    """A block of the distance matrix, from the rows ``queries`` to ``targets``, which are of one cluster."""
 
     queries: Array
     targets: Array
-    n_back: int = 0  # so many of the first targets take these distances too, as sums to the queries' cluster
+    n_back: int = 0  # This many leading targets also take these distances, as sums to the queries' cluster.
 
 
 def suits_plain_products(space: Space, partition: Partition) -> bool:
@@ -46,69 +45,65 @@ def suits_plain_products(space: Space, partition: Partition) -> bool:
 
 def suits_products(space: Space, partition: Partition) -> bool:
     fits = space.n_rows * partition.n_clusters <= max(MOST_SUMS, space.n_rows * space.n_columns)
-    pays = space.distance.link == ROOT and product_sums.pay(space.n_columns, partition.sizes)
-    return fits and pays and partition.weights is None
+    return fits and space.distance.link == ROOT and product_sums.pay(space.n_columns, partition.sizes)
 
 
 def widths_by_products(space: Space, partition: Partition, is_plain: bool = False) -> Widths:
-    """In the order of ``partition.order``."""
+    """Return the silhouette's widths in ``partition.order``, by matrix products. ``is_plain`` uses NumPy."""
     rows, codes = space.distance.embed.whole(space.data), partition.codes
     wanted = (_roughly_wanted if is_plain else _wanted)(space, partition, rows)
     sums_between = plain.sums_between if is_plain else product_sums.sums_between
     work = [stripe for rectangle in _rectangles(partition, wanted) for stripe in _stripes(rectangle)]
-    work.sort(key=lambda stripe: -len(stripe.queries) * len(stripe.targets))  # so that threads end together
+    work.sort(key=lambda stripe: -len(stripe.queries) * len(stripe.targets))  # Threads then end together.
 
     def measure(stripe: _Rectangle) -> tuple[Array, Array]:
         is_triangle = stripe.queries[0] == stripe.targets[0]
         return sums_between(rows, stripe.queries, rows, stripe.targets, is_triangle=is_triangle)
 
-    sums = np.zeros(wanted.shape)
-    for (queries, targets, n_back), (forth, back) in zip(
-        work, blocks.run(measure, work, "Silhouette"), strict=True
-    ):
-        sums[queries, codes[targets[0]]] += forth
-        sums[targets[:n_back], codes[queries[0]]] += back[:n_back]
+    sums, results = np.zeros(wanted.shape), blocks.run(measure, work, "Silhouette")
+    for (queries, targets, n_back), (forward, backward) in zip(work, results, strict=True):
+        sums[queries, codes[targets[0]]] += forward
+        sums[targets[:n_back], codes[queries[0]]] += backward[:n_back]
     sums[~wanted] = np.inf
     return Widths(*(part[partition.order] for part in Widths.of_all_sums(sums, codes, partition.sizes)))
 
 
 def _roughly_wanted(space: Space, partition: Partition, rows: Array) -> Array:
-    """By the bounds |u| and √m alone, which need no kernel."""
+    """Return a mask of each row's own and candidate clusters, from centroids and spreads alone, in NumPy."""
     centroids = centroids_of(space, partition)
-    gaps, is_own = centroids.gaps(rows), partition.codes[:, None] == np.arange(partition.n_clusters)
-    ceilings = np.where(is_own, np.inf, gaps + centroids.spreads).min(axis=1, keepdims=True) * MARGIN
-    return (is_own | (gaps <= ceilings)) & (partition.codes >= 0)[:, None]
+    squares, is_own = centroids.gaps(rows), partition.codes[:, None] == np.arange(partition.n_clusters)
+    bounds = np.where(is_own, np.inf, squares + centroids.spreads).min(axis=1, keepdims=True) * MARGIN
+    return (is_own | (squares <= bounds)) & (partition.codes >= 0)[:, None]
 
 
 def _wanted(space: Space, partition: Partition, rows: Array) -> Array:
-    """For each row, its own cluster and every other that could be its nearest."""
+    """Return a mask of each row's own cluster, and of every other cluster that could be its nearest."""
     codes, sizes = partition.codes, partition.sizes
     if len(sizes) == 2:
         return Candidates(space.distance, sizes)(rows, codes)
     candidates = Candidates.bounded(space, partition)
     centroids, shapes = candidates.centroids, candidates.shapes
     assert centroids is not None and shapes is not None
-    tighten(shapes, rows, partition, centroids)
+    bound_top_variances(shapes, rows, partition, centroids)
 
     def bracket(block: Block) -> tuple[Array, Array, Array]:
-        gaps = centroids.gaps(rows[block.start : block.start + len(block.codes)])
-        squares = np.where(block.codes[:, None] == np.arange(len(sizes)), np.inf, gaps + centroids.spreads)
-        ceilings, wanted = squares.min(axis=1) * MARGIN, candidates.among(gaps, block.codes)
-        return wanted, wanted & (squares > ceilings[:, None]) & (squares < np.inf), ceilings
+        squares = centroids.gaps(rows[block.start : block.start + len(block.codes)])
+        uppers = np.where(block.codes[:, None] == np.arange(len(sizes)), np.inf, squares + centroids.spreads)
+        bounds, wanted = uppers.min(axis=1) * MARGIN, candidates(block.raw, block.codes, squares)
+        return wanted, wanted & (uppers > bounds[:, None]) & (uppers < np.inf), bounds
 
-    wanted, doubtful, ceilings = map(
-        np.concatenate, zip(*space.source.map(bracket, codes=codes), strict=True)
-    )
+    parts = space.source.map(bracket, codes=codes)
+    wanted, doubtful, bounds = map(np.concatenate, zip(*parts, strict=True))
 
     def rule_out(cluster: int) -> None:
-        outline = Outline(rows, centroids, cluster, partition.members(cluster))
+        low_rank = LowRankBound(rows, centroids, cluster, partition.members(cluster))
         asked = np.flatnonzero(doubtful[:, cluster])
         n_parts = -(-len(asked) // _STRIPE)
         for part in (asked[first::n_parts] for first in range(n_parts)):
             blocks.checkpoint()
-            is_out = outline.least_squares(part) > ceilings[part]
+            is_out = low_rank.squared_bounds(part) > bounds[part]
             wanted[part[is_out], cluster] = False
-            if is_out.mean() * sizes[cluster] * _SPARED < _BOUNDING:  # each part is a fair sample
+            if is_out.mean() * sizes[cluster] * _SPARED < _BOUNDING:  # The other parts would pay no better.
                 return
 
     width, n_doubtful = rows.shape[1], doubtful.sum(axis=0)
@@ -119,7 +114,7 @@ def _wanted(space: Space, partition: Partition, rows: Array) -> Array:
 
 
 def _rectangles(partition: Partition, wanted: Array) -> Iterator[_Rectangle]:
-    """Each wanted sum is the total of its parts in these."""
+    """Yield blocks of the distance matrix that together hold each term of each wanted sum exactly once."""
     sizes, members = partition.sizes, [partition.members(each) for each in range(partition.n_clusters)]
     counts, left = np.array([wanted[rows].sum(axis=0) for rows in members]), wanted.copy()
     for a, b in np.argwhere(np.triu(counts * counts.T > _COPYING * (sizes + sizes[:, None]), 1)).tolist():

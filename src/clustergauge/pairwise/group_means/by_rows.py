@@ -1,8 +1,7 @@
-"""The silhouette of a few narrow rows, with every sum taken in the rows' order.
+"""The silhouette of a few narrow rows, with every sum taken in row order.
 
-It rules out no cluster, so it needs one small kernel. And NumPy can follow that order and the textbook keys
-to the last bit. So a process's first calls need not wait for Numba, and one that keeps calling gets the
-kernel, with no change in any answer.
+It rules out no cluster, so it needs only one small kernel, whose bits NumPy can reproduce. A process's first
+calls use NumPy and need not wait for Numba. Later calls use the kernel, and get the same answers.
 """
 
 import itertools
@@ -19,30 +18,29 @@ from ...geometry.distances.panels import ABSOLUTES, LARGEST, ROOT, four_rdists, 
 from ...geometry.space import PLAIN_ROWS, Space
 from .widths import Widths
 
-_CALLS_BEFORE_COMPILING = 2  # the score and the samples of one labeling; a third call suggests a loop
-# Pairs times columns, with a root counted as so many. This takes some 30 ms, of which bounds could save half.
+_CALLS_BEFORE_COMPILING = 2  # Two calls may score one labeling and its rows, but a third suggests a loop.
+# Work is pairs × (columns + _ROOT_COLUMNS for the square root). The most takes about 30 ms.
 _MOST_WORK, _ROOT_COLUMNS = 5e8, 6
-# Under the other norms. Past this, even a first call gains by compiling the kernel that halves the pairs.
+# Under Manhattan or Chebyshev distance, wider rows repay compiling the kernel that measures each pair once.
 _MOST_COLUMNS = 64
 _BLOCK_PAIRS, _TILE_PAIRS = 2**20, 2**15
 _calls = itertools.count()
 
 
 def suits_rows(space: Space, partition: Partition) -> bool:
-    """Whether this is the quickest method for dense rows under one of our norms."""
-    if partition.weights is not None:
-        return False
+    """Return whether ``widths_by_rows`` is the quickest method for these dense, unweighted rows."""
     if space.distance.norm in (ABSOLUTES, LARGEST):
         return space.n_rows <= PLAIN_ROWS and space.n_columns <= _MOST_COLUMNS
     return is_narrow(space) and partition.n_members**2 * (space.n_columns + _ROOT_COLUMNS) <= _MOST_WORK
 
 
 def is_narrow(space: Space) -> bool:
+    """Return whether the distance is Euclidean, in so few columns that NumPy and the kernel round alike."""
     return space.n_columns <= TEXTBOOK_COLUMNS and space.distance.link == ROOT
 
 
 def widths_by_rows(space: Space, partition: Partition, is_plain: bool = False) -> Widths:
-    """In the order of ``partition.order``."""
+    """Return the silhouette's widths in ``partition.order``, adding up all distances in that order."""
     distance, norm = space.distance, space.distance.norm
     assert norm is not None
     rows, codes = distance.embed(space.data[partition.order]), partition.codes[partition.order]
@@ -65,13 +63,13 @@ def widths_by_rows(space: Space, partition: Partition, is_plain: bool = False) -
 
 def _add_by_numpy(rows: Array, codes: Array, targets: Array, norm: int, sums: Array) -> None:
     columns, is_euclidean = targets.T.copy(), norm not in (ABSOLUTES, LARGEST)
-    size, combine = np.square if is_euclidean else np.abs, np.maximum if norm == LARGEST else np.add
+    term, combine = np.square if is_euclidean else np.abs, np.maximum if norm == LARGEST else np.add
     for start, stop in blocks.spans(len(rows), _TILE_PAIRS // len(targets)):
         blocks.checkpoint()
         rdists = np.zeros((stop - start, len(targets)))
         for own, column in zip(rows[start:stop].T, columns, strict=True):
-            gaps = column - own[:, None]
-            combine(rdists, size(gaps, out=gaps), out=rdists)
+            offsets = column - own[:, None]
+            combine(rdists, term(offsets, out=offsets), out=rdists)
         tile = np.sqrt(rdists, out=rdists) if is_euclidean else rdists
         for code, lengths in zip(codes[start:stop].tolist(), tile, strict=True):
             sums[code] += lengths
