@@ -22,7 +22,7 @@ X, GROUPS = blobs(120, 2, 3, spread=0.5)
 
 
 class Halves(BaseEstimator):
-    """Keeps nothing of its rows but their labels."""
+    """A clusterer that stores nothing of its rows but their labels."""
 
     def fit_predict(self, X):
         self.labels_ = (X[:, 0] > 0.5).astype(int)
@@ -30,7 +30,7 @@ class Halves(BaseEstimator):
 
 
 def unrepeatable():
-    """Nine slices of a flat square, which another seed cuts differently."""
+    """Return a k-means whose nine clusters of a uniform square depend on its seed."""
     return cluster.KMeans(9, n_init=1, random_state=5)
 
 
@@ -58,7 +58,7 @@ def unrepeatable():
     ],
     ids=lambda model: type(model).__name__,
 )
-def test_each_kind_of_model_knows_its_own_rows(model):
+def test_each_kind_of_model_is_matched_to_the_rows_it_was_fitted_to(model):
     labels = model.fit_predict(FLAT)
     result = cg.evaluate(FLAT, model, scores=[])
     assert np.array_equal(result.labels, labels)
@@ -90,7 +90,7 @@ def test_a_fit_with_weights_is_kept(model):
 @pytest.mark.parametrize(
     "form", ["float32", "far off", "sparse", "scaled by us", "scaled by the user", "distances"]
 )
-def test_however_it_saw_the_rows(form):
+def test_a_fit_is_recognised_whatever_form_its_rows_had(form):
     seen, given, options = {
         "float32": (FLAT.astype(np.float32), FLAT, {}),
         "far off": ((FLAT / 30 + 74).astype(np.float32),) * 2 + ({},),
@@ -117,7 +117,7 @@ def test_a_model_fitted_to_some_columns_is_scored_in_those():
     "model",
     [unrepeatable(), cluster.AgglomerativeClustering(9), make_pipeline(StandardScaler(), unrepeatable())],
 )
-def test_in_a_comparison_that_skips_a_row_and_in_a_search(model):
+def test_a_fit_is_kept_in_a_search_and_in_a_comparison_that_skips_a_row(model):
     labels = model.fit_predict(FLAT)
     ranking = cg.compare(FLAT, {"model": model, "holed": np.r_[np.nan, np.zeros(149)]}, scores=[])
     assert np.array_equal(ranking.best.labels[1:], labels[1:]) and "own_labels" in notes_of(ranking)

@@ -54,7 +54,7 @@ def assert_scored_as_it_ran(result, pipeline, data, metric="euclidean"):
         (make_pipeline(make_pipeline(StandardScaler(), PCA(2)), k_means()), ["StandardScaler", "PCA"]),
     ],
 )
-def test_it_is_scored_on_the_output_of_its_last_transformer(pipeline, steps):
+def test_a_pipeline_is_scored_on_the_output_of_its_last_transformer(pipeline, steps):
     rows = X.copy()
     result = cg.evaluate(rows, pipeline)
     assert np.array_equal(rows, X) and not hasattr(pipeline[-1], "labels_")
@@ -85,7 +85,7 @@ def test_a_search_over_a_pipeline_fits_each_transformer_once(data, scale):
 
 
 @pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame])
-def test_it_gets_the_table_that_it_was_made_for(library):
+def test_a_pipeline_gets_the_table_that_it_was_made_for(library):
     table = library(birds().drop(columns="sex").to_dict("list"))
     numbers = make_pipeline(SimpleImputer(), StandardScaler())
     columns = make_column_transformer((numbers, MEASUREMENTS), (OneHotEncoder(), ["island"]))
@@ -101,13 +101,13 @@ def test_it_gets_the_table_that_it_was_made_for(library):
     np.testing.assert_allclose(result.clusters["centre"].tolist(), means)
 
 
-def test_it_never_sees_the_truth():
+def test_a_pipeline_never_sees_the_truth():
     table = pd.DataFrame(GROUPED, columns=list("abc")).assign(answer=1000 * GROUPS)
     everything = make_column_transformer((StandardScaler(), ["a"]), remainder="passthrough")
     assert len(cg.evaluate(table, make_pipeline(everything, k_means()), truth="answer").space["columns"]) == 3
 
 
-def test_steps_that_take_only_numbers_get_the_measurements_of_the_rows_without_gaps():
+def test_steps_that_take_only_numbers_get_the_measurements_of_the_complete_rows():
     pipeline = make_pipeline(StandardScaler(), PCA(2), k_means())
     result = cg.evaluate(birds(), pipeline)
     assert_scored_as_it_ran(result, pipeline, birds()[MEASUREMENTS].dropna())
@@ -136,15 +136,15 @@ def test_the_last_steps_metric_counts():
 
 
 @pytest.mark.parametrize(
-    "working",
+    "last_steps",
     [
         [KNeighborsTransformer(n_neighbors=9), DBSCAN(1, metric="precomputed")],
         [FunctionTransformer(rbf_kernel), SpectralClustering(3, affinity="precomputed", random_state=0)],
     ],
     ids=["graph", "kernel"],
 )
-def test_a_graph_or_a_kernel_for_the_last_step_is_not_the_space(working):
-    pipeline = make_pipeline(StandardScaler(), *working)
+def test_a_graph_or_a_kernel_for_the_last_step_is_not_the_space(last_steps):
+    pipeline = make_pipeline(StandardScaler(), *last_steps)
     result, labels = cg.evaluate(GROUPED, pipeline, noise="cluster"), clone(pipeline).fit_predict(GROUPED)
     assert silhouette(result) == pytest.approx(silhouette_score(standardised(GROUPED), labels))
 
@@ -162,7 +162,7 @@ def test_scale_comes_before_the_pipeline():
         (k_means(), X, "own columns"),
     ],
 )
-def test_where_spaces_differ_one_judges_them_all(other, rows, named):
+def test_pipelines_with_different_spaces_are_scored_in_one_space(other, rows, named):
     own = make_pipeline(StandardScaler(), PCA(2), k_means())
     ranking = cg.compare(X, {"own": own, "other": other}, scores=["silhouette"])
     assert named in notes_of(ranking)["shared_space"]

@@ -1,1 +1,1 @@
-"""Reading the user's scikit-learn models: their steps, their metric, and whether they know these rows."""
+"""Read a user's scikit-learn model: its steps, its metric, and whether it was fitted to these rows."""

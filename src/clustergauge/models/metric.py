@@ -30,7 +30,7 @@ def takes_a_metric(estimator: Any) -> bool:
 
 
 def metric_spec_of(estimator: Any) -> MetricSpec | None:
-    """None if it has no choice of metric. Of a neighbour graph and its clusterer, the graph's."""
+    """Return the estimator's metric, or None if it takes none. A pipeline gives its neighbour graph's."""
     steps = getattr(estimator, "steps", None)
     if steps and hasattr(steps[0][1], "mode"):
         estimator = steps[0][1]
@@ -46,14 +46,14 @@ def metric_spec_of(estimator: Any) -> MetricSpec | None:
 
 
 def agreed_metric_spec(chosen: MetricSpec, estimators: Iterable[Any]) -> MetricSpec:
-    """A clusterer that names a metric sets the space's, unless the user chose another."""
-    named = [metric_spec for metric_spec in map(metric_spec_of, estimators) if metric_spec is not None]
-    if not chosen.is_euclidean:  # a clusterer that was left at its default follows the user's choice
-        named = [metric_spec for metric_spec in named if not metric_spec.is_euclidean]
+    """Return the one metric for clustering and scoring: the user's ``chosen`` one, or the estimators'."""
+    named = [spec for spec in map(metric_spec_of, estimators) if spec is not None]
+    if not chosen.is_euclidean:  # A clusterer that was left at its default follows the user's choice.
+        named = [spec for spec in named if not spec.is_euclidean]
     if len(distinct := set(map(str, named))) > 1:
         raise InputError(
-            f"The clusterers use different metrics ({', '.join(sorted(distinct))}), and scores under one "
-            "cannot be set beside another's. Give them all the same one, or pass their labels."
+            f"The clusterers use different metrics ({', '.join(sorted(distinct))}), so their scores "
+            "cannot be compared. Give them all the same metric, or pass their labels."
         )
     if named and not chosen.is_euclidean and named[0].metric != chosen.metric:
         raise InputError(
@@ -64,6 +64,7 @@ def agreed_metric_spec(chosen: MetricSpec, estimators: Iterable[Any]) -> MetricS
 
 
 def warn_of_similarities(estimator: Any) -> None:
+    """Warn if the estimator reads the data as a matrix of similarities, which the scores cannot do."""
     if takes_similarities(estimator):
         message = (
             f"{type(estimator).__name__} reads the data as precomputed affinities, or similarities, but the "

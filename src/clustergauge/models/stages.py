@@ -2,7 +2,7 @@
 
 import contextlib
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,12 +21,12 @@ from .._base.warning_capture import CapturedWarning, capturing_warnings
 from ..compute import blas
 from ..data.containers.arrays import as_matrix, is_sparse
 
-_ROUNDING = 1e-9  # of a column's usual size
+_ROUNDING = 1e-9  # relative to a column's mean magnitude
 
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """The rows at some point of a pipeline."""
+    """The rows as they are after some steps of a pipeline, with those steps' names and warnings."""
 
     rows: Any
     columns: Sequence[str] | None
@@ -38,12 +38,13 @@ class Stage:
 
 @dataclass
 class Stages:
-    """Pipelines whose steps give equal rows get the same ``Stage``."""
+    """A cache of transformers' outputs, in which pipelines that give equal rows share one ``Stage``."""
 
     _by_step: dict[tuple[Stage, str | None], Stage] = field(default_factory=dict)
     _distinct: list[Stage] = field(default_factory=list)
 
     def run(self, start: Stage, transformers: Sequence[Any], fit: bool) -> list[Stage]:
+        """Return the stage after each transformer. With ``fit``, a copy of each is fitted first."""
         path = [start]
         for transformer in transformers:
             key = path[-1], _digest((transformer, fit))
@@ -53,7 +54,7 @@ class Stages:
         return path[1:]
 
     def _known_as(self, stage: Stage, path: list[Stage]) -> Stage:
-        """A step that changes nothing still gets a stage, so that the space is named after it."""
+        """Return an equal known stage, or add this one. ``path`` is skipped so that every step is named."""
         for known in self._distinct:
             if known not in path and _are_equal(known.rows, stage.rows):
                 return known
@@ -62,7 +63,7 @@ class Stages:
 
 
 def _are_equal(first: Any, second: Any) -> bool:
-    """But for rounding, which differs between ``fit_transform`` and ``transform``, and with the layout."""
+    """Return whether two outputs are equal up to rounding, as of ``fit_transform`` and ``transform``."""
     forms = [
         (type(rows), getattr(rows, "shape", None), list(map(str, getattr(rows, "columns", ()))))
         for rows in (first, second)
@@ -71,58 +72,48 @@ def _are_equal(first: Any, second: Any) -> bool:
         return False
     try:
         first, second = as_matrix(first), as_matrix(second)
-    except InputError:  # not numbers yet
+    except InputError:  # The rows are not numeric yet.
         return (digest := _digest(first)) is not None and digest == _digest(second)
     if is_sparse(first):
         return bool(abs(first - second).max() <= _ROUNDING * abs(first).max())
     sizes = np.nan_to_num(np.abs(first.astype(float))).mean(axis=0)
-    return bool(
-        np.all(
-            (np.abs(first.astype(float) - second) <= _ROUNDING * sizes) | (np.isnan(first) & np.isnan(second))
-        )
-    )
+    are_close = np.abs(first.astype(float) - second) <= _ROUNDING * sizes
+    return bool(np.all(are_close | (np.isnan(first) & np.isnan(second))))
 
 
 def _digest(value: Any) -> str | None:
     try:
         return joblib.hash(value)
-    except Exception:  # it cannot be pickled, as a lambda cannot
+    except Exception:  # The value cannot be pickled. It may hold a lambda, for example.
         return None
 
 
 def _after(stage: Stage, transformer: Any, fit: bool) -> Stage:
-    given, name = copy.deepcopy(stage.rows), type(transformer).__name__  # some steps work in place
-    with capturing_warnings() as heard, blas.one_thread(), _failing_as_input(name):
-        if fit:
-            transformer = clone(transformer, safe=False)
-        rows = make_pipeline(transformer).fit_transform(given) if fit else transformer.transform(given)
+    given, name = copy.deepcopy(stage.rows), type(transformer).__name__  # Some steps work in place.
+    try:
+        with capturing_warnings() as caught, blas.one_thread():
+            transformer = clone(transformer, safe=False) if fit else transformer
+            rows = make_pipeline(transformer).fit_transform(given) if fit else transformer.transform(given)
+    except (ValueError, TypeError, LookupError, AttributeError) as error:  # The step got the wrong columns.
+        raise refusal(error, f"The pipeline's {name} failed: {' '.join(str(error).split())}") from error
     columns = getattr(rows, "columns", None)
     if columns is None:
-        with contextlib.suppress(AttributeError, TypeError, ValueError):  # a step need not name its output
+        with contextlib.suppress(AttributeError, TypeError, ValueError):  # A step need not name its output.
             known = None if hasattr(transformer, "feature_names_in_") else stage.columns
             columns = transformer.get_feature_names_out(known)
     names = None if columns is None else [str(column) for column in columns]
-    return Stage(rows, names, stage.scale, stage.from_table, (*stage.steps, name), (*stage.warnings, *heard))
-
-
-@contextlib.contextmanager
-def _failing_as_input(name: str) -> Iterator[None]:
-    """These are what a step raises when it is given columns or types that it was not made for."""
-    try:
-        yield
-    except (ValueError, TypeError, LookupError, AttributeError) as error:
-        raise refusal(error, f"The pipeline's {name} failed: {' '.join(str(error).split())}") from error
+    steps, warnings = (*stage.steps, name), (*stage.warnings, *caught)
+    return Stage(rows, names, stage.scale, stage.from_table, steps, warnings)
 
 
 def wants_the_table(transformer: Any) -> bool:
-    """Whether it may pick columns by name or read text. The others would measure a column of ids."""
+    """Return whether a step may pick columns or read text, and so needs the whole table, ids included."""
     if isinstance(transformer, FrozenEstimator):
         return wants_the_table(transformer.estimator)
     if isinstance(transformer, FunctionTransformer):
         return not (transformer.func is None or isinstance(transformer.func, np.ufunc))
-    if isinstance(transformer, ColumnTransformer | FeatureUnion):
-        return True
-    if not type(transformer).__module__.startswith("sklearn."):
+    is_third_party = not type(transformer).__module__.startswith("sklearn.")
+    if is_third_party or isinstance(transformer, ColumnTransformer | FeatureUnion):
         return True
     takes = get_tags(transformer).input_tags
     return bool(takes.string or takes.categorical or not takes.two_d_array)
