@@ -44,7 +44,7 @@ def half_a_product(X):
 
 def of_silhouette(X, labels):
     """Each row needs its own cluster and its nearest other, and a pair that both rows need counts once."""
-    space, partition = prepare(X, labels, "cluster")
+    space, partition = prepare(X, labels, "cluster", "euclidean", {})
     sizes, shares = partition.sizes, np.zeros((partition.n_clusters,) * 2)
     np.add.at(shares, (partition.codes, exact_widths(space, partition).nearest), 1 / sizes[partition.codes])
     np.fill_diagonal(shares, 1)

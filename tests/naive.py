@@ -1,4 +1,4 @@
-"""Slow, obvious twins of the kernels, straight from the definitions. Imports nothing from the package."""
+"""Slow reference versions of the kernels, written from the definitions, with no import from the package."""
 
 import itertools
 import math
@@ -83,7 +83,7 @@ def dbscan(D, eps, min_samples, weights=None):
 
 
 def connectivity(D, min_points):
-    """Core distances, and the least possible heaviest step between any two rows."""
+    """Return the core distances, and the minimax mutual reachability distance between every two rows."""
     core = np.sort(D, axis=1)[:, min_points - 1]
     heaviest = np.maximum(D, np.maximum.outer(core, core))
     np.fill_diagonal(heaviest, 0)
@@ -133,7 +133,7 @@ def kruskal_canonical(reach, delta, rows):
 
 
 def dbcv(X, delta, labels, ties="canonical"):
-    """``delta`` is the matrix of distances, or of their squares."""
+    """Return DBCV. ``delta`` is the matrix of distances, or of their squares."""
     groups = [group for group in clusters_of(labels) if len(group) > 1 and labels[group[0]] != -1]
     core, d, sparseness, internal = np.zeros(len(X)), X.shape[1], [], []
     for group in groups:
@@ -180,7 +180,7 @@ def matched_accuracy(a, b):
 
 
 def label_scores(a, b):
-    """Every score against other labels, for labelings that are not degenerate."""
+    """Return every score against other labels, for labelings that are not degenerate."""
     pairs = [(a[i] == a[j], b[i] == b[j]) for i, j in itertools.combinations(range(len(a)), 2)]
     in_a, in_b, in_both = sum(x for x, _ in pairs), sum(y for _, y in pairs), sum(x and y for x, y in pairs)
     by_chance = in_a * in_b / len(pairs)
@@ -206,7 +206,7 @@ def nearest_lengths(D, count):
 
 
 def fuzzy_graph(D, count, strong_share=1 / 3, steepest=8):
-    """For distances with no ties."""
+    """Return the symmetric weights of the fuzzy neighbour graph, for distances with no ties."""
     one_way = np.zeros(D.shape)
     for i, row in enumerate(D):
         others = [j for j in np.argsort(row) if j != i][:count]
@@ -227,20 +227,20 @@ def neighbours_kept(D, labels, count):
     return np.mean([labels[js] == labels[i] for i, js in enumerate(nearest) if labels[i] >= 0])
 
 
-def say(D, heard=30):
-    """How much each row's vote counts for each other, by their ranks in each other's lists."""
+def rank_weights(D, count=30):
+    """Return the weight of each row's vote for each other, from their ranks in each other's neighbours."""
     n, found = len(D), np.zeros(D.shape)
-    lists = [sorted((j for j in range(n) if j != i), key=D[i].__getitem__)[:heard] for i in range(n)]
+    lists = [sorted((j for j in range(n) if j != i), key=D[i].__getitem__)[:count] for i in range(n)]
     for i in range(n):
         for rank, j in enumerate(lists[i]):
-            back = lists[j].index(i) + 2 if i in lists[j] else 2 * heard
+            back = lists[j].index(i) + 2 if i in lists[j] else 2 * count
             found[i, j] = 1 / math.sqrt((rank + 2) * back)
     return found
 
 
 def confidence(D, labels):
-    """Two rounds of votes, with no model of the clusters beside them."""
-    weights, trust = say(D), np.ones(len(D))
+    """Return each row's share of votes for its own label after two rounds of neighbours' votes alone."""
+    weights, trust = rank_weights(D), np.ones(len(D))
     for _ in range(2):
         support = np.array(
             [weights @ (trust * (labels == c)) / np.sum(labels == c) ** 0.3 for c in set(labels)]
@@ -250,54 +250,54 @@ def confidence(D, labels):
     return own / support.sum(axis=1)
 
 
-def vote(lengths, labels, say, is_sharp):
-    """The winner and its share, for one row's distances to every kept row."""
-    voters, totals = np.argsort(lengths, kind="stable")[:15], np.zeros(len(say))
-    for rank, voter in enumerate(voters, 2):
-        square = (lengths[voter] / lengths[voters[-1]]) ** 2
-        totals[labels[voter]] += say[labels[voter]] / (
-            rank**0.5 * (square + 0.01) if is_sharp else square + 1
-        )
+def vote(lengths, labels, weights, is_sharp):
+    """Return the winning cluster and its share of the vote, given a row's distances to the reference rows."""
+    nearest, totals = np.argsort(lengths, kind="stable")[:15], np.zeros(len(weights))
+    for rank, row in enumerate(nearest, 2):
+        square = (lengths[row] / lengths[nearest[-1]]) ** 2
+        divisor = rank**0.5 * (square + 0.01) if is_sharp else square + 1
+        totals[labels[row]] += weights[labels[row]] / divisor
     return totals.argmax(), totals.max() / totals.sum()
 
 
 def gower(table, weights=None):
-    """Of a DataFrame. Rows that share no column are 1 apart."""
-    unlike, shared = np.zeros((2, len(table), len(table)))
+    """Return Gower's distances between the rows of a DataFrame. Rows that share no column are 1 apart."""
+    totals, shared = np.zeros((2, len(table), len(table)))
     for name, column in table.items():
         known, weight = column.notna().to_numpy(), (weights or {}).get(name, 1)
         if column.dtype.kind in "if" or getattr(column.dtype, "ordered", False):
             values = np.where(known, column if column.dtype.kind in "if" else column.cat.codes, np.nan)
-            gaps = np.abs(values[:, None] - values) / (np.ptp(values[known]) or 1)
+            terms = np.abs(values[:, None] - values) / (np.ptp(values[known]) or 1)
         else:
             values = column.astype(str).to_numpy(object)
-            gaps = values[:, None] != values
+            terms = values[:, None] != values
         both = known[:, None] & known
-        unlike, shared = unlike + weight * np.where(both, gaps, 0), shared + weight * both
-    D = np.divide(unlike, shared, out=np.ones_like(shared), where=shared > 0)
+        totals, shared = totals + weight * np.where(both, terms, 0), shared + weight * both
+    D = np.divide(totals, shared, out=np.ones_like(shared), where=shared > 0)
     np.fill_diagonal(D, 0)
     return D
 
 
-def class_beliefs(rows, is_discrete, belief, floors):
-    """One round of latent classes, with one row's worth of the whole table in each."""
+def class_beliefs(rows, is_discrete, belief, least_variances):
+    """Return the responsibilities after one EM step of latent classes, with a prior worth one row."""
     odds = np.tile(belief.mean(axis=0), (len(rows), 1))
-    for column, discrete, floor in zip(rows.T, is_discrete, floors, strict=True):
+    for column, discrete, least in zip(rows.T, is_discrete, least_variances, strict=True):
         known = ~np.isnan(column)
         values = column[known] if discrete else (column[known] - column[known].mean()) / column[known].std()
-        for code, say in enumerate(belief[known].T):
+        for code, weights in enumerate(belief[known].T):
+            total = weights.sum() + 1
             if discrete:
-                chances = [(say[values == x].sum() + np.mean(values == x)) / (say.sum() + 1) for x in values]
+                chances = [(weights[values == x].sum() + np.mean(values == x)) / total for x in values]
             else:
-                mean = np.average(values, weights=say)
-                variance = (say @ (values - mean) ** 2 + 1) / (say.sum() + 1) + floor
+                mean = np.average(values, weights=weights)
+                variance = (weights @ (values - mean) ** 2 + 1) / total + least
                 chances = np.exp(-((values - mean) ** 2) / variance / 2) / np.sqrt(variance)
             odds[known, code] *= chances
     return odds / odds.sum(axis=1, keepdims=True)
 
 
 def fingerprint(row):
-    """The sum, over its values that are not 0, of SplitMix64 of each one's bits and its place."""
+    """Return the sum, over the row's nonzero values, of SplitMix64 of each value's bits and position."""
     total, wrap = 0, 2**64
     for place, value in enumerate(row, 1):
         bits = 0x7FF8 << 48 if math.isnan(value) else int(np.float64(value).view(np.uint64))

@@ -73,7 +73,7 @@ def test_the_estimate_draws_the_same_rows(client):
 def test_scores_against_other_labels(client):
     names = np.array(["a", "bb", "ccc"])[np.sort(LABELS) % 3]  # each chunk sees different names
     for name in AGAINST_TRUTH:
-        score = getattr(metrics, SCORES[name].function)
+        score = getattr(metrics, SCORES[name].public.name)
         assert score(da.from_array(names, 1100), chunked()[1]) == pytest.approx(
             score(names, LABELS), abs=1e-9
         )

@@ -53,7 +53,7 @@ def test_links_lead_somewhere(page):
 def test_every_score_is_defined_with_its_source():
     lines = text_of(ROOT / "docs" / "scores.md").splitlines()
     for info in SCORES.values():
-        assert any(f"`{info.function}`" in line and info.citation in line for line in lines), info.name
+        assert any(f"`{info.public.name}`" in line and info.citation in line for line in lines), info.name
 
 
 def test_every_code_is_listed():

@@ -17,20 +17,19 @@ _SPREADS = np.array([[0.30, 2.4], [0.26, 2.8], [0.34, 2.0]])
 _NOISE_CORNERS = np.array([[-8.0, -50.0], [8.0, 75.0]])
 _NOISE_SHARE = 0.06
 
-# A row for each kind of customer
+# Each of these arrays has an entry for each kind of customer.
 _KINDS = np.array(["student", "family", "professional", "lapsed"])
 _KIND_SHARES = (0.22, 0.34, 0.26, 0.18)
-_AGES, _ORDERS, _BASKETS, _DAYS = np.array(
-    [[23, 8, 20, 14], [42, 16, 70, 9], [36, 30, 120, 4], [55, 1, 45, 170]]
-).T
+_AGES, _ORDERS = np.array([23, 42, 36, 55]), np.array([8, 16, 30, 1])
+_BASKETS, _DAYS = np.array([20, 70, 120, 45]), np.array([14, 9, 4, 170])
 _PLANS = [[0.88, 0.1, 0.02], [0.12, 0.8, 0.08], [0.02, 0.1, 0.88], [0.8, 0.17, 0.03]]
 _CHANNELS = [[0.88, 0.1, 0.02], [0.1, 0.2, 0.7], [0.2, 0.76, 0.04], [0.03, 0.3, 0.67]]
 _SUBSCRIBED = np.array([0.25, 0.85, 0.6, 0.05])
-_GAP_SHARE = 0.05
+_MISSING_SHARE = 0.05
 
 
 def make_lanes(n: int, rng: int | np.random.Generator | None = None) -> tuple[Array, Array]:
-    """Three dense groups in 6% scattered noise, like the pixel embeddings of a lane detector.
+    """Generate three dense groups in 6% scattered noise, like the pixel embeddings of a lane detector.
 
     The second column's scale is about eight times the first's, so standardise before clustering.
 
@@ -63,7 +62,7 @@ def make_lanes(n: int, rng: int | np.random.Generator | None = None) -> tuple[Ar
 
 
 def make_customers(n: int, rng: int | np.random.Generator | None = None) -> "tuple[pd.DataFrame, Array]":
-    """Four kinds of customer in a table with an id, a date, skewed amounts, categories, a flag and gaps.
+    """Generate four kinds of customer, with an id, a date, skewed amounts, categories and missing values.
 
     Parameters
     ----------
@@ -92,26 +91,25 @@ def make_customers(n: int, rng: int | np.random.Generator | None = None) -> "tup
         return np.array(levels)[draws.sum(axis=1)]
 
     orders = generator.poisson(_ORDERS[kinds] * generator.gamma(8, 1 / 8, n))
-    table = pd.DataFrame(
-        {
-            "customer_id": np.arange(n) + 10_001,
-            "joined": np.datetime64("2019-01-01") + generator.integers(2000, size=n),
-            "age": np.round(_AGES[kinds] * generator.lognormal(0, 0.14, n)).clip(18, 90),
-            "orders": orders,
-            "spend": np.round(orders * _BASKETS[kinds] * generator.lognormal(0, 0.45, n), 2),
-            "days_since_order": np.round(_DAYS[kinds] * generator.lognormal(0, 0.6, n)),
-            "plan": one_of(["Free", "Plus", "Pro"], _PLANS),
-            "channel": one_of(["app", "web", "shop"], _CHANNELS),
-            "region": generator.choice(["north", "south", "east", "west"], n),
-            "newsletter": generator.random(n) < _SUBSCRIBED[kinds],
-        }
-    )
+    columns = {
+        "customer_id": np.arange(n) + 10_001,
+        "joined": np.datetime64("2019-01-01") + generator.integers(2000, size=n),
+        "age": np.round(_AGES[kinds] * generator.lognormal(0, 0.14, n)).clip(18, 90),
+        "orders": orders,
+        "spend": np.round(orders * _BASKETS[kinds] * generator.lognormal(0, 0.45, n), 2),
+        "days_since_order": np.round(_DAYS[kinds] * generator.lognormal(0, 0.6, n)),
+        "plan": one_of(["Free", "Plus", "Pro"], _PLANS),
+        "channel": one_of(["app", "web", "shop"], _CHANNELS),
+        "region": generator.choice(["north", "south", "east", "west"], n),
+        "newsletter": generator.random(n) < _SUBSCRIBED[kinds],
+    }
+    table = pd.DataFrame(columns)
     for name in ("age", "channel"):
-        table[name] = table[name].mask(generator.random(n) < _GAP_SHARE)
+        table[name] = table[name].mask(generator.random(n) < _MISSING_SHARE)
     return table, _KINDS[kinds]
 
 
 def _generator_for(n: int, rng: int | np.random.Generator | None) -> np.random.Generator:
     check_count("n", n)
-    with as_input_error("rng is no seed: "):
+    with as_input_error("rng is not a valid seed: "):
         return np.random.default_rng(rng)

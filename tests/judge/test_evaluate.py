@@ -49,7 +49,7 @@ def test_scores_are_the_metrics_own_and_noise_is_never_a_cluster(noise):
     for name in INTERNAL:
         options = {} if name in ("disco", "dbcv") else {"noise": noise}
         assert result.scores[name].value == pytest.approx(
-            getattr(metrics, SCORES[name].function)(scaled, labels, **options)
+            getattr(metrics, SCORES[name].public.name)(scaled, labels, **options)
         )
     assert result.clusters["label"].tolist() == [0, 1, 2]
     each = metrics.silhouette_samples(scaled, labels, noise=noise)

@@ -17,7 +17,7 @@ BY_DISTANCE = metrics.silhouette_score, metrics.dunn_score, metrics.disco_score,
 
 
 def counts(seed):
-    """Small whole numbers, so that many distances tie."""
+    """Return small integers, so that many distances tie."""
     return np.random.default_rng(seed).poisson(0.7 + 3 * np.eye(5)[LABELS]) + np.eye(5)[4]
 
 
@@ -85,14 +85,16 @@ def test_under_cosine_a_multiple_of_a_row_is_that_row(holder, rng):
 @pytest.mark.filterwarnings("ignore:.*missing value")
 def test_a_fill_value_among_the_noise_changes_no_score_that_leaves_noise_out(fill, holder):
     names = ["silhouette", "calinski_harabasz", "davies_bouldin", "dunn"]
-    spoilt = cg.evaluate(holder(np.vstack([[fill, 1], X])), np.r_[-1, LABELS], scores=names)
-    assert every_score(spoilt) == pytest.approx(every_score(cg.evaluate(X, LABELS, scores=names)), rel=1e-9)
+    corrupted = cg.evaluate(holder(np.vstack([[fill, 1], X])), np.r_[-1, LABELS], scores=names)
+    assert every_score(corrupted) == pytest.approx(
+        every_score(cg.evaluate(X, LABELS, scores=names)), rel=1e-9
+    )
 
 
 @pytest.mark.parametrize(
     "score", [*BY_DISTANCE, metrics.calinski_harabasz_score, metrics.davies_bouldin_score]
 )
-def test_a_value_beside_which_the_others_vanish_is_named(score):
+def test_a_value_that_dwarfs_all_others_is_named(score):
     with pytest.raises(InputError, match=r"orders of magnitude: beside 1e\+200, at row 80, column 1"):
         score(np.vstack([X, [0, 1e200]]), np.r_[LABELS, 2])
 
@@ -106,7 +108,7 @@ def test_memberships_that_are_all_but_certain_are_scored(rng):
 
 
 @pytest.mark.parametrize("options", [{}, {"V": [1.0, 4.0]}])
-def test_standardised_distance_beside_a_fill_value(options):
+def test_standardised_distance_with_a_fill_value(options):
     rows, labels = np.vstack([X, [1e20, 1e20]]), np.r_[LABELS, 2]
     scaled = rows / np.sqrt(options.get("V", rows.var(axis=0)))
     found = metrics.silhouette_score(rows, labels, metric="seuclidean", **options)
@@ -114,7 +116,7 @@ def test_standardised_distance_beside_a_fill_value(options):
 
 
 @pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
-def test_a_columns_unit_is_nothing_to_a_whitened_distance(metric):
+def test_a_columns_unit_does_not_change_a_whitened_distance(metric):
     expected = silhouette(naive.distances(X, metric), LABELS)
     assert metrics.silhouette_score(X * [1e200, 1e-30], LABELS, metric=metric) == expected
 

@@ -20,7 +20,7 @@ PAIRS = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 3)), max_size=40)
 @given(PAIRS)
 def test_twin(pairs):
     a, b = map(list, zip((0, 0), (0, 0), (1, 1), *pairs, strict=True))
-    found = {name: getattr(metrics, SCORES[name].function)(a, b) for name in AGAINST_TRUTH}
+    found = {name: getattr(metrics, SCORES[name].public.name)(a, b) for name in AGAINST_TRUTH}
     assert found == pytest.approx(naive.label_scores(a, b), abs=1e-9)
 
 
@@ -37,7 +37,7 @@ def test_averages_agree_with_scikit_learn(name, method, rng):
 @pytest.mark.parametrize(
     "name", sorted(set(sklearn.metrics.cluster.__all__) - {"expected_mutual_information"})
 )
-def test_scikit_learns_signatures_are_served(name):
+def test_scikit_learns_arguments_are_accepted(name):
     ours = inspect.signature(getattr(metrics, name)).parameters
     theirs = dict(inspect.signature(getattr(sklearn.metrics.cluster, name)).parameters)
     if name == "fowlkes_mallows_score":

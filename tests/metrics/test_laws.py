@@ -12,7 +12,7 @@ SEEDS = st.integers(0, 10_000)
 
 
 def score(name, X, labels, **options):
-    return getattr(metrics, SCORES[name].function)(X, labels, **options)
+    return getattr(metrics, SCORES[name].public.name)(X, labels, **options)
 
 
 def inputs(name, seed, n=80):

@@ -19,10 +19,10 @@ X, LABELS = blobs(60, 2, 3)
 @pytest.mark.parametrize(("value", "word"), [(np.nan, "NaN"), (-np.inf, "infinity")])
 @pytest.mark.parametrize("given_as", [np.asarray, sparse.csc_array])
 def test_a_value_that_is_not_finite_is_located(name, value, word, given_as):
-    spoilt = X.copy()
-    spoilt[41, 1] = value
+    corrupted = X.copy()
+    corrupted[41, 1] = value
     with pytest.raises(InputError, match=f"{word} at row 41, column 1"):
-        getattr(metrics, SCORES[name].function)(given_as(spoilt), LABELS)
+        getattr(metrics, SCORES[name].public.name)(given_as(corrupted), LABELS)
 
 
 @pytest.mark.parametrize(

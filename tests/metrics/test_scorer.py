@@ -56,14 +56,14 @@ def in_its_metric(metric):
 
 
 @pytest.mark.parametrize("metric", ["cosine", "minkowski", "haversine", "precomputed", "manhattan"])
-def test_it_measures_by_the_estimators_own_metric(metric):
+def test_the_scorer_measures_by_the_estimators_own_metric(metric):
     rows, model, options = in_its_metric(metric)
     expected = silhouette_score(rows, model.fit(rows).labels_, metric=metric, **options)
     assert cluster_scorer("silhouette")(model, rows) == pytest.approx(expected)
     assert cluster_scorer("silhouette")(make_pipeline("passthrough", model), rows) == pytest.approx(expected)
 
 
-def test_unless_it_is_given_one():
+def test_a_metric_given_to_the_scorer_overrides_the_estimators():
     rows, model, _ = in_its_metric("cosine")
     labels = model.fit_predict(rows)
     assert cluster_scorer("silhouette", metric="l2")(model, rows) == pytest.approx(

@@ -100,7 +100,7 @@ def test_sums_by_products_of_ragged_shapes(n_queries, n_targets, width, rng):
 
 
 def embeddings(n, d, k, rng):
-    """Clusters that overlap, and vary mostly along a few axes of their own."""
+    """Return clusters that overlap, and vary mostly along a few axes of their own."""
     labels = rng.integers(k, size=n)
     axes = rng.normal(size=(k, 6, d)) * rng.lognormal(0, 0.5, (k, 6, 1))
     along = np.einsum("ia,iaj->ij", rng.standard_t(5, size=(n, 6)), axes[labels])

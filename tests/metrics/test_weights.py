@@ -1,4 +1,4 @@
-"""A whole weight is that many copies of a row."""
+"""An integer weight is that many copies of a row."""
 
 import numpy as np
 import pytest
@@ -91,7 +91,7 @@ def test_tables_keep_the_fractions_of_weights():
 
 
 @pytest.mark.parametrize("score", [metrics.silhouette_score, metrics.calinski_harabasz_score])
-def test_shares_count_as_so_many_rows(score):
+def test_equal_weights_that_sum_to_one_change_nothing(score):
     assert score(X, LABELS, sample_weight=np.full(90, 1 / 90)) == pytest.approx(score(X, LABELS))
 
 

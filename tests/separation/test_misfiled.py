@@ -14,7 +14,9 @@ from clustergauge.neighbors.graph import BY_RANK, RANKED, directed_graph
 def test_the_vote_equals_its_twin(n_rows, metric):
     X, labels = blobs(n_rows, 3, 3, spread=5)
     D = naive.distances(X, metric)
-    np.testing.assert_allclose(directed_graph(Space.of(X, metric), RANKED, BY_RANK).toarray(), naive.say(D))
+    np.testing.assert_allclose(
+        directed_graph(Space.of(X, metric), RANKED, BY_RANK).toarray(), naive.rank_weights(D)
+    )
     found = cg.evaluate(X, labels, metric=metric, scores=[]).points["confidence"]
     np.testing.assert_allclose(found, naive.confidence(D, labels))
 

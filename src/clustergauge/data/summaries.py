@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,13 +15,14 @@ from .containers.sources import ArraySource, Block, Source
 from .labels.codes import SHORT
 from .metadata.weights import weighted_quantiles
 
-QUANTILE_ROWS = 200_000  # quantiles of data that is not in memory come from this many evenly spaced rows
+_QUANTILE_ROWS = 200_000  # Quantiles of data that is not in memory come from this many evenly spaced rows.
 _LARGEST = 1e300
-_FAINT = 1e-280  # a smaller variance may have lost digits to underflow
+_Factor = float | Array  # one for all columns, or one for each
+_TINY_VARIANCE = 1e-280  # A smaller variance may have lost digits to underflow.
 
 
 def largest_magnitude(source: Source, columns: Sequence[str] | None) -> float:
-    """The greatest absolute value. This is also the one check for NaN and infinity."""
+    """Return the greatest absolute value in the data, and refuse NaN, infinity and values above 1e300."""
     largest = 0.0
     for found in source.map(_magnitude, columns, source.shape[0] > SHORT, doing="Checking the data"):
         if isinstance(found, InputError):
@@ -37,22 +39,21 @@ def largest_magnitude(source: Source, columns: Sequence[str] | None) -> float:
 def _magnitude(block: Block, columns: Sequence[str] | None, is_long: bool) -> float | InputError:
     values = stored_values(block.raw)
     if is_long and values.dtype == np.float64 and values.flags.c_contiguous:
-        largest = float(
-            np.int64(_largest_bits(frozen(values.reshape(-1).view(np.int64), np.int64))).view(float)
-        )
+        bits = _largest_bits(frozen(values.reshape(-1).view(np.int64), np.int64))
+        largest = float(np.int64(bits).view(float))
     else:
         largest = max(float(values.max()), -float(values.min())) if values.size else 0.0
     try:
         if not math.isfinite(largest):
             refuse_non_finite(block.raw, block.start, columns)
-    except InputError as error:  # returned, so that the first bad row is named whichever block ends first
+    except InputError as error:  # The caller raises it in block order, so the first bad row is named.
         return error
     return largest
 
 
 @kernel
 def _largest_bits(floats: Array) -> int:
-    """Without their signs, floats rank as their bits do, with NaN on top. That takes one pass, not two."""
+    """Return the bits of the greatest magnitude. Unsigned floats sort as their bits do, with NaN highest."""
     largest = 0
     for i in range(len(floats)):
         largest = max(largest, floats[i] & 0x7FFF_FFFF_FFFF_FFFF)
@@ -60,41 +61,37 @@ def _largest_bits(floats: Array) -> int:
 
 
 def safe_factor(largest: float) -> float:
-    """A power of two that keeps fourth powers of differences within range, and changes no digit."""
+    """Return a power of two that scales values up to ``largest`` so that fourth powers stay in range."""
     if largest == 0 or 2.0**-60 < largest < 2.0**200:
         return 1.0
     return math.ldexp(1.0, min(100 - math.frexp(largest)[1], 1000))
 
 
 def mean_and_spread(source: Source, factor: float, weights: Array | None = None) -> tuple[Array, Array]:
-    """The mean and standard deviation of each column times ``factor``. A constant one's is exactly 0."""
+    """Return the mean and standard deviation of each column times ``factor``. Constants get exactly 0."""
     mean, variance = _mean_and_variance(source, factor, weights)
-    faint = np.flatnonzero(variance < _FAINT)
-    if not len(faint):
+    suspects = np.flatnonzero(variance < _TINY_VARIANCE)
+    if not len(suspects):
         return mean, np.sqrt(variance)
-    # Beside a column in a far larger unit, a column's squares underflow. It then gets a factor of its own.
-    peaks, factors = _peaks(source, faint), np.full(len(mean), factor)
-    tiny = (peaks > 0) & (peaks * factor < _FAINT**0.25)
-    if tiny.any():
-        factors[faint[tiny]] = [safe_factor(peak) for peak in peaks[tiny]]
-        variance = _mean_and_variance(source, factors, weights)[1]
-    return mean, np.sqrt(variance) / factors * factor
-
-
-def _peaks(source: Source, columns: Array) -> Array:
-    """The greatest magnitude in each of these columns."""
+    # A factor that suits the largest column can underflow a small column's squares, so that gets its own.
     if isinstance(source, ArraySource) and is_sparse(source.array):
         peaks = np.zeros(source.shape[1])
         np.maximum.at(peaks, source.array.indices, np.abs(source.array.data))
-        return peaks[columns]
-    return np.max(list(source.map(_block_peaks, columns, doing="Scaling")), axis=0)
+        peaks = peaks[suspects]
+    else:
+        peaks = np.max(list(source.map(_block_peaks, suspects, doing="Scaling")), axis=0)
+    tiny, factors = (peaks > 0) & (peaks * factor < _TINY_VARIANCE**0.25), np.full(len(mean), factor)
+    if tiny.any():
+        factors[suspects[tiny]] = [safe_factor(peak) for peak in peaks[tiny]]
+        variance = _mean_and_variance(source, factors, weights)[1]
+    return mean, np.sqrt(variance) / factors * factor
 
 
 def _block_peaks(block: Block, columns: Array) -> Array:
     return np.abs(block.raw[:, columns].astype(np.float64)).max(axis=0)
 
 
-def _mean_and_variance(source: Source, factor: float | Array, weights: Array | None) -> tuple[Array, Array]:
+def _mean_and_variance(source: Source, factor: _Factor, weights: Array | None) -> tuple[Array, Array]:
     if isinstance(source, ArraySource) and is_sparse(source.array):
         return _sparse_mean_and_variance(source.array, factor, weights)
     origin = source.take(np.zeros(1, np.int64))[0].astype(np.float64) * factor
@@ -107,9 +104,7 @@ def _mean_and_variance(source: Source, factor: float | Array, weights: Array | N
     return origin + mean, squares / count
 
 
-def _column_sums(
-    block: Block, origin: Array, factor: float | Array, weights: Array | None
-) -> tuple[float, Array, Array]:
+def _column_sums(block: Block, origin: Array, factor: _Factor, weights: Array | None) -> tuple[Any, ...]:
     columns = np.array(block.raw.T, dtype=np.float64, order="C")
     columns *= np.reshape(factor, (-1, 1))
     columns -= origin[:, None]
@@ -121,27 +116,24 @@ def _column_sums(
     return own.sum(), mean, np.einsum("ij,ij,j->i", columns, columns, own)
 
 
-def _sparse_mean_and_variance(
-    matrix: Matrix, factor: float | Array, weights: Array | None
-) -> tuple[Array, Array]:
+def _sparse_mean_and_variance(matrix: Matrix, factor: _Factor, weights: Array | None) -> tuple[Array, Array]:
     (n_rows, width), columns = matrix.shape, matrix.indices
     values = matrix.data * np.broadcast_to(factor, width)[columns]
     weights = np.ones(n_rows) if weights is None else weights
     own, whole = np.repeat(weights, np.diff(matrix.indptr)), weights.sum()
     mean = np.bincount(columns, own * values, width) / whole
-    zeros = np.maximum(whole - np.bincount(columns, own, width), 0) * (
-        np.bincount(columns, None, width) < n_rows
-    )
+    has_zeros = np.bincount(columns, None, width) < n_rows
+    zeros = np.maximum(whole - np.bincount(columns, own, width), 0) * has_zeros
     variance = (np.bincount(columns, own * (values - mean[columns]) ** 2, width) + zeros * mean**2) / whole
     return mean, np.where(variance > (1e-14 * mean) ** 2, variance, 0.0)
 
 
 def quartiles(source: Source, factor: float, weights: Array | None) -> Array:
-    """The three quartiles of each column times ``factor``."""
+    """Return the three quartiles of each column times ``factor``."""
     if isinstance(source, ArraySource):
         rows = source.array
     else:
-        rows = source.take(evenly_spaced(source.shape[0], QUANTILE_ROWS))
+        rows = source.take(evenly_spaced(source.shape[0], _QUANTILE_ROWS))
     columns, shares = (column.astype(np.float64) * factor for column in rows.T), [0.25, 0.5, 0.75]
     if weights is None:
         return np.array([np.quantile(column, shares) for column in columns]).T

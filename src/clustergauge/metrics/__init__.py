@@ -42,8 +42,8 @@ if TYPE_CHECKING:  # for editors and type checkers, which cannot read the regist
         silhouette_score as silhouette_score,
     )
 
-# The names that are not a registered score's own function
-_homes = {
+# These public names are listed by module. The registry supplies each score's own function.
+_exports = {
     "biclusters": ["consensus_score"],
     "contingency": ["contingency_matrix"],
     "disco": ["disco_samples"],
@@ -53,6 +53,6 @@ _homes = {
     "silhouette.functions": ["silhouette_estimate", "silhouette_samples"],
 }
 for _info in _SCORES.values():
-    _homes.setdefault(_info.public.module, []).append(_info.function)
+    _exports.setdefault(_info.public.module, []).append(_info.public.name)
 
-__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_homes)
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_exports)

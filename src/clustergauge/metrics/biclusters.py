@@ -1,4 +1,4 @@
-"""scikit-learn's score of biclusters, so that a changed import finds it. There is nothing to improve."""
+"""scikit-learn's score of biclusters, re-exported so that this package can replace its module."""
 
 from sklearn.metrics import consensus_score
 

@@ -1,4 +1,4 @@
-"""Calinski-Harabasz (1974) and Davies-Bouldin (1979): one or two passes, O(nd + k²d)."""
+"""Calinski-Harabasz (1974) and Davies-Bouldin (1979), in one or two passes over the rows: O(nd + k²d)."""
 
 import functools
 import math
@@ -26,25 +26,19 @@ from ..geometry.space import Space
 from .inputs import partition_for, require_comparable, space_for_scores
 from .measuring import Case, Measurement
 
-# Centroids this close, beside their clusters' radii, differ only by rounding.
-_COINCIDENT = 1e-13
+_COINCIDENT = 1e-13  # Centroids closer than this share of their clusters' radii differ only by rounding.
+_Pair = list[int]  # the codes of two clusters, or an empty list
 
 
 def calinski_harabasz_score(
     X: Any, labels: Vector, *, noise: Noise = "cluster", sample_weight: Any = None, n_jobs: int | None = None
 ) -> float:
-    """The spread between clusters over the spread within them. Higher is better.
+    """Return the spread between clusters over the spread within them. Higher is better.
 
     Parameters
     ----------
-    X : array, sparse matrix or Dask array of shape (n_rows, n_columns)
-    labels : array of shape (n_rows,)
-    noise : {"cluster", "exclude", "singletons"}
-        How to treat rows labelled -1: as one cluster (as scikit-learn does), left out, or each alone.
-    sample_weight : array of shape (n_rows,), optional
-        How much each row counts. A whole weight is that many copies of the row, and 0 leaves it out.
-    n_jobs : int, optional
-        Threads to use; by default, all that the process is allowed.
+    X, labels, noise, sample_weight, n_jobs
+        As in `silhouette_score`. The distance is Euclidean.
 
     Returns
     -------
@@ -62,7 +56,7 @@ def calinski_harabasz_score(
     """
     with blocks.threads(n_jobs):
         _, partition, centroids = _prepare(X, labels, noise, sample_weight)
-    return calinski_harabasz(partition, centroids) if centroids.squares.any() else 1.0
+    return _variance_ratio(partition, centroids) if centroids.squares.any() else 1.0
 
 
 def davies_bouldin_score(
@@ -74,12 +68,14 @@ def davies_bouldin_score(
     sample_weight: Any = None,
     n_jobs: int | None = None,
 ) -> float:
-    """How much each cluster resembles its most similar neighbour, on average. Lower is better.
+    """Return the mean similarity of each cluster to the one most like it. Lower is better.
+
+    The similarity of two clusters is the sum of their radii over the distance between their centroids.
 
     Parameters
     ----------
     X, labels, noise, sample_weight, n_jobs
-        As in `calinski_harabasz_score`.
+        As in `silhouette_score`. The distance is Euclidean.
     q : {1, 2}
         A cluster's radius is the mean (1, as in scikit-learn) or the root mean square (2) of its
         members' distances to the centroid.
@@ -87,7 +83,7 @@ def davies_bouldin_score(
     Returns
     -------
     float
-        As in scikit-learn, a pair of clusters with the same centroid is passed over.
+        As in scikit-learn, a pair of clusters with the same centroid is skipped.
 
     References
     ----------
@@ -100,11 +96,14 @@ def davies_bouldin_score(
     """
     check_choice("q", q, (1, 2))
     with blocks.threads(n_jobs):
-        return _likeness(*_prepare(X, labels, noise, sample_weight), q)[0]
+        return _davies_bouldin(*_prepare(X, labels, noise, sample_weight), q)[0]
 
 
 def _prepare(X: Any, labels: Any, noise: Noise, weights: Any) -> tuple[Space, Partition, Centroids]:
-    """A pass to check the data would cost as much as the score, so let the centroids vouch for it."""
+    """Return the space, the partition and its centroids, checking the data only if those look unusual.
+
+    A separate pass to check for NaN and extreme values would cost as much as the score itself.
+    """
     refuse_swapped(X, labels)
     space = Space.euclidean(as_source(X)).plain_if_small()
     if weights is not None:
@@ -113,27 +112,17 @@ def _prepare(X: Any, labels: Any, noise: Noise, weights: Any) -> tuple[Space, Pa
     may_be_distances = space.n_rows == space.n_columns
     if not (space.is_sparse or may_be_distances or partition.n_left_out):
         with np.errstate(all="ignore"):
-            centroids = checked_centroids(space, partition)
-        if _from_ordinary_values(centroids):
+            centroids = _checked_centroids(space, partition)
+        low = float(np.abs(centroids.means).max())  # The rows' greatest magnitude lies between low and high.
+        high = low + math.sqrt(centroids.squares.max())
+        in_range = low > 0 and math.isfinite(high) and safe_factor(low) == safe_factor(high) == 1
+        if in_range and centroids.spreads.max() > FINEST**2:
             return space, partition, centroids
-    space = space_for_scores(space.source).plain_if_small()
-    return space, partition, checked_centroids(space, partition)
+    space = space_for_scores(space.source, "euclidean", {}).plain_if_small()
+    return space, partition, _checked_centroids(space, partition)
 
 
-def _from_ordinary_values(centroids: Centroids) -> bool:
-    """Whether every member is finite, and neither the largest value nor the spread needs rescaling."""
-    at_least = float(np.abs(centroids.means).max())
-    at_most = at_least + math.sqrt(centroids.squares.max())
-    has_spread = centroids.spreads.max() > FINEST**2
-    return (
-        has_spread
-        and at_least > 0
-        and math.isfinite(at_most)
-        and safe_factor(at_least) == safe_factor(at_most) == 1
-    )
-
-
-def checked_centroids(space: Space, partition: Partition) -> Centroids:
+def _checked_centroids(space: Space, partition: Partition) -> Centroids:
     require_comparable(partition)
     if not space.kind.has_centroids:
         name = space.metric if isinstance(space.metric, str) else "this"
@@ -144,85 +133,77 @@ def checked_centroids(space: Space, partition: Partition) -> Centroids:
     return found
 
 
-def calinski_harabasz(partition: Partition, centroids: Centroids) -> float:
+def _variance_ratio(partition: Partition, centroids: Centroids) -> float:
     within, k = float(centroids.squares.sum()), float(partition.repeats.sum())
     if within == 0:
-        raise Undefined("Each cluster is one repeated row, so the spread within clusters, the divisor, is 0.")
+        raise Undefined("Each cluster is one repeated row, so the score would divide by a spread of 0.")
     return centroids.squares_between() / within * (float(centroids.sizes.sum()) - k) / (k - 1)
 
 
 def _shared_centroids(case: Case) -> Centroids:
     if "centroids" not in case.kept:
-        case.kept["centroids"] = checked_centroids(case.space, case.partition)
+        case.kept["centroids"] = _checked_centroids(case.space, case.partition)
     return case.kept["centroids"]
 
 
 def measure_calinski_harabasz(case: Case) -> Measurement:
-    return Measurement(calinski_harabasz(case.partition, _shared_centroids(case)))
+    return Measurement(_variance_ratio(case.partition, _shared_centroids(case)))
 
 
 def measure_davies_bouldin(case: Case) -> Measurement:
-    value, coincident = _likeness(case.space, case.partition, _shared_centroids(case), 1)
+    value, coincident = _davies_bouldin(case.space, case.partition, _shared_centroids(case), 1)
     if coincident:
         first, second = case.partition.names[coincident].tolist()
-        raise Undefined(
-            f"Clusters {first} and {second} have the same centroid, so their distance, the divisor, is 0."
-        )
+        raise Undefined(f"Clusters {first} and {second} have the same centroid, so the score divides by 0.")
     return Measurement(value)
 
 
-def _likeness(space: Space, partition: Partition, centroids: Centroids, q: int) -> tuple[float, list[int]]:
-    """The index without coincident pairs, and the first such pair if there is one."""
+def _davies_bouldin(space: Space, partition: Partition, centroids: Centroids, q: int) -> tuple[float, _Pair]:
+    """Return the index, skipping clusters that share a centroid, and the first pair of such clusters."""
     if q == 2:
         radii = np.sqrt(centroids.spreads)
     else:
         arguments = space.distance.embed, centroids, partition.weights
         radii = sum(space.source.map(_radius_sums, *arguments, codes=partition.codes)) / centroids.sizes
 
-    k, parallel = len(radii), math.sqrt(PARALLEL) * space.kind.is_angle
+    k, tol = len(radii), math.sqrt(PARALLEL) * space.kind.is_angle
     if suits_patches(k, centroids.means.shape[1]) and not space.is_sparse:
-        work, worst = patches_of(centroids), _worst_around
+        batches, worst = patches_of(centroids), _worst_nearby
     else:
-        work, worst = [np.arange(*span) for span in blocks.spans(k, centroids.rows_per_block)], _worst
-    found = blocks.run(functools.partial(worst, centroids, radii, parallel), work, "Davies-Bouldin")
-    discriminants, pairs = np.empty(k), []
-    for some, (values, pair) in zip(work, found, strict=True):
-        discriminants[some] = values
-        pairs += [pair] if pair else []
-    if not partition.n_alone:
-        return float(discriminants.sum()) / k, min(pairs, default=[])
-    return float(np.average(discriminants, weights=partition.repeats)), min(pairs, default=[])
+        batches, worst = [np.arange(*span) for span in blocks.spans(k, centroids.rows_per_block)], _worst
+    found = blocks.run(functools.partial(worst, centroids, radii, tol), batches, "Davies-Bouldin")
+    values, pairs = zip(*found, strict=True)
+    similarities = np.empty(k)
+    similarities[np.concatenate(batches)] = np.concatenate(values)
+    mean = np.average(similarities, weights=partition.repeats if partition.n_alone else None)
+    return float(mean), min(filter(None, pairs), default=[])
 
 
-def _worst(centroids: Centroids, radii: Array, parallel: float, some: Array) -> tuple[Array, list[int]]:
-    """Each one's greatest likeness to another cluster, and the first coincident pair if there is one."""
-    apart, reach = np.sqrt(centroids.between(some)), radii[some, None] + radii
-    same, pair = apart <= np.maximum(_COINCIDENT * reach, parallel), []
+def _worst(centroids: Centroids, radii: Array, tol: float, clusters: Array) -> tuple[Array, _Pair]:
+    """Return each of ``clusters``' greatest similarity to another, and the first coincident pair."""
+    distances, radius_sums = np.sqrt(centroids.between(clusters)), radii[clusters, None] + radii
+    same, pair = distances <= np.maximum(_COINCIDENT * radius_sums, tol), []
     if same.any():
-        (first, second), apart[same] = np.argwhere(same)[0], np.inf
-        pair = [int(some[first]), int(second)]
-    return (reach / apart).max(axis=1), pair
+        (first, second), distances[same] = np.argwhere(same)[0], np.inf
+        pair = [int(clusters[first]), int(second)]
+    return (radius_sums / distances).max(axis=1), pair
 
 
-def _worst_around(
-    centroids: Centroids, radii: Array, parallel: float, some: Array
-) -> tuple[Array, list[int]]:
-    """The same for a patch of clusters, from those alone that are near enough to matter."""
+def _worst_nearby(centroids: Centroids, radii: Array, tol: float, clusters: Array) -> tuple[Array, _Pair]:
+    """Return ``_worst`` for a patch of adjacent clusters, skipping the clusters too far away to matter."""
 
-    def among(chosen: Array) -> tuple[Array, list[int]]:
-        discriminants, pair = _worst(
-            centroids.only(chosen), radii[chosen], parallel, chosen.searchsorted(some)
-        )
-        return discriminants, chosen[pair].tolist()
+    def among(chosen: Array) -> tuple[Array, _Pair]:
+        values, pair = _worst(centroids.only(chosen), radii[chosen], tol, chosen.searchsorted(clusters))
+        return values, chosen[pair].tolist()
 
-    apart = np.sqrt(least_gaps(centroids.means[some], centroids))
-    may_beat = among(some)[0].min() * apart < (radii + radii[some].max()) * (1 + 1e-9)
-    return among(np.flatnonzero(may_beat | (apart <= 2 * max(parallel, _COINCIDENT * radii.max()))))
+    lower_bounds = np.sqrt(least_gaps(centroids.means[clusters], centroids))
+    may_beat = among(clusters)[0].min() * lower_bounds < (radii + radii[clusters].max()) * (1 + 1e-9)
+    return among(np.flatnonzero(may_beat | (lower_bounds <= 2 * max(tol, _COINCIDENT * radii.max()))))
 
 
 def _radius_sums(block: Block, embed: Embedding, centroids: Centroids, weights: Array | None) -> Array:
     squares, sums = centroids.own_gaps(embed(block.raw), block.codes), np.zeros(len(centroids.sizes))
-    if weights is None and len(squares) >= SHORT:  # bincount would keep the other threads waiting
+    if weights is None and len(squares) >= SHORT:  # Unlike bincount, the kernel releases the GIL.
         _add_roots(squares, frozen(block.codes, np.int32), sums)
         return sums
     lengths = np.sqrt(squares) if weights is None else np.sqrt(squares) * weights[block.ids]

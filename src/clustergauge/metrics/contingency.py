@@ -23,7 +23,7 @@ _MOST_DENSE_CELLS = 2**30
 
 @dataclass(frozen=True)
 class Contingency:
-    """Only the cells that are not empty. Rows are true labels and columns predicted ones, both sorted."""
+    """A sparse table of row counts, with true labels down and predicted labels across, both sorted."""
 
     row_names: Array
     column_names: Array
@@ -52,9 +52,10 @@ class Contingency:
         return table
 
     def with_noise_alone(self, most: float = math.inf) -> "Contingency":
-        """The table if each row labelled -1, on either side, were a cluster of its own.
+        """Return the table with each row labelled -1, on either side, as a cluster of its own.
 
-        Weights can stand for more rows than memory holds, so past ``most`` they share clusters evenly.
+        Weights can stand for more rows than memory holds. So noise of a total weight above ``most`` is
+        split evenly into about ``most`` clusters.
         """
         return self._split_noise_row(most).transposed()._split_noise_row(most).transposed()
 
@@ -68,24 +69,19 @@ class Contingency:
         alone = np.repeat(self.columns[~kept], parts)
         sizes = np.ones(len(alone), np.int64) if (parts == counts).all() else np.repeat(counts / parts, parts)
         n_kept = self.shape[0] - 1
-        return Contingency(
-            np.arange(n_kept + len(alone)),
-            self.column_names,
-            np.concatenate([self.rows[kept] - (self.rows[kept] > noise), n_kept + np.arange(len(alone))]),
-            np.concatenate([self.columns[kept], alone]),
-            np.concatenate([self.counts[kept], sizes]),
-        )
+        rows = np.concatenate([self.rows[kept] - (self.rows[kept] > noise), n_kept + np.arange(len(alone))])
+        columns = np.concatenate([self.columns[kept], alone])
+        counts = np.concatenate([self.counts[kept], sizes])
+        return Contingency(np.arange(n_kept + len(alone)), self.column_names, rows, columns, counts)
 
     @classmethod
     def of_matrix(cls, matrix: Any) -> "Contingency":
-        """From a table that the user already counted."""
+        """Check and convert a dense or sparse table of counts that the user supplied."""
         with as_input_error("contingency must be a table of counts: "):
             matrix = matrix.tocsr() if is_sparse(matrix) else np.asarray(matrix, np.float64)
         values = matrix.data if is_sparse(matrix) else matrix
         if matrix.ndim != 2 or not np.isfinite(values).all() or (values < 0).any():
-            raise InputError(
-                "contingency must be a 2D table of counts, none of them negative, NaN or infinite."
-            )
+            raise InputError("contingency must be a 2D table of finite counts, none of them negative.")
         rows, columns = matrix.nonzero()
         counts = np.asarray(matrix[rows, columns], np.float64).ravel() if len(rows) else np.empty(0)
         return cls(np.arange(matrix.shape[0]), np.arange(matrix.shape[1]), rows, columns, counts)
@@ -110,7 +106,7 @@ def contingency_matrix(
     sparse : bool
         Return a ``scipy.sparse.csr_matrix``.
     dtype : data type
-        Whole numbers give way to floats if the weights have fractions.
+        An integer type is replaced by float64 if the weights have fractions.
     sample_weight : array of shape (n_rows,), optional
         How much each row counts. Every score against other labels takes it too.
 
@@ -129,20 +125,19 @@ def contingency_matrix(
 
         return csr_matrix((table.counts, (table.rows, table.columns)), shape=table.shape, dtype=dtype)
     if table.shape[0] * table.shape[1] > _MOST_DENSE_CELLS:
-        raise InputError(
-            f"A dense {table.shape[0]:,} × {table.shape[1]:,} table is too large. Pass sparse=True."
-        )
+        raise InputError("A dense {:,} × {:,} table is too large. Pass sparse=True.".format(*table.shape))
     return table.to_array(dtype) if eps is None else table.to_array(dtype) + eps
 
 
 def contingency_of(labels_true: Vector, labels_pred: Vector, sample_weight: Any = None) -> Contingency:
+    """Count the rows, or sum their weights, for each pair of a true and a predicted label."""
     if sample_weight is None and (is_dask(labels_true) or is_dask(labels_pred)):
         return _merged(_count_on_workers(labels_true, labels_pred))
     true, pred = as_vector(labels_true, "labels_true"), as_vector(labels_pred, "labels_pred")
     check_length("labels_pred", len(pred), len(true), "labels_true")
     if (weights := checked_weights(sample_weight, len(true))) is not None:
         a, b = (encode(*each).take(weights > 0) for each in ((true, "labels_true"), (pred, "labels_pred")))
-        return _tally(a.names, b.names, a.codes, b.codes, weights[weights > 0])
+        return _tally((a.names, b.names), a.codes, b.codes, weights[weights > 0])
     if len(true) <= _BLOCK_ROWS or true.dtype.kind not in "iub" or pred.dtype.kind not in "iub":
         return _count_block(true, pred, 0)
     spans = blocks.spans(len(true), _BLOCK_ROWS)
@@ -161,7 +156,7 @@ def _count_on_workers(labels_true: Any, labels_pred: Any) -> list[Contingency]:
 
 
 def _count_chunks(true: Any, pred: Any, first_row: int) -> Contingency:
-    """A chunk may be masked."""
+    """Count one pair of Dask chunks. They may be masked arrays, so ``as_vector`` checks them first."""
     return _count_block(as_vector(true, "labels_true"), as_vector(pred, "labels_pred"), first_row)
 
 
@@ -177,12 +172,11 @@ def _count_block(true: Array, pred: Array, first_row: int) -> Contingency:
         names = (used_rows + down[0]).astype(true.dtype), (used_columns + across[0]).astype(pred.dtype)
         return Contingency(*names, rows, columns, cells[rows, columns])
     a, b = encode(true, "labels_true", first_row=first_row), encode(pred, "labels_pred", first_row=first_row)
-    return _tally(a.names, b.names, a.codes, b.codes, None)
+    return _tally((a.names, b.names), a.codes, b.codes, None)
 
 
-def _tally(
-    row_names: Array, column_names: Array, rows: Array, columns: Array, counts: Array | None
-) -> Contingency:
+def _tally(names: Sequence[Array], rows: Array, columns: Array, counts: Array | None) -> Contingency:
+    row_names, column_names = names
     cells = encode(rows.astype(np.int64) * len(column_names) + columns)
     totals = cells.counts if counts is None else np.bincount(cells.codes, counts)
     if totals.dtype.kind == "f" and not has_fractions(totals) and totals.sum() <= EXACT_FLOATS:
@@ -191,18 +185,13 @@ def _tally(
 
 
 def _merged(parts: Sequence[Contingency]) -> Contingency:
-    def renumbered(tables: Sequence[Contingency]) -> tuple[Array, Array]:
-        names = encode(np.concatenate([table.row_names for table in tables]))
-        places = np.split(names.codes, np.cumsum([table.shape[0] for table in tables])[:-1])
-        return names.names, np.concatenate(
-            [own[table.rows] for own, table in zip(places, tables, strict=True)]
-        )
-
-    (row_names, rows), (column_names, columns) = (
-        renumbered(parts),
-        renumbered([p.transposed() for p in parts]),
-    )
-    return _tally(row_names, column_names, rows, columns, np.concatenate([part.counts for part in parts]))
+    names, codes = [], []
+    for tables in (parts, [part.transposed() for part in parts]):
+        labels = encode(np.concatenate([table.row_names for table in tables]))
+        new_codes = np.split(labels.codes, np.cumsum([table.shape[0] for table in tables])[:-1])
+        names.append(labels.names)
+        codes.append(np.concatenate([new[table.rows] for new, table in zip(new_codes, tables, strict=True)]))
+    return _tally(names, codes[0], codes[1], np.concatenate([part.counts for part in parts]))
 
 
 @kernel

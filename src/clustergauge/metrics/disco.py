@@ -1,9 +1,9 @@
 """DISCO (Beer et al., 2025): the silhouette under density connectivity, with a score for noise too.
 
-D(x, y) is the heaviest edge between x and y in the spanning tree of mutual reachability. In the
-flattened dendrogram that is the greatest height between their places, so a sweep with a stack of
-falling heights sums D to a cluster (``disco_means``): O(n) in all when clusters follow the tree,
-O(nk) at worst, and O(n) memory.
+D(x, y) is the heaviest edge between x and y in the spanning tree of mutual reachability. A row's *place* is
+its position among the dendrogram's leaves, and D is the greatest merge height between two places. So a sweep
+with a stack of falling heights sums D to a cluster (``disco_means``). That takes O(n) time when clusters
+follow the tree, O(nk) at worst, and O(n) memory.
 """
 
 from typing import Any
@@ -34,7 +34,7 @@ def disco_score(
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> float:
-    """How well clusters of any shape are parted by low density, from -1 to 1. Higher is better.
+    """Return how well low density separates clusters of any shape, from -1 to 1. Higher is better.
 
     Rows labelled -1 are noise. They score well if they are sparser than every cluster and apart from all.
 
@@ -43,7 +43,7 @@ def disco_score(
     X, labels, metric, n_jobs, **kwds
         As in `silhouette_score`, but ``X`` must fit in memory.
     min_points : int
-        A row's density comes from the distance to this many rows, itself counted.
+        A row's density comes from the distance to this many nearest rows, including the row itself.
 
     Returns
     -------
@@ -71,7 +71,7 @@ def disco_samples(
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> Array:
-    """The DISCO value of each row, noise included. The arguments are those of `disco_score`.
+    """Return the DISCO value of each row, noise included. The arguments are those of `disco_score`.
 
     Examples
     --------
@@ -90,11 +90,12 @@ def measure(case: Case) -> Measurement:
 
 
 def cost(space: Space, partition: Partition) -> float:
-    """The spanning tree, and at worst a sweep over all rows for each cluster."""
+    """Estimate the nanoseconds for the spanning tree and, at worst, a sweep of all rows for each cluster."""
     return dendrogram_cost(space, MIN_POINTS) + 2.0 * space.n_rows * partition.n_clusters
 
 
 def disco(space: Space, partition: Partition, min_points: int = MIN_POINTS) -> Array:
+    """Return the DISCO value of each row. The rows that ``partition`` leaves out are noise."""
     space.require_memory()
     if space.n_rows < min_points:
         raise Undefined(f"DISCO needs at least min_points={min_points} rows, but there are {space.n_rows}.")
@@ -116,7 +117,7 @@ def disco(space: Space, partition: Partition, min_points: int = MIN_POINTS) -> A
 
 
 def _least_ratio(heights: Array, scales: Array) -> Array:
-    """For each place with a negative scale, the least D / scale over the other places; 0 / 0 counts as 1."""
+    """Return each place's least D / scale to other places, skipping negative scales. 0 / 0 counts as 1."""
     ratios = np.full((2, len(scales)), np.inf)
     blocks.each(lambda side: _sweep_ratios(heights, scales, side, ratios[side], new_stack(scales)), (0, 1))
     return np.minimum(*ratios)
@@ -124,7 +125,7 @@ def _least_ratio(heights: Array, scales: Array) -> Array:
 
 @kernel
 def _sweep_ratios(heights: Array, scales: Array, leftward: int, ratios: Array, stack: Array) -> None:
-    # A level holds a height, the largest scale at that D, and the least ratio at that D or beyond.
+    # A level of the stack holds a height, the largest scale at that D, and the least ratio from there on.
     depth = 0
     stack[0, 0], stack[0, 1], stack[0, 2] = np.inf, -1.0, np.inf
     for step in range(1, len(scales)):

@@ -25,10 +25,9 @@ def dunn_score(
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> float:
-    """The narrowest gap between clusters over the widest cluster. Higher is better.
+    """Return the least distance between clusters over the greatest cluster diameter. Higher is better.
 
-    The arguments are those of `silhouette_score`, but ``X`` must fit in memory. One stray row can
-    decide the value.
+    The arguments are those of `silhouette_score`, but ``X`` must fit in memory. One outlier can decide it.
 
     References
     ----------
@@ -48,17 +47,17 @@ def measure(case: Case) -> Measurement:
 
 
 def cost(space: Space, partition: Partition) -> float:
-    """The search between clusters costs about as much as a spanning tree of few neighbours."""
+    """Estimate the nanoseconds of the search between clusters, which is about as slow as a spanning tree."""
     return dendrogram_cost(space, MIN_POINTS)
 
 
 def dunn(space: Space, partition: Partition) -> float:
     space.require_memory()
     require_comparable(partition)
-    widest = space.distance.lengths(reductions_of(space).greatest_by_group(partition).max())
-    if widest == 0:
-        raise Undefined("Each cluster is one repeated row, so the widest cluster, the divisor, has no width.")
+    diameter = space.distance.lengths(reductions_of(space).greatest_by_group(partition).max())
+    if diameter == 0:
+        raise Undefined("Each cluster is one repeated row, so the score would divide by a diameter of 0.")
     members = np.flatnonzero(partition.codes >= 0)
     clustered = space.subset(members) if partition.n_left_out else space
-    gaps, _, _ = reductions_of(clustered).least_by_group(partition.codes[members], np.zeros(len(members)))
-    return float(space.distance.lengths(gaps.min()) / widest)
+    rdists, _, _ = reductions_of(clustered).least_by_group(partition.codes[members], np.zeros(len(members)))
+    return float(space.distance.lengths(rdists.min()) / diameter)

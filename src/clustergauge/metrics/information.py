@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from .._base.errors import OptionError, check_choice
-from .._base.types import Array, Vector
+from .._base.types import Vector
 from ..data.labels.codes import encode
 from .chance import expected_conditional_entropy
 from .contingency import Contingency, contingency_of
@@ -22,7 +22,7 @@ Average = Literal["min", "geometric", "arithmetic", "max"]
 class _Information(NamedTuple):
     shared: float  # I(true, predicted)
     true_only: float  # H(true | predicted)
-    predicted_only: float
+    predicted_only: float  # H(predicted | true)
 
 
 def _information(table: Contingency) -> _Information:
@@ -37,7 +37,7 @@ def _information(table: Contingency) -> _Information:
 
 
 def _excess(lower: float, gap: float, method: Average) -> float:
-    """How far the average of two entropies, ``lower`` and ``lower + gap``, lies above the lower."""
+    """Return average(lower, lower + gap) − lower for two entropies, without cancellation."""
     if method == "geometric":
         return gap * lower / (math.sqrt(lower * (lower + gap)) + lower) if lower else 0.0
     return {"min": 0.0, "arithmetic": gap / 2, "max": gap}[method]
@@ -61,14 +61,12 @@ def adjusted_mutual_info(table: Contingency, average_method: Average = "arithmet
     shared, true_only, predicted_only = _information(table)
     if true_only > predicted_only:
         table, true_only, predicted_only = table.transposed(), predicted_only, true_only
-    by_chance = expected_conditional_entropy(*map(_whole, (table.row_totals, table.column_totals)))
+    totals = [table.row_totals, table.column_totals]
+    if table.counts.dtype.kind == "f":  # Chance permutes whole rows, so round the weights but keep their sum.
+        totals = [np.diff(np.round(np.cumsum(np.sort(each))), prepend=0) for each in totals]
+    by_chance = expected_conditional_entropy(*totals)
     attainable = by_chance + _excess(shared + true_only, predicted_only - true_only, average_method)
     return (by_chance - true_only) / attainable if attainable else 1.0
-
-
-def _whole(totals: Array) -> Array:
-    """Chance deals out whole rows, so sums of weights are rounded, in a way that keeps their own sum."""
-    return np.diff(np.round(np.cumsum(np.sort(totals))), prepend=0) if totals.dtype.kind == "f" else totals
 
 
 def homogeneity(table: Contingency) -> float:
@@ -83,8 +81,8 @@ def completeness(table: Contingency) -> float:
 def v_measure(table: Contingency, beta: float = 1.0) -> float:
     if not isinstance(beta, Real) or not 0 <= beta < math.inf:
         raise OptionError(f"beta must be a number from 0 up, not {beta!r}.")
-    pure, whole = homogeneity(table), completeness(table)
-    return float((1 + beta) * pure * whole / (beta * pure + whole)) if pure and whole else 0.0
+    h, c = homogeneity(table), completeness(table)
+    return float((1 + beta) * h * c / (beta * h + c)) if h and c else 0.0
 
 
 def variation(table: Contingency) -> float:
@@ -94,7 +92,7 @@ def variation(table: Contingency) -> float:
 def mutual_info_score(
     labels_true: Vector, labels_pred: Vector, *, contingency: Any = None, sample_weight: Any = None
 ) -> float:
-    """What one labeling tells about the other, in nats. A ``contingency`` table replaces the labels.
+    """Return the mutual information of two labelings in nats. A ``contingency`` table replaces the labels.
 
     Examples
     --------
@@ -115,7 +113,7 @@ def normalized_mutual_info_score(
     average_method: Average = "arithmetic",
     sample_weight: Any = None,
 ) -> float:
-    """Mutual information over an average of the two entropies (Strehl and Ghosh, 2002), from 0 to 1.
+    """Return the mutual information over an average of the entropies (Strehl and Ghosh, 2002), from 0 to 1.
 
     Examples
     --------
@@ -133,7 +131,7 @@ def adjusted_mutual_info_score(
     average_method: Average = "arithmetic",
     sample_weight: Any = None,
 ) -> float:
-    """Mutual information, rescaled so that chance gives 0 and a match gives 1 (Vinh, Epps and Bailey, 2010).
+    """Return the mutual information, rescaled so that chance gives 0 and a match 1 (Vinh et al., 2010).
 
     Examples
     --------
@@ -145,7 +143,7 @@ def adjusted_mutual_info_score(
 
 
 def homogeneity_score(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any = None) -> float:
-    """How nearly each cluster holds one true class only (Rosenberg and Hirschberg, 2007), from 0 to 1.
+    """Return how nearly each cluster holds only one class (Rosenberg and Hirschberg, 2007), from 0 to 1.
 
     Examples
     --------
@@ -156,7 +154,7 @@ def homogeneity_score(labels_true: Vector, labels_pred: Vector, *, sample_weight
 
 
 def completeness_score(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any = None) -> float:
-    """How nearly each true class lies in one cluster only (Rosenberg and Hirschberg, 2007), from 0 to 1.
+    """Return how nearly each class lies in only one cluster (Rosenberg and Hirschberg, 2007), from 0 to 1.
 
     Examples
     --------
@@ -169,7 +167,7 @@ def completeness_score(labels_true: Vector, labels_pred: Vector, *, sample_weigh
 def v_measure_score(
     labels_true: Vector, labels_pred: Vector, *, beta: float = 1.0, sample_weight: Any = None
 ) -> float:
-    """The harmonic mean of homogeneity and completeness, with ``beta`` times the weight on the second.
+    """Return the harmonic mean of homogeneity and completeness, which has ``beta`` times the weight.
 
     Examples
     --------
@@ -182,7 +180,7 @@ def v_measure_score(
 def homogeneity_completeness_v_measure(
     labels_true: Vector, labels_pred: Vector, *, beta: float = 1.0, sample_weight: Any = None
 ) -> tuple[float, float, float]:
-    """All three from one table.
+    """Return the homogeneity, completeness and V-measure, counting the labels only once.
 
     Examples
     --------
@@ -194,7 +192,7 @@ def homogeneity_completeness_v_measure(
 
 
 def variation_of_information(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any = None) -> float:
-    """H(A) + H(B) − 2·I(A, B) in nats (Meilă, 2007): a distance between labelings, so lower is better.
+    """Return H(A) + H(B) − 2·I(A, B) in nats (Meilă, 2007), a distance between labelings. Lower is better.
 
     Examples
     --------
@@ -205,7 +203,7 @@ def variation_of_information(labels_true: Vector, labels_pred: Vector, *, sample
 
 
 def expected_mutual_information(contingency: Any, n_samples: int) -> float:
-    """The mean mutual information of random labelings with this table's totals.
+    """Return the mean mutual information of random labelings with this table's totals.
 
     ``n_samples`` is there for scikit-learn's signature; the table's own sum is used.
 
@@ -220,7 +218,7 @@ def expected_mutual_information(contingency: Any, n_samples: int) -> float:
 
 
 def entropy(labels: Vector) -> float:
-    """The entropy of one labeling in nats; as in scikit-learn, 1 for no labels at all.
+    """Return the entropy of one labeling in nats. As in scikit-learn, an empty labeling gives 1.
 
     Examples
     --------

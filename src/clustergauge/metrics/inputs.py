@@ -1,4 +1,4 @@
-"""The checks that stand between a public function and a score."""
+"""Check the arguments of a public score function, and turn them into a space and a partition."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,23 +23,22 @@ def scorable_space(
     columns: Sequence[str] | None = None,
     weights: Any = None,
 ) -> Space:
+    """Return the space of ``X``, and refuse precomputed distances that do not cover every pair of rows."""
     space = Space.of(X, metric, scale, options, columns, weights)
     if space.matrix is not None:
         distance_matrices.check_full_distances(space.matrix)
     return space
 
 
-def space_for_scores(
-    X: Any, metric: Metric = "euclidean", options: dict[str, Any] | None = None, weights: Any = None
-) -> Space:
-    """For the functions that keep scikit-learn's conventions."""
-    if (options or {}).get("sample_weight") is not None:
+def space_for_scores(X: Any, metric: Metric, options: dict[str, Any], weights: Any = None) -> Space:
+    """Return the space of ``X`` under scikit-learn's conventions. ``options`` are a score's ``**kwds``."""
+    if options.get("sample_weight") is not None:
         raise OptionError(
             "This score cannot use sample_weight. The silhouette, Calinski-Harabasz, Davies-Bouldin and the "
             "scores against other labels can."
         )
-    # scikit-learn passes this one on to its chunker; our blocks size themselves.
-    options = {name: value for name, value in (options or {}).items() if name != "working_memory"}
+    # scikit-learn sizes its chunks by working_memory. Blocks here size themselves, so it is ignored.
+    options = {name: value for name, value in options.items() if name != "working_memory"}
     space = scorable_space(X, metric, options, weights=weights)
     if space.matrix is not None:
         distance_matrices.refuse_lone_nonzero_diagonal(space.matrix)
@@ -47,19 +46,16 @@ def space_for_scores(
 
 
 def prepare(
-    X: Any,
-    labels: Vector,
-    noise: Noise,
-    metric: Metric = "euclidean",
-    options: dict[str, Any] | None = None,
-    weights: Any = None,
+    X: Any, labels: Vector, noise: Noise, metric: Metric, options: dict[str, Any], weights: Any = None
 ) -> tuple[Space, Partition]:
+    """Check the arguments of a public score function, and return the space and the partition to score."""
     refuse_swapped(X, labels)
     space = space_for_scores(X, metric, options, weights)
     return space, partition_for(space, labels, noise)
 
 
 def partition_for(space: Space, labels: Vector, noise: Noise) -> Partition:
+    """Return the clusters of ``labels`` under the ``noise`` policy. Rows of weight 0 are left out."""
     encoded = labels_for(space.source, labels)
     if noise != "cluster":
         warn_of_other_noise(encoded.names, "labels", RELABEL)
@@ -72,8 +68,7 @@ def partition_for(space: Space, labels: Vector, noise: Noise) -> Partition:
 
 
 def require_two_clusters(partition: Partition) -> None:
-    count = partition.n_clusters
-    if count < 2:
+    if (count := partition.n_clusters) < 2:
         aside = " once noise is left out" if partition.n_left_out else ""
         raise Undefined(
             f"This score compares clusters, so it needs at least 2, but the labels name {count}{aside}."
@@ -81,7 +76,7 @@ def require_two_clusters(partition: Partition) -> None:
 
 
 def require_comparable(partition: Partition) -> None:
-    """The classic scores also need a cluster with something inside to measure."""
+    """Raise ``Undefined`` unless there are two clusters or more, and one of them has several rows."""
     require_two_clusters(partition)
     if partition.n_clusters == partition.n_members:
         raise Undefined(
@@ -91,7 +86,7 @@ def require_comparable(partition: Partition) -> None:
 
 
 def coverage_of(space: Space, partition: Partition) -> float:
-    """The share of the rows, by weight, that are in a cluster."""
+    """Return the share of the rows, by weight, that are in a cluster."""
     if space.weights is None or not partition.n_left_out:
         return partition.n_members / space.n_rows
     return float(np.average(partition.codes >= 0, weights=space.weights))

@@ -9,7 +9,7 @@ from .contingency import Contingency, contingency_of
 
 
 def matched_accuracy_score(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any = None) -> float:
-    """The share of rows that are right when each cluster is matched to at most one class, at best.
+    """Return the share of rows labelled correctly under the best one-to-one matching of clusters to classes.
 
     Examples
     --------
@@ -25,30 +25,29 @@ def matched_accuracy(table: Contingency) -> float:
 
 
 def _heaviest_matching(rows: Array, columns: Array, weights: Array) -> float:
-    """Peel the heaviest cells off in layers (Kao, Lam, Sung and Ting, 2001).
+    """Return the weight of a maximum-weight bipartite matching (Kao, Lam, Sung and Ting, 2001).
 
-    Each layer is an unweighted matching, so this is quick on the huge, sparse tables of small
-    counts where weighted solvers take quadratic time. What is left once it is small goes to one.
+    The heaviest cells are removed in layers, each an unweighted matching. That is fast on huge, sparse tables
+    of small counts, where weighted solvers take quadratic time. SciPy's solver takes a small remainder.
     """
     from scipy.optimize import linear_sum_assignment
 
     matched = 0.0
     while len(weights):
-        (row_names, rows), (column_names, columns) = (
-            np.unique(x, return_inverse=True) for x in (rows, columns)
-        )
+        row_names, rows = np.unique(rows, return_inverse=True)
+        column_names, columns = np.unique(columns, return_inverse=True)
         shape = len(row_names), len(column_names)
         if shape[0] * shape[1] <= 2**22:
             dense = np.zeros(shape)
             dense[rows, columns] = weights
             return matched + float(dense[linear_sum_assignment(dense, maximize=True)].sum())
-        sure = _beats_its_rivals(rows, columns, weights, shape)
-        if len(sure) > min(shape) // 64:
-            matched += float(weights[sure].sum())
-            kept = ~np.isin(rows, rows[sure]) & ~np.isin(columns, columns[sure])
+        dominant = _dominant_cells(rows, columns, weights, shape)
+        if len(dominant) > min(shape) // 64:
+            matched += float(weights[dominant].sum())
+            kept = ~np.isin(rows, rows[dominant]) & ~np.isin(columns, columns[dominant])
         else:
             top = weights == weights.max()
-            in_rows, in_columns = _least_cover(rows[top], columns[top], shape)
+            in_rows, in_columns = _minimum_vertex_cover(rows[top], columns[top], shape)
             step = (weights.max() - weights[~top].max(initial=0)).item()
             matched += step * int(in_rows.sum() + in_columns.sum())
             weights = weights - step * in_rows[rows] - step * in_columns[columns]
@@ -57,13 +56,10 @@ def _heaviest_matching(rows: Array, columns: Array, weights: Array) -> float:
     return matched
 
 
-def _beats_its_rivals(rows: Array, columns: Array, weights: Array, shape: tuple[int, int]) -> Array:
-    """Cells that outweigh the next best of their row and of their column together, and so are matched."""
-    order, leads, rivals = (
-        np.argsort(-weights, kind="stable"),
-        np.ones(len(weights), bool),
-        np.zeros_like(weights),
-    )
+def _dominant_cells(rows: Array, columns: Array, weights: Array, shape: tuple[int, int]) -> Array:
+    """Return the cells that outweigh the next best of their row and column together, so must be matched."""
+    order = np.argsort(-weights, kind="stable")
+    leads, rivals = np.ones(len(weights), bool), np.zeros_like(weights)
     for lines, count in zip((rows, columns), shape, strict=True):
         first = np.zeros(len(weights), bool)
         first[order[np.unique(lines[order], return_index=True)[1]]] = True
@@ -73,17 +69,15 @@ def _beats_its_rivals(rows: Array, columns: Array, weights: Array, shape: tuple[
     return np.flatnonzero(leads & (weights >= rivals))
 
 
-def _least_cover(rows: Array, columns: Array, shape: tuple[int, int]) -> tuple[Array, Array]:
-    """The fewest rows and columns that touch every cell: one for each cell of a largest matching (König)."""
+def _minimum_vertex_cover(rows: Array, columns: Array, shape: tuple[int, int]) -> tuple[Array, Array]:
+    """Return masks of the fewest rows and columns that cover every cell, by König's theorem."""
     from scipy.sparse import csgraph, csr_array
 
-    n_rows, start = shape[0], sum(shape)
-    cells = csr_array(
-        (np.ones(len(rows), bool), (rows.astype(np.int32), columns.astype(np.int32))), shape=shape
-    )
+    n_rows, start, ends = shape[0], sum(shape), (rows.astype(np.int32), columns.astype(np.int32))
+    cells = csr_array((np.ones(len(rows), bool), ends), shape=shape)
     partner = csgraph.maximum_bipartite_matching(cells, perm_type="column")
     free, taken = np.flatnonzero(partner < 0), np.flatnonzero(partner >= 0)
-    # Walk from the unmatched rows, rightward along any cell and back along matched ones.
+    # Alternating paths start at the unmatched rows, go to a column by any cell, and return by a matched one.
     tails = np.concatenate([np.full(len(free), start), rows, n_rows + partner[taken]]).astype(np.int32)
     heads = np.concatenate([free, n_rows + columns, taken]).astype(np.int32)
     walks = csr_array((np.ones(len(tails)), (tails, heads)), shape=(start + 1, start + 1))

@@ -1,4 +1,4 @@
-"""What the registry gives a score, and what it gets back."""
+"""The argument and the result of a score's ``measure`` function, which ``evaluate`` calls."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,24 +12,24 @@ from ..pairwise.group_means.widths import Widths
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One labeling of one space. It has two clusters or more."""
+    """The input of a score: a space, and a partition of its rows into two clusters or more."""
 
     space: Space
     partition: Partition
     exact: bool  # whether estimates are forbidden
     seed: int
-    sample: Sample | None  # if the data is read in blocks, the only rows that get values of their own
-    kept: dict[str, Any] = field(default_factory=dict)  # work that several scores share
+    sample: Sample | None  # For streamed data, only these rows get per-row values.
+    kept: dict[str, Any] = field(default_factory=dict)  # a cache of work that several scores share
 
 
 @dataclass(frozen=True)
 class Measurement:
-    """The parts become columns of the result's tables, under the score's name."""
+    """A score's value. Its values by cluster and by row become columns of the result's tables."""
 
     value: float
     interval: tuple[float, float] | None = None
     by_cluster: Array | None = None
     by_row: Array | None = None
-    widths: Widths | None = None  # each row's distances to its own and the next cluster
+    widths: Widths | None = None  # each row's mean distances to its own and the nearest other cluster
     widths_are_estimates: bool = False
     decisions: tuple[Note, ...] = ()

@@ -1,4 +1,4 @@
-"""Label scores that count pairs of rows. Counts pass 2⁶³, so they finish in Python's integers."""
+"""Label scores that count pairs of rows. Their products can pass 2⁶³, so they use Python's integers."""
 
 import math
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from .contingency import Contingency, contingency_of
 
 
 class _Pairs(NamedTuple):
-    """Ordered pairs of different rows, by whether the truth and the prediction put them together."""
+    """Counts of ordered pairs of rows, by whether the truth and the prediction put them together."""
 
     neither: float
     predicted_only: float
@@ -22,7 +22,7 @@ def _pairs(table: Contingency) -> _Pairs:
     n_rows, is_whole = table.counts.sum().item(), table.counts.dtype.kind != "f"
 
     def together(sizes: Array) -> Any:
-        if not is_whole:  # whatever their order, so that a match is exact
+        if not is_whole:  # fsum ignores the order of its terms, so equal labelings score exactly 1.
             return math.fsum(sizes * sizes) - n_rows
         sizes = sizes if n_rows < 2**31 else sizes.astype(object)
         return int((sizes * sizes).sum()) - n_rows
@@ -40,10 +40,9 @@ def adjusted_rand(table: Contingency) -> float:
     neither, predicted_only, true_only, both = _pairs(table)
     if predicted_only == true_only == 0:
         return 1.0
-    crossed = (both + true_only) * (true_only + neither) + (both + predicted_only) * (
-        predicted_only + neither
-    )
-    return 2 * (both * neither - true_only * predicted_only) / crossed
+    true, predicted = both + true_only, both + predicted_only
+    denominator = true * (true_only + neither) + predicted * (predicted_only + neither)
+    return 2 * (both * neither - true_only * predicted_only) / denominator
 
 
 def fowlkes_mallows(table: Contingency) -> float:
@@ -65,7 +64,7 @@ def pair_confusion_matrix(labels_true: Vector, labels_pred: Vector, *, sample_we
 
 
 def rand_score(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any = None) -> float:
-    """The share of pairs of rows on which two labelings agree (Rand, 1971), from 0 to 1.
+    """Return the share of pairs of rows on which two labelings agree (Rand, 1971), from 0 to 1.
 
     Examples
     --------
@@ -76,7 +75,7 @@ def rand_score(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any =
 
 
 def adjusted_rand_score(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any = None) -> float:
-    """The Rand index, rescaled so that chance gives 0 and a match gives 1 (Hubert and Arabie, 1985).
+    """Return the Rand index, rescaled so that chance gives 0 and a match 1 (Hubert and Arabie, 1985).
 
     Examples
     --------
@@ -87,7 +86,7 @@ def adjusted_rand_score(labels_true: Vector, labels_pred: Vector, *, sample_weig
 
 
 def fowlkes_mallows_score(labels_true: Vector, labels_pred: Vector, *, sample_weight: Any = None) -> float:
-    """The geometric mean of precision and recall over pairs (Fowlkes and Mallows, 1983), from 0 to 1.
+    """Return the geometric mean of pairwise precision and recall (Fowlkes and Mallows, 1983), from 0 to 1.
 
     Examples
     --------

@@ -7,68 +7,51 @@ This file imports no kernel, so the command line's help can read it at no cost.
 import importlib
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
+
+Bounds = tuple[float, float]
 
 
-@dataclass(frozen=True)
-class Late:
-    """A function of this package, as "module:name", that is imported when it is first called."""
+class Lazy(NamedTuple):
+    """A function of this package that is imported when it is first called."""
 
-    path: str
+    module: str
+    name: str
 
-    @property
-    def module(self) -> str:
-        return self.path.partition(":")[0]
-
-    @property
-    def name(self) -> str:
-        return self.path.partition(":")[2]
-
-    @property
-    def function(self) -> Any:
+    def load(self) -> Any:
         return getattr(importlib.import_module(f".{self.module}", __package__), self.name)
 
     def __call__(self, *args: Any, **options: Any) -> Any:
-        return self.function(*args, **options)
+        return self.load()(*args, **options)
 
 
 @dataclass(frozen=True)
 class ScoreInfo:
     name: str
     title: str
-    public: Late  # the function that ``clustergauge.metrics`` exports
-    measure: Late  # a ``Case`` to a ``Measurement``; against the truth, a ``Contingency`` to a float
+    public: Lazy  # the function that ``clustergauge.metrics`` exports
+    measure: Lazy  # maps a ``Case`` to a ``Measurement`` or, against the truth, a ``Contingency`` to a float
     needs: Literal["distances", "centroids", "all rows", "truth"]
-    bounds: tuple[float, float]
+    bounds: Bounds
     meaning: str
     citation: str
-    # From a space and a partition to nanoseconds of one core. Without it a score is never left out, so it
-    # must be linear in the rows or fall back on an estimate.
-    cost: Late | None = None
-    together: Late | None = None  # does the work that several cases of one space share, and leaves it in each
+    # ``cost(space, partition)`` estimates nanoseconds on one core. A score that has none is never left out,
+    # so it must be linear in the rows or fall back on an estimate.
+    cost: Lazy | None = None
+    together: Lazy | None = None  # does the work that cases of one space share, and caches it in each case
     direction: Literal["higher", "lower"] = "higher"
-    judges_noise: bool = False  # by a rule of its own, whatever the user's policy for noise
-    noise_adds_nothing: bool = False  # so that without the noise, the score is only divided by fewer rows
-    quick: bool = False  # enough so to be computed for every candidate of a search
-    headline: bool = False  # shown where there is room for few scores
-    symmetric: bool = True  # for a score against other labels: whether the two can change places
-
-    @property
-    def function(self) -> str:
-        return self.public.name
+    judges_noise: bool = False  # The score has its own rule for noise, and ignores the ``noise`` option.
+    noise_adds_nothing: bool = False  # Noise scores 0, so dropping it only divides the sum by fewer rows.
+    quick: bool = False  # The score is fast enough to compute for every candidate of a search.
+    headline: bool = False  # The score is shown where there is room for only a few.
+    symmetric: bool = True  # Swapping the true and the predicted labels leaves the score unchanged.
 
 
 def _label_score(
-    module: str,
-    name: str,
-    title: str,
-    bounds: tuple[float, float],
-    meaning: str,
-    citation: str,
-    **others: Any,
+    module: str, name: str, title: str, bounds: Bounds, meaning: str, citation: str, **flags: Any
 ) -> ScoreInfo:
-    functions = Late(f"{module}:{name}_score"), Late(f"{module}:{name}")
-    return ScoreInfo(name, title, *functions, "truth", bounds, meaning, citation, **others)
+    functions = Lazy(module, f"{name}_score"), Lazy(module, name)
+    return ScoreInfo(name, title, *functions, "truth", bounds, meaning, citation, **flags)
 
 
 _UNIT, _SIGNED, _POSITIVE = (0.0, 1.0), (-1.0, 1.0), (0.0, math.inf)
@@ -77,39 +60,39 @@ _V_MEASURE = "Rosenberg and Hirschberg, 2007"
 # fmt: off
 SCORES = {info.name: info for info in (
     ScoreInfo(
-        "silhouette", "Silhouette", Late("silhouette.functions:silhouette_score"),
-        Late("silhouette.measure:measure"), "distances", _SIGNED,
+        "silhouette", "Silhouette", Lazy("silhouette.functions", "silhouette_score"),
+        Lazy("silhouette.measure", "measure"), "distances", _SIGNED,
         "How much nearer rows are to their own cluster than to the next. Favours round clusters.",
-        "Rousseeuw, 1987", together=Late("silhouette.together:share_distances"), quick=True, headline=True),
+        "Rousseeuw, 1987", together=Lazy("silhouette.measure", "cache_widths"), quick=True, headline=True),
     ScoreInfo(
-        "calinski_harabasz", "Calinski-Harabasz", Late("centroid:calinski_harabasz_score"),
-        Late("centroid:measure_calinski_harabasz"), "centroids", _POSITIVE,
+        "calinski_harabasz", "Calinski-Harabasz", Lazy("centroid", "calinski_harabasz_score"),
+        Lazy("centroid", "measure_calinski_harabasz"), "centroids", _POSITIVE,
         "The spread between clusters over the spread within them. Grows with the number of rows.",
         "Caliński and Harabasz, 1974", quick=True),
     ScoreInfo(
-        "davies_bouldin", "Davies-Bouldin", Late("centroid:davies_bouldin_score"),
-        Late("centroid:measure_davies_bouldin"), "centroids", _POSITIVE,
-        "How wide clusters are beside the distance to their most similar neighbour.",
+        "davies_bouldin", "Davies-Bouldin", Lazy("centroid", "davies_bouldin_score"),
+        Lazy("centroid", "measure_davies_bouldin"), "centroids", _POSITIVE,
+        "How wide clusters are, relative to the distance to their most similar neighbour.",
         "Davies and Bouldin, 1979", direction="lower", quick=True),
     ScoreInfo(
-        "dunn", "Dunn", Late("dunn:dunn_score"), Late("dunn:measure"), "all rows", _POSITIVE,
-        "The narrowest gap between clusters over the widest cluster. One stray row can decide it.",
-        "Dunn, 1974", Late("dunn:cost")),
+        "dunn", "Dunn", Lazy("dunn", "dunn_score"), Lazy("dunn", "measure"), "all rows", _POSITIVE,
+        "The narrowest gap between clusters over the widest cluster. One outlier can decide it.",
+        "Dunn, 1974", Lazy("dunn", "cost")),
     ScoreInfo(
-        "disco", "DISCO", Late("disco:disco_score"), Late("disco:measure"), "all rows", _SIGNED,
-        "Whether low density parts the clusters, whatever their shape, and noise is really sparse.",
-        "Beer et al., 2025", Late("disco:cost"), judges_noise=True, quick=True, headline=True),
+        "disco", "DISCO", Lazy("disco", "disco_score"), Lazy("disco", "measure"), "all rows", _SIGNED,
+        "Whether low density separates the clusters, whatever their shape, and noise is really sparse.",
+        "Beer et al., 2025", Lazy("disco", "cost"), judges_noise=True, quick=True, headline=True),
     ScoreInfo(
-        "dbcv", "DBCV", Late("dbcv:dbcv_score"), Late("dbcv:measure"), "all rows", _SIGNED,
-        "Each cluster's sparsest inner link against its gap to the others. Noise adds 0.",
-        "Moulavi et al., 2014", Late("dbcv:cost"), judges_noise=True, noise_adds_nothing=True),
+        "dbcv", "DBCV", Lazy("dbcv", "dbcv_score"), Lazy("dbcv", "measure"), "all rows", _SIGNED,
+        "How dense each cluster is inside, against the density between clusters. Noise adds 0.",
+        "Moulavi et al., 2014", Lazy("dbcv", "cost"), judges_noise=True, noise_adds_nothing=True),
     _label_score("pairs", "adjusted_rand", "Adjusted Rand", (-0.5, 1.0),
         "Agreement on which pairs of rows belong together; chance gives 0.", "Hubert and Arabie, 1985",
         headline=True),
     _label_score("information", "adjusted_mutual_info", "Adjusted mutual information", (-math.inf, 1.0),
         "Information shared with the truth; chance gives 0.", "Vinh, Epps and Bailey, 2010"),
     _label_score("matching", "matched_accuracy", "Matched accuracy", _UNIT,
-        "The share of rows that are right with one class to each cluster.", "Meilă and Heckerman, 2001"),
+        "Accuracy under the best matching of clusters to classes.", "Meilă and Heckerman, 2001"),
     _label_score("information", "homogeneity", "Homogeneity", _UNIT,
         "How nearly each cluster holds one class only.", _V_MEASURE, symmetric=False),
     _label_score("information", "completeness", "Completeness", _UNIT,
@@ -125,8 +108,8 @@ SCORES = {info.name: info for info in (
     _label_score("pairs", "fowlkes_mallows", "Fowlkes-Mallows", _UNIT,
         "The geometric mean of precision and recall over pairs of rows.", "Fowlkes and Mallows, 1983"),
     ScoreInfo(
-        "variation_of_information", "Variation of information", Late("information:variation_of_information"),
-        Late("information:variation"), "truth", _POSITIVE,
+        "variation_of_information", "Variation of information",
+        Lazy("information", "variation_of_information"), Lazy("information", "variation"), "truth", _POSITIVE,
         "The information, in nats, that the labelings do not share.", "Meilă, 2007", direction="lower"),
 )}
 # fmt: on

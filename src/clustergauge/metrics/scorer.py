@@ -19,10 +19,10 @@ from .registry import SCORES, ScoreInfo
 def cluster_scorer(score: str = "disco", **options: Any) -> "_Scorer":
     """Make a ``scorer(estimator, X, y=None)`` for which higher is always better.
 
-    It measures by the estimator's own metric, and a pipeline in the space that its last step sees. Labels
-    come from ``predict``. An estimator such as DBSCAN that has none gives its own if it was fitted to
-    ``X``, and else clusters ``X`` afresh. An undefined score is NaN, which ``GridSearchCV`` ranks last
-    and Optuna skips.
+    The scorer uses the estimator's own metric, and scores a pipeline on the input of its last step. Labels
+    come from ``predict``. An estimator without one, such as DBSCAN, gives its ``labels_`` if it was fitted
+    to ``X``, and otherwise clusters ``X`` again. An undefined score is NaN, which ``GridSearchCV`` ranks
+    last and Optuna skips.
 
     Parameters
     ----------
@@ -48,18 +48,17 @@ def cluster_scorer(score: str = "disco", **options: Any) -> "_Scorer":
 
 @dataclass(frozen=True)
 class _Scorer:
-    """Users have pickled these, so its name, its home and its fields stay as they are."""
+    """The result of `cluster_scorer`. Users pickle it, so its name, module and fields must not change."""
 
     score: str
     options: dict[str, Any]
 
     def _accept_sample_weight(self) -> bool:
-        """scikit-learn's searches ask this before they pass on the weights of a fit."""
-        late = SCORES[self.score].public
-        return "sample_weight" in inspect.signature(late.function).parameters
+        """Tell scikit-learn's searches whether to pass a fit's sample weights on to this scorer."""
+        return "sample_weight" in inspect.signature(SCORES[self.score].public.load()).parameters
 
     def get_metadata_routing(self) -> Any:
-        """With ``enable_metadata_routing``, the searches ask this instead."""
+        """Request the sample weights, if the score takes them, under ``enable_metadata_routing``."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=repr(self))
@@ -90,20 +89,17 @@ class _Scorer:
     def _measured(self, info: ScoreInfo, clusterer: Any, X: Any, labels: Any) -> float:
         options = dict(self.options)
         if "metric" in options:
-            metric_spec = MetricSpec(*canonical(options.pop("metric"), {}))
+            spec = MetricSpec(*canonical(options.pop("metric"), {}))
         else:
-            metric_spec = metric_spec_of(clusterer) or MetricSpec("euclidean", {})
+            spec = metric_spec_of(clusterer) or MetricSpec("euclidean", {})
         if info.needs != "centroids":
-            return info.public(
-                X, labels, **{"metric": metric_spec.metric, **metric_spec.options, **self.options}
-            )
-        if not metric_spec.is_euclidean:
-            space = space_for_scores(X, *metric_spec)
+            return info.public(X, labels, **{"metric": spec.metric, **spec.options, **self.options})
+        if not spec.is_euclidean:
+            space = space_for_scores(X, *spec)
             if not space.kind.has_centroids:
                 warn(
-                    f"{info.title} measures from centroids, and {name_of_metric(metric_spec.metric)} "
-                    "distance has none, so it is NaN. Choose another score, or give cluster_scorer "
-                    "metric='euclidean'."
+                    f"{info.title} measures from centroids, and {name_of_metric(spec.metric)} distance has "
+                    "none, so it is NaN. Choose another score, or give cluster_scorer metric='euclidean'."
                 )
                 return math.nan
             X = space.distance.embed(space.data)
@@ -116,5 +112,5 @@ def _labels(clusterer: Any, X: Any) -> Any:
     if hasattr(clusterer, "predict"):
         return clusterer.predict(X)
     own = own_labels(clusterer, [X], checks_parameters=False) if is_fitted(clusterer) else None
-    # A copy, since HDBSCAN for one overwrites a matrix of distances.
+    # X is copied because some clusterers, such as HDBSCAN, overwrite a matrix of distances.
     return own.labels if own and own.sure else clone(clusterer).fit_predict(copy.deepcopy(X))

@@ -31,7 +31,7 @@ def silhouette_score(
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> float:
-    """How much nearer rows are to their own cluster than to the next, from -1 to 1. Higher is better.
+    """Return how much nearer rows are to their own cluster than to the next, from -1 to 1. Higher is better.
 
     Parameters
     ----------
@@ -39,7 +39,7 @@ def silhouette_score(
         With ``metric="precomputed"``, the square matrix of distances.
     labels : array of shape (n_rows,)
     metric : str or callable
-        Any distance that scikit-learn's silhouette takes, or "gower" for a table with categories and gaps.
+        Any distance that scikit-learn's silhouette takes, or "gower" for categories and missing values.
     sample_size : int, optional
         Score inside a subsample, drawn as scikit-learn draws it. The error is unknown, so prefer
         `silhouette_estimate`.
@@ -48,7 +48,7 @@ def silhouette_score(
     noise : {"cluster", "exclude", "singletons"}
         How to treat rows labelled -1: as one cluster (as scikit-learn does), left out, or each alone.
     sample_weight : array of shape (n_rows,), optional
-        How much each row counts. A whole weight is that many copies of the row, and 0 leaves it out.
+        How much each row counts. An integer weight is that many copies of the row, and 0 leaves it out.
     n_jobs : int, optional
         Threads to use; by default, all that the process is allowed.
     **kwds
@@ -85,7 +85,7 @@ def silhouette_samples(
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> Array:
-    """The silhouette of each row. The arguments are those of `silhouette_score`.
+    """Return the silhouette of each row. The arguments are those of `silhouette_score`.
 
     Returns
     -------
@@ -116,7 +116,7 @@ def silhouette_estimate(
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> Score:
-    """The silhouette of all rows to within ``tol``, in time linear in the rows.
+    """Estimate the mean silhouette to within ``tol``, in time linear in the rows.
 
     Parameters
     ----------
@@ -163,9 +163,10 @@ def _exact_mean(space: Space, partition: Partition) -> float:
 def _subsample(
     whole: Space, labels: Any, noise: Noise, kwds: dict[str, Any], size: int, random_state: Any
 ) -> tuple[Space, Partition]:
+    """Return the space and partition of the subsample that scikit-learn's ``sample_size`` would draw."""
     check_count("sample_size", size)
     if isinstance(random_state, Integral):
-        with as_input_error("random_state is no seed: "):
+        with as_input_error("random_state is not a valid seed: "):
             random_state = np.random.RandomState(int(random_state))
     if not (random_state is None or hasattr(random_state, "permutation")):
         raise OptionError(f"random_state must be an integer or a RandomState, not {random_state!r}.")
@@ -183,6 +184,6 @@ def _subsample(
             f"sample_size={size} drew rows that cannot be scored. {error} "
             "Raise sample_size, or use silhouette_estimate, which never loses a cluster."
         ) from None
-    if whole.kind.whitens:  # scikit-learn fits these to the drawn rows
+    if whole.kind.whitens:  # scikit-learn estimates such a metric's covariance from the subsample.
         return space_for_scores(whole.source.take(rows), whole.metric, kwds, weights), partition
     return whole.subset(rows), partition

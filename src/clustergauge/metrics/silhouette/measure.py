@@ -1,20 +1,24 @@
 """The silhouette as ``evaluate`` reports it: exact while that is quick, with a value for each row."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..._base.notes import Note
+from ...compute import blocks
 from ...data.containers.sources import Block
 from ...geometry.space import Sample
 from ...pairwise.group_means.widths import Widths
 from ..inputs import require_comparable
 from ..measuring import Case, Measurement
-from .by_moments import ByMoments
-from .estimate import estimate
-from .exact import exact_cost, exact_totals, exact_widths
-from .proxies import Proxy
+from .estimate import Proxy, estimate
+from .exact import ByMoments, exact_cost, exact_totals, exact_widths
 
 ESTIMATE_PAST = 1e10  # nanoseconds of a reference core: ten seconds
-TOLERANCE, CONFIDENCE = 0.001, 0.99  # the third digit, which is the last that is shown
+_SUMMING_COST = 0.5  # nanoseconds for each pair of rows and each labeling
+_MOST_CLUSTERS = 256  # A labeling with more would swell every block's sums, so it is measured alone.
+_BLOCK_VALUES = 2**18  # This many distances stay in the CPU's cache while every labeling reads them.
+TOLERANCE, CONFIDENCE = 0.001, 0.99  # Results show three decimals.
 _ESTIMATED = Note(
     "silhouette_estimated",
     f"The silhouette is estimated to ±{TOLERANCE} at {CONFIDENCE:.0%} confidence, and each row's and "
@@ -51,4 +55,37 @@ def _sample_widths(case: Case, sample: Sample, proxy: Proxy | None) -> Widths:
     if case.space.kind.has_closed_form:
         return ByMoments.of(case.space, case.partition)(Block(0, sample.space.data, codes))
     method = proxy or Proxy.of(case.space, case.partition, case.seed)
-    return method(Block(-len(codes), sample.space.data, codes))  # numbered so that none is a landmark
+    return method(Block(-len(codes), sample.space.data, codes))  # Negative ids never match a landmark's.
+
+
+def cache_widths(cases: Sequence[Case]) -> None:
+    """Cache exact widths in cases of one space, if one pass over the distances for all of them is faster."""
+    from scipy import sparse
+
+    cases = [case for case in cases if 1 < case.partition.n_clusters <= _MOST_CLUSTERS]
+    if not cases:
+        return
+    space, partitions = cases[0].space, [case.partition for case in cases]
+    distance, rows = space.distance, np.arange(space.n_rows)
+    together = space.n_rows**2 * (distance.pair_cost + _SUMMING_COST * len(cases))
+    if together >= sum(exact_cost(space, partition) for partition in partitions):
+        return
+    order = np.concatenate([partition.order for partition in partitions])
+    starts = np.cumsum([0, *(size for partition in partitions for size in partition.sizes)])
+    weights = np.ones(len(order)) if space.weights is None else space.weights[order]
+    members = sparse.csr_array((weights, order, starts), (len(starts) - 1, space.n_rows))
+    ends, targets = np.cumsum([partition.n_clusters for partition in partitions]), space.pack(rows)
+
+    def widths_in(span: tuple[int, int]) -> list[Widths]:
+        part = slice(*span)
+        tile = np.hstack([rdists for _, rdists in distance.tiles(space.pack(rows[part]), targets)])
+        parts = np.split((members @ distance.lengths(tile).T).T, ends[:-1], axis=1)
+        return [
+            Widths.of_all_sums(sums, each.codes[part], each.masses, each.self_weights(part))
+            for sums, each in zip(parts, partitions, strict=True)
+        ]
+
+    step = min(distance.rows_per_block(space.n_rows), max(16, _BLOCK_VALUES // space.n_rows // 16 * 16))
+    found = blocks.run(widths_in, blocks.spans(space.n_rows, step), "Silhouettes")
+    for case, parts in zip(cases, zip(*found, strict=True), strict=True):
+        case.kept["widths"] = Widths.joined(parts)
