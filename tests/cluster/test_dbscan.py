@@ -9,7 +9,7 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from clustergauge import DBSCAN, InputError
-from clustergauge.cluster.dbscan_cut import by_cutting
+from clustergauge.cluster.methods.dbscan import by_cutting
 from clustergauge.datasets import make_lanes
 from clustergauge.geometry.space import Space
 
@@ -32,11 +32,11 @@ def same_as_scikit_learn(X, weights=None, **options):
     st.integers(1, 12),
     st.sampled_from([None, 0, -1]),
 )
-def test_twin(data, form, share, min_samples, least_weight):
+def test_it_matches_the_naive_implementation(data, form, share, min_samples, least_weight):
     X, labels = data
     metric = form if form in ("manhattan", "chebyshev") else "euclidean"
     D, weights = naive.distances(X, metric), None if least_weight is None else labels + least_weight
-    eps = np.ceil(np.quantile(D, share) * 4 + 0.01) / 4  # on the grid, many pairs are exactly this far apart
+    eps = np.ceil(np.quantile(D, share) * 4 + 0.01) / 4  # Many pairs on the grid are exactly eps apart.
     X, metric = {"sparse": (sparse.csr_array(X), metric), "precomputed": (D, form)}.get(form, (X, metric))
     if weights is None or weights.any():
         fitted = DBSCAN(eps, min_samples=min_samples, metric=metric).fit(X, sample_weight=weights)

@@ -11,12 +11,12 @@ from clustergauge.hierarchy.agreement import match
 TABLE, LABELS = mixed(240, gaps=0.1)
 
 
-def test_a_round_is_that_of_the_definition(rng):
+def test_an_em_iteration_follows_the_definition(rng):
     space = Space.of(TABLE.assign(income=np.log(TABLE["income"])), "gower")
-    table, belief = Table(space.gower.coding, space.data), rng.dirichlet(np.ones(3), 240)
-    found = table.terms.classes_for(table.values, belief).beliefs(table.values).shares
+    table, shares = Table(space.gower.coding, space.data), rng.dirichlet(np.ones(3), 240)
+    found = table.terms.m_step(table.values, shares).e_step(table.values).shares
     expected = naive.class_beliefs(
-        space.data, [False, False, True, True, True], belief, [*table.terms.lower_bounds, 0, 0, 0]
+        space.data, [False, False, True, True, True], shares, [*table.terms.added_variance, 0, 0, 0]
     )
     assert_allclose(found, expected, rtol=1e-7)
 
@@ -33,4 +33,4 @@ def test_it_finds_the_classes_in_any_order_of_the_rows(rng):
 def test_weights_move_the_classes():
     heavy = LABELS == 0
     found = LatentClasses(3).fit(Space.of(TABLE, "gower", weights=np.where(heavy, 1000, 1))).labels
-    assert np.bincount(found[heavy]).max() < 0.9 * heavy.sum()  # the one class that counts is divided
+    assert np.bincount(found[heavy]).max() < 0.9 * heavy.sum()  # The heavily weighted class is split.

@@ -35,9 +35,9 @@ def test_it_finds_topics_and_numbers_them_from_the_largest(whiten):
     assert (np.diff(np.bincount(labels)) <= 0).all()
 
 
-def test_the_same_labels_from_any_holder_unit_and_number_of_threads():
+def test_the_same_labels_from_any_container_unit_and_number_of_threads():
     labels = Leiden(3, n_jobs=1).fit_predict(TOPICS)
-    assert labels.max() > TRUTH.max()  # so that chance borders are at stake
+    assert labels.max() > TRUTH.max()  # Some borders are arbitrary, so they would show any difference.
     for X, options in [
         (TOPICS, {"n_jobs": 3}),
         (TOPICS * 1e-9 + 1e-9, {}),

@@ -65,7 +65,7 @@ def test_on_embeddings_k_means_beats_a_run_that_discards_most_rows():
     assert cg.compare(X, candidates, metric="cosine").best.name == "kmeans"
 
 
-def test_ties_are_said():
+def test_ties_are_reported():
     ranking = cg.compare(LANES, {"a": TRUTH, "b": np.where(TRUTH < 0, -1, 5 - TRUTH)})
     assert ranking.ties == ["b"] and "tied with b" in ranking.reason
 
@@ -103,7 +103,7 @@ def test_search_finds_the_lanes_and_says_how_to_repeat_them():
 
 
 @pytest.mark.parametrize("scale", ["none", "standard"])
-def test_strays_around_the_lanes_are_noise_and_not_more_groups(scale):
+def test_stray_rows_around_the_lanes_are_noise_and_not_more_groups(scale):
     X, _ = cg.datasets.make_lanes(1500, rng=1)
     best = cg.search(X, scale=scale, max_clusters=12, scores=[], stability=False).best
     assert best.n_clusters == 3 and 0.02 < best.n_noise / 1500 < 0.1
@@ -123,7 +123,7 @@ def test_search_picks_well(data, least):
     assert adjusted_rand_score(truth, cg.search(X, stability=False).best.labels) >= least
 
 
-def test_where_bells_overrule_the_gaps_the_gaps_still_get_a_say():
+def test_the_valleys_groups_are_an_alternative_where_gaussian_components_win():
     ranking = cg.search(load_iris().data, stability=False)
     assert ranking.reason.startswith("3 groups, possibly 2")
     (coarse,) = (each for each in ranking.alternatives if each.n_clusters == 2)

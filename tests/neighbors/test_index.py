@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from samples import blobs
 
-from clustergauge.cluster.dbscan_cut import by_cutting
+from clustergauge.cluster.methods.dbscan import by_cutting
 from clustergauge.geometry.space import Space
 from clustergauge.neighbors import index
 from clustergauge.neighbors.graph import graph_of, links_of

@@ -1,1 +1,1 @@
-"""Clustering algorithms, ours and borrowed, behind one interface."""
+"""Clustering algorithms, our own and scikit-learn's, behind one interface."""

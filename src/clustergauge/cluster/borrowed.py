@@ -20,20 +20,21 @@ from ..sampling import evenly_spaced
 from .clusterer import BY_THE_MODEL, Clusterer, Fit
 from .predictor import Chain, Form, Predictor
 
-_CENTRES = ("init", "means_init", "seeds")  # the parameters that may hold places among the rows
+_CENTRES = ("init", "means_init", "seeds")  # These parameters may hold starting centres.
 _CHECKED_ROWS, _PREDICTED_AT_ONCE = 512, 8192
-MOST_PAIRED_ROWS = 12_000  # for a model that needs all their distances at once: 1.2 GB
+MOST_PAIRED_ROWS = 12_000  # The full distance matrix of this many rows takes 1.2 GB.
 
 
 @dataclass(frozen=True)
 class Borrowed(Clusterer):
+    """A scikit-learn estimator behind the ``Clusterer`` interface. Each fit uses a fresh clone of it."""
+
     estimator: Any
-    main: str | None = None  # by default, what sets the number or size of clusters
-    shown_as: str | None = None
-    moved: dict[str, Any] = field(default_factory=dict)  # starting centres, in the units of the space
-    axes: int | None = None  # it runs on so many principal axes, and not on the columns
-    seed: int = 0  # of those axes
-    places: Array | None = None  # where its rows are among all, if it is fitted to a part
+    shown_as: str | None = None  # a shorter call to show in tables
+    axes: int | None = None  # the number of principal axes to run on, instead of the columns
+    seed: int = 0  # the seed of the PCA
+    centres: dict[str, Any] = field(default_factory=dict)  # starting centres, in the units of the space
+    part: Array | None = None  # the indices of the rows, if it is fitted to a resample
 
     @property
     def name(self) -> str:
@@ -46,8 +47,8 @@ class Borrowed(Clusterer):
 
     @property
     def short_name(self) -> str:
-        telling = {name: value for name, value in self.parameters.items() if name != "random_state"}
-        call = self.shown_as or call_text(type(self.estimator).__name__, telling)
+        shown = {name: value for name, value in self.parameters.items() if name != "random_state"}
+        call = self.shown_as or call_text(type(self.estimator).__name__, shown)
         return call if self.axes is None else f"{call} on {self.axes} axes"
 
     @functools.cached_property
@@ -56,8 +57,7 @@ class Borrowed(Clusterer):
 
     @property
     def main_parameter(self) -> str | None:
-        usual = (name for name in self.parameters if name.startswith(("n_c", "min_cluster")))
-        return self.main or next(usual, None)
+        return next((name for name in self.parameters if name.startswith(("n_c", "min_cluster"))), None)
 
     @property
     def takes_weights(self) -> bool:
@@ -69,49 +69,46 @@ class Borrowed(Clusterer):
     def prepared(self, space: Space, seed: int) -> "Borrowed":
         estimator = seeded(self.estimator, seed)
         if not space.kind.has_centroids and takes_a_metric(estimator) and hasattr(estimator, "set_params"):
-            estimator.set_params(metric=space.metric)  # no map of the rows could give it this distance
-        return replace(self, estimator=estimator, moved=_moved_centres(estimator, space), seed=seed)
+            estimator.set_params(metric=space.metric)  # No transform of the rows can imitate this metric.
+        return replace(self, estimator=estimator, centres=_scaled_centres(estimator, space), seed=seed)
 
     def rows_in(self, space: Space) -> Matrix:
+        """Return a copy of the rows that the estimator is fitted to."""
         return rows_for(self.estimator, space) if self.axes is None else self._on_axes(space)[1].copy()
 
     def _on_axes(self, space: Space) -> tuple[Any, Array]:
-        """The fitted projection and its rows, which all the candidates share."""
+        """Return the fitted PCA and the projected rows, which all candidates share."""
         from sklearn.decomposition import PCA
 
         def project() -> tuple[Any, Array]:
             projection = PCA(self.axes, random_state=self.seed).set_output(transform="default")
-            with (
-                capturing_warnings(),
-                blas.one_thread(),
-            ):  # it warns of rows that are all alike, as the result does
+            with capturing_warnings(), blas.one_thread():  # PCA warns of equal rows, as the result does too.
                 return projection, projection.fit_transform(rows_for(self.estimator, space))
 
         return space.keep(self._axes_call, project)
 
     def fit(self, space: Space, weight: float = 1.0) -> Fit:
+        from scipy import sparse
         from sklearn.base import clone
 
-        rows = self.rows_in(space)
-        with capturing_warnings() as heard, blas.one_thread(), as_input_error():
+        rows, is_weighted = self.rows_in(space), space.weights is not None and self.takes_weights
+        weights = {"sample_weight": space.weights} if is_weighted else {}
+        with capturing_warnings() as warnings, blas.one_thread(), as_input_error():
             model = clone(self.estimator, safe=False)
-            vars(model).update(self.moved)
+            vars(model).update(self.centres)
             if space.kind.whitens == "columns" and "V" in (getattr(model, "metric_params", None) or ()):
-                model.metric_params = {"V": np.ones(space.n_columns)}  # the rows are divided by it already
-            if self.places is not None and _has_connectivity(model):
-                model.connectivity = _among(model.connectivity, self.places)
+                model.metric_params = {"V": np.ones(space.n_columns)}  # The rows are already standardised.
+            if self.part is not None and len(getattr(getattr(model, "connectivity", None), "shape", ())) == 2:
+                model.connectivity = sparse.csr_matrix(model.connectivity)[self.part][:, self.part]
             if is_paired := _needs_pairs(model, space):
                 model.metric = "precomputed"
-            weights = (
-                {"sample_weight": space.weights} if space.weights is not None and self.takes_weights else {}
-            )
             labels = np.asarray(model.fit_predict(rows, **weights))
-        vars(model).pop("affinity_matrix_", None)  # n² values that no prediction needs
-        return Fit(labels, model if hasattr(model, "predict") and not is_paired else None, heard)
+        vars(model).pop("affinity_matrix_", None)  # No prediction needs these n² values.
+        return Fit(labels, model if hasattr(model, "predict") and not is_paired else None, warnings)
 
     def fit_part(self, space: Space, rows: Array) -> Fit:
         if self.axes is None:
-            return replace(self, places=rows).fit(space.subset(rows))
+            return replace(self, part=rows).fit(space.subset(rows))
         part = Space.euclidean(self._on_axes(space)[1][rows])
         return replace(self, axes=None).fit(replace(part, weights=space.weights_of(rows)))
 
@@ -125,7 +122,6 @@ class Borrowed(Clusterer):
     def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
         if fit.model is None:
             return super().label(fit, sample, space)
-
         projection = None if self.axes is None else self._on_axes(sample.space)[0]
 
         def predict(span: tuple[int, int]) -> Array:
@@ -137,48 +133,36 @@ class Borrowed(Clusterer):
         return np.concatenate(list(parts)), BY_THE_MODEL
 
     def decisions(self, space: Space) -> list[Note]:
-        notes, kind, own = [], space.kind, metric_spec_of(self.estimator)
+        notes, kind, own, title = [], space.kind, metric_spec_of(self.estimator), title_of(self.estimator)
         if not (own and own.metric == space.metric) and not (kind.has_centroids and kind.shape == "flat"):
-            how = (
-                "on rows of unit length, where its distance rises with ours"
-                if kind.has_centroids
-                else "on standardised numbers and a flag for each category, with gaps at the mean"
-                if kind.is_mixed
-                else "by its own distance"
-            )
-            message = f"{title_of(self.estimator)} has no {space.metric} distance, so it ran {how}."
+            if kind.has_centroids:
+                how = "on rows of unit length, where Euclidean distance ranks pairs in the same order"
+            elif kind.is_mixed:
+                how = "on standardised numbers and one-hot categories, with missing values at the mean"
+            else:
+                how = "with its own distance"
+            message = f"{title} has no {space.metric} distance, so it ran {how}."
             notes.append(Note("clusterer_distance", message))
         if self.axes is not None:
-            message = (
-                f"{title_of(self.estimator)} ran on the first {self.axes} principal axes, so its parameters "
-                f"repeat it after {self._axes_call}. The scores use every column."
-            )
+            ran = f"{title} ran on the first {self.axes} principal axes"
+            message = f"{ran}. To repeat it, apply {self._axes_call} first. The scores use every column."
             notes.append(Note("principal_axes", message))
-        for name in self.moved:
-            message = (
-                f"The starting centres ({name}) were in the data's units, so they were scaled as the rows "
-                "were."
-            )
+        for name in self.centres:
+            message = f"The starting centres ({name}) were in the data's units, so they were scaled too."
             notes.append(Note("starting_centres", message))
         return notes
 
 
-def _has_connectivity(estimator: Any) -> bool:
-    """Whether it was given a matrix of the rows that may be merged. A callable makes its own."""
-    return len(getattr(getattr(estimator, "connectivity", None), "shape", ())) == 2
-
-
-def _among(connectivity: Matrix, rows: Array) -> Matrix:
-    from scipy import sparse
-
-    return sparse.csr_matrix(connectivity)[rows][:, rows]
-
-
 def rows_for(estimator: Any, space: Space) -> Matrix:
-    """The rows on which the estimator's own distance is the space's, or rises with it. Always a copy."""
+    """Return a copy of the rows on which the estimator's own distance ranks pairs as the space's does."""
     space.require_memory()
     if _needs_pairs(estimator, space):
-        return _all_distances(estimator, space)
+        if space.n_rows > MOST_PAIRED_ROWS:
+            raise InputError(
+                f"{title_of(estimator)} needs all of Gower's distances at once, which is done for up to "
+                f"{MOST_PAIRED_ROWS:,} rows. Use search, clustergauge's DBSCAN or Leiden, or a sample."
+            )
+        return space.rdists()
     if space.kind.is_mixed:
         return np.array(space.coordinates().data)
     if space.matrix is None:
@@ -190,31 +174,21 @@ def rows_for(estimator: Any, space: Space) -> Matrix:
 
 
 def _needs_pairs(estimator: Any, space: Space) -> bool:
-    """scikit-learn has no Gower's distance, so a model that takes a metric is given the distances."""
+    """Return whether the estimator must be given a distance matrix, as scikit-learn lacks Gower's."""
     return space.kind.is_mixed and takes_a_metric(estimator)
 
 
-def _all_distances(estimator: Any, space: Space) -> Array:
-    if space.n_rows > MOST_PAIRED_ROWS:
-        raise InputError(
-            f"{title_of(estimator)} needs all of Gower's distances at once, which is done for up to "
-            f"{MOST_PAIRED_ROWS:,} rows. Use search, clustergauge's DBSCAN or Leiden, or a sample."
-        )
-    return space.rdists()
-
-
 def _mapped(estimator: Any, space: Space, raw: Matrix) -> Matrix:
+    """Return raw rows as the estimator should get them: only scaled, if it applies the metric itself."""
     own, embed = metric_spec_of(estimator), space.distance.embed
-    if own is None or own.is_euclidean or space.is_sparse:
-        return embed(raw)
-    return embed.scaled(raw)  # it applies the metric itself
+    return embed(raw) if own is None or own.is_euclidean or space.is_sparse else embed.scaled(raw)
 
 
-def _moved_centres(estimator: Any, space: Space) -> dict[str, Array]:
-    """Starting centres may be in the user's units or in the space's. Take whichever lies nearer the rows."""
+def _scaled_centres(estimator: Any, space: Space) -> dict[str, Array]:
+    """Return the starting centres in the space's units, for those that then lie nearer to the rows."""
     from sklearn.metrics import pairwise_distances
 
-    moved: dict[str, Array] = {}
+    scaled: dict[str, Array] = {}
     for name in _CENTRES:
         centres: Any = getattr(estimator, name, None)
         with as_input_error(f"{name} must be rows of finite numbers: "):
@@ -224,11 +198,9 @@ def _moved_centres(estimator: Any, space: Space) -> dict[str, Array]:
             mapped = _mapped(estimator, space, given)
             rows = rows_for(estimator, space.subset(evenly_spaced(space.n_rows, _CHECKED_ROWS)))
             as_given, as_mapped = (
-                pairwise_distances(rows, places).min(axis=1).mean()
-                if places.shape[1] == rows.shape[1]
-                else np.inf
-                for places in (given, mapped)
+                pairwise_distances(rows, at).min(axis=1).mean() if at.shape[1] == rows.shape[1] else np.inf
+                for at in (given, mapped)
             )
         if as_mapped < as_given and not np.array_equal(given, mapped):
-            moved[name] = mapped
-    return moved
+            scaled[name] = mapped
+    return scaled

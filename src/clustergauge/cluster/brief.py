@@ -10,17 +10,19 @@ from ..geometry.axes import GROUP_AXES
 from ..geometry.space import Space
 from .dbscan import checked_radius
 
-MOST_CLUSTERS = 60  # unless more are asked for; each count costs a fit, and few users can act on more
-FEW_SEGMENTS, MOST_SEGMENTS = 10, 24  # about as many as a person tells apart, and the most that are refitted
+MOST_CLUSTERS = 60  # This is the default limit, as each count costs a fit and few users can act on more.
+FEW_SEGMENTS, MOST_SEGMENTS = 10, 24  # A person tells about 10 segments apart, and at most 24 are refitted.
 # These counts are refitted whatever the user's limits are, so that a limit never changes a rating.
 SEGMENT_COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 19, MOST_SEGMENTS)
 ROWS_A_SEGMENT = 8
-_HURRIED_GROWTH = 0.5  # about a step for each level of groups
-_ROWS_A_CLUSTER, _ALWAYS_TRIED = 8, 4  # fewer rows show no gap; but a tiny table still gets a few counts
+_QUICK_GROWTH = 0.5  # A quick search takes about one step for each level of groups.
+_ROWS_A_CLUSTER, _ALWAYS_TRIED = 8, 4  # Smaller clusters show no valley, but a tiny table gets a few counts.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
+    """The options of ``search`` that restrict which candidates are tried or accepted."""
+
     methods: Sequence[str] | None = None
     min_clusters: int = 2
     max_clusters: int | None = None
@@ -34,32 +36,25 @@ class Limits:
         if self.max_clusters is not None:
             check_count("max_clusters (--max-clusters)", self.max_clusters, self.min_clusters)
         check_count("min_cluster_size (--min-cluster-size)", self.min_cluster_size)
-        if not (isinstance(self.min_coverage, Real) and 0 <= self.min_coverage <= 1):
-            raise OptionError(
-                f"min_coverage (--min-coverage) is a share from 0 to 1, not {self.min_coverage!r}."
-            )
+        if not (isinstance(share := self.min_coverage, Real) and 0 <= share <= 1):
+            raise OptionError(f"min_coverage (--min-coverage) is a share from 0 to 1, not {share!r}.")
 
 
 @dataclass(frozen=True)
 class Brief:
+    """The input from which a method proposes its settings: the rows, and the user's limits."""
+
     space: Space  # all the rows
-    sample: Space  # those that candidates are fitted to
+    sample: Space  # the rows that candidates are fitted to
     limits: Limits
     in_km: bool  # whether the user gives lengths in kilometres
-    is_hurried: bool = False  # whether methods that seldom win on such data should propose few settings
-    segments: bool = (
-        False  # whether the number of clusters is a matter of use, so that no small one is skipped
-    )
-
-    @property
-    def weight(self) -> float:
-        """How many rows each sampled one stands for."""
-        return self.space.n_rows / self.sample.n_rows
+    is_quick: bool = False  # whether to propose fewer settings
+    segments: bool = False  # whether the data may have no natural clusters, so every small count is tried
 
     def axes(self, count: int = GROUP_AXES) -> int | None:
-        """How many principal axes a borrowed method should run on; None if the columns are few enough."""
+        """Return the number of principal axes to run a slow method on, or None to use the columns."""
         sample = self.sample
-        is_wide = min(sample.n_columns, sample.n_rows // 2) > GROUP_AXES  # a resample needs rows to spare
+        is_wide = min(sample.n_columns, sample.n_rows // 2) > GROUP_AXES  # A resample needs rows to spare.
         return count if is_wide and not sample.is_sparse and sample.kind.has_centroids else None
 
     @property
@@ -75,23 +70,19 @@ class Brief:
     def counts(self) -> range:
         """The numbers of clusters to consider."""
         limits, n_rows = self.limits, self.sample.n_rows
-        usual = max(
-            min(
-                MOST_SEGMENTS if self.segments else MOST_CLUSTERS,
-                max(n_rows // _ROWS_A_CLUSTER, _ALWAYS_TRIED),
-            ),
-            2 * limits.min_clusters,
-        )
+        most = MOST_SEGMENTS if self.segments else MOST_CLUSTERS
+        usual = max(min(most, max(n_rows // _ROWS_A_CLUSTER, _ALWAYS_TRIED)), 2 * limits.min_clusters)
         return range(limits.min_clusters, min(limits.max_clusters or usual, n_rows - 1) + 1)
 
     def counts_growing_by(self, growth: float, then: tuple[int, float] | None = None) -> Iterator[int]:
-        """Some of ``counts``, each that share above the last. ``then`` is a count and its new growth."""
+        """Yield some of ``counts``, each about 1 + ``growth`` times the last, and always the highest.
+
+        From the count ``then[0]`` on, the growth is ``then[1]``.
+        """
         counts = self.counts
-        count, least = counts.start, _HURRIED_GROWTH * self.is_hurried
+        count, least = counts.start, _QUICK_GROWTH * self.is_quick
         while count < counts.stop - 1:
             yield count
-            if self.segments and count < FEW_SEGMENTS:
-                count += 1
-                continue
-            count += max(1, int(count * max(least, then[1] if then and count >= then[0] else growth)))
+            share = max(least, then[1] if then and count >= then[0] else growth)
+            count += 1 if self.segments and count < FEW_SEGMENTS else max(1, int(count * share))
         yield from counts[-1:]

@@ -18,7 +18,7 @@ from .dbscan_graph import on_graph
 from .dbscan_tiles import on_tiles
 from .dbscan_tree import on_tree
 
-TREE_COLUMNS = 128  # past this a box test costs more than it can save
+TREE_COLUMNS = 128  # With more columns, testing the tree's boxes costs more than it saves.
 
 
 def checked_radius(eps: object, min_samples: object, metric: Metric) -> float:
@@ -31,12 +31,12 @@ def checked_radius(eps: object, min_samples: object, metric: Metric) -> float:
 
 
 def dbscan(space: Space, eps: float, min_samples: float, weights: Array | None = None) -> tuple[Array, Array]:
-    """Each row's label (-1 for noise), and whether it is core."""
+    """Return each row's label (-1 for noise), and a mask of the core rows."""
     weights = np.ones(space.n_rows) if weights is None else np.array(weights, np.float64)
     if space.matrix is not None:
         return on_graph(space.matrix, space.data[:, 0], eps, min_samples, weights)
-    reach = space.distance.rdist_of(eps)
+    eps_rdist = space.distance.rdist_of(eps)
     # The tree stops counting early, which a negative weight would make wrong.
     if reductions_of(space).has_tree(TREE_COLUMNS) and weights.min() >= 0:
-        return on_tree(space, reach, float(min_samples), weights)
-    return on_tiles(space, reach, float(min_samples), weights)
+        return on_tree(space, eps_rdist, float(min_samples), weights)
+    return on_tiles(space, eps_rdist, float(min_samples), weights)

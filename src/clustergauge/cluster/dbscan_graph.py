@@ -15,7 +15,7 @@ from ..data.containers.arrays import is_sparse
 def on_graph(
     matrix: Matrix, rows: Array, eps: float, min_samples: float, weights: Array
 ) -> tuple[Array, Array]:
-    """Cluster the ``rows`` of the matrix, by the distances among them."""
+    """Return DBSCAN's labels and core mask for ``rows``, from a matrix of distances among all rows."""
     if len(rows) < matrix.shape[0]:
         matrix = matrix[rows][:, rows]
     n_rows = len(rows)
@@ -26,13 +26,8 @@ def on_graph(
         owners, neighbours = owners[near], matrix.indices[near].astype(np.int64)
         own = np.where(matrix.diagonal() <= eps, weights, 0.0)
         core = np.bincount(owners, weights[neighbours], n_rows) + own >= min_samples
-        _grow(
-            np.searchsorted(owners, np.arange(n_rows + 1)),
-            neighbours,
-            core,
-            labels,
-            np.empty(n_rows, np.int64),
-        )
+        starts = np.searchsorted(owners, np.arange(n_rows + 1))
+        _grow(starts, neighbours, core, labels, np.empty(n_rows, np.int64))
         return labels, core
 
     def count(span: tuple[int, int]) -> Array:
@@ -54,6 +49,7 @@ def on_graph(
 
 @kernel
 def _grow(starts: Array, neighbours: Array, core: Array, labels: Array, stack: Array) -> None:
+    """Label each cluster by a depth-first search of the CSR graph from its first core row."""
     number = 0
     for seed in range(len(core)):
         if not core[seed] or labels[seed] >= 0:

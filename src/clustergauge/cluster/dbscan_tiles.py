@@ -1,6 +1,7 @@
 """DBSCAN from all pairs, for many columns, sparse rows and distances that have no tree.
 
-Three passes count neighbours, join core rows and label borders. Usually only the first takes distances.
+Three passes count neighbours, join core rows and label borders. Usually only the first computes
+distances, and the others reuse the pairs that it kept.
 """
 
 import numpy as np
@@ -16,8 +17,9 @@ from ..pairwise.near_pairs import Stripe, unpacked
 from .numbering import number_clusters
 
 
-def on_tiles(space: Space, reach: float, min_samples: float, weights: Array) -> tuple[Array, Array]:
-    n_rows, pairs = space.n_rows, reductions_of(space).pairs_within(reach)
+def on_tiles(space: Space, eps_rdist: float, min_samples: float, weights: Array) -> tuple[Array, Array]:
+    """Return DBSCAN's labels and core mask. ``eps_rdist`` is ``eps`` as a reduced distance."""
+    n_rows, pairs = space.n_rows, reductions_of(space).pairs_within(eps_rdist)
 
     def count(stripe: Stripe) -> Array:
         found = np.zeros(n_rows - stripe[0])
@@ -43,10 +45,10 @@ def on_tiles(space: Space, reach: float, min_samples: float, weights: Array) -> 
     def claim(stripe: Stripe) -> Array:
         best = np.full(n_rows - stripe[0], n_rows)
         for links in pairs.links(stripe):
-            _lower_to_offers(links, core, labels, stripe[0], best)
+            _label_borders(links, core, labels, stripe[0], best)
         return best
 
-    for best in blocks.run(claim, pairs.stripes, "DBSCAN: borders"):  # it reads only the core rows' labels
+    for best in blocks.run(claim, pairs.stripes, "DBSCAN: borders"):  # This reads only core rows' labels.
         np.minimum(labels[-len(best) :], best, out=labels[-len(best) :])
     return np.where(labels < n_rows, labels, -1), core
 
@@ -65,7 +67,7 @@ def _add_weights(links: Array, weights: Array, first: int, found: Array) -> None
 
 @kernel
 def _join(links: Array, core: Array, parents: Array) -> int:
-    """Unite the core rows. The links between a core row and another move to the front; gives their count."""
+    """Unite linked core rows, move the core-to-border links to the front, and return their count."""
     count = 0
     for at in range(len(links)):
         row, column, word = unpacked(links, at)
@@ -83,12 +85,12 @@ def _join(links: Array, core: Array, parents: Array) -> int:
 
 
 @kernel
-def _lower_to_offers(links: Array, core: Array, labels: Array, first: int, best: Array) -> None:
+def _label_borders(links: Array, core: Array, labels: Array, first: int, best: Array) -> None:
     for at in range(len(links)):
         row, column, word = unpacked(links, at)
         while word:
             other = column + first_bit(word)
             word &= word - 1
             if core[row] != core[other]:
-                giver, taker = (row, other) if core[row] else (other, row)
-                best[taker - first] = min(best[taker - first], labels[giver])
+                source, border = (row, other) if core[row] else (other, row)
+                best[border - first] = min(best[border - first], labels[source])

@@ -1,4 +1,4 @@
-"""DBSCAN on a k-d tree: count by whole nodes, join by whole nodes, and stop as soon as a row is settled."""
+"""DBSCAN on a k-d tree. It counts and joins whole nodes at once, and stops once a row is decided."""
 
 from typing import Any, NamedTuple
 
@@ -30,57 +30,52 @@ from .numbering import number_clusters
 
 _NO_CORE, _UNKNOWN = -2, -1
 _new_roots = on_stack(WIDTH)
+_Span = tuple[int, int]
 
 
 class _Links(NamedTuple):
-    cores: Array  # the mask of each leaf's core rows
-    parents: Array
-    joined: Array  # for each node, a core row in whose set all its core rows are; else a code above
+    cores: Array  # for each leaf, a bit mask of its core rows
+    parents: Array  # the union-find forest of the core rows
+    joined: Array  # for each node, one of its core rows if all are in one set, or else _NO_CORE or _UNKNOWN
 
 
-def on_tree(space: Space, reach: float, min_samples: float, weights: Array) -> tuple[Array, Array]:
+def on_tree(space: Space, eps_rdist: float, min_samples: float, weights: Array) -> tuple[Array, Array]:
+    """Return DBSCAN's labels and core mask. ``eps_rdist`` is ``eps`` as a reduced distance."""
     tree = tree_of(space)
     n_rows, work = space.n_rows, leaf_blocks(tree)
     weights = padded(weights[tree.rows], 0.0)
     totals = node_totals(tree, weights, np.add)
     links = _Links(np.zeros(len(tree.points), np.int64), np.arange(n_rows), np.full(len(totals), _UNKNOWN))
 
-    def count(span: tuple[int, int]) -> None:
+    def count(span: _Span) -> None:
         queue = np.empty((len(totals), 2), np.int64)
-        _find_cores(tree, span, (reach, min_samples), (weights, totals), links.cores, queue)
-        _join_within_leaves(tree, span, reach, links)
+        _find_cores(tree, span, (eps_rdist, min_samples), (weights, totals), links.cores, queue)
+        _join_within_leaves(tree, span, eps_rdist, links)
 
     blocks.each(count, work, "DBSCAN: counting neighbours")
-    _join_narrow_nodes(tree, reach, links)
-    blocks.each(lambda span: _join_leaves(tree, span, reach, links), work, "DBSCAN: joining")
+    _join_narrow_nodes(tree, eps_rdist, links)
+    blocks.each(lambda span: _join_leaves(tree, span, eps_rdist, links), work, "DBSCAN: joining")
 
     core = np.unpackbits(links.cores.astype("<u2").view(np.uint8), bitorder="little")[:n_rows].view(bool)
     numbers = number_clusters(links.parents, tree.rows, core)
-    offered = padded(np.where(core, numbers, np.inf), np.inf)
-    lowest, taken = node_totals(tree, offered, np.minimum), offered.copy()
-    blocks.each(
-        lambda span: _claim_borders(tree, span, reach, offered, lowest, taken), work, "DBSCAN: borders"
-    )
+    known = padded(np.where(core, numbers, np.inf), np.inf)
+    lowest, found = node_totals(tree, known, np.minimum), known.copy()
+    blocks.each(lambda span: _borders(tree, span, eps_rdist, known, lowest, found), work, "DBSCAN: borders")
 
     labels, is_core = np.empty(n_rows, np.intp), np.empty(n_rows, bool)
-    taken[taken == np.inf] = -1
-    labels[tree.rows], is_core[tree.rows] = taken[:n_rows], core
+    found[found == np.inf] = -1
+    labels[tree.rows], is_core[tree.rows] = found[:n_rows], core
     return labels, is_core
 
 
 @kernel
 def _find_cores(
-    tree: Tree,
-    span: tuple[int, int],
-    rule: tuple[float, float],
-    masses: tuple[Array, Array],
-    cores: Array,
-    queue: Array,
+    tree: Tree, span: _Span, rule: tuple[float, float], sums: tuple[Array, Array], cores: Array, queue: Array
 ) -> None:
-    """Go breadth first, so that large nodes settle a row before any distance is taken."""
-    (weights, totals), tile = masses, new_tile()
+    """Mark the leaves' core rows. The search is breadth first, so that whole nodes decide most rows."""
+    (weights, totals), tile = sums, new_tile()
     reach, needed, zero = splat(rule[0]), splat(rule[1]), splat(0.0)
-    hopeless = splat(rule[1] - 1e-9 * totals[0])  # the margin covers rounding in ``possible``
+    hopeless = splat(rule[1] - 1e-9 * totals[0])  # The margin covers rounding in ``possible``.
     for leaf in range(span[0], span[1]):
         certain, possible, unsettled = zero, splat(totals[0]), filled(tree, leaf)
         queue[0, 0], queue[0, 1] = 0, unsettled
@@ -113,7 +108,7 @@ def _find_cores(
 
 @helper
 def _settle(tree: Tree, node: int, links: _Links) -> int:
-    """Note it if the node's core rows have become one set, and return what is known."""
+    """Return ``links.joined[node]``, after updating it if the node's core rows have become one set."""
     joined, parents = links.joined, links.parents
     if joined[node] != _UNKNOWN:
         return joined[node]
@@ -136,7 +131,7 @@ def _settle(tree: Tree, node: int, links: _Links) -> int:
 
 
 @kernel
-def _join_within_leaves(tree: Tree, span: tuple[int, int], reach: float, links: _Links) -> None:
+def _join_within_leaves(tree: Tree, span: _Span, eps_rdist: float, links: _Links) -> None:
     tile = new_tile()
     for leaf in range(span[0], span[1]):
         loose = links.cores[leaf]
@@ -149,26 +144,26 @@ def _join_within_leaves(tree: Tree, span: tuple[int, int], reach: float, links: 
             while frontier:
                 i = first_bit(frontier)
                 links.parents[leaf * WIDTH + i] = leaf * WIDTH + seed
-                reached = loose & (load(tile, (i, 0)) <= splat(reach))
+                reached = loose & (load(tile, (i, 0)) <= splat(eps_rdist))
                 loose &= ~reached
                 frontier = (frontier & (frontier - 1)) | reached
 
 
 @kernel
-def _join_narrow_nodes(tree: Tree, reach: float, links: _Links) -> None:
-    """Children before parents: join two joined children if one's core row reaches all of the other."""
+def _join_narrow_nodes(tree: Tree, eps_rdist: float, links: _Links) -> None:
+    """Going up the tree, unite two children's sets if a core row of one reaches all of the other."""
     for node in range(len(links.joined) - 1, -1, -1):
         if not is_leaf(tree, node):
             left, right = links.joined[node + 1], links.joined[right_child(tree, node)]
             if left >= 0 and right >= 0:
-                covers = max_rdists(tree, left // WIDTH, right_child(tree, node)) <= splat(reach)
+                covers = max_rdists(tree, left // WIDTH, right_child(tree, node)) <= splat(eps_rdist)
                 if covers >> (left % WIDTH) & 1:
                     unite(links.parents, left, right)
         _settle(tree, node, links)
 
 
 @kernel
-def _join_leaves(tree: Tree, span: tuple[int, int], eps_rdist: float, links: _Links) -> None:
+def _join_leaves(tree: Tree, span: _Span, eps_rdist: float, links: _Links) -> None:
     """Join each leaf's core rows to those of earlier leaves, skipping nodes that are already in their set."""
     reach, parents = splat(eps_rdist), links.parents
     stack, tile, scratch = new_path(), new_tile(), _new_roots()
@@ -177,7 +172,7 @@ def _join_leaves(tree: Tree, span: tuple[int, int], eps_rdist: float, links: _Li
         base = leaf * WIDTH
         for i in range(leaf_size(tree, leaf)):
             scratch[i] = find(parents, base + i)
-        roots = load(scratch, (0,))  # another thread may outdate these, which costs only a spare union
+        roots = load(scratch, (0,))  # Another thread may make these stale, which costs only a spare union.
         stack[0] = 0
         depth = 1 if links.cores[leaf] else 0
         while depth:
@@ -206,7 +201,7 @@ def _join_leaves(tree: Tree, span: tuple[int, int], eps_rdist: float, links: _Li
 
 @helper
 def _join_masked(parents: Array, base: int, mask: int, roots: Any, member: int) -> Any:
-    """Put these rows of a leaf in the member's set, and return the leaf's new roots."""
+    """Unite a leaf's rows in ``mask`` with the set of the row ``member``, and return the leaf's roots."""
     target = find(parents, member)
     mask &= ~(roots == splat(target))
     while mask:
@@ -219,14 +214,15 @@ def _join_masked(parents: Array, base: int, mask: int, roots: Any, member: int) 
 
 
 @kernel
-def _claim_borders(
-    tree: Tree, span: tuple[int, int], eps_rdist: float, offered: Array, lowest: Array, taken: Array
-) -> None:
-    """Give each row that is not core the lowest cluster number offered within reach."""
+def _borders(tree: Tree, span: _Span, eps_rdist: float, known: Array, lowest: Array, found: Array) -> None:
+    """Give each row that is not core the lowest label of a core row within ``eps``, or else infinity.
+
+    ``known`` has the core rows' labels and infinity elsewhere, and ``lowest`` has its minimum in each node.
+    """
     reach, none = splat(eps_rdist), splat(np.inf)
     stack, tile = new_path(), new_tile()
     for leaf in range(span[0], span[1]):
-        best = load(offered, (leaf * WIDTH,))
+        best = load(known, (leaf * WIDTH,))
         waiting = filled(tree, leaf) & (best == none)
         stack[0], depth = 0, 1
         while depth:
@@ -245,7 +241,7 @@ def _claim_borders(
                 fill_tile(tree.points, other, tree.points, leaf, tree.norm, tile)
                 for i in range(WIDTH):
                     near = mask & (load(tile, (i, 0)) <= reach)
-                    best = select(near, lesser(best, splat(offered[other * WIDTH + i])), best)
+                    best = select(near, lesser(best, splat(known[other * WIDTH + i])), best)
             elif mask:
                 depth = push_children(tree, leaf, node, stack, depth)
-        store(taken, (leaf * WIDTH,), best)
+        store(found, (leaf * WIDTH,), best)

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
 
 from .._base.alerts import warn
 from .._base.errors import InputError, as_input_error, check_choice, check_count
@@ -12,11 +11,11 @@ from ..compute import blocks
 from ..data.containers import distance_matrices
 from ..geometry.distances.table import kind_of
 from ..geometry.space import Space
+from .base_estimator import Estimator
 from .dbscan import checked_radius, dbscan
-from .fit_input import validated
 
 
-class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class DBSCAN(Estimator):
     """Density-based clustering with scikit-learn's labels, in memory linear in the rows.
 
     Parameters
@@ -42,7 +41,7 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     labels_ : ndarray
         Each row's cluster, or -1 for noise.
     core_sample_indices_, components_ : ndarray
-        The numbers of the core rows, and a copy of those rows.
+        The indices of the core rows, and a copy of those rows.
     n_features_in_, feature_names_in_
         The number of columns seen by ``fit``, and their names if they had any.
 
@@ -85,13 +84,13 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         radius = checked_radius(self.eps, self.min_samples, self.metric)
         if kind_of(self.metric).is_precomputed:
             distance_matrices.refuse_condensed(X)
-        X = validated(self, X)
+        X = self._validated(X)
         weights = _checked_weights(sample_weight, X.shape[0])
         with blocks.threads(self.n_jobs):
             space = Space.of(X, self.metric, options=self._metric_options())
             if space.matrix is not None:
                 distance_matrices.warn_unless_distances(space.matrix)
-                # Float32 distances meet a NumPy eps in its precision, and a Python one in theirs.
+                # As in scikit-learn, a NumPy eps keeps its own precision against float32 distances.
                 radius = self.eps if isinstance(self.eps, np.floating) else radius
             self.labels_, core = dbscan(space, radius, self.min_samples, weights)
         self.core_sample_indices_ = np.flatnonzero(core)
@@ -111,12 +110,6 @@ class DBSCAN(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         if self.metric == "minkowski":
             options.setdefault("p", self.p)
         return options
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
-        tags.input_tags.sparse = True
-        return tags
 
 
 def _checked_weights(sample_weight: Any, n_rows: int) -> Array | None:

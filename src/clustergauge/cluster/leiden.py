@@ -7,19 +7,16 @@ import numpy as np
 from .._base.errors import InputError, OptionError, check_count
 from .._base.types import Array
 from ..geometry.space import Space
-from ..neighbors.graph import (
-    graph_of,
-    is_graph,
-    links_of,
-)
+from ..neighbors.graph import graph_of, is_graph, links_of
 from ..neighbors.index import NeighborIndex
 from ..neighbors.whitening import MOST_WHITENED_DISTANCES, can_be_whitened, whitened
 
-_CYCLES = 2  # a third changes few rows, at half as much again
+_CYCLES = 2  # A third cycle would change few rows, and take 50% longer.
 _SEEDS = 2**64
 
 
 def check_settings(resolution: object, n_neighbors: object, whiten: object, random_state: object) -> None:
+    """Raise an ``OptionError`` that names the first of Leiden's parameters to be invalid."""
     if not isinstance(resolution, Real) or not 0 < float(resolution) < np.inf:
         raise OptionError(f"resolution must be a finite number above 0, not {resolution!r}.")
     check_count("n_neighbors", n_neighbors)
@@ -30,7 +27,7 @@ def check_settings(resolution: object, n_neighbors: object, whiten: object, rand
 
 
 def leiden(space: Space, resolution: float, n_neighbors: int, whiten: bool, seed: int) -> Array:
-    """Each row's community, numbered from the largest."""
+    """Return each row's community, numbered from the largest. The space caches the result."""
     settings = float(resolution), int(n_neighbors), bool(whiten), int(seed) % _SEEDS
     return space.keep(("leiden", *settings), lambda: _communities(space, *settings)).copy()
 
@@ -48,20 +45,12 @@ def _communities(space: Space, resolution: float, n_neighbors: int, whiten: bool
             "by their distances. Reduce them to dense columns first, or use whiten=False."
         )
     graph = graph_of(whitened(space) if whiten else space, n_neighbors)
-    _, found = leiden_csr(
-        graph.indptr.astype(np.int64),
-        graph.indices.astype(np.int32),
-        graph.data,
-        space.n_rows,
-        resolution=resolution,
-        iterations=_CYCLES,
-        seed=seed,
-    )
+    edges = graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data
+    _, found = leiden_csr(*edges, space.n_rows, resolution=resolution, iterations=_CYCLES, seed=seed)
     communities = np.array([found[row] for row in range(space.n_rows)])
-    # Links among many copies of a row are arbitrary, and could part them. So each follows the first.
-    if not is_graph(space) and len(
-        copies := np.flatnonzero(links_of(space, 1, exact=False).lengths[:, 0] == 0)
-    ):
+    # The links among many copies of a row are arbitrary and could split them, so each joins the first copy.
+    if not is_graph(space) and (is_copy := links_of(space, 1, exact=False).lengths[:, 0] == 0).any():
+        copies = np.flatnonzero(is_copy)
         originals = copies[NeighborIndex(space, copies).query_rows(copies, 1, exact=True).rows[:, 0]]
         communities[copies] = communities[originals]
     _, firsts, codes, sizes = np.unique(communities, True, True, True)

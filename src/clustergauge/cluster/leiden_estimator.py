@@ -2,34 +2,32 @@
 
 from typing import Any
 
-from sklearn.base import BaseEstimator, ClusterMixin
-
 from .._base.types import Metric
 from ..compute import blocks
 from ..data.containers import distance_matrices
 from ..geometry.space import Space
 from ..neighbors.graph import is_graph
-from .fit_input import validated
+from .base_estimator import Estimator
 from .leiden import check_settings, leiden
 
 
-class Leiden(ClusterMixin, BaseEstimator):  # type: ignore[misc]
-    """Communities in the exact graph of nearest neighbours. It repeats a winner of `search`.
+class Leiden(Estimator):
+    """Communities in the exact graph of nearest neighbours. Use it to reproduce a winner of `search`.
 
     Parameters
     ----------
     resolution : float
-        Of modularity. The higher it is, the more clusters there are.
+        The resolution parameter of modularity. A higher value gives more clusters.
     n_neighbors : int
         How many other rows each row is linked to.
     whiten : bool
-        First stretch the main axes until neighbours differ as much in every direction. Then what varies
-        within groups, such as size or brightness, does not drown what tells them apart.
+        Whether to rescale the principal axes first, so that neighbours differ equally in every direction.
+        Variation within groups, such as size or brightness, then does not hide what separates them.
     metric : str or callable
         Any distance that the silhouette takes. With "precomputed", a sparse matrix is a graph of
         distances, in which a pair that is not stored has no link.
     random_state : int, optional
-        The seed; 0 if there is none.
+        The seed. None means 0.
     n_jobs : int, optional
         Threads to use; by default, all that the process is allowed.
 
@@ -71,18 +69,11 @@ class Leiden(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: object = None) -> "Leiden":
         """Cluster the rows of ``X``; ``y`` is ignored."""
         check_settings(self.resolution, self.n_neighbors, self.whiten, self.random_state)
-        X = validated(self, X)
+        X = self._validated(X)
         with blocks.threads(self.n_jobs):
             space = Space.of(X, self.metric)
             if space.matrix is not None and not is_graph(space):
                 distance_matrices.check_full_distances(space.matrix)
-            self.labels_ = leiden(
-                space, self.resolution, self.n_neighbors, self.whiten, self.random_state or 0
-            )
+            seed = self.random_state or 0
+            self.labels_ = leiden(space, self.resolution, self.n_neighbors, self.whiten, seed)
         return self
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
-        tags.input_tags.sparse = True
-        return tags

@@ -10,18 +10,19 @@ from .brief import Brief
 from .clusterer import Clusterer
 from .methods import NAMES
 
+WithCount = Callable[[Brief, int], Clusterer]
+
 
 @dataclass(frozen=True)
 class Method:
+    """A family of clusterers, such as k-means, with the rule that picks the settings for a search to try."""
+
     title: str
-    precedence: int  # where two give the same labels, the lower is reported
+    precedence: int  # If two methods give the same labels, the one with the lower number is reported.
     needs: Literal["distances", "rows", "dense rows", "typed columns"]
     propose: Callable[[Brief], Iterable[Clusterer]]
-    takes_count: bool = False  # whether its main parameter is the number of clusters
-    # If it steps over some counts, the setting for one count. Those next to the leader's are then tried.
-    with_count: Callable[[Brief, int], Clusterer] | None = None
-    # Whether it is slow, and wins only where gaps count toward the rating. Elsewhere it proposes nothing.
-    needs_valleys: bool = False
+    with_count: WithCount | None = None  # the setting for a given number of clusters, if the method takes one
+    needs_valleys: bool = False  # whether it is slow, and is skipped where density gaps have no weight
 
     def works_on(self, space: Space) -> bool:
         if self.needs == "distances":
@@ -31,6 +32,12 @@ class Method:
         return space.matrix is None and not (self.needs == "dense rows" and space.is_sparse)
 
 
+def over_counts(with_count: WithCount, growth: float) -> Callable[[Brief], Iterable[Clusterer]]:
+    """Return a ``propose`` that tries numbers of clusters, each about 1 + ``growth`` times the last."""
+    return lambda brief: [with_count(brief, count) for count in brief.counts_growing_by(growth)]
+
+
 def all_methods() -> dict[str, Method]:
+    """Return the ``METHOD`` of each file in ``methods/`` by its name, in order of precedence."""
     found = {name: importlib.import_module(f".methods.{name}", __package__).METHOD for name in NAMES}
     return dict(sorted(found.items(), key=lambda item: item[1].precedence))

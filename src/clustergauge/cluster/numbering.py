@@ -8,7 +8,10 @@ from ..compute.jit import kernel
 
 
 def number_clusters(parents: Array, rows: Array, core: Array) -> Array:
-    """Number the sets of core entries by their lowest row. Other entries get -1."""
+    """Return each entry's cluster in the union-find forest ``parents``, or -1 if its set has no core entry.
+
+    Entry i is row ``rows[i]``, and the clusters are numbered in order of their lowest core row.
+    """
     flatten(parents)
     first_row = np.full(len(parents), -1)
     _find_first_rows(parents, rows, core, first_row)

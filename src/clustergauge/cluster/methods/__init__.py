@@ -1,4 +1,4 @@
-"""A file for each method that ``search`` tries. It bears the method's name, and defines ``METHOD``."""
+"""The methods that ``search`` tries. Each file is named after its method, and defines ``METHOD``."""
 
 import pkgutil
 

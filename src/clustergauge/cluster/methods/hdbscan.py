@@ -1,6 +1,7 @@
 """HDBSCAN, from scikit-learn."""
 
 import math
+from collections.abc import Iterator
 
 from sklearn.cluster import HDBSCAN
 
@@ -9,24 +10,18 @@ from ..borrowed import Borrowed
 from ..brief import Brief
 from ..method import Method
 
-_SIZES = (5, 15, 50)  # from its default, about threefold each time
-_LARGE_CLUSTERS = 40  # and a size that grows with the rows: that of so many equal clusters
-_MOST_NEIGHBOURS = 10  # more would turn the edges of clusters into noise
-_ROOM = 3  # the rows must hold this many clusters of the size, or it finds one or none
+_SIZES = (5, 15, 50)  # These values of min_cluster_size start at the default, and about triple each time.
+_LARGE_CLUSTERS = 40  # One more size grows with the rows: that of this many equal clusters.
+_MOST_NEIGHBOURS = 10  # A higher min_samples would turn the edges of clusters into noise.
+_FEWEST_CLUSTERS = 3  # The rows must have room for this many clusters, or HDBSCAN finds one or none.
 
 
-def _propose(brief: Brief) -> list[Borrowed]:
-    n_rows, least = brief.sample.n_rows, math.ceil(brief.limits.min_cluster_size / brief.weight)
-    sizes = {max(size, least) for size in (*_SIZES, n_rows // _LARGE_CLUSTERS)}
-    return [
-        Borrowed(
-            HDBSCAN(min_cluster_size=size, min_samples=min(size, _MOST_NEIGHBOURS), copy=True),
-            "min_cluster_size",
-            axes=brief.axes(MOST_AXES),
-        )
-        for size in sorted(sizes)
-        if min(_SIZES) <= size < n_rows / _ROOM
-    ]
+def _propose(brief: Brief) -> Iterator[Borrowed]:
+    n_rows, axes = brief.sample.n_rows, brief.axes(MOST_AXES)
+    least = math.ceil(brief.limits.min_cluster_size / (brief.space.n_rows / n_rows))
+    for size in sorted({max(size, least) for size in (*_SIZES, n_rows // _LARGE_CLUSTERS)}):
+        if min(_SIZES) <= size < n_rows / _FEWEST_CLUSTERS:
+            yield Borrowed(HDBSCAN(size, min_samples=min(size, _MOST_NEIGHBOURS), copy=True), axes=axes)
 
 
 METHOD = Method("HDBSCAN", 20, "distances", _propose, needs_valleys=True)

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,10 +10,7 @@ import numpy as np
 
 from ..._base.types import Array, Metric
 from ...geometry.space import Sample, Space
-from ...models.model import call_text
-from ...neighbors.graph import (
-    NEIGHBOURS,
-)
+from ...neighbors.graph import NEIGHBOURS
 from ...neighbors.index import NeighborIndex
 from ...neighbors.vote import extend_labels
 from ...neighbors.whitening import can_be_whitened, whitened
@@ -22,23 +19,27 @@ from ..clusterer import KEEP_THE_LABELS, Clusterer, Fit
 from ..leiden import check_settings, leiden
 from ..method import Method
 
-_COARSEST, _FINEST = 0.01, 6.0  # from the graph's loose pieces to communities of a few neighbourhoods
-USEFUL_RESOLUTION = 0.05  # lower ones serve only to keep long, thin shapes whole
-_GROWTH = 1.5  # of the resolution; the count of clusters grows by about its root
-_VOTING = 10  # the sampled neighbours that vote on each other row
-_STEP, _MOST_STEPS = 1.2, 15  # the range that is reported is good to a fifth, and at most 15-fold each way
+_COARSEST, _FINEST = 0.01, 6.0  # These give the graph's components, and communities of a few neighbourhoods.
+USEFUL_RESOLUTION = 0.05  # Lower resolutions serve only to keep long, thin shapes whole.
+_GROWTH = 1.5  # Each resolution is this many times the last. The count grows by about its square root.
+_VOTE_NEIGHBOURS = 10  # This many sampled neighbours vote on each row outside the sample.
+_STEP, _MOST_STEPS = 1.2, 15  # The reported range is accurate to 20%, and at most 15-fold each way.
 
 
 @dataclass(frozen=True)
 class Leiden(Clusterer):
+    """Leiden at one setting, as the judge runs it."""
+
     resolution: float
     n_neighbors: int = NEIGHBOURS
     whiten: bool = False
     random_state: int | None = None
-    metric: Metric | None = None  # the space's, where the estimator would have to be told
+    metric: Metric | None = None  # the space's metric, if not Euclidean, so that ``name`` shows it
+    main_parameter = "resolution"
 
     @classmethod
     def standing_for(cls, estimator: Any) -> "Leiden | None":
+        """Return the equivalent of our Leiden estimator, or None for any other."""
         kind = type(estimator)
         if kind.__name__ == cls.__name__ and kind.__module__.partition(".")[0] == "clustergauge":
             settings = estimator.resolution, estimator.n_neighbors, estimator.whiten, estimator.random_state
@@ -46,32 +47,14 @@ class Leiden(Clusterer):
         return None
 
     @property
-    def name(self) -> str:
-        return call_text("Leiden", self.parameters)
-
-    @property
-    def short_name(self) -> str:
-        hidden = ("metric", "random_state")
-        return call_text(
-            "Leiden", {name: value for name, value in self.parameters.items() if name not in hidden}
-        )
-
-    @property
     def parameters(self) -> dict[str, Any]:
         usual = vars(Leiden(0.0))
         return {name: value for name, value in vars(self).items() if value != usual[name]}
 
-    @property
-    def main_parameter(self) -> str:
-        return "resolution"
-
     def prepared(self, space: Space, seed: int) -> "Leiden":
         check_settings(self.resolution, self.n_neighbors, self.whiten, self.random_state)
-        return replace(
-            self,
-            random_state=seed if self.random_state is None else self.random_state,
-            metric=None if space.metric == "euclidean" else space.metric,
-        )
+        seed = seed if self.random_state is None else self.random_state
+        return replace(self, random_state=seed, metric=None if space.metric == "euclidean" else space.metric)
 
     def fit(self, space: Space, weight: float = 1.0) -> Fit:
         space.require_memory()
@@ -79,16 +62,13 @@ class Leiden(Clusterer):
 
     def fit_part(self, space: Space, rows: Array) -> Fit:
         index = NeighborIndex(whitened(space) if self.whiten else space)
-        part = index.subset(rows, self.n_neighbors + 1, exact=False)
-        return replace(self, whiten=False).fit(part)
+        return replace(self, whiten=False).fit(index.subset(rows, self.n_neighbors + 1, exact=False))
 
-    def walks(self, brief: Brief) -> Sequence[Iterator[Clusterer]]:
-        def walk(step: float) -> Iterator[Clusterer]:
-            yield self
-            for steps in range(1, _MOST_STEPS + 1):
-                yield replace(self, resolution=_rounded(self.resolution * step**steps))
-
-        return walk(1 / _STEP), walk(_STEP)
+    def walk(self, brief: Brief, upward: bool) -> Iterator[Clusterer]:
+        yield self
+        step = _STEP if upward else 1 / _STEP
+        for steps in range(1, _MOST_STEPS + 1):
+            yield replace(self, resolution=_rounded(self.resolution * step**steps))
 
     def halfway_to(self, other: Clusterer) -> Clusterer | None:
         if not isinstance(other, Leiden) or replace(other, resolution=self.resolution) != self:
@@ -97,7 +77,7 @@ class Leiden(Clusterer):
 
     def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
         how = "Each other row took the label that most of its nearest sampled rows have."
-        return extend_labels(space, sample.rows, fit.labels, _VOTING), f"{how} {KEEP_THE_LABELS}"
+        return extend_labels(space, sample.rows, fit.labels, _VOTE_NEIGHBOURS), f"{how} {KEEP_THE_LABELS}"
 
 
 def _rounded(resolution: float) -> float:
@@ -105,17 +85,18 @@ def _rounded(resolution: float) -> float:
 
 
 def resolutions(coarsest: float, finest: float = _FINEST) -> list[float]:
-    ladder = (_rounded(_COARSEST * _GROWTH**step) for step in itertools.count())
-    return [each for each in itertools.takewhile(lambda each: each <= finest, ladder) if each >= coarsest]
+    """Return the resolutions between two limits, from a fixed geometric series rounded to two digits."""
+    series = (_rounded(_COARSEST * _GROWTH**step) for step in itertools.count())
+    return [each for each in itertools.takewhile(lambda each: each <= finest, series) if each >= coarsest]
 
 
 def _propose(brief: Brief) -> list[Leiden]:
-    """A resolution seldom gives fewer clusters than its value, so the ladder reaches the count asked for."""
+    # A resolution of r seldom gives fewer than r clusters, so going up to min_clusters reaches that count.
     finest = max(_FINEST, min(brief.limits.min_clusters, brief.sample.n_rows))
     return [
         Leiden(resolution, whiten=whiten)
         for whiten in ((False, True) if can_be_whitened(brief.sample) else (False,))
-        for resolution in resolutions(USEFUL_RESOLUTION if brief.is_hurried else _COARSEST, finest)
+        for resolution in resolutions(USEFUL_RESOLUTION if brief.is_quick else _COARSEST, finest)
     ]
 
 

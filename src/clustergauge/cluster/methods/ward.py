@@ -1,4 +1,4 @@
-"""Ward's merging, from SciPy. It is reported as scikit-learn's estimator, which gives the same clusters."""
+"""Ward's linkage, from SciPy. It is reported as scikit-learn's estimator, which gives the same clusters."""
 
 from scipy.cluster import hierarchy
 from sklearn.cluster import AgglomerativeClustering
@@ -7,9 +7,9 @@ from ...geometry.space import Space
 from ..borrowed import Borrowed
 from ..brief import Brief
 from ..clusterer import Fit
-from ..method import Method
+from ..method import Method, over_counts
 
-_GROWTH = 0.017  # one tree gives every count, so none under 118 is stepped over
+_GROWTH = 0.017  # One tree gives every count cheaply, so none under 118 is skipped.
 
 
 class _Ward(Borrowed):
@@ -19,12 +19,7 @@ class _Ward(Borrowed):
 
 
 def _with_count(brief: Brief, count: int) -> Borrowed:
-    shown_as = f"AgglomerativeClustering({count})"
-    return _Ward(AgglomerativeClustering(count), "n_clusters", shown_as, axes=brief.axes())
+    return _Ward(AgglomerativeClustering(count), f"AgglomerativeClustering({count})", brief.axes())
 
 
-def _propose(brief: Brief) -> list[Borrowed]:
-    return [_with_count(brief, count) for count in brief.counts_growing_by(_GROWTH)]
-
-
-METHOD = Method("Ward", 40, "dense rows", _propose, takes_count=True, with_count=_with_count)
+METHOD = Method("Ward", 40, "dense rows", over_counts(_with_count, _GROWTH), _with_count)

@@ -15,41 +15,37 @@ from ..study import Study
 
 @dataclass(frozen=True, eq=False)
 class ByCount:
-    found: pd.DataFrame  # the best candidate of each count
+    """The best candidate for each number of clusters, with figures that help to choose the number."""
+
+    found: pd.DataFrame
     refits: Refits
-    are_segments: bool  # whether the choice was made by these figures
+    are_segments: bool  # whether the winner was chosen by these figures
 
     @classmethod
     def of(cls, study: Study, rows: Array, ranked: list[tuple[str, Array]]) -> "ByCount":
-        """``ranked`` has each candidate's name and its codes for ``rows``, best first."""
+        """Build the table from ``ranked``: each candidate's name and codes for ``rows``, best first."""
         best: dict[int, tuple[str, Array]] = {}
         for name, codes in ranked:
             best.setdefault(int(codes.max()) + 1, (name, codes))
-        (surveyed, multimodality), chosen, sample = (
-            study.multimodality(),
-            next(iter(best)),
-            study.sample(len(rows)),
-        )
-        # A small sample is quick, but where the figures are shown they must be the result's own.
+        tested, multimodality = study.multimodality()
+        chosen, sample = next(iter(best)), study.sample(len(rows))
+        # A small sample is quick, but segments show these figures, which must then match the result's.
         small = sample if (refits := study.consensus().refits) else study.sample(study.multimodality_rows())
         records = []
         for count in sorted(best):
-            if count == chosen or 1 < count <= min(FEW_SEGMENTS, len(surveyed)):
+            if count == chosen or 1 < count <= min(FEW_SEGMENTS, len(tested)):
                 name, codes = best[count]
                 masses = np.bincount(codes + 1, sample.space.weights)
                 explained = variation_explained(small.space, codes[np.searchsorted(rows, small.rows)])
                 records.append((count, name, explained, masses[1:].min(initial=masses.sum()) / masses.sum()))
         found = pd.DataFrame(records, columns=["n_clusters", "name", "variation_explained", "smallest_share"])
-        weights, order = study.space.weights_of(surveyed), np.arange(len(surveyed))
-        return cls(
-            found, refits or Refits(multimodality.points, order, weights, None, study.seed), bool(refits)
-        )
+        weights, order = study.space.weights_of(tested), np.arange(len(tested))
+        used = refits or Refits(multimodality.points, order, weights, None, study.seed)
+        return cls(found, used, are_segments=bool(refits))
 
     @functools.cached_property
     def table(self) -> pd.DataFrame:
-        """Stability waits until it is shown, as for natural clusters it seldom is."""
+        """The figures with each count's stability, which is slow and so is computed only when shown."""
         counts, most = self.found["n_clusters"].tolist(), len(self.refits.order)
-        stability = [
-            self.refits.division(count).stability if 1 < count <= most else np.nan for count in counts
-        ]
+        stability = [self.refits.division(k).stability if 1 < k <= most else np.nan for k in counts]
         return self.found.astype({"variation_explained": float}).assign(stability=stability)

@@ -1,6 +1,5 @@
 """Compare the user's own candidates: assess each in full, and find how each differs from the best."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,15 +15,14 @@ from ...metrics.contingency import contingency_of
 from ...metrics.registry import INTERNAL, SCORES
 from ...metrics.score import Score
 from ..candidates import Candidate
-from ..results import EvaluationRecord, RankingRecord
+from ..results import RankingRecord
 from ..scoring import Scoring
 from ..study import Study
-from .rating import Ratings, score_columns
-from .recommending import Finalist, Proposer
+from .recommending import Finalist, Proposer, score_columns
 from .trials import Trial, Trials
 
-_MOST_DIFFERENCES = 5  # the candidates whose differences are put in words
-_REAL_PART = 0.1  # a smaller share of a cluster counts as stray rows, and not as a split
+_MOST_DIFFERENCES = 5  # The differences of at most this many candidates are put in words.
+_REAL_PART = 0.1  # A smaller share of a cluster counts as stray rows, and not as a split.
 _MAJORITY = 0.5
 
 
@@ -35,8 +33,8 @@ class CandidatesDiffer(Finding):
     code = "candidates_differ"
     best: str
     other: str
-    split: Array
-    merged: list[Array]
+    split: Array  # the clusters that the other candidate divides
+    merged: list[Array]  # each set of clusters that the other candidate joins
     lost: Array  # the clusters that the other candidate calls noise
     dropped: float  # the share of the rows that it turns into noise
     kept: float  # the share that it moves from noise into clusters
@@ -44,18 +42,16 @@ class CandidatesDiffer(Finding):
 
 
 class Comparison(Proposer):
+    """The candidates of ``compare``. Each one that has labels is ranked and assessed in full."""
+
     def __init__(self, study: Study, candidates: list[Candidate]) -> None:
         self.trials, self.candidates, self.decisions = Trials(study, study.sample()), candidates, list[Note]()
 
-    def rounds(self) -> Iterator[list[Candidate]]:
-        yield self.candidates
+    def run_trials(self) -> None:
+        self.trials.run(self.candidates)
 
-    def admit(self, fresh: list[Trial]) -> None:
-        """Rank every candidate that has labels, since the user asked about each."""
-
-    def shortlist(self, ratings: Ratings) -> list[int]:
-        counts = [_labels(trial).partition("exclude").n_clusters for trial in self.trials.ranked]
-        return sorted(ratings.order, key=lambda place: counts[place] < 2)
+    def shortlist(self, best_first: list[Trial]) -> list[Trial]:
+        return sorted(best_first, key=lambda trial: _labels(trial).partition("exclude").n_clusters < 2)
 
     def cells(self, finalists: list[Finalist]) -> dict[Trial, dict[str, Any]]:
         return {
@@ -70,35 +66,26 @@ class Comparison(Proposer):
             for each, shared in zip(finalists, self._on_shared_rows(finalists), strict=True)
         }
 
-    def finish(self, found: RankingRecord, finalists: list[Finalist], ratings: Ratings) -> RankingRecord:
-        best, rows = finalists[0], self.trials.sample.rows
-        codes = _codes(best.trial, rows)
-        differences = [
-            _difference(best.result, codes, other.result, _codes(other.trial, rows))
-            for other in finalists[1 : 1 + _MOST_DIFFERENCES]
-        ]
+    def finish(self, found: RankingRecord, finalists: list[Finalist]) -> RankingRecord:
+        best, *others = finalists[: 1 + _MOST_DIFFERENCES]
+        differences = [_difference(best, other, self.trials.sample.rows) for other in others]
         return replace(found, _findings=[*differences, *found._findings], decisions=self.decisions)
 
     def without_candidates(self) -> RankingRecord:
         raise InputError(f"No candidate could be fitted. {self.trials.all[0].reason}")
 
     def _on_shared_rows(self, finalists: list[Finalist]) -> list[dict[str, Any]]:
-        """Score each on the rows that all of them cluster, so that none gains by calling hard rows noise."""
+        """Score the finalists on the rows that all of them cluster, so that none gains by leaving noise."""
         study = self.trials.study
         if not any(each.result.n_noise for each in finalists):
-            return [
-                score_columns({name: each.scores[name] for name in INTERNAL if name in each.scores})
-                for each in finalists
-            ]
+            return [score_columns(_internal_scores(each)) for each in finalists]
         rows = study.sample().rows if study.dataset.streamed else np.arange(study.space.n_rows)
         covered = np.all([_codes(each.trial, rows) >= 0 for each in finalists], axis=0)
         if not covered.any():
             self.decisions.append(Note("shared_rows", "No row is in a cluster for every candidate."))
             return [{} for _ in finalists]
-        message = (
-            f"Scores marked shared use the {percent(covered.mean())} of the rows that every candidate puts "
-            "in a cluster."
-        )
+        share = percent(covered.mean())
+        message = f"Scores marked shared use the {share} of the rows that every candidate puts in a cluster."
         self.decisions.append(Note("shared_rows", message))
         space = study.space.subset(rows[covered])
 
@@ -107,35 +94,36 @@ class Comparison(Proposer):
             has_these_rows = each.result.n_rows - each.result.n_noise == space.n_rows
             if not has_these_rows or study.dataset.streamed or study.options.noise != "exclude":
                 return scoring.all()
-            found = {}
-            for name in (name for name in INTERNAL if name in each.scores):
-                own, info = each.scores[name], SCORES[name]
-                if info.noise_adds_nothing and own.value is not None:
+            found = _internal_scores(each)
+            for name, own in found.items():
+                if SCORES[name].noise_adds_nothing and own.value is not None:
                     found[name] = replace(own, value=own.value * each.result.n_rows / space.n_rows)
-                else:
-                    found[name] = scoring.score(name) if info.judges_noise else own
+                elif SCORES[name].judges_noise:
+                    found[name] = scoring.score(name)
             return found
 
         return [score_columns(scores_of(each)) for each in finalists]
 
 
-def _difference(
-    best: EvaluationRecord, best_codes: Array, other: EvaluationRecord, other_codes: Array
-) -> CandidatesDiffer:
-    table = contingency_of(best_codes, other_codes)
+def _internal_scores(finalist: Finalist) -> dict[str, Score]:
+    return {name: finalist.scores[name] for name in INTERNAL if name in finalist.scores}
+
+
+def _difference(best: Finalist, other: Finalist, rows: Array) -> CandidatesDiffer:
+    table = contingency_of(_codes(best.trial, rows), _codes(other.trial, rows))
     ours, theirs = table.row_names[table.rows], table.column_names[table.columns]
-    shares, names = table.counts / table.row_totals[table.rows], best.clusters["label"].to_numpy()
+    shares, names = table.counts / table.row_totals[table.rows], best.result.clusters["label"].to_numpy()
     real, most = (ours >= 0) & (theirs >= 0), shares > _MAJORITY
-    homes = np.flatnonzero(np.bincount(theirs[real & most]) > 1)
+    targets = np.flatnonzero(np.bincount(theirs[real & most]) > 1)
     return CandidatesDiffer(
-        best.name,
-        other.name,
+        best.result.name,
+        other.result.name,
         split=names[np.flatnonzero(np.bincount(ours[real & (shares >= _REAL_PART)]) > 1)],
-        merged=[names[ours[real & most & (theirs == home)]] for home in homes],
+        merged=[names[ours[real & most & (theirs == target)]] for target in targets],
         lost=names[ours[(ours >= 0) & (theirs < 0) & most]],
-        dropped=table.counts[(ours >= 0) & (theirs < 0)].sum() / len(best_codes),
-        kept=table.counts[(ours < 0) & (theirs >= 0)].sum() / len(best_codes),
-        moved=table.counts[~most].sum() / len(best_codes),
+        dropped=table.counts[(ours >= 0) & (theirs < 0)].sum() / len(rows),
+        kept=table.counts[(ours < 0) & (theirs >= 0)].sum() / len(rows),
+        moved=table.counts[~most].sum() / len(rows),
     )
 
 

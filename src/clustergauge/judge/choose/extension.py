@@ -1,4 +1,4 @@
-"""From a clustering of a sample to a label for every row."""
+"""Extend the clustering of a search's sample to every row."""
 
 from dataclasses import replace
 
@@ -12,13 +12,14 @@ from .trials import Trial, Trials
 
 
 def on_all_rows(trials: Trials, trial: Trial) -> tuple[Candidate, list[Note]]:
+    """Return the trial's candidate with a label for every row, and any note on how it got them."""
     candidate, fit = trial.candidate, trial.fit
     if fit is None or candidate.clusterer is None:
         return candidate, []
     sample = trials.sample_of(candidate.space)
-    heard = candidate.after(fit, candidate.space if candidate.on_every_row else sample.space)
+    with_fit = candidate.after(fit, candidate.space if candidate.on_every_row else sample.space)
     if len(sample.rows) == candidate.space.n_rows:
-        return replace(heard, labels=trial.labels), []
+        return replace(with_fit, labels=trial.labels), []
     size = f"a random sample of {len(sample.rows):,} rows, which the table's scores describe"
     if candidate.on_every_row:
         message = f"The candidates were compared on {size}. {candidate.name} ran on every row."
@@ -27,12 +28,12 @@ def on_all_rows(trials: Trials, trial: Trial) -> tuple[Candidate, list[Note]]:
         how = f"{candidate.name} won there, and {whole.name} finds the same clusters in all the rows."
     else:
         labels, how = candidate.clusterer.label(fit, sample, candidate.space)
-        whole = replace(heard, labels=encode(labels))
+        whole = replace(with_fit, labels=encode(labels))
     return whole, [Note("searched_sample", f"The search ran on {size}. {how}")]
 
 
 def _scaled_up(trials: Trials, trial: Trial) -> Candidate | None:
-    """A setting near the winner's that finds the sample's clusters in all the rows, if there is one."""
+    """Return a setting near the trial's, fitted to all rows, that finds the trial's clusters, or None."""
     candidate = trial.candidate
     assert candidate.clusterer is not None
     for clusterer in candidate.clusterer.scaled_up(trials.brief_for(candidate.space)):
@@ -41,16 +42,16 @@ def _scaled_up(trials: Trials, trial: Trial) -> Candidate | None:
         clusters = whole.labels.partition("exclude")
         theirs = clusters.codes[trials.sample.rows]
         either = (theirs >= 0) | (trial.codes >= 0)
-        if (
-            clusters.n_clusters == trial.codes.max() + 1
-            and match(theirs[either], trial.codes[either]) >= SAME_CLUSTERING
-        ):
+        has_same_count = clusters.n_clusters == trial.n_clusters
+        if has_same_count and match(theirs[either], trial.codes[either]) >= SAME_CLUSTERING:
             return whole
     return None
 
 
-def stability_on_sample(trials: Trials, trial: Trial, whole: Candidate) -> Array:
-    """Of the clusters in all the rows, by fitting the trial's own setting to parts of the sample."""
+def stability_for(trials: Trials, trial: Trial, whole: Candidate) -> Array | None:
+    """Return the stability of ``whole``'s clusters, by resampling the rows that the trial was fitted to."""
+    if whole.on_every_row:
+        return whole.stability(trials.study.seed)
     assert whole.labels is not None and trial.candidate.clusterer is not None
     clusters, sample = whole.labels.partition("exclude"), trials.sample_of(whole.space)
     sampled = Partition.of_codes(clusters.codes[sample.rows], clusters.n_clusters)

@@ -13,6 +13,7 @@ from ..study import Study
 
 
 def open_search(X: Any, options: SearchOptions, warnings: list[Note]) -> tuple[Study, list[Candidate]]:
+    """Read the data, and return its study and a candidate for each point of the user's grid, if any."""
     from sklearn.base import clone
     from sklearn.model_selection import ParameterGrid
 
@@ -22,24 +23,21 @@ def open_search(X: Any, options: SearchOptions, warnings: list[Note]) -> tuple[S
     with as_input_error():
         points = list(ParameterGrid(options.grid or {}))
         # A point that sets nothing is the model itself, which may be fitted already.
-        models = [
-            clone(estimator).set_params(**clone(point, safe=False)) if point else estimator
-            for point in points
-        ]
-    study, candidates = open_study(
-        X, {str(place): model for place, model in enumerate(models)}, options, warnings
-    )
+        models = {
+            str(at): clone(estimator).set_params(**clone(point, safe=False)) if point else estimator
+            for at, point in enumerate(points)
+        }
+    study, candidates = open_study(X, models, options, warnings)
     return study, [_named(candidate, point) for candidate, point in zip(candidates, points, strict=True)]
 
 
 def _named(candidate: Candidate, point: dict[str, Any]) -> Candidate:
     clusterer = candidate.clusterer
     assert clusterer is not None
-    if candidate.call == clusterer.name and "random_state" not in point:
-        short_name = clusterer.short_name
-    else:  # such as a pipeline, whose calls all begin alike
-        short_name = call_text(
-            candidate.method, {name.rpartition("__")[2]: value for name, value in point.items()}
-        )
+    short_name = clusterer.short_name
+    if candidate.call != clusterer.name or "random_state" in point:
+        # The usual short name would not tell apart pipelines or seeds, so show the point of the grid.
+        settings = {name.rpartition("__")[2]: value for name, value in point.items()}
+        short_name = call_text(candidate.method, settings)
     on_every_row = candidate.labels is not None or clusterer.runs_on_every_row(candidate.space)
     return replace(candidate, name=candidate.call, short_name=short_name, on_every_row=on_every_row)

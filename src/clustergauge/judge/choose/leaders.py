@@ -1,4 +1,4 @@
-"""The few candidates of a search that are worth a user's time: the best at each of three levels."""
+"""The shortlist of a search: the best candidate at each of three levels of detail, and one close rival."""
 
 import functools
 
@@ -9,83 +9,69 @@ from ...data.labels.codes import encode
 from ...geometry.space import Space
 from ...hierarchy.agreement import SAME_CLUSTERING, match
 from ...metrics.silhouette.exact import exact_totals
-from .rating import Ratings
-from .trials import Trials
+from .trials import Trial, Trials
 
-LEVELS = 3  # each is assessed in full, and a user weighs no more
-_FINER = 4 / 3  # a level has at least so many times the clusters of the next coarser one
-_ROWS_A_CLUSTER = 3  # with fewer on average, a level only lists the rows
-_SAME_LEVEL = 0.8  # with a higher match, the further clusters are only crumbs
-# Of agreement. The graph cannot join groups that lie far apart, so their families are left to the silhouette.
-_NOTHING_NEW = 0.001
-_WORTH_SHOWING = 0.05  # how far below the best rating a rival may be
-_TRIMMED = 0.5  # of the rows; a candidate that covers this much less is another answer, not a trimmed one
+LEVELS = 3  # Each level is assessed in full, and a user compares no more than this many.
+_FINER = 4 / 3  # A level has at least this many times the clusters of the next coarser level.
+_MIN_MEAN_SIZE = 3  # A labeling with fewer rows per cluster is not offered as a level.
+_SAME_LEVEL = 0.8  # Above this adjusted Rand index, the finer labeling adds only tiny clusters.
+# If no candidate adds this much agreement, the silhouette picks the next level. The neighbour graph cannot
+# join groups that lie far apart, so the consensus does not show the coarser levels that they form.
+_MIN_GAIN = 0.001
+_RIVAL_MARGIN = 0.05  # A rival's rating is at most this far below the best.
+_TRIMMED = 0.5  # Two labelings whose coverage differs by less are compared on the rows that both cluster.
 
 
-def leaders_of(trials: Trials, ratings: Ratings) -> list[int]:
-    """Places among the ranked trials: the best, the best at two other levels, and then one close rival."""
-    labelings, credits = [trial.codes for trial in trials.ranked], [each.credits for each in ratings.each]
-    leaders = ratings.order[:1]
-    others = [place for place in ratings.order if _has_groups(labelings[place])]
-    silhouette = functools.cache(lambda place: _silhouette(trials, labelings[place]))
-    while len(leaders) < LEVELS:
-        others = [place for place in others if _other_level(labelings[place], labelings[leaders[-1]])]
-        if not others:
-            break
-        if len(leaders) == 1 and (parted := parted_by_valleys(trials, others)):
-            leaders.append(parted[0])
+def leaders_of(trials: Trials, best_first: list[Trial]) -> list[Trial]:
+    """Return the best trial and the best at up to two other levels, by rating, and then any close rival."""
+    leaders = best_first[:1]
+    others = [each for each in best_first if each.clusters.n_members >= _MIN_MEAN_SIZE * each.n_clusters]
+    silhouette = functools.cache(lambda trial: _silhouette(trials, trial))
+    while len(leaders) < LEVELS and (others := [each for each in others if _other_level(each, leaders[-1])]):
+        if len(leaders) == 1 and (along_valleys := following_valleys(trials, others)):
+            leaders.append(along_valleys[0])
             continue
-        # The next in rating is mostly a blurred copy of a leader, so ask what each adds to the leaders.
-        earned = np.max([credits[place] for place in leaders], axis=0, initial=0)
-        gains = [np.maximum(credits[place] - earned, 0).sum() for place in others]
-        leaders.append(others[np.argmax(gains)] if max(gains) > _NOTHING_NEW else max(others, key=silhouette))
-    leaders.sort(key=ratings.order.index)
-    for place in ratings.order:
-        if ratings.values[place] < ratings.values[leaders[0]] - _WORTH_SHOWING:
+        # The next best rating is usually a noisy copy of a leader, so take the trial that adds most.
+        earned = np.max([each.rating.credits for each in leaders], axis=0, initial=0)
+        gains = [np.maximum(each.rating.credits - earned, 0).sum() for each in others]
+        leaders.append(others[np.argmax(gains)] if max(gains) > _MIN_GAIN else max(others, key=silhouette))
+    leaders.sort(key=best_first.index)
+    for rival in best_first:
+        if rival.rating.value < leaders[0].rating.value - _RIVAL_MARGIN:
             break
-        if all(_likeness(labelings[place], labelings[each]) < SAME_CLUSTERING for each in leaders):
-            return [*leaders, place]
+        if all(_similarity(rival.codes, each.codes) < SAME_CLUSTERING for each in leaders):
+            return [*leaders, rival]
     return leaders
 
 
-def parted_by_valleys(trials: Trials, places: list[int]) -> list[int]:
-    """Those that follow valleys which bells overruled. They rate low, yet the data does show their groups."""
+def following_valleys(trials: Trials, among: list[Trial]) -> list[Trial]:
+    """Return the trials that match the density valleys, if the consensus chose finer Gaussian components.
+
+    Such trials get a low rating, although the data does show their groups.
+    """
     gaps = trials.study.consensus().gaps
     if gaps is None or gaps.overruled is None:
         return []
-    rows = _surveyed_places(trials)[gaps.judged]
-    return [
-        place
-        for place in places
-        if match(trials.ranked[place].codes[rows], gaps.overruled) >= SAME_CLUSTERING
-    ]
+    rows = np.searchsorted(trials.sample.rows, trials.study.multimodality()[0])[gaps.judged]
+    return [each for each in among if match(each.codes[rows], gaps.overruled) >= SAME_CLUSTERING]
 
 
-def _surveyed_places(trials: Trials) -> Array:
-    """Where the survey's rows stand in a trial's labels."""
-    return np.searchsorted(trials.sample.rows, trials.study.multimodality()[0])
-
-
-def _has_groups(codes: Array) -> bool:
-    return bool(np.sum(codes >= 0) >= _ROWS_A_CLUSTER * (codes.max() + 1))
-
-
-def _silhouette(trials: Trials, codes: Array) -> float:
-    """On the survey's axes, with 0 for noise, so that it is quick and the same whatever scores are asked."""
+def _silhouette(trials: Trials, trial: Trial) -> float:
+    """Return a quick mean silhouette, on the rows and axes of the multimodality test. Noise scores 0."""
     rows, multimodality = trials.study.multimodality()
-    clusters = encode(codes[_surveyed_places(trials)]).partition("exclude")
+    clusters = encode(trial.codes[np.searchsorted(trials.sample.rows, rows)]).partition("exclude")
     if clusters.n_clusters < 2:
         return -1.0
     return float(exact_totals(Space.euclidean(multimodality.points), clusters).sum()) / len(rows)
 
 
-def _other_level(first: Array, second: Array) -> bool:
-    fewer, more = sorted((first.max() + 1, second.max() + 1))
-    return bool(more >= _FINER * fewer) and _likeness(first, second) < _SAME_LEVEL
+def _other_level(first: Trial, second: Trial) -> bool:
+    fewer, more = sorted((first.n_clusters, second.n_clusters))
+    return more >= _FINER * fewer and _similarity(first.codes, second.codes) < _SAME_LEVEL
 
 
-def _likeness(first: Array, second: Array) -> float:
-    """Trimming a few rows off the edges does not make a different answer; losing many does."""
+def _similarity(first: Array, second: Array) -> float:
+    """Return two labelings' adjusted Rand index, ignoring noise unless one has far more of it."""
     if abs(np.mean(first >= 0) - np.mean(second >= 0)) < _TRIMMED:
         both = (first >= 0) & (second >= 0)
         first, second = first[both], second[both]

@@ -1,8 +1,7 @@
-"""The range of its main parameter over which a search's winner stays the same."""
+"""The range of one parameter over which a search's winner gives nearly the same clusters."""
 
 import itertools
 import math
-from collections.abc import Iterator
 from typing import Any
 
 from ..._base.types import Array
@@ -14,8 +13,12 @@ from .trials import Trial, Trials
 
 
 def holds_over(trials: Trials, winner: Trial) -> dict[str, Any] | None:
+    """Return a ``parameter`` of the winner, and the ``low`` and ``high`` values that keep its clusters.
+
+    A clusterer with a ``walk`` is refitted along it. For any other, the range comes from earlier trials.
+    """
     candidate, clusterer = winner.candidate, winner.candidate.clusterer
-    if clusterer is None or winner.fit is None:  # its labels come from a fit that was not ours
+    if clusterer is None or winner.fit is None:  # The user fitted this model, so no setting was varied.
         return None
 
     def is_same(codes: Array) -> bool:
@@ -24,26 +27,22 @@ def holds_over(trials: Trials, winner: Trial) -> dict[str, Any] | None:
     def gives_same(other: Clusterer) -> bool:
         return is_same(encode(trials.fit(other, candidate).labels).partition("exclude").codes)
 
-    def end_of(walk: Iterator[Clusterer]) -> Clusterer:
+    def end_of(upward: bool) -> Clusterer:
+        walk = clusterer.walk(brief, upward)
         return [next(walk), *itertools.takewhile(gives_same, walk)][-1]
 
-    main, own = clusterer.main_parameter, clusterer.parameters
-    if main and (walks := clusterer.walks(trials.brief_for(candidate.space))):
-        low, high = (end.setting(main) for end in blocks.run(end_of, walks, "Finding the range"))
+    main, own, brief = clusterer.main_parameter, clusterer.parameters, trials.brief_for(candidate.space)
+    if main and any(clusterer.walk(brief, True)):
+        low, high = (end.setting(main) for end in blocks.run(end_of, (False, True), "Finding the range"))
         return {"parameter": main, "low": low, "high": high}
 
-    kin = [
-        (trial.candidate.clusterer, trial.codes)
-        for trial in trials.all
-        if trial.candidate.method == candidate.method
-        and trial.labels is not None
-        and trial.candidate.clusterer
-    ]
+    tried = [each for each in trials.all if each.candidate.method == candidate.method and each.labels]
+    siblings = [(each.candidate.clusterer, each.codes) for each in tried if each.candidate.clusterer]
     for name in sorted(own, key=lambda name: name != main):
-        values = [other.setting(name) for other, _ in kin]
+        values = [other.setting(name) for other, _ in siblings]
         if not all(isinstance(value, int | float) for value in values) or len(set(values)) < 2:
             continue
-        same = {value for value, (_, codes) in zip(values, kin, strict=True) if is_same(codes)}
+        same = {value for value, (_, codes) in zip(values, siblings, strict=True) if is_same(codes)}
         below = max((value for value in set(values) - same if value < own[name]), default=-math.inf)
         above = min((value for value in set(values) - same if value > own[name]), default=math.inf)
         run = [value for value in same if below < value < above]

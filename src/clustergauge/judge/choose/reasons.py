@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ...hierarchy.consensus import Consensus
+from ..study import Study
+from .rating import Rating
 
-POOR_AGREEMENT = 0.4  # below this, a candidate and the data's groups differ more than they agree
-_MAIN_WEIGHT = 0.5  # a part of the consensus with at least this weight is named as its source
+POOR_AGREEMENT = 0.4  # Below this, a candidate and the data's groups differ more than they agree.
+TIED_RATING, TIED_AGREEMENT = 0.002, 0.01  # A few rows that change cluster make this much difference.
+_MAIN_WEIGHT = 0.5  # A part of the consensus with at least this weight is named as its source.
 
 Basis = Literal["gaussians", "gaps", "resamples", "ensemble", "data"]
 
@@ -15,17 +17,14 @@ Basis = Literal["gaussians", "gaps", "resamples", "ensemble", "data"]
 class Grounds:
     """The figures behind a recommendation."""
 
-    basis: Basis  # where the groups come from that the candidates were rated against
-    n_groups: int | None  # the groups that density shows, if it shows any
+    best: Rating
+    runner_up: Rating
+    basis: Basis  # the source of the groups that the candidates were rated against
+    n_groups: int | None  # the number of groups that density shows, if it shows any
     has_valleys: bool
     by_resamples: bool  # whether segments were chosen by their stability and the variation explained
     by_numbers: bool  # whether a table's categories had no weight
-    agreement: float
-    neighbours_kept: float
-    kept_by_chance: float
     sampled: int | None  # the number of rows that were rated, if not all
-    runner_up_agreement: float | None
-    agrees_as_much: bool  # whether the runner-up's agreement is tied with the winner's
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,17 @@ class NoCandidate:
     sampled: int | None  # the number of rows that were clustered, if not all
 
 
-def basis_of(consensus: Consensus) -> Basis:
-    if consensus.gaps is not None and consensus.gap_weight >= _MAIN_WEIGHT:
-        return "gaussians" if consensus.gaps.by_bells else "gaps"
-    if consensus.levels is None:
-        return "data"
-    return "ensemble" if consensus.refits is None else "resamples"
+def grounds_of(study: Study, best: Rating, runner_up: Rating) -> Grounds:
+    """Gather the figures that explain a win. ``runner_up`` is ``UNRATED`` if there is no alternative."""
+    consensus, multimodality, n_rated = (
+        study.consensus(),
+        study.multimodality()[1],
+        study.multimodality_rows(),
+    )
+    gaps, by_resamples = consensus.gaps, consensus.refits is not None
+    basis: Basis = "data" if consensus.levels is None else "resamples" if by_resamples else "ensemble"
+    if gaps is not None and consensus.gap_weight >= _MAIN_WEIGHT:
+        basis = "gaussians" if gaps.by_bells else "gaps"
+    n_groups, has_valleys = None if gaps is None else gaps.count, multimodality.strength >= 1
+    by_numbers, sampled = multimodality.is_of_numbers, n_rated if n_rated < study.space.n_rows else None
+    return Grounds(best, runner_up, basis, n_groups, has_valleys, by_resamples, by_numbers, sampled)

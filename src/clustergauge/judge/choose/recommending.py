@@ -1,7 +1,6 @@
 """The one pipeline behind `compare` and `search`: fit what is proposed, rate it, and explain the best."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,31 +10,33 @@ import pandas as pd
 from ..._base.notes import Note
 from ...cluster.methods.dbscan import Dbscan
 from ...geometry.geography import EARTH_RADIUS_KM
+from ...metrics.score import Score
 from ...separation.verdict import Judgement
 from ..assessment import assess
 from ..candidates import Candidate
 from ..explain.findings import ClustererWarned
 from ..results import EvaluationRecord, RankingRecord, TableRow
 from .by_count import ByCount
-from .extension import on_all_rows, stability_on_sample
-from .rating import TIED_AGREEMENT, Ratings, are_tied, score_columns, verdict_of
-from .reasons import Grounds, basis_of
+from .extension import on_all_rows, stability_for
+from .rating import UNRATED
+from .reasons import TIED_AGREEMENT, TIED_RATING, grounds_of
 from .trials import Trial, Trials
 
 _ABOUT = ("name", "method", "parameters", "n_clusters", "coverage", "rating", "agreement", "neighbours_kept")
-_FIRST, _LAST = (*_ABOUT, "verdict", "match_with_best"), ("same_as", "reason")  # the scores go in between
+_FIRST, _LAST = (*_ABOUT, "verdict", "match_with_best"), ("same_as", "reason")  # The scores go in between.
 
 
 @dataclass(frozen=True)
 class Finalist:
-    place: int  # the position among the ranked trials, which is also that in the ratings
+    """A trial on the shortlist, extended to all rows and assessed in full."""
+
     trial: Trial
-    candidate: Candidate  # with a label for every row
+    candidate: Candidate  # the trial's candidate, now with a label for every row
     result: EvaluationRecord
-    decisions: list[Note]  # these say how the rows outside the sample were labelled
+    decisions: list[Note]  # how the rows outside the sample were labelled
 
     @property
-    def scores(self) -> dict[str, Any]:
+    def scores(self) -> dict[str, Score]:
         """The scores that the table of candidates shows."""
         return self.result.scores if self.trial.scores is None else self.trial.scores
 
@@ -46,23 +47,20 @@ class Proposer(ABC):
     trials: Trials
 
     @abstractmethod
-    def rounds(self) -> Iterator[list[Candidate]]:
-        """Yield batches of candidates. Each batch is fitted before the next is asked for."""
+    def run_trials(self) -> None:
+        """Fit the candidates, add them to ``trials``, and mark those that are not to be ranked."""
 
     @abstractmethod
-    def admit(self, fresh: list[Trial]) -> None:
-        """Mark the trials that are not to be ranked."""
-
-    @abstractmethod
-    def shortlist(self, ratings: Ratings) -> list[int]:
-        """Return the positions of the trials to assess in full, best first."""
+    def shortlist(self, best_first: list[Trial]) -> list[Trial]:
+        """Return the trials to assess in full, best first."""
 
     @abstractmethod
     def cells(self, finalists: list[Finalist]) -> dict[Trial, dict[str, Any]]:
         """Return the cells that this proposer adds to each candidate's row of the table."""
 
     @abstractmethod
-    def finish(self, found: RankingRecord, finalists: list[Finalist], ratings: Ratings) -> RankingRecord: ...
+    def finish(self, found: RankingRecord, finalists: list[Finalist]) -> RankingRecord:
+        """Return the ranking with this proposer's own findings and notes added."""
 
     @abstractmethod
     def without_candidates(self) -> RankingRecord:
@@ -70,46 +68,43 @@ class Proposer(ABC):
 
 
 def recommend(proposer: Proposer) -> RankingRecord:
-    trials = proposer.trials
-    for candidates in proposer.rounds():
-        proposer.admit(trials.run(candidates))
+    """Fit and rate the proposer's candidates, assess its shortlist in full, and return the ranking."""
+    trials, study = proposer.trials, proposer.trials.study
+    proposer.run_trials()
     if not trials.ranked:
         return proposer.without_candidates()
-    ratings, wants_stability = trials.rate(), trials.study.options.stability
-    first, *others = finalists = [
-        _finalist(trials, place, wants_stability and not (rank and trials.searched), not rank)
-        for rank, place in enumerate(proposer.shortlist(ratings))
-    ]
-    best, verdict = first.result, verdict_of(first.result, ratings, trials.searched)
-    if verdict == "none" and best.verdict != "none":
-        best = _overruled(best)
-    ties = [
-        each.result.name
-        for each in others
-        if are_tied(ratings, first.place, each.place, first.scores, each.scores)
-    ]
-    table, rows = table_of(trials, ratings, proposer.cells(finalists))
-    in_order = [trials.ranked[place] for place in (first.place, *ratings.order)]
-    labelings = [(each.candidate.short_name or each.candidate.name, each.codes) for each in in_order]
+    ordered = trials.best_first()
+    shortlist = proposer.shortlist(ordered)
+    first, *others = finalists = [_finalist(trials, trial, trial is shortlist[0]) for trial in shortlist]
+    grounds = grounds_of(study, first.trial.rating, others[0].trial.rating if others else UNRATED)
+    best, verdict = first.result, first.result.verdict
+    # One of a search's many labelings may pass by luck, so there the data must show a valley too.
+    if trials.searched and not grounds.has_valleys and verdict != "none":
+        best, verdict = _overruled(best), "none"
+    elif trials.searched and grounds.has_valleys and verdict == "none" and best.n_clusters > 1:
+        verdict = "weak"
+    table, rows = table_of(trials, proposer.cells(finalists))
+    ordered.insert(0, first.trial)
+    labelings = [(each.candidate.short_name or each.candidate.name, each.codes) for each in ordered]
     found = RankingRecord(
         best=best,
         alternatives=[each.result for each in others],
         table=table,
         verdict=verdict,
-        ties=ties,
+        ties=[each.result.name for each in others if _are_tied(first, each)],
         decisions=first.decisions,
         # A ranking's JSON only names its alternatives, so their warnings are repeated here.
         _findings=[
-            ClustererWarned(each.result.name, heard.message)
+            ClustererWarned(each.result.name, warning.message)
             for each in others
-            for heard in each.candidate.warnings
+            for warning in each.candidate.warnings
         ],
-        _grounds=_grounds(ratings, first.place, others[0].place if others else None),
+        _grounds=grounds,
         _rows=rows,
         _searched=trials.searched,
-        _by_count=ByCount.of(trials.study, trials.sample.rows, labelings),
+        _by_count=ByCount.of(study, trials.sample.rows, labelings),
     )
-    return proposer.finish(found, finalists, ratings)
+    return proposer.finish(found, finalists)
 
 
 def _overruled(result: EvaluationRecord) -> EvaluationRecord:
@@ -123,55 +118,48 @@ def _overruled(result: EvaluationRecord) -> EvaluationRecord:
     return replace(result, verdict="none", clusters=clusters, _judgement=judgement, _diagnoses=diagnoses)
 
 
-def _grounds(ratings: Ratings, place: int, runner_up: int | None) -> Grounds:
-    rating, consensus = ratings.each[place], ratings.consensus
-    second = None if runner_up is None else ratings.each[runner_up].agreement
-    return Grounds(
-        basis=basis_of(consensus),
-        n_groups=None if consensus.gaps is None else consensus.gaps.count,
-        has_valleys=ratings.has_valleys,
-        by_resamples=consensus.refits is not None,
-        by_numbers=ratings.by_numbers,
-        agreement=rating.agreement,
-        neighbours_kept=rating.neighbours_kept,
-        kept_by_chance=rating.kept_by_chance,
-        sampled=ratings.sampled,
-        runner_up_agreement=second,
-        agrees_as_much=second is not None and rating.agreement - second < TIED_AGREEMENT,
-    )
+def _are_tied(first: Finalist, second: Finalist) -> bool:
+    """Return whether two finalists tie in rating, or tie in agreement and have overlapping intervals."""
+    a, b, ours, theirs = first.trial.rating, second.trial.rating, first.scores, second.scores
+    if abs(a.value - b.value) <= TIED_RATING:
+        return True
+    pairs = ((ours[name].interval, theirs[name].interval) for name in ours if name in theirs)
+    overlap = any(one and other and one[0] <= other[1] and other[0] <= one[1] for one, other in pairs)
+    return overlap and abs(a.agreement - b.agreement) <= TIED_AGREEMENT
 
 
-def _finalist(trials: Trials, place: int, stability: bool, is_chosen: bool) -> Finalist:
-    trial, study = trials.ranked[place], trials.study
-    candidate, decisions = on_all_rows(trials, trial)
-    stable = None
-    if stability and candidate.on_every_row:
-        stable = candidate.stability(study.seed)
-    elif stability:
-        stable = stability_on_sample(trials, trial, candidate)
-    return Finalist(place, trial, candidate, assess(study, candidate, stable, is_chosen), decisions)
+def _finalist(trials: Trials, trial: Trial, is_chosen: bool) -> Finalist:
+    study, stability = trials.study, None
+    whole, decisions = on_all_rows(trials, trial)
+    if study.options.stability and (is_chosen or not trials.searched):
+        stability = stability_for(trials, trial, whole)
+    return Finalist(trial, whole, assess(study, whole, stability, is_chosen), decisions)
 
 
-def table_of(
-    trials: Trials, ratings: Ratings | None, cells: dict[Trial, dict[str, Any]]
-) -> tuple[pd.DataFrame, list[TableRow]]:
+def score_columns(scores: dict[str, Score]) -> dict[str, Any]:
+    """Return a candidate's scores, and the ends of their intervals, as cells of the ranking's table."""
+    cells: dict[str, Any] = {}
+    for name, score in scores.items():
+        cells[name] = np.nan if score.value is None else score.value
+        if score.interval is not None:
+            cells[f"{name}_low"], cells[f"{name}_high"] = score.interval
+    return cells
+
+
+def table_of(trials: Trials, cells: dict[Trial, dict[str, Any]]) -> tuple[pd.DataFrame, list[TableRow]]:
     """Return the table of all candidates, best first. Those with equal labels share a rating and scores."""
-    places = {trial: place for place, trial in enumerate(trials.ranked)}
     rows, ranks = [], list[tuple[bool, bool, float]]()
     for trial in trials.all:
         original = trial.same_as or trial
-        row: dict[str, Any] = {"name": trial.candidate.name, "reason": trial.reason}
-        row |= dict.fromkeys(("n_clusters", "coverage", "rating", "agreement", "neighbours_kept"), np.nan)
+        rating, row = original.rating, dict[str, Any](n_clusters=np.nan, coverage=np.nan)
         if trial.labels is not None:
-            row |= {"n_clusters": trial.codes.max() + 1, "coverage": np.mean(trial.codes >= 0)}
+            row = {"n_clusters": trial.n_clusters, "coverage": np.mean(trial.codes >= 0)}
+        row |= {"name": trial.candidate.name, "reason": trial.reason, "rating": rating.value}
+        row |= {"agreement": rating.agreement, "neighbours_kept": rating.neighbours_kept}
         row |= score_columns(original.scores or {}) | cells.get(trial, {})
-        if ratings is not None and (place := places.get(original)) is not None:
-            value, agreement, kept, *_ = ratings.each[place]
-            row |= {"rating": value, "agreement": agreement, "neighbours_kept": kept}
-            ranks.append((False, row["n_clusters"] < 2, -ratings.rounded[place]))
-        else:
-            ranks.append((True, False, 0.0))
         rows.append(row)
+        is_rated = rating is not UNRATED
+        ranks.append((False, row["n_clusters"] < 2, -rating.rounded) if is_rated else (True, False, 0.0))
     found = dict.fromkeys(key for row in rows for key in row) or dict.fromkeys(_ABOUT + _LAST)
     middle = (key for key in found if key not in _FIRST + _LAST)
     columns = [key for key in (*_FIRST, *middle, *_LAST) if key in found]
@@ -181,15 +169,9 @@ def table_of(
 
 
 def _table_row(trials: Trials, trial: Trial) -> TableRow:
-    candidate, eps = trial.candidate, None
-    method = candidate.proposed_by
+    candidate, method, eps = trial.candidate, trial.candidate.proposed_by, None
     if method is not None and isinstance(candidate.clusterer, Dbscan):
         unit = EARTH_RADIUS_KM if trials.study.options.in_degrees else 1
         eps = candidate.clusterer.radius(candidate.space) * unit
-    return TableRow(
-        candidate.short_name or candidate.name,
-        trial.labels is None,
-        candidate.method if method is None else method.title,
-        method is None or method.takes_count,
-        eps,
-    )
+    title, takes_count = (method.title, bool(method.with_count)) if method else (candidate.method, True)
+    return TableRow(candidate.short_name or candidate.name, trial.labels is None, title, takes_count, eps)

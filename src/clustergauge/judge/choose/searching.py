@@ -1,8 +1,9 @@
-"""Candidates that we propose, for a user who has none, and those of the user's own grid."""
+"""The candidates of ``search``: those that each method proposes, and those of the user's own grid."""
 
+import functools
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,127 +23,106 @@ from ..options import SearchOptions
 from ..results import RankingRecord
 from ..scoring import Scoring
 from ..study import Study
-from .leaders import leaders_of, parted_by_valleys
+from .leaders import following_valleys, leaders_of
 from .ranges import holds_over
-from .rating import Ratings
 from .reasons import POOR_AGREEMENT, NoCandidate
 from .recommending import Finalist, Proposer, table_of
 from .trials import Trial, Trials
 
-FITTED_ROWS = 10_000  # Ward and HDBSCAN take time, and Ward memory, that grow with the square of this
-_FITTED_WORK = 2e9  # operations on all pairs of the fitted rows; borrowed methods are slow at each
-_PLAUSIBLE = 0.1  # a level this far below the best rating is worth a mention
-_MOST_HALVINGS, _HALVES_A_ROUND = 6, 4  # then a step is under a hundredth; counts do not rise quite steadily
+FITTED_ROWS = 10_000  # The time of Ward and HDBSCAN, and Ward's memory, grow with the square of the rows.
+_FITTED_WORK = 2e9  # This bounds the operations on all pairs of fitted rows, at which scikit-learn is slow.
+_PLAUSIBLE = 0.1  # A level whose rating is at most this far below the best is named as a possible answer.
+# Six bisections bring a step under 1%. Each tries several settings, as counts are not quite monotonic.
+_BISECTIONS, _MIDPOINTS = 6, 4
 _QUICK_SCORES = [name for name, info in SCORES.items() if info.quick]
 
 
 class Search(Proposer):
+    """The candidates of ``search``, which are fitted to a sample and checked against the user's limits."""
+
     def __init__(self, study: Study, options: SearchOptions, own: list[Candidate]) -> None:
         space = study.space
         space.require_memory()
         affordable = int(math.sqrt(_FITTED_WORK / space.distance.pair_work))
         sample = study.sample(max(min(FITTED_ROWS, affordable), study.multimodality_rows()))
         self.trials, self.options, self.own = Trials(study, sample, options), options, own
-        self.methods = {
-            name: method for name, method in options.chosen_methods.items() if method.works_on(space)
-        }
+        self.methods = {name: each for name, each in options.chosen_methods.items() if each.works_on(space)}
         if not self.methods and not own and self._left_out():
             raise InputError(f"No method is left to try. {self._left_out()[0].message}")
         self._names, self._labelings = set[str](), dict[bytes, Trial]()
 
-    def rounds(self) -> Iterator[list[Candidate]]:
-        """A broad round, then the counts next to the leader's, which the broad steps may have passed over."""
-        trials, brief = self.trials, self.trials.brief_for(self.trials.study.space)
-        study = trials.study
+    def run_trials(self) -> None:
+        """Try a broad range of settings, then the counts next to the best, which may have been skipped."""
+        trials, study, brief = self.trials, self.trials.study, self.trials.brief_for(self.trials.study.space)
         segments = bool(self.methods) and (study.space.kind.is_mixed or study.consensus().refits is not None)
-        broad = replace(brief, is_hurried=self._is_hurried, segments=segments)
-        methods = {name: method for name, method in self.methods.items() if name not in self._hopeless}
-        proposed = [(name, each) for name, method in methods.items() for each in method.propose(broad)]
-        yield self._untried([*self._candidates(proposed), *self.own])
-        for _ in range(_MOST_HALVINGS):
-            if between := self._untried(self._candidates(self._toward_the_range())):
-                yield between
-        stepping = {name: method.with_count for name, method in methods.items() if method.with_count}
-        if stepping and trials.ranked:
-            leader = int(trials.ranked[trials.rate().order[0]].codes.max()) + 1
-            counts = [count for count in (leader - 1, leader, leader + 1) if count in brief.counts]
-            proposed = [
-                (name, with_count(brief, count)) for name, with_count in stepping.items() for count in counts
-            ]
-            yield self._untried(self._candidates(proposed))
+        broad = replace(brief, is_quick=self._is_quick, segments=segments)
+        methods = {name: method for name, method in self.methods.items() if name not in self._skipped}
+        self._try(((name, each) for name in methods for each in methods[name].propose(broad)), self.own)
+        for _ in range(_BISECTIONS):
+            self._try(self._midpoints())
+        makers = {name: method.with_count for name, method in methods.items() if method.with_count}
+        if makers and trials.ranked:
+            best = trials.best_first()[0].n_clusters
+            counts = [count for count in (best - 1, best, best + 1) if count in brief.counts]
+            self._try((name, make(brief, count)) for name, make in makers.items() for count in counts)
 
-    def _toward_the_range(self) -> list[tuple[str, Clusterer]]:
-        """Settings between two of a method's that stepped over all the counts asked for."""
+    def _midpoints(self) -> list[tuple[str, Clusterer]]:
+        """Return settings that bisect a method's steps, if those skipped every count that the user allows."""
         proposed, least, most = [], self.options.min_clusters, self.options.max_clusters or math.inf
         for name, method in self.methods.items():
-            tried = [
-                (int(trial.codes.max()) + 1, trial.candidate.clusterer)
-                for trial in self.trials.all
-                if trial.candidate.proposed_by is method
-                and trial.labels is not None
-                and trial.candidate.clusterer
-            ]
+            own = [each for each in self.trials.all if each.candidate.proposed_by is method and each.labels]
+            tried = [(each.n_clusters, each.candidate.clusterer) for each in own if each.candidate.clusterer]
             if any(least <= count <= most for count, _ in tried):
                 continue
-            # Nearest the range first, and of equal counts the later, which came from a finer step.
+            # The count nearest the range comes first. Of equal counts the later does, as its step was finer.
             below = sorted((each for each in reversed(tried) if each[0] < least), key=lambda each: -each[0])
             above = sorted((each for each in reversed(tried) if each[0] > most), key=lambda each: each[0])
             halves = (low.halfway_to(high) for _, low in below for _, high in above)
-            proposed += [(name, each) for each in itertools.islice(filter(None, halves), _HALVES_A_ROUND)]
+            proposed += [(name, each) for each in itertools.islice(filter(None, halves), _MIDPOINTS)]
         return proposed
 
     @property
-    def _is_hurried(self) -> bool:
-        """Where gaps have no say, Leiden nearly always wins. But methods that the user named run in full."""
+    def _is_quick(self) -> bool:
+        """Whether to try few settings, since Leiden nearly always wins where density gaps have no weight."""
         study = self.trials.study
-        if not self.methods or self.options.methods:
+        if not self.methods or self.options.methods:  # Methods that the user named run in full.
             return False
         return not (study.consensus().gap_weight or study.multimodality()[1].is_of_numbers)
 
     @property
-    def _hopeless(self) -> list[str]:
-        return [name for name, method in self.methods.items() if method.needs_valleys and self._is_hurried]
+    def _skipped(self) -> list[str]:
+        return [name for name, method in self.methods.items() if method.needs_valleys and self._is_quick]
 
-    def _candidates(self, proposed: list[tuple[str, Clusterer]]) -> Iterator[Candidate]:
-        study = self.trials.study
-        for name, clusterer in proposed:
-            yield Candidate.of(
-                None,
-                clusterer,
-                study.space,
-                study.seed,
-                method=name,
-                proposed_by=self.methods[name],
-                on_every_row=False,
-            )
-
-    def _untried(self, candidates: Iterable[Candidate]) -> list[Candidate]:
-        fresh = []
-        for candidate in candidates:
-            # scikit-learn cuts a long pipeline's call short, so two that differ can read the same.
-            if candidate.name not in self._names or candidate.space is not self.trials.study.space:
+    def _try(self, proposed: Iterable[tuple[str, Clusterer]], own: Sequence[Candidate] = ()) -> None:
+        """Fit the settings that are new, mark those that repeat or break a limit, and score the others."""
+        study, fresh = self.trials.study, []
+        make = functools.partial(Candidate.of, None, space=study.space, seed=study.seed, on_every_row=False)
+        ours = [make(each, method=name, proposed_by=self.methods[name]) for name, each in proposed]
+        for candidate in (*ours, *own):
+            # scikit-learn cuts a long pipeline's call short, so two that differ can have the same name.
+            if candidate.name not in self._names or candidate.space is not study.space:
                 self._names.add(candidate.name)
                 fresh.append(candidate)
-        return fresh
-
-    def admit(self, fresh: list[Trial]) -> None:
-        for trial in (trial for trial in fresh if trial.labels is not None):
+        if not fresh:
+            return
+        for trial in (trial for trial in self.trials.run(fresh) if trial.labels is not None):
             trial.reason = self._objection(trial)
             key = pd.factorize(trial.codes)[0].astype(np.int32).tobytes() + (trial.codes < 0).tobytes()
             if (first := self._labelings.setdefault(key, trial)) is not trial:
                 trial.same_as = first
-        unscored = [trial for trial in self.trials.ranked if trial.scores is None]
-        scores = Scoring.all_of_each([self._scoring(trial) for trial in unscored], _QUICK_SCORES)
-        for trial, found in zip(unscored, scores, strict=True):
-            trial.scores = found
+        unscored, sample = [trial for trial in self.trials.ranked if trial.scores is None], self.trials.sample
+        truth = None if study.dataset.truth is None else study.dataset.truth.take(sample.rows)
+        scorings = [Scoring(study, sample.space, trial.labels, truth) for trial in unscored if trial.labels]
+        for trial, scores in zip(unscored, Scoring.all_of_each(scorings, _QUICK_SCORES), strict=True):
+            trial.scores = scores
 
     def _objection(self, trial: Trial) -> str | None:
-        assert trial.labels is not None
-        clusters, limits, n_rows = trial.labels.partition("exclude"), self.options, len(trial.codes)
+        """Return the reason that a trial cannot be recommended, or None if it can."""
+        clusters, limits, n_rows = trial.clusters, self.options, len(trial.codes)
         if clusters.n_clusters < 2:
             return "It finds one cluster." if clusters.n_clusters else "It calls every row noise."
         if clusters.n_clusters == clusters.n_members:
-            return "It leaves every row alone."
+            return "It puts every row in a cluster of its own."
         if not limits.min_clusters <= clusters.n_clusters <= (limits.max_clusters or n_rows):
             return f"Its {clusters.n_clusters} clusters are outside the range asked for."
         if clusters.n_members < limits.min_coverage * n_rows:
@@ -151,14 +131,8 @@ class Search(Proposer):
             return "Its smallest cluster is under the size asked for."
         return None
 
-    def _scoring(self, trial: Trial) -> Scoring:
-        assert trial.labels is not None
-        study, sample = self.trials.study, self.trials.sample
-        truth = None if study.dataset.truth is None else study.dataset.truth.take(sample.rows)
-        return Scoring(study, sample.space, trial.labels, truth)
-
-    def shortlist(self, ratings: Ratings) -> list[int]:
-        return leaders_of(self.trials, ratings)
+    def shortlist(self, best_first: list[Trial]) -> list[Trial]:
+        return leaders_of(self.trials, best_first)
 
     def cells(self, finalists: list[Finalist]) -> dict[Trial, dict[str, Any]]:
         return {
@@ -170,41 +144,32 @@ class Search(Proposer):
             for trial in self.trials.all
         }
 
-    def finish(self, found: RankingRecord, finalists: list[Finalist], ratings: Ratings) -> RankingRecord:
-        (first, *others), count = finalists, found.best.n_clusters
-        parted = parted_by_valleys(self.trials, [other.place for other in others])
-        close = {
-            other.result.n_clusters
-            for other in others
-            if other.place in parted
-            or ratings.values[other.place] >= ratings.values[first.place] - _PLAUSIBLE
-        } - {count}
-        if close and found.verdict != "none" and ratings.agreement[first.place] >= POOR_AGREEMENT:
-            found = replace(found, _close_counts=sorted(close))
-        held = holds_over(self.trials, first.trial)
+    def finish(self, found: RankingRecord, finalists: list[Finalist]) -> RankingRecord:
+        best, *others = (each.trial for each in finalists)
+        close = [each for each in others if each.rating.value >= best.rating.value - _PLAUSIBLE]
+        close += following_valleys(self.trials, others)
+        if found.verdict != "none" and best.rating.agreement >= POOR_AGREEMENT:
+            counts = {each.result.n_clusters for each in finalists if each.trial in close}
+            found = replace(found, _close_counts=sorted(counts - {found.best.n_clusters}))
+        held = holds_over(self.trials, best)
         return replace(found, holds_over=held, decisions=found.decisions + self._left_out())
 
     def without_candidates(self) -> RankingRecord:
         trials, study = self.trials, self.trials.study
         limited = [
-            trial
-            for trial in trials.all
-            if trial.labels is None or 1 < trial.codes.max() + 1 < np.sum(trial.codes >= 0)
+            each for each in trials.all if not each.labels or 1 < each.n_clusters < each.clusters.n_members
         ]
         if self.options.min_eps is not None or self.options.max_eps is not None:
-            limited += trials.all  # under a limit on eps, one cluster says nothing about the data
+            limited += trials.all  # Under a limit on eps, one cluster says nothing about the data.
         if limited:
             raise InputError(
                 f"No candidate was acceptable, of {len(trials.all)} tried. {limited[0].candidate.name}: "
                 f"{limited[0].reason} Loosen the limits, or allow more methods."
             )
-        together = Candidate(
-            "All rows together", study.space, labels=encode(np.zeros(study.space.n_rows, np.int64))
-        )
-        sampled = len(trials.sample.rows)
-        table, rows = table_of(trials, None, self.cells([]))
+        labels, sampled = encode(np.zeros(study.space.n_rows, np.int64)), len(trials.sample.rows)
+        table, rows = table_of(trials, self.cells([]))
         return RankingRecord(
-            best=assess(study, together),
+            best=assess(study, Candidate("All rows together", study.space, labels=labels)),
             alternatives=[],
             table=table,
             _grounds=NoCandidate(sampled if sampled < study.space.n_rows else None),
@@ -216,20 +181,19 @@ class Search(Proposer):
         )
 
     def _left_out(self) -> list[Note]:
-        unfit = {
-            name: each.needs for name, each in self.options.chosen_methods.items() if name not in self.methods
-        }
-        typed = [name for name, needs in unfit.items() if needs == "typed columns"]
+        """Return a note for each reason that some methods were not tried."""
+        unfit = [name for name in self.options.chosen_methods if name not in self.methods]
+        typed = [name for name in unfit if self.options.chosen_methods[name].needs == "typed columns"]
         names = [name for name in unfit if name not in typed]
         notes = [f"Left out {listed(names)}: dense rows are needed."] if names else []
         if typed and self.options.methods:
             notes.append(f"Left out {listed(typed)}, which needs {TO_USE_GOWER}.")
         tried = {trial.candidate.method for trial in self.trials.all}
         if self.options.methods and (idle := [name for name in self.methods if name not in tried]):
-            notes.append(f"Left out {listed(idle)}: there are too few rows or numbers for it.")
-        if self._hopeless:
+            notes.append(f"Left out {listed(idle)}: there are too few rows or numeric columns.")
+        if self._skipped:
             notes.append(
-                f"Left out as slow and seldom best on such data: {listed(self._hopeless)}. "
-                "methods= (--methods) tries any that you name."
+                f"Left out as slow and seldom best on such data: {listed(self._skipped)}. "
+                "To try a method anyway, name it in methods= (--methods)."
             )
         return [Note("methods_left_out", message) for message in notes]

@@ -1,89 +1,103 @@
-"""The candidates that have been fitted so far, each seen on the one sample that they are rated on."""
+"""The candidates that have been fitted so far, with their labels on the one sample that rates them."""
 
 import functools
 from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from ..._base.errors import InputError
 from ..._base.types import Array
 from ...cluster.brief import Brief, Limits
 from ...cluster.clusterer import Clusterer, Fit
 from ...compute import blocks
-from ...data.labels.codes import Labels, encode
+from ...data.labels.codes import Labels, Partition, encode
 from ...geometry.space import Sample, Space
 from ...metrics.score import Score
 from ..candidates import Candidate
 from ..study import Study
-from .rating import Rating, Ratings, rating_of, ratings_of
+from .rating import UNRATED, Rating, rating_of
 
 
 @dataclass(eq=False)
 class Trial:
+    """One candidate, with its labels, scores and rating on the sample."""
+
     candidate: Candidate
-    labels: Labels | None = None  # of the sample's rows; None if it failed
-    fit: Fit | None = None  # of the sample's rows, if the candidate has yet to label the others
-    reason: str | None = None  # why it is not ranked
-    same_as: "Trial | None" = None
+    labels: Labels | None = None  # None if the fit failed
+    fit: Fit | None = None  # the fit to the sample, if the candidate has yet to label the other rows
+    reason: str | None = None  # why the trial is not ranked
+    same_as: "Trial | None" = None  # an earlier trial with the same clusters
     scores: dict[str, Score] | None = None
-    rating: Rating | None = None
+    rating: Rating = UNRATED
 
     @functools.cached_property
-    def codes(self) -> Array:
+    def clusters(self) -> Partition:
         assert self.labels is not None
-        return self.labels.partition("exclude").codes
+        return self.labels.partition("exclude")
+
+    @property
+    def codes(self) -> Array:
+        return self.clusters.codes
+
+    @property
+    def n_clusters(self) -> int:
+        return self.clusters.n_clusters
 
 
 @dataclass
 class Trials:
+    """All the trials of one ``compare`` or ``search``, and the sample of rows that they share."""
+
     study: Study
     sample: Sample
-    limits: Limits | None = None  # of a search
+    limits: Limits | None = None  # None for a comparison
     all: list[Trial] = field(default_factory=list)
 
     @property
     def searched(self) -> bool:
-        """A search fits many candidates side by side, and keeps only the sample's labels."""
+        """Whether this is a search, which fits candidates in parallel and keeps only the sample's labels."""
         return self.limits is not None
 
     @property
     def ranked(self) -> list[Trial]:
-        """The distinct labelings that the user would accept."""
+        """The trials that meet the user's limits, without those that repeat an earlier one's clusters."""
         return [trial for trial in self.all if trial.reason is None and trial.same_as is None]
 
     def run(self, candidates: list[Candidate]) -> list[Trial]:
         fresh = [Trial(candidate) for candidate in candidates]
         if self.searched:
             blocks.each(self._try, fresh, "Trying clusterers")
-        else:  # each may need all the memory, and has every thread
+        else:  # Each fit may need all the memory, and uses every thread itself.
             for trial in fresh:
                 self._try(trial)
         self.all += fresh
         return fresh
 
-    def rate(self) -> Ratings:
-        """Of ``ranked``, in its order."""
-        self.study.consensus()  # here it has every thread
+    def best_first(self) -> list[Trial]:
+        """Return the ranked trials by falling rating, after rating any that are new."""
+        self.study.consensus()  # The consensus is built outside the pool, so that it can use every thread.
 
-        def rate(trial: Trial) -> Rating:
-            trial.rating = trial.rating or rating_of(self.study, trial.codes, self.sample.rows)
-            return trial.rating
+        def rate(trial: Trial) -> float:
+            if trial.rating is UNRATED:
+                trial.rating = rating_of(self.study, trial.codes, self.sample.rows)
+            return -trial.rating.rounded
 
-        return ratings_of(self.study, list(blocks.run(rate, self.ranked, "Rating candidates")))
+        losses = list(blocks.run(rate, ranked := self.ranked, "Rating candidates"))
+        return [ranked[at] for at in np.argsort(losses, kind="stable")]
 
     def sample_of(self, space: Space) -> Sample:
-        """The sample's rows in a candidate's own space."""
-        rows = self.sample.rows
+        """Return the sample's rows in a candidate's own space, such as the one that a pipeline makes."""
         if space is self.study.space:
             return self.sample
-        return Sample(
-            rows, space if len(rows) == space.n_rows else space.keep("trials", lambda: space.subset(rows))
-        )
+        rows, is_whole = self.sample.rows, len(self.sample.rows) == space.n_rows
+        return Sample(rows, space if is_whole else space.keep("trials", lambda: space.subset(rows)))
 
     def brief_for(self, space: Space) -> Brief:
         assert self.limits is not None
         return Brief(space, self.sample_of(space).space, self.limits, self.study.options.in_degrees)
 
     def fit(self, clusterer: Clusterer, like: Candidate) -> Fit:
-        """Fit it where that candidate is fitted, and give the labels of the sample's rows."""
+        """Fit a clusterer to the same rows as the candidate ``like``, and keep only the sample's labels."""
         if not like.on_every_row:
             return clusterer.fit(self.sample_of(like.space).space)
         fit = clusterer.fit(like.space)
@@ -99,7 +113,7 @@ class Trials:
                 trial.candidate = candidate.fitted()
                 assert trial.candidate.labels is not None
                 trial.labels = trial.candidate.labels.take(self.sample.rows)
-        except Exception as error:  # a borrowed clusterer may raise anything, and a search goes on
+        except Exception as error:  # Another library's clusterer may raise anything, and a search goes on.
             if self.searched:
                 trial.reason = f"It failed: {' '.join(str(error).split()) or type(error).__name__}"
             elif isinstance(error, InputError):

@@ -1,11 +1,11 @@
 """The sentences that say why a ranking's first candidate won."""
 
 from ..._base.words import counted, listed, percent
-from ...judge.choose.reasons import POOR_AGREEMENT, Basis, Grounds, NoCandidate
+from ...judge.choose.reasons import POOR_AGREEMENT, TIED_AGREEMENT, Basis, Grounds, NoCandidate
 from ...judge.results import EvaluationRecord, RankingRecord
 from ...neighbors.graph import NEIGHBOURS
 
-_NOTABLE_NOISE = 0.1  # a share of noise that is large enough to be why a runner-up lost
+_NOTABLE_NOISE = 0.1  # A runner-up's share of noise is mentioned if it is above this.
 _BASES: dict[Basis, str] = {
     "gaussians": "the {} Gaussian components that fit the data best",
     "gaps": "the {} groups that low-density gaps separate",
@@ -16,6 +16,7 @@ _BASES: dict[Basis, str] = {
 
 
 def reason_for(ranking: RankingRecord) -> str:
+    """Return the paragraph that says what the winner found and why it was chosen."""
     grounds, best = ranking._grounds, ranking.best
     if isinstance(grounds, NoCandidate):
         where = "" if grounds.sampled is None else f" in a random sample of {grounds.sampled:,} rows"
@@ -28,17 +29,17 @@ def reason_for(ranking: RankingRecord) -> str:
         why = " It was chosen for its balance of stability and variation explained."
         why *= grounds.by_resamples and best.n_clusters > 1
         return f"The data shows no separate groups, so any clusters are segments of one mass. {summary}{why}"
-    is_close = grounds.agreement >= POOR_AGREEMENT
+    rating, is_close = grounds.best, grounds.best.agreement >= POOR_AGREEMENT
     agrees = "It agrees" if is_close else "No candidate fits well: even this one agrees poorly"
     groups = _BASES[grounds.basis].format(grounds.n_groups)
-    sentences = [summary, f"{agrees} with {groups} (agreement {grounds.agreement:.2f}, where 1 is perfect)."]
+    sentences = [summary, f"{agrees} with {groups} (agreement {rating.agreement:.2f}, where 1 is perfect)."]
     if grounds.by_numbers and set(best.space["kinds"]) != {"number"}:
         sentences.append("Those groups come from the numeric columns; the categories show no others.")
     if best.n_clusters > 1 and best.n_rows > NEIGHBOURS:
         where = "On average" if grounds.sampled is None else f"In a sample of {grounds.sampled:,} rows"
         sentences.append(
-            f"{where}, {percent(grounds.neighbours_kept)} of a clustered row's {NEIGHBOURS} nearest "
-            f"neighbours are in its own cluster, against {percent(grounds.kept_by_chance)} by chance."
+            f"{where}, {percent(rating.neighbours_kept)} of a clustered row's {NEIGHBOURS} nearest "
+            f"neighbours are in its own cluster, against {percent(rating.kept_by_chance)} by chance."
         )
     if ranking.ties:
         sentences.append(f"It is tied with {listed(ranking.ties, 3)}.")
@@ -48,22 +49,20 @@ def reason_for(ranking: RankingRecord) -> str:
 
 
 def _why_second(grounds: Grounds, best: EvaluationRecord, other: EvaluationRecord) -> str:
-    has = f"has {counted(other.n_clusters, 'cluster')}"
-    if grounds.n_groups is not None and grounds.agrees_as_much:
+    has, agreement = f"has {counted(other.n_clusters, 'cluster')}", grounds.runner_up.agreement
+    if grounds.n_groups is not None and grounds.best.agreement - agreement < TIED_AGREEMENT:
         flaw = "its clusters and noise are less well separated (DISCO)"
         return f"{other.name} agrees as much, but {flaw if other.n_clusters == best.n_clusters else has}."
     if other.n_noise > _NOTABLE_NOISE * other.n_rows:
         has += f", with {percent(other.n_noise / other.n_rows)} noise"
-    return f"{other.name} {has} and agrees less ({grounds.runner_up_agreement:.2f})."
+    return f"{other.name} {has} and agrees less ({agreement:.2f})."
 
 
 def range_sentence(ranking: RankingRecord) -> str:
-    held = ranking.holds_over
-    if held is None or ranking.verdict == "none":
+    """Return the sentence on which values of a parameter give the winner's clusters, or "" if unknown."""
+    if ranking.holds_over is None or ranking.verdict == "none":
         return ""
-    if held["low"] == held["high"]:
-        return f"Of the values tried, only {held['parameter']}={held['low']} gives this clustering."
-    return (
-        f"Nearly the same clustering comes from any {held['parameter']} between {held['low']} and "
-        f"{held['high']}."
-    )
+    name, low, high = (ranking.holds_over[key] for key in ("parameter", "low", "high"))
+    if low == high:
+        return f"Of the values tried, only {name}={low} gives this clustering."
+    return f"Nearly the same clustering comes from any {name} between {low} and {high}."
