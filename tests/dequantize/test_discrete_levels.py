@@ -18,7 +18,7 @@ def standardised(X):
     return (X - X.mean(axis=0)) / X.std(axis=0)
 
 
-def dust(X, size):
+def error(X, size):
     return np.random.default_rng(1).normal(0, size, X.shape)
 
 
@@ -27,8 +27,8 @@ CODINGS = {
     "logged": np.log1p,
     "cubed": lambda X: X**3,
     "float32": lambda X: (0.37 * X + 100).astype(np.float32),
-    "dust": lambda X: X + dust(X, 1e-9),
-    "rooted, with dust": lambda X: np.sqrt(X) * (1 + dust(X, 1e-7)),
+    "rounding error": lambda X: X + error(X, 1e-9),
+    "rooted, with error": lambda X: np.sqrt(X) * (1 + error(X, 1e-7)),
     "printed": lambda X: np.round(standardised(X), 4),
 }
 
@@ -48,7 +48,7 @@ def verdict_of_two(first, second, code=np.asarray):
 
 
 def assert_one_group(X):
-    assert multimodality_of(Space.of(X), 0).strength < 1  # which is what a search asks
+    assert multimodality_of(Space.of(X), 0).strength < 1  # A search needs a valley of strength 1.
     assert verdict(X, scale="standard") == "none"
     assert verdict_of_two(X, X + 10 * np.ptp(X, axis=0)) == "clear"
 
@@ -75,25 +75,26 @@ def test_uneven_steps_make_no_groups(values, rng):
     assert_one_group(np.array(values, float)[answers(rng, 2).astype(int) - 1])
 
 
-def test_a_long_step_is_a_gap_unless_the_counts_are_one_bell(rng):
+def test_a_long_step_is_a_gap_unless_the_counts_are_unimodal(rng):
     values = np.array([0.0, 1, 2, 12, 13])
-    bell, even = answers(rng, 1).astype(int) - 1, rng.integers(5, size=(ROWS, 1))
-    assert (verdict(values[bell], bell[:, 0] > 2), verdict(values[even], even[:, 0] > 2)) == ("none", "clear")
+    peaked, even = answers(rng, 1).astype(int) - 1, rng.integers(5, size=(ROWS, 1))
+    assert verdict(values[peaked], peaked[:, 0] > 2) == "none"
+    assert verdict(values[even], even[:, 0] > 2) == "clear"
 
 
 def test_a_level_that_no_row_has_is_a_gap(rng):
     assert verdict_of_two(rng.integers(1, 3, (300, 1)), rng.integers(4, 6, (300, 1))) == "clear"
 
 
-def test_a_count_beside_its_own_logarithm_is_one_group(rng):
+def test_a_count_with_its_own_logarithm_is_one_group(rng):
     counts = rng.poisson(3, ROWS)
     assert verdict(np.column_stack([counts, np.log1p(counts)])) == "none"
 
 
 def test_a_step_of_one_is_like_any_other():
-    floor = np.repeat([0, 1], 300)
-    X = np.column_stack([floor, np.random.default_rng(2).normal(scale=0.05, size=600)])
-    assert {verdict(X * unit + 7, floor) for unit in (1, 2, [1e-3, 1], [1, 1e3])} == {"none"}
+    flag = np.repeat([0, 1], 300)
+    X = np.column_stack([flag, np.random.default_rng(2).normal(scale=0.05, size=600)])
+    assert {verdict(X * unit + 7, flag) for unit in (1, 2, [1e-3, 1], [1, 1e3])} == {"none"}
 
 
 @pytest.mark.parametrize("units", [[1], [1, 1e-3]], ids=["one column", "one wide column"])
@@ -104,10 +105,10 @@ def test_chance_gaps_in_a_line_are_not_valleys(units, rng):
     assert np.sum(np.array(strengths) >= 1) <= 1
 
 
-def test_dust_is_no_level_but_a_tight_group_is_many(rng):
+def test_rounding_error_makes_no_level_but_a_tight_group_is_many(rng):
     ranks = rng.integers(5, size=ROWS)
-    assert DiscreteLevels.of(ranks + dust(ranks, 1e-9)).codes.tolist() == ranks.tolist()
-    assert len(DiscreteLevels.of(ranks + dust(ranks, 1e-4)).values) > ROWS / 2
+    assert DiscreteLevels.of(ranks + error(ranks, 1e-9)).codes.tolist() == ranks.tolist()
+    assert len(DiscreteLevels.of(ranks + error(ranks, 1e-4)).values) > ROWS / 2
     assert len(DiscreteLevels.of(np.r_[rng.random(ROWS), 1e12]).values) > ROWS / 2
 
 

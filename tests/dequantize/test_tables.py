@@ -23,9 +23,9 @@ TABLES = {
     "counts with two peaks": (PEAKS, HALVES, "clear"),
     "rounded blobs": (BLOBS, HALVES, "clear"),
     "ratings": (RATINGS, HIGH, "none"),
-    "logged counts beside measurements": (MIXED, MIXED[:, 0] > 1, "none"),
+    "logged counts with measurements": (MIXED, MIXED[:, 0] > 1, "none"),
     "two groups of ratings": (RATINGS + 9 * HALVES[:, None], HALVES, "clear"),
-    "a drowned gap": (RNG.normal(size=(400, 2)) * [1000, 1] + np.outer(HALVES, [0, 12]), HALVES, "weak"),
+    "a hidden gap": (RNG.normal(size=(400, 2)) * [1000, 1] + np.outer(HALVES, [0, 12]), HALVES, "weak"),
 }
 
 
@@ -34,7 +34,7 @@ def verdict(X, labels, scores=(), **options):
 
 
 @pytest.mark.parametrize(("X", "labels", "expected"), TABLES.values(), ids=TABLES)
-def test_every_holder_gets_the_same_verdict(X, labels, expected):
+def test_every_container_gets_the_same_verdict(X, labels, expected):
     wide = sparse.hstack([sparse.csr_array(X), sparse.csr_array((len(X), 1000))], format="csr")
     verdicts = [verdict(table, labels) for table in (X, sparse.csr_array(X), wide)]
     verdicts += [verdict(cdist(X, X).astype(kind), labels, metric="precomputed") for kind in ("f8", "f4")]
@@ -48,7 +48,7 @@ def test_a_grid_is_known_by_other_distances_too(metric):
     assert verdict(cdist(apart, apart, metric), HALVES, metric="precomputed") != "none"
 
 
-def test_distances_give_back_their_table_with_its_stepped_column():
+def test_distances_give_back_their_table_with_its_discrete_column():
     distances = cdist(MIXED, MIXED)
     table = table_of(Space.of(distances, "precomputed")).data
     np.testing.assert_allclose(cdist(table, table), distances / distances.max(), atol=1e-9)
@@ -64,7 +64,7 @@ def test_columns_are_replaced_alike_in_dense_and_sparse_tables():
 
 
 @pytest.mark.parametrize("width", [14, 20, 25])
-def test_a_half_drowned_gap_gets_one_verdict_whatever_the_scores_or_the_holder(width):
+def test_a_half_hidden_gap_gets_one_verdict_whatever_the_scores_or_the_container(width):
     labels, rng = np.repeat([0, 1, 2], 60), np.random.default_rng(0)
     groups = rng.normal(size=(180, 2)) + np.array([[0, 0], [12, 0], [0, 12]])[labels]
     X = np.column_stack([groups, width * rng.normal(size=180)])

@@ -15,13 +15,13 @@ pytestmark = pytest.mark.usefixtures("no_statuses")
 
 
 @pytest.fixture(autouse=True)
-def small_surveys(monkeypatch):
-    """So that a few thousand rows are broken up as a hundred thousand are."""
+def small_samples(monkeypatch):
+    """Shrink the sample, so that it breaks up small clusters as it would in a hundred thousand rows."""
     monkeypatch.setattr(study, "_MOST_MULTIMODALITY_ROWS", study.MULTIMODALITY_ROWS)
 
 
 def islands(sizes, width=2):
-    """Clusters with a spread of 1, on a square grid with a step of 100."""
+    """Return clusters with a spread of 1, on a square grid with a step of 100."""
     labels, side = np.repeat(np.arange(len(sizes)), sizes), math.isqrt(len(sizes)) + 1
     centres = np.pad(100.0 * np.column_stack(np.divmod(labels, side)), ((0, 0), (0, width - 2)))
     return centres + np.random.default_rng(0).normal(size=centres.shape), labels
@@ -37,7 +37,7 @@ def judged(X, labels):
 @pytest.mark.parametrize(
     ("sizes", "width"),
     [([3] * 15, 2), ([4] * 5000, 2), ([10] * 5000, 2), ([3] * 300, 20), ([1500] * 2 + [4] * 500, 2)],
-    ids=["15 of 3", "5,000 of 4", "5,000 of 10", "20 columns", "beside large ones"],
+    ids=["15 of 3", "5,000 of 4", "5,000 of 10", "20 columns", "with large ones"],
 )
 def test_small_far_apart_groups_are_clear(sizes, width):
     assert judged(*islands(sizes, width)) == ("clear", [])

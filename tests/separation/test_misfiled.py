@@ -20,7 +20,7 @@ def test_the_vote_equals_its_twin(n_rows, metric):
 
 
 @pytest.fixture
-def few_voters(monkeypatch):
+def few_reference_rows(monkeypatch):
     monkeypatch.setattr(reference_rows, "_USUAL_WORK", 0)
     monkeypatch.setattr(reference_rows, "_WANTED_ROWS", (300, 300))
 
@@ -51,7 +51,7 @@ def test_planted_rows_are_found_with_their_true_cluster():
 
 
 @pytest.mark.parametrize("data", [topics(900, 6, 70), blobs(900, 3, 6, spread=0.5)], ids=["wide", "narrow"])
-def test_a_sample_of_voters_checks_every_row_alike_on_any_threads(data, few_voters):
+def test_a_reference_sample_checks_every_row_alike_on_any_threads(data, few_reference_rows):
     X, truth, labels = planted(*data)
     one, two = (cg.evaluate(X, labels, scores=[], n_jobs=n_jobs) for n_jobs in (1, 2))
     check_found(one.points, truth, labels)
@@ -59,7 +59,7 @@ def test_a_sample_of_voters_checks_every_row_alike_on_any_threads(data, few_vote
     assert "about 300" in notes_of(one)["sampled_neighbours"]
 
 
-def test_of_a_large_ranking_only_the_best_has_its_rows_checked(few_voters):
+def test_of_a_large_ranking_only_the_best_has_its_rows_checked(few_reference_rows):
     X, labels = blobs(400, 2, 4, spread=0.3)
     ranking = cg.compare(X, {"four": labels, "two": labels // 2}, scores=[])
     [other] = ranking.alternatives

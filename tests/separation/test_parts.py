@@ -1,4 +1,4 @@
-"""Valleys, bells, gaps and agreement, each by itself."""
+"""Valleys, Gaussian components, gaps and agreement, each by itself."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from clustergauge.geometry.space import Space
 from clustergauge.hierarchy.agreement import Ensemble, match
-from clustergauge.hierarchy.density_groups import gap_groups, without_crumbs
+from clustergauge.hierarchy.density_groups import density_groups, without_tiny_clusters
 from clustergauge.separation import cluster_peaks
 from clustergauge.separation.gaussian_components import GaussianComponents, Line
 from clustergauge.separation.multimodality import CLEAR, SURE, Grouping, multimodality_of
@@ -26,7 +26,7 @@ def three():
 
 
 def valleys_of(points, neighbours=10):
-    return find_valleys(points, Space.of(points), neighbours)
+    return find_valleys(Space.of(points), neighbours)
 
 
 def test_the_peaks_between_valleys_are_the_groups():
@@ -36,13 +36,13 @@ def test_the_peaks_between_valleys_are_the_groups():
 
 
 @pytest.mark.parametrize(
-    "points", [FLAT, APART[:200], np.exp(2 * APART[:200])], ids=["flat", "bell", "skewed"]
+    "points", [FLAT, APART[:200], np.exp(2 * APART[:200])], ids=["flat", "Gaussian", "skewed"]
 )
 def test_one_group_has_no_valley(points):
     assert valleys_of(points).strengths.max(initial=0) < 1
 
 
-def test_a_valley_deepens_as_groups_part_and_ignores_the_unit():
+def test_a_valley_deepens_as_groups_separate_and_ignores_the_unit():
     def strength(gap, unit=1.0):
         points = APART[:400] - np.outer(GROUPS[:400], [14 - gap, 0])
         return valleys_of(points * unit).strengths.max(initial=0)
@@ -65,22 +65,22 @@ def test_a_few_rows_off_the_bulk_are_no_split(few, many, n_rows, lopsided):
     assert is_lopsided(few, many, n_rows) == lopsided
 
 
-def test_bells_have_their_clusters_moments_and_pass_over_noise():
-    bells = GaussianComponents.of(APART, np.where(np.arange(600) % 10, GROUPS, -1))
+def test_components_have_their_clusters_moments_and_leave_out_noise():
+    components = GaussianComponents.of(APART, np.where(np.arange(600) % 10, GROUPS, -1))
     own = APART[(GROUPS == 1) & (np.arange(600) % 10 > 0)]
-    assert bells.sizes.tolist() == [180] * 3
-    np.testing.assert_allclose(bells.means[1], own.mean(axis=0))
-    np.testing.assert_allclose(bells.covariances[1], np.cov(own.T, bias=True), atol=0.01)
+    assert components.sizes.tolist() == [180] * 3
+    np.testing.assert_allclose(components.means[1], own.mean(axis=0))
+    np.testing.assert_allclose(components.covariances[1], np.cov(own.T, bias=True), atol=0.01)
 
 
-def test_the_true_bells_fit_best():
+def test_the_true_components_fit_best():
     true, merged, halved = (
-        GaussianComponents.of(APART, codes).fit() for codes in (GROUPS, GROUPS // 2, HALVED)
+        GaussianComponents.of(APART, codes).icl() for codes in (GROUPS, GROUPS // 2, HALVED)
     )
     assert true > halved > merged
 
 
-def test_slices_of_one_shape_are_not_bells():
+def test_slices_of_one_shape_are_not_distinct_gaussians():
     assert GaussianComponents.of(APART, GROUPS).are_distinct(np.ones(3, bool))
     assert not GaussianComponents.of(FLAT, (FLAT[:, 0] * 3).astype(int)).are_distinct(np.ones(3, bool))
     assert not GaussianComponents.of(APART, HALVED).are_distinct(np.array([True, False, False, True]))
@@ -92,64 +92,57 @@ def test_a_dip_counts_the_rows_at_the_centres_and_between():
     assert errors == pytest.approx(np.sqrt(2 * 20.375) - np.sqrt(2 * 2.375))
 
 
-def test_two_bells_must_be_apart_symmetric_and_of_enough_rows(rng):
+def test_two_gaussians_must_be_apart_symmetric_and_of_enough_rows(rng):
     first, second = rng.normal(size=(2, 400))
-    assert Line(first, second + 4).is_two_bells()
-    assert not Line(first, second + 3).is_two_bells()
-    assert not Line(first[:10], second + 9).is_two_bells()
-    assert not Line(np.exp(first), np.exp(second) + 30).is_two_bells()
-    assert not Line(rng.random(400), rng.random(400) + 1).is_two_bells()
+    assert Line(first, second + 4).is_two_gaussians()
+    assert not Line(first, second + 3).is_two_gaussians()
+    assert not Line(first[:10], second + 9).is_two_gaussians()
+    assert not Line(np.exp(first), np.exp(second) + 30).is_two_gaussians()
+    assert not Line(rng.random(400), rng.random(400) + 1).is_two_gaussians()
 
 
 def test_only_clusters_with_no_gap_between_them_are_joined(three):
-    assert len(set(cluster_peaks.groups_without_gaps(three, GROUPS)[0])) == 3
-    group_of, _ = cluster_peaks.groups_without_gaps(three, HALVED)
-    assert group_of[0] == group_of[3] and len(set(group_of)) == 3
-    assert (
-        len(
-            set(
-                cluster_peaks.groups_without_gaps(
-                    multimodality_of(Space.of(FLAT), 0), (FLAT[:, 0] * 4).astype(int)
-                )[0]
-            )
-        )
-        == 1
-    )
+    def joined(multimodality, codes):
+        return sorted(group.tolist() for group in cluster_peaks.groups_without_gaps(multimodality, codes)[0])
+
+    assert joined(three, GROUPS) == [[0], [1], [2]]
+    assert joined(three, HALVED) == [[0, 3], [1], [2]]
+    assert joined(multimodality_of(Space.of(FLAT), 0), (FLAT[:, 0] * 4).astype(int)) == [[0, 1, 2, 3]]
 
 
 def test_clusters_that_hold_two_peaks_and_peaks_in_no_cluster():
     peaks = Grouping(GROUPS, np.ones(600, bool), np.zeros(600, bool), 1.0)
-    assert cluster_peaks.double_clusters(peaks, np.minimum(GROUPS, 1)).tolist() == [1]
-    assert cluster_peaks.double_clusters(peaks, HALVED).tolist() == []
+    assert cluster_peaks.multimodal_clusters(peaks, np.minimum(GROUPS, 1)).tolist() == [1]
+    assert cluster_peaks.multimodal_clusters(peaks, HALVED).tolist() == []
     assert cluster_peaks.lost_share(peaks, GROUPS - 1) == pytest.approx(1 / 3)
     assert cluster_peaks.lost_share(peaks, np.where(np.arange(600) % 2, GROUPS, -1)) == 0
 
 
 def test_agreement_is_the_rand_index_with_the_groups_that_valleys_mark(three):
     candidates = [GROUPS, GROUPS // 2, HALVED, RNG.permutation(GROUPS)]
-    found = gap_groups(three, [HALVED])
-    assert three.strength > SURE and (found.count, found.by_bells) == (3, False)
-    assert [found.panel.credits(codes[found.judged]).sum() for codes in candidates] == pytest.approx(
+    found = density_groups(three, [HALVED])
+    assert three.strength > SURE and (found.count, found.by_gaussians) == (3, False)
+    assert [found.ensemble.credits(codes[found.judged]).sum() for codes in candidates] == pytest.approx(
         [adjusted_rand_score(GROUPS, codes) for codes in candidates], abs=0.01
     )
 
 
-def test_bells_tell_apart_groups_that_no_valley_parts():
+def test_gaussians_tell_apart_groups_that_no_valley_separates():
     flowers, species = load_iris(return_X_y=True)
-    surveyed = multimodality_of(Space.of(flowers), 0)
-    species = species[surveyed.rows]
-    found = gap_groups(surveyed, [np.minimum(species, 1), species])
-    assert (found.by_bells, found.count) == (True, 3)
-    assert found.panel.credits(species[found.judged]).sum() == pytest.approx(1)
+    multimodality = multimodality_of(Space.of(flowers), 0)
+    species = species[multimodality.rows]
+    found = density_groups(multimodality, [np.minimum(species, 1), species])
+    assert (found.by_gaussians, found.count) == (True, 3)
+    assert found.ensemble.credits(species[found.judged]).sum() == pytest.approx(1)
 
 
-def test_a_panel_gives_the_weighted_mean_of_its_matches(rng):
+def test_an_ensemble_gives_the_weighted_mean_of_its_matches(rng):
     members, weights = [GROUPS, HALVED, rng.integers(7, size=600), np.zeros(600, int)], [3, 1, 0.5, 2]
-    panel = Ensemble(members, weights)
+    ensemble = Ensemble(list(zip(members, weights, strict=True)))
     for codes in (GROUPS, np.where(rng.random(600) < 0.3, -1, HALVED), np.full(600, -1), np.arange(600)):
         alone = np.where(codes < 0, 600 + np.arange(600), codes)
         expected = np.average([adjusted_rand_score(each, alone) for each in members], weights=weights)
-        assert panel.credits(codes).sum() == pytest.approx(expected, abs=1e-12)
+        assert ensemble.credits(codes).sum() == pytest.approx(expected, abs=1e-12)
 
 
 def test_a_match_counts_each_noise_row_alone():
@@ -159,7 +152,6 @@ def test_a_match_counts_each_noise_row_alone():
     )
 
 
-def test_crumbs_become_noise():
-    assert without_crumbs(np.repeat([0, 1, 2, -1], [4, 5, 6, 1])).tolist() == [-1] * 4 + [0] * 5 + [1] * 6 + [
-        -1
-    ]
+def test_tiny_clusters_become_noise():
+    codes = without_tiny_clusters(np.repeat([0, 1, 2, -1], [4, 5, 6, 1]))
+    assert codes.tolist() == [-1] * 4 + [0] * 5 + [1] * 6 + [-1]

@@ -34,7 +34,7 @@ def test_each_fault_is_named_with_its_evidence_and_what_to_do(damaged):
     assert table["neighbours_kept"][7] < 0.1 < 0.8 < table["neighbours_kept"][3]
     assert [action.code for action in result.actions] == ["dissolve", "merge", "split", "relabel", "look"]
     assert repr(result).splitlines()[1] == "Status: 3 sound, 2 merge, 1 split, 1 scattered, 1 unsure"
-    # The junk touches every cluster, but closes no gap and is not told to merge.
+    # The scattered cluster touches every other, but closes no gap and is not told to merge.
     assert result.verdict == "weak" and "scattered" in result.evidence
     assert "7" not in notes_of(result, "findings")["no_gap"]
     # The halves are not told to swap rows.
@@ -56,14 +56,14 @@ def test_a_group_that_k_means_cut_in_three_is_merged():
     assert statuses(X, labels) == {1: "sound", 2: "sound", 3: "merge", 4: "merge", 5: "merge"}
 
 
-def test_a_dominant_cluster_is_not_scattered_by_the_junk_in_it(rng):
+def test_a_dominant_cluster_is_not_scattered_by_a_random_cluster_in_it(rng):
     labels = (np.arange(800) >= 680).astype(int)
     X = rng.normal(size=(800, 5)) + 9 * labels[:, None]
     labels[::20] = 2
     assert statuses(X, labels) == {0: "sound", 1: "sound", 2: "scattered"}
 
 
-def test_length_curves_copies_and_steps_are_no_reason_to_split(rng):
+def test_length_curves_copies_and_discrete_levels_are_no_reason_to_split(rng):
     turn, labels = rng.uniform(0, 2 * np.pi, 600), np.arange(600) % 2
     rings = np.c_[np.cos(turn), np.sin(turn)] * (1 + 2 * labels[:, None]) + rng.normal(0, 0.05, (600, 2))
     X, some = blobs(60, 3, 2)
@@ -81,7 +81,7 @@ def test_nothing_is_sound_where_there_are_no_clusters(rng):
     assert shuffled.status_counts["scattered"] == 3 and "order of the rows" in shuffled.actions[0].message
 
 
-def test_many_plain_topics_are_clear_though_sixteen_axes_cannot_part_them(rng):
+def test_many_plain_topics_are_clear_though_sixteen_axes_cannot_separate_them(rng):
     labels = np.arange(3000) % 100
     result = cg.evaluate(
         rng.normal(size=(100, 120))[labels] + rng.normal(size=(3000, 120)), labels, scores=[]

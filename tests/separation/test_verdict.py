@@ -61,7 +61,7 @@ def test_cutting_across_real_groups_is_not_a_clustering():
     assert "shows 2 groups" in result.evidence
 
 
-def test_groups_that_one_wide_column_drowns_are_not_clear_in_that_space():
+def test_groups_that_a_dominant_column_hides_are_not_clear_in_that_space():
     X, labels = blobs(450, 2, 3, spread=0.3)
     X = np.column_stack([X, 5000 * (np.random.default_rng(1).normal(size=450) + 9 * (labels == 0))])
     assert cg.evaluate(X, labels).verdict == "weak"
@@ -82,7 +82,7 @@ def test_a_gap_made_by_calling_rows_noise_does_not_count(rng):
 
 def test_a_valleys_strength_against_its_definition():
     X, labels = make_moons(300, noise=0.12, random_state=0)
-    found = find_valleys(X, Space.of(X), 10)
+    found = find_valleys(Space.of(X), 10)
     start, middle, stop = found.bounds[found.strengths.argmax()]
     sides, D = (found.rows[start:middle], found.rows[middle:stop]), naive.distances(X)
     core, heaviest = naive.connectivity(D, 10)
@@ -105,7 +105,7 @@ def test_a_small_far_off_cluster_is_not_called_a_slice(sizes, verdict):
     assert "slices" not in result.evidence
 
 
-def test_real_groups_among_many_crumbs_are_not_clear():
+def test_real_groups_among_many_tiny_clusters_are_not_clear():
     X, _ = make_blobs(120, centers=[[0, 0], [8, 0], [0, 8]], random_state=0)
     result = cg.evaluate(X, cg.DBSCAN(0.6, min_samples=2))
     assert (result.n_clusters, result.verdict) == (11, "weak")

@@ -1,8 +1,8 @@
-"""Categories and gaps, made continuous. Otherwise each combination of levels would be a cluster.
+"""Categories and missing values, made continuous. Otherwise each combination of levels would be a cluster.
 
-Each column is read as a cut of a hidden normal scale, and the scales may be correlated (Hoff, 2007). Drawing
-their values by Gibbs sampling fills the steps between levels as one mass of rows would fill them. A gap that
-is left is then one that neither a single step nor correlation explains.
+In a Gaussian copula, each column is a latent normal variable cut into intervals, and the latent variables
+may be correlated (Hoff, 2007). Gibbs sampling of them fills the space between levels as one mass of rows
+would. Any valley that remains is one that neither the discreteness of a column nor correlation explains.
 """
 
 from collections.abc import Sequence
@@ -14,59 +14,54 @@ from ..compute import blas, blocks
 from ..geometry.coding import ColumnCode
 from .discrete_levels import unrounded
 
-MOST_SCALES = 128  # columns, the heaviest first; a round's cost grows with their square
-_ROUNDS = 30  # the correlations of flags have settled by then
-_PRIOR_ROWS = 0.5  # for each column; rows of no correlation, which keep a small table from inventing any
-_FARTHEST = 5.0  # standard deviations; past that, the normal's inverse has no digits left
+_MOST_COLUMNS = 128  # Only the columns of most weight are used, since a round's cost grows with their square.
+_ROUNDS = 30  # The correlations of flags have settled by then.
+_PRIOR_ROWS = 0.5  # A prior of this many uncorrelated rows per column keeps small tables from overfitting.
+_FARTHEST = 5.0  # Past this many standard deviations, the normal quantile function has no digits left.
 
 
 class GaussianCopula:
-    """``values`` has a scale for each of ``columns``. ``classes`` of rows each get a middle of their own."""
+    """A draw of the latent normal value behind each cell. Each of the rows' ``classes`` has its own mean."""
 
     def __init__(
-        self,
-        columns: Sequence[ColumnCode],
-        rows: Array,
-        rng: np.random.Generator,
-        classes: Array | None = None,
+        self, columns: Sequence[ColumnCode], rows: Array, rng: np.random.Generator, classes: Array
     ) -> None:
-        self.columns = sorted(columns, key=lambda column: -column.weight)[:MOST_SCALES]
+        self.columns = sorted(columns, key=lambda column: -column.weight)[:_MOST_COLUMNS]
         self.rows, self.rng = rows, rng
         shape = len(self.columns), len(rows)
         self.values, self._low, self._high = np.zeros(shape), np.full(shape, -np.inf), np.full(shape, np.inf)
         with blas.one_thread():
-            self._cut()
+            self._start()
             for _ in range(_ROUNDS):
                 blocks.checkpoint()
-                self._draw_again(np.zeros(len(rows), int) if classes is None else classes)
+                self._gibbs_round(classes)
 
     def points(self) -> Array:
-        """Numbers keep their own shape, and so their gaps. Each column's variance is its weight."""
+        """Return continuous rows. Numbers keep their shape, and each column has its weight as variance."""
         points = np.zeros((len(self.rows), max(len(self.columns), 1)))
-        for at, (column, scale) in enumerate(zip(self.columns, self.values, strict=True)):
+        for at, (column, latent) in enumerate(zip(self.columns, self.values, strict=True)):
             known = ~np.isnan(own := self.rows[:, column.place])
             if column.has_shape and known.any():
                 spread = unrounded((own[known, None] - column.origin) / column.spread, self.rng)
-                scale = np.interp(scale, np.sort(scale[known]), np.sort(spread[:, 0]))
-            points[:, at] = (scale - scale.mean()) / (scale.std() or 1.0) * column.weight**0.5
+                latent = np.interp(latent, np.sort(latent[known]), np.sort(spread[:, 0]))
+            points[:, at] = (latent - latent.mean()) / (latent.std() or 1.0) * column.weight**0.5
         return points
 
-    def one_mass(self) -> Array:
-        """A table with the same values, gaps and correlations, from scales that make a single bell."""
+    def null_table(self) -> Array:
+        """Return a table with the same marginals, missing values and correlations, but from one Gaussian."""
         drawn, table = self.rng.normal(size=self.values.T.shape), self.rows.copy()
         with blas.one_thread():
             variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(self.values)))
-            # Exactly uncorrelated first, or chance would add to the correlations.
+            # QR first makes the draws exactly uncorrelated, or chance would add to the correlations.
             drawn = np.linalg.qr(drawn - drawn.mean(axis=0))[0] @ (directions * np.sqrt(variances.clip(0))).T
-        for column, scale, other in zip(self.columns, self.values, drawn.T, strict=True):
+        for column, latent, other in zip(self.columns, self.values, drawn.T, strict=True):
             known = np.flatnonzero(~np.isnan(table[:, column.place]))
-            table[known[np.argsort(other[known])], column.place] = self.rows[
-                known[np.argsort(scale[known])], column.place
-            ]
+            in_order = self.rows[known[np.argsort(latent[known])], column.place]
+            table[known[np.argsort(other[known])], column.place] = in_order
         return table
 
-    def _cut(self) -> None:
-        """Find the stretch of its scale that each value stands for, and draw a first place on it."""
+    def _start(self) -> None:
+        """Find the latent interval that each cell stands for, and draw a first value in it."""
         from scipy.special import ndtri
 
         parts = [column.coordinates(self.rows) for column in self.columns]
@@ -82,17 +77,19 @@ class GaussianCopula:
             self._low[at, known], self._high[at, known] = edges[codes], edges[codes + 1]
             self._draw(at, 0.0, 1.0)
 
-    def _draw_again(self, classes: Array) -> None:
+    def _gibbs_round(self, classes: Array) -> None:
+        """Estimate the covariance within classes, and redraw each latent column given the others."""
         sizes, prior = np.maximum(np.bincount(classes), 1), _PRIOR_ROWS * len(self.columns)
-        middles = np.array([(np.bincount(classes, scale) / sizes)[classes] for scale in self.values])
-        offsets = self.values - middles
+        means = np.array([(np.bincount(classes, latent) / sizes)[classes] for latent in self.values])
+        offsets = self.values - means
         scatter = offsets @ offsets.T + prior * np.eye(len(offsets))
         precisions = np.linalg.inv(scatter / (len(classes) + prior))
         for at, precision in enumerate(precisions):
             self._draw(at, self.values[at] - precision @ offsets / precision[at], precision[at] ** -0.5)
-            offsets[at] = self.values[at] - middles[at]
+            offsets[at] = self.values[at] - means[at]
 
     def _draw(self, at: int, mean: Array | float, spread: float) -> None:
+        """Draw the latent column ``at`` from a normal distribution, truncated to each cell's interval."""
         from scipy.special import ndtr, ndtri
 
         low, high = self._low[at], self._high[at]
@@ -101,7 +98,7 @@ class GaussianCopula:
 
 
 def _ranks_of_levels(codes: Array, others: Array) -> Array:
-    """Categories have no order, so give them the one along which the other columns change most."""
+    """Return a rank for each unordered category, along the direction in which ``others`` differ most."""
     roots = np.sqrt(np.bincount(codes))
     sums = np.eye(len(roots))[codes].T @ (others - others.mean(axis=0))
     places = np.linalg.svd(sums / roots[:, None], full_matrices=False)[0][:, 0] / roots

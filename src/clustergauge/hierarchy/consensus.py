@@ -1,112 +1,101 @@
-"""What every labeling of some rows is rated against. It comes from the rows alone.
+"""The consensus: weighted labelings, found from the rows alone, against which every candidate is rated.
 
-Valleys follow any shape, but see well only in a few dimensions. The levels of the graph see in any number,
-but slice long shapes. So the valleys count for as much as three axes show of the data. Where there are no
-valleys, or categories have a say and would break the graph into crumbs, segments replace its levels.
+Density groups follow any shape, but are reliable only in a few dimensions. The levels of the neighbour graph
+work in any number, but slice long shapes. So the better three axes show the data, the more density weighs.
+Segments replace the levels if there are no valleys, or if categories would break the graph into fragments.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from .._base.types import Array
 from ..geometry.axes import ALL_AXES_UP_TO, GROUP_AXES, axes_of
 from ..geometry.space import Space
-from ..neighbors.graph import (
-    links_of,
-)
+from ..neighbors.graph import links_of
+from ..separation.cluster_peaks import FEW_AXES
 from ..separation.multimodality import Multimodality, continuous
-from ..separation.projections import PLAIN_AXES
 from .agreement import Ensemble
-from .density_groups import GapGroups, gap_groups
-from .levels import Level, levels_of, mixture_in
-from .segments import Refits, weighed_divisions
+from .density_groups import DensityGroups, density_groups
+from .levels import Level, levels_of
+from .mixtures import mixture_in
+from .segments import Refits, weighted_segments
 
-_FINE = 2.4  # the resolution of communities that are small enough to show whether a projection mixes rows
-# Of the neighbours that such communities keep, the share that they keep on those axes. Real data in many
-# dimensions seldom passes the first, and shapes in any number of noisy columns reach the second.
+_FINE = 2.4  # At this resolution, communities are small enough to show whether a projection mixes rows.
+# The weight of density rises from 0 to its most between these values of ``_kept_on_few_axes``. Real data in
+# many dimensions seldom passes the first, and shapes in any number of noisy columns reach the second.
 _HIDDEN, _SHOWN = 0.85, 0.97
-# The most say that gaps have. The levels keep a little to settle ties, and more where no sure valley speaks.
-_SURE_GAPS, _DOUBTFUL_GAPS = 0.9, 0.4
-_SUPPORTED = 0.5  # wide rows can hold real groups and show no valley; one mass gives its levels less support
-_SUGGESTING = 3  # one in so many segmentations is tried as bells, since those of one count are much alike
-_FEW_BELLS = range(2, 9)  # each is tried, as the levels can step over a small count
+_SURE_WEIGHT, _DOUBTFUL_WEIGHT = 0.9, 0.4  # the most weight of density groups that are sure, and that are not
+_LEAST_SUPPORT = 0.5  # Wide rows can hold groups with no valley. One mass gives its levels less support.
+_SEGMENTS_STRIDE = 3  # Only every third segmentation is tried as Gaussians, since those of a count are alike.
+_MIXTURE_COUNTS = range(2, 9)  # Each of these counts is tried too, since the levels can skip a small count.
 
 
-@dataclass(frozen=True)
-class Consensus:
-    levels: Ensemble | None  # of the rows that the gaps judge
-    gaps: GapGroups | None
+class Consensus(NamedTuple):
+    """Weighted labelings: density groups with the share ``gap_weight``, and graph levels or segments."""
+
+    levels: Ensemble | None  # labelings of the rows that ``gaps`` judges
+    gaps: DensityGroups | None
     gap_weight: float
-    refits: Refits | None = None  # if its levels are segments, which need not be natural
+    refits: Refits | None = None  # given if the levels are segments, which need not be natural groups
 
     def credits(self, codes: Array) -> Array:
-        """The adjusted Rand index with each of its labelings, times that one's weight. They add up to the
-        agreement. The codes are of the survey's rows, with -1 for noise.
+        """Return weight × adjusted Rand index of ``codes`` with each labeling. Their sum is the agreement.
+
+        ``codes`` labels the rows of the multimodality test, with -1 for noise.
         """
         judged = codes if self.gaps is None else codes[self.gaps.judged]
-        panels = [(self.levels, 1 - self.gap_weight), (self.gaps and self.gaps.panel, self.gap_weight)]
-        return np.concatenate([[], *(say * panel.credits(judged) for panel, say in panels if panel)])
+        parts = [(self.levels, 1 - self.gap_weight), (self.gaps and self.gaps.ensemble, self.gap_weight)]
+        return np.concatenate([[], *(weight * each.credits(judged) for each, weight in parts if each)])
 
 
 def consensus_of(sample: Space, multimodality: Multimodality, seed: int) -> Consensus:
-    has_no_gaps = multimodality.strength < 1
+    """Return the consensus on the rows of ``sample`` that the multimodality test saw."""
+    has_valleys = multimodality.strength >= 1
     if multimodality.is_of_numbers:
         sample = continuous(sample, multimodality, seed)
-    if sample.kind.is_mixed or (has_no_gaps and sample.n_columns <= ALL_AXES_UP_TO):
-        return _by_segments(sample, multimodality, seed)
-    space = _surveyed(sample, multimodality)
-    levels = levels_of(space, seed)
-    if has_no_gaps and max((level.support for level in levels), default=0) < _SUPPORTED:
-        return _by_segments(sample, multimodality, seed)
+    tested = sample if len(multimodality.rows) == sample.n_rows else sample.subset(multimodality.rows)
+    if sample.kind.is_mixed or (not has_valleys and sample.n_columns <= ALL_AXES_UP_TO):
+        return _by_segments(tested, multimodality, seed)
+    # On a grid, copies would make each point a community, so the dequantized rows are used.
+    on_grid = multimodality.has_discrete_levels and np.median(links_of(sample, 1, exact=False).lengths) == 0
+    levels = levels_of(space := Space.euclidean(multimodality.points) if on_grid else tested, seed)
+    if not has_valleys and all(level.support < _LEAST_SUPPORT for level in levels):
+        return _by_segments(tested, multimodality, seed)
     if not levels:
-        return Consensus(None, gap_groups(multimodality, []), 1.0)
-    members = [(codes, level.weight) for level in levels for codes in level.labelings]
-    labelings, weights = zip(*members, strict=True)
-    gaps, weight = None, float(np.interp(_plainness(space, levels), (_HIDDEN, _SHOWN), (0, 1)))
-    if weight:
-        mixtures = [mixture_in(space, count, seed) for count in _FEW_BELLS]
-        gaps = gap_groups(multimodality, [*labelings, *(level.communities for level in levels), *mixtures])
-        weight *= 0 if gaps is None else _SURE_GAPS if gaps.is_sure else _DOUBTFUL_GAPS
-    # The levels give every row a group, so over strays they would count against a candidate's noise.
-    judged = slice(None) if gaps is None else gaps.judged
-    return Consensus(Ensemble([codes[judged] for codes in labelings], weights), gaps, weight)
+        return Consensus(None, density_groups(multimodality, []), 1.0)
+    members, gaps = [(codes, level.weight) for level in levels for codes in level.labelings], None
+    if weight := float(np.interp(_kept_on_few_axes(space, levels), (_HIDDEN, _SHOWN), (0, 1))):
+        offered = [codes for codes, _ in members] + [level.communities for level in levels]
+        gaps = density_groups(multimodality, offered + [mixture_in(space, n, seed) for n in _MIXTURE_COUNTS])
+        weight *= 0 if gaps is None else _SURE_WEIGHT if gaps.is_sure else _DOUBTFUL_WEIGHT
+    return Consensus(_ensemble(members, gaps), gaps, weight)
 
 
-def _by_segments(sample: Space, multimodality: Multimodality, seed: int) -> Consensus:
-    space = sample if len(multimodality.rows) == sample.n_rows else sample.subset(multimodality.rows)
-    refits = Refits.of(space, seed)
-    divisions = weighed_divisions(refits, space, multimodality.strength >= 1)
-    if not divisions:
-        return Consensus(None, gap_groups(multimodality, []), 1.0)
-    members = [(codes, weight) for division, weight in divisions for codes in division.labelings]
-    labelings, weights = zip(*members, strict=True)
-    gaps = None
-    if not space.kind.is_mixed:  # bells can overlap too much for a valley
-        mixtures = [mixture_in(space, count, seed) for count in _FEW_BELLS]
-        gaps = gap_groups(multimodality, [*labelings[::_SUGGESTING], *mixtures])
-        gaps = gaps if gaps and gaps.by_bells else None
-    weight = 0.0 if gaps is None else _DOUBTFUL_GAPS
-    judged = slice(None) if gaps is None else gaps.judged
-    return Consensus(Ensemble([codes[judged] for codes in labelings], weights), gaps, weight, refits)
+def _by_segments(space: Space, multimodality: Multimodality, seed: int) -> Consensus:
+    refits, gaps = Refits.of(space, seed), None
+    if not (members := weighted_segments(refits, space, multimodality.strength >= 1)):
+        return Consensus(None, density_groups(multimodality, []), 1.0)
+    if not space.kind.is_mixed:  # Gaussian groups can be real, yet overlap too much for a valley.
+        offered = [codes for codes, _ in members[::_SEGMENTS_STRIDE]]
+        gaps = density_groups(multimodality, offered + [mixture_in(space, n, seed) for n in _MIXTURE_COUNTS])
+        gaps = gaps if gaps and gaps.by_gaussians else None
+    return Consensus(_ensemble(members, gaps), gaps, 0.0 if gaps is None else _DOUBTFUL_WEIGHT, refits)
 
 
-def _surveyed(sample: Space, multimodality: Multimodality) -> Space:
-    """On a grid, copies would make each point a community, so there the rows are taken as spread."""
-    if multimodality.has_discrete_levels and np.median(links_of(sample, 1, exact=False).lengths) == 0:
-        return Space.euclidean(multimodality.points)
-    return sample if len(multimodality.rows) == sample.n_rows else sample.subset(multimodality.rows)
+def _ensemble(members: list[tuple[Array, float]], gaps: DensityGroups | None) -> Ensemble:
+    """Return the weighted labelings without the background rows, which a candidate may fairly call noise."""
+    return Ensemble([(codes if gaps is None else codes[gaps.judged], weight) for codes, weight in members])
 
 
-def _plainness(space: Space, levels: list[Level]) -> float:
-    """How well the first axes keep neighbours together, where 1 is as well as all the columns do."""
+def _kept_on_few_axes(space: Space, levels: list[Level]) -> float:
+    """Return ``neighbours_kept`` of fine communities on the first axes, divided by that in all columns."""
     codes = min(levels, key=lambda level: abs(level.resolution - _FINE)).communities
-    projected = Space.euclidean(np.ascontiguousarray(axes_of(space, GROUP_AXES).points[:, :PLAIN_AXES]))
-    in_full = neighbours_kept(space, codes)
-    return neighbours_kept(projected, codes) / in_full if in_full else 1.0
+    projected = Space.euclidean(np.ascontiguousarray(axes_of(space, GROUP_AXES).points[:, :FEW_AXES]))
+    return neighbours_kept(projected, codes) / in_full if (in_full := neighbours_kept(space, codes)) else 1.0
 
 
 def neighbours_kept(space: Space, codes: Array) -> float:
-    """The share of the nearest neighbours of rows in clusters that are in the same cluster."""
+    """Return the share of clustered rows' nearest neighbours that are in the same cluster as the row."""
     same = (codes[links_of(space, exact=False).rows] == codes[:, None])[codes >= 0]
     return float(same.mean()) if same.size else np.nan

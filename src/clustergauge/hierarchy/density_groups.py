@@ -1,4 +1,8 @@
-"""The groups that gaps mark out: the peaks between valleys, or Gaussian bells where those fit better."""
+"""The groups that density shows: the peaks between valleys, or Gaussian components that divide those further.
+
+Gaussian components replace the peaks only if they keep the peaks apart, and those that share a peak are
+peaked and unambiguous or have dips between them. Slices of one mass are flat, so they fail.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,99 +13,89 @@ from .._base.types import Array
 from ..compute import blas
 from ..data.labels.codes import encode
 from ..metrics.contingency import contingency_of
-from ..separation.cluster_peaks import REAL_PART
+from ..separation.cluster_peaks import REAL_PART, clusters_with_subgroups
 from ..separation.gaussian_components import GaussianComponents
-from ..separation.multimodality import SURE, Grouping, Multimodality, joined_to_nearest
-from ..separation.subgroups import clusters_with_parts
+from ..separation.multimodality import SURE, Multimodality, with_noise_assigned
 from ..separation.valleys import is_lopsided
 from .agreement import Ensemble
 
-SMALLEST_BELL = 5  # rows; fewer have no shape
-_MOST_BELLS = 128  # each is tried on every row, and a survey has too few rows for more
-_MOSTLY = 0.9  # of the rows: all but the stragglers that any method misplaces or calls noise
+_SMALLEST_COMPONENT = 5  # Fewer rows have no shape.
+_MOST_COMPONENTS = 128  # Each is evaluated on every row, and the sample has too few rows for more.
+_MOSTLY = 0.9  # Any method misplaces some rows or calls them noise, so this share counts as all.
 
 
 @dataclass(frozen=True)
-class GapGroups:
-    panel: Ensemble  # of the judged rows
-    judged: Array  # all but the rows that are far sparser than their group
+class DensityGroups:
+    """The labelings that density gives a sample: one for each set of valleys, or one by Gaussians."""
+
+    ensemble: Ensemble  # labelings of the judged rows
+    judged: Array  # whether each row is judged, as all are but the sparse background
     count: int
-    by_bells: bool
-    is_sure: bool  # whether there are sure valleys, and no group is known to hold further ones
-    overruled: Array | None = None  # the valleys' groups of the judged rows, where bells cut them finer
+    by_gaussians: bool
+    is_sure: bool  # whether there are sure valleys, and no group is known to hold subgroups
+    overruled: Array | None = None  # the judged rows' peaks, if Gaussian components replaced those
 
 
-def gap_groups(multimodality: Multimodality, suggestions: Sequence[Array]) -> GapGroups | None:
-    """The bells are the best of the ``suggestions``, which are labelings of the survey's rows."""
-    groupings = multimodality.groupings
-    sure = groupings[0] if groupings and multimodality.strength >= 1 else None
-    judged = np.ones(len(multimodality.rows), bool) if sure is None else ~sure.is_background
-    offered = [codes[judged] for codes in (*suggestions, *(each.groups for each in groupings[:1]))]
-    with blas.one_thread():
-        components = _bell_groups(multimodality.points[judged], offered, sure, judged)
-    if components is not None:
-        count, overruled = int(components.max()) + 1, None if sure is None else sure.groups[judged]
-        return GapGroups(
-            Ensemble([components], [1.0]), judged, count, True, multimodality.strength >= SURE, overruled
-        )
+def density_groups(multimodality: Multimodality, labelings: Sequence[Array]) -> DensityGroups | None:
+    """Return the groups that density shows in the rows of the multimodality test, or None if it shows none.
+
+    They are the best of ``labelings`` if its clusters are real Gaussian components, and otherwise the peaks.
+    """
+    groupings, is_sure = multimodality.groupings, multimodality.strength >= SURE
+    judged, groups, on_peak = np.ones(len(multimodality.rows), bool), None, None
+    if groupings and multimodality.strength >= 1:
+        judged = ~groupings[0].is_background
+        groups, on_peak = groupings[0].groups[judged], groupings[0].on_peak[judged]
+    offered = [codes[judged] for codes in (*labelings, *(each.groups for each in groupings[:1]))]
+    if (codes := _best_gaussians(multimodality.points[judged], offered, groups, on_peak)) is not None:
+        return DensityGroups(Ensemble([(codes, 1.0)]), judged, int(codes.max()) + 1, True, is_sure, groups)
     if not groupings:
         return None
-    panel = Ensemble([each.groups[judged] for each in groupings], [each.weight for each in groupings])
-    with blas.one_thread():
-        is_sure = multimodality.strength >= SURE and not len(
-            clusters_with_parts(multimodality, groupings[0].groups)
-        )
-    return GapGroups(panel, judged, groupings[0].count, False, is_sure)
+    ensemble = Ensemble([(each.groups[judged], each.weight) for each in groupings])
+    is_sure = is_sure and not len(clusters_with_subgroups(multimodality, groupings[0].groups))
+    return DensityGroups(ensemble, judged, groupings[0].count, False, is_sure)
 
 
-def _bell_groups(points: Array, labelings: list[Array], sure: Grouping | None, judged: Array) -> Array | None:
-    """The best-fitting labeling's clusters, if those that no valley vouches for are real bells."""
-    peaks = None if sure is None else np.where(sure.on_peak, sure.groups, -1)[judged]
-    groups = np.zeros(len(points), int) if sure is None else sure.groups[judged]
-    codes = _best_fit(points, labelings, peaks, groups)
-    if codes is None:
-        return None
-    homes = _homes(codes, groups)
-    doubted = np.bincount(homes)[homes] > 1
-    return codes if doubted.any() and GaussianComponents.of(points, codes).are_distinct(doubted) else None
+@blas.one_thread()
+def _best_gaussians(
+    points: Array, labelings: list[Array], groups: Array | None, on_peak: Array | None
+) -> Array | None:
+    """Return the labeling that fits best as Gaussians, or None unless it finds real parts in ``groups``.
 
-
-def _best_fit(points: Array, labelings: list[Array], peaks: Array | None, groups: Array) -> Array | None:
-    """Of the labelings that cover the rows and keep the sure peaks apart, the best as Gaussians."""
-    best, best_fit = None, -np.inf
-    for codes in map(without_crumbs, labelings):
-        if np.mean(codes >= 0) < _MOSTLY or not 1 <= codes.max() < _MOST_BELLS:
+    ``groups`` and ``on_peak`` come from the best grouping by valleys, and are None if there is no valley.
+    """
+    best, best_icl = None, -np.inf
+    for codes in map(without_tiny_clusters, labelings):
+        if np.mean(codes >= 0) < _MOSTLY or not 1 <= codes.max() < _MOST_COMPONENTS:
             continue
-        codes = joined_to_nearest(points, codes)
-        largest = np.bincount(codes).max()
+        largest = np.bincount(codes := with_noise_assigned(points, codes)).max()
         if is_lopsided(len(codes) - largest, largest, len(codes)):
             continue
-        if peaks is not None and (not _keeps_apart(codes, peaks) or _has_fringe(codes, groups)):
-            continue
-        if (fit := GaussianComponents.of(points, codes).fit()) > best_fit:
-            best, best_fit = codes, fit
-    return best
+        is_allowed = groups is None or _refines(codes, groups, on_peak)
+        if is_allowed and (icl := GaussianComponents.of(points, codes).icl()) > best_icl:
+            best, best_icl = codes, icl
+    if best is None:
+        return None
+    parents = np.zeros(best.max() + 1, int) if groups is None else _parents(best, groups)
+    doubted = np.bincount(parents)[parents] > 1
+    return best if doubted.any() and GaussianComponents.of(points, best).are_distinct(doubted) else None
 
 
-def without_crumbs(codes: Array) -> Array:
-    """Renumbered from 0, with the clusters that are too small to have a shape made noise."""
-    sizes = np.bincount(codes + 1)
-    kept = np.where(sizes[codes + 1] >= SMALLEST_BELL, codes, -1)
-    return encode(kept).partition("exclude").codes
+def without_tiny_clusters(codes: Array) -> Array:
+    """Return the codes with clusters too small to have a shape made noise, and the rest renumbered from 0."""
+    is_kept = np.bincount(codes + 1)[codes + 1] >= _SMALLEST_COMPONENT
+    return encode(np.where(is_kept, codes, -1)).partition("exclude").codes
 
 
-def _homes(codes: Array, groups: Array) -> Array:
-    """The group that holds most of each cluster."""
+def _parents(codes: Array, groups: Array) -> Array:
+    """Return, for each cluster, the group that holds most of its rows."""
     return contingency_of(codes, groups).to_array().argmax(axis=1)
 
 
-def _has_fringe(codes: Array, groups: Array) -> bool:
-    """Whether a cluster is tiny beside another of its group. Strays around a bell fit as one more."""
-    sizes, homes = np.bincount(codes), _homes(codes, groups)
-    return any(size < REAL_PART * sizes[homes == home].max() for size, home in zip(sizes, homes, strict=True))
-
-
-def _keeps_apart(codes: Array, peaks: Array) -> bool:
-    """Whether nearly every row on a peak is in a cluster that belongs to that peak."""
-    table = contingency_of(codes[peaks >= 0], peaks[peaks >= 0]).to_array()
-    return bool(table.max(axis=1).sum() >= _MOSTLY * table.sum())
+def _refines(codes: Array, groups: Array, on_peak: Array | None) -> bool:
+    """Return whether the clusters keep the peaks apart, and none is a mere fringe of another in its group."""
+    table = contingency_of(codes[on_peak], groups[on_peak]).to_array()
+    if table.max(axis=1).sum() < _MOSTLY * table.sum():
+        return False
+    sizes, parents = np.bincount(codes), _parents(codes, groups)
+    return bool((sizes >= REAL_PART * (sizes * (parents == parents[:, None])).max(axis=1)).all())

@@ -9,9 +9,9 @@ from ..geometry.space import Space
 
 
 def variation_explained(space: Space, codes: Array) -> float | None:
-    """Among the rows that are in clusters, by their weights. None if there are no columns, or they are even.
+    """Return the weighted between-cluster share of the sum of squares, without noise, or None if undefined.
 
-    Under Gower's distance it is the mean of the columns' own shares, by the columns' weights.
+    Under Gower's distance it is the weighted mean of each column's ``share_between``.
     """
     if space.matrix is not None or codes.max(initial=-1) < 0:
         return None
@@ -27,7 +27,10 @@ def variation_explained(space: Space, codes: Array) -> float | None:
 
 
 def share_between(values: Array, has_order: bool, clusters: Partition) -> float:
-    """Of one column, where it is known: η² of amounts, and Goodman and Kruskal's τ of the codes of levels."""
+    """Return the share of one column's variation that the clusters explain, ignoring missing values.
+
+    That is η² for an ordered column, and Goodman and Kruskal's τ for the codes of a category.
+    """
     known = ~np.isnan(values) & (clusters.codes >= 0)
     values, codes, weights = values[known], clusters.codes[known], clusters.weights_of(known)
     if not len(values) or values.min() == values.max():

@@ -1,7 +1,6 @@
-"""How much a row is like each cluster as a whole, by linear discriminants on the main axes.
+"""Linear discriminant analysis (LDA) on the principal axes, which settles close votes among neighbours.
 
-Distance weighs every column alike. This weighs most those in which clusters differ and their rows agree, so
-it can settle what the neighbours leave open.
+A distance weighs all directions alike. LDA weighs most those in which clusters differ and are tight.
 """
 
 from dataclasses import dataclass
@@ -14,57 +13,60 @@ from ..geometry.axes import GROUP_AXES, Axes, axes_of
 from ..geometry.filling import filled_in, has_columns
 from ..geometry.space import Space
 
-_FEWEST_COLUMNS = 4  # in fewer, neighbours see all there is, and clusters are often not round
-_SHRINKAGE = 0.02  # of the mean variance, added in every direction
-_CAUTION = 2  # divides the log odds, as real clusters have longer tails than bells
+_FEWEST_COLUMNS = 4  # In fewer columns, neighbours are reliable, and clusters are often not Gaussian.
+_SHRINKAGE = 0.02  # This share of the mean variance is added to the covariance's diagonal.
+_TEMPERATURE = 2  # The log odds are divided by this, since real clusters have longer tails than Gaussians.
 _VALUES_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
 class Discriminants:
+    """A fitted LDA model: the log odds of cluster c at the point x are slopes[c] · x + offsets[c]."""
+
     axes: Axes
-    slopes: Array  # a row for each cluster
+    slopes: Array
     offsets: Array
 
     @classmethod
     def of(
-        cls, voters: Space, labels: Array, trust: Array, count: int, typical: Space
+        cls, space: Space, labels: Array, trust: Array, noise: int, sample: Space
     ) -> "Discriminants | None":
-        """Labels from ``count`` on are in no cluster. The axes are those of ``typical``."""
-        if not has_columns(voters) or voters.n_columns < _FEWEST_COLUMNS:
+        """Fit LDA to the rows of ``space``, weighted by ``trust``, on the principal axes of ``sample``.
+
+        ``noise`` is the highest label, and is left out. Return None if the space has too few columns.
+        """
+        if not has_columns(space) or space.n_columns < _FEWEST_COLUMNS:
             return None
-        axes, members = axes_of(typical, GROUP_AXES), np.flatnonzero(labels < count)
-        points, labels, trust = _projected(axes, voters, members), labels[members], trust[members]
-        weights = np.bincount(labels, trust, count) + 1e-300
-        sums = np.column_stack([np.bincount(labels, trust * column, count) for column in points.T])
+        axes, members = axes_of(sample, GROUP_AXES), np.flatnonzero(labels < noise)
+        points, labels, trust = _projected(axes, space, members), labels[members], trust[members]
+        weights = np.bincount(labels, trust, noise) + 1e-300
+        sums = np.column_stack([np.bincount(labels, trust * column, noise) for column in points.T])
         means = sums / weights[:, None]
         points -= means[labels]
         with blas.one_thread(), np.errstate(all="ignore"):
             within = (points.T * trust) @ points / weights.sum()
-            floor = _SHRINKAGE * within.diagonal().mean()
-            if not 1e-24 < floor < np.inf:
+            if not 1e-24 < (ridge := _SHRINKAGE * within.diagonal().mean()) < np.inf:
                 return None
-            slopes = np.linalg.solve(within + floor * np.eye(len(within)), means.T).T
-        return cls(axes, slopes / _CAUTION, (np.log(weights) - (means * slopes).sum(axis=1) / 2) / _CAUTION)
+            slopes = np.linalg.solve(within + ridge * np.eye(len(within)), means.T).T
+        offsets = np.log(weights) - (means * slopes).sum(axis=1) / 2
+        return cls(axes, slopes / _TEMPERATURE, offsets / _TEMPERATURE)
 
-    def among(self, space: Space, rows: Array, support: Matrix) -> Array:
-        """For each stored entry, that cluster's share of the row's likeness to the clusters that it hears of.
+    def posteriors(self, space: Space, rows: Array, support: Matrix) -> Array:
+        """Return a probability for each stored entry of ``support``, a sparse matrix of rows by labels.
 
-        The noise, which is like nothing, gets an even share.
+        Among a row's m stored labels, the noise gets 1 / m, and the clusters share the rest by their odds.
         """
-        heard = np.diff(support.indptr)
-        shares, places = np.repeat(1 / heard, heard), np.repeat(np.arange(len(rows)), heard)
-        asked = np.flatnonzero((heard > 1)[places] & (support.indices < len(self.offsets)))
-        if len(asked):
-            open_rows, starts, places = np.unique(places[asked], return_index=True, return_inverse=True)
-            points, clusters = _projected(self.axes, space, rows[open_rows]), support.indices[asked]
-            odds = self.offsets[clusters]
+        n_labels = np.diff(support.indptr)
+        shares, places = np.repeat(1 / n_labels, n_labels), np.repeat(np.arange(len(rows)), n_labels)
+        if len(asked := np.flatnonzero((n_labels > 1)[places] & (support.indices < len(self.offsets)))):
+            contested, starts, places = np.unique(places[asked], return_index=True, return_inverse=True)
+            points, clusters = _projected(self.axes, space, rows[contested]), support.indices[asked]
+            log_odds = self.offsets[clusters]
             for column, slopes in zip(points.T, self.slopes.T, strict=True):
-                odds += column[places] * slopes[clusters]
-            odds = np.exp(odds - np.maximum.reduceat(odds, starts)[places])
-            shares[asked] = (
-                odds * (np.add.reduceat(shares[asked], starts) / np.add.reduceat(odds, starts))[places]
-            )
+                log_odds += column[places] * slopes[clusters]
+            odds = np.exp(log_odds - np.maximum.reduceat(log_odds, starts)[places])
+            scales = np.add.reduceat(shares[asked], starts) / np.add.reduceat(odds, starts)
+            shares[asked] = odds * scales[places]
         return shares
 
 

@@ -1,7 +1,7 @@
-"""Where a graph of neighbours is thinnest, and whether that is thinner than the rows on either side.
+"""Find the best cut of a neighbour graph, and measure whether a cut runs through a gap.
 
-A long cluster can be cut anywhere across few links. So a seam is measured against cuts that run parallel to
-it through the middle of each side: it is 1 through one even mass of any shape, and 0 at a gap.
+Any cut across a long cluster crosses few links. So the *cut ratio* divides the weight across a cut by that
+across parallel cuts through the median of each side. It is 1 in an even mass of any shape, and 0 at a gap.
 """
 
 from typing import NamedTuple
@@ -14,63 +14,62 @@ from ..geometry.axes import MOST_AXES, main_axes
 from ..geometry.filling import has_columns
 from ..geometry.space import Space
 from ..sampling import constant_generator, evenly_spaced
-from .gaussian_components import GaussianComponents, Line
+from .gaussian_components import GaussianComponents
 
-_MODES = 3  # slowest ways to spread over the graph; the first can be a handful of strays
-_DAMPING = 0.02  # of the mean degree, added to each, so that strays claim fewer modes
-_SOLVED_WHOLE = 300  # rows; past this, iterating is faster
-_TOLERANCE = 1e-4
-_MOST_BY_DISTANCES = 1000  # rows that get axes where that takes all their distances
-_ROWS_AN_AXIS = 3  # with fewer, some direction would part any two sets of rows
-
-
-class Cut(NamedTuple):
-    side: Array  # whether each row is on the first
-    crossing: float  # the links across it, over those that would cross if the sides were drawn at random
+_EIGENVECTORS = 3  # Several are swept, since the first may only pick out a few outliers.
+_REGULARISATION = 0.02  # Adding this share of the mean degree keeps outliers from claiming eigenvectors.
+_DENSE_UP_TO = 300  # With more rows, the iterative eigensolver is faster.
+_MOST_BY_DISTANCES = 1000  # the most rows whose axes are found from their full matrix of distances
+_ROWS_AN_AXIS = 3  # With fewer, some direction would separate any two sets of rows.
 
 
 class CutRatio(NamedTuple):
-    thickness: float  # the links across it, over the geometric mean of those across the middles of its sides
-    at_most: float  # and over the lesser of those
-    fewest: int  # the rows on the smaller side
-    dip: float  # how much emptier it is than the emptier side's middle, in standard errors
+    """The evidence for a gap between two sets of rows."""
+
+    typical: float  # the cut ratio against the geometric mean of the two parallel cuts
+    at_most: float  # the cut ratio against the lighter of the two
+    fewest: int  # the number of rows on the smaller side
+    dip: float  # the drop in density between the sides, in standard errors
 
 
-def sweep_cut(graph: Matrix, fewest: int) -> Cut:
-    """By a sweep along each slow mode (Shi and Malik, 2000). Each side gets at least ``fewest`` rows."""
+def sweep_cut(graph: Matrix, fewest: int) -> tuple[Array, float]:
+    """Return one side of the best spectral cut with ``fewest`` rows on each side, and its normalised cut.
+
+    That is cut(A, B) × (1 / volume(A) + 1 / volume(B)), about 1 for a random cut (Shi and Malik, 2000).
+    """
     n_rows, degrees, links = graph.shape[0], graph.sum(axis=1), graph.tocoo()
-    best, whole = Cut(np.arange(n_rows) < n_rows // 2, np.inf), degrees.sum()
-    for mode in _slow_modes(graph, degrees) if whole else ():
-        order = np.argsort(mode, kind="stable")
-        places = np.argsort(order)
+    side, best, whole = np.arange(n_rows) < n_rows // 2, np.inf, degrees.sum()
+    for vector in _leading_eigenvectors(graph, degrees) if whole else ():
+        order = np.argsort(vector, kind="stable")
+        places, allowed = np.argsort(order), slice(fewest - 1, n_rows - fewest)
         ends = places[links.row], places[links.col]
         opened, closed = (np.bincount(pick(*ends), links.data, n_rows) for pick in (np.minimum, np.maximum))
-        across, before = np.cumsum(opened - closed) / 2, np.cumsum(degrees[order])
-        allowed = slice(fewest - 1, n_rows - fewest)
-        # The margins keep a side that has no links at all from looking like a gap.
-        crossing = (across[allowed] + 1e-9) / np.maximum((before * (whole - before))[allowed] / whole, 1e-12)
-        if crossing.min() < best.crossing:
-            best = Cut(places < fewest + crossing.argmin(), float(crossing.min()))
-    return best
+        across, volumes = np.cumsum(opened - closed)[allowed] / 2, np.cumsum(degrees[order])[allowed]
+        # The two small constants keep a side that has no links at all from looking like a gap.
+        ncuts = (across + 1e-9) / np.maximum(volumes * (whole - volumes) / whole, 1e-12)
+        if ncuts.min() < best:
+            side, best = places < fewest + ncuts.argmin(), float(ncuts.min())
+    return side, best
 
 
-def _slow_modes(graph: Matrix, degrees: Array) -> Array:
+def _leading_eigenvectors(graph: Matrix, degrees: Array) -> Array:
+    """Return, as rows, the leading eigenvectors of the random walk D⁻¹W, with regularised degrees D."""
     from scipy.linalg import eigh
     from scipy.sparse.linalg import eigsh
 
-    n_rows, scales = len(degrees), (degrees + _DAMPING * degrees.mean()) ** -0.5
-    spreading = (graph * scales[:, None] * scales).tocsr()
-    with blas.one_thread():  # SciPy's own BLAS may have loaded only now
-        if n_rows <= _SOLVED_WHOLE:
-            modes = eigh(spreading.toarray(), subset_by_index=[n_rows - _MODES, n_rows - 1])[1]
+    n_rows, scales = len(degrees), (degrees + _REGULARISATION * degrees.mean()) ** -0.5
+    normalised = (graph * scales[:, None] * scales).tocsr()
+    with blas.one_thread():  # This follows the imports, which may load SciPy's own BLAS.
+        if n_rows <= _DENSE_UP_TO:
+            vectors = eigh(normalised.toarray(), subset_by_index=[n_rows - _EIGENVECTORS, n_rows - 1])[1]
         else:
             start = constant_generator().random(n_rows)
-            modes = eigsh(spreading, _MODES, which="LA", tol=_TOLERANCE, v0=start)[1]
-    return modes.T * scales
+            vectors = eigsh(normalised, _EIGENVECTORS, which="LA", tol=1e-4, v0=start)[1]
+    return vectors.T * scales
 
 
 def cut_ratio_between(space: Space, graph: Matrix, first: Array, second: Array) -> CutRatio:
-    """``first`` and ``second`` are rows of the space and of its graph."""
+    """Return the cut ratio and the dip between two sets of rows, along their Fisher discriminant."""
     if not has_columns(space) and (n_rows := len(first) + len(second)) > _MOST_BY_DISTANCES:
         first, second = (
             rows[evenly_spaced(len(rows), max(len(rows) * _MOST_BY_DISTANCES // n_rows, MOST_AXES))]
@@ -80,16 +79,9 @@ def cut_ratio_between(space: Space, graph: Matrix, first: Array, second: Array) 
     count = int(np.clip(len(rows) // _ROWS_AN_AXIS, 1, MOST_AXES))
     points = main_axes(space.subset(rows), count).points[:, :count]
     line = GaussianComponents(np.split(points, [len(first)])).line(0, 1)
-    return CutRatio(
-        *_thickness(graph[rows][:, rows].tocoo(), line), min(len(first), len(second)), line.dip()[0]
-    )
-
-
-def _thickness(links: Matrix, line: Line) -> tuple[float, float]:
-    places = np.r_[line.first, line.second]
-    across = links.data[(links.row < len(line.first)) & (links.col >= len(line.first))].sum()
-    one, other = (
-        links.data[(places[links.row] <= middle) & (places[links.col] > middle)].sum()
-        for middle in (np.median(line.first), np.median(line.second))
-    )
-    return float(across / max(np.sqrt(one * other), 1e-12)), float(across / max(min(one, other), 1e-12))
+    links, places = graph[rows][:, rows].tocoo(), np.concatenate(line)
+    across = links.data[(links.row < len(first)) & (links.col >= len(first))].sum()
+    starts, ends = places[links.row], places[links.col]
+    a, b = (links.data[(starts <= median) & (ends > median)].sum() for median in map(np.median, line))
+    typical, at_most = (float(across / max(parallel, 1e-12)) for parallel in (np.sqrt(a * b), min(a, b)))
+    return CutRatio(typical, at_most, min(len(first), len(second)), line.dip()[0])

@@ -7,43 +7,32 @@ import numpy as np
 
 from .._base.notes import Finding
 from .._base.types import Array
-from ..compute import blas
 from ..data.labels.codes import Partition, encode
 from ..geometry.axes import MOST_AXES
-from .cluster_peaks import double_clusters, groups_without_gaps, lost_share
+from .cluster_peaks import clusters_with_subgroups, groups_without_gaps, lost_share, multimodal_clusters
 from .connectivity import Connectivity
 from .islands import Islands
 from .multimodality import CLEAR, SURE, Multimodality
-from .subgroups import clusters_with_parts
 from .valleys import fewest_rows, is_lopsided
 
 Verdict = Literal["clear", "weak", "none"]
 # The codes of a verdict's reasons. ``views/sentences/verdict.py`` has the sentence for each.
 Reason = Literal["too_few_clusters", "too_few_rows", "one_mass", "no_gap", "doubts", "gaps", "best_of_many"]
-Doubt = Literal[
-    "joined",
-    "small_ones_touch",
-    "double",
-    "group_in_noise",
-    "scattered",
-    "shallow",
-    "only_standardised",
-    "dominant_column",
-    "mostly_noise",
-    "mostly_untested",
-    "lopsided",
-]
+# The codes of the doubts that make a verdict weak: those about some clusters, and those about all.
+_OfSome = Literal["joined", "small_ones_touch", "double", "group_in_noise", "scattered"]
+_OfAll = Literal["shallow", "only_standardised", "dominant_column", "mostly_noise", "mostly_untested"]
+Doubt = Literal[_OfSome, _OfAll, "lopsided"]
 
-_NEARLY = 0.9  # a valley with this share of the required strength might pass in another sample
+_NEARLY = 0.9  # A valley with this share of the required strength might pass in another sample.
 _MOST_TESTED = 1000  # the most clusters that are tested, since the work grows with their square
-_FEWEST_TESTED = (3, 5)  # a cluster needs this many rows to have a centre and a spread
-_CLEAR_DIP = 5.0  # in standard errors; by chance, the deepest dip of a thousand pairs stays below this
-_ONE_MASS = 0.9  # with no valley, what lies outside this share of the rows is an edge or outliers
-_MANY_ISLANDS = 100  # the outliers of one mass do not form this many small groups
+_FEWEST_TESTED = (3, 5)  # A cluster needs this many rows to have a centre and a spread.
+_CLEAR_DIP = 5.0  # By chance, the deepest dip of a thousand pairs has fewer standard errors than this.
+_ONE_MASS = 0.9  # With no valley, whatever lies outside this share of the rows is an edge or outliers.
+_MANY_ISLANDS = 100  # The outliers of one mass do not form this many small groups.
 # The verdict is weak if more than these shares of the rows are in each kind of trouble.
-_FEW_JOINED = 0.1  # in clusters that run into another
+_FEW_JOINED = 0.1  # in clusters that no gap separates from another
 _FEW_DOUBLE = 0.25  # in clusters that hold two groups; more is allowed, as a coarse answer is still true
-_FEW_SCATTERED = 0.25  # in scattered clusters; with more, the rest are only those that chance spared
+_FEW_SCATTERED = 0.25  # in scattered clusters; with more, the others may look sound only by chance
 _FEW_LOST = 0.05  # in groups that were called noise
 # The share of rows that must be in clusters large enough to test; more if most clusters are too small.
 _ENOUGH_TESTED, _ENOUGH_AMONG_TINY = 0.5, 0.9
@@ -52,19 +41,19 @@ _ENOUGH_TESTED, _ENOUGH_AMONG_TINY = 0.5, 0.9
 @dataclass(frozen=True)
 class NoGap(Finding):
     code = "no_gap"
-    joined: list[Array] | None  # each set of clusters that run together, or None if all do
+    joined: list[Array] | None  # each set of clusters that no gap separates, or None if all are one set
 
 
 @dataclass(frozen=True)
 class LooksLikeTwo(Finding):
     code = "looks_like_two"
-    clusters: Array
+    clusters: Array  # the labels of the clusters that hold several groups
 
 
 @dataclass(frozen=True)
 class GroupInNoise(Finding):
     code = "group_in_noise"
-    share: float
+    share: float  # the share of the rows that lie on density peaks outside every cluster
 
 
 @dataclass(frozen=True)
@@ -79,7 +68,7 @@ class Judgement:
     is_close_call: bool = False  # whether the data's deepest valley is only just within chance
     has_discrete_levels: bool = False
     n_judged: int = 0  # the clusters that were large enough to test
-    some_touch: bool = False  # whether a few of the clusters run into each other
+    some_touch: bool = False  # whether a few of the clusters have no gap between them
 
 
 def judge(
@@ -112,107 +101,70 @@ def judge(
         is_hopeless = multimodality.strength < 1 or len(tested) or clusters.sizes.max() < min(_FEWEST_TESTED)
         return _unproven("none" if is_hopeless else "weak", "too_few_rows", multimodality)
 
-    is_judged = islands.clusters.copy()
-    is_judged[tested] = True
-    is_loose = ~np.r_[is_judged | (scattered & is_aside), False][codes]
+    is_judged = islands.clusters | np.isin(np.arange(count), tested)
+    is_lost = ~np.r_[is_judged | (scattered & is_aside), False][codes]
     codes = encode(np.where(np.isin(codes, tested), codes, -1)).partition("exclude").codes
     names, shares = clusters.names[tested], all_shares[tested]
     # The few axes that are tested cannot separate many clusters, but neighbours use every column.
-    sealed = (
-        connectivity.sealed() if count > MOST_AXES == multimodality.points.shape[1] else np.zeros(count, bool)
-    )
-    apart = islands.parted(tested) | sealed[tested] | sealed[tested, None]
-    groups, deepest_dip = _groups(multimodality, codes, apart)
-    if not has_islands and (refusal := _no_gaps(multimodality, groups, shares)):
-        return refusal
+    needs_graph = count > MOST_AXES == multimodality.points.shape[1]
+    isolated = np.array([needs_graph and connectivity.is_isolated(code) for code in range(count)])
+    apart = islands.apart(tested) | isolated[tested] | isolated[tested, None]
+    groups, deepest_dip = groups_without_gaps(multimodality, codes, apart)
+    if not has_islands:
+        largest = shares.max() if len(groups) == 1 else max(shares[group].sum() for group in groups)
+        if multimodality.strength < 1 and largest > _ONE_MASS * shares.sum():
+            return Judgement("none", "one_mass")
+        if len(groups) == 1:
+            return _unproven("none", "no_gap", multimodality, NoGap(None))
 
     joined = sorted((group for group in groups if len(group) > 1), key=lambda group: -shares[group].sum())
-    findings, doubts = _against_the_peaks(multimodality, codes, is_loose, names, shares)
-    if joined:
-        findings.insert(0, NoGap([names[group] for group in joined]))
-    if sum(shares[group].sum() for group in joined) > _FEW_JOINED:
-        doubts = {"joined": sum(map(len, joined)), **doubts}
-    elif on_islands * islands.touching_share > _FEW_JOINED:
-        doubts = {"small_ones_touch": 1, **doubts}
-    by_survey = on_islands < _ENOUGH_TESTED
-    further: dict[Doubt, Any] = {
+    are_many_joined = sum(shares[group].sum() for group in joined) > _FEW_JOINED
+    double = clearly_double = np.zeros(0, int)
+    lost = 0.0
+    if multimodality.strength >= SURE:
+        double = multimodal_clusters(multimodality.groupings[0], codes)
+        lost = lost_share(multimodality.groupings[0], np.where(is_lost, -1, 0))
+    if multimodality.strength >= CLEAR:
+        clearly_double = multimodal_clusters(multimodality.clear_grouping, codes)
+    by_sample = on_islands < _ENOUGH_TESTED  # Otherwise the verdict rests on the islands, and not on valleys.
+    is_shallow = multimodality.strength < CLEAR and deepest_dip < _CLEAR_DIP
+    enough_tested = _ENOUGH_AMONG_TINY if is_judged.mean() < _ENOUGH_TESTED else _ENOUGH_TESTED
+    n_largest, n_members = clusters.sizes.max(), clusters.n_members
+    amounts: dict[Doubt, Any] = {
+        "joined": are_many_joined and sum(map(len, joined)),
+        "small_ones_touch": not are_many_joined and on_islands * islands.touching_share > _FEW_JOINED,
+        "double": shares[clearly_double].sum() > _FEW_DOUBLE and len(clearly_double),
+        "group_in_noise": lost > _FEW_LOST,
         "scattered": is_aside and scattered.sum(),
-        "shallow": by_survey
-        and multimodality.strength < CLEAR
-        and deepest_dip < _CLEAR_DIP
-        and all_shares[sealed].sum() < _ENOUGH_TESTED,
-        "only_standardised": by_survey and multimodality.rescaled,
+        "shallow": by_sample and is_shallow and all_shares[isolated].sum() < _ENOUGH_TESTED,
+        "only_standardised": by_sample and multimodality.rescaled,
         "dominant_column": is_dominated and not multimodality.rescaled,
-        "mostly_noise": clusters.n_left_out > clusters.n_members,
-        "mostly_untested": all_shares[is_judged].sum()
-        < (_ENOUGH_AMONG_TINY if is_judged.mean() < _ENOUGH_TESTED else _ENOUGH_TESTED),
-        "lopsided": is_lopsided(
-            clusters.n_members - clusters.sizes.max(), clusters.sizes.max(), clusters.n_members
-        ),
+        "mostly_noise": clusters.n_left_out > n_members,
+        "mostly_untested": all_shares[is_judged].sum() < enough_tested,
+        "lopsided": is_lopsided(n_members - n_largest, n_largest, n_members),
     }
-    doubts |= {doubt: int(amount) for doubt, amount in further.items() if amount}
-    if not doubts and by_survey:  # this is the slowest test, so it runs only if all others pass
-        with blas.one_thread():
-            divided = clusters_with_parts(multimodality, codes)
+    doubts = {doubt: int(amount) for doubt, amount in amounts.items() if amount}
+    if not doubts and by_sample:  # This is the slowest test, so it runs only if all others pass.
+        divided = clusters_with_subgroups(multimodality, codes)
         if shares[divided].sum() > _FEW_DOUBLE:
-            findings = [each for each in findings if not isinstance(each, LooksLikeTwo)]
-            findings.append(LooksLikeTwo(names[divided]))
-            doubts["double"] = len(divided)
+            double, doubts["double"] = divided, len(divided)
+    findings: list[Finding] = [NoGap([names[group] for group in joined])] if joined else []
+    findings += [LooksLikeTwo(names[double])] if len(double) else []
+    findings += [GroupInNoise(lost)] if lost > _FEW_LOST else []
     if doubts:
         return Judgement("weak", "doubts", findings, doubts, some_touch=bool(joined))
     some_touch = bool(joined or len(islands.touching))
     return Judgement("clear", "gaps", findings, n_judged=int(is_judged.sum()), some_touch=some_touch)
 
 
-def _groups(multimodality: Multimodality, codes: Array, apart: Array) -> tuple[list[Array], float]:
-    """Return the sets of tested clusters that no gap separates, and the deepest dip between any two."""
-    if len(apart) < 2:
-        return [], 0.0
-    with blas.one_thread():
-        group_of, deepest_dip = groups_without_gaps(multimodality, codes, apart)
-    return [np.flatnonzero(group_of == group) for group in np.unique(group_of)], deepest_dip
-
-
-def _no_gaps(multimodality: Multimodality, groups: list[Array], shares: Array) -> Judgement | None:
-    """Return the verdict "none" if the clusters form one mass, and otherwise None."""
-    most = shares.max() if len(groups) == 1 else max(shares[group].sum() for group in groups)
-    if multimodality.strength < 1 and most > _ONE_MASS * shares.sum():
-        return Judgement("none", "one_mass")
-    return None if len(groups) > 1 else _unproven("none", "no_gap", multimodality, NoGap(None))
-
-
-def _unproven(
-    verdict: Verdict, reason: Reason, multimodality: Multimodality, *findings: Finding
-) -> Judgement:
+def _unproven(verdict: Verdict, reason: Reason, data: Multimodality, *findings: Finding) -> Judgement:
     """Return a judgement that finds no gap, with what the data shows when the labels are ignored."""
-    n_groups = None if multimodality.strength >= _NEARLY else 0
+    n_groups = None if data.strength >= _NEARLY else 0
     return Judgement(
         verdict,
         reason,
         list(findings),
-        n_groups=multimodality.groupings[0].count if multimodality.strength >= SURE else n_groups,
-        is_close_call=_NEARLY <= multimodality.strength < 1,
-        has_discrete_levels=multimodality.has_discrete_levels,
+        n_groups=data.groupings[0].count if data.strength >= SURE else n_groups,
+        is_close_call=_NEARLY <= data.strength < 1,
+        has_discrete_levels=data.has_discrete_levels,
     )
-
-
-def _against_the_peaks(
-    multimodality: Multimodality, codes: Array, is_loose: Array, names: Array, shares: Array
-) -> tuple[list[Finding], dict[Doubt, int]]:
-    """Return findings and doubts about clusters with several density peaks, and peaks in no cluster."""
-    findings: list[Finding] = []
-    doubts: dict[Doubt, int] = {}
-    if multimodality.strength < SURE:
-        return findings, doubts
-    peaks = multimodality.groupings[0]
-    double, lost = double_clusters(peaks, codes), lost_share(peaks, np.where(is_loose, -1, 0))
-    if len(double):
-        findings.append(LooksLikeTwo(names[double]))
-    if multimodality.clear_grouping is not None:
-        double = double_clusters(multimodality.clear_grouping, codes)
-        if shares[double].sum() > _FEW_DOUBLE:
-            doubts["double"] = len(double)
-    if lost > _FEW_LOST:
-        findings.append(GroupInNoise(lost))
-        doubts["group_in_noise"] = 1
-    return findings, doubts

@@ -37,7 +37,7 @@ class NoCandidate:
 
 def basis_of(consensus: Consensus) -> Basis:
     if consensus.gaps is not None and consensus.gap_weight >= _MAIN_WEIGHT:
-        return "gaussians" if consensus.gaps.by_bells else "gaps"
+        return "gaussians" if consensus.gaps.by_gaussians else "gaps"
     if consensus.levels is None:
         return "data"
     return "ensemble" if consensus.refits is None else "resamples"

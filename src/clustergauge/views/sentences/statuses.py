@@ -7,7 +7,7 @@ from ...duplicates.distinct import FEWEST_JUDGED
 from ...judge.results import EvaluationRecord
 from ...separation.status import Diagnosis
 
-LOOSE = 0.5  # a sound cluster that holds a smaller share of its rows' neighbours may be a catch-all
+LOOSE = 0.5  # A sound cluster that holds a smaller share of its rows' neighbours may be a catch-all.
 _WORTH_NAMING = 0.05  # the share of a sound cluster's neighbours that another must hold to be named
 _PART_WORDS = 3  # the keywords or markers that are quoted for each side of a split or a merge
 
@@ -22,13 +22,10 @@ def status_evidence(result: EvaluationRecord) -> list[str]:
 
 
 def _sides(found: Diagnosis, part_words: list[list[str]]) -> str:
-    whole = sum(map(len, found.parts))
-    return listed(
-        [
-            percent(len(part) / whole) + f" ({', '.join(words[:_PART_WORDS])})" * bool(words)
-            for part, words in zip(found.parts, part_words, strict=True)
-        ]
-    )
+    """Return the two sides of a split, as in "60% (apple, pear) and 40% (oak)"."""
+    shares = [percent(len(part) / sum(map(len, found.parts))) for part in found.parts]
+    words = [f" ({', '.join(each[:_PART_WORDS])})" * bool(each) for each in part_words]
+    return listed([share + quoted for share, quoted in zip(shares, words, strict=True)])
 
 
 def _evidence(found: Diagnosis, names: list[Any], size: int, part_words: list[list[str]]) -> str:
@@ -54,8 +51,8 @@ def _evidence(found: Diagnosis, names: list[Any], size: int, part_words: list[li
                 f"them. {own}, and {percent(found.toward)} in {other}.{differences}"
             )
         case "no_gap":
-            return f"No gap separates it from {other}, or any of the clusters from each other."
-        case "seam":
+            return f"No gap separates it from {other}, and the verdict finds none between any two clusters."
+        case "low_cut_ratio":
             links = f"Neighbours link across the gap {percent(found.cut_ratio)} as often as within a part."
             links = links if found.cut_ratio > 1e-9 else "No row has a neighbour across the gap."
             return f"A gap splits its rows into {_sides(found, part_words)}. {links}"
@@ -65,6 +62,6 @@ def _evidence(found: Diagnosis, names: list[Any], size: int, part_words: list[li
         case "no_partner":
             chance = percent(found.by_chance)
             return f"Only {own}, against {chance} by chance. The rest are spread over other clusters."
-        case "crumbs":
+        case "fragmented":
             return f"It falls into pieces of under {FEWEST_JUDGED} rows that are not each other's neighbours."
     return "The verdict finds no real clusters, so there is no evidence for this one."

@@ -20,6 +20,7 @@ _DOUBTS: dict[Doubt, str] = {
 
 
 def verdict_evidence(result: EvaluationRecord) -> str:
+    """Return a result's ``evidence``: the reason for its verdict, in words."""
     found, count = result._judgement, result.n_clusters
     match found.reason:
         case "too_few_clusters":
@@ -41,9 +42,8 @@ def verdict_evidence(result: EvaluationRecord) -> str:
                 _DOUBTS[code].format(count=n, look="look" + "s" * (n == 1), are="is" if n == 1 else "are")
                 for code, n in found.doubts.items()
             ]
-            return (
-                f"Gaps separate {'some of ' * found.some_touch}the {count:,} clusters, but {listed(doubts)}."
-            )
+            which = "some of the" if found.some_touch else "the"
+            return f"Gaps separate {which} {count:,} clusters, but {listed(doubts)}."
         case "gaps":
             which = "all" if found.n_judged == count else f"the largest {found.n_judged:,} of the"
             which = "nearly all of the" if found.some_touch else which
