@@ -44,7 +44,7 @@ def grounds_of(study: Study, best: Rating, runner_up: Rating) -> Grounds:
     gaps, by_resamples = consensus.gaps, consensus.refits is not None
     basis: Basis = "data" if consensus.levels is None else "resamples" if by_resamples else "ensemble"
     if gaps is not None and consensus.gap_weight >= _MAIN_WEIGHT:
-        basis = "gaussians" if gaps.by_bells else "gaps"
+        basis = "gaussians" if gaps.by_gaussians else "gaps"
     n_groups, has_valleys = None if gaps is None else gaps.count, multimodality.strength >= 1
     by_numbers, sampled = multimodality.is_of_numbers, n_rated if n_rated < study.space.n_rows else None
     return Grounds(best, runner_up, basis, n_groups, has_valleys, by_resamples, by_numbers, sampled)
