@@ -1,1 +1,1 @@
-"""From data and candidates to a result: one clustering assessed, or one of several recommended."""
+"""Turn data and candidates into a result, which assesses one clustering or recommends one of several."""

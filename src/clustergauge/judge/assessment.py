@@ -20,24 +20,21 @@ from .candidates import Candidate
 from .explain import findings, tables
 from .explain.batches import check_batches
 from .explain.centres import centres_of
-from .explain.contrasts import side_words
-from .explain.label_columns import labels_in_columns
 from .explain.pictures import k_distances_of, picture_of
 from .explain.profiles import DESCRIBING, MOST_DESCRIBED, Profiles, in_users_units, profiles_of
 from .explain.rules import unreachable_names
 from .explain.support import BATCH, are_shared
-from .explain.trust import connectivity_of, trust_of
+from .explain.trust import side_words, trust_of
 from .reference_sample import reference_sample_of
 from .results import EvaluationRecord
 from .scoring import Scoring
-from .stability import unstable
 from .study import Study
 
 
 def assess(
     study: Study, candidate: Candidate, stability: Array | None = None, is_chosen: bool = True
 ) -> EvaluationRecord:
-    """Return the record of a fitted candidate. Unless ``is_chosen``, slow checks of rows are skipped."""
+    """Return the record of a fitted candidate. Unless ``is_chosen``, large data gets no misfiled rows."""
     assert candidate.labels is not None
     dataset, space, clusterer, truth = study.dataset, study.space, candidate.clusterer, study.dataset.truth
     scoring = Scoring(study, space, candidate.labels, truth)
@@ -47,18 +44,14 @@ def assess(
     described = in_users_units(study, clusters)
     centres = centres_of(described, clusters)
     profiles = profiles_of(described, clusters, centres)
-    judgement, connectivity, islands = judgement_of(study, candidate.labels, clusters)
-    trust = trust_of(study, clusters, connectivity, judgement, is_chosen)
-    metadata, batches = dataset.metadata, None
-    if metadata.batch is not None:
+    judgement, connectivity, islands = judgement_of(scoring)
+    trust = trust_of(scoring, connectivity, judgement, is_chosen)
+    metadata, batches, k_distances = dataset.metadata, None, None
+    if (batch := metadata.batch) is not None:
         hidden = {code for code, support in profiles.support.items() if support.hides(BATCH)}
-        batches = check_batches(
-            metadata.batch, metadata.batch_name, clusters, _shared(study, metadata.batch), hidden
-        )
-    k_distances = None
+        batches = check_batches(batch, metadata.batch_name, clusters, _shared(study, batch), hidden)
     if isinstance(clusterer, Dbscan):
-        eps = clusterer.radius(candidate.space)
-        k_distances = k_distances_of(study, candidate.space, eps, clusterer.min_samples)
+        k_distances = k_distances_of(study, candidate.space, clusterer)
     table, sample = tables.cluster_table(scoring, centres, profiles, trust), study.sample()
     return EvaluationRecord(
         name=candidate.name,
@@ -81,8 +74,7 @@ def assess(
             *study.decisions,
             *candidate.decisions,
             *scoring.decisions,
-            *_weight_notes(study),
-            *_sampling_notes(study, clusters, islands),
+            *_method_notes(study, clusters, islands),
             *trust.decisions,
             *_caveats(stability, unreachable_names(described.columns or (), table["rule"])),
         ],
@@ -96,33 +88,28 @@ def assess(
         _picture=picture_of(scoring, profiles, trust, k_distances),
         _findings=[
             *study.warnings,
-            *(findings.ClustererWarned(None, heard.message) for heard in candidate.warnings),
+            *(findings.ClustererWarned(None, each.message) for each in candidate.warnings),
             *(batches.findings if batches else ()),
             *judgement.findings,
-            *labels_in_columns(study, clusters),
             *findings.about_labels(scoring, scores),
-            *(() if stability is None else unstable(stability, clusters.names)),
             *findings.about_data(study),
         ],
         _short_name=candidate.short_name or candidate.name,
         _method=candidate.call or candidate.name,
         _prose=metadata.prose_names,
-        _reference_sample=reference_sample_of(study, clusters, candidate.predictors),
+        _reference_sample=reference_sample_of(scoring, candidate.predictors),
     )
 
 
-def judgement_of(
-    study: Study, labels: Labels, clusters: Partition
-) -> tuple[Judgement, Connectivity, Islands]:
-    surveyed, multimodality = study.multimodality(_fineness(clusters))
-    is_dominated = findings.overlap_under_one_column(study, labels)
-    islands = find_islands(study.space, clusters, surveyed, multimodality, study.seed)
-    connectivity = connectivity_of(study, clusters, multimodality)
-    return (
-        judge(multimodality, clusters.codes_at(surveyed), clusters, islands, is_dominated, connectivity),
-        connectivity,
-        islands,
-    )
+def judgement_of(scoring: Scoring) -> tuple[Judgement, Connectivity, Islands]:
+    """Return a labeling's verdict, and the connectivity and isolated clusters that it rests on."""
+    study, clusters, codes = scoring.study, scoring.clusters, scoring.held_clusters.codes
+    tested, multimodality = study.multimodality(_effective_count(clusters))
+    is_dominated = findings.overlap_under_one_column(study, scoring.labels)
+    islands = find_islands(study.space, clusters, tested, multimodality, study.seed)
+    connectivity = Connectivity(scoring.held.space, codes, clusters.n_clusters, multimodality, study.seed)
+    judgement = judge(multimodality, clusters.codes_at(tested), clusters, islands, is_dominated, connectivity)
+    return judgement, connectivity, islands
 
 
 def space_record(study: Study, described: Study) -> dict[str, Any]:
@@ -153,17 +140,6 @@ def _shared(study: Study, labels: Labels) -> Array:
     return are_shared(study, Partition(labels.codes, labels.counts, labels.names))[:-1]
 
 
-def _weight_notes(study: Study) -> list[Note]:
-    steps = " A pipeline's steps are fitted without them." * bool(study.steps)
-    message = (
-        "The weights count in the scaling, shares, profiles and rules, the silhouette, Calinski-Harabasz, "
-        "Davies-Bouldin and scores against the truth. The verdict, statuses and misfiled rows count each row "
-        "once, so that weights cannot make a gap look more certain. So do Dunn, DISCO, DBCV, stability, "
-        f"keywords and the check of batches, which cannot use weights.{steps}"
-    )
-    return [] if study.space.weights is None else [Note("weighted", message)]
-
-
 def _caveats(stability: Array | None, unreachable: list[str]) -> Iterator[Note]:
     if stability is not None and len(stability) and np.isnan(stability).all():
         yield Note(
@@ -174,8 +150,8 @@ def _caveats(stability: Array | None, unreachable: list[str]) -> Iterator[Note]:
     if unreachable:
         yield Note(
             "rule_names",
-            f"DataFrame.query cannot find {list_names(unreachable)}, since Python respells a letter such as "
-            "the micro sign. To run the rules, use X.rename(columns=lambda name: "
+            f"DataFrame.query cannot find {list_names(unreachable)}, because Python normalises letters such "
+            "as the micro sign. To run the rules, use X.rename(columns=lambda name: "
             "unicodedata.normalize('NFKC', name)).",
         )
 
@@ -187,15 +163,23 @@ def _noise_record(clusters: Partition, profiles: Profiles, total: float) -> dict
     return {"size": clusters.n_left_out, "share": float((total - clusters.masses.sum()) / total), **words}
 
 
-def _fineness(clusters: Partition) -> int:
-    """Return the number of clusters to size the verdict's sample for. A small second cluster raises it."""
+def _effective_count(clusters: Partition) -> int:
+    """Return the number of clusters, or of groups as small as the second largest, whichever is more."""
     second = int(np.sort(clusters.sizes)[-2]) if clusters.n_clusters > 1 else 0
     return max(clusters.n_clusters, clusters.n_members // second if second >= FEW_ROWS else 0)
 
 
-def _sampling_notes(study: Study, clusters: Partition, islands: Islands) -> Iterator[Note]:
+def _method_notes(study: Study, clusters: Partition, islands: Islands) -> Iterator[Note]:
+    if study.space.weights is not None:
+        message = (
+            "The weights count in the scaling, shares, profiles and rules, the silhouette, "
+            "Calinski-Harabasz, Davies-Bouldin and scores against the truth. The verdict, statuses and "
+            "misfiled rows count each row once, so that weights cannot make a gap look more certain. So do "
+            "Dunn, DISCO, DBCV, stability, keywords and the check of batches, which cannot use weights."
+        )
+        yield Note("weighted", message + " A pipeline's steps are fitted without them." * bool(study.steps))
     n_rows, described = study.space.n_rows, len(study.sample().rows)
-    if (tested := study.multimodality_rows(_fineness(clusters))) < n_rows:
+    if (tested := study.multimodality_rows(_effective_count(clusters))) < n_rows:
         message = f"The verdict comes from a random sample of {tested:,} rows, which can miss a tiny group"
         if islands.clusters.any():
             message += ", and from measuring some small clusters against every row"

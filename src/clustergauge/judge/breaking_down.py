@@ -1,5 +1,6 @@
-"""One evaluation for each group of rows, and the table of them all."""
+"""Score each group of rows on its own, and gather the scores in one table."""
 
+import functools
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -29,11 +30,13 @@ from .results import BreakdownRecord, EvaluationRecord
 from .scoring import Scoring
 from .spreads import FEWEST_ROWS, spreads_of, worst_of
 
-FEW_GROUPS = 20  # the verdicts of this many groups take a second or two
+_FEW_GROUPS = 20  # the verdicts of this many groups take a second or two
 
 
 @dataclass(frozen=True)
-class _Judged:
+class _Outcome:
+    """The scores and notes of one group. A group that failed has only its size, a reason and the error."""
+
     figures: dict[str, Any]
     scores: dict[str, Score] = field(default_factory=dict)
     rows: Array | None = None  # the rows of the input that were used
@@ -45,37 +48,31 @@ class _Judged:
     error: Exception | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class GroupJudge:
-    """Works out any group's whole evaluation on demand, from the labels that the group first got."""
-
-    opening: Opening
-    groups: Groups
-    labels: list[Labels | None]
-    reasons: list[str | None]
-
-    def __call__(self, place: int) -> EvaluationRecord:
-        if self.labels[place] is None:
-            name = name_of_key(self.groups.keys[place])
-            raise InputError(f"Group {name} has no result. {self.reasons[place]}")
-        options = self.opening.options
-        with blocks.threads(options.n_jobs), alerts.collecting(quietly=True) as warnings:
-            study, [candidate] = self.opening.study(warnings, self.groups.rows.members(place))
-            candidate = replace(candidate, labels=self.labels[place])
-            return assess(study, candidate, candidate.stability(study.seed) if options.stability else None)
+def _assess_group(
+    opening: Opening, groups: Groups, labels: list[Labels | None], reasons: list[str | None], place: int
+) -> EvaluationRecord:
+    """Return the full evaluation of the group at ``place``, from the labels that it was first given."""
+    if labels[place] is None:
+        raise InputError(f"Group {name_of_key(groups.keys[place])} has no result. {reasons[place]}")
+    with blocks.threads(opening.options.n_jobs), alerts.collecting(quietly=True) as warnings:
+        study, [candidate] = opening.study(warnings, groups.rows.members(place))
+        candidate = replace(candidate, labels=labels[place])
+        return assess(study, candidate, candidate.stability(study.seed) if study.options.stability else None)
 
 
 def name_of_key(key: Any) -> str:
+    """Return a group's key as text. Its parts are joined by slashes, and a date at midnight has no time."""
     parts = key if isinstance(key, tuple) else (key,)
     return " / ".join(str(part).removesuffix(" 00:00:00" * isinstance(part, pd.Timestamp)) for part in parts)
 
 
 def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: list[Note]) -> BreakdownRecord:
+    """Return the scores of each group of rows that ``by=`` defines. A group that fails gets a reason."""
     groups = Groups.of(opening.dataset())
     opening.options.seed  # noqa: B018  # the seed is drawn here, before threads can race for it
     keys, decisions = groups.keys, list[Note]()
     if verdicts is None:
-        verdicts = opening.options.score_names is None or len(keys) <= FEW_GROUPS
+        verdicts = opening.options.score_names is None or len(keys) <= _FEW_GROUPS
     if not verdicts:
         message = "The groups' verdicts were not computed. To get them, add verdicts=True (--verdicts)."
         decisions.append(Note("verdicts_left_out", message))
@@ -83,23 +80,24 @@ def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: lis
         message = f"Skipped {counted(n_keyless, 'row')} with no value in by= (--by)."
         decisions.append(Note("rows_without_group", message))
 
-    def judge(place: int) -> _Judged:
-        return _judged(opening, groups.rows.members(place), bool(verdicts))
+    def judge(place: int) -> _Outcome:
+        return _score_group(opening, groups.rows.members(place), bool(verdicts))
 
     # One group runs first and triggers the late imports, since threads could see half-imported modules.
     first = int(np.argsort(groups.rows.sizes, kind="stable")[len(keys) // 2])
     alone = judge(first)
-    judged = list(blocks.run(judge, np.delete(np.arange(len(keys)), first).tolist(), "Judging groups"))
-    judged.insert(first, alone)
-    done = [each for each in judged if each.space is not None]
+    outcomes = list(blocks.run(judge, np.delete(np.arange(len(keys)), first).tolist(), "Judging groups"))
+    outcomes.insert(first, alone)
+    done = [each for each in outcomes if each.space is not None]
     if not done:
-        message = f"No group could be judged. For group {name_of_key(keys[0])}: {judged[0].figures['reason']}"
-        raise InputError(message) from judged[0].error
-    are_shared = [each.figures.get("is_shared", each.figures["n_rows"] >= FEWEST_SHARING) for each in judged]
-    for note in _gathered([each.warnings for each in judged], keys, are_shared, len(done)):
+        message = f"For group {name_of_key(keys[0])}: {outcomes[0].figures['reason']}"
+        raise InputError(f"No group could be judged. {message}") from outcomes[0].error
+    shared = [each.figures.get("is_shared", each.figures["n_rows"] >= FEWEST_SHARING) for each in outcomes]
+    for note in _merged_notes([each.warnings for each in outcomes], keys, shared, len(done)):
         alerts.alert(note)
-    table, points = _table(judged, keys, list(done[0].scores)), _points(opening, name, judged)
-    labels, coverages = points["cluster"], [each.figures.get("input_coverage", 0.0) for each in judged]
+    table, points = _table(outcomes, keys, list(done[0].scores)), _points(opening, name, outcomes)
+    labels, coverages = points["cluster"], [each.figures.get("input_coverage", 0.0) for each in outcomes]
+    group_labels = [each.labels for each in outcomes]
     return BreakdownRecord(
         name=name,
         table=table,
@@ -108,17 +106,17 @@ def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: lis
         summary=spreads_of(table),
         worst=keys[worst_of(table)].tolist(),
         space=done[0].space or {},
-        decisions=[*_gathered([each.decisions for each in judged], keys, are_shared, len(done)), *decisions],
+        decisions=_merged_notes([each.decisions for each in outcomes], keys, shared, len(done)) + decisions,
         _warnings=warnings,
-        _scores=[each.scores for each in judged],
+        _scores=[each.scores for each in outcomes],
         _coverages=coverages,
-        _are_shared=are_shared,
+        _are_shared=shared,
         _coverage=float(np.round(coverages @ groups.rows.sizes / len(points), 12)),
-        _judge=GroupJudge(opening, groups, [each.labels for each in judged], table["reason"].tolist()),
+        _judge=functools.partial(_assess_group, opening, groups, group_labels, table["reason"].tolist()),
     )
 
 
-def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
+def _score_group(opening: Opening, rows: Array, has_verdict: bool) -> _Outcome:
     with alerts.collecting(quietly=True) as warnings, capturing_warnings() as caught:
         try:
             study, [candidate] = opening.study(warnings, rows, is_described=False)
@@ -127,7 +125,7 @@ def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
             raise
         except InputError as error:
             reason: str | None = str(error).replace("(counting from 0)", "(counting from 0 in the group)")
-            return _Judged({"n_rows": len(rows), "reason": reason}, error=error)
+            return _Outcome({"n_rows": len(rows), "reason": reason}, error=error)
         assert candidate.labels is not None
         scoring = Scoring(study, study.space, candidate.labels, study.dataset.truth)
         scores, clusters = scoring.all(), scoring.clusters
@@ -141,22 +139,16 @@ def _judged(opening: Opening, rows: Array, has_verdict: bool) -> _Judged:
             "coverage": coverage_of(study.space, clusters),
             "input_coverage": study.input_coverage(clusters),
             "is_shared": has_distinct_rows(study.space, FEWEST_SHARING),
-            "verdict": judgement_of(study, candidate.labels, clusters)[0].verdict if has_verdict else None,
+            "verdict": judgement_of(scoring)[0].verdict if has_verdict else None,
             "reason": reason,
         }
         if study.options.stability and clusters.n_clusters:
             figures["stability"] = float(pd.Series(candidate.stability(study.seed)).min())
     warnings += [Note("clusterer_warning", str(quoted_warning(each.message))) for each in caught]
-    return _Judged(
-        figures,
-        scores,
-        rows[study.dataset.used],
-        candidate.labels,
-        None if scoring.widths is None else scoring.widths.silhouettes(),
-        warnings,
-        [*study.decisions, *candidate.decisions, *scoring.decisions],
-        space_record(study, study),
-    )
+    silhouettes = None if scoring.widths is None else scoring.widths.silhouettes()
+    decisions = [*study.decisions, *candidate.decisions, *scoring.decisions]
+    used, space = rows[study.dataset.used], space_record(study, study)
+    return _Outcome(figures, scores, used, candidate.labels, silhouettes, warnings, decisions, space)
 
 
 def _fitted(candidate: Candidate) -> Candidate:
@@ -169,30 +161,30 @@ def _fitted(candidate: Candidate) -> Candidate:
         raise InputError(f"{candidate.call} failed with {type(error).__name__}: {error}") from error
 
 
-def _table(judged: list[_Judged], keys: pd.Index, names: list[str]) -> pd.DataFrame:
+def _table(outcomes: list[_Outcome], keys: pd.Index, names: list[str]) -> pd.DataFrame:
     def figures(key: str, dtype: Any) -> Any:
-        return pd.Series([each.figures.get(key) for each in judged], keys, dtype)
+        return pd.Series([each.figures.get(key) for each in outcomes], keys, dtype)
 
-    has_failures = any(each.space is None for each in judged)
+    has_failures = any(each.space is None for each in outcomes)
     columns = {key: figures(key, "Int64" if has_failures else np.int64) for key in ("n_clusters", "n_noise")}
     columns = {"n_rows": figures("n_rows", np.int64), **columns, "coverage": figures("coverage", float)}
     columns["verdict"] = figures("verdict", object)
     for name in names:
-        scores = [each.scores.get(name, Score(None)) for each in judged]
+        scores = [each.scores.get(name, Score(None)) for each in outcomes]
         columns[name] = np.array([score.value for score in scores], float)
         if any(score.interval for score in scores):
             intervals = np.array([score.interval or (None, None) for score in scores], float)
             columns[f"{name}_low"], columns[f"{name}_high"] = intervals.T
-    if any("stability" in each.figures for each in judged):
+    if any("stability" in each.figures for each in outcomes):
         columns["stability"] = figures("stability", float)
     return pd.DataFrame(columns | {"reason": figures("reason", object)}, keys)
 
 
-def _points(opening: Opening, name: str, judged: list[_Judged]) -> pd.DataFrame:
+def _points(opening: Opening, name: str, outcomes: list[_Outcome]) -> pd.DataFrame:
     """Return the table of rows, in the input's order. Given labels are kept even in a group that failed."""
     dataset = opening.dataset()
     codes, silhouettes = np.full(len(dataset.index), -1, np.int32), np.full(len(dataset.index), np.nan)
-    done = [(each.rows, each.labels, each.silhouettes) for each in judged if each.labels is not None]
+    done = [(each.rows, each.labels, each.silhouettes) for each in outcomes if each.labels is not None]
     if (labels := dataset.labels.get(name)) is not None:
         codes[dataset.used] = labels.codes
     else:
@@ -204,8 +196,8 @@ def _points(opening: Opening, name: str, judged: list[_Judged]) -> pd.DataFrame:
     return pd.DataFrame({"cluster": named(labels.names, codes), "silhouette": silhouettes}, dataset.index)
 
 
-def _gathered(notes: list[list[Note]], keys: pd.Index, are_shared: list[bool], n_done: int) -> list[Note]:
-    """Merge the groups' notes: keep those that all groups have, and of the rest keep one for each code."""
+def _merged_notes(notes: list[list[Note]], keys: pd.Index, shared: list[bool], n_done: int) -> list[Note]:
+    """Merge the groups' notes. Keep each that all groups have, and one example of every other code."""
     places = dict[Note, list[int]]()
     for place, own in enumerate(notes):
         for note in dict.fromkeys(own):
@@ -219,7 +211,7 @@ def _gathered(notes: list[list[Note]], keys: pd.Index, are_shared: list[bool], n
     for note, first, all_of in by_code.values():
         others = f" and {counted(len(all_of) - 1, 'other')}" * (len(all_of) > 1)
         marked = f"In group {name_of_key(keys[first])}{others}: {note.marked}"
-        if not are_shared[first]:
+        if not shared[first]:
             marked = str(RowValue(with_row_values(marked), "A note about a very small group is not shown."))
         gathered.append(Note(note.code, marked))
     return gathered

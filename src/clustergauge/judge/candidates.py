@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from .._base.alerts import warn
 from .._base.errors import InputError
@@ -26,31 +26,34 @@ from .study import Study
 
 @dataclass(frozen=True)
 class Candidate:
+    """A clusterer or its labels, with the space that it clusters in and the notes on its fit."""
+
     name: str
-    space: Space  # where it clusters: the study's, or another of the same rows
+    space: Space  # the study's space, or a pipeline's output for the same rows
     clusterer: Clusterer | None = None
-    labels: Labels | None = None  # of every row, once they are known
+    labels: Labels | None = None  # a label for every row, once the clusterer is fitted
     parameters: dict[str, Any] | None = None
-    call: str = ""  # what repeats it
+    call: str = ""  # the Python code that builds the same clusterer
     short_name: str | None = None
     method: str = ""  # the name of a search's method, or the class of the user's model
     proposed_by: Method | None = None
-    on_every_row: bool = True  # or else it is fitted to a search's sample
+    on_every_row: bool = True  # False if a search fits it to a sample only
     decisions: Sequence[Note] = ()
     warnings: Sequence[CapturedWarning] = ()
-    failure: InputError | None = None  # raised when its labels are asked for
-    predictors: Sequence[Chain] = ()  # each may be how its model labels rows; saving keeps one that is
+    failure: InputError | None = None  # ``fitted`` raises this
+    predictors: Sequence[Chain] = ()  # guesses at the model's predict; saving keeps one that gives its labels
 
     @classmethod
-    def of(
-        cls, name: str | None, clusterer: Clusterer, space: Space, seed: int, **others: Any
-    ) -> "Candidate":
-        """Without a name it goes by its call."""
-        failure = None
+    def of(cls, name: str | None, clusterer: Clusterer, space: Space, seed: int, **fields: Any) -> Self:
+        """Return the unfitted candidate for a clusterer. If ``name`` is None, its call is its name."""
         try:
-            clusterer = clusterer.prepared(space, seed)
+            clusterer, failure = clusterer.prepared(space, seed), None
         except InputError as error:
             failure = error
+        decisions = [] if failure else list(clusterer.decisions(space))
+        if not failure and space.weights is not None and not clusterer.takes_weights:
+            message = f"{clusterer.short_name} was fitted without the weights, which it cannot use here."
+            decisions.append(Note("unweighted_fit", message))
         return cls(
             clusterer.name if name is None else name,
             space,
@@ -58,80 +61,64 @@ class Candidate:
             parameters=clusterer.parameters,
             call=clusterer.name,
             short_name=clusterer.short_name if name is None else None,
-            decisions=() if failure else [*clusterer.decisions(space), *_unweighted(clusterer, space)],
+            decisions=decisions,
             failure=failure,
-            **others,
+            **fields,
         )
 
-    def fitted(self) -> "Candidate":
-        """With a label for every row."""
+    def fitted(self) -> Self:
+        """Return this candidate with a label for every row, and fit its clusterer if it has none yet."""
         if self.failure is not None:
             raise self.failure
         if self.labels is not None or self.clusterer is None:
             return self
         fit = self.clusterer.fit(self.space)
-        for heard in fit.warnings:
-            warn(*heard)
+        for warning in fit.warnings:
+            warn(*warning)
         labels = encode(fit.labels)
         check_length("The clusterer's labels", len(labels.codes), self.space.n_rows)
         warn_of_other_noise(labels.names, f"the labels of {self.name}", RELABEL)
         return replace(self.after(fit, self.space), labels=labels)
 
-    def after(self, fit: Fit, space: Space) -> "Candidate":
-        """With what its fit to that space warned of, and learnt."""
+    def after(self, fit: Fit, space: Space) -> Self:
+        """Return this candidate with the warnings and the predictor from its ``fit`` to ``space``."""
         assert self.clusterer is not None
         chain = self.clusterer.predictors(fit, space)
         return replace(self, warnings=(*self.warnings, *fit.warnings), predictors=[chain] * bool(chain))
 
     def stability(self, seed: int) -> Array | None:
+        """Return each cluster's stability under resampling, or None if there is no clusterer to refit."""
         if self.clusterer is None or self.labels is None:
             return None
         return stability_of(self.clusterer, self.space, self.labels.partition("exclude"), seed)
 
 
-def _unweighted(clusterer: Clusterer, space: Space) -> list[Note]:
-    if space.weights is None or clusterer.takes_weights:
-        return []
-    message = f"{clusterer.short_name} was fitted without the weights, which it cannot use here."
-    return [Note("unweighted_fit", message)]
-
-
 def for_model(study: Study, name: str, model: UserModel, space: Space, own: OwnLabels | None) -> Candidate:
-    """``own`` are the labels that it has, if it was fitted to these rows."""
-    candidate = Candidate.of(
-        name, clusterer_for(model.last), space, study.seed, method=type(model.whole).__name__
-    )
+    """Return the candidate for a user's model. ``own`` are its labels, if it was fitted to these rows."""
+    method = type(model.whole).__name__
+    candidate = Candidate.of(name, clusterer_for(model.last), space, study.seed, method=method)
     if own is not None or model.whole is not model.last:
         whole = clusterer_for(model.whole if own is not None else seeded(model.whole, study.seed))
         candidate = replace(candidate, parameters=whole.parameters, call=whole.name)
     title = title_of(model.last)
     if own is not None:
-        decision = _own_labels(title, own.sure, space.scale != "none")
+        why = "fitted to these rows" if own.sure else "fitted, and its labels suit these rows"
+        aside = " scale= changes only how they are scored." * (space.scale != "none")
+        message = f"{title} was already {why}, so its own labels are judged.{aside}"
+        how = Note("own_labels", f"{message} For a new fit, pass sklearn.base.clone(model).")
         # A model does not record whether it saw the rows before or after their scaling.
         found = Predictor.of(model.last, PLAIN_FORMS[0])
         chains = [(replace(found, form=form),) for form in PLAIN_FORMS] if found else []
-        return replace(
-            candidate, labels=encode(own.labels), decisions=[decision], failure=None, predictors=chains
-        )
+        return replace(candidate, labels=encode(own.labels), decisions=[how], failure=None, predictors=chains)
     if is_fitted(model.last):
         message = (
-            f"{title} had been fitted, but that fit cannot be traced to these rows and parameters, so a copy "
-            "was fitted again. To judge the fit that it has, pass its labels_, or its predictions for these "
-            "rows."
+            f"{title} was already fitted, but that fit cannot be traced to these rows and parameters, so a "
+            "copy was fitted again. To judge the old fit, pass its labels_ or its predictions for these rows."
         )
         return replace(candidate, decisions=[Note("refitted", message), *candidate.decisions])
     return candidate
 
 
 def clusterer_for(estimator: Any) -> Clusterer:
+    """Return an estimator as a ``Clusterer``, using our own DBSCAN or Leiden where one can stand in."""
     return Dbscan.standing_for(estimator) or Leiden.standing_for(estimator) or Borrowed(estimator)
-
-
-def _own_labels(title: str, sure: bool, scaled: bool) -> Note:
-    why = "fitted to these rows" if sure else "fitted, and its labels suit these rows"
-    aside = " scale= changes only how they are scored." if scaled else ""
-    return Note(
-        "own_labels",
-        f"{title} was already {why}, so the labels that it has are judged.{aside} For a new fit, pass "
-        "sklearn.base.clone(model).",
-    )

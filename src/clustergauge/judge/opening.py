@@ -1,4 +1,4 @@
-"""What every question does first: read the data, settle the one space, and make each spec a candidate."""
+"""The first step of every call: read the data, choose the space to score in, and build the candidates."""
 
 import contextlib
 from collections.abc import Iterator, Mapping
@@ -34,43 +34,35 @@ if TYPE_CHECKING:
 def open_study(
     X: Any, specs: Mapping[str, Any], options: Options, warnings: list[Note]
 ) -> tuple[Study, list[Candidate]]:
+    """Read the data, and return its study with one candidate for each of the named ``specs``."""
     return Opening(X, specs, options).study(warnings)
 
 
 class Opening:
-    """Each spec is labels, a column's name, a model or a ``Clusterer``."""
+    """The data and the named specs of one call. A spec is labels, a column's name, a model or a clusterer."""
 
     def __init__(self, X: Any, specs: Mapping[str, Any], options: Options, by: Any = None) -> None:
-        cells = annotated(X, options.use_rep)
-        recorded = list[Note]()
-        # A model has a distance of its own, in whose unit its parameters are.
-        if (
-            cells
-            and cells.metric
-            and not any(is_model(each) or isinstance(each, Clusterer) for each in specs.values())
-        ):
+        cells, recorded = annotated(X, options.use_rep), list[Note]()
+        has_models = any(is_model(each) or isinstance(each, Clusterer) for each in specs.values())
+        if cells and cells.metric and not has_models:  # a model's parameters are in its own metric's unit
             options, recorded = _with_recorded_metric(options, cells.metric)
-        self._X, self._names, self.options = X if cells is None else cells.rows, list(specs), options
-        self._ours = ours = {name: spec for name, spec in specs.items() if isinstance(spec, Clusterer)}
-        self._models = models = {
-            name: _model(spec, options) for name, spec in specs.items() if name not in ours and is_model(spec)
-        }
-        self._given = {name: spec for name, spec in specs.items() if name not in ours and name not in models}
-        self._piped = piped = {name: model for name, model in models.items() if model.transformers}
-        bare = [model.last for model in models.values() if not model.transformers]
-        self._ruler = metric_spec = agreed_metric_spec(options.metric_spec, bare)
+        self._X, self._specs, self.options = X if cells is None else cells.rows, dict(specs), options
+        ours = {name for name, spec in specs.items() if isinstance(spec, Clusterer)}
+        others = {name: spec for name, spec in specs.items() if name not in ours}
+        self._models = {name: _model(spec, options) for name, spec in others.items() if is_model(spec)}
+        self._given = {name: spec for name, spec in others.items() if name not in self._models}
+        self._piped = piped = {name: model for name, model in self._models.items() if model.transformers}
+        bare = [model.last for model in self._models.values() if not model.transformers]
+        self._metric_spec = metric_spec = agreed_metric_spec(options.metric_spec, bare)
         kind = kind_of(*metric_spec)
         # A model that takes Gower's distance saw every column, and left out the same ones that we do.
-        columns, self._notes = _columns(
-            self._X, [each for each in bare if not (kind.is_mixed and takes_a_metric(each))], options
-        )
+        fixing_columns = [each for each in bare if not (kind.is_mixed and takes_a_metric(each))]
+        columns, self._notes = _columns(self._X, fixing_columns, options)
         self._notes += recorded
         if piped:
             if options.logged_columns:
-                raise InputError(
-                    f"{LOG} does not reach into a pipeline. Make the logarithm one of its steps."
-                )
-            options.weighing(metric_spec)  # refuses column weights that nothing would use
+                raise InputError(f"{LOG} does not apply to a pipeline. Make the logarithm one of its steps.")
+            options.with_column_weights(metric_spec)  # this refuses column weights that nothing would use
         self._needs_input = not piped or bool(bare or ours or options.in_degrees or kind.is_mixed)
         self._reading = Reading(
             columns,
@@ -93,7 +85,7 @@ class Opening:
         self._datasets = dict[bool, Dataset]()
 
     def dataset(self, must_skip_missing: bool = False) -> Dataset:
-        """Of all the rows."""
+        """Return the whole input as a data set, which is read once for each treatment of missing values."""
         if must_skip_missing not in self._datasets:
             reading = replace(self._reading, skips_missing=self._reading.skips_missing or must_skip_missing)
             self._datasets[must_skip_missing] = load(self._X, self._given, self.options.truth, reading)
@@ -102,18 +94,18 @@ class Opening:
     def study(
         self, warnings: list[Note], rows: Array | None = None, is_described: bool = True
     ) -> tuple[Study, list[Candidate]]:
-        """Of some ``rows`` of the input, as if they were all. ``warnings`` is being collected."""
-        options, metric_spec, notes = self.options, self._ruler, list(self._notes)
+        """Return the study and candidates for ``rows`` of the input alone, or for all rows.
+
+        ``warnings`` is the list that the call's warnings go to. Unless ``is_described``, metadata is dropped.
+        """
+        spec, chosen, notes = self._metric_spec, self.options.metric_spec, list(self._notes)
         if self._piped:
             pipelines = self._run_pipelines(rows)
-            study = pipelines.study(metric_spec if self._needs_input else None, warnings)
+            study = pipelines.study(spec if self._needs_input else None, warnings)
         else:
-            study = Study.of_input(
-                self._part(self.dataset(), rows, is_described), metric_spec, options, warnings
-            )
-        if (self._piped and study.space.metric != options.metric_spec.metric) or str(metric_spec) != str(
-            options.metric_spec
-        ):
+            dataset = self._part(self.dataset(), rows, is_described)
+            study = Study.of_input(dataset, spec, self.options, warnings)
+        if (self._piped and study.space.metric != chosen.metric) or str(spec) != str(chosen):
             message = f"Scored with the clusterer's own metric, {study.space.metric!r}."
             notes.append(Note("metric_from_clusterer", message))
         study = replace(study, decisions=study.decisions + notes)
@@ -121,24 +113,26 @@ class Opening:
         def candidate(name: str) -> Candidate:
             if name in self._given:
                 return Candidate(name, study.space, labels=study.dataset.labels[name])
-            if name in self._ours:
-                return Candidate.of(name, self._ours[name], study.space, study.seed)
             if name in self._piped:
                 return pipelines.candidate(study, name)
-            model = self._models[name]
-            return for_model(study, name, model, study.space, _own_labels(model.last, study))
+            if model := self._models.get(name):
+                return for_model(study, name, model, study.space, _own_labels(model.last, study))
+            return Candidate.of(name, self._specs[name], study.space, study.seed)
 
-        return study, list(map(candidate, self._names))
+        return study, list(map(candidate, self._specs))
 
     def _part(self, dataset: Dataset, rows: Array | None, is_described: bool = True) -> Dataset:
         return dataset if rows is None else part_of(dataset, rows, self._reading.distances, is_described)
 
     def _run_pipelines(self, rows: Array | None) -> "Pipelines":
-        """Rows with gaps are kept if the pipelines can fill them in."""
-        from .pipeline_inputs import PipelineInputs, rows_of
+        """Run the pipelines. If one fails, try again without the rows that have missing values."""
+        from sklearn.utils import _safe_indexing  # this is documented, despite its name
+
+        from .pipeline_inputs import PipelineInputs
         from .pipelines import Pipelines
 
         options, reading = self.options, self._reading
+        X = self._X if rows is None else _safe_indexing(self._X, rows)
 
         def attempt(must_skip_missing: bool) -> Pipelines:
             dataset = self.dataset(must_skip_missing)
@@ -149,18 +143,17 @@ class Opening:
             if dataset.frame is not None and options.wanted_columns is None:
                 # Texts that describe the rows may also be what the pipeline embeds.
                 reserved += replace(reading, describe=None).never_measured(dataset.frame)
-            inputs = PipelineInputs(rows_of(self._X, rows), self._part(dataset, rows), options, reserved)
-            return Pipelines(inputs, self._piped)
+            return Pipelines(PipelineInputs(X, self._part(dataset, rows), options, reserved), self._piped)
 
         first = attempt(False)
         if first.failures and first.dataset.has_missing and not reading.skips_missing:
-            with contextlib.suppress(InputError):  # every row has a gap
+            with contextlib.suppress(InputError):  # every row may have a missing value
                 return min(first, attempt(True), key=lambda pipelines: len(pipelines.failures))
         return first
 
 
 def _with_recorded_metric(options: Options, metric: str) -> tuple[Options, list[Note]]:
-    """The distance by which an AnnData's neighbours were found, unless the user chose one."""
+    """Return the options with the metric of an AnnData's neighbour graph, unless the user chose a metric."""
     if options.has_metric or options.in_degrees or metric == options.metric:
         return options, []
     if metric not in METRICS or kind_of(metric).is_precomputed:
@@ -181,24 +174,23 @@ def _model(spec: Any, options: Options) -> UserModel:
             "that has, such as KMeans(), or pass labels."
         )
     warn_of_similarities(model.last)
-    # Distances and coordinates belong to the data, so they judge unless the last step takes them too.
+    # Precomputed distances and coordinates describe the input, so a pipeline is scored there, as one
+    # clusterer, unless its last step uses the same metric.
     kind, own = kind_of(*options.metric_spec), metric_spec_of(model.last)
     passes_them_on = own is not None and own.metric == options.metric_spec.metric
     return model.in_one_piece() if not (kind.may_be_scaled or kind.is_mixed or passes_them_on) else model
 
 
 def _columns(X: Any, estimators: list[Any], options: Options) -> tuple[list[Any] | None, list[Note]]:
-    """Models that were fitted to named columns clustered in those, so by default those are measured."""
+    """Return the columns to measure, with any note. The default is those the models were fitted to."""
     if options.wanted_columns is not None or options.ignored_columns or not any(map(is_fitted, estimators)):
         return options.wanted_columns, []
     present = set(map(str, getattr(X, "columns", ())))
     names, *others = (columns_seen(estimator, present) for estimator in estimators)
     if not names or any(other != names for other in others):
         return None, []
-    message = (
-        f"Measured the columns that the model was fitted to: {list_names(names)}. Choose others with "
-        "columns=."
-    )
+    message = f"Measured the columns that the model was fitted to: {list_names(names)}."
+    message += " Choose others with columns=."
     return names, [Note("columns_from_model", message)] if len(names) < len(present) else []
 
 
@@ -210,7 +202,7 @@ def _own_labels(estimator: Any, study: Study) -> OwnLabels | None:
 
 
 def _forms_of(dataset: Dataset, space: Space, estimator: Any) -> Iterator[Matrix]:
-    """The rows as the user may have given them to the model."""
+    """Yield each form of the rows that the user may have fitted the model to."""
     for source in dict.fromkeys((dataset.source, dataset.unskipped)):
         if isinstance(source, ArraySource):
             yield source.array

@@ -20,14 +20,16 @@ from ..models.model import is_model
 from ..sampling import Seed, seed_from
 
 
-class _Unchosen(str):
-    """A default that can be told from the same word when the user gives it."""
+class _Default(str):
+    """A default string, whose type tells it apart from an equal string that the user passed."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """The validated keywords that all the public calls share. ``evaluate`` documents each of them."""
+
     truth: Any = None
-    metric: Metric = _Unchosen("euclidean")  # noqa: RUF009
+    metric: Metric = _Default("euclidean")  # noqa: RUF009
     scale: Scale = "none"
     noise: Noise = "exclude"
     noise_label: Any = None
@@ -59,12 +61,9 @@ class Options:
                 raise InputError(f"The score {name!r} needs true labels. Give them with truth= (--truth).")
         if (self.lat is None) != (self.lon is None):
             raise InputError("Coordinates need both lat= and lon= (--lat and --lon).")
-        if self.in_degrees and (
-            self.metric not in (Options.metric, self.metric_spec.metric) or self.columns is not None
-        ):
-            raise InputError(
-                "lat= and lon= (--lat, --lon) settle the columns and the metric, so give neither."
-            )
+        has_other_metric = self.in_degrees and self.metric not in (Options.metric, "haversine")
+        if has_other_metric or (self.in_degrees and self.columns is not None):
+            raise InputError("lat= and lon= (--lat, --lon) set the columns and the metric, so give neither.")
 
     @property
     def in_degrees(self) -> bool:
@@ -78,17 +77,15 @@ class Options:
 
     @property
     def has_metric(self) -> bool:
-        """Whether the user chose it."""
-        return not isinstance(self.metric, _Unchosen)
+        """Whether the user passed ``metric=``, even with the default's value."""
+        return not isinstance(self.metric, _Default)
 
-    def weighing(self, metric_spec: MetricSpec) -> MetricSpec:
-        """With the weights of the columns."""
+    def with_column_weights(self, metric_spec: MetricSpec) -> MetricSpec:
+        """Return the metric with ``column_weights`` as its option. Only Gower's distance accepts them."""
         if self.column_weights is None:
             return metric_spec
         if not kind_of(*metric_spec).is_mixed:
-            raise OptionError(
-                f"column_weights= (--column-weights) needs {TO_USE_GOWER}. Give both, or neither."
-            )
+            raise OptionError(f"column_weights= (--column-weights) needs {TO_USE_GOWER}. Give both or none.")
         return MetricSpec(metric_spec.metric, {"column_weights": self.column_weights})
 
     @functools.cached_property
@@ -122,6 +119,8 @@ class Options:
 
 @dataclass(frozen=True, kw_only=True)
 class SearchOptions(Limits, Options):
+    """The keywords of ``search``: the shared ones, the limits on candidates, and the user's own grid."""
+
     stability: bool = True
     estimator: Any = None
     grid: Mapping[str, Iterable[Any]] | Sequence[Mapping[str, Iterable[Any]]] | None = None

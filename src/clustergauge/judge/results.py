@@ -51,9 +51,7 @@ class EvaluationRecord:
     _short_name: str
     _method: str  # the clusterer's call or the labels' name, from which advice guesses the method
     _prose: list[str]  # the columns of free text
-    _reference_sample: (
-        ReferenceSample | str
-    )  # what a model is made from, or the reason that this result cannot be saved
+    _reference_sample: ReferenceSample | str  # a string is the reason that this result cannot be saved
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ class TableRow:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RankingRecord:
-    """Candidates in order, with the grounds for choosing the first."""
+    """The candidates from best to worst, with the reasons for choosing the first."""
 
     best: EvaluationRecord
     alternatives: Sequence[EvaluationRecord]
@@ -106,6 +104,4 @@ class BreakdownRecord:
     _coverages: list[float]
     _coverage: float
     _are_shared: list[bool]  # whether a report without rows may name each group
-    _judge: Callable[
-        [int], EvaluationRecord
-    ]  # returns the evaluation of the group at a position in the table
+    _judge: Callable[[int], EvaluationRecord]  # evaluates the group at a position in the table

@@ -1,4 +1,4 @@
-"""Every score of one labeling, each with a value or with the reason that it has none."""
+"""Compute the scores of one labeling. Each gets a value, or the reason that it has none."""
 
 import functools
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from .._base.notes import Note
 from .._base.types import Array
 from ..compute import blocks
 from ..data.labels.codes import Labels, Partition, noise_place
-from ..geometry.space import Space
+from ..geometry.space import Sample, Space
 from ..metrics.contingency import Contingency, contingency_of
 from ..metrics.inputs import coverage_of, require_two_clusters
 from ..metrics.measuring import Case, Measurement
@@ -20,20 +20,30 @@ from ..metrics.score import Score
 from ..pairwise.group_means.widths import Widths
 from .study import Study
 
-# Work is counted in nanoseconds of a reference core, never timed, so an input always takes the same path.
+# Costs are estimated nanoseconds. Nothing is timed, so the same input always gets the same scores.
 LEAVE_OUT_PAST, _LEAVE_OUT_OF_MIXED_PAST = 1e11, 1.5e10
-_MOST_ALONE = 2**20  # noise rows that weights stand for; a survey's can stand for a whole country
+_MOST_SINGLETONS = 2**20  # this bounds the noise singletons, since weights can stand for millions of rows
+
+
+def contingency_of_known(down: Array, across: Array, weights: Array | None = None) -> Contingency:
+    """Return the contingency table of two arrays of codes, without the rows in which either code is -1."""
+    whole = contingency_of(down, across, weights)
+    down, across = whole.row_names[whole.rows], whole.column_names[whole.columns]
+    known = (down >= 0) & (across >= 0)
+    row_names, rows = np.unique(down[known], return_inverse=True)
+    column_names, columns = np.unique(across[known], return_inverse=True)
+    return Contingency(row_names, column_names, rows, columns, whole.counts[known])
 
 
 @dataclass(eq=False)
 class Scoring:
-    """Computes scores on request, and keeps their parts for the tables of rows and clusters."""
+    """Computes the scores of one labeling, and keeps their values by row and by cluster for the tables."""
 
     study: Study
     space: Space  # the study's own, or some of its rows
     labels: Labels
     truth: Labels | None
-    widths: Widths | None = None  # of every row or, if the data is streamed, of the study's sample
+    widths: Widths | None = None  # the silhouette's mean distances for the ``held`` rows
     widths_are_estimates: bool = False
     by_cluster: dict[str, Array] = field(default_factory=dict)
     by_row: dict[str, Array] = field(default_factory=dict)
@@ -46,34 +56,41 @@ class Scoring:
 
     @functools.cached_property
     def partition(self) -> Partition:
-        """What the classic scores see, under the user's policy for noise."""
-        return (
-            self.clusters
-            if self.study.options.noise == "exclude"
-            else self.labels.partition(self.study.options.noise).with_weights(self.space.weights)
-        )
+        """The clusters as the classic scores see them, with noise treated as the option ``noise`` says."""
+        if (noise := self.study.options.noise) == "exclude":
+            return self.clusters
+        return self.labels.partition(noise).with_weights(self.space.weights)
 
     @property
     def streamed(self) -> bool:
         return self.study.dataset.streamed and self.space is self.study.space
 
     @functools.cached_property
+    def held(self) -> Sample:
+        """The rows that get values of their own: all rows, or the study's sample if the data is streamed."""
+        return self.study.sample() if self.streamed else Sample(np.arange(self.space.n_rows), self.space)
+
+    @functools.cached_property
+    def held_clusters(self) -> Partition:
+        """The real clusters of the ``held`` rows, without weights. Some may be empty."""
+        codes = self.clusters.codes_at(self.held.rows) if self.streamed else self.clusters.codes
+        return Partition.of_codes(np.asarray(codes, np.int32), self.clusters.n_clusters)
+
+    @functools.cached_property
     def table(self) -> Contingency:
-        """True labels against these, over the rows that have a true label."""
+        """The contingency table of the true labels against these, for the rows that have a true label."""
         assert self.truth is not None
-        table = contingency_of(self.truth.codes, self.labels.codes, self.space.weights)
-        known = table.row_names[table.rows] >= 0
-        rows, shift = table.row_names >= 0, int(table.row_names[0] < 0)
-        used, columns = np.unique(table.columns[known], return_inverse=True)
-        names = self.truth.names[table.row_names[rows]], self.labels.names[table.column_names[used]]
-        return Contingency(*names, table.rows[known] - shift, columns, table.counts[known])
+        table = contingency_of_known(self.truth.codes, self.labels.codes, self.space.weights)
+        true_names, names = self.truth.names[table.row_names], self.labels.names[table.column_names]
+        return replace(table, row_names=true_names, column_names=names)
 
     def all(self, default: Sequence[str] = INTERNAL) -> dict[str, Score]:
+        """Return the scores that the user asked for, or else ``default``, with any against the truth."""
         return {name: self.score(name) for name in self._wanted(default)}
 
     @staticmethod
     def all_of_each(scorings: Sequence["Scoring"], default: Sequence[str]) -> list[dict[str, Score]]:
-        """Of labelings of one space, which is in memory."""
+        """Return the scores of several labelings of one space in memory, sharing work where a score can."""
         for name in scorings[0]._wanted(default) if scorings else ():
             if together := SCORES[name].together:
                 together([scoring._case for scoring in scorings])
@@ -86,31 +103,34 @@ class Scoring:
         return [name for name in SCORES if name in names]
 
     def score(self, name: str) -> Score:
+        """Return one score. If it is undefined or too slow, it has a reason in place of a value."""
         info, weights = SCORES[name], self.space.weights
         try:
             if info.needs == "truth":
                 if not len(self.table.counts):
                     raise Undefined("No row has a true label.")
-                coverage = min(
-                    float(
-                        self.table.counts.sum() / (self.space.n_rows if weights is None else weights.sum())
-                    ),
-                    1.0,
-                )
-                return Score(info.measure(self._judged_table), None, None, coverage, info.direction)
+                total = self.space.n_rows if weights is None else weights.sum()
+                coverage = min(float(self.table.counts.sum() / total), 1.0)
+                return Score(info.measure(self._table_with_noise), None, None, coverage, info.direction)
             case = replace(self._case, partition=self.clusters, kept={}) if info.judges_noise else self._case
             self._check_affordable(info, case.partition)
             found: Measurement = info.measure(case)
         except Undefined as error:
             return Score(None, reason=str(error), direction=info.direction)
-        self._keep_parts(info, found)
+        self.decisions += found.decisions
+        if found.by_cluster is not None:
+            self.by_cluster[name] = found.by_cluster[slice(None) if info.judges_noise else self._real_codes()]
+        if found.by_row is not None:
+            self.by_row[name] = found.by_row
+        if found.widths is not None:
+            self.widths, self.widths_are_estimates = found.widths, found.widths_are_estimates
         coverage = 1.0 if info.judges_noise else coverage_of(self.space, self.partition)
         return Score(found.value, found.interval, None, coverage, info.direction)
 
     @functools.cached_property
     def _case(self) -> Case:
-        study, sample = self.study, self.study.sample() if self.streamed else None
-        return Case(self.space, self.partition, bool(study.options.exact), study.seed, sample)
+        sample = self.held if self.streamed else None
+        return Case(self.space, self.partition, bool(self.study.options.exact), self.study.seed, sample)
 
     def _check_affordable(self, info: ScoreInfo, partition: Partition) -> None:
         require_two_clusters(partition)
@@ -127,32 +147,20 @@ class Scoring:
             why = "is slow on this many rows, and says little where categories set the density"
         else:
             return
-        reason = (
-            f"{info.title} was left out because it {why}. Ask for it with scores= (--scores {info.name})."
-        )
+        reason = f"{info.title} was left out because it {why}."
+        reason += f" Ask for it with scores= (--scores {info.name})."
         self.decisions.append(Note("score_left_out", reason))
         raise Undefined(reason)
 
-    def _keep_parts(self, info: ScoreInfo, found: Measurement) -> None:
-        self.decisions += found.decisions
-        if found.by_cluster is not None:
-            self.by_cluster[info.name] = found.by_cluster[
-                slice(None) if info.judges_noise else self._cluster_places
-            ]
-        if found.by_row is not None:
-            self.by_row[info.name] = found.by_row
-        if found.widths is not None:
-            self.widths, self.widths_are_estimates = found.widths, found.widths_are_estimates
-
-    @property
-    def _cluster_places(self) -> Array:
-        """Each real cluster's code in ``partition``."""
+    def _real_codes(self) -> Array:
+        """Return the code that each real cluster has in ``partition``, where noise may be a cluster too."""
         places = np.arange(self.partition.n_clusters)
         noise = noise_place(self.partition.names) if self.study.options.noise == "cluster" else None
         return (places if noise is None else np.delete(places, noise))[: self.clusters.n_clusters]
 
     @functools.cached_property
-    def _judged_table(self) -> Contingency:
+    def _table_with_noise(self) -> Contingency:
+        """The contingency table, with each noise row as its own cluster unless ``noise="cluster"``."""
         table = self.table
         if noise_place(table.row_names) is None and noise_place(table.column_names) is None:
             return table
@@ -163,6 +171,6 @@ class Scoring:
                 "each noise row counts as a cluster of its own, since leaving noise out would reward "
                 "discarding rows. To count it as one cluster, use noise='cluster'"
             )
-            table = table.with_noise_alone(max(self.space.n_rows, _MOST_ALONE))
+            table = table.with_noise_alone(max(self.space.n_rows, _MOST_SINGLETONS))
         self.decisions.append(Note("noise_against_truth", f"Against the truth, {how} (--noise)."))
         return table

@@ -6,7 +6,7 @@ import pandas as pd
 from ..metrics.registry import SCORES
 
 FEWEST_ROWS = 3  # a group needs this many rows for two clusters, one of which has a spread
-MOST_WORST = 6  # a reader can compare about this many maps
+_MOST_WORST = 6  # a reader can compare about this many maps
 _QUANTILES = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
 _RANKS = {"none": 0, "weak": 1, "clear": 2}
 
@@ -16,11 +16,11 @@ def _badness(table: pd.DataFrame, name: str) -> pd.Series:
 
 
 def spreads_of(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the quartiles over the groups of each score, the coverage and the number of clusters."""
     names = [*(name for name in table if name in SCORES), "coverage", "n_clusters"]
     values = table[names].astype(float)
-    spreads = pd.DataFrame(
-        {"n_groups": values.count(), **{key: values.quantile(q) for key, q in _QUANTILES.items()}}
-    )
+    quantiles = {key: values.quantile(q) for key, q in _QUANTILES.items()}
+    spreads = pd.DataFrame({"n_groups": values.count(), **quantiles})
     has_worst = (spreads["min"] < spreads["max"]) & (spreads.index != "n_clusters")
     worst = [table.index[_badness(values, name).argmax()] if has_worst[name] else None for name in names]
     return spreads.assign(worst_group=pd.Series(worst, names, object))
@@ -44,5 +44,5 @@ def worst_of(table: pd.DataFrame) -> list[int]:
     unscored = unscored[np.argsort(-table["n_rows"].to_numpy()[unscored], kind="stable")]
     scored = np.flatnonzero(is_judged & ~np.isnan(badness))
     scored = scored[np.lexsort((-badness[scored], np.nan_to_num(ranks[scored])))]
-    room = max(MOST_WORST // 2, MOST_WORST - len(scored))
-    return [*unscored[:room].tolist(), *scored.tolist()][:MOST_WORST]
+    room = max(_MOST_WORST // 2, _MOST_WORST - len(scored))
+    return [*unscored[:room].tolist(), *scored.tolist()][:_MOST_WORST]

@@ -1,4 +1,4 @@
-"""One data set in one space under one set of options, with the samples that every labeling of it shares."""
+"""The data as every candidate of one call sees it."""
 
 import functools
 import math
@@ -27,18 +27,20 @@ from ..sampling import Stream, generator, uniform
 from ..separation.multimodality import Multimodality, multimodality_of
 from .options import Options
 
-DESCRIBED_ROWS, _DESCRIBED_VALUES = 100_000, 2**23  # profiles come from at most this much: 64 MB
-_SPARSE_WIDTH = 100  # the stored values taken to be in a sparse row
-MULTIMODALITY_ROWS, _MOST_MULTIMODALITY_ROWS = 3000, 12_000  # enough to show a valley, few enough to be quick
-_ROWS_A_CLUSTER = 25  # about what a valley needs on each side to be sure
-_ALL_PAIRS_WORK = 6.4e10  # operations
+_DESCRIBED_ROWS, _DESCRIBED_VALUES = 100_000, 2**23  # profiles use at most this many rows and values (64 MB)
+_SPARSE_WIDTH = 100  # a sparse row is assumed to store this many values
+MULTIMODALITY_ROWS, _MOST_MULTIMODALITY_ROWS = 3000, 12_000  # such samples show a valley quickly
+_ROWS_A_CLUSTER = 25  # a valley needs about this many rows on each side to be significant
+_ALL_PAIRS_WORK = 6.4e10  # the operations allowed for a sample's matrix of distances
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """One data set in the space that it is scored in, with the samples and tests that its labelings share."""
+
     dataset: Dataset
-    space: Space  # the one in which every labeling is judged
-    columns: list[str] | None  # of the space; None where they have no meaning, or no names and are legion
+    space: Space  # every labeling is judged in this space
+    columns: list[str] | None  # the space's columns; None for distances, or for very many unnamed columns
     scale: Scale
     steps: tuple[str, ...]  # the transformers that made the space from the data, if a pipeline did
     options: Options
@@ -47,21 +49,15 @@ class Study:
     logged: Sequence[int] = ()  # the places of the columns that are measured as log(1 + x)
 
     @classmethod
-    def of_input(
-        cls, dataset: Dataset, metric_spec: MetricSpec, options: Options, warnings: list[Note]
-    ) -> "Study":
-        """In the data's own columns."""
+    def of_input(cls, dataset: Dataset, spec: MetricSpec, options: Options, warnings: list[Note]) -> "Study":
+        """Return the study of the data's own columns, with the logarithms and scaling that were asked for."""
         names = dataset.columns if dataset.has_names else None
-        metric_spec = (
-            MetricSpec(GOWER, metric_spec.options) if isinstance(dataset.source, MixedSource) else metric_spec
-        )
-        logged, kind = logged_places(dataset, options.logged_columns), kind_of(*metric_spec)
+        spec = MetricSpec(GOWER, spec.options) if isinstance(dataset.source, MixedSource) else spec
+        logged, kind = logged_places(dataset, options.logged_columns), kind_of(*spec)
         if logged and (kind.is_precomputed or kind.on_earth):
-            raise InputError(
-                f"{LOG} is for amounts, and would spoil {metric_spec.metric} distances. Leave it out."
-            )
-        source = with_logs(dataset, logged)
-        space = scorable_space(source, *options.weighing(metric_spec), options.scale, names, dataset.weights)
+            raise InputError(f"{LOG} is for amounts, and would spoil {spec.metric} distances. Leave it out.")
+        source, spec = with_logs(dataset, logged), options.with_column_weights(spec)
+        space = scorable_space(source, *spec, options.scale, names, dataset.weights)
         for doubt in dataset.column_doubts:
             alert(doubt)
         if space.matrix is None:
@@ -79,11 +75,19 @@ class Study:
         return self.space.n_rows if self.space.weights is None else float(self.space.weights.sum())
 
     def input_coverage(self, clusters: Partition) -> float:
-        """The share of the input's rows, by weight, that are in a cluster. Skipped rows count against it."""
+        """Return the weighted share of the input's rows, counting skipped ones, that are in a cluster."""
         if self.space.weights is None:
             return clusters.n_members / len(self.dataset.index)
         inside = self.space.weights[np.asarray(clusters.codes) >= 0].sum()
         return float(inside / (self.total_weight + self.dataset.skipped_weights.sum()))
+
+    def per_input_row(self, values: Array, fill: float) -> Array:
+        """Return the used rows' values at their positions in the input, with ``fill`` for skipped rows."""
+        if not len(self.dataset.skipped):
+            return values
+        whole = np.full(len(self.dataset.index), fill, values.dtype)
+        whole[self.dataset.used] = values
+        return whole
 
     def column_name(self, column: int) -> str:
         name = str(column) if self.columns is None else self.columns[column]
@@ -92,12 +96,13 @@ class Study:
 
     @functools.cached_property
     def _drawn(self) -> Array:
-        """Rows in random order. Every sample is a prefix, so a smaller one lies inside a larger."""
+        """Row numbers in random order. Every sample is a prefix, so a smaller one lies inside a larger."""
         width = _SPARSE_WIDTH if self.space.is_sparse else self.space.n_columns
-        count = min(DESCRIBED_ROWS, max(_DESCRIBED_VALUES // width, _MOST_MULTIMODALITY_ROWS))
+        count = min(_DESCRIBED_ROWS, max(_DESCRIBED_VALUES // width, _MOST_MULTIMODALITY_ROWS))
         return uniform(generator(self.seed, Stream.SHARED_SAMPLE), self.space.n_rows, count)
 
-    def sample(self, count: int = DESCRIBED_ROWS) -> Sample:
+    def sample(self, count: int = _DESCRIBED_ROWS) -> Sample:
+        """Return a cached uniform sample of at most ``count`` rows, in memory."""
         count = min(count, len(self._drawn))
 
         def draw() -> Sample:
@@ -106,42 +111,37 @@ class Study:
                 return Sample(rows, self.space)
             if count == len(self._drawn):
                 return Sample(rows, self.space.subset(rows))
-            largest = self.sample()  # spares data that is not in memory another pass
+            largest = self.sample()  # a subset of this needs no further pass over streamed data
             return Sample(rows, largest.space.subset(np.searchsorted(largest.rows, rows)))
 
         return self.space.keep(("sample", count), draw)
 
-    def shape_rows(self, wanted: int) -> int:
-        """How many rows can be given coordinates. Without panels that takes all their distances at once."""
+    def embeddable_rows(self, wanted: int) -> int:
+        """Return how many rows to give coordinates. It is fewer if that needs their matrix of distances."""
         if self.space.has_dense_points or self.space.kind.is_mixed:
             return wanted
-        return min(
-            wanted, MULTIMODALITY_ROWS, int(math.sqrt(_ALL_PAIRS_WORK / self.space.distance.pair_work))
-        )
+        affordable = int(math.sqrt(_ALL_PAIRS_WORK / self.space.distance.pair_work))
+        return min(wanted, MULTIMODALITY_ROWS, affordable)
 
     def multimodality_rows(self, n_clusters: int = 0) -> int:
-        """Many clusters get more rows, so that each has enough to be tested."""
-        wanted = (
-            MULTIMODALITY_ROWS
-            if n_clusters * _ROWS_A_CLUSTER <= MULTIMODALITY_ROWS
-            else _MOST_MULTIMODALITY_ROWS
-        )
-        return min(wanted if has_columns(self.space) else self.shape_rows(wanted), self.space.n_rows)
+        """Return the sample size of the multimodality test, which is larger if there are many clusters."""
+        has_many = n_clusters * _ROWS_A_CLUSTER > MULTIMODALITY_ROWS
+        wanted = _MOST_MULTIMODALITY_ROWS if has_many else MULTIMODALITY_ROWS
+        return min(wanted if has_columns(self.space) else self.embeddable_rows(wanted), self.space.n_rows)
 
     def multimodality(self, n_clusters: int = 0) -> tuple[Array, Multimodality]:
-        """Which rows were surveyed for valleys, and what was found.
+        """Return the rows that were tested for density valleys, and the result of the test.
 
-        Sets of copies count as groups only beside so many clusters that each could be a few such sets.
+        Duplicates count once, unless the clusters are so many that each could be a few repeated rows.
         """
         sample = self.sample(self.multimodality_rows(n_clusters))
-        found = self.space.keep(
-            ("survey", len(sample.rows)), lambda: multimodality_of(sample.space, self.seed, self.space.n_rows)
-        )
+        key = "multimodality", len(sample.rows)
+        found = self.space.keep(key, lambda: multimodality_of(sample.space, self.seed, self.space.n_rows))
         if (distinct := found.of_distinct_rows) and 0 < n_clusters * FEWEST_JUDGED <= len(distinct.rows):
             found = distinct
         return sample.rows[found.rows], found
 
     def consensus(self) -> Consensus:
-        """What labelings of the rows of ``multimodality_of()`` are rated against."""
+        """Return the consensus that candidates are rated against, for the rows of ``multimodality()``."""
         sample, found = self.sample(self.multimodality_rows()), self.multimodality()[1]
-        return self.space.keep("yardstick", lambda: consensus_of(sample.space, found, self.seed))
+        return self.space.keep("consensus", lambda: consensus_of(sample.space, found, self.seed))

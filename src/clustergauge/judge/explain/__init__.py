@@ -1,1 +1,1 @@
-"""What each cluster and each row is."""
+"""Describe each cluster and each row, and find what could mislead in a labeling."""

@@ -1,4 +1,4 @@
-"""Whether the clusters follow the sample, site or source that the rows came from."""
+"""Test for a batch effect: clusters that follow the sample, site or source that the rows came from."""
 
 from collections.abc import Container
 from dataclasses import dataclass
@@ -9,18 +9,19 @@ import numpy as np
 from ..._base.notes import Finding
 from ..._base.types import Array
 from ...data.labels.codes import Labels, Partition
-from ...metrics.contingency import Contingency, contingency_of
+from ...metrics.contingency import Contingency
 from ...metrics.information import adjusted_mutual_info
+from ..scoring import contingency_of_known
 
 _FOLLOWS = 0.25  # two clusters that each take 80% of one of two batches reach this strength
 _NEARLY_ALL = 0.75  # a cluster follows some batches if (inside - overall) / (1 - overall) reaches this
 _FEW_BATCHES = 0.5  # batches with more than this share of all rows are too many to be a cluster's source
 _BY_CHANCE = 0.01  # the probability that shuffled batches give any cluster such a finding
-_SURE = 6  # the least information beyond chance, times the rows; chance moves that by about 1
+_SURE = 6  # the least strength × entropy × rows that counts; chance moves that product by about 1
 
 
 @dataclass(frozen=True)
-class Source:
+class MainBatches:
     """The batches that most of one cluster's rows come from."""
 
     cluster: object
@@ -34,14 +35,16 @@ class Source:
 class FollowsBatch(Finding):
     code = "follows_batch"
     name: str
-    strength: float | None  # None unless the labeling follows it as a whole
-    sources: list[Source]
+    strength: float | None  # None unless the labeling as a whole follows the batch
+    sources: list[MainBatches]
 
 
 @dataclass(frozen=True)
 class BatchCheck:
+    """The test for a batch effect, as a result's ``batch``, columns for its clusters, and findings."""
+
     record: dict[str, Any]
-    columns: dict[str, Any]  # these are added to the table of clusters
+    columns: dict[str, Any]
     findings: list[Finding]
 
 
@@ -52,10 +55,10 @@ def check_batches(
 
     A report without rows names only the batches that ``are_shared``, and no cluster whose code is ``hidden``.
     """
-    count, table = clusters.n_clusters, _table(batch, clusters)
+    count, table = clusters.n_clusters, contingency_of_known(clusters.codes, batch.codes)
     follows, shares, mains = np.zeros(count, bool), np.full(count, np.nan), np.full(count, None, object)
-    sources, strength = [], None
-    if table is not None:
+    sources, strength = [], _strength(table)
+    if len(table.counts):
         order = np.lexsort((table.columns, -table.counts, table.rows))
         enriched, n_rows = _are_enriched(table), table.counts.sum()
         for cells in np.split(order, np.flatnonzero(np.diff(table.rows[order])) + 1):
@@ -70,26 +73,12 @@ def check_batches(
                 last, follows[code] = int(enough.argmax()), True
                 found = names[rich][: last + 1].tolist(), float(inside[last]), float(overall[last])
                 is_shared = bool(are_shared[table.column_names[table.columns[cells[rich][: last + 1]]]].all())
-                sources.append(Source(clusters.names[code], *found, is_shared and code not in hidden))
-        strength = _strength(table)
-    is_whole = bool(table and strength and strength >= _FOLLOWS and _is_sure(table, strength))
-    n_batches = table.shape[1] if table else 0
-    record = {"name": name, "n_batches": n_batches, "strength": strength, "follows": is_whole}
-    return BatchCheck(
-        record,
-        {"follows_batch": follows, "main_batch": mains, "main_batch_share": shares},
-        [FollowsBatch(name, strength if is_whole else None, sources)] if is_whole or sources else [],
-    )
-
-
-def _table(batch: Labels, clusters: Partition) -> Contingency | None:
-    whole = contingency_of(clusters.codes, batch.codes)
-    codes, batches = whole.row_names[whole.rows], whole.column_names[whole.columns]
-    if not (known := (codes >= 0) & (batches >= 0)).any():
-        return None
-    down, rows = np.unique(codes[known], return_inverse=True)
-    across, columns = np.unique(batches[known], return_inverse=True)
-    return Contingency(down, across, rows, columns, whole.counts[known])
+                sources.append(MainBatches(clusters.names[code], *found, is_shared and code not in hidden))
+    is_whole = bool(strength and strength >= _FOLLOWS and _is_sure(table, strength))
+    record = {"name": name, "n_batches": table.shape[1], "strength": strength, "follows": is_whole}
+    columns = {"follows_batch": follows, "main_batch": mains, "main_batch_share": shares}
+    finding = FollowsBatch(name, strength if is_whole else None, sources)
+    return BatchCheck(record, columns, [finding] if is_whole or sources else [])
 
 
 def _are_enriched(table: Contingency) -> Array:

@@ -1,4 +1,4 @@
-"""Each cluster's centre and extent, in the user's units."""
+"""Each cluster's centre, in the user's units."""
 
 import numpy as np
 
@@ -7,8 +7,7 @@ from ...data.containers.schema import Column
 from ...data.labels.codes import Partition
 from ...geometry.centroids.finding import centroids_of
 from ...geometry.embedding import Embedding
-from ...geometry.geography import EARTH_RADIUS_KM, place_of
-from ...pairwise.backends import reductions_of
+from ...geometry.geography import place_of
 from ..study import Study
 
 
@@ -39,13 +38,3 @@ def _column_centres(column: Column, values: Array, clusters: Partition) -> Array
     for cell in cells[np.argsort(np.bincount(places, weights), kind="stable")].tolist():
         centres[cell % count] = column.levels[cell // count]  # the commonest comes last
     return centres
-
-
-def spans_km(study: Study, clusters: Partition) -> Array:
-    """Return the greatest distance within each cluster. For streamed data, it comes from the sample."""
-    space = study.space
-    if study.dataset.streamed:
-        sample = study.sample()
-        space, codes = sample.space, clusters.codes_at(sample.rows)
-        clusters = Partition.of_codes(codes, clusters.n_clusters)
-    return space.distance.lengths(reductions_of(space).greatest_by_group(clusters)) * EARTH_RADIUS_KM

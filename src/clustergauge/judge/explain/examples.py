@@ -1,6 +1,4 @@
-"""Single rows as the user knows them: by an id, and by a text or a name if the data has one."""
-
-from dataclasses import dataclass
+"""The ids and texts by which the user knows single rows."""
 
 import numpy as np
 import pandas as pd
@@ -11,18 +9,6 @@ from .named_columns import MOST_TEXT_COLUMNS
 
 _LETTERS = 300  # this much of a text is enough to show its subject
 _NAME_ROWS, _MOSTLY_DISTINCT = 2000, 0.5  # names seldom repeat among the first rows; categories do
-_LISTED = 100  # the most misfiled rows that are listed
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Some rows, for a reader to look at."""
-
-    names: pd.Index
-    texts: list[str]  # empty where a row has none
-    codes: Array
-    suggested: Array
-    confidence: Array
 
 
 def names_of(study: Study, rows: Array) -> pd.Index:
@@ -44,15 +30,8 @@ def texts_of(study: Study, rows: Array) -> list[str]:
 
 
 def _name_column(text: pd.DataFrame) -> int | None:
+    """Return the position of the text column that most likely holds the rows' names, or None."""
     head = text.iloc[:_NAME_ROWS, :MOST_TEXT_COLUMNS]
-    varied = [
-        at for at, (_, column) in enumerate(head.items()) if column.nunique() > _MOSTLY_DISTINCT * len(column)
-    ]
+    varied = np.flatnonzero(head.nunique().to_numpy() > _MOSTLY_DISTINCT * len(head)).tolist()
     # Names and places have spaces more often than codes do.
     return max(varied, key=lambda at: head.iloc[:, at].astype(str).str.contains(" ").mean(), default=None)
-
-
-def surest(confidence: Array, among: Array) -> Array:
-    """Return the positions of the rows, ``among`` those marked, whose own label has the least support."""
-    places = np.flatnonzero(among)
-    return places[np.argsort(confidence[places], kind="stable")[:_LISTED]]

@@ -19,16 +19,12 @@ _FEWEST_USES = 5  # a word in fewer texts could be traced to its writer, even in
 _LEAST_RATIO = 3  # the share inside over the share outside; "my" and "the" vary less between topics
 _LEAST_SHARE = 0.05  # the share of a group's texts that must use a keyword
 # English stop words must pass a stricter test, and rank lower. They can matter, as "off" or "not" do.
-_FILLERS = frozenset(
-    re.findall(
-        r"\S+",
-        """about all also am an and any are as at be been but by can could did do does for from get had has
-        have he her his how if i'm in into is it it's its just me my no not of off on or our out please she
-        should so some than that the their them there these they this to up us was we were what what's when
-        where which who why will with would you your""",
-    )
-)
-_FILLER_RATIO, _FILLER_SHARE, _FILLER_WEIGHT = 8, 0.3, 0.25
+_STOP_TEXT = """about all also am an and any are as at be been but by can could did do does for from get had
+has have he her his how if i'm in into is it it's its just me my no not of off on or our out please she should
+so some than that the their them there these they this to up us was we were what what's when where which who
+why will with would you your"""
+_STOP_WORDS = frozenset(_STOP_TEXT.split())
+_STOP_RATIO, _STOP_SHARE, _STOP_WEIGHT = 8, 0.3, 0.25
 _SURE = 2.0  # the log-likelihood ratio that is required beyond the best that chance gives
 _ALWAYS_WITH, _LONGEST = 0.8, 8  # the share of texts that must continue a word alike, and its greatest length
 _GROWN_FROM = 500  # the texts that are read to extend a word
@@ -71,10 +67,10 @@ def _distinctive(terms: list[str], inside: Array, n_inside: int, outside: Array,
         count * (rel_entr(share, both) + rel_entr(1 - share, 1 - both))
         for share, count in ((inside, n_inside), (outside, n_outside))
     )
-    ratio, is_filler = inside / (outside + 0.5 / n_outside), np.array([term in _FILLERS for term in terms])
-    is_high = np.where(is_filler, (ratio >= _FILLER_RATIO) & (inside >= _FILLER_SHARE), ratio >= _LEAST_RATIO)
+    ratio, is_stop = inside / (outside + 0.5 / n_outside), np.array([term in _STOP_WORDS for term in terms])
+    is_high = np.where(is_stop, (ratio >= _STOP_RATIO) & (inside >= _STOP_SHARE), ratio >= _LEAST_RATIO)
     kept = np.flatnonzero(is_high & (evidence >= np.log1p(len(terms)) + _SURE))
-    weights = inside * np.log(ratio) * np.where(is_filler, _FILLER_WEIGHT, 1)
+    weights = inside * np.log(ratio) * np.where(is_stop, _STOP_WEIGHT, 1)
     return kept[np.argsort(-weights[kept], kind="stable")]
 
 
@@ -92,6 +88,7 @@ def _uses(texts: list[str], spellings: Counter[str]) -> Counter[str]:
 
 
 def _distinct_words(terms: list[str], metadata: Metadata, rows: Array) -> list[str]:
+    """Return the first few terms as whole words, without those that are part of an earlier word."""
     words, some = list[str](), rows[evenly_spaced(len(rows), _GROWN_FROM)]
     texts = _texts(metadata, some) if any(map(is_unspaced, terms)) else []
     for term in terms[: _KEYWORDS * _LONGEST]:

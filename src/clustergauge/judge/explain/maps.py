@@ -1,4 +1,4 @@
-"""Where to draw each row: in its own columns, on the user's map, on the main axes, or by its neighbours."""
+"""Place rows in two dimensions: by their columns, the user's map, the main axes or the neighbour graph."""
 
 import functools
 from dataclasses import dataclass, replace
@@ -12,29 +12,25 @@ from ...compute import blas
 from ...data.metadata.side_inputs import UserMap
 from ...dequantize.embeddings import ContinuousEmbedding, continuous_space
 from ...geometry.axes import main_axes
-from ...neighbors.graph import (
-    rank_graph,
-)
+from ...neighbors.graph import rank_graph
 from ...neighbors.layout import layout
 from ...sampling import Stream, evenly_spaced, generator
 from ..study import Study
 
-MAP_ROWS = 10_000  # more cannot be told apart in a figure
-_WIDE = (
-    256  # columns; the cost of axes and neighbours grows with them, so past this a map takes half the rows
-)
-_FEW_COLUMNS = 4  # two axes show most of so few
-_NEARLY_FLAT = 0.95  # of the variance on two axes, which then show more than neighbours would
-_FEWEST_LAID_OUT = 60  # rows; with fewer, nearly every row is every other's neighbour
-
-Kind = Literal["columns", "earth", "axes", "neighbours", "own"]
+_MAP_ROWS = 10_000  # a figure cannot show more points than this
+_WIDE = 256  # with more columns than this, axes and neighbours are slow, so a map takes half the rows
+_FEW_COLUMNS = 4  # two axes show most of the variance of this many columns
+_NEARLY_FLAT = 0.95  # two axes that keep this share of the variance show more than a layout would
+_FEWEST_LAID_OUT = 60  # with fewer rows than this, nearly every row is a neighbour of every other
 
 
 @dataclass(frozen=True, eq=False)
 class Map:
-    kind: Kind
+    """A sample of the rows with their positions in a scatter plot."""
+
+    kind: Literal["columns", "earth", "axes", "neighbours", "own"]
     rows: Array
-    coordinates: Array  # for a map by neighbours, where its layout starts
+    coordinates: Array  # the positions, or the starting positions if there is a graph to lay out
     titles: tuple[str, str] = ("", "")
     shown: float | None = None  # the share of the variance that two axes keep
     graph: Matrix = None
@@ -42,21 +38,22 @@ class Map:
 
     @functools.cached_property
     def points(self) -> Array:
-        """A layout waits until it is drawn, as most results never are."""
+        """The rows' positions. A graph is laid out on first use, since most results are never drawn."""
         return self.coordinates if self.graph is None else layout(self.graph, self.coordinates, self.seed)
 
 
 def map_of(study: Study) -> Map:
+    """Return the study's map, which all of its labelings share."""
     return study.space.keep("map", lambda: _map_of(study))
 
 
 def _map_of(study: Study) -> Map:
     space = study.space
     if study.dataset.metadata.map is not None:
-        return _own(study, study.dataset.metadata.map)
+        return _users_map(study, study.dataset.metadata.map)
     if space.matrix is None and not (space.is_sparse or space.kind.is_mixed) and space.n_columns <= 2:
         return _in_columns(study)
-    sample = study.sample(study.shape_rows(MAP_ROWS if space.n_columns <= _WIDE else MAP_ROWS // 2))
+    sample = study.sample(study.embeddable_rows(_MAP_ROWS if space.n_columns <= _WIDE else _MAP_ROWS // 2))
     if space.kind.is_mixed:  # by Gower's distance, every combination of levels would be an island
         embedding = ContinuousEmbedding(numbers_only=study.multimodality()[1].is_of_numbers)
         sample = replace(sample, space=continuous_space(embedding, sample.space, study.seed))
@@ -69,40 +66,32 @@ def _map_of(study: Study) -> Map:
     return Map("neighbours", sample.rows, points, graph=rank_graph(sample.space), seed=study.seed)
 
 
-def _own(study: Study, own: UserMap) -> Map:
+def _users_map(study: Study, own: UserMap) -> Map:
     rows = np.flatnonzero(~np.isnan(own.points[:, 0]))
     if not len(rows):
-        raise InputError(
-            "No row that is used has both coordinates of map= (--map). Fill them in, or omit it."
-        )
-    if len(rows) > MAP_ROWS:
-        sampled = study.sample(MAP_ROWS).rows
-        rows = sampled if len(rows) == study.space.n_rows else rows[evenly_spaced(len(rows), MAP_ROWS)]
+        raise InputError("No scored row has both coordinates of map= (--map). Fill them in, or omit it.")
+    if len(rows) > _MAP_ROWS:
+        sampled = study.sample(_MAP_ROWS).rows
+        rows = sampled if len(rows) == study.space.n_rows else rows[evenly_spaced(len(rows), _MAP_ROWS)]
     return Map("own", rows, own.points[rows], own.titles)
 
 
 def _in_columns(study: Study) -> Map:
-    def name(column: int) -> str:
-        return (
-            f"log(1 + {study.column_name(column)})" if column in study.logged else study.column_name(column)
-        )
-
-    space, sample = study.space, study.sample(MAP_ROWS)
+    space, sample = study.space, study.sample(_MAP_ROWS)
     points = np.array(sample.space.data, np.float64)
     if space.kind.on_earth:
         latitude, longitude = np.degrees(points * space.distance.embed.factor).T
-        return Map(
-            "earth", sample.rows, np.column_stack([_unbroken(longitude), latitude]), ("longitude", "latitude")
-        )
-    if space.n_columns == 2:
-        return Map("columns", sample.rows, points, (name(0), name(1)))
-    jitter = generator(study.seed, Stream.MAP_JITTER).random(len(points))
-    titles = name(0), "random spread, to tell rows apart"
-    return Map("columns", sample.rows, np.column_stack([points, jitter]), titles)
+        points = np.column_stack([_unwrapped(longitude), latitude])
+        return Map("earth", sample.rows, points, ("longitude", "latitude"))
+    names = [*map(study.column_name, range(space.n_columns)), "random spread, to tell rows apart"]
+    across, up = (f"log(1 + {names[at]})" if at in study.logged else names[at] for at in (0, 1))
+    if space.n_columns == 1:
+        points = np.column_stack([points, generator(study.seed, Stream.MAP_JITTER).random(len(points))])
+    return Map("columns", sample.rows, points, (across, up))
 
 
-def _unbroken(longitude: Array) -> Array:
-    """Cut the map at the widest empty stretch, not at the date line."""
+def _unwrapped(longitude: Array) -> Array:
+    """Return longitudes that wrap at their widest empty stretch, so that the date line cuts no cluster."""
     around = np.sort(longitude % 360)
     start = around[(np.diff(around, append=around[0] + 360).argmax() + 1) % len(around)]
     return (longitude % 360 - start) % 360 + (start + 180) % 360 - 180

@@ -1,4 +1,4 @@
-"""The named features that are high in each group of rows. Sparse ones stay sparse.
+"""Find markers, which are the named features that are high in one group of rows. Sparse data stays sparse.
 
 There are no p-values, since the clusters came from the same data.
 """
@@ -47,7 +47,11 @@ class Moments:
 
         def read(start: int, stop: int) -> Matrix:
             rows = rows_of(matrix, start, stop)
-            return _without(_per_depth(rows) if features.are_counts else rows, features.hidden)
+            rows = _log_normalised(rows) if features.are_counts else rows
+            if len(hidden := features.hidden):  # a feature that is always zero cannot be a marker
+                where = np.isin(rows.indices, hidden) if is_sparse(rows) else np.s_[:, hidden]
+                stored_values(rows)[where] = 0
+            return rows
 
         head = read(0, _TRIED_ROWS)
         per_row = max(head.nnz // head.shape[0], 1) if is_sparse(head) else width
@@ -81,22 +85,22 @@ class Moments:
 
     @property
     def n_known(self) -> int:
-        """The number of real groups. One more, the last, holds all other rows."""
+        """The number of groups that can have markers. One more group, the last, holds all other rows."""
         return len(self.counts) - 1
 
     @functools.cached_property
     def _whole(self) -> list[Array]:
         return [each.sum(axis=0) for each in (self.counts, self.sums, self.squares, self.having)]
 
-    def _sides(self, group: int, against: int | None = None) -> tuple["_Side", "_Side", "_Side"]:
+    def _stats(self, group: int, against: int | None = None) -> tuple["_Stats", "_Stats", "_Stats"]:
         tables = self.counts, self.sums, self.squares, self.having
         own = [each[group] for each in tables]
         others = map(np.subtract, self._whole, own) if against is None else (each[against] for each in tables)
-        return _Side(*own), _Side(*others), _Side(*self._whole)
+        return _Stats(*own), _Stats(*others), _Stats(*self._whole)
 
     def markers(self, group: int, against: int | None = None) -> list[dict[str, Any]]:
         """Return a group's markers, ranked by Cohen's d against another group or else all other rows."""
-        inside, outside, whole = self._sides(group, against)
+        inside, outside, whole = self._stats(group, against)
         variance = np.maximum((inside.variance + outside.variance) / 2, _LEAST_VARIANCE * whole.variance)
         effect = (inside.mean - outside.mean) / np.sqrt(np.where(variance > 1e-20, variance, np.inf))
         error = np.sqrt(1 / np.maximum(inside.count, 1) + 1 / np.maximum(outside.count, 1))
@@ -115,20 +119,28 @@ class Moments:
 
     def contrasts(self, group: int) -> tuple[Array, Array, Array]:
         """Return the group's means, the overall means, and their differences in standard deviations."""
-        inside, _, whole = self._sides(group)
+        inside, _, whole = self._stats(group)
         known = (inside.count > 0) & (whole.variance > 1e-20)
         contrast = (inside.mean - whole.mean) / np.sqrt(np.where(known, whole.variance, np.inf))
         return self.origin + self.unit * inside.mean, self.origin + self.unit * whole.mean, contrast
 
 
-class _Side:
+def group_codes(members: Sequence[Array], n_rows: int, fill: int) -> Array:
+    """Return each row's group, given the rows of each group. A row in none gets ``fill``."""
+    codes = np.full(n_rows, fill)
+    for code, rows in enumerate(members):
+        codes[rows] = code
+    return codes
+
+
+class _Stats:
     def __init__(self, count: Array, sums: Array, squares: Array, having: Array) -> None:
         divisor = np.where(count > 1e-9, count, 1)
         self.count, self.having, self.mean = count, having, sums / divisor
         self.variance = np.maximum(squares / divisor - self.mean**2, 0)
 
 
-def _per_depth(counts: Matrix) -> Matrix:
+def _log_normalised(counts: Matrix) -> Matrix:
     """Turn counts into log(1 + counts per 10,000), in place."""
     values = np.nan_to_num(stored_values(counts))
     if is_sparse(counts):
@@ -138,13 +150,6 @@ def _per_depth(counts: Matrix) -> Matrix:
         totals = values.sum(axis=1, keepdims=True)
     stored_values(counts)[:] = np.log1p(np.abs(stored_values(counts)) * _DEPTH / np.maximum(totals, 1))
     return counts
-
-
-def _without(rows: Matrix, places: Sequence[int]) -> Matrix:
-    """Set those columns to zero in place, so that they cannot be markers."""
-    if len(places):
-        stored_values(rows)[np.isin(rows.indices, places) if is_sparse(rows) else np.s_[:, places]] = 0
-    return rows
 
 
 def _origin_and_unit(head: Matrix) -> tuple[Array, Array]:

@@ -1,4 +1,4 @@
-"""The columns that a reader knows by name, in the user's units, over the study's sample."""
+"""The columns that have meaningful names, with their values for the study's sample in the user's units."""
 
 import functools
 from dataclasses import dataclass, replace
@@ -19,6 +19,8 @@ _MOST_LEVELS = 200  # only the commonest levels are kept, since each is counted 
 
 @dataclass(frozen=True)
 class NamedColumn:
+    """One column that can describe clusters, with its values for the study's sample."""
+
     column: Column
     values: Array  # NaN marks a missing value
     distinct: Array  # the places of the rows that repeat no earlier one
@@ -32,7 +34,7 @@ class NamedColumn:
 
     @property
     def common_levels(self) -> Array:
-        """The codes of the levels that enough distinct rows have to be named, in rising order."""
+        """The sorted codes of the levels that occur in enough distinct rows to be named in a report."""
         values = self.values[self.distinct]
         counts = np.bincount(values[~np.isnan(values)].astype(np.intp))
         commonest = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]

@@ -1,30 +1,42 @@
-"""The few thousand numbers that plots need, so that drawing computes nothing."""
+"""Compute the numbers that a result's plots need, so that the views only draw them."""
 
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ..._base.types import Array
-from ...data.labels.codes import Partition
+from ...cluster.methods.dbscan import Dbscan
 from ...geometry.geography import EARTH_RADIUS_KM
 from ...geometry.space import Space
 from ...neighbors.index import NeighborIndex
 from ...sampling import Stream, evenly_spaced, generator, uniform
 from ..scoring import Scoring
 from ..study import Study
-from .examples import Rows, names_of, surest, texts_of
+from .examples import names_of, texts_of
 from .maps import Map, map_of
 from .profiles import Profiles
-from .tables import scored_rows
 from .trust import Trust
 
-_CURVE_POINTS, _MOST_CURVES = 100, 30  # more of each cannot be told apart in a figure
-_BULK = (0.01, 0.99)  # quantiles, so that stray rows do not widen the close-up
-_MARGIN = 0.15  # of the close-up's width, to leave room for names
-_CROWDED = 5  # clusters within one part in so many of the map, both ways, are too small to see
-_SEARCHED_ROWS, _FEWEST_NEIGHBOURS = 20_000, 50  # the k-distance curve is smooth with this many of either
-_PROBES, _PROBING_WORK = (50, 400), 6.4e10  # the curve's points, as many as so many operations allow
-_SORTED_NEIGHBOURS = 64  # past this, partitioning each row beats keeping its nearest in order
+_CURVE_POINTS, _MOST_CURVES = 100, 30  # a figure cannot show more points on a curve, or more curves
+_MOST_MISFILED = 100  # only this many misfiled rows are listed
+_BULK = (0.01, 0.99)  # the close-up spans these quantiles, so that outliers do not widen it
+_MARGIN = 0.15  # this share of the close-up's width is added on each side, to leave room for names
+_CROWDED = 5  # clusters get a close-up if the map is this many times as wide and as high as they are
+_SEARCHED_ROWS, _FEWEST_NEIGHBOURS = 20_000, 50  # either is enough for a smooth k-distance curve
+_PROBES, _PROBING_WORK = (50, 400), 6.4e10  # the least and most points on that curve, and their operations
+_SORTED_NEIGHBOURS = 64  # for more neighbours than this, partitioning the distances beats the index
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some rows to show, with their ids, texts and clusters, and the result of their neighbours' vote."""
+
+    names: pd.Index
+    texts: list[str]  # a row without a text has ""
+    codes: Array
+    suggested: Array
+    confidence: Array
 
 
 @dataclass(frozen=True)
@@ -39,11 +51,13 @@ class KDistances:
 
 @dataclass(frozen=True)
 class Picture:
+    """Everything that the plots of one evaluation draw."""
+
     map: Map
     mapped: Rows  # a code is a row of the table of clusters, and -1 is noise
-    misfiled: Rows  # the surest few, outside scattered clusters
-    adopted: int  # noise rows that sit inside a cluster
-    silhouettes: dict[int, Array]  # evenly spaced quantiles for the largest clusters
+    misfiled: Rows  # the most clearly misfiled rows, except those of scattered clusters
+    adopted: int  # the number of noise rows that lie inside a cluster
+    silhouettes: dict[int, Array]  # evenly spaced quantiles for each of the largest clusters
     profile_codes: Array
     profile_columns: list[str]
     contrasts: Array
@@ -53,13 +67,13 @@ class Picture:
 
 
 def picture_of(scoring: Scoring, profiles: Profiles, trust: Trust, k_distances: KDistances | None) -> Picture:
-    study, clusters, curves = scoring.study, scoring.clusters, {}
+    """Return the map, silhouette curves, profiles and misfiled rows that an evaluation's plots show."""
+    study, clusters, members, curves = scoring.study, scoring.clusters, scoring.held_clusters, {}
     if scoring.widths is not None:
-        members = Partition.of_codes(clusters.codes_at(scored_rows(scoring)), clusters.n_clusters)
         values = scoring.widths.silhouettes()
         for code in profiles.codes[profiles.codes >= 0][:_MOST_CURVES].tolist():
             curves[code] = np.quantile(values[members.members(code)], np.linspace(0, 1, _CURVE_POINTS))
-    layout, scored = map_of(study), scored_rows(scoring)
+    layout, scored = map_of(study), scoring.held.rows
     confidence, suggested = trust.votes or (np.full(len(scored), np.nan), np.full(len(scored), -1))
 
     def shown(rows: Array) -> Rows:
@@ -68,14 +82,13 @@ def picture_of(scoring: Scoring, profiles: Profiles, trust: Trust, k_distances: 
         known = np.where(is_known, suggested[places], -1), np.where(is_known, confidence[places], np.nan)
         return Rows(names_of(study, rows), texts_of(study, rows), clusters.codes_at(rows), *known)
 
-    codes = clusters.codes_at(scored) if scoring.streamed else np.asarray(clusters.codes)
     stays_whole = np.array([each.status != "scattered" for each in trust.diagnoses] + [False])
-    mapped = shown(layout.rows)
+    misfiled, mapped = np.flatnonzero((suggested >= 0) & stays_whole[members.codes]), shown(layout.rows)
     return Picture(
         layout,
         mapped,
-        shown(scored[surest(confidence, (suggested >= 0) & stays_whole[codes])]),
-        int(np.sum((suggested >= 0) & (codes < 0))),
+        shown(scored[misfiled[np.argsort(confidence[misfiled], kind="stable")[:_MOST_MISFILED]]]),
+        int(np.sum((suggested >= 0) & (members.codes < 0))),
         curves,
         profiles.codes,
         profiles.columns,
@@ -87,7 +100,7 @@ def picture_of(scoring: Scoring, profiles: Profiles, trust: Trust, k_distances: 
 
 
 def _crowded_part(points: Array, codes: Array) -> Array | None:
-    """A window on the nearer two thirds of the clusters, if they fill little of the map."""
+    """Return a box around the central two thirds of the clusters, or None unless they are crowded."""
     shown = np.unique(codes[codes >= 0])[:_MOST_CURVES]
     if len(shown) < 2:
         return None
@@ -97,18 +110,16 @@ def _crowded_part(points: Array, codes: Array) -> Array | None:
     near = shown[np.argsort(remoteness, kind="stable")[: max(2, 2 * len(shown) // 3)]]
     low, high = np.quantile(points[np.isin(codes, near)], _BULK, axis=0)
     margin = _MARGIN * ((high - low) / extent).max() * extent
-    return (
-        np.array([low - margin, high + margin])
-        if margin.all() and (high - low < extent / _CROWDED).all()
-        else None
-    )
+    is_crowded = margin.all() and (high - low < extent / _CROWDED).all()
+    return np.array([low - margin, high + margin]) if is_crowded else None
 
 
-def k_distances_of(study: Study, space: Space, eps: float, min_samples: int) -> KDistances | None:
-    """``space`` is the one that DBSCAN ran in."""
+def k_distances_of(study: Study, space: Space, dbscan: Dbscan) -> KDistances | None:
+    """Return the k-distance curve of a DBSCAN that ran in ``space``, or None if there are too few rows."""
+    eps, min_samples = dbscan.radius(space), dbscan.min_samples
     if min_samples > space.n_rows:
         return None
-    # Among a share of the rows, the same distance holds the same share of the neighbours.
+    # In a sample with a share p of the rows, the (p k)-th neighbour is as far as the k-th is among all rows.
     share = min(1.0, max(_SEARCHED_ROWS / space.n_rows, _FEWEST_NEIGHBOURS / min_samples))
     rng = generator(study.seed, Stream.K_DISTANCES)
     rows = uniform(rng, space.n_rows, round(share * space.n_rows)) if share < 1 else np.arange(space.n_rows)

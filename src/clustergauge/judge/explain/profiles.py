@@ -1,5 +1,6 @@
 """Find what sets each cluster apart, in the user's own units and words."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,7 +18,7 @@ from ...geometry.space import Space, whole_array
 from ..study import Study
 from .identities import FEWEST_SHARING, first_of_each
 from .keywords import keywords_of
-from .markers import MARKERS, Moments
+from .markers import MARKERS, Moments, group_codes
 from .named_columns import MOST_TEXT_COLUMNS, are_named, named_columns
 from .summary import NOTABLE, Summary
 from .support import Support, are_shared, rare_features, rare_values
@@ -56,12 +57,12 @@ def in_users_units(study: Study, clusters: Partition) -> Study:
 
 @dataclass(frozen=True)
 class Profiles:
-    """The described clusters by size, then the noise if there is any."""
+    """What sets each described cluster apart. The largest cluster comes first, and any noise comes last."""
 
     study: Study  # in the columns that describe the clusters
     codes: Array  # -1 is the noise
     columns: list[str]  # the columns that set any cluster apart
-    contrasts: Array  # each one's mean less the overall mean in those columns, in standard deviations
+    contrasts: Array  # (cluster mean - overall mean) / standard deviation, in each of those columns
     has_names: bool  # False for an embedding, whose columns describe nothing
     records: list[dict[str, Any]]
     table: pd.DataFrame | None  # means and shares, with a column for each cluster
@@ -69,52 +70,47 @@ class Profiles:
 
 
 def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Profiles:
+    """Return the traits, common values, keywords and markers of the largest clusters and of the noise."""
     metadata, sample = study.dataset.metadata, study.sample()
     groups = Partition.of_codes(clusters.codes_at(sample.rows) + 1, clusters.n_clusters + 1)
     described = np.argsort(-clusters.sizes, kind="stable")[:MOST_DESCRIBED]
     described = np.append(described, -1) if clusters.n_left_out else described
     described = described[groups.sizes[described + 1] > 0]
     members = [groups.members(code + 1) for code in described.tolist()]
-    own, is_mixed = _OwnColumns.of(study), study.space.kind.is_mixed
+    own, is_mixed = _MeasuredColumns.of(study), study.space.kind.is_mixed
     places = np.full(clusters.n_clusters + 1, len(described), np.int32)
     places[described] = np.arange(len(described))
-    placed = Partition.of_codes(places[groups.codes - 1], len(described) + 1).with_weights(
-        sample.space.weights
-    )
-    summary = Summary.of(named_columns(study), placed)
-    text = _text_columns(metadata.text, sample.rows, sample.space.weights)
-    sides = _metadata_moments(study, places, clusters, len(described))
+    placed = Partition.of_codes(places[groups.codes - 1], len(described) + 1)
+    summary = Summary(named_columns(study), placed.with_weights(sample.space.weights))
+    text, unmeasured = _text_columns(study), []
+    if metadata.features:
+        group_of_row = places[np.asarray(clusters.codes)]
+        unmeasured = _metadata_moments(study, group_of_row, len(described), study.dataset.weights)
     # The rows of clusters that are not described still count as outside the described ones.
     rest = np.flatnonzero(~np.isin(groups.codes - 1, described))
     distinct = [first_of_each(study, rows) for rows in (*members, rest)]
-    keywords = keywords_of(metadata, [sample.rows[rows] for rows in distinct]) if metadata.prose else None
-    amounts = [side for side in sides if not side.features.are_gene_like]
-    genes = [side for side in sides if side.features.are_gene_like]
-    marking = genes or [*amounts, *own.moments(members, metadata.is_given)]
+    distinct_rows = [sample.rows[rows] for rows in distinct]
+    keywords = keywords_of(metadata, distinct_rows) if metadata.prose else None
+    amounts = [each for each in unmeasured if not each.features.are_gene_like]
+    genes = [each for each in unmeasured if each.features.are_gene_like]
+    marking = genes or [*amounts, *own.moments(members, sample.space.weights)]
 
-    records, tops, least_effect = [], [], _AMONG_GENES if genes else NOTABLE
-    own_centres = [
-        centres[code] if centres is not None and code >= 0 else None for code in described.tolist()
-    ]
+    records, tops, least_effect = list[dict[str, Any]](), [], _AMONG_GENES if genes else NOTABLE
+    own_centres = [None if centres is None or code < 0 else centres[code] for code in described.tolist()]
     for place, (rows, centre) in enumerate(zip(members, own_centres, strict=True)):
         means, contrast = own.contrasts(rows, centre)
         tops.append(_largest(contrast * own.named if own.named.any() else contrast))
         ranked = [lines.record(place) for lines in summary.notable(place)[:_MOST_COLUMNS]] if is_mixed else []
         traits = _traits(own.name, means, own.overall, contrast * own.named)
         traits += [each for each in ranked if "mean" in each][:MOST_RANKED]
-        for side in (side for side in amounts if place < side.n_known):
-            traits += _traits(side.features.names.__getitem__, *side.contrasts(place), least_effect)
+        for found in (each for each in amounts if place < each.n_known):
+            traits += _traits(found.features.names.__getitem__, *found.contrasts(place), least_effect)
         markers = [marker for each in marking if place < each.n_known for marker in each.markers(place)]
         markers = sorted(markers, key=lambda marker: -marker["effect_size"])[:MARKERS]
-        record: dict[str, Any] = {
-            "traits": traits,
-            "common_values": [each for each in ranked if "share" in each]
-            + [value for column in text if (value := column.commonest(rows))],
-            "keywords": keywords[place] if keywords else [],
-            "markers": [marker["name"] for marker in markers],
-            "marker_stats": markers,
-        }
-        records.append(record)
+        common = [each for each in ranked if "share" in each]
+        common += [value for column in text if (value := column.commonest(rows))]
+        words, marker_names = keywords[place] if keywords else [], [marker["name"] for marker in markers]
+        records.append(dict(zip(DESCRIBING, (traits, common, words, marker_names, markers), strict=True)))
     width = len(own.overall)
     columns = np.array(list(dict.fromkeys(np.array(tops).T.ravel().tolist()))[:_MOST_COLUMNS], np.int64)
     columns = np.sort(columns) if width > _MOST_COLUMNS else np.arange(width)
@@ -130,11 +126,12 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
     table = summary.table(real, clusters.names[described[real]].tolist())
     has_names = bool(names) if is_mixed else bool(own.named.any())
     if sum(map(len, distinct)) < len(sample.rows) or sample.space.weights is not None:
-        sides = _distinct_moments(study, distinct)
-        marking = [] if genes else own.moments(distinct[:-1], metadata.is_given, is_weighted=False)
-    counted = [
-        (each, {name: at for at, name in enumerate(each.features.names)}) for each in (*sides, *marking)
-    ]
+        # Whether a statement may be shared depends on the number of distinct rows, and not on their weights.
+        if metadata.features:
+            group_of_row = group_codes(distinct_rows, study.space.n_rows, -1)
+            unmeasured = _metadata_moments(study, group_of_row, len(described), None)
+        marking = [] if genes else own.moments(distinct[:-1], None)
+    counted = [(each, dict(zip(each.features.names, itertools.count()))) for each in (*unmeasured, *marking)]
     is_shared = are_shared(study, clusters)
     support = {code: Support(bool(is_shared[code])) for code in range(-1, clusters.n_clusters)}
     for place, (code, rows, record) in enumerate(zip(described.tolist(), distinct, records, strict=False)):
@@ -146,7 +143,7 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
 
 
 @dataclass(frozen=True)
-class _OwnColumns:
+class _MeasuredColumns:
     """The measured columns of the study's sample.
 
     It is empty for precomputed distances, for coordinates, and for mixed tables, which ``Summary`` describes.
@@ -160,7 +157,7 @@ class _OwnColumns:
     named: Array  # whether each column's name would tell a reader anything
 
     @classmethod
-    def of(cls, study: Study) -> "_OwnColumns":
+    def of(cls, study: Study) -> "_MeasuredColumns":
         space = study.sample().space
         if space.matrix is not None or space.kind.on_earth or space.kind.is_mixed:
             return cls(study, np.zeros(0, int), np.zeros((0, 0)), np.zeros(0), np.zeros(0), np.zeros(0, bool))
@@ -171,9 +168,9 @@ class _OwnColumns:
         overall, spread = summaries.mean_and_spread(ArraySource(data), factor, space.weights)
         return cls(study, places, data, overall / factor, spread / factor, are_named(study)[places])
 
-    def only(self, columns: Array) -> "_OwnColumns":
+    def only(self, columns: Array) -> "_MeasuredColumns":
         parts = (part[columns] for part in (self.overall, self.spread, self.named))
-        return _OwnColumns(self.study, self.places[columns], self.data[:, columns], *parts)
+        return _MeasuredColumns(self.study, self.places[columns], self.data[:, columns], *parts)
 
     def name(self, column: int) -> str:
         return self.study.column_name(int(self.places[column]))
@@ -191,41 +188,22 @@ class _OwnColumns:
             means = weights[rows] @ self.data[rows] / weights[rows].sum()
         return means, (means - self.overall) / np.where(self.spread > 0, self.spread, np.inf)
 
-    def moments(self, members: list[Array], has_others: bool, is_weighted: bool = True) -> list[Moments]:
-        """Return the moments for markers, unless the user gave other features to take markers from."""
-        study, named = self.study, np.flatnonzero(self.named)
+    def moments(self, members: list[Array], weights: Array | None) -> list[Moments]:
+        """Return each group's moments of the named columns, unless the user gave features for markers."""
+        study, metadata, named = self.study, self.study.dataset.metadata, np.flatnonzero(self.named)
         names = [study.columns[place] for place in self.places[named].tolist()] if study.columns else []
-        if not names or all(map(str.isdigit, names)) or (has_others and study.dataset.metadata.features):
+        if not names or all(map(str.isdigit, names)) or (metadata.is_given and metadata.features):
             return []
-        data, groups = self.data, np.full(len(study.sample().rows), len(members))
-        for place, rows in enumerate(members):
-            groups[rows] = place
-        features = Features(names, data if self.named.all() else data[:, named])
-        weights = study.sample().space.weights if is_weighted else None
+        groups = group_codes(members, len(study.sample().rows), len(members))
+        features = Features(names, self.data if self.named.all() else self.data[:, named])
         return [_moments(features, groups, len(members), weights)]
 
 
-def _metadata_moments(study: Study, places: Array, clusters: Partition, count: int) -> list[Moments]:
-    dataset = study.dataset
-    if not dataset.metadata.features:
-        return []
-    groups, weights = np.full(len(dataset.index), -1), None
-    groups[dataset.used] = places[np.asarray(clusters.codes)]
-    if dataset.weights is not None:
-        weights = np.zeros(len(groups))
-        weights[dataset.used] = dataset.weights
-    return [_moments(features, groups, count, weights) for features in dataset.metadata.features]
-
-
-def _distinct_moments(study: Study, distinct: list[Array]) -> list[Moments]:
-    """Return the moments of the unmeasured features, counting only the given rows of the sample."""
-    dataset = study.dataset
-    if not dataset.metadata.features:
-        return []
-    groups, inputs = np.full(len(dataset.index), -1), np.arange(len(dataset.index))[dataset.used]
-    for place, rows in enumerate(distinct):
-        groups[inputs[study.sample().rows[rows]]] = place
-    return [_moments(features, groups, len(distinct) - 1, None) for features in dataset.metadata.features]
+def _metadata_moments(study: Study, groups: Array, count: int, weights: Array | None) -> list[Moments]:
+    """Return the moments of each set of unmeasured features, given the group and weight of each used row."""
+    groups = study.per_input_row(groups, -1)
+    weights = None if weights is None else study.per_input_row(weights, 0)
+    return [_moments(features, groups, count, weights) for features in study.dataset.metadata.features]
 
 
 def _moments(features: Features, groups: Array, count: int, weights: Array | None) -> Moments:
@@ -251,6 +229,8 @@ def _traits(
 
 @dataclass(frozen=True)
 class _TextColumn:
+    """An unmeasured column of text, factorised over the study's sample."""
+
     name: str
     weights: Array | None
     codes: Array
@@ -277,10 +257,7 @@ class _TextColumn:
         return {"column": self.name, "value": value, "share": float(share), "overall": float(overall)}
 
 
-def _text_columns(text: pd.DataFrame | None, rows: Array, weights: Array | None) -> list[_TextColumn]:
-    if text is None:
-        return []
-    return [
-        _TextColumn(str(key), weights, *pd.factorize(column.iloc[rows]))
-        for key, column in list(text.items())[:MOST_TEXT_COLUMNS]
-    ]
+def _text_columns(study: Study) -> list[_TextColumn]:
+    text, rows, weights = study.dataset.metadata.text, study.sample().rows, study.sample().space.weights
+    columns = [] if text is None else list(text.items())[:MOST_TEXT_COLUMNS]
+    return [_TextColumn(str(name), weights, *pd.factorize(cells.iloc[rows])) for name, cells in columns]

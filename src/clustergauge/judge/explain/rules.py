@@ -20,13 +20,15 @@ from .named_columns import NamedColumn
 
 MOST_RULED = 50  # only this many of the largest clusters get a rule
 _CONDITIONS, _LEVELS = 3, 4  # the most conditions in a rule, and the most levels in a condition
-_WORTH_SAYING = 0.02  # a further condition must raise F1 by this much
+_LEAST_GAIN = 0.02  # a further condition must raise F1 by this much
 _CUTS = 48  # the bins of a numeric column, which then hold about 2% of the rows each
 _WIDE = 24  # an empty stretch is wide if it is longer than the range divided by this
 _SEARCHED_ROWS = 20_000  # precision and recall still come from every row given
 
 
 class Rule(NamedTuple):
+    """A condition for ``DataFrame.query``, and how well it selects the rows of one cluster."""
+
     text: str
     precision: float  # the share of the rows meeting the rule that are in the cluster
     recall: float  # the share of the cluster that meets the rule
@@ -53,17 +55,17 @@ class _Bins:
             codes, marks = np.searchsorted(edges, values), [levels[code] for code in edges.tolist()]
         return cls(source, marks, np.where(known, codes, len(marks)).astype(np.int32))
 
-    def best(self, inside: Array, everyone: Array, size: float) -> tuple[float, Array]:
+    def best(self, inside: Array, overall: Array, size: float) -> tuple[float, Array]:
         """Return the F1 and the bins of the best condition on this column, from the weights in each bin."""
         count = len(self.marks)
         if self.source.column.has_order:
             orders, longest = [np.arange(count), np.arange(count)[::-1]], count - 1
         else:
-            purity = inside[:count] / np.maximum(everyone[:count], 1e-300)
+            purity = inside[:count] / np.maximum(overall[:count], 1e-300)
             orders, longest = [np.argsort(-purity, kind="stable")], min(_LEVELS, count)
         found = 0.0, np.arange(0)
         for order in orders if longest > 0 else ():
-            scores = 2 * np.cumsum(inside[order[:longest]]) / (np.cumsum(everyone[order[:longest]]) + size)
+            scores = 2 * np.cumsum(inside[order[:longest]]) / (np.cumsum(overall[order[:longest]]) + size)
             if scores.max() > found[0]:
                 found = float(scores.max()), order[: scores.argmax() + 1]
         return found
@@ -129,13 +131,10 @@ def _quoted(name: str) -> str:
 
 
 def unreachable_names(names: Iterable[str], rules: Iterable[str]) -> list[str]:
-    """Return the names in the rules that Python would respell, such as one with a micro sign."""
+    """Return the names in the rules that Python's parser would normalise, such as one with a micro sign."""
     text = " ".join(rules)
-    return [
-        name
-        for name in names
-        if name.isidentifier() and not unicodedata.is_normalized("NFKC", name) and name in text
-    ]
+    changed = (name for name in names if name.isidentifier() and not unicodedata.is_normalized("NFKC", name))
+    return [name for name in changed if name in text]
 
 
 def _literal(value: Any) -> str:
@@ -145,14 +144,14 @@ def _literal(value: Any) -> str:
 
 
 class Rules:
-    """Finds a rule for any cluster of some rows."""
+    """Bins the measured columns once, and then finds the rule for each cluster of their rows."""
 
     def __init__(self, sources: list[NamedColumn], weights: Array | None) -> None:
         self.columns = [_Bins.of(source) for source in sources if source.is_measured]
         n_rows = len(sources[0].values) if sources else 0
         self.weights = np.ones(n_rows) if weights is None else weights
         self.searched = evenly_spaced(n_rows, _SEARCHED_ROWS)
-        self._everyone = self._weights_in_bins(self.searched)
+        self._all_weights = self._weights_in_bins(self.searched)
 
     def rule_for(self, is_member: Array) -> Rule | None:
         """Return the rule with the best F1, or None if no condition does better than taking every row."""
@@ -165,7 +164,7 @@ class Rules:
             tried = [*conditions, condition]
             for at in range(len(conditions)):
                 better, tried[at] = self._next(tried[:at] + tried[at + 1 :], is_member, size)
-            if better < score + _WORTH_SAYING:
+            if better < score + _LEAST_GAIN:
                 break
             conditions, score = tried, better
         if not conditions:
@@ -178,11 +177,12 @@ class Rules:
     def _next(
         self, conditions: list[tuple[_Bins, Array]], is_member: Array, size: float
     ) -> tuple[float, tuple[_Bins, Array]]:
+        """Return the highest F1 that one more condition can reach, and that condition."""
         rows = self.searched
         for column, bins in conditions:
             rows = rows[column.holds(bins, rows)]
-        everyone = self._weights_in_bins(rows) if conditions else self._everyone
-        tables = zip(self.columns, self._weights_in_bins(rows[is_member[rows]]), everyone, strict=True)
+        overall = self._weights_in_bins(rows) if conditions else self._all_weights
+        tables = zip(self.columns, self._weights_in_bins(rows[is_member[rows]]), overall, strict=True)
         found = [(column, *column.best(inside, whole, size)) for column, inside, whole in tables]
         column, score, bins = max(found, key=lambda each: each[1])
         return score, (column, bins)

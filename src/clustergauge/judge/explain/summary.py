@@ -1,4 +1,4 @@
-"""Each group's means and shares beside those of all rows, with the most informative columns first."""
+"""Each group's means and shares compared with those of all rows, with the most informative columns first."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -19,11 +19,11 @@ _TITLE_WORDS = (2, 4)  # a title names two columns, and up to four if it would r
 
 @dataclass(frozen=True)
 class Lines:
-    """One column: a line for its mean, or one for each level. Lines run down, and groups across."""
+    """One column's statistics in each group: a line of means, or a line of shares for each of its levels."""
 
     source: NamedColumn
     levels: list[Any] | None  # None for a number
-    inside: Array  # NaN where a group has no value
+    inside: Array  # of shape (lines, groups); NaN where a group has no value
     overall: Array
     # A mean's effect is in standard deviations. A share's is Cohen's h, which has a similar scale and stays
     # moderate for rare levels.
@@ -32,6 +32,7 @@ class Lines:
 
     @classmethod
     def of(cls, source: NamedColumn, groups: Partition) -> "Lines":
+        """Return a column's means or shares in each group. Every row must be in one of the groups."""
         known, count = ~np.isnan(source.values), groups.n_clusters
         values, codes = source.values[known], groups.codes[known]
         weights = np.ones(len(codes)) if groups.weights is None else groups.weights[known]
@@ -94,16 +95,13 @@ class Lines:
         return (lines if self.source.column.has_order else by_share).tolist()
 
 
-@dataclass(frozen=True)
 class Summary:
-    columns: list[Lines]
+    """The ``Lines`` of each column that varies, sorted by the variation that the groups explain."""
 
-    @classmethod
-    def of(cls, sources: list[NamedColumn], groups: Partition) -> "Summary":
-        """Summarise the columns that vary. Every row must be in one of the groups."""
+    def __init__(self, sources: list[NamedColumn], groups: Partition) -> None:
         found = (Lines.of(source, groups) for source in sources if not np.isnan(source.values).all())
         varied = [lines for lines in found if len(lines.overall) and not np.isnan(lines.explained)]
-        return cls(sorted(varied, key=lambda lines: -lines.explained))
+        self.columns = sorted(varied, key=lambda lines: -lines.explained)
 
     def notable(self, group: int) -> list[Lines]:
         """Return the measured columns that set a group apart, the strongest first."""

@@ -20,6 +20,8 @@ BATCH, CENTRE = ("", "main_batch"), ("", "centre")  # the claims that those two 
 
 @dataclass(frozen=True)
 class Support:
+    """Which statements about one cluster have enough distinct rows to appear in a report without rows."""
+
     is_shared: bool  # whether the cluster itself has enough distinct rows
     rare: frozenset[Claim] = frozenset()  # the claims that too few of its rows support
 
@@ -28,7 +30,7 @@ class Support:
 
 
 def are_shared(study: Study, clusters: Partition) -> Array:
-    """Return whether each cluster, and last the noise, has enough distinct rows."""
+    """Return whether each cluster, and then the noise, has enough distinct rows to describe in a report."""
     sample, count = study.sample(), clusters.n_clusters + 1
     if len(sample.rows) == study.space.n_rows or study.dataset.streamed:
         codes, own = clusters.codes_at(sample.rows), identities(study)
@@ -41,8 +43,8 @@ def are_shared(study: Study, clusters: Partition) -> Array:
 
 
 def rare_values(study: Study, rows: Array, record: dict[str, Any]) -> Iterator[Claim]:
-    """Yield the rare claims about the named columns and the batch, from a cluster's distinct ``rows``."""
-    said = {(each["column"], each["value"]) for each in record["common_values"]}
+    """Yield the claims about columns and the batch that too few of a cluster's distinct ``rows`` support."""
+    stated = {(each["column"], each["value"]) for each in record["common_values"]}
     for source in (each for each in named_columns(study) if each.column.kind != "number" or each.has_missing):
         name, known = source.column.name, source.values[rows][~np.isnan(source.values[rows])]
         if 0 < len(known) < FEWEST_SHARING:
@@ -51,7 +53,9 @@ def rare_values(study: Study, rows: Array, record: dict[str, Any]) -> Iterator[C
         elif source.column.kind != "number" and len(known):
             codes, counts = np.unique(known.astype(np.intp), return_counts=True)
             yield from [CENTRE] * bool(source.is_measured and counts.max() < FEWEST_SHARING)
-            yield from said & {(name, str(source.column.levels[at])) for at in codes[counts < FEWEST_SHARING]}
+            yield from stated & {
+                (name, str(source.column.levels[at])) for at in codes[counts < FEWEST_SHARING]
+            }
     if (batch := study.dataset.metadata.batch) is not None:
         codes = batch.codes_at(study.sample().rows[rows])
         yield from [BATCH] * bool(np.bincount(codes + 1)[1:].max(initial=0) < FEWEST_SHARING)

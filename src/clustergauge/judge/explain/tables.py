@@ -1,4 +1,4 @@
-"""The tables of clusters and of rows."""
+"""Build a result's table of clusters, its table of rows, and its contingency table."""
 
 from typing import Any
 
@@ -8,9 +8,9 @@ import pandas as pd
 from ..._base.types import Array
 from ...data.labels.codes import Partition
 from ...geometry.geography import EARTH_RADIUS_KM
+from ...pairwise.backends import reductions_of
 from ..scoring import Scoring
 from ..study import Study
-from .centres import spans_km
 from .examples import texts_of
 from .named_columns import named_columns
 from .profiles import DESCRIBING, Profiles
@@ -22,15 +22,10 @@ OF_RULES, NO_RULE = ("rule", "rule_precision", "rule_recall"), Rule("", np.nan, 
 OF_ROWS = ("examples", "typical_rows", "doubtful_rows", "borderline_examples")
 
 
-def scored_rows(scoring: Scoring) -> Array:
-    """Return the rows that are scored one by one: all of them, or the sample if the data is streamed."""
-    return scoring.study.sample().rows if scoring.streamed else np.arange(scoring.space.n_rows)
-
-
 def cluster_table(scoring: Scoring, centres: Array | None, profiles: Profiles, trust: Trust) -> pd.DataFrame:
+    """Return a result's ``clusters``, which has each cluster's size, scores, description and status."""
     study, clusters, k = scoring.study, scoring.clusters, scoring.clusters.n_clusters
-    rows = scored_rows(scoring)
-    members = Partition.of_codes(clusters.codes_at(rows), k)
+    rows, members = scoring.held.rows, scoring.held_clusters
     columns: dict[str, Any] = {
         "label": clusters.names,
         "size": clusters.sizes,
@@ -39,7 +34,8 @@ def cluster_table(scoring: Scoring, centres: Array | None, profiles: Profiles, t
         "centre": [None] * k if centres is None else centres.tolist(),
     }
     if profiles.study.space.kind.on_earth:
-        columns["span_km"] = spans_km(study, clusters)
+        spans = reductions_of(scoring.held.space).greatest_by_group(members)
+        columns["span_km"] = study.space.distance.lengths(spans) * EARTH_RADIUS_KM
     unknown = np.full(k, np.nan)
     columns |= {"silhouette": unknown, "mean_distance": unknown, "nearest_cluster": [None] * k}
     columns |= scoring.by_cluster
@@ -54,10 +50,18 @@ def cluster_table(scoring: Scoring, centres: Array | None, profiles: Profiles, t
     columns |= rule_columns(profiles, clusters)
     for key in (*DESCRIBING, *OF_ROWS):
         columns[key] = [record.get(key, []) for record in words]
-    return pd.DataFrame(columns | _trust_columns(trust, clusters, members))
+    partners = np.array([each.partner if each.status == "merge" else -1 for each in trust.diagnoses], int)
+    columns["status"] = [each.status for each in trust.diagnoses]
+    columns["merge_with"] = named(clusters.names, partners)
+    columns["neighbours_kept"] = np.array([each.own for each in trust.diagnoses])
+    if trust.votes is not None:
+        moved = members.codes[(trust.votes.suggested >= 0) & (members.codes >= 0)]
+        columns["n_misfiled"] = np.bincount(moved, minlength=k)
+    return pd.DataFrame(columns)
 
 
 def rule_columns(profiles: Profiles, clusters: Partition) -> dict[str, Any]:
+    """Return each cluster's rule, precision and recall, as three columns. Only the largest get a rule."""
     study, found = profiles.study, [NO_RULE] * clusters.n_clusters
     sample = study.sample()
     rules = study.space.keep("rules", lambda: Rules(named_columns(study), sample.space.weights))
@@ -65,20 +69,6 @@ def rule_columns(profiles: Profiles, clusters: Partition) -> dict[str, Any]:
     for code in profiles.codes[profiles.codes >= 0][:MOST_RULED].tolist():
         found[code] = rules.rule_for(codes == code) or NO_RULE
     return {name: [rule[at] for rule in found] for at, name in enumerate(OF_RULES)}
-
-
-def _trust_columns(trust: Trust, clusters: Partition, members: Partition) -> dict[str, Any]:
-    found = trust.diagnoses
-    partners = np.array([each.partner if each.status == "merge" else -1 for each in found], int)
-    columns = {
-        "status": [each.status for each in found],
-        "merge_with": named(clusters.names, partners),
-        "neighbours_kept": np.array([each.own for each in found]),
-    }
-    if trust.votes is not None:
-        moved = members.codes[(trust.votes.suggested >= 0) & (members.codes >= 0)]
-        columns["n_misfiled"] = np.bincount(moved, minlength=clusters.n_clusters)
-    return columns
 
 
 def _orders(scoring: Scoring, trust: Trust) -> tuple[Array, Array] | None:
@@ -92,16 +82,13 @@ def _examples(study: Study, rows: Array, places: Array, typical: Array, doubtful
     found = {}
     kinds = ("typical", "examples", typical), ("doubtful", "borderline_examples", doubtful)
     for kind, examples, order in kinds:
-        chosen = rows[places[_lowest(order[places])]]
+        values, first = order[places], np.arange(min(len(places), _EXAMPLES))
+        if len(values) > _EXAMPLES:
+            first = np.argpartition(values, _EXAMPLES)[:_EXAMPLES]
+        chosen = rows[places[first[np.lexsort((first, values[first]))]]]
         found[f"{kind}_rows"] = study.dataset.row_names(chosen).tolist()
         found[examples] = list(filter(None, texts_of(study, chosen)))
     return found
-
-
-def _lowest(values: Array) -> Array:
-    some = np.argpartition(values, _EXAMPLES) if len(values) > _EXAMPLES else np.arange(len(values))
-    some = some[:_EXAMPLES]
-    return some[np.lexsort((some, values[some]))]
 
 
 def _distance_columns(scoring: Scoring, members: Partition) -> dict[str, Any]:
@@ -113,8 +100,8 @@ def _distance_columns(scoring: Scoring, members: Partition) -> dict[str, Any]:
     sums = np.bincount(codes, weights * scoring.widths.own[members.order], k)
     masses = np.bincount(codes, weights, k)
     pairs = codes.astype(np.int64) * width + scoring.widths.nearest[members.order]
-    pairs, voting = np.unique(pairs, return_inverse=True)
-    pairs = pairs[np.lexsort((-np.bincount(voting, weights), pairs // width))]
+    pairs, cells = np.unique(pairs, return_inverse=True)
+    pairs = pairs[np.lexsort((-np.bincount(cells, weights), pairs // width))]
     owners, first = np.unique(pairs // width, return_index=True)
     nearest = np.full(k, -1)
     nearest[owners] = pairs[first] % width
@@ -136,23 +123,16 @@ def input_labels(scoring: Scoring) -> Any:
     labels, dataset = scoring.labels, scoring.study.dataset
     if not isinstance(labels.codes, np.ndarray) and not len(dataset.skipped):
         return labels.codes.map_blocks(labels.names.take, meta=labels.names[:0])
-    return named(labels.names, _in_place(np.asarray(labels.codes), dataset.used, len(dataset.index), -1))
-
-
-def _in_place(values: Array, places: Array | slice, length: int, fill: float) -> Array:
-    if len(values) == length:
-        return values
-    whole = np.full(length, fill, values.dtype)
-    whole[places] = values
-    return whole
+    return named(labels.names, scoring.study.per_input_row(np.asarray(labels.codes), -1))
 
 
 def point_table(scoring: Scoring, trust: Trust, titles: list[str]) -> pd.DataFrame:
-    dataset, rows, widths = scoring.study.dataset, scored_rows(scoring), scoring.widths
+    """Return a result's ``points``, which has each row's cluster, scores and suggested cluster."""
+    dataset, rows, widths = scoring.study.dataset, scoring.held.rows, scoring.widths
     index = dataset.row_names(rows) if scoring.streamed else dataset.index
 
     def placed(values: Array, fill: float) -> Array:
-        return values if scoring.streamed else _in_place(values, dataset.used, len(index), fill)
+        return values if scoring.streamed else scoring.study.per_input_row(values, fill)
 
     nearest = np.full(len(rows), -1) if widths is None else widths.nearest
     columns = {
@@ -165,15 +145,12 @@ def point_table(scoring: Scoring, trust: Trust, titles: list[str]) -> pd.DataFra
         columns["silhouette_estimated"] = ~np.isnan(columns["silhouette"])
     if trust.votes is not None:
         confidence, suggested = trust.votes
-        is_clustered = scoring.clusters.codes_at(rows) >= 0
-        columns["misfiled"] = placed((suggested >= 0) & is_clustered, False)
+        columns["misfiled"] = placed((suggested >= 0) & (scoring.held_clusters.codes >= 0), False)
         names, codes = scoring.clusters.names, placed(suggested, -1)
         # An AnnData can save categories with missing values, but not text with them.
         is_text = names.dtype.kind in "OU"
-        columns["suggested_cluster"] = (
-            pd.Categorical.from_codes(codes, names) if is_text else named(names, codes)
-        )
-        columns["confidence"] = placed(confidence, np.nan)
+        suggestions = pd.Categorical.from_codes(codes, names) if is_text else named(names, codes)
+        columns |= {"suggested_cluster": suggestions, "confidence": placed(confidence, np.nan)}
     if scoring.space.kind.is_mixed:
         distinct = pd.factorize(np.array([*(title or None for title in titles), None], object))
         codes = placed(distinct[0][scoring.clusters.codes], -1)
@@ -184,10 +161,8 @@ def point_table(scoring: Scoring, trust: Trust, titles: list[str]) -> pd.DataFra
 def contingency_frame(scoring: Scoring) -> pd.DataFrame:
     """Return the counts of true labels (down) against clusters (across), for the largest of each."""
     table = scoring.table
-    down, across = (
-        np.sort(np.argsort(-totals, kind="stable")[:_TABLE_SIDE])
-        for totals in (table.row_totals, table.column_totals)
-    )
+    totals = table.row_totals, table.column_totals
+    down, across = (np.sort(np.argsort(-each, kind="stable")[:_TABLE_SIDE]) for each in totals)
     shown = np.isin(table.rows, down) & np.isin(table.columns, across)
     cells = np.zeros((len(down), len(across)), table.counts.dtype)
     places = np.searchsorted(down, table.rows[shown]), np.searchsorted(across, table.columns[shown])

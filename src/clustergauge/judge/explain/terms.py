@@ -1,4 +1,4 @@
-"""Cutting a text into the terms that can be its keywords, in any script."""
+"""Split a text into the terms that can be its keywords, in any script."""
 
 import functools
 import re
@@ -19,6 +19,7 @@ _FOLDED = str.maketrans({"ı": "i", "\u064a": "\u06cc", "\u0643": "\u06a9"} | di
 
 
 def lowered(text: str) -> str:
+    """Return the text in lower case and NFKC form, without the marks that affect only typesetting."""
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFKC", text).translate(_TIDIED).lower()

@@ -1,4 +1,4 @@
-"""Which clusters and rows to trust, as columns of their tables."""
+"""Find each cluster's status and the misfiled rows, and the words that explain a split or a merge."""
 
 from dataclasses import dataclass, replace
 
@@ -8,68 +8,68 @@ from ..._base.notes import Note
 from ..._base.types import Array
 from ..._base.words import counted
 from ...data.labels.codes import Partition
-from ...geometry.space import Space
 from ...neighbors.reference_rows import reference_count
 from ...separation.connectivity import Connectivity
 from ...separation.misfiled import Votes, vote
-from ...separation.multimodality import Multimodality
 from ...separation.status import Diagnosis, Gaps, diagnose, merged_sets
 from ...separation.verdict import Judgement, LooksLikeTwo, NoGap
+from ..scoring import Scoring
 from ..study import Study
+from .keywords import keywords_of
+from .markers import Moments, group_codes
+
+_MOST_CONTRASTED = 50  # this many clusters of each status get words for their two sides
 
 
 @dataclass(frozen=True)
 class Trust:
+    """Each cluster's status, each row's support from its neighbours, and notes on how both were sampled."""
+
     diagnoses: list[Diagnosis]  # by code
-    votes: Votes | None  # of the rows that have values of their own
+    votes: Votes | None  # the vote on each of ``Scoring.held``, or None if it was skipped
     decisions: list[Note]
 
 
-def _held(study: Study, clusters: Partition) -> tuple[Space, Array]:
-    """The rows in memory, which for streamed data are the study's sample, and their codes."""
-    if not study.dataset.streamed:
-        return study.space, np.asarray(clusters.codes, np.int32)
-    return study.sample().space, np.asarray(clusters.codes_at(study.sample().rows), np.int32)
+def trust_of(scoring: Scoring, connectivity: Connectivity, judgement: Judgement, is_chosen: bool) -> Trust:
+    """Return each cluster's status, and the vote of each row's neighbours on its label.
 
-
-def connectivity_of(study: Study, clusters: Partition, multimodality: Multimodality) -> Connectivity:
-    return Connectivity(*_held(study, clusters), clusters.n_clusters, multimodality, study.seed)
-
-
-def trust_of(
-    study: Study, clusters: Partition, connectivity: Connectivity, judgement: Judgement, is_chosen: bool
-) -> Trust:
-    (space, codes), diagnoses = _held(study, clusters), diagnose(connectivity, _gaps_of(judgement, clusters))
-    if study.dataset.streamed:
-        rows = study.sample().rows
+    Unless ``is_chosen``, the vote is skipped if there are more distinct rows than reference rows.
+    """
+    study, clusters, codes = scoring.study, scoring.clusters, scoring.held_clusters.codes
+    rows, space, distinct = scoring.held.rows, scoring.held.space, connectivity.distinct
+    diagnoses, votes = diagnose(connectivity, _gaps_of(judgement, clusters)), None
+    if scoring.streamed:
         diagnoses = [replace(each, parts=tuple(rows[part] for part in each.parts)) for each in diagnoses]
-    n_voters, n_distinct = reference_count(space, clusters.n_clusters), len(connectivity.distinct.rows)
-    votes = None
-    if is_chosen or n_voters >= n_distinct:
-        votes = vote(
-            space, codes, connectivity.distinct, study.sample(study.multimodality_rows()).space, study.seed
-        )
-        votes.suggested[_is_idle(votes.suggested, codes, diagnoses)] = -1
-    n_rows = study.space.n_rows if study.dataset.streamed else n_distinct
-    notes = _sampling_notes(n_rows, len(connectivity.rows), n_voters, votes is not None)
-    if n_blank := int(np.sum(connectivity.distinct.stand_ins < 0)):
+    n_reference = reference_count(space, clusters.n_clusters)
+    if is_chosen or n_reference >= len(distinct.rows):
+        votes = vote(space, codes, distinct, study.sample(study.multimodality_rows()).space, study.seed)
+        votes.suggested[_is_pointless(votes.suggested, codes, diagnoses)] = -1
+    n_rows, sentences = study.space.n_rows if scoring.streamed else len(distinct.rows), []
+    if len(connectivity.rows) < n_rows:
+        sentences.append(f"Each cluster's status comes from a sample of {len(connectivity.rows):,} rows.")
+    if votes is None:
+        sentences.append("To save time, only the best candidate's rows are checked. Use evaluate for others.")
+    elif n_reference < n_rows:
+        sentences.append(f"Rows are checked against their neighbours in a sample of about {n_reference:,}.")
+    notes = [Note("sampled_neighbours", " ".join(sentences))] if sentences else []
+    if n_blank := int(np.sum(distinct.stand_ins < 0)):
         what = "nearly all values missing" if space.kind.is_mixed else "only zeros"
         message = f"Statuses and the check of rows leave out {counted(n_blank, 'row')} with {what}."
         notes.append(Note("blank_rows", f"{message} Such a row would seem near to every other."))
     return Trust(diagnoses, votes, notes if clusters.n_clusters else [])
 
 
-def _is_idle(suggested: Array, codes: Array, diagnoses: list[Diagnosis]) -> Array:
-    """Whether each move is between clusters whose rows are mingled, or into one that is to be dissolved."""
-    # The last of each is the noise's.
-    sets = merged_sets(
-        np.array([each.partner if each.cause == "mingled" else -1 for each in diagnoses] + [-1])
-    )
-    is_strewn = np.array([each.status == "scattered" for each in diagnoses] + [False])
-    return (sets[codes] == sets[suggested]) | is_strewn[suggested]
+def _is_pointless(suggested: Array, codes: Array, diagnoses: list[Diagnosis]) -> Array:
+    """Return whether each suggested move is between two mingled clusters, or into a scattered cluster."""
+    # Each array has one more entry at its end, which the code -1 of the noise selects.
+    partners = np.array([each.partner if each.cause == "mingled" else -1 for each in diagnoses] + [-1])
+    is_scattered = np.array([each.status == "scattered" for each in diagnoses] + [False])
+    sets = merged_sets(partners)
+    return (sets[codes] == sets[suggested]) | is_scattered[suggested]
 
 
 def _gaps_of(judgement: Judgement, clusters: Partition) -> Gaps:
+    """Return the verdict's findings about density gaps, with the clusters' codes in place of their names."""
     places = {name: code for code, name in enumerate(clusters.names.tolist())}
 
     def codes_of(names: Array) -> Array:
@@ -78,22 +78,32 @@ def _gaps_of(judgement: Judgement, clusters: Partition) -> Gaps:
     joined, double = list[Array](), np.empty(0, int)
     for finding in judgement.findings:
         if isinstance(finding, NoGap):
-            joined = (
-                [np.arange(len(places))] if finding.joined is None else list(map(codes_of, finding.joined))
-            )
+            joined = list(map(codes_of, [clusters.names] if finding.joined is None else finding.joined))
         elif isinstance(finding, LooksLikeTwo):
             double = codes_of(finding.clusters)
     return Gaps(judgement.verdict == "none", joined, double)
 
 
-def _sampling_notes(n_rows: int, n_examined: int, n_voters: int, has_votes: bool) -> list[Note]:
-    parts = (
-        [f"Each cluster's status comes from a sample of {n_examined:,} rows."] if n_examined < n_rows else []
-    )
-    if not has_votes:
-        parts.append(
-            "With this many rows, only the best candidate has each checked. evaluate checks any other."
-        )
-    elif n_voters < n_rows:
-        parts.append(f"Rows are checked against their neighbours among a sample of about {n_voters:,}.")
-    return [Note("sampled_neighbours", " ".join(parts))] if parts else []
+def side_words(study: Study, diagnoses: list[Diagnosis]) -> dict[int, list[list[str]]]:
+    """Return the keywords or markers that tell apart the two sides of each split or merge, by its code."""
+    words: dict[int, list[list[str]]] = {}
+    for status in ("split", "merge"):
+        codes = [code for code, each in enumerate(diagnoses) if each.parts and each.status == status]
+        pairs = [diagnoses[code].parts for code in codes[:_MOST_CONTRASTED]]
+        words.update(zip(codes, _contrast(study, pairs), strict=False))
+    return words
+
+
+def _contrast(study: Study, pairs: list[tuple[Array, ...]]) -> list[list[list[str]]]:
+    """Return the words of both sides of each pair. Any two sides must be the same rows or be disjoint."""
+    metadata = study.dataset.metadata
+    if metadata.prose or not metadata.features or not pairs:
+        return [keywords_of(metadata, sides) if metadata.prose else [[], []] for sides in pairs]
+    groups = group_codes([rows for sides in pairs for rows in sides], study.space.n_rows, -1)
+    features = max(metadata.features, key=lambda each: each.are_gene_like)
+    moments = Moments.of(features, study.per_input_row(groups, -1), 2 * len(pairs))
+
+    def markers(inside: Array, outside: Array) -> list[str]:
+        return [each["name"] for each in moments.markers(groups[inside[0]], groups[outside[0]])]
+
+    return [[markers(first, second), markers(second, first)] for first, second in pairs]

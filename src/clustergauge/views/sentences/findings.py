@@ -8,9 +8,7 @@ from ..._base.row_values import RowValue
 from ..._base.words import clusters_called, list_names, listed, percent
 from ...judge.choose.comparing import CandidatesDiffer
 from ...judge.explain import findings
-from ...judge.explain.batches import FollowsBatch, Source
-from ...judge.explain.label_columns import LabelsInColumn
-from ...judge.stability import Unstable
+from ...judge.explain.batches import FollowsBatch, MainBatches
 from ...separation.verdict import GroupInNoise, LooksLikeTwo, NoGap
 from .advice import Advice, advice_for
 
@@ -47,7 +45,7 @@ def _sentence(finding: Finding, advice: Advice) -> str:
                 f"About {percent(share)} of the rows form a dense group but are in no sizeable cluster. Try "
                 f"{advice.less_noise}."
             )
-        case Unstable(clusters):
+        case findings.Unstable(clusters):
             return (
                 f"{clusters_called(clusters)} often fell apart or merged when a fifth of the rows was left "
                 f"out. Do not rely on {'it' if len(clusters) == 1 else 'them'}; try {advice.coarser}."
@@ -91,13 +89,13 @@ def _sentence(finding: Finding, advice: Advice) -> str:
                 f"A few very large values stretch {list_names(columns)}, which can pass for clusters and "
                 f"hide real ones. Try {how}."
             )
-        case LabelsInColumn(columns, True):
+        case findings.LabelsInColumn(columns, True):
             return (
                 f"These clusters nearly match the values of {list_names(columns)}. If such a column is a "
                 "label, leave it out with ignore= (--ignore). If it should count for less, use "
                 "column_weights= (--column-weights)."
             )
-        case LabelsInColumn(columns):
+        case findings.LabelsInColumn(columns):
             return (
                 f"These clusters nearly match the values of {list_names(columns)}, which are measured. A "
                 "label or a class code inflates every score, so leave it out with ignore= (--ignore)."
@@ -109,7 +107,7 @@ def _sentence(finding: Finding, advice: Advice) -> str:
     raise NotImplementedError(f"{finding!r} has no sentence")
 
 
-def _batch(finding: FollowsBatch, sources: list[Source]) -> str:
+def _batch(finding: FollowsBatch, sources: list[MainBatches]) -> str:
     if finding.strength is None and not sources:
         return "A finding about very few rows is not shown."
     parts = []
