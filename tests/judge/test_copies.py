@@ -1,20 +1,12 @@
-"""Copies of a row count once, and a blank row is nobody's neighbour."""
+"""Duplicate rows count once, and a blank row is no other row's neighbour."""
 
 import naive
 import numpy as np
 import pandas as pd
 import pytest
-from hard_use import (
-    answers,
-    codes,
-    embeddings,
-    far_blobs,
-    reloaded,
-)
+from hard_use import answers, codes, embeddings, far_blobs, reloaded
 from samples import model_of, notes_of
-from sklearn.cluster import (
-    KMeans,
-)
+from sklearn.cluster import KMeans
 
 import clustergauge as cg
 
@@ -37,17 +29,17 @@ def test_copies_that_differ_by_rounding_do_not_make_every_topic_split():
     """Each text was embedded four times, with differences of 1e-7; exact copies leave all topics sound."""
     rows, labels = (np.repeat(each, 4, axis=0) for each in embeddings(200, 0))
     assert cg.evaluate(rows, labels, metric="cosine").status_counts["sound"] == 4
-    dusty = (rows + 1e-7 * np.random.default_rng(1).normal(size=rows.shape)).astype(np.float32)
-    result = cg.evaluate(dusty, labels, metric="cosine")
+    perturbed = (rows + 1e-7 * np.random.default_rng(1).normal(size=rows.shape)).astype(np.float32)
+    result = cg.evaluate(perturbed, labels, metric="cosine")
     assert (result.verdict, result.status_counts["split"]) == ("clear", 0)
 
 
 def test_copies_that_differ_by_rounding_do_not_make_every_later_row_novel():
     """Fresh texts on the same four topics are given to a model whose texts were each embedded four times."""
     rows, labels = (np.repeat(each, 4, axis=0) for each in embeddings(200, 0))
-    dusty = (rows + 1e-7 * np.random.default_rng(1).normal(size=rows.shape)).astype(np.float32)
+    perturbed = (rows + 1e-7 * np.random.default_rng(1).normal(size=rows.shape)).astype(np.float32)
     fresh, topics = embeddings(300, 2)
-    later = reloaded(cg.evaluate(dusty, labels, metric="cosine")).assign(fresh)
+    later = reloaded(cg.evaluate(perturbed, labels, metric="cosine")).assign(fresh)
     right = np.mean(np.asarray(later.labels) == topics)
     assert right >= 0.9, f"{right:.0%} got their topic, and {later.novel['share']:.0%} are novel"
 
@@ -94,7 +86,7 @@ def test_a_few_nearly_empty_rows_do_not_hide_misfiled_rows_under_gower():
 
 
 def test_a_wrong_label_is_misfiled_though_its_row_is_there_three_times():
-    """Copies of a row deep inside another cluster must not vouch for each other."""
+    """Copies of a row deep inside another cluster must not vote for each other."""
     rows, labels = far_blobs(900, 5, 0, k=3)
     labels[0] = (labels[0] + 1) % 3
     assert cg.evaluate(rows, labels, scores=["silhouette"]).points["misfiled"].iloc[0]
@@ -169,11 +161,11 @@ def topics():
     return model_of(*embeddings(800, 0), metric="cosine")
 
 
-@pytest.mark.parametrize("dust", [0, 1e-7])
+@pytest.mark.parametrize("jitter", [0, 1e-7])
 @pytest.mark.parametrize("counts", [np.full(300, 8), np.r_[200, np.ones(299, int)], 300 // np.arange(1, 301)])
-def test_repeats_in_a_batch_are_no_drift(counts, dust, topics):
+def test_repeats_in_a_batch_are_no_drift(counts, jitter, topics):
     later = np.repeat(embeddings(300, 1)[0], counts, axis=0)
-    found = topics.assign(later + dust * np.random.default_rng(0).normal(size=later.shape))
+    found = topics.assign(later + jitter * np.random.default_rng(0).normal(size=later.shape))
     assert not found.drifted and not found.findings and found.n_rows == counts.sum()
 
 

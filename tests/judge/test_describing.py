@@ -14,8 +14,8 @@ from clustergauge.data.columns.names import are_anonymous
 X, TOPICS, TEXTS = tickets(180)
 
 
-def described(X, labels, side=None, **options):
-    return cg.evaluate(X, labels, describe=side, scores=[], **options).clusters
+def described(X, labels, metadata=None, **options):
+    return cg.evaluate(X, labels, describe=metadata, scores=[], **options).clusters
 
 
 @pytest.mark.parametrize(
@@ -68,14 +68,14 @@ def test_shuffled_texts_and_genes_describe_nothing(rng):
 def test_planted_markers_are_found_with_their_figures(form):
     axes, labels, counts, names = cells()
     table = pd.DataFrame(counts.toarray(), columns=names)
-    X, side = {
+    X, metadata = {
         "sparse": (axes, (counts, names)),
         "coordinates": (axes, (counts.tocoo(), names)),
         "sparse table": (axes, pd.DataFrame.sparse.from_spmatrix(counts, columns=names)),
         "table": (axes, table),
         "measured": (table, None),
     }[form]
-    clusters = described(X, labels, side)
+    clusters = described(X, labels, metadata)
     assert clusters["markers"].map(sorted).tolist() == [["G0", "G1"], ["G2", "G3"], ["G4", "G5"]]
     found = clusters["marker_stats"][1][0]
     inside, outside = (table[found["name"]].to_numpy(float)[rows] for rows in (labels == 1, labels != 1))
@@ -93,29 +93,29 @@ def test_planted_markers_are_found_with_their_figures(form):
 def test_sparse_features_stay_sparse():
     axes, labels, counts, names = cells(1500)
     wide = sparse.hstack([counts, sparse.csr_matrix((1500, 100_000))], format="csr")  # 1.2 GB if dense
-    side = wide, [*names, *(f"H{j}" for j in range(100_000))]
+    metadata = wide, [*names, *(f"H{j}" for j in range(100_000))]
     described(axes[:50], labels[:50])  # so that imports are not counted
     tracemalloc.start()
-    markers, peak = described(axes, labels, side)["markers"], tracemalloc.get_traced_memory()[1]
+    markers, peak = described(axes, labels, metadata)["markers"], tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert sorted(markers[0]) == ["G0", "G1"] and peak < 1e8
 
 
-def test_a_side_table_gives_amounts_in_their_units_and_is_never_measured(rng):
+def test_a_table_of_metadata_gives_amounts_in_their_units_and_is_never_measured(rng):
     age = 1e9 + np.where(TOPICS == 0, 20, 50) + rng.normal(size=180)
-    side = pd.DataFrame({"id": range(180), "age": age, "plan": np.where(TOPICS == 1, "pro", "free")})
-    side.loc[::7, "age"] = np.nan
-    with_side, without = (
-        cg.evaluate(X, TOPICS, describe=each, scores=["silhouette"]) for each in (side, None)
+    metadata = pd.DataFrame({"id": range(180), "age": age, "plan": np.where(TOPICS == 1, "pro", "free")})
+    metadata.loc[::7, "age"] = np.nan
+    with_metadata, without = (
+        cg.evaluate(X, TOPICS, describe=each, scores=["silhouette"]) for each in (metadata, None)
     )
-    [trait] = with_side.clusters["traits"][0]
+    [trait] = with_metadata.clusters["traits"][0]
     assert trait["column"] == "age" and trait["mean"] == pytest.approx(
-        side["age"][TOPICS == 0].mean(), abs=1e-4
+        metadata["age"][TOPICS == 0].mean(), abs=1e-4
     )
-    assert "plan pro (100%)" in with_side.clusters["description"][1]
-    typed = side.assign(age=side["age"].astype(object).fillna("#REF!"))
+    assert "plan pro (100%)" in with_metadata.clusters["description"][1]
+    typed = metadata.assign(age=metadata["age"].astype(object).fillna("#REF!"))
     assert described(X, TOPICS, typed)["traits"][0] == [pytest.approx(trait)] and typed["age"][0] == "#REF!"
-    pd.testing.assert_frame_equal(with_side.points, without.points)
+    pd.testing.assert_frame_equal(with_metadata.points, without.points)
 
 
 def test_an_embedding_describes_nothing_and_the_summary_says_what_would():
@@ -138,7 +138,7 @@ def test_which_names_are_anonymous(pattern, count, wanted):
     assert found.tolist() == [False] + [wanted] * count
 
 
-def test_named_columns_stand_beside_the_measurements_unless_they_are_listed(rng):
+def test_metadata_columns_are_not_measured_unless_they_are_listed(rng):
     table = pd.DataFrame(rng.normal(size=(180, 6)), columns=["a", "b", "u", "v", "age", "site"]).round(
         {"site": 0}
     )
@@ -172,6 +172,6 @@ def test_named_columns_stand_beside_the_measurements_unless_they_are_listed(rng)
         ({"use_rep": "X_pca"}, "the data is not one"),
     ],
 )
-def test_mistakes_say_how_to_mend_them(options, message):
+def test_mistakes_say_how_to_fix_them(options, message):
     with pytest.raises(cg.InputError, match=message):
         cg.evaluate(X, TOPICS, scores=[], **options)

@@ -1,4 +1,4 @@
-"""`evaluate_by`: each group as if it were alone, and none can stop the rest."""
+"""`evaluate_by` judges each group as if it were alone, and a group that fails does not stop the others."""
 
 import datetime
 import json

@@ -1,4 +1,4 @@
-"""Searching tables with categories, and dividing data that has no gaps."""
+"""Searching tables with categories, and dividing data that has no density gaps."""
 
 import json
 
@@ -65,7 +65,7 @@ def test_rules_quote_the_users_names_and_values():
         (pd.Categorical.from_codes(np.resize([0, 1, 3, 0, 2, 4], 90), [5, 4, 3, 2, 1], True), "a in [4, 3]"),
     ],
 )
-def test_rules_on_levels_pick_their_rows_and_pass_over_columns_of_no_weight(values, middle):
+def test_rules_on_levels_pick_their_rows_and_skip_columns_of_no_weight(values, middle):
     labels = np.arange(90) % 3
     table = pd.DataFrame({"unused": np.array(list("xyz"))[labels], "a": values})
     result = cg.evaluate(table, labels, metric="gower", scores=[], column_weights={"unused": 0})
@@ -75,7 +75,7 @@ def test_rules_on_levels_pick_their_rows_and_pass_over_columns_of_no_weight(valu
     assert not result.clusters["title"].str.contains("unused").any()
 
 
-def test_profiles_are_in_the_users_units_with_the_most_telling_columns_first(found):
+def test_profiles_are_in_the_users_units_with_the_most_informative_columns_first(found):
     best, groups = found.best, CUSTOMERS.groupby(found.best.labels)
     assert best.profiles.loc[("spend", "(mean)")].tolist() == pytest.approx(
         [*groups["spend"].mean(), CUSTOMERS["spend"].mean()]
@@ -131,7 +131,7 @@ def test_classes_of_categories_alone_are_seen(rng):
     assert (result.verdict, result.status_counts["sound"]) == ("clear", 3)
 
 
-def test_segments_of_one_mass_are_described_calmly(sliced, tmp_path):
+def test_segments_of_one_mass_are_described_as_segments(sliced, tmp_path):
     best, text = sliced.best, " ".join(repr(sliced).split())
     assert (
         sliced.verdict == "none"
@@ -205,7 +205,7 @@ def test_whole_weights_give_what_repeated_rows_do(options, rng):
     assert "DISCO" in notes_of(weighted)["weighted"]
 
 
-def test_weights_make_no_gap_surer(rng):
+def test_weights_do_not_make_a_density_gap_significant(rng):
     X = rng.normal(size=(300, 2))
     sides, hollow = X[:, 0] > 0, np.where(np.abs(X[:, 0]) < 0.5, 1, 5000)
     assert cg.evaluate(X, sides, sample_weight=hollow, scores=[]).verdict == "none"
@@ -236,9 +236,9 @@ def test_a_report_without_rows_holds_no_rare_level_and_nothing_of_a_tiny_cluster
 
 
 def test_the_command_takes_every_option(run):
-    CUSTOMERS.iloc[:150].assign(**{"Q1, b": CUSTOMERS["orders"] / 2, "say": np.arange(150) % 3 + 1}).to_csv(
-        "t.csv", index=False
-    )
+    CUSTOMERS.iloc[:150].assign(
+        **{"Q1, b": CUSTOMERS["orders"] / 2, "weight": np.arange(150) % 3 + 1}
+    ).to_csv("t.csv", index=False)
     flags = [
         "--metric",
         "gower",
@@ -247,11 +247,11 @@ def test_the_command_takes_every_option(run):
         "--log",
         "spend",
         "--sample-weight",
-        "say",
+        "weight",
     ]
     status, printed, _ = run("score", "t.csv", "--labels", "plan", *flags, "--json", "--out", "o.csv")
     space = json.loads(printed)["space"]
-    assert (status, space["log"], space["sample_weight"]) == (0, ["spend"], "say")
+    assert (status, space["log"], space["sample_weight"]) == (0, ["spend"], "weight")
     weights = dict(zip(space["columns"], space["column_weights"], strict=True))
     assert (weights["Q1, b"], weights["region"], weights["age"]) == (0.5, 0, 1)
     again = json.loads(run("score", "o.csv", "--labels", "plan", *flags, "--json")[1])

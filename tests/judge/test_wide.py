@@ -160,7 +160,7 @@ def test_a_sparse_matrix_gets_the_ratings_of_its_table():
 
 
 @pytest.mark.parametrize("count", [6, 9, 17])
-def test_leiden_reaches_a_count_that_its_steps_pass_over(count):
+def test_leiden_reaches_a_count_that_its_grid_of_resolutions_skips(count):
     X, limits = load_digits().data[:400], {"min_clusters": count, "max_clusters": count}
     found = cg.search(naive.distances(X), metric="precomputed", methods="leiden", scores=[], **limits)
     assert found.best.n_clusters == count

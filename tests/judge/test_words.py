@@ -5,11 +5,7 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import pytest
-from hard_use import (
-    GROUPS,
-    QUICK,
-    corners,
-)
+from hard_use import GROUPS, QUICK, corners
 from samples import notes_of
 
 import clustergauge as cg
@@ -96,6 +92,5 @@ def test_the_spellings_of_a_word_are_one_keyword(spellings, expected):
 
 def test_a_rule_on_columns_named_from_zero_runs_as_a_query():
     table = pd.DataFrame(corners(gap=20), columns=["0", "1", "2"])
-    assert [len(table.query(rule)) for rule in cg.evaluate(table, GROUPS, **QUICK).clusters["rule"]] == [
-        50
-    ] * 3
+    rules = cg.evaluate(table, GROUPS, **QUICK).clusters["rule"]
+    assert [len(table.query(rule)) for rule in rules] == [50] * 3
