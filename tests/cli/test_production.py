@@ -93,7 +93,7 @@ def test_a_monthly_job(run):
         ("score none.csv --labels a --by b --save m.cgm", "Omit one"),
         ("score none.csv --labels a --metric precomputed --save m.cgm", "cannot be saved"),
         ("score first.csv --labels kind --save first.csv", "would overwrite the input"),
-        ("assign later.csv none.cgm", "and the data after it"),
+        ("assign later.csv none.cgm", "then the data"),
     ],
 )
 def test_mistakes_are_met_before_any_data_is_read(arguments, message, run):

@@ -26,7 +26,7 @@ def customers():
 
 
 def check_votes(found, D, labels):
-    """``D`` is from each later row to each first one. Either kind of vote may have been chosen."""
+    """``D`` holds the distances from later rows to original ones. The vote may be sharp or flat."""
     votes = [np.array([naive.vote(row, labels, np.ones(9), sharp) for row in D]) for sharp in (True, False)]
     ordinary = ~found.points["novel"].to_numpy()
     ours = np.column_stack([found.labels, found.confidence])[ordinary]
@@ -49,7 +49,7 @@ def test_gowers_ranges_and_weights_are_the_saved_ones():
     table, labels = mixed(400, gaps=0.02)
     first, weights = table[:300].dropna(), {"colour": 3}
     later = table[300:].copy()
-    for name in ("income", "visits"):  # so that the twin finds the same ranges
+    for name in ("income", "visits"):  # so that naive.gower finds the same ranges
         later[name] = later[name].clip(first[name].min(), first[name].max())
     D = naive.gower(pd.concat([first, later]), weights)[len(first) :, : len(first)]
     distinct = later["income"].notna().to_numpy()  # without it, distances tie
@@ -60,7 +60,7 @@ def test_gowers_ranges_and_weights_are_the_saved_ones():
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-def test_under_cosine_distance_length_is_nothing_and_no_direction_is_novel(form):
+def test_under_cosine_distance_length_is_ignored_and_a_zero_vector_is_novel(form):
     rows, labels = rays(240)
     model = model_of(form(rows[:120]), labels[:120], metric="cosine")
     for later in (rows[120:] * 1e3, sparse.coo_matrix(rows[120:])):
@@ -112,7 +112,7 @@ def test_mistakes(later, message, model):
         model.assign(later)
 
 
-def test_novel_rows_and_rows_with_gaps(model):
+def test_novel_rows_and_rows_with_missing_values(model):
     later = TABLE[300:304].copy()
     later.loc[300, "tail"], later.loc[301, "bill"], later.loc[302, "mass"] = np.nan, 200, 1e300
     found = model.assign(later)
@@ -164,8 +164,8 @@ def test_a_new_category_is_reported(customers):
     found = model.assign(later.assign(colour=["pink"] * 4 + ["red"] * 26, size=["XXL"] + ["S"] * 29))
     colour, size = (note.message for note in found.findings if note.code == "new_category")
     assert "4 rows: 'pink'. They count as unlike every" in colour and "'XXL'. They count as missing" in size
-    as_gap = model.assign(later.assign(size=None)).points
-    assert model.assign(later.assign(size="XXL")).points.equals(as_gap)
+    as_missing = model.assign(later.assign(size=None)).points
+    assert model.assign(later.assign(size="XXL")).points.equals(as_missing)
 
 
 def test_a_column_that_goes_empty_is_reported(customers):

@@ -1,23 +1,16 @@
-"""Missing values, changed units and dead columns in later rows."""
+"""Missing values, changed units and stuck columns in later rows."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from hard_use import (
-    codes,
-    embeddings,
-    far_blobs,
-    finding_codes,
-    reloaded,
-    said,
-)
+from hard_use import codes, embeddings, far_blobs, finding_codes, reloaded, said
 from samples import model_of, notes_of
 
 import clustergauge as cg
 
 
 def test_cells_emptied_at_random_do_not_narrow_the_clusters():
-    """Half of one column is blanked, which is more gaps, and changes no cluster's centre or spread."""
+    """Emptying half of one column is reported, but changes no cluster's centre or spread."""
     table, kinds = cg.datasets.make_customers(800, rng=0)
     model = reloaded(cg.evaluate(table, kinds, metric="gower"))
     later = cg.datasets.make_customers(600, rng=1)[0]
@@ -28,8 +21,8 @@ def test_cells_emptied_at_random_do_not_narrow_the_clusters():
     assert not finding_codes(result) & {"spread_changed", "cluster_moved", "new_group"}, said(result)
 
 
-def test_gaps_at_random_do_not_move_a_cluster_under_gower():
-    """The manual says that more gaps are no drift by themselves, and no known age has changed."""
+def test_values_missing_at_random_do_not_move_a_cluster_under_gower():
+    """More missing values are not drift by themselves, and no known age has changed."""
     model = model_of(*cg.datasets.make_customers(2000, rng=0), metric="gower")
     later = cg.datasets.make_customers(1000, rng=1)[0]
     assert not model.assign(later).drifted
@@ -39,8 +32,8 @@ def test_gaps_at_random_do_not_move_a_cluster_under_gower():
     assert not result.drifted, codes(result.findings)
 
 
-def test_a_change_of_unit_is_drift_though_one_first_row_was_huge():
-    """One outlier among 3,000 first rows must not hide that every later amount is a hundredth."""
+def test_a_change_of_unit_is_drift_though_one_original_row_was_huge():
+    """One outlier among 3,000 original rows must not hide that every later amount is a hundredth."""
 
     def customers(n_rows, seed):
         rows, labels = far_blobs(n_rows, 3, seed)
@@ -55,7 +48,7 @@ def test_a_change_of_unit_is_drift_though_one_first_row_was_huge():
 
 
 def test_ordinary_batches_do_not_drift_from_a_model_of_many_tiny_clusters():
-    """A thousand clusters of three rows or so, drawn again in the same way, are seldom an alarm."""
+    """A thousand clusters of three rows or so, drawn again in the same way, seldom raise an alarm."""
     model = model_of(*far_blobs(3000, 4, 0, k=1000, apart=30))
     alarms = [model.assign(far_blobs(3000, 4, seed, k=1000, apart=30)[0]).drifted for seed in range(1, 7)]
     assert sum(alarms) <= 2
@@ -72,7 +65,7 @@ def test_three_far_groups_of_twenty_rows_are_named_as_new_groups():
 
 
 def readings(n_rows, seed):
-    """Three columns part four groups. The others are long-tailed, mostly 0 or constant, and tell nothing."""
+    """Three columns separate four groups. The others are long-tailed, mostly 0 or constant."""
     (rows, labels), rng = far_blobs(n_rows, 3, seed, apart=6), np.random.default_rng(seed + 50)
     others = {
         "spend": rng.lognormal(0, 2.5, n_rows),
@@ -84,7 +77,8 @@ def readings(n_rows, seed):
 
 
 @pytest.fixture(scope="module", params=["standard", "robust", "gower", "array"])
-def fed(request):
+def assign(request):
+    """Return a function that assigns a table with a model of the readings."""
     rows, labels = readings(1500, 0)
     options = (
         {"metric": "gower"}
@@ -103,12 +97,12 @@ def fed(request):
 LATER = readings(600, 1)[0]
 
 
-def test_rounding_and_a_new_month_are_no_change_of_a_column(fed):
-    assert not fed(LATER.astype(np.float32).assign(month=np.arange(600) // 400 + 2)).findings
+def test_rounding_and_a_new_month_are_no_change_of_a_column(assign):
+    assert not assign(LATER.astype(np.float32).assign(month=np.arange(600) // 400 + 2)).findings
 
 
 @pytest.mark.parametrize(
-    ("change", "said_of_it"),
+    ("change", "phrase"),
     [
         ({"spend": LATER["spend"] / 100}, "changed, from a typical value"),
         ({"spend": LATER["spend"].where(LATER.index < 300, 0)}, "changed, from a typical value"),
@@ -120,13 +114,13 @@ def test_rounding_and_a_new_month_are_no_change_of_a_column(fed):
         ({"level": np.where(LATER.index % 10, 7, 8)}, "never varied"),
     ],
 )
-def test_a_new_unit_a_dead_feed_and_a_constant_that_varies_are_drift(change, said_of_it, fed):
-    found = fed(LATER.assign(**change))
-    assert found.drifted and said_of_it in notes_of(found, "findings")["column_changed"]
+def test_a_new_unit_a_stuck_column_and_a_constant_that_varies_are_drift(change, phrase, assign):
+    found = assign(LATER.assign(**change))
+    assert found.drifted and phrase in notes_of(found, "findings")["column_changed"]
 
 
-def test_one_row_again_and_again_is_drift_and_no_new_group(fed):
-    found = fed(LATER.iloc[[0] * 200])
+def test_one_row_again_and_again_is_drift_and_no_new_group(assign):
+    found = assign(LATER.iloc[[0] * 200])
     assert found.drifted and found.new_groups.empty
 
 

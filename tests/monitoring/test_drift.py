@@ -31,7 +31,7 @@ def test_more_of_the_same_is_no_drift(model):
     assert found.clusters["size"].tolist() == np.bincount(found.labels + 1)[1:].tolist()
 
 
-def test_a_change_beyond_chance_but_small_is_no_drift(model):
+def test_a_significant_but_small_change_is_no_drift(model):
     later = TABLE[1200:] + 0.08
     assert drift_of(model.assign(later[(LABELS[1200:] != 0) | (np.arange(40_000) % 10 > 0)])) == []
 
@@ -51,6 +51,15 @@ def test_a_cluster_that_moves(model):
     assert found.clusters["shift"][1] == pytest.approx(1, abs=0.25) and found.new_groups.empty
 
 
+def test_a_report_without_rows_does_not_name_the_category_that_moved_a_cluster(tmp_path):
+    table = TABLE[:1200].assign(town=np.where(np.arange(1200) % 20, "Ulm", "Quietvale"))
+    later = LATER.assign(town=np.where(OWN == 1, "Quietvale", table["town"]))
+    found = model_of(table, LABELS[:1200], metric="gower").assign(later)
+    assert "town Quietvale" in notes_of(found, "findings")["cluster_moved"]
+    found.to_html(tmp_path / "page.html", rows=False)
+    assert "(town (not shown) " in (tmp_path / "page.html").read_text("utf-8")
+
+
 @pytest.mark.parametrize("factor", [0.6, 1.5])
 def test_a_cluster_that_spreads_or_narrows(factor, model):
     later, centre = LATER.copy(), X[LABELS == 3].mean(axis=0)
@@ -60,7 +69,7 @@ def test_a_cluster_that_spreads_or_narrows(factor, model):
     assert found.clusters["spread"][3] == pytest.approx(factor, rel=0.12) and found.new_groups.empty
 
 
-def test_scattered_strangers_are_novel_and_no_group(model, rng):
+def test_scattered_outliers_are_novel_and_no_group(model, rng):
     later = LATER.copy()
     later[:90] = rng.uniform(-30, 30, (90, 4))
     found = model.assign(later)
@@ -94,15 +103,15 @@ def test_shares_that_differ_by_chance_raise_few_alarms(n_then, n_now, k, rng):
         [np.tile(rng.multinomial(n, shares), (3, 1)) * 1.0 for n in (n_then, n_now)] for _ in range(800)
     )
     found = (compare_shares(*pair) for pair in tallies)
-    assert np.mean([each.changed.any() or each.is_remixed or each.has_more_novel for each in found]) < 0.05
+    assert np.mean([each.changed.any() or each.mix_changed or each.has_more_novel for each in found]) < 0.05
 
 
 def test_many_small_changes_add_up():
     then, now = (np.repeat(np.arange(40), sizes) for sizes in (100, [120, 80] * 20))
     found = compare_shares(*(tally_of(each, np.ones(4000), 40) for each in (then, now)))
-    assert not found.changed.any() and not found.is_remixed
+    assert not found.changed.any() and not found.mix_changed
     now = np.repeat(np.arange(40), [132, 68] * 20)
-    assert compare_shares(*(tally_of(each, np.ones(4000), 40) for each in (then, now))).is_remixed
+    assert compare_shares(*(tally_of(each, np.ones(4000), 40) for each in (then, now))).mix_changed
 
 
 def test_a_share_that_fell_among_all_rows_and_rose_among_the_rest_has_not_changed():

@@ -3,19 +3,10 @@
 import numpy as np
 import pytest
 import sklearn
-from hard_use import (
-    embeddings,
-    far_blobs,
-    reloaded,
-    said,
-)
+from hard_use import embeddings, far_blobs, reloaded, said
 from samples import model_of
 from scipy import sparse
-from sklearn.cluster import (
-    HDBSCAN,
-    KMeans,
-    MiniBatchKMeans,
-)
+from sklearn.cluster import HDBSCAN, KMeans, MiniBatchKMeans
 from sklearn.decomposition import PCA
 from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -75,7 +66,7 @@ def assert_labels_as(model, later, predicted):
 def test_new_rows_get_what_the_fitted_model_predicts(estimator, scale):
     estimator = sklearn.clone(estimator)
     scaled = (StandardScaler() if scale == "standard" else FunctionTransformer()).fit(FIRST).transform
-    if isinstance(estimator, KMeans):  # which is fitted by us, in the space
+    if isinstance(estimator, KMeans):  # An unfitted model is fitted in the scaled space.
         expected = sklearn.clone(estimator).fit(scaled(FIRST)).predict(scaled(LATER))
         assert_labels_as(model_of(FIRST, estimator, scale=scale), LATER, expected)
     assert_labels_as(model_of(FIRST, estimator.fit(FIRST), scale=scale), LATER, estimator.predict(LATER))

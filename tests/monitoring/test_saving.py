@@ -171,7 +171,7 @@ def test_a_cut_or_a_changed_byte_is_refused_or_changes_nothing(path, rng):
 
 
 @pytest.mark.parametrize("kind", ["dense", "sparse", "mixed"])
-def test_arrays_that_do_not_add_up_never_reach_a_kernel(kind, path):
+def test_arrays_that_are_inconsistent_never_reach_a_kernel(kind, path):
     if kind != "dense":
         data = (sparse.csr_array(X), LABELS) if kind == "sparse" else mixed(60)
         cg.evaluate(*data, metric="cosine" if kind == "sparse" else "gower", scores=[]).save(path)

@@ -45,7 +45,8 @@ def test_tight_clusters_far_apart_keep_their_digits():
 def test_the_vote(data, is_sharp, seed):
     (X, labels), rng = data, np.random.default_rng(seed)
     kept, new, say = X + rng.normal(0, 0.1, X.shape), rng.normal(size=(9, X.shape[1])), rng.uniform(1, 3, 6)
-    found = Classifier(Space.of(kept, "euclidean"), labels, say, np.zeros(6), is_sharp).place(new)
+    classifier = Classifier(Space.of(kept, "euclidean"), labels, say, np.zeros(6), is_sharp)
+    found = classifier.vote(classifier.nearest(new))
     D = naive.distances(np.vstack([new, kept]))[:9, 9:]
     winners, shares = zip(*(naive.vote(lengths, labels, say, is_sharp) for lengths in D), strict=True)
     assert found.codes.tolist() == list(winners)

@@ -1,1 +1,1 @@
-"""The three questions and their results, as users meet them: the judge's records joined to the views."""
+"""The public calls, and their results, which join the computed records to the views that show them."""

@@ -8,10 +8,12 @@ from typing import Any, Literal, Unpack
 import numpy as np
 import pandas as pd
 
+from .._base import alerts
 from .._base.errors import OptionError
 from .._base.notes import Note
 from .._base.types import ColumnKey, Labeling, Vector
 from .._base.words import counted
+from ..compute import blocks
 from ..judge.breaking_down import break_down
 from ..judge.opening import Opening
 from ..judge.options import Options
@@ -22,10 +24,9 @@ from ..views.page import Page
 from ..views.pages.breakdown import breakdown_page
 from ..views.plain_data import document
 from ..views.sentences.groups import group_findings, key_text, named_groups
-from .calls import call_of, shown, taking, working
+from .calls import call_of, labeling_name, shown, taking
 from .keywords import Keywords
 from .protocol import Condition, Result
-from .questions import title_of
 from .results import Evaluation, evaluation_of
 
 
@@ -33,7 +34,7 @@ from .results import Evaluation, evaluation_of
 class Breakdown(Result[Literal["scores"]], BreakdownRecord):
     """Groups of rows, each clustered and scored alone. Made by `evaluate_by`.
 
-    ``breakdown[key]`` works out that group's whole `Evaluation`, from the data that it still holds.
+    ``breakdown[key]`` computes that group's whole `Evaluation`, from the data that the breakdown holds.
     `plot` draws the scores above the worst groups' maps. Its one kind, "scores", draws the main score alone.
 
     Attributes
@@ -102,23 +103,16 @@ class Breakdown(Result[Literal["scores"]], BreakdownRecord):
         )
 
     def _failure(self, condition: Condition) -> str | None:
-        """Every group must meet the condition. So must the input as a whole, if it sets a least coverage."""
+        """Return why any group fails the condition, or None. A least coverage also applies to all rows."""
+        name, lines = condition.name, self.table.assign(coverage=self._coverages).to_dict("records")
         failures = [
-            condition.failure(
-                (line | scores)[condition.name] if scores else Score(None, reason=line["reason"])
-            )
-            for line, scores in zip(
-                self.table.assign(coverage=self._coverages).to_dict("records"), self._scores, strict=True
-            )
+            condition.failure((line | scores)[name] if scores else Score(None, reason=line["reason"]))
+            for line, scores in zip(lines, self._scores, strict=True)
         ]
         if failed := [place for place, why in enumerate(failures) if why]:
             keys, groups = self.table.index[failed], f"{len(failed):,} of {counted(len(failures), 'group')}"
             return f"in {groups} ({named_groups(keys)}). In group {key_text(keys[0])} {failures[failed[0]]}"
-        if (
-            condition.name == "coverage"
-            and ">" in condition.sign
-            and (why := condition.failure(self._coverage))
-        ):
+        if name == "coverage" and ">" in condition.sign and (why := condition.failure(self._coverage)):
             return f"with the rows that have no group, {why}"
         return None
 
@@ -162,13 +156,11 @@ def evaluate_by(
     """
     settings = Options(**options)
     if by is None:
-        raise OptionError(
-            "by must name a column, or give each row's group. For all rows at once, use evaluate."
-        )
+        raise OptionError("by must name a column, or give each row's group. For one group, use evaluate.")
     if is_model(by):
         raise OptionError("The clusterer comes before the groups: evaluate_by(X, clusterer, by=groups).")
-    name = title_of(labels, settings)
-    with working(settings) as warnings:
+    name = labeling_name(labels, settings)
+    with blocks.threads(settings.n_jobs), alerts.collecting() as warnings:
         found = break_down(Opening(X, {name: labels}, settings, by), name, verdicts, warnings)
     are_names = isinstance(by, str) or (
         isinstance(by, list)

@@ -1,27 +1,24 @@
-"""From the fields of the options to a function's keywords, and back to the Python that repeats a run."""
+"""What the public calls share: their signatures, and the line of Python that repeats a run."""
 
-import contextlib
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from .._base import alerts
-from .._base.notes import Note
+from .._base.errors import InputError
 from ..cluster.clusterer import Clusterer
-from ..compute import blocks
 from ..judge.candidates import clusterer_for
 from ..judge.options import Options
 from ..models.model import is_model, unwrapped
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_OF_ROWS = ("labels", "truth", "batch", "describe", "sample_weight")
-_LONGEST_SHOWN = 30  # items of a list
+_PER_ROW_ARGUMENTS = ("labels", "truth", "batch", "describe", "sample_weight")
+_LONGEST_SHOWN = 30  # A longer list is shown as a variable's name.
 
 
 def taking(options: type[Options]) -> Callable[[Function], Function]:
-    """Spell out a function's ``**options``, for help() and for the error on a mistyped one."""
+    """Return a decorator that lists ``**options`` in a function's signature, and rejects unknown ones."""
 
     def decorate(function: Function) -> Function:
         signature = inspect.signature(function)
@@ -42,25 +39,25 @@ def taking(options: type[Options]) -> Callable[[Function], Function]:
     return decorate
 
 
-def name_of(value: Any) -> str | None:
-    """None unless it is something that clusters."""
+def _clusterer_name(value: Any) -> str | None:
+    """Return the name of a clusterer or a pipeline, or None for any other value."""
     if isinstance(value, Clusterer):
         return value.name
     return clusterer_for(unwrapped(value)).name if is_model(value) else None
 
 
-def shown(value: Any, stand_in: str) -> str:
-    """An argument as it would be typed, or a variable's name if it is bulky."""
-    if stand_in == "column_weights" and isinstance(value, dict) and len(value) <= _LONGEST_SHOWN:
+def shown(value: Any, variable: str) -> str:
+    """Return an argument as it would be typed in Python, or the variable's name if it is too long."""
+    if variable == "column_weights" and isinstance(value, dict) and len(value) <= _LONGEST_SHOWN:
         return repr({name: float(weight) for name, weight in value.items()})
     is_short_list = isinstance(value, list | tuple) and len(value) <= _LONGEST_SHOWN
-    items = value if is_short_list and stand_in not in _OF_ROWS else [value]
-    return name_of(value) or (
-        repr(value) if all(isinstance(item, str | int | float) for item in items) else stand_in
-    )
+    items = value if is_short_list and variable not in _PER_ROW_ARGUMENTS else [value]
+    is_literal = all(isinstance(item, str | int | float) for item in items)
+    return _clusterer_name(value) or (repr(value) if is_literal else variable)
 
 
 def call_of(function: str, first: str, options: Options) -> str:
+    """Return the text of a call, with the arguments ``first`` and each option that is not at its default."""
     changed = [
         f"{field.name}={shown(value, field.name)}"
         for field in dataclasses.fields(options)
@@ -70,7 +67,11 @@ def call_of(function: str, first: str, options: Options) -> str:
     return f"clustergauge.{function}({', '.join([first, *changed])})"
 
 
-@contextlib.contextmanager
-def working(options: Options) -> Iterator[list[Note]]:
-    with blocks.threads(options.n_jobs), alerts.collecting() as warnings:
-        yield warnings
+def labeling_name(labels: Any, options: Options) -> str:
+    """Return the name of a clusterer, a column or a Series, or else "labels". Stability needs a clusterer."""
+    if (name := _clusterer_name(labels)) is not None:
+        return name
+    if options.stability:
+        raise InputError("Stability comes from clustering again, so it needs a clusterer in place of labels.")
+    name = labels if isinstance(labels, str) else getattr(labels, "name", None)
+    return name if isinstance(name, str) and name and not hasattr(labels, "dask") else "labels"

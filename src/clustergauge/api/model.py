@@ -12,7 +12,7 @@ from ..compute import blocks
 from ..metrics.score import Score
 from ..monitoring.assigning import assign
 from ..monitoring.drift.statistics import FEWEST_ROWS
-from ..monitoring.reference import WORDS, Reference
+from ..monitoring.reference import TEXT_COLUMNS, Reference
 from ..monitoring.results import AssignmentRecord
 from ..monitoring.storage import model_file
 from ..sampling import Seed, seed_from
@@ -28,9 +28,9 @@ from .protocol import Condition, Result
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Assignment(Result[Literal["shares", "then", "now"]], AssignmentRecord):
-    """Later rows in a model's clusters, and how they differ from the first. Made by `Model.assign`.
+    """Later rows in a model's clusters, and how they have drifted. Made by `Model.assign`.
 
-    `plot` draws the saved and the new rows beside the shares. Its kinds are "shares", "then" and "now".
+    `plot` draws the saved rows, the new rows and the shares. Its kinds are "shares", "then" and "now".
 
     Attributes
     ----------
@@ -40,7 +40,7 @@ class Assignment(Result[Literal["shares", "then", "now"]], AssignmentRecord):
         One for each input row; Dask arrays if the rows were. The label is -1 for a row that is novel or
         like the saved noise, and missing for a skipped row. The confidence is the label's share of the vote.
     points : DataFrame
-        Those two, with ``novel``, ``suggested_cluster`` and ``new_group``. For Dask, of a sample.
+        The label and confidence, with ``novel``, ``suggested_cluster`` and ``new_group``. A sample, for Dask.
     clusters : DataFrame
         Each saved cluster's share then and now, how far it moved and spread, and whether it ``drifted``.
     n_rows, n_skipped : int
@@ -48,13 +48,13 @@ class Assignment(Result[Literal["shares", "then", "now"]], AssignmentRecord):
         The share of all input rows that got a cluster.
     novel, noise : dict
         The ``size``, ``share``, ``reference_share`` and ``drifted`` of each. ``noise`` is None if there
-        was none at first.
+        was none in the saved clustering.
     new_groups : DataFrame
-        Groups among the rows with no cluster, described as clusters are.
+        Groups of rows in places that held almost no saved rows, described as clusters are.
     psi : float
         The population stability index of the shares.
     drifted : bool
-        Whether any change is both beyond chance and large enough to matter. ``findings`` says what.
+        Whether any change is both significant and large enough to matter. ``findings`` says what.
     space, findings, decisions, command
         As in `Evaluation`.
     """
@@ -74,11 +74,9 @@ class Assignment(Result[Literal["shares", "then", "now"]], AssignmentRecord):
         if condition.name != "coverage" and self.n_skipped > self.n_rows:
             reason = f"Most rows were skipped: {self.n_skipped:,} of {self.n_rows + self.n_skipped:,}."
             return condition.failure(Score(None, reason=reason))
-        return (
-            condition.failure(self.novel["share"])
-            if condition.name == "novel"
-            else super()._failure(condition)
-        )
+        if condition.name == "novel":
+            return condition.failure(self.novel["share"])
+        return super()._failure(condition)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -108,7 +106,7 @@ class Model:
         Parameters
         ----------
         X : array, sparse matrix, table, AnnData or Dask array
-            In the units of the first rows. A table's columns are found by name, among any others.
+            In the units of the saved rows. A table's columns are found by name, among any others.
         describe : texts, table, column names, AnnData or (matrix, names), optional
             As in `evaluate`, for any new group.
         rng : int or numpy.random.Generator
@@ -149,13 +147,8 @@ def load(path: str | os.PathLike[str]) -> Model:
     False
     """
     reference = model_file.load(path)
-    about = reference.about
-    clusters = {"label": reference.names, "size": reference.sizes[:-1], **{key: about[key] for key in WORDS}}
-    return Model(
-        name=about["name"],
-        verdict=about["verdict"],
-        n_rows=int(reference.sizes.sum()),
-        space=about["space"],
-        clusters=pd.DataFrame(clusters),
-        _reference=reference,
-    )
+    about, sizes = reference.about, reference.sizes
+    texts = {key: about[key] for key in TEXT_COLUMNS}
+    clusters = pd.DataFrame({"label": reference.names, "size": sizes[:-1], **texts})
+    described = {key: about[key] for key in ("name", "verdict", "space")}
+    return Model(**described, n_rows=int(sizes.sum()), clusters=clusters, _reference=reference)

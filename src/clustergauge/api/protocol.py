@@ -17,16 +17,16 @@ PlotKind = TypeVar("PlotKind", bound=str)
 
 
 class Condition(Protocol):
-    """A condition of the command line's --require."""
+    """A condition given to --require, such as silhouette>=0.2."""
 
-    name: str  # of the figure that it tests
+    name: str  # the figure that the condition tests
     sign: str
 
     def failure(self, figure: Score | float | str) -> str | None: ...
 
 
 class Result(ABC, Generic[PlotKind]):
-    """A subclass lays itself out as a ``Page``, which gives it its summary, its report and its plots."""
+    """The base of every result. A subclass builds a ``Page``, and gets its summary, report and plots."""
 
     @abstractmethod
     def _page(self, has_rows: bool = True) -> Page: ...
@@ -70,9 +70,9 @@ class Result(ABC, Generic[PlotKind]):
 
     @property
     def _labelled(self) -> Any:
-        """The result whose labels the command line writes. A ranking gives its best candidate."""
+        """Return the result whose labels the command line writes: this one, or a ranking's best."""
         return self
 
     def _with_labelled(self, **changes: Any) -> Self:
-        """Return a copy in which those fields of ``_labelled`` are changed."""
+        """Return a copy of this result, with ``changes`` made to the fields of its ``_labelled`` result."""
         return replace(self, **changes)  # type: ignore[type-var]

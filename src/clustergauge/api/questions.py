@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
+from .._base import alerts
 from .._base.errors import InputError
 from .._base.types import Labeling
+from ..compute import blocks
 from ..judge.assessment import assess
 from ..judge.choose.comparing import Comparison
 from ..judge.choose.grid import open_search
@@ -12,7 +14,7 @@ from ..judge.choose.recommending import recommend
 from ..judge.choose.searching import Search
 from ..judge.opening import open_study
 from ..judge.options import Options, SearchOptions
-from .calls import call_of, name_of, shown, taking, working
+from .calls import call_of, labeling_name, shown, taking
 from .keywords import Keywords, SearchKeywords
 from .results import Evaluation, Ranking, evaluation_of, ranking_of
 
@@ -36,7 +38,7 @@ def evaluate(X: Any, labels: Labeling, **options: Unpack[Keywords]) -> Evaluatio
         True labels to score against.
     metric : str or callable
         Any distance that `metrics.silhouette_score` takes. "gower" also measures categories and keeps rows
-        with gaps. A table with categories and no numbers gets it unasked.
+        with missing values. It is the default for a table with categories and no numbers.
     scale : {"none", "standard", "robust"}
         Divide each centred column by nothing, its standard deviation, or its interquartile range.
     noise : {"exclude", "cluster", "singletons"}
@@ -59,11 +61,11 @@ def evaluate(X: Any, labels: Labeling, **options: Unpack[Keywords]) -> Evaluatio
         Also recluster resamples to see which clusters survive. Needs a clusterer.
     describe : texts, table, column names, AnnData or (matrix, names), optional
         One entry for each row, which is never measured. Free text gives keywords and examples, and named
-        numbers give markers. A table's unmeasured columns, and an AnnData's genes, do this unasked.
+        numbers give markers. A table's unmeasured columns, and an AnnData's genes, are used by default.
     batch : vector or column name, optional
         The sample, site or source of each row, which the clusters should not follow.
     map : array of two columns, two column names, or a key of ``obsm``, optional
-        Your own coordinates for the picture. An AnnData's ``X_umap`` is used unasked.
+        Your own coordinates for the picture. An AnnData's ``X_umap`` is the default.
     use_rep : str, optional
         The key of an AnnData's ``obsm`` to measure, or "X". By default, the space in which its
         ``uns["neighbors"]`` were found, and else ``X_pca`` if it is there.
@@ -84,8 +86,8 @@ def evaluate(X: Any, labels: Labeling, **options: Unpack[Keywords]) -> Evaluatio
     (3, 'clear', 0.92)
     """
     settings = Options(**options)
-    name = title_of(labels, settings)
-    with working(settings) as warnings:
+    name = labeling_name(labels, settings)
+    with blocks.threads(settings.n_jobs), alerts.collecting() as warnings:
         study, [candidate] = open_study(X, {name: labels}, settings, warnings)
         candidate = candidate.fitted()
         result = assess(study, candidate, candidate.stability(study.seed) if settings.stability else None)
@@ -119,8 +121,8 @@ def compare(X: Any, candidates: Mapping[Any, Labeling], **options: Unpack[Keywor
         raise InputError("candidates must be a dict that gives each labeling or clusterer a name.")
     specs = {str(name): spec for name, spec in candidates.items()}
     if len(specs) < len(candidates):
-        raise InputError("Two candidates have names that read the same. Give each its own.")
-    with working(settings) as warnings:
+        raise InputError("Two candidates' names are the same as text. Give each its own name.")
+    with blocks.threads(settings.n_jobs), alerts.collecting() as warnings:
         found = recommend(Comparison(*open_study(X, specs, settings, warnings)))
     arguments = ", ".join(f"{name!r}: {shown(spec, 'labels')}" for name, spec in specs.items())
     return ranking_of(found, call_of("compare", f"X, {{{arguments}}}", settings))
@@ -158,16 +160,7 @@ def search(X: Any, **options: Unpack[SearchKeywords]) -> Ranking:
     ('clear', 3)
     """
     settings = SearchOptions(**options)
-    with working(settings) as warnings:
+    with blocks.threads(settings.n_jobs), alerts.collecting() as warnings:
         study, own = open_search(X, settings, warnings)
         found = recommend(Search(study, settings, own))
     return ranking_of(found, call_of("search", "X", settings))
-
-
-def title_of(labels: Any, options: Options) -> str:
-    if (model := name_of(labels)) is not None:
-        return model
-    if options.stability:
-        raise InputError("Stability comes from clustering again, so it needs a clusterer in place of labels.")
-    title = labels if isinstance(labels, str) else getattr(labels, "name", None)
-    return title if isinstance(title, str) and title and not hasattr(labels, "dask") else "labels"

@@ -1,10 +1,11 @@
-"""`Evaluation` and `Ranking`, which are the judge's records with their findings put in words."""
+"""`Evaluation` and `Ranking`, which add sentences, reports and plots to the judge's records."""
 
 import os
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from .._base.atomic import check_writable
+from .._base.errors import InputError
 from .._base.notes import Note
 from ..judge.results import EvaluationRecord, RankingRecord
 from ..metrics.score import Score
@@ -20,14 +21,17 @@ from ..views.sentences.recommendation import reason_for
 from ..views.sentences.verdict import verdict_evidence
 from .protocol import Condition, Result
 
+if TYPE_CHECKING:
+    from ..monitoring.reference import Reference
+
+EvaluationPlot = Literal["map", "close_up", "silhouette", "profiles", "k_distance"]
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Evaluation(
-    Result[Literal["map", "close_up", "silhouette", "profiles", "k_distance"]], EvaluationRecord
-):
+class Evaluation(Result[EvaluationPlot], EvaluationRecord):
     """One clustering, scored and explained. Made by `evaluate`; ``docs/reference.md`` lists every column.
 
-    `plot` draws the map beside the silhouettes. Its kinds are "map", "close_up", "silhouette", "profiles"
+    `plot` draws the map and the silhouettes. Its kinds are "map", "close_up", "silhouette", "profiles"
     and "k_distance".
 
     Attributes
@@ -44,7 +48,7 @@ class Evaluation(
     clusters, points : DataFrame
         One row for each cluster, and one for each input row (for a sample if the data was read in blocks).
     profiles : DataFrame or None
-        Each cluster's means and shares beside those of all rows, with the most telling columns first.
+        Each cluster's means and shares, and those of all rows, with the most distinctive columns first.
     variation_explained : float or None
         The share of the measured columns' variation that lies between the clusters.
     status_counts : dict
@@ -100,11 +104,21 @@ class Evaluation(
         InputError
             For a pipeline's transformers, a callable metric or precomputed distances, which it cannot hold.
         """
-        from ..monitoring.saving import reference_of
         from ..monitoring.storage import model_file
 
         check_writable(path)
-        model_file.save(reference_of(without_rows(self)), path)
+        model_file.save(self._to_reference(), path)
+
+    def _to_reference(self) -> "Reference":
+        """Return this result's model, whose descriptions omit whatever could reveal a single row."""
+        from ..monitoring.reference import TEXT_COLUMNS
+        from ..monitoring.saving import reference_of
+
+        if isinstance(self._reference_sample, str):
+            raise InputError(self._reference_sample)
+        texts = without_rows(self).clusters[list(TEXT_COLUMNS)].to_dict("list")
+        about = {"name": self.name, "verdict": self.verdict, "space": self.space, **texts}
+        return reference_of(self._reference_sample, about)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -164,6 +178,7 @@ class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], RankingRecord
 
 
 def evaluation_of(record: EvaluationRecord, command: str = "") -> Evaluation:
+    """Return the public result of a record, with its descriptions, findings and actions in words."""
     record = described(replace(record, command=command))
     return Evaluation(
         **vars(record),
@@ -175,9 +190,10 @@ def evaluation_of(record: EvaluationRecord, command: str = "") -> Evaluation:
 
 
 def ranking_of(record: RankingRecord, command: str) -> Ranking:
+    """Return the public result of a record, with the reason for its recommendation in words."""
     best, *alternatives = finalists = list(map(evaluation_of, [record.best, *record.alternatives]))
     table = record.table
-    if not record._searched:  # a comparison keeps candidates with under two clusters, and says why they lose
+    if not record._searched:  # A comparison keeps candidates with under two clusters, and says why they lose.
         reasons = {each.name: each.evidence for each in finalists if each.n_clusters < 2}
         table = table.assign(reason=list(map(reasons.get, table["name"], table["reason"])))
     record = replace(record, best=best, alternatives=alternatives, table=table, command=command)

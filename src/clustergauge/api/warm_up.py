@@ -20,7 +20,6 @@ from ..data.labels.codes import SHORT
 from ..geometry.distances.screening import COLUMNS, FEWEST_ROWS
 from ..geometry.space import PLAIN_ROWS, Space
 from ..monitoring.assigning import assign
-from ..monitoring.saving import reference_of
 from ..neighbors.graph import RANKED
 from ..neighbors.index import NeighborIndex
 from .questions import evaluate
@@ -29,7 +28,7 @@ Job = Callable[[], object]
 
 
 def compile_kernels() -> tuple[int, Path]:
-    """How many kernels the cache now holds, and the folder under which they lie."""
+    """Compile every kernel. Return how many the cache now holds, and the folder that contains them."""
     if any(kernel_cache.folder_of(kernel) is None for kernel in jit.KERNELS):
         raise InputError("No folder for the kernels is writable. Name one in NUMBA_CACHE_DIR.")
     with warnings.catch_warnings(action="ignore"), blocks.threads(1):
@@ -59,7 +58,7 @@ def _every_score(X: object, labels: Array, metric: str) -> None:
 
 
 def _assign(X: Array, labels: Array, metric: str) -> None:
-    assign(reference_of(evaluate(X, labels, metric=metric, scores=[])), X, None, 0)
+    assign(evaluate(X, labels, metric=metric, scores=[])._to_reference(), X, None, 0)
 
 
 def _jobs() -> Iterator[Job]:
@@ -68,7 +67,7 @@ def _jobs() -> Iterator[Job]:
     for metric in ("euclidean", "cosine", "haversine", "manhattan", "chebyshev", "mahalanobis"):
         for width in (2, 20) if metric in ("euclidean", "cosine") else (2,):
             yield partial(_every_score, *_blobs(120, width), metric)
-        for n_rows in (20, 20, 20, 2 * PLAIN_ROWS):  # the first calls on few rows compile nothing
+        for n_rows in (20, 20, 20, 2 * PLAIN_ROWS):  # The first calls on few rows compile nothing.
             yield partial(metrics.silhouette_score, *_blobs(n_rows, 2), metric=metric)
     yield partial(evaluate, *_blobs(9, 2 * COLUMNS), metric="manhattan")
     yield partial(evaluate, *_blobs(120, 2, 30, 1e-3))
@@ -82,7 +81,7 @@ def _jobs() -> Iterator[Job]:
     yield partial(DBSCAN(metric="precomputed").fit, sparse.csr_array(distances))
     yield partial(_every_score, pd.DataFrame(narrow), labels, "gower")
     for metric in ("euclidean", "manhattan", "chebyshev"):
-        for width in (2, 8):  # the second is searched in float32
+        for width in (2, 8):  # The wider rows are searched in float32.
             yield partial(_assign, *_blobs(120, width), metric)
     for width in (2, 8):
         index = NeighborIndex(Space.of(_blobs(120, width)[0]))

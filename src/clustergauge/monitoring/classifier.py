@@ -1,13 +1,14 @@
-"""Labels for new rows, by a vote of the kept rows that are nearest, unless even those are too far."""
+"""A k-nearest-neighbour classifier that calls a row novel if even its nearest neighbour is too far."""
 
 import functools
-import math
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from .._base.types import Array, Matrix
+from ..data.containers.arrays import stack
 from ..geometry.distances.panels import SQUARES
 from ..geometry.space import Space
 from ..neighbors.index import NeighborIndex
@@ -16,89 +17,77 @@ from ..neighbors.searches.brute_force import BruteForce
 from ..neighbors.vote import VoteWeights, vote
 from ..pairwise.nearest import Neighbors
 
-VOTERS = 15  # one more is found, as a kept row may have to be left out of its own vote
-# In a sharp vote a say falls with the square of the distance, and with the root of the rank, which counts
-# where all distances are alike. On real sets it beats an equal vote by 0.04. Noisy labels need a blunt one.
-# Each has its say by rank, and a share of the last voter's square that is added to every other.
-_SHARP, _BLUNT = (np.arange(2, VOTERS + 2) ** -0.5, 0.01), (np.ones(VOTERS), 1.0)
-_FEW_ERRORS = 0.03  # of the rows; labels that the sharp vote gets so nearly right are not noisy
-ORDINARY = 0.99  # of the clusters' own rows lie within reach of another
-_ORDINARY_IN_EACH = 0.95  # and so many of each, even if it has a longer tail than the rest
-_BORROWED_ROWS = 5  # a cluster's usual distance is drawn toward that of all, as if by so many rows
-_ROUNDING = 1e-6
+Arrays = TypeVar("Arrays", bound=tuple[Any, ...])  # a named tuple of arrays, each with an entry for each row
+_NEIGHBOURS = 15
+# Each vote's weights by rank, and its softening. A sharp vote weighs a neighbour by about 1 / (distance² ×
+# √rank), and beats an unweighted vote by 0.04 on real sets. The flat vote, for noisy labels, is nearly even.
+_SHARP, _FLAT = (np.arange(2, _NEIGHBOURS + 2) ** -0.5, 0.01), (np.ones(_NEIGHBOURS), 1.0)
+_OUTLIER = 3  # A row is an outlier beyond this multiple of its cluster's reach.
 
 
 class Classified(NamedTuple):
-    """One entry for each row."""
+    """The result of the vote for each row. A model's file names arrays after these fields."""
 
-    codes: Array  # of the vote's winner; the noise's is the last
+    codes: Array  # the winning class
     support: Array  # the winner's share of the vote
-    lengths: Array  # to the nearest kept row
+    lengths: Array  # the distance to the nearest training row
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    space: Space  # of the kept rows
-    codes: Array
-    say: Array  # by code, the rows that each kept row stands for
-    reach: Array  # by code, the longest length of a row that is not novel
+    """Labelled training rows, whose weighted vote classifies other rows. The last class is the noise."""
+
+    space: Space
+    codes: Array  # each training row's class
+    class_weights: Array  # by class, the number of original rows that one training row represents
+    reach: Array  # by class, the greatest distance to a training row at which a row is not novel
     is_sharp: bool = True
 
     @functools.cached_property
     def _index(self) -> NeighborIndex:
-        """The searches are named, since a saved model must give the same labels in every later release."""
+        # The searches are named, since a saved model must give the same labels in every later release.
         return NeighborIndex(self.space, searches=(BoxSearch, BruteForce))
 
     def nearest(self, rows: Matrix) -> Neighbors:
-        return self._index.query(rows, VOTERS + 1, exact=False)
-
-    def place(self, rows: Matrix) -> Classified:
-        return self.vote(self.nearest(rows))
+        """Return each row's nearest training rows, with one to spare for ``leave_out``."""
+        return self._index.query(rows, _NEIGHBOURS + 1, exact=False)
 
     def vote(self, found: Neighbors) -> Classified:
         squares = found.rdists if self.space.distance.norm == SQUARES else found.rdists**2
-        weights = VoteWeights(self.say, *(_SHARP if self.is_sharp else _BLUNT))
-        return Classified(
-            *vote(squares, found.rows, self.codes, weights), self.lengths_of(found.rdists[:, 0])
-        )
-
-    def is_novel(self, placed: Classified) -> Array:
-        return ~(placed.lengths <= self.reach[placed.codes])
+        weights = VoteWeights(self.class_weights, *(_SHARP if self.is_sharp else _FLAT))
+        winners, shares = vote(squares, found.rows, self.codes, weights)
+        return Classified(winners, shares, self.lengths_of(found.rdists[:, 0]))
 
     def lengths_of(self, rdists: Array) -> Array:
-        """Straight lines between embedded rows, so chords under cosine distance."""
+        """Convert reduced distances to distances between embedded rows: chords, under cosine distance."""
         return np.sqrt(rdists) if self.space.distance.norm == SQUARES else rdists
 
-    def tuned(self, codes: Array, found: Neighbors) -> "Classifier":
-        """Blunt if rows with known ``codes`` are often misplaced, unless a sharp vote is clearly better."""
-        sharp, blunt = (replace(self, is_sharp=each).vote(found).codes != codes for each in (True, False))
-        gain, doubt = int(blunt.sum() - sharp.sum()), math.sqrt(np.sum(sharp != blunt))
-        return replace(self, is_sharp=bool(sharp.mean() <= _FEW_ERRORS or gain > doubt))
+    def are_novel(self, votes: Classified) -> Array:
+        return ~(votes.lengths <= self.reach[votes.codes])
 
-    def calibrated(self, codes: Array, winners: Array, lengths: Array, is_uniform: Array) -> "Classifier":
-        """With a reach for each label, from rows with known ``codes`` that were placed as if they were new.
+    def are_outliers(self, votes: Classified) -> Array:
+        """Return whether each row is so far beyond reach that it should not count in a cluster's shape."""
+        return ~(votes.lengths <= _OUTLIER * self.reach[votes.codes])
 
-        One multiple of each label's usual length serves all, as few have the rows for a conformal threshold
-        of their own. Rows outside the uniform sample were added for small clusters, and set no multiple.
-        """
-        count, is_member = len(self.say), codes < len(self.say) - 1
-        sizes, borrowed = np.bincount(codes, minlength=count), _BORROWED_ROWS * lengths[is_member].mean()
-        sums, is_own = np.bincount(codes, lengths, count) + borrowed, codes == winners
-        usual = (sums[winners] - lengths * is_own) / (sizes[winners] - is_own + _BORROWED_ROWS)
-        pooled = is_member & is_uniform if (is_member & is_uniform).any() else is_member
-        ratios = np.sort((lengths / np.where(usual > 0, usual, np.inf))[pooled])
-        limit = ratios[min(math.ceil(ORDINARY * (len(ratios) + 1)), len(ratios)) - 1]
-        ranks = np.cumsum(sizes) - sizes + np.floor(_ORDINARY_IN_EACH * np.maximum(sizes - 1, 0)).astype(int)
-        own = np.where(sizes > 0, np.append(lengths[np.lexsort((lengths, codes))], 0)[ranks], 0)
-        reach = np.maximum(limit * sums / (sizes + _BORROWED_ROWS), own) * (1 + _ROUNDING)
-        # A text with no known word, or a row of gaps, shares nothing with any kept row.
-        unrelated = math.sqrt(2) if self.space.kind.is_angle else 1 if self.space.kind.is_mixed else math.inf
-        return replace(self, reach=np.minimum(reach, unrelated * (1 - _ROUNDING)))
+    def outcomes(self, votes: Classified) -> Array:
+        """Return each row's winning class, or the number of classes if the row is novel."""
+        return np.where(self.are_novel(votes), np.int32(len(self.reach)), votes.codes)
 
 
-def without(found: Neighbors, own: Array) -> Neighbors:
-    """Each row's neighbours, less the kept row at its place in ``own``."""
+def leave_out(found: Neighbors, own: Array) -> Neighbors:
+    """Return the neighbours without training row ``own[i]`` in row i's list. An entry of -1 removes none."""
     order = np.argsort((found.rows == own[:, None]) & np.isfinite(found.rdists), axis=1, kind="stable")
     rdists, places = (np.take_along_axis(part, order, 1) for part in found)
     rdists[places == own[:, None]] = np.inf
     return Neighbors(rdists, places)
+
+
+def take_rows(arrays: Arrays, at: Any) -> Arrays:
+    """Return a named tuple of arrays with each array indexed by ``at``."""
+    return type(arrays)(*(array[at] for array in arrays))
+
+
+def join_rows(parts: Iterable[Arrays]) -> Arrays:
+    """Concatenate named tuples of arrays, field by field."""
+    parts = list(parts)
+    return type(parts[0])(*map(stack, zip(*parts, strict=True)))

@@ -1,9 +1,9 @@
-"""Any container of later rows, as the columns that were measured at first."""
+"""Find a model's measured columns in any container of later rows."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -23,50 +23,52 @@ from ..data.containers.schema import Column
 from ..data.containers.sources import ArraySource, Source
 from ..data.metadata.record import Metadata, metadata_of
 
+Schema = tuple[Column, ...]
+
 
 @dataclass(frozen=True, eq=False)
 class LaterRows:
+    """Rows to be assigned, with where the model's columns are in them and what else came with them."""
+
     source: Source
-    places: list[int] | None  # of the measured columns in its blocks, unless those are all
+    places: list[int] | None  # the measured columns of the source's blocks, or None for all
     index: pd.Index
-    schema: tuple[Column, ...] = ()  # under Gower's distance, with any new levels
-    new_levels: dict[str, Counter[str]] = field(default_factory=dict)  # the rows that have each, by column
+    schema: Schema = ()  # under Gower's distance, the saved columns with any new levels
+    new_levels: dict[str, Counter[str]] = field(default_factory=dict)  # by column, each one's number of rows
     decisions: list[Note] = field(default_factory=list)
     table: pd.DataFrame | None = None
-    measured: Sequence[Any] = ()  # among the table's columns
+    measured: Sequence[Any] = ()  # the names of the table's measured columns
     cells: AnnDataParts | None = None
-    has_own_axes: bool = False  # whether it looks like the scores of a new principal component analysis
-    folder: Any = None  # a table that is read a column at a time
+    has_own_axes: bool = False  # whether the rows look like the scores of a new principal component analysis
+    folder: Any = None  # a large table on disk, which is read a column at a time
 
     @classmethod
-    def read_by(cls, reader: TableReader, source: Source, index: pd.Index, table: Any = None) -> "LaterRows":
+    def read_by(cls, reader: TableReader, source: Source, index: pd.Index, table: Any = None) -> Self:
+        """Return the rows of a table whose columns ``reader`` has matched by name."""
         new = {each.column.name: each.new_counts for each in reader.levels.values() if each.new_counts}
         return cls(source, None, index, reader.schema, new, [], table, reader.keys)
 
     @classmethod
     def in_order(
-        cls,
-        source: Source,
-        names: Sequence[Any],
-        columns: SavedColumns,
-        index: pd.Index,
-        schema: tuple[Column, ...],
-    ) -> "LaterRows":
-        """The measurements of a table, for a model whose columns have no names."""
+        cls, source: Source, names: Sequence[Any], columns: SavedColumns, index: pd.Index, schema: Schema
+    ) -> Self:
+        """Return the rows of a table whose columns are taken in order, because the model's have no names."""
         decisions = [_taken_in_order(names)]
         return cls(source, columns.places_in_array(len(names), decisions), index, schema, {}, decisions)
 
     def metadata(self, describe: Any, columns: SavedColumns) -> Metadata:
+        """Return what describes the rows: ``describe``, and the columns that are not measured."""
         table = self.table if self.cells is None else self.cells.obs
         spare = None if table is None else table.loc[:, ~table.columns.isin(self.measured)]
         return metadata_of(describe, table, spare, self.cells, len(self.index), columns.ignored_among)
 
 
-def later_rows(X: Any, columns: SavedColumns, schema: tuple[Column, ...]) -> LaterRows:
+def later_rows(X: Any, columns: SavedColumns, schema: Schema) -> LaterRows:
+    """Match the columns of ``X`` to a model's: by name if both have names, and else by position."""
     if isinstance(X, LaterRows):
         return X
     if is_anndata(X):
-        return _of_cells(X, columns, schema)
+        return _from_anndata(X, columns, schema)
     refuse_lazy_table(X)
     if isinstance(X, np.ndarray) and X.shape == (columns.count,) and not X.dtype.names and X.dtype != object:
         raise InputError("This is one row, and assign takes a matrix of them. Pass [row].")
@@ -98,6 +100,7 @@ def _places_in_matrix(
 
 
 def _has_own_axes(source: Source, columns: SavedColumns) -> bool:
+    """Return whether an embedding's columns are exactly centred and uncorrelated, as after a new PCA."""
     is_dense = isinstance(source, ArraySource) and isinstance(source.array, np.ndarray)
     return columns.representation not in (None, "X") and is_dense and are_pca_scores(source.array)  # type: ignore[attr-defined]
 
@@ -108,9 +111,9 @@ def _by_name(frame: pd.DataFrame, names: Sequence[str], schema: Sequence[Column]
     return LaterRows.read_by(reader, ArraySource(reader.values(frame), has_missing=True), frame.index, frame)
 
 
-def _by_position(frame: pd.DataFrame, columns: SavedColumns, schema: tuple[Column, ...]) -> LaterRows:
+def _by_position(frame: pd.DataFrame, columns: SavedColumns, schema: Schema) -> LaterRows:
     if not columns.are_named and frame.shape[1] not in (columns.count, columns.among):
-        choice = choose_columns(frame)  # the model came from an array, and this table has more in it
+        choice = choose_columns(frame)  # The model came from an array, and this table has other columns too.
         source = ArraySource(choice.values, has_missing=True)
         found = LaterRows.in_order(source, choice.names, columns, frame.index, schema)
         return replace(found, table=frame, measured=choice.used)
@@ -122,7 +125,7 @@ def _by_position(frame: pd.DataFrame, columns: SavedColumns, schema: tuple[Colum
     return replace(found, decisions=decisions)
 
 
-def _at_places(frame: pd.DataFrame, places: list[int] | None, schema: tuple[Column, ...]) -> LaterRows:
+def _at_places(frame: pd.DataFrame, places: list[int] | None, schema: Schema) -> LaterRows:
     chosen = frame if places is None else frame.iloc[:, places]
     has_repeats = chosen.columns.has_duplicates
     names = [f"{key} ({place})" if has_repeats else str(key) for place, key in enumerate(chosen)]
@@ -131,13 +134,11 @@ def _at_places(frame: pd.DataFrame, places: list[int] | None, schema: tuple[Colu
 
 
 def _taken_in_order(names: Sequence[Any]) -> Note:
-    return Note(
-        "columns_by_position",
-        f"The model's columns have no names, so {list_names(names)} were taken in order.",
-    )
+    message = f"The model's columns have no names, so {list_names(names)} were taken in order."
+    return Note("columns_by_position", message)
 
 
-def _of_cells(X: Any, columns: SavedColumns, schema: tuple[Column, ...]) -> LaterRows:
+def _from_anndata(X: Any, columns: SavedColumns, schema: Schema) -> LaterRows:
     cells = annotated(X, columns.representation or ("X" if columns.are_named else None))
     assert cells is not None
     source, decisions = adapt(cells.rows), list(cells.decisions)
@@ -146,8 +147,8 @@ def _of_cells(X: Any, columns: SavedColumns, schema: tuple[Column, ...]) -> Late
     has_own_axes = have_other_loadings(X, columns.loadings) or _has_own_axes(source, columns)
     if cells.key != "X" and cells.names is None:
         message = (
-            f"Took {cells.key} to have the axes that it had when the model was saved. If it was computed "
-            "afresh for these cells, the labels mean nothing: project them on the first axes instead."
+            f"Assumed that {cells.key} has the same axes as when the model was saved. If it was computed "
+            "afresh for these cells, the labels mean nothing: project the cells on the saved axes instead."
         )
         decisions.append(Note("same_axes", message))
     index = cells.obs.index

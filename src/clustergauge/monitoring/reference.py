@@ -1,4 +1,9 @@
-"""Everything that a model holds, and how that labels a row."""
+"""Everything that a saved model holds, and how the model labels a row.
+
+The *original* rows are those that were clustered, and the *kept* rows are the sample of them that the model
+stores. Rows are in the user's units, and sparse or dense as the original rows were. With k clusters, a *code*
+is a cluster's position among the names, or k for noise. An *outcome* is a code, or k + 1 for a novel row.
+"""
 
 import functools
 from dataclasses import dataclass, field
@@ -13,58 +18,52 @@ from ..data.fingerprints import fingerprints_of
 from ..geometry import blank_rows
 from ..geometry.saved_space import SavedSpace
 from ..pairwise.nearest import Neighbors
-from .classifier import Classified, Classifier, without
+from .classifier import Classified, Classifier, leave_out, take_rows
 
-AT_ONCE = 2**11  # rows; their neighbours then stay in the cache
-_TWIN = 0.01  # of the way to the second nearest kept row
-_TWIN_IN_RANGES = 1e-5  # as Gower's distance
-_STILL_ITS_OWN = 3  # times its reach
-WORDS = ("status", "description")  # the columns of the table of clusters that are saved
+CHUNK_ROWS = 2**11  # The neighbours of this many rows fit in the processor's cache.
+TEXT_COLUMNS = ("status", "description")  # the columns of the table of clusters that a model saves
+# A row is a rounded copy of its nearest kept row within this share of the distance to the second nearest.
+_COPY_RATIO, _COPY_UNDER_GOWER = 0.01, 1e-5  # Under Gower's distance, the limit is a fixed distance.
 
 
 class Recognised(NamedTuple):
-    """The label of each distinct first row, in the order of their fingerprints."""
+    """The saved label of each distinct original row, in the order of the rows' fingerprints."""
 
     fingerprints: Array
     codes: Array
-    shares: Array  # of the row's copies that have that label
+    shares: Array  # the share of the row's copies that have that label
 
 
 class Labelled(NamedTuple):
-    """One entry for each row."""
+    """Two votes for each row, which differ only for the rows that the model was saved from."""
 
     given: Classified  # the label that the user gets
-    as_new: Classified  # what the row would get if it had not been saved, which is what drift compares
+    as_new: Classified  # the label that the row would get if it had not been saved, which drift compares
     is_saved: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """A *code* is a cluster's place among the names, and the noise's is the next.
+    """A saved clustering: its space, its kept rows, and the figures that later rows are compared with."""
 
-    An *outcome* is a code too, or one more for a novel row.
-    """
-
-    about: dict[str, Any]  # the evaluation's name, verdict and space, and the WORDS of each cluster
+    about: dict[str, Any]  # the evaluation's name, verdict and space, and each cluster's TEXT_COLUMNS
     columns: SavedColumns
     space: SavedSpace
     names: Array
-    sizes: Array  # by code, of all the first rows
+    sizes: Array  # by code, the number of original rows
     distinct_sizes: Array  # the same, with copies counted once
-    rows: Matrix  # the distinct ones that are kept, in the user's units
+    rows: Matrix  # the kept rows, which are distinct and start with a uniform sample
     codes: Array
-    counts: Array  # how often each came
-    are_by_chance: bool  # whether rows that are equal are so by chance, and each an observation
+    counts: Array  # each kept row's number of copies
+    are_by_chance: bool  # whether equal rows are independent observations, as in a short questionnaire
     reach: Array
     is_sharp: bool
     recognised: Recognised
-    predictors: Chain  # of a k-means or a mixture, which then decide in place of the vote
-    # What assigning does to the first rows, each left out of its own vote. To compare with their true labels
-    # would take the vote's own bias for drift.
+    predictors: Chain  # a k-means or a mixture, which then decides in place of the vote
+    # These figures come from leave-one-out votes. Against the true labels, the vote's bias would be drift.
     tally: Array = field(default_factory=lambda: np.empty(0))
     shares: Array = field(default_factory=lambda: np.empty(0))  # by outcome, with every copy counted
-    # Of the first kept rows, which are a uniform sample
-    sample: Classified = field(default_factory=lambda: Classified(*np.empty((3, 0))))
+    sample: Classified = field(default_factory=lambda: Classified(*np.empty((3, 0))))  # the uniform sample's
 
     @property
     def n_clusters(self) -> int:
@@ -72,34 +71,26 @@ class Reference:
 
     @functools.cached_property
     def classifier(self) -> Classifier:
-        n_kept = np.bincount(self.codes, minlength=len(self.sizes)).clip(1)
-        return Classifier(
-            self.space.around(self.rows), self.codes, self.distinct_sizes / n_kept, self.reach, self.is_sharp
-        )
+        weights = self.distinct_sizes / np.bincount(self.codes, minlength=len(self.sizes)).clip(1)
+        return Classifier(self.space.around(self.rows), self.codes, weights, self.reach, self.is_sharp)
 
-    @functools.cached_property
-    def recurs(self) -> Array:
-        """Whether each kept row is expected to come again, and so is not left out of its own vote."""
-        return (self.counts > 1) & (self.are_by_chance | (self.distinct_sizes[self.codes] == 1))
-
-    @property
-    def outcomes(self) -> Array:
-        """Of the sample."""
-        return outcomes_of(self.classifier, self.sample)
+    def nearest(self, rows: Matrix) -> Neighbors:
+        """Return the kept rows that are nearest to each of these rows."""
+        return self.classifier.nearest(self.space.measured(rows))
 
     def label(self, rows: Matrix) -> Labelled:
-        """The rows are in the user's units and in the model's form."""
-        found = self.classifier.nearest(self.space.measured(rows))
-        given, twins = self.decide(rows, found), self._twins(rows, found)
-        is_saved, as_new = twins >= 0, Classified(*(part.copy() for part in given))
+        """Label rows. An original row, or a rounded copy of a kept one, gets its saved label."""
+        found = self.nearest(rows)
+        given, copied = self._classify(rows, found), self._kept_copies(rows, found)
+        is_saved, as_new = copied >= 0, Classified(*(part.copy() for part in given))
         if len(at := np.flatnonzero(is_saved)):
-            again = self.as_new(rows[at], Neighbors(found.rdists[at], found.rows[at]), twins[at])
-            for whole, part in zip(as_new, again, strict=True):
+            left_out = self.as_new(rows[at], take_rows(found, at), copied[at])
+            for whole, part in zip(as_new, left_out, strict=True):
                 whole[at] = part
-            # A model of format 1 keeps copies, which may disagree, so there they vote.
+            # A model of format 1 keeps copies, whose labels may differ, so there the vote stands.
             at = at[(found.rdists[at, 1] > 0) | self.space.kind.is_mixed]
             given.support[at] = 1
-            given.codes[at] = given.codes[at] if self.predictors else self.codes[twins[at]]
+            given.codes[at] = given.codes[at] if self.predictors else self.codes[copied[at]]
         if len(known := self.recognised.fingerprints):
             places = known.searchsorted(own := fingerprints_of(rows)).clip(max=len(known) - 1)
             at = np.flatnonzero(known[places] == own)
@@ -107,43 +98,44 @@ class Reference:
             given.lengths[at], is_saved[at] = 0, True
         return Labelled(given, as_new, is_saved)
 
-    def _twins(self, rows: Matrix, found: Neighbors) -> Array:
-        """The place of the kept row that each row is but for rounding, or -1."""
+    def _kept_copies(self, rows: Matrix, found: Neighbors) -> Array:
+        """Return, for each row, the position of the kept row that equals it up to rounding, or -1."""
         nearest, second = self.classifier.lengths_of(found.rdists[:, :2]).T
         if not self.space.kind.is_mixed:
-            return np.where(nearest <= _TWIN * np.where(second < np.inf, second, 0), found.rows[:, 0], -1)
-        # Under Gower's distance a row is also 0 from any that differs only in what is missing.
-        twins, (at, slots) = np.full(len(rows), -1), (found.rdists <= _TWIN_IN_RANGES).nonzero()
+            is_copy = nearest <= _COPY_RATIO * np.where(second < np.inf, second, 0)
+            return np.where(is_copy, found.rows[:, 0], -1)
+        # Gower's distance is also 0 between rows that differ only in which values are missing.
+        copied, (at, slots) = np.full(len(rows), -1), (found.rdists <= _COPY_UNDER_GOWER).nonzero()
         places = found.rows[at, slots]
-        is_twin = (np.isnan(rows[at]) == np.isnan(self.rows[places])).all(axis=1)
-        at, firsts = np.unique(at[is_twin], return_index=True)
-        twins[at] = places[is_twin][firsts]
-        return twins
+        is_copy = (np.isnan(rows[at]) == np.isnan(self.rows[places])).all(axis=1)
+        at, firsts = np.unique(at[is_copy], return_index=True)
+        copied[at] = places[is_copy][firsts]
+        return copied
 
     def as_new(self, rows: Matrix, found: Neighbors, own: Array) -> Classified:
-        """Of first rows with their neighbours. ``own`` is each one's place among the kept rows, or -1."""
-        recurs = (own >= 0) & self.recurs[own]
-        placed = self.decide(rows, without(found, np.where(recurs, -1, own)))
-        placed.codes[recurs], placed.support[recurs] = self.codes[own[recurs]], 1
-        return placed
+        """Classify original rows by leave-one-out. ``own`` is each one's position among the kept rows, or -1.
 
-    def decide(self, rows: Matrix, found: Neighbors) -> Classified:
-        """By the vote of these neighbours, or by the predictor. A zero vector is like no row."""
+        A row that is expected to recur keeps its label, since a later copy would find it in the model.
+        """
+        may_recur = self.are_by_chance | (self.distinct_sizes[self.codes[own]] == 1)
+        recurs = (own >= 0) & (self.counts[own] > 1) & may_recur
+        votes = self._classify(rows, leave_out(found, np.where(recurs, -1, own)))
+        votes.codes[recurs], votes.support[recurs] = self.codes[own[recurs]], 1
+        return votes
+
+    def _classify(self, rows: Matrix, found: Neighbors) -> Classified:
+        """Classify rows by their neighbours' vote, or by the predictor. A zero embedding is always novel."""
         codes, support, lengths = self.classifier.vote(found)
         if self.predictors:
             predicted = predictions(self.predictors, self.space, rows).astype(np.int32)
-            predicted = np.where(predicted < 0, codes, predicted)
-            codes, support = (
-                predicted,
-                np.where(predicted == codes, support, np.minimum(support, 1 - support)),
-            )
-        is_zero = self._are_zero(rows)
-        return Classified(
-            np.where(is_zero, np.int32(self.n_clusters), codes), support, np.where(is_zero, np.inf, lengths)
-        )
+            is_overruled = (predicted >= 0) & (predicted != codes)
+            codes = np.where(is_overruled, predicted, codes)
+            support = np.where(is_overruled, np.minimum(support, 1 - support), support)
+        is_zero, noise = self._are_zero(rows), np.int32(self.n_clusters)
+        return Classified(np.where(is_zero, noise, codes), support, np.where(is_zero, np.inf, lengths))
 
     def are_blank(self, rows: Matrix, codes: Array) -> Array:
-        """Whether each row says too little to be another's neighbour."""
+        """Return whether each row is a zero embedding, or lacks most values that its cluster's rows have."""
         if not self.space.kind.is_mixed:
             return self._are_zero(rows)
         return blank_rows.known_weights(self.classifier.space, rows) < self._fewest_known[codes]
@@ -160,14 +152,5 @@ class Reference:
         return blank_rows.fewest_known(known, self.codes, len(self.sizes), self.n_clusters)
 
     def __getstate__(self) -> dict[str, Any]:
-        """For a worker, which builds its own index."""
+        """Leave the classifier out of a pickle, since a Dask worker builds its own index."""
         return {name: value for name, value in vars(self).items() if name != "classifier"}
-
-
-def outcomes_of(classifier: Classifier, placed: Classified) -> Array:
-    return np.where(classifier.is_novel(placed), np.int32(len(classifier.say)), placed.codes)
-
-
-def are_strays(reference: Reference, placed: Classified) -> Array:
-    """Whether each row is so far beyond reach that it has no part in any cluster's shape."""
-    return ~(placed.lengths <= _STILL_ITS_OWN * reference.reach[placed.codes])

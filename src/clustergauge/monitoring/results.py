@@ -14,7 +14,7 @@ from .drift.describing import ThenAndNow
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class AssignmentRecord:
-    """Later rows in saved clusters, and how they differ from the first rows."""
+    """Later rows in saved clusters, and how they differ from the original rows."""
 
     name: str
     labels: Any
@@ -32,11 +32,11 @@ class AssignmentRecord:
     space: dict[str, Any]
     decisions: list[Note]
     command: str = ""
-    _n_then: int
+    _n_then: int  # the number of original rows
     _n_tested: int  # the number of independent rows that drift was tested on
     _changed_columns: list[tuple[str, ColumnChange]]
     _support: list[Support]  # one for each new group
-    _is_remixed: bool
+    _mix_changed: bool
     _new_levels: Mapping[str, Mapping[str, int]]  # by column, the number of rows with each new category
     _shared_levels: set[tuple[str, str]]  # the (column, new category) pairs with enough distinct rows
     _most_changed: list[dict[str, Any]] | None  # the columns that changed most, if most rows are novel

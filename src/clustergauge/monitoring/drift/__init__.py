@@ -1,1 +1,1 @@
-"""How later rows differ from those that a model was made from."""
+"""Tests of how later rows differ from the original rows that a model was made from."""

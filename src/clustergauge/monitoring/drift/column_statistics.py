@@ -1,7 +1,7 @@
-"""Whether one column has changed: in its unit, by dying, or by starting to vary.
+"""Two-sample tests of one column: whether it has shifted, has stuck at one value, or has begun to vary.
 
-The tests go by ranks and counts, so a long tail or one huge value hides nothing. They see what distances
-miss, such as a column whose scale was set by an outlier.
+The tests use ranks and counts, so a long tail or one huge value hides nothing. They see what distances
+miss, such as a column whose scale was set by an outlier. Each returns the change, or None.
 """
 
 import math
@@ -13,100 +13,90 @@ from scipy import special
 from ..._base.types import Array
 from .statistics import FEWEST_IN_SHAPE, signed_roots
 
-CHANCE = 1e-4  # of a false alarm among all columns; a broken feed is far beyond any doubt
-_APART = 0.2  # the largest difference between two distributions' shares below any value, as 0.5 SD gives
-DEAD = 0.98  # of the rows, with one value or none
-_FALL = 10  # times fewer rows have another value than at first
-_PILE = 0.2  # of the first rows; beside a value that is so common, the others are also tested alone
-_VARYING, _FEWEST_VARYING = 0.05, 5  # a share and a count of rows, which differ from the rest
-_ROUNDING, _SLACK = 1e-6, 1e-3  # of a value, and of its column's spread: what saving as text can change
+ALPHA = 1e-4  # the false alarm rate over all columns, which can be low because a real fault is blatant
+NEARLY_ALL = 0.98  # A column is stuck, or empty, if this share of the rows has one value, or none.
+_LEAST_KS = 0.2  # the least Kolmogorov-Smirnov statistic that counts; a shift of 0.5 SD gives about this
+_FALL = 10  # In a stuck column, the share of other values has fallen by this factor.
+_COMMON_MODE = 0.2  # If this share of the original rows has one value, the others are also tested alone.
+_VARYING, _FEWEST_VARYING = 0.05, 5  # A column varies if this share and this many rows differ from the rest.
+_ROUNDING, _SLACK = 1e-6, 1e-3  # Saving as text can change a value by these shares of itself and of the IQR.
 
 
 class ColumnChange(NamedTuple):
+    """How a column changed. The figures are medians for a shift, and else shares with one value or none."""
+
     kind: Literal["shifted", "stuck", "varies", "emptied"]
-    # Medians if it shifted. Otherwise the shares of rows with its commonest value, or with none.
     then: float
     now: float
 
 
-def shifted(then: Array, weights: Array, now: Array, dust: float, chance: float) -> ColumnChange | None:
-    """Of a column of numbers. The ``weights`` give the first rows the later ones' mix of clusters."""
+def shifted(then: Array, weights: Array, now: Array, negligible: float, alpha: float) -> ColumnChange | None:
+    """Test a numeric column for a shift. ``weights`` give the original rows the later mix of clusters."""
     order = np.argsort(then)[: np.count_nonzero(~np.isnan(then))]
     then, weights, now = then[order], weights[order], np.sort(now[~np.isnan(now)])
     if min(int(np.count_nonzero(weights)), len(now)) < FEWEST_IN_SHAPE:
         return None
     values, counts = np.unique(then, return_counts=True)
-    pile = values[counts.argmax()]
-    slack = max(
-        _SLACK * (values[3 * len(values) // 4] - values[len(values) // 4]), _ROUNDING * abs(pile), dust
-    )
-    if values[-1] - values[0] <= slack:
+    mode, iqr = values[counts.argmax()], values[3 * len(values) // 4] - values[len(values) // 4]
+    if values[-1] - values[0] <= (slack := max(_SLACK * iqr, _ROUNDING * abs(mode), negligible)):
         return None
-    sides = [(then, weights, now)]
-    if counts.max() >= _PILE * len(then):  # as 0 is in most amounts
-        is_off = np.abs(then - pile) > slack
-        sides.insert(0, (then[is_off], weights[is_off], now[np.abs(now - pile) > slack]))
-    for before, masses, after in sides:
-        if min(int(np.count_nonzero(masses)), len(after)) >= FEWEST_IN_SHAPE and _are_apart(
-            before, masses, after, slack, chance
-        ):
-            middle = before[np.cumsum(masses).searchsorted(masses.sum() / 2)]
-            return ColumnChange("shifted", float(middle), float(np.median(after)))
+    samples = [(then, weights, now)]
+    if counts.max() >= _COMMON_MODE * len(then):  # as 0 is in most columns of amounts
+        is_other = np.abs(then - mode) > slack
+        samples.insert(0, (then[is_other], weights[is_other], now[np.abs(now - mode) > slack]))
+    for before, masses, after in samples:
+        if _fails_ks_test(before, masses, after, slack, alpha):
+            median = before[np.cumsum(masses).searchsorted(masses.sum() / 2)]
+            return ColumnChange("shifted", float(median), float(np.median(after)))
     return None
 
 
-def _are_apart(then: Array, weights: Array, now: Array, slack: float, chance: float) -> bool:
-    """By the test of Kolmogorov and Smirnov, on sorted values. Those within the slack count as equal."""
-    below_then, below_now = (
-        np.append(0, np.cumsum(weights)) / weights.sum(),
-        np.arange(len(now) + 1) / len(now),
-    )
-    apart = max(
-        (below_then[1:] - below_now[now.searchsorted(then + slack, "right")]).max(),
-        (below_now[1:] - below_then[then.searchsorted(now + slack, "right")]).max(),
-    )
-    n_then = weights.sum() ** 2 / (weights @ weights)
+def _fails_ks_test(then: Array, weights: Array, now: Array, slack: float, alpha: float) -> bool:
+    """Return whether two sorted samples differ by Kolmogorov-Smirnov. Values within ``slack`` are equal."""
+    if min(int(np.count_nonzero(weights)), len(now)) < FEWEST_IN_SHAPE:
+        return False
+    cdf_then, cdf_now = np.append(0, np.cumsum(weights)) / weights.sum(), np.arange(len(now) + 1) / len(now)
+    rise = (cdf_then[1:] - cdf_now[now.searchsorted(then + slack, "right")]).max()
+    fall = (cdf_now[1:] - cdf_then[then.searchsorted(now + slack, "right")]).max()
+    statistic, n_then = max(rise, fall), weights.sum() ** 2 / (weights @ weights)
     n_rows = 1 / (1 / n_then + 1 / min(len(now), len(then)))
-    return bool(apart >= _APART and 2 * math.exp(-2 * n_rows * apart**2) < chance)
+    return bool(statistic >= _LEAST_KS and 2 * math.exp(-2 * n_rows * statistic**2) < alpha)
 
 
-def stuck(then: Array, now: Array, counts: Array, n_now: float, chance: float) -> ColumnChange | None:
-    """Whether one value has taken over. The later rows come ``counts`` times, and are worth ``n_now``."""
+def stuck(then: Array, now: Array, counts: Array, n_now: float, alpha: float) -> ColumnChange | None:
+    """Test whether one value has taken over. ``n_now`` is the effective size of the weighted later sample."""
     then, is_known = then[~np.isnan(then)], ~np.isnan(now)
     if not len(then) or not is_known.any():
         return None
     values, places = np.unique(now[is_known], return_inverse=True)
     totals = np.bincount(places, counts[is_known])
-    if (share := totals.max() / totals.sum()) < DEAD:
+    if (share := totals.max() / totals.sum()) < NEARLY_ALL:
         return None
     before = float(np.mean(np.isclose(then, values[totals.argmax()], _ROUNDING, 0)))
-    n_now *= totals.sum() / counts.sum()
-    is_large = 1 - before >= _FALL * max(1 - share, _VARYING / _FALL)
-    return (
-        ColumnChange("stuck", before, float(share))
-        if is_large and _differ(before, len(then), share, n_now, chance)
-        else None
-    )
-
-
-def left_its_value(then: Array, now: Array, dust: float, chance: float) -> ColumnChange | None:
-    """Of a measured column, if it had one value at first."""
-    then, now = then[~np.isnan(then)], now[~np.isnan(now)]
-    if not len(then) or np.ptp(then) > (slack := max(_ROUNDING * abs(then[0]), dust)):
+    if 1 - before < _FALL * max(1 - share, _VARYING / _FALL):
         return None
-    return varies(len(then), np.where(np.abs(now - then[0]) <= slack, then[0], now), chance)
+    n_now *= totals.sum() / counts.sum()
+    return _if_significant(ColumnChange("stuck", before, float(share)), len(then), n_now, alpha)
 
 
-def varies(n_then: int, now: Array, chance: float) -> ColumnChange | None:
-    """Of a column that had one value. It may have another single value now, as a month does."""
+def left_its_value(then: Array, now: Array, negligible: float, alpha: float) -> ColumnChange | None:
+    """Test whether a measured column was constant up to rounding, and now varies."""
+    then, now = then[~np.isnan(then)], now[~np.isnan(now)]
+    if not len(then) or np.ptp(then) > (slack := max(_ROUNDING * abs(then[0]), negligible)):
+        return None
+    return varies(len(then), np.where(np.abs(now - then[0]) <= slack, then[0], now), alpha)
+
+
+def varies(n_then: int, now: Array, alpha: float) -> ColumnChange | None:
+    """Test whether a column that was constant now varies. A new constant, such as a month, is no change."""
     n_same = int(np.unique(now, return_counts=True)[1].max(initial=0))
     if len(now) - n_same < max(_FEWEST_VARYING, _VARYING * len(now)):
         return None
-    share = n_same / len(now)
-    return ColumnChange("varies", 1.0, share) if _differ(1.0, n_then, share, len(now), chance) else None
+    return _if_significant(ColumnChange("varies", 1.0, n_same / len(now)), n_then, len(now), alpha)
 
 
-def _differ(before: float, n_then: float, after: float, n_now: float, chance: float) -> bool:
+def _if_significant(change: ColumnChange, n_then: float, n_now: float, alpha: float) -> ColumnChange | None:
+    """Return the change if its two shares differ by the likelihood ratio test, and else None."""
     n_now = min(n_now, n_then)
-    root = signed_roots(np.array(before * n_then), n_then, np.array(after * n_now), n_now)
-    return bool(special.ndtr(-abs(root)) < chance)
+    root = signed_roots(np.array(change.then * n_then), n_then, np.array(change.now * n_now), n_now)
+    return change if special.ndtr(-abs(root)) < alpha else None

@@ -1,4 +1,4 @@
-"""New groups and moved clusters in words, and first and later rows on one map."""
+"""Describe new groups and moved clusters, and put the original and the later rows on one map."""
 
 import functools
 from dataclasses import dataclass, field
@@ -25,29 +25,25 @@ from ...judge.explain.tables import OF_RULES, rule_columns
 from ...judge.options import Options
 from ...judge.study import Study
 from ...sampling import evenly_spaced
-from .statistics import squares_among
+from .statistics import squared_distances
 
-WORDS_OF_GROUPS = ("title", *OF_RULES, *DESCRIBING, "typical_rows", "examples")
-_EXAMPLES, _TRIED_AS_EXAMPLES = 3, 200
-_CHANGED_COLUMNS = 3
-MAPPED = 2500  # rows on each side
+GROUP_COLUMNS = ("title", *OF_RULES, *DESCRIBING, "typical_rows", "examples")
+MAPPED_ROWS = 2500  # from each sample
+_EXAMPLES, _TRIED_AS_EXAMPLES, _CHANGED_COLUMNS = 3, 200, 3
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
-    """What makes a study of any rows that are in the user's units."""
+class Describer:
+    """A model's columns and space, which let the code that explains clusters work on any rows."""
 
     columns: SavedColumns
     space: SavedSpace
 
-    def study_of(
-        self, rows: Matrix, index: pd.Index | None = None, metadata: Metadata | None = None
-    ) -> Study:
-        columns, names = self.columns, self.columns.names and list(self.columns.names)
-        source = self.space.source_of(rows)
+    def study_of(self, rows: Matrix, index: Any = None, metadata: Metadata | None = None) -> Study:
+        columns, source, space = self.columns, self.space.source_of(rows), self.space.around(rows)
         dataset = Dataset(
             source,
-            names or None,
+            list(columns.names) if columns.names else None,
             columns.are_named,
             index=pd.RangeIndex(rows.shape[0]) if index is None else index,
             metadata=metadata or Metadata(),
@@ -55,61 +51,58 @@ class Setting:
             representation=columns.representation,
             given_names=list(columns.keys) if columns.are_named else None,
         )
-        space = self.space.around(rows)
         return Study(dataset, space, dataset.columns, space.scale, (), Options(), [], [], self.space.logged)
 
+    def changed_columns(self, first: Matrix, later: Matrix) -> list[dict[str, Any]]:
+        """Return the columns in which two sets of rows differ most, with their means or shares in each."""
+        study, found = self.study_of(stack([first, later])), []
+        sides = Partition.of_codes((np.arange(study.space.n_rows) >= first.shape[0]).astype(np.int32), 2)
+        for source in named_columns(in_users_units(study, sides)):
+            if not source.is_measured or np.isnan(source.values).all():
+                continue
+            lines = Lines.of(source, sides)
+            effects = (lines.effects[:, 1] - lines.effects[:, 0]) * ~np.isnan(lines.inside).any(axis=1)
+            effects = np.abs(effects) if lines.levels is None else effects  # A category must have grown.
+            if effects.max(initial=0) >= NOTABLE:
+                then, now = lines.inside[line := int(effects.argmax())].tolist()
+                value = None if lines.levels is None else str(lines.levels[line])
+                record = {"column": lines.name, "value": value, "then": then, "now": now}
+                found.append((effects.max(), record))
+        return [record for _, record in sorted(found, key=lambda pair: -pair[0])[:_CHANGED_COLUMNS]]
 
-def words_of_groups(study: Study, groups: Array) -> tuple[dict[str, list[Any]], list[Support]]:
-    """As a table of clusters has them, with each group against all of the later rows."""
+
+def describe_groups(study: Study, groups: Array) -> tuple[dict[str, list[Any]], list[Support]]:
+    """Return the table columns that contrast each new group with all later rows, and each one's support."""
     clusters = Partition.of_codes(groups.astype(np.int32), int(groups.max()) + 1)
-    described = in_users_units(study, clusters)
+    described, codes = in_users_units(study, clusters), range(clusters.n_clusters)
     centres = centres_of(described, clusters)
     profiles = profiles_of(described, clusters, centres)
     by_code = dict(zip(profiles.codes.tolist(), profiles.records, strict=True))
-    records = [
-        by_code[code] | _examples(study, clusters.members(code)) for code in range(clusters.n_clusters)
-    ]
+    records = [by_code[code] | _examples(study, clusters.members(code)) for code in codes]
     rules = rule_columns(profiles, clusters)
-    words = {key: rules.get(key) or [record[key] for record in records] for key in WORDS_OF_GROUPS}
-    words = {"centre": [None] * len(records) if centres is None else centres.tolist(), **words}
-    return words, [profiles.support[code] for code in range(len(records))]
+    columns = {key: rules.get(key) or [record[key] for record in records] for key in GROUP_COLUMNS}
+    columns["centre"] = [None] * len(records) if centres is None else centres.tolist()
+    return columns, [profiles.support[code] for code in codes]
 
 
 def _examples(study: Study, members: Array) -> dict[str, Any]:
+    """Return the names and the texts of the most central of a group's rows."""
     tried = members[evenly_spaced(len(members), _TRIED_AS_EXAMPLES)]
-    rows = tried[np.argsort(squares_among(study.space.subset(tried)).sum(axis=1), kind="stable")[:_EXAMPLES]]
-    return {
-        "typical_rows": names_of(study, rows).tolist(),
-        "examples": list(filter(None, texts_of(study, rows))),
-    }
-
-
-def changed_columns(study: Study, n_then: int) -> list[dict[str, Any]]:
-    """The named columns in which the study's first rows differ most from its others."""
-    sides = Partition.of_codes((np.arange(study.space.n_rows) >= n_then).astype(np.int32), 2)
-    found = []
-    for source in named_columns(in_users_units(study, sides)):
-        if not source.is_measured or np.isnan(source.values).all():
-            continue
-        lines = Lines.of(source, sides)
-        effects = (lines.effects[:, 1] - lines.effects[:, 0]) * ~np.isnan(lines.inside).any(axis=1)
-        effects = np.abs(effects) if lines.levels is None else effects  # a category is named for what grew
-        if effects.max(initial=0) >= NOTABLE:
-            then, now = lines.inside[line := int(effects.argmax())].tolist()
-            value = None if lines.levels is None else str(lines.levels[line])
-            found.append((effects.max(), {"column": lines.name, "value": value, "then": then, "now": now}))
-    return [record for _, record in sorted(found, key=lambda pair: -pair[0])[:_CHANGED_COLUMNS]]
+    totals = squared_distances(study.space.subset(tried)).sum(axis=1)
+    rows = tried[np.argsort(totals, kind="stable")[:_EXAMPLES]]
+    texts = list(filter(None, texts_of(study, rows)))
+    return {"typical_rows": names_of(study, rows).tolist(), "examples": texts}
 
 
 @dataclass(frozen=True, eq=False)
 class ThenAndNow:
-    """A code here is an outcome, and the new groups follow the novel rows."""
+    """Samples of the original and the later rows, to be drawn on one map."""
 
-    setting: Setting
+    describer: Describer
     rows: tuple[Matrix, Matrix] = field(repr=False)
-    codes: Array  # of the first rows, then the later ones
+    codes: Array  # each row's outcome, or k + 2 + g for a row of new group g, with the original rows first
 
     @functools.cached_property
     def map(self) -> Map:
-        """It waits until it is drawn, as most results never are."""
-        return map_of(self.setting.study_of(stack(self.rows)))
+        """Return the layout of both samples. It is computed on first use, as most results are never drawn."""
+        return map_of(self.describer.study_of(stack(self.rows)))

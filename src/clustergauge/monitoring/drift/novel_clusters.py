@@ -1,8 +1,8 @@
-"""Groups of later rows that lie where the first rows had next to none.
+"""New groups: clusters of later rows in places that held almost none of the original rows.
 
 Most rows of a new topic or cell type are within reach of some saved cluster, so all rows are searched, and
 not only the novel ones. Chance makes such groups too, and far larger ones in many columns than in few. So a
-group must be stronger than any that comes of dealing the same rows to then and now at random.
+group must pass a permutation test, in which the same rows are marked as original or later at random.
 """
 
 from dataclasses import dataclass
@@ -12,181 +12,187 @@ import numpy as np
 
 from ..._base.types import Array
 from ...compute import blocks
+from ...data.containers.arrays import stack
 from ...geometry.space import Space
-from ...neighbors.graph import (
-    Links,
-    links_of,
-)
-from ..classifier import Classifier
-from .statistics import Shape, compare_shapes, squares_among
+from ...neighbors.graph import Links, links_of
+from ..classifier import Classifier, join_rows, take_rows
+from ..labelling import SampledRows, groups_of
+from ..reference import Reference
+from .samples import Samples
+from .statistics import FEWEST_ROWS, compare_shapes, squared_distances
 
-# As many later rows are searched as first ones, within these bounds. A group of the least share has twenty
-# among the most.
-FEWEST_SEARCHED, MOST_SEARCHED = 500, 2000
-_FEWEST_ROWS, _LEAST_SHARE = 5, 0.01  # of the batch, in a group
-_LINKS = 30
-_DENSER = 4  # times as much of the batch lies around a row in a group, as of the first rows
-_FEWEST_AROUND = 3  # later rows, to show that
-_LONGEST_LINK = 1.5  # times the longest of the row that it reaches, so that no stray row bridges two groups
-_DIVIDING = 4  # times the distance to a row's fourth neighbour; a longer link joins two groups
-_DEALS = 300  # so chance gives a group to one batch in so many
-_FIRST_DEALS, _FAR_LARGER = 40, 2  # they settle it if the group is so many times their largest
-_SHORT = 2.0  # standard errors; a cluster that lacks so many rows has moved to the group's place
-_COMPARED = 100  # rows of a group, and of its nearest cluster
-_SCATTERED = 1.1  # times the squares to the first rows; rows that are farther from each other are no group
-_WIDEST = 4  # times a cluster's usual width
-_EDGING = 0.4  # standard deviations; if the rest of a cluster has moved so far, the group is its leading edge
-_APART = 1.5  # standard deviations between the centres of a group and its nearest cluster
-_MOST_GROUPS = 8
+_FEWEST_SEARCHED, MOST_SEARCHED = 500, 2000  # Within these bounds, both samples give equally many rows.
+_SMALLEST_GROUP, _LEAST_SHARE, _MOST_GROUPS = 5, 0.01, 8  # A group needs this many later rows and this share.
+_NEIGHBOURS = 30
+_DENSER = 4  # Around a core row, later rows are this many times as dense as original ones.
+_FEWEST_AROUND = 3  # the fewest later neighbours that a core row has
+_LONGEST_LINK = 1.5  # times the target row's longest link, so that no outlier bridges two groups
+_DIVIDING = 4  # A link joins two groups if it is this many times the distance to a row's fourth neighbour.
+_PERMUTATIONS = 300  # Chance then gives a group to about one batch in 300.
+_EARLY_STOP, _FAR_STRONGER = 40, 2  # The test stops after 40 if the group has twice their strongest evidence.
+_Z = 2.0  # A cluster has gained or lost rows if its count is off by this many standard errors.
+_COMPARED = 100  # the most rows of a group, or of a cluster, whose shapes are compared
+_SCATTERED = 1.1  # the limit on a group's mean squared distance, relative to that from the original rows
+_WIDEST = 4  # the limit on a group's width, relative to a saved cluster's
+_EDGE_SHIFT = 0.4  # If the rest of a cluster has moved this many SD, the group is only its leading edge.
+_LEAST_SHIFT = 1.5  # A group centred fewer SD than this from its nearest cluster is only a ring around it.
 
 
 class NewGroups(NamedTuple):
-    voters: Classifier  # the later rows, coded by their group, largest first; the last code is no group
-    nearest: list[int]  # each group's cluster, or -1
-    hosts: Array  # the codes that the groups' rows were placed in
+    """The new groups, largest first, and what is needed to find their other rows."""
+
+    classifier: Classifier  # Its classes are the groups, and last the rows in no group.
+    nearest: list[int]  # each group's nearest cluster, or -1
+    overlapped: Array  # the codes that the model's vote gave to the groups' rows
+
+
+def find_groups(
+    reference: Reference, samples: Samples, sampled: SampledRows, novel_rose: bool, rng: np.random.Generator
+) -> tuple[NewGroups | None, Array]:
+    """Return the new groups, or None if there are none, and the group of each sampled row, or -1."""
+    groups, n_then = np.full(len(sampled.ids), -1), min(len(samples.then), MOST_SEARCHED)
+    if len(samples.now) < FEWEST_ROWS or not n_then:
+        return None, groups
+    then, now = samples.then.take(slice(n_then)), samples.now.take(slice(max(n_then, _FEWEST_SEARCHED)))
+    order = rng.permutation(n_then + len(now))
+    space = reference.space.around(stack([then.rows, now.rows])[order])
+    votes = take_rows(join_rows([then.votes, now.votes]), order)
+    is_novel = reference.classifier.are_novel(votes)
+    pool = _Pool(space, order >= n_then, votes.codes, is_novel, reference.n_clusters)
+    if (found := pool.new_groups(novel_rose, rng)) is None:
+        return None, groups
+    if len(near := np.flatnonzero(np.isin(sampled.winners, found.overlapped))):
+        groups[near] = groups_of(reference, found.classifier, sampled.rows[near])
+    has_every_group = len(np.unique(groups[groups >= 0])) == len(found.nearest)
+    return (found, groups) if has_every_group else (None, np.full(len(groups), -1))
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
-    """First and later rows together, in random order, so that no tie favours either."""
+class _Pool:
+    """Original and later rows together, in random order, so that no tie in distance favours either."""
 
     space: Space
     is_later: Array
-    codes: Array  # of each row's vote
+    codes: Array  # the winner of each row's vote
     is_novel: Array
-    noise: int  # its code
+    noise: int  # the noise's code
 
-    def new_groups(self, has_more_novel: bool, rng: np.random.Generator) -> NewGroups | None:
-        links, later = links_of(self.space, _LINKS, exact=True), np.flatnonzero(self.is_later)
-        parts, evidence = _parts(links, self.is_later)
-        parts = self._with_novel_parts_divided(parts, links)
+    def new_groups(self, novel_rose: bool, rng: np.random.Generator) -> NewGroups | None:
+        links, later = links_of(self.space, _NEIGHBOURS, exact=True), np.flatnonzero(self.is_later)
+        parts, evidence = _dense_components(links, self.is_later, self.is_later.mean())
+        parts = self._split_novel_components(parts, links)
         sizes, groups, nearest = np.bincount(parts + 1, minlength=2)[1:], np.full(len(parts), -1), list[int]()
         for part in np.argsort(-sizes, kind="stable")[:_MOST_GROUPS].tolist():
             members = np.flatnonzero(parts == part)
-            if len(members) < max(_FEWEST_ROWS, _LEAST_SHARE * len(later)):
+            if len(members) < max(_SMALLEST_GROUP, _LEAST_SHARE * len(later)):
                 break
             is_novel, cluster = self.is_novel[members].mean() > 1 / 2, self._nearest_cluster(members, links)
-            if not self._is_compact(members) or self._is_a_ring(members, cluster):
+            if not self._is_compact(members) or self._shift(members, cluster) < _LEAST_SHIFT:
                 continue
-            if not is_novel and self._has_only_moved(members):
+            if not is_novel and self._is_a_moved_cluster(members):
                 continue
-            if not (is_novel and has_more_novel) and not self._beats_chance(links, members, evidence, rng):
-                continue
-            groups[members] = len(nearest)
-            nearest.append(cluster)
+            if (is_novel and novel_rose) or self._beats_chance(links, members, evidence, rng):
+                groups[members] = len(nearest)
+                nearest.append(cluster)
         if not nearest:
             return None
         count = len(nearest) + 1
-        voters = Classifier(self.space.subset(later), groups[later] % count, np.ones(count), np.zeros(count))
-        lengths = voters.lengths_of(self.space.distance.rdists_of(links.lengths[later, _FEWEST_AROUND]))
-        np.maximum.at(voters.reach, voters.codes, lengths)
-        return NewGroups(voters, nearest, np.unique(self.codes[groups >= 0]))
+        found = Classifier(self.space.subset(later), groups[later] % count, np.ones(count), np.zeros(count))
+        lengths = found.lengths_of(self.space.distance.rdists_of(links.lengths[later, _FEWEST_AROUND]))
+        np.maximum.at(found.reach, found.codes, lengths)
+        return NewGroups(found, nearest, np.unique(self.codes[groups >= 0]))
 
-    def _with_novel_parts_divided(self, parts: Array, links: Links) -> Array:
-        """Small groups far from all first rows are each other's neighbours, however far apart they are."""
-        from scipy.sparse import csgraph, csr_array
+    def _split_novel_components(self, parts: Array, links: Links) -> Array:
+        """Return the components, with the mostly novel ones cut at their long links.
 
-        around = links.lengths[:, _FEWEST_ROWS - 2]  # to the farthest row of the least group
-        is_short = links.lengths <= _DIVIDING * np.minimum(around[:, None], around[links.rows])
+        Small groups that are far from all original rows are each other's neighbours, however far apart.
+        """
+        radii = links.lengths[:, _SMALLEST_GROUP - 2]
+        is_short = links.lengths <= _DIVIDING * np.minimum(radii[:, None], radii[links.rows])
         starts, slots = (is_short & (parts[links.rows] == parts[:, None])).nonzero()
-        graph = csr_array((np.ones(len(starts)), (starts, links.rows[starts, slots])), (len(parts),) * 2)
-        pieces, divided = csgraph.connected_components(graph, directed=False)[1], parts.copy()
-        for part in np.flatnonzero(np.bincount(parts + 1)[1:] >= 2 * _FEWEST_ROWS).tolist():
+        pieces, divided = _components(starts, links.rows[starts, slots], len(parts)), parts.copy()
+        for part in np.flatnonzero(np.bincount(parts + 1)[1:] >= 2 * _SMALLEST_GROUP).tolist():
             members = np.flatnonzero(parts == part)
-            n_pieces = np.sum(np.bincount(pieces[members]) >= _FEWEST_ROWS)
+            n_pieces = np.sum(np.bincount(pieces[members]) >= _SMALLEST_GROUP)
             if n_pieces > 1 and self.is_novel[members].mean() > 1 / 2:
                 divided[members] = len(parts) + pieces[members]
         return divided
 
     def _nearest_cluster(self, members: Array, links: Links) -> int:
-        near = (
-            self.codes[members]
-            if (self.codes[members] < self.noise).any()
-            else self.codes[links.rows[members]]
-        )
+        """Return the commonest cluster among the members, or else among their neighbours, or else -1."""
+        near = self.codes[members if (self.codes[members] < self.noise).any() else links.rows[members]]
         near = near[near < self.noise]
         return int(np.bincount(near).argmax()) if len(near) else -1
 
     def _is_compact(self, members: Array) -> bool:
-        """Neither a scatter among all the first rows, nor far wider than their clusters are."""
+        """Return False for rows that are scattered among the original rows, or far wider than a cluster."""
         own, first = members[:_COMPARED], np.flatnonzero(~self.is_later)[: 2 * _COMPARED]
-        squares, count, codes = (
-            squares_among(self.space.subset(np.r_[own, first])),
-            len(own),
-            self.codes[first],
-        )
-        within = squares[:count, :count].sum() / (count * (count - 1))
-        fellows = squares[count:, count:][np.triu((codes == codes[:, None]) & (codes < self.noise), 1)]
-        is_wide = fellows.any() and within > _WIDEST**2 * fellows.mean()
+        squares, count = squared_distances(self.space.subset(np.r_[own, first])), len(own)
+        within, codes = squares[:count, :count].sum() / (count * (count - 1)), self.codes[first]
+        in_clusters = squares[count:, count:][np.triu((codes == codes[:, None]) & (codes < self.noise), 1)]
+        is_wide = in_clusters.any() and within > _WIDEST**2 * in_clusters.mean()
         return bool(within <= _SCATTERED * squares[:count, count:].mean() and not is_wide)
 
-    def _shape(self, rows: Array, cluster: int) -> Shape | None:
-        """Of some later rows against a cluster's first ones."""
+    def _shift(self, rows: Array, cluster: int) -> float:
+        """Return how many SD these later rows lie from a cluster's original rows, or NaN if rows are few."""
         first = np.flatnonzero(~self.is_later & (self.codes == cluster))[:_COMPARED]
-        if min(len(first), len(rows)) < _FEWEST_ROWS:
-            return None
-        return compare_shapes(self.space.subset(np.r_[first, rows[:_COMPARED]]), len(first))
+        if min(len(first), len(rows)) < _SMALLEST_GROUP:
+            return np.nan
+        return compare_shapes(self.space.subset(np.r_[first, rows[:_COMPARED]]), len(first)).shift
 
-    def _is_a_ring(self, members: Array, cluster: int) -> bool:
-        return (shape := self._shape(members, cluster)) is not None and shape.shift < _APART
-
-    def _has_only_moved(self, members: Array) -> bool:
-        """A cluster that moves or narrows crowds one place with rows that another place has lost."""
-        host = int(np.bincount(self.codes[members]).argmax())
-        rest = np.setdiff1d(np.flatnonzero(self.is_later & (self.codes == host)), members)
-        inside, ratio = (
-            np.sum(self.codes[members] == host),
-            (self.is_later.sum() - len(members)) / (~self.is_later).sum(),
-        )
-        expected = ratio * np.sum(~self.is_later & (self.codes == host))
-        lacking, doubt = expected - len(rest), _SHORT * np.sqrt(expected * (1 + ratio))
-        if lacking > max(inside / 2, doubt):
+    def _is_a_moved_cluster(self, members: Array) -> bool:
+        """Return whether the group's cluster has lost as many rows elsewhere, or has shifted as a whole."""
+        cluster = int(np.bincount(self.codes[members]).argmax())
+        rest = np.setdiff1d(np.flatnonzero(self.is_later & (self.codes == cluster)), members)
+        ratio = (self.is_later.sum() - len(members)) / (~self.is_later).sum()
+        expected = ratio * np.sum(~self.is_later & (self.codes == cluster))
+        inside, lost = np.sum(self.codes[members] == cluster), expected - len(rest)
+        if lost > max(inside / 2, margin := _Z * np.sqrt(expected * (1 + ratio))):
             return True
-        shape = self._shape(rest, host) if inside - lacking < doubt else None
-        return shape is not None and shape.shift > _EDGING
+        return bool(inside - lost < margin and self._shift(rest, cluster) > _EDGE_SHIFT)
 
     def _beats_chance(self, links: Links, members: Array, evidence: Array, rng: np.random.Generator) -> bool:
-        """The rows of a cluster that has grown, even without the group, are dealt to now more often."""
-        codes, is_later, overall = (
-            np.delete(self.codes, members),
-            np.delete(self.is_later, members),
-            self.is_later.mean(),
-        )
-        rows = np.bincount(codes, minlength=self.noise + 1)
-        shares = np.bincount(codes, is_later, self.noise + 1) / np.maximum(rows, 1)
-        has_grown = shares > overall + _SHORT * np.sqrt(overall * (1 - overall) / np.maximum(rows, 1))
-        chances, size, largest = (
-            np.where(has_grown, shares, overall)[self.codes],
-            evidence[members].sum(),
-            0.0,
-        )
-        for deal in range(1, _DEALS + 1):
+        """Return whether a group's evidence beats that of every group found when rows are marked at random.
+
+        The rows of a cluster that has grown, even without the group, are marked as later more often.
+        """
+        codes, overall = np.delete(self.codes, members), self.is_later.mean()
+        sizes = np.bincount(codes, minlength=self.noise + 1).clip(1)
+        shares = np.bincount(codes, np.delete(self.is_later, members), self.noise + 1) / sizes
+        has_grown = shares > overall + _Z * np.sqrt(overall * (1 - overall) / sizes)
+        chances = np.where(has_grown, shares, overall)[self.codes]
+        observed, strongest = evidence[members].sum(), 0.0
+        for done in range(1, _PERMUTATIONS + 1):
             blocks.checkpoint()
-            parts, dealt = _parts(links, rng.random(len(chances)) < chances, overall)
-            largest = max(largest, np.bincount(parts + 1, dealt).max())
-            if largest >= size or (deal >= _FIRST_DEALS and size > _FAR_LARGER * largest):
+            parts, by_chance = _dense_components(links, rng.random(len(chances)) < chances, overall)
+            strongest = max(strongest, np.bincount(parts + 1, by_chance).max())
+            if strongest >= observed or (done >= _EARLY_STOP and observed > _FAR_STRONGER * strongest):
                 break
-        return bool(size > largest)
+        return bool(observed > strongest)
 
 
-def _parts(near: Links, is_later: Array, share: float | None = None) -> tuple[Array, Array]:
-    """Each row's part or -1, and the evidence of each core: a later row among nearly all later ones.
+def _dense_components(near: Links, is_later: Array, share: float) -> tuple[Array, Array]:
+    """Return each row's connected component of core rows, or -1, and each row's evidence for a group.
 
-    That is the log odds of those neighbours in a group, against chance, for the count that gives the most.
+    A core row is a later row whose k nearest neighbours are nearly all later rows, for some k. Its evidence
+    is the largest log likelihood ratio, over k, of a group against later rows at their overall ``share``.
     """
+    links, later = near.rows, np.flatnonzero(is_later)
+    ranks, around = np.arange(1, links.shape[1] + 1), is_later[links[later]].cumsum(axis=1)
+    needed = np.maximum(_DENSER * share / (1 - share) * (ranks - around + 1), _FEWEST_AROUND)
+    counts, evidence = np.zeros(len(links), np.int64), np.zeros(len(links))
+    counts[later] = (((around >= needed) | (around == ranks[-1])) * ranks).max(axis=1)
+    cores, denser = np.flatnonzero(is_core := counts > 0), _DENSER**2
+    log_ratios = around[is_core[later]] * np.log(denser) - ranks * np.log1p((denser - 1) * share)
+    evidence[cores] = log_ratios.max(axis=1, initial=0)
+    may_join = near.lengths[cores] <= _LONGEST_LINK * near.lengths[links[cores], -1]
+    starts, slots = ((ranks <= counts[cores, None]) & is_core[links[cores]] & may_join).nonzero()
+    parts = np.where(is_core, _components(cores[starts], links[cores[starts], slots], len(links)), -1)
+    return np.where(is_later & ~is_core, parts[links[:, 0]], parts), evidence
+
+
+def _components(starts: Array, ends: Array, n_rows: int) -> Array:
     from scipy.sparse import csgraph, csr_array
 
-    links = near.rows
-    share, later = is_later.mean() if share is None else share, np.flatnonzero(is_later)
-    steps, around = np.arange(1, links.shape[1] + 1), is_later[links[later]].cumsum(axis=1)
-    needed = np.maximum(_DENSER * share / (1 - share) * (steps - around + 1), _FEWEST_AROUND)
-    counts, evidence = np.zeros(len(links), np.int64), np.zeros(len(links))
-    counts[later] = (((around >= needed) | (around == steps[-1])) * steps).max(axis=1)
-    cores, denser = np.flatnonzero(is_core := counts > 0), _DENSER**2
-    odds = around[is_core[later]] * np.log(denser) - steps * np.log1p((denser - 1) * share)
-    evidence[cores] = odds.max(axis=1, initial=0)
-    may_join = near.lengths[cores] <= _LONGEST_LINK * near.lengths[links[cores], -1]
-    starts, slots = ((steps <= counts[cores, None]) & is_core[links[cores]] & may_join).nonzero()
-    graph = csr_array((np.ones(len(starts)), (cores[starts], links[cores[starts], slots])), (len(links),) * 2)
-    parts = np.where(is_core, csgraph.connected_components(graph, directed=False)[1], -1)
-    return np.where(is_later & ~is_core, parts[links[:, 0]], parts), evidence
+    graph = csr_array((np.ones(len(starts)), (starts, ends)), (n_rows, n_rows))
+    return csgraph.connected_components(graph, directed=False)[1]

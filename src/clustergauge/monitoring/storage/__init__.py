@@ -1,1 +1,1 @@
-"""A saved model's file."""
+"""Writing and reading a saved model's file."""

@@ -1,7 +1,7 @@
-"""A model as a document and arrays, and back. ``docs/production.md`` describes the format."""
+"""Convert a model to a JSON document and arrays, and back. ``docs/production.md`` has the format."""
 
 import os
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, get_args
 
 import numpy as np
@@ -19,16 +19,18 @@ from ...geometry.saved_space import SavedSpace
 from ...neighbors.searches.boxes import MOST_ROWS
 from ...separation.verdict import Verdict
 from ..classifier import Classified
-from ..reference import WORDS, Recognised, Reference
+from ..reference import TEXT_COLUMNS, Recognised, Reference
 from . import archive, predictor_file
-from .archive import Damaged, numbers, require, whole
+from .archive import Damaged, integers, numbers, require
 
-_SCALING, _OPTIONS = ("centre", "spread", "mixing"), {"p", "w"}  # the second are Minkowski's
+_SCALING, _OPTIONS = ("centre", "spread", "mixing"), {"p", "w"}  # The options are Minkowski's.
 _FIGURES = ("sizes", "distinct_sizes", "codes", "counts", "reach", "tally", "shares")
-_MOST_CODES = np.iinfo(np.int32).max
+Document = dict[str, Any]
+Arrays = dict[str, Array]
 
 
 def save(reference: Reference, path: str | os.PathLike[str]) -> None:
+    """Write a model to its file, in the current format."""
     space, rows = reference.space, reference.rows
     if unknown := set(space.options) - _OPTIONS:
         raise InputError(f"The metric's option {min(unknown)!r} cannot be saved. Use the metric without it.")
@@ -59,16 +61,13 @@ def save(reference: Reference, path: str | os.PathLike[str]) -> None:
     arrays |= {f"sample_{name}": part for name, part in reference.sample._asdict().items()}
     arrays |= {name: part for name in _SCALING if (part := getattr(space.embed, name)) is not None}
     arrays |= {"weights": space.weights, "slopes": space.slopes} if space.schema else {}
-    held = (
-        {"rows": rows.data, "indices": rows.indices, "starts": rows.indptr}
-        if space.is_sparse
-        else {"rows": rows}
-    )
-    archive.write(path, document, arrays | held)
+    arrays |= {"rows": rows.data if space.is_sparse else rows}
+    arrays |= {"indices": rows.indices, "starts": rows.indptr} if space.is_sparse else {}
+    archive.write(path, document, arrays)
 
 
 def _written_level(level: Any) -> Any:
-    """Levels are matched by their text."""
+    """Return a category as JSON can hold it. Text loses nothing, as levels are matched by their text."""
     return level if isinstance(level, str | bool | int) else str(level)
 
 
@@ -77,13 +76,12 @@ def _written_labels(names: Array) -> dict[str, Any]:
         return {"dtype": names.dtype.name, "values": names.astype(np.int64).tolist()}
     values = [each.item() if isinstance(each, np.generic) else each for each in names.tolist()]
     if odd := [each for each in values if not isinstance(each, str | int | float)]:
-        raise InputError(
-            f"A label such as {odd[0]!r} cannot be saved. Make them numbers or text, as with astype(str)."
-        )
+        raise InputError(f"Cannot save a label such as {odd[0]!r}. Use numbers, or text from astype(str).")
     return {"dtype": "object" if names.dtype.kind in "OU" else names.dtype.name, "values": values}
 
 
 def load(path: str | os.PathLike[str]) -> Reference:
+    """Return the model in a file, or raise an ``InputError`` that says why it cannot be loaded."""
     try:
         try:
             return _reference(*archive.read(path))
@@ -100,17 +98,13 @@ def load(path: str | os.PathLike[str]) -> Reference:
     raise InputError(f"Cannot load {path}: {problem}")
 
 
-def _from_format_1(
-    document: dict[str, Any], arrays: dict[str, Array]
-) -> tuple[dict[str, Any], dict[str, Array]]:
-    """It kept each copy of a row as a row, and had no fingerprints and no predictor."""
+def _from_format_1(document: Document, arrays: Arrays) -> tuple[Document, Arrays]:
+    """Return a format 1 file as format 2. Format 1 kept every copy, and had no fingerprints or predictor."""
     columns: dict[str, Any] = dict(document["columns"], constant=[], ignored=[], loadings={})
-    # It called a table's columns named even where they were only numbered.
-    if columns["names"] and all(map(str.isdecimal, columns["names"])):
+    # Format 1 called a table's columns named even where they were only numbered.
+    if columns["are_named"] and columns["names"] and all(map(str.isdecimal, columns["names"])):
         places = list(map(int, columns["names"]))
-        columns["are_named"] = columns["are_named"] and (
-            max(places) >= columns["among"] or places != sorted(places)
-        )
+        columns["are_named"] = max(places) >= columns["among"] or places != sorted(places)
     totals = arrays["tally"][0].astype(np.float64)
     added = {
         "distinct_sizes": arrays["sizes"],
@@ -123,30 +117,26 @@ def _from_format_1(
     return document | {"columns": columns, "equal_by_chance": False, "predictors": []}, arrays | added
 
 
-def _reference(document: dict[str, Any], arrays: dict[str, Array]) -> Reference:
-    """Kernels trust shapes and codes, so every one is checked."""
+def _reference(document: Document, arrays: Arrays) -> Reference:
+    """Build the model from a file's parts. Every shape and code is checked, since kernels check no bounds."""
     if is_first_format := document["format"] == 1:
         document, arrays = _from_format_1(document, arrays)
-    columns, names = _columns(**document["columns"]), _labels(**document["labels"])
+    columns, names = _columns(document["columns"]), _labels(**document["labels"])
     space, n_labels = _space(document["space"], arrays, columns.count), len(names) + 1
     n_rows, n_sample = len(arrays["codes"]), len(arrays["sample_codes"])
     require(0 < n_sample <= n_rows <= MOST_ROWS, "count of rows")
-    sizes, tally = whole(arrays, "sizes", n_labels), numbers(arrays, "tally", (3, n_labels + 1), 0)
-    codes, lengths = whole(arrays, "codes", n_rows, n_labels), arrays["sample_lengths"].astype(np.float64)
+    sizes, tally = integers(arrays, "sizes", n_labels), numbers(arrays, "tally", (3, n_labels + 1), 0)
+    codes, lengths = integers(arrays, "codes", n_rows, n_labels), arrays["sample_lengths"].astype(np.float64)
     require(sizes[codes].all() and tally[0].any() and lengths.shape == (n_sample,), "reference figures")
-    sample = Classified(
-        whole(arrays, "sample_codes", n_sample, n_labels),
-        numbers(arrays, "sample_support", (n_sample,), 0),
-        lengths,
-    )
+    support = numbers(arrays, "sample_support", (n_sample,), 0)
+    sample = Classified(integers(arrays, "sample_codes", n_sample, n_labels), support, lengths)
     rows, reach = _rows(arrays, space, (n_rows, columns.count)), numbers(arrays, "reach", (n_labels,), 0)
-    counts, n_distinct = whole(arrays, "counts", n_rows), whole(arrays, "distinct_sizes", n_labels)
+    counts, n_distinct = integers(arrays, "counts", n_rows), integers(arrays, "distinct_sizes", n_labels)
     shares = numbers(arrays, "shares", (n_labels + 1,), 0)
     require(counts.all() and n_distinct[codes].all() and np.isclose(shares.sum(), 1), "reference figures")
-    # Format 1 did not record this, but it kept the copies that tell it.
-    by_chance = (
-        copies_of(space.around(rows)).may_be_by_chance if is_first_format else document["equal_by_chance"]
-    )
+    by_chance = document["equal_by_chance"]
+    if is_first_format:  # Format 1 did not record this, but it kept the copies that show it.
+        by_chance = copies_of(space.around(rows)).may_be_by_chance
     require(type(by_chance) is type(document["sharp_vote"]) is bool, "kind of vote")
     return Reference(
         _about(document["about"], space, len(names), columns.count),
@@ -170,17 +160,14 @@ def _reference(document: dict[str, Any], arrays: dict[str, Array]) -> Reference:
 
 
 def _are_texts(values: Any, count: int | None = None) -> bool:
-    return (
-        isinstance(values, list)
-        and all(type(each) is str for each in values)
-        and count in (None, len(values))
-    )
+    are_texts = isinstance(values, list) and all(type(each) is str for each in values)
+    return are_texts and count in (None, len(values))
 
 
 def _about(about: dict[str, Any], space: SavedSpace, n_clusters: int, width: int) -> dict[str, Any]:
-    """The views trust its keys and their types."""
+    """Check and return the model's names and texts, since the views rely on their keys and types."""
     require(about["verdict"] in get_args(Verdict) and isinstance(about["name"], str), "description")
-    require(all(_are_texts(about[key], n_clusters) for key in WORDS), "description")
+    require(all(_are_texts(about[key], n_clusters) for key in TEXT_COLUMNS), "description")
     shown = about["space"]
     checks = {
         "metric": lambda metric: metric == space.metric,
@@ -194,63 +181,39 @@ def _about(about: dict[str, Any], space: SavedSpace, n_clusters: int, width: int
         "sample_weight": lambda name: isinstance(name, str),
         "log": _are_texts,
     }
-    needed = list(checks)[: 7 if space.schema else 5]
-    require(
-        all(key in shown for key in needed) and all(checks[key](shown[key]) for key in shown), "description"
-    )
+    require(all(key in shown for key in list(checks)[: 7 if space.schema else 5]), "description")
+    require(all(checks[key](value) for key, value in shown.items()), "description")
     return about
 
 
-def _recognised(arrays: dict[str, Array], n_labels: int) -> Recognised:
+def _recognised(arrays: Arrays, n_labels: int) -> Recognised:
     prints = arrays["saved_fingerprints"]
-    require(
-        prints.dtype == np.uint64 and prints.ndim == 1 and (prints[1:] > prints[:-1]).all(), "fingerprints"
-    )
+    is_sorted = prints.ndim == 1 and (prints[1:] > prints[:-1]).all()
+    require(prints.dtype == np.uint64 and is_sorted, "fingerprints")
     shares = numbers(arrays, "saved_shares", prints.shape, 0).astype(np.float32)
-    return Recognised(prints, whole(arrays, "saved_codes", len(prints), n_labels), shares)
+    return Recognised(prints, integers(arrays, "saved_codes", len(prints), n_labels), shares)
 
 
 def _labels(dtype: str, values: list[Any]) -> Array:
     kind = np.dtype(dtype).kind
-    require(
-        kind in "ObiufmM" and values and all(isinstance(each, str | int | float) for each in values), "labels"
-    )
-    require(len(set(values)) == len(values), "labels")
+    require(values and all(isinstance(each, str | int | float) for each in values), "labels")
+    require(kind in "ObiufmM" and len(set(values)) == len(values), "labels")
     return np.array(values, np.int64).astype(dtype) if kind in "mM" else np.array(values, dtype)
 
 
-def _columns(
-    names: Any,
-    count: int,
-    among: int,
-    are_named: bool,
-    representation: Any,
-    constant: Any,
-    ignored: Any,
-    loadings: Any,
-) -> SavedColumns:
-    require(type(count) is int and type(among) is int and 0 < count <= _MOST_CODES, "columns")
-    require(
-        type(are_named) is bool and (not are_named if names is None else _are_texts(names, count)), "columns"
-    )
-    require(are_named or all(map(str.isdecimal, names or ())), "columns")
-    require(
-        _are_texts(constant) and _are_texts(ignored) and isinstance(representation, str | None), "columns"
-    )
-    require(all(each and list(map(float, each)) == each for each in loadings.values()), "loadings")
-    return SavedColumns(
-        names and tuple(names),
-        count,
-        among,
-        are_named,
-        representation,
-        tuple(constant),
-        tuple(ignored),
-        loadings,
-    )
+def _columns(entry: Document) -> SavedColumns:
+    given = SavedColumns(**entry)
+    names, count, constant, ignored = given.names, given.count, entry["constant"], entry["ignored"]
+    require(type(count) is type(given.among) is int and 0 < count <= np.iinfo(np.int32).max, "columns")
+    require(not given.are_named if names is None else _are_texts(names, count), "columns")
+    require(given.are_named or all(map(str.isdecimal, names or ())), "columns")
+    require(type(given.are_named) is bool and isinstance(given.representation, str | None), "columns")
+    require(_are_texts(constant) and _are_texts(ignored), "columns")
+    require(all(each and list(map(float, each)) == each for each in entry["loadings"].values()), "loadings")
+    return replace(given, names=names and tuple(names), constant=tuple(constant), ignored=tuple(ignored))
 
 
-def _space(entry: dict[str, Any], arrays: dict[str, Array], width: int) -> SavedSpace:
+def _space(entry: dict[str, Any], arrays: Arrays, width: int) -> SavedSpace:
     metric, options, logged = entry["metric"], dict(entry["options"]), tuple(entry["logged"])
     require(metric in KINDS and set(options) <= _OPTIONS and entry["scale"] in get_args(Scale), "distance")
     require(options.get("p", 2) > 0 and (KINDS[metric].has_power or not options), "distance")
@@ -259,11 +222,8 @@ def _space(entry: dict[str, Any], arrays: dict[str, Array], width: int) -> Saved
     require(not kind.is_precomputed and (kind.takes_sparse or not is_sparse), "distance")
     require(0 < entry["factor"] < np.inf and (width == 2 or not kind.on_earth), "scaling")
     require(all(type(place) is int and 0 <= place < width for place in logged), "logarithms")
-    scaling = {
-        name: numbers(arrays, name, (width,) * (1 + (name == "mixing")))
-        for name in _SCALING
-        if name in arrays
-    }
+    shapes = {"centre": (width,), "spread": (width,), "mixing": (width, width)}
+    scaling = {name: numbers(arrays, name, shape) for name, shape in shapes.items() if name in arrays}
     require((scaling.get("spread", np.ones(1)) > 0).all(), "scaling")
     embed = Embedding(float(entry["factor"]), *map(scaling.get, _SCALING), shape=kind.shape)  # type: ignore[misc, arg-type]
     if not kind.is_mixed:
@@ -276,7 +236,7 @@ def _space(entry: dict[str, Any], arrays: dict[str, Array], width: int) -> Saved
     return SavedSpace(metric, options, entry["scale"], embed, is_sparse, logged, schema, weights, slopes)
 
 
-def _rows(arrays: dict[str, Array], space: SavedSpace, shape: tuple[int, int]) -> Matrix:
+def _rows(arrays: Arrays, space: SavedSpace, shape: tuple[int, int]) -> Matrix:
     rows: Matrix = arrays["rows"]
     if space.is_sparse:
         from scipy import sparse
@@ -284,10 +244,8 @@ def _rows(arrays: dict[str, Array], space: SavedSpace, shape: tuple[int, int]) -
         rows = sparse.csr_array((rows.astype(np.float64), arrays["indices"], arrays["starts"]), shape)
         check_indices(rows)
         rows.sum_duplicates()
-    values = stored_values(rows)
-    require(
-        rows.shape == shape and (~np.isinf(values) if space.schema else np.isfinite(values)).all(), "rows"
-    )
+    is_valid = ~np.isinf(stored_values(rows)) if space.schema else np.isfinite(stored_values(rows))
+    require(rows.shape == shape and is_valid.all(), "rows")
     for place, column in enumerate(space.schema):
         known = rows[~np.isnan(rows[:, place]), place]
         require(column.kind == "number" or np.isin(known, np.arange(len(column.levels))).all(), "categories")

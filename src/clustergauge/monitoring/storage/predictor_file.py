@@ -1,4 +1,4 @@
-"""A k-means or a mixture in a model's file, and back."""
+"""Write a k-means or a mixture into a model's file, and read it back."""
 
 from dataclasses import asdict, fields
 from typing import Any, get_args
@@ -15,6 +15,7 @@ _ARRAYS = ("origin", "weights", "offsets", "factors", "axes")
 
 
 def entry_of(predictor: Predictor) -> dict[str, Any]:
+    """Return a predictor's entry in the model's JSON document."""
     columns = map(asdict, predictor.coding.columns) if predictor.coding else ()
     return {
         "form": predictor.form,
@@ -24,16 +25,13 @@ def entry_of(predictor: Predictor) -> dict[str, Any]:
 
 
 def arrays_of(chain: Chain) -> dict[str, Array]:
-    parts = (
-        (f"predictor_{at}_{name}", getattr(each, name)) for at, each in enumerate(chain) for name in _ARRAYS
-    )
+    """Return the predictors' arrays, under the names that they have in the file."""
+    parts = ((f"predictor_{i}_{key}", getattr(each, key)) for i, each in enumerate(chain) for key in _ARRAYS)
     return {name: part for name, part in parts if part is not None}
 
 
-def read(
-    entries: list[Any], arrays: dict[str, Array], space: SavedSpace, row: Matrix, n_clusters: int
-) -> Chain:
-    """Each is tried on a kept ``row``, which raises if its shapes do not fit."""
+def read(entries: Any, arrays: dict[str, Array], space: SavedSpace, row: Matrix, n_clusters: int) -> Chain:
+    """Return the saved predictors. Each is tried on one kept ``row``, which fails if a shape is wrong."""
     require(isinstance(entries, list), "predictor")
     chain = []
     for at, entry in enumerate(entries):
@@ -54,8 +52,6 @@ def _column(entry: dict[str, Any]) -> ColumnCode:
     values.update({name: np.array(values[name], np.float64) for name in ("levels", "shares")})
     column = ColumnCode(**values)
     require(type(column.place) is int and column.spread > 0 and column.weight > 0, "predictor")
-    require(
-        column.levels.ndim == column.shares.ndim == 1 and 0 < len(column.levels) <= len(column.shares),
-        "predictor",
-    )
+    levels, shares = column.levels, column.shares
+    require(levels.ndim == shares.ndim == 1 and 0 < len(levels) <= len(shares), "predictor")
     return column

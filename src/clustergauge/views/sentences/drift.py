@@ -15,23 +15,20 @@ from ...monitoring.results import AssignmentRecord
 from ..text import clipped
 
 _MOST_NAMED = 5
-_MANY_SKIPPED = 0.1  # skipping this share of the rows could hide a change
+_MANY_SKIPPED = 0.1  # Skipping this share of the rows could hide a change.
 
 
 def drift_findings(result: AssignmentRecord) -> list[Note]:
     """Return the findings. Possible faults in the data come first, since they would explain the rest."""
-    return [*_doubts(result), *_drift(result)]
+    return [*_data_faults(result), *_drift(result)]
 
 
 def _drift(result: AssignmentRecord) -> Iterator[Note]:
     clusters, novel = result.clusters, result.novel
     if changes := [_column_change(*each) for each in result._changed_columns[:_MOST_NAMED]]:
         more = len(result._changed_columns) - len(changes)
-        yield Note(
-            "column_changed",
-            f"{'; '.join(changes)}{f'; and {more:,} more changed' * bool(more)}. Check the units, and the "
-            "data's source.",
-        )
+        text = "; ".join(changes + [f"and {more:,} more changed"] * bool(more))
+        yield Note("column_changed", f"{text}. Check the units, and the data's source.")
     for group in result.new_groups.to_dict("records"):
         nearest = group["nearest_cluster"]
         near = "" if pd.isna(nearest) else f", nearest to cluster {_label(nearest)}"
@@ -39,50 +36,37 @@ def _drift(result: AssignmentRecord) -> Iterator[Note]:
         advice = "Cluster again to label it"
         if near and nearest in clusters["label"][clusters["moved"]].tolist():
             advice = "That cluster moved, so this may be just its edge"
-        yield Note(
-            "new_group",
-            f"New group {group['group']} has {counted(group['size'], 'row')} ({percent(group['share'])})"
-            f"{near}{words}. {advice}.",
-        )
+        size = f"{counted(group['size'], 'row')} ({percent(group['share'])})"
+        yield Note("new_group", f"New group {group['group']} has {size}{near}{words}. {advice}.")
     if novel["drifted"]:
         is_explained = len(result.new_groups) or result._most_changed is not None
         advice = "" if is_explained else " They form no group. Look at them, and check the columns' units."
-        yield Note(
-            "more_novel",
-            f"{percent(novel['share'])} of the rows are unlike any saved row, up from "
-            f"{percent(novel['reference_share'])}.{advice}",
-        )
-    changed = clusters[clusters["share_changed"]]
-    changed = changed.iloc[
-        np.argsort(-(changed["share"] - changed["reference_share"]).abs().to_numpy(), kind="stable")
-    ]
-    lines = [(f"cluster {_label(each['label'])}", each) for each in changed.to_dict("records")]
+        then, now = percent(novel["reference_share"]), percent(novel["share"])
+        yield Note("more_novel", f"{now} of the rows are unlike any saved row, up from {then}.{advice}")
+    changed = clusters[clusters["share_changed"]].to_dict("records")
+    changed.sort(key=lambda each: -abs(each["share"] - each["reference_share"]))
+    lines = [(f"cluster {_label(each['label'])}", each) for each in changed]
     lines += [("noise", result.noise)] if result.noise and result.noise["drifted"] else []
     if lines:
-        steps = [
-            f"{name} from {percent(each['reference_share'])} to {percent(each['share'])}"
-            for name, each in lines
-        ]
-        yield Note("share_changed", f"Shares changed: {listed(steps, _MOST_NAMED)}. Check the data's source.")
-    elif result._is_remixed:
+        text = _from_to([(name, each["reference_share"], each["share"]) for name, each in lines])
+        yield Note("share_changed", f"Shares changed: {text}. Check the data's source.")
+    elif result._mix_changed:
         yield Note(
             "mix_changed",
             f"The shares changed overall, though no single cluster stands out: the population stability "
             f"index is {result.psi:.2f}. Check the data's source.",
         )
     if len(moved := clusters[clusters["moved"]].sort_values("shift", ascending=False, kind="stable")):
-        moves = [_move(each) for each in moved.to_dict("records")]
-        yield Note(
-            "cluster_moved", f"Centres moved: {listed(moves, _MOST_NAMED)}. Their descriptions may be stale."
-        )
+        moves = listed([_move(each) for each in moved.to_dict("records")], _MOST_NAMED)
+        yield Note("cluster_moved", f"Centres moved: {moves}. Their descriptions may be stale.")
     if len(spread := clusters[clusters["spread_changed"]]):
-        widths = [
-            f"cluster {_label(label)} {_width(ratio)}"
-            for label, ratio in spread[["label", "spread"]].to_numpy(object)
-        ]
-        yield Note(
-            "spread_changed", f"Spreads changed: {listed(widths, _MOST_NAMED)}. Score these rows again."
-        )
+        widths = listed([_width(each) for each in spread.to_dict("records")], _MOST_NAMED)
+        yield Note("spread_changed", f"Spreads changed: {widths}. Score these rows again.")
+
+
+def _from_to(changes: list[tuple[str, float, float]]) -> str:
+    texts = [f"{name} from {percent(then)} to {percent(now)}" for name, then, now in changes]
+    return listed(texts, _MOST_NAMED)
 
 
 def _column_change(name: str, change: ColumnChange) -> str:
@@ -102,36 +86,35 @@ def _column_change(name: str, change: ColumnChange) -> str:
 
 def _move(cluster: dict[Any, Any]) -> str:
     columns = "; ".join(map(_change, cluster["changed_columns"][:2]))
-    return (
-        f"cluster {_label(cluster['label'])} by {deviations(cluster['shift'])} SD"
-        + f" ({columns})" * bool(columns)
-    )
+    move = f"cluster {_label(cluster['label'])} by {deviations(cluster['shift'])} SD"
+    return f"{move} ({columns})" if columns else move
 
 
 def deviations(shift: float) -> str:
+    """Format a centre's shift, which is in standard deviations."""
     return f"{shift:.1f}" if shift < 100 else ">99"
 
 
 def _change(change: dict[str, Any]) -> str:
     name, then, now = clipped(change["column"], 40), change["then"], change["now"]
     if change["value"] is not None:
-        return f"{name} {clipped(change['value'], 40)} {percent(then)} to {percent(now)}"
+        return f"{name} {RowValue(clipped(change['value'], 40))} {percent(then)} to {percent(now)}"
     return f"{name} {number(then, resolution=abs(now - then))} to {number(now, resolution=abs(now - then))}"
 
 
-def _width(ratio: float) -> str:
-    return f"is {ratio:.2f} times as wide" if np.isfinite(ratio) else "is no longer a single point"
+def _width(cluster: dict[Any, Any]) -> str:
+    ratio = cluster["spread"]
+    change = f"is {ratio:.2f} times as wide" if np.isfinite(ratio) else "is no longer a single point"
+    return f"cluster {_label(cluster['label'])} {change}"
 
 
-def _doubts(result: AssignmentRecord) -> Iterator[Note]:
+def _data_faults(result: AssignmentRecord) -> Iterator[Note]:
     kinds = dict(zip(result.space["columns"] or (), result.space.get("kinds", ()), strict=False))
     for column, counts in result._new_levels.items():
         is_ordered = kinds.get(column) == "ordered"
         taken = "missing, since they have no place in its order" if is_ordered else "unlike every saved value"
         shared = [name for name in counts if (column, name) in result._shared_levels]
-        names = (
-            list_names((clipped(name, 40) for name in each if name), _MOST_NAMED) for each in (counts, shared)
-        )
+        names = (list_names((clipped(x, 40) for x in each if x), _MOST_NAMED) for each in (counts, shared))
         quoted = RowValue(*(f": {each}" * bool(each) for each in names))
         yield Note(
             "new_category",
@@ -152,17 +135,14 @@ def _doubts(result: AssignmentRecord) -> Iterator[Note]:
             "Check the data's source.",
         )
     if result._more_missing:
-        rises = [
-            f"{name!r} from {percent(then)} to {percent(now)}" for name, then, now in result._more_missing
-        ]
-        yield Note(
-            "more_gaps", f"Missing values rose: {listed(rises, _MOST_NAMED)}. Check the data's source."
-        )
+        rises = _from_to([(repr(name), then, now) for name, then, now in result._more_missing])
+        yield Note("more_gaps", f"Missing values rose: {rises}. Check the data's source.")
     if result._n_tested < FEWEST_ROWS and not result.drifted:
         yield Note("few_rows", f"Drift was not tested: that takes {rows_needed(result)}.")
 
 
 def rows_needed(result: AssignmentRecord) -> str:
+    """Return a phrase that says how many rows a test for drift needs, and how many the batch has."""
     if result._n_tested == result.n_rows:
         return f"{FEWEST_ROWS} rows, and there are {result.n_rows}"
     worth = f"these {result.n_rows:,} repeat so often that they count as {result._n_tested}"
