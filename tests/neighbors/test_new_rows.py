@@ -46,7 +46,8 @@ def test_the_vote(data, is_sharp, seed):
     (X, labels), rng = data, np.random.default_rng(seed)
     kept, new = X + rng.normal(0, 0.1, X.shape), rng.normal(size=(9, X.shape[1]))
     weights = rng.uniform(1, 3, 6)
-    found = Classifier(Space.of(kept, "euclidean"), labels, weights, np.zeros(6), is_sharp).place(new)
+    classifier = Classifier(Space.of(kept, "euclidean"), labels, weights, np.zeros(6), is_sharp)
+    found = classifier.vote(classifier.nearest(new))
     D = naive.distances(np.vstack([new, kept]))[:9, 9:]
     winners, shares = zip(*(naive.vote(lengths, labels, weights, is_sharp) for lengths in D), strict=True)
     assert found.codes.tolist() == list(winners)
