@@ -150,7 +150,7 @@ def wide_table(gaps):
     return table.mask(rng.random(table.shape) < gaps), labels
 
 
-def silhouette_race(gaps=0.0):
+def silhouette_race(missing=0.0):
     table, labels = wide_table(gaps)
     return Race(
         lambda: cg.metrics.silhouette_score(table, labels, metric="gower", n_jobs=THREADS),

@@ -99,7 +99,7 @@ def derived(rng, n, width, numbers):
 
 
 def even_cause(rng, n, width, numbers):
-    """A cause that is spread evenly, and so is no bell."""
+    """A cause that is spread evenly, and so is not Gaussian."""
     hidden = np.sqrt(12) * rng.random((n, 1)) + rng.uniform(0.6, 1.2) * rng.normal(size=(n, width))
     return observed(rng, hidden, numbers)
 

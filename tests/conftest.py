@@ -62,6 +62,6 @@ def run(monkeypatch, capsys, tmp_path):
 def no_statuses(monkeypatch):
     """Skip the statuses and the vote on misfiled rows, for tests that read the verdict of many labelings."""
     monkeypatch.setattr(
-        trust, "diagnose", lambda bonds, _: [Diagnosis("unsure", "few_rows")] * len(bonds.judged)
+        trust, "diagnose", lambda found, _: [Diagnosis("unsure", "few_rows")] * len(found.judged)
     )
     monkeypatch.setattr(trust, "vote", lambda _, codes, *__: trust.Votes(codes * 0.0, codes * 0 - 1))

@@ -34,7 +34,7 @@ def labelled_rows(draw, noise=False, columns=(1, 2, 3, 17, 40), most=70):
 
 
 def birds(n=150):
-    """A table as people have it: an id, measurements in unlike units, text, a year, and two gaps."""
+    """A table as people have it: an id, measurements in unlike units, text, a year, and two missing values."""
     X, labels = blobs(n, 3, 3, spread=0.8, seed=4)
     table = pd.DataFrame(X * [1, 1, 100] + [40, 20, 4000], columns=["bill", "wing", "mass"]).round(2)
     table.insert(0, "id", np.arange(1, n + 1))
@@ -47,7 +47,7 @@ def birds(n=150):
 
 
 def topics(n=1200, k=8, d=120, seed=0):
-    """A likeness of text embeddings: weak topics of varying strength in many noisy columns."""
+    """An imitation of text embeddings: weak topics of varying strength in many noisy columns."""
     rng = np.random.default_rng(seed)
     labels = rng.integers(k, size=n)
     return rng.normal(size=(k, d))[labels] * rng.uniform(0.45, 1.2, (n, 1)) + rng.normal(size=(n, d)), labels
@@ -104,7 +104,7 @@ def cells(n=300, n_genes=200):
     )
 
 
-def mixed(n, k=3, *, gaps=0.0, seed=0):
+def mixed(n, k=3, *, missing=0.0, seed=0):
     """Every kind of column, each of which follows k classes loosely."""
     hidden, labels = blobs(n, 5, k, spread=4, seed=seed)
     bands = [np.searchsorted(np.quantile(column, [0.3, 0.5, 0.8]), column) for column in hidden.T]
@@ -117,7 +117,7 @@ def mixed(n, k=3, *, gaps=0.0, seed=0):
             "member": pd.array(bands[4] > 1, "boolean"),
         }
     )
-    return table.mask(np.random.default_rng(seed).random(table.shape) < gaps), labels
+    return table.mask(np.random.default_rng(seed).random(table.shape) < missing), labels
 
 
 def one_mass(n, shared, seed=0):

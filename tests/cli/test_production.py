@@ -139,7 +139,7 @@ def test_an_estimate_that_straddles_the_bound_fails(run, monkeypatch):
     "name", ["a.csv", "a.tsv.gz", "commas.csv", "odd.csv", "totalled.csv", "a.parquet", "a.npy"]
 )
 def test_a_file_in_blocks_gives_what_it_gives_whole(name, run, monkeypatch):
-    table, labels = mixed(500, gaps=0.03)
+    table, labels = mixed(500, missing=0.03)
     table = table.astype({"size": object}).assign(visits=table["visits"].astype("Int64"))
     table = pd.DataFrame(blobs(500, 3, 3)[0]) if name == "a.npy" else table
     cg.evaluate(table[:200], labels[:200], metric="gower", scores=[]).save("m.cgm")

@@ -8,7 +8,7 @@ from clustergauge.cluster.methods.latent_classes import LatentClasses
 from clustergauge.geometry.space import Space
 from clustergauge.hierarchy.agreement import match
 
-TABLE, LABELS = mixed(240, gaps=0.1)
+TABLE, LABELS = mixed(240, missing=0.1)
 
 
 def test_an_em_iteration_follows_the_definition(rng):

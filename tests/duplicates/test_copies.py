@@ -53,7 +53,7 @@ def test_rows_are_copies_as_their_distance_sees_them():
     assert [
         len(copies_of(Space.of(np.vstack([rows, 3 * rows]), each)).firsts) for each in ("cosine", "euclidean")
     ] == [50, 100]
-    table = mixed(50, gaps=0.1)[0].dropna(subset="income")
+    table = mixed(50, missing=0.1)[0].dropna(subset="income")
     assert len(copies_of(Space.of(table.iloc[np.r_[: len(table), : len(table)]], "gower")).firsts) == len(
         table
     )

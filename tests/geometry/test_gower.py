@@ -48,7 +48,7 @@ def test_rows_that_share_no_column_are_as_far_apart_as_any():
 @pytest.mark.parametrize("method", [widths_by_columns, by_halves.widths_by_halves, widths_by_pairs])
 @pytest.mark.parametrize("k", [3, 20])
 def test_each_way_to_the_silhouette(method, k, monkeypatch):
-    table, labels = mixed(300, k, gaps=0 if method is widths_by_columns else 0.25)
+    table, labels = mixed(300, k, missing=0 if method is widths_by_columns else 0.25)
     monkeypatch.setattr(
         backends.GowerReductions, "means_by_group", lambda self, rows: method(self.space, rows)
     )

@@ -15,7 +15,7 @@ from sklearn.preprocessing import OneHotEncoder
 import clustergauge as cg
 from clustergauge.files.read import ReadOptions, read_table
 
-TABLE, LABELS = mixed(80, gaps=0.08)
+TABLE, LABELS = mixed(80, missing=0.08)
 
 
 def scored(table, labels=LABELS, **options):

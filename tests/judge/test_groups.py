@@ -59,7 +59,7 @@ def test_the_same_labels_and_scores_as_scikit_learns_loop(rng):
         (X, LABELS, {"truth": LABELS[::-1], "sample_weight": 1 + np.arange(240) % 3}),
         (sparse.csr_array(X), LABELS, {"metric": "cosine"}),
         (cdist(X, X), LABELS, {"metric": "precomputed"}),
-        (*mixed(240, gaps=0.05), {"metric": "gower"}),
+        (*mixed(240, missing=0.05), {"metric": "gower"}),
         (X, make_pipeline(StandardScaler(), cluster.KMeans(3, random_state=0)), {}),
     ],
 )

@@ -68,7 +68,7 @@ def test_dot_products_in_many_columns_do_not_cancel(fault):
     agrees(X, labels)
 
 
-def test_the_bound_on_a_wide_clusters_stretch_is_true_and_tight():
+def test_the_bound_on_a_wide_clusters_variance_is_true_and_tight():
     X, labels = blobs(1200, 100, 3)
     X[labels == 0, 0] *= 30
     space, partition = Space.of(X), encode(labels).partition("cluster")
@@ -108,7 +108,7 @@ def embeddings(n, d, k, rng):
 
 
 @pytest.mark.parametrize("unit", [1, 1e-15, 1e40])
-def test_an_outlines_bound_is_true_and_close(unit, rng):
+def test_a_projections_bound_is_true_and_close(unit, rng):
     X, labels = embeddings(1500, 60, 3, rng)
     X[0] *= 1e4
     X, partition = frozen(X * unit), encode(labels).partition("cluster")
@@ -122,7 +122,7 @@ def test_an_outlines_bound_is_true_and_close(unit, rng):
         assert label == labels[0] or np.median(ratios) > 0.99
 
 
-def test_wide_rows_whose_clusters_are_ruled_out_by_outlines_and_partly_shared(rng, monkeypatch):
+def test_wide_rows_whose_clusters_are_ruled_out_by_projections_and_partly_shared(rng, monkeypatch):
     monkeypatch.setattr(by_products, "_STRIPE", 300)
     X, labels = embeddings(2600, 50, 4, rng)
     labels[::50] = -1

@@ -33,7 +33,7 @@ NOISE = pytest.mark.parametrize("noise", ["cluster", "exclude", "singletons"])
         (sparse.csr_array(X.clip(0)), "euclidean"),
         (cdist(X, X), "precomputed"),
         (mixed(90)[0], "gower"),
-        (mixed(90, gaps=0.1)[0], "gower"),
+        (mixed(90, missing=0.1)[0], "gower"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

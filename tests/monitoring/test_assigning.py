@@ -21,7 +21,7 @@ def model():
 
 @pytest.fixture(scope="module")
 def customers():
-    table, labels = mixed(500, gaps=0.05)
+    table, labels = mixed(500, missing=0.05)
     return model_of(table[:300], labels[:300], metric="gower", log="income"), table[300:]
 
 
@@ -46,7 +46,7 @@ def test_the_vote_is_in_the_saved_space(metric):
 
 
 def test_gowers_ranges_and_weights_are_the_saved_ones():
-    table, labels = mixed(400, gaps=0.02)
+    table, labels = mixed(400, missing=0.02)
     first, weights = table[:300].dropna(), {"colour": 3}
     later = table[300:].copy()
     for name in ("income", "visits"):  # so that naive.gower finds the same ranges

@@ -32,7 +32,7 @@ def rows_for(name, seed):
     rows, labels = blobs(FIRST + 60, width, 3, spread=4 if width < 40 else 14, noise=0.1, seed=seed)
     labels[:8] = rng.integers(3, size=8)
     if name == "gower":
-        return mixed(len(rows), gaps=0.03, seed=seed)[0].dropna(how="all"), labels
+        return mixed(len(rows), missing=0.03, seed=seed)[0].dropna(how="all"), labels
     if name == "ratings":
         rows = np.round(rows / 8)
         return pd.DataFrame(rows, columns=list("abcd")), (rows.sum(axis=1) > 0) + 1 * (rows[:, 0] > 0)

@@ -27,7 +27,7 @@ _LEAST_LOG_ODDS = -200  # Smaller responsibilities would be subnormal numbers, o
 _LABELLED_AT_ONCE = 8192
 
 
-class Beliefs(NamedTuple):
+class Posterior(NamedTuple):
     """The result of an E step."""
 
     shares: Array  # the responsibilities: each row's posterior probability of each class
@@ -85,12 +85,12 @@ class Classes:
     slopes: Array  # a row for each class
     offsets: Array
 
-    def e_step(self, terms: Array, weights: Array | None = None) -> Beliefs:
+    def e_step(self, terms: Array, weights: Array | None = None) -> Posterior:
         odds = self.slopes @ terms.T + self.offsets[:, None]
         highest = odds.max(axis=0)
         odds = np.exp(np.maximum(odds - highest, _LEAST_LOG_ODDS))
         totals = odds.sum(axis=0)
-        return Beliefs((odds / totals).T, float(np.average(highest + np.log(totals), weights=weights)))
+        return Posterior((odds / totals).T, float(np.average(highest + np.log(totals), weights=weights)))
 
     def predict(self, rows: Array) -> Array:
         def label(span: tuple[int, int]) -> Array:
@@ -108,14 +108,14 @@ class Table:
         self.values, self.points = self.terms.of(rows), coding.coordinates(rows)
         self.weights = np.ones(len(rows)) if weights is None else weights / weights.mean()
 
-    def fit(self, count: int, seed: int, starts: int = STARTS) -> tuple[Classes, Beliefs]:
+    def fit(self, count: int, seed: int, starts: int = STARTS) -> tuple[Classes, Posterior]:
         """Fit ``count`` classes from several starts, and return the best model with its responsibilities."""
         rng = generator(seed, Stream.LATENT_CLASS_STARTS, count)
         with blas.one_thread():
             tried = (self._em(self._start(count, rng, turn % 2), _TRIAL_ROUNDS)[1] for turn in range(starts))
             return self._em(max(tried, key=lambda found: found.fit).shares, _MOST_ROUNDS)
 
-    def merit(self, posterior: Beliefs) -> float:
+    def merit(self, posterior: Posterior) -> float:
         """Return the integrated completed likelihood (Biernacki, Celeux and Govaert, 2000) per row."""
         n_rows, count = posterior.shares.shape
         penalty = (count * (self.terms.n_parameters + 1) - 1) * math.log(n_rows) / 2 / n_rows
@@ -135,8 +135,8 @@ class Table:
             nearest[nearer], codes[nearer] = rdists[nearer], code
         return np.eye(count)[codes] * (1 - _SMOOTHING) + _SMOOTHING / count
 
-    def _em(self, shares: Array, rounds: int) -> tuple[Classes, Beliefs]:
-        posterior = Beliefs(shares, -np.inf)
+    def _em(self, shares: Array, rounds: int) -> tuple[Classes, Posterior]:
+        posterior = Posterior(shares, -np.inf)
         for turn in range(rounds):
             blocks.checkpoint()
             classes = self.terms.m_step(self.values, posterior.shares * self.weights[:, None])

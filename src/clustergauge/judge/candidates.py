@@ -121,4 +121,4 @@ def for_model(study: Study, name: str, model: UserModel, space: Space, own: OwnL
 
 def clusterer_for(estimator: Any) -> Clusterer:
     """Return an estimator as a ``Clusterer``, using our own DBSCAN or Leiden where one can stand in."""
-    return Dbscan.standing_for(estimator) or Leiden.standing_for(estimator) or Borrowed(estimator)
+    return Dbscan.from_estimator(estimator) or Leiden.from_estimator(estimator) or Borrowed(estimator)

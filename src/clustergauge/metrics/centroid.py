@@ -18,7 +18,7 @@ from ..data.metadata.weights import weights_for
 from ..data.summaries import safe_factor
 from ..geometry.centroids.dense import Centroids
 from ..geometry.centroids.finding import centroids_of
-from ..geometry.centroids.patches import least_gaps, patches_of, suits_patches
+from ..geometry.centroids.patches import least_squared_distances, patches_of, suits_patches
 from ..geometry.distances.panels import PARALLEL
 from ..geometry.embedding import Embedding
 from ..geometry.fitness import FINEST
@@ -196,13 +196,13 @@ def _worst_nearby(centroids: Centroids, radii: Array, tol: float, clusters: Arra
         values, pair = _worst(centroids.only(chosen), radii[chosen], tol, chosen.searchsorted(clusters))
         return values, chosen[pair].tolist()
 
-    lower_bounds = np.sqrt(least_gaps(centroids.means[clusters], centroids))
+    lower_bounds = np.sqrt(least_squared_distances(centroids.means[clusters], centroids))
     may_beat = among(clusters)[0].min() * lower_bounds < (radii + radii[clusters].max()) * (1 + 1e-9)
     return among(np.flatnonzero(may_beat | (lower_bounds <= 2 * max(tol, _COINCIDENT * radii.max()))))
 
 
 def _radius_sums(block: Block, embed: Embedding, centroids: Centroids, weights: Array | None) -> Array:
-    squares, sums = centroids.own_gaps(embed(block.raw), block.codes), np.zeros(len(centroids.sizes))
+    squares, sums = centroids.squared_to_own(embed(block.raw), block.codes), np.zeros(len(centroids.sizes))
     if weights is None and len(squares) >= SHORT:  # Unlike bincount, the kernel releases the GIL.
         _add_roots(squares, frozen(block.codes, np.int32), sums)
         return sums

@@ -36,11 +36,11 @@ def _information(table: Contingency) -> _Information:
     return _Information(*(max(float((counts * np.log(ratio)).sum() / n_rows), 0.0) for ratio in ratios))
 
 
-def _excess(lower: float, gap: float, method: Average) -> float:
-    """Return average(lower, lower + gap) − lower for two entropies, without cancellation."""
+def _excess(lower: float, spread: float, method: Average) -> float:
+    """Return average(lower, lower + spread) − lower for two entropies, without cancellation."""
     if method == "geometric":
-        return gap * lower / (math.sqrt(lower * (lower + gap)) + lower) if lower else 0.0
-    return {"min": 0.0, "arithmetic": gap / 2, "max": gap}[method]
+        return spread * lower / (math.sqrt(lower * (lower + spread)) + lower) if lower else 0.0
+    return {"min": 0.0, "arithmetic": spread / 2, "max": spread}[method]
 
 
 def mutual_info(table: Contingency) -> float:

@@ -13,7 +13,7 @@ from ..compute import blocks
 from ..compute.jit import Choice, helper, kernel
 from ..compute.simd import WIDTH, greater, least, lesser, load, most, splat, store, total
 from ..compute.stack import on_stack
-from ..geometry.distances.panels import add_gap, mask_between, panel_count
+from ..geometry.distances.panels import add_column, mask_between, panel_count
 from ..geometry.space import Space
 
 new_path = on_stack(64, dtype=np.int64)  # the nodes that a search has yet to visit, one for each level
@@ -117,7 +117,7 @@ def min_rdists(tree: Tree, leaf: int, node: int) -> Any:
     for j in range(tree.points.shape[1]):
         x = load(tree.points, (leaf, j, 0))
         offset = greater(greater(splat(tree.boxes[node, 0, j]) - x, x - splat(tree.boxes[node, 1, j])), zero)
-        rdist = add_gap(rdist, offset, tree.norm)
+        rdist = add_column(rdist, offset, tree.norm)
     return rdist
 
 
@@ -128,7 +128,7 @@ def max_rdists(tree: Tree, leaf: int, node: int) -> Any:
     for j in range(tree.points.shape[1]):
         x = load(tree.points, (leaf, j, 0))
         offset = greater(x - splat(tree.boxes[node, 0, j]), splat(tree.boxes[node, 1, j]) - x)
-        rdist = add_gap(rdist, offset, tree.norm)
+        rdist = add_column(rdist, offset, tree.norm)
     return rdist
 
 

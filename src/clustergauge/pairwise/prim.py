@@ -18,7 +18,7 @@ from ..compute import blocks
 from ..compute.jit import Choice, choice, helper, kernel
 from ..compute.simd import WIDTH, element, first_bit, greater, least, lesser, load, most, splat, store
 from ..geometry.distances.base import Distance
-from ..geometry.distances.panels import ROOT, SAME, add_gap, linked, pack, panel_count
+from ..geometry.distances.panels import ROOT, SAME, add_column, linked, pack, panel_count
 from ..geometry.space import Space
 from .kdtree import tree_of
 
@@ -216,14 +216,14 @@ def _grow(frontier: _Frontier, points: Array, boxes: Array, how: _How, newest: i
             for j in range(width):
                 below = load(boxes, (group, j, 0)) - splat(row[j])
                 above = splat(row[j]) - load(boxes, (group, width + j, 0))
-                rdists = add_gap(rdists, greater(greater(below, above), zero), norm)
+                rdists = add_column(rdists, greater(greater(below, above), zero), norm)
             lower_bounds = greater(_delta(rdists, link, square), splat(frontier.cores[newest]))
             near = lower_bounds <= load(frontier.heaviest, (group * WIDTH,)) * splat(_ROUNDING * _ROUNDING)
             while near:
                 panel, rdists = group * WIDTH + first_bit(near), zero
                 near &= near - 1
                 for j in range(width):
-                    rdists = add_gap(rdists, load(points, (panel, j, 0)) - splat(row[j]), norm)
+                    rdists = add_column(rdists, load(points, (panel, j, 0)) - splat(row[j]), norm)
                 store(frontier.deltas, (panel * WIDTH,), _delta(rdists, link, square))
                 _relax(frontier, newest, panel)
         newest = _take_best(frontier, edges[edge])

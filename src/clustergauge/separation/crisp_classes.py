@@ -8,7 +8,7 @@ with far less entropy, than in null tables that are drawn from one Gaussian with
 import numpy as np
 
 from ..cluster.brief import ROWS_A_SEGMENT, SEGMENT_COUNTS
-from ..cluster.latent_classes import Beliefs, Classes, Table
+from ..cluster.latent_classes import Posterior, Classes, Table
 from ..compute import blocks
 from ..dequantize.copula import GaussianCopula
 from ..geometry.coding import Coding
@@ -27,7 +27,7 @@ def crisp_classes(copula: GaussianCopula, seed: int) -> Classes | None:
     counts = [count for count in SEGMENT_COUNTS if count * ROWS_A_SEGMENT <= len(rows)]
     if not counts or not 1 < len(coding.columns) < len(rows):
         return None
-    table, fits = Table(coding, rows), list[tuple[Classes, Beliefs]]()
+    table, fits = Table(coding, rows), list[tuple[Classes, Posterior]]()
     for low, high in blocks.spans(len(counts), _PATIENCE):
         fits += blocks.run(lambda count: table.fit(count, seed, _STARTS), counts[low:high])
         if (best := int(np.argmax([table.merit(beliefs) for _, beliefs in fits]))) < low:

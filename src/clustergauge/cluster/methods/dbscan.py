@@ -46,7 +46,7 @@ class Dbscan(Clusterer):
     main_parameter = "eps"
 
     @classmethod
-    def standing_for(cls, estimator: Any) -> "Dbscan | None":
+    def from_estimator(cls, estimator: Any) -> "Dbscan | None":
         """Return the equivalent of our or scikit-learn's DBSCAN estimator, or None for any other."""
         kind = type(estimator)
         is_known = kind.__module__.partition(".")[0] in ("clustergauge", "sklearn")

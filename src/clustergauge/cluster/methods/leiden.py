@@ -38,7 +38,7 @@ class Leiden(Clusterer):
     main_parameter = "resolution"
 
     @classmethod
-    def standing_for(cls, estimator: Any) -> "Leiden | None":
+    def from_estimator(cls, estimator: Any) -> "Leiden | None":
         """Return the equivalent of our Leiden estimator, or None for any other."""
         kind = type(estimator)
         if kind.__name__ == cls.__name__ and kind.__module__.partition(".")[0] == "clustergauge":

@@ -76,7 +76,7 @@ class Centroids:
         panels.fill_rdists(self._packed, panels.pack(rows), 0, norm, rdists := np.empty(shape[::-1]))
         return rdists.T.copy()
 
-    def gaps(self, rows: Matrix) -> Array:
+    def squared_distances(self, rows: Matrix) -> Array:
         """Return the squared distance from each embedded row to each centroid."""
         return self._with_residues(self._to_rounded_means(rows), rows, None)
 
@@ -100,7 +100,7 @@ class Centroids:
             rdists[row, cluster] = np.einsum("ij,ij->i", offsets, offsets)
         return rdists
 
-    def own_gaps(self, rows: Matrix, codes: Array) -> Array:
+    def squared_to_own(self, rows: Matrix, codes: Array) -> Array:
         """Return each row's squared distance to its own cluster's centroid, or 0 for noise."""
         out = np.zeros(len(codes))
         _fill_own_squares(frozen(rows), frozen(codes, np.int32), self.means, self.residues, out)
@@ -152,7 +152,7 @@ def _weighted(source: Source, embed: Embedding, partition: Partition, anchors: A
 
     offsets = summed(lambda block: embed(block.raw) - anchors[block.codes]) / partition.masses[:, None]
     found = Centroids.at(anchors, offsets, partition.masses, np.zeros(k))
-    return replace(found, squares=summed(lambda block: found.own_gaps(embed(block.raw), block.codes)))
+    return replace(found, squares=summed(lambda block: found.squared_to_own(embed(block.raw), block.codes)))
 
 
 def _block_sums(block: Block, embed: Embedding, k: int) -> tuple[Array, Array, Array, Array]:

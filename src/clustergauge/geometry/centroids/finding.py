@@ -29,7 +29,7 @@ class _PlainCentroids(Centroids):
     def _to_rounded_means(self, rows: Array) -> Array:
         return squared_distances(rows, self.means)
 
-    def own_gaps(self, rows: Matrix, codes: Array) -> Array:
+    def squared_to_own(self, rows: Matrix, codes: Array) -> Array:
         offsets = rows - self.means.take(codes, axis=0)
         offsets -= self.residues.take(codes, axis=0)
         return np.einsum("ij,ij->i", offsets, offsets) * (codes >= 0)

@@ -29,7 +29,7 @@ def _halves(patch: Array, means: Array) -> list[Array]:
     return np.array_split(patch[np.argsort(means[:, np.ptp(means, axis=0).argmax()], kind="stable")], 2)
 
 
-def least_gaps(points: Array, centroids: Centroids) -> Array:
+def least_squared_distances(points: Array, centroids: Centroids) -> Array:
     """Return, for each centroid, a lower bound on its squared distance to any of ``points``."""
     low, high, bounds = points.min(axis=0), points.max(axis=0), np.zeros(len(centroids.sizes))
     for column, least, most in zip(centroids.means.T, low, high, strict=True):

@@ -20,7 +20,7 @@ class SparseCentroids(Centroids):
     def _to_rounded_means(self, rows: Matrix) -> Array:
         return SparseRows(rows, absolute=False).rdists_to(self._packed, slice(0, len(self.sizes)))
 
-    def own_gaps(self, rows: Matrix, codes: Array) -> Array:
+    def squared_to_own(self, rows: Matrix, codes: Array) -> Array:
         squares = np.zeros(len(codes))
         order = Partition.of_codes(codes, len(self.sizes)).order
         for some in np.array_split(order, len(order) // 256 + 1) if len(order) else ():
@@ -31,7 +31,7 @@ class SparseCentroids(Centroids):
 
     def squares_between(self) -> float:
         overall = _sparse_means(self.means, np.zeros(len(self.sizes), np.int32), self.sizes.astype(float), 1)
-        return float(self.sizes @ self.gaps(overall)[0])
+        return float(self.sizes @ self.squared_distances(overall)[0])
 
 
 def sparse_centroids(rows: Matrix, partition: Partition) -> Centroids:
@@ -39,7 +39,7 @@ def sparse_centroids(rows: Matrix, partition: Partition) -> Centroids:
     weights = np.ones(len(codes)) if partition.weights is None else partition.weights
     means = _sparse_means(rows, codes, weights, k)
     found = SparseCentroids(partition.masses, means, np.empty((k, 0)), np.zeros(k))
-    return replace(found, squares=np.bincount(codes + 1, weights * found.own_gaps(rows, codes))[1:])
+    return replace(found, squares=np.bincount(codes + 1, weights * found.squared_to_own(rows, codes))[1:])
 
 
 def _sparse_means(rows: Matrix, codes: Array, weights: Array, k: int) -> Matrix:

@@ -83,7 +83,7 @@ def mask_between(panel: int, start: int, stop: int) -> int:
 
 
 @helper
-def add_gap(rdists: Any, differences: Any, norm: Choice) -> Any:
+def add_column(rdists: Any, differences: Any, norm: Choice) -> Any:
     """Return a vector of reduced distances, updated with the differences in one more column."""
     if len(norm) == SQUARES:
         return rdists + differences * differences
@@ -98,7 +98,7 @@ def one_row_rdists(a: Array, row: int, b: Array, b_panel: int) -> Any:
     """Return the squared distances, under FUSED_SQUARES, from one row of ``a`` to a panel of ``b``."""
     rdists = splat(0.0)
     for j in range(a.shape[1]):
-        rdists = add_gap(rdists, load(b, (b_panel, j, 0)) - splat(a[row // WIDTH, j, row % WIDTH]), _FUSED)
+        rdists = add_column(rdists, load(b, (b_panel, j, 0)) - splat(a[row // WIDTH, j, row % WIDTH]), _FUSED)
     return rdists
 
 
@@ -107,8 +107,8 @@ def _two_rdists(a: Array, a_panel: int, row: int, b: Array, b_panel: int, norm: 
     r0 = r1 = splat(0.0)
     for j in range(a.shape[1]):
         column = load(b, (b_panel, j, 0))
-        r0 = add_gap(r0, column - splat(a[a_panel, j, row]), norm)
-        r1 = add_gap(r1, column - splat(a[a_panel, j, row + 1]), norm)
+        r0 = add_column(r0, column - splat(a[a_panel, j, row]), norm)
+        r1 = add_column(r1, column - splat(a[a_panel, j, row + 1]), norm)
     return r0, r1
 
 
@@ -128,10 +128,10 @@ def four_rdists(a: Array, a_panel: int, row: int, b: Array, b_panel: int, norm: 
     r0 = r1 = r2 = r3 = splat(0.0)
     for j in range(a.shape[1]):
         column = load(b, (b_panel, j, 0))
-        r0 = add_gap(r0, column - splat(a[a_panel, j, row]), norm)
-        r1 = add_gap(r1, column - splat(a[a_panel, j, row + 1]), norm)
-        r2 = add_gap(r2, column - splat(a[a_panel, j, row + 2]), norm)
-        r3 = add_gap(r3, column - splat(a[a_panel, j, row + 3]), norm)
+        r0 = add_column(r0, column - splat(a[a_panel, j, row]), norm)
+        r1 = add_column(r1, column - splat(a[a_panel, j, row + 1]), norm)
+        r2 = add_column(r2, column - splat(a[a_panel, j, row + 2]), norm)
+        r3 = add_column(r3, column - splat(a[a_panel, j, row + 3]), norm)
     return r0, r1, r2, r3
 
 

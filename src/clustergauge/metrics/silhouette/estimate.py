@@ -88,7 +88,7 @@ class Proxy:
         wanted = np.ones((len(codes), len(sizes)), bool)
         if centroids is not None and shapes is not None:
             rows, means = frozen(distance.embed(raw)), np.zeros(wanted.shape)
-            rdists = centroids.gaps(rows)
+            rdists = centroids.squared_distances(rows)
             mark_candidates(shapes, rdists, frozen(codes, np.int32), wanted)
             approximate_means(shapes, rows, centroids.means, rdists, wanted, means)
         else:

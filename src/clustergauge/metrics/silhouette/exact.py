@@ -107,7 +107,7 @@ class ByMoments:
 
     def _widths(self, block: Block) -> Widths:
         rows, sizes = self.distance.embed(block.raw), self.centroids.sizes
-        sums = self.centroids.gaps(rows) * sizes + self.centroids.squares
+        sums = self.centroids.squared_distances(rows) * sizes + self.centroids.squares
         self_weights = None if self.self_weights is None else self.self_weights[block.ids]
         if self.blanks is not None:
             # A zero row has an rdist of 2 (a right angle) to all others, so each zero row of a pair adds 1.

@@ -10,7 +10,7 @@ from ..._base.types import Array
 from ...compute import blocks
 from ...data.labels.codes import Partition
 from ...geometry.centroids.finding import centroids_of
-from ...geometry.centroids.patches import least_gaps, patches_of, suits_patches
+from ...geometry.centroids.patches import least_squared_distances, patches_of, suits_patches
 from ...geometry.distances.panels import ROOT
 from ...geometry.space import Space
 from .shapes import MARGIN
@@ -37,9 +37,9 @@ def widths_by_patches(space: Space, partition: Partition) -> Widths:
     def measure(patch: Array) -> tuple[Array, Widths]:
         places, inside = places_of(patch)[0], centroids.only(patch)
         rows, codes = partition.order[places], np.arange(len(patch)).repeat(sizes[patch])
-        bounds = inside.gaps(points := distance.embed(space.data[rows])) + inside.spreads
+        bounds = inside.squared_distances(points := distance.embed(space.data[rows])) + inside.spreads
         bounds[np.arange(len(rows)), codes] = np.inf
-        is_around = least_gaps(points, centroids) <= bounds.min(axis=1).max() * MARGIN
+        is_around = least_squared_distances(points, centroids) <= bounds.min(axis=1).max() * MARGIN
         is_around[patch] = True
         (others, starts), parts = places_of(around := np.flatnonzero(is_around)), []
         targets, own = space.pack(partition.order[others]), around.searchsorted(patch)[codes]

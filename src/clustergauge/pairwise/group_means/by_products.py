@@ -71,7 +71,7 @@ def widths_by_products(space: Space, partition: Partition, is_plain: bool = Fals
 def _roughly_wanted(space: Space, partition: Partition, rows: Array) -> Array:
     """Return a mask of each row's own and candidate clusters, from centroids and spreads alone, in NumPy."""
     centroids = centroids_of(space, partition)
-    squares, is_own = centroids.gaps(rows), partition.codes[:, None] == np.arange(partition.n_clusters)
+    squares, is_own = centroids.squared_distances(rows), partition.codes[:, None] == np.arange(partition.n_clusters)
     bounds = np.where(is_own, np.inf, squares + centroids.spreads).min(axis=1, keepdims=True) * MARGIN
     return (is_own | (squares <= bounds)) & (partition.codes >= 0)[:, None]
 
@@ -87,7 +87,7 @@ def _wanted(space: Space, partition: Partition, rows: Array) -> Array:
     bound_top_variances(shapes, rows, partition, centroids)
 
     def bracket(block: Block) -> tuple[Array, Array, Array]:
-        squares = centroids.gaps(rows[block.start : block.start + len(block.codes)])
+        squares = centroids.squared_distances(rows[block.start : block.start + len(block.codes)])
         uppers = np.where(block.codes[:, None] == np.arange(len(sizes)), np.inf, squares + centroids.spreads)
         bounds, wanted = uppers.min(axis=1) * MARGIN, candidates(block.raw, block.codes, squares)
         return wanted, wanted & (uppers > bounds[:, None]) & (uppers < np.inf), bounds

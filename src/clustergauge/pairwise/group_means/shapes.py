@@ -62,7 +62,7 @@ def _block_moments(block: Block, embed: Embedding, centroids: Centroids, kept: i
     scales = 1 / np.sqrt(np.where(centroids.squares > 0, centroids.spreads, np.inf))
     sums = np.zeros(k), np.zeros(k), np.zeros((k, kept + 1, kept))
     clusters = centroids.means, centroids.residues, scales
-    _add_moments(rows, codes, centroids.own_gaps(rows, codes), clusters, sums)
+    _add_moments(rows, codes, centroids.squared_to_own(rows, codes), clusters, sums)
     return sums
 
 
