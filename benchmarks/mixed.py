@@ -1,4 +1,4 @@
-"""Tables with categories and gaps: the choice of ``search``, its verdicts, and its speed.
+"""Tables with categories and missing values: the choice of ``search``, its verdicts, and its speed.
 
     make bench RUN="mixed.py FOLDER [choice] [verdicts] [counts] [speed]"
 
@@ -49,7 +49,7 @@ def one_hot_kmeans(table):
 
 
 def gower_matrix(table):
-    """The package takes no gaps, so they get the median or the commonest value."""
+    """The package takes no missing values, so they get the median or the commonest value."""
     import gower
 
     numbers, codes = split(table)
@@ -139,7 +139,7 @@ def counts():
     print(f"The same count under max_clusters of 8, 12 and none: {same} of {len(found)}. Counts: {chosen}")
 
 
-def wide_table(gaps):
+def wide_table(missing):
     """20,000 rows of ten numbers and ten categories, in eight clusters."""
     rng = np.random.default_rng(0)
     labels = rng.integers(8, size=20_000)
@@ -147,11 +147,11 @@ def wide_table(gaps):
     table = pd.DataFrame(hidden, columns=[f"answer_{chr(97 + at)}" for at in range(20)])
     for name in table.columns[10:]:
         table[name] = np.array(list("vwxyz"))[np.searchsorted([-1.2, -0.4, 0.4, 1.2], table[name])]
-    return table.mask(rng.random(table.shape) < gaps), labels
+    return table.mask(rng.random(table.shape) < missing), labels
 
 
 def silhouette_race(missing=0.0):
-    table, labels = wide_table(gaps)
+    table, labels = wide_table(missing)
     return Race(
         lambda: cg.metrics.silhouette_score(table, labels, metric="gower", n_jobs=THREADS),
         lambda: silhouette_score(gower_matrix(table), labels, metric="precomputed"),
@@ -159,13 +159,13 @@ def silhouette_race(missing=0.0):
     )
 
 
-def silhouette_race_with_gaps():
+def silhouette_race_with_missing():
     return silhouette_race(0.05)
 
 
 def speed():
     print(hardware())
-    for build in silhouette_race, silhouette_race_with_gaps:
+    for build in silhouette_race, silhouette_race_with_missing:
         race = build()
         (value, own), (theirs, peer) = best_time(race.ours), best_time(race.peer, least=1)
         memory = (peak_beyond_input(build) or 0) / 1e6

@@ -1,4 +1,4 @@
-"""Generated tables of numbers, categories and gaps: some with known classes, and some with none."""
+"""Generated tables of numbers, categories and missing values: some with known classes, and some with none."""
 
 import zlib
 
@@ -40,7 +40,7 @@ def observed(rng, hidden, numbers):
     }
 
 
-def with_gaps(rng, columns):
+def with_missing(rng, columns):
     table = pd.DataFrame(columns).convert_dtypes(convert_integer=False, convert_floating=False)
     return table.mask(rng.random(table.shape) < rng.choice([0, 0.03, 0.1]))
 
@@ -187,4 +187,4 @@ def tables(families, count, seed=0):
             n, numbers = SIZES[draw % len(SIZES)], SHAPES[draw % len(SHAPES)]
             y = classes_of(rng, n) if family in WITH else None
             columns = family(rng, n if y is None else y, rng.integers(4 if y is None else 6, 17), numbers)
-            yield f"{family.__name__}/{draw}", with_gaps(rng, columns), y
+            yield f"{family.__name__}/{draw}", with_missing(rng, columns), y

@@ -34,7 +34,7 @@ def labelled_rows(draw, noise=False, columns=(1, 2, 3, 17, 40), most=70):
 
 
 def birds(n=150):
-    """A table as people have it: an id, measurements in unlike units, text, a year, and two missing values."""
+    """A table as people have it: an id, measurements in several units, text, a year, and two blanks."""
     X, labels = blobs(n, 3, 3, spread=0.8, seed=4)
     table = pd.DataFrame(X * [1, 1, 100] + [40, 20, 4000], columns=["bill", "wing", "mass"]).round(2)
     table.insert(0, "id", np.arange(1, n + 1))

@@ -1,6 +1,7 @@
 """--save, assign, --require and --by."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from clustergauge.cli.requirements import OF_CLUSTERINGS, Requirement
 from clustergauge.data.containers import sources
 from clustergauge.files import later
 from clustergauge.files.formats import delimited, parquet
+from clustergauge.metrics.registry import SCORES
 from clustergauge.metrics.score import Score
 from clustergauge.metrics.silhouette import measure
 
@@ -191,3 +193,18 @@ def test_by_keeps_the_rows_in_order_and_holds_each_group_to_a_condition(run):
     assert again["groups"] == json.loads(output)["groups"]
     for keys in (["--by", "frame,camera"], ["--by", "frame", "--by", "camera"]):
         assert json.loads(run(*dbscan, *keys, "--no-verdicts")[1])["by"] == ["frame", "camera"]
+
+
+def test_a_score_on_request_is_computed_only_if_it_is_named_or_required(run, monkeypatch):
+    for name in "dunn", "rand":
+        monkeypatch.setitem(SCORES, name, replace(SCORES[name], on_request=True))
+
+    def computed(*flags):
+        status, output, _ = run("score", "first.csv", "--labels", "kind", "--truth", "kind", "--json", *flags)
+        assert status == 0
+        return set(json.loads(output)["scores"])
+
+    assert computed() >= {"silhouette", "v_measure"} and not computed() & {"dunn", "rand"}
+    assert computed("--scores", "dunn,rand") == {"dunn", "rand"}
+    assert computed("--require", "dunn>0") >= {"dunn", "v_measure"}
+    assert computed("--require", "rand>0", "--require", "v_measure>0") == {"rand", "v_measure"}

@@ -13,7 +13,7 @@ from sklearn.datasets import make_moons
 import clustergauge as cg
 from clustergauge import InputError, metrics
 from clustergauge.judge import scoring
-from clustergauge.metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
+from clustergauge.metrics.registry import INTERNAL, SCORES, by_default
 from clustergauge.metrics.silhouette import measure
 
 
@@ -33,7 +33,7 @@ def test_the_main_job():
     assert (result.n_clusters, result.n_noise, result.verdict) == (3, np.sum(labels == -1), "clear")
     assert result.scores["silhouette"].coverage == np.mean(labels >= 0)
     assert result.scores["disco"].coverage == 1
-    assert list(result.scores) == [*INTERNAL, *AGAINST_TRUTH]
+    assert list(result.scores) == by_default(SCORES)
     np.testing.assert_allclose(
         result.clusters["centre"].tolist(), [X[labels == c].mean(axis=0) for c in range(3)]
     )
@@ -44,7 +44,7 @@ def test_the_main_job():
 @pytest.mark.parametrize("noise", ["exclude", "cluster", "singletons"])
 def test_scores_are_the_metrics_own_and_noise_is_never_a_cluster(noise):
     X, labels = blobs(300, 3, 3, noise=0.1)
-    result = cg.evaluate(X, labels, noise=noise, scale="robust")
+    result = cg.evaluate(X, labels, noise=noise, scale="robust", scores=INTERNAL)
     scaled = X / np.subtract(*np.quantile(X, [0.75, 0.25], axis=0))
     for name in INTERNAL:
         options = {} if name in ("disco", "dbcv") else {"noise": noise}
@@ -100,8 +100,10 @@ def test_a_partial_truth_judges_only_its_rows():
 )
 def test_an_undefined_score_has_a_reason_and_no_number(X, labels, undefined, tmp_path):
     result = cg.evaluate(X, labels)
-    assert {name for name, score in result.scores.items() if score.value is None} == set(undefined)
-    assert all(result.scores[name].reason for name in undefined)
+    assert {name for name, score in result.scores.items() if score.value is None} == set(
+        by_default(undefined)
+    )
+    assert all(result.scores[name].reason for name in by_default(undefined))
     assert result.verdict == "none"
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["n_rows"] == len(X)
     result.to_html(tmp_path / "report.html")

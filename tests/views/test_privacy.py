@@ -16,6 +16,7 @@ from hard_use import (
     score,
 )
 from scipy import sparse
+from sklearn.cluster import KMeans
 
 import clustergauge as cg
 
@@ -134,3 +135,16 @@ def test_a_key_still_names_the_rows(tmp_path):
     labelled_table().assign(order_id=np.arange(200) * 7 + 880_000).to_csv(tmp_path / "data.csv", index=False)
     found = document(score(tmp_path, "data.csv", "--key", "order_id", "--report", "page.html", labels="lab"))
     assert found["space"]["columns"] == ["x", "y"] and "880007" in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_another_librarys_error_does_not_carry_a_cell_into_a_report_without_rows(tmp_path):
+    class Failing(KMeans):
+        def fit(self, X, *args, **options):
+            if self.n_clusters == 2:
+                raise ValueError("cannot use the cell 77.125")
+            return super().fit(X, *args, **options)
+
+    rows, grid = labelled_table()[["x", "y"]], {"n_clusters": [2, 3]}
+    ranking = cg.search(rows, estimator=Failing(random_state=0), grid=grid, stability=False)
+    assert "77.125" in page_of(ranking, tmp_path, rows=True)
+    assert "77.125" not in page_of(ranking, tmp_path)

@@ -34,7 +34,7 @@ from ..files.write import check_out_format, write_out
 from ..geometry.distances.table import Kind, kind_of
 from ..judge.options import Options
 from ..judge.reference_sample import FOR_DISTANCES
-from ..metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
+from ..metrics.registry import AGAINST_TRUTH, SCORES, by_default
 from ..views.render import terminal
 from .messages import Messages
 from .options import Common
@@ -141,7 +141,7 @@ class Job:
             # A label may itself have a comma.
             "noise_label": common.noise_label
             and [*dict.fromkeys([*common.noise_label, *(split(common.noise_label) or ())])],
-            "scores": scores and _with_required(scores, required, common.truth is not None),
+            "scores": _with_required(scores, required),
             "rng": common.seed,
             "columns": split(common.columns, names),
             "log": split(common.log, names),
@@ -287,10 +287,14 @@ def _with_key_as_id(data: Any, key: str | None) -> Any:
     return data
 
 
-def _with_required(scores: list[str], required: list[str], has_truth: bool) -> list[str]:
-    """Add the scores that --require tests. A truth brings all of its own, unless some are named."""
-    has_all = has_truth and not set(scores) & set(AGAINST_TRUTH)
-    return [*scores, *(name for name in required if name in (INTERNAL if has_all else SCORES))]
+def _with_required(scores: list[str] | None, required: list[str]) -> list[str] | None:
+    """Return the scores to compute, so that they include those that --require tests. None is the default."""
+    required = [name for name in required if name in SCORES]
+    if scores is None and by_default(required) == required:
+        return None
+    asked = [*(scores or ()), *(name for name in required if name not in by_default(AGAINST_TRUTH))]
+    # True labels bring their default scores only while no score against them is named.
+    return [*dict.fromkeys(asked + required)] if {*asked} & {*AGAINST_TRUTH} else asked
 
 
 def _connected(address: str) -> Any:

@@ -15,7 +15,7 @@ from ..geometry.space import Sample, Space
 from ..metrics.contingency import Contingency, contingency_of
 from ..metrics.inputs import coverage_of, require_two_clusters
 from ..metrics.measuring import Case, Measurement
-from ..metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES, ScoreInfo
+from ..metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES, ScoreInfo, by_default
 from ..metrics.score import Score
 from ..pairwise.group_means.widths import Widths
 from .study import Study
@@ -97,9 +97,10 @@ class Scoring:
         return list(blocks.run(lambda scoring: scoring.all(default), scorings, "Scoring candidates"))
 
     def _wanted(self, default: Sequence[str]) -> list[str]:
-        names = list(default if self.study.options.score_names is None else self.study.options.score_names)
+        asked = self.study.options.score_names
+        names = by_default(default) if asked is None else list(asked)
         if self.truth is not None and not set(names) & set(AGAINST_TRUTH):
-            names += AGAINST_TRUTH
+            names += by_default(AGAINST_TRUTH)
         return [name for name in SCORES if name in names]
 
     def score(self, name: str) -> Score:

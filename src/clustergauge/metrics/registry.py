@@ -6,6 +6,7 @@ This file imports no kernel, so the command line's help can read it at no cost.
 
 import importlib
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -40,6 +41,7 @@ class ScoreInfo:
     cost: Lazy | None = None
     together: Lazy | None = None  # does the work that cases of one space share, and caches it in each case
     direction: Literal["higher", "lower"] = "higher"
+    on_request: bool = False  # The score is computed only if the user names it.
     judges_noise: bool = False  # The score has its own rule for noise, and ignores the ``noise`` option.
     noise_adds_nothing: bool = False  # Noise scores 0, so dropping it only divides the sum by fewer rows.
     quick: bool = False  # The score is fast enough to compute for every candidate of a search.
@@ -116,3 +118,8 @@ SCORES = {info.name: info for info in (
 
 INTERNAL = tuple(name for name, info in SCORES.items() if info.needs != "truth")
 AGAINST_TRUTH = tuple(name for name, info in SCORES.items() if info.needs == "truth")
+
+
+def by_default(names: Iterable[str]) -> list[str]:
+    """Return those of the scores that are computed when the user names none."""
+    return [name for name in names if not SCORES[name].on_request]

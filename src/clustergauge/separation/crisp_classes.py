@@ -8,7 +8,7 @@ with far less entropy, than in null tables that are drawn from one Gaussian with
 import numpy as np
 
 from ..cluster.brief import ROWS_A_SEGMENT, SEGMENT_COUNTS
-from ..cluster.latent_classes import Posterior, Classes, Table
+from ..cluster.latent_classes import Classes, Posterior, Table
 from ..compute import blocks
 from ..dequantize.copula import GaussianCopula
 from ..geometry.coding import Coding

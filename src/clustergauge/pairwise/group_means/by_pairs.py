@@ -57,7 +57,9 @@ class Candidates:
         """
         wanted = np.ones((len(codes), len(self.sizes)), bool)
         if self.centroids and self.shapes:
-            squares = self.centroids.squared_distances(self.distance.embed(raw)) if squares is None else squares
+            squares = (
+                self.centroids.squared_distances(self.distance.embed(raw)) if squares is None else squares
+            )
             mark_candidates(self.shapes, squares, frozen(codes, np.int32), wanted)
         wanted[codes < 0] = False
         return wanted

@@ -71,7 +71,10 @@ def widths_by_products(space: Space, partition: Partition, is_plain: bool = Fals
 def _roughly_wanted(space: Space, partition: Partition, rows: Array) -> Array:
     """Return a mask of each row's own and candidate clusters, from centroids and spreads alone, in NumPy."""
     centroids = centroids_of(space, partition)
-    squares, is_own = centroids.squared_distances(rows), partition.codes[:, None] == np.arange(partition.n_clusters)
+    squares, is_own = (
+        centroids.squared_distances(rows),
+        partition.codes[:, None] == np.arange(partition.n_clusters),
+    )
     bounds = np.where(is_own, np.inf, squares + centroids.spreads).min(axis=1, keepdims=True) * MARGIN
     return (is_own | (squares <= bounds)) & (partition.codes >= 0)[:, None]
 
