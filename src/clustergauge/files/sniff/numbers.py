@@ -72,7 +72,7 @@ class PlainNumbers:
     """A column in which every cell is a plain number or null."""
 
     cells: Strings
-    values: pa.ChunkedArray
+    values: Any  # a NumPy array, or pandas' masked array for integers with missing values
     mark: str | None  # The decimal mark is None if every cell is an integer in its shortest spelling.
 
     @classmethod
@@ -83,22 +83,22 @@ class PlainNumbers:
             return None
         integers = None if "." in head or "," in head else _cast(cells, pa.int64())
         if integers is not None and integers.cast(pa.string()).equals(cells):
-            return cls(cells, integers, None)
+            is_empty = cells.null_count == len(cells)
+            return cls(cells, _as_array(integers.cast(pa.float64()) if is_empty else integers), None)
         mark = "," if "," in head else "."
         values = _cast(_swap_marks(cells) if mark == "," else cells, pa.float64())
         if values is None or pc.any(pc.is_nan(values)).as_py():  # "NaN" is one of the words for no value.
             return None
-        return cls(cells, values, mark)
+        return cls(cells, _as_array(values), mark)
 
     def typed(self, n_checked: int) -> Any:
         """Return integers or floats, or None if the cells are codes, whose spelling would be lost.
 
         If the first ``n_checked`` cells include fractions, only those cells are checked for codes.
         """
-        values = self.values
         if self.mark is None:
-            return _as_array(values if values.null_count < len(values) else values.cast(pa.float64()))
-        floats = _as_array(values)
+            return self.values
+        floats = self.values
         is_fraction = np.rint(floats[:n_checked]) != floats[:n_checked]
         is_fraction &= ~np.isnan(floats[:n_checked])
         if not is_fraction.any() and n_checked < len(floats):
