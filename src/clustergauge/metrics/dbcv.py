@@ -24,6 +24,7 @@ from .measuring import Case, Measurement
 
 Ties = Literal["canonical", "row-order"]
 _SUMMED_AT_ONCE = 64  # rows
+_LEAST_THREADED = 3e4  # With fewer nanoseconds of work per cluster, threads mostly wait for Python's lock.
 _LEADING_COLUMNS = 4  # These few columns are enough to sort most wide rows.
 
 
@@ -99,18 +100,21 @@ def dbcv(
         raise Undefined("DBCV needs the data's dimension, which distances lack. Give dbcv_score n_features=.")
     delta, members = Delta(space.distance, squared), [partition.members(cluster) for cluster in clusters]
     members = [_canonical_order(space, rows) for rows in members] if canonical else members
-    cores = reductions_of(space).inverse_power_means(members, delta, int(dim or space.n_columns))
+    reductions = reductions_of(space)
 
     def interior(i: int) -> tuple[float, Array, Array]:
         """Return a cluster's sparseness, and the rows and core distances of its tree's internal nodes."""
-        ends, weights = reductions_of(space).prim_tree(members[i], cores[i], delta, canonical)
+        ends, weights = reductions.prim_tree(members[i], cores[i], delta, canonical)
         internal = np.bincount(ends.ravel(), minlength=len(members[i])) >= min(2, len(members[i]) - 1)
         inner_edges = internal[ends].all(axis=1)
         heaviest = weights[inner_edges].max() if inner_edges.any() else weights.max()
         return float(heaviest), members[i][internal], cores[i][internal]
 
-    interiors = blocks.run(interior, range(len(members)), "DBCV: spanning trees")
-    sparseness, inner_rows, inner_cores = zip(*interiors, strict=True)
+    are_tiny = float(partition.sizes.max()) ** 2 * space.distance.pair_cost < _LEAST_THREADED
+    with blocks.threads(1 if are_tiny else None):
+        cores = reductions.inverse_power_means(members, delta, int(dim or space.n_columns))
+        interiors = blocks.run(interior, range(len(members)), "DBCV: spanning trees")
+        sparseness, inner_rows, inner_cores = zip(*interiors, strict=True)
     groups = np.repeat(np.arange(len(clusters)), [len(rows) for rows in inner_rows])
     core, inner_space = np.concatenate(inner_cores), space.subset(np.concatenate(inner_rows))
     rdists, near, far = reductions_of(inner_space).least_by_group(groups, delta.rdists_of(core))
