@@ -18,7 +18,7 @@ Seed: TypeAlias = int | np.random.Generator | None
 
 @enum.unique
 class Stream(enum.IntEnum):
-    """A stream's number decides its draws, so add new streams at the end."""
+    """The purposes of random draws. Each one's number seeds its stream, so add new members at the end."""
 
     DEQUANTIZED_SAMPLE = 0
     SAVED_ROWS = enum.auto()
@@ -52,7 +52,7 @@ def seed_from(rng: Seed) -> int:
 
 
 def generator(seed: int, stream: Stream, *repeat: int) -> np.random.Generator:
-    """Return the start of a stream. Each ``repeat``, such as the number of a resample, has its own."""
+    """Return a fresh generator for a stream. Each ``repeat``, such as a resample's number, gets its own."""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(int(stream), *repeat)))
 
 
@@ -75,11 +75,11 @@ def evenly_spaced(n_rows: int, count: int) -> Array:
 def stratified(
     seed: int, stream: Stream, codes: Array, shares: Array, *, drawn: Array | None = None, first_row: int = 0
 ) -> Array:
-    """Return the places of about ``shares[c]`` of the rows with each code c. The code -1 is never drawn.
+    """Sample the rows of each code c with probability ``shares[c]``, and return their indices. Skip code -1.
 
-    Each row's number alone gives it a ticket in [0, 1), and it is drawn if that is under its share. So a
-    block of rows that starts at ``first_row`` draws what the whole data would. A draw can also be widened:
-    the rows of an earlier draw with the shares ``drawn`` are left out.
+    Each row's number is hashed to a value in [0, 1), and the row is drawn if that is below its share. So a
+    block that starts at ``first_row`` draws the same rows as the whole data would. To enlarge an earlier
+    sample, pass its shares as ``drawn``: only the additional rows are returned.
     """
     chosen, key = np.zeros(len(codes), bool), int(generator(seed, stream).integers(2**63))
     low = np.zeros(len(shares)) if drawn is None else drawn

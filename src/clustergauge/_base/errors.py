@@ -21,7 +21,7 @@ class Undefined(InputError):
 
 
 def refusal(error: Exception, message: str) -> InputError:
-    """Return an InputError to raise in place of a library's error. It is a TypeError too if that was."""
+    """Return an InputError to replace a library's ``error``. If that is a TypeError, so is the result."""
     return (OptionError if isinstance(error, TypeError) else InputError)(message)
 
 

@@ -11,8 +11,8 @@ _MARKS = re.compile(f"[{_START}-{_END}]")
 class RowValue:
     """A cell, a row's id, or any other text that could reveal a single row.
 
-    Format it into the message of a ``Note``. The mark survives f-strings and joins, and the note then
-    shows the text in its message and the stand-in where rows must not be shown.
+    Format it into the message of a ``Note``. Marker characters around it survive f-strings and joins, so the
+    note can show ``text`` normally, and ``stand_in`` where rows must not be shown.
     """
 
     def __init__(self, text: object, stand_in: str = "(not shown)") -> None:

@@ -34,7 +34,7 @@ def _program(
 
 
 def _command(function: Callable[..., None], only: Collection[str] = ()) -> None:
-    """Register a function of a ``Job`` and its own options, adding the common ones to its signature."""
+    """Register ``function(job, ...)`` as a command, with the common options (or ``only`` these) added."""
     shared = {
         name: each for name, each in inspect.signature(Common).parameters.items() if name in (only or [name])
     }

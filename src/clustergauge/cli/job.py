@@ -49,7 +49,7 @@ _STANDARDISED = Note(
 
 
 def split(lists: list[str] | None, whole_names: Collection[str] = ()) -> list[str] | None:
-    """Return repeated and comma-separated values as one list. Any of ``whole_names`` stays whole."""
+    """Flatten a repeated option's comma-separated values into one list. ``whole_names`` are not split."""
     if not lists:
         return None
     parts = ([text] if text in whole_names else map(str.strip, text.split(",")) for text in lists)
@@ -242,7 +242,7 @@ class Job:
             raise typer.Exit(CONDITION_FAILED)
 
     def _written(self, result: Result[Any], name: str | None, saved: Path | None) -> Result[Any]:
-        """Write every output, and return the result with the command's own decisions."""
+        """Write every output file. Return the result, with the command line and its decisions added."""
         common, best = self.common, result._labelled
         standardised = self._chose_scale and best.space["scale"] != "none"
         decisions = [*self.inputs.decisions, *[_STANDARDISED] * standardised, *best.decisions]
@@ -288,7 +288,7 @@ def _with_key_as_id(data: Any, key: str | None) -> Any:
 
 
 def _with_required(scores: list[str] | None, required: list[str]) -> list[str] | None:
-    """Return the scores to compute, so that they include those that --require tests. None is the default."""
+    """Add the scores that --require tests to ``scores``. None, given or returned, means the defaults."""
     required = [name for name in required if name in SCORES]
     if scores is None and by_default(required) == required:
         return None

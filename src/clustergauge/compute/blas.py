@@ -15,7 +15,7 @@ _Counts = list[tuple[Any, int]]  # each library with a number of threads
 
 
 def _limit_to_one(controller: Any, kind: str) -> _Counts:
-    """Set one thread and return the old counts. threadpoolctl's ``limit`` is slower than a small score."""
+    """Limit these libraries to one thread and return their old counts. threadpoolctl's own way is slow."""
     counts = [
         (library, library.num_threads) for library in controller.lib_controllers if library.user_api == kind
     ]

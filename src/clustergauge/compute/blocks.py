@@ -57,12 +57,12 @@ def threads(n_jobs: int | None) -> contextlib.AbstractContextManager[None]:
 
 
 def reporting(progress: Progress) -> contextlib.AbstractContextManager[None]:
-    """Call ``progress`` after each block of every ``run`` that has a ``doing`` name, in this context."""
+    """Within this context, call ``progress`` after each block of any ``run`` that names its task."""
     return _using(replace(_settings.get(), progress=progress))
 
 
 def checkpoint() -> None:
-    """Stop a long block whose run was interrupted. Call it between kernels."""
+    """Raise CancelledError if the enclosing ``run`` was abandoned. Long blocks call this between kernels."""
     abandoned = _settings.get().abandoned
     if abandoned is not None and abandoned.is_set():
         raise CancelledError

@@ -242,7 +242,7 @@ def _name_of(spec: Any, otherwise: str) -> str:
 
 
 def _weight_column(weight: Any, frame: pd.DataFrame) -> Any:
-    """Return the name of the column that holds the weights, or None, so that it is not measured."""
+    """Return the name of the column that ``weight`` names or equals, or None. That column is not measured."""
     if weight is None or names_a_column(weight):
         return weight
     checked_weights(weight, len(frame))

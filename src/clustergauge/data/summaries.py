@@ -53,7 +53,7 @@ def _magnitude(block: Block, columns: Sequence[str] | None, is_long: bool) -> fl
 
 @kernel
 def _largest_bits(floats: Array) -> int:
-    """Return the bits of the greatest magnitude. Unsigned floats sort as their bits do, with NaN highest."""
+    """Return the bit pattern of the largest magnitude among floats viewed as integers. NaN ranks highest."""
     largest = 0
     for i in range(len(floats)):
         largest = max(largest, floats[i] & 0x7FFF_FFFF_FFFF_FFFF)
@@ -61,7 +61,7 @@ def _largest_bits(floats: Array) -> int:
 
 
 def safe_factor(largest: float) -> float:
-    """Return a power of two that scales values up to ``largest`` so that fourth powers stay in range."""
+    """Return a power of two by which to multiply the data so that ``largest`` ** 4 fits in a float64."""
     if largest == 0 or 2.0**-60 < largest < 2.0**200:
         return 1.0
     return math.ldexp(1.0, min(100 - math.frexp(largest)[1], 1000))

@@ -57,7 +57,7 @@ def coincidences_of(space: Space, distinct: Array) -> Coincidences:
 def _lie_on_a_grid(space: Space, rows: Array) -> bool:
     """Return whether nearest-neighbour distances are short and take few values, as on a grid.
 
-    Among continuous measurements, only two mutual nearest neighbours share such a distance.
+    In continuous data, two rows have the same such distance only if each is the other's nearest neighbour.
     """
     if is_graph(space):
         return False

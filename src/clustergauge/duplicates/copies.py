@@ -1,8 +1,8 @@
 """Find the rows that are equal, or equal but for rounding.
 
 A copy is its row's nearest neighbour, so it would confirm that row's label and look like a tiny cluster.
-Exact copies are found by their fingerprints. Rounded ones are found on a grid: they are the rows that have a
-cell to themselves and fill only a tiny part of it. Rows that merely lie densely fill their cells.
+Exact copies are found by their hashes. Rounded ones are found on a grid: the rows in a cell are copies if
+together they span only a tiny part of it. Rows that are merely dense spread across their cell.
 """
 
 import functools
@@ -29,7 +29,7 @@ _OF_ITS_SIZE = 1e-2  # Rounding never moves a row by more than this share of its
 _CHANCE_PAIRS = 1e-3  # At most this many pairs of uniformly spread rows are expected to pass for copies.
 _NEGLIGIBLE = 1e-3  # A column with less than this share of the others' range varies only by rounding.
 _AXES = 6  # Wider rows are projected onto this many random directions.
-# Each grid is _FINER times finer than the last. Copies span at most 1 / margin of its cells' side.
+# Each grid is _FINER times finer than the last. Copies span at most 1 / margin of the side of a cell.
 _MARGINS, _FINER = (16, 256, 256), 16
 _SHIFTS = (0.13, 0.46, 0.79)  # Each grid is tried at these offsets, since a border can separate copies.
 _TRIED_ROWS, _TRIED_VALUES = 1000, 2**20
@@ -62,7 +62,7 @@ class Copies:
 
     @property
     def are_repeats(self) -> bool:
-        """Return whether there are copies that chance does not explain, and which so add no evidence."""
+        """Return whether there are copies that chance does not explain. Such copies add no evidence."""
         return len(self.firsts) < len(self.sets) and not self.are_by_chance
 
     def representatives(self, codes: Array) -> Array:
@@ -120,7 +120,7 @@ def _repeated(prints: Array) -> Array:
 
 
 def _joined(leaders: Array, rows: Array, others: Array) -> Array:
-    """Return each row's first copy, after merging the sets of ``rows[i]`` and ``others[i]`` for every i."""
+    """Merge the sets of ``rows[i]`` and ``others[i]`` for all i. Return the first row of each row's set."""
     from scipy.sparse import coo_array, csgraph
 
     if not len(rows):
@@ -181,9 +181,10 @@ def _compared(space: Space, rows: Array) -> Matrix:
 
 
 def _are_rounded(space: Space, rows: Array, others: Array) -> Array:
-    """Return whether each pair differs by at most 1% of its own largest value.
+    """Return whether ``rows[i]`` and ``others[i]`` differ by at most 1% of the latter's largest magnitude.
 
-    The grid's tolerances follow the columns' ranges, so a few huge values would make all other rows copies.
+    The grid's tolerances grow with the columns' ranges, so without this check a few huge values would make
+    all other rows copies.
     """
 
     def check(span: tuple[int, int]) -> Array:

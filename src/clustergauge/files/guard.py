@@ -17,7 +17,7 @@ _outputs = contextvars.ContextVar[Sequence[Path]]("clustergauge_outputs", defaul
 
 @contextlib.contextmanager
 def guarding(outputs: Sequence[Path]) -> Iterator[None]:
-    """Refuse outputs that cannot be written or share a name, and check the block's inputs against them."""
+    """Refuse unwritable or repeated outputs. Inside the block, ``check_input`` compares paths with them."""
     for at, output in enumerate(outputs):
         check_writable(output)
         if any(_same_file(output, other) for other in outputs[:at]):

@@ -109,7 +109,7 @@ def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Input
 def sides_in_blocks(
     request: Request, table: Table, decisions: list[Note]
 ) -> tuple[dict[str, Any], list[Any]]:
-    """Return the values of --describe and --map for data in parts, and the data's columns among them."""
+    """Read --describe and --map for streamed data. Return their values, and the data columns they name."""
     sides = _sides(request, table, decisions)
     own = {option: names for option, names in sides.items() if isinstance(names, list)}
     read = {option: pd.DataFrame({name: table.data[name] for name in names}) for option, names in own.items()}
@@ -140,7 +140,7 @@ def _sides(request: Request, table: Table, decisions: list[Note]) -> dict[str, A
 
 
 def _marks_in_labels(missing: Sequence[str], labelings: Iterable[Any]) -> list[Note]:
-    """Warn if --missing 0 or --missing -1 removed labels, where those mean the first cluster and noise."""
+    """Warn if --missing 0 or -1 may have removed labels, since as labels those mean a cluster and noise."""
     marks = [f"{mark:g}" for mark in numbers_among(missing) if mark in (0, -1)]
     if not marks or all(encode(each, allow_missing=True).counts.sum() == len(each) for each in labelings):
         return []

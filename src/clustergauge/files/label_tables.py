@@ -73,7 +73,7 @@ def _single_column(
 
 
 def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> list[str]:
-    """Return the labels. The data's length decides whether there is a header, and if blank lines count."""
+    """Return the labels in ``lines``. Drop a header or blank lines if that leaves ``n_rows`` labels."""
     start = next(at for at, line in enumerate(lines) if line)
     first, rest = lines[start], lines[start + 1 :]
     is_word = not is_number(first) and first not in MISSING_IN_NUMBERS and first not in rest

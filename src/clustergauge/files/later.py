@@ -52,7 +52,7 @@ def read_later(
 
 
 def _check_repeats(keys: list[str], names: Sequence[str]) -> None:
-    """Refuse reordered columns if names repeat, because repeats are numbered in the file's order."""
+    """Refuse reordered columns if several share a name, since only their order tells those apart."""
     saved, present = set(names), set(keys)
     numbered = [key for key in keys if key in saved and f"{key}_2" in present]
     if numbered and [key for key in keys if key in saved] != [name for name in names if name in present]:

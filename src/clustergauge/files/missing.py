@@ -14,7 +14,7 @@ from . import limits
 
 
 def blank_table(frame: Any, words: Sequence[str], originals: dict[Any, Any] | None = None) -> Any:
-    """Make the marked values missing, in place. Each column that changes is saved in ``originals``."""
+    """Set cells that match ``words`` to missing, in place. Save each changed column in ``originals``."""
     if not words:
         return frame
     import pandas as pd

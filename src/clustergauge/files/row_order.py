@@ -16,7 +16,7 @@ _FEWEST_NUMBERED = 5  # A column of fewer rows may hold 0 to n - 1 by chance.
 
 
 def check_order(table: Any, label_column: Any, data: Any, order_doubt: str | None) -> None:
-    """Refuse ``table`` if shared ids show another order than that of ``data``, or if a doubt remains.
+    """Raise if the ids in ``table`` and ``data`` differ in order, or if a doubtful order is not confirmed.
 
     Each is a DataFrame or a ``ParquetFolder``. ``data`` is None if the data is an array.
     """

@@ -41,7 +41,7 @@ def columns_named(spec: str, frame: Any) -> list[Any]:
 def read_side(
     spec: str, table: Table, options: ReadOptions, key: str | None, notes: list[Note], has_texts: bool = True
 ) -> Any:
-    """Return names if ``spec`` refers to the data's own columns, and else values in the data's row order."""
+    """Resolve --describe or --map to names of the data's own columns, or to values in its row order."""
     if spec in table.arrays:
         return table.arrays[spec]
     if is_anndata(table.data) and {spec, f"X_{spec}"} & set(table.data.obsm):

@@ -86,7 +86,7 @@ class ParquetLabels(FolderSource):
         super().__init__(folder, [column], functools.partial(_first_column, name=column), 1)
 
     def whole(self) -> Array:
-        """Return all labels. Equal names in a part share one object, so a row costs only a pointer."""
+        """Return all labels. Equal strings in a part share one object, so that a row costs only a pointer."""
 
         def shared(span: tuple[int, int]) -> Array:
             values = self.read(span)

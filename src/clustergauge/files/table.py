@@ -43,7 +43,7 @@ class ReadOptions:
 
     @property
     def missing_words(self) -> tuple[str, ...]:
-        """Return the marks in ``missing`` that are words. Numbers are blanked later, so --out keeps them."""
+        """Return the non-numeric values of ``missing``. Numeric ones apply later, so --out keeps them."""
         return tuple(word for word in self.missing if not numbers_among([word]))
 
     def for_other_file(self) -> "ReadOptions":
@@ -88,7 +88,7 @@ class Table:
         return self.data.obs.reset_index(names=name, allow_duplicates=True)
 
     def match_by_position(self, key: str | None, notes: list[Note]) -> None:
-        """Accept another file that has no key column, unless the order of this table's rows is in doubt."""
+        """Allow another file's rows to be matched by position. Raise if this table's order is in doubt."""
         if self.order_doubt:
             raise unknown_order(f"in the data's folder {self.order_doubt}")
         if key is not None:

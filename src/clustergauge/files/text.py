@@ -39,7 +39,7 @@ def encoding_of(file: Path, notes: list[Note]) -> str:
 
 
 def _sample(file: Path) -> bytes:
-    """Return the file's first piece and its next few that are not plain ASCII, since it may be huge."""
+    """Return bytes for detecting the encoding: the first piece, and the next few that are not ASCII."""
     sample, n_pieces = bytearray(), 0
     with file.open("rb") as stream:
         while n_pieces < _SAMPLED_PIECES and (piece := stream.read(_PIECE_BYTES)):
@@ -57,7 +57,7 @@ def read_text(file: Path, encoding: str | None, notes: list[Note]) -> str:
 
 
 def utf8_pieces(file: Path, encoding: str, size: int) -> Iterator[bytes]:
-    """Yield the text as UTF-8, in pieces of about ``size`` that end with a line unless that is too long.
+    """Yield the text as UTF-8, in pieces of about ``size``. Only a very long line is cut between pieces.
 
     Every line ends in "\\n". Byte order marks, NULs and the end-of-file mark of DOS are removed.
     """

@@ -38,7 +38,7 @@ def is_prose(column: pd.Series, fewest_words: float = WORDS_IN_PROSE) -> bool:
 
 
 def kind_of_text(column: pd.Series) -> str:
-    """Return "category"; otherwise "id", "label", "date", "constant", or "text" for names and free text."""
+    """Classify a text column as "category", "id", "label", "date", "constant" or "text" (names or prose)."""
     if is_id_name(column.name) or is_label_name(column.name):
         return "id" if is_id_name(column.name) else "label"
     count, known = column.nunique(), column.count()
@@ -53,14 +53,14 @@ def kind_of_text(column: pd.Series) -> str:
 
 
 def has_dated_levels(column: pd.Series) -> bool:
-    """Return whether a categorical's levels are dates. ``kind_of_cells`` calls every categorical text."""
+    """Return whether a pandas categorical's levels are dates, which ``kind_of_cells`` reports as text."""
     if not is_categorical(column):
         return False
     return is_date_text(pd.Series(column.dropna().unique()[:_TRIED_CELLS]).astype(str))
 
 
 def has_worded_levels(column: pd.Series) -> bool:
-    """Return whether a few numbers are mixed with words, as in 0, 1, 2 and 3+, so are categories."""
+    """Return whether a mostly numeric column has few levels, some of them text, as in 0, 1, 2, 3+."""
     if column.dtype.kind not in "OU" or kind_of_cells(column) != "number":
         return False
     levels = pd.Series([normalised_level(value) for value in column.dropna().unique()[: _MOST_ANSWERS + 1]])

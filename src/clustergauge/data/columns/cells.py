@@ -60,7 +60,7 @@ def thinned(series: pd.Series, count: int = 1000) -> pd.Series:
 
 
 def _spellings(present: pd.Series) -> pd.Series:
-    """Return the distinct texts of all cells. A sample could miss the one cell that decides the kind."""
+    """Return a column's distinct cells as text. All are read, since a single cell can decide its kind."""
     return present.astype(str).drop_duplicates().str.strip()
 
 

@@ -73,11 +73,11 @@ def choose_columns(
     whole: Callable[[Any], pd.Series] | None = None,
     keeps_infinity: bool = False,
 ) -> Choice:
-    """Pick the measurements of `frame`, or exactly `columns`, less `ignore` and `reserved`.
+    """Choose the columns to measure: `columns` or, if None, the measurements, less `ignore` and `reserved`.
 
-    `scores` are those whose columns an earlier run may have added, and `labelings` are vectors that may be
-    copies of columns. `constants` are the unchanging columns to keep, and `mixed` measures categories too. If
-    `frame` is only part of a table, `whole` gives a column of all of it.
+    `scores` names the scores whose columns an earlier run may have added. A column that copies one of the
+    `labelings` is left out. `constants` says which constant columns to keep, and `mixed` measures categories
+    too. If `frame` is only part of a table, `whole(key)` returns that column of the whole table.
     """
     if not len(frame):
         raise InputError("The table has no rows. Check that it was saved with its data.")
@@ -149,7 +149,7 @@ def choose_columns(
 
 
 def values_of(part: pd.DataFrame, widths: Sequence[int]) -> Array:
-    """Return more rows of the chosen columns as a matrix. Vectors must still have the given ``widths``."""
+    """Convert another part of the table to a matrix. Each column must hold its ``widths`` numbers per row."""
     columns, names = [], []
     for (key, series), width in zip(part.items(), widths, strict=True):
         is_blank = width > 1 and series.isna().all()
@@ -213,7 +213,7 @@ def _is_a_copy(text: pd.Series, labelings: Sequence[Array]) -> bool:
 
 
 def _may_differ_elsewhere(kind: str, values: Array) -> bool:
-    """Return whether more rows could change a column's kind. Fractions or repeats make it certain."""
+    """Return whether more rows could change a column's kind. Fractions or repeats prove a measurement."""
     if kind not in _MEASURED:
         return True
     some = values[:1000][np.isfinite(values[:1000])]
@@ -223,7 +223,10 @@ def _may_differ_elsewhere(kind: str, values: Array) -> bool:
 def _review_choice(
     frame: pd.DataFrame, kinds: dict[int, str], numbers: dict[int, Array], mixed: bool
 ) -> tuple[list[Note], list[Note]]:
-    """Return the decisions and warnings on the choice. Drop from ``numbers`` any next to an embedding."""
+    """Return notes and warnings on the chosen columns.
+
+    If the table clearly holds an embedding, its other columns are removed from ``numbers`` in place.
+    """
     keys, by_kind = list(frame.columns), defaultdict[str, list[int]](list)
     for position, kind in kinds.items():
         by_kind[kind].append(position)

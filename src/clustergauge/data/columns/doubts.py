@@ -78,7 +78,7 @@ def _are_flags(values: Array) -> bool:
 
 
 def embedding_note(found: Embeddings, keys: Sequence[Any]) -> Note:
-    """Return a note that the other columns were left out, or else a warning that they are measured."""
+    """Return a note that the columns beside an embedding were left out, or a warning if they were kept."""
     others = [keys[position] for position in found.others]
     it, embedding = "them" if others[1:] else "it", f"{found.width:,} values of {list_names(found.names)}"
     if found.are_certain:

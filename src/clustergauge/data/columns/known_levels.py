@@ -59,7 +59,7 @@ class KnownLevels:
         return _MISSING if code is None and normalised_level(value) in MISSING_LEVELS else code
 
     def _keys_of(self, value: Any) -> list[Any]:
-        """Return the keys to match a value by. A file with only 1 and 2 of 1, 2 and 3+ gives numbers."""
+        """Return a value's look-up keys: its text, its normalised text and, if it is numeric, its number."""
         keys: list[Any] = [("as written", str(value)), ("normalised", normalised_level(value))]
         with contextlib.suppress(TypeError, ValueError, OverflowError):
             keys.append(("as a number", int(value) if isinstance(value, int) else float(value)))

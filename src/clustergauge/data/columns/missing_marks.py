@@ -41,7 +41,7 @@ def numbers_among(words: Sequence[str]) -> list[float]:
 
 
 def are_marked(values: Array, marks: Sequence[float]) -> Array:
-    """Return where the values equal a mark. Marks are cast first, since -999.9 differs in float32."""
+    """Return a mask of the values that equal a sentinel in ``marks``, compared at the values' precision."""
     with np.errstate(over="ignore"):
         return np.isin(values, np.array(marks, values.dtype if values.dtype.kind == "f" else np.float64))
 

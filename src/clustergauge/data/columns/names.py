@@ -23,7 +23,7 @@ _FEWEST_UNDER_ANY_NAME = 50  # This many numbered columns that all have negative
 def are_anonymous(names: Sequence[str], signed: Array | bool = False, given: bool = False) -> Array:
     """Return a mask of the columns that are an embedding's axes, such as emb_0, emb_1 and so on.
 
-    ``signed`` marks the columns with negative values. ``given`` means that they came from describe=.
+    ``signed`` marks the columns with negative values. ``given`` means that the names come from describe=.
     """
     by_stem, anonymous = defaultdict[tuple[str, bool], list[int]](list), np.zeros(len(names), bool)
     for place, name in enumerate(names):

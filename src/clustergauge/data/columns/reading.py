@@ -125,7 +125,7 @@ def _gower_if_needed(frame: pd.DataFrame, choose: Callable[..., Choice]) -> Choi
 
 
 def _as_values(labels: Any) -> Array | None:
-    """Return labels as floats or objects, to find the column that they were copied from."""
+    """Return labels as a float or object array that table columns can be compared with, or else None."""
     if labels is None or is_dask(labels):
         return None
     try:

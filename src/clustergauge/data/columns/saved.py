@@ -86,7 +86,7 @@ class SavedColumns:
         return None
 
     def places_among(self, names: Sequence[str]) -> list[int] | None:
-        """Return the saved columns' indices in ``names``, such as genes, or None if the two are equal."""
+        """Return each saved column's index in ``names``, or None if those are the saved names in order."""
         wanted, places = self.keys, defaultdict[str, list[int]](list)
         if list(names) == list(wanted):
             return None
@@ -157,7 +157,7 @@ class TableReader:
 
 
 def _origin_of(name: str, index: ColumnIndex) -> tuple[Any, Any] | None:
-    """Return the later column for a saved name, with the index within it if it holds vectors, or None."""
+    """Find a saved column in a later table. Return its key and its index in a vector cell, or else None."""
     keys = [index.keys[place] for place in index.find(name)[:_MOST_LISTED]]
     if keys and (found := IN_A_VECTOR.fullmatch(str(keys[0]))) and found[1] == name:
         keys = []  # The model measures one number, but the table has a vector of that name.

@@ -106,7 +106,7 @@ def as_source(X: Any) -> Source:
 
 
 def refuse_swapped(X: Any, labels: Any) -> None:
-    """Refuse swapped arguments. Call it before the checks of shape, which would advise reshaping."""
+    """Raise if X and the labels look swapped. Call this before shape checks, whose advice would mislead."""
     is_nested = isinstance(labels, list) and len(labels) and isinstance(labels[0], list)
     shape: Any = (len(labels), len(labels[0])) if is_nested else getattr(labels, "shape", ())
     if len(shape) != 2 or shape[1] == 1:

@@ -129,7 +129,7 @@ def _matrix_of(adata: Any) -> Any:
 
 
 def expression_of(adata: Any, decisions: list[Note]) -> Features | None:
-    """Return the gene expression for markers. If X is scaled, which hides zeros, use ``adata.raw``."""
+    """Return the expression from which marker genes are found: X, or ``raw`` if X is scaled or absent."""
     check_indices(matrix := _matrix_of(adata))
     if matrix is not None and not adata.n_vars:
         return None

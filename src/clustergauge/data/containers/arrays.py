@@ -38,7 +38,7 @@ def has_fractions(values: Array) -> bool:
 
 
 def are_whole_floats(values: Array) -> bool:
-    """Return whether these are floats that hold exact integers, as integers with a missing value become."""
+    """Return whether the array has a float dtype but holds only integers that float64 stores exactly."""
     is_whole = values.dtype.kind == "f" and not has_fractions(values)
     return is_whole and bool((np.abs(values) < EXACT_FLOATS).all())
 

@@ -39,7 +39,7 @@ class DaskSource(Source):
 
     @classmethod
     def reading(cls, source: LocalSource) -> "DaskSource":
-        """Return a source whose workers read the same rows. They must see the same files."""
+        """Wrap ``source`` so that Dask's workers read its blocks. The workers must see the same files."""
         distributed = cls(array_read_by_workers(source.read, source.spans(), source.shape[1:]))
         distributed.column_names, distributed.doubts = source.column_names, source.doubts
         distributed.has_missing = source.has_missing

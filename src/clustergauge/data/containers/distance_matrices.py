@@ -92,7 +92,7 @@ def warn_unless_distances(matrix: Matrix) -> None:
 
 
 def refuse_lone_nonzero_diagonal(matrix: Matrix) -> None:
-    """Refuse a single non-zero on the diagonal, as scikit-learn does. Rounding would affect many rows."""
+    """Raise if exactly one diagonal entry is non-zero. It is a mistake, as rounding would affect many."""
     is_nonzero = _diagonal_sizes(matrix) > _tolerance(matrix, 0.0)
     if is_nonzero.sum() == 1:
         raise InputError(_on_diagonal(matrix, int(is_nonzero.argmax())))
@@ -226,14 +226,17 @@ def _submatrix(matrix: Matrix) -> Array:
 
 
 def typical_distance(values: Array) -> float:
-    """Return the upper quartile of the non-zero sizes. Among duplicates, the median may be rounding error."""
+    """Return the upper quartile of the non-zero magnitudes. Duplicates can make the median almost 0."""
     sizes = np.abs(values[(values != 0) & np.isfinite(values)])
     place = 3 * len(sizes) // 4
     return float(np.partition(sizes, place)[place]) if len(sizes) else 0.0
 
 
 def _tolerance(matrix: Matrix, share: float) -> float:
-    """Return the rounding error to tolerate. A sparse matrix gets float32's, as it may have been widened."""
+    """Return the error to tolerate: 100 epsilons of the dtype, or ``share`` of a typical distance if larger.
+
+    A sparse matrix gets float32's epsilon, since it may have been converted from float32.
+    """
     dtype = np.dtype(np.float32) if is_sparse(matrix) else matrix.dtype
     if dtype.kind != "f":
         return 0.0

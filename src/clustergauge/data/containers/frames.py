@@ -55,7 +55,7 @@ def of_arrow(table: Any) -> pd.DataFrame:
 
 
 def _fit_for_pandas(column: Any) -> Any:
-    """Replace a column that pandas cannot hold, such as times in nanoseconds, by one that is not measured."""
+    """Return an Arrow column in a form that pandas accepts: unchanged, recast, or as an empty placeholder."""
     import pyarrow
 
     with contextlib.suppress(pyarrow.ArrowException, ValueError):

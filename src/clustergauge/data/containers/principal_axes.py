@@ -21,7 +21,7 @@ OWN_AXES = (
 
 
 def loadings_of(adata: Any) -> Loadings:
-    """Return the PCA loadings of the genes with the largest ones, if Scanpy left them in ``varm``."""
+    """Return the first PCA loadings of the most heavily loaded genes, or {} if ``varm`` has no "PCs"."""
     if "PCs" not in adata.varm or is_sparse(adata.varm["PCs"]):
         return {}
     loadings = np.nan_to_num(np.asarray(adata.varm["PCs"], np.float64)[:, :_AXES])

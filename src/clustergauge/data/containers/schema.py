@@ -20,7 +20,7 @@ class Column:
 
     @property
     def has_order(self) -> bool:
-        """Return whether values differ by degrees, and are not merely equal or unequal."""
+        """Return whether the column is numeric or ordinal, as opposed to nominal."""
         return self.kind in ("number", "ordered")
 
 

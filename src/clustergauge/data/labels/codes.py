@@ -57,7 +57,7 @@ class Labels(_Coded):
         return self.narrowed_to(encode(self.codes_at(rows)))
 
     def narrowed_to(self, codes: "Labels") -> "Labels":
-        """Return the labels of a subset of the rows, given the result of encoding that subset's codes."""
+        """Return the labels of some rows. ``codes`` is ``encode`` applied to those rows' ``self.codes``."""
         kept = codes.partition("exclude")
         return Labels(self.names[kept.names], kept.codes, kept.sizes)
 
@@ -82,7 +82,7 @@ class Labels(_Coded):
         return Labels(merged.names, codes, np.bincount(merged.codes, self.counts).astype(np.int64))
 
     def partition(self, noise: Noise) -> "Partition":
-        """Return the clusters under a policy for noise. Noise singletons are numbered after the others."""
+        """Return the clusters. Noise is excluded, kept as a cluster, or made singletons numbered last."""
         check_choice("noise", noise, get_args(Noise))
         noise_code = noise_place(self.names)
         if noise == "cluster" or noise_code is None:
@@ -128,14 +128,14 @@ class Partition(_Coded):
 
     @functools.cached_property
     def repeats(self) -> Array:
-        """Return how many clusters each counts as: 1, or w for a noise singleton of weight w (w copies)."""
+        """Return how many clusters each cluster stands for: 1, but w for a noise singleton of weight w."""
         return np.where(np.arange(self.n_clusters) < self.n_clusters - self.n_alone, 1, self.masses)
 
     def weights_of(self, rows: Array | slice) -> Array | None:
         return None if self.weights is None else self.weights[rows]
 
     def self_weights(self, rows: Array | slice) -> Array | None:
-        """Return the weight that each row leaves out of its own cluster's mean distance, as being itself.
+        """Return the weight to subtract for each row itself when averaging its distances to its own cluster.
 
         A row of weight w counts as w copies, so this is min(w, 1). For a noise singleton it is all of w.
         """
@@ -300,7 +300,7 @@ def _is_absent(item: object) -> bool:
 
 
 def small_range(values: Array) -> tuple[int, int] | None:
-    """Return the minimum and the width of the range if counting these integers beats sorting, else None."""
+    """Return the minimum and the span of integers whose range is narrow enough for bincount, or else None."""
     if values.dtype.kind not in "iub" or not len(values):
         return None
     low, high = int(values.min()), int(values.max())

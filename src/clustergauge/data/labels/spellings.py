@@ -61,7 +61,7 @@ def _may_be_number(name: Any) -> bool:
 
 
 def warn_of_other_noise(names: Array, what: str, remedy: str) -> None:
-    """Warn of labels other than -1 that look like noise. ``remedy`` may use {python} and {flag} for them."""
+    """Warn of labels other than -1 that look like noise. They fill {python} and {flag} in ``remedy``."""
     if len(names) > _MOST_EXAMINED:
         return
     others = [name for name in names.tolist() if name not in (-1, "-1")]

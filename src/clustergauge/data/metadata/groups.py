@@ -56,7 +56,7 @@ def _plain(keys: pd.Index) -> pd.Index:
 
 
 def part_of(dataset: Dataset, rows: Array, is_square: bool, is_described: bool) -> Dataset:
-    """Return the data set of some sorted input rows. Metadata is slow to slice, so needs ``is_described``."""
+    """Return the data set of the sorted input ``rows``. It keeps its metadata only if ``is_described``."""
     source, whole = dataset.source, dataset.unskipped
     assert isinstance(source, ArraySource) and isinstance(whole, ArraySource)
     before = dataset.skipped.searchsorted(rows)

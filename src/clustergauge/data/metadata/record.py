@@ -50,7 +50,7 @@ class Metadata:
         ]
 
     def of_rows(self, rows: Array, input_rows: Array | None = None) -> "Metadata":
-        """Select ``rows`` of the used rows, and ``input_rows`` of the features if given. Both are sorted."""
+        """Return the metadata of some rows, given as sorted positions in the used rows and in the input."""
         batch, own, features = self.batch, self.map, self.features
         return replace(
             self,
@@ -72,7 +72,7 @@ def metadata_of(
 ) -> Metadata:
     """Gather the metadata: first ``spec`` (describe=), then an AnnData's genes, then unmeasured columns.
 
-    ``ignored`` picks, among any names of columns, those that must appear nowhere.
+    ``ignored(names)`` returns the column names that the user ignores, which are left out of the metadata.
     """
 
     def shown(frame: pd.DataFrame) -> pd.DataFrame:
@@ -139,7 +139,7 @@ def _text_and_amounts(table: pd.DataFrame, given: bool) -> tuple[pd.DataFrame, l
 
 
 def _with_amounts_read(table: pd.DataFrame) -> pd.DataFrame:
-    """Parse numeric text as numbers, with stray words as NaN. A few distinct integers stay categories."""
+    """Convert columns of numeric text to floats, with words as NaN, unless they hold a few integer codes."""
     table = table.copy(deep=False)
     for place, dtype in enumerate(table.dtypes):
         if dtype.kind in "OU" and kind_of_cells(column := table.iloc[:, place]) == "number":

@@ -74,7 +74,7 @@ def _order(own: pd.Index, rows: pd.Index, what: str, decisions: list[Note]) -> A
 
 
 def _comparable(own: pd.Index, rows: pd.Index) -> tuple[pd.Index, pd.Index]:
-    """Give two indexes the same form. AnnData stores numbers as text, and levels may be in any order."""
+    """Make two indexes comparable: put MultiIndex levels in one order, and match integers to text as text."""
     if isinstance(own, pd.MultiIndex) and None not in own.names and set(own.names) == set(rows.names):
         own = own.reorder_levels(rows.names)
     own, rows = (each.to_flat_index() for each in (own, rows))

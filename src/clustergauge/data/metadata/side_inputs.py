@@ -136,6 +136,6 @@ def map_of(spec: Any, table: pd.DataFrame | None, cells: AnnDataParts | None, n_
 
 
 def _is_drawable(points: Any) -> bool:
-    """Return whether an AnnData's default map is usable. The user did not ask for it, so it must not fail."""
+    """Return whether ``points`` can be plotted: they are dense, with two columns free of missing values."""
     is_plane = len(getattr(points, "shape", ())) == 2 and points.shape[1] >= 2
     return is_plane and not is_sparse(points) and not pd.isna(np.asarray(points)[:, :2]).any()

@@ -16,7 +16,7 @@ _HEAVIEST = 1e15  # This exceeds any real count, and keeps the squares of sums f
 
 
 def checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
-    """Validate the weights. If the non-zero ones average under 1, they are shares: scale that mean to 1."""
+    """Validate the weights. If the non-zero ones have a mean below 1, rescale them so that it is 1."""
     if sample_weight is None:
         return None
     with as_input_error(f"{WEIGHT} must be a number for each row: "):

@@ -115,7 +115,7 @@ def _has_space_before_quote(block: bytes) -> bool:
 
 
 def _split_rows(block: bytes, separator: str, width: int) -> Grid:
-    """Split whole rows into cells. Arrow takes one width at a time, so rows of another are split again."""
+    """Split whole rows into cells. Arrow rejects rows of another ``width``, so those get a second pass."""
     if not separator.isascii():  # Arrow takes only one byte, so the ASCII unit separator stands in.
         grid = _split_rows(block.replace(separator.encode(), b"\x1f"), "\x1f", width)
         columns = [pc.replace_substring(cells, "\x1f", separator) for cells in grid.cells.columns]

@@ -70,7 +70,7 @@ class CsvInParts(parquet.ParquetFolder):
 
 
 def _blocks(text: DelimitedText, first: dict[Any, Any]) -> Iterator[dict[Any, Any]]:
-    """Yield the table's columns for each block of the file, given those of its first block."""
+    """Yield the table's columns for each block of the file, starting with ``first``, the first block's."""
     grids, columns = text.grids(), first
     next(grids)
     yield first
@@ -95,7 +95,7 @@ def _typed(columns: dict[Any, Any], types: dict[Any, pa.DataType], options: Read
 
 
 def _write(copy: Path, tables: Iterator[pa.Table]) -> None:
-    """Write the tables in row groups of about one part each."""
+    """Write the tables to the Parquet file ``copy``, in row groups of about ``parquet.PART_ROWS`` rows."""
     group = [next(tables)]
     try:
         with copy.open("wb") as stream, pa.parquet.ParquetWriter(stream, group[0].schema) as writer:

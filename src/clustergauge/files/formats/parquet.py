@@ -185,7 +185,7 @@ class ParquetFolder:
             self.n_rows += size
 
     def read(self, part_index: int, columns: list[str] | None = None) -> pd.DataFrame:
-        """Read one part. Its index counts the whole table's rows from 1."""
+        """Read one part as a DataFrame, indexed by its row numbers in the whole table, counting from 1."""
         (file, offset), (_, n_rows) = self._places[part_index], self.parts[part_index]
         return self._select(columns, [part_index], [file], (offset, offset + n_rows))
 

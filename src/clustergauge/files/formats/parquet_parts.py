@@ -17,7 +17,7 @@ _NO_VALUE = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")  # Arrow, Spark and DuckD
 
 
 def parts_in(root: Path, notes: list[Note]) -> list[Path]:
-    """Return the folder's Parquet files, part.2 before part.10. A file that is also linked appears once."""
+    """Return the folder's Parquet files in natural order (2 before 10). Links to one file count once."""
     for folder in Path(os.path.realpath(root)).parents:
         _refuse_versioned(folder, root)
     by_content: dict[object, Path] = {}

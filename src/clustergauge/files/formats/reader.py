@@ -53,7 +53,7 @@ def read_file(path: str, local: LocalFile, options: ReadOptions) -> Table:
 
 
 def read_other_file(local: LocalFile, options: ReadOptions, notes: list[Note]) -> Any:
-    """Return the table in a file of labels or texts, without the notes whose advice applies only to data."""
+    """Read a file of labels or texts. Add its notes to ``notes``, except those that suit only a data file."""
     table = read_file("", local, options)
     notes += [note for note in table.decisions if note.code not in ("no_header", "decimal_comma")]
     return table.data

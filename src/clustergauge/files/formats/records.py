@@ -21,7 +21,7 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 
 
 def json_columns(text: str, notes: list[Note]) -> tuple[dict[Any, Any], list[dict[str, Any]]]:
-    """Return the columns of a list of records or rows, an object of columns, or an object around either.
+    """Parse JSON into columns. It may be a list of records or rows, an object of columns, or wrap either.
 
     The second result is the fields of any Table Schema, which pandas writes under ``orient="table"``.
     """

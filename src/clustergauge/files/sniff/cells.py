@@ -115,7 +115,7 @@ def parse_columns(
 
 
 class _Column:
-    """One column of text cells. It is examined alone, then converted once the table's marks are known."""
+    """One column of text cells. It is examined alone, and converted once the decimal mark is known."""
 
     def __init__(self, key: Any, cells: Strings, options: ReadOptions, n_checked: int) -> None:
         self.key, self.options, self.is_label = key, options, options.is_label(key)
@@ -129,14 +129,14 @@ class _Column:
         self.marks = marks if marks and self.is_numeric else set()
 
     def _cleaned_numbers(self) -> PlainNumbers | None:
-        """Remove white space, any unit and the words for a missing value, and convert the rest if plain."""
+        """Strip spaces, units and words for missing values. Return the cells as plain numbers, or None."""
         self.cells = stripped(self.cells)
         self._blank(self.options.missing_words)
         if not self.is_label and (unit := shared_unit(self._values())):
             self.cells = mapped(self.cells, lambda cell: cell.removesuffix(unit))
             self.note_codes.add("units")
         self.has_unit = bool(self.note_codes or SYMBOL.search("".join(as_list(self.cells[:SAMPLE_CELLS]))))
-        if self.has_unit:  # --out copies such a column as written, so a mark such as -999 can go now.
+        if self.has_unit:  # --out copies such a column as written, so -999 and the like can be blanked now.
             self._blank(self.options.missing)
         return PlainNumbers.of(self.present)
 
@@ -148,7 +148,7 @@ class _Column:
         return blanked(self.present, self.options.missing)[0].drop_null()
 
     def _decimal_marks(self) -> set[str] | None:
-        """Return the decimal marks that a sample of the cells proves, or None if most are not numbers."""
+        """Return the decimal marks of unambiguous cells in a sample, or None if most are not numbers."""
         if self.plain:
             if self.plain.mark is None:
                 return set()
@@ -174,7 +174,7 @@ class _Column:
         return len(set(map(Decimal, filter(None, numbers)))) < len(spellings)
 
     def converted(self, table_marks: set[str], point_is_usual: bool) -> Any:
-        """Return the column's values. ``table_marks`` are the decimal marks that all columns prove."""
+        """Return the column's values. ``table_marks`` are the decimal marks found in the whole table."""
         if not self.is_numeric:
             return self._text().to_pandas().array
         # None may mean zero among counts that have no 0, as in answers to "How many children?".

@@ -246,7 +246,7 @@ def _without_footer(grid: Grid, rows: Any, notes: list[Note]) -> Any:
 
 
 def _is_summary(grid: Grid, cells: Cells, rows_above: Any) -> bool:
-    """Return whether a row is a total or a mean. Its numbers must fit too, as a firm may be called Total."""
+    """Return whether a row is a total or a mean of the rows above, judged by its label and its numbers."""
     name = next(filter(None, map(SUMMARY.fullmatch, cells)), None)
     if name is None:
         return False

@@ -92,7 +92,7 @@ class PlainNumbers:
         return cls(cells, _as_array(values), mark)
 
     def typed(self, n_checked: int) -> Any:
-        """Return integers or floats, or None if the cells are codes, whose spelling would be lost.
+        """Return integers or floats, or None if the cells are codes, such as 007, that must stay text.
 
         If the first ``n_checked`` cells include fractions, only those cells are checked for codes.
         """
