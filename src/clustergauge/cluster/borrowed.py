@@ -179,13 +179,13 @@ def _needs_pairs(estimator: Any, space: Space) -> bool:
 
 
 def _mapped(estimator: Any, space: Space, raw: Matrix) -> Matrix:
-    """Return raw rows as the estimator should get them: only scaled, if it applies the metric itself."""
+    """Return raw rows embedded for the estimator, or only scaled if it applies a non-Euclidean metric."""
     own, embed = metric_spec_of(estimator), space.distance.embed
     return embed(raw) if own is None or own.is_euclidean or space.is_sparse else embed.scaled(raw)
 
 
 def _scaled_centres(estimator: Any, space: Space) -> dict[str, Array]:
-    """Return the starting centres in the space's units, for those that then lie nearer to the rows."""
+    """Return, by parameter, the user's starting centres scaled like the rows, if that brings them nearer."""
     from sklearn.metrics import pairwise_distances
 
     scaled: dict[str, Array] = {}

@@ -108,7 +108,7 @@ def _find_cores(
 
 @helper
 def _settle(tree: Tree, node: int, links: _Links) -> int:
-    """Return ``links.joined[node]``, after updating it if the node's core rows have become one set."""
+    """Return one of the node's core rows if all are in one set, else _NO_CORE or _UNKNOWN, and cache it."""
     joined, parents = links.joined, links.parents
     if joined[node] != _UNKNOWN:
         return joined[node]
@@ -151,7 +151,7 @@ def _join_within_leaves(tree: Tree, span: _Span, eps_rdist: float, links: _Links
 
 @kernel
 def _join_narrow_nodes(tree: Tree, eps_rdist: float, links: _Links) -> None:
-    """Going up the tree, unite two children's sets if a core row of one reaches all of the other."""
+    """Going up the tree, unite siblings' sets if a left core row is within eps of the whole right box."""
     for node in range(len(links.joined) - 1, -1, -1):
         if not is_leaf(tree, node):
             left, right = links.joined[node + 1], links.joined[right_child(tree, node)]

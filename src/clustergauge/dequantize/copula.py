@@ -1,8 +1,8 @@
 """Categories and missing values, made continuous. Otherwise each combination of levels would be a cluster.
 
-In a Gaussian copula, each column is a latent normal variable cut into intervals, and the latent variables
-may be correlated (Hoff, 2007). Gibbs sampling of them fills the space between levels as one mass of rows
-would. Any valley that remains is one that neither the discreteness of a column nor correlation explains.
+In a Gaussian copula, each column is a latent normal variable cut into intervals, and the latent variables may
+be correlated (Hoff, 2007). Gibbs sampling of them fills the gaps between levels as a single cluster would.
+Any density valley that remains is one that neither discreteness nor correlation explains.
 """
 
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ class GaussianCopula:
                 self._gibbs_round(classes)
 
     def points(self) -> Array:
-        """Return continuous rows. Numbers keep their shape, and each column has its weight as variance."""
+        """Return continuous rows. Numeric columns keep their shape, and a column's variance is its weight."""
         points = np.zeros((len(self.rows), max(len(self.columns), 1)))
         for at, (column, latent) in enumerate(zip(self.columns, self.values, strict=True)):
             known = ~np.isnan(own := self.rows[:, column.place])
@@ -98,7 +98,7 @@ class GaussianCopula:
 
 
 def _ranks_of_levels(codes: Array, others: Array) -> Array:
-    """Return a rank for each unordered category, along the direction in which ``others`` differ most."""
+    """Rank a nominal column's levels along the main axis of their means in the other columns, ``others``."""
     roots = np.sqrt(np.bincount(codes))
     sums = np.eye(len(roots))[codes].T @ (others - others.mean(axis=0))
     places = np.linalg.svd(sums / roots[:, None], full_matrices=False)[0][:, 0] / roots

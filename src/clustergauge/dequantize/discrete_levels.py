@@ -1,7 +1,7 @@
 """Columns of counts, ratings and flags, made continuous. Otherwise each of their values would be a cluster.
 
-The numbers in such a column are a convention: a unit, a logarithm, "days a month". Only the order of its
-levels, their counts, and a *step* (the difference of adjacent levels) far out of proportion can show groups.
+A *level* is a distinct value, and a *step* is the difference of adjacent levels. The spacing of levels is
+often arbitrary (1, 7, 30 days), so only their order, their counts and unusually large steps can show groups.
 """
 
 from dataclasses import dataclass
@@ -103,7 +103,7 @@ def _is_unimodal(counts: Array) -> bool:
 
 
 def _places_in_levels(levels: DiscreteLevels, rng: np.random.Generator) -> Array:
-    """Return a random place in [0, 1] for each row, stratified in each level so that no chance gap opens."""
+    """Return each row's position in [0, 1] within its level, by stratified draws that leave no gaps."""
     n_rows = len(levels.codes)
     ranks = np.argsort(np.lexsort((rng.random(n_rows), levels.codes)))
     earlier = (np.cumsum(levels.counts) - levels.counts)[levels.codes]
@@ -111,7 +111,7 @@ def _places_in_levels(levels: DiscreteLevels, rng: np.random.Generator) -> Array
 
 
 def _intervals(levels: DiscreteLevels) -> tuple[Array, Array] | None:
-    """Return the bounds of each level's interval, in units of the range, or None to leave the column."""
+    """Return each level's interval in units of the column's range, or None to leave the column as it is."""
     places = (levels.values - levels.values[0]) / np.ptp(levels.values)
     steps = np.diff(places)
     step = float(np.quantile(steps, 0.5, method="lower"))
@@ -134,7 +134,7 @@ def _are_same(steps: Array, others: Array | float) -> Array:
 
 
 def _evened(steps: Array, counts: Array) -> Array:
-    """Return 1 for each ordinary step, and for a gap its multiple of the steps around it."""
+    """Return each step's new width: 1, or for an unusually large step its ratio to the steps around it."""
     if len(steps) == 1:
         return np.ones(1)
     padded = np.pad(steps, 2, constant_values=np.inf)

@@ -79,7 +79,7 @@ def distinct_points(points: Array) -> tuple[Array, Array]:
 
 
 def jittered_off_grid(space: Space, points: Array, rng: np.random.Generator) -> Array:
-    """Return the space's coordinates ``points``, with Gaussian jitter if its distances show a grid."""
+    """Return ``points``, with Gaussian noise added if the space's distances take few values, as on a grid."""
     if len(rows := distinct_points(points)[0]) < 2:
         return points
     rdists = space.rdists(rows[:_GRID_ROWS])
@@ -111,7 +111,8 @@ def _aligned_with_levels(points: Array) -> Array:
     """Rotate the points so that each direction in which they take discrete levels is a column.
 
     Distances fix a table only up to a rotation. But nearest rows differ in the continuous columns alone, or
-    on a grid by one step in one column. So the span of their differences is split off, again and again.
+    on a grid by one step in one column. So the directions that these differences span become columns, and the
+    search repeats in the directions that remain.
     """
     parts = []
     while points.shape[1] > 1:

@@ -45,7 +45,7 @@ def fewest_known(known: Array, codes: Array, n_codes: int, noise: int) -> Array:
 
 
 def holds_embeddings(space: Space) -> bool:
-    """Return whether the rows look like embeddings: wide, fractional, and signed or all of one length."""
+    """Return whether the rows look like embeddings: wide, not integers, and signed or of equal norm."""
 
     def check() -> bool:
         if space.n_columns < _FEWEST_COLUMNS or space.distance.norm is None:

@@ -80,7 +80,7 @@ class Embedding:
         return rows if self.spread is None else rows / self.spread
 
     def _sparse(self, raw: Matrix) -> Matrix:
-        """Embed sparse rows. Only stored values move, so ``centre`` must be 0 where a column omits a zero."""
+        """Embed sparse rows. Only stored values change, so ``centre`` must be 0 unless a column is full."""
         rows = raw * self.factor
         if self.centre is not None:
             rows.data -= self.centre[rows.indices]

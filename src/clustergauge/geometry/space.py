@@ -187,7 +187,7 @@ class Space:
         return rdists
 
     def subset(self, rows: Array) -> "Space":
-        """Return these rows as a space in memory, with the same distance. A stream needs them sorted."""
+        """Return these rows as a space in memory with the same distance. Sort them if read in blocks."""
         return replace(self, source=ArraySource(self.source.take(rows)), weights=self.weights_of(rows))
 
     def weights_of(self, rows: Array) -> Array | None:

@@ -180,7 +180,7 @@ def _davies_bouldin(space: Space, partition: Partition, centroids: Centroids, q:
 
 
 def _worst(centroids: Centroids, radii: Array, tol: float, clusters: Array) -> tuple[Array, _Pair]:
-    """Return each of ``clusters``' greatest similarity to another, and the first coincident pair."""
+    """Return each of ``clusters``' greatest similarity to another, and the first pair with one centroid."""
     distances, radius_sums = np.sqrt(centroids.between(clusters)), radii[clusters, None] + radii
     same, pair = distances <= np.maximum(_COINCIDENT * radius_sums, tol), []
     if same.any():

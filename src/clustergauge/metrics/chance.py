@@ -31,7 +31,7 @@ def expected_conditional_entropy(row_totals: Array, column_totals: Array) -> flo
 
 
 def _sum_all_at_once(rows: tuple[Array, ...], columns: tuple[Array, ...], n: float) -> float:
-    """Return ``_sum_cells`` in plain NumPy, which compiles nothing. Bernstein's bound limits the counts."""
+    """Return ``_sum_cells`` in plain NumPy, skipping cell counts too unlikely by Bernstein's inequality."""
     a, b = (totals.ravel() for totals in np.meshgrid(rows[0], columns[0], indexing="ij"))
     mean, highest = a * b / n, np.minimum(a, b)
     width = np.sqrt(2 * _NATS * mean * (1 - np.maximum(a, b) / n)) + 2 * _NATS / 3 + 1

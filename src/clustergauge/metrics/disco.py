@@ -117,7 +117,7 @@ def disco(space: Space, partition: Partition, min_points: int = MIN_POINTS) -> A
 
 
 def _least_ratio(heights: Array, scales: Array) -> Array:
-    """Return each place's least D / scale to other places, skipping negative scales. 0 / 0 counts as 1."""
+    """Return, for each place i, the least D(i, j) / scales[j] over j ≠ i with scales[j] ≥ 0. 0 / 0 is 1."""
     ratios = np.full((2, len(scales)), np.inf)
     blocks.each(lambda side: _sweep_ratios(heights, scales, side, ratios[side], new_stack(scales)), (0, 1))
     return np.minimum(*ratios)

@@ -96,7 +96,10 @@ def _fill_upper_bounds(leaves: _Leaves, firsts: Array, lasts: Array, tallest: Ar
 
 @helper
 def _list_runs(members: Array, leaves: _Leaves, runs: Array) -> int:
-    """Write (first place, last place, first member) for each run of places to sweep, and count the runs."""
+    """Write the ranges of places that a cluster's sweep must visit to ``runs``, and return their number.
+
+    Each is (first place, last place, the place of the cluster's first member in it).
+    """
     heights, count, listed, at = leaves.heights, 0, -1, 0
     while at < len(members):
         start = member = members[at]

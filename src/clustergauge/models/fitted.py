@@ -118,7 +118,10 @@ def _inertia_matches(model: Any, rows: Matrix, labels: Array) -> bool:
 
 
 def _mixture_matches(model: Any, rows: Array) -> bool:
-    """Return whether a mixture has the rows' mean, as each EM step ensures, and their count or likelihood."""
+    """Return whether a mixture seems fitted to these rows: its overall mean must equal theirs.
+
+    A Bayesian mixture must also imply their count, and any other must have recorded their likelihood.
+    """
     if hasattr(model, "mean_precision_"):  # A Bayesian mixture's prior counts as extra rows.
         counts, prior = model.mean_precision_, model.mean_precision_prior_
         n_rows = (counts - prior).sum()
@@ -182,7 +185,7 @@ def _has_stale_count(model: Any) -> bool:
 
 
 def _refit_agrees(estimator: Any, rows: Matrix, labels: Array) -> bool:
-    """Return whether refitting a copy gives ``labels``. A model that may be random gets True untested."""
+    """Return whether refitting a copy gives ``labels``. If fits may be random, return True without one."""
     model = final_step(estimator)
     is_known = type(model).__module__.startswith(("sklearn.", "clustergauge.", "hdbscan."))
     # k-means and mixtures depend on their random start. A copy of a spectral model does unless it is seeded.
@@ -199,7 +202,7 @@ def _refit_agrees(estimator: Any, rows: Matrix, labels: Array) -> bool:
 def _was_weighted(model: Any, rows: Matrix) -> bool:
     """Return whether sample weights, which DBSCAN does not record, explain why a refit found other clusters.
 
-    They do if its labels suit its present ``eps``, and no plain count of neighbours gives its core rows.
+    They do if its labels obey its present ``eps``, but no unweighted ``min_samples`` gives its core rows.
     """
     from sklearn.neighbors import NearestNeighbors
 

@@ -30,7 +30,7 @@ def takes_a_metric(estimator: Any) -> bool:
 
 
 def metric_spec_of(estimator: Any) -> MetricSpec | None:
-    """Return the estimator's metric, or None if it takes none. A pipeline gives its neighbour graph's."""
+    """Return the estimator's metric, or None. For a pipeline, use its first step if that builds a graph."""
     steps = getattr(estimator, "steps", None)
     if steps and hasattr(steps[0][1], "mode"):
         estimator = steps[0][1]

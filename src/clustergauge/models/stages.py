@@ -54,7 +54,10 @@ class Stages:
         return path[1:]
 
     def _known_as(self, stage: Stage, path: list[Stage]) -> Stage:
-        """Return an equal known stage, or add this one. ``path`` is skipped so that every step is named."""
+        """Return a cached stage with equal rows, or cache this one. A pipeline's own ``path`` never matches.
+
+        Otherwise a step that changes nothing would be missing from the names of the steps.
+        """
         for known in self._distinct:
             if known not in path and _are_equal(known.rows, stage.rows):
                 return known

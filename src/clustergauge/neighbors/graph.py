@@ -75,7 +75,8 @@ def _fuzzy_weights(links: Links) -> Array:
 def rank_weights(links: Links, of_targets: Links) -> Array:
     """Return 1 / √(r × s), where r is a link's rank in its row's list and s its rank in the target's list.
 
-    In many columns a few hubs are near to every row. The second rank keeps their weight low.
+    ``of_targets`` holds the targets' lists. In many columns a few hubs are near to every row, and s keeps the
+    weight of links to them low.
     """
     lengths = links.lengths * (1 - _SAME_LENGTH)
     forward = _ranks(links.lengths, np.arange(len(lengths))[:, None], lengths) + _FIRST_RANK

@@ -34,7 +34,7 @@ class NeighborIndex:
         self._searches = [search(self._space, ids) for search in searches or SEARCHES]
 
     def self_query(self, count: int, *, exact: bool) -> Neighbors:
-        """Return at least the ``count`` nearest rows of every indexed row, itself included, or all rows."""
+        """Return ``count`` or more nearest rows of each indexed row, itself included, or all if too few."""
         count = min(count, self._space.n_rows)
         if count <= LISTED:
             search = self._self_search(self._n_kept, exact)

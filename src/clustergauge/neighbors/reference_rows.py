@@ -24,7 +24,7 @@ def reference_count(space: Space, n_clusters: int) -> int:
 def draw_reference_rows(
     space: Space, among: Array, codes: Array, count: int, fewest: int, seed: int
 ) -> tuple[Sample, Array]:
-    """Draw about ``count`` of the rows ``among``, and up to as many again to give each cluster ``fewest``.
+    """Draw about ``count`` of the rows ``among``, and up to ``count`` more so each cluster has ``fewest``.
 
     Also return the share of each cluster that was drawn. The last share is that of the noise.
     """

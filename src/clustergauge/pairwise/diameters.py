@@ -42,7 +42,7 @@ def diameter_rdists(space: Space, partition: Partition, prune: bool) -> Array:
 
 
 def _without_copies(space: Space, rows: Array) -> Array:
-    """Keep two rows of each set of equal rows, since two rows of zeros are apart under some distances."""
+    """Drop repeated rows, but keep two of each, as some metrics put two zero rows at a distance above 0."""
     values = space.data[rows]
     if space.is_sparse:
         entries = (slice(*ends) for ends in itertools.pairwise(values.indptr.tolist()))

@@ -1,4 +1,8 @@
-"""DBCV's core distances, [Σ δ^(−d) / (m − 1)]^(−1/d) over a row's nonzero δ to its cluster's m rows."""
+"""DBCV's core distances, which estimate the density around each row.
+
+In a cluster of m rows and d dimensions, a row's core distance is [Σ δ^(−d) / (m − 1)]^(−1/d). The sum is over
+its nonzero distances δ to the cluster's other rows.
+"""
 
 import itertools
 from typing import Any
@@ -33,9 +37,9 @@ def cores_on_panels(space: Space, members: list[Array], delta: Delta, dimension:
 
 
 def _by_halves(space: Space, rows: Array, delta: Delta, dimension: int) -> Array | None:
-    """Return one cluster's core distances, measuring each pair once, or None if a sum is out of range.
+    """Return one cluster's core distances, measuring each pair once, or None on overflow or underflow.
 
-    A term counts for both its rows, so all terms share one scale, ``unit``: a typical squared spacing.
+    Each term goes into both its rows' sums, so all share one scale, ``unit``: a typical squared spacing.
     """
     points, power = space.pack(rows).values, dimension * (1 + delta.squared)
     unit = float(np.ptp(points, axis=(0, 2)).max() / len(rows) ** (1 / points.shape[1])) ** 2
@@ -56,7 +60,7 @@ def _by_halves(space: Space, rows: Array, delta: Delta, dimension: int) -> Array
 
 
 def cores_by_tiles(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
-    """Return the core distances of each cluster's rows under any distance, scaling each row's sum apart."""
+    """Return each cluster's core distances under any metric. Each row's sum is scaled to avoid overflow."""
     targets = space.pack(np.concatenate(members))
     starts = np.cumsum([0, *map(len, members)]).tolist()
 
@@ -127,7 +131,7 @@ def _half_power(ratios: Any, power: int) -> Any:
 
 @kernel
 def _add_both_ways(points: Array, n_own: int, unit: float, power: int, sums: Array) -> None:
-    """Add (unit / δ²)^(power / 2) to both rows' sums, for each pair with a row in the first n_own panels."""
+    """Add (unit / rdist)^(power / 2) to both rows' sums, for pairs with a row in the first n_own panels."""
     step = max(1, _CACHED_VALUES // (WIDTH * points.shape[1]))
     for chunk in range(0, len(points), step):
         for row in range(0, n_own * WIDTH, 2):

@@ -69,7 +69,10 @@ def leaf_blocks(tree: Tree) -> list[tuple[int, int]]:
 
 
 def node_totals(tree: Tree, values: Array, combine: np.ufunc) -> Array:
-    """Return each node's sum (``np.add``) or minimum (``np.minimum``) of ``values``, padded in leaf order."""
+    """Return each node's sum (``np.add``) or minimum (``np.minimum``) of its rows' ``values``.
+
+    ``values`` are in the tree's order of the rows, and are padded to fill the last leaf.
+    """
     totals = np.empty(len(tree.first))
     _combine_upward(tree, values, combine is np.add, totals)
     return totals

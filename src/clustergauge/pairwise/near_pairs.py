@@ -44,7 +44,7 @@ class NearPairs:
         return self._by_tiles(stripe) if self.screen is None else self._by_screen(stripe)
 
     def keeping(self, stripe: Stripe, links: Iterator[Array]) -> Iterator[Array]:
-        """Yield the links, and cache them if they fit in memory, which stripes share by their pairs."""
+        """Yield the links, and cache them if they fit the stripe's budget, which grows with its pairs."""
         share = 2 * (1 - sum(stripe) / 2 / self.space.n_rows)
         kept, room = [], self._room_per_row * (stripe[1] - stripe[0]) * share
         for part in links:
@@ -106,7 +106,10 @@ def _link_rdists(rdists: Array, top: int, left: int, reach: float, links: Array)
 
 @kernel
 def _link_products(tile: Tile, reach: float, links: Array, doubtful: Array) -> tuple[int, int]:
-    """Write links for the surely near pairs, list the doubtful pairs that fit, and return both counts."""
+    """Write links for pairs surely within ``reach``, list the undecided ones, and return both counts.
+
+    The second count can exceed the room in ``doubtful``, in which case that list is incomplete.
+    """
     count = n_doubtful = 0
     for i in range(tile.top, tile.top + len(tile.products)):
         for start in range(max(tile.left, i - i % _WORD), tile.right, _WORD):

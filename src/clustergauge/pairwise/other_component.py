@@ -87,7 +87,7 @@ class LowerBounds:
             np.minimum(own_groups, back, out=own_groups)
 
     def among(self, groups: Array) -> Array:
-        """Return a lower bound on each row's lightest edge to another group, among merged ``groups``."""
+        """Return a lower bound on each row's lightest edge to another group, given the current ``groups``."""
         groups, lower_bounds = groups[self.order], np.full(len(groups), np.inf)
         for start, to_group in zip(self.starts, self.table, strict=False):
             np.minimum(lower_bounds, to_group, out=lower_bounds, where=groups != groups[start])
@@ -95,7 +95,7 @@ class LowerBounds:
 
 
 def _table_pays(space: Space, groups: Array, n_searching: int) -> bool:
-    """Return whether ``LowerBounds`` fits in memory, and costs less than two searches from so many rows."""
+    """Return whether ``LowerBounds`` fits in memory, and beats searching twice from ``n_searching`` rows."""
     sizes, n_rows = np.bincount(groups).astype(np.float64), space.n_rows
     fits = n_rows * len(sizes) <= max(_LEAST_ROOM, n_rows * space.n_columns)
     return fits and float(n_rows**2 - sizes @ sizes) / 2 < 2 * n_searching * n_rows

@@ -52,7 +52,10 @@ class Delta:
 
 
 class _Frontier(NamedTuple):
-    """Prim's state: a slot for each row that was outside the tree at the last compaction, in panels."""
+    """The rows that Prim's method has yet to add, each with its best edge to the tree, padded to panels.
+
+    A row that joins the tree keeps its slot in the arrays until ``compacted`` drops it.
+    """
 
     ranks: Array  # each row's position in its cluster
     cores: Array

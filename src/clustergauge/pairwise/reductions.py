@@ -85,7 +85,7 @@ class Reductions:
         return False
 
     def nearest_group_candidates(self, partition: Partition) -> Candidates:
-        """Return a filter that tells which clusters could have a row's least mean distance."""
+        """Return a filter that marks, for each row, the clusters that could be nearest by mean distance."""
         return Candidates(self.space.distance, partition.sizes)
 
     def inverse_power_means(self, members: list[Array], delta: Delta, dimension: int) -> list[Array]:

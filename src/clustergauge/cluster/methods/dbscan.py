@@ -87,7 +87,7 @@ class Dbscan(Clusterer):
         return Fit(dbscan(space, self.radius(space), self.min_samples / weight, weights)[0])
 
     def runs_on_every_row(self, space: Space) -> bool:
-        """Return True if a tree makes all rows quick, since the user's min_samples refers to them all."""
+        """Return whether a k-d tree makes fitting all rows quick. A sample would distort ``min_samples``."""
         return reductions_of(space).has_tree()
 
     def walk(self, brief: Brief, upward: bool) -> Iterator[Clusterer]:
@@ -123,7 +123,11 @@ def by_cutting(space: Space, eps: float, min_samples: int) -> Array:
 
 
 def _propose(brief: Brief) -> Iterator[Dbscan]:
-    """Yield settings whose eps lies just below a long-lived merge, or makes a set share of the rows core."""
+    """Yield DBSCAN settings. Values of eps come from the dendrogram, the core distances and the user's range.
+
+    An eps lies just below a merge of two large clusters, preferring merges far above the one before, or at a
+    quantile of the core distances, which makes that share of the rows core.
+    """
     space, (low, high), unit = brief.sample, brief.eps_range, brief.sample.distance.unit
     smallest = max(min(_FEWEST_MERGED, space.n_rows // _FEWEST_MERGED), space.n_rows // _SMALLEST_SHARE)
     by_tree = not reductions_of(space).has_tree() and space.matrix is None  # Otherwise DBSCAN is as quick.

@@ -25,7 +25,7 @@ _MIXED_STARTS = 3  # A mixed table has few numeric columns, so each start is che
 
 
 class _OnNumbers(Borrowed):
-    """A mixture on a mixed table's numbers. Unlike latent classes, it lets them correlate in a cluster."""
+    """A Gaussian mixture on a table's numeric columns. Unlike latent classes, it models correlations."""
 
     def decisions(self, space: Space) -> list[Note]:
         message = (

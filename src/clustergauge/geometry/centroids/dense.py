@@ -87,7 +87,7 @@ class Centroids:
         return self._with_residues(rdists, means, self.residues[some])
 
     def _with_residues(self, rdists: Array, rows: Matrix, residues: Array | None) -> Array:
-        """Recompute the squared distances that residues could change. ``residues`` are the rows' own."""
+        """Correct the ``rdists`` small enough for residues to matter. Pass ``residues`` if rows are means."""
         limits = self._residue_limits
         if not rdists.min(initial=np.inf) < 2 * limits.max():
             return rdists
@@ -156,7 +156,7 @@ def _weighted(source: Source, embed: Embedding, partition: Partition, anchors: A
 
 
 def _block_sums(block: Block, embed: Embedding, k: int) -> tuple[Array, Array, Array, Array]:
-    """Return a block's clusters, their sizes and squared offsets, and their anchors and summed offsets."""
+    """Return a block's clusters, and each one's size, sum of |row − anchor|², and anchor and offset sum."""
     rows, clusters, slots = embed(block.raw), np.arange(k), block.codes
     if k > len(rows):  # Only the clusters that occur are kept, so that the sums are no larger than the block.
         clusters, slots = np.unique(block.codes, return_inverse=True)
@@ -198,7 +198,10 @@ def _add_rows(rows: Array, slots: Array, counts: Array, squares: Array, anchors:
 def _merge(
     ids: Array, sizes: Array, raw_squares: Array, part: Array, counts: Array, squares: Array, whole: Array
 ) -> None:
-    """Add a block's anchors and sums to the running anchors and mean offsets (Chan's update)."""
+    """Merge a block's ``_block_sums`` into the running ``counts``, ``squares`` and ``whole``, by Chan's rule.
+
+    ``whole[0]`` holds each cluster's anchor, and ``whole[1]`` its mean offset from that anchor.
+    """
     for slot in range(len(ids)):
         cluster, size = ids[slot], sizes[slot]
         if size == 0:

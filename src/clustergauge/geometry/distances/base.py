@@ -60,7 +60,7 @@ class Distance(ABC):
 
     @property
     def search_work(self) -> float:
-        """Count the operations for one pair in a search, which also compares its distance with the best."""
+        """Count the operations to measure one pair and compare it with the nearest found so far."""
         return self.pair_work + 32
 
     @property
@@ -98,7 +98,7 @@ class Distance(ABC):
         stop: int | None = None,
         window: Callable[[], Window] | None = None,
     ) -> Iterator[tuple[int, Array]]:
-        """Yield the first target's index and the tile, for runs of targets that fit in the cache.
+        """Yield (first target's index, tile) for successive runs of targets, sized to fit the CPU's cache.
 
         ``window`` is called before each tile, and says which rdists must be exact. Without it, all are exact.
         """

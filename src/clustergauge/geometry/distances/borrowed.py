@@ -32,7 +32,10 @@ class BorrowedDistance(Distance):
         return Packed(rows.astype(bool) if kind_of(self.metric).takes_flags else rows, ids)
 
     def tried_on(self, source: Source) -> "BorrowedDistance":
-        """Return a copy with a fitted tolerance. Refuse a similarity, and warn of an asymmetric function."""
+        """Test the metric on a few rows, and return a copy whose ``tolerance`` suits the values seen.
+
+        Refuse a similarity, and warn of an asymmetric function.
+        """
         ids = evenly_spaced(source.shape[0], _TRIED_ROWS)
         rows = self.embed(source.take(ids))
         tile = self._between(rows, rows.copy())  # Given one array twice, scikit-learn would mirror one half.

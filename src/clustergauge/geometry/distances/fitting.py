@@ -103,9 +103,10 @@ def _with_safe_centre(source: Source, embed: Embedding) -> Embedding:
 
 
 def _full_column_origin(matrix: Matrix) -> Array:
-    """Return a shift for each sparse column that every row stores far from 0, such as a timestamp.
+    """Return a shift for each column of a sparse matrix that is always far from 0, such as a timestamp.
 
-    The shift is the column's value nearest to 0, which is subtracted exactly from the values near it.
+    The shift is the column's value nearest to 0, which is subtracted exactly from the values near it. Other
+    columns get 0.
     """
     origin = np.zeros(matrix.shape[1])
     full = np.flatnonzero(np.bincount(matrix.indices, minlength=matrix.shape[1]) == matrix.shape[0])

@@ -68,7 +68,7 @@ class GowerDistance(Distance):
         return Coding.of(self.schema, self.weights, self.typical)
 
     def tie_order(self, raw: Array) -> Array:
-        """Return the row numbers ordered by a hash of their values. Sorting would favour the first levels.
+        """Return the row numbers ordered by a hash of the rows. A plain sort would favour early categories.
 
         The values are rounded to six digits first, since the last digit of a logarithm depends on the
         processor. The other digits only order the rows that are then equal.
@@ -84,7 +84,7 @@ class GowerDistance(Distance):
         return frozen(self.slopes), frozen(self.weights), *columns
 
     def pack(self, raw: Matrix, ids: Array) -> Packed:
-        """Pack the values, followed by each incomplete column's weight, which is 0 where it is missing."""
+        """Pack each row's values, then its weight in each column that has missing values (0 if missing)."""
         weights = ~np.isnan(raw[:, self.incomplete]) * self.weights[self.incomplete]
         return Packed(panels.pack(np.hstack([raw, weights])), ids)
 

@@ -45,7 +45,7 @@ def _masked_row(rdists: Any, panel: int, span: Span, row: int, n_rows: int) -> A
 
 @helper
 def _tally(running: Any, lengths: Any, back: Array, place: int) -> Any:
-    """Return four queries' running sums plus ``lengths``, and add those to the targets' sums in ``back``."""
+    """Return four queries' ``running`` sums plus ``lengths``. Also add ``lengths`` to ``back``, by target."""
     d0, d1, d2, d3 = lengths
     if len(back):
         store(back, (place,), load(back, (place,)) + ((d0 + d1) + (d2 + d3)))
@@ -56,7 +56,7 @@ def _tally(running: Any, lengths: Any, back: Array, place: int) -> Any:
 def _add_two_rows(
     queries: Array, row: int, targets: Array, run: tuple[int, int], first: int, sums: Array, back: Array
 ) -> None:
-    """Add two queries' Euclidean distances to a run of whole panels, within AVX2's sixteen registers."""
+    """Add up two queries' Euclidean distances to the panels in ``run``. Only two fit AVX2's registers."""
     sum0 = sum1 = splat(0.0)
     for panel in range(run[0], run[1]):
         r0, r1 = two_fused_rdists(queries, row // WIDTH, row % WIDTH, targets, panel)
@@ -101,7 +101,7 @@ def _add_sums(queries: Array, targets: Array, span: Span, how: How, sums: Array,
 def _fill_group_sums(
     sides: Arrays, groups: tuple[Array, int], how: How, wanted: Array, outputs: Arrays, scratch: Arrays
 ) -> None:
-    """Fill the wanted sums. For each group, the queries that want it are first gathered into panels."""
+    """Compute ``group_sums``. For each group, the queries that need its sum are first copied into panels."""
     (queries, targets), (starts, own), (out, back), (chosen, gathered, sums) = sides, groups, outputs, scratch
     for group in range(wanted.shape[1]):
         count = 0

@@ -1,7 +1,7 @@
 """Sums of Euclidean distances between wide rows, from float64 matrix products.
 
-|u|² + |v|² − 2u·v takes one operation a column where subtraction takes two. The offsets u and v are from one
-of the targets, and a squared distance that loses digits to cancellation is redone by subtraction.
+|u|² + |v|² − 2u·v takes one operation a column where subtraction takes two. Here u and v are two rows minus
+the first target row. A squared distance that loses digits to cancellation is redone by subtraction.
 """
 
 import numpy as np

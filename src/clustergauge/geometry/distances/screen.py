@@ -74,7 +74,7 @@ class Screen:
             yield Tile(products, self.squares, down[0], left, right, self.rows.shape[1])
 
     def rdists(self, first: Array, second: Array) -> Array:
-        """Return the exact squared distance from each ``first[i]`` to ``second[i]``, as panels would."""
+        """Return the squared distances from ``first[i]`` to ``second[i]``, bit for bit as in ``panels``."""
         rdists = np.empty(len(first))
         _fill_rdists(self.rows, self.ids[first], self.ids[second], rdists)
         return rdists

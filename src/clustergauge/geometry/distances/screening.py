@@ -88,7 +88,7 @@ def bracket(products: Any, terms: Any, width: int) -> tuple[Any, Any]:
 def _estimate(
     dots: Array, u_squares: Array, v_squares: Array, width: int, window: Window, tile: Array, unsure: Array
 ) -> None:
-    """Fill ``tile`` with lower bounds, and mark each query and panel that may have a pair in the window."""
+    """Fill ``tile`` with lower bounds. Set ``unsure[i, p]`` if query i and panel p may need exact values."""
     high, low, query_groups, target_groups = window
     for i in range(len(tile)):
         for place in range(0, tile.shape[1], WIDTH):

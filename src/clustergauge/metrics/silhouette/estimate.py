@@ -167,8 +167,8 @@ def _margin_and_next_draw(
 ) -> tuple[float, Array]:
     """Return the interval's half-width, and how many rows of each cluster should bring it under ``tol``.
 
-    The half-width is the usual one for a stratified mean plus a guard. N draws can miss a kind of row
-    as common as ln(1/α) / N, so the guard allows that share of rows an error as large as any seen.
+    The half-width is the usual one for a stratified mean, plus a term for rare rows. At confidence 1 − α, N
+    draws can miss rows that make up ln(1/α) / N of the data, so those are assumed to err by ``largest``.
     """
     counts, sums, squares = moments
     unfinished = (counts < sizes) & (sizes > 1)

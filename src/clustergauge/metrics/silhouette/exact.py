@@ -82,7 +82,7 @@ def _block_pair_totals(block: Block, sums: Array, candidates: Candidates) -> Arr
 
 @dataclass(frozen=True)
 class ByMoments:
-    """A block's silhouette widths in O(nkd), for squared Euclidean, cosine and correlation distance.
+    """The silhouette's a and b for a block in O(nkd), for squared Euclidean, cosine and correlation distance.
 
     A row's summed squared distance to a cluster is size·|row − centroid|² plus the cluster's sum of squares.
     Cosine distance is half the squared distance between rows of unit length.

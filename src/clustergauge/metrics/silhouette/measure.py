@@ -59,7 +59,7 @@ def _sample_widths(case: Case, sample: Sample, proxy: Proxy | None) -> Widths:
 
 
 def cache_widths(cases: Sequence[Case]) -> None:
-    """Cache exact widths in cases of one space, if one pass over the distances for all of them is faster."""
+    """Cache the silhouette's exact a and b for several labelings of a space, if one shared pass is faster."""
     from scipy import sparse
 
     cases = [case for case in cases if 1 < case.partition.n_clusters <= _MOST_CLUSTERS]

@@ -45,7 +45,7 @@ class ProductSearch(Search):
 
     @functools.cached_property
     def _terms(self) -> tuple[Array, Array, Array]:
-        """Return an origin among the rows, the columns −2v of their offsets v from it, and each |v|²."""
+        """Return an origin o near the rows' median and, with v = row − o, the matrix −2vᵀ and each |v|²."""
         points = self.space.distance.embed(self.space.data)
         points = points - (origin := np.median(points[evenly_spaced(len(points), _AT_ONCE)], axis=0))
         squares = np.einsum("ij,ij->i", points, points)

@@ -1,7 +1,8 @@
 """Every wide row's nearest rows, from one float32 pass over half of the pairs.
 
 The pass shortlists for each row the few rows with the least lower bounds, and only those are then measured
-exactly. The order in which threads run can change a shortlist's tail, but no row that is proven nearest.
+exactly. A row's result is proven if no row off its shortlist can be as near; others are redone by brute
+force. So the order of the threads, which can change the end of a shortlist, never changes a result.
 """
 
 import threading

@@ -42,7 +42,7 @@ def _sorted_column(space: Space, rows: Array, j: int) -> tuple[Array | None, Arr
 
 
 def widths_by_columns(space: Space, partition: Partition) -> Widths:
-    """Return the silhouette's widths in ``partition.order``, by sweeping along each sorted column."""
+    """Return the silhouette's a and b in ``partition.order``, by sweeping along each sorted column."""
     rows, n_rows, width = partition.order, partition.n_members, space.n_columns
     codes = partition.codes[rows]
     weights = np.ones(n_rows) if partition.weights is None else partition.weights[rows]

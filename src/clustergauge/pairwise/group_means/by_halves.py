@@ -1,6 +1,6 @@
 """The silhouette from half of the distance matrix, with each distance counted for both its rows.
 
-It rules out no cluster. It serves weighted rows, small data, and Gower's distance with missing values.
+Each row is measured to every cluster. This serves weighted rows, small data, and Gower with missing values.
 """
 
 import numpy as np
@@ -15,7 +15,7 @@ MOST_SUMS = 2**23  # rows times clusters: 64 MB
 
 
 def widths_by_halves(space: Space, partition: Partition) -> Widths:
-    """Return the silhouette's widths in ``partition.order``, computing each distance once."""
+    """Return the silhouette's a and b in ``partition.order``, computing each distance once."""
     distance, order, starts = space.distance, partition.order, partition.starts
     targets, weights, codes = space.pack(order), partition.weights_of(order), partition.codes[order]
     sums = np.zeros((len(order), partition.n_clusters))
@@ -26,7 +26,10 @@ def widths_by_halves(space: Space, partition: Partition) -> Widths:
         return touched, np.maximum(starts[touched] - start, 0)
 
     def measure(stripe: tuple[int, int]) -> tuple[Array, Array]:
-        """Return the sums by cluster from the stripe to itself and later rows, and from those rows to it."""
+        """Return two tables of distances summed by cluster, for the range of rows ``stripe``.
+
+        One is from its rows to its own and all later rows, and the other from the later rows to its rows.
+        """
         start, stop = stripe
         ahead, back, own_cuts = np.zeros((stop - start, partition.n_clusters)), [], clusters_in(*stripe)[1]
         for low, rdists in distance.tiles(space.pack(order[start:stop]), targets, start):

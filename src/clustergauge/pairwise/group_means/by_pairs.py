@@ -44,7 +44,7 @@ class Candidates:
 
     @classmethod
     def bounded(cls, space: Space, partition: Partition) -> "Candidates":
-        """Return a filter for dense rows, with moments under unweighted Euclidean or haversine distance."""
+        """Return a filter for dense rows. Only unweighted Euclidean or haversine distance rules any out."""
         if space.distance.link not in (ROOT, ARC) or partition.weights is not None:
             return cls(space.distance, partition.sizes)
         centroids = centroids_of(space, partition)
@@ -66,12 +66,12 @@ class Candidates:
 
 
 def widths_by_pairs(space: Space, partition: Partition) -> Widths:
-    """Return the silhouette's widths in ``partition.order``, measuring every row to every cluster."""
+    """Return the silhouette's a and b in ``partition.order``, measuring every row to every cluster."""
     return _widths(space, partition, Candidates(space.distance, partition.sizes), None)
 
 
 def widths_by_bounded_pairs(space: Space, partition: Partition) -> Widths:
-    """Return the silhouette's widths in ``partition.order``, skipping clusters that cannot be nearest."""
+    """Return the silhouette's a and b in ``partition.order``, skipping clusters that cannot be nearest."""
     distance, sizes = space.distance, partition.sizes
     pays = partition.n_clusters != 2 and partition.n_members**2 * distance.pair_cost >= _PRUNING_PAYS
     candidates = Candidates.bounded(space, partition) if pays else Candidates(distance, sizes)
@@ -112,7 +112,7 @@ def _widths(space: Space, partition: Partition, candidates: Candidates, shared: 
 
 
 def _shared_pairs(space: Space, partition: Partition, candidates: Candidates) -> _Shared:
-    """Map each large cluster to the large clusters, itself included, with which it shares its distances."""
+    """Map each large cluster to those, itself included, whose distances to it are summed for both sides."""
     large = np.flatnonzero(partition.sizes >= _LARGE)
     if len(large) > _MOST_SHARING:
         return {cluster: np.array([cluster]) for cluster in large.tolist()}
@@ -175,7 +175,7 @@ def sums_to_block(
 def widths_of_wanted(
     sums: Array, wanted: Array, codes: Array, sizes: Array, self_weights: Array | None = None
 ) -> Widths:
-    """Return the queries' silhouette widths, given the total of ``sums_to_block`` over all blocks."""
+    """Return the silhouette's a and b for the queries, given ``sums_to_block`` added over all blocks."""
     table = np.zeros(wanted.shape)
     table[wanted] = sums
     return Widths.of_sums(table, wanted, codes, sizes, self_weights)

@@ -25,7 +25,7 @@ def suits_by_patches(space: Space, partition: Partition) -> bool:
 
 
 def widths_by_patches(space: Space, partition: Partition) -> Widths:
-    """Return the silhouette's widths in ``partition.order``, comparing clusters only with those nearby."""
+    """Return the silhouette's a and b in ``partition.order``, comparing clusters only with those nearby."""
     distance, centroids, sizes = space.distance, centroids_of(space, partition), partition.sizes
 
     def places_of(clusters: Array) -> tuple[Array, Array]:

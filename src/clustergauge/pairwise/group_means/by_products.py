@@ -49,7 +49,7 @@ def suits_products(space: Space, partition: Partition) -> bool:
 
 
 def widths_by_products(space: Space, partition: Partition, is_plain: bool = False) -> Widths:
-    """Return the silhouette's widths in ``partition.order``, by matrix products. ``is_plain`` uses NumPy."""
+    """Return the silhouette's a and b in ``partition.order``, by matrix products. ``is_plain`` uses NumPy."""
     rows, codes = space.distance.embed.whole(space.data), partition.codes
     wanted = (_roughly_wanted if is_plain else _wanted)(space, partition, rows)
     sums_between = plain.sums_between if is_plain else product_sums.sums_between
@@ -117,7 +117,7 @@ def _wanted(space: Space, partition: Partition, rows: Array) -> Array:
 
 
 def _rectangles(partition: Partition, wanted: Array) -> Iterator[_Rectangle]:
-    """Yield blocks of the distance matrix that together hold each term of each wanted sum exactly once."""
+    """Yield blocks of the distance matrix that cover, once each, the (row, cluster) sums in ``wanted``."""
     sizes, members = partition.sizes, [partition.members(each) for each in range(partition.n_clusters)]
     counts, left = np.array([wanted[rows].sum(axis=0) for rows in members]), wanted.copy()
     for a, b in np.argwhere(np.triu(counts * counts.T > _COPYING * (sizes + sizes[:, None]), 1)).tolist():

@@ -1,6 +1,6 @@
 """The silhouette of a few narrow rows, with every sum taken in row order.
 
-It rules out no cluster, so it needs only one small kernel, whose bits NumPy can reproduce. A process's first
+Each row is measured to every cluster, by one small kernel that NumPy can match bit for bit. A process's first
 calls use NumPy and need not wait for Numba. Later calls use the kernel, and get the same answers.
 """
 
@@ -40,7 +40,7 @@ def is_narrow(space: Space) -> bool:
 
 
 def widths_by_rows(space: Space, partition: Partition, is_plain: bool = False) -> Widths:
-    """Return the silhouette's widths in ``partition.order``, adding up all distances in that order."""
+    """Return the silhouette's a and b in ``partition.order``, adding up all distances in that order."""
     distance, norm = space.distance, space.distance.norm
     assert norm is not None
     rows, codes = distance.embed(space.data[partition.order]), partition.codes[partition.order]

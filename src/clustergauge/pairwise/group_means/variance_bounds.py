@@ -1,4 +1,4 @@
-"""Bounds on the variance of clusters whose covariance Σ is too large to keep. ``shapes`` defines the terms.
+"""Bounds on the variance of clusters whose covariance Σ is too large to keep. See ``shapes`` for u, v and V.
 
 The arithmetic is in float32, and the most that rounding can have lost is added back: a dot product of n terms
 errs by less than n·2⁻²³ times the product of its factors' lengths.
@@ -46,7 +46,7 @@ def bound_top_variances(shapes: Shapes, rows: Array, partition: Partition, centr
 class LowRankBound:
     """Lower bounds on the mean distance from any row to one cluster, from a low-rank model of its covariance.
 
-    In units of the spread, V is 4·wᵀΣw, where w is u with −1 appended and Σ is the covariance of v with
+    Scaled so that mean|v|² is 1, V is 4·wᵀΣw, where w is u with −1 appended and Σ is the covariance of v with
     (|v|² − 1) / 2 appended. For any B, wᵀΣw ≤ |Bᵀw|² + ‖Σ − BBᵀ‖·|w|², so B need only be a fair guess.
     """
 
@@ -84,7 +84,7 @@ class LowRankBound:
 
 
 def _offsets(rows: Array, chosen: Array, centroids: Centroids, cluster: int, spare: int) -> tuple[Array, ...]:
-    """Return rows' offsets from a centroid in units of its spread, with spare columns, and their |v|²."""
+    """Return v = (row − centroid) / RMS radius, followed by ``spare`` unset columns, and each |v|²."""
     offsets, squares = np.empty((len(chosen), rows.shape[1] + spare), np.float32), np.empty(len(chosen))
     origin, scale = frozen(centroids.means[cluster]), 1 / math.sqrt(centroids.spreads[cluster])
     fill_offsets(rows, np.ascontiguousarray(chosen), origin, scale, offsets, squares)
