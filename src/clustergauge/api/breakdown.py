@@ -103,7 +103,7 @@ class Breakdown(Result[Literal["scores"]], BreakdownRecord):
         )
 
     def _failure(self, condition: Condition) -> str | None:
-        """Return why any group fails the condition, or None. A least coverage also applies to all rows."""
+        """Return why any group fails the condition, or None. A minimum coverage must also hold overall."""
         name, lines = condition.name, self.table.assign(coverage=self._coverages).to_dict("records")
         failures = [
             condition.failure((line | scores)[name] if scores else Score(None, reason=line["reason"]))

@@ -68,7 +68,7 @@ def call_of(function: str, first: str, options: Options) -> str:
 
 
 def labeling_name(labels: Any, options: Options) -> str:
-    """Return the name of a clusterer, a column or a Series, or else "labels". Stability needs a clusterer."""
+    """Return the name of a clusterer, column or Series, or "labels". Raise if stability lacks a clusterer."""
     if (name := _clusterer_name(labels)) is not None:
         return name
     if options.stability:

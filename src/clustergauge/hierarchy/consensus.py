@@ -1,7 +1,7 @@
 """The consensus: weighted labelings, found from the rows alone, against which every candidate is rated.
 
 Density groups follow any shape, but are reliable only in a few dimensions. The levels of the neighbour graph
-work in any number, but slice long shapes. So the better three axes show the data, the more density weighs.
+work in any number, but slice long shapes. So density weighs more if three principal axes show the data well.
 Segments replace the levels if there are no valleys, or if categories would break the graph into fragments.
 """
 
@@ -32,7 +32,7 @@ _MIXTURE_COUNTS = range(2, 9)  # Each of these counts is tried too, since the le
 
 
 class Consensus(NamedTuple):
-    """Weighted labelings: density groups with the share ``gap_weight``, and graph levels or segments."""
+    """An ensemble in which density groups weigh ``gap_weight``, and graph levels or segments the rest."""
 
     levels: Ensemble | None  # labelings of the rows that ``gaps`` judges
     gaps: DensityGroups | None
@@ -89,7 +89,7 @@ def _ensemble(members: list[tuple[Array, float]], gaps: DensityGroups | None) ->
 
 
 def _kept_on_few_axes(space: Space, levels: list[Level]) -> float:
-    """Return ``neighbours_kept`` of fine communities on the first axes, divided by that in all columns."""
+    """Return how well three principal axes show the data: ``neighbours_kept`` on them over that in full."""
     codes = min(levels, key=lambda level: abs(level.resolution - _FINE)).communities
     projected = Space.euclidean(np.ascontiguousarray(axes_of(space, GROUP_AXES).points[:, :FEW_AXES]))
     return neighbours_kept(projected, codes) / in_full if (in_full := neighbours_kept(space, codes)) else 1.0

@@ -60,7 +60,7 @@ def density_groups(multimodality: Multimodality, labelings: Sequence[Array]) -> 
 def _best_gaussians(
     points: Array, labelings: list[Array], groups: Array | None, on_peak: Array | None
 ) -> Array | None:
-    """Return the labeling that fits best as Gaussians, or None unless it finds real parts in ``groups``.
+    """Return the labeling with the best Gaussian ICL, or None unless it really subdivides ``groups``.
 
     ``groups`` and ``on_peak`` come from the best grouping by valleys, and are None if there is no valley.
     """
@@ -93,7 +93,7 @@ def _parents(codes: Array, groups: Array) -> Array:
 
 
 def _refines(codes: Array, groups: Array, on_peak: Array | None) -> bool:
-    """Return whether the clusters keep the peaks apart, and none is a mere fringe of another in its group."""
+    """Return whether no cluster spans two peaks, and none is tiny beside the largest in its group."""
     table = contingency_of(codes[on_peak], groups[on_peak]).to_array()
     if table.max(axis=1).sum() < _MOSTLY * table.sum():
         return False

@@ -42,7 +42,7 @@ class Level(NamedTuple):
 
     @property
     def weight(self) -> float:
-        """Return each labeling's weight: exp(min(support, 0.8) / 0.055) × the prior of the resolution."""
+        """Return each labeling's weight: exp(min(support, 0.8) / 0.055) × the resolution's prior density."""
         z = math.log(self.resolution / _USUAL_RESOLUTION) / _RESOLUTION_SPREAD
         return math.exp(min(self.support, _MOST_SUPPORT) / _TEMPERATURE - z**2 / 2)
 

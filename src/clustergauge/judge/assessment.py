@@ -34,7 +34,7 @@ from .study import Study
 def assess(
     study: Study, candidate: Candidate, stability: Array | None = None, is_chosen: bool = True
 ) -> EvaluationRecord:
-    """Return the record of a fitted candidate. Unless ``is_chosen``, large data gets no misfiled rows."""
+    """Return a fitted candidate's record. On large data, misfiled rows are sought only if ``is_chosen``."""
     assert candidate.labels is not None
     dataset, space, clusterer, truth = study.dataset, study.space, candidate.clusterer, study.dataset.truth
     scoring = Scoring(study, space, candidate.labels, truth)
@@ -164,7 +164,7 @@ def _noise_record(clusters: Partition, profiles: Profiles, total: float) -> dict
 
 
 def _effective_count(clusters: Partition) -> int:
-    """Return the number of clusters, or of groups as small as the second largest, whichever is more."""
+    """Return the number of clusters, or clustered rows / the second largest's size, if that is greater."""
     second = int(np.sort(clusters.sizes)[-2]) if clusters.n_clusters > 1 else 0
     return max(clusters.n_clusters, clusters.n_members // second if second >= FEW_ROWS else 0)
 

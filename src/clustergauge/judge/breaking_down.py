@@ -197,7 +197,7 @@ def _points(opening: Opening, name: str, outcomes: list[_Outcome]) -> pd.DataFra
 
 
 def _merged_notes(notes: list[list[Note]], keys: pd.Index, shared: list[bool], n_done: int) -> list[Note]:
-    """Merge the groups' notes. Keep each that all groups have, and one example of every other code."""
+    """Merge the groups' notes. Keep those common to all groups, and one example of each other kind."""
     places = dict[Note, list[int]]()
     for place, own in enumerate(notes):
         for note in dict.fromkeys(own):

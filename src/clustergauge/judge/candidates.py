@@ -45,7 +45,7 @@ class Candidate:
 
     @classmethod
     def of(cls, name: str | None, clusterer: Clusterer, space: Space, seed: int, **fields: Any) -> Self:
-        """Return the unfitted candidate for a clusterer. If ``name`` is None, its call is its name."""
+        """Return the unfitted candidate for a clusterer. If ``name`` is None, it takes the clusterer's."""
         try:
             clusterer, failure = clusterer.prepared(space, seed), None
         except InputError as error:

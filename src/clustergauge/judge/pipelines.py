@@ -52,9 +52,10 @@ class Pipelines:
         return replace(candidate, warnings=run.path[-1].warnings)
 
     def study(self, of_input: MetricSpec | None, warnings: list[Note]) -> Study:
-        """Return the study in the last output that all pipelines share, else the data, else the first output.
+        """Return the study in which to score all the pipelines.
 
-        ``of_input`` is the data's own metric. It is given if some candidate must be scored on the data.
+        Its space is the last transformer output that they all share, or else the input data, or else the
+        first pipeline's output. ``of_input`` is the data's metric, given if a candidate must be scored on it.
         """
         runs = list(self.runs.values())
         for stage in reversed(runs[0].path) if runs and of_input is None else ():
@@ -75,7 +76,7 @@ class Pipelines:
         return replace(study, decisions=[*study.decisions, note]) if runs else study
 
     def _metric_at(self, stage: Stage | None) -> MetricSpec:
-        """Return the metric to score a stage by: the clusterers' if they agree, unless the user chose one."""
+        """Return the metric for a step's output: the clusterers' if they agree, unless the user chose one."""
         chosen, runs = self.options.metric_spec, list(self.runs.values())
         if len({str(run.metric_spec) for run in runs}) != 1:
             return chosen

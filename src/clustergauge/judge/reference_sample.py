@@ -125,7 +125,7 @@ def _refusal(study: Study, n_clusters: int) -> str:
 
 
 def _budget(study: Study) -> tuple[int, int]:
-    """Return how many rows a model may keep, and how many to draw for its reference figures."""
+    """Return how many rows a model may keep, and how many to draw for the baseline of its drift tests."""
     space, width = study.space, study.space.n_columns
     if space.is_sparse:  # each stored value also has a column index
         width = max(2 * space.data.nnz // space.n_rows, 1)

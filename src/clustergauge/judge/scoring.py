@@ -85,7 +85,7 @@ class Scoring:
         return replace(table, row_names=true_names, column_names=names)
 
     def all(self, default: Sequence[str] = INTERNAL) -> dict[str, Score]:
-        """Return the scores that the user asked for, or else ``default``, with any against the truth."""
+        """Return the scores that the user asked for, or else ``default``. True labels add external scores."""
         return {name: self.score(name) for name in self._wanted(default)}
 
     @staticmethod

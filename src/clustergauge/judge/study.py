@@ -117,7 +117,7 @@ class Study:
         return self.space.keep(("sample", count), draw)
 
     def embeddable_rows(self, wanted: int) -> int:
-        """Return how many rows to give coordinates. It is fewer if that needs their matrix of distances."""
+        """Return how many rows to embed: ``wanted``, or fewer if embedding needs all pairwise distances."""
         if self.space.has_dense_points or self.space.kind.is_mixed:
             return wanted
         affordable = int(math.sqrt(_ALL_PAIRS_WORK / self.space.distance.pair_work))

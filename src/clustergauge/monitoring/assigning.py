@@ -122,7 +122,7 @@ def _shared_levels(later: LaterRows, now: Sample, are_by_chance: bool) -> set[tu
 
 
 def _names_by_outcome(names: Array) -> Array:
-    """Return the clusters' names, then -1 for noise and -1 for novel rows. Among texts, -1 is a text too."""
+    """Return the clusters' names, then -1 for noise and -1 for novel rows. Text names get "-1" instead."""
     if names.dtype.kind in "if" or (names.dtype.kind in "ub" and names.max() < np.iinfo(np.int64).max):
         return np.append(names.astype(names.dtype if names.dtype.kind in "if" else np.int64), [-1, -1])
     items = list(pd.Index(names)) if names.dtype.kind in "mM" else names.tolist()

@@ -66,7 +66,7 @@ class Classifier:
         return ~(votes.lengths <= self.reach[votes.codes])
 
     def are_outliers(self, votes: Classified) -> Array:
-        """Return whether each row is so far beyond reach that it should not count in a cluster's shape."""
+        """Return whether each row lies so far past its class's ``reach`` that shape tests omit it."""
         return ~(votes.lengths <= _OUTLIER * self.reach[votes.codes])
 
     def outcomes(self, votes: Classified) -> Array:

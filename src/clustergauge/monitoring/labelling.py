@@ -82,7 +82,7 @@ class Labeller:
         return join_rows([RowLabels.skipped(0), *(self._label_chunk(*chunk[1:])[0] for chunk in chunks)])
 
     def groups(self, block: Block, classifier: Classifier) -> Array:
-        """Return the new group of each row that the block's codes mark, and -1 for the other rows."""
+        """Return the new group of each row whose entry in ``block.codes`` is nonzero, and otherwise -1."""
         found, places = np.full(block.raw.shape[0], -1, np.int8), np.flatnonzero(block.codes)
         if len(places):
             chunks = self._chunks(Block(0, block.raw[places]))

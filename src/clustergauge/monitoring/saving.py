@@ -1,4 +1,4 @@
-"""Make a model from a result's reference sample: choose its vote, and find its reach and its figures."""
+"""Make a model from a result's reference sample: its vote, its novelty thresholds and its drift baseline."""
 
 import math
 from dataclasses import replace
@@ -77,7 +77,7 @@ def reference_of(sample: ReferenceSample, about: dict[str, Any]) -> Reference:
 def _calibrated(reference: Reference, others: Neighbors, codes: Array, is_uniform: Array) -> Reference:
     """Return the model with its vote and reach set, from the leave-one-out neighbours of labelled rows.
 
-    The vote is flat only if the labels are noisy and the sharp vote is not better by a standard error.
+    The vote is weighted by distance (*sharp*), unless labels are noisy and an even vote does about as well.
     """
     classifier = reference.classifier
     sharp, flat = (replace(classifier, is_sharp=each).vote(others).codes for each in (True, False))
@@ -93,10 +93,10 @@ def _calibrated(reference: Reference, others: Neighbors, codes: Array, is_unifor
 
 
 def _reach(classifier: Classifier, codes: Array, winners: Array, lengths: Array, is_uniform: Array) -> Array:
-    """Return each class's reach: a multiple of the mean distance from its rows to their nearest neighbours.
+    """Return each class's *reach*, the distance to the nearest kept row beyond which a row is novel.
 
-    One multiple serves all classes, as few have enough rows for a conformal threshold of their own. It covers
-    99% of the clustered rows in the uniform sample. A reach then grows to cover 95% of its own class.
+    It is a multiple of the class's mean nearest-neighbour distance, raised if need be to cover 95% of the
+    class. One multiple, covering 99% of clustered rows, serves all classes, as few could calibrate their own.
     """
     count, kind = len(classifier.reach), classifier.space.kind
     is_member, is_right = codes < count - 1, codes == winners

@@ -81,7 +81,7 @@ def _on_different_peaks(peaks: Grouping, codes: Array) -> Array:
 
 
 def _whole_peaks(multimodality: Multimodality, codes: Array) -> Array:
-    """Return the clusters that have nearly the same rows as one density peak, if the valleys are sure."""
+    """Return the clusters that have nearly the same rows as one density peak, if a valley reaches SURE."""
     if multimodality.strength < SURE:
         return np.zeros(0, int)
     table = _peak_table(multimodality.groupings[0], codes)

@@ -90,7 +90,7 @@ class Connectivity:
         return int(mingling.argmax()) if mingling.any() and mingling.max() >= least else -1
 
     def conductance(self, group: Array) -> float:
-        """Return the weight between these clusters and the other mergeable ones, over the smaller volume."""
+        """Return the conductance between ``group`` and the other clusters, except tiny or scattered ones."""
         group, others = group[self.mergeable[group]], np.setdiff1d(np.flatnonzero(self.mergeable), group)
         smaller = min(self.volumes[group].sum(), self.volumes[others].sum())
         return float(self.links[group][:, others].sum() / smaller) if smaller else 1.0

@@ -36,7 +36,7 @@ class GaussianComponents:
 
     @functools.cached_property
     def covariances(self) -> Array:
-        """Return each cluster's covariance, shrunk toward the pooled one by a prior of columns + 2 rows."""
+        """Return each covariance, shrunk toward the pooled one, which counts as (columns + 2) more rows."""
         width, pooled = self.means.shape[1], self.scatters.sum(axis=0) / self.sizes.sum()
         pooled += np.eye(width) * (1e-7 * np.trace(pooled) + 1e-24)
         return (self.scatters + (width + 2) * pooled) / (self.sizes + width + 2)[:, None, None]
@@ -50,7 +50,7 @@ class GaussianComponents:
         return -float((cost + penalty).sum()) / (2 * n_rows)
 
     def are_distinct(self, doubted: Array) -> bool:
-        """Return whether the ``doubted`` clusters are real: peaked and unambiguous, or set off by dips."""
+        """Return whether the ``doubted`` clusters are bell-shaped and hardly overlap, or dips part them."""
         points, log_densities = np.vstack(self.members), []
         for size, mean, covariance in zip(self.sizes, self.means, self.covariances, strict=True):
             root = np.linalg.cholesky(covariance)
@@ -83,9 +83,9 @@ class Line(NamedTuple):
     second: Array
 
     def dip(self) -> tuple[float, float]:
-        """Return the drop in density between the clusters, as √(2p) − √(2b) standard errors and as b / p.
+        """Return the dip in density between the clusters, as a z-score √(2p) − √(2b) and as a ratio b / p.
 
-        Equal windows count the rows: b between the two medians, and p at the sparser median.
+        In windows of equal width, b counts the rows between the two medians, and p those at the sparser one.
         """
         low, high = np.median(self.first), np.median(self.second)
         if high <= low:
@@ -101,7 +101,7 @@ class Line(NamedTuple):
         return float(np.sqrt(2 * peak) - np.sqrt(2 * between)), float(between / peak)
 
     def has_gap(self, least_errors: float) -> bool:
-        """Return whether the dip has this many standard errors, and is either deep or between two peaks."""
+        """Return whether the dip's z-score reaches ``least_errors``, and it is deep or between two peaks."""
         errors, ratio = self.dip()
         return errors >= least_errors and (ratio <= _DEEP_RATIO or self._is_peaked())
 

@@ -86,7 +86,7 @@ def vote(space: Space, codes: Array, distinct: Distinct, typical: Space, seed: i
 
 
 class _Reference:
-    """The reference rows, each with the weight of its vote. ``shares`` of each label's rows were drawn."""
+    """The rows that vote, with their weights. ``shares`` is the sampled fraction of each label's rows."""
 
     def __init__(
         self, space: Space, sample: Sample, labels: Array, sizes: Array, shares: Array, typical: Space

@@ -1,7 +1,8 @@
 """The multimodality test: find the density valleys of a sample, and the groups that they mark out.
 
 Noisy columns hide groups that a few principal axes show, so ``valleys.py`` runs on several numbers of axes,
-each with several numbers of neighbours. The test never sees a labeling.
+each with several numbers of neighbours. The test never sees a labeling. A *sure* valley has a strength of
+``SURE`` or more.
 """
 
 import functools
@@ -24,7 +25,7 @@ from ..sampling import Stream, generator
 from .crisp_classes import crisp_classes
 from .valleys import Valleys, find_valleys
 
-SURE, CLEAR = 1.2, 1.5  # Chance breaks in thin curves reach about the first strength, and rarely the second.
+SURE, CLEAR = 1.2, 1.5  # Valley strengths. Chance gaps in thin curves reach the first, but rarely the second.
 _WIDTHS = (2, 4, 8, MOST_AXES)  # These double, so that one is near the number of axes that hold the groups.
 _NEIGHBOURS = (2, 5, 10, 20, 40, 80)  # Few neighbours find thin gaps, and many find broad, shallow ones.
 _ROWS_A_NEIGHBOUR = 6  # Each side of a valley must hold a few neighbourhoods.
@@ -83,10 +84,10 @@ class Multimodality:
 
     @functools.cached_property
     def groupings(self) -> list[Grouping]:
-        """Return a grouping for each set of valleys, best first, with weights that sum to 1.
+        """Return a grouping for each choice of axes and neighbours, best first, with weights summing to 1.
 
-        Each uses the valleys of strength t = min(SURE, 0.9 × the deepest) or more. Its weight is in
-        proportion to (Σ min(ln(strength / t), 2))³ over those.
+        Each cuts the valleys whose strength is at least t = min(SURE, 0.9 × the deepest valley's strength).
+        Its weight is proportional to (Σ min(ln(strength / t), 2))³, summed over those valleys.
         """
         least = min(SURE, _NEAR_DEEPEST * self.strength)
         logs = (np.clip(np.log(valleys.strengths / least), 0, _MOST_EVIDENCE) for valleys in self.found)
@@ -98,13 +99,13 @@ class Multimodality:
 
     @functools.cached_property
     def finer_groupings(self) -> list[Grouping]:
-        """Return groupings by all valleys of strength 1, if any valley is sure. They have no weight."""
+        """Return weightless groupings that cut all valleys of strength 1 or more, if any reaches SURE."""
         likely = [each for each in self.found if ((each.strengths >= 1) & (each.strengths < SURE)).any()]
         return [Grouping.of(valleys, 1.0, 0.0) for valleys in likely] if self.strength >= SURE else []
 
     @functools.cached_property
     def clear_grouping(self) -> Grouping:
-        """Return the grouping by the most valleys of strength ``CLEAR``. There must be at least one."""
+        """Return the grouping that cuts the most valleys of strength ``CLEAR`` or more. One must exist."""
         return Grouping.of(max(self.found, key=lambda each: np.sum(each.strengths >= CLEAR)), CLEAR, 1.0)
 
 
@@ -121,13 +122,13 @@ def multimodality_of(space: Space, seed: int, n_rows: int | None = None) -> Mult
 
 
 def _are_many_copies(counts: Array, n_rows: int | None) -> bool:
-    """Return whether sets of copies with these sizes, in a sample from ``n_rows``, can count as groups."""
+    """Return whether sampled rows with these ``counts`` of copies repeat enough to be groups themselves."""
     in_data = np.median(counts) * (n_rows or counts.sum()) / counts.sum()
     return bool(np.median(counts) >= _COPIES_IN_SAMPLE and in_data >= _MANY_COPIES)
 
 
 def _test(space: Space, seed: int, n_rows: int | None) -> Multimodality:
-    """Test the dequantized rows. If no valley is sure, try standardised columns, and then keeping copies."""
+    """Test the dequantized rows. Without a sure valley, retry on standardised columns, then with copies."""
     if space.kind.is_mixed:
         return _test_mixed(space, seed)
     table, rng = table_of(space), generator(seed, Stream.DEQUANTIZED_SAMPLE)
@@ -158,7 +159,7 @@ def _test_standardised(table: Space) -> Multimodality | None:
 def _test_mixed(space: Space, seed: int) -> Multimodality:
     """Test a table with categories: its numbers alone if those show groups, and otherwise all columns.
 
-    Any one category divides the rows cleanly, so only two that depend on each other overrule the numbers.
+    Any categorical column divides the rows cleanly, so only two associated ones overrule the numbers.
     """
 
     def test(embedding: ContinuousEmbedding) -> Multimodality:

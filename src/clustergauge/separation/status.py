@@ -142,7 +142,7 @@ class _Tests:
         return replace(found, status="merge", cause="slice", parts=parts)
 
     def _under_verdict_none(self, code: int, found: Diagnosis, group: Array) -> Diagnosis:
-        """Return "merge" or "unsure", unless the cut ratio shows a gap that the verdict missed."""
+        """Under the verdict "none", return "merge" or "unsure", or "sound" if the cut ratio shows a gap."""
         members, space = self.connectivity.members, self.connectivity.space
         if not len(group := group[(group != code) & self.connectivity.mergeable[group]]):
             return replace(found, status="unsure", cause="no_clusters")

@@ -42,7 +42,7 @@ def rows_needed(neighbours: int, n_rows: int) -> float:
 def _more_for_a_line(points: Array) -> float:
     """Return what to add to ``rows_needed`` for thin data, where no path leads around a chance gap.
 
-    That is up to 3 ln(n / 20). Length and width span the middle 90% of the first two axes.
+    It grows to 3 ln(n / 20) with the ratio of length to width, taken over the middle 90% of two main axes.
     """
     length, *widths = np.ptp(np.quantile(points[:, :2], _BODY, axis=0), axis=0)
     thinness = np.interp(math.log(max(length, 1e-300) / max([*widths, 1e-300])), np.log(_THIN), (0, 1))
@@ -50,7 +50,7 @@ def _more_for_a_line(points: Array) -> float:
 
 
 def fewest_rows(n_rows: int, low: int, high: int) -> int:
-    """Return the least size of a group: ``high``, or in a tiny table a tenth of its rows, down to ``low``."""
+    """Return the smallest size that a group may have: a tenth of the rows, clipped to [low, high]."""
     return int(np.clip(n_rows // _GROUPS_IN_FEW_ROWS, low, high))
 
 
@@ -69,7 +69,7 @@ class Valleys(NamedTuple):
     strengths: Array
 
     def peaks(self, least: float) -> Array:
-        """Return each row's peak, or -1. Peaks are what is left after cutting every valley this strong."""
+        """Return each row's peak, or -1, after cutting the tree at valleys of strength ``least`` or more."""
         bounds = self.bounds[self.strengths >= least]
         middles, labels, count = np.sort(bounds[:, 1]), np.full(len(self.rows), -1), 0
         for start, stop in np.vstack([bounds[:, :2], bounds[:, 1:]]):
@@ -126,7 +126,7 @@ def _peak_count(points: Array, cores: Array, height: float, densest: Array) -> f
 def _count_at_peaks(
     points: Array, cores: Array, bounds: Array, heights: Array, densest: Array, least: float, counts: Array
 ) -> None:
-    """Write the lower of each merge's two peak counts, or just one count if that is below ``least``."""
+    """Store the lower ``_peak_count`` of each merge's two branches, stopping at one below ``least``."""
     for i in range(len(bounds)):
         start, middle, stop = bounds[i, 0], bounds[i, 1], bounds[i, 2]
         counts[i] = np.inf

@@ -158,7 +158,7 @@ def judge(
 
 
 def _unproven(verdict: Verdict, reason: Reason, data: Multimodality, *findings: Finding) -> Judgement:
-    """Return a judgement that finds no gap, with what the data shows when the labels are ignored."""
+    """Return a judgement that no gap was shown, with the number of groups that the unlabelled data has."""
     n_groups = None if data.strength >= _NEARLY else 0
     return Judgement(
         verdict,

@@ -30,7 +30,7 @@ class Heading(Block[str]):
 
 @dataclass(frozen=True)
 class Text(Block[str]):
-    """A paragraph or a list's item. The style "answer" gives it the page's colour, and "verdict" its lead."""
+    """A paragraph or list item. The style "answer" colours all of it, and "verdict" colours only its lead."""
 
     lead: str = ""  # bold words before the content
     remark: str = ""  # faint words after it

@@ -57,7 +57,7 @@ def aside(text: str) -> Text:
 
 
 def rows_notice(has_rows: bool, what: str) -> Text:
-    """Return the report's statement of whether it holds any of the user's rows, and ``what`` of them."""
+    """Return the report's notice of whether it holds the user's rows. ``what`` names the parts it holds."""
     if has_rows:
         return aside(f"This page holds the {what}. To leave them out, write it with rows=False (--no-rows).")
     return aside("This page holds no row's id or text. A map still has a dot for each row.")

@@ -13,7 +13,7 @@ FORMAT = 1
 
 
 def document(result: object, keys: str, **values: Any) -> dict[str, Any]:
-    """Return the ``keys``, which spaces separate, each with its entry in ``values`` or else in the result."""
+    """Return a JSON-ready dict of the space-separated ``keys``, read from ``values`` or else ``result``."""
     found = {key: values[key] if key in values else getattr(result, key) for key in keys.split()}
     return _plain({"format": FORMAT, **found})
 

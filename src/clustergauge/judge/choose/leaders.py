@@ -23,7 +23,7 @@ _TRIMMED = 0.5  # Two labelings whose coverage differs by less are compared on t
 
 
 def leaders_of(trials: Trials, best_first: list[Trial]) -> list[Trial]:
-    """Return the best trial and the best at up to two other levels, by rating, and then any close rival."""
+    """Return the best trial and up to two coarser or finer ones, sorted by rating, then any close rival."""
     leaders = best_first[:1]
     others = [each for each in best_first if each.clusters.n_members >= _MIN_MEAN_SIZE * each.n_clusters]
     silhouette = functools.cache(lambda trial: _silhouette(trials, trial))

@@ -15,7 +15,7 @@ from .trials import Trial, Trials
 def holds_over(trials: Trials, winner: Trial) -> dict[str, Any] | None:
     """Return a ``parameter`` of the winner, and the ``low`` and ``high`` values that keep its clusters.
 
-    A clusterer with a ``walk`` is refitted along it. For any other, the range comes from earlier trials.
+    The winner is refitted at the settings that its ``walk`` yields. With none, earlier trials give the range.
     """
     candidate, clusterer = winner.candidate, winner.candidate.clusterer
     if clusterer is None or winner.fit is None:  # The user fitted this model, so no setting was varied.

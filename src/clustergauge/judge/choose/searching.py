@@ -67,7 +67,7 @@ class Search(Proposer):
             self._try((name, make(brief, count)) for name, make in makers.items() for count in counts)
 
     def _midpoints(self) -> list[tuple[str, Clusterer]]:
-        """Return settings that bisect a method's steps, if those skipped every count that the user allows."""
+        """Return settings between tried ones, for each method that gave only too few or too many clusters."""
         proposed, least, most = [], self.options.min_clusters, self.options.max_clusters or math.inf
         for name, method in self.methods.items():
             own = [each for each in self.trials.all if each.candidate.proposed_by is method and each.labels]

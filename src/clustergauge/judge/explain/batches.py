@@ -100,7 +100,7 @@ def _strength(table: Contingency) -> float | None:
 
 
 def _is_sure(table: Contingency, strength: float) -> bool:
-    """Return whether enough rows support the strength. A batch of two rows can reach 1 by chance."""
+    """Return whether enough rows support ``_strength``'s value, which a tiny batch can raise by chance."""
     n_rows, margins = table.counts.sum(), (table.row_totals, table.column_totals)
     information = min(-(totals * np.log(totals / n_rows)).sum() for totals in margins)
     return bool(strength * information >= _SURE)

@@ -103,7 +103,7 @@ def _distinct_words(terms: list[str], metadata: Metadata, rows: Array) -> list[s
 
 
 def _grown(word: str, texts: list[str]) -> str:
-    """Extend a word of an unspaced script for as long as nearly all of its texts continue it alike."""
+    """In a script without spaces, add letters to a word while nearly all texts that use it agree on them."""
     texts = [text for text in texts if word in text]
     for pattern in ("{}[{}]", "[{1}]{0}"):
         while len(word) < _LONGEST:

@@ -237,7 +237,7 @@ class _TextColumn:
     values: pd.Index
 
     def rare(self, rows: Array, record: dict[str, Any]) -> Iterator[tuple[str, str]]:
-        """Yield the record's values of this column that too few of these rows have."""
+        """Yield (column, value) for each of the record's common values that too few of ``rows`` have."""
         codes, counts = np.unique(self.codes[rows], return_counts=True)
         common = {str(self.values[code]) for code in codes[(counts >= FEWEST_SHARING) & (codes >= 0)]}
         for each in record["common_values"]:

@@ -19,7 +19,7 @@ _TITLE_WORDS = (2, 4)  # a title names two columns, and up to four if it would r
 
 @dataclass(frozen=True)
 class Lines:
-    """One column's statistics in each group: a line of means, or a line of shares for each of its levels."""
+    """One column's lines in the profile table: its mean, or the share of each level, in every group."""
 
     source: NamedColumn
     levels: list[Any] | None  # None for a number
@@ -130,7 +130,7 @@ class Summary:
         )
 
     def contrasts(self, n_groups: int, most: int) -> tuple[list[str], Array]:
-        """Return a line of each top column for the plot, with each group's value in standard deviations."""
+        """Return the names of the ``most`` top columns, and each group's z-score in them, for the plot."""
         names, found = [], []
         for lines in [lines for lines in self.columns if lines.source.is_measured][:most]:
             line = max(lines.tabled, key=lambda line: np.ptp(lines.effects[line, :n_groups]))

@@ -85,7 +85,7 @@ def _gaps_of(judgement: Judgement, clusters: Partition) -> Gaps:
 
 
 def side_words(study: Study, diagnoses: list[Diagnosis]) -> dict[int, list[list[str]]]:
-    """Return the keywords or markers that tell apart the two sides of each split or merge, by its code."""
+    """Return, by cluster code, the keywords or markers that tell apart the sides of its split or merge."""
     words: dict[int, list[list[str]]] = {}
     for status in ("split", "merge"):
         codes = [code for code, each in enumerate(diagnoses) if each.parts and each.status == status]

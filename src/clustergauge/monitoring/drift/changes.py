@@ -64,7 +64,7 @@ class Comparison:
         return {key: [line[at] for line in lines] for at, key in enumerate(keys)}
 
     def overall_changes(self) -> list[dict[str, Any]] | None:
-        """Return the most changed columns if most rows are new, which suggests a new unit. Else None."""
+        """Return the most changed columns if most rows are new, as after a change of units, and else None."""
         then, now, *_ = self.samples
         is_new = self.reference.classifier.are_novel(now.votes) | (self.groups[now.places] >= 0)
         if len(is_new) < statistics.FEWEST_ROWS or is_new.mean() <= _MOSTLY or not len(then):

@@ -28,7 +28,7 @@ _MORE_MISSING = 0.1  # the least rise in a column's share of missing values that
 def column_changes(
     reference: Reference, later: LaterRows, batch: Batch, samples: Samples, groups: Array
 ) -> list[tuple[str, ColumnChange]]:
-    """Return the name and the change of each column that shifted, stuck, emptied or began to vary."""
+    """Return (name, change) for each column that shifted, became constant or missing, or began to vary."""
     if len(later.index) < FEWEST_ROWS:
         return []
     found = {name: change for name, change in _test_measured(reference, samples, groups) if change}
@@ -54,7 +54,7 @@ def _name(reference: Reference, place: int) -> str:
 
 
 def _test_measured(reference: Reference, samples: Samples, groups: Array) -> Tested:
-    """Yield each measured column's name, with its change or None. Rows in new groups make no shift."""
+    """Yield each measured column's name, with its change or None. The shift test ignores new groups."""
     if not len(then := samples.then.take(slice(_COMPARED_ROWS))):
         return
     now = samples.now.take(np.flatnonzero(groups[samples.now.places] < 0)[:_COMPARED_ROWS])

@@ -23,7 +23,7 @@ _ROUNDING, _SLACK = 1e-6, 1e-3  # Saving as text can change a value by these sha
 
 
 class ColumnChange(NamedTuple):
-    """How a column changed. The figures are medians for a shift, and else shares with one value or none."""
+    """A column's change, with its medians if it shifted, or else its shares of one value or of NaN."""
 
     kind: Literal["shifted", "stuck", "varies", "emptied"]
     then: float
@@ -31,7 +31,7 @@ class ColumnChange(NamedTuple):
 
 
 def shifted(then: Array, weights: Array, now: Array, negligible: float, alpha: float) -> ColumnChange | None:
-    """Test a numeric column for a shift. ``weights`` give the original rows the later mix of clusters."""
+    """Test a numeric column for a shift. ``weights`` match the original cluster shares to the later ones."""
     order = np.argsort(then)[: np.count_nonzero(~np.isnan(then))]
     then, weights, now = then[order], weights[order], np.sort(now[~np.isnan(now)])
     if min(int(np.count_nonzero(weights)), len(now)) < FEWEST_IN_SHAPE:

@@ -72,7 +72,7 @@ class Describer:
 
 
 def describe_groups(study: Study, groups: Array) -> tuple[dict[str, list[Any]], list[Support]]:
-    """Return the table columns that contrast each new group with all later rows, and each one's support."""
+    """Return the table columns that contrast each new group with all later rows, and its ``Support``."""
     clusters = Partition.of_codes(groups.astype(np.int32), int(groups.max()) + 1)
     described, codes = in_users_units(study, clusters), range(clusters.n_clusters)
     centres = centres_of(described, clusters)

@@ -141,7 +141,7 @@ class _Pool:
         return compare_shapes(self.space.subset(np.r_[first, rows[:_COMPARED]]), len(first)).shift
 
     def _is_a_moved_cluster(self, members: Array) -> bool:
-        """Return whether the group's cluster has lost as many rows elsewhere, or has shifted as a whole."""
+        """Return whether the group is a saved cluster that moved, whose other rows dwindled or shifted."""
         cluster = int(np.bincount(self.codes[members]).argmax())
         rest = np.setdiff1d(np.flatnonzero(self.is_later & (self.codes == cluster)), members)
         ratio = (self.is_later.sum() - len(members)) / (~self.is_later).sum()
@@ -175,7 +175,7 @@ def _dense_components(near: Links, is_later: Array, share: float) -> tuple[Array
     """Return each row's connected component of core rows, or -1, and each row's evidence for a group.
 
     A core row is a later row whose k nearest neighbours are nearly all later rows, for some k. Its evidence
-    is the largest log likelihood ratio, over k, of a group against later rows at their overall ``share``.
+    is the largest log likelihood ratio, over k, of an excess of later rows over their overall ``share``.
     """
     links, later = near.rows, np.flatnonzero(is_later)
     ranks, around = np.arange(1, links.shape[1] + 1), is_later[links[later]].cumsum(axis=1)

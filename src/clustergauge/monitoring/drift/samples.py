@@ -76,7 +76,7 @@ def matched_samples(reference: Reference, batch: Batch, rng: np.random.Generator
 
 
 def _capped_counts(reference: Reference, now: Sample) -> Array:
-    """Return the later rows' counts, capped where they far exceed what chance gave any original row."""
+    """Return each later row's number of copies, capped at a multiple of the commonest original row's rate."""
     counts = now.counts // np.gcd.reduce(now.counts)
     most = math.ceil(_MOST_REPEATS * max(reference.counts.max() / reference.counts.sum() * counts.sum(), 1))
     return np.where(reference.classifier.are_outliers(now.votes), counts, np.minimum(counts, most))

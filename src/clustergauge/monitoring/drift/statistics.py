@@ -104,9 +104,9 @@ def without_groups(first: Array, later: Array, grouped: Array) -> Array:
 
 
 def compare_without_novel(first: Array, later: Array, tested: Array) -> ShareChanges:
-    """Compare ``first`` with ``tested``, a part of ``later``, without novel rows, which lower every share.
+    """Compare the tallies ``first`` and ``tested``, leaving out novel rows, which lower every share.
 
-    A cluster has changed only if its share of these rows and its share of all rows moved the same way.
+    ``tested`` is a part of ``later``. A cluster has changed only if its share moved the same way in both.
     """
     then, now = (tally * (np.arange(tally.shape[1]) < tally.shape[1] - 1) for tally in (first, tested))
     overall, among_rest = (

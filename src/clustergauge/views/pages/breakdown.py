@@ -89,7 +89,7 @@ def _without_rows(result: BreakdownRecord) -> BreakdownRecord:
 
 
 def _spread_names(result: BreakdownRecord) -> list[str]:
-    """Return the figures to show. Of the scores against the truth, only the ranking one is shown."""
+    """Return the statistics to show. Of the scores against the truth, keep the one that ranks the groups."""
     summary, first = result.summary, ranked_by(result.table)
     names = summary.index[summary["n_groups"] > 0]
     return [name for name in names if name not in SCORES or SCORES[name].needs != "truth" or name == first]

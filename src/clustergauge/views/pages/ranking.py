@@ -96,7 +96,7 @@ def _comparison(ranking: RankingRecord) -> Blocks:
 
 
 def _candidate_table(ranking: RankingRecord, prefix: str, full: bool) -> Table:
-    """Return the leading candidates. The prefix "shared_" gives scores on the rows that all cover."""
+    """Tabulate the top candidates. The prefix "shared_" picks scores on the rows that they all cluster."""
     table = listing(ranking)
     table = table[table["same_as"].isna() & table["reason"].isna()] if ranking._searched else table
     shown = table.head(_CANDIDATES_IN_REPORT if full else _CANDIDATES)

@@ -1,4 +1,4 @@
-"""The plots of a ranking, each onto an axes."""
+"""The plots of a ranking. Each function draws on the Matplotlib axes that it is given."""
 
 import numpy as np
 import pandas as pd

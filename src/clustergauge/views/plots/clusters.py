@@ -1,4 +1,4 @@
-"""The plots of one clustering besides its map, each onto an axes."""
+"""The plots of one clustering, other than its map. Each is drawn on the Matplotlib axes that it is given."""
 
 import textwrap
 from typing import Any

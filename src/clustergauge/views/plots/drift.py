@@ -1,4 +1,4 @@
-"""The first rows beside the later ones, each onto an axes."""
+"""The plots that compare a model's original rows with later ones. Each is drawn on the axes it is given."""
 
 from dataclasses import replace
 from typing import Any

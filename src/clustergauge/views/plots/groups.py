@@ -1,4 +1,4 @@
-"""The plots of groups that were each judged alone, each onto an axes."""
+"""The plots of groups that were each judged alone. Each is drawn on the Matplotlib axes that it is given."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ _MOST_NAMED = 12  # groups on the axis
 
 
 def spread(result: BreakdownRecord, name: str, ax: Axes) -> None:
-    """Draw one figure of every group in the groups' order, so that a bad run of frames or days shows."""
+    """Plot the statistic ``name`` for each group in order, so that a run of bad frames or days shows."""
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
     table, inks, line = result.table, inks_for(ax), result.summary.loc[name]

@@ -1,4 +1,4 @@
-"""How the clusters of a ranking's leaders split from the coarsest to the finest."""
+"""An alluvial plot of how clusters split, from a ranking's coarsest shortlisted candidate to its finest."""
 
 import itertools
 
@@ -18,7 +18,7 @@ _HALF_BAR, _REST = 0.035, "0.75"
 
 
 class _Column:
-    """One level. Its bars are its largest clusters, then the rest, then the noise."""
+    """One candidate's stack of bars: one for each large cluster, one for the rest, and one for the noise."""
 
     def __init__(self, result: EvaluationRecord, inks: Inks) -> None:
         codes = result._picture.mapped.codes

@@ -32,7 +32,7 @@ def described(result: EvaluationRecord) -> EvaluationRecord:
 
 
 def description_of(record: dict[Any, Any], prose: list[str]) -> str:
-    """Describe a cluster by its keywords, markers, traits and values. ``prose`` names the free text."""
+    """Describe a cluster by its keywords, markers, traits and values. ``prose`` names free-text columns."""
     traits, markers = record["traits"], record["markers"]
     if {trait["column"] for trait in traits} & set(markers[:TRAITS]):
         markers = []
@@ -47,7 +47,7 @@ def description_of(record: dict[Any, Any], prose: list[str]) -> str:
 
 
 def common_values(record: dict[Any, Any], prose: list[str]) -> list[dict[str, Any]]:
-    """Return the commonest values, the most distinctive first. Keywords replace those of free text."""
+    """Return the commonest values, most distinctive first. With keywords, omit the ``prose`` columns."""
     values = (x for x in record["common_values"] if not (record["keywords"] and x["column"] in prose))
     return sorted(values, key=lambda each: each["overall"] - each["share"])
 
