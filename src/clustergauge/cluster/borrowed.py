@@ -179,7 +179,7 @@ def _needs_pairs(estimator: Any, space: Space) -> bool:
 
 
 def _mapped(estimator: Any, space: Space, raw: Matrix) -> Matrix:
-    """Return raw rows embedded for the estimator, or only scaled if it applies a non-Euclidean metric."""
+    """Return raw rows embedded for the estimator. Dense rows are only scaled for a non-Euclidean one."""
     own, embed = metric_spec_of(estimator), space.distance.embed
     return embed(raw) if own is None or own.is_euclidean or space.is_sparse else embed.scaled(raw)
 

@@ -1,4 +1,4 @@
-"""Arithmetic on short vectors inside kernels, sixteen values at a time where they are long enough."""
+"""Helpers for kernels: vector arithmetic, sixteen values at a time, and a binary search."""
 
 from .._base.types import Array
 from .jit import helper

@@ -49,8 +49,8 @@ def continuous_space(embedding: ContinuousEmbedding, space: Space, seed: int) ->
     return space.keep(embedding, build)
 
 
-def categories_agree(space: Space, groups: Array) -> bool:
-    """Return whether any two discrete columns depend on each other within the ``groups`` of rows."""
+def categories_are_dependent(space: Space, groups: Array) -> bool:
+    """Return whether some pair of discrete columns is still dependent given ``groups``, by a G-test."""
     assert space.gower is not None
     columns = [column.codes(space.data) for column in space.gower.coding.columns if column.is_discrete]
     return any(_are_dependent(*pair, groups) for pair in itertools.combinations(columns, 2))

@@ -68,7 +68,7 @@ def _lie_on_a_grid(space: Space, rows: Array) -> bool:
 
 
 def _levels(column: Array) -> Array:
-    """Return a code for each value in the column. Values that differ only by rounding share a code."""
+    """Return each value's rank among the column's distinct values. Those equal up to rounding share one."""
     order, levels = np.argsort(column), np.empty(len(column), np.intp)
     extent = np.fmax.reduce(column) - column[order[0]]
     levels[order] = np.cumsum(np.r_[False, np.diff(column[order]) > _SAME_VALUE * extent])

@@ -13,7 +13,7 @@ import numpy as np
 
 from .._base.types import Array
 from ..compute import blas, blocks
-from ..dequantize.embeddings import ContinuousEmbedding, categories_agree, continuous_space, copula_of
+from ..dequantize.embeddings import ContinuousEmbedding, categories_are_dependent, continuous_space, copula_of
 from ..dequantize.tables import column_variances, dequantized, distinct_points, jittered_off_grid, table_of
 from ..duplicates.coincidences import FEWEST_DISTINCT
 from ..duplicates.copies import copies_of
@@ -169,7 +169,7 @@ def _test_mixed(space: Space, seed: int) -> Multimodality:
     copula = copula_of(space, seed)
     if any(not column.is_discrete for column in copula.columns):
         numbers = test(ContinuousEmbedding(numbers_only=True))
-        if numbers.strength >= SURE and not categories_agree(space, numbers.groupings[0].groups):
+        if numbers.strength >= SURE and not categories_are_dependent(space, numbers.groupings[0].groups):
             return numbers
     return test(ContinuousEmbedding(crisp_classes(copula, seed)))
 

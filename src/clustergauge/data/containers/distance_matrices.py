@@ -210,7 +210,7 @@ def _looks_like_similarities(matrix: Matrix) -> bool:
 
 
 def _zeros_are_duplicates(matrix: Matrix) -> bool:
-    """Return whether rows at distance 0 are equally far from all other rows, as true duplicates are."""
+    """Return whether, in a spot check, rows at distance 0 are equally far from all other rows."""
     tolerance = _tolerance(matrix, ROUNDING_TOLERANCE)
     for row in evenly_spaced(matrix.shape[0], 16):
         own = as_dense(matrix[[row]])[0]

@@ -1,6 +1,6 @@
 """The nearest indexed rows to wide query rows, from |u|² + |v|² − 2u·v as a float64 matrix product.
 
-The last digits of these distances are not exact. Among few rows, that saves four fifths of the time.
+The last digits of these distances can be wrong, so this search serves only requests with ``exact=False``.
 """
 
 import functools
