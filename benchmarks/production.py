@@ -52,7 +52,7 @@ def halves(n_rows, count=SPLITS):
 def by_neighbours(X, y, first, second, space):
     if space["metric"] == "gower":
         whole = Space.of(X, "gower")
-        distances = whole.distance.keys(whole.pack(np.arange(len(y))), whole.pack(first))
+        distances = whole.distance.rdists(whole.pack(np.arange(len(y))), whole.pack(first))
         return (
             KNeighborsClassifier(15, metric="precomputed")
             .fit(distances[first], y[first])
