@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ...hierarchy.consensus import Consensus
 from ..study import Study
 from .rating import Rating
 
@@ -36,15 +37,23 @@ class NoCandidate:
 
 def grounds_of(study: Study, best: Rating, runner_up: Rating) -> Grounds:
     """Gather the figures that explain a win. ``runner_up`` is ``UNRATED`` if there is no alternative."""
-    consensus, multimodality, n_rated = (
-        study.consensus(),
-        study.multimodality()[1],
-        study.multimodality_rows(),
+    consensus, n_rated = study.consensus(), study.multimodality_rows()
+    _, multimodality = study.multimodality()
+    return Grounds(
+        best,
+        runner_up,
+        basis=_basis_of(consensus),
+        n_groups=None if consensus.gaps is None else consensus.gaps.count,
+        has_valleys=multimodality.strength >= 1,
+        by_resamples=consensus.refits is not None,
+        by_numbers=multimodality.is_of_numbers,
+        sampled=n_rated if n_rated < study.space.n_rows else None,
     )
-    gaps, by_resamples = consensus.gaps, consensus.refits is not None
-    basis: Basis = "data" if consensus.levels is None else "resamples" if by_resamples else "ensemble"
-    if gaps is not None and consensus.gap_weight >= _MAIN_WEIGHT:
-        basis = "gaussians" if gaps.by_gaussians else "gaps"
-    n_groups, has_valleys = None if gaps is None else gaps.count, multimodality.strength >= 1
-    by_numbers, sampled = multimodality.is_of_numbers, n_rated if n_rated < study.space.n_rows else None
-    return Grounds(best, runner_up, basis, n_groups, has_valleys, by_resamples, by_numbers, sampled)
+
+
+def _basis_of(consensus: Consensus) -> Basis:
+    if consensus.gaps is not None and consensus.gap_weight >= _MAIN_WEIGHT:
+        return "gaussians" if consensus.gaps.by_gaussians else "gaps"
+    if consensus.levels is None:
+        return "data"
+    return "ensemble" if consensus.refits is None else "resamples"
