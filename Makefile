@@ -24,7 +24,7 @@ lint: .venv-dev/ready
 test: lint
 	.venv-dev/bin/pytest $(TESTS)
 
-# AnnData and PyTorch
+# AnnData, JAX and PyTorch
 test-libraries: .venv-libraries/ready
 	.venv-libraries/bin/pytest -q tests/libraries
 

@@ -14,6 +14,7 @@ from .._base.notes import Note
 from .._base.types import ColumnKey, Labeling, Vector
 from .._base.words import counted
 from ..compute import blocks
+from ..data.containers.tensors import without_tensors
 from ..judge.breaking_down import break_down
 from ..judge.opening import Opening
 from ..judge.options import Options
@@ -161,7 +162,9 @@ def evaluate_by(
         raise OptionError("The clusterer comes before the groups: evaluate_by(X, clusterer, by=groups).")
     name = labeling_name(labels, settings)
     with blocks.threads(settings.n_jobs), alerts.collecting() as warnings:
-        found = break_down(Opening(X, {name: labels}, settings, by), name, verdicts, warnings)
+        # The result keeps its input for later groups, and must not hold on to a GPU's memory.
+        rows, given, keys = map(without_tensors, (X, labels, by))
+        found = break_down(Opening(rows, {name: given}, settings, keys), name, verdicts, warnings)
     are_names = isinstance(by, str) or (
         isinstance(by, list)
         and [each if isinstance(each, str) else None for each in by] == found.table.index.names

@@ -9,6 +9,7 @@ from .._base.errors import InputError, as_input_error, check_choice, check_count
 from .._base.types import Array, Metric
 from ..compute import blocks
 from ..data.containers import distance_matrices
+from ..data.containers.tensors import without_tensors
 from ..geometry.distances.table import kind_of
 from ..geometry.space import Space
 from .base_estimator import Estimator
@@ -116,7 +117,7 @@ def _checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
     if sample_weight is None:
         return None
     with as_input_error("sample_weight must be numbers: "):
-        weights = np.asarray(sample_weight, np.float64)
+        weights = np.asarray(without_tensors(sample_weight), np.float64)
     weights = np.full(n_rows, weights) if weights.ndim == 0 else weights
     if weights.shape != (n_rows,) or not np.isfinite(weights).all():
         raise InputError(f"sample_weight must hold one finite number for each of the {n_rows:,} rows.")

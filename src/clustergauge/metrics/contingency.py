@@ -14,6 +14,7 @@ from .._base.types import Array, Vector
 from ..compute import blocks
 from ..compute.jit import frozen, kernel
 from ..data.containers.arrays import EXACT_FLOATS, has_fractions, is_dask, is_sparse
+from ..data.containers.tensors import without_tensors
 from ..data.labels.codes import as_vector, check_length, encode, noise_place, small_range
 from ..data.metadata.weights import checked_weights
 
@@ -78,6 +79,7 @@ class Contingency:
     def of_matrix(cls, matrix: Any) -> "Contingency":
         """Check and convert a dense or sparse table of counts that the user supplied."""
         with as_input_error("contingency must be a table of counts: "):
+            matrix = without_tensors(matrix)
             matrix = matrix.tocsr() if is_sparse(matrix) else np.asarray(matrix, np.float64)
         values = matrix.data if is_sparse(matrix) else matrix
         if matrix.ndim != 2 or not np.isfinite(values).all() or (values < 0).any():

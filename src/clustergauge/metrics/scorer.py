@@ -8,6 +8,7 @@ from typing import Any
 
 from .._base.alerts import warn
 from .._base.errors import InputError, Undefined, as_input_error, check_choice
+from ..data.containers.tensors import without_tensors
 from ..geometry.distances.table import canonical, name_of_metric
 from ..models.fitted import is_fitted, own_labels
 from ..models.metric import MetricSpec, metric_spec_of, warn_of_similarities
@@ -74,6 +75,7 @@ class _Scorer:
         if info.needs != "truth" and "metric" not in self.options:
             warn_of_similarities(model.last)
         with as_input_error():
+            X = without_tensors(X)  # Few estimators can read an array on a GPU.
             for transformer in model.transformers:
                 X = transformer.transform(X)
             labels = _labels(model.last, X)

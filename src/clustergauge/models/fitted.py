@@ -16,6 +16,7 @@ from .._base.types import Array, Matrix
 from .._base.warning_capture import capturing_warnings
 from ..compute import blas, blocks
 from ..data.containers.arrays import as_dense, as_matrix, is_sparse
+from ..data.containers.tensors import without_tensors
 from ..geometry.distances.table import METRICS
 from ..geometry.space import Space
 from ..neighbors.index import NeighborIndex
@@ -70,7 +71,7 @@ def _labels_if_fitted_to(estimator: Any, rows: Matrix) -> OwnLabels | None:
     if not hasattr(model, "labels_"):
         return OwnLabels(model.predict(rows), True) if _mixture_matches(model, rows) else None
     # The last step of a pipeline saw a graph or a kernel of the rows, and not the rows themselves.
-    labels, saw_rows = np.asarray(model.labels_), model is estimator
+    labels, saw_rows = np.asarray(without_tensors(model.labels_)), model is estimator
     if labels.shape != rows.shape[:1] or getattr(estimator, "n_features_in_", rows.shape[1]) != rows.shape[1]:
         return None
     is_precomputed = getattr(model, "metric", None) == "precomputed"

@@ -18,7 +18,7 @@ from ..._base.row_values import RowValue
 from ..._base.types import Array, Noise
 from ...compute.jit import frozen, kernel
 from ..containers.arrays import EXACT_FLOATS, is_dask, is_masked
-from ..containers.tensors import is_tensor, without_tensors
+from ..containers.tensors import has_tensors, is_tensor, without_tensors
 from .spellings import warn_of_lookalikes
 
 LEFT_OUT = -1  # the code of a row that belongs to no cluster
@@ -239,10 +239,11 @@ def as_vector(labels: Any, what: str) -> Array:
             f"{what} must be 1D, one label for each row, but has the shape {values.shape}."
             + _remedy_for(values)
         )
-    if values.dtype == object and loaded("torch", "Tensor") and any(map(is_tensor, values)):
+    if values.dtype == object and has_tensors(values):
         # A tensor hashes by its identity, so equal ones would be different labels.
         return np.array(
-            [each.item() if is_tensor(each) and each.numel() == 1 else each for each in values], object
+            [each.item() if is_tensor(each) and math.prod(each.shape) == 1 else each for each in values],
+            object,
         )
     return values
 

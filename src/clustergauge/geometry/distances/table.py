@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._base.errors import check_choice
 from ..._base.types import Metric
+from ...data.containers.tensors import without_tensors
 from ..embedding import Shape
 from .panels import ABSOLUTES, ARC, HALF, LARGEST, ROOT, SAME, SQUARES
 
@@ -104,7 +105,7 @@ def canonical(metric: Metric, options: Params) -> tuple[Metric, Params]:
         return metric, options
     check_choice("metric", metric, METRICS)
     metric = _ALIASES.get(metric, metric)
-    options = {name: value for name, value in options.items() if value is not None}
+    options = {name: without_tensors(value) for name, value in options.items() if value is not None}
     if metric == "euclidean" and options.pop("squared", False):
         return "sqeuclidean", options
     if metric == "minkowski" and set(options) <= {"p"}:
