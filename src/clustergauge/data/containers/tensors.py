@@ -10,7 +10,13 @@ from ..._base.types import Array
 from ...compute import blocks
 
 _PACKED_VALUES = 2**17
-_CLASSES = ("torch", "Tensor"), ("cupy", "ndarray"), ("cupyx.scipy.sparse", "spmatrix"), ("jax", "Array")
+_CLASSES = (
+    ("torch", "Tensor"),
+    ("jax", "Array"),
+    ("cupy", "ndarray"),
+    ("cupyx.scipy.sparse", "spmatrix"),
+    ("cupyx.scipy.sparse", "sparray"),
+)
 
 
 def is_tensor(X: object) -> bool:
@@ -31,7 +37,7 @@ def without_tensors(X: Any) -> Any:
         return list(map(without_tensors, X))
     if is_a(X, "torch", "Tensor"):
         return _from_torch(X.detach())
-    if is_a(X, "cupyx.scipy.sparse", "spmatrix"):
+    if is_a(X, "cupyx.scipy.sparse", "spmatrix", "sparray"):
         return X.get()
     if is_tensor(X):
         X = (_from_cupy(X) if is_a(X, "cupy", "ndarray") else np.asarray(X))[()]
