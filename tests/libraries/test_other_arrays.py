@@ -11,6 +11,7 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 
 import clustergauge as cg
+from clustergauge.data.containers.tensors import without_tensors
 
 N = 300
 GROUPS = np.arange(N) % 3
@@ -76,6 +77,18 @@ def test_an_array_gives_the_result_of_its_values(library, dtype):
 def test_numpys_copy_of_a_narrow_float_type():
     rows = np.asarray(array_of("jax", ROWS, "bfloat16"))
     assert cg.metrics.silhouette_score(rows, GROUPS) == cg.metrics.silhouette_score(ROWS, GROUPS)
+
+
+def test_a_view_is_copied_off_a_device_that_has_no_room_to_pack_it(monkeypatch):
+    view, to_cpu = torch.arange(60.0).view(6, 10)[1::2, 3:7], torch.Tensor.cpu
+
+    def packing(tensor):
+        if not tensor.is_contiguous():
+            raise torch.cuda.OutOfMemoryError("CUDA out of memory.")
+        return to_cpu(tensor).clone()
+
+    monkeypatch.setattr(torch.Tensor, "cpu", packing)
+    assert without_tensors(view).tolist() == view.tolist()
 
 
 def test_cupys_sparse_matrices_views_and_managed_memory():

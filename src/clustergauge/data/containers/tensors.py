@@ -35,15 +35,19 @@ def without_tensors(X: Any) -> Any:
     """
     if isinstance(X, list | tuple) and len(X) and is_tensor(X[0]):
         return list(map(without_tensors, X))
+    if is_tensor(X):
+        X = _converted(X)
+    # JAX and CuPy take these types from the package ml_dtypes, and so do NumPy's copies of their arrays.
+    is_narrow = isinstance(X, np.ndarray | np.generic) and X.dtype.type.__module__ == "ml_dtypes"
+    return X.astype(np.float32) if is_narrow else X
+
+
+def _converted(X: Any) -> Any:
     if is_a(X, "torch", "Tensor"):
         return _from_torch(X.detach())
     if is_a(X, "cupyx.scipy.sparse", "spmatrix", "sparray"):
         return X.get()
-    if is_tensor(X):
-        X = (_from_cupy(X) if is_a(X, "cupy", "ndarray") else np.asarray(X))[()]
-    # JAX and CuPy take these types from the package ml_dtypes, and so do NumPy's copies of their arrays.
-    is_narrow = isinstance(X, np.ndarray | np.generic) and X.dtype.type.__module__ == "ml_dtypes"
-    return X.astype(np.float32) if is_narrow else X
+    return (_from_cupy(X) if is_a(X, "cupy", "ndarray") else np.asarray(X))[()]
 
 
 def _from_torch(tensor: Any) -> Any:
@@ -61,7 +65,7 @@ def _from_torch(tensor: Any) -> Any:
 def _off_the_device(tensor: Any) -> Any:
     try:
         return tensor.cpu()
-    except loaded("torch", "OutOfMemoryError"):
+    except loaded("torch.cuda", "OutOfMemoryError"):
         # A view with gaps is packed on the device first. Copying it with its gaps needs no memory there.
         span = 1 + sum((size - 1) * step for size, step in zip(tensor.shape, tensor.stride(), strict=True))
         return tensor.as_strided((span,), (1,)).cpu().as_strided(tensor.shape, tensor.stride())
