@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .api.results import Evaluation as Evaluation, Ranking as Ranking
     from .cluster.estimator import DBSCAN as DBSCAN
     from .cluster.leiden_estimator import Leiden as Leiden
+    from .hierarchy.estimator import LeidenConsensus as LeidenConsensus
     from .metrics.score import Score as Score
 
 __version__ = "0.1.0"
@@ -29,6 +30,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "api.results": ["Evaluation", "Ranking"],
         "cluster.estimator": ["DBSCAN"],
         "cluster.leiden_estimator": ["Leiden"],
+        "hierarchy.estimator": ["LeidenConsensus"],
         "metrics.score": ["Score"],
     },
 )

@@ -37,6 +37,8 @@ class Stream(enum.IntEnum):
     MAP_JITTER = enum.auto()
     MAP_LAYOUT = enum.auto()
     DRIFT = enum.auto()
+    LEIDEN = enum.auto()
+    LEVELS = enum.auto()
 
 
 def seed_from(rng: Seed) -> int:

@@ -144,7 +144,7 @@ def evaluate_by(
         unless you name ``scores`` and there are more than 20 groups.
     truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. Threads work on different groups.
-    describe, batch, map, use_rep, column_weights, log, sample_weight
+    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors
         As in `evaluate`.
 
     Examples

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
-from .._base.types import ColumnKey, ColumnKeys, Estimator, Metric, Noise, Scale, Vector
+from .._base.types import ColumnKey, ColumnKeys, Estimator, Matrix, Metric, Noise, Scale, Vector
 from ..sampling import Seed
 
 
@@ -29,6 +29,7 @@ class Keywords(TypedDict, total=False):
     column_weights: Mapping[Any, float] | Vector | None
     log: ColumnKeys | None
     sample_weight: Vector | ColumnKey | None
+    neighbors: Matrix | str | None
 
 
 class SearchKeywords(Keywords, total=False):

@@ -76,6 +76,9 @@ def evaluate(X: Any, labels: Labeling, **options: Unpack[Keywords]) -> Evaluatio
     sample_weight : vector or column name, optional
         How much each row counts. A whole weight is that many copies of the row in scores, shares and
         profiles. The verdict counts each row once.
+    neighbors : sparse matrix, or a key of an AnnData's ``obsp``, optional
+        Your own graph of the distances from each row to its neighbours. The hierarchy of groups is then
+        found in it, and so are the ratings and Leiden's candidates. Scores still use the rows.
 
     Examples
     --------
@@ -105,7 +108,7 @@ def compare(X: Any, candidates: Mapping[Any, Labeling], **options: Unpack[Keywor
         A name for each vector of labels, column name, clusterer or pipeline.
     truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. The truth is reported but plays no part in the choice.
-    describe, batch, map, use_rep, column_weights, log, sample_weight
+    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors
         As in `evaluate`.
 
     Examples
@@ -137,12 +140,12 @@ def search(X: Any, **options: Unpack[SearchKeywords]) -> Ranking:
     X : array, sparse matrix, table or AnnData
     truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. The truth is reported but plays no part in the choice.
-    describe, batch, map, use_rep, column_weights, log, sample_weight
+    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors
         As in `evaluate`.
     methods : list of {"dbscan", "hdbscan", "kmeans", "ward", "gmm", "leiden", "latent_classes"}, optional
         By default all that can win on such data, or none if there is an ``estimator``.
     min_clusters, max_clusters : int
-        The range of cluster counts. Methods that need a count try up to 60 by default.
+        The range of cluster counts. There is no upper limit by default.
     min_eps, max_eps : float or str, optional
         The range of DBSCAN's ``eps``.
     min_coverage : float

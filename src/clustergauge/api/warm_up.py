@@ -19,9 +19,12 @@ from ..compute import blocks, jit, kernel_cache
 from ..data.labels.codes import SHORT
 from ..geometry.distances.screening import COLUMNS, FEWEST_ROWS
 from ..geometry.space import PLAIN_ROWS, Space
+from ..hierarchy.agreement import Ensemble
+from ..hierarchy.building import hierarchy_of
 from ..monitoring.assigning import assign
 from ..neighbors.graph import RANKED
 from ..neighbors.index import NeighborIndex
+from ..neighbors.searches.cells import EXACT_UP_TO
 from .questions import evaluate
 
 Job = Callable[[], object]
@@ -86,6 +89,8 @@ def _jobs() -> Iterator[Job]:
     for width in (2, 8):
         index = NeighborIndex(Space.of(_blobs(120, width)[0]))
         yield partial(index.query_rows, np.arange(9), RANKED, exact=False)
+    yield partial(hierarchy_of, Space.of(_blobs(EXACT_UP_TO + 1, 12, 40)[0]), 0)
+    yield partial(Ensemble([(labels, 1.0)]).credits, labels)
     rows, many = _blobs(4 * SHORT, 2)
     yield partial(metrics.davies_bouldin_score, rows, many)
     yield partial(metrics.dbcv_score, rows[:SHORT], many[:SHORT])

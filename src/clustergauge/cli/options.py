@@ -106,6 +106,12 @@ class Common:
             metavar="KEY",
         ),
     ] = None
+    neighbors: Annotated[
+        str | None,
+        option(
+            "Find groups in this graph of an .h5ad: a key of obsp, such as distances.", SPACE, metavar="KEY"
+        ),
+    ] = None
 
     describe: Annotated[
         list[str] | None,

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,11 +18,13 @@ from ..geometry.space import Sample, Space
 from ..models.metric import metric_spec_of, takes_a_metric
 from ..models.model import call_text, parameters_of, seeded, title_of
 from ..sampling import evenly_spaced
+from .brief import Brief
 from .clusterer import BY_THE_MODEL, Clusterer, Fit
 from .predictor import Chain, Form, Predictor
 
 _CENTRES = ("init", "means_init", "seeds")  # These parameters may hold starting centres.
 _CHECKED_ROWS, _PREDICTED_AT_ONCE = 512, 8192
+_MOST_REFITTED = 2**26  # scikit-learn copies the rows in float64, and this many values take 512 MB.
 MOST_PAIRED_ROWS = 12_000  # The full distance matrix of this many rows takes 1.2 GB.
 
 
@@ -35,6 +38,7 @@ class Borrowed(Clusterer):
     seed: int = 0  # the seed of the PCA
     centres: dict[str, Any] = field(default_factory=dict)  # starting centres, in the units of the space
     part: Array | None = None  # the indices of the rows, if it is fitted to a resample
+    most_rows: float = 0  # A search's winner is fitted again to all the rows, if there are no more than this.
 
     @property
     def name(self) -> str:
@@ -111,6 +115,11 @@ class Borrowed(Clusterer):
             return replace(self, part=rows).fit(space.subset(rows))
         part = Space.euclidean(self._on_axes(space)[1][rows])
         return replace(self, axes=None).fit(replace(part, weights=space.weights_of(rows)))
+
+    def scaled_up(self, brief: Brief) -> Iterator[Clusterer]:
+        space = brief.space
+        if space.n_rows <= self.most_rows and space.n_rows * space.distance.pair_work <= _MOST_REFITTED:
+            yield self
 
     def predictors(self, fit: Fit, space: Space) -> Chain:
         projection, gower = None if self.axes is None else self._on_axes(space)[0], space.gower

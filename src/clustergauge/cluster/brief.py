@@ -10,7 +10,7 @@ from ..geometry.axes import GROUP_AXES
 from ..geometry.space import Space
 from .dbscan import checked_radius
 
-MOST_CLUSTERS = 60  # This is the default limit, as each count costs a fit and few users can act on more.
+_USUAL_CLUSTERS = 60  # Counts up to this are tried, and up to twice the hierarchy's if that shows many.
 FEW_SEGMENTS, MOST_SEGMENTS = 10, 24  # A person tells about 10 segments apart, and at most 24 are refitted.
 # These counts are refitted whatever the user's limits are, so that a limit never changes a rating.
 SEGMENT_COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 19, MOST_SEGMENTS)
@@ -50,6 +50,9 @@ class Brief:
     in_km: bool  # whether the user gives lengths in kilometres
     is_quick: bool = False  # whether to propose fewer settings
     segments: bool = False  # whether the data may have no natural clusters, so every small count is tried
+    n_groups: int = 0  # the number of groups in the hierarchy, if they are many
+    resolution: float = 0.0  # the median resolution of those groups
+    graph: Space | None = None  # the space in which Leiden runs on every row, if it does
 
     def axes(self, count: int = GROUP_AXES) -> int | None:
         """Return the number of principal axes to run a slow method on, or None to use the columns."""
@@ -70,8 +73,9 @@ class Brief:
     def counts(self) -> range:
         """The numbers of clusters to consider."""
         limits, n_rows = self.limits, self.sample.n_rows
-        most = MOST_SEGMENTS if self.segments else MOST_CLUSTERS
+        most = MOST_SEGMENTS if self.segments else _USUAL_CLUSTERS
         usual = max(min(most, max(n_rows // _ROWS_A_CLUSTER, _ALWAYS_TRIED)), 2 * limits.min_clusters)
+        usual = max(usual, 2 * self.n_groups)
         return range(limits.min_clusters, min(limits.max_clusters or usual, n_rows - 1) + 1)
 
     def counts_growing_by(self, growth: float, then: tuple[int, float] | None = None) -> Iterator[int]:

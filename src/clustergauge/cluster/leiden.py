@@ -1,4 +1,4 @@
-"""Leiden's communities (Traag, Waltman and van Eck, 2019) in a neighbour graph, from graspologic-native."""
+"""Leiden's communities (Traag, Waltman and van Eck, 2019) in a neighbour graph."""
 
 from numbers import Integral, Real
 
@@ -6,12 +6,16 @@ import numpy as np
 
 from .._base.errors import InputError, OptionError, check_count
 from .._base.types import Array
+from ..duplicates.distinct import without_repeats
 from ..geometry.space import Space
 from ..neighbors.graph import graph_of, is_graph, links_of
 from ..neighbors.index import NeighborIndex
-from ..neighbors.whitening import MOST_WHITENED_DISTANCES, can_be_whitened, whitened
+from ..neighbors.whitening import whitened
+from ..sampling import Stream, generator
+from .communities import Graph, communities_of
+from .numbering import by_size
 
-_CYCLES = 2  # A third cycle would change few rows, and take 50% longer.
+_MANY_ROWS = 3000  # With more distinct rows, repeats are set aside, so that the hierarchy's neighbours serve.
 _SEEDS = 2**64
 
 
@@ -22,6 +26,10 @@ def check_settings(resolution: object, n_neighbors: object, whiten: object, rand
     check_count("n_neighbors", n_neighbors)
     if not isinstance(whiten, bool | np.bool_):
         raise OptionError(f"whiten must be True or False, not {whiten!r}.")
+    check_seed(random_state)
+
+
+def check_seed(random_state: object) -> None:
     if not (random_state is None or isinstance(random_state, Integral)):
         raise OptionError(f"random_state must be a whole number or None, not {random_state!r}.")
 
@@ -32,26 +40,26 @@ def leiden(space: Space, resolution: float, n_neighbors: int, whiten: bool, seed
     return space.keep(("leiden", *settings), lambda: _communities(space, *settings)).copy()
 
 
-def _communities(space: Space, resolution: float, n_neighbors: int, whiten: bool, seed: int) -> Array:
-    from graspologic_native import leiden_csr
+def linked_rows(space: Space) -> tuple[Space, Array]:
+    """Return the rows that Leiden links, and the place among them of the one that stands for each row."""
+    if not is_graph(space) and space.n_rows > _MANY_ROWS:
+        distinct, places = without_repeats(space)
+        if len(distinct.rows) > _MANY_ROWS:
+            return distinct.space, places
+    return space, np.arange(space.n_rows)
 
+
+def _communities(space: Space, resolution: float, n_neighbors: int, whiten: bool, seed: int) -> Array:
     if space.n_rows < 2:
         return np.zeros(space.n_rows, np.intp)
     if whiten and is_graph(space):
         raise InputError("whiten=True needs the rows or all their distances, not a graph. Use whiten=False.")
-    if whiten and not can_be_whitened(space):
-        raise InputError(
-            f"whiten=True takes at most {MOST_WHITENED_DISTANCES:,} rows when they are sparse or known only "
-            "by their distances. Reduce them to dense columns first, or use whiten=False."
-        )
+    space, places = linked_rows(space)
     graph = graph_of(whitened(space) if whiten else space, n_neighbors)
-    edges = graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data
-    _, found = leiden_csr(*edges, space.n_rows, resolution=resolution, iterations=_CYCLES, seed=seed)
-    communities = np.array([found[row] for row in range(space.n_rows)])
+    communities = communities_of(Graph.of(graph), resolution, generator(seed, Stream.LEIDEN))
     # The links among many copies of a row are arbitrary and could split them, so each joins the first copy.
     if not is_graph(space) and (is_copy := links_of(space, 1, exact=False).lengths[:, 0] == 0).any():
         copies = np.flatnonzero(is_copy)
         originals = copies[NeighborIndex(space, copies).query_rows(copies, 1, exact=True).rows[:, 0]]
         communities[copies] = communities[originals]
-    _, firsts, codes, sizes = np.unique(communities, True, True, True)
-    return np.argsort(np.lexsort([firsts, -sizes]))[codes]
+    return by_size(communities[places])

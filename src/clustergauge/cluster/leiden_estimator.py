@@ -12,7 +12,7 @@ from .leiden import check_settings, leiden
 
 
 class Leiden(Estimator):
-    """Communities in the exact graph of nearest neighbours. Use it to reproduce a winner of `search`.
+    """Communities in the graph of nearest neighbours. Use it to reproduce a winner of `search`.
 
     Parameters
     ----------

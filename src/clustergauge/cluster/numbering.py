@@ -1,4 +1,4 @@
-"""scikit-learn's numbering of DBSCAN's clusters."""
+"""The numbering of clusters: scikit-learn's for DBSCAN, and by size for communities."""
 
 import numpy as np
 
@@ -25,3 +25,10 @@ def _find_first_rows(roots: Array, rows: Array, core: Array, first_row: Array) -
     for i in range(len(roots)):
         if core[i] and not 0 <= first_row[roots[i]] < rows[i]:
             first_row[roots[i]] = rows[i]
+
+
+def by_size(codes: Array) -> Array:
+    """Return the clusters numbered from the largest, and equal ones by their first row. Noise stays -1."""
+    names, firsts, places, sizes = np.unique(codes, True, True, True)
+    numbers = np.argsort(np.lexsort([firsts, -sizes, names < 0]))
+    return np.where(names < 0, -1, numbers)[places]

@@ -31,6 +31,8 @@ _FIRST_LEVELS = 10  # Only the shortest distances give the grid's step, since th
 # columns then blur each one too.
 _JITTER, _FINE_JITTER = 0.5, 0.4
 
+_FINE_LEVELS = 50  # Among many columns, so many levels leave no gaps. Embeddings in 8 bits have more.
+
 
 def table_of(space: Space) -> Space:
     """Return a sample as a dense table with the same distances, or unchanged if that cannot be done."""
@@ -53,6 +55,9 @@ def dequantized(table: Space, rng: np.random.Generator) -> Space:
     # Of many columns, only those with the most variance show on the principal axes.
     places = np.sort(np.argsort(-column_variances(table), kind="stable")[:ALL_AXES_UP_TO])
     columns = as_dense(table.data[:, places])
+    if table.n_columns > ALL_AXES_UP_TO:
+        is_coarse = np.count_nonzero(np.diff(np.sort(columns, axis=0), axis=0), axis=0) < _FINE_LEVELS
+        places, columns = places[is_coarse], columns[:, is_coarse]
     if np.array_equal(spread := unrounded(columns, rng), columns):
         return table
     return replace(table, source=ArraySource(with_columns(table.data, places, spread)))

@@ -6,7 +6,8 @@ import numpy as np
 
 from .._base.types import Array
 from ..geometry.blank_rows import blank_rows
-from ..geometry.space import Space
+from ..geometry.space import Sample, Space
+from ..neighbors.reference_rows import sample_of
 from .copies import copies_of
 
 FEWEST_JUDGED = 10  # A cluster with fewer rows has too few neighbour links to test.
@@ -34,3 +35,14 @@ class Distinct:
         if is_blank.any():
             stand_ins = np.where(is_blank | is_blank[stand_ins], -1, stand_ins)
         return cls(np.flatnonzero(stand_ins == own), stand_ins)
+
+
+def without_repeats(space: Space) -> tuple[Sample, Array]:
+    """Return the first row of each set of repeats, and the place among those of the one for each row."""
+
+    def find() -> tuple[Sample, Array]:
+        if (copies := copies_of(space)).are_repeats:
+            return sample_of(space, copies.firsts), copies.sets
+        return Sample(every := np.arange(space.n_rows), space), every
+
+    return space.keep("without repeats", find)

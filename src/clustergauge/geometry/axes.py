@@ -1,13 +1,14 @@
-"""The main axes of a sample: its principal components, or classical scaling of its distances."""
+"""The main axes of some rows: their principal components, or classical scaling of their distances."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._base.types import Array
-from ..compute import blas
-from ..sampling import constant_generator
-from .filling import filled_in
+from ..compute import blas, blocks
+from ..data.containers.arrays import as_dense
+from ..sampling import constant_generator, uniform
+from .filling import filled_in, has_columns
 from .space import Space
 
 MOST_AXES = 16  # The k-d tree searches quickly in up to this many columns.
@@ -16,6 +17,9 @@ ALL_AXES_UP_TO = 64  # Wider rows keep only their leading axes, since their dist
 _WINSORISED_PAST = 0.9  # Rows past this quantile of distance from the median are pulled in to it.
 _ITERATIONS = 5  # The axes need only span the main directions, so a few iterations are enough.
 _ROUNDING_MARGIN = 20  # A real axis has this many times the variance of the largest negative one.
+# The axes of more rows than these come from a sample. Rows without coordinates need all their distances.
+_MOST_FITTED, _MOST_SCALED, _LANDMARKS = 12_000, 5000, 1000
+_AT_ONCE = 2**11  # rows
 _EUCLIDEAN = 1e-5  # A negative variance under this share of the largest one is put down to rounding.
 
 
@@ -47,8 +51,10 @@ def main_axes(space: Space, count: int = MOST_AXES) -> Axes:
 
     A space without coordinates gets classical multidimensional scaling of its distances.
     """
-    space = filled_in(space.coordinates())
-    if not space.has_dense_points:
+    space = space.coordinates()
+    if space.n_rows > (_MOST_FITTED if has_columns(space) else _MOST_SCALED):
+        return _from_sample(space, count)
+    if not (space := filled_in(space)).has_dense_points:
         return _from_distances(space, count)
     rows = space.distance.embed(space.data)
     rows = rows - (origin := np.median(rows, axis=0))
@@ -77,6 +83,32 @@ def _leading_directions(matrix: Array, count: int) -> Array:
     for _ in range(_ITERATIONS):
         basis = np.linalg.qr(matrix.T @ (matrix @ basis))[0]
     return basis @ np.linalg.svd(matrix @ basis, full_matrices=False)[2][:count].T
+
+
+def _from_sample(space: Space, count: int) -> Axes:
+    """Return every row's place on the axes of a sample."""
+    rows = np.sort(
+        uniform(constant_generator(), space.n_rows, _MOST_SCALED if has_columns(space) else _LANDMARKS)
+    )
+    axes = main_axes(space.subset(rows), count)
+
+    def squares_to_sample(own: Array) -> Array:
+        return space.rdists(own, rows) ** (1 if space.kind.has_centroids else 2)
+
+    if axes.mapping is None:  # This is landmark scaling (de Silva and Tenenbaum, 2004).
+        among = squares_to_sample(rows)
+        means, unit = among.mean(axis=0), max(float(among.max()), 1e-300)
+        directions = axes.points / np.maximum((axes.points**2).sum(axis=0), 1e-300)
+
+    def place(span: tuple[int, int]) -> None:
+        if axes.mapping is None:
+            points[slice(*span)] = (means - squares_to_sample(np.arange(*span))) / (2 * unit) @ directions
+        else:
+            points[slice(*span)] = axes.of(space.distance.embed(as_dense(space.data[slice(*span)])))
+
+    points = np.empty((space.n_rows, axes.points.shape[1]))
+    blocks.each(place, blocks.spans(space.n_rows, _AT_ONCE))
+    return replace(axes, points=points)
 
 
 def _from_distances(space: Space, count: int) -> Axes:

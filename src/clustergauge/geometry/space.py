@@ -200,6 +200,11 @@ class Space:
                 self._kept[name] = build()
             return self._kept[name]
 
+    def forget(self, name: Hashable) -> None:
+        """Free what ``keep`` has cached under ``name``."""
+        with self._locks.setdefault(name, threading.Lock()):
+            self._kept.pop(name, None)
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:

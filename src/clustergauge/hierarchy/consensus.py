@@ -1,4 +1,4 @@
-"""The consensus: weighted labelings, found from the rows alone, against which every candidate is rated.
+"""The consensus of a sample: weighted labelings that join the hierarchy in rating where groups are few.
 
 Density groups follow any shape, but are reliable only in a few dimensions. The levels of the neighbour graph
 work in any number, but slice long shapes. So density weighs more if three principal axes show the data well.
@@ -10,20 +10,21 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.types import Array
+from ..cluster.leiden import leiden
 from ..geometry.axes import ALL_AXES_UP_TO, GROUP_AXES, axes_of
 from ..geometry.space import Space
-from ..neighbors.graph import links_of
+from ..neighbors.graph import NEIGHBOURS, links_of
 from ..separation.cluster_peaks import FEW_AXES
 from ..separation.multimodality import Multimodality, continuous
 from .agreement import Ensemble
 from .density_groups import DensityGroups, density_groups
-from .levels import Level, levels_of
 from .mixtures import mixture_in
+from .sample_levels import sample_levels
 from .segments import Refits, weighted_segments
 
-_FINE = 2.4  # At this resolution, communities are small enough to show whether a projection mixes rows.
-# The weight of density rises from 0 to its most between these values of ``_kept_on_few_axes``. Real data in
-# many dimensions seldom passes the first, and shapes in any number of noisy columns reach the second.
+_FINE = 2.9  # At this resolution, communities are small enough to show whether a projection mixes rows.
+# Flatness rises from 0 to 1 between these ratios of ``neighbours_kept`` on three axes to that in full.
+# Real data in many dimensions seldom passes the first, and shapes in any noisy columns reach the second.
 _HIDDEN, _SHOWN = 0.85, 0.97
 _SURE_WEIGHT, _DOUBTFUL_WEIGHT = 0.9, 0.4  # the most weight of density groups that are sure, and that are not
 _LEAST_SUPPORT = 0.5  # Wide rows can hold groups with no valley. One mass gives its levels less support.
@@ -59,13 +60,13 @@ def consensus_of(sample: Space, multimodality: Multimodality, seed: int) -> Cons
         return _by_segments(tested, multimodality, seed)
     # On a grid, copies would make each point a community, so the dequantized rows are used.
     on_grid = multimodality.has_discrete_levels and np.median(links_of(sample, 1, exact=False).lengths) == 0
-    levels = levels_of(space := Space.euclidean(multimodality.points) if on_grid else tested, seed)
+    levels = sample_levels(space := Space.euclidean(multimodality.points) if on_grid else tested, seed)
     if not has_valleys and all(level.support < _LEAST_SUPPORT for level in levels):
         return _by_segments(tested, multimodality, seed)
     if not levels:
         return Consensus(None, density_groups(multimodality, []), 1.0)
     members, gaps = [(codes, level.weight) for level in levels for codes in level.labelings], None
-    if weight := float(np.interp(_kept_on_few_axes(space, levels), (_HIDDEN, _SHOWN), (0, 1))):
+    if weight := flatness(space, seed):
         offered = [codes for codes, _ in members] + [level.communities for level in levels]
         gaps = density_groups(multimodality, offered + [mixture_in(space, n, seed) for n in _MIXTURE_COUNTS])
         weight *= 0 if gaps is None else _SURE_WEIGHT if gaps.is_sure else _DOUBTFUL_WEIGHT
@@ -88,14 +89,16 @@ def _ensemble(members: list[tuple[Array, float]], gaps: DensityGroups | None) ->
     return Ensemble([(codes if gaps is None else codes[gaps.judged], weight) for codes, weight in members])
 
 
-def _kept_on_few_axes(space: Space, levels: list[Level]) -> float:
-    """Return how well three principal axes show the data: ``neighbours_kept`` on them over that in full."""
-    codes = min(levels, key=lambda level: abs(level.resolution - _FINE)).communities
+def flatness(space: Space, seed: int) -> float:
+    """Return how well three principal axes show a sample, from 0 to 1."""
+    codes = leiden(space, _FINE, NEIGHBOURS, False, seed)
     projected = Space.euclidean(np.ascontiguousarray(axes_of(space, GROUP_AXES).points[:, :FEW_AXES]))
-    return neighbours_kept(projected, codes) / in_full if (in_full := neighbours_kept(space, codes)) else 1.0
+    kept = neighbours_kept(projected, codes) / in_full if (in_full := neighbours_kept(space, codes)) else 1.0
+    return float(np.interp(kept, (_HIDDEN, _SHOWN), (0, 1)))
 
 
 def neighbours_kept(space: Space, codes: Array) -> float:
     """Return the share of clustered rows' nearest neighbours that are in the same cluster as the row."""
-    same = (codes[links_of(space, exact=False).rows] == codes[:, None])[codes >= 0]
+    links = links_of(space, exact=False)
+    same = (codes[links.rows] == codes[:, None])[(codes >= 0)[:, None] & np.isfinite(links.lengths)]
     return float(same.mean()) if same.size else np.nan

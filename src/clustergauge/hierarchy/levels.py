@@ -1,67 +1,59 @@
-"""The groups that the neighbour graph shows at each resolution, and how far four methods agree on them.
+"""The levels of a neighbour graph: its communities at resolutions from the coarsest to groups of a few rows.
 
-Real groups often touch, with no valley between them. But methods that err in different ways find the same
-real groups, while each slices one mass in its own way. The four are Leiden on 30 neighbours, Leiden on 9
-after whitening, a Gaussian mixture with one shared covariance that starts from Leiden's communities, and a
-mixture with free covariances.
+The finest level is found among the rows. Coarser ones are found in the far smaller graph of an earlier
+level's communities, and then single rows settle. The graph cannot join groups that have no links, so Ward's
+linkage of the coarsest communities continues down to two groups.
 """
 
-import itertools
 import math
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from .._base.types import Array
-from ..cluster.leiden import leiden
-from ..cluster.methods.leiden import USEFUL_RESOLUTION, resolutions
+from ..cluster.communities import Graph, communities_of, settled
+from ..cluster.ward import cut, ward
 from ..compute import blocks
-from ..geometry.axes import GROUP_AXES, axes_of
-from ..geometry.space import Space
-from ..neighbors.graph import NEIGHBOURS, links_of
-from ..neighbors.whitening import whitened
-from .agreement import match
-from .mixtures import mixture_in, tied_mixture
+from ..sampling import Stream, generator
 
-# Many neighbours steady large groups, and few keep small ones apart. Neither count is the 15 of a search's
-# candidates, so that no candidate is rated against itself.
-_BROAD, _CLOSE = 30, 9
-# These four come from ``benchmarks/real.py``, whose figures change little over a wide range of each.
-_MOST_SUPPORT = 0.8  # More only shows that a level is coarse, since all methods agree on far-apart groups.
-_TEMPERATURE = 0.055
-_USUAL_RESOLUTION, _RESOLUTION_SPREAD = 0.6, 1.3  # the median and the log spread of a log-normal prior
+_GROWTH = 1.6  # Each level has this many times the resolution of the one before.
+_COARSEST = 0.03  # Below this resolution, the communities are the parts of the graph that have few links.
+_ROWS_A_RESOLUTION = 36  # A resolution of rows / 36 gives groups of about five rows.
+_LAG = 5  # A level starts from one that is at least this many steps finer, so as not to inherit its borders.
+_AT_ONCE = 4  # This many levels start from one finer level, so they can be found in parallel.
 
 
-class Level(NamedTuple):
-    """The labelings that the four methods give at one Leiden resolution."""
+def levels_of(graph: Graph, points: Array, seed: int, view: int) -> list[tuple[float, Array]]:
+    """Return each level's resolution and codes, coarsest first. ``points`` are the rows' coordinates."""
+    n_rows = len(points)
+    finest = max(round(math.log(n_rows / _ROWS_A_RESOLUTION / _COARSEST, _GROWTH)), 1)
 
-    resolution: float
-    communities: Array  # Leiden's communities on the usual graph
-    labelings: list[Array]  # one from each method that finds two groups or more
-    support: float  # the mean adjusted Rand index of the six pairs of methods, with 0 where one is missing
+    def level(small: Graph, parts: Array, step: int) -> Array:
+        resolution, rng = _COARSEST * _GROWTH**step, generator(seed, Stream.LEVELS, view, step)
+        return settled(graph, resolution, communities_of(small, resolution, rng)[parts], rng)
 
-    @property
-    def weight(self) -> float:
-        """Return each labeling's weight: exp(min(support, 0.8) / 0.055) × the resolution's prior density."""
-        z = math.log(self.resolution / _USUAL_RESOLUTION) / _RESOLUTION_SPREAD
-        return math.exp(min(self.support, _MOST_SUPPORT) / _TEMPERATURE - z**2 / 2)
+    rng = generator(seed, Stream.LEVELS, view, finest)
+    found = [communities_of(graph, _COARSEST * _GROWTH**finest, rng, cycles=1)]
+    for done in range(1, finest + 1, _AT_ONCE):
+        parts = found[max(done - _LAG, 0)]
+        steps = range(finest - done, max(finest - done - _AT_ONCE, -1), -1)
+        found += blocks.run(partial(level, graph.contracted(parts), parts), steps, "Finding levels")
+    joined = [(_COARSEST, codes) for codes in _joined(found[-1], points)]
+    return joined + [(_COARSEST * _GROWTH**step, codes) for step, codes in enumerate(reversed(found))]
 
 
-def levels_of(space: Space, seed: int) -> list[Level]:
-    """Return the levels that have two groups or more, coarsest first, for a few thousand rows in memory."""
-    points = axes_of(space, GROUP_AXES).points
-    for each in space, whitened(space):
-        links_of(each, exact=False)  # This caches the neighbours while their search can use every thread.
+def _joined(codes: Array, points: Array) -> Iterator[Array]:
+    """Yield Ward's levels above these communities, coarsest first."""
+    sizes = np.bincount(codes)
+    pairs, count = ward(sums_by(codes, points) / sizes[:, None], sizes), 2
+    while count < len(sizes):
+        yield cut(pairs, count).astype(np.int32)[codes]
+        count = round(count * _GROWTH)
 
-    def level(resolution: float) -> Level:
-        communities = leiden(space, resolution, NEIGHBOURS, False, seed)
-        found = leiden(space, resolution, _BROAD, False, seed), leiden(space, resolution, _CLOSE, True, seed)
-        labelings = [codes for codes in (*found, tied_mixture(points, communities)) if codes.max() > 0]
-        if labelings:
-            free = mixture_in(space, round(np.mean([codes.max() + 1 for codes in labelings])), seed)
-            labelings += [free] if free.max() > 0 else []
-        support = sum(match(*pair) for pair in itertools.combinations(labelings, 2)) / math.comb(4, 2)
-        return Level(resolution, communities, labelings, support)
 
-    levels = blocks.run(level, resolutions(USEFUL_RESOLUTION), "Looking for groups")
-    return [each for each in levels if each.labelings]
+def sums_by(codes: Array, points: Array) -> Array:
+    """Return the sum of each cluster's points."""
+    from scipy import sparse
+
+    return sparse.csc_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1))) @ points

@@ -10,12 +10,13 @@ from .._base.types import Array
 from .._base.words import list_names
 from ..cluster.methods.dbscan import Dbscan
 from ..data.labels.codes import Labels, Partition
+from ..geometry.axes import MOST_AXES
 from ..geometry.distances.table import name_of_metric
 from ..hierarchy.variation import variation_explained
 from ..separation.connectivity import Connectivity
 from ..separation.islands import Islands, find_islands
 from ..separation.valleys import FEW_ROWS
-from ..separation.verdict import Judgement, judge
+from ..separation.verdict import Judgement, judge, with_hierarchy
 from .candidates import Candidate
 from .explain import findings, tables
 from .explain.batches import check_batches
@@ -25,10 +26,11 @@ from .explain.profiles import DESCRIBING, MOST_DESCRIBED, Profiles, in_users_uni
 from .explain.rules import unreachable_names
 from .explain.support import BATCH, are_shared
 from .explain.trust import side_words, trust_of
+from .groups import Groups, groups_of
 from .reference_sample import reference_sample_of
 from .results import EvaluationRecord
 from .scoring import Scoring
-from .study import Study
+from .study import MULTIMODALITY_ROWS, Study
 
 
 def assess(
@@ -76,6 +78,7 @@ def assess(
             *scoring.decisions,
             *_method_notes(study, clusters, islands),
             *trust.decisions,
+            *_graph_notes(study, judgement),
             *_caveats(stability, unreachable_names(described.columns or (), table["rule"])),
         ],
         parameters=candidate.parameters,
@@ -109,7 +112,20 @@ def judgement_of(scoring: Scoring) -> tuple[Judgement, Connectivity, Islands]:
     islands = find_islands(study.space, clusters, tested, multimodality, study.seed)
     connectivity = Connectivity(scoring.held.space, codes, clusters.n_clusters, multimodality, study.seed)
     judgement = judge(multimodality, clusters.codes_at(tested), clusters, islands, is_dominated, connectivity)
+    if judgement.verdict == "none" and (groups := _many_groups(study)):
+        credits = groups.credits(clusters.codes_at(groups.sample.rows), groups.sample.rows)
+        judgement = with_hierarchy(judgement, round(groups.hierarchy.effective_count), credits.sum())
     return judgement, connectivity, islands
+
+
+def _many_groups(study: Study) -> Groups | None:
+    """Return the study's groups if they are many. They are not sought if the valleys saw everything."""
+    space = study.space
+    is_all_tested = (
+        space.n_rows <= MULTIMODALITY_ROWS and space.n_columns <= MOST_AXES and space.matrix is None
+    )
+    groups = None if is_all_tested and study.graph is None else groups_of(study)
+    return groups if groups and groups.are_many else None
 
 
 def space_record(study: Study, described: Study) -> dict[str, Any]:
@@ -138,6 +154,11 @@ def space_record(study: Study, described: Study) -> dict[str, Any]:
 def _shared(study: Study, labels: Labels) -> Array:
     """Return whether each label has enough distinct rows to be named in a report without rows."""
     return are_shared(study, Partition(labels.codes, labels.counts, labels.names))[:-1]
+
+
+def _graph_notes(study: Study, judgement: Judgement) -> Iterator[Note]:
+    if (judgement.reason == "communities" or study.graph is not None) and (groups := groups_of(study)):
+        yield groups.note(study.space.n_rows)
 
 
 def _caveats(stability: Array | None, unreachable: list[str]) -> Iterator[Note]:

@@ -18,6 +18,7 @@ from ..cluster.predictor import PLAIN_FORMS, Chain, Predictor
 from ..data.labels.codes import Labels, check_length, encode
 from ..data.labels.spellings import RELABEL, warn_of_other_noise
 from ..geometry.space import Space
+from ..hierarchy.clusterer import LeidenConsensus
 from ..models.fitted import OwnLabels, is_fitted
 from ..models.model import UserModel, seeded, title_of
 from .stability import stability_of
@@ -96,7 +97,11 @@ class Candidate:
 def for_model(study: Study, name: str, model: UserModel, space: Space, own: OwnLabels | None) -> Candidate:
     """Return the candidate for a user's model. ``own`` are its labels, if it was fitted to these rows."""
     method = type(model.whole).__name__
-    candidate = Candidate.of(name, clusterer_for(model.last), space, study.seed, method=method)
+    clusterer, is_in_graph = clusterer_for(model.last), study.graph is not None and space is study.space
+    if is_in_graph and isinstance(clusterer, LeidenConsensus):
+        clusterer = replace(clusterer, given=study.graph)
+    fitted_in = study.graph if study.graph and is_in_graph and isinstance(clusterer, Leiden) else space
+    candidate = Candidate.of(name, clusterer, fitted_in, study.seed, method=method)
     if own is not None or model.whole is not model.last:
         whole = clusterer_for(model.whole if own is not None else seeded(model.whole, study.seed))
         candidate = replace(candidate, parameters=whole.parameters, call=whole.name)
@@ -121,4 +126,5 @@ def for_model(study: Study, name: str, model: UserModel, space: Space, own: OwnL
 
 def clusterer_for(estimator: Any) -> Clusterer:
     """Return an estimator as a ``Clusterer``, using our own DBSCAN or Leiden where one can stand in."""
-    return Dbscan.from_estimator(estimator) or Leiden.from_estimator(estimator) or Borrowed(estimator)
+    ours = (kind.from_estimator(estimator) for kind in (Dbscan, Leiden, LeidenConsensus))
+    return next(filter(None, ours), None) or Borrowed(estimator)

@@ -1,9 +1,12 @@
 """The first step of every call: read the data, choose the space to score in, and build the candidates."""
 
 import contextlib
+import functools
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from .._base.errors import InputError
 from .._base.notes import Note
@@ -23,6 +26,7 @@ from ..metrics.registry import INTERNAL
 from ..models.fitted import OwnLabels, columns_seen, is_fitted, own_labels
 from ..models.metric import agreed_metric_spec, metric_spec_of, takes_a_metric, warn_of_similarities
 from ..models.model import UserModel, is_model, title_of
+from ..neighbors.given import given_matrix, graph_among
 from .candidates import Candidate, for_model
 from .options import Options
 from .study import Study
@@ -82,7 +86,7 @@ class Opening:
             by=by,
             cells=cells,
         )
-        self._datasets = dict[bool, Dataset]()
+        self._datasets, self._input = dict[bool, Dataset](), X
 
     def dataset(self, must_skip_missing: bool = False) -> Dataset:
         """Return the whole input as a data set, which is read once for each treatment of missing values."""
@@ -109,6 +113,10 @@ class Opening:
             message = f"Scored with the clusterer's own metric, {study.space.metric!r}."
             notes.append(Note("metric_from_clusterer", message))
         study = replace(study, decisions=study.decisions + notes)
+        if self.options.neighbors is not None:
+            used = np.arange(len(study.dataset.index))[study.dataset.used]
+            graph = graph_among(self._graph, used if rows is None else rows[used], study.space)
+            study = replace(study, graph=graph)
 
         def candidate(name: str) -> Candidate:
             if name in self._given:
@@ -120,6 +128,10 @@ class Opening:
             return Candidate.of(name, self._specs[name], study.space, study.seed)
 
         return study, list(map(candidate, self._specs))
+
+    @functools.cached_property
+    def _graph(self) -> Matrix:
+        return given_matrix(self.options.neighbors, self._input, len(self.dataset().index))
 
     def _part(self, dataset: Dataset, rows: Array | None, is_described: bool = True) -> Dataset:
         return dataset if rows is None else part_of(dataset, rows, self._reading.distances, is_described)

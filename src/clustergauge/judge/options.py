@@ -49,6 +49,7 @@ class Options:
     column_weights: Any = None
     log: ColumnKeys | None = None
     sample_weight: Any = None
+    neighbors: Any = None
 
     def __post_init__(self) -> None:
         check_choice("scale", self.scale, get_args(Scale))

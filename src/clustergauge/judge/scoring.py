@@ -22,6 +22,8 @@ from .study import Study
 
 # Costs are estimated nanoseconds. Nothing is timed, so the same input always gets the same scores.
 LEAVE_OUT_PAST, _LEAVE_OUT_OF_MIXED_PAST = 1e11, 1.5e10
+# In many columns density says little, and these scores compare all pairs: here, those of 5,000 embeddings.
+_WIDE, _LEAVE_OUT_OF_WIDE_PAST = 32, 5000**2 * 384
 _MOST_SINGLETONS = 2**20  # this bounds the noise singletons, since weights can stand for millions of rows
 
 
@@ -146,12 +148,21 @@ class Scoring:
             why = "is slow on this many rows"
         elif self.space.kind.is_mixed and cost > _LEAVE_OUT_OF_MIXED_PAST:
             why = "is slow on this many rows, and says little where categories set the density"
+        elif info.cost is not None and self._is_large_and_wide:
+            why = "is slow and says little on large, wide data"
         else:
             return
         reason = f"{info.title} was left out because it {why}."
         reason += f" Ask for it with scores= (--scores {info.name})."
         self.decisions.append(Note("score_left_out", reason))
         raise Undefined(reason)
+
+    @property
+    def _is_large_and_wide(self) -> bool:
+        """Whether the study's rows are so. A sample follows them, so that a result has one set of scores."""
+        space = self.study.space
+        is_wide = space.matrix is None and space.n_columns > _WIDE
+        return is_wide and space.n_rows**2 * space.distance.pair_work > _LEAVE_OUT_OF_WIDE_PAST
 
     def _real_codes(self) -> Array:
         """Return the code that each real cluster has in ``partition``, where noise may be a cluster too."""

@@ -12,6 +12,7 @@ from ..metrics.contingency import contingency_of
 from ..sampling import Stream, generator, uniform
 
 _RESAMPLES = 20  # the mean overlap is then accurate to about 0.05
+_FEWEST_RESAMPLES, _RESAMPLED_ROWS = 4, 200_000  # Large data gets fewer resamples, of this many rows in all.
 _KEPT_SHARE = 0.8  # with this share of the rows, the same parameters still suit them
 
 
@@ -32,6 +33,7 @@ def stability_of(clusterer: Clusterer, space: Space, clusters: Partition, seed: 
         np.fmax.at(best, table.row_names[table.rows], jaccard)
         return best[:-1]
 
-    found = np.array(list(blocks.run(overlaps, range(_RESAMPLES), "Checking stability")))
+    n_resamples = int(np.clip(_RESAMPLED_ROWS // space.n_rows, _FEWEST_RESAMPLES, _RESAMPLES))
+    found = np.array(list(blocks.run(overlaps, range(n_resamples), "Checking stability")))
     seen = (~np.isnan(found)).sum(axis=0)
     return np.nansum(found, axis=0) / np.where(seen > 0, seen, np.nan)

@@ -30,7 +30,7 @@ from .options import Options
 _DESCRIBED_ROWS, _DESCRIBED_VALUES = 100_000, 2**23  # profiles use at most this many rows and values (64 MB)
 _SPARSE_WIDTH = 100  # a sparse row is assumed to store this many values
 MULTIMODALITY_ROWS, _MOST_MULTIMODALITY_ROWS = 3000, 12_000  # such samples show a valley quickly
-_ROWS_A_CLUSTER = 25  # a valley needs about this many rows on each side to be significant
+ROWS_A_CLUSTER = 25  # a valley needs about this many rows on each side to be significant
 _ALL_PAIRS_WORK = 6.4e10  # the operations allowed for a sample's matrix of distances
 
 
@@ -47,6 +47,7 @@ class Study:
     decisions: list[Note]
     warnings: list[Note]
     logged: Sequence[int] = ()  # the places of the columns that are measured as log(1 + x)
+    graph: Space | None = None  # the user's own neighbour graph of the same rows
 
     @classmethod
     def of_input(cls, dataset: Dataset, spec: MetricSpec, options: Options, warnings: list[Note]) -> "Study":
@@ -125,7 +126,7 @@ class Study:
 
     def multimodality_rows(self, n_clusters: int = 0) -> int:
         """Return the sample size of the multimodality test, which is larger if there are many clusters."""
-        has_many = n_clusters * _ROWS_A_CLUSTER > MULTIMODALITY_ROWS
+        has_many = n_clusters * ROWS_A_CLUSTER > MULTIMODALITY_ROWS
         wanted = _MOST_MULTIMODALITY_ROWS if has_many else MULTIMODALITY_ROWS
         return min(wanted if has_columns(self.space) else self.embeddable_rows(wanted), self.space.n_rows)
 
@@ -142,6 +143,6 @@ class Study:
         return sample.rows[found.rows], found
 
     def consensus(self) -> Consensus:
-        """Return the consensus that candidates are rated against, for the rows of ``multimodality()``."""
+        """Return the consensus of a sample, for the rows of ``multimodality()``."""
         sample, found = self.sample(self.multimodality_rows()), self.multimodality()[1]
         return self.space.keep("consensus", lambda: consensus_of(sample.space, found, self.seed))

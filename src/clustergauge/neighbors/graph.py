@@ -1,15 +1,20 @@
 """The neighbour graph of a space: each row is linked to its nearest rows, and nearer links weigh more."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from .._base.notes import Note
 from .._base.types import Array, Matrix
+from .._base.words import percent
 from ..compute import blocks
 from ..data.containers.arrays import is_sparse
 from ..geometry.space import Space
+from ..pairwise.backends import reductions_of
 from .index import LISTED, NeighborIndex
+from .searches.cells import TRIAL_ROWS, has_cells
 
 NEIGHBOURS = 15  # the usual count in UMAP and in single-cell analysis
 RANKED = LISTED - 1  # the number of links from each row in the rank graph
@@ -20,6 +25,7 @@ _GRAIN = 2.0**-12  # Fuzzy weights are multiples of this, so the last bits of a 
 _FIRST_RANK = 2  # Ranks start here, so that the nearest row counts for less than the next two together.
 _UNLISTED = 2 * RANKED  # the rank that is assumed for a row that is not in its neighbour's own list
 _SAME_LENGTH = 1e-9  # A pair's distance may be rounded differently from its two ends.
+_GRAPH_WORK = 4e11  # the most operations of a search that must compare all pairs
 _AT_ONCE = 2**12  # rows
 
 
@@ -32,11 +38,31 @@ class Links(NamedTuple):
 
 def links_of(space: Space, count: int = NEIGHBOURS, *, exact: bool) -> Links:
     """Return each row's ``count`` nearest other rows, or all the others if the space has fewer."""
+    if is_graph(space):
+        return space.keep(("stored links", count), lambda: _stored_links(space, count))
     rdists, rows = (part[:, : count + 1] for part in NeighborIndex(space).self_query(count + 1, exact=exact))
     is_other = rows != np.arange(len(rows))[:, None]
     is_other[is_other.all(axis=1), -1] = False  # Its copies have crowded this row out of its own list.
     shape = len(rows), rows.shape[1] - 1
     return Links(rows[is_other].reshape(shape), space.distance.lengths(rdists[is_other]).reshape(shape))
+
+
+def most_linked_rows(space: Space) -> float:
+    """Return for how many rows like these the neighbour graph is affordable."""
+    if is_graph(space) or has_cells(space) or reductions_of(space).has_tree():
+        return math.inf
+    return math.sqrt(_GRAPH_WORK / space.distance.search_work)
+
+
+def graph_note(what: str, rows: str, recall: float | None) -> Note:
+    """Return the note that ``what`` was done in the graph of ``rows``, which is exact if it has no recall."""
+    if recall is None:
+        return Note("neighbour_graph", f"{what} in the exact neighbour graph of {rows}.")
+    return Note(
+        "neighbour_graph",
+        f"{what} in an approximate neighbour graph of {rows}. For {TRIAL_ROWS} trial rows, it holds "
+        f"{percent(recall)} of the true {RANKED} nearest.",
+    )
 
 
 def is_graph(space: Space) -> bool:
@@ -47,7 +73,8 @@ def is_graph(space: Space) -> bool:
 def _stored_links(space: Space, count: int) -> Links:
     """Return each row's shortest links in a sparse distance matrix, padded with infinite links to itself."""
     ids = space.data[:, 0]
-    pairs = space.matrix[ids][:, ids].tocoo()  # type: ignore[index]
+    matrix: Matrix = space.matrix
+    pairs = (matrix if len(ids) == matrix.shape[0] else matrix[ids][:, ids]).tocoo()
     order = np.lexsort((pairs.col, pairs.data, pairs.row))
     order = order[(pairs.row != pairs.col)[order]]
     starts = pairs.row[order]
@@ -81,7 +108,8 @@ def rank_weights(links: Links, of_targets: Links) -> Array:
     lengths = links.lengths * (1 - _SAME_LENGTH)
     forward = _ranks(links.lengths, np.arange(len(lengths))[:, None], lengths) + _FIRST_RANK
     back = _ranks(of_targets.lengths, links.rows, lengths)
-    return (forward * np.where(back < of_targets.rows.shape[1], back + _FIRST_RANK, _UNLISTED)) ** -0.5
+    back = np.where(back < of_targets.rows.shape[1], back + _FIRST_RANK, _UNLISTED)
+    return (forward * back) ** -0.5 * np.isfinite(lengths)
 
 
 def _ranks(lists: Array, which: Array, lengths: Array) -> Array:
@@ -98,34 +126,37 @@ def graph_of(space: Space, count: int = NEIGHBOURS) -> Matrix:
     """Return the space's cached fuzzy neighbour graph, W + Wᵀ − W∘Wᵀ as in UMAP (McInnes et al., 2018)."""
 
     def build() -> Matrix:
-        links = _stored_links(space, count) if is_graph(space) else links_of(space, count, exact=False)
-        directed = _weighted(links, _fuzzy_weights)
+        directed = _weighted(links_of(space, count, exact=False), _fuzzy_weights)
         union = type(directed)(directed + directed.T - directed * directed.T).sorted_indices()
         union.data = np.round(union.data / _GRAIN) * _GRAIN
+        union.eliminate_zeros()
         return union
 
     return space.keep(("graph", count), build)
 
 
-def rank_graph(space: Space) -> Matrix:
+def rank_graph(space: Space, count: int = RANKED) -> Matrix:
     """Return the space's cached neighbour graph with weights by rank, made symmetric as W + Wᵀ."""
-    return space.keep("rank graph", lambda: (directed := directed_rank_graph(space)) + directed.T)
+    return space.keep(
+        ("rank graph", count), lambda: (one_way := directed_rank_graph(space, count)) + one_way.T
+    )
 
 
-def directed_rank_graph(space: Space) -> Matrix:
-    """Return the cached matrix W whose row i holds the ``rank_weights`` of the links from row i."""
-
-    def build() -> Matrix:
-        links = links_of(space, RANKED, exact=False)
-        return _weighted(links, lambda part: rank_weights(part, links))
-
-    return space.keep("directed rank graph", build)
+def directed_rank_graph(space: Space, count: int = RANKED) -> Matrix:
+    """Return the matrix W whose row i holds the ``rank_weights`` of the links from row i."""
+    links = links_of(space, RANKED, exact=False)
+    nearest = Links(links.rows[:, :count], links.lengths[:, :count])
+    return _weighted(nearest, lambda part: rank_weights(part, links))
 
 
 def _weighted(links: Links, weigh: Callable[[Links], Array]) -> Matrix:
-    parts = [slice(*span) for span in blocks.spans(len(links.rows), _AT_ONCE)]
-    weights = blocks.run(lambda part: weigh(Links(links.rows[part], links.lengths[part])), parts)
-    return as_matrix(links, np.concatenate(list(weights)), len(links.rows))
+    weights = np.empty(links.rows.shape)
+
+    def fill(span: tuple[int, int]) -> None:
+        weights[slice(*span)] = weigh(Links(*(part[slice(*span)] for part in links)))
+
+    blocks.each(fill, blocks.spans(len(weights), _AT_ONCE))
+    return as_matrix(links, weights, len(weights))
 
 
 def as_matrix(links: Links, weights: Array, n_targets: int) -> Matrix:

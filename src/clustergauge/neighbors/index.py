@@ -8,18 +8,28 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._base.types import Array, Matrix
+from ..compute import blocks
 from ..geometry.space import Space
 from ..pairwise.nearest import Neighbors
 from .searches.base import Queries, Search
 from .searches.boxes import BoxSearch
 from .searches.brute_force import BruteForce
+from .searches.cells import CellSearch
 from .searches.kd_tree import KDTreeSearch
 from .searches.products import ProductSearch
 from .searches.screened import ScreenedSearch
 
 # A request goes to the first of these that suits it and is exact enough.
-SEARCHES: list[type[Search]] = [KDTreeSearch, ScreenedSearch, BoxSearch, ProductSearch, BruteForce]
+SEARCHES: list[type[Search]] = [
+    CellSearch,
+    KDTreeSearch,
+    ScreenedSearch,
+    BoxSearch,
+    ProductSearch,
+    BruteForce,
+]
 LISTED = 31  # A row and its thirty nearest serve every graph and most spanning trees, so they are cached.
+_AT_ONCE = 2**14  # rows
 
 
 class NeighborIndex:
@@ -38,10 +48,15 @@ class NeighborIndex:
         count = min(count, self._space.n_rows)
         if count <= LISTED:
             search = self._self_search(self._n_kept, exact)
-            found = self._space.keep(("neighbors", search.is_exact), lambda: search.self_query(self._n_kept))
+            found = self._kept(search)[0]
             if found.rows.shape[1] >= count:  # ``subset`` may have cached shorter lists.
                 return found
         return self._self_search(count, exact).self_query(count)
+
+    def recall(self) -> float | None:
+        """Return the measured recall of the lists that ``exact=False`` gives, or None if they are exact."""
+        search = self._self_search(self._n_kept, False)
+        return None if search.is_exact else self._kept(search)[1]
 
     def query(self, rows: Matrix, count: int, *, exact: bool) -> Neighbors:
         """Return the ``count`` nearest indexed rows to new rows, which are in the user's units."""
@@ -53,19 +68,38 @@ class NeighborIndex:
 
     def subset(self, rows: Array, count: int, *, exact: bool) -> Space:
         """Return a space of these rows, whose lists of ``count`` neighbours are taken from this index."""
-        subset = self._space.subset(rows)
-        if count > min(LISTED, len(rows)):
-            return subset
-        places = np.full(self._space.n_rows, -1, np.int32)
+        subset, places = self._space.subset(rows), np.full(self._space.n_rows, -1, np.int32)
         places[rows] = np.arange(len(rows))
-        rdists, listed = (part[rows] for part in self.self_query(count, exact=exact))
-        first = np.argsort(places[listed] < 0, axis=1, kind="stable")[:, :count]
-        found = Neighbors(np.take_along_axis(rdists, first, 1), np.take_along_axis(places[listed], first, 1))
-        if len(short := np.flatnonzero(found.rows[:, -1] < 0)):
-            exact_lists = NeighborIndex(subset).query_rows(short, count, exact=True)
-            found.rdists[short], found.rows[short] = exact_lists
-        subset.keep(("neighbors", self._self_search(self._n_kept, exact).is_exact), lambda: found)
+        if count <= min(LISTED, len(rows)):
+            self.lend(subset, places, count, exact=exact)
         return subset
+
+    def lend(self, other: Space, places: Array, count: int, *, exact: bool) -> None:
+        """Give a space of mostly the same rows its lists of ``count`` neighbours from this index's.
+
+        ``places`` are the indexed rows' numbers in ``other``, or -1. Lists that come up short are searched.
+        """
+        search = self._self_search(self._n_kept, exact)
+
+        def build() -> tuple[Neighbors, float]:
+            (rdists, rows), recall = self._kept(search)
+            found = Neighbors(np.empty((other.n_rows, count)), np.full((other.n_rows, count), -1, np.int32))
+            for span in blocks.spans(len(shared := np.flatnonzero(places >= 0)), _AT_ONCE):
+                listed = places[rows[own := shared[slice(*span)]]]
+                first = np.argsort(listed < 0, axis=1, kind="stable")[:, :count]
+                found.rdists[places[own]] = np.take_along_axis(rdists[own], first, 1)
+                found.rows[places[own]] = np.take_along_axis(listed, first, 1)
+            if len(short := np.flatnonzero(found.rows[:, -1] < 0)):
+                found.rdists[short], found.rows[short] = NeighborIndex(other).query_rows(
+                    short, count, exact=True
+                )
+            return found, recall
+
+        other.keep(("neighbors", search.is_exact), build)
+
+    def _kept(self, search: Search) -> tuple[Neighbors, float]:
+        key = "neighbors", search.is_exact
+        return self._space.keep(key, lambda: (search.self_query(self._n_kept), search.recall))
 
     def _self_search(self, count: int, exact: bool) -> Search:
         return next(s for s in self._searches if (s.is_exact or not exact) and s.suits_self_query(count))

@@ -7,15 +7,21 @@ import numpy as np
 from .._base.types import Array
 from ..geometry.space import Sample, Space
 from ..sampling import Stream, stratified
+from .index import LISTED, NeighborIndex
+from .searches.cells import EXACT_UP_TO, has_cells
 
 # Work is counted in operations. It exceeds the usual amount only to give each cluster enough reference rows.
 _USUAL_WORK, _MOST_WORK = 1.92e11, 9.6e11
 _ROWS_A_CLUSTER, _WANTED_ROWS = 60, (2000, 12_000)
+_MOST_IN_CELLS = 200_000  # Up to this many rows, their approximate graph takes no longer than a sample does.
+_NEARLY_ALL = 0.98  # With fewer rows in common, too many lists would have to be searched again.
 _FEWEST_ROWS = 300  # This many are drawn even if each pair takes a call of the user's function.
 
 
 def reference_count(space: Space, n_clusters: int) -> int:
     """Return how many reference rows to draw, which is all the rows if searching them all is affordable."""
+    if has_cells(space) and space.n_rows <= _MOST_IN_CELLS:
+        return space.n_rows
     work = space.n_rows * space.distance.search_work
     wanted = min(np.clip(_ROWS_A_CLUSTER * n_clusters, *_WANTED_ROWS), _MOST_WORK / work)
     return min(space.n_rows, math.ceil(max(_USUAL_WORK / work, wanted, _FEWEST_ROWS)))
@@ -46,3 +52,14 @@ def sample_of(space: Space, rows: Array) -> Sample:
         latest.clear()
         found = latest[key] = Sample(rows, space.subset(rows))
     return found
+
+
+def lend_neighbours(lender: Sample, other: Sample) -> None:
+    """Spare ``other`` a long search of its own, if it has nearly the same rows of one space as ``lender``."""
+    if other.space is lender.space or min(len(lender.rows), len(other.rows)) <= EXACT_UP_TO:
+        return
+    _, own, theirs = np.intersect1d(lender.rows, other.rows, True, return_indices=True)
+    if has_cells(other.space) and len(own) >= _NEARLY_ALL * max(len(lender.rows), len(other.rows)):
+        places = np.full(len(lender.rows), -1, np.int32)
+        places[own] = theirs
+        NeighborIndex(lender.space).lend(other.space, places, LISTED, exact=False)

@@ -5,16 +5,12 @@ import numpy as np
 from ..compute import blas
 from ..geometry.axes import GROUP_AXES, axes_of
 from ..geometry.space import Space
-from .graph import is_graph, links_of
+from ..sampling import evenly_spaced
+from .graph import links_of
 
-MOST_WHITENED_DISTANCES = 5000  # Rows that are not dense need all their distances: 200 MB for this many.
 _SPREAD_NEIGHBOURS = 5  # So few neighbours are of the row's own group, even if that group is small.
+_MOST_ROWS = 50_000  # The offsets of this many rows are enough to estimate their covariance.
 _RIDGE = 1e-3  # This share of the mean variance is added to each, to limit the stretching.
-
-
-def can_be_whitened(space: Space) -> bool:
-    has_axes = space.has_dense_points or space.kind.is_mixed
-    return has_axes or (space.n_rows <= MOST_WHITENED_DISTANCES and not is_graph(space))
 
 
 def whitened(space: Space) -> Space:
@@ -25,11 +21,13 @@ def whitened(space: Space) -> Space:
 
     def build() -> Space:
         points = axes_of(space, GROUP_AXES).points
-        offsets = (points - points[rows] for rows in links_of(space, _SPREAD_NEIGHBOURS, exact=False).rows.T)
+        own, links = evenly_spaced(len(points), _MOST_ROWS), links_of(space, _SPREAD_NEIGHBOURS, exact=False)
+        offsets = (points[own] - points[rows] for rows in links.rows[own].T)
         with blas.one_thread():
             variances, directions = np.linalg.eigh(sum(offset.T @ offset for offset in offsets))
             ridge = _RIDGE * variances.mean() or 1.0
             stretched = points @ (directions / np.sqrt(variances + ridge))
-        return Space.euclidean(stretched / max(float(np.abs(stretched).max()), 1e-300))
+        stretched /= max(float(stretched.max()), -float(stretched.min()), 1e-300)
+        return Space.euclidean(stretched)
 
     return space.keep("whitened", build)

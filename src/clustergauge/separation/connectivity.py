@@ -10,10 +10,11 @@ import numpy as np
 
 from .._base.types import Array
 from ..data.labels.codes import Partition
-from ..duplicates.distinct import FEWEST_JUDGED, Distinct
+from ..duplicates.distinct import FEWEST_JUDGED, Distinct, without_repeats
 from ..geometry.space import Space
 from ..neighbors.graph import rank_graph
-from ..neighbors.reference_rows import draw_reference_rows, reference_count
+from ..neighbors.reference_rows import draw_reference_rows, lend_neighbours, reference_count
+from ..neighbors.searches.cells import has_cells
 from .multimodality import Multimodality, continuous
 from .sweep_cuts import sweep_cut
 
@@ -43,9 +44,11 @@ class Connectivity:
 
         self.distinct, self.has_discrete_levels = Distinct.of(space, codes), multimodality.has_discrete_levels
         count = len(self.distinct.rows)
-        if count > _ALL_UP_TO or reference_count(space, n_clusters) < count:
+        if reference_count(space, n_clusters) < count or (count > _ALL_UP_TO and not has_cells(space)):
             count = min(_SAMPLED, int(math.sqrt(_WORK / space.distance.search_work)))
         sample = draw_reference_rows(space, self.distinct.rows, codes, count, _ROWS_A_CLUSTER, seed)[0]
+        if len(sample.rows) == len(self.distinct.rows):
+            lend_neighbours(without_repeats(space)[0], sample)
         self.rows, self.space = sample.rows, sample.space
         self.members = Partition.of_codes(codes[sample.rows], n_clusters)
         self.judged, self.scattered = self.members.sizes >= FEWEST_JUDGED, np.zeros(n_clusters, bool)

@@ -11,9 +11,10 @@ from ..compute import blas, blocks
 from ..data.labels.codes import Partition
 from ..duplicates.copies import copies_of
 from ..duplicates.distinct import FEWEST_JUDGED
+from ..geometry.space import Sample
 from ..neighbors.graph import rank_graph
 from ..neighbors.index import NeighborIndex
-from ..neighbors.reference_rows import sample_of
+from ..neighbors.reference_rows import lend_neighbours, sample_of
 from ..sampling import evenly_spaced
 from .cluster_peaks import REAL_PART
 from .connectivity import Connectivity
@@ -23,7 +24,7 @@ Status = Literal["sound", "merge", "split", "scattered", "unsure"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 # The codes of a status's causes. ``views/sentences/statuses.py`` has the sentence for each.
 _Fault = Literal["mingled", "slice", "no_gap", "low_cut_ratio", "valley", "no_partner", "fragmented"]
-Cause = Literal["apart", "unseen_gap", "few_rows", "no_clusters", _Fault]
+Cause = Literal["apart", "unseen_gap", "few_rows", "not_examined", "no_clusters", _Fault]
 
 _FRAGMENT = 0.25  # A fragmented cluster's largest connected component holds less than this share of it.
 _LOW_NCUT = 0.08  # The best normalised cut of a single class is usually about 0.2.
@@ -86,6 +87,7 @@ class _Tests:
         self.connectivity, self.gaps = connectivity, gaps
         # Cuts use distinct rows only, since copies link just to each other and would pass for groups.
         self.sample = sample_of(connectivity.space, copies_of(connectivity.space).firsts)
+        lend_neighbours(Sample(np.arange(connectivity.space.n_rows), connectivity.space), self.sample)
         codes = connectivity.members.codes[self.sample.rows]
         self.clusters = Partition.of_codes(codes, len(connectivity.judged))
         self.graph = rank_graph(self.sample.space) if len(self.sample.rows) > 1 else None

@@ -1,6 +1,6 @@
 """Decide whether low-density gaps in the data really separate a labeling's clusters."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -17,7 +17,9 @@ from .valleys import fewest_rows, is_lopsided
 
 Verdict = Literal["clear", "weak", "none"]
 # The codes of a verdict's reasons. ``views/sentences/verdict.py`` has the sentence for each.
-Reason = Literal["too_few_clusters", "too_few_rows", "one_mass", "no_gap", "doubts", "gaps", "best_of_many"]
+Reason = Literal[
+    "too_few_clusters", "too_few_rows", "one_mass", "no_gap", "doubts", "gaps", "communities", "best_of_many"
+]
 # The codes of the doubts that make a verdict weak: those about some clusters, and those about all.
 _OfSome = Literal["joined", "small_ones_touch", "double", "group_in_noise", "scattered"]
 _OfAll = Literal["shallow", "only_standardised", "dominant_column", "mostly_noise", "mostly_untested"]
@@ -28,6 +30,9 @@ _MOST_TESTED = 1000  # the most clusters that are tested, since the work grows w
 _FEWEST_TESTED = (3, 5)  # A cluster needs this many rows to have a centre and a spread.
 _CLEAR_DIP = 5.0  # By chance, the deepest dip of a thousand pairs has fewer standard errors than this.
 _ONE_MASS = 0.9  # With no valley, whatever lies outside this share of the rows is an edge or outliers.
+_FOLLOWS_HIERARCHY = (
+    0.25  # Labels that are far too coarse, too fine or damaged agree less with the hierarchy.
+)
 _MANY_ISLANDS = 100  # The outliers of one mass do not form this many small groups.
 # The verdict is weak if more than these shares of the rows are in each kind of trouble.
 _FEW_JOINED = 0.1  # in clusters that no gap separates from another
@@ -155,6 +160,17 @@ def judge(
         return Judgement("weak", "doubts", findings, doubts, some_touch=bool(joined))
     some_touch = bool(joined or len(islands.touching))
     return Judgement("clear", "gaps", findings, n_judged=int(is_judged.sum()), some_touch=some_touch)
+
+
+def with_hierarchy(judgement: Judgement, n_groups: int, agreement: float) -> Judgement:
+    """Return a verdict of "none" again, for data whose hierarchy shows many groups that valleys cannot.
+
+    ``agreement`` is the labeling's with that hierarchy.
+    """
+    if agreement >= _FOLLOWS_HIERARCHY:
+        return Judgement("weak", "communities", n_groups=n_groups)
+    reason: Reason = "no_gap" if judgement.reason == "one_mass" else judgement.reason
+    return replace(judgement, reason=reason, n_groups=n_groups, is_close_call=False)
 
 
 def _unproven(verdict: Verdict, reason: Reason, data: Multimodality, *findings: Finding) -> Judgement:

@@ -32,6 +32,7 @@ _IN_RANGE = 5  # This many values are spread over a range of eps that the user s
 _STEP, _MOST_STEPS = 1.1, 25  # The reported range of eps is accurate to 10%, and at most 11-fold each way.
 # The best eps on a sample lies just below a merge, which can come at a lower eps among all the rows.
 _SHRINKAGES = (0.9, 0.8, 0.7, 0.6)
+_MOST_WORK = 1e11  # Without a k-d tree, a winner runs again on all rows only within this many operations.
 _ROUNDING = 1e-12  # The tree's lengths can be equal where the reduced distances that DBSCAN compares are not.
 
 
@@ -97,7 +98,10 @@ class Dbscan(Clusterer):
             eps = _rounded_down(eps * (_STEP if upward else 1 / _STEP), brief)
 
     def scaled_up(self, brief: Brief) -> Iterator[Clusterer]:
-        if not reductions_of(brief.space).has_tree():
+        if (
+            not reductions_of(space := brief.space).has_tree()
+            and space.n_rows**2 * space.distance.pair_work > _MOST_WORK
+        ):
             return
         min_samples = round((self.min_samples - 1) * brief.space.n_rows / brief.sample.n_rows) + 1
         yield (whole := replace(self, min_samples=min_samples, by_tree=False))

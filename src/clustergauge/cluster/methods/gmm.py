@@ -71,13 +71,13 @@ def _with_count(brief: Brief, count: int) -> Borrowed:
     space = brief.sample
     if space.kind.is_mixed:
         mixture = GaussianMixture(count, reg_covar=_MIXED_REG, n_init=_MIXED_STARTS)
-        return _OnNumbers(mixture, f"GaussianMixture({count}) on the numbers")
+        return _OnNumbers(mixture, f"GaussianMixture({count}) on the numbers", most_rows=math.inf)
     variance = space.keep("variance", lambda: float(space.distance.embed(space.data).var(axis=0).mean()))
     reg_covar = float(f"1e{math.floor(math.log10(variance or 1.0) + 0.5) - _REG_DIGITS}")
     axes = brief.axes(MOST_AXES)
     shape = "full" if (axes or space.n_columns) <= _FULL_COVARIANCE_COLUMNS else "diag"
     mixture = GaussianMixture(count, covariance_type=shape, reg_covar=reg_covar)
-    return Borrowed(mixture, f"GaussianMixture(n_components={count})", axes=axes)
+    return Borrowed(mixture, f"GaussianMixture(n_components={count})", axes=axes, most_rows=math.inf)
 
 
 def _propose(brief: Brief) -> list[Borrowed]:

@@ -1,5 +1,6 @@
 """k-means, from scikit-learn."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -31,7 +32,9 @@ class _KMeans(Borrowed):
 
 
 def _with_count(brief: Brief, count: int) -> Borrowed:
-    return _KMeans(KMeans(count, n_init=_STARTS), f"KMeans(n_clusters={count})", brief.axes())
+    return _KMeans(
+        KMeans(count, n_init=_STARTS), f"KMeans(n_clusters={count})", brief.axes(), most_rows=math.inf
+    )
 
 
 METHOD = Method("k-means", 30, "rows", over_counts(_with_count, _GROWTH), _with_count)

@@ -1,5 +1,6 @@
 """Latent classes, for tables with categories and missing values."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..latent_classes import Table
 from ..method import Method, over_counts
 from ..predictor import Chain, Predictor
 
+_MOST_ROWS = 100_000  # A winner is fitted again to all the rows, if there are no more than this.
 _SMALLEST = 2  # A class with fewer rows is dropped. The others are numbered from the largest.
 _GROWTH = 0.25  # A fit's cost grows with the count, so the steps lengthen.
 
@@ -39,6 +41,9 @@ class LatentClasses(Clusterer):
         kept = np.argsort(-sizes, kind="stable")[: max(np.sum(sizes >= _SMALLEST), 1)]
         classes = replace(classes, slopes=classes.slopes[kept], offsets=classes.offsets[kept])
         return Fit(classes.predict(space.data), classes)
+
+    def scaled_up(self, brief: Brief) -> Iterator[Clusterer]:
+        return iter([self] * (brief.space.n_rows <= _MOST_ROWS))
 
     def predictors(self, fit: Fit, space: Space) -> Chain:
         return (Predictor.of_classes(fit.model),)

@@ -10,18 +10,20 @@ import numpy as np
 
 from ..._base.types import Array, Metric
 from ...geometry.space import Sample, Space
-from ...neighbors.graph import NEIGHBOURS
+from ...neighbors.graph import NEIGHBOURS, is_graph, most_linked_rows
 from ...neighbors.index import NeighborIndex
 from ...neighbors.vote import extend_labels
-from ...neighbors.whitening import can_be_whitened, whitened
+from ...neighbors.whitening import whitened
 from ..brief import Brief
 from ..clusterer import KEEP_THE_LABELS, Clusterer, Fit
-from ..leiden import check_settings, leiden
+from ..leiden import check_settings, leiden, linked_rows
 from ..method import Method
 
 _COARSEST, _FINEST = 0.01, 6.0  # These give the graph's components, and communities of a few neighbourhoods.
 USEFUL_RESOLUTION = 0.05  # Lower resolutions serve only to keep long, thin shapes whole.
 _GROWTH = 1.5  # Each resolution is this many times the last. The count grows by about its square root.
+_BEYOND = 4  # The resolutions go on to this many times the hierarchy's own.
+_LARGE = 10_000  # With more rows, fewer resolutions are tried.
 _VOTE_NEIGHBOURS = 10  # This many sampled neighbours vote on each row outside the sample.
 _STEP, _MOST_STEPS = 1.2, 15  # The reported range is accurate to 20%, and at most 15-fold each way.
 
@@ -61,8 +63,19 @@ class Leiden(Clusterer):
         return Fit(leiden(space, self.resolution, self.n_neighbors, self.whiten, self.random_state or 0))
 
     def fit_part(self, space: Space, rows: Array) -> Fit:
-        index = NeighborIndex(whitened(space) if self.whiten else space)
-        return replace(self, whiten=False).fit(index.subset(rows, self.n_neighbors + 1, exact=False))
+        if is_graph(space):
+            return super().fit_part(space, rows)
+        linked, places = linked_rows(space)
+        kept, places = np.unique(places[rows], return_inverse=True)
+        index = NeighborIndex(whitened(linked) if self.whiten else linked)
+        return Fit(
+            replace(self, whiten=False)
+            .fit(index.subset(kept, self.n_neighbors + 1, exact=False))
+            .labels[places]
+        )
+
+    def runs_on_every_row(self, space: Space) -> bool:
+        return space.n_rows <= most_linked_rows(space)
 
     def walk(self, brief: Brief, upward: bool) -> Iterator[Clusterer]:
         yield self
@@ -76,8 +89,13 @@ class Leiden(Clusterer):
         return replace(self, resolution=float(f"{math.sqrt(self.resolution * other.resolution):.3g}"))
 
     def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
-        how = "Each other row took the label that most of its nearest sampled rows have."
-        return extend_labels(space, sample.rows, fit.labels, _VOTE_NEIGHBOURS), f"{how} {KEEP_THE_LABELS}"
+        return by_vote(fit, sample, space)
+
+
+def by_vote(fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
+    """Extend a sample's labels to every row by a vote of neighbours, and say so."""
+    how = "Each other row took the label that most of its nearest sampled rows have."
+    return extend_labels(space, sample.rows, fit.labels, _VOTE_NEIGHBOURS), f"{how} {KEEP_THE_LABELS}"
 
 
 def _rounded(resolution: float) -> float:
@@ -93,10 +111,14 @@ def resolutions(coarsest: float, finest: float = _FINEST) -> list[float]:
 def _propose(brief: Brief) -> list[Leiden]:
     # A resolution of r seldom gives fewer than r clusters, so going up to min_clusters reaches that count.
     finest = max(_FINEST, min(brief.limits.min_clusters, brief.sample.n_rows))
+    finest = max(finest, _BEYOND * brief.resolution)
+    tried = resolutions(USEFUL_RESOLUTION if brief.is_quick else _COARSEST, finest)
+    is_large = brief.graph is not None and brief.graph.n_rows > _LARGE
+    if is_large:  # The majority cut usually wins among many groups, so these only offer other levels.
+        tried = tried[:: -3 if brief.n_groups else -2][::-1]
+    is_plain = (is_large and brief.n_groups) or is_graph(brief.graph or brief.sample)
     return [
-        Leiden(resolution, whiten=whiten)
-        for whiten in ((False, True) if can_be_whitened(brief.sample) else (False,))
-        for resolution in resolutions(USEFUL_RESOLUTION if brief.is_quick else _COARSEST, finest)
+        Leiden(each, whiten=whiten) for whiten in ((False,) if is_plain else (False, True)) for each in tried
     ]
 
 

@@ -11,6 +11,7 @@ from ...cluster.brief import FEW_SEGMENTS
 from ...hierarchy.segments import Refits
 from ...hierarchy.variation import variation_explained
 from ..study import Study
+from .rating import consensus_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,15 +23,16 @@ class ByCount:
     are_segments: bool  # whether the winner was chosen by these figures
 
     @classmethod
-    def of(cls, study: Study, rows: Array, ranked: list[tuple[str, Array]]) -> "ByCount":
-        """Build the table from ``ranked``: each candidate's name and codes for ``rows``, best first."""
+    def of(cls, study: Study, rows: Array, ranked: list[tuple[str, int, Array]]) -> "ByCount":
+        """Build the table from ``ranked``: each one's name, count and codes for ``rows``, best first."""
         best: dict[int, tuple[str, Array]] = {}
-        for name, codes in ranked:
-            best.setdefault(int(codes.max()) + 1, (name, codes))
+        for name, count, codes in ranked:
+            best.setdefault(count, (name, codes))
         tested, multimodality = study.multimodality()
         chosen, sample = next(iter(best)), study.sample(len(rows))
         # A small sample is quick, but segments show these figures, which must then match the result's.
-        small = sample if (refits := study.consensus().refits) else study.sample(study.multimodality_rows())
+        refits = consensus.refits if (consensus := consensus_for(study)) else None
+        small = sample if refits else study.sample(study.multimodality_rows())
         records = []
         for count in sorted(best):
             if count == chosen or 1 < count <= min(FEW_SEGMENTS, len(tested)):

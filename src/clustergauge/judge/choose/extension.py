@@ -10,6 +10,8 @@ from ..candidates import Candidate
 from ..stability import stability_of
 from .trials import Trial, Trials
 
+_AS_GOOD = 0.02  # Another seed changes an agreement by about this much.
+
 
 def on_all_rows(trials: Trials, trial: Trial) -> tuple[Candidate, list[Note]]:
     """Return the trial's candidate with a label for every row, and any note on how it got them."""
@@ -20,20 +22,23 @@ def on_all_rows(trials: Trials, trial: Trial) -> tuple[Candidate, list[Note]]:
     with_fit = candidate.after(fit, candidate.space if candidate.on_every_row else sample.space)
     if len(sample.rows) == candidate.space.n_rows:
         return replace(with_fit, labels=trial.labels), []
-    size = f"a random sample of {len(sample.rows):,} rows, which the table's scores describe"
+    size = f"a random sample of {len(sample.rows):,} rows"
     if candidate.on_every_row:
-        message = f"The candidates were compared on {size}. {candidate.name} ran on every row."
-        return candidate.fitted(), [Note("searched_sample", message)]
+        message = f"{candidate.name} ran on every row. The table's scores describe {size}."
+        return replace(with_fit, labels=encode(fit.labels)), [Note("searched_sample", message)]
     if whole := _scaled_up(trials, trial):
-        how = f"{candidate.name} won there, and {whole.name} finds the same clusters in all the rows."
+        again = "it then ran on" if whole.name == candidate.name else f"{whole.name} does as well on"
+        how = f"{candidate.name} won there, and {again} all the rows."
     else:
         labels, how = candidate.clusterer.label(fit, sample, candidate.space)
         whole = replace(with_fit, labels=encode(labels))
-    return whole, [Note("searched_sample", f"The search ran on {size}. {how}")]
+    return whole, [
+        Note("searched_sample", f"The search ran on {size}, which the table's scores describe. {how}")
+    ]
 
 
 def _scaled_up(trials: Trials, trial: Trial) -> Candidate | None:
-    """Return a setting near the trial's, fitted to all rows, that finds the trial's clusters, or None."""
+    """Return a setting near the trial's, fitted to all rows, that does as well as the trial, or None."""
     candidate = trial.candidate
     assert candidate.clusterer is not None
     for clusterer in candidate.clusterer.scaled_up(trials.brief_for(candidate.space)):
@@ -44,6 +49,10 @@ def _scaled_up(trials: Trials, trial: Trial) -> Candidate | None:
         either = (theirs >= 0) | (trial.codes >= 0)
         has_same_count = clusters.n_clusters == trial.n_clusters
         if has_same_count and match(theirs[either], trial.codes[either]) >= SAME_CLUSTERING:
+            return whole
+        # A method that takes a count may settle on other borders, which can be as good.
+        takes_count = has_same_count and not clusters.n_left_out
+        if takes_count and trials.rating_of(clusters).agreement >= trial.rating.agreement - _AS_GOOD:
             return whole
     return None
 

@@ -9,6 +9,7 @@ from ...data.labels.codes import encode
 from ...geometry.space import Space
 from ...hierarchy.agreement import SAME_CLUSTERING, match
 from ...metrics.silhouette.exact import exact_totals
+from .rating import consensus_for
 from .trials import Trial, Trials
 
 LEVELS = 3  # Each level is assessed in full, and a user compares no more than this many.
@@ -25,11 +26,14 @@ _TRIMMED = 0.5  # Two labelings whose coverage differs by less are compared on t
 def leaders_of(trials: Trials, best_first: list[Trial]) -> list[Trial]:
     """Return the best trial and up to two coarser or finer ones, sorted by rating, then any close rival."""
     leaders = best_first[:1]
-    others = [each for each in best_first if each.clusters.n_members >= _MIN_MEAN_SIZE * each.n_clusters]
+    others = [each for each in best_first if each.found.n_members >= _MIN_MEAN_SIZE * each.n_clusters]
     silhouette = functools.cache(lambda trial: _silhouette(trials, trial))
     while len(leaders) < LEVELS and (others := [each for each in others if _other_level(each, leaders[-1])]):
         if len(leaders) == 1 and (along_valleys := following_valleys(trials, others)):
             leaders.append(along_valleys[0])
+            continue
+        if consensus_for(trials.study) is None:  # The hierarchy's ratings fall smoothly with the level.
+            leaders.append(others[0])
             continue
         # The next best rating is usually a noisy copy of a leader, so take the trial that adds most.
         earned = np.max([each.rating.credits for each in leaders], axis=0, initial=0)
@@ -49,7 +53,7 @@ def following_valleys(trials: Trials, among: list[Trial]) -> list[Trial]:
 
     Such trials get a low rating, although the data does show their groups.
     """
-    gaps = trials.study.consensus().gaps
+    gaps = consensus.gaps if (consensus := consensus_for(trials.study)) else None
     if gaps is None or gaps.overruled is None:
         return []
     rows = np.searchsorted(trials.sample.rows, trials.study.multimodality()[0])[gaps.judged]

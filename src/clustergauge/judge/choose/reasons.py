@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...hierarchy.consensus import Consensus
+from ..groups import groups_of
 from ..study import Study
-from .rating import Rating
+from .rating import Rating, consensus_for
 
 POOR_AGREEMENT = 0.4  # Below this, a candidate and the data's groups differ more than they agree.
 TIED_RATING, TIED_AGREEMENT = 0.002, 0.01  # A few rows that change cluster make this much difference.
 _MAIN_WEIGHT = 0.5  # A part of the consensus with at least this weight is named as its source.
 
-Basis = Literal["gaussians", "gaps", "resamples", "ensemble", "data"]
+Basis = Literal["gaussians", "gaps", "resamples", "ensemble", "hierarchy", "data"]
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,10 @@ class Grounds:
     runner_up: Rating
     basis: Basis  # the source of the groups that the candidates were rated against
     n_groups: int | None  # the number of groups that density shows, if it shows any
-    has_valleys: bool
+    has_groups: bool  # whether the data shows a valley, or many groups in its hierarchy
     by_resamples: bool  # whether segments were chosen by their stability and the variation explained
     by_numbers: bool  # whether a table's categories had no weight
-    sampled: int | None  # the number of rows that were rated, if not all
+    sampled: int | None  # the number of rows in which ``neighbours_kept`` was measured, if not all
 
 
 @dataclass(frozen=True)
@@ -37,21 +38,23 @@ class NoCandidate:
 
 def grounds_of(study: Study, best: Rating, runner_up: Rating) -> Grounds:
     """Gather the figures that explain a win. ``runner_up`` is ``UNRATED`` if there is no alternative."""
-    consensus, n_rated = study.consensus(), study.multimodality_rows()
+    consensus, groups = consensus_for(study), groups_of(study)
     _, multimodality = study.multimodality()
     return Grounds(
         best,
         runner_up,
         basis=_basis_of(consensus),
-        n_groups=None if consensus.gaps is None else consensus.gaps.count,
-        has_valleys=multimodality.strength >= 1,
-        by_resamples=consensus.refits is not None,
-        by_numbers=multimodality.is_of_numbers,
-        sampled=n_rated if n_rated < study.space.n_rows else None,
+        n_groups=consensus.gaps.count if consensus and consensus.gaps else None,
+        has_groups=multimodality.strength >= 1 or bool(groups and groups.are_many),
+        by_resamples=bool(consensus and consensus.refits),
+        by_numbers=consensus is not None and multimodality.is_of_numbers,
+        sampled=best.n_rows if best.n_rows < study.space.n_rows else None,
     )
 
 
-def _basis_of(consensus: Consensus) -> Basis:
+def _basis_of(consensus: Consensus | None) -> Basis:
+    if consensus is None:
+        return "hierarchy"
     if consensus.gaps is not None and consensus.gap_weight >= _MAIN_WEIGHT:
         return "gaussians" if consensus.gaps.by_gaussians else "gaps"
     if consensus.levels is None:

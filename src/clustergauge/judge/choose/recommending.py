@@ -15,6 +15,7 @@ from ...separation.verdict import Judgement
 from ..assessment import assess
 from ..candidates import Candidate
 from ..explain.findings import ClustererWarned
+from ..groups import groups_of
 from ..results import EvaluationRecord, RankingRecord, TableRow
 from .by_count import ByCount
 from .extension import on_all_rows, stability_for
@@ -78,14 +79,16 @@ def recommend(proposer: Proposer) -> RankingRecord:
     first, *others = finalists = [_finalist(trials, trial, trial is shortlist[0]) for trial in shortlist]
     grounds = grounds_of(study, first.trial.rating, others[0].trial.rating if others else UNRATED)
     best, verdict = first.result, first.result.verdict
-    # One of a search's many labelings may pass by luck, so there the data must show a valley too.
-    if trials.searched and not grounds.has_valleys and verdict != "none":
+    # One of a search's many labelings may pass by luck, so there the data must show groups too.
+    if trials.searched and not grounds.has_groups and verdict != "none":
         best, verdict = _overruled(best), "none"
-    elif trials.searched and grounds.has_valleys and verdict == "none" and best.n_clusters > 1:
+    elif trials.searched and grounds.has_groups and verdict == "none" and best.n_clusters > 1:
         verdict = "weak"
     table, rows = table_of(trials, proposer.cells(finalists))
     ordered.insert(0, first.trial)
-    labelings = [(each.candidate.short_name or each.candidate.name, each.codes) for each in ordered]
+    labelings = [
+        (each.candidate.short_name or each.candidate.name, each.n_clusters, each.codes) for each in ordered
+    ]
     found = RankingRecord(
         best=best,
         alternatives=[each.result for each in others],
@@ -104,7 +107,9 @@ def recommend(proposer: Proposer) -> RankingRecord:
         _searched=trials.searched,
         _by_count=ByCount.of(study, trials.sample.rows, labelings),
     )
-    return proposer.finish(found, finalists)
+    found = proposer.finish(found, finalists)
+    notes = [groups.note(study.space.n_rows)] if (groups := groups_of(study)) else []
+    return replace(found, decisions=found.decisions + [note for note in notes if note not in best.decisions])
 
 
 def _overruled(result: EvaluationRecord) -> EvaluationRecord:
@@ -148,18 +153,18 @@ def score_columns(scores: dict[str, Score]) -> dict[str, Any]:
 
 def table_of(trials: Trials, cells: dict[Trial, dict[str, Any]]) -> tuple[pd.DataFrame, list[TableRow]]:
     """Return the table of all candidates, best first. Those with equal labels share a rating and scores."""
-    rows, ranks = [], list[tuple[bool, bool, float]]()
+    rows, ranks = [], list[tuple[Any, ...]]()
     for trial in trials.all:
         original = trial.same_as or trial
         rating, row = original.rating, dict[str, Any](n_clusters=np.nan, coverage=np.nan)
         if trial.labels is not None:
-            row = {"n_clusters": trial.n_clusters, "coverage": np.mean(trial.codes >= 0)}
+            row = {"n_clusters": trial.n_clusters, "coverage": trial.found.n_members / len(trial.found.codes)}
         row |= {"name": trial.candidate.name, "reason": trial.reason, "rating": rating.value}
         row |= {"agreement": rating.agreement, "neighbours_kept": rating.neighbours_kept}
         row |= score_columns(original.scores or {}) | cells.get(trial, {})
         rows.append(row)
         is_rated = rating is not UNRATED
-        ranks.append((False, row["n_clusters"] < 2, -rating.rounded) if is_rated else (True, False, 0.0))
+        ranks.append((False, row["n_clusters"] < 2, *original.rank) if is_rated else (True,))
     found = dict.fromkeys(key for row in rows for key in row) or dict.fromkeys(_ABOUT + _LAST)
     middle = (key for key in found if key not in _FIRST + _LAST)
     columns = [key for key in (*_FIRST, *middle, *_LAST) if key in found]

@@ -1,6 +1,6 @@
 """The candidates of ``search``: those that each method proposes, and those of the user's own grid."""
 
-import functools
+import hashlib
 import itertools
 import math
 from collections.abc import Iterable, Sequence
@@ -14,37 +14,52 @@ from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.words import listed, percent
 from ...cluster.clusterer import Clusterer
+from ...cluster.methods.leiden import Leiden
 from ...data.containers.schema import TO_USE_GOWER
 from ...data.labels.codes import encode
+from ...hierarchy.clusterer import LeidenConsensus
 from ...metrics.registry import SCORES
 from ..assessment import assess
 from ..candidates import Candidate
+from ..groups import groups_of
 from ..options import SearchOptions
 from ..results import RankingRecord
 from ..scoring import Scoring
-from ..study import Study
+from ..study import MULTIMODALITY_ROWS, Study
 from .leaders import following_valleys, leaders_of
 from .ranges import holds_over
+from .rating import consensus_for
 from .reasons import POOR_AGREEMENT, NoCandidate
 from .recommending import Finalist, Proposer, table_of
 from .trials import Trial, Trials
 
-FITTED_ROWS = 10_000  # The time of Ward and HDBSCAN, and Ward's memory, grow with the square of the rows.
+FITTED_ROWS = 10_000  # The time of Ward and HDBSCAN grows with the square of the rows.
+_ROWS_A_GROUP = 20  # A method that the user names is fitted to this many rows for each of many groups.
 _FITTED_WORK = 2e9  # This bounds the operations on all pairs of fitted rows, at which scikit-learn is slow.
 _PLAUSIBLE = 0.1  # A level whose rating is at most this far below the best is named as a possible answer.
 # Six bisections bring a step under 1%. Each tries several settings, as counts are not quite monotonic.
 _BISECTIONS, _MIDPOINTS = 6, 4
+_BY_GRAPH = "leiden"  # the method that reads the neighbour graph, and also offers the majority cut
 _QUICK_SCORES = [name for name, info in SCORES.items() if info.quick]
 
 
 class Search(Proposer):
-    """The candidates of ``search``, which are fitted to a sample and checked against the user's limits."""
+    """The candidates of ``search``, checked against the user's limits. Most are fitted to a sample."""
 
     def __init__(self, study: Study, options: SearchOptions, own: list[Candidate]) -> None:
         space = study.space
         space.require_memory()
         affordable = int(math.sqrt(_FITTED_WORK / space.distance.pair_work))
-        sample = study.sample(max(min(FITTED_ROWS, affordable), study.multimodality_rows()))
+        count, self.groups = max(min(FITTED_ROWS, affordable), study.multimodality_rows()), groups_of(study)
+        self._n_groups = self.groups.hierarchy.n_groups if self.groups and self.groups.are_many else 0
+        # Leiden runs on every row if the hierarchy did, since their neighbours are then known.
+        is_linked = self.groups is not None and len(self.groups.sample.rows) == space.n_rows
+        self._graph = (study.graph or space) if is_linked else None
+        if self.groups and self._n_groups and not is_linked:
+            count = len(self.groups.sample.rows)
+        elif own or set(options.chosen_methods if options.methods else ()) - {_BY_GRAPH}:
+            count = max(count, _ROWS_A_GROUP * self._n_groups)
+        sample = study.sample(count)
         self.trials, self.options, self.own = Trials(study, sample, options), options, own
         self.methods = {name: each for name, each in options.chosen_methods.items() if each.works_on(space)}
         if not self.methods and not own and self._left_out():
@@ -54,10 +69,17 @@ class Search(Proposer):
     def run_trials(self) -> None:
         """Try a broad range of settings, then the counts next to the best, which may have been skipped."""
         trials, study, brief = self.trials, self.trials.study, self.trials.brief_for(self.trials.study.space)
-        segments = bool(self.methods) and (study.space.kind.is_mixed or study.consensus().refits is not None)
+        consensus = consensus_for(study)
+        resolution = (
+            float(np.median(self.groups.hierarchy.resolutions)) if self.groups and self._n_groups else 0.0
+        )
+        brief = replace(brief, n_groups=self._n_groups, resolution=resolution, graph=self._graph)
+        segments = consensus is not None and (study.space.kind.is_mixed or consensus.refits is not None)
         broad = replace(brief, is_quick=self._is_quick, segments=segments)
         methods = {name: method for name, method in self.methods.items() if name not in self._skipped}
         self._try(((name, each) for name in methods for each in methods[name].propose(broad)), self.own)
+        if _BY_GRAPH in methods and (self._graph or self._n_groups):
+            self._try([(_BY_GRAPH, LeidenConsensus(given=study.graph))])
         for _ in range(_BISECTIONS):
             self._try(self._midpoints())
         makers = {name: method.with_count for name, method in methods.items() if method.with_count}
@@ -87,27 +109,38 @@ class Search(Proposer):
         study = self.trials.study
         if not self.methods or self.options.methods:  # Methods that the user named run in full.
             return False
-        return not (study.consensus().gap_weight or study.multimodality()[1].is_of_numbers)
+        consensus = consensus_for(study)
+        return consensus is None or not (consensus.gap_weight or study.multimodality()[1].is_of_numbers)
 
     @property
     def _skipped(self) -> list[str]:
-        return [name for name, method in self.methods.items() if method.needs_valleys and self._is_quick]
+        if not self._is_quick:
+            return []
+        # A sample has too few rows of each of many groups, so only a method that sees every row can win.
+        if consensus_for(self.trials.study) is None and self.trials.study.space.n_rows > MULTIMODALITY_ROWS:
+            return [name for name in self.methods if name != _BY_GRAPH]
+        return [name for name, method in self.methods.items() if method.needs_valleys]
+
+    def _candidate(self, method: str, clusterer: Clusterer) -> Candidate:
+        study, graph = self.trials.study, self._graph if method == _BY_GRAPH else None
+        space = graph if graph and isinstance(clusterer, Leiden) else study.space
+        about = {"method": method, "proposed_by": self.methods[method], "on_every_row": graph is not None}
+        return Candidate.of(None, clusterer, space, study.seed, **about)
 
     def _try(self, proposed: Iterable[tuple[str, Clusterer]], own: Sequence[Candidate] = ()) -> None:
         """Fit the settings that are new, mark those that repeat or break a limit, and score the others."""
         study, fresh = self.trials.study, []
-        make = functools.partial(Candidate.of, None, space=study.space, seed=study.seed, on_every_row=False)
-        ours = [make(each, method=name, proposed_by=self.methods[name]) for name, each in proposed]
-        for candidate in (*ours, *own):
+        for candidate in (*itertools.starmap(self._candidate, proposed), *own):
             # scikit-learn cuts a long pipeline's call short, so two that differ can have the same name.
-            if candidate.name not in self._names or candidate.space is not study.space:
+            if candidate.name not in self._names or candidate.space not in (study.space, study.graph):
                 self._names.add(candidate.name)
                 fresh.append(candidate)
         if not fresh:
             return
         for trial in (trial for trial in self.trials.run(fresh) if trial.labels is not None):
             trial.reason = self._objection(trial)
-            key = pd.factorize(trial.codes)[0].astype(np.int32).tobytes() + (trial.codes < 0).tobytes()
+            codes = trial.found.codes
+            key = hashlib.sha256(pd.factorize(codes)[0].tobytes() + (codes < 0).tobytes()).digest()
             if (first := self._labelings.setdefault(key, trial)) is not trial:
                 trial.same_as = first
         unscored, sample = [trial for trial in self.trials.ranked if trial.scores is None], self.trials.sample
@@ -118,7 +151,7 @@ class Search(Proposer):
 
     def _objection(self, trial: Trial) -> str | None:
         """Return the reason that a trial cannot be recommended, or None if it can."""
-        clusters, limits, n_rows = trial.clusters, self.options, len(trial.codes)
+        clusters, limits, n_rows = trial.found, self.options, len(trial.found.codes)
         if clusters.n_clusters < 2:
             return "It finds one cluster." if clusters.n_clusters else "It calls every row noise."
         if clusters.n_clusters == clusters.n_members:
@@ -157,7 +190,7 @@ class Search(Proposer):
     def without_candidates(self) -> RankingRecord:
         trials, study = self.trials, self.trials.study
         limited = [
-            each for each in trials.all if not each.labels or 1 < each.n_clusters < each.clusters.n_members
+            each for each in trials.all if not each.labels or 1 < each.n_clusters < each.found.n_members
         ]
         if self.options.min_eps is not None or self.options.max_eps is not None:
             limited += trials.all  # Under a limit on eps, one cluster says nothing about the data.

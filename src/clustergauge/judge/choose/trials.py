@@ -3,8 +3,6 @@
 import functools
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from ..._base.errors import InputError
 from ..._base.types import Array
 from ...cluster.brief import Brief, Limits
@@ -14,8 +12,9 @@ from ...data.labels.codes import Labels, Partition, encode
 from ...geometry.space import Sample, Space
 from ...metrics.score import Score
 from ..candidates import Candidate
+from ..groups import groups_of
 from ..study import Study
-from .rating import UNRATED, Rating, rating_of
+from .rating import UNRATED, Rating, consensus_for, rating_of
 
 
 @dataclass(eq=False)
@@ -29,6 +28,7 @@ class Trial:
     same_as: "Trial | None" = None  # an earlier trial with the same clusters
     scores: dict[str, Score] | None = None
     rating: Rating = UNRATED
+    whole: Partition | None = None  # the clusters of every row, if it has labelled more than the sample
 
     @functools.cached_property
     def clusters(self) -> Partition:
@@ -40,8 +40,18 @@ class Trial:
         return self.clusters.codes
 
     @property
+    def found(self) -> Partition:
+        """The clusters of all the rows that it has labelled."""
+        return self.whole or self.clusters
+
+    @property
     def n_clusters(self) -> int:
-        return self.clusters.n_clusters
+        return self.found.n_clusters
+
+    @property
+    def rank(self) -> tuple[float, bool]:
+        """The key that sorts the best first. Of two equals, one that has labelled every row is better."""
+        return -self.rating.rounded, self.whole is None
 
 
 @dataclass
@@ -75,15 +85,21 @@ class Trials:
 
     def best_first(self) -> list[Trial]:
         """Return the ranked trials by falling rating, after rating any that are new."""
-        self.study.consensus()  # The consensus is built outside the pool, so that it can use every thread.
+        consensus_for(self.study)  # This is built outside the pool, so that it can use every thread.
 
-        def rate(trial: Trial) -> float:
-            if trial.rating is UNRATED:
-                trial.rating = rating_of(self.study, trial.codes, self.sample.rows)
-            return -trial.rating.rounded
+        def rate(trial: Trial) -> None:
+            trial.rating = self.rating_of(trial.found)
 
-        losses = list(blocks.run(rate, ranked := self.ranked, "Rating candidates"))
-        return [ranked[at] for at in np.argsort(losses, kind="stable")]
+        blocks.each(rate, [trial for trial in self.ranked if trial.rating is UNRATED], "Rating candidates")
+        return sorted(self.ranked, key=lambda trial: trial.rank)
+
+    def rating_of(self, clusters: Partition) -> Rating:
+        """Rate the clusters of the sample, or of every row."""
+        if len(clusters.codes) == len(self.sample.rows):
+            return rating_of(self.study, clusters.codes, self.sample.rows)
+        groups = groups_of(self.study)
+        rows = groups.sample.rows if groups and groups.rates_alone else self.sample.rows
+        return rating_of(self.study, clusters.codes_at(rows), rows)
 
     def sample_of(self, space: Space) -> Sample:
         """Return the sample's rows in a candidate's own space, such as the one that a pipeline makes."""
@@ -107,12 +123,16 @@ class Trials:
         candidate = trial.candidate
         try:
             if self.searched and candidate.clusterer and candidate.labels is None and not candidate.failure:
-                trial.fit = self.fit(candidate.clusterer, candidate)
-                trial.labels = encode(trial.fit.labels)
+                space = candidate.space if candidate.on_every_row else self.sample_of(candidate.space).space
+                trial.fit = candidate.clusterer.fit(space)
+                labels = encode(trial.fit.labels)
             else:
                 trial.candidate = candidate.fitted()
                 assert trial.candidate.labels is not None
-                trial.labels = trial.candidate.labels.take(self.sample.rows)
+                labels = trial.candidate.labels
+            if len(labels.codes) > len(self.sample.rows):
+                trial.whole, labels = labels.partition("exclude"), labels.take(self.sample.rows)
+            trial.labels = labels
         except Exception as error:  # Another library's clusterer may raise anything, and a search goes on.
             if self.searched:
                 trial.reason = f"It failed: {' '.join(str(error).split()) or type(error).__name__}"

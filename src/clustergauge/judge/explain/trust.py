@@ -8,7 +8,10 @@ from ..._base.notes import Note
 from ..._base.types import Array
 from ..._base.words import counted
 from ...data.labels.codes import Partition
+from ...neighbors.graph import graph_note
+from ...neighbors.index import NeighborIndex
 from ...neighbors.reference_rows import reference_count
+from ...neighbors.searches.cells import EXACT_UP_TO
 from ...separation.connectivity import Connectivity
 from ...separation.misfiled import Votes, vote
 from ...separation.status import Diagnosis, Gaps, diagnose, merged_sets
@@ -18,6 +21,7 @@ from ..study import Study
 from .keywords import keywords_of
 from .markers import Moments, group_codes
 
+_ALL_EXAMINED_UP_TO = 25_000  # With more distinct rows, only the best candidate gets statuses.
 _MOST_CONTRASTED = 50  # this many clusters of each status get words for their two sides
 
 
@@ -33,10 +37,16 @@ class Trust:
 def trust_of(scoring: Scoring, connectivity: Connectivity, judgement: Judgement, is_chosen: bool) -> Trust:
     """Return each cluster's status, and the vote of each row's neighbours on its label.
 
-    Unless ``is_chosen``, the vote is skipped if there are more distinct rows than reference rows.
+    Unless ``is_chosen``, the vote is skipped if it would need a sample, and the statuses too on large data.
     """
     study, clusters, codes = scoring.study, scoring.clusters, scoring.held_clusters.codes
     rows, space, distinct = scoring.held.rows, scoring.held.space, connectivity.distinct
+    if not is_chosen and len(distinct.rows) > _ALL_EXAMINED_UP_TO:
+        message = (
+            "To save time, only the best candidate's clusters and rows are examined. Use evaluate for others."
+        )
+        unexamined = [Diagnosis("unsure", "not_examined")] * clusters.n_clusters
+        return Trust(unexamined, None, [Note("sampled_neighbours", message)])
     diagnoses, votes = diagnose(connectivity, _gaps_of(judgement, clusters)), None
     if scoring.streamed:
         diagnoses = [replace(each, parts=tuple(rows[part] for part in each.parts)) for each in diagnoses]
@@ -52,6 +62,9 @@ def trust_of(scoring: Scoring, connectivity: Connectivity, judgement: Judgement,
     elif n_reference < n_rows:
         sentences.append(f"Rows are checked against their neighbours in a sample of about {n_reference:,}.")
     notes = [Note("sampled_neighbours", " ".join(sentences))] if sentences else []
+    if votes is not None and len(connectivity.rows) > EXACT_UP_TO and connectivity.judged.any():
+        recall = NeighborIndex(connectivity.space).recall()
+        notes += [graph_note("Clusters and rows were checked", "the rows", recall)] if recall else []
     if n_blank := int(np.sum(distinct.stand_ins < 0)):
         what = "nearly all values missing" if space.kind.is_mixed else "only zeros"
         message = f"Statuses and the check of rows leave out {counted(n_blank, 'row')} with {what}."

@@ -21,13 +21,14 @@ from ...data.labels.codes import Partition
 from ...geometry.distances.base import Packed
 from ...geometry.space import Space
 from ...pairwise.backends import reductions_of
-from ...pairwise.group_means.by_pairs import Candidates, sums_to_block, widths_of_wanted
+from ...pairwise.group_means.by_pairs import Candidates, sums_by_cluster, sums_to_block, widths_of_wanted
 from ...pairwise.group_means.shapes import approximate_means, mark_candidates
 from ...pairwise.group_means.widths import Widths
 from ...sampling import Stream, stratified
 from .exact import exact_cost, totals_by
 
 _FIRST_DRAW, _LEAST_PER_CLUSTER = 600, 8  # rows
+_MANY_CLUSTERS, _FEWEST = 256, 2  # With more clusters, each needs only enough rows for a variance.
 _UNSEEN_ERROR = 0.05  # the least size assumed for errors too rare to have been drawn
 _SUMS_AT_ONCE = 2**21  # drawn rows × clusters
 _LANDMARKS_PER_CLUSTER, _LANDMARKS_IN_ALL = 128, 4096
@@ -114,11 +115,13 @@ def estimate(
     sizes, k, masses, weights = partition.sizes, partition.n_clusters, partition.masses, partition.weights
     shares, has_pairs = masses / masses.sum(), (sizes > 1) | (masses > partition.repeats)
     affordable = exact_cost(space, partition) / (partition.n_members * space.distance.pair_cost)
-    targets = np.maximum(shares * _FIRST_DRAW, _LEAST_PER_CLUSTER)
+    targets = np.maximum(shares * _FIRST_DRAW, _LEAST_PER_CLUSTER if k <= _MANY_CLUSTERS else _FEWEST)
     if 3 * np.minimum(targets, sizes)[sizes > 1].sum() > affordable:
         return None
 
     proxy, widths = Proxy.of(space, partition, seed), None
+    if k > _MANY_CLUSTERS:
+        targets = _with_enough_of_each(space, partition, seed, targets)
     rates, moments, largest = np.zeros(k), np.zeros((3, k)), _UNSEEN_ERROR
     while True:
         wider = np.where(
@@ -147,6 +150,17 @@ def estimate(
     return Estimate(value, (max(value - margin, -1.0), min(value + margin, 1.0)), means, proxy, widths)
 
 
+def _with_enough_of_each(space: Space, partition: Partition, seed: int, targets: Array) -> Array:
+    """Return targets that draw enough rows of each cluster for a variance. Only the unlucky ones rise."""
+    counts, rates = np.zeros(len(targets)), np.zeros(len(targets))
+    while (is_short := counts < np.minimum(partition.sizes, _FEWEST)).any():
+        targets = np.where(is_short & (rates > 0), 2 * targets, targets)
+        wider = np.minimum(targets / partition.sizes, 1.0)
+        drawn, rates = _draw(space, partition, seed, Stream.SILHOUETTE_ROWS, wider, rates), wider
+        counts += np.bincount(drawn.codes, minlength=len(counts))
+    return targets
+
+
 def _errors(space: Space, partition: Partition, proxy: Proxy, drawn: _Drawn) -> Array:
     """Return exact minus proxy silhouette for the drawn rows. Each batch costs one pass over the data."""
     errors, distance, source = np.empty(len(drawn.ids)), space.distance, space.source
@@ -154,9 +168,12 @@ def _errors(space: Space, partition: Partition, proxy: Proxy, drawn: _Drawn) -> 
     for low, high in blocks.spans(len(errors), batch):
         ids, codes, raw = (part[low:high] for part in drawn)
         wanted = proxy.candidates(raw, codes)
-        arguments = distance.pack(raw, ids), wanted, distance, partition.weights
-        parts = source.map(sums_to_block, *arguments, codes=partition.codes, doing="Silhouette: drawn rows")
-        sums = sum(parts, np.zeros(1))
+        queries, doing = distance.pack(raw, ids), "Silhouette: drawn rows"
+        if space.in_memory and partition.n_clusters > _MANY_CLUSTERS:
+            sums = sums_by_cluster(space, partition, queries, wanted, doing)
+        else:
+            arguments = queries, wanted, distance, partition.weights
+            sums = sum(source.map(sums_to_block, *arguments, codes=partition.codes, doing=doing), np.zeros(1))
         exact = widths_of_wanted(sums, wanted, codes, partition.masses, partition.self_weights(ids))
         errors[low:high] = exact.silhouettes() - proxy.widths(raw, ids, codes).silhouettes()
     return errors

@@ -23,6 +23,7 @@ class Search:
 
     # An exact search gives the rows and the distances that comparing all pairs would, to the last bit.
     is_exact: ClassVar[bool]
+    recall = 1.0  # the share of the true neighbours that the latest ``self_query`` found, for some trial rows
 
     def __init__(self, space: Space, ids: Array) -> None:
         self.space, self.ids = space, ids

@@ -172,6 +172,25 @@ def sums_to_block(
     return distance.group_sums(queries, targets, members.starts, wanted)[wanted]
 
 
+def sums_by_cluster(space: Space, partition: Partition, queries: Packed, wanted: Array, doing: str) -> Array:
+    """Return ``sums_to_block`` added over all rows in memory, taken in order of their clusters.
+
+    Among many clusters, a block of consecutive rows would hold too few of each for a matrix product.
+    """
+
+    def measure(span: tuple[int, int]) -> tuple[slice, Array]:
+        rows = partition.order[slice(*span)]
+        present = slice(partition.codes[rows[0]], partition.codes[rows[-1]] + 1)
+        starts = partition.starts[present.start : present.stop + 1].clip(*span) - span[0]
+        targets = replace(space.pack(rows), weights=partition.weights_of(rows))
+        return present, space.distance.group_sums(queries, targets, starts, wanted[:, present].copy())
+
+    sums = np.zeros(wanted.shape)
+    for present, part in blocks.run(measure, blocks.spans(partition.n_members, _BLOCK_ROWS), doing):
+        sums[:, present] += part
+    return sums[wanted]
+
+
 def widths_of_wanted(
     sums: Array, wanted: Array, codes: Array, sizes: Array, self_weights: Array | None = None
 ) -> Widths:

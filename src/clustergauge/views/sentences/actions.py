@@ -98,7 +98,9 @@ def _actions(result: EvaluationRecord) -> Iterator[Note]:
             f"Treat {_called(loose)} with caution: most of {'its' if len(loose) == 1 else 'their'} rows' "
             "neighbours are in other clusters.",
         )
-    if len(unsure):
+    if any(each.cause == "not_examined" for each in result._diagnoses):
+        yield Note("look", "To have each cluster examined, give these labels to evaluate (score).")
+    elif len(unsure):
         them = "it is" if len(unsure) == 1 else "they are"
         yield Note("look", f"Look at the rows of {_called(unsure)}: {them} too small to test.")
 

@@ -10,7 +10,8 @@ _BASES: dict[Basis, str] = {
     "gaussians": "the {} Gaussian components that fit the data best",
     "gaps": "the {} groups that low-density gaps separate",
     "resamples": "the groups that recur when random subsets of the rows are clustered",
-    "ensemble": "the groups that four different clustering methods find in the data",
+    "ensemble": "the groups that several different clustering methods find in the data",
+    "hierarchy": "the groups that the neighbour graph shows at its likeliest resolutions",
     "data": "the data's own groups",
 }
 
@@ -25,7 +26,7 @@ def reason_for(ranking: RankingRecord) -> str:
     summary = f"{best.name} finds {counted(best.n_clusters, 'cluster')} and covers {covered} of the rows."
     if close := " or ".join(map(str, ranking._close_counts)):
         summary = f"{best.n_clusters} groups, possibly {close}. {summary}"
-    if best.verdict == "none" and not grounds.has_valleys:
+    if best.verdict == "none" and not grounds.has_groups:
         why = " It was chosen for its balance of stability and variation explained."
         why *= grounds.by_resamples and best.n_clusters > 1
         return f"The data shows no separate groups, so any clusters are segments of one mass. {summary}{why}"

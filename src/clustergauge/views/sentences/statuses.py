@@ -29,6 +29,8 @@ def _sides(found: Diagnosis, part_words: list[list[str]]) -> str:
 
 
 def _evidence(found: Diagnosis, names: list[Any], size: int, part_words: list[list[str]]) -> str:
+    if found.cause == "not_examined":
+        return "It was not examined, because these clusters are not the best candidate's."
     if found.cause == "few_rows":
         if size >= FEWEST_JUDGED:
             return f"Fewer than {FEWEST_JUDGED} of its rows could be examined, which is too few to judge."

@@ -35,6 +35,10 @@ def verdict_evidence(result: EvaluationRecord) -> str:
                 f"No gap separates these {count:,} clusters: they are slices of one mass of rows."
                 f"{levels * found.has_discrete_levels}{_about_the_data(found)}"
             )
+        case "communities":
+            return (
+                f"These {count:,} clusters follow groups in the neighbour graph, but they touch, with no gap."
+            )
         case "best_of_many":
             return "Its gaps could be due to chance, since it is the best of many candidates."
         case "doubts":

@@ -1,0 +1,67 @@
+"""The user's own neighbour graph, from ``neighbors=``, checked and cut down to the rows that are used."""
+
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import InputError
+from .._base.types import Array, Matrix
+from .._base.words import list_names
+from ..data.containers.anndata import in_memory, is_anndata
+from ..data.containers.arrays import is_sparse
+from ..geometry.space import Space
+from ..sampling import evenly_spaced
+from .graph import RANKED, links_of
+
+_OPTION = "neighbors= (--neighbors)"
+_TRIED_ROWS = 100
+_REVERSED = 0.8  # The values are similarities if, for this share of the rows, the least marks a far row.
+
+
+def given_matrix(neighbors: Any, X: Any, n_rows: int) -> Matrix:
+    """Return the graph that ``neighbors`` is, or that it names in the AnnData ``X``, which has ``n_rows``."""
+    from scipy import sparse
+
+    if isinstance(neighbors, str):
+        if not is_anndata(X):
+            raise InputError(
+                f"{_OPTION} names a graph in an AnnData's obsp, and the data is not an AnnData. In Python, "
+                "pass the sparse matrix itself."
+            )
+        if neighbors not in X.obsp:
+            there = f"It has {list_names(X.obsp)}" if len(X.obsp) else "It is empty"
+            raise InputError(f"The AnnData's obsp has no {neighbors[:60]!r}. {there}. Correct {_OPTION}.")
+        neighbors = in_memory(X.obsp[neighbors])
+    if not is_sparse(neighbors):
+        raise InputError(
+            f"{_OPTION} takes a sparse matrix of the distances to each row's neighbours, such as "
+            "kneighbors_graph(X, 30, mode='distance'). For all distances, use metric='precomputed'."
+        )
+    if neighbors.shape != (n_rows, n_rows):
+        raise InputError(
+            f"{_OPTION} has the shape {neighbors.shape}, but the data has {n_rows:,} rows. Build the graph "
+            "from the same rows, in the same order."
+        )
+    matrix = sparse.csr_array(in_memory(neighbors), dtype=np.float64)
+    if not matrix.nnz or not np.isfinite(matrix.data).all() or matrix.data.min() < -1e-6 * matrix.data.max():
+        raise InputError(f"{_OPTION} must hold some distances, and each must be finite and not negative.")
+    return matrix
+
+
+def graph_among(matrix: Matrix, rows: Array, space: Space) -> Space:
+    """Return the graph of the input's ``rows`` as a space of its own. ``space`` holds their measurements."""
+    if not space.in_memory:
+        raise InputError(f"{_OPTION} needs all rows in memory. Load them as one array.")
+    graph = Space.of(matrix if len(rows) == matrix.shape[0] else matrix[rows][:, rows], "precomputed")
+    links, signs = links_of(graph, RANKED, exact=False), []
+    for row in evenly_spaced(len(rows), _TRIED_ROWS).tolist():
+        last = int(np.isfinite(links.lengths[row]).sum()) - 1
+        if last > 0 and links.lengths[row, 0] < links.lengths[row, last]:
+            first, other = space.rdists(np.array([row]), links.rows[row, [0, last]])[0]
+            signs.append(first > other)
+    if len(signs) >= _TRIED_ROWS / 4 and np.mean(signs) > _REVERSED:
+        raise InputError(
+            f"The values of {_OPTION} fall as rows get farther apart, so they are similarities. Pass "
+            "distances: in an AnnData, 'distances' and not 'connectivities'."
+        )
+    return graph
