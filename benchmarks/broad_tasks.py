@@ -14,7 +14,7 @@ from real_sets import Task, few_classes, half_the_classes, sets_in, unequal, wit
 FOLDS = 5
 MANY = 30  # A set with this many classes, not counting those of one row, has many.
 MOST_DRAWN = 8000  # rows of a drawn task
-UNIONS, GENERATED = 6, 10  # in each fold
+UNIONS, GENERATED = 6, 16  # in each fold
 
 
 def family_of(task):
@@ -90,11 +90,11 @@ def _unions_of(tasks):
 
 
 def generated(name):
-    """Gaussian groups of up to 300-fold different sizes, some with few directions of their own, and noise."""
+    """Gaussian groups of very different sizes, each with a few directions of its own or with all."""
     rng = _generator(name)
     count, width = round(np.exp(rng.uniform(np.log(3), np.log(300)))), rng.choice([8, 16, 48, 128])
     sizes = np.exp(rng.uniform(0, np.log(rng.choice([2, 30, 300])), count))
-    sizes[0] *= rng.choice([1, 1, 10])
+    sizes[0] = max(sizes[0], rng.choice([0, 0, 0.5, 2]) * sizes.sum())  # One group may dwarf the others.
     sizes = np.maximum(sizes / sizes.sum() * rng.uniform(max(600, 15 * count), MOST_DRAWN), 8).astype(int)
     # With this spread of the centres, the nearest other centre lies about ``gap`` deviations away.
     gap, own = rng.uniform(3, 9), min(width, rng.choice([3, 8, 128]))

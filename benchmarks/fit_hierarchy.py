@@ -15,27 +15,24 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from broad_tasks import FOLDS, MANY, group_of, n_classes, tasks_in
+from broad_tasks import FOLDS, MANY, family_of, folds_in, group_of, n_classes, tasks_in
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from sklearn.linear_model import LogisticRegression
 
+from clustergauge.compute import blocks
 from clustergauge.geometry.space import Space
 from clustergauge.hierarchy.agreement import match
 from clustergauge.hierarchy.building import levels_in, reach_of
-from clustergauge.hierarchy.coefficients import Coefficients, OfCluster, OfLevel, OfRow
+from clustergauge.hierarchy.coefficients import Coefficients, OfLevel, OfRow
 from clustergauge.hierarchy.majority import MAJORITY, cuts_of, level_weights, row_figures, without_strays
 from clustergauge.neighbors.graph import rank_graph
 
-WHOLE_WEIGHT, MANY_WEIGHT = (
-    3,
-    1.5,
-)  # Drawn tasks outnumber whole sets, and tasks of few classes those of many.
-LEVEL_TEMPERATURE, CLUSTER_TEMPERATURE = (
-    0.04,
-    0.05,
-)  # A choice that is worse by this much has 1 / e of the weight.
-ROWS_FOR_CLUSTERS, ROWS_FOR_NOISE = 40, 400  # from each task
+# Drawn tasks outnumber whole sets, and tasks of few classes outnumber those of many.
+WHOLE_WEIGHT, MANY_WEIGHT = 3, 1.5
+TEMPERATURE = 0.04  # A level that is worse by this much should have 1 / e of the weight.
+SIZE_POWERS = (-0.3, -0.6, -0.9)
+ROWS_FOR_NOISE = 400  # from each task
 PENALTY = 1e-4
 SURE_NOISE = 0.6  # A row is noise if it is this likely to lower the adjusted Rand index.
 
@@ -63,46 +60,35 @@ def prepared(cache, fold, task):
     return Prepared(group_of(task), fold, weight, *pickle.loads(path.read_bytes()))
 
 
-def fit_choices(choices):
-    """Return the coefficients of a softmax. Each choice is figures, offsets, wanted shares and a weight."""
-    width = max(len(each[1]) for each in choices)
-
-    def stacked(at, fill):
-        pads = (((0, width - len(each[at])), (0, 0))[: each[at].ndim] for each in choices)
-        return np.array(
-            [np.pad(each[at], pad, constant_values=fill) for each, pad in zip(choices, pads, strict=True)]
-        )
-
-    figures, offsets, wanted = stacked(0, 0), stacked(1, -1e3), stacked(2, 0)
-    weights = np.array([each[3] for each in choices])[:, None] / sum(each[3] for each in choices)
+def fit_levels(tasks):
+    """Fit a softmax over each task's levels, toward one over their true adjusted Rand indices."""
+    figures = [np.array([level.figures for level in task.levels]) for task in tasks]
+    wanted = [softmax(task.matches / TEMPERATURE) for task in tasks]
+    weights = np.array([task.weight for task in tasks]) / sum(task.weight for task in tasks)
 
     def loss(values):
-        logs = log_softmax(figures @ values + offsets, axis=1)
-        slopes = np.tensordot(weights * (np.exp(logs) - wanted), figures)
-        return -(weights * wanted * logs).sum() + PENALTY * values @ values, slopes + 2 * PENALTY * values
+        logs = [log_softmax(each @ values) for each in figures]
+        entropies = [-shares @ each for shares, each in zip(wanted, logs, strict=True)]
+        slopes = [
+            (np.exp(each) - shares) @ rows for each, shares, rows in zip(logs, wanted, figures, strict=True)
+        ]
+        return weights @ entropies + PENALTY * values @ values, weights @ slopes + 2 * PENALTY * values
 
-    return minimize(loss, np.zeros(figures.shape[2]), jac=True, method="L-BFGS-B").x
-
-
-def level_choice(task):
-    figures = np.array([level.figures for level in task.levels])
-    return figures, np.zeros(len(figures)), softmax(task.matches / LEVEL_TEMPERATURE), task.weight
+    return OfLevel(*rounded(minimize(loss, np.zeros(len(OfLevel._fields)), jac=True, method="L-BFGS-B").x))
 
 
-def cluster_choices(task, fitted, rng):
-    """For some rows: which of its clusters adds most to the adjusted Rand index, to first order."""
-    sizes = np.bincount(task.y)[task.y] - 1.0
-    offsets, price = np.log(level_weights(task.levels, fitted) + 1e-300), max(task.matches.max(), 0.2) / 2
-    for row in rng.choice(len(sizes), ROWS_FOR_CLUSTERS, p=sizes**0.5 / (sizes**0.5).sum()):
-        with_row = np.array([level.codes == level.codes[row] for level in task.levels])
-        right, claimed = with_row[:, task.y == task.y[row]].sum(axis=1) - 1, with_row.sum(axis=1) - 1
-        figures = np.array([level.cluster_figures[level.codes[row]] for level in task.levels])
-        yield (
-            figures,
-            offsets,
-            softmax((right - price * claimed) / sizes[row] / CLUSTER_TEMPERATURE),
-            task.weight,
+def fit_size_power(tasks, fitted):
+    """Return the power whose majority cuts are best. The cut seldom decides among few groups."""
+    tasks = [task for task in tasks if task.group != "drawn, few classes"]
+
+    def merit(power):
+        cuts = (
+            cuts_of(task.levels, fitted._replace(log_size=power), task.graph, [MAJORITY])[0] for task in tasks
         )
+        matches = [match(task.y, codes) for task, codes in zip(tasks, cuts, strict=True)]
+        return np.average(matches, weights=[task.weight for task in tasks])
+
+    return SIZE_POWERS[np.argmax(list(blocks.run(merit, SIZE_POWERS)))]
 
 
 def noise_examples(task, fitted, rng):
@@ -117,9 +103,8 @@ def noise_examples(task, fitted, rng):
 
 def fit(tasks):
     rng = np.random.default_rng(0)
-    fitted = Coefficients(OfLevel(*rounded(fit_choices(list(map(level_choice, tasks))))), None, None)
-    choices = [each for task in tasks for each in cluster_choices(task, fitted, rng)]
-    fitted = fitted._replace(cluster=OfCluster(*rounded(fit_choices(choices))))
+    fitted = Coefficients(fit_levels(tasks), None, None)
+    fitted = fitted._replace(log_size=fit_size_power(tasks, fitted))
     examples = (noise_examples(task, fitted, rng) for task in tasks)
     values = (
         LogisticRegression(fit_intercept=False)
@@ -152,7 +137,10 @@ def main(cache, *folders):
     (cache := Path(cache)).mkdir(parents=True, exist_ok=True)
     tasks = [prepared(cache, fold, task) for fold, task in tasks_in(folders)]
     tables = [fit([task for task in tasks if task.fold != fold]) for fold in range(FOLDS)]
-    (cache / "folds.pickle").write_bytes(pickle.dumps(tables))
+    by_family = {
+        family_of(task): tables[fold] for fold, sets in enumerate(folds_in(folders)) for task in sets
+    }
+    (cache / "families.pickle").write_bytes(pickle.dumps(by_family))
     table = pd.DataFrame([scores(task, tables[task.fold]) for task in tasks]).groupby("tasks")
     print("The mean adjusted Rand index, on families that the fit did not see:")
     print(table.mean().round(3).assign(count=table.size()).to_string())

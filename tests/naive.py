@@ -306,3 +306,36 @@ def fingerprint(row):
         bits = (bits ^ bits >> 27) * 0x94D049BB133111EB % wrap
         total += (bits ^ bits >> 31) * (value != 0)
     return total % wrap
+
+
+def contracted(weights, parts):
+    """The weight between each two parts of a graph."""
+    names = range(parts.max() + 1)
+    return np.array(
+        [[weights[np.ix_(parts == a, parts == b)].sum() * (a != b) for b in names] for a in names]
+    )
+
+
+def ward(X, sizes, count):
+    """Join the two clusters that add least to the sum of squares, until ``count`` are left."""
+    clusters = [[row] for row in range(len(X))]
+
+    def squares(rows):
+        return sizes[rows] @ ((X[rows] - np.average(X[rows], 0, sizes[rows])) ** 2).sum(axis=1)
+
+    while len(clusters) > count:
+        pairs = [(a, b) for at, a in enumerate(clusters) for b in clusters[:at]]
+        a, b = min(pairs, key=lambda pair: squares(pair[0] + pair[1]) - squares(pair[0]) - squares(pair[1]))
+        clusters = [each for each in clusters if each not in (a, b)] + [a + b]
+    return np.array([next(at for at, each in enumerate(clusters) if row in each) for row in range(len(X))])
+
+
+def cluster_figures(X, weights, labels):
+    """Each cluster's conductance, and its silhouette by mean squares against the one most linked to it."""
+    between, squares, found = contracted(weights, labels), distances(X) ** 2, []
+    for label in range(labels.max() + 1):
+        own, other = labels == label, labels == between[label].argmax()
+        a = np.sqrt(squares[np.ix_(own, own)].sum() / (own.sum() * (own.sum() - 1)))
+        b = np.sqrt(squares[np.ix_(own, other)].mean())
+        found.append((between[label].sum() / weights[own].sum(), (b - a) / max(a, b)))
+    return np.array(found).T

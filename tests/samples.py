@@ -129,3 +129,10 @@ def one_mass(n, shared, seed=0):
     return table.assign(
         age=40 + 9 * hidden[:, 0], spend=np.exp(hidden[:, 1]), app=hidden[:, 5] > 0, mail=hidden[:, 6] > 0
     )
+
+
+def sized_groups(sizes, d=24, apart=2.5, seed=0):
+    """Round groups of these sizes, in random order."""
+    rng = np.random.default_rng(seed)
+    labels = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    return rng.normal(0, apart, (len(sizes), d))[labels] + rng.normal(size=(len(labels), d)), labels

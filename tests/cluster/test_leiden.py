@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import clustergauge as cg
 from clustergauge import InputError, Leiden
-from clustergauge.neighbors import whitening
+from clustergauge.geometry import axes
 
 TOPICS, TRUTH = topics(400, 5, 60)
 
@@ -88,7 +88,9 @@ def test_a_bad_setting_is_named(setting):
             run(X)
 
 
-def test_whitening_many_sparse_rows_is_refused(monkeypatch):
-    monkeypatch.setattr(whitening, "MOST_WHITENED_DISTANCES", 100)
-    with pytest.raises(InputError, match="whiten=False"):
-        Leiden(whiten=True).fit(sparse.csr_array(TOPICS))
+@pytest.mark.parametrize("holder", [np.asarray, sparse.csr_array], ids=["dense", "sparse"])
+def test_many_rows_are_whitened_on_the_axes_of_a_sample(holder, monkeypatch):
+    for name in ("_MOST_FITTED", "_MOST_SCALED", "_LANDMARKS"):
+        monkeypatch.setattr(axes, name, 200)
+    X, truth = topics(600, 4, 720)
+    assert adjusted_rand_score(truth, Leiden(0.3, whiten=True).fit_predict(holder(X))) > 0.95

@@ -9,8 +9,8 @@ from sklearn.mixture import GaussianMixture
 
 from clustergauge.geometry.space import Space
 from clustergauge.hierarchy.consensus import consensus_of
-from clustergauge.hierarchy.levels import levels_of
 from clustergauge.hierarchy.mixtures import free_mixture, tied_mixture
+from clustergauge.hierarchy.sample_levels import sample_levels
 from clustergauge.separation.multimodality import multimodality_of
 
 
@@ -35,9 +35,9 @@ def test_a_tied_mixture_straightens_a_ragged_border(rng):
 
 def test_methods_agree_on_real_groups_and_not_on_slices_of_one(rng):
     X, truth = topics(500, 6, 60)
-    heaviest = max(levels_of(Space.of(X), 0), key=lambda level: level.weight)
+    heaviest = max(sample_levels(Space.of(X), 0), key=lambda level: level.weight)
     assert heaviest.support > 0.9 and adjusted_rand_score(truth, heaviest.communities) > 0.9
-    assert max(level.support for level in levels_of(Space.of(rng.normal(size=(500, 60))), 0)) < 0.4
+    assert max(level.support for level in sample_levels(Space.of(rng.normal(size=(500, 60))), 0)) < 0.4
 
 
 @pytest.mark.parametrize("n_columns", [2, 384])

@@ -16,10 +16,12 @@ from clustergauge import InputError
 from clustergauge.judge import study
 from clustergauge.judge.choose import searching
 from clustergauge.metrics import adjusted_rand_score, silhouette_score
+from clustergauge.neighbors import graph
 
 TOPICS, TRUTH = topics(600, 12, 80)
 NAMES = vars(sklearn.cluster) | {
     "Leiden": cg.Leiden,
+    "LeidenConsensus": cg.LeidenConsensus,
     "GaussianMixture": GaussianMixture,
     "PCA": PCA,
     "make_pipeline": make_pipeline,
@@ -42,7 +44,7 @@ def families():
 def test_search_finds_topics_and_says_what_it_left_out(ranking):
     assert adjusted_rand_score(TRUTH, ranking.best.labels) > 0.95
     assert "hdbscan" in notes_of(ranking)["methods_left_out"]
-    assert set(ranking.table["method"]) == {"dbscan", "kmeans", "ward", "leiden"}
+    assert set(ranking.table["method"]) == {"dbscan", "kmeans", "ward", "leiden", "consensus"}
 
 
 def test_the_reason_holds_a_figure_that_a_user_can_check(ranking):
@@ -72,11 +74,12 @@ def test_leiden_is_repeated_by_its_parameters():
     assert found.holds_over["low"] <= found.best.parameters["resolution"] <= found.holds_over["high"]
 
 
-def test_leiden_on_a_sample_labels_every_row(monkeypatch):
+def test_leiden_on_a_sample_labels_every_row_if_the_whole_graph_would_be_slow(monkeypatch):
+    monkeypatch.setattr(graph, "_GRAPH_WORK", 1e6)
     monkeypatch.setattr(searching, "FITTED_ROWS", 400)
     monkeypatch.setattr(study, "MULTIMODALITY_ROWS", 400)
     X, truth = topics(1500, 4, 60)
-    found = cg.search(X, methods="leiden", scores=[], stability=False)
+    found = cg.search(X, methods="leiden", metric="manhattan", scores=[], stability=False)
     assert adjusted_rand_score(truth, found.best.labels) > 0.9
     assert "nearest sampled rows" in notes_of(found)["searched_sample"]
 

@@ -23,6 +23,7 @@ def test_the_vote_equals_its_twin(n_rows, metric):
 def few_reference_rows(monkeypatch):
     monkeypatch.setattr(reference_rows, "_USUAL_WORK", 0)
     monkeypatch.setattr(reference_rows, "_WANTED_ROWS", (300, 300))
+    monkeypatch.setattr(reference_rows, "_MOST_IN_CELLS", 0)
 
 
 def planted(X, truth):

@@ -142,7 +142,7 @@ def search(X: Any, **options: Unpack[SearchKeywords]) -> Ranking:
         As in `evaluate`. The truth is reported but plays no part in the choice.
     describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors
         As in `evaluate`.
-    methods : list of {"dbscan", "hdbscan", "kmeans", "ward", "gmm", "leiden", "latent_classes"}, optional
+    methods : list of {"dbscan", "hdbscan", "kmeans", "ward", "gmm", "leiden", "consensus", "latent_classes"}
         By default all that can win on such data, or none if there is an ``estimator``.
     min_clusters, max_clusters : int
         The range of cluster counts. There is no upper limit by default.

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 from .._base.errors import OptionError, check_count
 from ..geometry.axes import GROUP_AXES
@@ -53,6 +54,7 @@ class Brief:
     n_groups: int = 0  # the number of groups in the hierarchy, if they are many
     resolution: float = 0.0  # the median resolution of those groups
     graph: Space | None = None  # the space in which Leiden runs on every row, if it does
+    consensus: Any = None  # the clusterer that gives the hierarchy's majority cut, if that is to be tried
 
     def axes(self, count: int = GROUP_AXES) -> int | None:
         """Return the number of principal axes to run a slow method on, or None to use the columns."""

@@ -4,6 +4,8 @@ Joining clusters a and b adds size a × size b / (size a + size b) × |centroid 
 squares. That needs only the centroids and sizes, so no matrix of distances is held.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .._base.types import Array
@@ -14,8 +16,15 @@ from ..compute.simd import WIDTH, element, first_bit, load, multiply_add, splat
 _PAIRS_AT_ONCE = 2**27  # the work of one kernel call, so that Ctrl-C is heard
 
 
-def ward(points: Array, sizes: Array | None = None) -> Array:
-    """Return two points of the clusters that each step joins, cheapest first. ``sizes`` weigh the points."""
+class Linkage(NamedTuple):
+    """The steps that join points into one cluster, cheapest first."""
+
+    pairs: Array  # a point from each of the two clusters that a step joins
+    costs: Array
+
+
+def ward(points: Array, sizes: Array | None = None) -> Linkage:
+    """Return the linkage of the points, each of which stands for ``sizes`` rows."""
     count, width = points.shape
     columns = np.zeros((width, count + WIDTH))  # Sixteen centroids are then read at once.
     columns[:, :count] = (points - points.mean(axis=0)).T
@@ -26,14 +35,16 @@ def ward(points: Array, sizes: Array | None = None) -> Array:
     for low, high in blocks.spans(count - 1, max(1, _PAIRS_AT_ONCE // (count * width))):
         blocks.checkpoint()
         _join(columns, masses, ids, chain, (pairs[:high], costs[:high]), low)
-    return pairs[np.argsort(costs, kind="stable")]
+    order = np.argsort(costs, kind="stable")
+    return Linkage(pairs[order], costs[order])
 
 
-def cut(pairs: Array, count: int) -> Array:
-    """Return each point's cluster after as many of the steps as leave ``count`` clusters."""
+def cut(linkage: Linkage, count: int) -> Array:
+    """Return each point's cluster among ``count`` clusters, or fewer if that would part equal points."""
     from scipy.sparse import coo_array, csgraph
 
-    taken = pairs[: max(len(pairs) + 1 - count, 0)]
+    pairs, costs = linkage
+    taken = pairs[: max(len(pairs) + 1 - count, int(np.sum(costs == 0)))]
     links = coo_array((np.ones(len(taken)), tuple(taken.T)), (len(pairs) + 1,) * 2)
     return csgraph.connected_components(links, directed=False)[1]
 

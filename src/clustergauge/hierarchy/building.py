@@ -34,8 +34,8 @@ _LARGE = 200_000  # With more rows, the axes and their graph take so much memory
 _NEAREST = 5  # A row's sparseness comes from this many neighbours.
 _MANY = 20  # From this many groups on, a sample of a few thousand rows shows too few of them.
 # Slices of one mass can have a high modularity only in few dimensions, where their silhouette is high too. So
-# modularity − 2 × silhouette stays under the first of these, and mostly under the second.
-_SURE_EXCESS, _LIKELY_EXCESS = 0.32, 0.22
+# modularity − 2 × silhouette stays under the first of these, and mostly under the second too.
+_SURE_EXCESS, _LIKELY_EXCESS = 0.28, 0.18
 _PERSISTENT = 0.76  # Slices of one mass change with the resolution, so their near persistence is less.
 
 

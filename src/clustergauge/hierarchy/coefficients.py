@@ -10,15 +10,7 @@ class OfLevel(NamedTuple):
     modularity: Any  # the rows' mean of their cluster's share of weight inside, less its share by chance
     near_persistence: Any  # the clusters' overlap with those of the level two steps coarser
     far_persistence: Any  # the same, four steps coarser
-    unevenness: Any  # the variance of the logarithm of a row's cluster's size
-
-
-class OfCluster(NamedTuple):
-    """The figures of a cluster, or their coefficients, which adjust its level's weight for its rows."""
-
-    silhouette: Any
-    log_conductance: Any  # Conductance is the share of a cluster's link weight that leaves it.
-    log_size: Any
+    unevenness: Any  # the variance of the logarithm of a row's cluster's size, up to 1
 
 
 class OfRow(NamedTuple):
@@ -31,12 +23,12 @@ class OfRow(NamedTuple):
 
 class Coefficients(NamedTuple):
     level: OfLevel
-    cluster: OfCluster
+    log_size: float  # Within a level, a cluster weighs its size to this power.
     row: OfRow
 
 
 FITTED = Coefficients(
-    OfLevel(silhouette=8.32, modularity=6.64, near_persistence=1.67, far_persistence=1.99, unevenness=-1.42),
-    OfCluster(silhouette=1.49, log_conductance=-0.46, log_size=-0.56),
-    OfRow(constant=1.12, inside=-4.09, log_sparseness=1.37),
+    OfLevel(silhouette=8.75, modularity=6.94, near_persistence=1.66, far_persistence=2.04, unevenness=-0.9),
+    -0.3,
+    OfRow(constant=1.25, inside=-4.3, log_sparseness=1.47),
 )

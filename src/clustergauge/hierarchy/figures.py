@@ -10,11 +10,11 @@ from ..compute.jit import kernel
 from ..geometry.space import Space
 from ..metrics.contingency import contingency_of
 from ..neighbors.index import NeighborIndex
-from .coefficients import OfCluster, OfLevel
+from .coefficients import OfLevel
 from .levels import sums_by
 
+_MOST_UNEVEN = 1.0  # Sizes that differ more than this are the data's own, and not a fault of the level.
 _NEAR, _FAR = 2, 4  # Persistence is measured against the levels that are this many steps coarser.
-_LEAST_CONDUCTANCE = 0.01  # This is added before the logarithm, since a cluster may have no links to others.
 
 
 class Level(NamedTuple):
@@ -23,7 +23,7 @@ class Level(NamedTuple):
     resolution: float
     codes: Array
     figures: Array  # in the order of ``OfLevel``
-    cluster_figures: Array  # a row for each cluster in the order of ``OfCluster``, less the level's mean
+    silhouettes: Array  # each cluster's own
 
 
 def level_at(
@@ -36,19 +36,15 @@ def level_at(
     _sum_links(graph.contracted(codes), leaving, closest)
     conductances, log_sizes = leaving / volumes, np.log(sizes)
     silhouettes = _silhouettes(codes, sizes, points, squares, closest)
-    of_clusters = np.column_stack(
-        OfCluster(silhouettes, np.log(conductances + _LEAST_CONDUCTANCE), log_sizes)
-    )
-    of_clusters -= np.average(of_clusters, 0, sizes)
     near, far = (overlaps(codes, levels[max(step - back, 0)][1]) for back in (_NEAR, _FAR))
     of_level = OfLevel(
         silhouette=np.average(silhouettes, weights=sizes),
         modularity=np.average(1 - conductances - volumes / volumes.sum(), weights=sizes),
         near_persistence=np.average(near, weights=sizes**2.0),
         far_persistence=np.average(far, weights=sizes**2.0),
-        unevenness=np.average((log_sizes - np.average(log_sizes, weights=sizes)) ** 2, weights=sizes),
+        unevenness=min(np.cov(log_sizes, fweights=sizes, bias=True), _MOST_UNEVEN),
     )
-    return Level(resolution, codes, np.array(of_level), of_clusters)
+    return Level(resolution, codes, np.array(of_level), silhouettes)
 
 
 def overlaps(codes: Array, others: Array) -> Array:

@@ -46,9 +46,9 @@ def levels_of(graph: Graph, points: Array, seed: int, view: int) -> list[tuple[f
 def _joined(codes: Array, points: Array) -> Iterator[Array]:
     """Yield Ward's levels above these communities, coarsest first."""
     sizes = np.bincount(codes)
-    pairs, count = ward(sums_by(codes, points) / sizes[:, None], sizes), 2
+    linkage, count = ward(sums_by(codes, points) / sizes[:, None], sizes), 2
     while count < len(sizes):
-        yield cut(pairs, count).astype(np.int32)[codes]
+        yield cut(linkage, count).astype(np.int32)[codes]
         count = round(count * _GROWTH)
 
 

@@ -31,8 +31,12 @@ def level_weights(levels: Sequence[Level], fitted: Coefficients) -> Array:
 
 def cluster_weights(levels: Sequence[Level], fitted: Coefficients) -> list[Array]:
     """Return the weight of each cluster of each level. The weights of one row's clusters sum to about 1."""
-    pairs = list(zip(levels, level_weights(levels, fitted), strict=True))
-    raw = [(level.codes, weight * np.exp(level.cluster_figures @ fitted.cluster)) for level, weight in pairs]
+    raw = []
+    for level, weight in zip(levels, level_weights(levels, fitted), strict=True):
+        # For a cluster's rows, its own silhouette takes the place of the level's mean.
+        sizes = np.bincount(level.codes)
+        scores = fitted.level.silhouette * level.silhouettes + fitted.log_size * np.log(sizes)
+        raw.append((level.codes, weight * np.exp(scores - np.average(scores, weights=sizes))))
     inverses = 1 / sum(weights[codes] for codes, weights in raw)
     return [weights * np.bincount(codes, inverses) / np.bincount(codes) for codes, weights in raw]
 

@@ -121,6 +121,8 @@ def judgement_of(scoring: Scoring) -> tuple[Judgement, Connectivity, Islands]:
 def _many_groups(study: Study) -> Groups | None:
     """Return the study's groups if they are many. They are not sought if the valleys saw everything."""
     space = study.space
+    if space.kind.is_mixed and study.graph is None:
+        return None
     is_all_tested = (
         space.n_rows <= MULTIMODALITY_ROWS and space.n_columns <= MOST_AXES and space.matrix is None
     )

@@ -68,8 +68,12 @@ def _groups_of(study: Study) -> Groups | None:
     if study.graph is not None:
         hierarchy = hierarchy_of(space, study.seed, study.graph)
         return Groups(every, hierarchy, hierarchy.shows_many_groups(has_valleys), True)
-    # Rows that tie by chance, as categories and ratings do, would break the graph into fragments.
-    if space.kind.is_mixed or len((copies := copies_of(tested.space)).firsts) < _FEWEST_ROWS:
+    if len((copies := copies_of(tested.space)).firsts) < _FEWEST_ROWS:
+        return None
+    if space.kind.is_mixed:  # Each combination of levels can pass for a group, so this never rates alone.
+        sample = Sample(tested.rows, tested.space.coordinates())
+        return Groups(sample, hierarchy_of(sample.space, study.seed), False, False)
+    if copies.are_by_chance:  # Counts and ratings that tie would break the graph into fragments.
         return None
     is_flat = flatness(tested.space, study.seed) > 0
 
@@ -83,8 +87,6 @@ def _groups_of(study: Study) -> Groups | None:
         is_beyond_valleys = not is_flat or hierarchy.effective_count * ROWS_A_CLUSTER > len(tested.rows)
         return Groups(sample, hierarchy, are_many and is_beyond_valleys, False)
 
-    if copies.are_by_chance:
-        return None
     most = most_linked_rows(tested.space)
     groups = within(min(most, _FIRST_LOOK if is_flat else math.inf))
     return within(most) if is_flat and groups and groups.are_many else groups

@@ -12,7 +12,7 @@ from ..metrics.contingency import contingency_of
 from ..sampling import Stream, generator, uniform
 
 _RESAMPLES = 20  # the mean overlap is then accurate to about 0.05
-_FEWEST_RESAMPLES, _RESAMPLED_ROWS = 4, 200_000  # Large data gets fewer resamples, of this many rows in all.
+_FEWEST_RESAMPLES, _RESAMPLED_ROWS = 4, 100_000  # Large data gets fewer resamples, of this many rows in all.
 _KEPT_SHARE = 0.8  # with this share of the rows, the same parameters still suit them
 
 

@@ -4,13 +4,38 @@ from dataclasses import replace
 
 from ..._base.notes import Note
 from ..._base.types import Array
+from ...cluster.methods.dbscan import Dbscan
 from ...data.labels.codes import Partition, encode
 from ...hierarchy.agreement import SAME_CLUSTERING, match
 from ..candidates import Candidate
 from ..stability import stability_of
+from .rating import UNRATED
 from .trials import Trial, Trials
 
 _AS_GOOD = 0.02  # Another seed changes an agreement by about this much.
+_NEARLY_BEST, _MOST_REFITS = (
+    0.05,
+    3,
+)  # how far below the best, and among how many fits, a repeatable one is sought
+
+
+def from_repeatable(trials: Trials, best_first: list[Trial]) -> list[Trial]:
+    """Return the trials from the first whose call gives its clusters on all rows, if that is nearly the best.
+
+    Those before it are no longer ranked.
+    """
+    if len(trials.sample.rows) == trials.study.space.n_rows:
+        return best_first
+    least = best_first[0].rating.value - _NEARLY_BEST
+    for place, trial in enumerate(each for each in best_first if each.rating.value >= least):
+        if trial.whole is None and place < _MOST_REFITS:
+            trial.scaled_up = _scaled_up(trials, trial)
+        if trial.whole is not None or trial.scaled_up is not None:
+            for other in best_first[:place]:
+                other.reason = f"It rates {other.rating.value:.3f} on a sample, but not on all rows."
+                other.rating = UNRATED
+            return best_first[place:]
+    return best_first
 
 
 def on_all_rows(trials: Trials, trial: Trial) -> tuple[Candidate, list[Note]]:
@@ -26,7 +51,10 @@ def on_all_rows(trials: Trials, trial: Trial) -> tuple[Candidate, list[Note]]:
     if candidate.on_every_row:
         message = f"{candidate.name} ran on every row. The table's scores describe {size}."
         return replace(with_fit, labels=encode(fit.labels)), [Note("searched_sample", message)]
-    if whole := _scaled_up(trials, trial):
+    # DBSCAN is quick, so it runs again for an alternative too.
+    if whole := trial.scaled_up or (
+        _scaled_up(trials, trial) if isinstance(candidate.clusterer, Dbscan) else None
+    ):
         again = "it then ran on" if whole.name == candidate.name else f"{whole.name} does as well on"
         how = f"{candidate.name} won there, and {again} all the rows."
     else:

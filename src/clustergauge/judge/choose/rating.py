@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._base.types import Array
+from ...cluster.brief import MOST_SEGMENTS
 from ...data.labels.codes import Partition, encode
 from ...hierarchy.consensus import Consensus, neighbours_kept
 from ...metrics.disco import MIN_POINTS, disco
@@ -18,6 +19,7 @@ from ..study import Study
 
 _DISCO_WEIGHT, _COUNT_WEIGHT = 0.1, 0.02  # These are small next to agreement, so they settle only near ties.
 _HIERARCHY_WEIGHT = 0.45  # its share of the weight that density gaps leave, where groups are few
+_WEIGHT_IF_MIXED, _COUNT_POWER = 0.3, 0.2  # These come from ``benchmarks/mixed.py``, and can vary by a third.
 _BALANCED = 10  # DISCO counts in full once one row in this many lies outside the largest cluster.
 _DIGITS = 12  # Ratings that differ only after this many decimals differ by rounding error.
 
@@ -59,8 +61,7 @@ def rating_of(study: Study, codes: Array, rows: Array) -> Rating:
         credits = groups.credits(codes, rows)
     else:
         credits = consensus.credits(on_tested := codes[np.searchsorted(rows, tested)])
-        if groups is not None and consensus.refits is None:
-            weight = _HIERARCHY_WEIGHT * (1 - consensus.gap_weight)
+        if groups is not None and (weight := _hierarchy_weight(study, consensus)):
             credits = np.r_[(1 - weight) * credits, weight * groups.credits(on_tested, tested)]
     linked, shown, count = sample.space, clusters, len(sample.rows)
     if groups is not None and consensus is None and len(rows) == len(groups.sample.rows):
@@ -69,20 +70,32 @@ def rating_of(study: Study, codes: Array, rows: Array) -> Rating:
     sizes, agreement = shown.sizes, float(credits.sum())
     by_chance = (sizes * (sizes - 1.0)).sum() / max(shown.n_members * (linked.n_rows - 1), 1)
     kept = neighbours_kept(linked, shown.codes)
-    return Rating(agreement + _bonus(study, consensus, clusters), agreement, kept, by_chance, credits, count)
+    return Rating(
+        agreement + _bonus(study, consensus, clusters, agreement), agreement, kept, by_chance, credits, count
+    )
 
 
-def _bonus(study: Study, consensus: Consensus | None, clusters: Partition) -> float:
-    """Return what density adds to the rating of a sample's clusters, where its gaps have weight.
+def _hierarchy_weight(study: Study, consensus: Consensus) -> float:
+    """Return the hierarchy's share of the weight beside a consensus. It would only slice one mass finely."""
+    if study.space.kind.is_mixed:
+        return _WEIGHT_IF_MIXED * (1 - consensus.gap_weight)
+    return 0.0 if consensus.refits else _HIERARCHY_WEIGHT * (1 - consensus.gap_weight)
 
-    The bonus rises with DISCO, which settles near ties such as which stray rows to call noise. It falls with
-    the error in the number of clusters, so that specks of noise do not pass as clusters.
+
+def _bonus(study: Study, consensus: Consensus | None, clusters: Partition, agreement: float) -> float:
+    """Return what is added to the agreement of a sample's clusters.
+
+    Where density gaps have weight, the bonus rises with DISCO, which settles near ties such as which stray
+    rows to call noise. It falls with the error in the number of clusters, so that specks of noise do not pass
+    as clusters. In a table with categories, agreement comes too easily to few clusters, so those lose some.
     """
     space, multimodality = study.sample(study.multimodality_rows()).space, study.multimodality()[1]
     if clusters.n_clusters < 2 or space.n_rows < MIN_POINTS:
         return -2 * _DISCO_WEIGHT
-    if consensus is None or consensus.gaps is None:
+    if consensus is None or (consensus.gaps is None and not space.kind.is_mixed):
         return 0.0
+    if consensus.gaps is None:
+        return max(agreement, 0) * (min(clusters.n_clusters / MOST_SEGMENTS, 1) ** _COUNT_POWER - 1)
     scored = continuous(space, multimodality, study.seed) if multimodality.is_of_numbers else space
     # DISCO earns nothing for splitting a few outliers off one big cluster.
     balance = min(1.0, _BALANCED * (1 - clusters.sizes.max() / clusters.n_members))

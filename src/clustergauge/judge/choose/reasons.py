@@ -10,7 +10,7 @@ from .rating import Rating, consensus_for
 
 POOR_AGREEMENT = 0.4  # Below this, a candidate and the data's groups differ more than they agree.
 TIED_RATING, TIED_AGREEMENT = 0.002, 0.01  # A few rows that change cluster make this much difference.
-_MAIN_WEIGHT = 0.5  # A part of the consensus with at least this weight is named as its source.
+MAIN_WEIGHT = 0.5  # A part of the consensus with at least this weight is named as its source.
 
 Basis = Literal["gaussians", "gaps", "resamples", "ensemble", "hierarchy", "data"]
 
@@ -55,7 +55,7 @@ def grounds_of(study: Study, best: Rating, runner_up: Rating) -> Grounds:
 def _basis_of(consensus: Consensus | None) -> Basis:
     if consensus is None:
         return "hierarchy"
-    if consensus.gaps is not None and consensus.gap_weight >= _MAIN_WEIGHT:
+    if consensus.gaps is not None and consensus.gap_weight >= MAIN_WEIGHT:
         return "gaussians" if consensus.gaps.by_gaussians else "gaps"
     if consensus.levels is None:
         return "data"

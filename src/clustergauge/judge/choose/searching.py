@@ -26,10 +26,11 @@ from ..options import SearchOptions
 from ..results import RankingRecord
 from ..scoring import Scoring
 from ..study import MULTIMODALITY_ROWS, Study
+from .extension import from_repeatable
 from .leaders import following_valleys, leaders_of
 from .ranges import holds_over
 from .rating import consensus_for
-from .reasons import POOR_AGREEMENT, NoCandidate
+from .reasons import MAIN_WEIGHT, POOR_AGREEMENT, NoCandidate
 from .recommending import Finalist, Proposer, table_of
 from .trials import Trial, Trials
 
@@ -39,7 +40,7 @@ _FITTED_WORK = 2e9  # This bounds the operations on all pairs of fitted rows, at
 _PLAUSIBLE = 0.1  # A level whose rating is at most this far below the best is named as a possible answer.
 # Six bisections bring a step under 1%. Each tries several settings, as counts are not quite monotonic.
 _BISECTIONS, _MIDPOINTS = 6, 4
-_BY_GRAPH = "leiden"  # the method that reads the neighbour graph, and also offers the majority cut
+_BY_GRAPH = {"leiden", "consensus"}  # the methods that read the neighbour graph
 _QUICK_SCORES = [name for name, info in SCORES.items() if info.quick]
 
 
@@ -53,11 +54,11 @@ class Search(Proposer):
         count, self.groups = max(min(FITTED_ROWS, affordable), study.multimodality_rows()), groups_of(study)
         self._n_groups = self.groups.hierarchy.n_groups if self.groups and self.groups.are_many else 0
         # Leiden runs on every row if the hierarchy did, since their neighbours are then known.
-        is_linked = self.groups is not None and len(self.groups.sample.rows) == space.n_rows
+        is_linked = self.groups is not None and self.groups.sample.space is space
         self._graph = (study.graph or space) if is_linked else None
         if self.groups and self._n_groups and not is_linked:
             count = len(self.groups.sample.rows)
-        elif own or set(options.chosen_methods if options.methods else ()) - {_BY_GRAPH}:
+        elif own or set(options.chosen_methods if options.methods else ()) - _BY_GRAPH:
             count = max(count, _ROWS_A_GROUP * self._n_groups)
         sample = study.sample(count)
         self.trials, self.options, self.own = Trials(study, sample, options), options, own
@@ -75,11 +76,13 @@ class Search(Proposer):
         )
         brief = replace(brief, n_groups=self._n_groups, resolution=resolution, graph=self._graph)
         segments = consensus is not None and (study.space.kind.is_mixed or consensus.refits is not None)
+        # Density judges shapes, whose own methods give a simpler call for the same clusters.
+        is_useful = self._graph and not (consensus and (consensus.gap_weight >= MAIN_WEIGHT or segments))
+        if is_useful or self._n_groups or self.options.methods:
+            brief = replace(brief, consensus=LeidenConsensus(given=study.graph))
         broad = replace(brief, is_quick=self._is_quick, segments=segments)
         methods = {name: method for name, method in self.methods.items() if name not in self._skipped}
         self._try(((name, each) for name in methods for each in methods[name].propose(broad)), self.own)
-        if _BY_GRAPH in methods and (self._graph or self._n_groups):
-            self._try([(_BY_GRAPH, LeidenConsensus(given=study.graph))])
         for _ in range(_BISECTIONS):
             self._try(self._midpoints())
         makers = {name: method.with_count for name, method in methods.items() if method.with_count}
@@ -118,11 +121,11 @@ class Search(Proposer):
             return []
         # A sample has too few rows of each of many groups, so only a method that sees every row can win.
         if consensus_for(self.trials.study) is None and self.trials.study.space.n_rows > MULTIMODALITY_ROWS:
-            return [name for name in self.methods if name != _BY_GRAPH]
+            return [name for name in self.methods if name not in _BY_GRAPH]
         return [name for name, method in self.methods.items() if method.needs_valleys]
 
     def _candidate(self, method: str, clusterer: Clusterer) -> Candidate:
-        study, graph = self.trials.study, self._graph if method == _BY_GRAPH else None
+        study, graph = self.trials.study, self._graph if method in _BY_GRAPH else None
         space = graph if graph and isinstance(clusterer, Leiden) else study.space
         about = {"method": method, "proposed_by": self.methods[method], "on_every_row": graph is not None}
         return Candidate.of(None, clusterer, space, study.seed, **about)
@@ -165,7 +168,7 @@ class Search(Proposer):
         return None
 
     def shortlist(self, best_first: list[Trial]) -> list[Trial]:
-        return leaders_of(self.trials, best_first)
+        return leaders_of(self.trials, from_repeatable(self.trials, best_first))
 
     def cells(self, finalists: list[Finalist]) -> dict[Trial, dict[str, Any]]:
         return {

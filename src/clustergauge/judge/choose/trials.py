@@ -29,6 +29,7 @@ class Trial:
     scores: dict[str, Score] | None = None
     rating: Rating = UNRATED
     whole: Partition | None = None  # the clusters of every row, if it has labelled more than the sample
+    scaled_up: Candidate | None = None  # a setting near a sampled winner's, which does as well on every row
 
     @functools.cached_property
     def clusters(self) -> Partition:
