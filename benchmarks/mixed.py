@@ -1,6 +1,6 @@
 """Tables with categories and missing values: the choice of ``search``, its verdicts, and its speed.
 
-    make bench RUN="mixed.py FOLDER [choice] [verdicts] [counts] [speed]"
+    make bench RUN="mixed.py FOLDER [choice] [drawn] [verdicts] [counts] [speed]"
 
 The folder's ``index.json`` lists sets. One of the kind ``mixed`` has a CSV ``file`` with a ``truth`` column.
 """
@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from mixed_tables import WITH, WITHOUT, tables
-from real_sets import folder_and_parts, run_parts
+from mixed_tables import WITH, WITHOUT, observed, tables
+from real_sets import folder_and_parts, run_parts, sets_in
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from timing import THREADS, Race, best_time, hardware, peak_beyond_input, seconds
@@ -30,6 +30,28 @@ def real_tables(folder):
         if entry["kind"] == "mixed":
             table = pd.read_csv(Path(folder) / entry["file"])
             yield entry["name"], table.drop(columns="truth"), pd.factorize(table["truth"])[0]
+
+
+def drawn_tables(folder):
+    """Some classes and columns of each real table, and the narrow numeric sets with columns cut into levels."""
+    rng = np.random.default_rng(0)
+    for _, table, y in real_tables(folder):
+        for _ in range(max(y.max() // 3, 1)):
+            kept = np.isin(y, rng.permutation(y.max() + 1)[: rng.integers(y.max() // 3 + 2, y.max() + 2)])
+            yield "parts of real tables", table.loc[kept, rng.random(table.shape[1]) < 0.8], y[kept]
+    for task in (each for each in sets_in(folder) if each.X.shape[1] <= 70):
+        rows = rng.permutation(len(task.y))[:700]
+        X = task.X[rows][:, task.X[rows].std(axis=0) > 0][:, :20].astype(float)
+        for numbers in (0, 0.5):
+            yield f"{numbers:.0%} numbers", pd.DataFrame(observed(rng, X, numbers)), task.y[rows]
+
+
+def drawn(folder):
+    found = [
+        (kind, match(y, np.asarray(cg.search(table, metric="gower", scores=[], stability=False).best.labels)))
+        for kind, table, y in drawn_tables(folder)
+    ]
+    print(pd.DataFrame(found, columns=["tables", "search"]).groupby("tables")["search"].agg(["mean", "size"]))
 
 
 def split(table):

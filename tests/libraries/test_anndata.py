@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from samples import cells, every_score, notes_of
+from sklearn.neighbors import kneighbors_graph
 
 import clustergauge as cg
 
@@ -41,6 +42,14 @@ def test_each_part_comes_from_its_place_and_nothing_changes(adata):
     assert result.points.index.equals(adata.obs_names)
     assert (result._picture.map.points == adata.obsm["X_umap"]).all()
     assert pickle.dumps(adata) == before
+
+
+def test_a_graph_is_taken_from_obsp_by_its_key(adata):
+    adata.obsp["distances"] = kneighbors_graph(adata.obsm["X_pca"], 10, mode="distance")
+    found = cg.search(adata, neighbors="distances", scores=[], stability=False)
+    assert found.best.n_clusters == 3 and "your own" in notes_of(found.best)["neighbour_graph"]
+    with pytest.raises(cg.InputError, match="It has 'distances'"):
+        cg.search(adata, neighbors="distance")
 
 
 def test_a_view_another_space_and_raw_counts(adata):

@@ -65,3 +65,10 @@ def test_the_seed_alone_decides_the_draw():
 def test_bad_options(options):
     with pytest.raises(InputError, match=next(iter(options))):
         silhouette_estimate(*blobs(50, 2, 2), **options)
+
+
+def test_hundreds_of_clusters_need_few_draws_for_a_true_interval():
+    X, labels = blobs(20_000, 40, 300, spread=9)
+    exact = silhouette_score(X, labels)
+    scores = [silhouette_estimate(X, labels, tol=0.001, rng=seed) for seed in range(3)]
+    assert all(is_estimate(score) and score.interval[0] <= exact <= score.interval[1] for score in scores)

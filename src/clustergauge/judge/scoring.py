@@ -22,8 +22,8 @@ from .study import Study
 
 # Costs are estimated nanoseconds. Nothing is timed, so the same input always gets the same scores.
 LEAVE_OUT_PAST, _LEAVE_OUT_OF_MIXED_PAST = 1e11, 1.5e10
-# In many columns density says little, and these scores compare all pairs: here, those of 5,000 embeddings.
-_WIDE, _LEAVE_OUT_OF_WIDE_PAST = 32, 5000**2 * 384
+# In many columns density says little, and these scores compare all pairs: here, those of 4,000 embeddings.
+_WIDE, _LEAVE_OUT_OF_WIDE_PAST = 32, 4000**2 * 384
 _MOST_SINGLETONS = 2**20  # this bounds the noise singletons, since weights can stand for millions of rows
 
 

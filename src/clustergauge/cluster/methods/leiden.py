@@ -114,11 +114,13 @@ def _propose(brief: Brief) -> list[Leiden]:
     finest = max(finest, _BEYOND * brief.resolution)
     tried = resolutions(USEFUL_RESOLUTION if brief.is_quick else _COARSEST, finest)
     is_large = brief.graph is not None and brief.graph.n_rows > _LARGE
-    if is_large:  # The majority cut usually wins among many groups, so these only offer other levels.
-        tried = tried[:: -3 if brief.n_groups else -2][::-1]
-    is_plain = (is_large and brief.n_groups) or is_graph(brief.graph or brief.sample)
+    # The majority cut usually wins among many groups, so these then only offer other levels.
+    is_aside = brief.is_quick and brief.n_groups > 0
+    whitenings = (False,) if is_aside or is_graph(brief.graph or brief.sample) else (False, True)
     return [
-        Leiden(each, whiten=whiten) for whiten in ((False,) if is_plain else (False, True)) for each in tried
+        Leiden(each, whiten=whiten)
+        for whiten in whitenings
+        for each in tried[:: -1 - is_large - is_aside][::-1]
     ]
 
 

@@ -25,7 +25,7 @@ from ..groups import groups_of
 from ..options import SearchOptions
 from ..results import RankingRecord
 from ..scoring import Scoring
-from ..study import MULTIMODALITY_ROWS, Study
+from ..study import Study
 from .extension import from_repeatable
 from .leaders import following_valleys, leaders_of
 from .ranges import holds_over
@@ -119,8 +119,7 @@ class Search(Proposer):
     def _skipped(self) -> list[str]:
         if not self._is_quick:
             return []
-        # A sample has too few rows of each of many groups, so only a method that sees every row can win.
-        if consensus_for(self.trials.study) is None and self.trials.study.space.n_rows > MULTIMODALITY_ROWS:
+        if consensus_for(self.trials.study) is None:  # Only the graph's own methods then come near the best.
             return [name for name in self.methods if name not in _BY_GRAPH]
         return [name for name, method in self.methods.items() if method.needs_valleys]
 

@@ -21,7 +21,7 @@ from ..study import Study
 from .keywords import keywords_of
 from .markers import Moments, group_codes
 
-_ALL_EXAMINED_UP_TO = 25_000  # With more distinct rows, only the best candidate gets statuses.
+_ALL_EXAMINED_UP_TO = 10_000  # With more distinct rows, only the best candidate gets statuses.
 _MOST_CONTRASTED = 50  # this many clusters of each status get words for their two sides
 
 
