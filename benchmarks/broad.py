@@ -1,6 +1,6 @@
 """How well, and how fast, search() and compare() judge whole sets with up to hundreds of classes.
 
-    make bench RUN="broad.py CACHE FOLDER [choice] [union] [recall] [large]"
+    make bench RUN="broad.py CACHE FOLDER [choice] [times] [union] [recall] [large]"
 
 ``real_sets.py`` gives the folder's layout. Its ``pools/NAME.npz`` hold peers' labelings of each set. Run
 ``fit_hierarchy.py CACHE FOLDER ...`` first: each set is then judged with coefficients that were fitted
@@ -41,7 +41,7 @@ def timed(function, *arguments, **options):
 
 
 def judged(task, pool):
-    ranking, took = timed(cg.search, task.X, n_jobs=THREADS, **task.space)
+    ranking = cg.search(task.X, scores=[], stability=False, **task.space)
     pool = {name: labels for name, labels in pool.items() if labels.max() > 0}
     order = cg.compare(task.X, pool, scores=[], **task.space).table["name"]
     qualities = {name: match(task.y, pool[name]) for name in order}
@@ -52,20 +52,28 @@ def judged(task, pool):
         "rank correlation": spearmanr(list(qualities.values()), -np.arange(len(order))).statistic,
         **{name: qualities.get(name, 0.0) for name in ("evoc", "umap_hdbscan")},
         **{name: quality for name, quality in qualities.items() if name.startswith("leiden")},
-        "time over UMAP's": took / timed(umap_hdbscan, task)[1] if len(task.y) > TIMED_FROM else np.nan,
     }
 
 
 def choice(tables, folder):
-    sets, rows = sorted(sets_in(folder), key=lambda task: len(task.y)), {}
-    for task in (sets[0], sets[-1]):  # This compiles both sides, and UMAP has other code for many rows.
-        cg.search(task.X[:5000], **task.space), umap_hdbscan(task._replace(X=task.X[:5000]))
-    for task in sets:
+    rows = {}
+    for task in sets_in(folder):
         coefficients.FITTED = tables[family_of(task)]
         rows[task.name] = judged(task, dict(np.load(Path(folder) / "pools" / f"{task.name}.npz")))
     table = pd.DataFrame.from_dict(rows, orient="index")
     print(table.loc[:, ~table.columns.str.startswith("leiden")].round(2).to_string())
     print(table.fillna({name: 0 for name in table if "leiden" in name}).groupby("many").mean().T.round(3))
+
+
+def times(tables, folder):
+    sets = sorted(
+        (task for task in sets_in(folder) if len(task.y) > TIMED_FROM), key=lambda task: len(task.y)
+    )
+    for task in (sets[0], sets[-1]):  # This compiles both sides, and UMAP has other code for many rows.
+        cg.search(task.X[:5000], **task.space), umap_hdbscan(task._replace(X=task.X[:5000]))
+    for task in sets:
+        ours, theirs = timed(cg.search, task.X, n_jobs=THREADS, **task.space)[1], timed(umap_hdbscan, task)[1]
+        print(f"{task.name:28} {ours:5.1f} s, or {ours / theirs:.2f} of UMAP and HDBSCAN's time (target 1)")
 
 
 def corpora_in(folder):
@@ -74,10 +82,11 @@ def corpora_in(folder):
 
 
 def union(tables, folder):
-    """The corpora are of every fold, so each fold's coefficients are tried. The first run is a warm-up."""
+    """The corpora are of every fold, so each fold's coefficients are tried."""
     from evoc import EVoC
 
     task, rows = corpora_in(folder), []
+    cg.search(task.X[:30_000], **task.space), EVoC().fit_predict(task.X[:30_000])
     for coefficients.FITTED in dict.fromkeys(tables.values()):
         ranking, ours = timed(cg.search, task.X, n_jobs=THREADS, **task.space)
         labels, theirs = timed(EVoC().fit_predict, task.X)
@@ -120,7 +129,10 @@ def main(cache, folder, *names):
     tables = pickle.loads((Path(cache) / "families.pickle").read_bytes())
     print(hardware())
     run_parts(
-        {each.__name__: lambda each=each: each(tables, folder) for each in (choice, union, recall, large)},
+        {
+            each.__name__: lambda each=each: each(tables, folder)
+            for each in (choice, times, union, recall, large)
+        },
         names,
     )
 

@@ -144,7 +144,12 @@ def main(cache, *folders):
     table = pd.DataFrame([scores(task, tables[task.fold]) for task in tasks]).groupby("tasks")
     print("The mean adjusted Rand index, on families that the fit did not see:")
     print(table.mean().round(3).assign(count=table.size()).to_string())
-    print("FITTED = Coefficients(", *(f"    {part}," for part in fit(tasks)), ")", sep="\n")
+    print(
+        "FITTED = Coefficients(",
+        *(f"    {name}={part}," for name, part in fit(tasks)._asdict().items()),
+        ")",
+        sep="\n",
+    )
 
 
 if __name__ == "__main__":

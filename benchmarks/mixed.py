@@ -33,7 +33,7 @@ def real_tables(folder):
 
 
 def drawn_tables(folder):
-    """Some classes and columns of each real table, and the narrow numeric sets with columns cut into levels."""
+    """Parts of each real table, and the narrow numeric sets with some columns cut into levels."""
     rng = np.random.default_rng(0)
     for _, table, y in real_tables(folder):
         for _ in range(max(y.max() // 3, 1)):
@@ -208,6 +208,5 @@ def speed():
 
 if __name__ == "__main__":
     folder, names = folder_and_parts(__doc__)
-    run_parts(
-        {"choice": lambda: choice(folder), "verdicts": verdicts, "counts": counts, "speed": speed}, names
-    )
+    parts = {"choice": lambda: choice(folder), "drawn": lambda: drawn(folder)}
+    run_parts(parts | {"verdicts": verdicts, "counts": counts, "speed": speed}, names)

@@ -28,7 +28,9 @@ class Coefficients(NamedTuple):
 
 
 FITTED = Coefficients(
-    OfLevel(silhouette=8.75, modularity=6.94, near_persistence=1.66, far_persistence=2.04, unevenness=-0.9),
-    -0.3,
-    OfRow(constant=1.25, inside=-4.3, log_sparseness=1.47),
+    level=OfLevel(
+        silhouette=8.75, modularity=6.94, near_persistence=1.66, far_persistence=2.04, unevenness=-0.9
+    ),
+    log_size=-0.6,
+    row=OfRow(constant=1.05, inside=-4.12, log_sparseness=1.42),
 )

@@ -17,6 +17,9 @@ from .figures import Level
 MAJORITY = 0.5
 _NEGLIGIBLE = 0.01  # A cluster with less of its rows' weight is left out, which keeps the tables small.
 _MOSTLY_FREE = 0.7  # Levels do not nest exactly, so a cluster is taken if this share of its rows is left.
+# A cluster gains weight as its silhouette passes that of groups that touch. A well separated one then stands
+# even if its level is light, as a small group's is beside a giant.
+_TOUCHING, _STANDING_OUT = 0.25, 13.0
 _FEWEST_ROWS = 3
 _AT_ONCE = 2**15  # rows
 _FLOOR = 0.05  # This share of the mean distance is added to each, since near copies are almost at 0.
@@ -33,9 +36,8 @@ def cluster_weights(levels: Sequence[Level], fitted: Coefficients) -> list[Array
     """Return the weight of each cluster of each level. The weights of one row's clusters sum to about 1."""
     raw = []
     for level, weight in zip(levels, level_weights(levels, fitted), strict=True):
-        # For a cluster's rows, its own silhouette takes the place of the level's mean.
         sizes = np.bincount(level.codes)
-        scores = fitted.level.silhouette * level.silhouettes + fitted.log_size * np.log(sizes)
+        scores = _STANDING_OUT * np.maximum(level.silhouettes, _TOUCHING) + fitted.log_size * np.log(sizes)
         raw.append((level.codes, weight * np.exp(scores - np.average(scores, weights=sizes))))
     inverses = 1 / sum(weights[codes] for codes, weights in raw)
     return [weights * np.bincount(codes, inverses) / np.bincount(codes) for codes, weights in raw]

@@ -19,7 +19,7 @@ from ..study import Study
 
 _DISCO_WEIGHT, _COUNT_WEIGHT = 0.1, 0.02  # These are small next to agreement, so they settle only near ties.
 _HIERARCHY_WEIGHT = 0.45  # its share of the weight that density gaps leave, where groups are few
-_WEIGHT_IF_MIXED, _COUNT_POWER = 0.3, 0.2  # These come from ``benchmarks/mixed.py``, and can vary by a third.
+_WEIGHT_IF_MIXED, _COUNT_POWER = 0.3, 0.1  # These come from the drawn tables of ``benchmarks/mixed.py``.
 _BALANCED = 10  # DISCO counts in full once one row in this many lies outside the largest cluster.
 _DIGITS = 12  # Ratings that differ only after this many decimals differ by rounding error.
 
