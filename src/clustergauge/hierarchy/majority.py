@@ -20,6 +20,8 @@ _MOSTLY_FREE = 0.7  # Levels do not nest exactly, so a cluster is taken if this 
 # A cluster gains weight as its silhouette passes that of groups that touch. A well separated one then stands
 # even if its level is light, as a small group's is beside a giant.
 _TOUCHING, _STANDING_OUT = 0.25, 13.0
+# A giant in pieces makes a level far lighter than this, which says nothing of its other clusters.
+_LEAST_WEIGHT = 0.003
 _FEWEST_ROWS = 3
 _AT_ONCE = 2**15  # rows
 _FLOOR = 0.05  # This share of the mean distance is added to each, since near copies are almost at 0.
@@ -38,7 +40,9 @@ def cluster_weights(levels: Sequence[Level], fitted: Coefficients) -> list[Array
     for level, weight in zip(levels, level_weights(levels, fitted), strict=True):
         sizes = np.bincount(level.codes)
         scores = _STANDING_OUT * np.maximum(level.silhouettes, _TOUCHING) + fitted.log_size * np.log(sizes)
-        raw.append((level.codes, weight * np.exp(scores - np.average(scores, weights=sizes))))
+        raw.append(
+            (level.codes, max(weight, _LEAST_WEIGHT) * np.exp(scores - np.average(scores, weights=sizes)))
+        )
     inverses = 1 / sum(weights[codes] for codes, weights in raw)
     return [weights * np.bincount(codes, inverses) / np.bincount(codes) for codes, weights in raw]
 

@@ -18,7 +18,7 @@ from ..groups import groups_of
 from ..study import Study
 
 _DISCO_WEIGHT, _COUNT_WEIGHT = 0.1, 0.02  # These are small next to agreement, so they settle only near ties.
-_HIERARCHY_WEIGHT = 0.45  # its share of the weight that density gaps leave, where groups are few
+_HIERARCHY_WEIGHT = 0.45  # its share of the weight where groups are few
 _WEIGHT_IF_MIXED, _COUNT_POWER = 0.3, 0.1  # These come from the drawn tables of ``benchmarks/mixed.py``.
 _BALANCED = 10  # DISCO counts in full once one row in this many lies outside the largest cluster.
 _DIGITS = 12  # Ratings that differ only after this many decimals differ by rounding error.
@@ -76,10 +76,10 @@ def rating_of(study: Study, codes: Array, rows: Array) -> Rating:
 
 
 def _hierarchy_weight(study: Study, consensus: Consensus) -> float:
-    """Return the hierarchy's share of the weight beside a consensus. It would only slice one mass finely."""
-    if study.space.kind.is_mixed:
-        return _WEIGHT_IF_MIXED * (1 - consensus.gap_weight)
-    return 0.0 if consensus.refits else _HIERARCHY_WEIGHT * (1 - consensus.gap_weight)
+    """Return the hierarchy's share of the weight beside a consensus. It would slice shapes and one mass."""
+    if consensus.gap_weight:
+        return 0.0
+    return _WEIGHT_IF_MIXED if study.space.kind.is_mixed else 0.0 if consensus.refits else _HIERARCHY_WEIGHT
 
 
 def _bonus(study: Study, consensus: Consensus | None, clusters: Partition, agreement: float) -> float:
