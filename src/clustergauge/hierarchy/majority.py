@@ -20,7 +20,7 @@ _MOSTLY_FREE = 0.7  # Levels do not nest exactly, so a cluster is taken if this 
 # A cluster gains weight as its silhouette passes that of groups that touch. A well separated one then stands
 # even if its level is light, as a small group's is beside a giant.
 _TOUCHING, _STANDING_OUT = 0.25, 13.0
-# A giant in pieces makes a level far lighter than this, which says nothing of its other clusters.
+# A giant in pieces makes a level far lighter than this, which says nothing of its separate clusters.
 _LEAST_WEIGHT = 0.003
 _FEWEST_ROWS = 3
 _AT_ONCE = 2**15  # rows
@@ -40,9 +40,8 @@ def cluster_weights(levels: Sequence[Level], fitted: Coefficients) -> list[Array
     for level, weight in zip(levels, level_weights(levels, fitted), strict=True):
         sizes = np.bincount(level.codes)
         scores = _STANDING_OUT * np.maximum(level.silhouettes, _TOUCHING) + fitted.log_size * np.log(sizes)
-        raw.append(
-            (level.codes, max(weight, _LEAST_WEIGHT) * np.exp(scores - np.average(scores, weights=sizes)))
-        )
+        of_level = np.where(level.silhouettes > _TOUCHING, max(weight, _LEAST_WEIGHT), weight)
+        raw.append((level.codes, of_level * np.exp(scores - np.average(scores, weights=sizes))))
     inverses = 1 / sum(weights[codes] for codes, weights in raw)
     return [weights * np.bincount(codes, inverses) / np.bincount(codes) for codes, weights in raw]
 
