@@ -71,7 +71,7 @@ def test_groups_of_very_different_sizes_stand_in_one_answer(sizes):
     is_found = [
         np.array_equal(truth == group, labels == labels[truth == group].max()) for group in range(len(sizes))
     ]
-    assert np.mean(is_found) >= 0.8
+    assert np.mean(is_found) >= 0.85
     assert adjusted_rand_score(truth, alone(labels)) > 0.95
 
 

@@ -21,7 +21,7 @@ _MOSTLY_FREE = 0.7  # Levels do not nest exactly, so a cluster is taken if this 
 # even if its level is light, as a small group's is beside a giant.
 _TOUCHING, _STANDING_OUT = 0.25, 13.0
 # A giant in pieces makes a level far lighter than this, which says nothing of its separate clusters.
-_LEAST_WEIGHT = 0.003
+_LEAST_WEIGHT = 0.005
 _FEWEST_ROWS = 3
 _AT_ONCE = 2**15  # rows
 _FLOOR = 0.05  # This share of the mean distance is added to each, since near copies are almost at 0.
