@@ -70,6 +70,10 @@ class Clusterer(ABC):
         """Check the parameters, and return a copy that has the seed and the space's metric."""
         return self
 
+    def with_graph(self, space: Space, graph: Space | None) -> tuple["Clusterer", Space]:
+        """Return the clusterer to run, and the space to fit it in, given any graph of the user's own."""
+        return self, space
+
     def decisions(self, space: Space) -> list[Note]:
         """Return notes that tell the user how this clusterer is adapted to the space."""
         return []

@@ -46,12 +46,8 @@ class Graph(NamedTuple):
 
     def _contracted(self, parts: Array, count: int) -> "Graph":
         """Contract the first ``count`` parts, and drop the one after them if there is one."""
-        n_links = len(self.targets)
-        starts, targets, weights = (
-            np.zeros(count + 1, np.int64),
-            np.empty(n_links, np.int32),
-            np.empty(n_links),
-        )
+        starts, n_links = np.zeros(count + 1, np.int64), len(self.targets)
+        targets, weights = np.empty(n_links, np.int32), np.empty(n_links)
         lists = np.full(count + 1, -1, np.int32), np.empty(len(parts), np.int32)
         _contract(self, frozen(parts, np.int32), lists, (starts, targets, weights), _room(count + 1))
         volumes = np.bincount(parts, self.volumes, count)[:count]

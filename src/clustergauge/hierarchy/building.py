@@ -24,10 +24,8 @@ from .figures import Level, level_at, overlaps
 from .levels import levels_of
 from .majority import MAJORITY, cuts_of, level_weights, row_figures, without_strays
 
-_FLANKS = (
-    0.4,
-    0.6,
-)  # Candidates are rated against the cuts at these shares, as the majority cut is one of them.
+# The majority cut is itself a candidate, so candidates are rated against the cuts at these other shares.
+_FLANKS = (0.4, 0.6)
 _LEAST_WEIGHT = 0.002  # A lighter level could not change a ranking, and is not kept.
 _SHARPNESS = 20  # A level whose overlap is 10% under the best has an eighth of the weight.
 _LARGE = 200_000  # With more rows, the axes and their graph take so much memory that they are not cached.
@@ -104,10 +102,8 @@ def _build(space: Space, seed: int, given: Space | None) -> Hierarchy:
             rows, places, [(codes, 1.0)], figures, codes, [codes], np.ones(len(rows)), given or space
         )
     fitted, graph = coefficients.FITTED, rank_graph(given or space)
-    weights, (codes, *flanks) = (
-        level_weights(levels, fitted),
-        cuts_of(levels, fitted, graph, (MAJORITY, *_FLANKS)),
-    )
+    weights = level_weights(levels, fitted)
+    codes, *flanks = cuts_of(levels, fitted, graph, (MAJORITY, *_FLANKS))
     majority = without_strays(codes, row_figures(codes, graph, reach_of(given or space)), fitted)
     kept = [(level, weight) for level, weight in zip(levels, weights, strict=True) if weight >= _LEAST_WEIGHT]
     total = sum(weight for _, weight in kept)

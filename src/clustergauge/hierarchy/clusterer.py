@@ -9,7 +9,7 @@ from .._base.types import Array, Metric
 from ..cluster.clusterer import Clusterer, Fit
 from ..cluster.communities import Graph, communities_of
 from ..cluster.leiden import check_seed
-from ..cluster.methods.leiden import by_vote
+from ..cluster.methods.leiden import by_vote, is_our_estimator
 from ..compute.jit import frozen
 from ..geometry.space import Sample, Space
 from ..neighbors.graph import rank_graph
@@ -29,9 +29,7 @@ class LeidenConsensus(Clusterer):
     @classmethod
     def from_estimator(cls, estimator: Any) -> "LeidenConsensus | None":
         """Return the equivalent of our estimator of this name, or None for any other."""
-        kind = type(estimator)
-        is_ours = kind.__name__ == cls.__name__ and kind.__module__.partition(".")[0] == "clustergauge"
-        return cls(estimator.random_state) if is_ours else None
+        return cls(estimator.random_state) if is_our_estimator(estimator, cls.__name__) else None
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -42,6 +40,9 @@ class LeidenConsensus(Clusterer):
         check_seed(self.random_state)
         seed = seed if self.random_state is None else int(self.random_state)
         return replace(self, random_state=seed, metric=None if space.metric == "euclidean" else space.metric)
+
+    def with_graph(self, space: Space, graph: Space | None) -> tuple[Clusterer, Space]:
+        return replace(self, given=graph), space
 
     def _hierarchy(self, space: Space) -> Hierarchy:
         space.require_memory()

@@ -97,10 +97,8 @@ class Candidate:
 def for_model(study: Study, name: str, model: UserModel, space: Space, own: OwnLabels | None) -> Candidate:
     """Return the candidate for a user's model. ``own`` are its labels, if it was fitted to these rows."""
     method = type(model.whole).__name__
-    clusterer, is_in_graph = clusterer_for(model.last), study.graph is not None and space is study.space
-    if is_in_graph and isinstance(clusterer, LeidenConsensus):
-        clusterer = replace(clusterer, given=study.graph)
-    fitted_in = study.graph if study.graph and is_in_graph and isinstance(clusterer, Leiden) else space
+    graph = study.graph if space is study.space else None
+    clusterer, fitted_in = clusterer_for(model.last).with_graph(space, graph)
     candidate = Candidate.of(name, clusterer, fitted_in, study.seed, method=method)
     if own is not None or model.whole is not model.last:
         whole = clusterer_for(model.whole if own is not None else seeded(model.whole, study.seed))

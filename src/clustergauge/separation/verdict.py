@@ -30,9 +30,7 @@ _MOST_TESTED = 1000  # the most clusters that are tested, since the work grows w
 _FEWEST_TESTED = (3, 5)  # A cluster needs this many rows to have a centre and a spread.
 _CLEAR_DIP = 5.0  # By chance, the deepest dip of a thousand pairs has fewer standard errors than this.
 _ONE_MASS = 0.9  # With no valley, whatever lies outside this share of the rows is an edge or outliers.
-_FOLLOWS_HIERARCHY = (
-    0.25  # Labels that are far too coarse, too fine or damaged agree less with the hierarchy.
-)
+_FOLLOWS_HIERARCHY = 0.25  # Labels that are far too coarse, too fine or damaged agree less than this.
 _MANY_ISLANDS = 100  # The outliers of one mass do not form this many small groups.
 # The verdict is weak if more than these shares of the rows are in each kind of trouble.
 _FEW_JOINED = 0.1  # in clusters that no gap separates from another

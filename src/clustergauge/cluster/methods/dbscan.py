@@ -98,10 +98,8 @@ class Dbscan(Clusterer):
             eps = _rounded_down(eps * (_STEP if upward else 1 / _STEP), brief)
 
     def scaled_up(self, brief: Brief) -> Iterator[Clusterer]:
-        if (
-            not reductions_of(space := brief.space).has_tree()
-            and space.n_rows**2 * space.distance.pair_work > _MOST_WORK
-        ):
+        space = brief.space
+        if not reductions_of(space).has_tree() and space.n_rows**2 * space.distance.pair_work > _MOST_WORK:
             return
         min_samples = round((self.min_samples - 1) * brief.space.n_rows / brief.sample.n_rows) + 1
         yield (whole := replace(self, min_samples=min_samples, by_tree=False))

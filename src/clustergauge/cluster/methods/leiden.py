@@ -42,8 +42,7 @@ class Leiden(Clusterer):
     @classmethod
     def from_estimator(cls, estimator: Any) -> "Leiden | None":
         """Return the equivalent of our Leiden estimator, or None for any other."""
-        kind = type(estimator)
-        if kind.__name__ == cls.__name__ and kind.__module__.partition(".")[0] == "clustergauge":
+        if is_our_estimator(estimator, cls.__name__):
             settings = estimator.resolution, estimator.n_neighbors, estimator.whiten, estimator.random_state
             return cls(*(each.item() if isinstance(each, np.generic) else each for each in settings))
         return None
@@ -58,6 +57,9 @@ class Leiden(Clusterer):
         seed = seed if self.random_state is None else self.random_state
         return replace(self, random_state=seed, metric=None if space.metric == "euclidean" else space.metric)
 
+    def with_graph(self, space: Space, graph: Space | None) -> tuple[Clusterer, Space]:
+        return self, graph or space
+
     def fit(self, space: Space, weight: float = 1.0) -> Fit:
         space.require_memory()
         return Fit(leiden(space, self.resolution, self.n_neighbors, self.whiten, self.random_state or 0))
@@ -68,11 +70,8 @@ class Leiden(Clusterer):
         linked, places = linked_rows(space)
         kept, places = np.unique(places[rows], return_inverse=True)
         index = NeighborIndex(whitened(linked) if self.whiten else linked)
-        return Fit(
-            replace(self, whiten=False)
-            .fit(index.subset(kept, self.n_neighbors + 1, exact=False))
-            .labels[places]
-        )
+        part = index.subset(kept, self.n_neighbors + 1, exact=False)
+        return Fit(replace(self, whiten=False).fit(part).labels[places])
 
     def runs_on_every_row(self, space: Space) -> bool:
         return space.n_rows <= most_linked_rows(space)
@@ -90,6 +89,12 @@ class Leiden(Clusterer):
 
     def label(self, fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
         return by_vote(fit, sample, space)
+
+
+def is_our_estimator(estimator: Any, name: str) -> bool:
+    """Return whether this is our estimator of that name. Importing its class would load scikit-learn."""
+    kind = type(estimator)
+    return kind.__name__ == name and kind.__module__.partition(".")[0] == "clustergauge"
 
 
 def by_vote(fit: Fit, sample: Sample, space: Space) -> tuple[Array, str]:
@@ -117,11 +122,9 @@ def _propose(brief: Brief) -> list[Leiden]:
     # The majority cut usually wins among many groups, so these then only offer other levels.
     is_aside = brief.is_quick and brief.n_groups > 0
     whitenings = (False,) if is_aside or is_graph(brief.graph or brief.sample) else (False, True)
-    return [
-        Leiden(each, whiten=whiten)
-        for whiten in whitenings
-        for each in tried[:: -1 - is_large - is_aside][::-1]
-    ]
+    stride = 1 + is_large + is_aside
+    tried = tried[(len(tried) - 1) % stride :: stride]  # The finest is always among them.
+    return [Leiden(each, whiten=whiten) for whiten in whitenings for each in tried]
 
 
 METHOD = Method("Leiden", 60, "distances", _propose)

@@ -13,10 +13,8 @@ from .rating import UNRATED
 from .trials import Trial, Trials
 
 _AS_GOOD = 0.02  # Another seed changes an agreement by about this much.
-_NEARLY_BEST, _MOST_REFITS = (
-    0.05,
-    3,
-)  # how far below the best, and among how many fits, a repeatable one is sought
+_NEARLY_BEST = 0.05  # A trial that is this near the best can replace it, if only its call is repeatable.
+_MOST_REFITS = 3
 
 
 def from_repeatable(trials: Trials, best_first: list[Trial]) -> list[Trial]:
@@ -29,7 +27,7 @@ def from_repeatable(trials: Trials, best_first: list[Trial]) -> list[Trial]:
     least = best_first[0].rating.value - _NEARLY_BEST
     for place, trial in enumerate(each for each in best_first if each.rating.value >= least):
         if trial.whole is None and place < _MOST_REFITS:
-            trial.scaled_up = _scaled_up(trials, trial)
+            trial.scaled_up, trial.is_refitted = _scaled_up(trials, trial), True
         if trial.whole is not None or trial.scaled_up is not None:
             for other in best_first[:place]:
                 other.reason = f"It rates {other.rating.value:.3f} on a sample, but not on all rows."
@@ -52,9 +50,8 @@ def on_all_rows(trials: Trials, trial: Trial) -> tuple[Candidate, list[Note]]:
         message = f"{candidate.name} ran on every row. The table's scores describe {size}."
         return replace(with_fit, labels=encode(fit.labels)), [Note("searched_sample", message)]
     # DBSCAN is quick, so it runs again for an alternative too.
-    if whole := trial.scaled_up or (
-        _scaled_up(trials, trial) if isinstance(candidate.clusterer, Dbscan) else None
-    ):
+    is_due = isinstance(candidate.clusterer, Dbscan) and not trial.is_refitted
+    if whole := _scaled_up(trials, trial) if is_due else trial.scaled_up:
         again = "it then ran on" if whole.name == candidate.name else f"{whole.name} does as well on"
         how = f"{candidate.name} won there, and {again} all the rows."
     else:
@@ -73,14 +70,15 @@ def _scaled_up(trials: Trials, trial: Trial) -> Candidate | None:
         whole = Candidate.of(None, clusterer, candidate.space, trials.study.seed, on_every_row=False).fitted()
         assert whole.labels is not None
         clusters = whole.labels.partition("exclude")
+        if clusters.n_clusters != trial.n_clusters or trials.objection_to(clusters):
+            continue
         theirs = clusters.codes[trials.sample.rows]
         either = (theirs >= 0) | (trial.codes >= 0)
-        has_same_count = clusters.n_clusters == trial.n_clusters
-        if has_same_count and match(theirs[either], trial.codes[either]) >= SAME_CLUSTERING:
+        if match(theirs[either], trial.codes[either]) >= SAME_CLUSTERING:
             return whole
-        # A method that takes a count may settle on other borders, which can be as good.
-        takes_count = has_same_count and not clusters.n_left_out
-        if takes_count and trials.rating_of(clusters).agreement >= trial.rating.agreement - _AS_GOOD:
+        # A method that leaves no noise, such as k-means, may settle on other borders that are as good.
+        least = trial.rating.agreement - _AS_GOOD
+        if not clusters.n_left_out and trials.rating_of(clusters).agreement >= least:
             return whole
     return None
 

@@ -9,7 +9,6 @@ from ...cluster.clusterer import Clusterer
 from ...compute import blocks
 from ...data.labels.codes import encode
 from ...hierarchy.agreement import SAME_CLUSTERING, match
-from ...hierarchy.clusterer import LeidenConsensus
 from .trials import Trial, Trials
 
 
@@ -20,8 +19,6 @@ def holds_over(trials: Trials, winner: Trial) -> dict[str, Any] | None:
     """
     candidate, clusterer = winner.candidate, winner.candidate.clusterer
     if clusterer is None or winner.fit is None:  # The user fitted this model, so no setting was varied.
-        return None
-    if isinstance(clusterer, LeidenConsensus):  # It has no setting.
         return None
 
     def is_same(codes: Array) -> bool:

@@ -12,9 +12,8 @@ import pandas as pd
 
 from ..._base.errors import InputError
 from ..._base.notes import Note
-from ..._base.words import listed, percent
+from ..._base.words import listed
 from ...cluster.clusterer import Clusterer
-from ...cluster.methods.leiden import Leiden
 from ...data.containers.schema import TO_USE_GOWER
 from ...data.labels.codes import encode
 from ...hierarchy.clusterer import LeidenConsensus
@@ -50,22 +49,25 @@ class Search(Proposer):
     def __init__(self, study: Study, options: SearchOptions, own: list[Candidate]) -> None:
         space = study.space
         space.require_memory()
-        affordable = int(math.sqrt(_FITTED_WORK / space.distance.pair_work))
-        count, self.groups = max(min(FITTED_ROWS, affordable), study.multimodality_rows()), groups_of(study)
+        self.options, self.own, self.groups = options, own, groups_of(study)
         self._n_groups = self.groups.hierarchy.n_groups if self.groups and self.groups.are_many else 0
         # Leiden runs on every row if the hierarchy did, since their neighbours are then known.
         is_linked = self.groups is not None and self.groups.sample.space is space
         self._graph = (study.graph or space) if is_linked else None
-        if self.groups and self._n_groups and not is_linked:
-            count = len(self.groups.sample.rows)
-        elif own or set(options.chosen_methods if options.methods else ()) - _BY_GRAPH:
-            count = max(count, _ROWS_A_GROUP * self._n_groups)
-        sample = study.sample(count)
-        self.trials, self.options, self.own = Trials(study, sample, options), options, own
+        self.trials = Trials(study, study.sample(self._fitted_rows(study)), options)
         self.methods = {name: each for name, each in options.chosen_methods.items() if each.works_on(space)}
         if not self.methods and not own and self._left_out():
             raise InputError(f"No method is left to try. {self._left_out()[0].message}")
         self._names, self._labelings = set[str](), dict[bytes, Trial]()
+
+    def _fitted_rows(self, study: Study) -> int:
+        """Return the size of the sample to which candidates are fitted, unless they run on every row."""
+        if self.groups and self._n_groups and self._graph is None:
+            return len(self.groups.sample.rows)
+        affordable = int(math.sqrt(_FITTED_WORK / study.space.distance.pair_work))
+        count = max(min(FITTED_ROWS, affordable), study.multimodality_rows())
+        named = set(self.options.chosen_methods if self.options.methods else ())
+        return max(count, _ROWS_A_GROUP * self._n_groups) if self.own or named - _BY_GRAPH else count
 
     def run_trials(self) -> None:
         """Try a broad range of settings, then the counts next to the best, which may have been skipped."""
@@ -79,7 +81,7 @@ class Search(Proposer):
         # Density judges shapes, whose own methods give a simpler call for the same clusters.
         is_useful = self._graph and not (consensus and (consensus.gap_weight >= MAIN_WEIGHT or segments))
         if is_useful or self._n_groups or self.options.methods:
-            brief = replace(brief, consensus=LeidenConsensus(given=study.graph))
+            brief = replace(brief, consensus=LeidenConsensus())
         broad = replace(brief, is_quick=self._is_quick, segments=segments)
         methods = {name: method for name, method in self.methods.items() if name not in self._skipped}
         self._try(((name, each) for name in methods for each in methods[name].propose(broad)), self.own)
@@ -124,9 +126,9 @@ class Search(Proposer):
         return [name for name, method in self.methods.items() if method.needs_valleys]
 
     def _candidate(self, method: str, clusterer: Clusterer) -> Candidate:
-        study, graph = self.trials.study, self._graph if method in _BY_GRAPH else None
-        space = graph if graph and isinstance(clusterer, Leiden) else study.space
-        about = {"method": method, "proposed_by": self.methods[method], "on_every_row": graph is not None}
+        study, on_every_row = self.trials.study, self._graph is not None and method in _BY_GRAPH
+        clusterer, space = clusterer.with_graph(study.space, study.graph)
+        about = {"method": method, "proposed_by": self.methods[method], "on_every_row": on_every_row}
         return Candidate.of(None, clusterer, space, study.seed, **about)
 
     def _try(self, proposed: Iterable[tuple[str, Clusterer]], own: Sequence[Candidate] = ()) -> None:
@@ -140,7 +142,7 @@ class Search(Proposer):
         if not fresh:
             return
         for trial in (trial for trial in self.trials.run(fresh) if trial.labels is not None):
-            trial.reason = self._objection(trial)
+            trial.reason = self.trials.objection_to(trial.found)
             codes = trial.found.codes
             key = hashlib.sha256(pd.factorize(codes)[0].tobytes() + (codes < 0).tobytes()).digest()
             if (first := self._labelings.setdefault(key, trial)) is not trial:
@@ -150,21 +152,6 @@ class Search(Proposer):
         scorings = [Scoring(study, sample.space, trial.labels, truth) for trial in unscored if trial.labels]
         for trial, scores in zip(unscored, Scoring.all_of_each(scorings, _QUICK_SCORES), strict=True):
             trial.scores = scores
-
-    def _objection(self, trial: Trial) -> str | None:
-        """Return the reason that a trial cannot be recommended, or None if it can."""
-        clusters, limits, n_rows = trial.found, self.options, len(trial.found.codes)
-        if clusters.n_clusters < 2:
-            return "It finds one cluster." if clusters.n_clusters else "It calls every row noise."
-        if clusters.n_clusters == clusters.n_members:
-            return "It puts every row in a cluster of its own."
-        if not limits.min_clusters <= clusters.n_clusters <= (limits.max_clusters or n_rows):
-            return f"Its {clusters.n_clusters} clusters are outside the range asked for."
-        if clusters.n_members < limits.min_coverage * n_rows:
-            return f"It covers only {percent(clusters.n_members / n_rows)} of the rows."
-        if clusters.sizes.min() * self.trials.study.space.n_rows < limits.min_cluster_size * n_rows:
-            return "Its smallest cluster is under the size asked for."
-        return None
 
     def shortlist(self, best_first: list[Trial]) -> list[Trial]:
         return leaders_of(self.trials, from_repeatable(self.trials, best_first))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ..._base.errors import InputError
 from ..._base.types import Array
+from ..._base.words import percent
 from ...cluster.brief import Brief, Limits
 from ...cluster.clusterer import Clusterer, Fit
 from ...compute import blocks
@@ -30,6 +31,7 @@ class Trial:
     rating: Rating = UNRATED
     whole: Partition | None = None  # the clusters of every row, if it has labelled more than the sample
     scaled_up: Candidate | None = None  # a setting near a sampled winner's, which does as well on every row
+    is_refitted: bool = False  # whether such a setting has been sought
 
     @functools.cached_property
     def clusters(self) -> Partition:
@@ -101,6 +103,22 @@ class Trials:
         groups = groups_of(self.study)
         rows = groups.sample.rows if groups and groups.rates_alone else self.sample.rows
         return rating_of(self.study, clusters.codes_at(rows), rows)
+
+    def objection_to(self, clusters: Partition) -> str | None:
+        """Return the reason that a search cannot recommend these clusters, or None if it can."""
+        assert self.limits is not None
+        limits, n_rows = self.limits, len(clusters.codes)
+        if clusters.n_clusters < 2:
+            return "It finds one cluster." if clusters.n_clusters else "It calls every row noise."
+        if clusters.n_clusters == clusters.n_members:
+            return "It puts every row in a cluster of its own."
+        if not limits.min_clusters <= clusters.n_clusters <= (limits.max_clusters or n_rows):
+            return f"Its {clusters.n_clusters} clusters are outside the range asked for."
+        if clusters.n_members < limits.min_coverage * n_rows:
+            return f"It covers only {percent(clusters.n_members / n_rows)} of the rows."
+        if clusters.sizes.min() * self.study.space.n_rows < limits.min_cluster_size * n_rows:
+            return "Its smallest cluster is under the size asked for."
+        return None
 
     def sample_of(self, space: Space) -> Sample:
         """Return the sample's rows in a candidate's own space, such as the one that a pipeline makes."""
