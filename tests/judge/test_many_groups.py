@@ -11,9 +11,12 @@ from sklearn.neighbors import kneighbors_graph
 
 import clustergauge as cg
 from clustergauge import InputError
+from clustergauge.cluster.borrowed import Borrowed
 from clustergauge.judge import scoring, study
 from clustergauge.judge.choose import searching
 from clustergauge.judge.explain import trust
+from clustergauge.neighbors import reference_rows
+from clustergauge.separation import connectivity
 
 X, TRUTH = sized_groups(np.arange(200) % 20 + 8, d=100, apart=0.75)
 QUICK = {"scores": [], "stability": False}
@@ -94,6 +97,33 @@ def test_of_a_large_ranking_only_the_best_has_its_clusters_examined(monkeypatch)
     assert set(found.best.clusters["status"]) == {"sound"}
     assert set((other := found.alternatives[0]).clusters["status"]) == {"unsure"}
     assert "not examined" in other.clusters["evidence"].iloc[0] and "too small" not in repr(other)
+
+
+@pytest.mark.parametrize("most_in_one_graph", [0, 10**6])
+def test_a_sample_does_not_make_many_far_clusters_touch(monkeypatch, most_in_one_graph):
+    for name, value in {"_USUAL_WORK": 0, "_WANTED_ROWS": (600, 600), "_MOST_IN_CELLS": 0}.items():
+        monkeypatch.setattr(reference_rows, name, value)
+    monkeypatch.setattr(reference_rows, "_MOST_FOR_MANY", most_in_one_graph)
+    monkeypatch.setattr(connectivity, "_SAMPLED", 600)
+    rows, truth = sized_groups([70] * 100, d=100, apart=1)
+    found = cg.evaluate(rows, truth, scores=[])
+    assert found.verdict == "clear" and set(found.clusters["status"]) == {"sound"}
+    assert found.points["confidence"].notna().all() or not most_in_one_graph
+
+
+def test_a_refit_that_breaks_a_limit_is_not_recommended(monkeypatch):
+    monkeypatch.setattr(searching, "FITTED_ROWS", 400)
+    monkeypatch.setattr(study, "MULTIMODALITY_ROWS", 400)
+    rows, fit = sized_groups([500] * 4)[0], Borrowed.fit
+
+    def with_noise_on_all_rows(self, space, weight=1.0):
+        found = fit(self, space, weight)
+        found.labels[:20] = -1 if space.n_rows == len(rows) else found.labels[:20]
+        return found
+
+    monkeypatch.setattr(Borrowed, "fit", with_noise_on_all_rows)
+    assert cg.search(rows, methods="kmeans", **QUICK).best.n_noise == 20
+    assert cg.search(rows, methods="kmeans", min_coverage=1.0, **QUICK).best.n_noise == 0
 
 
 class TestOwnGraph:

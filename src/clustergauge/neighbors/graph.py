@@ -41,6 +41,8 @@ def links_of(space: Space, count: int = NEIGHBOURS, *, exact: bool) -> Links:
     if is_graph(space):
         return space.keep(("stored links", count), lambda: _stored_links(space, count))
     rdists, rows = (part[:, : count + 1] for part in NeighborIndex(space).self_query(count + 1, exact=exact))
+    if (rows[:, 0] == np.arange(len(rows))).all():  # This usual case takes far less memory.
+        return Links(rows[:, 1:], np.ascontiguousarray(space.distance.lengths(rdists[:, 1:])))
     is_other = rows != np.arange(len(rows))[:, None]
     is_other[is_other.all(axis=1), -1] = False  # Its copies have crowded this row out of its own list.
     shape = len(rows), rows.shape[1] - 1

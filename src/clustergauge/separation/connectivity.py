@@ -12,14 +12,15 @@ from .._base.types import Array
 from ..data.labels.codes import Partition
 from ..duplicates.distinct import FEWEST_JUDGED, Distinct, without_repeats
 from ..geometry.space import Space
-from ..neighbors.graph import rank_graph
+from ..neighbors.graph import most_linked_rows, rank_graph
 from ..neighbors.reference_rows import draw_reference_rows, lend_neighbours, reference_count
 from ..neighbors.searches.cells import has_cells
 from .multimodality import Multimodality, continuous
 from .sweep_cuts import sweep_cut
 
 _ALL_UP_TO = 25_000  # Up to this many rows all are used, as the misfiled-row vote needs their neighbours too.
-_SAMPLED, _ROWS_A_CLUSTER = 12_000, 60  # Such a sample has enough rows for both halves of a hundred clusters.
+_ROWS_A_CLUSTER = 60  # With fewer rows, most of a cluster's neighbours would be in other clusters.
+_SAMPLED, _MOST_SAMPLED = 12_000, 200_000
 _WORK = 1.92e11  # the most operations that the sample's neighbour search may take
 _MINGLED = 0.65  # Random halves of one group reach a mingling of 0.8, and classes that only touch 0.3.
 # Cluster a belongs to b if (lift(a, b) − 1) / (lift(b, b) − 1) reaches this. Random rows stay under 0.3.
@@ -34,6 +35,13 @@ _NEARLY_ALL = 0.9  # Clusters with this share of the volume leave too little to 
 _INSIDE, _LEAST_NCUT, _MOST_LEAVING = 0.95, 0.2, 0.1
 
 
+def _sample_size(space: Space, n_clusters: int) -> int:
+    """Return how many rows to draw. If their graph is quick to find, that grows with the clusters."""
+    if math.isinf(most_linked_rows(space)):
+        return int(np.clip(_ROWS_A_CLUSTER * n_clusters, _SAMPLED, _MOST_SAMPLED))
+    return min(_SAMPLED, int(math.sqrt(_WORK / space.distance.search_work)))
+
+
 class Connectivity:
     """The link weights between clusters, among a space's distinct rows or a stratified sample of those."""
 
@@ -45,7 +53,7 @@ class Connectivity:
         self.distinct, self.has_discrete_levels = Distinct.of(space, codes), multimodality.has_discrete_levels
         count = len(self.distinct.rows)
         if reference_count(space, n_clusters) < count or (count > _ALL_UP_TO and not has_cells(space)):
-            count = min(_SAMPLED, int(math.sqrt(_WORK / space.distance.search_work)))
+            count = _sample_size(space, n_clusters)
         sample = draw_reference_rows(space, self.distinct.rows, codes, count, _ROWS_A_CLUSTER, seed)[0]
         if len(sample.rows) == len(self.distinct.rows):
             lend_neighbours(without_repeats(space)[0], sample)

@@ -3,6 +3,7 @@
 A distance weighs all directions alike. LDA weighs most those in which clusters differ and are tight.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,9 +43,11 @@ class Discriminants:
         weights = np.bincount(labels, trust, noise) + 1e-300
         sums = np.column_stack([np.bincount(labels, trust * column, noise) for column in points.T])
         means = sums / weights[:, None]
-        points -= means[labels]
+        within = np.zeros((points.shape[1],) * 2)
         with blas.one_thread(), np.errstate(all="ignore"):
-            within = (points.T * trust) @ points / weights.sum()
+            for part in itertools.starmap(slice, blocks.spans(len(points), _VALUES_AT_ONCE // len(within))):
+                offsets = points[part] - means[labels[part]]
+                within += (offsets.T * trust[part]) @ offsets / weights.sum()
             if not 1e-24 < (ridge := _SHRINKAGE * within.diagonal().mean()) < np.inf:
                 return None
             slopes = np.linalg.solve(within + ridge * np.eye(len(within)), means.T).T

@@ -95,8 +95,8 @@ class _Reference:
         from scipy import sparse
 
         self.space, self.labels, self.sizes, self.noise = space, labels, sizes, len(sizes) - 1
-        self.links = links_of(sample.space, RANKED, exact=False)
         self.graph, own = directed_rank_graph(sample.space), labels[sample.rows]
+        self.links = links_of(sample.space, RANKED, exact=False)
         weights = (1 / shares / np.maximum(sizes, 1) ** _SIZE_POWER)[own]
         self.ballots = sparse.csr_array((weights, own, np.arange(len(own) + 1)), (len(own), len(sizes)))
         first = tally(self.graph @ self.ballots, own)
