@@ -44,12 +44,10 @@ def test_a_levels_figures_match_their_twin(rng):
     weights = weights + weights.T
     graph = Graph.of(sparse.csr_array(weights))
     level = level_at(1, [(0.1, codes * 0), (1.0, codes)], graph, points, (points**2).sum(axis=1))
-    (conductances, silhouettes), figures = (
-        naive.cluster_figures(points, weights, codes),
-        OfLevel(*level.figures),
-    )
+    conductances, silhouettes = naive.cluster_figures(points, weights, codes)
+    figures = OfLevel(*level.figures)
     shares = np.bincount(codes, weights.sum(axis=1)) / weights.sum()
-    assert figures.silhouette == pytest.approx(silhouettes[codes].mean())
+    assert figures.silhouette == pytest.approx(np.minimum(silhouettes, 0.5)[codes].mean())
     assert figures.modularity == pytest.approx((1 - conductances - shares)[codes].mean())
     assert figures.near_persistence == pytest.approx(np.average(sizes / 150, weights=sizes**2))
     assert figures.unevenness == pytest.approx(np.log(sizes)[codes].var())

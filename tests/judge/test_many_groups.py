@@ -42,6 +42,23 @@ def test_a_limit_on_the_count_is_met():
     assert 20 <= cg.search(X, min_clusters=20, max_clusters=30, **QUICK).best.n_clusters <= 30
 
 
+def test_a_least_size_makes_smaller_clusters_noise_and_the_call_repeats_that():
+    best = cg.search(X, min_cluster_size=15, **QUICK).best
+    is_large = np.bincount(TRUTH)[TRUTH] >= 15
+    assert best.clusters["size"].min() >= 15 and np.mean((best.labels >= 0) == is_large) > 0.97
+    assert adjusted_rand_score(TRUTH[is_large], best.labels[is_large]) > 0.95
+    assert np.array_equal(cg.LeidenConsensus(**best.parameters).fit_predict(X), best.labels)
+    with pytest.raises(ValueError, match="min_cluster_size"):
+        cg.LeidenConsensus(min_cluster_size=0.5).fit(X)
+
+
+@pytest.mark.parametrize("far_families", [1, 2])
+def test_a_far_family_of_groups_is_not_one_cluster(far_families):
+    rows, truth = sized_groups([35] * 100, d=32, apart=2)
+    rows[:, 0] += 1000 * (truth % 3).clip(max=far_families)
+    assert adjusted_rand_score(truth, cg.search(rows, **QUICK).best.labels) > 0.95
+
+
 def test_a_method_that_takes_a_count_is_offered_the_hierarchys():
     assert cg.search(X, methods="ward", **QUICK).best.n_clusters == pytest.approx(200, rel=0.15)
 
@@ -157,6 +174,7 @@ class TestOwnGraph:
         ("spoiled", "message"),
         [
             (lambda graph: graph.power(-1), "similarities"),
+            (lambda graph: graph[::-1][:, ::-1], "no nearer to each other"),
             (lambda graph: graph[:50, :50], "same rows"),
             (lambda graph: graph.toarray(), "sparse matrix"),
             (lambda graph: -graph, "not negative"),

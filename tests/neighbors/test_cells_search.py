@@ -63,6 +63,13 @@ def test_far_groups_outliers_and_many_copies_do_no_harm(unit):
     assert recall_of(found, naive.distances(rows)) > 0.94
 
 
+def test_a_very_far_part_is_searched_as_well_as_the_rest():
+    rows = X + 1e5 * (TRUTH % 3 == 0)[:, None] * np.eye(21)[0]
+    index = NeighborIndex(Space.of(rows))
+    recall = recall_of(index.self_query(31, exact=False).rows, naive.distances(rows))
+    assert recall > 0.95 and index.recall() == pytest.approx(recall, abs=0.015)
+
+
 def test_a_row_of_zeros_is_no_neighbour_under_cosine_distance():
     rows = np.vstack([np.zeros((5, 21)), X])
     assert NeighborIndex(Space.of(rows, "cosine")).self_query(31, exact=False).rows[5:].min() >= 5

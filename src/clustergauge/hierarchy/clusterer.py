@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from .._base.errors import check_count
 from .._base.types import Array, Metric
 from ..cluster.clusterer import Clusterer, Fit
 from ..cluster.communities import Graph, communities_of
 from ..cluster.leiden import check_seed
 from ..cluster.methods.leiden import by_vote, is_our_estimator
 from ..compute.jit import frozen
+from ..data.labels.codes import encode
 from ..geometry.space import Sample, Space
 from ..neighbors.graph import rank_graph
 from ..sampling import Stream, generator
@@ -21,6 +23,7 @@ from .building import Hierarchy, hierarchy_of
 class LeidenConsensus(Clusterer):
     """The majority cut, as the judge runs it."""
 
+    min_cluster_size: int = 1
     random_state: int | None = None
     metric: Metric | None = None  # the space's metric, if not Euclidean, so that ``name`` shows it
     given: Space | None = field(default=None, repr=False)  # the user's own graph
@@ -29,14 +32,17 @@ class LeidenConsensus(Clusterer):
     @classmethod
     def from_estimator(cls, estimator: Any) -> "LeidenConsensus | None":
         """Return the equivalent of our estimator of this name, or None for any other."""
-        return cls(estimator.random_state) if is_our_estimator(estimator, cls.__name__) else None
+        is_ours = is_our_estimator(estimator, cls.__name__)
+        return cls(estimator.min_cluster_size, estimator.random_state) if is_ours else None
 
     @property
     def parameters(self) -> dict[str, Any]:
-        settings = {"random_state": self.random_state, "metric": self.metric}
+        least = int(self.min_cluster_size) if self.min_cluster_size != 1 else None
+        settings = {"min_cluster_size": least, "random_state": self.random_state, "metric": self.metric}
         return {name: value for name, value in settings.items() if value is not None}
 
     def prepared(self, space: Space, seed: int) -> "LeidenConsensus":
+        check_count("min_cluster_size", self.min_cluster_size)
         check_seed(self.random_state)
         seed = seed if self.random_state is None else int(self.random_state)
         return replace(self, random_state=seed, metric=None if space.metric == "euclidean" else space.metric)
@@ -49,7 +55,9 @@ class LeidenConsensus(Clusterer):
         return hierarchy_of(space, (self.random_state or 0) % 2**64, self.given)
 
     def fit(self, space: Space, weight: float = 1.0) -> Fit:
-        return Fit(self._hierarchy(space).labels)
+        labels = self._hierarchy(space).labels
+        is_small = np.bincount(labels + 1)[labels + 1] < self.min_cluster_size
+        return Fit(encode(np.where(is_small, -1, labels)).partition("exclude").codes.astype(labels.dtype))
 
     def fit_part(self, space: Space, rows: Array) -> Fit:
         """Cluster these rows' links once, each part at its own resolution. A hierarchy is slow."""

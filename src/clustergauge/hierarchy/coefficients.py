@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 class OfLevel(NamedTuple):
     """The figures of a level, or their coefficients. A level weighs exp(Σ coefficient × figure)."""
 
-    silhouette: Any  # the rows' mean of their cluster's silhouette
+    silhouette: Any  # the rows' mean of their cluster's silhouette, up to 0.5
     modularity: Any  # the rows' mean of their cluster's share of weight inside, less its share by chance
     near_persistence: Any  # the clusters' overlap with those of the level two steps coarser
     far_persistence: Any  # the same, four steps coarser
@@ -29,8 +29,8 @@ class Coefficients(NamedTuple):
 
 FITTED = Coefficients(
     level=OfLevel(
-        silhouette=8.75, modularity=6.94, near_persistence=1.66, far_persistence=2.04, unevenness=-0.9
+        silhouette=10.09, modularity=6.88, near_persistence=1.59, far_persistence=2.06, unevenness=-0.81
     ),
     log_size=-0.6,
-    row=OfRow(constant=1.05, inside=-4.12, log_sparseness=1.42),
+    row=OfRow(constant=1.04, inside=-4.12, log_sparseness=1.45),
 )

@@ -21,6 +21,8 @@ class LeidenConsensus(Estimator):
 
     Parameters
     ----------
+    min_cluster_size : int
+        A cluster with fewer rows becomes noise. At least three distinct rows are needed in any case.
     metric : str or callable
         Any distance that the silhouette takes.
     random_state : int, optional
@@ -44,8 +46,14 @@ class LeidenConsensus(Estimator):
     """
 
     def __init__(
-        self, *, metric: Metric = "euclidean", random_state: int | None = None, n_jobs: int | None = None
+        self,
+        *,
+        min_cluster_size: int = 1,
+        metric: Metric = "euclidean",
+        random_state: int | None = None,
+        n_jobs: int | None = None,
     ) -> None:
+        self.min_cluster_size = min_cluster_size
         self.metric = metric
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -59,6 +67,6 @@ class LeidenConsensus(Estimator):
                 distance_matrices.check_full_distances(space.matrix)
             if neighbors is not None:
                 given = graph_among(given_matrix(neighbors, X, space.n_rows), np.arange(space.n_rows), space)
-            method = clusterer.LeidenConsensus(self.random_state, given=given).prepared(space, 0)
-            self.labels_ = method.fit(space).labels
+            method = clusterer.LeidenConsensus(self.min_cluster_size, self.random_state, given=given)
+            self.labels_ = method.prepared(space, 0).fit(space).labels
         return self

@@ -14,6 +14,8 @@ from .coefficients import OfLevel
 from .levels import sums_by
 
 _MOST_UNEVEN = 1.0  # Sizes that differ more than this are the data's own, and not a fault of the level.
+# A cluster with this silhouette is wholly apart. More would let a far family of groups outweigh its groups.
+_APART = 0.5
 _NEAR, _FAR = 2, 4  # Persistence is measured against the levels that are this many steps coarser.
 
 
@@ -38,7 +40,7 @@ def level_at(
     silhouettes = _silhouettes(codes, sizes, points, squares, closest)
     near, far = (overlaps(codes, levels[max(step - back, 0)][1]) for back in (_NEAR, _FAR))
     of_level = OfLevel(
-        silhouette=np.average(silhouettes, weights=sizes),
+        silhouette=np.average(np.minimum(silhouettes, _APART), weights=sizes),
         modularity=np.average(1 - conductances - volumes / volumes.sum(), weights=sizes),
         near_persistence=np.average(near, weights=sizes**2.0),
         far_persistence=np.average(far, weights=sizes**2.0),

@@ -20,6 +20,7 @@ _MOSTLY_FREE = 0.7  # Levels do not nest exactly, so a cluster is taken if this 
 # A cluster gains weight as its silhouette passes that of groups that touch. A well separated one then stands
 # even if its level is light, as a small group's is beside a giant.
 _TOUCHING, _STANDING_OUT = 0.25, 13.0
+_FAR = 0.6  # The gain ends here, or a far family of separate groups would be taken as one cluster.
 # A giant in pieces makes a level far lighter than this, which says nothing of its separate clusters.
 _LEAST_WEIGHT = 0.005
 _FEWEST_ROWS = 3
@@ -39,7 +40,7 @@ def cluster_weights(levels: Sequence[Level], fitted: Coefficients) -> list[Array
     raw = []
     for level, weight in zip(levels, level_weights(levels, fitted), strict=True):
         sizes = np.bincount(level.codes)
-        scores = _STANDING_OUT * np.maximum(level.silhouettes, _TOUCHING) + fitted.log_size * np.log(sizes)
+        scores = _STANDING_OUT * level.silhouettes.clip(_TOUCHING, _FAR) + fitted.log_size * np.log(sizes)
         of_level = np.where(level.silhouettes > _TOUCHING, max(weight, _LEAST_WEIGHT), weight)
         raw.append((level.codes, of_level * np.exp(scores - np.average(scores, weights=sizes))))
     inverses = 1 / sum(weights[codes] for codes, weights in raw)

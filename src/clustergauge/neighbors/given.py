@@ -10,11 +10,14 @@ from .._base.words import list_names
 from ..data.containers.anndata import in_memory, is_anndata
 from ..data.containers.arrays import is_sparse
 from ..geometry.space import Space
-from ..sampling import evenly_spaced
-from .graph import RANKED, links_of
+from ..sampling import constant_generator, evenly_spaced
+from .graph import RANKED, Links, links_of
 
 _OPTION = "neighbors= (--neighbors)"
-_TRIED_ROWS = 100
+_TRIED_ROWS, _FEWEST_LISTS, _FEWEST_LINKS = 300, 25, 1000  # Fewer lists or links could mislead by chance.
+_UNRELATED = (
+    0.55  # A linked row is nearer than a random one half of the time if the rows are in another order.
+)
 _REVERSED = 0.8  # The values are similarities if, for this share of the rows, the least marks a far row.
 
 
@@ -53,15 +56,29 @@ def graph_among(matrix: Matrix, rows: Array, space: Space) -> Space:
     if not space.in_memory:
         raise InputError(f"{_OPTION} needs all rows in memory. Load them as one array.")
     graph = Space.of(matrix if len(rows) == matrix.shape[0] else matrix[rows][:, rows], "precomputed")
-    links, signs = links_of(graph, RANKED, exact=False), []
-    for row in evenly_spaced(len(rows), _TRIED_ROWS).tolist():
-        last = int(np.isfinite(links.lengths[row]).sum()) - 1
-        if last > 0 and links.lengths[row, 0] < links.lengths[row, last]:
-            first, other = space.rdists(np.array([row]), links.rows[row, [0, last]])[0]
-            signs.append(first > other)
-    if len(signs) >= _TRIED_ROWS / 4 and np.mean(signs) > _REVERSED:
+    _check_against_rows(links_of(graph, RANKED, exact=False), space)
+    return graph
+
+
+def _check_against_rows(links: Links, space: Space) -> None:
+    """Refuse a graph whose links have nothing to do with the rows' own distances, or run against them."""
+    rng, are_reversed, are_nearer = constant_generator(), [], list[bool]()
+    for row in evenly_spaced(space.n_rows, _TRIED_ROWS).tolist():
+        is_link = np.isfinite(links.lengths[row])
+        if not (count := int(is_link.sum())):
+            continue
+        others = np.r_[links.rows[row, is_link], rng.integers(space.n_rows, size=count)]
+        linked, random = space.rdists(np.array([row]), others).reshape(2, count)
+        are_nearer += (linked < random)[linked != random].tolist()
+        if links.lengths[row, 0] < links.lengths[row, count - 1]:
+            are_reversed.append(linked[0] > linked[-1])
+    if len(are_nearer) >= _FEWEST_LINKS and np.mean(are_nearer) < _UNRELATED:
+        raise InputError(
+            f"The rows that {_OPTION} links are no nearer to each other than random rows are. Build the "
+            "graph from the same rows, in the same order."
+        )
+    if len(are_reversed) >= _FEWEST_LISTS and np.mean(are_reversed) > _REVERSED:
         raise InputError(
             f"The values of {_OPTION} fall as rows get farther apart, so they are similarities. Pass "
             "distances: in an AnnData, 'distances' and not 'connectivities'."
         )
-    return graph

@@ -8,6 +8,7 @@ has a fixed shape and runs on one thread, so the thread count never changes a re
 import math
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ..._base.types import Array
 from ...compute import blas, blocks
@@ -25,6 +26,7 @@ _CELL_ROWS, _LARGEST_CELL = 192, 1024  # Smaller cells would make products too s
 _TRAINING_ROWS, _ROUNDS = 48, 3  # k-means sees this many rows for each cell, this many times.
 _WANTED_RECALL = 0.965  # The trial rows' recall is within 0.01 of the whole's, which then stays above 0.95.
 _FEWEST_PROBES, _MOST_PROBES = 6, 64  # The limit keeps the time linear in data that has no structure.
+_FLOAT32_RANGE = 1e5  # Within this ratio of squares, float32 gives the distance of neighbours to about 1%.
 TRIAL_ROWS, _AT_ONCE = 512, 1024
 _BLOCKS, _LEAST_BLOCK = 32, 8192  # A block meets most cells, so it needs many rows to fill its products.
 
@@ -43,8 +45,11 @@ class CellSearch(Search):
     def self_query(self, count: int) -> Neighbors:
         with blas.one_thread():
             points, unit = self._points()
-            cells, trial = _Cells(points), uniform(constant_generator(), len(points), TRIAL_ROWS)
-            true = _measured(points, trial, _nearest(points[trial], points, count))
+            trial = uniform(constant_generator(), len(points), TRIAL_ROWS)
+            true = _measured(points, trial, _nearest(tried := points[trial].astype(float), points, count))
+            # Products in float32 cannot tell neighbours apart if those lie very far from the origin.
+            is_far = (tried**2).sum(axis=1) > _FLOAT32_RANGE * np.median(true.rdists[:, -1])
+            cells = _Cells(points, np.float64 if is_far.any() else np.float32)
             n_probes = cells.probes_needed(points[trial], true.rows)
             rdists, rows = np.empty((len(points), count)), np.empty((len(points), count), np.int32)
 
@@ -83,16 +88,16 @@ class CellSearch(Search):
 class _Cells:
     """The cells of some points. Cell c holds ``rows[starts[c] : starts[c + 1]]``."""
 
-    def __init__(self, points: Array) -> None:
+    def __init__(self, points: Array, precision: DTypeLike) -> None:
         from scipy import sparse
 
         # Past a million rows the cells grow, or finding each row's nearest centres would take longest.
         count = math.ceil(len(points) / max(_CELL_ROWS, math.sqrt(len(points)) / 4))
         training = points[uniform(constant_generator(), len(points), _TRAINING_ROWS * count)]
-        centres = training[:count]
+        centres = training[:count].astype(precision)
         for _ in range(_ROUNDS):
             codes = np.unique(_nearest(training, centres, 1)[:, 0], return_inverse=True)[1]
-            shares = (1 / np.bincount(codes)[codes]).astype(np.float32)
+            shares = (1 / np.bincount(codes)[codes]).astype(precision)
             centres = sparse.csr_array((shares, (codes, np.arange(len(codes))))) @ training
         codes = _nearest(points, centres, 1)[:, 0]
         self.points, self.rows = points, np.argsort(codes, kind="stable").astype(np.int32)
@@ -133,7 +138,7 @@ class _Cells:
                 offsets -= centre
                 _compare(offsets, targets, asking[low:high], members, found)
         if len(short := np.flatnonzero(found.rdists[:, -1] == np.inf)):
-            found.rows[short] = _nearest(queries[short], self.points, count)
+            found.rows[short] = _nearest(queries[short].astype(float), self.points, count)
         return found.rows
 
 
@@ -155,6 +160,8 @@ def _nearest(queries: Array, targets: Array, count: int) -> Array:
 
 def _compare(queries: Array, targets: Array, places: Array, ids: Array, found: Neighbors) -> None:
     """Offer the targets, whose rows are ``ids``, to the lists of the queries, which are at ``places``."""
+    precision = np.result_type(queries, targets)
+    queries, targets = queries.astype(precision, copy=False), targets.astype(precision, copy=False)
     squares = np.einsum("ij,ij->i", queries, queries), np.einsum("ij,ij->i", targets, targets)
     _offer(queries @ targets.T, squares, frozen(places, np.int32), frozen(ids, np.int32), *found)
 

@@ -1,6 +1,7 @@
 """An alluvial plot of how clusters split, from a ranking's coarsest shortlisted candidate to its finest."""
 
 import itertools
+import re
 
 import numpy as np
 
@@ -53,7 +54,7 @@ def levels(ranking: RankingRecord, ax: Axes) -> None:
         counted(column.result.n_clusters, "cluster")
         + (" (top)" if column.result is ranking.best else "")
         + "\n"
-        + printable(short(column.result._short_name), 44).replace("(", "\n(", 1)
+        + re.sub(r"\((?!\))", "\n(", printable(short(column.result._short_name), 44), count=1)
         for column in columns
     ]
     ax.set_xticks(range(len(columns)), titles, fontsize=7.5, **LITERAL)

@@ -131,8 +131,8 @@ def _about_rows(result: EvaluationRecord, kept: pd.DataFrame) -> Iterator[Note]:
         share = " (in a sample)" * (len(result.points) < result.n_rows)
         yield Note(
             "relabel",
-            f"Check {counted(count, 'row')}{share} whose neighbours are in another cluster. They are marked "
-            "misfiled, each with a suggested_cluster.",
+            f"Check {counted(count, 'row')}{share} whose neighbours are in another cluster. "
+            f"{'It is' if count == 1 else 'Each is'} marked misfiled, and has a suggested_cluster.",
         )
     if count := result._picture.adopted:
         yield Note(
