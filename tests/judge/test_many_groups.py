@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from samples import blobs, notes_of, sized_groups
 from scipy import sparse
-from sklearn.cluster import KMeans
+from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
 
@@ -13,7 +13,7 @@ import clustergauge as cg
 from clustergauge import InputError
 from clustergauge.cluster.borrowed import Borrowed
 from clustergauge.judge import scoring, study
-from clustergauge.judge.choose import searching
+from clustergauge.judge.choose import extension, searching
 from clustergauge.judge.explain import trust
 from clustergauge.neighbors import reference_rows
 from clustergauge.separation import connectivity
@@ -95,6 +95,16 @@ def test_a_winner_from_a_sample_is_fitted_again_to_every_row(monkeypatch):
     rows, _ = blobs(2000, 3, 4, spread=2.5)
     best = cg.search(rows, methods="kmeans", **QUICK).best
     assert np.array_equal(eval(best.name).fit_predict(rows), best.labels)
+
+
+def test_a_refit_that_differs_from_the_samples_winner_can_win_itself(monkeypatch):
+    monkeypatch.setattr(searching, "FITTED_ROWS", 400)
+    monkeypatch.setattr(study, "MULTIMODALITY_ROWS", 400)
+    monkeypatch.setattr(extension, "_does_as_well", lambda *arguments: False)
+    rows, _ = sized_groups([400] * 3, d=3, apart=9)
+    found = cg.search(rows, methods="hdbscan", scores=[])
+    assert np.array_equal(eval(found.best.name, {"HDBSCAN": HDBSCAN}).fit_predict(rows), found.best.labels)
+    assert found.table["name"].iloc[0] == found.best.name and "searched_sample" not in notes_of(found)
 
 
 def test_density_scores_of_large_wide_data_are_computed_only_on_request(monkeypatch):

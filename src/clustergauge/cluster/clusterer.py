@@ -15,7 +15,7 @@ from .brief import Brief
 from .predictor import Chain
 
 KEEP_THE_LABELS = "On all rows, the same parameters can give other clusters, so keep these labels (--out)."
-BY_THE_MODEL = "The model fitted to the sample then labelled every row."
+BY_THE_MODEL = f"The model fitted to the sample then labelled every row. {KEEP_THE_LABELS}"
 
 
 @dataclass(frozen=True)

@@ -95,13 +95,13 @@ class Multimodality:
         ranked = np.argsort(np.negative(weights), kind="stable")
         kept = [at for at in ranked if weights[at] > _NEGLIGIBLE * max(weights)]
         whole = sum(weights[at] for at in kept)
-        return [Grouping.of(self.found[at], least, weights[at] / whole) for at in kept]
+        return list(blocks.run(lambda at: Grouping.of(self.found[at], least, weights[at] / whole), kept))
 
     @functools.cached_property
     def finer_groupings(self) -> list[Grouping]:
         """Return weightless groupings that cut all valleys of strength 1 or more, if any reaches SURE."""
         likely = [each for each in self.found if ((each.strengths >= 1) & (each.strengths < SURE)).any()]
-        return [Grouping.of(valleys, 1.0, 0.0) for valleys in likely] if self.strength >= SURE else []
+        return list(blocks.run(lambda each: Grouping.of(each, 1.0, 0.0), likely * (self.strength >= SURE)))
 
     @functools.cached_property
     def clear_grouping(self) -> Grouping:

@@ -58,7 +58,8 @@ def _leading_eigenvectors(graph: Matrix, degrees: Array) -> Array:
     from scipy.sparse.linalg import eigsh
 
     n_rows, scales = len(degrees), (degrees + _REGULARISATION * degrees.mean()) ** -0.5
-    normalised = (graph * scales[:, None] * scales).tocsr()
+    normalised = graph.copy()
+    normalised.data = graph.data * scales.repeat(np.diff(graph.indptr)) * scales[graph.indices]
     with blas.one_thread():  # This follows the imports, which may load SciPy's own BLAS.
         if n_rows <= _DENSE_UP_TO:
             vectors = eigh(normalised.toarray(), subset_by_index=[n_rows - _EIGENVECTORS, n_rows - 1])[1]

@@ -17,23 +17,38 @@ _NEARLY_BEST = 0.05  # A trial that is this near the best can replace it, if onl
 _MOST_REFITS = 3
 
 
+def refit_the_best(trials: Trials, best_first: list[Trial]) -> list[Candidate]:
+    """Fit the best few trials to all rows, until one gives its clusters there.
+
+    If none does, return those fits, which may be good candidates in their own right.
+    """
+    others = list[Candidate]()
+    for trial in _nearly_best(best_first)[:_MOST_REFITS]:
+        if not _is_repeatable(trials, trial):
+            others += _refit(trials, trial)
+        if _is_repeatable(trials, trial):
+            return []
+    return others
+
+
 def from_repeatable(trials: Trials, best_first: list[Trial]) -> list[Trial]:
     """Return the trials from the first whose call gives its clusters on all rows, if that is nearly the best.
 
     Those before it are no longer ranked.
     """
-    if len(trials.sample.rows) == trials.study.space.n_rows:
-        return best_first
-    least = best_first[0].rating.value - _NEARLY_BEST
-    for place, trial in enumerate(each for each in best_first if each.rating.value >= least):
-        if trial.whole is None and place < _MOST_REFITS:
-            trial.scaled_up, trial.is_refitted = _scaled_up(trials, trial), True
-        if trial.whole is not None or trial.scaled_up is not None:
-            for other in best_first[:place]:
-                other.reason = f"It rates {other.rating.value:.3f} on a sample, but not on all rows."
-                other.rating = UNRATED
-            return best_first[place:]
-    return best_first
+    places = (at for at, trial in enumerate(_nearly_best(best_first)) if _is_repeatable(trials, trial))
+    for other in best_first[: (place := next(places, 0))]:
+        other.reason = f"It rates {other.rating.value:.3f} on a sample, but not on all rows."
+        other.rating = UNRATED
+    return best_first[place:]
+
+
+def _nearly_best(best_first: list[Trial]) -> list[Trial]:
+    return [each for each in best_first if each.rating.value >= best_first[0].rating.value - _NEARLY_BEST]
+
+
+def _is_repeatable(trials: Trials, trial: Trial) -> bool:
+    return len(trial.found.codes) == trials.study.space.n_rows or trial.scaled_up is not None
 
 
 def on_all_rows(trials: Trials, trial: Trial) -> tuple[Candidate, list[Note]]:
@@ -50,8 +65,9 @@ def on_all_rows(trials: Trials, trial: Trial) -> tuple[Candidate, list[Note]]:
         message = f"{candidate.name} ran on every row. The table's scores describe {size}."
         return replace(with_fit, labels=encode(fit.labels)), [Note("searched_sample", message)]
     # DBSCAN is quick, so it runs again for an alternative too.
-    is_due = isinstance(candidate.clusterer, Dbscan) and not trial.is_refitted
-    if whole := _scaled_up(trials, trial) if is_due else trial.scaled_up:
+    if isinstance(candidate.clusterer, Dbscan) and not trial.is_refitted:
+        _refit(trials, trial)
+    if whole := trial.scaled_up:
         again = "it then ran on" if whole.name == candidate.name else f"{whole.name} does as well on"
         how = f"{candidate.name} won there, and {again} all the rows."
     else:
@@ -62,25 +78,31 @@ def on_all_rows(trials: Trials, trial: Trial) -> tuple[Candidate, list[Note]]:
     ]
 
 
-def _scaled_up(trials: Trials, trial: Trial) -> Candidate | None:
-    """Return a setting near the trial's, fitted to all rows, that does as well as the trial, or None."""
-    candidate = trial.candidate
+def _refit(trials: Trials, trial: Trial) -> list[Candidate]:
+    """Fit settings near the trial's to all rows, until one does as well. Return those that did not."""
+    candidate, others, trial.is_refitted = trial.candidate, [], True
     assert candidate.clusterer is not None
     for clusterer in candidate.clusterer.scaled_up(trials.brief_for(candidate.space)):
         whole = Candidate.of(None, clusterer, candidate.space, trials.study.seed, on_every_row=False).fitted()
         assert whole.labels is not None
-        clusters = whole.labels.partition("exclude")
-        if clusters.n_clusters != trial.n_clusters or trials.objection_to(clusters):
-            continue
-        theirs = clusters.codes[trials.sample.rows]
-        either = (theirs >= 0) | (trial.codes >= 0)
-        if match(theirs[either], trial.codes[either]) >= SAME_CLUSTERING:
-            return whole
-        # A method that leaves no noise, such as k-means, may settle on other borders that are as good.
-        least = trial.rating.agreement - _AS_GOOD
-        if not clusters.n_left_out and trials.rating_of(clusters).agreement >= least:
-            return whole
-    return None
+        if _does_as_well(trials, trial, whole.labels.partition("exclude")):
+            trial.scaled_up = whole
+            break
+        others.append(replace(whole, method=candidate.method, proposed_by=candidate.proposed_by))
+    return [replace(each, on_every_row=True) for each in others]
+
+
+def _does_as_well(trials: Trials, trial: Trial, clusters: Partition) -> bool:
+    """Return whether these clusters of all the rows can stand for the trial's clusters of the sample."""
+    if clusters.n_clusters != trial.n_clusters or trials.objection_to(clusters):
+        return False
+    theirs = clusters.codes[trials.sample.rows]
+    either = (theirs >= 0) | (trial.codes >= 0)
+    if match(theirs[either], trial.codes[either]) >= SAME_CLUSTERING:
+        return True
+    # A method that leaves no noise, such as k-means, may settle on other borders that are as good.
+    least = trial.rating.agreement - _AS_GOOD
+    return not clusters.n_left_out and trials.rating_of(clusters).agreement >= least
 
 
 def stability_for(trials: Trials, trial: Trial, whole: Candidate) -> Array | None:

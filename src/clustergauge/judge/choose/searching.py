@@ -25,7 +25,7 @@ from ..options import SearchOptions
 from ..results import RankingRecord
 from ..scoring import Scoring
 from ..study import Study
-from .extension import from_repeatable
+from .extension import from_repeatable, refit_the_best
 from .leaders import following_valleys, leaders_of
 from .ranges import holds_over
 from .rating import consensus_for
@@ -157,7 +157,8 @@ class Search(Proposer):
             trial.scores = scores
 
     def shortlist(self, best_first: list[Trial]) -> list[Trial]:
-        return leaders_of(self.trials, from_repeatable(self.trials, best_first))
+        self._try((), refit_the_best(self.trials, best_first))
+        return leaders_of(self.trials, from_repeatable(self.trials, self.trials.best_first()))
 
     def cells(self, finalists: list[Finalist]) -> dict[Trial, dict[str, Any]]:
         return {
