@@ -183,11 +183,11 @@ def _one_group(rng, kind, n, d):
     return normal
 
 
-def with_one_group(seed=0):
-    """Yield a name and rows: 7 kinds, 4 sizes and 5 widths."""
+def with_one_group(seed=0, sizes=(100, 400, 1500, 5000), widths=(2, 3, 5, 12, 50)):
+    """Yield a name and rows, for 7 kinds of each size and width."""
     rng = np.random.default_rng(seed)
     kinds = "uniform", "Gaussian", "tilted", "skewed", "heavy-tailed", "curved", "rounded"
-    for kind, n, d in itertools.product(kinds, (100, 400, 1500, 5000), (2, 3, 5, 12, 50)):
+    for kind, n, d in itertools.product(kinds, sizes, widths):
         yield f"{kind}, {n} × {d}", _one_group(rng, kind, n, d)
 
 

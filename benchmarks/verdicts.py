@@ -24,6 +24,7 @@ from clustergauge.judge.study import MULTIMODALITY_ROWS
 from clustergauge.separation.multimodality import multimodality_of
 
 MOST_ROWS_IN_A_MATRIX = 1000
+LARGE_ROWS, LARGE_WIDTHS, LARGE_SLICES = 30_000, (6, 20, 200), 100
 
 
 def evaluated(X, labels, **options):
@@ -84,6 +85,8 @@ def tallies(seed, search):
     evident += [("iris", *load_iris(return_X_y=True)), ("digits", *load_digits(return_X_y=True))]
     both, is_alarm, is_miss = (search, evaluated), "none".__ne__, "none".__eq__
     yield "One group", cut(generated.with_one_group(seed)), both, is_alarm
+    large = generated.with_one_group(seed, [LARGE_ROWS], LARGE_WIDTHS)
+    yield "One large group", cut((name, X, LARGE_SLICES) for name, X in large), both, is_alarm
     yield "Evident groups", evident, both, is_miss
     yield "One group, coded", cut(generated.coded_one_group(seed)), both, is_alarm
     yield "Groups, coded", generated.coded_groups(seed), both, is_miss

@@ -32,5 +32,5 @@ FITTED = Coefficients(
         silhouette=10.09, modularity=6.88, near_persistence=1.59, far_persistence=2.06, unevenness=-0.81
     ),
     log_size=-0.6,
-    row=OfRow(constant=1.04, inside=-4.12, log_sparseness=1.45),
+    row=OfRow(constant=1.04, inside=-4.12, log_sparseness=1.44),
 )

@@ -22,6 +22,7 @@ _COARSEST = 0.03  # Below this resolution, the communities are the parts of the 
 _ROWS_A_RESOLUTION = 36  # A resolution of rows / 36 gives groups of about five rows.
 _LAG = 5  # A level starts from one that is at least this many steps finer, so as not to inherit its borders.
 _AT_ONCE = 4  # This many levels start from one finer level, so they can be found in parallel.
+_MOST_SHARED_LINKS = 10**7  # Each thread holds smaller copies of its graph, so a larger one gets one thread.
 
 
 def levels_of(graph: Graph, points: Array, seed: int, view: int) -> list[tuple[float, Array]]:
@@ -38,7 +39,9 @@ def levels_of(graph: Graph, points: Array, seed: int, view: int) -> list[tuple[f
     for done in range(1, finest + 1, _AT_ONCE):
         parts = found[max(done - _LAG, 0)]
         steps = range(finest - done, max(finest - done - _AT_ONCE, -1), -1)
-        found += blocks.run(partial(level, graph.contracted(parts), parts), steps, "Finding levels")
+        small = graph.contracted(parts)
+        with blocks.threads(1 if len(small.targets) > _MOST_SHARED_LINKS else None):
+            found += blocks.run(partial(level, small, parts), steps, "Finding levels")
     joined = [(_COARSEST, codes) for codes in _joined(found[-1], points)]
     return joined + [(_COARSEST * _GROWTH**step, codes) for step, codes in enumerate(reversed(found))]
 

@@ -14,6 +14,7 @@ from ..sampling import Stream, generator, uniform
 _RESAMPLES = 20  # the mean overlap is then accurate to about 0.05
 _FEWEST_RESAMPLES, _RESAMPLED_ROWS = 4, 100_000  # Large data gets fewer resamples, of this many rows in all.
 _KEPT_SHARE = 0.8  # with this share of the rows, the same parameters still suit them
+_MOST_SHARED_ROWS = 500_000  # Larger resamples are fitted one at a time, to save memory.
 
 
 def stability_of(clusterer: Clusterer, space: Space, clusters: Partition, seed: int) -> Array:
@@ -34,6 +35,7 @@ def stability_of(clusterer: Clusterer, space: Space, clusters: Partition, seed: 
         return best[:-1]
 
     n_resamples = int(np.clip(_RESAMPLED_ROWS // space.n_rows, _FEWEST_RESAMPLES, _RESAMPLES))
-    found = np.array(list(blocks.run(overlaps, range(n_resamples), "Checking stability")))
+    with blocks.threads(1 if space.n_rows > _MOST_SHARED_ROWS else None):
+        found = np.array(list(blocks.run(overlaps, range(n_resamples), "Checking stability")))
     seen = (~np.isnan(found)).sum(axis=0)
     return np.nansum(found, axis=0) / np.where(seen > 0, seen, np.nan)

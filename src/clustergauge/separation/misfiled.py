@@ -96,13 +96,13 @@ class _Reference:
 
         self.space, self.labels, self.sizes, self.noise = space, labels, sizes, len(sizes) - 1
         self.graph, own = directed_rank_graph(sample.space), labels[sample.rows]
-        self.links = links_of(sample.space, RANKED, exact=False)
         weights = (1 / shares / np.maximum(sizes, 1) ** _SIZE_POWER)[own]
         self.ballots = sparse.csr_array((weights, own, np.arange(len(own) + 1)), (len(own), len(sizes)))
         first = tally(self.graph @ self.ballots, own)
         trust = np.minimum(1, first.own / np.maximum(first.own, first.rival) / _FULL_TRUST) + _LEAST_TRUST
         self.ballots.data *= trust
         self.lda = Discriminants.of(sample.space, own, trust, self.noise, typical)
+        self.links = links_of(sample.space, RANKED, exact=False)
         reach = pd.Series(self.links.lengths[:, :_NEAREST].mean(axis=1)).groupby(own).quantile(_INSIDE)
         self.reach = reach.reindex(range(len(sizes)), fill_value=0).to_numpy()
         self.unanimous = np.where((own[self.links.rows] == own[:, None]).all(axis=1), own, -1)
