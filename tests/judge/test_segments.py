@@ -123,6 +123,11 @@ def test_the_cells_of_unrelated_categories_are_no_clusters():
     assert result.n_clusters > 20 and result.scores["silhouette"].value > 0.5 and result.verdict == "none"
 
 
+def test_unrelated_categories_are_not_cut_into_all_their_combinations():
+    ranking = cg.search(one_mass(1500, 0), metric="gower", **QUICK)
+    assert ranking.verdict == "none" and ranking.best.n_clusters <= 10
+
+
 def test_classes_of_categories_alone_are_seen(rng):
     labels = rng.integers(3, size=240)
     answers = np.where(rng.random((240, 8)) < 0.8, labels[:, None], rng.integers(3, size=(240, 8)))

@@ -11,6 +11,7 @@ import numpy as np
 from ..._base.types import Array
 from ...cluster.brief import MOST_SEGMENTS
 from ...data.labels.codes import Partition, encode
+from ...dequantize.embeddings import categories_are_dependent
 from ...hierarchy.consensus import Consensus, neighbours_kept
 from ...metrics.disco import MIN_POINTS, disco
 from ...separation.multimodality import continuous
@@ -79,7 +80,14 @@ def _hierarchy_weight(study: Study, consensus: Consensus) -> float:
     """Return the hierarchy's share of the weight beside a consensus. It would slice shapes and one mass."""
     if consensus.gap_weight:
         return 0.0
-    return _WEIGHT_IF_MIXED if study.space.kind.is_mixed else 0.0 if consensus.refits else _HIERARCHY_WEIGHT
+    if not study.space.kind.is_mixed:
+        return 0.0 if consensus.refits else _HIERARCHY_WEIGHT
+    # If the categories are unrelated, the graph's communities are only their combinations of levels.
+    sample = study.sample(study.multimodality_rows()).space
+    may_have_classes = study.multimodality()[1].strength >= 1 or sample.keep(
+        "dependent", lambda: categories_are_dependent(sample, np.zeros(sample.n_rows, int))
+    )
+    return _WEIGHT_IF_MIXED * may_have_classes
 
 
 def _bonus(study: Study, consensus: Consensus | None, clusters: Partition, agreement: float) -> float:

@@ -73,10 +73,9 @@ class Search(Proposer):
         """Try a broad range of settings, then the counts next to the best, which may have been skipped."""
         trials, study, brief = self.trials, self.trials.study, self.trials.brief_for(self.trials.study.space)
         consensus = consensus_for(study)
-        resolution = (
-            float(np.median(self.groups.hierarchy.resolutions)) if self.groups and self._n_groups else 0.0
-        )
-        brief = replace(brief, n_groups=self._n_groups, resolution=resolution, graph=self._graph)
+        brief = replace(brief, n_groups=self._n_groups, graph=self._graph)
+        if self.groups and self._n_groups:
+            brief = replace(brief, resolution=float(np.median(self.groups.hierarchy.resolutions)))
         segments = consensus is not None and (study.space.kind.is_mixed or consensus.refits is not None)
         # Density judges shapes, whose own methods give a simpler call for the same clusters.
         is_useful = self._graph and not (consensus and (consensus.gap_weight >= MAIN_WEIGHT or segments))
