@@ -174,6 +174,11 @@ class TestOwnGraph:
         best = cg.search(self.rows, neighbors=self.graph, methods="consensus", **QUICK).best
         assert np.array_equal(cg.LeidenConsensus().fit(self.rows, neighbors=self.graph).labels_, best.labels)
 
+    def test_one_that_links_nearly_all_of_a_few_rows_is_taken(self):
+        rows = self.clean[:35]
+        graph = kneighbors_graph(rows, 34)
+        assert len(cg.LeidenConsensus().fit(rows, neighbors=graph).labels_) == 35
+
     def test_skipped_rows_and_rows_with_no_links_keep_their_places(self):
         table, graph = pd.DataFrame(self.rows).add_prefix("x"), self.graph.tolil()
         table.iloc[:40:2, 0], graph[45], graph[:, 45] = np.nan, 0, 0

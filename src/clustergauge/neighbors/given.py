@@ -15,9 +15,8 @@ from .graph import RANKED, Links, links_of
 
 _OPTION = "neighbors= (--neighbors)"
 _TRIED_ROWS, _FEWEST_LISTS, _FEWEST_LINKS = 300, 25, 1000  # Fewer lists or links could mislead by chance.
-_UNRELATED = (
-    0.55  # A linked row is nearer than a random one half of the time if the rows are in another order.
-)
+_UNRELATED = 0.55  # In another order of the rows, a link is shorter than a random pair half of the time.
+_MOST_LINKED = 0.25  # A row that is linked to a larger share of the rows must have many far ones among them.
 _REVERSED = 0.8  # The values are similarities if, for this share of the rows, the least marks a far row.
 
 
@@ -69,7 +68,8 @@ def _check_against_rows(links: Links, space: Space) -> None:
             continue
         others = np.r_[links.rows[row, is_link], rng.integers(space.n_rows, size=count)]
         linked, random = space.rdists(np.array([row]), others).reshape(2, count)
-        are_nearer += (linked < random)[linked != random].tolist()
+        if count <= _MOST_LINKED * space.n_rows:
+            are_nearer += (linked < random)[linked != random].tolist()
         if links.lengths[row, 0] < links.lengths[row, count - 1]:
             are_reversed.append(linked[0] > linked[-1])
     if len(are_nearer) >= _FEWEST_LINKS and np.mean(are_nearer) < _UNRELATED:

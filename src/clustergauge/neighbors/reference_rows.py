@@ -15,7 +15,7 @@ _USUAL_WORK, _MOST_WORK = 1.92e11, 9.6e11
 _ROWS_A_CLUSTER, _WANTED_ROWS = 60, (2000, 12_000)
 _MOST_IN_CELLS = 200_000  # Up to this many rows, their approximate graph takes no longer than a sample does.
 _FEWEST_A_CLUSTER = 20  # With fewer sampled rows for each cluster, that graph is worth a longer wait.
-_MOST_FOR_MANY = 2_000_000  # The graph of this many rows takes about 4 GB.
+_MOST_FOR_MANY = 2_000_000  # The graph of this many rows takes about 5 GB.
 _NEARLY_ALL = 0.98  # With fewer rows in common, too many lists would have to be searched again.
 _FEWEST_ROWS = 300  # This many are drawn even if each pair takes a call of the user's function.
 

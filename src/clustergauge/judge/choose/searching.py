@@ -81,9 +81,8 @@ class Search(Proposer):
         is_useful = self._graph and not (consensus and (consensus.gap_weight >= MAIN_WEIGHT or segments))
         if is_useful or self._n_groups or self.options.methods:
             share = 1 if self._graph else trials.sample.space.n_rows / study.space.n_rows
-            brief = replace(
-                brief, consensus=LeidenConsensus(math.ceil(share * brief.limits.min_cluster_size))
-            )
+            least = math.ceil(share * brief.limits.min_cluster_size)
+            brief = replace(brief, consensus=LeidenConsensus(least))
         broad = replace(brief, is_quick=self._is_quick, segments=segments)
         methods = {name: method for name, method in self.methods.items() if name not in self._skipped}
         self._try(((name, each) for name in methods for each in methods[name].propose(broad)), self.own)
