@@ -5,6 +5,7 @@ import numpy as np
 from .._base.types import Array
 from ..compute.forest import flatten
 from ..compute.jit import kernel
+from ..data.labels.codes import encode
 
 
 def number_clusters(parents: Array, rows: Array, core: Array) -> Array:
@@ -32,3 +33,9 @@ def by_size(codes: Array) -> Array:
     names, firsts, places, sizes = np.unique(codes, True, True, True)
     numbers = np.argsort(np.lexsort([firsts, -sizes, names < 0]))
     return np.where(names < 0, -1, numbers)[places]
+
+
+def without_small_clusters(codes: Array, least: int) -> Array:
+    """Return the codes with clusters of under ``least`` rows made noise, and the rest renumbered in order."""
+    is_kept = np.bincount(codes + 1)[codes + 1] >= least
+    return encode(np.where(is_kept, codes, -1)).partition("exclude").codes

@@ -11,8 +11,8 @@ from ..cluster.clusterer import Clusterer, Fit
 from ..cluster.communities import Graph, communities_of
 from ..cluster.leiden import check_seed
 from ..cluster.methods.leiden import by_vote, is_our_estimator
+from ..cluster.numbering import without_small_clusters
 from ..compute.jit import frozen
-from ..data.labels.codes import encode
 from ..geometry.space import Sample, Space
 from ..neighbors.graph import rank_graph
 from ..sampling import Stream, generator
@@ -56,8 +56,7 @@ class LeidenConsensus(Clusterer):
 
     def fit(self, space: Space, weight: float = 1.0) -> Fit:
         labels = self._hierarchy(space).labels
-        is_small = np.bincount(labels + 1)[labels + 1] < self.min_cluster_size
-        return Fit(encode(np.where(is_small, -1, labels)).partition("exclude").codes.astype(labels.dtype))
+        return Fit(without_small_clusters(labels, self.min_cluster_size).astype(labels.dtype))
 
     def fit_part(self, space: Space, rows: Array) -> Fit:
         """Cluster these rows' links once, each part at its own resolution. A hierarchy is slow."""

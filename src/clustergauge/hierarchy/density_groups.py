@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._base.types import Array
+from ..cluster.numbering import without_small_clusters
 from ..compute import blas
-from ..data.labels.codes import encode
 from ..metrics.contingency import contingency_of
 from ..separation.cluster_peaks import REAL_PART, clusters_with_subgroups
 from ..separation.gaussian_components import GaussianComponents
@@ -83,8 +83,7 @@ def _best_gaussians(
 
 def without_tiny_clusters(codes: Array) -> Array:
     """Return the codes with clusters too small to have a shape made noise, and the rest renumbered from 0."""
-    is_kept = np.bincount(codes + 1)[codes + 1] >= _SMALLEST_COMPONENT
-    return encode(np.where(is_kept, codes, -1)).partition("exclude").codes
+    return without_small_clusters(codes, _SMALLEST_COMPONENT)
 
 
 def _parents(codes: Array, groups: Array) -> Array:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._base.types import Array, Matrix
-from ..cluster.numbering import by_size
+from ..cluster.numbering import by_size, without_small_clusters
 from ..compute import blocks
 from .coefficients import Coefficients, OfRow
 from .figures import Level
@@ -99,7 +99,7 @@ def row_figures(codes: Array, graph: Matrix, reach: Array) -> Array:
 def without_strays(codes: Array, figures: Array, fitted: Coefficients) -> Array:
     """Return the codes with -1 for the rows that belong nowhere, and for clusters that are left tiny."""
     codes = np.where(figures @ fitted.row > 0, -1, codes)
-    return by_size(np.where(np.bincount(codes + 1)[codes + 1] < _FEWEST_ROWS, -1, codes))
+    return by_size(without_small_clusters(codes, _FEWEST_ROWS))
 
 
 def _one_hot(codes: Array) -> Matrix:

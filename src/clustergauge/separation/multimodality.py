@@ -100,8 +100,10 @@ class Multimodality:
     @functools.cached_property
     def finer_groupings(self) -> list[Grouping]:
         """Return weightless groupings that cut all valleys of strength 1 or more, if any reaches SURE."""
+        if self.strength < SURE:
+            return []
         likely = [each for each in self.found if ((each.strengths >= 1) & (each.strengths < SURE)).any()]
-        return list(blocks.run(lambda each: Grouping.of(each, 1.0, 0.0), likely * (self.strength >= SURE)))
+        return list(blocks.run(lambda each: Grouping.of(each, 1.0, 0.0), likely))
 
     @functools.cached_property
     def clear_grouping(self) -> Grouping:

@@ -88,8 +88,9 @@ def _refit(trials: Trials, trial: Trial) -> list[Candidate]:
         if _does_as_well(trials, trial, whole.labels.partition("exclude")):
             trial.scaled_up = whole
             break
-        others.append(replace(whole, method=candidate.method, proposed_by=candidate.proposed_by))
-    return [replace(each, on_every_row=True) for each in others]
+        others.append(whole)
+    method, proposed_by = candidate.method, candidate.proposed_by
+    return [replace(each, method=method, proposed_by=proposed_by, on_every_row=True) for each in others]
 
 
 def _does_as_well(trials: Trials, trial: Trial, clusters: Partition) -> bool:

@@ -18,7 +18,7 @@ def holds_over(trials: Trials, winner: Trial) -> dict[str, Any] | None:
     The winner is refitted at the settings that its ``walk`` yields. With none, earlier trials give the range.
     """
     candidate, clusterer = winner.candidate, winner.candidate.clusterer
-    if clusterer is None or winner.fit is None:  # The user fitted this model, so no setting was varied.
+    if clusterer is None or winner.fit is None:  # It came already fitted, so no setting was varied.
         return None
 
     def is_same(codes: Array) -> bool:
