@@ -7,7 +7,6 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from clustergauge.judge.explain import trust
-from clustergauge.separation.status import Diagnosis
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 
@@ -59,9 +58,6 @@ def run(monkeypatch, capsys, tmp_path):
 
 
 @pytest.fixture
-def no_statuses(monkeypatch):
-    """Skip the statuses and the vote on misfiled rows, for tests that read the verdict of many labelings."""
-    monkeypatch.setattr(
-        trust, "diagnose", lambda found, _: [Diagnosis("unsure", "few_rows")] * len(found.judged)
-    )
+def no_votes(monkeypatch):
+    """Skip the vote on misfiled rows, for tests that read the verdict of many labelings."""
     monkeypatch.setattr(trust, "vote", lambda _, codes, *__: trust.Votes(codes * 0.0, codes * 0 - 1))

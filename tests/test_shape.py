@@ -26,9 +26,9 @@ SOURCES = {
 }
 STACK = """
 _base compute sampling.py data geometry pairwise neighbors duplicates models metrics+cluster
-dequantize separation hierarchy judge monitoring views api files cli
+dequantize separation hierarchy diagnosis judge monitoring views api files cli
 """
-JUDGING = ("cluster/methods", "dequantize", "separation", "hierarchy", "judge", "monitoring")
+JUDGING = ("cluster/methods", "dequantize", "separation", "hierarchy", "diagnosis", "judge", "monitoring")
 LAYERS = {name: height for height, names in enumerate(STACK.split()) for name in names.split("+")}
 
 
@@ -159,9 +159,11 @@ def result_surface():
         cg.evaluate(X[:300] * [1, 99], labels[:300]),
         cg.evaluate(X[:300], make_pipeline(StandardScaler(), cg.DBSCAN(0.3))),
         cg.evaluate(customers, kinds, metric="gower", log="spend", sample_weight=np.ones(60)),
+        cg.refine(X[:300], labels[:300].clip(max=1), scores=[], names={0: "left"}),
     ):
         yield from keys("JSON Evaluation", result.to_dict())
         yield from (f"Evaluation.points[{name!r}]" for name in result.points)
+        yield from (f"Evaluation.tree[{name!r}]" for name in result.tree)
     yield from keys("JSON Ranking", cg.search(table, methods=["ward"], max_clusters=4).to_dict())
     answers = customers[["plan", "channel"]]
     yield from keys("JSON Ranking", cg.search(answers, methods=["ward"], stability=False).to_dict())

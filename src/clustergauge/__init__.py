@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from ._base.errors import InputError as InputError
     from .api.breakdown import Breakdown as Breakdown, evaluate_by as evaluate_by
     from .api.model import Assignment as Assignment, Model as Model, load as load
-    from .api.questions import compare as compare, evaluate as evaluate, search as search
+    from .api.questions import compare as compare, evaluate as evaluate, refine as refine, search as search
     from .api.results import Evaluation as Evaluation, Ranking as Ranking
     from .cluster.estimator import DBSCAN as DBSCAN
     from .cluster.leiden_estimator import Leiden as Leiden
@@ -26,7 +26,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "_base.errors": ["InputError"],
         "api.breakdown": ["Breakdown", "evaluate_by"],
         "api.model": ["Assignment", "Model", "load"],
-        "api.questions": ["compare", "evaluate", "search"],
+        "api.questions": ["compare", "evaluate", "refine", "search"],
         "api.results": ["Evaluation", "Ranking"],
         "cluster.estimator": ["DBSCAN"],
         "cluster.leiden_estimator": ["Leiden"],

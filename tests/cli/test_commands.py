@@ -176,7 +176,7 @@ def test_bad_input_gets_one_message_and_writes_nothing(command, words, run):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-@pytest.mark.parametrize(("module", "name"), [(assessment, "judge"), (cells, "Parsed")])
+@pytest.mark.parametrize(("module", "name"), [(assessment, "judged_of"), (cells, "Parsed")])
 def test_a_fault_of_ours_is_not_blamed_on_the_user(module, name, run, monkeypatch):
     birds().to_csv("birds.csv", index=False)
     monkeypatch.setattr(module, name, lambda *_, **__: int("a slip"))

@@ -9,7 +9,7 @@ from clustergauge.dequantize.discrete_levels import DiscreteLevels, unrounded
 from clustergauge.geometry.space import Space
 from clustergauge.separation.multimodality import multimodality_of
 
-pytestmark = pytest.mark.usefixtures("no_statuses")
+pytestmark = pytest.mark.usefixtures("no_votes")
 
 ROWS = 600
 

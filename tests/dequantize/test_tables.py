@@ -9,7 +9,7 @@ import clustergauge as cg
 from clustergauge.dequantize.tables import table_of, with_columns
 from clustergauge.geometry.space import Space
 
-pytestmark = pytest.mark.usefixtures("no_statuses")
+pytestmark = pytest.mark.usefixtures("no_votes")
 
 RNG = np.random.default_rng(2)
 RATINGS = RNG.integers(1, 6, (400, 2)).astype(np.float64)

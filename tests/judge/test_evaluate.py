@@ -67,7 +67,7 @@ def test_the_tables_in_closed_form():
     assert table["nearest_cluster"].tolist() == ["b", "a", "b"]
     assert (table.loc["a", "typical_rows"][0], table.loc["a", "doubtful_rows"][0]) == (1, 2)
     assert result.points["silhouette"][0] == pytest.approx(8 / 11)
-    assert result.points.iloc[-1].isna().tolist() == [False, True, True, False, False, True, False]
+    assert result.points.iloc[-1].isna().tolist() == [False, True, True, False, True, False, True, False]
 
 
 def test_discarding_rows_does_not_help_against_the_truth():

@@ -16,7 +16,6 @@ from clustergauge.judge import scoring, study
 from clustergauge.judge.choose import extension, searching
 from clustergauge.judge.explain import trust
 from clustergauge.neighbors import reference_rows
-from clustergauge.separation import connectivity
 
 X, TRUTH = sized_groups(np.arange(200) % 20 + 8, d=100, apart=0.75)
 QUICK = {"scores": [], "stability": False}
@@ -117,13 +116,15 @@ def test_density_scores_of_large_wide_data_are_computed_only_on_request(monkeypa
     assert cg.evaluate(rows[:, :8], truth).scores["dbcv"].value > 0
 
 
-def test_of_a_large_ranking_only_the_best_has_its_clusters_examined(monkeypatch):
-    monkeypatch.setattr(trust, "_ALL_EXAMINED_UP_TO", 100)
+def test_of_a_large_ranking_only_the_best_has_its_rows_checked(monkeypatch):
+    monkeypatch.setattr(trust, "_ALL_CHECKED_UP_TO", 100)
     rows, truth = sized_groups([100] * 4)
     found = cg.compare(rows, {"true": truth, "paired": truth // 2}, scores=[])
-    assert set(found.best.clusters["status"]) == {"sound"}
-    assert set((other := found.alternatives[0]).clusters["status"]) == {"unsure"}
-    assert "not examined" in other.clusters["evidence"].iloc[0] and "too small" not in repr(other)
+    assert set(found.best.clusters["status"]) == {"sound"} and "misfiled" in found.best.points
+    assert (
+        set((other := found.alternatives[0]).clusters["status"]) == {"split"}
+        and "misfiled" not in other.points
+    )
 
 
 @pytest.mark.parametrize("most_in_one_graph", [0, 10**6])
@@ -131,7 +132,7 @@ def test_a_sample_does_not_make_many_far_clusters_touch(monkeypatch, most_in_one
     for name, value in {"_USUAL_WORK": 0, "_WANTED_ROWS": (600, 600), "_MOST_IN_CELLS": 0}.items():
         monkeypatch.setattr(reference_rows, name, value)
     monkeypatch.setattr(reference_rows, "_MOST_FOR_MANY", most_in_one_graph)
-    monkeypatch.setattr(connectivity, "_SAMPLED", 600)
+    monkeypatch.setattr("clustergauge.judge.judging.FIRST_LOOK", 600)
     rows, truth = sized_groups([70] * 100, d=100, apart=1)
     found = cg.evaluate(rows, truth, scores=[])
     assert found.verdict == "clear" and set(found.clusters["status"]) == {"sound"}

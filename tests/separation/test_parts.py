@@ -8,9 +8,9 @@ from sklearn.metrics import adjusted_rand_score
 from clustergauge.geometry.space import Space
 from clustergauge.hierarchy.agreement import Ensemble, match
 from clustergauge.hierarchy.density_groups import density_groups, without_tiny_clusters
-from clustergauge.separation import cluster_peaks
 from clustergauge.separation.gaussian_components import GaussianComponents, Line
-from clustergauge.separation.multimodality import CLEAR, SURE, Grouping, multimodality_of
+from clustergauge.separation.multimodality import multimodality_of
+from clustergauge.separation.tuned import SURE
 from clustergauge.separation.valleys import find_valleys, is_lopsided
 
 RNG = np.random.default_rng(0)
@@ -30,7 +30,7 @@ def valleys_of(points, neighbours=10):
 
 
 def test_the_peaks_between_valleys_are_the_groups():
-    peaks = valleys_of(APART).peaks(CLEAR)
+    peaks = valleys_of(APART).peaks(SURE)
     assert np.mean(peaks >= 0) > 0.95
     assert adjusted_rand_score(GROUPS[peaks >= 0], peaks[peaks >= 0]) == 1
 
@@ -90,32 +90,6 @@ def test_a_dip_counts_the_rows_at_the_centres_and_between():
     errors, ratio = Line(np.r_[[0.0] * 20, 4.5], np.r_[[10.0] * 20, 5.5]).dip()
     assert ratio == pytest.approx(2.375 / 20.375)
     assert errors == pytest.approx(np.sqrt(2 * 20.375) - np.sqrt(2 * 2.375))
-
-
-def test_two_gaussians_must_be_apart_symmetric_and_of_enough_rows(rng):
-    first, second = rng.normal(size=(2, 400))
-    assert Line(first, second + 4).is_two_gaussians()
-    assert not Line(first, second + 3).is_two_gaussians()
-    assert not Line(first[:10], second + 9).is_two_gaussians()
-    assert not Line(np.exp(first), np.exp(second) + 30).is_two_gaussians()
-    assert not Line(rng.random(400), rng.random(400) + 1).is_two_gaussians()
-
-
-def test_only_clusters_with_no_gap_between_them_are_joined(three):
-    def joined(multimodality, codes):
-        return sorted(group.tolist() for group in cluster_peaks.groups_without_gaps(multimodality, codes)[0])
-
-    assert joined(three, GROUPS) == [[0], [1], [2]]
-    assert joined(three, HALVED) == [[0, 3], [1], [2]]
-    assert joined(multimodality_of(Space.of(FLAT), 0), (FLAT[:, 0] * 4).astype(int)) == [[0, 1, 2, 3]]
-
-
-def test_clusters_that_hold_two_peaks_and_peaks_in_no_cluster():
-    peaks = Grouping(GROUPS, np.ones(600, bool), np.zeros(600, bool), 1.0)
-    assert cluster_peaks.multimodal_clusters(peaks, np.minimum(GROUPS, 1)).tolist() == [1]
-    assert cluster_peaks.multimodal_clusters(peaks, HALVED).tolist() == []
-    assert cluster_peaks.lost_share(peaks, GROUPS - 1) == pytest.approx(1 / 3)
-    assert cluster_peaks.lost_share(peaks, np.where(np.arange(600) % 2, GROUPS, -1)) == 0
 
 
 def test_agreement_is_the_rand_index_with_the_groups_that_valleys_mark(three):

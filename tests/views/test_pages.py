@@ -34,7 +34,7 @@ def breakdown():
     ("kind", "words", "n_images"),
     [
         ("assignment", ["Drifted", "Then", "New group 1"], 3),
-        ("breakdown", ["Median", "Worst groups", "tiny"], 5),
+        ("breakdown", ["Median", "Worst groups", "tiny"], 6),
     ],
 )
 def test_every_view_has_the_answer_and_keeps_text_as_text(kind, words, n_images, request, tmp_path):

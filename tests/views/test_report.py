@@ -86,7 +86,7 @@ def test_the_report_in_a_browser(page, result):
     assert sorted(found) == ["1280 off", "1280 on", "375 off", "375 on"]
     sizes = sorted(result.clusters["size"])
     for name, seen in found.items():
-        assert (seen["fits"], seen["images"], seen["intruders"]) == (True, 2, 0), name
+        assert (seen["fits"], seen["images"], seen["intruders"]) == (True, 3, 0), name
         assert "6 sound" in seen["text"][:200] and MARKUP in seen["text"]
         assert all(word in seen["text"] for word in TOPIC_WORDS)
         assert ("tip" in seen) == name.endswith("on")

@@ -43,7 +43,8 @@ class Breakdown(Result[Literal["scores"]], BreakdownRecord):
     name : str
     table : DataFrame
         A row for each group, indexed by its key: ``n_rows``, ``n_clusters``, ``n_noise``, ``coverage``,
-        ``verdict``, each score, and the ``reason`` if it failed or lacks a score.
+        ``verdict``, ``quality``, each score, the count of each status, and the ``reason`` if it failed or
+        lacks a score.
     labels : array
         One for each input row, in their order. Labels of different groups have nothing to do with each
         other. A row that was skipped, or could not be clustered, is missing.
@@ -106,6 +107,9 @@ class Breakdown(Result[Literal["scores"]], BreakdownRecord):
     def _failure(self, condition: Condition) -> str | None:
         """Return why any group fails the condition, or None. A minimum coverage must also hold overall."""
         name, lines = condition.name, self.table.assign(coverage=self._coverages).to_dict("records")
+        if name == "misfiled":  # Only this figure needs each group's rows to be checked.
+            for place in (place for place, scores in enumerate(self._scores) if scores):
+                lines[place][name] = self._judge(place).clusters["n_misfiled"].sum()
         failures = [
             condition.failure((line | scores)[name] if scores else Score(None, reason=line["reason"]))
             for line, scores in zip(lines, self._scores, strict=True)
@@ -140,11 +144,11 @@ def evaluate_by(
     by : vector, column name, or list of column names
         Each row's group. The rows of a group need not be together.
     verdicts : bool, optional
-        Whether the table gets verdicts, which take far longer than the classic scores. By default it does,
-        unless you name ``scores`` and there are more than 20 groups.
+        Whether the table gets verdicts, quality and statuses, which take far longer than the classic scores.
+        By default it does, unless you name ``scores`` and there are more than 20 groups.
     truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. Threads work on different groups.
-    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors
+    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors, names
         As in `evaluate`.
 
     Examples

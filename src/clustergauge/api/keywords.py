@@ -30,6 +30,7 @@ class Keywords(TypedDict, total=False):
     log: ColumnKeys | None
     sample_weight: Vector | ColumnKey | None
     neighbors: Matrix | str | None
+    names: Mapping[Any, str] | Vector | None
 
 
 class SearchKeywords(Keywords, total=False):

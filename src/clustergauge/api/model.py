@@ -88,7 +88,8 @@ class Model:
     name, verdict, n_rows, space
         As in the `Evaluation` that was saved.
     clusters : DataFrame
-        Each one's ``label``, ``size``, ``status`` and ``description`` at that time.
+        Each one's ``label``, ``size``, ``status`` and ``description`` at that time, and its ``title``
+        if you gave names.
     """
 
     name: str
@@ -148,7 +149,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     """
     reference = model_file.load(path)
     about, sizes = reference.about, reference.sizes
-    texts = {key: about[key] for key in TEXT_COLUMNS}
+    texts = {key: about[key] for key in (*TEXT_COLUMNS, "title") if key in about}
     clusters = pd.DataFrame({"label": reference.names, "size": sizes[:-1], **texts})
     described = {key: about[key] for key in ("name", "verdict", "space")}
     return Model(**described, n_rows=int(sizes.sum()), clusters=clusters, _reference=reference)

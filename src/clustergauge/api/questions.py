@@ -1,4 +1,4 @@
-"""`evaluate`, `compare` and `search`."""
+"""`evaluate`, `refine`, `compare` and `search`."""
 
 from collections.abc import Mapping
 from typing import Any, Unpack
@@ -7,6 +7,7 @@ from .._base import alerts
 from .._base.errors import InputError
 from .._base.types import Labeling
 from ..compute import blocks
+from ..judge import refining
 from ..judge.assessment import assess
 from ..judge.choose.comparing import Comparison
 from ..judge.choose.grid import open_search
@@ -78,7 +79,9 @@ def evaluate(X: Any, labels: Labeling, **options: Unpack[Keywords]) -> Evaluatio
         profiles. The verdict counts each row once.
     neighbors : sparse matrix, or a key of an AnnData's ``obsp``, optional
         Your own graph of the distances from each row to its neighbours. The hierarchy of groups is then
-        found in it, and so are the ratings and Leiden's candidates. Scores still use the rows.
+        found in it, and so are the statuses, ratings and Leiden's candidates. Scores still use the rows.
+    names : dict or Series, optional
+        Your own title for each label that should have one. It reaches every output, and a saved model.
 
     Examples
     --------
@@ -98,6 +101,45 @@ def evaluate(X: Any, labels: Labeling, **options: Unpack[Keywords]) -> Evaluatio
 
 
 @taking(Options)
+def refine(X: Any, labels: Labeling, **options: Unpack[Keywords]) -> Evaluation:
+    """Mend a clustering: merge, split and dissolve clusters, and move misfiled rows, until nothing helps.
+
+    A step is taken only if it brings the clusters nearer to the data's own groups. A cluster that is left
+    alone keeps its label, as does the largest side of a split. The result evaluates the new labels.
+    Its ``changes`` says what was done, and its ``points`` has each row's ``cluster_before``.
+
+    Parameters
+    ----------
+    X : array, sparse matrix, table or AnnData
+    labels : vector, column name, or scikit-learn clusterer or pipeline
+    truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact
+        As in `evaluate`. The truth is reported but plays no part in the mending.
+    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors, names
+        As in `evaluate`.
+    stability : bool
+        This must be False, since no clusterer gives the new labels.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X, lanes = cg.datasets.make_lanes(2000, rng=0)
+    >>> better = cg.refine(X, lanes.clip(max=1), scale="standard")
+    >>> better.n_clusters, better.changes["action"].tolist()
+    (3, ['split'])
+    """
+    settings = Options(**options)
+    if settings.stability:
+        raise InputError(
+            "Stability comes from clustering again, but no clusterer gives refined labels. Omit it."
+        )
+    name = labeling_name(labels, settings)
+    with blocks.threads(settings.n_jobs), alerts.collecting() as warnings:
+        study, [candidate] = open_study(X, {name: labels}, settings, warnings)
+        result = refining.refine(study, candidate.fitted())
+    return evaluation_of(result, call_of("refine", f"X, {shown(labels, 'labels')}", settings))
+
+
+@taking(Options)
 def compare(X: Any, candidates: Mapping[Any, Labeling], **options: Unpack[Keywords]) -> Ranking:
     """Recommend one of several clusterings of the same data, and say why.
 
@@ -108,7 +150,7 @@ def compare(X: Any, candidates: Mapping[Any, Labeling], **options: Unpack[Keywor
         A name for each vector of labels, column name, clusterer or pipeline.
     truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. The truth is reported but plays no part in the choice.
-    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors
+    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors, names
         As in `evaluate`.
 
     Examples
@@ -140,7 +182,7 @@ def search(X: Any, **options: Unpack[SearchKeywords]) -> Ranking:
     X : array, sparse matrix, table or AnnData
     truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. The truth is reported but plays no part in the choice.
-    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors
+    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors, names
         As in `evaluate`.
     methods : list of {"dbscan", "hdbscan", "kmeans", "ward", "gmm", "leiden", "consensus", "latent_classes"}
         By default all that can win on such data, or none if there is an ``estimator``.

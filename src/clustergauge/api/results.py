@@ -2,11 +2,16 @@
 
 import os
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pandas as pd
 
 from .._base.atomic import check_writable
 from .._base.errors import InputError
 from .._base.notes import Note
+from ..data.containers.arrays import is_dask
 from ..judge.results import EvaluationRecord, RankingRecord
 from ..metrics.score import Score
 from ..views.page import Page
@@ -14,6 +19,7 @@ from ..views.pages.evaluation import evaluation_page
 from ..views.pages.ranking import has_count_table, ranking_page
 from ..views.plain_data import contingency_data, document, profile_data
 from ..views.privacy import without_rows
+from ..views.selection import family_of_each
 from ..views.sentences.actions import actions, status_counts
 from ..views.sentences.descriptions import described
 from ..views.sentences.findings import worded
@@ -24,15 +30,15 @@ from .protocol import Condition, Result
 if TYPE_CHECKING:
     from ..monitoring.reference import Reference
 
-EvaluationPlot = Literal["map", "close_up", "silhouette", "profiles", "k_distance"]
+EvaluationPlot = Literal["map", "close_up", "silhouette", "profiles", "k_distance", "tree"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Evaluation(Result[EvaluationPlot], EvaluationRecord):
-    """One clustering, scored and explained. Made by `evaluate`; ``docs/reference.md`` lists every column.
+    """One clustering, scored and explained. Made by `evaluate` and `refine`.
 
-    `plot` draws the map and the silhouettes. Its kinds are "map", "close_up", "silhouette", "profiles"
-    and "k_distance".
+    ``docs/reference.md`` lists every column. `plot` draws the map and the silhouettes. Its kinds are "map",
+    "close_up", "silhouette", "profiles", "k_distance" and "tree".
 
     Attributes
     ----------
@@ -44,9 +50,17 @@ class Evaluation(Result[EvaluationPlot], EvaluationRecord):
     space : dict
         The ``metric``, ``scale`` and ``columns`` of both clustering and scoring, and the
         ``pipeline`` that made those columns, if one did.
+    quality : Score
+        From 0 to 1, with an 80% interval: the adjusted Rand index to expect against classes that people
+        would draw. It compares across data sets. Data can have more than one right grouping.
     scores : dict of str to Score
     clusters, points : DataFrame
         One row for each cluster, and one for each input row (for a sample if the data was read in blocks).
+    tree : DataFrame
+        The nested families of clusters: each ``node`` with its ``parent``, ``size`` and ``title``, and for
+        a cluster its ``label``. `coarsen` cuts it.
+    changes : DataFrame or None
+        After `refine`, each ``action`` on a given ``label``, with the ``rows`` that went ``into`` others.
     profiles : DataFrame or None
         Each cluster's means and shares, and those of all rows, with the most distinctive columns first.
     variation_explained : float or None
@@ -62,7 +76,8 @@ class Evaluation(Result[EvaluationPlot], EvaluationRecord):
     contingency : DataFrame or None
         True labels against clusters.
     verdict : {"clear", "weak", "none"}
-        Whether low-density gaps separate these clusters. ``evidence`` says why.
+        Whether nearly all rows are in sound clusters, only some are, or these are not real groups.
+        ``evidence`` says why.
     findings, decisions : list
         What could mislead, and what was decided for you. Each has a ``code`` and a ``message``.
     parameters : dict or None
@@ -82,16 +97,55 @@ class Evaluation(Result[EvaluationPlot], EvaluationRecord):
     def to_dict(self) -> dict[str, Any]:
         return document(
             self,
-            "name n_rows n_skipped n_clusters n_noise space parameters verdict evidence scores clusters "
-            "noise batch variation_explained contingency profiles status_counts actions findings decisions",
+            "name n_rows n_skipped n_clusters n_noise space parameters quality verdict evidence scores "
+            "clusters noise batch variation_explained contingency profiles status_counts actions changes "
+            "findings decisions",
             contingency=None if self.contingency is None else contingency_data(self.contingency),
             profiles=None if self.profiles is None else profile_data(self.profiles),
         )
 
     def _failure(self, condition: Condition) -> str | None:
-        figures: dict[str, Score | float] = {**self.scores, "coverage": self._coverage}
+        figures: dict[str, Any] = {**self.scores, **self.status_counts, "coverage": self._coverage}
+        # No further work could narrow the quality's interval, so its value is tested.
+        figures |= {"quality": self.quality.value, "misfiled": self._n_misfiled}
         name = condition.name
         return condition.failure(figures[name]) if name in figures else super()._failure(condition)
+
+    @property
+    def _n_misfiled(self) -> int | Score:
+        if len(self.points) < self.n_rows:
+            return Score(None, reason="Data that is read in blocks has only a sample of its rows checked.")
+        return int(self.clusters["n_misfiled"].sum())
+
+    def coarsen(self, n: int) -> Any:
+        """Return each row's label among ``n`` families of clusters, which is the family's node in `tree`.
+
+        As in ``labels``, noise is -1 and a skipped row is missing. Fewer families are unions of more.
+
+        Examples
+        --------
+        >>> import clustergauge as cg
+        >>> X, lanes = cg.datasets.make_lanes(600, rng=0)
+        >>> result = cg.evaluate(X, lanes, scale="standard")
+        >>> families = result.coarsen(2)
+        >>> result.tree.loc[sorted(set(families) - {-1}), "n_clusters"].tolist()
+        [2, 1]
+        """
+        if isinstance(n, bool) or not isinstance(n, Integral) or not 1 <= n <= self.n_clusters:
+            raise InputError(
+                f"n must be a whole number from 1 to the {self.n_clusters:,} clusters, not {n!r}."
+            )
+        names, nodes = pd.Index(self.clusters["label"].tolist()), np.append(family_of_each(self, int(n)), -1)
+
+        def families(labels: Any) -> Any:
+            found, is_missing = nodes[names.get_indexer(labels)], np.asarray(pd.isna(labels))
+            return pd.arrays.IntegerArray(found, is_missing) if is_missing.any() else found
+
+        return (
+            self.labels.map_blocks(families, meta=nodes[:0])
+            if is_dask(self.labels)
+            else families(self.labels)
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model, which `load` opens to label new rows and to find drift.
@@ -117,6 +171,8 @@ class Evaluation(Result[EvaluationPlot], EvaluationRecord):
         if isinstance(self._reference_sample, str):
             raise InputError(self._reference_sample)
         texts = without_rows(self).clusters[list(TEXT_COLUMNS)].to_dict("list")
+        if "named" in self.clusters:
+            texts["title"] = self.clusters["title"].where(self.clusters["named"], "").tolist()
         about = {"name": self.name, "verdict": self.verdict, "space": self.space, **texts}
         return reference_of(self._reference_sample, about)
 
@@ -138,7 +194,8 @@ class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], RankingRecord
     table : DataFrame
         Every candidate with its scores, or with the reason that it was not ranked.
     reason : str
-    verdict : {"clear", "weak", "none"}
+    quality, verdict
+        Those of the best.
     ties : list of str
         The candidates that rate as well as the best.
     holds_over : dict or None
@@ -152,6 +209,10 @@ class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], RankingRecord
     reason: str
     findings: list[Note]
 
+    @property
+    def quality(self) -> Score:
+        return self.best.quality
+
     def _page(self, has_rows: bool = True) -> Page:
         return ranking_page(self, has_rows)
 
@@ -159,7 +220,7 @@ class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], RankingRecord
         """Return the recommendation and every candidate, as strict JSON would hold them."""
         return document(
             self,
-            "verdict reason ties holds_over best alternatives candidates by_k findings decisions",
+            "quality verdict reason ties holds_over best alternatives candidates by_k findings decisions",
             best=self.best.to_dict(),
             alternatives=[alternative.name for alternative in self.alternatives],
             candidates=self.table,
@@ -167,7 +228,7 @@ class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], RankingRecord
         )
 
     def _failure(self, condition: Condition) -> str | None:
-        return replace(self.best, verdict=self.verdict)._failure(condition)
+        return self.best._failure(condition)
 
     @property
     def _labelled(self) -> Evaluation:

@@ -119,6 +119,23 @@ def score(
 
 
 @_command
+def refine(
+    job: Any,
+    labels: Annotated[
+        list[str],
+        option(f"Each row's cluster, with -1 for noise: {LABELS_HELP}.", None, "--labels", metavar="LABELS"),
+    ],
+) -> None:
+    """Mend labels that you have: merge, split, dissolve and relabel until nothing helps."""
+    from ..api.questions import refine
+
+    if len(labels) > 1:
+        raise InputError("refine takes --labels once. To rank several labelings first, use compare.")
+    data, [(name, given)], options = job.read(labels)
+    job.finish(refine(data, given, **options), name)
+
+
+@_command
 def compare(
     job: Any,
     labels: Annotated[

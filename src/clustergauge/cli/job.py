@@ -29,8 +29,9 @@ from ..data.containers.anndata import is_anndata
 from ..files.guard import check_input, guarding
 from ..files.inputs import Inputs, Request, read_inputs
 from ..files.later import read_later
+from ..files.names import read_names
 from ..files.read import ReadOptions
-from ..files.write import check_out_format, write_out
+from ..files.write import check_out_format, check_tree_format, write_out, write_tree
 from ..geometry.distances.table import Kind, kind_of
 from ..judge.options import Options
 from ..judge.reference_sample import FOR_DISTANCES
@@ -38,7 +39,7 @@ from ..metrics.registry import AGAINST_TRUTH, SCORES, by_default
 from ..views.render import terminal
 from .messages import Messages
 from .options import Common
-from .requirements import OF_ASSIGNMENTS, OF_CLUSTERINGS, Requirement
+from .requirements import OF_ASSIGNMENTS, OF_CLUSTERINGS, OF_JUDGEMENTS, Requirement
 
 CONDITION_FAILED = 3
 _PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
@@ -123,7 +124,10 @@ class Job:
         )
         weighs_or_logs = common.sample_weight is not None or common.log
         may_stream = may_stream and not (self._kind.is_mixed or weighs_or_logs or by is not None)
+        about_names: list[Note] = []
+        titles = None if common.names is None else read_names(common.names, reading, about_names)
         self.inputs = inputs = read_inputs(request, may_stream=may_stream, on_workers=scheduler is not None)
+        inputs.decisions.extend(about_names)
         if common.out is not None and inputs.table is None:
             raise InputError(
                 "--out needs every row's scores, which data read in blocks does not keep. Omit it."
@@ -143,13 +147,15 @@ class Job:
             and [*dict.fromkeys([*common.noise_label, *(split(common.noise_label) or ())])],
             "scores": _with_required(scores, required),
             "rng": common.seed,
+            "names": titles,
             "columns": split(common.columns, names),
             "log": split(common.log, names),
             "column_weights": _weights_by_name(common.column_weights),
             "ignore": split(common.ignore, names) or [],
         }
         if by is not None:
-            options["verdicts"] = True if common.require_clusters or "verdict" in required else verdicts
+            are_needed = common.require_clusters or set(required) & set(OF_JUDGEMENTS)
+            options["verdicts"] = True if are_needed else verdicts
         return _with_key_as_id(inputs.data, common.key), inputs.labels[: len(labels)], options
 
     def read_for_model(self, path: str) -> tuple[Model, Any, Any]:
@@ -179,7 +185,8 @@ class Job:
         return self.common.describe[0] if self.common.describe else None
 
     def _reading(self, label_columns: list[str]) -> ReadOptions:
-        return ReadOptions(**_fields_of(ReadOptions, vars(self.common)), label_columns=tuple(label_columns))
+        flags = _fields_of(ReadOptions, vars(self.common) | {"names": ()})  # --names is not about columns.
+        return ReadOptions(**flags, label_columns=tuple(label_columns))
 
     def _check_together(
         self, required: list[str], by: list[str] | None, verdicts: bool | None, scheduler: str | None
@@ -195,9 +202,10 @@ class Job:
             raise InputError(
                 "--verdicts and --no-verdicts are for the groups of --by. Add that, or omit them."
             )
-        if by is not None and common.save is not None:
+        if by is not None and (common.save or common.tree):
+            flag = "--save" if common.save else "--tree"
             raise InputError(
-                "--save writes one clustering, and --by makes one for each group. Omit one of them."
+                f"{flag} writes one clustering, and --by makes one for each group. Omit one of them."
             )
         if by is not None and scheduler is not None:
             raise InputError("--by works on the threads of this machine. Omit --scheduler.")
@@ -206,11 +214,13 @@ class Job:
         common = self.common
         if common.out is not None:
             check_out_format(common.out)
+        if common.tree is not None:
+            check_tree_format(common.tree)
         if common.plot is not None and common.plot.suffix.lower() not in _PLOT_FORMATS:
             raise InputError(
                 f"Cannot draw {common.plot}: give --plot a name that ends in .png, .svg or .pdf."
             )
-        outputs = common.out, common.plot, common.report, common.save
+        outputs = common.out, common.tree, common.plot, common.report, common.save
         self._stack.enter_context(guarding([path for path in outputs if path]))
 
     def finish(self, result: Result[Any], name: str | None = None) -> None:
@@ -232,7 +242,7 @@ class Job:
                 closed_pipe = error
         if closed_pipe is not None:
             raise closed_pipe
-        for path in filter(None, (common.out, common.plot, common.report, saved)):
+        for path in filter(None, (common.out, common.tree, common.plot, common.report, saved)):
             self.messages.say(f"Wrote {path}")
         for each in failed:
             self.messages.say(f"Failed {each['condition']}: {each['reason']}")
@@ -250,6 +260,8 @@ class Job:
             whole = len(best.points) == len(best.labels)
             rows = best.points if whole else pd.DataFrame({"cluster": best.labels})
             decisions += write_out(common.out, self.inputs.table, rows)
+        if common.tree is not None:
+            write_tree(common.tree, best.tree)
         amended: Any = result._with_labelled(name=name or best.name, decisions=decisions)
         as_typed = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
         result = replace(amended, command=as_typed(["clustergauge", *sys.argv[1:]]))

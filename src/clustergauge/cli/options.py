@@ -47,7 +47,8 @@ By = Annotated[
 Verdicts = Annotated[
     bool | None,
     option(
-        "Whether each group gets a verdict. By default it does, except with --scores and over 20 groups.",
+        "Whether each group gets a verdict and a quality. By default it does, except with --scores and over "
+        "20 groups.",
         _GROUPS,
         "--verdicts/--no-verdicts",
     ),
@@ -133,6 +134,12 @@ class Common:
         str | None,
         option("Draw the rows here: two columns of DATA, a file, or a key of obsm.", METADATA, metavar="A,B"),
     ] = None
+    names: Annotated[
+        str | None,
+        option(
+            "Your own titles for clusters: a table of label and title, or JSON.", METADATA, metavar="FILE"
+        ),
+    ] = None
 
     truth: Annotated[
         str | None, option(f"True labels to score against: {LABELS_HELP}.", SCORING, metavar="LABELS")
@@ -176,14 +183,18 @@ class Common:
             metavar="FILE",
         ),
     ] = None
+    tree: Annotated[
+        Path | None,
+        option("Write the nested families of clusters: .csv, .parquet or .json.", OUTPUT, metavar="FILE"),
+    ] = None
     save: Annotated[
         Path | None, option("Write a model, with which assign labels new rows.", OUTPUT, metavar="FILE")
     ] = None
     require: Annotated[
         list[str] | None,
         option(
-            'Exit with status 3 unless it holds, such as "silhouette>=0.4", "coverage>=90%", verdict=clear '
-            "or, for assign, drifted=false. Repeatable.",
+            'Exit with status 3 unless it holds, such as "quality>=0.6", "coverage>=90%", verdict=clear, '
+            'split=0, "misfiled<=20" or, for assign, drifted=false. Repeatable.',
             OUTPUT,
             metavar="CONDITION",
         ),

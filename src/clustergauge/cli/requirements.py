@@ -8,13 +8,13 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from .._base.errors import InputError
+from ..diagnosis.status import STATUSES
 from ..metrics.registry import SCORES
 from ..metrics.score import Score
 
-OF_CLUSTERINGS, OF_ASSIGNMENTS = (
-    (*SCORES, "coverage", "n_clusters", "verdict"),
-    ("drifted", "coverage", "novel", "psi"),
-)
+OF_JUDGEMENTS = ("quality", "verdict", *STATUSES)  # With --by, these need each group's verdict.
+OF_CLUSTERINGS = (*OF_JUDGEMENTS, "misfiled", "coverage", "n_clusters", *SCORES)
+OF_ASSIGNMENTS = ("drifted", "coverage", "novel", "psi")
 _TESTS: dict[str, Callable[[float, float], bool]] = {
     ">=": operator.ge,
     "<=": operator.le,
@@ -42,12 +42,14 @@ class Requirement:
     def of(cls, text: str, names: Collection[str]) -> "Requirement":
         found = _CONDITION.fullmatch(text)
         if found is None:
-            example = "drifted=false" if "drifted" in names else "silhouette>=0.4"
+            example = "drifted=false" if "drifted" in names else "quality>=0.6"
             raise InputError(
                 f'--require takes one condition such as "{example}", not {text!r}. Put it in quotes, or the '
                 "shell treats > and < as redirections."
             )
         name, sign, value = re.sub(r"[ -]", "_", found[1].lower()), found[2], found[3].lower()
+        # A count may be spelt as n_clusters and the column n_misfiled are.
+        name = name[2:] if name.startswith("n_") and name[2:] in (*STATUSES, "misfiled") else name
         if name not in names:
             close = difflib.get_close_matches(name, names, 1)
             hint = f"Did you mean {close[0]!r}?" if close else f"Choose among {', '.join(names)}."
@@ -92,7 +94,9 @@ def _bound(text: str, name: str, value: str) -> float:
         raise InputError(
             f"In --require {text!r}, {name} needs one number, such as 0.4. Repeat --require for more."
         )
-    low, high = SCORES[name].bounds if name in SCORES else (0, 1 if name in _SHARES else math.inf)
+    low, high = (
+        SCORES[name].bounds if name in SCORES else (0, 1 if name in ("quality", *_SHARES) else math.inf)
+    )
     if not low <= bound <= high:
         percent = f" For a percentage, write {value}%." * (
             name in _SHARES and not is_percent and 1 < bound <= 100

@@ -1,4 +1,4 @@
-"""The rows on which a labeling is judged: one of each set of copies, and no blank row."""
+"""The rows that vote on a labeling: one of each set of copies, and no blank row."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from ..geometry.space import Sample, Space
 from ..neighbors.reference_rows import sample_of
 from .copies import copies_of
 
-FEWEST_JUDGED = 10  # A cluster with fewer rows has too few neighbour links to test.
+_FEWEST_VOTERS = 10  # A cluster with fewer distinct rows would be outvoted wherever it lay.
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Distinct:
             sizes = np.bincount(codes + 1)
             n_distinct = np.bincount(codes[chosen] + 1, minlength=len(sizes))
             # A cluster of a few much-repeated rows, such as one address, can be judged only with its copies.
-            keeps_copies = (n_distinct < FEWEST_JUDGED) & ((sizes >= FEWEST_JUDGED) | (n_distinct == 0))
+            keeps_copies = (n_distinct < _FEWEST_VOTERS) & ((sizes >= _FEWEST_VOTERS) | (n_distinct == 0))
             stand_ins = np.where(keeps_copies[codes + 1] & (codes >= 0), own, chosen[copies.sets])
         if is_blank.any():
             stand_ins = np.where(is_blank | is_blank[stand_ins], -1, stand_ins)

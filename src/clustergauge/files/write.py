@@ -1,5 +1,6 @@
 """Writing the user's table back with each row's cluster and scores."""
 
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ from .._base.words import list_names
 from ..data.columns.cells import kind_of_cells
 from ..data.columns.choosing import STORED_KINDS
 from ..data.containers.sources import is_large
+from ..views.plain_data import plain
 from .table import Table
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".parquet": None}
@@ -23,6 +25,23 @@ _SEPARATORS = {".csv": ",", ".tsv": "\t", ".parquet": None}
 def check_out_format(path: str | os.PathLike[str]) -> None:
     if Path(path).suffix.lower() not in (*_SEPARATORS, ".npy"):
         raise InputError(f"Cannot write {path}: give --out a name that ends in .csv, .tsv, .parquet or .npy.")
+
+
+def check_tree_format(path: Path) -> None:
+    if path.suffix.lower() not in (*_SEPARATORS, ".json"):
+        raise InputError(
+            f"Cannot write {path}: give --tree a name that ends in .csv, .tsv, .parquet or .json."
+        )
+
+
+def write_tree(path: Path, tree: pd.DataFrame) -> None:
+    """Write the tree of families. In a table, a list of words becomes one cell."""
+    if path.suffix.lower() != ".json":
+        cells = tree.assign(**{key: tree[key].map(", ".join) for key in ("keywords", "markers")})
+        _write_table(path, Table("", pd.DataFrame(index=tree.index)), cells)
+        return
+    with atomic_path(path) as temporary:
+        temporary.write_text(json.dumps(plain(tree), ensure_ascii=False, indent=2) + "\n", "utf-8")
 
 
 def write_out(path: str | os.PathLike[str], table: Table, results: pd.DataFrame) -> list[Note]:

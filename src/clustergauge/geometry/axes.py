@@ -11,6 +11,7 @@ from ..sampling import constant_generator, uniform
 from .filling import filled_in, has_columns
 from .space import Space
 
+FEW_AXES = 3  # In this many dimensions, even small groups show their valleys.
 MOST_AXES = 16  # The k-d tree searches quickly in up to this many columns.
 GROUP_AXES = 50  # Further axes hold little but noise, even in text and images.
 ALL_AXES_UP_TO = 64  # Wider rows keep only their leading axes, since their distances all look alike.

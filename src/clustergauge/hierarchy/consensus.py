@@ -11,10 +11,9 @@ import numpy as np
 
 from .._base.types import Array
 from ..cluster.leiden import leiden
-from ..geometry.axes import ALL_AXES_UP_TO, GROUP_AXES, axes_of
+from ..geometry.axes import ALL_AXES_UP_TO, FEW_AXES, GROUP_AXES, axes_of
 from ..geometry.space import Space
 from ..neighbors.graph import NEIGHBOURS, links_of
-from ..separation.cluster_peaks import FEW_AXES
 from ..separation.multimodality import Multimodality, continuous
 from .agreement import Ensemble
 from .density_groups import DensityGroups, density_groups

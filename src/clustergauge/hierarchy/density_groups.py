@@ -13,11 +13,12 @@ from .._base.types import Array
 from ..cluster.numbering import without_small_clusters
 from ..compute import blas
 from ..metrics.contingency import contingency_of
-from ..separation.cluster_peaks import REAL_PART, clusters_with_subgroups
 from ..separation.gaussian_components import GaussianComponents
-from ..separation.multimodality import SURE, Multimodality, with_noise_assigned
+from ..separation.multimodality import Multimodality, with_noise_assigned
+from ..separation.tuned import REAL_PART, SURE
 from ..separation.valleys import is_lopsided
 from .agreement import Ensemble
+from .subgroups import clusters_with_subgroups
 
 _SMALLEST_COMPONENT = 5  # Fewer rows have no shape.
 _MOST_COMPONENTS = 128  # Each is evaluated on every row, and the sample has too few rows for more.

@@ -59,7 +59,7 @@ def cuts_of(
     weights = cluster_weights(levels, fitted)
     heavy = [np.flatnonzero(each > min(_NEGLIGIBLE, 1 / len(levels) / 2)) for each in weights]
     members = sparse.vstack(
-        [_one_hot(level.codes).T.tocsr()[at] for level, at in zip(levels, heavy, strict=True) if len(at)]
+        [one_hot(level.codes).T.tocsr()[at] for level, at in zip(levels, heavy, strict=True) if len(at)]
     )
     kept = np.concatenate([each[at] for each, at in zip(weights, heavy, strict=True)])
     # Rows i and j are together with probability Σ (weights of their shared clusters) / √(total i × total j).
@@ -80,7 +80,7 @@ def _claimed(members: Matrix, gains: Array, graph: Matrix) -> Array:
         if len(free) >= max(_MOSTLY_FREE * len(rows), _FEWEST_ROWS):
             codes[free] = cluster
     if len(left := np.flatnonzero(codes < 0)):
-        votes = graph[left] @ _one_hot(codes)
+        votes = graph[left] @ one_hot(codes)
         codes[left] = np.where(np.diff(votes.indptr) > 0, np.ravel(votes.argmax(axis=1)), -1)
     return by_size(codes)
 
@@ -89,7 +89,7 @@ def row_figures(codes: Array, graph: Matrix, reach: Array) -> Array:
     """Return a line of figures for each row, in the order of ``OfRow``. ``reach`` is from ``reach_of``."""
     import pandas as pd
 
-    own = _one_hot(codes)
+    own = one_hot(codes)
     inside = ((graph @ own) * own).sum(axis=1) / np.maximum(graph.sum(axis=1), 1e-300)
     logs = np.log(reach + (_FLOOR * reach.mean() or 1.0))
     usual = pd.Series(logs).groupby(codes).transform("median").to_numpy()
@@ -102,11 +102,11 @@ def without_strays(codes: Array, figures: Array, fitted: Coefficients) -> Array:
     return by_size(without_small_clusters(codes, _FEWEST_ROWS))
 
 
-def _one_hot(codes: Array) -> Matrix:
-    """Return a sparse matrix with a 1 for each row's cluster. The rows of the noise are empty."""
+def one_hot(codes: Array, count: int = 1) -> Matrix:
+    """Return a sparse matrix of at least ``count`` columns, with a 1 for each row's cluster unless noise."""
     from scipy import sparse
 
     is_member = codes >= 0
     starts = np.r_[0, np.cumsum(is_member)].astype(np.int32)
     entries = np.ones(starts[-1]), codes[is_member].astype(np.int32), starts
-    return sparse.csr_array(entries, (len(codes), max(int(codes.max()), 0) + 1))
+    return sparse.csr_array(entries, (len(codes), max(int(codes.max(initial=0)) + 1, count)))

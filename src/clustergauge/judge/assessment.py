@@ -10,33 +10,40 @@ from .._base.types import Array
 from .._base.words import list_names
 from ..cluster.methods.dbscan import Dbscan
 from ..data.labels.codes import Labels, Partition
-from ..geometry.axes import MOST_AXES
+from ..diagnosis.verdict import findings_of
 from ..geometry.distances.table import name_of_metric
 from ..hierarchy.variation import variation_explained
-from ..separation.connectivity import Connectivity
-from ..separation.islands import Islands, find_islands
-from ..separation.valleys import FEW_ROWS
-from ..separation.verdict import Judgement, judge, with_hierarchy
 from .candidates import Candidate
 from .explain import findings, tables
 from .explain.batches import check_batches
 from .explain.centres import centres_of
+from .explain.names import with_names
 from .explain.pictures import k_distances_of, picture_of
 from .explain.profiles import DESCRIBING, MOST_DESCRIBED, Profiles, in_users_units, profiles_of
 from .explain.rules import unreachable_names
 from .explain.support import BATCH, are_shared
-from .explain.trust import side_words, trust_of
-from .groups import Groups, groups_of
+from .explain.tree import tree_of
+from .explain.trust import side_sizes, side_words, trust_of
+from .groups import given_graph_note
+from .judging import effective_count, judged_of
 from .reference_sample import reference_sample_of
 from .results import EvaluationRecord
 from .scoring import Scoring
-from .study import MULTIMODALITY_ROWS, Study
+from .study import Study
 
 
 def assess(
-    study: Study, candidate: Candidate, stability: Array | None = None, is_chosen: bool = True
+    study: Study,
+    candidate: Candidate,
+    stability: Array | None = None,
+    is_chosen: bool = True,
+    former: Array | None = None,
 ) -> EvaluationRecord:
-    """Return a fitted candidate's record. On large data, misfiled rows are sought only if ``is_chosen``."""
+    """Return a fitted candidate's record.
+
+    Only if it ``is_chosen`` does it get the user's names, and on large data its misfiled rows. ``former`` are
+    the labels that it had before it was refined.
+    """
     assert candidate.labels is not None
     dataset, space, clusterer, truth = study.dataset, study.space, candidate.clusterer, study.dataset.truth
     scoring = Scoring(study, space, candidate.labels, truth)
@@ -46,8 +53,8 @@ def assess(
     described = in_users_units(study, clusters)
     centres = centres_of(described, clusters)
     profiles = profiles_of(described, clusters, centres)
-    judgement, connectivity, islands = judgement_of(scoring)
-    trust = trust_of(scoring, connectivity, judgement, is_chosen)
+    judged = judged_of(study, clusters)
+    judgement, trust = judged.judgement, trust_of(scoring, judged, is_chosen)
     metadata, batches, k_distances = dataset.metadata, None, None
     if (batch := metadata.batch) is not None:
         hidden = {code for code, support in profiles.support.items() if support.hides(BATCH)}
@@ -55,6 +62,9 @@ def assess(
     if isinstance(clusterer, Dbscan):
         k_distances = k_distances_of(study, candidate.space, clusterer)
     table, sample = tables.cluster_table(scoring, centres, profiles, trust), study.sample()
+    if is_chosen and study.options.names is not None:
+        table = with_names(table, study.options.titles, former)
+    has_titles = space.kind.is_mixed or "named" in table
     return EvaluationRecord(
         name=candidate.name,
         labels=tables.input_labels(scoring),
@@ -65,7 +75,9 @@ def assess(
         space=space_record(study, described),
         scores=scores,
         clusters=table.assign(**batches.columns if batches else {}),
-        points=tables.point_table(scoring, trust, table["title"].tolist()),
+        points=tables.point_table(scoring, trust, table["title"].tolist() if has_titles else None),
+        tree=tree_of(study, judged, table, profiles),
+        quality=judged.quality,
         noise=_noise_record(clusters, profiles, study.total_weight),
         profiles=profiles.table,
         variation_explained=variation_explained(sample.space, clusters.codes_at(sample.rows)),
@@ -76,15 +88,15 @@ def assess(
             *study.decisions,
             *candidate.decisions,
             *scoring.decisions,
-            *_method_notes(study, clusters, islands),
+            *_method_notes(study, clusters),
             *trust.decisions,
-            *_graph_notes(study, judgement),
             *_caveats(stability, unreachable_names(described.columns or (), table["rule"])),
         ],
         parameters=candidate.parameters,
         _judgement=judgement,
         _diagnoses=trust.diagnoses,
-        _side_words=side_words(study, trust.diagnoses),
+        _side_words=side_words(scoring, trust),
+        _side_sizes=side_sizes(scoring.held_clusters, trust),
         _coverage=study.input_coverage(clusters),
         _shared_truths=[] if truth is None else truth.names[_shared(study, truth)].tolist(),
         _support=profiles.support,
@@ -93,7 +105,7 @@ def assess(
             *study.warnings,
             *(findings.ClustererWarned(None, each.message) for each in candidate.warnings),
             *(batches.findings if batches else ()),
-            *judgement.findings,
+            *findings_of(judgement, judged.diagnoses, clusters.names),
             *findings.about_labels(scoring, scores),
             *findings.about_data(study),
         ],
@@ -102,32 +114,6 @@ def assess(
         _prose=metadata.prose_names,
         _reference_sample=reference_sample_of(scoring, candidate.predictors),
     )
-
-
-def judgement_of(scoring: Scoring) -> tuple[Judgement, Connectivity, Islands]:
-    """Return a labeling's verdict, and the connectivity and isolated clusters that it rests on."""
-    study, clusters, codes = scoring.study, scoring.clusters, scoring.held_clusters.codes
-    tested, multimodality = study.multimodality(_effective_count(clusters))
-    is_dominated = findings.overlap_under_one_column(study, scoring.labels)
-    islands = find_islands(study.space, clusters, tested, multimodality, study.seed)
-    connectivity = Connectivity(scoring.held.space, codes, clusters.n_clusters, multimodality, study.seed)
-    judgement = judge(multimodality, clusters.codes_at(tested), clusters, islands, is_dominated, connectivity)
-    if judgement.verdict == "none" and (groups := _many_groups(study)):
-        credits = groups.credits(clusters.codes_at(groups.sample.rows), groups.sample.rows)
-        judgement = with_hierarchy(judgement, round(groups.hierarchy.effective_count), credits.sum())
-    return judgement, connectivity, islands
-
-
-def _many_groups(study: Study) -> Groups | None:
-    """Return the study's groups if they are many. They are not sought if the valleys saw everything."""
-    space = study.space
-    if space.kind.is_mixed and study.graph is None:
-        return None
-    is_all_tested = (
-        space.n_rows <= MULTIMODALITY_ROWS and space.n_columns <= MOST_AXES and space.matrix is None
-    )
-    groups = None if is_all_tested and study.graph is None else groups_of(study)
-    return groups if groups and groups.are_many else None
 
 
 def space_record(study: Study, described: Study) -> dict[str, Any]:
@@ -158,11 +144,6 @@ def _shared(study: Study, labels: Labels) -> Array:
     return are_shared(study, Partition(labels.codes, labels.counts, labels.names))[:-1]
 
 
-def _graph_notes(study: Study, judgement: Judgement) -> Iterator[Note]:
-    if (judgement.reason == "communities" or study.graph is not None) and (groups := groups_of(study)):
-        yield groups.note(study.space.n_rows)
-
-
 def _caveats(stability: Array | None, unreachable: list[str]) -> Iterator[Note]:
     if stability is not None and len(stability) and np.isnan(stability).all():
         yield Note(
@@ -186,26 +167,20 @@ def _noise_record(clusters: Partition, profiles: Profiles, total: float) -> dict
     return {"size": clusters.n_left_out, "share": float((total - clusters.masses.sum()) / total), **words}
 
 
-def _effective_count(clusters: Partition) -> int:
-    """Return the number of clusters, or clustered rows / the second largest's size, if that is greater."""
-    second = int(np.sort(clusters.sizes)[-2]) if clusters.n_clusters > 1 else 0
-    return max(clusters.n_clusters, clusters.n_members // second if second >= FEW_ROWS else 0)
-
-
-def _method_notes(study: Study, clusters: Partition, islands: Islands) -> Iterator[Note]:
+def _method_notes(study: Study, clusters: Partition) -> Iterator[Note]:
     if study.space.weights is not None:
         message = (
             "The weights count in the scaling, shares, profiles and rules, the silhouette, "
-            "Calinski-Harabasz, Davies-Bouldin and scores against the truth. The verdict, statuses and "
-            "misfiled rows count each row once, so that weights cannot make a gap look more certain. So do "
-            "Dunn, DISCO, DBCV, stability, keywords and the check of batches, which cannot use weights."
+            "Calinski-Harabasz, Davies-Bouldin and scores against the truth. The quality, verdict, statuses "
+            "and misfiled rows count each row once, so that weights cannot make a gap look more certain. So "
+            "do Dunn, DISCO, DBCV, stability, keywords and the check of batches, which cannot use weights."
         )
         yield Note("weighted", message + " A pipeline's steps are fitted without them." * bool(study.steps))
+    if study.graph is not None:
+        yield given_graph_note(study.space.n_rows)
     n_rows, described = study.space.n_rows, len(study.sample().rows)
-    if (tested := study.multimodality_rows(_effective_count(clusters))) < n_rows:
-        message = f"The verdict comes from a random sample of {tested:,} rows, which can miss a tiny group"
-        if islands.clusters.any():
-            message += ", and from measuring some small clusters against every row"
+    if (tested := study.multimodality_rows(effective_count(clusters))) < n_rows:
+        message = f"Gaps in density are sought in a random sample of {tested:,} rows"
         if described < n_rows:
             what = "plots, profiles and table of rows" if study.dataset.streamed else "plots and profiles"
             message += f"; the {what} come from at most {described:,}"

@@ -17,14 +17,16 @@ from .._base.words import counted
 from ..compute import blocks
 from ..data.labels.codes import Labels, encode, joined
 from ..data.metadata.groups import Groups
+from ..diagnosis.status import STATUSES
 from ..duplicates.copies import has_distinct_rows
 from ..metrics.inputs import coverage_of
 from ..metrics.score import Score
-from .assessment import assess, judgement_of, space_record
+from .assessment import assess, space_record
 from .candidates import Candidate
 from .explain.findings import quoted_warning
 from .explain.identities import FEWEST_SHARING
 from .explain.tables import named
+from .judging import judged_of
 from .opening import Opening
 from .results import BreakdownRecord, EvaluationRecord
 from .scoring import Scoring
@@ -74,7 +76,9 @@ def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: lis
     if verdicts is None:
         verdicts = opening.options.score_names is None or len(keys) <= _FEW_GROUPS
     if not verdicts:
-        message = "The groups' verdicts were not computed. To get them, add verdicts=True (--verdicts)."
+        message = (
+            "The groups' verdicts and quality were not computed. To get them, add verdicts=True (--verdicts)."
+        )
         decisions.append(Note("verdicts_left_out", message))
     if n_keyless := groups.rows.n_left_out:
         message = f"Skipped {counted(n_keyless, 'row')} with no value in by= (--by)."
@@ -132,16 +136,21 @@ def _score_group(opening: Opening, rows: Array, has_verdict: bool) -> _Outcome:
         reason = next(filter(None, (score.reason for score in scores.values())), None)
         if study.space.n_rows < FEWEST_ROWS:
             reason = f"It has only {counted(study.space.n_rows, 'row')}, which is too few to score."
-        figures = {
+        figures: dict[str, Any] = {
             "n_rows": study.space.n_rows,
             "n_clusters": clusters.n_clusters,
             "n_noise": clusters.n_left_out,
             "coverage": coverage_of(study.space, clusters),
             "input_coverage": study.input_coverage(clusters),
             "is_shared": has_distinct_rows(study.space, FEWEST_SHARING),
-            "verdict": judgement_of(scoring)[0].verdict if has_verdict else None,
             "reason": reason,
         }
+        if has_verdict:
+            judged = judged_of(study, clusters)
+            figures |= {"verdict": judged.judgement.verdict, "quality": judged.quality}
+            figures |= {
+                status: sum(each.status == status for each in judged.diagnoses) for status in STATUSES
+            }
         if study.options.stability and clusters.n_clusters:
             figures["stability"] = float(pd.Series(candidate.stability(study.seed)).min())
     warnings += [Note("clusterer_warning", str(quoted_warning(each.message))) for each in caught]
@@ -169,12 +178,14 @@ def _table(outcomes: list[_Outcome], keys: pd.Index, names: list[str]) -> pd.Dat
     columns = {key: figures(key, "Int64" if has_failures else np.int64) for key in ("n_clusters", "n_noise")}
     columns = {"n_rows": figures("n_rows", np.int64), **columns, "coverage": figures("coverage", float)}
     columns["verdict"] = figures("verdict", object)
-    for name in names:
-        scores = [each.scores.get(name, Score(None)) for each in outcomes]
+    has_verdicts = bool(columns["verdict"].notna().any())
+    for name in ["quality"] * has_verdicts + names:
+        scores = [(each.scores | each.figures).get(name, Score(None)) for each in outcomes]
         columns[name] = np.array([score.value for score in scores], float)
         if any(score.interval for score in scores):
             intervals = np.array([score.interval or (None, None) for score in scores], float)
             columns[f"{name}_low"], columns[f"{name}_high"] = intervals.T
+    columns |= {status: figures(status, "Int64") for status in STATUSES if has_verdicts}
     if any("stability" in each.figures for each in outcomes):
         columns["stability"] = figures("stability", float)
     return pd.DataFrame(columns | {"reason": figures("reason", object)}, keys)

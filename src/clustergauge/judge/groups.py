@@ -17,7 +17,7 @@ from ..neighbors.index import NeighborIndex
 from .study import ROWS_A_CLUSTER, Study
 
 _FEWEST_ROWS = 60  # With fewer distinct rows, nearly every row is a neighbour of every other.
-_FIRST_LOOK = 30_000  # Density judges flat data, unless the hierarchy of this many rows shows many groups.
+FIRST_LOOK = 30_000  # Density judges flat data, unless the hierarchy of this many rows shows many groups.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +52,13 @@ class Groups:
         count = len(self.sample.rows)
         rows = f"all {count:,} rows" if count == n_rows else f"a random sample of {count:,} rows"
         if self.is_given:
-            message = f"Groups were sought in your own neighbour graph of {rows}."
-            return Note("neighbour_graph", f"{message} Scores and statuses use the rows' own distances.")
+            return given_graph_note(count)
         return graph_note("Groups were sought", rows, NeighborIndex(self.hierarchy.linked).recall())
+
+
+def given_graph_note(n_rows: int) -> Note:
+    message = f"Groups were sought in your own neighbour graph of all {n_rows:,} rows."
+    return Note("neighbour_graph", f"{message} Scores and misfiled rows use the rows' own distances.")
 
 
 def groups_of(study: Study) -> Groups | None:
@@ -88,5 +92,5 @@ def _groups_of(study: Study) -> Groups | None:
         return Groups(sample, hierarchy, are_many and is_beyond_valleys, False)
 
     most = most_linked_rows(tested.space)
-    groups = within(min(most, _FIRST_LOOK if is_flat else math.inf))
+    groups = within(min(most, FIRST_LOOK if is_flat else math.inf))
     return within(most) if is_flat and groups and groups.are_many else groups

@@ -13,6 +13,7 @@ from .._base.types import ColumnKeys, Metric, Noise, Scale
 from ..cluster.brief import Limits
 from ..cluster.method import Method, all_methods
 from ..data.containers.schema import TO_USE_GOWER
+from ..data.labels.titles import titles_by_label
 from ..geometry.distances.table import canonical, kind_of
 from ..metrics.registry import SCORES
 from ..models.metric import MetricSpec
@@ -50,6 +51,7 @@ class Options:
     log: ColumnKeys | None = None
     sample_weight: Any = None
     neighbors: Any = None
+    names: Any = None
 
     def __post_init__(self) -> None:
         check_choice("scale", self.scale, get_args(Scale))
@@ -60,6 +62,10 @@ class Options:
             check_choice("each of scores (--scores)", name, SCORES)
             if SCORES[name].needs == "truth" and self.truth is None:
                 raise InputError(f"The score {name!r} needs true labels. Give them with truth= (--truth).")
+        if self.names is not None and not self.titles:
+            raise OptionError(
+                "names= (--names) holds no name. Give a title for each label that should have one."
+            )
         if (self.lat is None) != (self.lon is None):
             raise InputError("Coordinates need both lat= and lon= (--lat and --lon).")
         has_other_metric = self.in_degrees and self.metric not in (Options.metric, "haversine")
@@ -98,6 +104,10 @@ class Options:
         if isinstance(self.noise_label, Iterable) and not isinstance(self.noise_label, str | bytes):
             return list(self.noise_label)
         return [] if self.noise_label is None else [self.noise_label]
+
+    @functools.cached_property
+    def titles(self) -> dict[str, str]:
+        return titles_by_label(self.names)
 
     @functools.cached_property
     def score_names(self) -> list[str] | None:

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from .._base.notes import Finding, Note
+from ..diagnosis.status import Diagnosis
+from ..diagnosis.verdict import Judgement, Verdict
 from ..metrics.score import Score
-from ..separation.status import Diagnosis
-from ..separation.verdict import Judgement, Verdict
 from .choose.by_count import ByCount
 from .choose.reasons import Grounds, NoCandidate
 from .explain.pictures import Picture
@@ -31,11 +31,14 @@ class EvaluationRecord:
     scores: dict[str, Score]
     clusters: pd.DataFrame
     points: pd.DataFrame
+    tree: pd.DataFrame
+    changes: pd.DataFrame | None = None
     noise: dict[str, Any] | None
     profiles: pd.DataFrame | None
     variation_explained: float | None
     contingency: pd.DataFrame | None
     batch: dict[str, Any] | None
+    quality: Score
     verdict: Verdict
     decisions: list[Note]
     parameters: dict[str, Any] | None
@@ -43,6 +46,8 @@ class EvaluationRecord:
     _judgement: Judgement
     _diagnoses: list[Diagnosis]  # by code
     _side_words: dict[int, list[list[str]]]  # by code, the words for the two sides of a split or a merge
+    _side_sizes: dict[int, list[int]]  # by code, the rows on each side of a split
+    _quality_before: Score | None = None  # given if refining changed the labels
     _coverage: float  # the share of all input rows, counting skipped ones, that are in a cluster
     _shared_truths: list[Any]  # the true labels that enough distinct rows have
     _support: dict[int, Support]  # by code, with -1 for the noise

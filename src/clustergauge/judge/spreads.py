@@ -17,7 +17,7 @@ def _badness(table: pd.DataFrame, name: str) -> pd.Series:
 
 def spreads_of(table: pd.DataFrame) -> pd.DataFrame:
     """Return the quartiles over the groups of each score, the coverage and the number of clusters."""
-    names = [*(name for name in table if name in SCORES), "coverage", "n_clusters"]
+    names = [*(name for name in table if name in ("quality", *SCORES)), "coverage", "n_clusters"]
     values = table[names].astype(float)
     quantiles = {key: values.quantile(q) for key, q in _QUANTILES.items()}
     spreads = pd.DataFrame({"n_groups": values.count(), **quantiles})

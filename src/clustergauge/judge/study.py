@@ -16,7 +16,6 @@ from ..data.columns.missing_marks import warn_of_marks
 from ..data.containers.schema import MixedSource
 from ..data.dataset import Dataset
 from ..data.labels.codes import Partition
-from ..duplicates.distinct import FEWEST_JUDGED
 from ..geometry.distances.table import GOWER, kind_of
 from ..geometry.filling import has_columns
 from ..geometry.space import Sample, Space
@@ -25,6 +24,7 @@ from ..metrics.inputs import scorable_space
 from ..models.metric import MetricSpec
 from ..sampling import Stream, generator, uniform
 from ..separation.multimodality import Multimodality, multimodality_of
+from ..separation.tuned import FEWEST_JUDGED
 from .options import Options
 
 _DESCRIBED_ROWS, _DESCRIBED_VALUES = 100_000, 2**23  # profiles use at most this many rows and values (64 MB)

@@ -69,6 +69,11 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Assignment
         return figures | {"reference_share": float(then[outcome]), "drifted": bool(has_drifted)}
 
     labels, confidence, points = _by_row(labeller, later, batch, found, groups)
+    if "title" in reference.about:
+        clusters.insert(1, "title", reference.about["title"])
+        codes, titles = pd.factorize(np.array([*(each or None for each in clusters["title"]), None], object))
+        places = pd.Index(reference.names.tolist()).get_indexer(points["cluster"])
+        points["cluster_title"] = pd.Categorical.from_codes(codes[places], titles)
     new_groups, support = _group_table(reference.names, found, points, n_rows), list[Support]()
     if found is not None:
         metadata = (metadata or later.metadata(None, reference.columns)).of_rows(sample.ids, sample.ids)

@@ -46,7 +46,7 @@ class Labelled(NamedTuple):
 class Reference:
     """A saved clustering: its space, its kept rows, and the figures that later rows are compared with."""
 
-    about: dict[str, Any]  # the evaluation's name, verdict and space, and each cluster's TEXT_COLUMNS
+    about: dict[str, Any]  # the evaluation's name, verdict and space, each cluster's TEXT_COLUMNS, any title
     columns: SavedColumns
     space: SavedSpace
     names: Array

@@ -7,15 +7,11 @@ import numpy as np
 
 from .._base.types import Array
 from ..data.labels.codes import Partition
+from . import tuned
 
-# Slices of one mass have a kurtosis near 2, and a mean ambiguity (1 − the highest posterior) near 0.06.
-_LEAST_KURTOSIS, _MOST_AMBIGUITY = 2.55, 0.035
+# Slices of one mass have a mean ambiguity (1 − the highest posterior) near 0.06.
+_MOST_AMBIGUITY = 0.035
 _MEDIAN_DIP = 1.75  # in standard errors. Between slices of one mass, the median dip is near 0.
-_DEEP_RATIO = 0.3  # A curved band that is seen end-on also dips, but its ratio stays above this.
-_OFF_CENTRE = (0.3, 0.7)  # A dip is sought nearer to the tighter cluster, within this part of the way.
-_FEWEST_FOR_SHAPE = 20  # With fewer rows, skew and kurtosis are mostly chance.
-_LEAST_DISTANCE = 3.5  # in standard deviations. The halves of a uniform band lie only 3.46 apart.
-_MOST_SKEW = 0.8  # Half of one Gaussian has a skew of 1.0.
 _NORMAL_KURTOSIS, _FEWEST_FOR_KURTOSIS = 3.0, 3
 
 
@@ -63,7 +59,7 @@ class GaussianComponents:
         lines = [self.line(a, overlap[a].argmax()) for a in np.flatnonzero(doubted).tolist()]
         kurtosis = np.exp(np.mean([np.log(_kurtosis(line.first)) for line in lines]))
         ambiguity = 1 - posteriors.max(axis=0)[np.repeat(doubted, self.sizes)].mean()
-        are_crisp = kurtosis >= _LEAST_KURTOSIS and ambiguity <= _MOST_AMBIGUITY
+        are_crisp = kurtosis >= tuned.PEAKED and ambiguity <= _MOST_AMBIGUITY
         return bool(are_crisp or np.median([line.dip()[0] for line in lines]) >= _MEDIAN_DIP)
 
     def line(self, a: int, b: int) -> "Line":
@@ -90,31 +86,28 @@ class Line(NamedTuple):
         low, high = np.median(self.first), np.median(self.second)
         if high <= low:
             return -np.inf, np.inf
-        spreads = np.abs(self.first - low).mean(), np.abs(self.second - high).mean()
-        share = float(np.clip(spreads[0] / sum(spreads), *_OFF_CENTRE)) if sum(spreads) else 0.5
-        places, radius = np.concatenate(self), (high - low) * min(share, 1 - share) / 2
+        places, radius = np.concatenate(self), (high - low) / 4
         near_low, between, near_high = (
             np.count_nonzero(np.abs(places - centre) < radius) + 3 / 8  # Anscombe's offset for Poisson counts
-            for centre in (low, low + share * (high - low), high)
+            for centre in (low, (low + high) / 2, high)
         )
         peak = min(near_low, near_high)
         return float(np.sqrt(2 * peak) - np.sqrt(2 * between)), float(between / peak)
 
-    def has_gap(self, least_errors: float) -> bool:
-        """Return whether the dip's z-score reaches ``least_errors``, and it is deep or between two peaks."""
+    def gap(self) -> float:
+        """Return the dip's z-score if it is deep or lies between two peaks, and else 0."""
         errors, ratio = self.dip()
-        return errors >= least_errors and (ratio <= _DEEP_RATIO or self._is_peaked())
+        return errors if errors > 0 and (ratio <= tuned.DEEP_RATIO or self._is_peaked()) else 0.0
 
     def is_two_gaussians(self) -> bool:
-        """Return whether both clusters are symmetric and peaked, and hardly overlap."""
-        if min(map(len, self)) < _FEWEST_FOR_SHAPE or not all(side.std() for side in self):
-            return False
-        skew = max(abs(float((((side - side.mean()) / side.std()) ** 3).mean())) for side in self)
-        distance = 2 * (self.second.mean() - self.first.mean()) / (self.first.std() + self.second.std())
-        return bool(distance >= _LEAST_DISTANCE and skew < _MOST_SKEW and self._is_peaked())
+        """Return whether both clusters are peaked, and hardly overlap."""
+        distance, spreads = self.second.mean() - self.first.mean(), (self.first.std(), self.second.std())
+        return bool(
+            min(spreads) > 0 and distance >= tuned.GAUSSIANS_APART * np.mean(spreads) and self._is_peaked()
+        )
 
     def _is_peaked(self) -> bool:
-        return np.sqrt(_kurtosis(self.first) * _kurtosis(self.second)) >= _LEAST_KURTOSIS
+        return np.sqrt(_kurtosis(self.first) * _kurtosis(self.second)) >= tuned.PEAKED
 
 
 def _kurtosis(values: Array) -> float:

@@ -11,14 +11,15 @@ import numpy as np
 
 from .._base.types import Array, Matrix
 from ..compute import blocks
-from ..duplicates.distinct import FEWEST_JUDGED, Distinct
+from ..duplicates.distinct import Distinct, without_repeats
 from ..geometry.space import Sample, Space
 from ..neighbors.graph import RANKED, Links, as_matrix, directed_rank_graph, links_of, rank_weights
 from ..neighbors.index import NeighborIndex
-from ..neighbors.reference_rows import draw_reference_rows, reference_count
+from ..neighbors.reference_rows import draw_reference_rows, lend_neighbours, reference_count
 from ..neighbors.vote import tally
 from ..pairwise.reductions import TREE_COLUMNS
 from .discriminants import Discriminants
+from .tuned import FEWEST_JUDGED
 
 _FEWEST_REFERENCES = 5  # A cluster with fewer sampled rows could not win the vote even for its own rows.
 _SIZE_POWER = 0.3  # A small cluster's votes weigh more, but not enough to claim a large neighbour's rows.
@@ -50,6 +51,8 @@ def vote(space: Space, codes: Array, distinct: Distinct, typical: Space, seed: i
         return found
     count = reference_count(space, int(codes.max()) + 1)
     sample, shares = draw_reference_rows(space, distinct.rows, codes, count, RANKED, seed)
+    if len(sample.rows) == len(distinct.rows):
+        lend_neighbours(without_repeats(space)[0], sample)
     labels = codes % np.int32(len(shares))  # The noise is now the last label.
     sizes = np.bincount(labels[distinct.rows], None, len(shares))
     reference = _Reference(space, sample, labels, sizes, shares, typical)

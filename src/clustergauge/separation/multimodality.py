@@ -22,21 +22,18 @@ from ..geometry.filling import filled_in
 from ..geometry.space import Space
 from ..neighbors.vote import extend_labels
 from ..sampling import Stream, generator
+from . import tuned
 from .crisp_classes import crisp_classes
 from .valleys import Valleys, find_valleys
 
-SURE, CLEAR = 1.2, 1.5  # Valley strengths. Chance gaps in thin curves reach the first, but rarely the second.
 _WIDTHS = (2, 4, 8, MOST_AXES)  # These double, so that one is near the number of axes that hold the groups.
 _NEIGHBOURS = (2, 5, 10, 20, 40, 80)  # Few neighbours find thin gaps, and many find broad, shallow ones.
 _ROWS_A_NEIGHBOUR = 6  # Each side of a valley must hold a few neighbourhoods.
-# Sets of copies can be groups if the median set has this many rows, in the data and in the sample.
-_MANY_COPIES, _COPIES_IN_SAMPLE = 15, 2
+# These four weigh the groupings against each other, for the rating of candidates.
 _NEAR_DEEPEST = 0.9  # Chance could swap the deepest valley with one that has this share of its strength.
 _MOST_EVIDENCE = 2  # the cap on a log strength, so that one deep valley does not outweigh several sure ones
 _DECISIVENESS = 3  # Evidence is raised to this power, so that the best grouping has nearly all the weight.
 _NEGLIGIBLE = 0.01  # A grouping with this share of the best one's weight could not change a ranking.
-_DOMINANT = 3  # A column dominates the distance if its standard deviation is this many times the median one.
-_BACKGROUND = 5  # A row is background if its core distance is this many times the median on its peak.
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,7 @@ class Grouping:
         peaks, cores = valleys.peaks(least_strength), valleys.cores[np.argsort(valleys.rows)]
         groups = with_noise_assigned(valleys.points, peaks)
         medians = np.array([np.median(cores[peaks == peak]) for peak in range(peaks.max() + 1)])
-        return cls(groups, peaks >= 0, cores > _BACKGROUND * medians[groups], weight)
+        return cls(groups, peaks >= 0, cores > tuned.BACKGROUND * medians[groups], weight)
 
     @property
     def count(self) -> int:
@@ -67,7 +64,6 @@ class Multimodality:
     rows: Array  # the rows of the sample that were tested
     points: Array  # their coordinates on the leading principal axes
     found: list[Valleys]  # one for each number of axes and of neighbours
-    rescaled: bool = False  # whether the valleys show only once the columns are standardised
     has_discrete_levels: bool = False  # whether counts, ratings or categories were dequantized first
     embedding: ContinuousEmbedding | None = None  # how a table with categories was made continuous
     of_distinct_rows: "Multimodality | None" = None  # the test without copies, if only copies make valleys
@@ -89,26 +85,13 @@ class Multimodality:
         Each cuts the valleys whose strength is at least t = min(SURE, 0.9 × the deepest valley's strength).
         Its weight is proportional to (Σ min(ln(strength / t), 2))³, summed over those valleys.
         """
-        least = min(SURE, _NEAR_DEEPEST * self.strength)
+        least = min(tuned.SURE, _NEAR_DEEPEST * self.strength)
         logs = (np.clip(np.log(valleys.strengths / least), 0, _MOST_EVIDENCE) for valleys in self.found)
         weights = [each.sum() ** _DECISIVENESS for each in logs]
         ranked = np.argsort(np.negative(weights), kind="stable")
         kept = [at for at in ranked if weights[at] > _NEGLIGIBLE * max(weights)]
         whole = sum(weights[at] for at in kept)
         return list(blocks.run(lambda at: Grouping.of(self.found[at], least, weights[at] / whole), kept))
-
-    @functools.cached_property
-    def finer_groupings(self) -> list[Grouping]:
-        """Return weightless groupings that cut all valleys of strength 1 or more, if any reaches SURE."""
-        if self.strength < SURE:
-            return []
-        likely = [each for each in self.found if ((each.strengths >= 1) & (each.strengths < SURE)).any()]
-        return list(blocks.run(lambda each: Grouping.of(each, 1.0, 0.0), likely))
-
-    @functools.cached_property
-    def clear_grouping(self) -> Grouping:
-        """Return the grouping that cuts the most valleys of strength ``CLEAR`` or more. One must exist."""
-        return Grouping.of(max(self.found, key=lambda each: np.sum(each.strengths >= CLEAR)), CLEAR, 1.0)
 
 
 def multimodality_of(space: Space, seed: int, n_rows: int | None = None) -> Multimodality:
@@ -118,7 +101,7 @@ def multimodality_of(space: Space, seed: int, n_rows: int | None = None) -> Mult
         return _test(space, seed, n_rows)
     found = _test(space.subset(copies.firsts), seed, None)
     found = replace(found, rows=copies.firsts[found.rows])
-    if found.strength >= SURE or space.kind.is_mixed or not _are_many_copies(copies.counts, n_rows):
+    if found.strength >= tuned.SURE or space.kind.is_mixed or not _are_many_copies(copies.counts, n_rows):
         return found
     return replace(_test_points(table_of(space)), of_distinct_rows=found)
 
@@ -126,7 +109,7 @@ def multimodality_of(space: Space, seed: int, n_rows: int | None = None) -> Mult
 def _are_many_copies(counts: Array, n_rows: int | None) -> bool:
     """Return whether sampled rows with these ``counts`` of copies repeat enough to be groups themselves."""
     in_data = np.median(counts) * (n_rows or counts.sum()) / counts.sum()
-    return bool(np.median(counts) >= _COPIES_IN_SAMPLE and in_data >= _MANY_COPIES)
+    return bool(np.median(counts) >= 2 and in_data >= tuned.MANY_COPIES)
 
 
 def _test(space: Space, seed: int, n_rows: int | None) -> Multimodality:
@@ -139,8 +122,8 @@ def _test(space: Space, seed: int, n_rows: int | None) -> Multimodality:
     columns_known = space.distance.norm is not None or (smooth is not table and table.n_columns < MOST_AXES)
     points = axes if columns_known else jittered_off_grid(space, axes, rng)
     found = _test_points(table, points, keeps_copies=False)
-    if found.strength < SURE:
-        if (rescaled := _test_standardised(smooth)) and rescaled.strength >= SURE:
+    if found.strength < tuned.SURE:
+        if (rescaled := _test_standardised(smooth)) and rescaled.strength >= tuned.SURE:
             found = rescaled
         elif _are_many_copies(distinct_points(points)[1], n_rows):
             found = _test_points(table, points)
@@ -153,9 +136,9 @@ def _test_standardised(table: Space) -> Multimodality | None:
     if table.distance.norm is None or embed.shape != "flat" or embed.mixing is not None:
         return None
     spreads = np.sqrt(column_variances(table))
-    if not (spreads.any() and spreads.max() > _DOMINANT * statistics.median_low(spreads[spreads > 0])):
+    if not (spreads.any() and spreads.max() > tuned.DOMINANT * statistics.median_low(spreads[spreads > 0])):
         return None
-    return replace(_test_points(Space.of(table.data, scale="standard"), keeps_copies=False), rescaled=True)
+    return _test_points(Space.of(table.data, scale="standard"), keeps_copies=False)
 
 
 def _test_mixed(space: Space, seed: int) -> Multimodality:
@@ -171,7 +154,9 @@ def _test_mixed(space: Space, seed: int) -> Multimodality:
     copula = copula_of(space, seed)
     if any(not column.is_discrete for column in copula.columns):
         numbers = test(ContinuousEmbedding(numbers_only=True))
-        if numbers.strength >= SURE and not categories_are_dependent(space, numbers.groupings[0].groups):
+        if numbers.strength >= tuned.SURE and not categories_are_dependent(
+            space, numbers.groupings[0].groups
+        ):
             return numbers
     return test(ContinuousEmbedding(crisp_classes(copula, seed)))
 

@@ -17,18 +17,12 @@ from .._base.types import Array
 from ..compute.jit import helper, kernel
 from ..geometry.space import Space
 from ..neighbors.spanning_tree import dendrogram_of
+from . import tuned
 
-FEW_ROWS, _FEW_SHARE = 30, 0.05  # Rows below both this count and this share may be a skewed column's tail.
-_BULK = 0.9  # the share of the rows that the large side of a lopsided split exceeds
-_FAR_OFF_ROWS, _FAR_OFF = 12, 2.0  # This many rows behind a valley this strong are a group, not outliers.
-_WEAKEST = 0.5  # Weaker valleys are not kept.
-_SMALLEST_BRANCH = (3, 7)  # Fewer rows bunch up by chance.
-_FEWEST_PROBES = 5  # The count is averaged over at least this many of a branch's densest rows.
-_MOST_ROOM, _ROWS_FOR_ROOM = 1e3, 6  # These limit the credit for a branch that fits well inside its ball.
-_GROUPS_IN_FEW_ROWS = 10  # A tiny table is not expected to hold more groups.
-_NEEDED, _NEEDED_BY_LOG_ROWS, _NEEDED_BY_NEIGHBOUR = 4, 0.8, 1.2
-_NEEDED_ON_LINE, _ROWS_ON_LINE, _BODY = 3, 20, (0.05, 0.95)
-_THIN = (5, 50)  # Between these ratios of length to width, a shape comes to break as easily as a line.
+_WEAKEST = 0.5  # Weaker valleys decide nothing, and are not kept.
+_MOST_ROOM = 1e3  # Copies of a row have no radius, so the ratio of a ball's radius to theirs is capped.
+_ROWS_FOR_ROOM = tuned.SMALLEST_BRANCH - 1
+_FEWEST_IN_A_GROUP = 3  # Fewer rows have no inside.
 
 
 def rows_needed(neighbours: int, n_rows: int) -> float:
@@ -36,7 +30,7 @@ def rows_needed(neighbours: int, n_rows: int) -> float:
 
     The formula is set so that one group of any shape seldom reaches it. See ``benchmarks/verdicts.py``.
     """
-    return _NEEDED + _NEEDED_BY_LOG_ROWS * math.log(n_rows) + _NEEDED_BY_NEIGHBOUR * neighbours
+    return tuned.NEEDED + tuned.NEEDED_BY_LOG_ROWS * math.log(n_rows) + tuned.NEEDED_BY_NEIGHBOUR * neighbours
 
 
 def _more_for_a_line(points: Array) -> float:
@@ -44,19 +38,18 @@ def _more_for_a_line(points: Array) -> float:
 
     It grows to 3 ln(n / 20) with the ratio of length to width, taken over the middle 90% of two main axes.
     """
-    length, *widths = np.ptp(np.quantile(points[:, :2], _BODY, axis=0), axis=0)
-    thinness = np.interp(math.log(max(length, 1e-300) / max([*widths, 1e-300])), np.log(_THIN), (0, 1))
-    return float(thinness) * _NEEDED_ON_LINE * max(math.log(len(points) / _ROWS_ON_LINE), 0)
-
-
-def fewest_rows(n_rows: int, low: int, high: int) -> int:
-    """Return the smallest size that a group may have: a tenth of the rows, clipped to [low, high]."""
-    return int(np.clip(n_rows // _GROUPS_IN_FEW_ROWS, low, high))
+    length, *widths = np.ptp(
+        np.quantile(points[:, :2], (tuned.FEW_SHARE, 1 - tuned.FEW_SHARE), axis=0), axis=0
+    )
+    thinness = np.interp(
+        math.log(max(length, 1e-300) / max([*widths, 1e-300])), np.log((tuned.THIN, tuned.THINNEST)), (0, 1)
+    )
+    return float(thinness) * tuned.NEEDED_ON_LINE * max(math.log(len(points) / tuned.ROWS_ON_LINE), 0)
 
 
 def is_lopsided(few: Any, many: Any, n_rows: int) -> Any:
     """Return whether a split into ``few`` and ``many`` rows only takes some outliers off the bulk."""
-    return (few < min(_FEW_SHARE * n_rows, FEW_ROWS)) & (many > _BULK * n_rows)
+    return (few < min(tuned.FEW_SHARE * n_rows, tuned.FEW_ROWS)) & (many > (1 - tuned.REAL_PART) * n_rows)
 
 
 class Valleys(NamedTuple):
@@ -81,16 +74,18 @@ class Valleys(NamedTuple):
 def find_valleys(space: Space, neighbours: int) -> Valleys:
     """Return the valleys of a Euclidean space whose columns are principal axes in falling order."""
     points, tree = space.data, dendrogram_of(space, neighbours)
-    bounds, smallest = tree.branches(), max(neighbours // 2 + 1, fewest_rows(len(points), *_SMALLEST_BRANCH))
+    # In a tiny table, a real part of the rows is enough for a branch.
+    fewest = int(np.clip(tuned.REAL_PART * len(points), _FEWEST_IN_A_GROUP, tuned.SMALLEST_BRANCH))
+    bounds, smallest = tree.branches(), max(neighbours // 2 + 1, fewest)
     lesser, greater = np.sort(np.diff(bounds), axis=1).T
     lopsided = is_lopsided(lesser, greater, len(points))
-    tested = lesser >= np.where(lopsided, max(smallest, _FAR_OFF_ROWS), smallest)
+    tested = lesser >= np.where(lopsided, max(smallest, tuned.FAR_OFF_ROWS), smallest)
     bounds, lopsided = bounds[tested], lopsided[tested]
     counts, needed = np.zeros(len(bounds)), rows_needed(neighbours, len(points)) + _more_for_a_line(points)
     heights = tree.heights[bounds[:, 1] - 1]
-    densest = np.empty(max(neighbours // 2, _FEWEST_PROBES), np.int64)
+    densest = np.empty(max(neighbours // 2, tuned.FEWEST_PROBES), np.int64)
     _count_at_peaks(points[tree.rows], tree.cores, bounds, heights, densest, _WEAKEST * needed, counts)
-    kept = counts >= np.where(lopsided, _FAR_OFF, _WEAKEST) * needed
+    kept = counts >= np.where(lopsided, tuned.FAR_OFF, _WEAKEST) * needed
     return Valleys(points, tree.rows, tree.cores, bounds[kept], counts[kept] / needed)
 
 
@@ -118,7 +113,7 @@ def _peak_count(points: Array, cores: Array, height: float, densest: Array) -> f
     if found < size * len(densest):
         return found / len(densest)
     # The ball holds the whole branch, so the count is scaled up by the ball's radius over the branch's.
-    # That ratio is capped, as copies of a row have no radius, and it counts less for under 7 rows.
+    # That ratio counts less for a branch of very few rows.
     return size * min(height / np.sqrt(farthest), _MOST_ROOM) ** min(1.0, (size - 1) / _ROWS_FOR_ROOM)
 
 

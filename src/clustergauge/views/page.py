@@ -32,6 +32,7 @@ class Page:
     plots: Mapping[str, Painter] = field(default_factory=dict)  # each kind of plot(), the default first
     overview: Sequence[Sequence[Painter]] = ()  # the rows of plots that plot() draws if no kind is given
     plot_size: Size = PLOT_SIZE  # of the default plot, and of each plot in the overview
+    other_sizes: Mapping[str, Size] = field(default_factory=dict)  # of the kinds that need unusual room
 
     def summary(self) -> list[Block[Any]]:
         """Return the blocks that the terminal and the notebook show."""

@@ -15,7 +15,7 @@ FORMAT = 1
 def document(result: object, keys: str, **values: Any) -> dict[str, Any]:
     """Return a JSON-ready dict of the space-separated ``keys``, read from ``values`` or else ``result``."""
     found = {key: values[key] if key in values else getattr(result, key) for key in keys.split()}
-    return _plain({"format": FORMAT, **found})
+    return plain({"format": FORMAT, **found})
 
 
 def contingency_data(table: pd.DataFrame) -> dict[str, Any]:
@@ -30,7 +30,8 @@ def profile_data(table: pd.DataFrame) -> dict[str, Any]:
     return {"clusters": table.columns[:-1].tolist(), "lines": lines}
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """Return a value as the dicts, lists, numbers and texts of strict JSON."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, float):
@@ -38,11 +39,11 @@ def _plain(value: Any) -> Any:
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, Note | Score):
-        return _plain(asdict(value))
+        return plain(asdict(value))
     if isinstance(value, pd.DataFrame):
-        return _plain(value.to_dict("records"))
+        return plain(value.to_dict("records"))
     if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return None if value is pd.NA or value is pd.NaT else str(value)

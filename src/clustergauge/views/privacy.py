@@ -14,6 +14,7 @@ from ..judge.explain.profiles import DESCRIBING
 from ..judge.explain.support import BATCH, CENTRE, Support
 from ..judge.explain.tables import NO_RULE, OF_ROWS, OF_RULES
 from ..judge.results import EvaluationRecord
+from .selection import family_of_each, parents_of
 from .sentences.descriptions import description_of
 
 
@@ -26,9 +27,11 @@ def without_rows(result: EvaluationRecord) -> EvaluationRecord:
         profile_codes=picture.profile_codes[is_drawn],
         contrasts=picture.contrasts[is_drawn],
     )
+    clusters = shared_table(result.clusters, support, result._prose)
     return replace(
         result,
-        clusters=shared_table(result.clusters, support, result._prose),
+        clusters=clusters,
+        tree=_tree(result, clusters),
         profiles=_profiles(result),
         contingency=None if truth is None else truth[truth.index.isin(result._shared_truths)],
         noise=result.noise and _shared(result.noise, support[-1], result._prose),
@@ -53,7 +56,7 @@ def shared_table(
 
 def _shared(record: dict[Any, Any], support: Support, prose: list[str]) -> dict[str, Any]:
     record, rare = record | {key: [] for key in OF_ROWS + DESCRIBING * (not support.is_shared)}, support.rare
-    named = {each if isinstance(each, str) else each[0] for each in rare - {BATCH, CENTRE}}
+    named = _rare_names(support)
     record["traits"] = [each for each in record["traits"] if each["column"] not in rare]
     record["marker_stats"] = [each for each in record["marker_stats"] if each["name"] not in rare]
     record["markers"] = [each["name"] for each in record["marker_stats"]]
@@ -63,13 +66,34 @@ def _shared(record: dict[Any, Any], support: Support, prose: list[str]) -> dict[
         if each["column"] not in prose and rare.isdisjoint({each["column"], (each["column"], each["value"])})
     ]
     for key, blank in (("title", {"title": ""}), ("rule", dict(zip(OF_RULES, NO_RULE, strict=True)))):
-        if not support.is_shared or any(name in record.get(key, "") for name in named):
+        is_users_own = key == "title" and record.get("named")
+        if not is_users_own and (not support.is_shared or any(name in record.get(key, "") for name in named)):
             record |= blank
     if support.hides(CENTRE):
         record |= {"centre": None, "span_km": np.nan}
     if support.hides(BATCH):
         record |= {"follows_batch": False, "main_batch": None, "main_batch_share": np.nan}
     return record | {"description": description_of(record, prose)}
+
+
+def _rare_names(support: Support) -> set[str]:
+    return {each if isinstance(each, str) else each[0] for each in support.rare - {BATCH, CENTRE}}
+
+
+def _tree(result: EvaluationRecord, clusters: pd.DataFrame) -> pd.DataFrame:
+    """Return the tree with titles alone. A family loses its title if that may rest on a few rows."""
+    titles, parents = result.tree["title"].tolist(), parents_of(result).tolist()
+    is_shared, rare = [False] * len(titles), [set[str]() for _ in titles]
+    leaves = family_of_each(result, result.n_clusters).tolist() if titles else []
+    for code, node in enumerate(leaves):
+        is_shared[node], rare[node] = result._support[code].is_shared, _rare_names(result._support[code])
+    for node in range(len(titles) - 1, 0, -1):
+        is_shared[parents[node]] |= is_shared[node]
+        rare[parents[node]] |= rare[node]
+        titles[node] *= is_shared[node] and not any(name in titles[node] for name in rare[node])
+    for node, title in zip(leaves, clusters["title"], strict=True):
+        titles[node] = title
+    return result.tree.assign(title=titles).drop(columns=["keywords", "markers"])
 
 
 def _profiles(result: EvaluationRecord) -> pd.DataFrame | None:

@@ -5,10 +5,14 @@ from dataclasses import fields
 import numpy as np
 import pandas as pd
 
+from .._base.types import Array
+from ..diagnosis.families import families_at
 from ..judge.choose.leaders import LEVELS
 from ..judge.results import EvaluationRecord, RankingRecord, TableRow
 from ..monitoring.results import AssignmentRecord
 from .text import clipped
+
+_MOST_FAMILIES = 16
 
 
 def shown_clusters(result: EvaluationRecord, most: int) -> pd.DataFrame:
@@ -18,6 +22,25 @@ def shown_clusters(result: EvaluationRecord, most: int) -> pd.DataFrame:
         return clusters
     is_settled = clusters["status"].isin(("sound", "unsure"))
     return clusters.iloc[np.lexsort((-clusters["size"], is_settled))[:most]]
+
+
+def parents_of(result: EvaluationRecord) -> Array:
+    """Return the parent of each node of the tree, with -1 for the root."""
+    return result.tree["parent"].to_numpy(np.int64, na_value=-1)
+
+
+def family_of_each(result: EvaluationRecord, count: int) -> Array:
+    """Return each cluster's node among ``count`` families, in the order of the table of clusters."""
+    leaves = result.tree[result.tree["n_clusters"] == 1]
+    nodes = leaves["node"].to_numpy()[
+        pd.Index(leaves["label"].tolist()).get_indexer(result.clusters["label"].tolist())
+    ]
+    return families_at(parents_of(result), count)[nodes]
+
+
+def family_count(n_clusters: int) -> int:
+    """Return how many families to show, so that neither they nor their clusters are many."""
+    return min(max(round(n_clusters**0.6), 1), _MOST_FAMILIES)
 
 
 def shown_saved_clusters(result: AssignmentRecord, most: int) -> pd.DataFrame:

@@ -34,7 +34,14 @@ _KEY_NAME = re.compile(
 _FEWEST_TO_TELL = 20  # With fewer rows, a measurement's values may have equal lengths by chance.
 _YEAR_NAME = re.compile(r"\b(year|yr|jahr|année|annee|año|ano|anno|date)\b")
 _TIME_NAME = re.compile(r"\b(date|datetime|time|timestamp|ts|epoch|created|updated)\b")
-_ALWAYS_WRITTEN = ("cluster", "silhouette", "nearest_cluster", "silhouette_estimated", "cluster_title")
+_ALWAYS_WRITTEN = (
+    "cluster",
+    "silhouette",
+    "nearest_cluster",
+    "silhouette_estimated",
+    "cluster_title",
+    "cluster_before",
+)
 # These are recognised only together and in order, since many tables have their own confidence column.
 _BY_NEIGHBOURS = ("misfiled", "suggested_cluster", "confidence")
 _BY_ASSIGN = ("confidence", "novel", "suggested_cluster", "new_group")
@@ -67,7 +74,7 @@ def output_columns(names: Sequence[Any], scores: Sequence[str] = ()) -> dict[int
     stems = [re.sub(r"_\d+$", "", str(name)) for name in names]
     found = {at: stem for at, stem in enumerate(stems) if stem in (*_ALWAYS_WRITTEN, *scores)}
     for at in range(len(stems)):
-        for run in (_BY_NEIGHBOURS, _BY_ASSIGN):
+        for run in (_BY_NEIGHBOURS, ("part", *_BY_NEIGHBOURS), _BY_ASSIGN):
             found |= enumerate(run, at) if tuple(stems[at : at + len(run)]) == run else ()
     kinds = set(found.values())
     return found if "misfiled" in kinds or ("cluster" in kinds and len(kinds) > 1) else {}

@@ -58,6 +58,7 @@ class Comparison(Proposer):
             each.trial: {
                 "n_clusters": each.result.n_clusters,
                 "coverage": 1 - each.result.n_noise / each.result.n_rows,
+                **score_columns({"quality": each.result.quality}),
                 "verdict": each.result.verdict,
                 "match_with_best": match(finalists[0].trial.codes, each.trial.codes),
                 **score_columns(each.scores),

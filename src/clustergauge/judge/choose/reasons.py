@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...hierarchy.consensus import Consensus
-from ..groups import groups_of
 from ..study import Study
 from .rating import Rating, consensus_for
 
@@ -23,7 +22,6 @@ class Grounds:
     runner_up: Rating
     basis: Basis  # the source of the groups that the candidates were rated against
     n_groups: int | None  # the number of groups that density shows, if it shows any
-    has_groups: bool  # whether the data shows a valley, or many groups in its hierarchy
     by_resamples: bool  # whether segments were chosen by their stability and the variation explained
     by_numbers: bool  # whether a table's categories had no weight
     sampled: int | None  # the number of rows in which ``neighbours_kept`` was measured, if not all
@@ -38,14 +36,13 @@ class NoCandidate:
 
 def grounds_of(study: Study, best: Rating, runner_up: Rating) -> Grounds:
     """Gather the figures that explain a win. ``runner_up`` is ``UNRATED`` if there is no alternative."""
-    consensus, groups = consensus_for(study), groups_of(study)
+    consensus = consensus_for(study)
     _, multimodality = study.multimodality()
     return Grounds(
         best,
         runner_up,
         basis=_basis_of(consensus),
         n_groups=consensus.gaps.count if consensus and consensus.gaps else None,
-        has_groups=multimodality.strength >= 1 or bool(groups and groups.are_many),
         by_resamples=bool(consensus and consensus.refits),
         by_numbers=consensus is not None and multimodality.is_of_numbers,
         sampled=best.n_rows if best.n_rows < study.space.n_rows else None,

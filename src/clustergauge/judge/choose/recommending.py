@@ -11,7 +11,6 @@ from ..._base.notes import Note
 from ...cluster.methods.dbscan import Dbscan
 from ...geometry.geography import EARTH_RADIUS_KM
 from ...metrics.score import Score
-from ...separation.verdict import Judgement
 from ..assessment import assess
 from ..candidates import Candidate
 from ..explain.findings import ClustererWarned
@@ -24,7 +23,10 @@ from .reasons import TIED_AGREEMENT, TIED_RATING, grounds_of
 from .trials import Trial, Trials
 
 _ABOUT = ("name", "method", "parameters", "n_clusters", "coverage", "rating", "agreement", "neighbours_kept")
-_FIRST, _LAST = (*_ABOUT, "verdict", "match_with_best"), ("same_as", "reason")  # The scores go in between.
+_FIRST, _LAST = (
+    (*_ABOUT, "quality", "quality_low", "quality_high", "verdict", "match_with_best"),
+    ("same_as", "reason"),
+)  # The scores go in between.
 
 
 @dataclass(frozen=True)
@@ -78,12 +80,7 @@ def recommend(proposer: Proposer) -> RankingRecord:
     shortlist = proposer.shortlist(ordered)
     first, *others = finalists = [_finalist(trials, trial, trial is shortlist[0]) for trial in shortlist]
     grounds = grounds_of(study, first.trial.rating, others[0].trial.rating if others else UNRATED)
-    best, verdict = first.result, first.result.verdict
-    # One of a search's many labelings may pass by luck, so there the data must show groups too.
-    if trials.searched and not grounds.has_groups and verdict != "none":
-        best, verdict = _overruled(best), "none"
-    elif trials.searched and grounds.has_groups and verdict == "none" and best.n_clusters > 1:
-        verdict = "weak"
+    best = first.result
     table, rows = table_of(trials, proposer.cells(finalists))
     ordered.insert(0, first.trial)
     labelings = [
@@ -93,7 +90,7 @@ def recommend(proposer: Proposer) -> RankingRecord:
         best=best,
         alternatives=[each.result for each in others],
         table=table,
-        verdict=verdict,
+        verdict=best.verdict,
         ties=[each.result.name for each in others if _are_tied(first, each)],
         decisions=first.decisions,
         # A ranking's JSON only names its alternatives, so their warnings are repeated here.
@@ -110,17 +107,6 @@ def recommend(proposer: Proposer) -> RankingRecord:
     found = proposer.finish(found, finalists)
     notes = [groups.note(study.space.n_rows)] if (groups := groups_of(study)) else []
     return replace(found, decisions=found.decisions + [note for note in notes if note not in best.decisions])
-
-
-def _overruled(result: EvaluationRecord) -> EvaluationRecord:
-    """Return the result with the verdict "none", under which no cluster is sound."""
-    diagnoses = [
-        replace(each, status="unsure", cause="no_clusters") if each.status == "sound" else each
-        for each in result._diagnoses
-    ]
-    clusters = result.clusters.assign(status=[each.status for each in diagnoses])
-    judgement = Judgement("none", "best_of_many")
-    return replace(result, verdict="none", clusters=clusters, _judgement=judgement, _diagnoses=diagnoses)
 
 
 def _are_tied(first: Finalist, second: Finalist) -> bool:

@@ -10,13 +10,11 @@ from ..._base.row_values import RowValue
 from ..._base.types import Array
 from ...data.columns.kinds import name_words
 from ...data.containers.arrays import has_fractions
-from ...data.labels.codes import Labels, Partition
-from ...dequantize.tables import column_variances, table_of
+from ...data.labels.codes import Partition
 from ...duplicates.copies import copies_of
 from ...geometry.filling import filled_in
 from ...geometry.space import Space
 from ...metrics.score import Score
-from ...metrics.silhouette.exact import exact_widths
 from ...pairwise.group_means.widths import Widths
 from ...sampling import evenly_spaced
 from ..scoring import Scoring
@@ -168,22 +166,6 @@ def _matches_labels(values: Array, codes: Array) -> bool:
 def _misplaced(widths: Widths) -> float:
     values = widths.silhouettes()
     return float(np.sum(values < 0) / max(np.sum(~np.isnan(values)), 1))
-
-
-def overlap_under_one_column(study: Study, labels: Labels) -> bool:
-    """Return whether the clusters overlap in a space that one column dominates.
-
-    The verdict needs this, so it is measured whichever scores were asked for.
-    """
-    sample = study.sample(study.multimodality_rows())
-    table = table_of(sample.space)
-    if table.matrix is not None or table.kind.on_earth or table.kind.is_mixed:
-        return False
-    if not _dominant_share(table, column_variances(table)):
-        return False
-    clusters = labels.take(sample.rows).partition("exclude")
-    comparable = 1 < clusters.n_clusters < clusters.n_members
-    return comparable and _misplaced(exact_widths(sample.space, clusters)) >= _MANY_MISPLACED
 
 
 def _disagreement(scoring: Scoring, scores: dict[str, Score]) -> Iterator[Finding]:

@@ -92,14 +92,14 @@ class Moments:
     def _whole(self) -> list[Array]:
         return [each.sum(axis=0) for each in (self.counts, self.sums, self.squares, self.having)]
 
-    def _stats(self, group: int, against: int | None = None) -> tuple["_Stats", "_Stats", "_Stats"]:
+    def _stats(self, group: int | Array, against: int | None = None) -> tuple["_Stats", "_Stats", "_Stats"]:
         tables = self.counts, self.sums, self.squares, self.having
-        own = [each[group] for each in tables]
+        own = [each[np.atleast_1d(group)].sum(axis=0) for each in tables]
         others = map(np.subtract, self._whole, own) if against is None else (each[against] for each in tables)
         return _Stats(*own), _Stats(*others), _Stats(*self._whole)
 
-    def markers(self, group: int, against: int | None = None) -> list[dict[str, Any]]:
-        """Return a group's markers, ranked by Cohen's d against another group or else all other rows."""
+    def markers(self, group: int | Array, against: int | None = None) -> list[dict[str, Any]]:
+        """Return the markers of some groups, ranked by Cohen's d against another or else all other rows."""
         inside, outside, whole = self._stats(group, against)
         variance = np.maximum((inside.variance + outside.variance) / 2, _LEAST_VARIANCE * whole.variance)
         effect = (inside.mean - outside.mean) / np.sqrt(np.where(variance > 1e-20, variance, np.inf))

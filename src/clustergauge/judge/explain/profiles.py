@@ -16,9 +16,10 @@ from ...data.labels.codes import Partition
 from ...data.metadata.features import Features
 from ...geometry.space import Space, whole_array
 from ..study import Study
+from .describer import Describer
 from .identities import FEWEST_SHARING, first_of_each
-from .keywords import keywords_of
-from .markers import MARKERS, Moments, group_codes
+from .keywords import WordCounts
+from .markers import Moments, group_codes
 from .named_columns import MOST_TEXT_COLUMNS, are_named, named_columns
 from .summary import NOTABLE, Summary
 from .support import Support, are_shared, rare_features, rare_values
@@ -67,6 +68,7 @@ class Profiles:
     records: list[dict[str, Any]]
     table: pd.DataFrame | None  # means and shares, with a column for each cluster
     support: dict[int, Support]  # for every cluster, described or not, and for the noise
+    describer: Describer  # Its groups are in the order of ``codes``.
 
 
 def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Profiles:
@@ -90,10 +92,12 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
     rest = np.flatnonzero(~np.isin(groups.codes - 1, described))
     distinct = [first_of_each(study, rows) for rows in (*members, rest)]
     distinct_rows = [sample.rows[rows] for rows in distinct]
-    keywords = keywords_of(metadata, distinct_rows) if metadata.prose else None
     amounts = [each for each in unmeasured if not each.features.are_gene_like]
     genes = [each for each in unmeasured if each.features.are_gene_like]
     marking = genes or [*amounts, *own.moments(members, sample.space.weights)]
+    word_counts = WordCounts(metadata, distinct_rows) if metadata.prose else None
+    describer = Describer(summary, word_counts, marking, placed.with_weights(sample.space.weights).masses)
+    told = describer.describe([np.array([place]) for place in range(len(described))])
 
     records, tops, least_effect = list[dict[str, Any]](), [], _AMONG_GENES if genes else NOTABLE
     own_centres = [None if centres is None or code < 0 else centres[code] for code in described.tolist()]
@@ -105,12 +109,11 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
         traits += [each for each in ranked if "mean" in each][:MOST_RANKED]
         for found in (each for each in amounts if place < each.n_known):
             traits += _traits(found.features.names.__getitem__, *found.contrasts(place), least_effect)
-        markers = [marker for each in marking if place < each.n_known for marker in each.markers(place)]
-        markers = sorted(markers, key=lambda marker: -marker["effect_size"])[:MARKERS]
+        title, words, markers = told[place]
         common = [each for each in ranked if "share" in each]
         common += [value for column in text if (value := column.commonest(rows))]
-        words, marker_names = keywords[place] if keywords else [], [marker["name"] for marker in markers]
-        records.append(dict(zip(DESCRIBING, (traits, common, words, marker_names, markers), strict=True)))
+        lists = traits, common, words, [marker["name"] for marker in markers], markers
+        records.append(dict(zip(DESCRIBING, lists, strict=True)) | {"title": title})
     width = len(own.overall)
     columns = np.array(list(dict.fromkeys(np.array(tops).T.ravel().tolist()))[:_MOST_COLUMNS], np.int64)
     columns = np.sort(columns) if width > _MOST_COLUMNS else np.arange(width)
@@ -119,10 +122,8 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
     contrasts = np.array(effects, np.float32).reshape(len(members), len(columns))
     if is_mixed:
         names, contrasts = summary.contrasts(len(described), _MOST_COLUMNS)
-    # Titles and the table leave out the noise, and list the clusters in the order of their labels.
+    # The table leaves out the noise, and lists the clusters in the order of their labels.
     real = [place for place in np.argsort(described).tolist() if described[place] >= 0]
-    for place, title in zip(real, summary.titles(real), strict=True):
-        records[place]["title"] = title
     table = summary.table(real, clusters.names[described[real]].tolist())
     has_names = bool(names) if is_mixed else bool(own.named.any())
     if sum(map(len, distinct)) < len(sample.rows) or sample.space.weights is not None:
@@ -139,7 +140,7 @@ def profiles_of(study: Study, clusters: Partition, centres: Array | None) -> Pro
         rare.update(name for each in counted for name in rare_features(*each, place, record))
         rare.update(pair for column in text for pair in column.rare(rows, record))
         support[code] = Support(bool(is_shared[code]) and len(rows) >= FEWEST_SHARING, frozenset(rare))
-    return Profiles(study, described, names, contrasts, has_names, records, table, support)
+    return Profiles(study, described, names, contrasts, has_names, records, table, support, describer)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Each group's means and shares compared with those of all rows, with the most informative columns first."""
 
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,11 @@ from ..._base.types import Array
 from ...data.labels.codes import Partition
 from ...hierarchy.variation import share_between
 from .named_columns import NamedColumn
+from .titles import joined_titles
 
 MEAN, ALL_ROWS = "(mean)", "all"
 NOTABLE = 0.25  # the least effect size that is mentioned
 _TABLED_COLUMNS, _TABLED_LEVELS = 50, 8  # the most that the table of profiles holds
-_TITLE_WORDS = (2, 4)  # a title names two columns, and up to four if it would repeat another title
 
 
 @dataclass(frozen=True)
@@ -113,10 +114,13 @@ class Summary:
         if not any(lines.source.is_measured for lines in self.columns):
             return [""] * len(groups)
         words = [[lines.words(group) for lines in self.notable(group)] for group in groups]
-        titles = pd.Series([", ".join(each[: _TITLE_WORDS[0]]) for each in words], dtype=object)
-        for count in range(_TITLE_WORDS[0] + 1, _TITLE_WORDS[1] + 1):
-            titles = titles.mask(titles.duplicated(keep=False), [", ".join(each[:count]) for each in words])
-        return [title or "near the average" for title in titles]
+        return [title or "near the average" for title in joined_titles(words)]
+
+    def of_unions(self, shares: Array) -> "Summary":
+        """Return a summary that can give titles to unions of groups. Each row of ``shares`` makes one up."""
+        found = copy.copy(self)
+        found.columns = [replace(each, effects=each.effects @ shares.T) for each in self.columns]
+        return found
 
     def table(self, groups: list[int], names: list[Any]) -> pd.DataFrame | None:
         shown = [(lines, line) for lines in self.columns[:_TABLED_COLUMNS] for line in lines.tabled]

@@ -53,7 +53,8 @@ def cluster_table(scoring: Scoring, centres: Array | None, profiles: Profiles, t
     partners = np.array([each.partner if each.status == "merge" else -1 for each in trust.diagnoses], int)
     columns["status"] = [each.status for each in trust.diagnoses]
     columns["merge_with"] = named(clusters.names, partners)
-    columns["neighbours_kept"] = np.array([each.own for each in trust.diagnoses])
+    columns["overlap"] = np.array([each.overlap for each in trust.diagnoses], float)
+    columns["neighbours_kept"] = np.array([each.own for each in trust.diagnoses], float)
     if trust.votes is not None:
         moved = members.codes[(trust.votes.suggested >= 0) & (members.codes >= 0)]
         columns["n_misfiled"] = np.bincount(moved, minlength=k)
@@ -126,7 +127,7 @@ def input_labels(scoring: Scoring) -> Any:
     return named(labels.names, scoring.study.per_input_row(np.asarray(labels.codes), -1))
 
 
-def point_table(scoring: Scoring, trust: Trust, titles: list[str]) -> pd.DataFrame:
+def point_table(scoring: Scoring, trust: Trust, titles: list[str] | None) -> pd.DataFrame:
     """Return a result's ``points``, which has each row's cluster, scores and suggested cluster."""
     dataset, rows, widths = scoring.study.dataset, scoring.held.rows, scoring.widths
     index = dataset.row_names(rows) if scoring.streamed else dataset.index
@@ -143,6 +144,7 @@ def point_table(scoring: Scoring, trust: Trust, titles: list[str]) -> pd.DataFra
     columns |= {name: placed(values[rows], np.nan) for name, values in scoring.by_row.items()}
     if scoring.widths_are_estimates:
         columns["silhouette_estimated"] = ~np.isnan(columns["silhouette"])
+    columns["part"] = pd.arrays.IntegerArray(parts := placed(trust.parts, -1), parts < 0)
     if trust.votes is not None:
         confidence, suggested = trust.votes
         columns["misfiled"] = placed((suggested >= 0) & (scoring.held_clusters.codes >= 0), False)
@@ -151,9 +153,9 @@ def point_table(scoring: Scoring, trust: Trust, titles: list[str]) -> pd.DataFra
         is_text = names.dtype.kind in "OU"
         suggestions = pd.Categorical.from_codes(codes, names) if is_text else named(names, codes)
         columns |= {"suggested_cluster": suggestions, "confidence": placed(confidence, np.nan)}
-    if scoring.space.kind.is_mixed:
+    if titles is not None:
         distinct = pd.factorize(np.array([*(title or None for title in titles), None], object))
-        codes = placed(distinct[0][scoring.clusters.codes], -1)
+        codes = placed(distinct[0][scoring.held_clusters.codes], -1)
         columns["cluster_title"] = pd.Categorical.from_codes(codes, distinct[1])
     return pd.DataFrame(columns, index=index)
 

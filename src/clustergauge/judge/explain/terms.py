@@ -1,6 +1,7 @@
 """Split a text into the terms that can be its keywords, in any script."""
 
 import functools
+import itertools
 import re
 import unicodedata
 
@@ -16,6 +17,15 @@ _JOINERS = "\u200c\u200d"  # these marks shape the letters inside a Persian or I
 _TIDIED = str.maketrans({"\u00ad": "", "\u2060": "", "\u0640": "", "’": "'", "İ": "i"})
 # Turkish has a dotless i whose capital is I, and Persian is often typed with Arabic's y and k.
 _FOLDED = str.maketrans({"ı": "i", "\u064a": "\u06cc", "\u0643": "\u06a9"} | dict.fromkeys(_JOINERS, ""))
+_STOP_TEXT = """a about after again all also am an and any are aren't as at be because been before being but
+by can can't could did didn't do does doesn't don't for from get got had has hasn't have haven't he her here
+him his how i i'd i'm i've if in into is isn't it it's its just me mine my no not now of off on or our out
+please she should so some than that that's the their them then there there's these they this those to too
+up us very was wasn't we were what what's when where which while who why will with won't would you
+your"""
+STOP_WORDS = frozenset(_STOP_TEXT.split())
+_STEM, _STEM_SHARE = 4, 0.75  # Forms of one word share this many letters, and this share of the shorter form.
+_ENDINGS = ("s", "es", "ed", "ing", "'s")  # These show a form of a word that is shorter than that.
 
 
 def lowered(text: str) -> str:
@@ -28,6 +38,17 @@ def lowered(text: str) -> str:
 def folded(term: str) -> str:
     """Return one key for all the spellings of a lowered term."""
     return term if term.isascii() else term.casefold().translate(_FOLDED)
+
+
+def are_alike(first: str, second: str) -> bool:
+    """Return whether two words are forms of one, as "currency" and "currencies" are, by how they begin."""
+    shorter, longer = sorted((first, second), key=len)
+    stem = sum(itertools.takewhile(bool, map(str.__eq__, first, second)))
+    if any(map(str.isdigit, longer[stem:])):  # Names such as "error404" and "error500" differ.
+        return False
+    ending = longer[stem:].removeprefix(shorter[-1])  # An ending can double the last letter.
+    is_inflected = stem == len(shorter) and (longer[stem:] in ("", *_ENDINGS) or ending in _ENDINGS)
+    return is_inflected or stem >= max(_STEM, _STEM_SHARE * len(shorter))
 
 
 def is_unspaced(term: str) -> bool:

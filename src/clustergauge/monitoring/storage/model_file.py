@@ -12,12 +12,12 @@ from ..._base.types import Array, Matrix, Noise, Scale
 from ...data.columns.saved import SavedColumns
 from ...data.containers.arrays import check_indices, stored_values
 from ...data.containers.schema import Column, ColumnKind
+from ...diagnosis.verdict import Verdict
 from ...duplicates.copies import copies_of
 from ...geometry.distances.table import KINDS, kind_of
 from ...geometry.embedding import Embedding
 from ...geometry.saved_space import SavedSpace
 from ...neighbors.searches.boxes import MOST_ROWS
-from ...separation.verdict import Verdict
 from ..classifier import Classified
 from ..reference import TEXT_COLUMNS, Recognised, Reference
 from . import archive, predictor_file
@@ -168,6 +168,7 @@ def _about(about: dict[str, Any], space: SavedSpace, n_clusters: int, width: int
     """Check and return the model's names and texts, since the views rely on their keys and types."""
     require(about["verdict"] in get_args(Verdict) and isinstance(about["name"], str), "description")
     require(all(_are_texts(about[key], n_clusters) for key in TEXT_COLUMNS), "description")
+    require("title" not in about or _are_texts(about["title"], n_clusters), "description")
     shown = about["space"]
     checks = {
         "metric": lambda metric: metric == space.metric,

@@ -104,6 +104,7 @@ def _cluster_table(result: AssignmentRecord, full: bool) -> Table:
 
     columns = {
         "Cluster": column("label", partial(clipped, most=40)) + [name for name, _ in others],
+        "Name": column("title", partial(clipped, most=40)) + blank,
         "Rows": both("size", "{:,}".format),
         "Then": both("reference_share", percent),
         "Now": both("share", percent),
@@ -121,7 +122,9 @@ def _cluster_table(result: AssignmentRecord, full: bool) -> Table:
         footnote += " A new group's rows count in their cluster's size, but not as growth."
     if (shown["shift"][~shown["moved"]] >= SHIFT).any():
         footnote += " A shift that is not marked as a move is within chance."
-    return table_of(columns, ("Cluster", "Drift", "What is in it"), footnote, {"What is in it": "long"})
+    return table_of(
+        columns, ("Cluster", "Name", "Drift", "What is in it"), footnote, {"What is in it": "long"}
+    )
 
 
 def _first_clauses(description: str) -> str:

@@ -31,7 +31,12 @@ def breakdown_page(result: BreakdownRecord, has_rows: bool) -> Page:
     headline = f"{result.name}: {counted(len(table), 'group')} by {by}, in {rows}"
     tally = ", ".join(f"{(verdicts == name).sum():,} {name}" for name in ("clear", "weak", "none"))
     space = f"Each group is measured alone. {space_sentence(result.space)}"
-    answer = f"Verdicts: {tally}." * bool(len(verdicts))
+    answer = ""
+    if len(verdicts):
+        low, middle, high = table["quality"].quantile([0, 0.5, 1])
+        answer = (
+            f"Quality: {middle:.2f} in the median group, from {low:.2f} to {high:.2f}. Verdicts: {tally}."
+        )
     spreads = [
         Plot(partial(group_plots.spread, result, name), f"{figure_title(name)} of each group", (4.2, 3))
         for name in _spread_names(result)
@@ -96,7 +101,10 @@ def _spread_names(result: BreakdownRecord) -> list[str]:
 
 
 def _text(name: str, value: float) -> str:
-    return cell(value, percent if name == "coverage" else score_text if name in SCORES else "{:g}".format)
+    return cell(
+        value,
+        percent if name == "coverage" else score_text if name in ("quality", *SCORES) else "{:g}".format,
+    )
 
 
 def _spread_table(result: BreakdownRecord) -> Table:
@@ -123,6 +131,7 @@ def _group_table(result: BreakdownRecord, groups: pd.DataFrame, heading: str, fu
         "Rows": column("n_rows", "{:,}".format),
         "Clusters": column("n_clusters", "{:,}".format),
         "Coverage": column("coverage", percent),
+        "Quality": column("quality", "{:.2f}".format),
         "Verdict": column("verdict", str),
         **{SCORES[name].title: column(name, score_text) for name in scores},
         "Why not": [clipped(why, 200) if full and isinstance(why, str) else "" for why in groups["reason"]],

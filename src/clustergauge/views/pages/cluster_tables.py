@@ -84,6 +84,7 @@ def cluster_table(result: EvaluationRecord, full: bool) -> Table:
     scores = HEADLINE[:1] if not full else HEADLINE if on_earth else INTERNAL
     columns = {
         "Cluster": column("label", lambda label: clipped(label, 40)),
+        "Name": [clipped(each["title"], 40) * bool(each.get("named")) for each in shown.to_dict("records")],
         "Rows": column("size", "{:,}".format),
         "Share": column("share", percent),
         "Status": [status_of(each) * (not are_segments(result)) for each in shown.to_dict("records")],
@@ -108,7 +109,16 @@ def cluster_table(result: EvaluationRecord, full: bool) -> Table:
     if "pipeline" in result.space and any(columns["Centre"]):
         names = [f"column {name}" if name.isdigit() else name for name in _described_by(result) or ()]
         footnote = f"Centres are in {listed(names)}. {footnote}".strip()
-    words = ("Cluster", "Status", "What is in it", "Follows batch", "Centre", "Nearest", "Typical row")
+    words = (
+        "Cluster",
+        "Name",
+        "Status",
+        "What is in it",
+        "Follows batch",
+        "Centre",
+        "Nearest",
+        "Typical row",
+    )
     styles, tints = {"Status": "status", "What is in it": "long", "Share": "share"}, colours(result)
     table = table_of(columns, words, footnote, styles)
     return replace(table, marks=[(code, tints[code]) for code in shown.index]) if full else table

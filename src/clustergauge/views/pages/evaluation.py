@@ -9,18 +9,20 @@ from ..._base.notes import Note
 from ..._base.words import counted, percent
 from ...judge.results import EvaluationRecord
 from ...metrics.registry import AGAINST_TRUTH
-from ..blocks import Block, Blocks, Counts, Heading, InteractiveMap, Items, Plot, Text
+from ..blocks import Block, Blocks, Counts, Heading, InteractiveMap, Items, Medium, Plot, Text
 from ..page import BLANK_LINE, PLOT_SIZE, Page, Section, aside, notes, one_plot, rows_notice, short_and_full
-from ..plots import clusters as cluster_plots, maps
+from ..plots import clusters as cluster_plots, maps, tree
 from ..privacy import without_rows
 from ..selection import shown_clusters
 from ..sentences.actions import actions, are_segments, status_counts
+from ..sentences.changes import changes_sentence
 from ..sentences.findings import worded
 from ..sentences.space import space_sentence
-from ..sentences.verdict import verdict_evidence
+from ..sentences.verdict import ABOUT_QUALITY, quality_sentence, verdict_evidence
 from ..text import clipped
 from . import cluster_tables as tables
 from .cards import cluster_cards, marker_table
+from .families import change_section, family_section
 from .map_data import map_data
 
 _EXPLAINED, _DESCRIBED = 8, 10  # the most clusters whose evidence, and whose traits, a summary gives
@@ -31,6 +33,7 @@ _PLOTS = {
     "silhouette": cluster_plots.silhouettes,
     "profiles": cluster_plots.profiles,
     "k_distance": cluster_plots.k_distance,
+    "tree": tree.tree,
 }
 
 
@@ -40,38 +43,47 @@ def evaluation_page(result: EvaluationRecord, has_rows: bool) -> Page:
     overview = ["map", *["close_up"] * (result._picture.close_up is not None), "silhouette"]
     findings = findings_section(worded(result._findings, result._method))
     return Page(
-        page_title(result, result.verdict),
+        page_title(result),
         [
             summary_heading(result),
-            *what_to_do(result, result.verdict),
+            quality_line(result, "summary"),
+            *what_to_do(result),
             summary_verdict(result.verdict, verdict_evidence(result)),
             *small_print(result, has_rows),
         ],
-        [*cluster_sections(result, findings, has_rows), *score_sections(result, "Scores")],
+        [
+            change_section(result),
+            *cluster_sections(result, findings, has_rows),
+            *score_sections(result, "Scores"),
+        ],
         result.verdict,
         result.decisions,
         result.command,
         plots,
         [[plots[kind] for kind in overview]],
         maps.map_size(result.n_clusters, PLOT_SIZE),
+        {"tree": tree.tree_size(result)},
     )
 
 
-def page_title(result: EvaluationRecord, verdict: str) -> str:
-    return f"{_verdict_title(result, verdict)}: {_headline(result)}"
+def page_title(result: EvaluationRecord) -> str:
+    return f"{_verdict_title(result)}: {_headline(result)}"
 
 
 def summary_heading(result: EvaluationRecord) -> Heading:
     return Heading(f"{result.name}: {_headline(result)}", only="summary")
 
 
+def quality_line(result: EvaluationRecord, only: Medium) -> Text:
+    return Text(quality_sentence(result), "Quality:", only=only, style="verdict")
+
+
 def summary_verdict(verdict: str, why: str) -> Text:
     return Text(why, f"Verdict: {verdict}.", only="summary", style="verdict")
 
 
-def _verdict_title(result: EvaluationRecord, verdict: str) -> str:
-    is_useful = verdict == "none" and are_segments(result)
-    return "Segments, not natural clusters" if is_useful else _VERDICTS[verdict]
+def _verdict_title(result: EvaluationRecord) -> str:
+    return "Segments, not natural clusters" if are_segments(result) else _VERDICTS[result.verdict]
 
 
 def _headline(result: EvaluationRecord) -> str:
@@ -80,15 +92,26 @@ def _headline(result: EvaluationRecord) -> str:
     return f"{size}; {noise if result.n_noise else 'no noise'}"
 
 
-def what_to_do(result: EvaluationRecord, verdict: str) -> Blocks:
+def what_to_do(result: EvaluationRecord) -> Blocks:
     return [
         Heading(_headline(result), only="report"),
+        quality_line(result, "report"),
+        Text(changes_sentence(result), "Refined."),
         Counts(status_counts(result)) if result.n_clusters and not are_segments(result) else None,
         notes(actions(result), style="numbered"),
+        Text(_about_refining(result)),
         Text(_batch_sentence(result)),
         BLANK_LINE,
-        Text(verdict_evidence(result), f"{_verdict_title(result, verdict)}.", only="report", style="verdict"),
+        Text(verdict_evidence(result), f"{_verdict_title(result)}.", only="report", style="verdict"),
     ]
+
+
+def _about_refining(result: EvaluationRecord) -> str:
+    can_help = (
+        result.clusters["status"].isin(("merge", "split", "scattered")).any()
+        and result._judgement.n_groups > 1
+    )
+    return "To have this done for you, give the labels to refine." * bool(can_help and result.changes is None)
 
 
 def _batch_sentence(result: EvaluationRecord) -> str:
@@ -105,7 +128,7 @@ def _batch_sentence(result: EvaluationRecord) -> str:
 def small_print(result: EvaluationRecord, has_rows: bool) -> Blocks:
     space, texts = space_sentence(result.space), " and texts" * any(result._picture.mapped.texts)
     notice = rows_notice(has_rows, f"ids{texts} of your rows")
-    return [Text(space, only="summary"), aside(f"{result.name} · {space}"), notice]
+    return [Text(space, only="summary"), aside(ABOUT_QUALITY), aside(f"{result.name} · {space}"), notice]
 
 
 def findings_section(findings: list[Note]) -> Section:
@@ -122,6 +145,7 @@ def cluster_sections(result: EvaluationRecord, findings: Section, has_rows: bool
     return [
         Section("The clusters", list(_map_and_table(result, has_rows))),
         findings,
+        family_section(result),
         Section("Rows that may be in the wrong cluster", [about_misfiled, misfiled], None),
         Section("What each cluster is", list(_contents(result)) if result.n_clusters else [], 2),
     ]

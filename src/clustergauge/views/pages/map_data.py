@@ -7,6 +7,7 @@ import numpy as np
 
 from ...judge.results import EvaluationRecord
 from ..plots.style import colours
+from ..sentences.actions import title_of
 from ..text import clipped, harmless
 
 _MOST_BYTES = 900_000  # the room for ids and texts; pictures and cards need the rest of 3 MB
@@ -17,7 +18,8 @@ _ID_LETTERS = 40
 def map_data(result: EvaluationRecord, has_rows: bool) -> dict[str, Any]:
     mapped = result._picture.mapped
     shown = np.unique(np.r_[mapped.codes, mapped.suggested, -1]).tolist()
-    labels, tints = result.clusters["label"].tolist(), colours(result)
+    records, tints = result.clusters.to_dict("records"), colours(result)
+    labels = [title_of(each, 40) if each.get("named") else each["label"] for each in records]
     data = {
         "codes": mapped.codes.tolist(),
         "clusters": {code: [_text("noise" if code < 0 else labels[code], 40), tints[code]] for code in shown},

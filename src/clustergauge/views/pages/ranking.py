@@ -61,10 +61,11 @@ def ranking_page(ranking: RankingRecord, has_rows: bool) -> Page:
     about_best = [BLANK_LINE, evaluation.summary_heading(best), Text(verdict_evidence(best), only="summary")]
     choices = [*[plots["by_k"]] * bool(by_count), *[plots["levels"]] * bool(by_level), *ratings]
     return Page(
-        evaluation.page_title(best, ranking.verdict),
+        evaluation.page_title(best),
         [
+            evaluation.quality_line(best, "summary"),
             evaluation.summary_verdict(ranking.verdict, reason),
-            *evaluation.what_to_do(best, ranking.verdict),
+            *evaluation.what_to_do(best),
             Text(reason, only="report"),
             *evaluation.small_print(best, has_rows),
         ],
@@ -105,6 +106,7 @@ def _candidate_table(ranking: RankingRecord, prefix: str, full: bool) -> Table:
     columns = {first: list(shown["short_name"])}
     if not prefix:
         columns |= {"Clusters": column("n_clusters", "{:,.0f}".format), "Covers": column("coverage", percent)}
+        columns["Quality"] = column("quality", "{:.2f}".format)
         columns["Agreement"] = column("agreement", "{:.2f}".format)
         if full:
             columns["Neighbours kept"] = column("neighbours_kept", percent)
@@ -157,11 +159,17 @@ def _by_level(ranking: RankingRecord) -> Blocks:
         return []
     names = {result: f"alternatives[{place}]" for place, result in enumerate(ranking.alternatives)}
     rows = [
-        [short(each._short_name), f"{each.n_clusters:,}", each.verdict, names.get(each, "best")]
+        [
+            short(each._short_name),
+            f"{each.n_clusters:,}",
+            f"{each.quality.value:.2f}",
+            each.verdict,
+            names.get(each, "best"),
+        ]
         for each in sorted(leaders(ranking), key=lambda result: result.n_clusters)
     ]
-    title, headings = "From coarse to fine", ["Clusters", "Verdict", "In Python"]
-    styles = ["words", "number", "words", "words"]
+    title, headings = "From coarse to fine", ["Clusters", "Quality", "Verdict", "In Python"]
+    styles = ["words", "number", "number", "words", "words"]
     return [
         Heading(title, only="report"),
         Table(rows, [title, *headings], styles, only="summary"),

@@ -38,6 +38,8 @@ def _side(result: AssignmentRecord, ax: Axes, is_later: bool) -> None:
     labels = [*result.clusters["label"], *(f"new {group}" for group in result.new_groups["group"])]
     sizes = np.append(result.clusters["reference_share"], np.zeros(len(result.new_groups)))
     table = pd.DataFrame({"label": labels, "size": sizes, "status": "", "keywords": "", "markers": ""})
+    table["title"] = result.clusters.get("title", pd.Series()).reindex(table.index, fill_value="")
+    table["named"] = table["title"] != ""
     codes = np.select([codes < k, codes > k + 1], [codes, codes - 2], -1)
     ax.update_datalim(corners)
     size = dot_size(max(are_later.sum(), (~are_later).sum()))
@@ -54,7 +56,7 @@ def _side(result: AssignmentRecord, ax: Axes, is_later: bool) -> None:
 
 def shares(result: AssignmentRecord, ax: Axes) -> None:
     shown = shown_saved_clusters(result, _MOST_BARS).to_dict("records")
-    lines = [(printable(each["label"], 22), each) for each in shown]
+    lines = [(printable(f"{each['label']} {each.get('title', '')}", 22), each) for each in shown]
     lines += [("noise", result.noise)] if result.noise else []
     lines += [("novel", result.novel)]
     places, inks = np.arange(len(lines)), inks_for(ax)

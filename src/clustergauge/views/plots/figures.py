@@ -38,7 +38,11 @@ def plot(page: Page, kind: str | None, ax: Axes | None) -> Figure:
     from matplotlib import pyplot  # pyplot must make the figure, or pyplot.show() would not find it
 
     rows = page.overview if kind is None and page.overview else [[paint]]
-    return draw(rows, pyplot.figure, page.plot_size if chosen == default else PLOT_SIZE)
+    return draw(
+        rows,
+        pyplot.figure,
+        page.plot_size if chosen == default else page.other_sizes.get(str(chosen), PLOT_SIZE),
+    )
 
 
 def draw(rows: Sequence[Sequence[Painter]], new: Callable[..., Figure], size: Size) -> Figure:

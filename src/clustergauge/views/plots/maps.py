@@ -161,9 +161,9 @@ def _names_of(scene: Scene, code: int, is_worded: bool) -> list[str]:
     label, cluster = label_of(scene, code), scene.clusters.iloc[code]
     if cluster["status"] == "scattered":  # its name stands among other clusters' rows
         return [f"{label} scattered", label]
-    words = title_of(cluster, 24).removeprefix(f"{label} (").removesuffix(")").split(", ")
-    has_words = is_worded and label.isdigit() and words != [label]
+    words = title_of(cluster, 36).removeprefix(f"{label} (").removesuffix(")").split(", ")
+    has_words = is_worded and (label.isdigit() or cluster.get("named")) and words != [label]
     if not has_words or max(map(ord, "".join(words).strip("…"))) >= _IN_EVERY_FONT:
         return [label]
-    first, *others = (printable(word, 14) for word in words)
+    first, *others = (printable(word, 18) for word in words)
     return [*(f"{label} {first}\n{other}" for other in others[:1]), f"{label} {first}", label]

@@ -8,9 +8,9 @@ import pandas as pd
 
 from ..._base.notes import Note
 from ..._base.words import counted, listed, percent
+from ...diagnosis.status import STATUSES, merged_sets
 from ...judge.results import EvaluationRecord
-from ...separation.status import STATUSES, merged_sets
-from ...separation.verdict import GroupInNoise
+from ...separation.tuned import FEWEST_JUDGED
 from ..text import clipped
 from .advice import advice_for
 from .statuses import LOOSE
@@ -26,16 +26,24 @@ def status_counts(result: EvaluationRecord) -> dict[str, int]:
 
 def are_segments(result: EvaluationRecord) -> bool:
     """Return whether the clusters are a useful division of one mass, which should not be merged."""
-    is_flawed = result.clusters["status"].isin(("scattered", "split")).any()
     explained = result.variation_explained
     is_idle = explained is not None and explained < _WORTH_USING
-    return result.verdict == "none" and result.n_clusters > 1 and not is_flawed and not is_idle
+    return result._judgement.reason == "one_mass" and not is_idle
 
 
 def title_of(cluster: Any, most: int = 30) -> str:
-    """Return a cluster's label. If that is a bare number, its first keywords or markers are added."""
-    label, words = clipped(cluster["label"], most), (cluster["keywords"] or _genes(cluster))[:_TITLE_WORDS]
-    return f"{label} ({clipped(', '.join(words), most)})" if words and label.isdigit() else label
+    """Return a cluster's label with the user's name for it. A bare number gets its first words instead."""
+    label, words = (
+        clipped(cluster["label"], most),
+        ", ".join((cluster["keywords"] or _genes(cluster))[:_TITLE_WORDS]),
+    )
+    if cluster.get("named"):
+        return f"{label} ({clipped(cluster['title'], most)})"
+    # A title that was made from the keywords is better than they are, as it can hold phrases.
+    words = (
+        cluster["title"] if any(word in cluster.get("title", "") for word in cluster["keywords"]) else words
+    )
+    return f"{label} ({clipped(words, most)})" if words and label.isdigit() else label
 
 
 def _genes(cluster: Any) -> list[str]:
@@ -75,21 +83,20 @@ def _actions(result: EvaluationRecord) -> Iterator[Note]:
             "suggested_cluster, or else call it noise.",
         )
     advice = advice_for(result._method)
-    if any(isinstance(finding, GroupInNoise) for finding in result._findings):
-        yield Note("less_noise", f"Try {advice.less_noise}: a dense group of rows is in no cluster.")
+    if result._judgement.loses_groups:
+        yield Note("less_noise", f"Try {advice.less_noise}: a group of rows is in no cluster.")
     if len(merged):  # a setting is advised only if merges and splits do not both need one
         yield Note(
             "merge",
             f"Merge {_merges(clusters, merged)}{f', or try {advice.coarser}' * split.empty}. "
-            "No gap separates them, so keep them apart only if their contents differ in a useful way.",
+            "They are pieces of one group, so keep them apart only if they differ in a useful way.",
         )
     if len(split):
-        one = len(split) == 1
-        again = f"Cluster {'its' if one else 'the'} rows{' of each' * (not one)} on their own"
         yield Note(
             "split",
-            f"Split {_called(split)}: {'it holds' if one else 'each holds'} two groups or more. {again}"
-            f"{f', or try {advice.finer}' * merged.empty}.",
+            f"Split {_called(split)}{f', or try {advice.finer}' * merged.empty}. "
+            f"{'It holds' if len(split) == 1 else 'Each holds'} two groups or more. Each row's side is in "
+            "the column part.",
         )
     yield from _about_rows(result, clusters[clusters["status"] != "scattered"])
     if len(loose := clusters[(clusters["status"] == "sound") & (clusters["neighbours_kept"] < LOOSE)]):
@@ -98,11 +105,10 @@ def _actions(result: EvaluationRecord) -> Iterator[Note]:
             f"Treat {_called(loose)} with caution: most of {'its' if len(loose) == 1 else 'their'} rows' "
             "neighbours are in other clusters.",
         )
-    if any(each.cause == "not_examined" for each in result._diagnoses):
-        yield Note("look", "To have each cluster examined, give these labels to evaluate (score).")
-    elif len(unsure):
+    if len(unsure):
         them = "it is" if len(unsure) == 1 else "they are"
-        yield Note("look", f"Look at the rows of {_called(unsure)}: {them} too small to test.")
+        why = "too small to test" if unsure["size"].max() < FEWEST_JUDGED else "too small or vague to judge"
+        yield Note("look", f"Look at the rows of {_called(unsure)}: {them} {why}.")
 
 
 def _without_clusters(result: EvaluationRecord, scattered: pd.DataFrame, split: pd.DataFrame) -> str:
@@ -111,9 +117,12 @@ def _without_clusters(result: EvaluationRecord, scattered: pd.DataFrame, split: 
     if 2 * len(scattered) > result.n_clusters:
         return "Check that the labels are in the order of the rows: they are spread as if by chance."
     if len(split):
-        return f"Cluster again: these are not the data's groups, and a gap runs through {_called(split)}."
+        again = f"Cluster again, with {advice_for(result._method).finer} or another method"
+        return f"{again}: several of the data's groups are mixed in {_called(split)}."
     if result.n_clusters == 1:
         return "Do not rely on this: one cluster alone cannot be tested."
+    if result._judgement.n_groups > 1:
+        return "Cluster again: these are not the data's groups."
     if not are_segments(result):
         return "Do not rely on these clusters: no gap separates them, and their rows hardly differ."
     facts = (

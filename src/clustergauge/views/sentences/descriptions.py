@@ -26,7 +26,7 @@ def with_descriptions(table: pd.DataFrame, prose: list[str]) -> pd.DataFrame:
 def described(result: EvaluationRecord) -> EvaluationRecord:
     """Return the record with the descriptions and the evidence of its clusters added."""
     clusters = with_descriptions(result.clusters, result._prose)
-    clusters.insert(list(clusters).index("neighbours_kept"), "evidence", status_evidence(result))
+    clusters.insert(list(clusters).index("overlap"), "evidence", status_evidence(result))
     noise = result.noise and result.noise | {"description": description_of(result.noise, result._prose)}
     return replace(result, clusters=clusters, noise=noise)
 

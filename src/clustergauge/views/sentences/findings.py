@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from ..._base.notes import Finding, Note
 from ..._base.row_values import RowValue
 from ..._base.words import clusters_called, list_names, listed, percent
+from ...diagnosis.verdict import GroupInNoise, LooksLikeTwo, NoGap
 from ...judge.choose.comparing import CandidatesDiffer
 from ...judge.explain import findings
 from ...judge.explain.batches import FollowsBatch, MainBatches
-from ...separation.verdict import GroupInNoise, LooksLikeTwo, NoGap
 from .advice import Advice, advice_for
 
 _MOST_NAMED, _MOST_MERGES = 4, 3
@@ -31,31 +31,25 @@ def _sentence(finding: Finding, advice: Advice) -> str:
         case NoGap(list() as joined):
             sets = "; ".join(listed(names, _MOST_NAMED) for names in joined[:_MOST_NAMED])
             sets += "; and others" if joined[_MOST_NAMED:] else ""
-            return (
-                f"No clear gap separates these clusters: {sets}. Real groups can touch, so merge only "
-                "those whose status is 'merge'."
-            )
+            return f"No clear gap separates these clusters: {sets}."
         case LooksLikeTwo(clusters):
             return (
                 f"{clusters_called(clusters)} {'looks' if len(clusters) == 1 else 'each look'} like two or "
-                f"more groups with a gap between. Try {advice.finer}."
+                "more groups."
             )
         case GroupInNoise(share):
-            return (
-                f"About {percent(share)} of the rows form a dense group but are in no sizeable cluster. Try "
-                f"{advice.less_noise}."
-            )
+            return f"About {percent(share)} of the rows form groups, but were called noise."
         case findings.Unstable(clusters):
             return (
                 f"{clusters_called(clusters)} often fell apart or merged when a fifth of the rows was left "
-                f"out. Do not rely on {'it' if len(clusters) == 1 else 'them'}; try {advice.coarser}."
+                f"out. Do not rely on {'it' if len(clusters) == 1 else 'them'}."
             )
         case findings.MuchNoise(share, n_clusters):
             effect = ", so scores that leave out noise look too good" if n_clusters > 1 else ""
             return f"{percent(share)} of the rows are noise{effect}. Try {advice.less_noise}."
         case findings.DominantCluster(cluster, share, n_clusters):
             effect = ", so high scores may only reflect a few outliers" if n_clusters > 1 else ""
-            return f"Cluster {cluster} holds {percent(share)} of the rows{effect}. Try {advice.finer}."
+            return f"Cluster {cluster} holds {percent(share)} of the rows{effect}."
         case findings.RowsNearerAnother(share):
             return (
                 f"{percent(share)} of the scored rows are nearer, on average, to another cluster than to "

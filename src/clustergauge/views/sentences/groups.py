@@ -15,7 +15,7 @@ from ..text import clipped
 
 _USUAL = 0.6  # if this share of the groups has one number of clusters, the others are pointed out
 _MOST_NAMED = 5
-_TITLES = {"coverage": "Coverage", "n_clusters": "Clusters"}
+_TITLES = {"quality": "Quality", "coverage": "Coverage", "n_clusters": "Clusters"}
 
 
 def key_text(key: Any) -> str:

@@ -26,7 +26,7 @@ def reason_for(ranking: RankingRecord) -> str:
     summary = f"{best.name} finds {counted(best.n_clusters, 'cluster')} and covers {covered} of the rows."
     if close := " or ".join(map(str, ranking._close_counts)):
         summary = f"{best.n_clusters} groups, possibly {close}. {summary}"
-    if best.verdict == "none" and not grounds.has_groups:
+    if best._judgement.n_groups < 2:
         why = " It was chosen for its balance of stability and variation explained."
         why *= grounds.by_resamples and best.n_clusters > 1
         return f"The data shows no separate groups, so any clusters are segments of one mass. {summary}{why}"

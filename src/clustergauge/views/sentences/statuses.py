@@ -3,12 +3,12 @@
 from typing import Any
 
 from ..._base.words import counted, listed, percent
-from ...duplicates.distinct import FEWEST_JUDGED
+from ...diagnosis.status import Diagnosis
 from ...judge.results import EvaluationRecord
-from ...separation.status import Diagnosis
+from ...separation.tuned import FEWEST_JUDGED
 
 LOOSE = 0.5  # A sound cluster that holds a smaller share of its rows' neighbours may be a catch-all.
-_WORTH_NAMING = 0.05  # the share of a sound cluster's neighbours that another must hold to be named
+_WORTH_NAMING = 0.05  # the share of a cluster's neighbours that another must hold to be named
 _PART_WORDS = 3  # the keywords or markers that are quoted for each side of a split or a merge
 
 
@@ -16,54 +16,62 @@ def status_evidence(result: EvaluationRecord) -> list[str]:
     """Return the ``evidence`` column of the table of clusters."""
     names, sizes = result.clusters["label"].tolist(), result.clusters["size"].tolist()
     return [
-        _evidence(diagnosis, names, sizes[code], result._side_words.get(code, [[], []]))
-        for code, diagnosis in enumerate(result._diagnoses)
+        _evidence(
+            found,
+            names,
+            sizes[code],
+            result._side_sizes.get(code, []),
+            result._side_words.get(code, [[], []]),
+        )
+        for code, found in enumerate(result._diagnoses)
     ]
 
 
-def _sides(found: Diagnosis, part_words: list[list[str]]) -> str:
-    """Return the two sides of a split, as in "60% (apple, pear) and 40% (oak)"."""
-    shares = [percent(len(part) / sum(map(len, found.parts))) for part in found.parts]
-    words = [f" ({', '.join(each[:_PART_WORDS])})" * bool(each) for each in part_words]
-    return listed([share + quoted for share, quoted in zip(shares, words, strict=True)])
+def _sides(sizes: list[int], words: list[list[str]]) -> str:
+    """Return the two largest sides of a split, as in "60% (apple, pear) and 40% (oak)"."""
+    quoted = [f" ({', '.join(each[:_PART_WORDS])})" * bool(each) for each in words]
+    sides = [percent(size / sum(sizes)) + own for size, own in zip(sizes, quoted, strict=False)]
+    return listed(sides + [counted(len(sizes) - 2, "more part")] * (len(sizes) > 2))
 
 
-def _evidence(found: Diagnosis, names: list[Any], size: int, part_words: list[list[str]]) -> str:
-    if found.cause == "not_examined":
-        return "It was not examined, because these clusters are not the best candidate's."
+def _evidence(found: Diagnosis, names: list[Any], size: int, sides: list[int], words: list[list[str]]) -> str:
     if found.cause == "few_rows":
         if size >= FEWEST_JUDGED:
             return f"Fewer than {FEWEST_JUDGED} of its rows could be examined, which is too few to judge."
         return f"It has {counted(size, 'row')}, and a test needs {FEWEST_JUDGED}."
-    own, other = f"{percent(found.own)} of its rows' neighbours are in it", names[found.partner]
+    other = names[found.partner]
+    own = f"{percent(found.own)} of its rows' neighbours are in it"
+    own += f", and {percent(found.toward)} in {other}" * (found.toward >= _WORTH_NAMING)
     match found.cause:
-        case "apart":
-            touches = f", and {percent(found.toward)} in {other}" if found.toward >= _WORTH_NAMING else ""
-            loose = " That is low, but far above chance." * (found.own < LOOSE)
-            return f"{own}{touches}.{loose} No gap runs through it."
-        case "unseen_gap":
-            return f"{own}. A gap separates it from {other}, though the verdict's test missed that gap."
+        case "one_group":
+            return f"It matches one of the data's own groups, with an overlap of {found.overlap:.2f}. {own}."
+        case "island":
+            return "Its rows are far nearer to each other than to any other row."
         case "mingled":
-            return f"Its rows lie among those of {other}: {own}, and {percent(found.toward)} in {other}."
-        case "slice":
-            ours, theirs = (listed(words[:_PART_WORDS]) for words in part_words)
+            return f"Its rows lie among those of {other}: {own}."
+        case "piece":
+            ours, theirs = (listed(each[:_PART_WORDS]) for each in words)
             differences = f" It has more {ours}." * bool(ours) + f" {other} has more {theirs}." * bool(theirs)
             return (
-                f"It and {other} are two sides of one group: rows are no sparser on their border than inside "
-                f"them. {own}, and {percent(found.toward)} in {other}.{differences}"
+                f"It is a piece of a group: its rows and those of {other} fall in one group "
+                f"{percent(found.together)} of the time. {own}.{differences}"
             )
-        case "no_gap":
-            return f"No gap separates it from {other}, and the verdict finds none between any two clusters."
-        case "low_cut_ratio":
-            links = f"Neighbours link across the gap {percent(found.cut_ratio)} as often as within a part."
-            links = links if found.cut_ratio > 1e-9 else "No row has a neighbour across the gap."
-            return f"A gap splits its rows into {_sides(found, part_words)}. {links}"
-        case "valley":
-            cut = f" It splits most easily into {_sides(found, part_words)}." if found.parts else ""
-            return f"It has two or more density peaks, with a valley between them.{cut}"
-        case "no_partner":
-            chance = percent(found.by_chance)
-            return f"Only {own}, against {chance} by chance. The rest are spread over other clusters."
-        case "fragmented":
-            return f"It falls into pieces of under {FEWEST_JUDGED} rows that are not each other's neighbours."
-    return "The verdict finds no real clusters, so there is no evidence for this one."
+        case "mixed":
+            how_often = (
+                f"only {percent(found.together)} of the time" if found.together > 1e-9 else "at no level"
+            )
+            return f"It splits into {_sides(sides, words)}, whose rows fall in one group {how_often}."
+        case "spread":
+            return (
+                f"Its rows belong to no one group. {own}; chance would put {percent(found.by_chance)} in it."
+            )
+        case "one_mass":
+            return f"The data is one mass, so no gap separates it from {other}."
+        case "subgroup":
+            return f"It and {other} are parts of one larger group, but the density dips between them. {own}."
+        case "unclear":
+            return (
+                f"It matches no group well (overlap {found.overlap:.2f}), but neither a split nor a merge "
+                f"would help. {own}."
+            )
+    return "There is no other cluster to tell it from."

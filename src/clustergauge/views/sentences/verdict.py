@@ -1,63 +1,62 @@
-"""The sentence that gives the evidence for a verdict."""
+"""The sentences that give the quality, and the evidence for a verdict."""
 
-from ..._base.words import listed
+from ..._base.words import listed, percent
+from ...diagnosis.verdict import Judgement
 from ...judge.results import EvaluationRecord
-from ...separation.verdict import Doubt, Judgement
+from ...separation.tuned import REAL_PART
 
-_DOUBTS: dict[Doubt, str] = {
-    "joined": "{count} of them touch a neighbour with no gap",
-    "small_ones_touch": "some of the small ones touch a neighbour with no gap",
-    "double": "{count} of them {look} like two or more groups",
-    "group_in_noise": "a dense group of rows is in no cluster",
-    "scattered": "{count:,} of them {are} scattered",
-    "shallow": "the gaps are only slightly deeper than chance would give",
-    "only_standardised": "the gaps show only once the columns are standardised",
-    "dominant_column": "they overlap in the one column that dominates the distance",
-    "mostly_noise": "most rows are noise",
-    "mostly_untested": "most clusters are too small to test",
-    "lopsided": "one cluster holds nearly all rows",
+_FLAWS = {
+    "merge": ("is a piece of a group", "are pieces of a group"),
+    "split": ("mixes several groups", "mix several groups"),
+    "scattered": ("is scattered", "are scattered"),
+    "unsure": ("is too small or vague to judge", "are too small or vague to judge"),
 }
+ABOUT_QUALITY = (
+    "Quality estimates how well the clusters would agree with classes that people drew for these rows, as an "
+    "adjusted Rand index: 0 is chance and 1 is a match. The truth lies in its range four times in five. Data "
+    "can have more than one right grouping, so a deliberately coarse or fine one scores lower."
+)
+
+
+def quality_sentence(result: EvaluationRecord) -> str:
+    """Return the quality with its interval and its meaning, to follow the word "Quality"."""
+    value, (low, high) = result.quality.value, result.quality.interval or (0, 1)
+    before = f" It was {result._quality_before.value:.2f} before refining." if result._quality_before else ""
+    meaning = "the agreement to expect with classes drawn by people"
+    return f"{value:.2f} of 1 (likely {low:.2f} to {high:.2f}), {meaning}.{before}"
 
 
 def verdict_evidence(result: EvaluationRecord) -> str:
     """Return a result's ``evidence``: the reason for its verdict, in words."""
     found, count = result._judgement, result.n_clusters
+    counts = result.clusters["status"].value_counts()
+    n_sound = int(counts.get("sound", 0))
     match found.reason:
         case "too_few_clusters":
-            return f"There {'is only one cluster' if count else 'are no clusters'}.{_about_the_data(found)}"
-        case "too_few_rows":
-            return f"Fewer than two clusters have enough rows to test for a gap.{_about_the_data(found)}"
-        case "one_mass":
+            return f"There {'is only one cluster' if count else 'are no clusters'}. {_about_the_data(found)}"
+        case "one_mass" if result.clusters["size"].max() > (1 - REAL_PART) * result.n_rows:
             return "Nearly all rows form one mass, and the rest could be its edge or outliers."
-        case "no_gap":
-            levels = " The step between two counts, ratings or categories does not count as a gap."
-            return (
-                f"No gap separates these {count:,} clusters: they are slices of one mass of rows."
-                f"{levels * found.has_discrete_levels}{_about_the_data(found)}"
-            )
-        case "communities":
-            return (
-                f"These {count:,} clusters follow groups in the neighbour graph, but they touch, with no gap."
-            )
-        case "best_of_many":
-            return "Its gaps could be due to chance, since it is the best of many candidates."
-        case "doubts":
-            doubts = [
-                _DOUBTS[code].format(count=n, look="look" + "s" * (n == 1), are="is" if n == 1 else "are")
-                for code, n in found.doubts.items()
-            ]
-            which = "some of the" if found.some_touch else "the"
-            return f"Gaps separate {which} {count:,} clusters, but {listed(doubts)}."
-        case "gaps":
-            which = "all" if found.n_judged == count else f"the largest {found.n_judged:,} of the"
-            which = "nearly all of the" if found.some_touch else which
-            which = "the" if which == "all" and count == 2 else which
-            return f"Low-density gaps separate {which} {count:,} clusters."
+        case "one_mass":
+            return f"No gap separates these {count:,} clusters: they are slices of one mass of rows."
+        case "unrelated":
+            return f"These {count:,} clusters cut across the data's own groups. {_about_the_data(found)}"
+        case "sound" if n_sound == count:
+            return f"Each of the {count:,} clusters is one of the data's own groups, and the whole of it."
+    flaws = [
+        f"{counts[status]:,} {words[int(counts[status] > 1)]}"
+        for status, words in _FLAWS.items()
+        if status in counts
+    ]
+    flaws += [f"groups with {percent(found.lost_share)} of the rows were called noise"] * found.loses_groups
+    if not n_sound:
+        return f"The data has groups, but none of these {count:,} clusters matches one: {listed(flaws)}."
+    which = f"All {count:,}" if n_sound == count else f"{n_sound:,} of the {count:,}"
+    sound = f"{which} clusters {'is' if n_sound == 1 else 'are'} sound"
+    flaws = flaws or ["the other rows of their groups were called noise"]
+    return f"{sound}, with {percent(found.sound_share)} of the rows; {listed(flaws)}."
 
 
 def _about_the_data(found: Judgement) -> str:
-    if found.n_groups:
-        return f" The data itself shows {found.n_groups} groups or more; use search to find them."
-    if found.n_groups == 0:
-        return " The data shows no separate groups at all."
-    return " It is a close call: the data's deepest gap only just fails the test." * found.is_close_call
+    if found.n_groups > 1:
+        return f"The data itself shows {found.n_groups:,} groups; use search to find them."
+    return "The data shows no separate groups at all."

@@ -9,7 +9,7 @@ import clustergauge as cg
 from clustergauge.geometry.space import Space
 from clustergauge.separation.valleys import find_valleys, rows_needed
 
-pytestmark = pytest.mark.usefixtures("no_statuses")
+pytestmark = pytest.mark.usefixtures("no_votes")
 
 
 def one_group(kind, n, d):
@@ -96,7 +96,7 @@ def test_a_valleys_strength_against_its_definition():
 
 @pytest.mark.parametrize(
     ("sizes", "verdict"),
-    [((20_000, 150), "clear"), ((100_000, 300), "clear"), ((1000, 20), "weak"), ((1000, 6), "none")],
+    [((20_000, 150), "clear"), ((100_000, 300), "clear"), ((1000, 20), "clear"), ((1000, 6), "none")],
 )
 def test_a_small_far_off_cluster_is_not_called_a_slice(sizes, verdict):
     X, labels = make_blobs(sizes, centers=[[0, 0], [12, 0]], random_state=0)
@@ -115,4 +115,6 @@ def test_the_verdict_does_not_depend_on_the_scores_that_are_asked_for():
     X, labels = blobs(450, 2, 3, spread=0.3)
     X = np.column_stack([X, 5000 * (np.random.default_rng(1).normal(size=450) + 9 * (labels == 0))])
     results = [cg.evaluate(X, labels, scores=scores) for scores in (None, [], ["dunn"], ["silhouette"])]
-    assert len({result.evidence for result in results}) == 1 and "overlap" in results[0].evidence
+    assert (
+        len({result.evidence for result in results}) == 1 and len({result.quality for result in results}) == 1
+    )

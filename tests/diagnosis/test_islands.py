@@ -9,9 +9,10 @@ from sklearn.cluster import DBSCAN, KMeans
 import clustergauge as cg
 from clustergauge.geometry.space import Space
 from clustergauge.judge import study
-from clustergauge.separation.multimodality import SURE, multimodality_of
+from clustergauge.separation.multimodality import multimodality_of
+from clustergauge.separation.tuned import SURE
 
-pytestmark = pytest.mark.usefixtures("no_statuses")
+pytestmark = pytest.mark.usefixtures("no_votes")
 
 
 @pytest.fixture(autouse=True)

@@ -5,9 +5,10 @@ from samples import blobs, notes_of, topics
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
+from sklearn.datasets import load_iris
 
 import clustergauge as cg
-from clustergauge.separation import connectivity
+from clustergauge.judge import judging
 
 WANTED = {0: "merge", 1: "split", 3: "sound", 4: "sound", 5: "sound", 6: "merge", 7: "scattered", 8: "unsure"}
 
@@ -33,7 +34,7 @@ def test_each_fault_is_named_with_its_evidence_and_what_to_do(damaged):
     assert "among those of 6" in table["evidence"][0] and "It has 4 rows" in table["evidence"][8]
     assert table["neighbours_kept"][7] < 0.1 < 0.8 < table["neighbours_kept"][3]
     assert [action.code for action in result.actions] == ["dissolve", "merge", "split", "relabel", "look"]
-    assert repr(result).splitlines()[1] == "Status: 3 sound, 2 merge, 1 split, 1 scattered, 1 unsure"
+    assert repr(result).splitlines()[2] == "Status: 3 sound, 2 merge, 1 split, 1 scattered, 1 unsure"
     # The scattered cluster touches every other, but closes no gap and is not told to merge.
     assert result.verdict == "weak" and "scattered" in result.evidence
     assert "7" not in notes_of(result, "findings")["no_gap"]
@@ -45,8 +46,8 @@ def test_other_forms_of_the_rows_get_the_same_statuses(damaged, monkeypatch):
     X, labels = damaged
     assert statuses(sparse.csr_array(X), labels) == WANTED
     assert statuses(cdist(X, X), labels, metric="precomputed") == WANTED
-    monkeypatch.setattr(connectivity, "_ALL_UP_TO", 500)
-    monkeypatch.setattr(connectivity, "_SAMPLED", 400)
+    monkeypatch.setattr(judging, "FIRST_LOOK", 500)
+    monkeypatch.setattr("clustergauge.judge.study.MULTIMODALITY_ROWS", 500)
     assert statuses(X, labels) == WANTED
 
 
@@ -99,3 +100,22 @@ def test_advice_fits_the_method():
     ):
         text = " ".join(repr(cg.evaluate(X, spec, scores=[])).split())
         assert wanted in text and ("eps" in wanted or "eps" not in text)
+
+
+def test_no_setting_is_advised_in_both_directions(damaged):
+    text = " ".join(repr(cg.evaluate(damaged[0], pd.Series(damaged[1], name="leiden_1"), scores=[])).split())
+    assert "Merge" in text and "Split" in text and "resolution" not in text
+
+
+def test_two_gaussians_that_touch_are_sound_but_the_halves_of_a_band_are_not(rng):
+    assert set(statuses(*load_iris(return_X_y=True)).values()) == {"sound"}
+    X = rng.random((600, 2)) * [3, 1] + [0, 9] * (np.arange(600) % 3 == 0)[:, None]
+    assert statuses(X, np.where(X[:, 1] > 5, 2, X[:, 0] > 1.5)) == {0: "merge", 1: "merge", 2: "sound"}
+
+
+def test_a_small_far_group_that_the_test_of_valleys_misses_is_sound(rng):
+    sizes = 14_000, 14_000, 50
+    labels = np.repeat([0, 1, 2], sizes)
+    assert statuses(rng.normal(size=(len(labels), 2)) + 15 * labels[:, None], labels) == dict.fromkeys(
+        range(3), "sound"
+    )
