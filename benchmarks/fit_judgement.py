@@ -39,7 +39,7 @@ from clustergauge.neighbors.graph import graph_of
 from clustergauge.separation.tuned import OfCluster
 
 WEIGHTS = {"whole": 3, "drawn": 1}  # A generated set weighs 0.5.
-GOOD_WEIGHT = 1.5  # To doubt a good cluster is this much worse than to trust a bad one.
+GOOD_WEIGHT = 1.35  # To doubt a good cluster is this much worse than to trust a bad one.
 FEWEST_ROWS = 20  # of a cluster whose status is scored
 GOOD, BAD = (
     0.75,
@@ -152,7 +152,7 @@ def fit_sound(clusters):
     weights = weights_of(clusters, "is_good") * np.where(clusters["is_good"], GOOD_WEIGHT, 1)
     model = LogisticRegression(C=10, fit_intercept=False, solver="newton-cholesky")
     model.fit(clusters[list(OfCluster._fields)].to_numpy(), clusters["is_good"], weights / weights.mean())
-    return OfCluster(*model.coef_[0].round(1).tolist())
+    return OfCluster(*model.coef_[0].round(2).tolist())
 
 
 def quality_weights(lines):

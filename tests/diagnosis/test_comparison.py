@@ -44,7 +44,6 @@ def test_each_clusters_figures(case):
         ]
         assert found.overlap[code] == pytest.approx(np.dot(best, WEIGHTS))
         assert found.together[code] == pytest.approx(together[own][:, own].sum() / size / (size - 1))
-        assert found.whole[code] == pytest.approx(together[own][:, own].sum() / together[own].sum())
         assert found.inside[code] == pytest.approx(graph[own][:, own].sum() / graph[own].sum())
     between = found.together_with(np.array([0, 2]), np.array([1, 3]))
     assert between == pytest.approx([together[codes == a][:, codes == b].mean() for a, b in ((0, 1), (2, 3))])

@@ -113,6 +113,7 @@ def test_a_family_of_cells_has_its_markers():
         ("fee", "fees", True),
         ("top", "topped", True),
         ("verify", "verification", True),
+        ("top", "top-up", True),
         ("karte", "karten", True),
         ("car", "card", False),
         ("transfer", "transaction", False),

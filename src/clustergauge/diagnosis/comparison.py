@@ -54,7 +54,6 @@ class Comparison:
         totals, n_rows = self._cells.sum(axis=0), len(own)
         # These are weighted counts of ordered pairs of different rows that are together.
         self._within = (self._cells.power(2) @ self._weights - self._counts)[:-1]
-        self._from = (self._cells @ (self._weights * totals) - self._counts)[:-1]
         self._pairs, self._in_all = pairs_of(self.counts), totals**2 @ self._weights - n_rows
         self.by_chance = float(share_of(self._in_all, n_rows * (n_rows - 1.0), 0))  # of any two rows
 
@@ -72,11 +71,6 @@ class Comparison:
     def beyond_chance(self) -> Array:
         """``together``, on a scale from 0 for chance to 1 for always."""
         return share_of(self.together - self.by_chance, 1 - self.by_chance, 1)
-
-    @property
-    def whole(self) -> Array:
-        """The share that each cluster holds of the rows that its rows are together with."""
-        return share_of(self._within, self._from, self.counts > 0)
 
     @property
     def agreement(self) -> float:

@@ -35,7 +35,7 @@ def sides_of(comparison: Comparison, is_asked: Array) -> Sides:
     table = contingency_of(codes[rows], groups[rows])
     owners, of_groups, sizes = table.row_names[table.rows], table.column_names[table.columns], table.counts
     is_side = sizes > tuned.REAL_PART * comparison.counts[owners]
-    is_side |= 2 * sizes > np.bincount(groups + 1)[of_groups + 1]
+    is_side |= (2 * sizes > np.bincount(groups + 1)[of_groups + 1]) & (sizes >= tuned.FEWEST_JUDGED)
     is_side &= 2 * sizes >= tuned.FEWEST_JUDGED
     is_side &= np.bincount(owners, is_side, count)[owners] > 1
     order = np.lexsort((-sizes, owners))

@@ -78,8 +78,8 @@ def diagnose(comparison: Comparison) -> tuple[list[Diagnosis], Sides]:
         "mingled": (mingled >= 0) & has_groups,
         "one_group": is_whole & (count > 1),
         "one_mass": (partners >= 0) & (not has_groups),
-        # Where both steps would help, the worse fault is mended first.
-        "mixed": can_split & ~(can_merge & (comparison.whole < comparison.together)),
+        # Where both steps would help, the one with the wider margin comes first.
+        "mixed": can_split & ~(can_merge & (together + sides.together > 2 * tuned.SAME_GROUP)),
         "piece": can_merge,
         "subgroup": has_dip,
         "alone": np.full(count, count == 1 or not has_groups),
@@ -103,12 +103,13 @@ def diagnose(comparison: Comparison) -> tuple[list[Diagnosis], Sides]:
 def _borders(comparison: Comparison, is_asked: Array, partners: Array) -> tuple[Array, Array]:
     """Return whether density dips between each cluster and its partner, and whether that is beyond doubt."""
     structure, asked = comparison.structure, np.flatnonzero(is_asked & ~comparison.is_island)
-    lines, dips = structure.lines(comparison.codes, asked, partners[asked]), np.zeros(len(partners))
-    # A few dozen rows are too few to show a dip, but in a few dimensions their shape can show two groups.
-    dips[asked] = [
-        tuned.DEEP_DIP if structure.is_flat and line.is_two_gaussians() else line.gap() for line in lines
-    ]
-    return dips > tuned.TOUCHING_DIP, dips >= tuned.DEEP_DIP
+    dips, gaps = np.zeros((2, len(partners)))
+    for code, line in zip(asked, structure.lines(comparison.codes, asked, partners[asked]), strict=True):
+        # A few dozen rows are too few to show a dip, but in a few dimensions their shape can show two groups.
+        gaps[code] = tuned.DEEP_DIP if structure.is_flat and line.is_two_gaussians() else line.gap()
+        # The halves of a ring dip too, so among flat rows only a gap counts.
+        dips[code] = gaps[code] if structure.is_flat else line.dip()[0]
+    return dips > tuned.TOUCHING_DIP, gaps >= tuned.DEEP_DIP
 
 
 def merged_sets(partners: Array) -> Array:

@@ -47,7 +47,9 @@ def are_alike(first: str, second: str) -> bool:
     if any(map(str.isdigit, longer[stem:])):  # Names such as "error404" and "error500" differ.
         return False
     ending = longer[stem:].removeprefix(shorter[-1])  # An ending can double the last letter.
-    is_inflected = stem == len(shorter) and (longer[stem:] in ("", *_ENDINGS) or ending in _ENDINGS)
+    is_inflected = stem == len(shorter) and (
+        longer[stem:] in ("", *_ENDINGS) or ending in _ENDINGS or ending[:1] == "-"
+    )
     return is_inflected or stem >= max(_STEM, _STEM_SHARE * len(shorter))
 
 
