@@ -39,7 +39,7 @@ from clustergauge.neighbors.graph import graph_of
 from clustergauge.separation.tuned import OfCluster
 
 WEIGHTS = {"whole": 3, "drawn": 1}  # A generated set weighs 0.5.
-GOOD_WEIGHT = 1.35  # To doubt a good cluster is this much worse than to trust a bad one.
+GOOD_WEIGHT = 1.3  # To doubt a good cluster is this much worse than to trust a bad one.
 FEWEST_ROWS = 20  # of a cluster whose status is scored
 GOOD, BAD = (
     0.75,

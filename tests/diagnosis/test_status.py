@@ -5,7 +5,7 @@ from samples import blobs, notes_of, topics
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, make_moons
 
 import clustergauge as cg
 from clustergauge.judge import judging
@@ -55,6 +55,24 @@ def test_a_group_that_k_means_cut_in_three_is_merged():
     X, labels = blobs(900, 2, 3, spread=0.5)
     labels[labels == 0] = 3 + KMeans(3, random_state=0).fit_predict(X[labels == 0])
     assert statuses(X, labels) == {1: "sound", 2: "sound", 3: "merge", 4: "merge", 5: "merge"}
+
+
+@pytest.mark.parametrize("n_columns", [2, 20, 100])
+@pytest.mark.parametrize("n_smaller", [150, 60, 25])
+def test_a_cluster_of_two_unequal_groups_that_lie_far_apart_is_split(rng, n_columns, n_smaller):
+    X = rng.normal(size=(600 + n_smaller, n_columns))
+    X[300:600, 1] += 60
+    X[600:, 0] += 30
+    labels = np.repeat([0, 1, 0], [300, 300, n_smaller])
+    assert statuses(X, labels) == {0: "split", 1: "sound"}
+    assert np.array_equal(cg.refine(X, labels, scores=[]).labels, np.repeat([0, 1, 2], [300, 300, n_smaller]))
+
+
+def test_k_means_across_two_moons_is_split_along_them():
+    X, moons = make_moons(1000, noise=0.07, random_state=0)
+    labels = KMeans(2, random_state=0).fit_predict(X)
+    assert statuses(X, labels) == {0: "split", 1: "split"}
+    assert cg.metrics.adjusted_rand_score(moons, cg.refine(X, labels, scores=[]).labels) > 0.98
 
 
 def test_a_dominant_cluster_is_not_scattered_by_a_random_cluster_in_it(rng):

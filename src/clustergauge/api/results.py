@@ -135,16 +135,13 @@ class Evaluation(Result[EvaluationPlot], EvaluationRecord):
             raise InputError(
                 f"n must be a whole number from 1 to the {self.n_clusters:,} clusters, not {n!r}."
             )
-        names, nodes = pd.Index(self.clusters["label"].tolist()), np.append(family_of_each(self, int(n)), -1)
-
-        def families(labels: Any) -> Any:
-            found, is_missing = nodes[names.get_indexer(labels)], np.asarray(pd.isna(labels))
-            return pd.arrays.IntegerArray(found, is_missing) if is_missing.any() else found
-
+        nodes = np.append(family_of_each(self, int(n)), [-1, -1])
+        if is_dask(self._codes):
+            return self._codes.map_blocks(nodes.take, meta=nodes[:0])
         return (
-            self.labels.map_blocks(families, meta=nodes[:0])
-            if is_dask(self.labels)
-            else families(self.labels)
+            pd.arrays.IntegerArray(nodes[self._codes], self._codes == -2)
+            if self.n_skipped
+            else nodes[self._codes]
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:

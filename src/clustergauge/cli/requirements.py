@@ -91,9 +91,10 @@ def _bound(text: str, name: str, value: str) -> float:
     except ValueError:
         bound = math.nan
     if not math.isfinite(bound):
-        raise InputError(
-            f"In --require {text!r}, {name} needs one number, such as 0.4. Repeat --require for more."
+        wanted = (
+            "count, such as 2" if name in (*STATUSES, "misfiled", "n_clusters") else "number, such as 0.4"
         )
+        raise InputError(f"In --require {text!r}, {name} needs one {wanted}. Repeat --require for more.")
     low, high = (
         SCORES[name].bounds if name in SCORES else (0, 1 if name in ("quality", *_SHARES) else math.inf)
     )

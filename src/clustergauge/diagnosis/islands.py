@@ -15,8 +15,10 @@ from .structure import Structure
 def islands_of(structure: Structure, codes: Array, sizes: Array) -> Array:
     """Return whether each cluster is an island. ``sizes`` counts each cluster's rows with their copies."""
     is_island = _islands(structure, codes, sizes)
-    # One mass can have a small group of outliers, which does not make it clustered.
-    return is_island & (structure.has_groups or np.append(is_island, False)[codes].mean() > tuned.REAL_PART)
+    # One mass can have a few outliers together, which do not make it clustered.
+    own = sizes[is_island]
+    are_groups = own.sum() > tuned.REAL_PART * sizes.sum() or own.max(initial=0) >= tuned.FAR_OFF_ROWS
+    return is_island & (structure.has_groups or are_groups)
 
 
 def _islands(structure: Structure, codes: Array, sizes: Array) -> Array:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.types import Array
+from ..hierarchy.majority import one_hot
 from ..metrics.contingency import contingency_of
 from ..separation import tuned
 from .comparison import Comparison, share_of
-from .structure import pairs_of
+from .structure import Structure, pairs_of
 
 
 class Sides(NamedTuple):
@@ -21,6 +22,22 @@ class Sides(NamedTuple):
     def only(self, is_kept: Array) -> "Sides":
         """Return the sides of some clusters alone."""
         return self._replace(parts=np.where(np.append(is_kept, False)[self.codes], self.parts, -1))
+
+    def are_apart(self, structure: Structure, is_asked: Array) -> Array:
+        """Return whether each cluster's sides are hardly ever together, with next to no rows between them."""
+        is_asked, found = is_asked & (self.together < tuned.REAL_PART), np.zeros(len(is_asked), bool)
+        parts, asked = self.only(is_asked).parts, np.flatnonzero(is_asked)
+        codes = np.where(np.isin(parts, (0, 1)), 2 * self.codes + parts, -1)
+        for code, line in zip(asked, structure.lines(codes, 2 * asked, 2 * asked + 1), strict=True):
+            errors, ratio = line.dip()
+            found[code] = errors >= tuned.DEEP_DIP and ratio < tuned.REAL_PART
+        if structure.is_flat and len(asked):
+            # No straight line shows the valley between curved shapes, but few neighbour links cross it.
+            first, second = (one_hot(np.where(parts == side, self.codes, -1), len(found)) for side in (0, 1))
+            links = second.T @ structure.graph
+            is_unlinked = (links @ first).diagonal() < tuned.REAL_PART * links.sum(axis=1)
+            found |= is_unlinked & np.isclose(self.together, 0)
+        return found
 
 
 def sides_of(comparison: Comparison, is_asked: Array) -> Sides:
@@ -35,8 +52,8 @@ def sides_of(comparison: Comparison, is_asked: Array) -> Sides:
     table = contingency_of(codes[rows], groups[rows])
     owners, of_groups, sizes = table.row_names[table.rows], table.column_names[table.columns], table.counts
     is_side = sizes > tuned.REAL_PART * comparison.counts[owners]
-    is_side |= (2 * sizes > np.bincount(groups + 1)[of_groups + 1]) & (sizes >= tuned.FEWEST_JUDGED)
-    is_side &= 2 * sizes >= tuned.FEWEST_JUDGED
+    is_side |= 2 * sizes > np.bincount(groups + 1)[of_groups + 1]
+    is_side &= sizes >= tuned.FEWEST_JUDGED
     is_side &= np.bincount(owners, is_side, count)[owners] > 1
     order = np.lexsort((-sizes, owners))
     order = order[is_side[order]]

@@ -65,6 +65,9 @@ def diagnose(comparison: Comparison) -> tuple[list[Diagnosis], Sides]:
     partners = np.where(mingled >= 0, mingled, partners)
     sides = sides_of(comparison, ~(is_tiny | is_spread))
     can_merge, can_split = together > tuned.SAME_GROUP, sides.together < tuned.SAME_GROUP
+    # The larger part of a cluster or of a group overlaps it well, so plain faults are tested for as well.
+    is_whole &= ~sides.are_apart(comparison.structure, is_whole & can_split)
+    is_whole &= ~_is_larger_piece(comparison, is_whole & (together > tuned.MOSTLY), partners)
     # A group can have real subgroups, and labels that follow a dip between them are not to be undone.
     has_dip, is_distinct = _borders(comparison, can_merge & ~is_whole & (mingled < 0) & has_groups, partners)
     can_merge &= ~has_dip
@@ -98,6 +101,13 @@ def diagnose(comparison: Comparison) -> tuple[list[Diagnosis], Sides]:
         is_distinct & ~is_tiny & (comparison.overlap + comparison.overlap[partners] > tuned.CLEAR),
     )
     return list(map(Diagnosis, causes, *(each.tolist() for each in figures))), sides.only(is_split)
+
+
+def _is_larger_piece(comparison: Comparison, is_asked: Array, partners: Array) -> Array:
+    """Return whether each cluster's partner holds much of their group, with no dip between the two."""
+    counts = comparison.counts
+    is_asked = is_asked & (counts < tuned.MOSTLY * (counts + counts[partners]))
+    return is_asked & ~_borders(comparison, is_asked, partners)[0]
 
 
 def _borders(comparison: Comparison, is_asked: Array, partners: Array) -> tuple[Array, Array]:

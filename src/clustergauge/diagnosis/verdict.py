@@ -42,7 +42,8 @@ class Judgement:
     reason: Reason
     n_groups: int  # the groups that the data shows without the labels; 1 for one mass
     sound_share: float  # of the rows that are in a cluster or belong to a group, those in sound clusters
-    lost_share: float  # of those rows, the ones in groups which were called noise
+    noise_share: float  # of those rows, the ones that were called noise
+    lost_share: float  # of those rows, the ones in groups that were nearly all called noise
 
     @property
     def loses_groups(self) -> bool:
@@ -54,11 +55,11 @@ def judge(comparison: Comparison, diagnoses: list[Diagnosis]) -> Judgement:
     structure, codes = comparison.structure, comparison.codes
     statuses = np.array([each.status for each in diagnoses] + ["noise"])
     counts = comparison.is_judged & ((codes >= 0) | (structure.groups >= 0))
-    sound, lost = (
+    sound, noise, lost = (
         float(each[counts].sum() / max(counts.sum(), 1))
-        for each in ((statuses == "sound")[codes], lost_groups(comparison) >= 0)
+        for each in ((statuses == "sound")[codes], codes < 0, lost_groups(comparison) >= 0)
     )
-    figures = max(structure.n_groups, 1), sound, lost
+    figures = max(structure.n_groups, 1), sound, noise, lost
     if len(diagnoses) < 2:
         return Judgement("none", "too_few_clusters", *figures)
     if not structure.has_groups:

@@ -64,6 +64,7 @@ def assess(
     table, sample = tables.cluster_table(scoring, centres, profiles, trust), study.sample()
     if is_chosen and study.options.names is not None:
         table = with_names(table, study.options.titles, former)
+    tree, leaves = tree_of(study, judged, table, profiles)
     has_titles = space.kind.is_mixed or "named" in table
     return EvaluationRecord(
         name=candidate.name,
@@ -76,7 +77,7 @@ def assess(
         scores=scores,
         clusters=table.assign(**batches.columns if batches else {}),
         points=tables.point_table(scoring, trust, table["title"].tolist() if has_titles else None),
-        tree=tree_of(study, judged, table, profiles),
+        tree=tree,
         quality=judged.quality,
         noise=_noise_record(clusters, profiles, study.total_weight),
         profiles=profiles.table,
@@ -96,6 +97,10 @@ def assess(
         _judgement=judgement,
         _diagnoses=trust.diagnoses,
         _side_words=side_words(scoring, trust),
+        _codes=study.per_input_row(np.asarray(clusters.codes), -2)
+        if len(dataset.skipped)
+        else clusters.codes,
+        _leaves=leaves,
         _side_sizes=side_sizes(scoring.held_clusters, trust),
         _coverage=study.input_coverage(clusters),
         _shared_truths=[] if truth is None else truth.names[_shared(study, truth)].tolist(),

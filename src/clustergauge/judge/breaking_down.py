@@ -16,6 +16,7 @@ from .._base.warning_capture import capturing_warnings
 from .._base.words import counted
 from ..compute import blocks
 from ..data.labels.codes import Labels, encode, joined
+from ..data.labels.titles import key_of
 from ..data.metadata.groups import Groups
 from ..diagnosis.status import STATUSES
 from ..duplicates.copies import has_distinct_rows
@@ -25,7 +26,7 @@ from .assessment import assess, space_record
 from .candidates import Candidate
 from .explain.findings import quoted_warning
 from .explain.identities import FEWEST_SHARING
-from .explain.tables import named
+from .explain.tables import named, titles_at
 from .judging import judged_of
 from .opening import Opening
 from .results import BreakdownRecord, EvaluationRecord
@@ -204,7 +205,11 @@ def _points(opening: Opening, name: str, outcomes: list[_Outcome]) -> pd.DataFra
             codes[rows], start = labels.codes[start + own.codes], start + len(own.names)
     for rows, _, values in done:
         silhouettes[rows] = np.nan if values is None else values
-    return pd.DataFrame({"cluster": named(labels.names, codes), "silhouette": silhouettes}, dataset.index)
+    columns = {"cluster": named(labels.names, codes), "silhouette": silhouettes}
+    if opening.options.names is not None:
+        titles = [opening.options.titles.get(key_of(label), "") for label in labels.names.tolist()]
+        columns["cluster_title"] = titles_at(titles, codes)
+    return pd.DataFrame(columns, dataset.index)
 
 
 def _merged_notes(notes: list[list[Note]], keys: pd.Index, shared: list[bool], n_done: int) -> list[Note]:

@@ -40,6 +40,7 @@ class Examined:
     sample: Sample  # all rows of the study, or a uniform sample
     distinct: Array  # the places in the sample of the structure's rows
     structure: Structure
+    has_copies_once: bool = False  # whether one row stands for each set of copies
 
     @property
     def rows(self) -> Array:
@@ -52,12 +53,10 @@ class Examined:
         Copies count once, with the label that most of them have. If there is none, they count as noise.
         """
         space, codes = self.sample.space, clusters.codes_at(self.sample.rows)
-        sizes, is_blank = (
-            np.bincount(codes + 1, minlength=clusters.n_clusters + 1)[1:],
-            blank_rows(space, codes),
-        )
-        if len(self.distinct) < len(codes) and (copies := copies_of(space)).are_repeats:
-            rows, counts = commonest_in_sets(copies.sets, codes)
+        sizes = np.bincount(codes + 1, minlength=clusters.n_clusters + 1)[1:]
+        is_blank = blank_rows(space, codes)
+        if self.has_copies_once:
+            rows, counts = commonest_in_sets((copies := copies_of(space)).sets, codes)
             codes = np.where(2 * counts >= copies.counts, codes[rows], -1)[copies.sets]
         return Comparison(self.structure, codes[self.distinct], sizes, is_blank[self.distinct])
 
@@ -135,11 +134,15 @@ def _examine(study: Study, sample: Sample, tested: Array, multimodality: Multimo
         elif is_narrow or copies_of(sample.space).are_by_chance:
             # Rows that are known only by their distances were dequantized for the test of valleys alone.
             places, space = sample.rows.searchsorted(tested), Space.euclidean(multimodality.points)
+    elif (copies := copies_of(space)).are_by_chance and len(copies.firsts) < len(places):
+        # Rows that are still equal would be linked at random, and so fall into communities of their own.
+        places, space = copies.firsts, space.subset(copies.firsts)
+    has_copies_once = len(places) == len(copies_of(sample.space).firsts) < len(sample.rows)
     hierarchy = hierarchy_of(space.coordinates(), seed)
     places, space, peaks = places[hierarchy.rows], hierarchy.linked, None
     if len(places) > 1 and flatness(shown.coordinates(), seed) > 0:
         peaks = _peaks(space, sample.rows[places], tested, multimodality)
-    return Examined(sample, places, structure_of(space, hierarchy, peaks, has_valleys))
+    return Examined(sample, places, structure_of(space, hierarchy, peaks, has_valleys), has_copies_once)
 
 
 def _peaks(space: Space, rows: Array, tested: Array, multimodality: Multimodality) -> Peaks:

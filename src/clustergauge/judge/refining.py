@@ -15,7 +15,9 @@ import pandas as pd
 from .._base.errors import InputError
 from .._base.types import Array
 from ..compute import blocks
+from ..data.containers.arrays import EXACT_FLOATS
 from ..data.labels.codes import Labels, Partition, encode
+from ..data.labels.titles import key_of
 from ..diagnosis.verdict import lost_groups
 from ..duplicates.distinct import Distinct
 from ..geometry.space import Sample
@@ -40,7 +42,7 @@ class State:
 
     ids: Array  # each row's cluster, with -1 for noise
     actions: Array  # the action that took each row out of its first cluster
-    n_first: int  # the number of clusters that were given
+    are_named: list[bool]  # for each given cluster, whether the user has a name for it
     judged: Judged  # Its clusters' names are the ids.
 
 
@@ -51,9 +53,12 @@ def refine(study: Study, candidate: Candidate) -> EvaluationRecord:
     assert candidate.labels is not None
     clusters = candidate.labels.partition("exclude")
     first, (start, state) = np.asarray(clusters.codes), mended(study, clusters)
-    labels, names = _labels_of(state.ids, first, clusters.names, study.options.noise_labels)
+    names = _names_of(state.ids, first, clusters.names, study.options.noise_labels)
     if is_changed := bool((state.ids != first).any()):
-        candidate = replace(candidate, labels=labels, clusterer=None, parameters=None, predictors=())
+        name, labels = candidate.name + ", refined" * bool(candidate.call), _labels_of(state.ids, names)
+        candidate = replace(
+            candidate, name=name, labels=labels, clusterer=None, parameters=None, predictors=()
+        )
     record = assess(study, candidate, former=clusters.names)
     before = named(names, study.per_input_row(first % len(names), -1))
     return replace(
@@ -67,7 +72,9 @@ def refine(study: Study, candidate: Candidate) -> EvaluationRecord:
 def mended(study: Study, clusters: Partition) -> tuple[State, State]:
     """Return the labeling as it was given, and as it is when no step helps any more."""
     first = np.asarray(clusters.codes)
-    state = start = _state_of(study, first, np.zeros(len(first), np.int8), clusters.n_clusters)
+    titles = {} if study.options.names is None else study.options.titles
+    are_named = [key_of(name) in titles for name in clusters.names.tolist()]
+    state = start = _state_of(study, first, np.zeros(len(first), np.int8), are_named)
     fresh = itertools.count(clusters.n_clusters)
     for _ in range(_MOST_ROUNDS if start.judged.comparison.structure.has_groups else 0):
         blocks.checkpoint()
@@ -83,15 +90,15 @@ def _improved(study: Study, state: State, first: Array, fresh: Iterator[int]) ->
         ids, actions = step(study, state, fresh)
         if (ids != state.ids).any():
             actions = np.where(state.ids == first, actions, state.actions).astype(np.int8)
-            found = _state_of(study, ids, actions, state.n_first)
+            found = _state_of(study, ids, actions, state.are_named)
             # The first two remove labels that the rows' own neighbours contradict, which is evidence enough.
             if step in (_dissolved, _unmingled) or _is_better(found.judged, state.judged):
                 return found
     return None
 
 
-def _state_of(study: Study, ids: Array, actions: Array, n_first: int) -> State:
-    return State(ids, actions, n_first, judged_of(study, encode(ids).partition("exclude")))
+def _state_of(study: Study, ids: Array, actions: Array, are_named: list[bool]) -> State:
+    return State(ids, actions, are_named, judged_of(study, encode(ids).partition("exclude")))
 
 
 def _is_better(new: Judged, old: Judged) -> bool:
@@ -128,9 +135,10 @@ def _merged(state: State, is_wanted: list[bool]) -> Array:
     ids, is_taken = clusters.names.tolist(), [each.status == "split" for each in diagnoses]
     targets, is_target = np.array([*ids, -1]), [False] * len(ids)
 
-    def claim(code: int) -> tuple[bool, int, int]:
-        """A label that the user gave outlives a new one, and a larger cluster's outlives a smaller's."""
-        return ids[code] < state.n_first, clusters.sizes[code], -code
+    def claim(code: int) -> tuple[bool, bool, int, int]:
+        """The label that remains is one that the user gave, then one with a name, then the larger one's."""
+        is_given = ids[code] < len(state.are_named)
+        return is_given, is_given and state.are_named[ids[code]], clusters.sizes[code], -code
 
     for code in sorted(np.flatnonzero(is_wanted).tolist(), key=lambda code: -diagnoses[code].together):
         source, target = sorted((code, diagnoses[code].partner), key=claim)
@@ -156,15 +164,19 @@ def _regrouped(study: Study, state: State, fresh: Iterator[int]) -> tuple[Array,
 
 
 def _gathered(study: Study, state: State, fresh: Iterator[int]) -> tuple[Array, int]:
-    """Make a new cluster of each group that was called noise."""
-    examined, groups = state.judged.examined, lost_groups(state.judged.comparison)
-    rows = np.flatnonzero(state.ids < 0)
-    _, known, places = np.intersect1d(rows, examined.rows, True, return_indices=True)
-    if not (groups[places] >= 0).any():
-        return state.ids, _RELABEL
-    lost = encode(extend_labels(study.space.subset(rows), known, groups[places])).partition("exclude")
-    found = state.ids.copy()
-    found[rows] = np.append(np.fromiter(fresh, int, lost.n_clusters), -1)[lost.codes]
+    """Make a cluster of each group that was called noise, and give a sound cluster the rest of its group."""
+    judged, rows = state.judged, np.flatnonzero(state.ids < 0)
+    comparison, structure = judged.comparison, judged.comparison.structure
+    targets = np.full(structure.n_groups + 1, -1)  # for each group, the id that its noise rows get
+    for code in np.argsort(judged.clusters.sizes, kind="stable").tolist():
+        if judged.diagnoses[code].cause == "one_group" and comparison.main_groups[code] >= 0:
+            targets[comparison.main_groups[code]] = judged.clusters.names[code]
+    lost = np.setdiff1d(lost_groups(comparison), -1)
+    targets[lost] = np.fromiter(fresh, int, len(lost))
+    _, known, places = np.intersect1d(rows, judged.examined.rows, True, return_indices=True)
+    found, wanted = state.ids.copy(), targets[structure.groups[places]]
+    if (wanted >= 0).any():
+        found[rows] = extend_labels(study.space.subset(rows), known, wanted)
     return found, _RELABEL
 
 
@@ -174,29 +186,40 @@ def _relabelled(study: Study, state: State, _: Iterator[int]) -> tuple[Array, in
     return np.where(suggested >= 0, suggested, state.ids), _RELABEL
 
 
-def _labels_of(ids: Array, first: Array, given: Array, reserved: list[Any]) -> tuple[Labels, Array]:
-    """Return the rows' labels, and the label of each id. The last is that of the noise.
+def _names_of(ids: Array, first: Array, given: Array, reserved: list[Any]) -> Array:
+    """Return the label of each id, and last that of the noise. Their type changes only if it must.
 
     A new cluster gets the next free number. Among names, it is named after the cluster that it came from.
     """
     used = encode(ids).partition("exclude")
-    are_numbers = given.dtype.kind in "iufb"
-    names: list[Any] = (given + 0).tolist() if are_numbers else list(given.astype(object))
-    taken, start = {*map(str, [*names, *reserved])}, int(max([-1, *names])) + 1 if are_numbers else 0
+    new = np.flatnonzero(used.names >= len(given)).tolist()
+    if not new and min(ids.min(), first.min()) >= 0:
+        return np.append(given, given[:1])  # No row has the last of these.
+    are_numbers = given.dtype.kind in "iufb" and given.max(initial=0) < EXACT_FLOATS / 2
+    names: list[Any] = (given + 0).tolist() if are_numbers else pd.Index(given).tolist()
+    names = [name.decode(errors="replace") if isinstance(name, bytes) else name for name in names]
+    taken, numbers = (
+        {*map(key_of, [*names, *reserved])},
+        itertools.count(int(max([-1, *names])) + 1 if are_numbers else 0),
+    )
     noise = -1 if are_numbers or not all(isinstance(name, str) for name in names) else "-1"
     names += [noise] * (max(int(ids.max()) + 1 - len(names), 0) + 1)
-    numbers = itertools.count(start)
-    for code in np.flatnonzero(used.names >= len(given)).tolist():
+    for code in new:
         origin = np.bincount(first[used.members(code)] + 1).argmax() - 1
         stem = "noise" if origin < 0 else names[origin]
-        options = numbers if are_numbers else (f"{stem}_{number}" for number in itertools.count(2))
-        names[used.names[code]] = name = next(each for each in options if str(each) not in taken)
-        taken.add(str(name))
-    by_id = np.array(names, None if are_numbers else object)
+        options = (
+            numbers if given.dtype.kind in "iufb" else (f"{stem}_{number}" for number in itertools.count(2))
+        )
+        names[used.names[code]] = name = next(each for each in options if key_of(each) not in taken)
+        taken.add(key_of(name))
+    return np.array(names, None if are_numbers else object)
+
+
+def _labels_of(ids: Array, names: Array) -> Labels:
     present = encode(ids)
-    coded = encode(by_id[present.names])
+    coded = encode(names[present.names])
     codes = coded.codes[present.codes]
-    return Labels(coded.names, codes, np.bincount(codes)), by_id
+    return Labels(coded.names, codes, np.bincount(codes))
 
 
 def _changes(state: State, first: Array, names: Array) -> pd.DataFrame:
@@ -209,4 +232,4 @@ def _changes(state: State, first: Array, names: Array) -> pd.DataFrame:
         for (action, own), each in counts.groupby(["action", "id"])
     ]
     table = pd.DataFrame(lines, columns=["action", "label", "into", "rows"])
-    return table.astype({"label": names.dtype, "rows": np.int64})
+    return table.astype({"label": pd.Series(names[:0]).dtype, "rows": np.int64})

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from .._base.notes import Finding, Note
+from .._base.types import Array
 from ..diagnosis.status import Diagnosis
 from ..diagnosis.verdict import Judgement, Verdict
 from ..metrics.score import Score
@@ -46,6 +47,8 @@ class EvaluationRecord:
     _judgement: Judgement
     _diagnoses: list[Diagnosis]  # by code
     _side_words: dict[int, list[list[str]]]  # by code, the words for the two sides of a split or a merge
+    _codes: Any  # each input row's place in ``clusters``; -1 for noise, and -2 for a skipped row
+    _leaves: Array  # by code, the node in ``tree``
     _side_sizes: dict[int, list[int]]  # by code, the rows on each side of a split
     _quality_before: Score | None = None  # given if refining changed the labels
     _coverage: float  # the share of all input rows, counting skipped ones, that are in a cluster

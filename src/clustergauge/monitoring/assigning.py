@@ -15,7 +15,7 @@ from ..data.containers.principal_axes import OWN_AXES
 from ..data.metadata.row_names import aligned, index_of
 from ..judge.explain.identities import FEWEST_SHARING
 from ..judge.explain.support import Support
-from ..judge.explain.tables import named
+from ..judge.explain.tables import named, titles_at
 from ..judge.reference_sample import MOST_VALUES
 from ..sampling import Stream, generator, uniform
 from .drift.changes import Comparison
@@ -71,9 +71,8 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Assignment
     labels, confidence, points = _by_row(labeller, later, batch, found, groups)
     if "title" in reference.about:
         clusters.insert(1, "title", reference.about["title"])
-        codes, titles = pd.factorize(np.array([*(each or None for each in clusters["title"]), None], object))
-        places = pd.Index(reference.names.tolist()).get_indexer(points["cluster"])
-        points["cluster_title"] = pd.Categorical.from_codes(codes[places], titles)
+        places = pd.Index(reference.names).get_indexer(points["cluster"])
+        points["cluster_title"] = titles_at(reference.about["title"], places)
     new_groups, support = _group_table(reference.names, found, points, n_rows), list[Support]()
     if found is not None:
         metadata = (metadata or later.metadata(None, reference.columns)).of_rows(sample.ids, sample.ids)

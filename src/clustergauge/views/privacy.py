@@ -14,7 +14,7 @@ from ..judge.explain.profiles import DESCRIBING
 from ..judge.explain.support import BATCH, CENTRE, Support
 from ..judge.explain.tables import NO_RULE, OF_ROWS, OF_RULES
 from ..judge.results import EvaluationRecord
-from .selection import family_of_each, parents_of
+from .selection import parents_of
 from .sentences.descriptions import description_of
 
 
@@ -84,7 +84,7 @@ def _tree(result: EvaluationRecord, clusters: pd.DataFrame) -> pd.DataFrame:
     """Return the tree with titles alone. A family loses its title if that may rest on a few rows."""
     titles, parents = result.tree["title"].tolist(), parents_of(result).tolist()
     is_shared, rare = [False] * len(titles), [set[str]() for _ in titles]
-    leaves = family_of_each(result, result.n_clusters).tolist() if titles else []
+    leaves = result._leaves.tolist()
     for code, node in enumerate(leaves):
         is_shared[node], rare[node] = result._support[code].is_shared, _rare_names(result._support[code])
     for node in range(len(titles) - 1, 0, -1):

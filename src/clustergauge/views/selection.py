@@ -31,11 +31,7 @@ def parents_of(result: EvaluationRecord) -> Array:
 
 def family_of_each(result: EvaluationRecord, count: int) -> Array:
     """Return each cluster's node among ``count`` families, in the order of the table of clusters."""
-    leaves = result.tree[result.tree["n_clusters"] == 1]
-    nodes = leaves["node"].to_numpy()[
-        pd.Index(leaves["label"].tolist()).get_indexer(result.clusters["label"].tolist())
-    ]
-    return families_at(parents_of(result), count)[nodes]
+    return families_at(parents_of(result), count)[result._leaves]
 
 
 def family_count(n_clusters: int) -> int:

@@ -119,6 +119,12 @@ def named(names: Array, codes: Array) -> Any:
     return pd.array(names, dtype=None if names.dtype.kind in "iub" else object).take(codes, allow_fill=True)
 
 
+def titles_at(titles: list[str], codes: Array) -> pd.Categorical:
+    """Return the titles of these codes. The code -1, or an empty title, gives a missing entry."""
+    places, distinct = pd.factorize(np.array([*(title or None for title in titles), None], object))
+    return pd.Categorical.from_codes(places[codes], distinct)
+
+
 def input_labels(scoring: Scoring) -> Any:
     """Return one label for each row of the input, which is missing for a skipped row."""
     labels, dataset = scoring.labels, scoring.study.dataset
@@ -154,9 +160,7 @@ def point_table(scoring: Scoring, trust: Trust, titles: list[str] | None) -> pd.
         suggestions = pd.Categorical.from_codes(codes, names) if is_text else named(names, codes)
         columns |= {"suggested_cluster": suggestions, "confidence": placed(confidence, np.nan)}
     if titles is not None:
-        distinct = pd.factorize(np.array([*(title or None for title in titles), None], object))
-        codes = placed(distinct[0][scoring.held_clusters.codes], -1)
-        columns["cluster_title"] = pd.Categorical.from_codes(codes, distinct[1])
+        columns["cluster_title"] = titles_at(titles, placed(scoring.held_clusters.codes, -1))
     return pd.DataFrame(columns, index=index)
 
 

@@ -10,6 +10,8 @@ _USUAL_PARTS, _MOST_PARTS = 2, 4  # A title gets more than the usual parts if it
 _LONGEST = 3  # the words of a phrase
 _USUALLY_WITH = 0.5  # A phrase takes the word that adjoins it in this share of its uses.
 _PARTICLES = frozenset({"up", "off", "out", "in", "on"})  # These stop words can end a phrase, as in "top up".
+# Python's class of letters lacks vowel signs and accents, so a word is what lies between spaces and stops.
+_LETTER = r'[^\s.,;:!?…"“”«»()\[\]<>/—।،؟]'
 _PARTICLE_WITH = 0.8  # A particle belongs to a word only if it nearly always follows.
 
 
@@ -29,6 +31,10 @@ def phrases_of(keywords: list[str], texts: list[str]) -> list[str]:
     phrases, taken = list[str](), list[str]()
 
     def is_new(word: str) -> bool:
+        if is_unspaced(word):  # Such a word is a run of letters, which may overlap an earlier one.
+            return not any(
+                word[at : at + 2] in other for at in range(max(len(word) - 1, 1)) for other in taken
+            )
         return word in STOP_WORDS or not any(are_alike(word, other) for other in taken)
 
     for keyword in keywords:
@@ -45,10 +51,9 @@ def _grown(keyword: str, texts: list[str]) -> list[str]:
     for is_after in (True, False):
         while len(words) < _LONGEST:
             phrase = re.escape(" ".join(words))
+            phrase = f"(?<!{_LETTER}){phrase}(?!{_LETTER})"
             pattern = (
-                rf"(?<!\w){phrase}(?!\w)(?: ([\w'-]+))?"
-                if is_after
-                else rf"(?:([\w'-]+) )?(?<!\w){phrase}(?!\w)"
+                f"{phrase}(?: ({_LETTER}+))?" if is_after else f"(?:(?<!{_LETTER})({_LETTER}+) )?{phrase}"
             )
             found = [match[1] for match in map(re.compile(pattern).search, texts) if match]
             [(word, count)] = Counter(filter(None, found)).most_common(1) or [("", 0)]

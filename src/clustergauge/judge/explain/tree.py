@@ -19,11 +19,13 @@ _NAMED_MEMBERS = 3
 COLUMNS = ("node", "parent", "size", "n_clusters", "title", "label", "keywords", "markers")
 
 
-def tree_of(study: Study, judged: Judged, table: pd.DataFrame, profiles: Profiles) -> pd.DataFrame:
-    """Return the tree, with a row for each node in the order of their numbers. ``table`` has the clusters."""
+def tree_of(
+    study: Study, judged: Judged, table: pd.DataFrame, profiles: Profiles
+) -> tuple[pd.DataFrame, Array]:
+    """Return the tree, with a row for each node in order, and the node of each cluster of ``table``."""
     clusters = judged.clusters
     if not clusters.n_clusters:
-        return pd.DataFrame(columns=COLUMNS)
+        return pd.DataFrame(columns=COLUMNS), np.zeros(0, int)
     parents, leaves = families_of(*_centroids_and_groups(study, judged))
     codes, sizes, counts = (np.full(len(parents), fill) for fill in (-1, 0, 0))
     codes[leaves], sizes[leaves], counts[leaves] = np.arange(len(leaves)), clusters.sizes, 1
@@ -52,7 +54,7 @@ def tree_of(study: Study, judged: Judged, table: pd.DataFrame, profiles: Profile
     words["title"][0] = words["title"][0] if codes[0] >= 0 else "all clusters"
     nodes = np.arange(len(parents))
     columns = {"node": nodes, "parent": named(nodes, parents), "size": sizes, "n_clusters": counts}
-    return pd.DataFrame(columns | words | {"label": named(clusters.names, codes)})[list(COLUMNS)]
+    return pd.DataFrame(columns | words | {"label": named(clusters.names, codes)})[list(COLUMNS)], leaves
 
 
 def _centroids_and_groups(study: Study, judged: Judged) -> tuple[Array, Array]:

@@ -8,7 +8,7 @@ import numpy as np
 from ..._base.errors import InputError
 from ..._base.words import number
 from ...judge.results import EvaluationRecord
-from .style import LITERAL, PALETTE, Axes, colours, inks_for, label_of, printable, set_title
+from .style import LITERAL, PALETTE, Axes, colours, inks_for, name_of, printable, set_title
 
 
 def silhouettes(result: EvaluationRecord, ax: Axes) -> None:
@@ -27,7 +27,7 @@ def silhouettes(result: EvaluationRecord, ax: Axes) -> None:
         ax.fill_betweenx(rows, 0, curves[code][::-1], color=tints[code], linewidth=0)
     ax.axvline(0, color="0.5", linewidth=0.8)
     ax.axvline(score.value, color=inks_for(ax).noise, linestyle="--", linewidth=1)
-    names = [label_of(result, code) for code in codes]
+    names = [name_of(result, code) for code in codes]
     ax.set_yticks(tops + heights / 2, names, size=10 if len(codes) < 16 else 8, **LITERAL)
     lowest = min(curve[0] for curve in curves.values())
     ax.set(ylim=(tops[-1] + heights[-1] + 0.008, 0), xlim=(min(-0.1, lowest - 0.03), 1))
@@ -55,7 +55,7 @@ def profiles(result: EvaluationRecord, ax: Axes) -> None:
     names = [printable(name, 24) for name in picture.profile_columns]
     slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
     ax.set_xticks(range(len(names)), names, **(slant if sum(map(len, names)) > 45 else {}), **LITERAL)
-    ax.set_yticks(range(len(shown)), [label_of(result, code) for code in codes[shown]], **LITERAL)
+    ax.set_yticks(range(len(shown)), [name_of(result, code) for code in codes[shown]], **LITERAL)
     set_title(ax, "Standard deviations from the overall mean")
 
 

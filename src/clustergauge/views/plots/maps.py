@@ -161,7 +161,8 @@ def _names_of(scene: Scene, code: int, is_worded: bool) -> list[str]:
     label, cluster = label_of(scene, code), scene.clusters.iloc[code]
     if cluster["status"] == "scattered":  # its name stands among other clusters' rows
         return [f"{label} scattered", label]
-    words = title_of(cluster, 36).removeprefix(f"{label} (").removesuffix(")").split(", ")
+    title = title_of(cluster, 36).removeprefix(f"{label} (").removesuffix(")")
+    words = textwrap.wrap(title, 18) if cluster.get("named") else title.split(", ")
     has_words = is_worded and (label.isdigit() or cluster.get("named")) and words != [label]
     if not has_words or max(map(ord, "".join(words).strip("…"))) >= _IN_EVERY_FONT:
         return [label]

@@ -92,5 +92,13 @@ def label_of(result: Clustered, code: int) -> str:
     return "noise" if code < 0 else printable(result.clusters["label"].iloc[code], 22)
 
 
+def name_of(result: Clustered, code: int) -> str:
+    """Return a cluster's label, with the user's name for it if there is one."""
+    is_named = code >= 0 and "named" in result.clusters and result.clusters["named"].iloc[code]
+    return label_of(result, code) + (
+        f" {printable(result.clusters['title'].iloc[code], 22)}" if is_named else ""
+    )
+
+
 def printable(text: object, most: int) -> str:
     return clipped("".join(letter if letter.isprintable() else " " for letter in str(text)), most)

@@ -8,9 +8,9 @@ import pandas as pd
 
 from ..._base.notes import Note
 from ..._base.words import counted, listed, percent
-from ...diagnosis.status import STATUSES, merged_sets
+from ...diagnosis.status import STATUSES, Diagnosis, merged_sets
 from ...judge.results import EvaluationRecord
-from ...separation.tuned import FEWEST_JUDGED
+from ...separation.tuned import CLEAR, FEWEST_JUDGED
 from ..text import clipped
 from .advice import advice_for
 from .statuses import LOOSE
@@ -85,10 +85,12 @@ def _actions(result: EvaluationRecord) -> Iterator[Note]:
     advice = advice_for(result._method)
     if result._judgement.loses_groups:
         yield Note("less_noise", f"Try {advice.less_noise}: a group of rows is in no cluster.")
+    elif result._judgement.noise_share > 1 - CLEAR:
+        yield Note("less_noise", f"Try {advice.less_noise}: much of the noise belongs to the data's groups.")
     if len(merged):  # a setting is advised only if merges and splits do not both need one
         yield Note(
             "merge",
-            f"Merge {_merges(clusters, merged)}{f', or try {advice.coarser}' * split.empty}. "
+            f"Merge {_merges(clusters, result._diagnoses)}{f', or try {advice.coarser}' * split.empty}. "
             "They are pieces of one group, so keep them apart only if they differ in a useful way.",
         )
     if len(split):
@@ -107,7 +109,8 @@ def _actions(result: EvaluationRecord) -> Iterator[Note]:
         )
     if len(unsure):
         them = "it is" if len(unsure) == 1 else "they are"
-        why = "too small to test" if unsure["size"].max() < FEWEST_JUDGED else "too small or vague to judge"
+        are_tiny = unsure["size"].max() < FEWEST_JUDGED
+        why = "too small to test" if are_tiny else "not sound, but no merge or split would help"
         yield Note("look", f"Look at the rows of {_called(unsure)}: {them} {why}.")
 
 
@@ -157,13 +160,10 @@ def _called(clusters: pd.DataFrame) -> str:
     return f"cluster{'s' * (len(clusters) > 1)} {listed(titles, _MOST_NAMED)}"
 
 
-def _merges(clusters: pd.DataFrame, merged: pd.DataFrame) -> str:
-    """Name each set of clusters that should be merged, the largest first."""
-    places = {label: place for place, label in enumerate(clusters["label"].tolist())}
-    partners = np.full(len(clusters), -1)
-    for label, other in zip(merged["label"].tolist(), merged["merge_with"].tolist(), strict=True):
-        partners[places[label]] = places[other]
-    members = clusters.groupby(merged_sets(partners)).indices.values()
+def _merges(clusters: pd.DataFrame, diagnoses: list[Diagnosis]) -> str:
+    """Name each set of clusters that should be merged, the largest first. The table's index has the codes."""
+    partners = np.array([each.partner if each.status == "merge" else -1 for each in diagnoses])
+    members = clusters.groupby(merged_sets(partners)[clusters.index]).indices.values()
     sets = sorted(each.tolist() for each in members if len(each) > 1)
     words = [_called(clusters.iloc[each]) for each in sets[:_MOST_MERGES]]
     more = f"; and {counted(len(sets) - len(words), 'more set')}" if len(sets) > len(words) else ""

@@ -33,7 +33,7 @@ def reason_for(ranking: RankingRecord) -> str:
     rating, is_close = grounds.best, grounds.best.agreement >= POOR_AGREEMENT
     agrees = "It agrees" if is_close else "No candidate fits well: even this one agrees poorly"
     groups = _BASES[grounds.basis].format(grounds.n_groups)
-    sentences = [summary, f"{agrees} with {groups} (agreement {rating.agreement:.2f}, where 1 is perfect)."]
+    sentences = [summary, f"{agrees} with {groups} (agreement {rating.agreement:z.2f}, where 1 is perfect)."]
     if grounds.by_numbers and set(best.space["kinds"]) != {"number"}:
         sentences.append("Those groups come from the numeric columns; the categories show no others.")
     if best.n_clusters > 1 and best.n_rows > NEIGHBOURS:
@@ -56,7 +56,7 @@ def _why_second(grounds: Grounds, best: EvaluationRecord, other: EvaluationRecor
         return f"{other.name} agrees as much, but {flaw if other.n_clusters == best.n_clusters else has}."
     if other.n_noise > _NOTABLE_NOISE * other.n_rows:
         has += f", with {percent(other.n_noise / other.n_rows)} noise"
-    return f"{other.name} {has} and agrees less ({agreement:.2f})."
+    return f"{other.name} {has} and agrees less ({agreement:z.2f})."
 
 
 def range_sentence(ranking: RankingRecord) -> str:

@@ -9,7 +9,7 @@ _FLAWS = {
     "merge": ("is a piece of a group", "are pieces of a group"),
     "split": ("mixes several groups", "mix several groups"),
     "scattered": ("is scattered", "are scattered"),
-    "unsure": ("is too small or vague to judge", "are too small or vague to judge"),
+    "unsure": ("is in doubt", "are in doubt"),
 }
 ABOUT_QUALITY = (
     "Quality estimates how well the clusters would agree with classes that people drew for these rows, as an "
