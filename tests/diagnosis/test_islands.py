@@ -92,3 +92,18 @@ def test_rows_that_bunch_by_chance_among_noise_are_no_islands(rng):
 def test_the_cells_of_a_grid_are_no_islands(rng):
     X = rng.integers(0, 6, (400, 2))
     assert judged(X, X @ [6, 1])[0] == "none"
+
+
+def test_many_copies_of_one_row_beside_one_mass_are_a_group(rng):
+    X, labels = np.r_[rng.normal(size=(500, 4)), np.full((30, 4), 20.0)], np.repeat([0, 1], [500, 30])
+    assert cg.evaluate(X, labels, scores=[]).verdict == "clear"
+
+
+def test_rows_that_are_all_equal_have_no_groups():
+    result = cg.refine(np.ones((300, 3)), np.arange(300) % 3, scores=[])
+    assert result.verdict == "none" and result.quality.value == 0 and result.changes.empty
+
+
+def test_a_few_repeated_rows_in_a_tail_are_no_group(rng):
+    X, labels = np.r_[rng.normal(size=600), 6 + rng.random(5) / 10], np.repeat([0, 1], [600, 5])
+    assert cg.evaluate(X.repeat(3)[:, None], labels.repeat(3), scores=[]).verdict == "none"

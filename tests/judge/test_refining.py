@@ -88,6 +88,7 @@ def test_a_group_that_was_called_noise_becomes_a_cluster():
         (np.array([*"abcde", "b_2"]), {}, "b_3"),
         (np.array([250, 251, 252, 253, 254, 255], np.uint8), {}, 256),
         (np.arange(-7, -1), {}, 0),
+        (np.array([b"a", b"b", b"c", b"d", b"e", b"f"]), {}, "b_2"),
         (np.arange(6.0), {"noise_label": 6}, 7),
         (pd.date_range("2026-01-01", periods=6).to_numpy(), {}, "2026-01-02 00:00:00_2"),
     ],
@@ -97,6 +98,22 @@ def test_a_new_cluster_gets_a_label_that_means_nothing_else(names, options, new)
     better = refined(X, given, **options)
     assert better.changes["into"].tolist() == [[new]] and better.n_clusters == 7
     assert adjusted_rand_score(TRUTH, pd.factorize(better.labels)[0]) == 1
+
+
+def test_labels_keep_their_type_and_value_if_no_new_one_is_needed():
+    halved = np.where((TRUTH == 0) & (np.arange(700) > 420), 7, TRUTH)
+    for names in 2**62 + np.arange(8), pd.date_range("2026-01-01", periods=8).to_numpy():
+        assert np.array_equal(refined(X, names[halved]).labels, names[TRUTH])
+        assert cg.evaluate(X, names[halved], scores=[]).status_counts["merge"] == 2
+
+
+def test_a_named_label_outlives_a_larger_one_in_a_merge():
+    better = refined(X, np.where((TRUTH == 0) & (np.arange(700) > 420), 7, TRUTH), names={7: "Refunds"})
+    assert (better.labels[TRUTH == 0] == 7).all() and "Refunds" in better.clusters["title"].tolist()
+
+
+def test_a_sound_cluster_gets_the_rest_of_its_group_from_the_noise(rng):
+    assert np.array_equal(refined(X, np.where(rng.random(700) < 0.3, -1, TRUTH)).labels, TRUTH)
 
 
 def test_skipped_rows_stay_skipped_and_copies_stay_together(damaged):

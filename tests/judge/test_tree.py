@@ -130,6 +130,11 @@ def test_a_title_repeats_no_word_and_quotes_no_rare_phrase():
     assert found == ["exchange rate", "currency", "smith"]
 
 
+def test_a_title_cuts_no_word_at_a_vowel_sign_and_repeats_no_run_of_letters():
+    assert phrases_of(["दर"], ["विनिमय दर।"] * 6) == ["विनिमय दर"]
+    assert phrases_of(["汇率", "率汇率", "退款"], ["汇率退款"] * 6) == ["汇率", "退款"]
+
+
 def test_the_sides_of_a_split_are_not_told_apart_by_their_phrasing():
     X, labels, _ = tickets()
     texts = [f"{'from the' if own == 0 else 'about a'} {TOPIC_WORDS[max(own, 1)]}" for own in labels]

@@ -16,8 +16,10 @@ def islands_of(structure: Structure, codes: Array, sizes: Array) -> Array:
     """Return whether each cluster is an island. ``sizes`` counts each cluster's rows with their copies."""
     is_island = _islands(structure, codes, sizes)
     # One mass can have a few outliers together, which do not make it clustered.
-    own = sizes[is_island]
-    are_groups = own.sum() > tuned.REAL_PART * sizes.sum() or own.max(initial=0) >= tuned.FAR_OFF_ROWS
+    own, usual_copies = sizes[is_island], sizes.sum() / max(np.sum(codes >= 0), 1)
+    are_groups = (
+        own.sum() > tuned.REAL_PART * sizes.sum() or own.max(initial=0) >= tuned.FAR_OFF_ROWS * usual_copies
+    )
     return is_island & (structure.has_groups or are_groups)
 
 

@@ -23,7 +23,7 @@ class Calibration(NamedTuple):
     above: float  # and this many above it.
 
 
-FITTED = Calibration(discount=0.45, below=0.33, above=0.35)
+FITTED = Calibration(discount=0.45, below=0.33, above=0.34)
 
 
 def estimate(agreement: Array | float, persistence: Array | float, discount: float) -> Array:

@@ -36,7 +36,10 @@ class Sides(NamedTuple):
             first, second = (one_hot(np.where(parts == side, self.codes, -1), len(found)) for side in (0, 1))
             links = second.T @ structure.graph
             is_unlinked = (links @ first).diagonal() < tuned.REAL_PART * links.sum(axis=1)
-            found |= is_unlinked & np.isclose(self.together, 0)
+            # A thin curve can break by chance, so most of the smaller side's group must lie elsewhere.
+            groups = one_hot(structure.groups)
+            is_cut_off = 2 * second.sum(axis=0) < (second.T @ groups).sign() @ groups.sum(axis=0)
+            found |= is_unlinked & is_cut_off & np.isclose(self.together, 0)
         return found
 
 

@@ -51,4 +51,4 @@ class OfCluster(NamedTuple):
     cohesion: Any  # its cohesion in the neighbour graph, less that of the data's own groups
 
 
-SOUND = OfCluster(constant=-3.24, overlap=5.71, cohesion=5.61)  # from ``benchmarks/fit_judgement.py``
+SOUND = OfCluster(constant=-3.27, overlap=5.7, cohesion=5.77)  # from ``benchmarks/fit_judgement.py``
