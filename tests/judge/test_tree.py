@@ -207,6 +207,7 @@ class TestCommands:
             ("n.csv", '1,"Lost, late"\n3,Zurück\n'),
             ("n.csv", "\ufeffName;Cluster\r\nLost, late;1\r\nZurück;3\r\n"),
             ("n.tsv", "node\ttitle\tlabel\n0\tall\t\n1\tLost, late\t1\n2\tZurück\t3\n"),
+            ("n.csv", 'title,label\nall,\n"Lost, late",1.0\nZurück,3.0\n'),
             ("n.json", '{"1": "Lost, late", "3": "Zurück"}'),
             ("n.json", '[{"label": 1, "title": "Lost, late"}, {"label": 3, "title": "Zurück"}]'),
         ],

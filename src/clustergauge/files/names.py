@@ -60,4 +60,8 @@ def _names_in(table: pd.DataFrame, has_headings: bool) -> pd.Series:
             )
         label, title = (1, 0) if label == 1 or title == 0 else (0, 1)
     table = table[table.iloc[:, label].notna()]
-    return pd.Series(table.iloc[:, title].to_numpy(object), table.iloc[:, label].to_numpy(object))
+    labels = table.iloc[:, label]
+    # A column of whole numbers that has blanks, as in an edited tree, is often saved as 1.0, 2.0 and so on.
+    if labels.astype(str).str.fullmatch(r"\s*-?\d+\.0+\s*").all():
+        labels = labels.astype(float)
+    return pd.Series(table.iloc[:, title].to_numpy(object), labels.to_numpy(object))
