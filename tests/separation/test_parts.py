@@ -129,3 +129,9 @@ def test_a_match_counts_each_noise_row_alone():
 def test_tiny_clusters_become_noise():
     codes = without_tiny_clusters(np.repeat([0, 1, 2, -1], [4, 5, 6, 1]))
     assert codes.tolist() == [-1] * 4 + [0] * 5 + [1] * 6 + [-1]
+
+
+def test_a_dip_beside_a_tight_cluster_is_found_at_their_border_and_not_midway(rng):
+    line = Line(rng.normal(0, 0.3, 2000), rng.normal(3, 0.7, 2000))
+    assert line.border() == pytest.approx(0.3, abs=0.02)
+    assert line.dip(line.border())[1] < line.dip()[1]

@@ -25,7 +25,9 @@ class Sides(NamedTuple):
 
     def are_apart(self, structure: Structure, is_asked: Array) -> Array:
         """Return whether each cluster's sides are hardly ever together, with next to no rows between them."""
-        is_asked, found = is_asked & (self.together < tuned.REAL_PART), np.zeros(len(is_asked), bool)
+        # No rows lie between the levels of a rating either, so there an empty gap proves nothing.
+        is_asked = is_asked & (self.together < tuned.REAL_PART) & (not structure.has_levels)
+        found = np.zeros(len(is_asked), bool)
         parts, asked = self.only(is_asked).parts, np.flatnonzero(is_asked)
         codes = np.where(np.isin(parts, (0, 1)), 2 * self.codes + parts, -1)
         for code, line in zip(asked, structure.lines(codes, 2 * asked, 2 * asked + 1), strict=True):

@@ -46,6 +46,7 @@ class Structure:
     linked: Space  # the space whose neighbours are linked: the same, or the user's graph
     persistence: float  # how little the hierarchy's likely levels change with the resolution, from 0 to 1
     is_flat: bool  # whether a few axes show the rows well
+    has_levels: bool = False  # whether columns of counts, ratings or categories were made continuous
 
     @property
     def n_groups(self) -> int:

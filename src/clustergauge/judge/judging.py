@@ -1,6 +1,6 @@
 """Set a labeling against the groups that a study's rows show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -142,7 +142,9 @@ def _examine(study: Study, sample: Sample, tested: Array, multimodality: Multimo
     places, space, peaks = places[hierarchy.rows], hierarchy.linked, None
     if len(places) > 1 and flatness(shown.coordinates(), seed) > 0:
         peaks = _peaks(space, sample.rows[places], tested, multimodality)
-    return Examined(sample, places, structure_of(space, hierarchy, peaks, has_valleys), has_copies_once)
+    structure = structure_of(space, hierarchy, peaks, has_valleys)
+    structure = replace(structure, has_levels=multimodality.has_discrete_levels)
+    return Examined(sample, places, structure, has_copies_once)
 
 
 def _peaks(space: Space, rows: Array, tested: Array, multimodality: Multimodality) -> Peaks:

@@ -12,6 +12,7 @@ from . import tuned
 # Slices of one mass have a mean ambiguity (1 − the highest posterior) near 0.06.
 _MOST_AMBIGUITY = 0.035
 _MEDIAN_DIP = 1.75  # in standard errors. Between slices of one mass, the median dip is near 0.
+_OFF_CENTRE = (0.3, 0.7)  # Two components are taken to meet within this part of the way between them.
 _NORMAL_KURTOSIS, _FEWEST_FOR_KURTOSIS = 3.0, 3
 
 
@@ -60,7 +61,7 @@ class GaussianComponents:
         kurtosis = np.exp(np.mean([np.log(_kurtosis(line.first)) for line in lines]))
         ambiguity = 1 - posteriors.max(axis=0)[np.repeat(doubted, self.sizes)].mean()
         are_crisp = kurtosis >= tuned.PEAKED and ambiguity <= _MOST_AMBIGUITY
-        return bool(are_crisp or np.median([line.dip()[0] for line in lines]) >= _MEDIAN_DIP)
+        return bool(are_crisp or np.median([line.dip(line.border())[0] for line in lines]) >= _MEDIAN_DIP)
 
     def line(self, a: int, b: int) -> "Line":
         """Project two clusters onto Fisher's discriminant, the direction that best separates them."""
@@ -78,18 +79,24 @@ class Line(NamedTuple):
     first: Array
     second: Array
 
-    def dip(self) -> tuple[float, float]:
+    def border(self) -> float:
+        """Return where two Gaussians would meet, as a share of the way. It is nearer to the tighter one."""
+        spreads = [np.abs(side - np.median(side)).mean() for side in self]
+        return float(np.clip(spreads[0] / sum(spreads), *_OFF_CENTRE)) if sum(spreads) else 0.5
+
+    def dip(self, share: float = 0.5) -> tuple[float, float]:
         """Return the dip in density between the clusters, as a z-score √(2p) − √(2b) and as a ratio b / p.
 
-        In windows of equal width, b counts the rows between the two medians, and p those at the sparser one.
+        In windows of equal width, b counts the rows ``share`` of the way between the two medians, and p
+        those at the sparser one.
         """
         low, high = np.median(self.first), np.median(self.second)
         if high <= low:
             return -np.inf, np.inf
-        places, radius = np.concatenate(self), (high - low) / 4
+        places, radius = np.concatenate(self), (high - low) * min(share, 1 - share) / 2
         near_low, between, near_high = (
             np.count_nonzero(np.abs(places - centre) < radius) + 3 / 8  # Anscombe's offset for Poisson counts
-            for centre in (low, (low + high) / 2, high)
+            for centre in (low, low + share * (high - low), high)
         )
         peak = min(near_low, near_high)
         return float(np.sqrt(2 * peak) - np.sqrt(2 * between)), float(between / peak)
