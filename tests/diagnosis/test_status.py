@@ -137,3 +137,13 @@ def test_a_small_far_group_that_the_test_of_valleys_misses_is_sound(rng):
     assert statuses(rng.normal(size=(len(labels), 2)) + 15 * labels[:, None], labels) == dict.fromkeys(
         range(3), "sound"
     )
+
+
+@pytest.mark.filterwarnings("error")
+def test_rows_that_all_seem_far_from_their_peak_are_still_judged(monkeypatch):
+    real = judging._peaks
+    monkeypatch.setattr(
+        judging, "_peaks", lambda *given: real(*given)._replace(is_background=np.ones(300, bool))
+    )
+    result = cg.evaluate(*blobs(300, 2, 3, spread=0.5), scores=[])
+    assert result.verdict == "clear" and result.quality.value > 0.9

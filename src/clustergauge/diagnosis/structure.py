@@ -124,6 +124,8 @@ def structure_of(space: Space, hierarchy: Hierarchy, peaks: Peaks | None, has_va
 
     ``peaks`` is given if the rows are flat.
     """
+    if peaks is not None and peaks.is_background.all():  # Beside a peak of copies, every row seems far off.
+        peaks = peaks._replace(is_background=~peaks.is_background)
     groups, persistence = hierarchy.majority, float(hierarchy.figures.near_persistence)
     members = [(codes, weight / 2) for codes, weight in hierarchy.levels]
     members += [(codes + 1, 1 / 2 / len(hierarchy.flanks)) for codes in hierarchy.flanks]
