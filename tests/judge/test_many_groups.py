@@ -131,7 +131,7 @@ def test_of_a_large_ranking_only_the_best_has_its_rows_checked(monkeypatch):
 def test_a_sample_does_not_make_many_far_clusters_touch(monkeypatch, most_in_one_graph):
     for name, value in {"_USUAL_WORK": 0, "_WANTED_ROWS": (600, 600), "_MOST_IN_CELLS": 0}.items():
         monkeypatch.setattr(reference_rows, name, value)
-    monkeypatch.setattr(reference_rows, "_MOST_FOR_MANY", most_in_one_graph)
+    monkeypatch.setattr(reference_rows, "MOST_FOR_MANY", most_in_one_graph)
     monkeypatch.setattr("clustergauge.judge.judging.FIRST_LOOK", 600)
     rows, truth = sized_groups([70] * 100, d=100, apart=1)
     found = cg.evaluate(rows, truth, scores=[])

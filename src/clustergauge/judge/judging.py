@@ -21,6 +21,7 @@ from ..hierarchy.building import hierarchy_of
 from ..hierarchy.consensus import flatness
 from ..metrics.score import Score
 from ..neighbors.graph import most_linked_rows
+from ..neighbors.reference_rows import MOST_FOR_MANY
 from ..neighbors.searches.cells import has_cells
 from ..neighbors.vote import extend_labels
 from ..separation.multimodality import Multimodality, continuous
@@ -30,7 +31,6 @@ from .study import Study
 
 _ROWS_A_CLUSTER = 60  # With fewer rows in a sample, most of a cluster's neighbours are in other clusters.
 _ALL_IN_CELLS = 200_000  # Up to this many wide rows, the vote on misfiled rows needs the graph of all anyway.
-_MOST_ROWS = 2_000_000  # The graph of this many rows takes about 5 GB.
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +113,9 @@ def _sample_for(study: Study, clusters: Partition, n_tested: int) -> Sample:
     usual = study.sample(int(min(FIRST_LOOK, most)))
     sample = usual if wanted <= len(usual.rows) else study.sample(int(min(most, space.n_rows)))
     if space.in_memory and not study.dataset.streamed:
-        whole = _MOST_ROWS if wanted > len(sample.rows) else _ALL_IN_CELLS if has_cells(space) else FIRST_LOOK
+        whole = (
+            MOST_FOR_MANY if wanted > len(sample.rows) else _ALL_IN_CELLS if has_cells(space) else FIRST_LOOK
+        )
         if study.graph is not None or space.n_rows <= min(whole, most):
             return Sample(np.arange(space.n_rows), space)
     return sample

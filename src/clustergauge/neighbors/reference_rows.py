@@ -15,7 +15,7 @@ _USUAL_WORK, _MOST_WORK = 1.92e11, 9.6e11
 _ROWS_A_CLUSTER, _WANTED_ROWS = 60, (2000, 12_000)
 _MOST_IN_CELLS = 200_000  # Up to this many rows, their approximate graph takes no longer than a sample does.
 _FEWEST_A_CLUSTER = 20  # With fewer sampled rows for each cluster, that graph is worth a longer wait.
-_MOST_FOR_MANY = 2_000_000  # The graph of this many rows takes about 5 GB.
+MOST_FOR_MANY = 2_000_000  # The graph of this many rows takes about 5 GB.
 _NEARLY_ALL = 0.98  # With fewer rows in common, too many lists would have to be searched again.
 _FEWEST_ROWS = 300  # This many are drawn even if each pair takes a call of the user's function.
 
@@ -26,7 +26,7 @@ def reference_count(space: Space, n_clusters: int) -> int:
     wanted = min(np.clip(_ROWS_A_CLUSTER * n_clusters, *_WANTED_ROWS), _MOST_WORK / work)
     count = math.ceil(max(_USUAL_WORK / work, wanted, _FEWEST_ROWS))
     # In too small a sample, most neighbours of a cluster's rows are in other clusters, however far those are.
-    most = _MOST_FOR_MANY if count < _FEWEST_A_CLUSTER * n_clusters else _MOST_IN_CELLS
+    most = MOST_FOR_MANY if count < _FEWEST_A_CLUSTER * n_clusters else _MOST_IN_CELLS
     return space.n_rows if has_cells(space) and space.n_rows <= most else min(space.n_rows, count)
 
 

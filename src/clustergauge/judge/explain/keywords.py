@@ -79,12 +79,6 @@ class WordCounts:
         return [texts[at] for texts, count in pairs for at in evenly_spaced(len(texts), count).tolist()]
 
 
-def keywords_of(metadata: Metadata, groups: Sequence[Array]) -> list[list[str]]:
-    """Return each group's keywords."""
-    counts = WordCounts(metadata, groups)
-    return [counts.keywords([group]) for group in range(len(groups))]
-
-
 def _distinctive(is_stop: Array, inside: Array, n_inside: int, outside: Array, n_outside: int) -> Array:
     """Return the positions of the words that pass a G-test and are far commoner inside, best first."""
     from scipy.special import rel_entr
