@@ -25,10 +25,19 @@ SOURCES = {
     path.relative_to(PACKAGE).as_posix(): ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")
 }
 STACK = """
-_base compute sampling.py data geometry pairwise neighbors duplicates models metrics+cluster
+_base compute sampling.py data geometry pairwise neighbors duplicates models metrics+cluster lineage
 dequantize separation hierarchy diagnosis judge monitoring views api files cli
 """
-JUDGING = ("cluster/methods", "dequantize", "separation", "hierarchy", "diagnosis", "judge", "monitoring")
+JUDGING = (
+    "cluster/methods",
+    "dequantize",
+    "separation",
+    "hierarchy",
+    "diagnosis",
+    "judge",
+    "monitoring",
+    "lineage",
+)
 LAYERS = {name: height for height, names in enumerate(STACK.split()) for name in names.split("+")}
 
 

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from . import datasets as datasets, metrics as metrics
     from ._base.errors import InputError as InputError
     from .api.breakdown import Breakdown as Breakdown, evaluate_by as evaluate_by
+    from .api.lineage import Lineage as Lineage, match as match
     from .api.model import Assignment as Assignment, Model as Model, load as load
     from .api.questions import compare as compare, evaluate as evaluate, refine as refine, search as search
     from .api.results import Evaluation as Evaluation, Ranking as Ranking
@@ -25,6 +26,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     {
         "_base.errors": ["InputError"],
         "api.breakdown": ["Breakdown", "evaluate_by"],
+        "api.lineage": ["Lineage", "match"],
         "api.model": ["Assignment", "Model", "load"],
         "api.questions": ["compare", "evaluate", "refine", "search"],
         "api.results": ["Evaluation", "Ranking"],

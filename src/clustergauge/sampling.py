@@ -39,6 +39,7 @@ class Stream(enum.IntEnum):
     DRIFT = enum.auto()
     LEIDEN = enum.auto()
     LEVELS = enum.auto()
+    LINEAGE = enum.auto()
 
 
 def seed_from(rng: Seed) -> int:

@@ -122,7 +122,7 @@ class Breakdown(Result[Literal["scores"]], BreakdownRecord):
         return None
 
 
-@taking(Options)
+@taking(Options, without=("previous", "hints"))
 def evaluate_by(
     X: Any,
     labels: Labeling,

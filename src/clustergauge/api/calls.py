@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, TypeVar, cast
 
 from .._base.errors import InputError
@@ -13,17 +13,18 @@ from ..judge.options import Options
 from ..models.model import is_model, unwrapped
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_PER_ROW_ARGUMENTS = ("labels", "truth", "batch", "describe", "sample_weight")
+_PER_ROW_ARGUMENTS = ("labels", "truth", "batch", "describe", "sample_weight", "previous", "hints")
 _LONGEST_SHOWN = 30  # A longer list is shown as a variable's name.
 
 
-def taking(options: type[Options]) -> Callable[[Function], Function]:
+def taking(options: type[Options], without: Collection[str] = ()) -> Callable[[Function], Function]:
     """Return a decorator that lists ``**options`` in a function's signature, and rejects unknown ones."""
 
     def decorate(function: Function) -> Function:
         signature = inspect.signature(function)
         *own, _ = signature.parameters.values()
-        signature = signature.replace(parameters=[*own, *inspect.signature(options).parameters.values()])
+        taken = (each for name, each in inspect.signature(options).parameters.items() if name not in without)
+        signature = signature.replace(parameters=[*own, *taken])
 
         @functools.wraps(function)
         def checked(*args: Any, **keywords: Any) -> Any:

@@ -33,7 +33,15 @@ class Keywords(TypedDict, total=False):
     names: Mapping[Any, str] | Vector | None
 
 
-class SearchKeywords(Keywords, total=False):
+class EvaluateKeywords(Keywords, total=False):
+    previous: object
+
+
+class HintedKeywords(EvaluateKeywords, total=False):
+    hints: Mapping[Any, Any] | Vector | ColumnKey | None
+
+
+class SearchKeywords(HintedKeywords, total=False):
     methods: Sequence[str] | None
     min_clusters: int
     max_clusters: int | None

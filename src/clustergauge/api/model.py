@@ -4,14 +4,21 @@ import os
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
+from .._base.errors import InputError
 from .._base.notes import Note
 from .._base.words import counted
 from ..compute import blocks
+from ..data.labels.codes import named
+from ..data.labels.titles import key_of, titles_by_label
+from ..lineage.inheritance import inherited_names
+from ..lineage.sides import Side
 from ..metrics.score import Score
 from ..monitoring.assigning import assign
 from ..monitoring.drift.statistics import FEWEST_ROWS
+from ..monitoring.following import Clustering
 from ..monitoring.reference import TEXT_COLUMNS, Reference
 from ..monitoring.results import AssignmentRecord
 from ..monitoring.storage import model_file
@@ -60,6 +67,22 @@ class Assignment(Result[Literal["shares", "then", "now"]], AssignmentRecord):
     """
 
     findings: list[Note]
+
+    @property
+    def with_new_groups(self) -> Any:
+        """The ``labels``, with each new group as a cluster of its own. `evaluate` then adopts it."""
+        if len(self.points) < self.n_rows:
+            raise InputError("New groups are marked only in a sample of a Dask array. Assign rows in memory.")
+        saved, groups = self.clusters["label"].to_numpy(), self.points["new_group"].to_numpy(int, na_value=0)
+        heirs = np.r_[: len(saved), np.full(len(self.new_groups), -1)]
+        names = inherited_names(saved, np.zeros(len(heirs)), heirs, np.zeros(len(heirs) + 1), set())
+        codes = pd.Index(saved).get_indexer(self.points["cluster"]) % len(names)
+        codes = np.where(groups > 0, len(saved) + groups - 1, codes)
+        return named(names, np.where(self.points["cluster"].isna(), -1, codes))
+
+    def _with_adoption(self, command: str) -> "Assignment":
+        found = replace(self, _adoption=command)
+        return replace(found, findings=drift_findings(found))
 
     def _page(self, has_rows: bool = True) -> Page:
         return assignment_page(self, has_rows)
@@ -119,6 +142,35 @@ class Model:
             found = assign(self._reference, X, describe, seed_from(rng))
         found = replace(found, new_groups=with_descriptions(found.new_groups, found._prose))
         return Assignment(**vars(found), findings=drift_findings(found))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keywords with which `evaluate` or `search` measures other rows as this model's were."""
+        space, saved = self.space, self._reference.columns
+        found: dict[str, Any] = {
+            key: space[key] for key in ("metric", "scale", "log", "use_rep") if key in space
+        }
+        keys: list[Any] = list(saved.keys) if saved.are_named else list(map(int, saved.names or ()))
+        if space["unit"] is not None:
+            return dict(zip(("lat", "lon"), keys, strict=True))
+        if "column_weights" in space and len(set(space["column_weights"]) - {0}) > 1:
+            found["column_weights"] = dict(zip(saved.keys, space["column_weights"], strict=True))
+        if saved.are_named:  # A column of vectors is measured as emb.0, emb.1 and so on.
+            stems, every = (key.rpartition(".")[0] for key in keys), set(keys)
+            keys = [
+                *dict.fromkeys(
+                    stem if f"{stem}.0" in every else key for stem, key in zip(stems, keys, strict=True)
+                )
+            ]
+        has_choice = saved.representation is None and (saved.are_named or saved.count < saved.among)
+        return found | {"columns": keys} if has_choice and keys else found
+
+    def _as_clustering(self) -> Clustering:
+        saved = self._reference
+        titles = dict(zip(map(key_of, saved.names.tolist()), saved.about.get("title", ()), strict=False))
+        retired = frozenset(saved.about.get("retired", ()))
+        side = Side(saved.names, saved.sizes, titles=titles_by_label(titles), retired=retired)
+        return Clustering(side, saved, lambda: saved)
 
     def __repr__(self) -> str:
         size = f"{counted(len(self.clusters), 'cluster')} in {counted(self.n_rows, 'row')}"

@@ -13,15 +13,17 @@ from ..judge.choose.comparing import Comparison
 from ..judge.choose.grid import open_search
 from ..judge.choose.recommending import recommend
 from ..judge.choose.searching import Search
+from ..judge.inheriting import with_inherited_ids
 from ..judge.opening import open_study
 from ..judge.options import Options, SearchOptions
 from .calls import call_of, labeling_name, shown, taking
-from .keywords import Keywords, SearchKeywords
+from .keywords import EvaluateKeywords, HintedKeywords, SearchKeywords
+from .lineage import with_previous
 from .results import Evaluation, Ranking, evaluation_of, ranking_of
 
 
-@taking(Options)
-def evaluate(X: Any, labels: Labeling, **options: Unpack[Keywords]) -> Evaluation:
+@taking(Options, without=("hints",))
+def evaluate(X: Any, labels: Labeling, **options: Unpack[EvaluateKeywords]) -> Evaluation:
     """Say which clusters to trust, what is in each, and which rows are in the wrong one.
 
     Parameters
@@ -82,6 +84,10 @@ def evaluate(X: Any, labels: Labeling, **options: Unpack[Keywords]) -> Evaluatio
         found in it, and so are the statuses, ratings and Leiden's candidates. Scores still use the rows.
     names : dict or Series, optional
         Your own title for each label that should have one. It reaches every output, and a saved model.
+    previous : Model, Evaluation, labels or column name, optional
+        An earlier clustering, in any form that `match` takes. A cluster that carries on keeps its id and its
+        name, and any other gets an id that was never used. ``names`` then refers to those ids, and the
+        result's ``lineage`` says what changed.
 
     Examples
     --------
@@ -95,13 +101,13 @@ def evaluate(X: Any, labels: Labeling, **options: Unpack[Keywords]) -> Evaluatio
     name = labeling_name(labels, settings)
     with blocks.threads(settings.n_jobs), alerts.collecting() as warnings:
         study, [candidate] = open_study(X, {name: labels}, settings, warnings)
-        candidate = candidate.fitted()
+        candidate = with_inherited_ids(with_previous(study, X), candidate.fitted())
         result = assess(study, candidate, candidate.stability(study.seed) if settings.stability else None)
     return evaluation_of(result, call_of("evaluate", f"X, {shown(labels, 'labels')}", settings))
 
 
 @taking(Options)
-def refine(X: Any, labels: Labeling, **options: Unpack[Keywords]) -> Evaluation:
+def refine(X: Any, labels: Labeling, **options: Unpack[HintedKeywords]) -> Evaluation:
     """Mend a clustering: merge, split and dissolve clusters, and move misfiled rows, until nothing helps.
 
     A step is taken only if it brings the clusters nearer to the data's own groups. A cluster that is left
@@ -114,8 +120,10 @@ def refine(X: Any, labels: Labeling, **options: Unpack[Keywords]) -> Evaluation:
     labels : vector, column name, or scikit-learn clusterer or pipeline
     truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact
         As in `evaluate`. The truth is reported but plays no part in the mending.
-    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors, names
+    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors, names, previous
         As in `evaluate`.
+    hints
+        As in `search`. Clusters are also merged and split to follow them.
     stability : bool
         This must be False, since no clusterer gives the new labels.
 
@@ -135,12 +143,12 @@ def refine(X: Any, labels: Labeling, **options: Unpack[Keywords]) -> Evaluation:
     name = labeling_name(labels, settings)
     with blocks.threads(settings.n_jobs), alerts.collecting() as warnings:
         study, [candidate] = open_study(X, {name: labels}, settings, warnings)
-        result = refining.refine(study, candidate.fitted())
+        result = refining.refine(with_previous(study, X), candidate.fitted())
     return evaluation_of(result, call_of("refine", f"X, {shown(labels, 'labels')}", settings))
 
 
 @taking(Options)
-def compare(X: Any, candidates: Mapping[Any, Labeling], **options: Unpack[Keywords]) -> Ranking:
+def compare(X: Any, candidates: Mapping[Any, Labeling], **options: Unpack[HintedKeywords]) -> Ranking:
     """Recommend one of several clusterings of the same data, and say why.
 
     Parameters
@@ -150,8 +158,10 @@ def compare(X: Any, candidates: Mapping[Any, Labeling], **options: Unpack[Keywor
         A name for each vector of labels, column name, clusterer or pipeline.
     truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. The truth is reported but plays no part in the choice.
-    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors, names
+    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors, names, previous
         As in `evaluate`.
+    hints
+        As in `search`. They weigh in the choice, and change no candidate.
 
     Examples
     --------
@@ -168,7 +178,8 @@ def compare(X: Any, candidates: Mapping[Any, Labeling], **options: Unpack[Keywor
     if len(specs) < len(candidates):
         raise InputError("Two candidates' names are the same as text. Give each its own name.")
     with blocks.threads(settings.n_jobs), alerts.collecting() as warnings:
-        found = recommend(Comparison(*open_study(X, specs, settings, warnings)))
+        study, opened = open_study(X, specs, settings, warnings)
+        found = recommend(Comparison(with_previous(study, X), opened))
     arguments = ", ".join(f"{name!r}: {shown(spec, 'labels')}" for name, spec in specs.items())
     return ranking_of(found, call_of("compare", f"X, {{{arguments}}}", settings))
 
@@ -182,8 +193,12 @@ def search(X: Any, **options: Unpack[SearchKeywords]) -> Ranking:
     X : array, sparse matrix, table or AnnData
     truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
         As in `evaluate`. The truth is reported but plays no part in the choice.
-    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors, names
+    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors, names, previous
         As in `evaluate`.
+    hints : vector, column name, or Series or mapping by row id, optional
+        The classes of a few rows. A blank or -1 means unknown. They need not cover every class, and some
+        may be wrong. They weigh in the rating, and name the clusters where they are plain. Unless you give
+        ``methods`` or an ``estimator``, the best candidates are also merged and split to follow them.
     methods : list of {"dbscan", "hdbscan", "kmeans", "ward", "gmm", "leiden", "consensus", "latent_classes"}
         By default all that can win on such data, or none if there is an ``estimator``.
     min_clusters, max_clusters : int
@@ -207,5 +222,5 @@ def search(X: Any, **options: Unpack[SearchKeywords]) -> Ranking:
     settings = SearchOptions(**options)
     with blocks.threads(settings.n_jobs), alerts.collecting() as warnings:
         study, own = open_search(X, settings, warnings)
-        found = recommend(Search(study, settings, own))
+        found = recommend(Search(with_previous(study, X), settings, own))
     return ranking_of(found, call_of("search", "X", settings))

@@ -11,13 +11,17 @@ import pandas as pd
 from .._base.atomic import check_writable
 from .._base.errors import InputError
 from .._base.notes import Note
+from .._base.row_values import with_row_values
 from ..data.containers.arrays import is_dask
+from ..data.labels.titles import key_of
 from ..judge.results import EvaluationRecord, RankingRecord
+from ..lineage.sides import Side
 from ..metrics.score import Score
+from ..monitoring.following import Clustering
 from ..views.page import Page
 from ..views.pages.evaluation import evaluation_page
 from ..views.pages.ranking import has_count_table, ranking_page
-from ..views.plain_data import contingency_data, document, profile_data
+from ..views.plain_data import contingency_data, document, hint_data, profile_data, rows_data
 from ..views.privacy import without_rows
 from ..views.selection import family_of_each
 from ..views.sentences.actions import actions, status_counts
@@ -25,6 +29,7 @@ from ..views.sentences.descriptions import described
 from ..views.sentences.findings import worded
 from ..views.sentences.recommendation import reason_for
 from ..views.sentences.verdict import verdict_evidence
+from .lineage import Lineage, public_lineage
 from .protocol import Condition, Result
 
 if TYPE_CHECKING:
@@ -61,6 +66,10 @@ class Evaluation(Result[EvaluationPlot], EvaluationRecord):
         a cluster its ``label``. `coarsen` cuts it.
     changes : DataFrame or None
         After `refine`, each ``action`` on a given ``label``, with the ``rows`` that went ``into`` others.
+    hints : DataFrame or None
+        Each hinted row's ``hint`` and ``cluster``, whether it ``agrees``, and if not, the ``problem``.
+    lineage : Lineage or None
+        With ``previous``, what became of each earlier cluster.
     profiles : DataFrame or None
         Each cluster's means and shares, and those of all rows, with the most distinctive columns first.
     variation_explained : float or None
@@ -86,6 +95,7 @@ class Evaluation(Result[EvaluationPlot], EvaluationRecord):
         The call or command that repeats the run.
     """
 
+    lineage: Lineage | None = None
     evidence: str
     findings: list[Note]
     status_counts: dict[str, int]
@@ -99,7 +109,9 @@ class Evaluation(Result[EvaluationPlot], EvaluationRecord):
             self,
             "name n_rows n_skipped n_clusters n_noise space parameters quality verdict evidence scores "
             "clusters noise batch variation_explained contingency profiles status_counts actions changes "
-            "findings decisions",
+            "hints lineage findings decisions",
+            hints=None if self.hints is None else hint_data(self.hints),
+            lineage=self.lineage and self.lineage.to_dict(),
             contingency=None if self.contingency is None else contingency_data(self.contingency),
             profiles=None if self.profiles is None else profile_data(self.profiles),
         )
@@ -160,6 +172,23 @@ class Evaluation(Result[EvaluationPlot], EvaluationRecord):
         check_writable(path)
         model_file.save(self._to_reference(), path)
 
+    def _as_clustering(self) -> Clustering:
+        clusters = self.clusters
+        titled = clusters[clusters["named"]] if "named" in clusters else clusters[:0]
+        side = Side(
+            clusters["label"].to_numpy(),
+            np.append(clusters["size"], self.n_noise),
+            np.asarray(self._codes),
+            self._row_ids,
+            dict(zip(map(key_of, titled["label"].tolist()), titled["title"], strict=True)),
+            self._retired,
+        )
+        return Clustering(side, self._reference_sample, self._to_reference)
+
+    @property
+    def _retired(self) -> frozenset[str]:
+        return (self.lineage and self.lineage._next.retired) or frozenset()
+
     def _to_reference(self) -> "Reference":
         """Return this result's model, whose descriptions omit whatever could reveal a single row."""
         from ..monitoring.reference import TEXT_COLUMNS
@@ -171,6 +200,7 @@ class Evaluation(Result[EvaluationPlot], EvaluationRecord):
         if "named" in self.clusters:
             texts["title"] = self.clusters["title"].where(self.clusters["named"], "").tolist()
         about = {"name": self.name, "verdict": self.verdict, "space": self.space, **texts}
+        about |= {"retired": sorted(self._retired)} if self._retired else {}
         return reference_of(self._reference_sample, about)
 
 
@@ -191,10 +221,13 @@ class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], RankingRecord
     table : DataFrame
         Every candidate with its scores, or with the reason that it was not ranked.
     reason : str
-    quality, verdict
+    quality, verdict, lineage
         Those of the best.
     ties : list of str
         The candidates that rate as well as the best.
+    rows_to_label : DataFrame
+        The 50 rows whose labels would best settle the choice, most useful first. It is indexed by their ids,
+        and has each one's position (``row``), ``cluster`` and ``text``. Give their labels back as ``hints``.
     holds_over : dict or None
         After a search, a ``parameter`` and the ``low`` and ``high`` values that give nearly the same labels.
     findings, decisions, command
@@ -210,6 +243,13 @@ class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], RankingRecord
     def quality(self) -> Score:
         return self.best.quality
 
+    @property
+    def lineage(self) -> Lineage | None:
+        return self.best.lineage
+
+    def _as_clustering(self) -> Clustering:
+        return self.best._as_clustering()
+
     def _page(self, has_rows: bool = True) -> Page:
         return ranking_page(self, has_rows)
 
@@ -217,7 +257,9 @@ class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], RankingRecord
         """Return the recommendation and every candidate, as strict JSON would hold them."""
         return document(
             self,
-            "quality verdict reason ties holds_over best alternatives candidates by_k findings decisions",
+            "quality verdict reason ties holds_over best alternatives candidates by_k "
+            "rows_to_label findings decisions",
+            rows_to_label=rows_data(self.rows_to_label),
             best=self.best.to_dict(),
             alternatives=[alternative.name for alternative in self.alternatives],
             candidates=self.table,
@@ -237,7 +279,8 @@ class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], RankingRecord
 
 def evaluation_of(record: EvaluationRecord, command: str = "") -> Evaluation:
     """Return the public result of a record, with its descriptions, findings and actions in words."""
-    record = described(replace(record, command=command))
+    lineage = record.lineage and public_lineage(replace(record.lineage, command=command), [])
+    record = described(replace(record, command=command, lineage=lineage))
     return Evaluation(
         **vars(record),
         evidence=verdict_evidence(record),
@@ -255,4 +298,6 @@ def ranking_of(record: RankingRecord, command: str) -> Ranking:
         reasons = {each.name: each.evidence for each in finalists if each.n_clusters < 2}
         table = table.assign(reason=list(map(reasons.get, table["name"], table["reason"])))
     record = replace(record, best=best, alternatives=alternatives, table=table, command=command)
-    return Ranking(**vars(record), reason=reason_for(record), findings=worded(record._findings))
+    return Ranking(
+        **vars(record), reason=with_row_values(reason_for(record)), findings=worded(record._findings)
+    )

@@ -11,10 +11,11 @@ import typer
 from .. import __version__
 from .._base.errors import InputError
 from ..cluster.methods import NAMES as METHOD_NAMES
-from .options import LABELS_HELP, OF_ASSIGN, By, Common, Verdicts, option
+from .options import LABELS_HELP, OF_ASSIGN, OF_MATCH, By, Common, Hints, Verdicts, option
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 _LIMITS = "Limits on the search"
+_LABELS = f"Each row's cluster, with -1 for noise: {LABELS_HELP}. A saved model labels the rows itself."
 _STABILITY = "Recluster resamples to see which clusters survive."
 
 
@@ -45,7 +46,7 @@ def _command(function: Callable[..., None], only: Collection[str] = ()) -> None:
         from .job import Job
 
         with contextlib.ExitStack() as stack:
-            job = Job(Common(**{name: values.pop(name) for name in shared}), stack)
+            job = Job(Common(**{"data": "", **{name: values.pop(name) for name in shared}}), stack)
             function(job, **values)
 
     parameters = [
@@ -101,7 +102,7 @@ def score(
     job: Any,
     labels: Annotated[
         list[str],
-        option(f"Each row's cluster, with -1 for noise: {LABELS_HELP}.", None, "--labels", metavar="LABELS"),
+        option(_LABELS, None, "--labels", metavar="LABELS"),
     ],
     scheduler: Annotated[
         str | None, option("Run on the Dask cluster at this address.", metavar="ADDRESS")
@@ -123,15 +124,16 @@ def refine(
     job: Any,
     labels: Annotated[
         list[str],
-        option(f"Each row's cluster, with -1 for noise: {LABELS_HELP}.", None, "--labels", metavar="LABELS"),
+        option(_LABELS, None, "--labels", metavar="LABELS"),
     ],
+    hints: Hints = None,
 ) -> None:
     """Mend labels that you have: merge, split, dissolve and relabel until nothing helps."""
     from ..api.questions import refine
 
     if len(labels) > 1:
         raise InputError("refine takes --labels once. To rank several labelings first, use compare.")
-    data, [(name, given)], options = job.read(labels)
+    data, [(name, given)], options = job.read(labels, hints=hints)
     job.finish(refine(data, given, **options), name)
 
 
@@ -142,6 +144,7 @@ def compare(
         list[str],
         option(f"Give it once for each candidate: {LABELS_HELP}.", None, "--labels", metavar="LABELS"),
     ],
+    hints: Hints = None,
 ) -> None:
     """Recommend one of several labelings, and say why."""
     from ..api.questions import compare
@@ -149,7 +152,7 @@ def compare(
     if len(set(labels)) < 2:
         raise InputError("Give --labels once for each of two or more candidates; for one, use score.")
     specs = list(dict.fromkeys(labels))
-    data, found, options = job.read(specs, may_stream=True)
+    data, found, options = job.read(specs, may_stream=True, hints=hints)
     names = [name for name, _ in found]
     names = names if len(set(names)) == len(names) else specs  # files of one name in different folders
     job.finish(compare(data, {name: given for name, (_, given) in zip(names, found, strict=True)}, **options))
@@ -170,13 +173,14 @@ def search(
     ] = 0.0,
     min_cluster_size: Annotated[int, option("The fewest rows in any cluster.", _LIMITS, metavar="N")] = 1,
     stability: Annotated[bool, option(_STABILITY, _LIMITS)] = True,
+    hints: Hints = None,
 ) -> None:
     """Try many clusterings, recommend one, and say whether there are clusters at all."""
     from ..api.questions import search
     from .job import split
 
     low, high = (None if eps is None else job.checked_eps(_length(eps), 1) for eps in (min_eps, max_eps))
-    data, _, options = job.read([], clustering=True)
+    data, _, options = job.read([], clustering=True, hints=hints)
     ranking = search(
         data,
         methods=split(methods),
@@ -197,8 +201,38 @@ def assign(
     job: Any, model: Annotated[str, typer.Argument(metavar="MODEL", help="A file that --save wrote.")]
 ) -> None:
     """Label new rows with a saved model, and say whether they have drifted."""
+    from .earlier import adoption
+
     loaded, data, describe = job.read_for_model(model)
-    job.finish(loaded.assign(data, describe=describe, rng=job.common.seed))
+    job.finish(
+        loaded.assign(data, describe=describe, rng=job.common.seed)._with_adoption(
+            adoption(job.common, model)
+        )
+    )
+
+
+@functools.partial(_command, only=OF_MATCH)
+def match(
+    job: Any,
+    before: Annotated[
+        str,
+        typer.Argument(
+            metavar="BEFORE", help="The earlier labels, as a file or FILE:COLUMN, or a saved model."
+        ),
+    ],
+    after: Annotated[
+        str,
+        typer.Argument(
+            metavar="AFTER",
+            help="The later ones. After a model, another model or a table that also holds the measurements.",
+        ),
+    ],
+) -> None:
+    """Say which later cluster is which earlier one, and which split, merged, are new or are gone."""
+    from ..api.lineage import match
+
+    sides, options = job.read_for_match(before, after)
+    job.finish(match(*sides, **options))
 
 
 @app.command("compile")

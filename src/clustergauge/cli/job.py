@@ -3,8 +3,6 @@
 import contextlib
 import json
 import re
-import shlex
-import subprocess
 import sys
 from collections.abc import Collection
 from dataclasses import fields, replace
@@ -19,15 +17,16 @@ from .._base.atomic import all_or_none
 from .._base.errors import InputError
 from .._base.interrupts import with_cleanup
 from .._base.notes import Note
-from ..api.model import Model, load
+from ..api.model import Model
 from ..api.protocol import Result
 from ..cluster.dbscan import checked_radius
 from ..compute import blocks
 from ..data.columns.choosing import STORED_KINDS
 from ..data.columns.lookup import find_column
 from ..data.containers.anndata import is_anndata
-from ..files.guard import check_input, guarding
+from ..files.guard import guarding
 from ..files.inputs import Inputs, Request, read_inputs
+from ..files.known_labels import is_model_file
 from ..files.later import read_later
 from ..files.names import read_names
 from ..files.read import ReadOptions
@@ -37,9 +36,10 @@ from ..judge.options import Options
 from ..judge.reference_sample import FOR_DISTANCES
 from ..metrics.registry import AGAINST_TRUTH, SCORES, by_default
 from ..views.render import terminal
+from .earlier import as_typed, model_in, read_pair, space_of
 from .messages import Messages
 from .options import Common
-from .requirements import OF_ASSIGNMENTS, OF_CLUSTERINGS, OF_JUDGEMENTS, Requirement
+from .requirements import OF_ASSIGNMENTS, OF_CLUSTERINGS, OF_JUDGEMENTS, OF_LINEAGES, Requirement
 
 CONDITION_FAILED = 3
 _PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
@@ -100,6 +100,7 @@ class Job:
         scheduler: str | None = None,
         by: list[str] | None = None,
         verdicts: bool | None = None,
+        hints: str | None = None,
     ) -> tuple[Any, list[tuple[str, Any]], dict[str, Any]]:
         """Return the data, each labeling with its name, and the options for the library's call."""
         common, by, self._chose_scale = self.common, by or None, self.common.scale is None
@@ -111,19 +112,38 @@ class Job:
             {name: named[name] for name in names if named[name] is not None}
             for names in (("truth", "batch", "sample_weight"), ("describe", "map"))
         )
-        specs = [*labels, *vectors.values()]
         self._guard_outputs()
+        models = {spec: model_in(spec) for spec in (*labels, common.previous) if spec and is_model_file(spec)}
+        known = {
+            name: spec for name, spec in (("hints", hints), ("previous", common.previous)) if spec is not None
+        }
+        known = {name: spec for name, spec in known.items() if spec not in models}
+        all_labels, labels = labels, [spec for spec in labels if spec not in models]
+        specs = [*labels, *vectors.values()]
         if scheduler is not None:
             self._stack.enter_context(_connected(scheduler))
         is_on_earth = common.lat is not None and common.lon is not None
         columns = [str(common.lat), str(common.lon)] if is_on_earth else split(common.columns)
-        as_labels = [*filter(None, (*labels, common.truth, common.batch)), *(by or ()), *(split(by) or ())]
+        as_labels = [
+            *filter(None, (*labels, *known.values(), common.truth, common.batch)),
+            *(by or ()),
+            *(split(by) or ()),
+        ]
         reading, ignored = self._reading(as_labels), split(common.ignore) or []
         request = Request(
-            common.data, specs, reading, common.key, columns, ignored, self._kind.constants, sides, by or ()
+            common.data,
+            specs,
+            reading,
+            common.key,
+            columns,
+            ignored,
+            self._kind.constants,
+            sides,
+            by or (),
+            known,
         )
-        weighs_or_logs = common.sample_weight is not None or common.log
-        may_stream = may_stream and not (self._kind.is_mixed or weighs_or_logs or by is not None)
+        needs_memory = common.sample_weight is not None or common.log or labels != all_labels
+        may_stream = may_stream and not (self._kind.is_mixed or needs_memory or by is not None)
         about_names: list[Note] = []
         titles = None if common.names is None else read_names(common.names, reading, about_names)
         self.inputs = inputs = read_inputs(request, may_stream=may_stream, on_workers=scheduler is not None)
@@ -142,9 +162,7 @@ class Job:
             "metric": common.metric or Options.metric,
             "scale": usual if common.scale is None else common.scale.value,
             "noise": common.noise.value,
-            # A label may itself have a comma.
-            "noise_label": common.noise_label
-            and [*dict.fromkeys([*common.noise_label, *(split(common.noise_label) or ())])],
+            "noise_label": self._noise_labels,
             "scores": _with_required(scores, required),
             "rng": common.seed,
             "names": titles,
@@ -153,10 +171,26 @@ class Job:
             "column_weights": _weights_by_name(common.column_weights),
             "ignore": split(common.ignore, names) or [],
         }
+        options |= {"previous": models[common.previous]} if common.previous in models else {}
+        given = dict(zip(labels, inputs.labels, strict=False))
+        for spec in (spec for spec in all_labels if spec in models):
+            given[spec] = Path(spec).name, models[spec].assign(inputs.data, rng=common.seed).with_new_groups
+            if len(all_labels) == 1 and (space := space_of(models[spec], common, inputs.data)):
+                options, self._chose_scale = options | space, False
+                inputs.decisions.append(Note("space_from_model", "Measured the rows as the model does."))
         if by is not None:
+            del options["previous"]
             are_needed = common.require_clusters or set(required) & set(OF_JUDGEMENTS)
             options["verdicts"] = True if are_needed else verdicts
-        return _with_key_as_id(inputs.data, common.key), inputs.labels[: len(labels)], options
+        return _with_key_as_id(inputs.data, common.key), [given[spec] for spec in all_labels], options
+
+    def read_for_match(self, *specs: str) -> tuple[list[Any], dict[str, Any]]:
+        """Return the two clusterings, and the options for the library's call."""
+        common = self.common
+        self._requirements = [Requirement.of(text, OF_LINEAGES) for text in common.require or ()]
+        self._guard_outputs()
+        found, options, self.inputs = read_pair(specs, common, self._reading([]), self._stack)
+        return found, options | {"rng": common.seed, "noise_label": self._noise_labels}
 
     def read_for_model(self, path: str) -> tuple[Model, Any, Any]:
         """Return the model, the data, and the data's ``describe`` argument."""
@@ -164,11 +198,7 @@ class Job:
         self._requirements = [Requirement.of(text, OF_ASSIGNMENTS) for text in common.require or ()]
         sides = {} if self._describe is None else {"describe": self._describe}
         self._guard_outputs()
-        try:
-            check_input(path)
-        except InputError as error:
-            raise InputError(f"Cannot load {path}: {error}") from None
-        model = load(path)
+        model = model_in(path)
         request = Request(common.data, [], self._reading([]), common.key, None, [], sides=sides)
         saved = model._reference
         self.inputs = read_later(request, saved.columns, saved.space.schema, self._stack)
@@ -177,6 +207,11 @@ class Job:
     @property
     def _kind(self) -> Kind:
         return kind_of(self.common.metric or "euclidean")
+
+    @property
+    def _noise_labels(self) -> list[str] | None:
+        given = self.common.noise_label  # A label may itself have a comma, so it is also kept whole.
+        return given and [*dict.fromkeys([*given, *(split(given) or ())])]
 
     @property
     def _describe(self) -> str | None:
@@ -206,6 +241,10 @@ class Job:
             flag = "--save" if common.save else "--tree"
             raise InputError(
                 f"{flag} writes one clustering, and --by makes one for each group. Omit one of them."
+            )
+        if by is not None and common.previous is not None:
+            raise InputError(
+                "--previous is one clustering, and --by makes one for each group. Omit one of them."
             )
         if by is not None and scheduler is not None:
             raise InputError("--by works on the threads of this machine. Omit --scheduler.")
@@ -262,8 +301,7 @@ class Job:
             decisions += write_out(common.out, self.inputs.table, rows)
         if common.tree is not None:
             write_tree(common.tree, best.tree)
-        amended: Any = result._with_labelled(name=name or best.name, decisions=decisions)
-        as_typed = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+        amended: Any = result._with_labelled(**{"name": name} if name else {}, decisions=decisions)
         result = replace(amended, command=as_typed(["clustergauge", *sys.argv[1:]]))
         if common.plot is not None:
             from ..views.plots.figures import save

@@ -35,6 +35,19 @@ OF_ASSIGN = (
     *("data", "describe", "key", "seed", "jobs", "json", "plot", "report", "rows", "out", "require"),
     *("separator", "decimal", "encoding", "header", "skip_rows", "sheet", "array", "missing"),
 )
+OF_MATCH = (
+    *("names", "key", "noise_label", "seed", "jobs", "json", "plot", "report", "rows", "out", "require"),
+    *("separator", "decimal", "encoding", "header", "skip_rows", "sheet", "array", "missing"),
+)
+KNOWN = "What you already know"
+Hints = Annotated[
+    str | None,
+    option(
+        "The classes of a few rows: a column of DATA with blanks, or a file of ids and labels.",
+        KNOWN,
+        metavar="LABELS",
+    ),
+]
 _GROUPS = "Each group alone"
 By = Annotated[
     list[str] | None,
@@ -140,6 +153,14 @@ class Common:
             "Your own titles for clusters: a table of label and title, or JSON.", METADATA, metavar="FILE"
         ),
     ] = None
+    previous: Annotated[
+        str | None,
+        option(
+            f"Keep the ids and names of an earlier clustering: a model that --save wrote, {LABELS_HELP}.",
+            KNOWN,
+            metavar="MODEL",
+        ),
+    ] = None
 
     truth: Annotated[
         str | None, option(f"True labels to score against: {LABELS_HELP}.", SCORING, metavar="LABELS")
@@ -194,7 +215,7 @@ class Common:
         list[str] | None,
         option(
             'Exit with status 3 unless it holds, such as "quality>=0.6", "coverage>=90%", verdict=clear, '
-            'split=0, "misfiled<=20" or, for assign, drifted=false. Repeatable.',
+            'split=0, "misfiled<=20" or, for assign, drifted=false, and for match, gone=0. Repeatable.',
             OUTPUT,
             metavar="CONDITION",
         ),

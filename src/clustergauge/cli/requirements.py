@@ -9,12 +9,14 @@ from dataclasses import dataclass
 
 from .._base.errors import InputError
 from ..diagnosis.status import STATUSES
+from ..lineage.relations import RELATIONS
 from ..metrics.registry import SCORES
 from ..metrics.score import Score
 
 OF_JUDGEMENTS = ("quality", "verdict", *STATUSES)  # With --by, these need each group's verdict.
 OF_CLUSTERINGS = (*OF_JUDGEMENTS, "misfiled", "coverage", "n_clusters", *SCORES)
 OF_ASSIGNMENTS = ("drifted", "coverage", "novel", "psi")
+OF_LINEAGES = RELATIONS
 _TESTS: dict[str, Callable[[float, float], bool]] = {
     ">=": operator.ge,
     "<=": operator.le,
@@ -42,7 +44,9 @@ class Requirement:
     def of(cls, text: str, names: Collection[str]) -> "Requirement":
         found = _CONDITION.fullmatch(text)
         if found is None:
-            example = "drifted=false" if "drifted" in names else "quality>=0.6"
+            example = (
+                "drifted=false" if "drifted" in names else "gone=0" if "gone" in names else "quality>=0.6"
+            )
             raise InputError(
                 f'--require takes one condition such as "{example}", not {text!r}. Put it in quotes, or the '
                 "shell treats > and < as redirections."
@@ -53,7 +57,11 @@ class Requirement:
         if name not in names:
             close = difflib.get_close_matches(name, names, 1)
             hint = f"Did you mean {close[0]!r}?" if close else f"Choose among {', '.join(names)}."
-            why = "this command does not give" if name in (*OF_CLUSTERINGS, *OF_ASSIGNMENTS) else "is unknown"
+            why = (
+                "this command does not give"
+                if name in (*OF_CLUSTERINGS, *OF_ASSIGNMENTS, *OF_LINEAGES)
+                else "is unknown"
+            )
             raise InputError(f"--require names {found[1]!r}, which {why}. {hint}")
         return cls(text.strip(), name, sign, _bound(text, name, value))
 
@@ -92,7 +100,9 @@ def _bound(text: str, name: str, value: str) -> float:
         bound = math.nan
     if not math.isfinite(bound):
         wanted = (
-            "count, such as 2" if name in (*STATUSES, "misfiled", "n_clusters") else "number, such as 0.4"
+            "count, such as 2"
+            if name in (*STATUSES, *RELATIONS, "misfiled", "n_clusters")
+            else "number, such as 0.4"
         )
         raise InputError(f"In --require {text!r}, {name} needs one {wanted}. Repeat --require for more.")
     low, high = (

@@ -34,6 +34,7 @@ from .containers.schema import TO_USE_GOWER, MixedSource
 from .containers.sources import ArraySource, Block, Source, is_large
 from .labels.codes import Labels, as_vector, check_length
 from .labels.noise import with_noise_named
+from .metadata.hints import Hints, hints_of
 from .metadata.record import Metadata, metadata_of
 from .metadata.row_names import aligned, index_of
 from .metadata.side_inputs import map_of
@@ -55,6 +56,9 @@ class Dataset:
     representation: str | None = None  # the matrix that is measured, if the data is an AnnData
     labels: dict[str, Labels] = field(default_factory=dict)
     truth: Labels | None = None
+    hints: Hints | None = None
+    previous: Any = None  # the option as it was given, or the column that it names
+    ids: pd.Series | None = None  # every input row's entry in a column of ids, if the index is only numbers
     weights: Array | None = None  # the used rows' weights, which are all above 0
     weight_name: str = ""
     skipped: Array = field(default_factory=_NO_ROWS.copy)  # the positions of the skipped rows in the input
@@ -76,6 +80,13 @@ class Dataset:
     def used(self) -> Array | slice:
         """Return the positions of the source's rows in the input."""
         return np.delete(np.arange(len(self.index)), self.skipped) if len(self.skipped) else slice(None)
+
+    @property
+    def row_ids(self) -> pd.Index | None:
+        """Return the input rows' ids. Unnamed numbers are none, since each month's table may start at 0."""
+        if self.ids is not None:
+            return pd.Index(self.ids)
+        return self.index if self.index.name is not None or self.index.dtype.kind not in "iu" else None
 
     def row_names(self, rows: Array) -> pd.Index:
         """Return the user's index labels for these rows of the source."""
@@ -105,7 +116,8 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     describe, user_map = (
         aligned(getattr(reading, name), row_names, name, decisions) for name in ("describe", "map")
     )
-    named = [spec for spec in (*labelings.values(), truth, *by) if names_a_column(spec)]
+    hints, previous = (_from_index(spec, table) for spec in (reading.hints, reading.previous))
+    named = [spec for spec in (*labelings.values(), truth, hints, previous, *by) if names_a_column(spec)]
     if table is None and (wanted := [*named, *filter(names_a_column, [batch, weight])]):
         what = "weights" if wanted[0] is weight else "groups" if wanted[0] is reading.by else "labels"
         raise InputError(f"{wanted[0]!r} would name a column, but the data is not a table. Pass the {what}.")
@@ -121,6 +133,7 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     else:
         vectors = [spec for spec in (*labelings.values(), truth, batch, *by) if not names_a_column(spec)]
         frame, index = adapted, adapted.index
+        vectors += [spec for spec in (hints, previous) if getattr(spec, "shape", ()) == (len(frame),)]
         choice = table_columns(frame, named, vectors, replace(reading, weights=_weight_column(weight, frame)))
         doubts, whole, schema = choice.doubts, ArraySource(choice.values, has_missing=True), choice.schema
         unmeasured = frame.loc[:, frame.columns.isin([*choice.text, *choice.spare])]
@@ -181,6 +194,9 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         batch_name=_name_of(batch, "batch"),
         map=map_of(user_map, table, cells, len(index)),
     )
+    if hints is not None:
+        hints, notes = hints_of(values_of(hints), index, table, metadata.ids, skipped)
+        decisions += notes
     narrows = len(skipped) or places is not None
     source = _narrowed(whole, skipped, places, streamed, reading.distances) if narrows else whole
     if is_mixed:
@@ -192,6 +208,9 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         has_names=is_table or places is not None or bool(cells and cells.names and names),
         labels=found,
         truth=true,
+        hints=hints,
+        previous=values_of(previous),
+        ids=metadata.ids,
         weights=weights,
         weight_name=_name_of(weight, "weight"),
         index=index,

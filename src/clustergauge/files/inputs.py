@@ -31,6 +31,7 @@ class Request:
     constants: Literal["none", "flags", "all"] = "none"  # which constant columns the distance keeps
     sides: Mapping[str, str] = field(default_factory=dict)  # the arguments of --describe and --map
     by: Sequence[str] = ()
+    known: Mapping[str, str] = field(default_factory=dict)  # the arguments of --hints and --previous
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def inputs_of(table: Table, request: Request, may_stream: bool, on_workers: bool
     found = [read_labels(spec, table, request.options, key=request.key) for spec in request.labels]
     decisions = [*table.decisions, *(note for each in found for note in each.decisions)]
     labels = [(each.name, each.values if each.column is None else each.column) for each in found]
-    data, sides = table.data, _sides(request, table, decisions)
+    data, sides = table.data, _sides(request, table, decisions) | _known(request, table, decisions)
     if keys := [key for spec in request.by for key in _groups(spec, request, table, decisions)]:
         sides["by"] = keys if keys[1:] else keys[0]
     decisions += _marks_in_labels(missing, (each.values for each in found))
@@ -84,12 +85,14 @@ def _parquet_in_blocks(request: Request, folder: Any, on_workers: bool) -> Input
     own = {spec: column for spec in request.labels if (column := column_meant(spec, folder)) is not None}
     decisions = list(folder.decisions)
     sides, metadata = sides_in_blocks(request, table, decisions)
+    sides |= _known(request, table, decisions)
+    known = [column for spec in request.known.values() if (column := column_meant(spec, folder)) is not None]
     unasked = [name for name in metadata if name not in (request.columns or ())]
     source = ParquetSource(
         folder,
         columns=request.columns,
         ignore=[*request.ignore, *filter(None, [request.key]), *unasked],
-        reserved=list(own.values()),
+        reserved=[*own.values(), *known],
         constants=request.constants,
     )
     labels: list[tuple[str, Any]] = []
@@ -124,6 +127,22 @@ def _groups(spec: str, request: Request, table: Table, decisions: list[Note]) ->
     found = read_labels(spec, table, request.options, key=request.key)
     decisions += found.decisions
     return [pd.Series(found.values, name=found.name)]
+
+
+def _known(request: Request, table: Table, decisions: list[Note]) -> dict[str, Any]:
+    from .known_labels import read_known
+
+    found = {
+        option: read_known(spec, table, request.options, request.key, are_hints=option == "hints")
+        for option, spec in request.known.items()
+    }
+    decisions += dict.fromkeys(note for each in found.values() for note in each.decisions)
+    # A column's name keeps it from being measured, but data in blocks has no table to find it in.
+    is_table = isinstance(table.frame, pd.DataFrame)
+    return {
+        option: each.column if is_table and each.column is not None else each.values
+        for option, each in found.items()
+    }
 
 
 def _sides(request: Request, table: Table, decisions: list[Note]) -> dict[str, Any]:

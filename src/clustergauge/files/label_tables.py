@@ -33,25 +33,34 @@ def read_label_table(
 ) -> pd.Series:
     """Return the labels in the order of the rows of ``table``. The caller checks their number."""
     n_rows, data = table.data.shape[0], table.frame
-    if column is None and (lines := _single_column(local, options, n_rows, notes)) is not None:
+    if column is None and (lone := lone_column(local, options, n_rows, notes)) is not None:
         table.match_by_position(key, notes)
-        cells = as_strings(_fit_lines(lines, n_rows, notes))
-        return blank_table(parse_columns({"labels": cells}, options, notes).frame, options.missing)["labels"]
+        return lone
     frame: Any
     if local.format == "parquet":  # Only the columns that are needed will be read.
         frame = ParquetFolder(local.path, options.missing)
     else:
         frame = read_other_file(local, options, notes)
     own_key = None if key is None else find_column(frame, key)
-    labels = frame[_label_column(frame, column, own_key, notes)]
+    labels = frame[label_column(frame, column, own_key, notes)]
     if key is None:
         check_order(frame, labels.name, data, table.order_doubt)
         return labels
     return matched(labels, frame[own_key], data[find_column(data, key)], notes)
 
 
+def lone_column(
+    local: LocalFile, options: ReadOptions, n_rows: int | None, notes: list[Note]
+) -> pd.Series | None:
+    """Return the labels in a file of one column, or None for any other file. ``n_rows`` may be unknown."""
+    if (lines := _single_column(local, options, n_rows, notes)) is None:
+        return None
+    cells = as_strings(_fit_lines(lines, n_rows, notes))
+    return blank_table(parse_columns({"labels": cells}, options, notes).frame, options.missing)["labels"]
+
+
 def _single_column(
-    local: LocalFile, options: ReadOptions, n_rows: int, notes: list[Note]
+    local: LocalFile, options: ReadOptions, n_rows: int | None, notes: list[Note]
 ) -> list[str] | None:
     """Return every line of a file with one column, blank ones included, or None for any other file."""
     found: list[Note] = []
@@ -72,7 +81,7 @@ def _single_column(
     return [cell.strip() for cells in columns for cell in as_list(cells)]
 
 
-def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> list[str]:
+def _fit_lines(lines: list[str], n_rows: int | None, notes: list[Note]) -> list[str]:
     """Return the labels in ``lines``. Drop a header or blank lines if that leaves ``n_rows`` labels."""
     start = next(at for at, line in enumerate(lines) if line)
     first, rest = lines[start], lines[start + 1 :]
@@ -84,6 +93,9 @@ def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> list[str]:
         bodies = [rest]
     else:
         bodies = [rest, lines] if is_word or first == "0" else [lines]  # pandas names a lone column 0.
+    if n_rows is None:  # A blank line inside is then a row, and a word that never returns is a header.
+        body = bodies[0 if is_word else -1]
+        n_rows, bodies = max((at + 1 for at, line in enumerate(body) if line), default=0), [body]
 
     fits = []
     for body in bodies:
@@ -110,7 +122,7 @@ def _fit_lines(lines: list[str], n_rows: int, notes: list[Note]) -> list[str]:
     return labels
 
 
-def _label_column(frame: Any, asked: str | None, key: Any, notes: list[Note]) -> Any:
+def label_column(frame: Any, asked: str | None, key: Any, notes: list[Note]) -> Any:
     if asked is not None:
         return find_column(frame, asked)
     names = [name for name in frame.columns if name != key]
@@ -125,6 +137,18 @@ def _label_column(frame: Any, asked: str | None, key: Any, notes: list[Note]) ->
     return found[0]
 
 
+def comparable_keys(*columns: pd.Series) -> list[pd.Series]:
+    """Return columns of ids as text if only some are numbers, and with plain spaces."""
+    found = list(columns)
+    if len({keys.dtype.kind in "iuf" for keys in found}) > 1:
+        found = [
+            (keys.convert_dtypes() if keys.dtype.kind == "f" else keys).astype("string") for keys in found
+        ]
+    if all(pd.api.types.is_string_dtype(keys.dropna()) for keys in found):
+        found = [keys.str.replace("\xa0", " ") for keys in found]
+    return found
+
+
 def matched(
     labels: pd.Series,
     label_keys: pd.Series,
@@ -133,14 +157,7 @@ def matched(
     what: tuple[str, str] = ("label", "labels"),
 ) -> pd.Series:
     """Return ``labels`` in the order of the data's keys. ``what`` is their noun, singular and plural."""
-    name = str(data_keys.name)
-    if (label_keys.dtype.kind in "iuf") != (data_keys.dtype.kind in "iuf"):
-        label_keys, data_keys = (
-            (keys.convert_dtypes() if keys.dtype.kind == "f" else keys).astype("string")
-            for keys in (label_keys, data_keys)
-        )
-    if pd.api.types.is_string_dtype(label_keys.dropna()) and pd.api.types.is_string_dtype(data_keys.dropna()):
-        label_keys, data_keys = (keys.str.replace("\xa0", " ") for keys in (label_keys, data_keys))
+    name, (label_keys, data_keys) = str(data_keys.name), comparable_keys(label_keys, data_keys)
     present = label_keys.notna()
     label_keys, labels = label_keys[present], labels[present]
     for keys, where in ((label_keys, "this file"), (data_keys.dropna(), "the data")):

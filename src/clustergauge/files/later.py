@@ -9,13 +9,16 @@ import pandas as pd
 
 from .._base.errors import InputError
 from .._base.words import list_names
+from ..data.columns.lookup import find_column
 from ..data.columns.saved import SavedColumns, TableReader
 from ..data.containers.schema import Column
 from ..data.containers.sources import is_large
 from ..monitoring.later_rows import LaterRows
 from .formats.reader import read_file
 from .inputs import Inputs, Request, inputs_of, sides_in_blocks
+from .label_tables import label_column
 from .local import LocalFile, open_file, scratch_folder
+from .read import pick_array, split_spec
 from .streams import FolderSource, ParquetSource
 from .table import ReadOptions, Table
 
@@ -49,6 +52,31 @@ def read_later(
         rows = LaterRows.in_order(source, source.column_names or (), columns, index, schema)
     sides, _ = sides_in_blocks(request, table, decisions)
     return Inputs(replace(rows, folder=folder), [], decisions, table, sides)
+
+
+def read_later_labels(
+    request: Request, columns: SavedColumns, schema: tuple[Column, ...], stack: contextlib.ExitStack
+) -> Inputs:
+    """Read later rows that come with their own labels. The request's path is FILE or FILE:COLUMN."""
+    path, column = split_spec(request.path)
+    inputs = read_later(replace(request, path=path or request.path), columns, schema, stack)
+    assert inputs.table is not None
+    table, decisions = inputs.table, inputs.decisions
+    try:
+        if table.frame is None:
+            if not table.arrays:
+                raise InputError(
+                    "a model is matched by measurements, so this must hold the rows and their labels. Give "
+                    "the file that --out wrote, or a model."
+                )
+            labels = pick_array(table.arrays, column)
+        else:
+            labels = table.frame[label_column(table.frame, column, request.key, decisions)]
+            if request.key is not None:
+                labels = labels.set_axis(pd.Index(table.frame[find_column(table.frame, request.key)]))
+    except InputError as error:
+        raise InputError(f"Cannot read {path}: {error}") from None
+    return replace(inputs, labels=[(request.path, labels)])
 
 
 def _check_repeats(keys: list[str], names: Sequence[str]) -> None:

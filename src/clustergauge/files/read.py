@@ -60,7 +60,7 @@ def read_labels(
     notes: list[Note] = []
     with open_file(path) as local:
         if local.format in ("npy", "npz"):
-            labels = read_npy(local) if local.format == "npy" else _pick_array(read_npz(local, notes), column)
+            labels = read_npy(local) if local.format == "npy" else pick_array(read_npz(local, notes), column)
             table.match_by_position(key, notes)
         elif local.format == "hdf5":
             raise InputError("labels cannot be read from another HDF5 file. Save them as CSV or Parquet.")
@@ -86,7 +86,7 @@ def split_spec(spec: str) -> tuple[str | None, str | None]:
     return None, None
 
 
-def _pick_array(arrays: dict[str, Any], name: str | None) -> Any:
+def pick_array(arrays: dict[str, Any], name: str | None) -> Any:
     vectors = [key for key, array in arrays.items() if array.ndim == 1]
     if name is None and (len(vectors) == 1 or "labels" in vectors):
         name = "labels" if "labels" in vectors else vectors[0]

@@ -48,6 +48,8 @@ class Hierarchy:
     majority: Array  # the majority cut, with -1 for noise
     flanks: list[Array]  # the cuts on either side of it
     resolutions: Array  # for each row, the resolution of the levels that are most like its cluster
+    every_level: list[Array]  # the codes of all levels, however light, each in its smallest type
+    degrees: Array  # the weight of each row's links, which is high in the middle of a group
     linked: Space  # the space whose neighbours are linked: the distinct rows, or the user's graph
 
     @property
@@ -98,8 +100,9 @@ def _build(space: Space, seed: int, given: Space | None) -> Hierarchy:
     if len(rows) < 2 or not (levels := levels_in(space, seed, given)):
         codes = np.zeros(len(rows), np.intp)
         figures = OfLevel._make(np.zeros(len(OfLevel._fields)))
+        ones = np.ones(len(rows))
         return Hierarchy(
-            rows, places, [(codes, 1.0)], figures, codes, [codes], np.ones(len(rows)), given or space
+            rows, places, [(codes, 1.0)], figures, codes, [codes], ones, [codes], ones, given or space
         )
     fitted, graph = coefficients.FITTED, rank_graph(given or space)
     weights = level_weights(levels, fitted)
@@ -115,6 +118,8 @@ def _build(space: Space, seed: int, given: Space | None) -> Hierarchy:
         majority,
         flanks,
         _resolutions(codes, levels),
+        [level.codes.astype(np.min_scalar_type(level.codes.max())) for level in levels],
+        graph.sum(axis=1),
         given or space,
     )
 

@@ -17,7 +17,8 @@ from .candidates import Candidate
 from .explain import findings, tables
 from .explain.batches import check_batches
 from .explain.centres import centres_of
-from .explain.names import with_names
+from .explain.hinted import hint_table
+from .explain.names import checked_titles, with_names
 from .explain.pictures import k_distances_of, picture_of
 from .explain.profiles import DESCRIBING, MOST_DESCRIBED, Profiles, in_users_units, profiles_of
 from .explain.rules import unreachable_names
@@ -25,6 +26,7 @@ from .explain.support import BATCH, are_shared
 from .explain.tree import tree_of
 from .explain.trust import side_sizes, side_words, trust_of
 from .groups import given_graph_note
+from .hinting import hinting_of
 from .judging import effective_count, judged_of
 from .reference_sample import reference_sample_of
 from .results import EvaluationRecord
@@ -62,8 +64,13 @@ def assess(
     if isinstance(clusterer, Dbscan):
         k_distances = k_distances_of(study, candidate.space, clusterer)
     table, sample = tables.cluster_table(scoring, centres, profiles, trust), study.sample()
+    hints, titles = hint_table(hinting, clusters) if (hinting := hinting_of(study)) else (None, {})
+    if (lineage := candidate.lineage) is not None:
+        table.insert(1, "given_label", candidate.given_names)
+        titles, former = titles | dict(lineage._next.titles), lineage._before.names
     if is_chosen and study.options.names is not None:
-        table = with_names(table, study.options.titles, former)
+        titles |= checked_titles(study.options.titles, clusters.names, former)
+    table = with_names(table, titles) if titles else table
     tree, leaves = tree_of(study, judged, table, profiles)
     has_titles = space.kind.is_mixed or "named" in table
     return EvaluationRecord(
@@ -78,6 +85,8 @@ def assess(
         clusters=table.assign(**batches.columns if batches else {}),
         points=tables.point_table(scoring, trust, table["title"].tolist() if has_titles else None),
         tree=tree,
+        hints=hints,
+        lineage=lineage,
         quality=judged.quality,
         noise=_noise_record(clusters, profiles, study.total_weight),
         profiles=profiles.table,
@@ -88,6 +97,7 @@ def assess(
         decisions=[
             *study.decisions,
             *candidate.decisions,
+            *(lineage.decisions if lineage else ()),
             *scoring.decisions,
             *_method_notes(study, clusters),
             *trust.decisions,
@@ -100,6 +110,7 @@ def assess(
         _codes=study.per_input_row(np.asarray(clusters.codes), -2)
         if len(dataset.skipped)
         else clusters.codes,
+        _row_ids=dataset.row_ids,
         _leaves=leaves,
         _side_sizes=side_sizes(scoring.held_clusters, trust),
         _coverage=study.input_coverage(clusters),
@@ -117,7 +128,7 @@ def assess(
         _short_name=candidate.short_name or candidate.name,
         _method=candidate.call or candidate.name,
         _prose=metadata.prose_names,
-        _reference_sample=reference_sample_of(scoring, candidate.predictors),
+        _reference_sample=reference_sample_of(scoring, candidate),
     )
 
 

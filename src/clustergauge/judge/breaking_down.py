@@ -15,7 +15,7 @@ from .._base.types import Array
 from .._base.warning_capture import capturing_warnings
 from .._base.words import counted
 from ..compute import blocks
-from ..data.labels.codes import Labels, encode, joined
+from ..data.labels.codes import Labels, encode, joined, named
 from ..data.labels.titles import key_of
 from ..data.metadata.groups import Groups
 from ..diagnosis.status import STATUSES
@@ -26,7 +26,7 @@ from .assessment import assess, space_record
 from .candidates import Candidate
 from .explain.findings import quoted_warning
 from .explain.identities import FEWEST_SHARING
-from .explain.tables import named, titles_at
+from .explain.tables import titles_at
 from .judging import judged_of
 from .opening import Opening
 from .results import BreakdownRecord, EvaluationRecord

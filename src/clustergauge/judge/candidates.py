@@ -19,6 +19,7 @@ from ..data.labels.codes import Labels, check_length, encode
 from ..data.labels.spellings import RELABEL, warn_of_other_noise
 from ..geometry.space import Space
 from ..hierarchy.clusterer import LeidenConsensus
+from ..lineage.record import LineageRecord
 from ..models.fitted import OwnLabels, is_fitted
 from ..models.model import UserModel, seeded, title_of
 from .stability import stability_of
@@ -43,6 +44,9 @@ class Candidate:
     warnings: Sequence[CapturedWarning] = ()
     failure: InputError | None = None  # ``fitted`` raises this
     predictors: Sequence[Chain] = ()  # guesses at the model's predict; saving keeps one that gives its labels
+    # These two are set once its clusters have inherited the previous ids.
+    lineage: LineageRecord | None = None
+    given_names: Array | None = None  # by code, the label that each cluster had until then
 
     @classmethod
     def of(cls, name: str | None, clusterer: Clusterer, space: Space, seed: int, **fields: Any) -> Self:

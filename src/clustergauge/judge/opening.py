@@ -83,6 +83,8 @@ class Opening:
             describe=options.describe,
             batch=options.batch,
             map=options.map,
+            hints=options.hints,
+            previous=options.previous,
             by=by,
             cells=cells,
         )
@@ -148,7 +150,13 @@ class Opening:
 
         def attempt(must_skip_missing: bool) -> Pipelines:
             dataset = self.dataset(must_skip_missing)
-            specs = (*self._given.values(), options.truth, options.sample_weight)
+            specs = (
+                *self._given.values(),
+                options.truth,
+                options.sample_weight,
+                options.hints,
+                options.previous,
+            )
             reserved = [spec for spec in specs if names_a_column(spec)]
             if dataset.frame is not None:
                 reserved += [key.name for key in dataset.by if key.name in dataset.frame]

@@ -52,6 +52,8 @@ class Options:
     sample_weight: Any = None
     neighbors: Any = None
     names: Any = None
+    previous: Any = None  # `evaluate_by` does not take this
+    hints: Any = None  # nor do it and `evaluate` take this
 
     def __post_init__(self) -> None:
         check_choice("scale", self.scale, get_args(Scale))

@@ -12,6 +12,7 @@ from ..data.fingerprints import fingerprints_of
 from ..duplicates.copies import copies_of
 from ..geometry.saved_space import SavedSpace
 from ..sampling import Stream, generator, some_of_each, uniform
+from .candidates import Candidate
 from .scoring import Scoring
 from .study import Study
 
@@ -49,9 +50,11 @@ class ReferenceSample:
     fingerprints: Array  # the hashes of all original rows, or of the sampled ones if they are too many
     fingerprint_codes: Array
     predictors: Sequence[Chain]
+    components: Array  # by code, the label that the predictors give
+    n_input: int  # the rows of the input, counting skipped ones
 
 
-def reference_sample_of(scoring: Scoring, predictors: Sequence[Chain]) -> ReferenceSample | str:
+def reference_sample_of(scoring: Scoring, candidate: Candidate) -> ReferenceSample | str:
     """Return the reference sample of a labeling, or the reason that its result cannot be saved."""
     study, clusters = scoring.study, scoring.clusters
     if refusal := _refusal(study, clusters.n_clusters):
@@ -104,7 +107,9 @@ def reference_sample_of(scoring: Scoring, predictors: Sequence[Chain]) -> Refere
         n_distinct,
         fingerprints,
         all_codes[known],
-        predictors,
+        candidate.predictors,
+        clusters.names if candidate.given_names is None else candidate.given_names,
+        len(study.dataset.index),
     )
 
 

@@ -16,16 +16,18 @@ from .._base.errors import InputError
 from .._base.types import Array
 from ..compute import blocks
 from ..data.containers.arrays import EXACT_FLOATS
-from ..data.labels.codes import Labels, Partition, encode
+from ..data.labels.codes import Labels, Partition, encode, named
 from ..data.labels.titles import key_of
 from ..diagnosis.verdict import lost_groups
 from ..duplicates.distinct import Distinct
 from ..geometry.space import Sample
+from ..metrics.contingency import contingency_of
 from ..neighbors.vote import extend_labels
 from .assessment import assess
 from .candidates import Candidate
-from .explain.tables import named
 from .explain.trust import checked_rows, parts_of
+from .hinting import hinting_of
+from .inheriting import with_inherited_ids
 from .judging import Judged, judged_of
 from .results import EvaluationRecord
 from .study import Study
@@ -33,6 +35,7 @@ from .study import Study
 Action = Literal["dissolve", "split", "merge", "relabel"]
 _ACTIONS: tuple[Action, ...] = get_args(Action)
 _DISSOLVE, _SPLIT, _MERGE, _RELABEL = range(len(_ACTIONS))
+_TOLERATED = 0.02  # A step may lose this much agreement with the hints, since some of them may be wrong.
 _MOST_ROUNDS = 100  # Real sets need about ten.
 
 
@@ -59,12 +62,13 @@ def refine(study: Study, candidate: Candidate) -> EvaluationRecord:
         candidate = replace(
             candidate, name=name, labels=labels, clusterer=None, parameters=None, predictors=()
         )
+    candidate = with_inherited_ids(study, candidate)
     record = assess(study, candidate, former=clusters.names)
     before = named(names, study.per_input_row(first % len(names), -1))
     return replace(
         record,
         points=record.points.assign(cluster_before=before),
-        changes=_changes(state, first, names),
+        changes=_changes(state, first, names, candidate),
         _quality_before=start.judged.quality if is_changed else None,
     )
 
@@ -81,20 +85,50 @@ def mended(study: Study, clusters: Partition) -> tuple[State, State]:
         if (better := _improved(study, state, first, fresh)) is None:
             break
         state = better
-    return start, state
+    return start, _guided(study, state, first, fresh)
 
 
 def _improved(study: Study, state: State, first: Array, fresh: Iterator[int]) -> State | None:
     """Return the state after the first kind of step that helps, or None if none does."""
     for step in _dissolved, _unmingled, _regrouped, _gathered, _relabelled:
         ids, actions = step(study, state, fresh)
-        if (ids != state.ids).any():
+        if (ids != state.ids).any() and not _goes_against_hints(study, ids, state.ids):
             actions = np.where(state.ids == first, actions, state.actions).astype(np.int8)
             found = _state_of(study, ids, actions, state.are_named)
             # The first two remove labels that the rows' own neighbours contradict, which is evidence enough.
             if step in (_dissolved, _unmingled) or _is_better(found.judged, state.judged):
                 return found
     return None
+
+
+def _goes_against_hints(study: Study, new: Array, old: Array) -> bool:
+    if (hinting := hinting_of(study)) is None:
+        return False
+    now, then = (hinting.mixed_with(0, hinting.agreement(ids[hinting.hints.rows])) for ids in (new, old))
+    return now < then - _TOLERATED
+
+
+def _guided(study: Study, state: State, first: Array, fresh: Iterator[int]) -> State:
+    """Merge and split the clusters to follow the hints. The largest part of each keeps its id."""
+    clusters, hinting = state.judged.clusters, hinting_of(study)
+    if hinting is None:
+        return state
+    codes = hinting.guided(np.asarray(clusters.codes))
+    levels = (level[hinting.places].astype(np.int32) for level in hinting.hierarchy.every_level)
+    if hinting.warn_if_unrelated(max(map(hinting.agreement, (state.ids[hinting.hints.rows], *levels)))):
+        return state
+    table, heirs, kept = contingency_of(clusters.codes, codes), {-1: -1}, {-1}
+    for cell in np.argsort(-table.counts, kind="stable").tolist():
+        old, new = table.row_names[table.rows[cell]], table.column_names[table.columns[cell]]
+        if new not in heirs and old not in kept:
+            heirs[new] = clusters.names[old]
+            kept.add(old)
+    targets = np.array([heirs[new] if new in heirs else next(fresh) for new in table.column_names])
+    ids = targets[table.column_names.searchsorted(codes)]
+    actions = np.where(np.isin(clusters.codes, list(kept)), _SPLIT, _MERGE)
+    return _state_of(
+        study, ids, np.where(state.ids == first, actions, state.actions).astype(np.int8), state.are_named
+    )
 
 
 def _state_of(study: Study, ids: Array, actions: Array, are_named: list[bool]) -> State:
@@ -222,13 +256,17 @@ def _labels_of(ids: Array, names: Array) -> Labels:
     return Labels(coded.names, codes, np.bincount(codes))
 
 
-def _changes(state: State, first: Array, names: Array) -> pd.DataFrame:
+def _changes(state: State, first: Array, names: Array, candidate: Candidate) -> pd.DataFrame:
     """Return what became of the rows whose label changed, in a line for each action on each given cluster."""
-    moved = state.ids != first
+    moved, targets = state.ids != first, names
+    if candidate.given_names is not None and candidate.labels is not None:
+        inherited = candidate.labels.partition("exclude").names.tolist()
+        renamed = dict(zip(map(key_of, candidate.given_names.tolist()), inherited, strict=True))
+        targets = np.array([renamed.get(key_of(name), -1) for name in names.tolist()], object)
     rows = pd.DataFrame({"action": state.actions[moved], "id": first[moved], "into": state.ids[moved]})
     counts = rows.value_counts(sort=False).sort_index().sort_values(ascending=False, kind="stable")
     lines = [
-        (_ACTIONS[action], names[own], names[each.index.get_level_values("into")].tolist(), each.sum())
+        (_ACTIONS[action], names[own], targets[each.index.get_level_values("into")].tolist(), each.sum())
         for (action, own), each in counts.groupby(["action", "id"])
     ]
     table = pd.DataFrame(lines, columns=["action", "label", "into", "rows"])

@@ -10,9 +10,10 @@ from .._base.notes import Finding, Note
 from .._base.types import Array
 from ..diagnosis.status import Diagnosis
 from ..diagnosis.verdict import Judgement, Verdict
+from ..lineage.record import LineageRecord
 from ..metrics.score import Score
 from .choose.by_count import ByCount
-from .choose.reasons import Grounds, NoCandidate
+from .choose.reasons import Grounds, HintedChoice, NoCandidate
 from .explain.pictures import Picture
 from .explain.support import Support
 from .reference_sample import ReferenceSample
@@ -34,6 +35,8 @@ class EvaluationRecord:
     points: pd.DataFrame
     tree: pd.DataFrame
     changes: pd.DataFrame | None = None
+    hints: pd.DataFrame | None = None
+    lineage: LineageRecord | None = None
     noise: dict[str, Any] | None
     profiles: pd.DataFrame | None
     variation_explained: float | None
@@ -48,6 +51,7 @@ class EvaluationRecord:
     _diagnoses: list[Diagnosis]  # by code
     _side_words: dict[int, list[list[str]]]  # by code, the words for the two sides of a split or a merge
     _codes: Any  # each input row's place in ``clusters``; -1 for noise, and -2 for a skipped row
+    _row_ids: pd.Index | None  # None if the rows are only numbered
     _leaves: Array  # by code, the node in ``tree``
     _side_sizes: dict[int, list[int]]  # by code, the rows on each side of a split
     _quality_before: Score | None = None  # given if refining changed the labels
@@ -82,11 +86,13 @@ class RankingRecord:
     table: pd.DataFrame
     verdict: Verdict
     ties: list[str]
+    rows_to_label: pd.DataFrame
     holds_over: dict[str, Any] | None = None
     decisions: list[Note] = field(default_factory=list)
     command: str = ""
     _findings: list[Finding | Note] = field(default_factory=list)
     _grounds: Grounds | NoCandidate
+    _hinted: HintedChoice | None = None
     _close_counts: Sequence[int] = ()  # other numbers of clusters that a search found nearly as good
     _rows: list[TableRow]  # one for each row of the table
     _searched: bool

@@ -88,17 +88,17 @@ class Scoring:
 
     def all(self, default: Sequence[str] = INTERNAL) -> dict[str, Score]:
         """Return the scores that the user asked for, or else ``default``. True labels add external scores."""
-        return {name: self.score(name) for name in self._wanted(default)}
+        return {name: self.score(name) for name in self.wanted(default)}
 
     @staticmethod
     def all_of_each(scorings: Sequence["Scoring"], default: Sequence[str]) -> list[dict[str, Score]]:
         """Return the scores of several labelings of one space in memory, sharing work where a score can."""
-        for name in scorings[0]._wanted(default) if scorings else ():
+        for name in scorings[0].wanted(default) if scorings else ():
             if together := SCORES[name].together:
                 together([scoring._case for scoring in scorings])
         return list(blocks.run(lambda scoring: scoring.all(default), scorings, "Scoring candidates"))
 
-    def _wanted(self, default: Sequence[str]) -> list[str]:
+    def wanted(self, default: Sequence[str]) -> list[str]:
         asked = self.study.options.score_names
         names = by_default(default) if asked is None else list(asked)
         if self.truth is not None and not set(names) & set(AGAINST_TRUTH):
@@ -114,7 +114,7 @@ class Scoring:
                     raise Undefined("No row has a true label.")
                 total = self.space.n_rows if weights is None else weights.sum()
                 coverage = min(float(self.table.counts.sum() / total), 1.0)
-                return Score(info.measure(self._table_with_noise), None, None, coverage, info.direction)
+                return Score(info.measure(self.table_with_noise), None, None, coverage, info.direction)
             case = replace(self._case, partition=self.clusters, kept={}) if info.judges_noise else self._case
             self._check_affordable(info, case.partition)
             found: Measurement = info.measure(case)
@@ -171,7 +171,7 @@ class Scoring:
         return (places if noise is None else np.delete(places, noise))[: self.clusters.n_clusters]
 
     @functools.cached_property
-    def _table_with_noise(self) -> Contingency:
+    def table_with_noise(self) -> Contingency:
         """The contingency table, with each noise row as its own cluster unless ``noise="cluster"``."""
         table = self.table
         if noise_place(table.row_names) is None and noise_place(table.column_names) is None:

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,8 +20,11 @@ from ..geometry.distances.table import GOWER, kind_of
 from ..geometry.filling import has_columns
 from ..geometry.space import Sample, Space
 from ..hierarchy.consensus import Consensus, consensus_of
+from ..lineage.record import LineageRecord
+from ..lineage.sides import Side
 from ..metrics.inputs import scorable_space
 from ..models.metric import MetricSpec
+from ..neighbors.vote import extend_labels
 from ..sampling import Stream, generator, uniform
 from ..separation.multimodality import Multimodality, multimodality_of
 from ..separation.tuned import FEWEST_JUDGED
@@ -48,6 +51,7 @@ class Study:
     warnings: list[Note]
     logged: Sequence[int] = ()  # the places of the columns that are measured as log(1 + x)
     graph: Space | None = None  # the user's own neighbour graph of the same rows
+    previous: Callable[[Side], LineageRecord] | None = None  # matches a labeling to the previous clustering
 
     @classmethod
     def of_input(cls, dataset: Dataset, spec: MetricSpec, options: Options, warnings: list[Note]) -> "Study":
@@ -116,6 +120,14 @@ class Study:
             return Sample(rows, largest.space.subset(np.searchsorted(largest.rows, rows)))
 
         return self.space.keep(("sample", count), draw)
+
+    def stand_ins(self, rows: Array, among: Array) -> Array:
+        """Return the position in ``among`` of each of ``rows``, or of its nearest row. Both are sorted."""
+        if len(among) == self.space.n_rows:
+            return rows
+        both = np.union1d(rows, among)
+        space = self.space if len(both) == self.space.n_rows else self.space.subset(both)
+        return extend_labels(space, both.searchsorted(among), np.arange(len(among)))[both.searchsorted(rows)]
 
     def embeddable_rows(self, wanted: int) -> int:
         """Return how many rows to embed: ``wanted``, or fewer if embedding needs all pairwise distances."""

@@ -12,10 +12,11 @@ from .._base.notes import Note
 from .._base.types import Array
 from .._base.words import counted, list_names
 from ..data.containers.principal_axes import OWN_AXES
+from ..data.labels.codes import named
 from ..data.metadata.row_names import aligned, index_of
 from ..judge.explain.identities import FEWEST_SHARING
 from ..judge.explain.support import Support
-from ..judge.explain.tables import named, titles_at
+from ..judge.explain.tables import titles_at
 from ..judge.reference_sample import MOST_VALUES
 from ..sampling import Stream, generator, uniform
 from .drift.changes import Comparison

@@ -7,8 +7,9 @@ import numpy as np
 
 from .._base.errors import InputError
 from .._base.types import Array, Matrix
-from ..data.containers.arrays import is_sparse, refuse_non_finite, stored_values
+from ..data.containers.arrays import is_sparse, refuse_non_finite, stack, stored_values
 from ..data.containers.sources import Block, block_rows
+from ..data.fingerprints import fingerprints_of
 from ..geometry.geography import check_degrees
 from .classifier import Classified, Classifier, join_rows, take_rows
 from .drift.statistics import tally_of
@@ -80,6 +81,19 @@ class Labeller:
         """Label raw rows. If ``are_selected``, they hold the measured columns alone."""
         chunks = self._chunks(Block(0, raw), are_selected=are_selected)
         return join_rows([RowLabels.skipped(0), *(self._label_chunk(*chunk[1:])[0] for chunk in chunks)])
+
+    def usable(self, raw: Matrix) -> tuple[Matrix, Array]:
+        """Return the raw rows that can be labelled, in the model's form, and a mask of which those are."""
+        _, rows, is_used = zip(*self._chunks(Block(0, raw)), strict=True)
+        return stack(rows), np.concatenate(is_used)
+
+    def saved_codes(self, block: Block) -> Array:
+        """Return the saved code of each row that the model was saved from, and -1 for the others."""
+        found, recognised = np.full(block.raw.shape[0], -1, np.int32), self.reference.recognised
+        for start, rows, is_used in self._chunks(block):
+            at, places = recognised.find(fingerprints_of(rows))
+            found[start - block.start + np.flatnonzero(is_used)[at]] = recognised.codes[places]
+        return found
 
     def groups(self, block: Block, classifier: Classifier) -> Array:
         """Return the new group of each row whose entry in ``block.codes`` is nonzero, and otherwise -1."""

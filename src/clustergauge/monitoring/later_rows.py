@@ -74,7 +74,7 @@ def later_rows(X: Any, columns: SavedColumns, schema: Schema) -> LaterRows:
         raise InputError("This is one row, and assign takes a matrix of them. Pass [row].")
     found, decisions = adapt_mixed(X) if schema else adapt(X), list[Note]()
     if isinstance(found, Source) and all(column.kind == "number" for column in schema):
-        places = _places_in_matrix(found, coordinate_names(X), columns, decisions)
+        places = _places_in_matrix(found, coordinate_names(X) or _names_in(found), columns, decisions)
         index, has_own_axes = pd.RangeIndex(found.shape[0]), _has_own_axes(found, columns)
         return LaterRows(found, places, index, schema, decisions=decisions, has_own_axes=has_own_axes)
     if isinstance(found, Source):
@@ -88,6 +88,10 @@ def later_rows(X: Any, columns: SavedColumns, schema: Schema) -> LaterRows:
     if len(set(columns.keys)) < columns.count:
         return _at_places(found, columns.places_among(list(map(str, found.columns))), schema)
     return _by_name(found, columns.keys, schema)
+
+
+def _names_in(source: Source) -> list[str] | None:
+    return None if source.column_names is None else list(source.column_names)
 
 
 def _places_in_matrix(

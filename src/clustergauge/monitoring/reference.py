@@ -33,6 +33,13 @@ class Recognised(NamedTuple):
     codes: Array
     shares: Array  # the share of the row's copies that have that label
 
+    def find(self, fingerprints: Array) -> tuple[Array, Array]:
+        """Return the positions of the fingerprints that are known, and their places in these arrays."""
+        places = self.fingerprints.searchsorted(fingerprints)
+        at = np.flatnonzero(places < len(self.fingerprints))
+        at = at[self.fingerprints[places[at]] == fingerprints[at]]
+        return at, places[at]
+
 
 class Labelled(NamedTuple):
     """Two votes for each row, which differ only for the rows that the model was saved from."""
@@ -46,7 +53,8 @@ class Labelled(NamedTuple):
 class Reference:
     """A saved clustering: its space, its kept rows, and the figures that later rows are compared with."""
 
-    about: dict[str, Any]  # the evaluation's name, verdict and space, each cluster's TEXT_COLUMNS, any title
+    # The evaluation's name, verdict and space, each cluster's TEXT_COLUMNS and any title, and any retired ids
+    about: dict[str, Any]
     columns: SavedColumns
     space: SavedSpace
     names: Array
@@ -91,11 +99,9 @@ class Reference:
             at = at[(found.rdists[at, 1] > 0) | self.space.kind.is_mixed]
             given.support[at] = 1
             given.codes[at] = given.codes[at] if self.predictors else self.codes[copied[at]]
-        if len(known := self.recognised.fingerprints):
-            places = known.searchsorted(own := fingerprints_of(rows)).clip(max=len(known) - 1)
-            at = np.flatnonzero(known[places] == own)
-            given.codes[at], given.support[at] = (part[places[at]] for part in self.recognised[1:])
-            given.lengths[at], is_saved[at] = 0, True
+        at, places = self.recognised.find(fingerprints_of(rows))
+        given.codes[at], given.support[at] = (part[places] for part in self.recognised[1:])
+        given.lengths[at], is_saved[at] = 0, True
         return Labelled(given, as_new, is_saved)
 
     def _kept_copies(self, rows: Matrix, found: Neighbors) -> Array:

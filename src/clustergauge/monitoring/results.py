@@ -32,6 +32,8 @@ class AssignmentRecord:
     space: dict[str, Any]
     decisions: list[Note]
     command: str = ""
+    # how to make clusters of the new groups, in Python or on the command line
+    _adoption: str = "evaluate(X, assignment.with_new_groups, previous=model, **model.options).save(path)"
     _n_then: int  # the number of original rows
     _n_tested: int  # the number of independent rows that drift was tested on
     _changed_columns: list[tuple[str, ColumnChange]]

@@ -123,7 +123,7 @@ def _recognised(sample: ReferenceSample) -> Recognised:
 
 def _predictor(sample: ReferenceSample, rows: Matrix, codes: Array) -> Chain:
     """Return the first of the sample's predictors that reproduces ``codes``, or an empty chain."""
-    names, spans = sample.names, blocks.spans(len(codes), CHUNK_ROWS)
+    names, spans = sample.components, blocks.spans(len(codes), CHUNK_ROWS)
     for chain in sample.predictors if names.dtype.kind in "iu" and not sample.sizes[-1] else ():
         if names.min() < 0 or names.max() >= len(chain[0].offsets):
             continue

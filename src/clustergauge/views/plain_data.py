@@ -30,6 +30,16 @@ def profile_data(table: pd.DataFrame) -> dict[str, Any]:
     return {"clusters": table.columns[:-1].tolist(), "lines": lines}
 
 
+def rows_data(table: pd.DataFrame) -> pd.DataFrame:
+    """Return a table of some rows, with its index as the first column, ``id``."""
+    return table.set_axis(table.index.to_flat_index().rename("id")).reset_index()
+
+
+def hint_data(table: pd.DataFrame) -> dict[str, Any]:
+    disagreeing = rows_data(table.loc[~table["agrees"].to_numpy()].drop(columns="agrees"))
+    return {"n_rows": len(table), "n_classes": table["hint"].nunique(), "disagreeing": disagreeing}
+
+
 def plain(value: Any) -> Any:
     """Return a value as the dicts, lists, numbers and texts of strict JSON."""
     if isinstance(value, np.ndarray | np.generic):

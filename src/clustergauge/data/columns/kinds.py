@@ -45,6 +45,7 @@ _ALWAYS_WRITTEN = (
 # These are recognised only together and in order, since many tables have their own confidence column.
 _BY_NEIGHBOURS = ("misfiled", "suggested_cluster", "confidence")
 _BY_ASSIGN = ("confidence", "novel", "suggested_cluster", "new_group")
+_BY_MATCH = ("cluster_before", "moved")
 _DATE_TEXT = (
     r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d{4}\.\d\d?\.\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
     r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d{2,4}|[A-Za-z]{3,9} \d\d?, \d{4})([T ].*)?|\d\d?:\d\d(:[\d.]+)?"
@@ -74,7 +75,7 @@ def output_columns(names: Sequence[Any], scores: Sequence[str] = ()) -> dict[int
     stems = [re.sub(r"_\d+$", "", str(name)) for name in names]
     found = {at: stem for at, stem in enumerate(stems) if stem in (*_ALWAYS_WRITTEN, *scores)}
     for at in range(len(stems)):
-        for run in (_BY_NEIGHBOURS, ("part", *_BY_NEIGHBOURS), _BY_ASSIGN):
+        for run in (_BY_NEIGHBOURS, ("part", *_BY_NEIGHBOURS), _BY_ASSIGN, _BY_MATCH):
             found |= enumerate(run, at) if tuple(stems[at : at + len(run)]) == run else ()
     kinds = set(found.values())
     return found if "misfiled" in kinds or ("cluster" in kinds and len(kinds) > 1) else {}

@@ -45,6 +45,8 @@ class Reading:
     describe: Any = None
     batch: Any = None
     map: Any = None
+    hints: Any = None
+    previous: Any = None  # labels, a column's name, or a result or model that only ``api/`` can read
     by: Any = None  # what divides the rows into groups
     cells: AnnDataParts | None = None  # the AnnData that X came from
 

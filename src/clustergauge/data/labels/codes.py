@@ -72,6 +72,10 @@ class Labels(_Coded):
             names[is_noise] = "-1" if all(isinstance(name, str) for name in kept.tolist()) else -1
             if kept.dtype.kind == "u" and kept.max(initial=0) < 2**63:
                 names = names.astype(np.int64)
+        return self.renamed(names)
+
+    def renamed(self, names: Array) -> "Labels":
+        """Return these labels with a new name in place of each of ``self.names``. Equal ones are merged."""
         merged = _encode_values(names)
         new_codes = np.append(merged.codes, np.int32(LEFT_OUT))
         codes = (
@@ -173,6 +177,15 @@ class Partition(_Coded):
         """Return the partition of a block of rows, in which some clusters may be empty."""
         counts = np.bincount(codes + 1, minlength=n_clusters + 1)
         return cls(codes, counts[1:], np.arange(n_clusters), int(counts[0]))
+
+
+def named(names: Array, codes: Array) -> Any:
+    """Return the names of these codes. The code -1 gives a missing entry, and integers stay integers."""
+    import pandas as pd
+
+    if len(codes) and codes.min() >= 0:
+        return names[codes]
+    return pd.array(names, dtype=None if names.dtype.kind in "iub" else object).take(codes, allow_fill=True)
 
 
 def noise_place(names: Array) -> int | None:

@@ -72,6 +72,7 @@ def part_of(dataset: Dataset, rows: Array, is_square: bool, is_described: bool) 
         source=part,
         unskipped=ArraySource(whole.array[rows]) if is_skipped.any() and not is_square else part,
         index=dataset.index[rows],
+        ids=None if dataset.ids is None else dataset.ids.iloc[rows],
         metadata=dataset.metadata.of_rows(used, rows) if is_described else Metadata(),
         labels={name: labels.take(used) for name, labels in dataset.labels.items()},
         truth=dataset.truth and dataset.truth.take(used),

@@ -45,7 +45,7 @@ def _order(own: pd.Index, rows: pd.Index, what: str, decisions: list[Note]) -> A
     """Return the position of each of ``rows`` in ``own``, or None to match the two by position."""
     if len(own) < len(rows) or own.equals(rows):  # too few entries are refused later
         return None
-    own, rows = _comparable(own, rows)
+    own, rows = comparable(own, rows)
     is_found, by_position = rows.isin(own), f"To match it by position, pass {what} as a list or an array."
     if own.equals(rows) or (_is_row_numbers(rows) and (_is_row_numbers(own) or len(own) > len(rows))):
         return None
@@ -73,7 +73,7 @@ def _order(own: pd.Index, rows: pd.Index, what: str, decisions: list[Note]) -> A
     return None if len(own) == len(rows) and _is_row_numbers(own) else own.get_indexer(rows)
 
 
-def _comparable(own: pd.Index, rows: pd.Index) -> tuple[pd.Index, pd.Index]:
+def comparable(own: pd.Index, rows: pd.Index) -> tuple[pd.Index, pd.Index]:
     """Make two indexes comparable: put MultiIndex levels in one order, and match integers to text as text."""
     if isinstance(own, pd.MultiIndex) and None not in own.names and set(own.names) == set(rows.names):
         own = own.reorder_levels(rows.names)

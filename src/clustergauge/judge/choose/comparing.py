@@ -81,7 +81,7 @@ class Comparison(Proposer):
         if not any(each.result.n_noise for each in finalists):
             return [score_columns(_internal_scores(each)) for each in finalists]
         rows = study.sample().rows if study.dataset.streamed else np.arange(study.space.n_rows)
-        covered = np.all([_codes(each.trial, rows) >= 0 for each in finalists], axis=0)
+        covered = np.all([_codes(each, rows) >= 0 for each in finalists], axis=0)
         if not covered.any():
             self.decisions.append(Note("shared_rows", "No row is in a cluster for every candidate."))
             return [{} for _ in finalists]
@@ -111,7 +111,7 @@ def _internal_scores(finalist: Finalist) -> dict[str, Score]:
 
 
 def _difference(best: Finalist, other: Finalist, rows: Array) -> CandidatesDiffer:
-    table = contingency_of(_codes(best.trial, rows), _codes(other.trial, rows))
+    table = contingency_of(_codes(best, rows), _codes(other, rows))
     ours, theirs = table.row_names[table.rows], table.column_names[table.columns]
     shares, names = table.counts / table.row_totals[table.rows], best.result.clusters["label"].to_numpy()
     real, most = (ours >= 0) & (theirs >= 0), shares > _MAJORITY
@@ -133,6 +133,7 @@ def _labels(trial: Trial) -> Labels:
     return trial.candidate.labels
 
 
-def _codes(trial: Trial, rows: Array) -> Array:
+def _codes(finalist: Finalist, rows: Array) -> Array:
     """Return each row's cluster, numbered as in the candidate's table of clusters."""
-    return _labels(trial).partition("exclude").codes_at(rows)
+    assert finalist.candidate.labels is not None
+    return finalist.candidate.labels.partition("exclude").codes_at(rows)

@@ -16,6 +16,7 @@ from ...hierarchy.consensus import Consensus, neighbours_kept
 from ...metrics.disco import MIN_POINTS, disco
 from ...separation.multimodality import continuous
 from ..groups import groups_of
+from ..hinting import Hinting
 from ..study import Study
 
 _DISCO_WEIGHT, _COUNT_WEIGHT = 0.1, 0.02  # These are small next to agreement, so they settle only near ties.
@@ -34,6 +35,16 @@ class Rating(NamedTuple):
     kept_by_chance: float  # the same share if the labels were shuffled
     credits: Array  # the terms of ``agreement``, one for each of those labelings
     n_rows: int  # the number of rows in which ``neighbours_kept`` was measured
+    # Without hints these two are missing, and ``value`` is the data's own rating.
+    hinted: float = np.nan  # the adjusted Rand index with the hints
+    unhinted: float = np.nan  # what ``value`` would be without them
+
+    def with_hints(self, hinting: Hinting, codes: Array) -> "Rating":
+        """Return this rating with the hints mixed in. ``codes`` are those of the hinted rows."""
+        agreement = hinting.agreement(codes)
+        return self._replace(
+            value=hinting.mixed_with(self.value, agreement), hinted=agreement, unhinted=self.value
+        )
 
     @property
     def rounded(self) -> float:

@@ -34,6 +34,18 @@ class NoCandidate:
     sampled: int | None  # the number of rows that were clustered, if not all
 
 
+@dataclass(frozen=True)
+class HintedChoice:
+    """The winner beside the candidate that the data alone would have chosen."""
+
+    agreement: float  # the winner's adjusted Rand index with the hints
+    is_guided: bool
+    is_changed: bool
+    other: str
+    other_count: int
+    other_agreement: float
+
+
 def grounds_of(study: Study, best: Rating, runner_up: Rating) -> Grounds:
     """Gather the figures that explain a win. ``runner_up`` is ``UNRATED`` if there is no alternative."""
     consensus = consensus_for(study)

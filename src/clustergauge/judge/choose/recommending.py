@@ -15,16 +15,20 @@ from ..assessment import assess
 from ..candidates import Candidate
 from ..explain.findings import ClustererWarned
 from ..groups import groups_of
+from ..inheriting import with_inherited_ids
 from ..results import EvaluationRecord, RankingRecord, TableRow
+from .asking import rows_to_label
 from .by_count import ByCount
 from .extension import on_all_rows, stability_for
+from .guidance import hinted_choice
+from .partial_truth import partial_scores
 from .rating import UNRATED
 from .reasons import TIED_AGREEMENT, TIED_RATING, grounds_of
 from .trials import Trial, Trials
 
 _ABOUT = ("name", "method", "parameters", "n_clusters", "coverage", "rating", "agreement", "neighbours_kept")
 _FIRST, _LAST = (
-    (*_ABOUT, "quality", "quality_low", "quality_high", "verdict", "match_with_best"),
+    (*_ABOUT, "hint_agreement", "quality", "quality_low", "quality_high", "verdict", "match_with_best"),
     ("same_as", "reason"),
 )  # The scores go in between.
 
@@ -78,6 +82,7 @@ def recommend(proposer: Proposer) -> RankingRecord:
         return proposer.without_candidates()
     ordered = trials.best_first()
     shortlist = proposer.shortlist(ordered)
+    hinted = hinted_choice(trials, shortlist[0])
     first, *others = finalists = [_finalist(trials, trial, trial is shortlist[0]) for trial in shortlist]
     grounds = grounds_of(study, first.trial.rating, others[0].trial.rating if others else UNRATED)
     best = first.result
@@ -99,7 +104,9 @@ def recommend(proposer: Proposer) -> RankingRecord:
             for each in others
             for warning in each.candidate.warnings
         ],
+        rows_to_label=rows_to_label(trials, shortlist, best),
         _grounds=grounds,
+        _hinted=hinted,
         _rows=rows,
         _searched=trials.searched,
         _by_count=ByCount.of(study, trials.sample.rows, labelings),
@@ -122,6 +129,7 @@ def _are_tied(first: Finalist, second: Finalist) -> bool:
 def _finalist(trials: Trials, trial: Trial, is_chosen: bool) -> Finalist:
     study, stability = trials.study, None
     whole, decisions = on_all_rows(trials, trial)
+    whole = with_inherited_ids(study, whole)
     if study.options.stability and (is_chosen or not trials.searched):
         stability = stability_for(trials, trial, whole)
     return Finalist(trial, whole, assess(study, whole, stability, is_chosen), decisions)
@@ -140,6 +148,7 @@ def score_columns(scores: dict[str, Score]) -> dict[str, Any]:
 def table_of(trials: Trials, cells: dict[Trial, dict[str, Any]]) -> tuple[pd.DataFrame, list[TableRow]]:
     """Return the table of all candidates, best first. Those with equal labels share a rating and scores."""
     rows, ranks = [], list[tuple[Any, ...]]()
+    against_truth, has_hints = partial_scores(trials), trials.study.dataset.hints is not None
     for trial in trials.all:
         original = trial.same_as or trial
         rating, row = original.rating, dict[str, Any](n_clusters=np.nan, coverage=np.nan)
@@ -147,7 +156,9 @@ def table_of(trials: Trials, cells: dict[Trial, dict[str, Any]]) -> tuple[pd.Dat
             row = {"n_clusters": trial.n_clusters, "coverage": trial.found.n_members / len(trial.found.codes)}
         row |= {"name": trial.candidate.name, "reason": trial.reason, "rating": rating.value}
         row |= {"agreement": rating.agreement, "neighbours_kept": rating.neighbours_kept}
+        row |= {"hint_agreement": rating.hinted} if has_hints else {}
         row |= score_columns(original.scores or {}) | cells.get(trial, {})
+        row |= score_columns(against_truth.get(original, {}))
         rows.append(row)
         is_rated = rating is not UNRATED
         ranks.append((False, row["n_clusters"] < 2, *original.rank) if is_rated else (True,))

@@ -21,11 +21,14 @@ from ...metrics.registry import SCORES
 from ..assessment import assess
 from ..candidates import Candidate
 from ..groups import groups_of
+from ..inheriting import with_inherited_ids
 from ..options import SearchOptions
 from ..results import RankingRecord
 from ..scoring import Scoring
 from ..study import Study
+from .asking import rows_to_label
 from .extension import from_repeatable, refit_the_best
+from .guidance import guided_by_hints
 from .leaders import following_valleys, leaders_of
 from .ranges import holds_over
 from .rating import consensus_for
@@ -156,7 +159,12 @@ class Search(Proposer):
 
     def shortlist(self, best_first: list[Trial]) -> list[Trial]:
         self._try((), refit_the_best(self.trials, best_first))
-        return leaders_of(self.trials, from_repeatable(self.trials, self.trials.best_first()))
+        best_first = from_repeatable(self.trials, self.trials.best_first())
+        # A user who names the methods wants the clusters that those give.
+        if not self.options.methods and not self.own and (guided := guided_by_hints(self.trials, best_first)):
+            self._try((), guided)
+            best_first = self.trials.best_first()
+        return leaders_of(self.trials, best_first)
 
     def cells(self, finalists: list[Finalist]) -> dict[Trial, dict[str, Any]]:
         return {
@@ -192,8 +200,12 @@ class Search(Proposer):
             )
         labels, sampled = encode(np.zeros(study.space.n_rows, np.int64)), len(trials.sample.rows)
         table, rows = table_of(trials, self.cells([]))
+        best = assess(
+            study, with_inherited_ids(study, Candidate("All rows together", study.space, labels=labels))
+        )
         return RankingRecord(
-            best=assess(study, Candidate("All rows together", study.space, labels=labels)),
+            best=best,
+            rows_to_label=rows_to_label(trials, [], best),
             alternatives=[],
             table=table,
             _grounds=NoCandidate(sampled if sampled < study.space.n_rows else None),

@@ -14,6 +14,7 @@ from ...geometry.space import Sample, Space
 from ...metrics.score import Score
 from ..candidates import Candidate
 from ..groups import groups_of
+from ..hinting import hinting_of
 from ..study import Study
 from .rating import UNRATED, Rating, consensus_for, rating_of
 
@@ -88,7 +89,8 @@ class Trials:
 
     def best_first(self) -> list[Trial]:
         """Return the ranked trials by falling rating, after rating any that are new."""
-        consensus_for(self.study)  # This is built outside the pool, so that it can use every thread.
+        consensus_for(self.study)  # These are built outside the pool, so that they can use every thread.
+        hinting_of(self.study)
 
         def rate(trial: Trial) -> None:
             trial.rating = self.rating_of(trial.found)
@@ -99,10 +101,22 @@ class Trials:
     def rating_of(self, clusters: Partition) -> Rating:
         """Rate the clusters of the sample, or of every row."""
         if len(clusters.codes) == len(self.sample.rows):
-            return rating_of(self.study, clusters.codes, self.sample.rows)
-        groups = groups_of(self.study)
-        rows = groups.sample.rows if groups and groups.rates_alone else self.sample.rows
-        return rating_of(self.study, clusters.codes_at(rows), rows)
+            found = rating_of(self.study, clusters.codes, self.sample.rows)
+        else:
+            groups = groups_of(self.study)
+            rows = groups.sample.rows if groups and groups.rates_alone else self.sample.rows
+            found = rating_of(self.study, clusters.codes_at(rows), rows)
+        hinting = hinting_of(self.study)
+        return found.with_hints(hinting, self.codes_at(clusters, hinting.hints.rows)) if hinting else found
+
+    def codes_at(self, clusters: Partition, rows: Array) -> Array:
+        """Return the codes of some rows. In clusters of the sample, a row takes its nearest sampled row's."""
+        if len(clusters.codes) == self.study.space.n_rows:
+            return clusters.codes_at(rows)
+        key = "stand-ins", len(self.sample.rows), rows.tobytes()
+        return clusters.codes[
+            self.study.space.keep(key, lambda: self.study.stand_ins(rows, self.sample.rows))
+        ]
 
     def objection_to(self, clusters: Partition) -> str | None:
         """Return the reason that a search cannot recommend these clusters, or None if it can."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..._base.types import Array
-from ...data.labels.codes import Partition
+from ...data.labels.codes import Partition, named
 from ...geometry.geography import EARTH_RADIUS_KM
 from ...pairwise.backends import reductions_of
 from ..scoring import Scoring
@@ -110,13 +110,6 @@ def _distance_columns(scoring: Scoring, members: Partition) -> dict[str, Any]:
         "mean_distance": sums / np.where(masses > 0, masses, np.nan) * unit,
         "nearest_cluster": named(scoring.partition.names, nearest),
     }
-
-
-def named(names: Array, codes: Array) -> Any:
-    """Return the names of these codes. The code -1 gives a missing entry, and integers stay integers."""
-    if len(codes) and codes.min() >= 0:
-        return names[codes]
-    return pd.array(names, dtype=None if names.dtype.kind in "iub" else object).take(codes, allow_fill=True)
 
 
 def titles_at(titles: list[str], codes: Array) -> pd.Categorical:

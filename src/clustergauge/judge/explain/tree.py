@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..._base.types import Array
 from ..._base.words import listed
-from ...data.labels.codes import Partition
+from ...data.labels.codes import Partition, named
 from ...diagnosis.families import families_of
 from ...hierarchy.majority import one_hot
 from ...neighbors.index import NeighborIndex
@@ -13,7 +13,6 @@ from ...separation.tuned import SAME_GROUP
 from ..judging import Judged
 from ..study import Study
 from .profiles import MOST_DESCRIBED, Profiles
-from .tables import named
 
 _NAMED_MEMBERS = 3
 COLUMNS = ("node", "parent", "size", "n_clusters", "title", "label", "keywords", "markers")

@@ -169,6 +169,7 @@ def _about(about: dict[str, Any], space: SavedSpace, n_clusters: int, width: int
     require(about["verdict"] in get_args(Verdict) and isinstance(about["name"], str), "description")
     require(all(_are_texts(about[key], n_clusters) for key in TEXT_COLUMNS), "description")
     require("title" not in about or _are_texts(about["title"], n_clusters), "description")
+    require(_are_texts(about.get("retired", [])), "list of earlier ids")
     shown = about["space"]
     checks = {
         "metric": lambda metric: metric == space.metric,

@@ -17,12 +17,16 @@ from ..selection import shown_clusters
 from ..sentences.actions import actions, are_segments, status_counts
 from ..sentences.changes import changes_sentence
 from ..sentences.findings import worded
+from ..sentences.hints import disagreement_sentence
+from ..sentences.lineage import counts_sentence
 from ..sentences.space import space_sentence
 from ..sentences.verdict import ABOUT_QUALITY, quality_sentence, verdict_evidence
 from ..text import clipped
 from . import cluster_tables as tables
 from .cards import cluster_cards, marker_table
 from .families import change_section, family_section
+from .hints import hint_section
+from .lineage import lineage_section
 from .map_data import map_data
 
 _EXPLAINED, _DESCRIBED = 8, 10  # the most clusters whose evidence, and whose traits, a summary gives
@@ -53,6 +57,7 @@ def evaluation_page(result: EvaluationRecord, has_rows: bool) -> Page:
         ],
         [
             change_section(result),
+            lineage_section(result.lineage, has_rows),
             *cluster_sections(result, findings, has_rows),
             *score_sections(result, "Scores"),
         ],
@@ -97,6 +102,8 @@ def what_to_do(result: EvaluationRecord) -> Blocks:
         Heading(_headline(result), only="report"),
         quality_line(result, "report"),
         Text(changes_sentence(result), "Refined."),
+        Text(disagreement_sentence(result) * (result.changes is not None), "Hints."),
+        Text(counts_sentence(result.lineage), "Since before:") if result.lineage else None,
         Counts(status_counts(result)) if result.n_clusters and not are_segments(result) else None,
         notes(actions(result), style="numbered"),
         Text(_about_refining(result)),
@@ -147,6 +154,7 @@ def cluster_sections(result: EvaluationRecord, findings: Section, has_rows: bool
         findings,
         family_section(result),
         Section("Rows that may be in the wrong cluster", [about_misfiled, misfiled], None),
+        hint_section(result, has_rows),
         Section("What each cluster is", list(_contents(result)) if result.n_clusters else [], 2),
     ]
 

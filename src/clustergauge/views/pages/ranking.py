@@ -18,9 +18,15 @@ from ..sentences.verdict import verdict_evidence
 from ..tables import cell, cells_of, score_text, table_of
 from . import evaluation
 from .cluster_tables import HEADLINE
+from .hints import question_section
+from .lineage import lineage_section
 
 _HEADLINE_AGAINST_TRUTH = tuple(name for name in AGAINST_TRUTH if SCORES[name].headline)
 _CANDIDATES, _CANDIDATES_IN_REPORT = 8, 12  # the most that are listed
+_ABOUT_HINTS = (
+    "With hints is the adjusted Rand index on the hinted rows, which the rating weighs in. The quality, the "
+    "verdict and the statuses come from the data alone, so they may question what the hints decided."
+)
 _PLOTS = {
     "ratings": candidate_plots.ratings,
     "eps": candidate_plots.ratings_by_eps,
@@ -69,7 +75,13 @@ def ranking_page(ranking: RankingRecord, has_rows: bool) -> Page:
             Text(reason, only="report"),
             *evaluation.small_print(best, has_rows),
         ],
-        [*before, Section("The candidates", [*candidates, *about_best], -2), *after],
+        [
+            replace(lineage_section(best.lineage, has_rows), summary_rank=-1),
+            *before,
+            Section("The candidates", [*candidates, *about_best], -2),
+            question_section(ranking, has_rows),
+            *after,
+        ],
         ranking.verdict,
         [*best.decisions, *ranking.decisions],
         ranking.command,
@@ -87,6 +99,7 @@ def _comparison(ranking: RankingRecord) -> Blocks:
             "takes a little off for a wrong number of clusters. Neighbours kept is the share of a row's "
             "nearest neighbours in its own cluster."
         ),
+        aside(_ABOUT_HINTS * ("hint_agreement" in ranking.table)),
     ]
     has_values = ranking.table.filter(like="shared_").notna().any(axis=None)
     if has_values and any(note.code == "shared_rows" for note in ranking.decisions):
@@ -108,13 +121,23 @@ def _candidate_table(ranking: RankingRecord, prefix: str, full: bool) -> Table:
         columns |= {"Clusters": column("n_clusters", "{:,.0f}".format), "Covers": column("coverage", percent)}
         columns["Quality"] = column("quality", "{:.2f}".format)
         columns["Agreement"] = column("agreement", "{:.2f}".format)
+        columns["With hints"] = column("hint_agreement", "{:z.2f}".format)
         if full:
             columns["Neighbours kept"] = column("neighbours_kept", percent)
         columns["Rating"] = column("rating", "{:.3f}".format)
-    for name in (*(INTERNAL if full or prefix else HEADLINE), *_HEADLINE_AGAINST_TRUTH * full):
+    # A score against a few true labels has an interval, and is what their owner looks for first.
+    partial_truth = [name for name in _HEADLINE_AGAINST_TRUTH if f"{name}_low" in shown]
+    scores = (
+        INTERNAL
+        if full or prefix
+        else HEADLINE[: len(HEADLINE) - len(partial_truth) - ("hint_agreement" in shown)]
+    )
+    for name in (*scores, *(_HEADLINE_AGAINST_TRUTH if full else partial_truth)):
         cells = column(prefix + name, score_text)
         if f"{prefix}{name}_low" in shown:
-            margins = (shown[f"{prefix}{name}_high"] - shown[f"{prefix}{name}_low"]) / 2
+            # An interval is cut off at the score's bounds, so its longer side gives the margin.
+            ends = shown[[f"{prefix}{name}_low", f"{prefix}{name}_high"]]
+            margins = ends.sub(shown[prefix + name], axis=0).abs().max(axis=1)
             cells = [
                 text + cell(margin, " ±{:.3f}".format).strip("–")
                 for text, margin in zip(cells, margins, strict=True)

@@ -10,7 +10,7 @@ from ..._base.types import Array
 from ..._base.words import counted
 from ...judge.results import EvaluationRecord, RankingRecord
 from ..selection import leaders, short
-from .style import LITERAL, Axes, Inks, colours, inks_for, label_of, printable, set_title
+from .style import LITERAL, Axes, Inks, band, colours, inks_for, label_of, printable, set_title
 
 _MOST_BARS = 60  # further clusters in a column, the smallest, share one bar
 _SPACING = 0.15  # the share of a column's height that the spaces between its bars take
@@ -69,12 +69,10 @@ def _join(ax: Axes, place: int, left: _Column, right: _Column) -> None:
     flows = np.zeros((len(left.names), len(right.names)))
     np.add.at(flows, (left.bars, right.bars), 1 / len(left.bars))
     right.stack((left.tops + left.shares / 2) @ flows**2 / np.maximum((flows**2).sum(axis=0), 1e-300))
-    starts, ends, along = left.tops.copy(), right.tops.copy(), np.linspace(0, 1, 24)
-    x, eased = place + _HALF_BAR + along * (1 - 2 * _HALF_BAR), along**2 * (3 - 2 * along)
+    starts, ends, x = left.tops.copy(), right.tops.copy(), (place + _HALF_BAR, place + 1 - _HALF_BAR)
     for a, b in sorted(np.argwhere(flows).tolist(), key=lambda ab: (left.tops[ab[0]], right.tops[ab[1]])):
         if flows[a, b] >= _DRAWN:
-            top = starts[a] + (ends[b] - starts[a]) * eased
-            ax.fill_between(x, top, top + flows[a, b], color=left.colours[a], alpha=0.35, linewidth=0)
+            band(ax, x, (starts[a], flows[a, b]), (ends[b], flows[a, b]), left.colours[a])
         starts[a] += flows[a, b]
         ends[b] += flows[a, b]
 

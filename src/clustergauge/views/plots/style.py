@@ -88,6 +88,15 @@ def set_title(ax: Axes, title: str, **options: Any) -> None:
     ax.set_title(title, **{"loc": "left", "fontweight": "bold", **LITERAL, **options})
 
 
+def band(
+    ax: Axes, x: tuple[float, float], left: tuple[float, float], right: tuple[float, float], colour: Any
+) -> None:
+    """Draw a band of an alluvial plot. ``left`` and ``right`` are its top and its height at each end."""
+    along = np.linspace(0, 1, 24)
+    top, height = np.outer(np.subtract(right, left), along**2 * (3 - 2 * along)) + np.array(left)[:, None]
+    ax.fill_between(x[0] + along * (x[1] - x[0]), top, top + height, color=colour, alpha=0.35, linewidth=0)
+
+
 def label_of(result: Clustered, code: int) -> str:
     return "noise" if code < 0 else printable(result.clusters["label"].iloc[code], 22)
 

@@ -29,15 +29,18 @@ def _drift(result: AssignmentRecord) -> Iterator[Note]:
         more = len(result._changed_columns) - len(changes)
         text = "; ".join(changes + [f"and {more:,} more changed"] * bool(more))
         yield Note("column_changed", f"{text}. Check the units, and the data's source.")
+    adopt = f"To adopt the new {'groups' if len(result.new_groups) > 1 else 'group'} and keep every id, run: "
+    adopt += result._adoption
     for group in result.new_groups.to_dict("records"):
         nearest = group["nearest_cluster"]
         near = "" if pd.isna(nearest) else f", nearest to cluster {_label(nearest)}"
         words = f": {clipped(group['description'], 200)}" * bool(group["description"])
-        advice = "Cluster again to label it"
         if near and nearest in clusters["label"][clusters["moved"]].tolist():
-            advice = "That cluster moved, so this may be just its edge"
+            advice = "That cluster moved, so this may be just its edge."
+        else:  # One command adopts them all, so it is given once.
+            advice, adopt = adopt, ""
         size = f"{counted(group['size'], 'row')} ({percent(group['share'])})"
-        yield Note("new_group", f"New group {group['group']} has {size}{near}{words}. {advice}.")
+        yield Note("new_group", f"New group {group['group']} has {size}{near}{words}. {advice}".strip())
     if novel["drifted"]:
         is_explained = len(result.new_groups) or result._most_changed is not None
         advice = "" if is_explained else " They form no group. Look at them, and check the columns' units."

@@ -4,6 +4,7 @@ from ..._base.words import counted, listed, percent
 from ...judge.choose.reasons import POOR_AGREEMENT, TIED_AGREEMENT, Basis, Grounds, NoCandidate
 from ...judge.results import EvaluationRecord, RankingRecord
 from ...neighbors.graph import NEIGHBOURS
+from .hints import choice_sentence, disagreement_sentence
 
 _NOTABLE_NOISE = 0.1  # A runner-up's share of noise is mentioned if it is above this.
 _BASES: dict[Basis, str] = {
@@ -17,7 +18,14 @@ _BASES: dict[Basis, str] = {
 
 
 def reason_for(ranking: RankingRecord) -> str:
-    """Return the paragraph that says what the winner found and why it was chosen."""
+    """Return the paragraph that says what the winner found and why it was chosen. It may quote rows' ids."""
+    if ranking._hinted is None:
+        return _by_the_data(ranking)
+    best = ranking.best
+    return f"{_by_the_data(ranking)} {choice_sentence(best, ranking._hinted)} {disagreement_sentence(best)}"
+
+
+def _by_the_data(ranking: RankingRecord) -> str:
     grounds, best = ranking._grounds, ranking.best
     if isinstance(grounds, NoCandidate):
         where = "" if grounds.sampled is None else f" in a random sample of {grounds.sampled:,} rows"
@@ -26,12 +34,14 @@ def reason_for(ranking: RankingRecord) -> str:
     summary = f"{best.name} finds {counted(best.n_clusters, 'cluster')} and covers {covered} of the rows."
     if close := " or ".join(map(str, ranking._close_counts)):
         summary = f"{best.n_clusters} groups, possibly {close}. {summary}"
+    by_hints = ranking._hinted is not None and ranking._hinted.is_changed
     if best._judgement.n_groups < 2:
         why = " It was chosen for its balance of stability and variation explained."
-        why *= grounds.by_resamples and best.n_clusters > 1
+        why *= grounds.by_resamples and best.n_clusters > 1 and not by_hints
         return f"The data shows no separate groups, so any clusters are segments of one mass. {summary}{why}"
     rating, is_close = grounds.best, grounds.best.agreement >= POOR_AGREEMENT
     agrees = "It agrees" if is_close else "No candidate fits well: even this one agrees poorly"
+    agrees = "It agrees poorly" if by_hints and not is_close else agrees
     groups = _BASES[grounds.basis].format(grounds.n_groups)
     sentences = [summary, f"{agrees} with {groups} (agreement {rating.agreement:z.2f}, where 1 is perfect)."]
     if grounds.by_numbers and set(best.space["kinds"]) != {"number"}:
@@ -44,7 +54,7 @@ def reason_for(ranking: RankingRecord) -> str:
         )
     if ranking.ties:
         sentences.append(f"It is tied with {listed(ranking.ties, 3)}.")
-    elif ranking.alternatives:
+    elif ranking.alternatives and ranking._hinted is None:
         sentences.append(_why_second(grounds, best, ranking.alternatives[0]))
     return " ".join(sentences)
 

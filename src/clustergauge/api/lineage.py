@@ -1,0 +1,196 @@
+"""`match`, the `Lineage` that it gives, and the forms that an earlier clustering can take."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from .._base import alerts
+from .._base.errors import InputError
+from .._base.notes import Note
+from ..compute import blocks
+from ..data.containers.arrays import are_whole_floats
+from ..data.labels.codes import encode
+from ..data.labels.noise import with_noise_named
+from ..data.metadata.row_ids import Keyed, as_series, ids_meant
+from ..judge.options import Options
+from ..judge.study import Study
+from ..lineage.record import LineageRecord
+from ..lineage.sides import Side, ids_of
+from ..monitoring.following import Clustering, follow
+from ..sampling import Seed
+from ..views.page import Page
+from ..views.pages.lineage import lineage_page
+from ..views.plain_data import document
+from ..views.sentences.lineage import lineage_findings
+from .protocol import Condition, Result
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Lineage(Result[Literal["flow"]], LineageRecord):
+    """What became of each earlier cluster, and where each later one came from. Made by `match`.
+
+    `plot` draws the flow of rows from the earlier clusters to the later ones.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A line for each pair of clusters that are linked, and for each cluster that has no link: ``before``,
+        ``after``, their ``relation`` ("same", "split", "merged", "mixed", "new" or "gone"), the ``rows``
+        that they have in common, ``before_share``, ``after_share``, and the ``label`` that the later gets.
+    labels : array or None
+        The later rows' labels, under the earlier ids. None if the later clustering is a saved model.
+    points : DataFrame
+        Each later row's ``cluster``, its ``cluster_before`` if it is in both, and whether it ``moved``.
+    counts : dict
+        How many earlier clusters have each relation, and how many later ones are new.
+    n_shared, n_moved : int
+        The rows that are known to be in both, and those of them that now have another id.
+    findings, decisions, command
+        As in `Evaluation`.
+    """
+
+    findings: list[Note]
+
+    @property
+    def moved(self) -> pd.DataFrame:
+        """The rows that now have another id, with their ``cluster_before`` and ``cluster``."""
+        return self.points.loc[self.points["moved"].to_numpy(), ["cluster_before", "cluster"]]
+
+    def _page(self, has_rows: bool = True) -> Page:
+        return lineage_page(self, self.findings, has_rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        return document(self, "counts n_shared n_moved table findings decisions")
+
+    def _failure(self, condition: Condition) -> str | None:
+        return condition.failure(self.counts[condition.name])
+
+    def _as_clustering(self) -> Clustering:
+        return Clustering(self._next)
+
+
+def public_lineage(record: LineageRecord, warnings: list[Note]) -> Lineage:
+    return Lineage(**vars(record), findings=[*warnings, *lineage_findings(record)])
+
+
+def match(
+    before: Any,
+    after: Any,
+    *,
+    X: Any = None,
+    names: Any = None,
+    noise_label: Any = None,
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+) -> Lineage:
+    """Say which later cluster is which earlier one, and which split, merged, are new or are gone.
+
+    Parameters
+    ----------
+    before, after : vector, Series, mapping, Evaluation or Model
+        Vectors are matched by position, and Series and mappings by id, so those may share only some rows.
+        If the rows are different, ``before`` must be a `Model` or an `Evaluation`, and ``after`` must be one
+        too or come with ``X``. -1 is noise, which is never matched as a cluster. ``before`` may also be last
+        month's `Lineage`, which remembers the ids that were used before it.
+    X : array, sparse matrix, table or AnnData, optional
+        The rows that the labels ``after`` belong to.
+    names : dict or Series, optional
+        Your own titles for the earlier ids.
+    noise_label, rng, n_jobs
+        As in `evaluate`.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> lineage = cg.match([5, 5, 5, 5, 5, 8, 8], ["a", "a", "a", "b", "b", "c", "c"])
+    >>> lineage.table[["before", "after", "relation", "label"]]
+       before after relation  label
+    0       5     a    split      5
+    1       5     b    split      9
+    2       8     c     same      8
+    >>> lineage.labels
+    array([5, 5, 5, 9, 9, 8, 8])
+    """
+    options = Options(names=names, noise_label=noise_label, rng=rng)
+    with blocks.threads(n_jobs), alerts.collecting() as warnings:
+        notes = list[Note]()
+        first = _with_titles(_clustering_of(before, "the earlier labels", options, notes), options)
+        second = _clustering_of(after, "the later labels", options, notes)
+        if X is not None and second.side.codes is not None:
+            second = replace(second, X=X)
+        first, second = _with_comparable_ids(first, second, before, after)
+        found = follow(first, second, options.seed)
+    decisions, command = [*notes, *found.decisions], "clustergauge.match(before, after)"
+    return public_lineage(replace(found, decisions=decisions, command=command), warnings)
+
+
+def _clustering_of(given: Any, what: str, options: Options, notes: list[Note]) -> Clustering:
+    if hasattr(given, "_as_clustering"):
+        return given._as_clustering()
+    if isinstance(given, str | os.PathLike):
+        raise InputError(
+            f"Give {what} themselves, and not a name. Open a saved model with clustergauge.load."
+        )
+    given = given if (series := as_series(given)) is None else series
+    labels = encode(given, what, allow_missing=True)
+    if not len(labels.names):
+        raise InputError(f"Every one of {what} is missing. Check that they were saved, or give others.")
+    if are_whole_floats(labels.names):
+        labels = replace(labels, names=labels.names.astype(np.int64))
+    settled, found = with_noise_named({what: labels}, options.noise_labels)
+    notes += found
+    return Clustering(Side.of(settled[what], ids_of(given)))
+
+
+def _with_titles(clustering: Clustering, options: Options) -> Clustering:
+    if options.names is None:
+        return clustering
+    return replace(
+        clustering, side=replace(clustering.side, titles={**clustering.side.titles, **options.titles})
+    )
+
+
+def _with_comparable_ids(first: Clustering, second: Clustering, *given: Any) -> list[Clustering]:
+    """Beside a Series that has ids, let the other side's index serve as ids too, even if it only counts."""
+    both = [first, second]
+    if not any(each.sample is None and each.side.ids is not None for each in both):
+        return both
+    for at, holder in enumerate(given):
+        holder = getattr(getattr(holder, "best", holder), "points", holder)
+        side, is_pandas = both[at].side, isinstance(holder, pd.Series | pd.DataFrame)
+        if side.ids is None and side.codes is not None and is_pandas and len(holder) == len(side.codes):
+            both[at] = replace(both[at], side=replace(side, ids=holder.index))
+    return both
+
+
+def with_previous(study: Study, X: Any) -> Study:
+    """Return the study, able to match its labelings to the option ``previous`` if that was given."""
+    options, dataset, notes = study.options, study.dataset, list[Note]()
+    if dataset.previous is None:
+        return study
+    given, ids = dataset.previous if isinstance(dataset.previous, Keyed) else (dataset.previous, None)
+    first = _with_titles(_clustering_of(given, "the previous labels", options, notes), options)
+    if isinstance(given, pd.Series) and first.side.ids is None and _is_cut_from(dataset.index, given.index):
+        first = replace(first, side=replace(first.side, ids=given.index))
+    if ids is None and first.sample is None and first.side.ids is not None:
+        keyed = given if as_series(given) is not None else pd.Series(index=first.side.ids, dtype=float)
+        ids, found = ids_meant(keyed, dataset.index, dataset.frame, dataset.ids, "the previous labels")
+        notes += found
+    later_ids = dataset.row_ids if ids is None else ids
+    shown = dataset.index if later_ids is None else later_ids
+
+    def previous(side: Side) -> LineageRecord:
+        found = follow(first, Clustering(replace(side, ids=later_ids), X=X), options.seed)
+        return replace(found, decisions=[*notes, *found.decisions], points=found.points.set_axis(shown))
+
+    return replace(study, previous=previous)
+
+
+def _is_cut_from(rows: pd.Index, whole: pd.Index) -> bool:
+    """Return whether the data, though cut or reordered, still has the row numbers of a whole table."""
+    return (
+        not rows.equals(pd.RangeIndex(len(rows))) and rows.dtype.kind in "iu" and bool(rows.isin(whole).all())
+    )

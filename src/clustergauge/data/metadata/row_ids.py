@@ -1,0 +1,81 @@
+"""Matching labels that cover only some rows, or other rows too, to the data by each row's id."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..._base.errors import InputError
+from ..._base.notes import Note
+from ..._base.types import Array
+from ..columns.lookup import keys_meant
+from .row_names import comparable
+
+
+class Keyed(NamedTuple):
+    """Labels by id, with the ids of the data's rows, as the command line reads them from two files."""
+
+    labels: pd.Series
+    rows: pd.Index
+
+
+def as_series(given: Any) -> pd.Series | None:
+    """Return a mapping, a Series or a table of one column as a Series, and anything else as None."""
+    if isinstance(given, pd.DataFrame) and given.shape[1] == 1:
+        return given.iloc[:, 0]
+    if isinstance(given, Mapping):
+        return pd.Series(list(given.values()), list(given), object)
+    return given if isinstance(given, pd.Series) else None
+
+
+def places_by_id(own: pd.Index, rows: pd.Index, what: str, other: str) -> Array:
+    """Return the position in ``own`` of each of ``rows``, or -1. The other two name them in errors."""
+    if own.equals(rows):
+        return np.arange(len(rows))
+    own, rows = comparable(_whole(own), _whole(rows))
+    present = np.flatnonzero(own.notna()) if own.hasnans else None
+    own = own if present is None else own[present]
+    if not own.is_unique:
+        raise InputError(
+            f"Several rows of {what} have the id {own[own.duplicated()].tolist()[0]!r}, so they "
+            f"cannot be matched to {other}. Keep one row for each id."
+        )
+    places = own.get_indexer(rows)
+    return places if present is None else np.append(present, -1)[places]
+
+
+def _whole(ids: pd.Index) -> pd.Index:
+    """Return ids as integers if a missing value made them floats."""
+    return pd.Index(pd.Series(ids).convert_dtypes()) if ids.dtype.kind == "f" else ids
+
+
+def ids_meant(
+    given: Any, index: pd.Index, table: pd.DataFrame | None, ids: pd.Series | None, what: str
+) -> tuple[pd.Index, list[Note]]:
+    """Return the data's ids that the keys of a Series or mapping refer to, with any note on the choice.
+
+    Those are the column that has the name of its index, or else whichever of the data's index and its column
+    of ``ids`` holds more of the keys. If both hold all, an unnamed Series means the index, as in pandas.
+    """
+    series = as_series(given)
+    assert series is not None
+    name, choices = series.index.name, [index] if ids is None else [pd.Index(ids), index]
+    if name is not None and name != index.name and table is not None and (keys := keys_meant(table, name)):
+        choices = [pd.Index(table[keys[0]])]
+    elif name in (None, index.name) and not isinstance(given, Mapping):
+        choices.reverse()
+    counts = [np.count_nonzero(places_by_id(series.index, each, what, "the data") >= 0) for each in choices]
+    if not max(counts):
+        theirs, ours = (each[:1].tolist() for each in (series.index, choices[0]))
+        raise InputError(
+            f"No id of {what} is among the data's rows: it starts with {theirs}, and they start with {ours}. "
+            "Give both the same ids, as their index or with --key."
+        )
+    found = choices[int(np.argmax(counts))]
+    if found is not index:
+        return found, [Note("matched_by_id", f"Matched {what} to the rows by {str(found.name)!r}.")]
+    if isinstance(index, pd.RangeIndex) and not index.equals(series.index):
+        message = f"Matched {what} to the rows by their numbers, counting from {index.start}."
+        return found, [Note("matched_by_id", message)]
+    return found, []

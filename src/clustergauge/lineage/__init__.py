@@ -1,0 +1,1 @@
+"""Which earlier cluster each later one continues, and the ids that follow from that."""

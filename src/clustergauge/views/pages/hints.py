@@ -1,0 +1,60 @@
+"""The sections on the user's hints, and on the rows to label next."""
+
+import pandas as pd
+
+from ...judge.results import EvaluationRecord, RankingRecord
+from ..page import Section, aside
+from ..sentences.actions import title_of
+from ..tables import table_of
+from ..text import clipped
+
+_MOST_LISTED = 200
+
+
+def _row_columns(result: EvaluationRecord, rows: pd.DataFrame) -> dict[str, list[str]]:
+    places = {label: place for place, label in enumerate(result.clusters["label"].tolist())}
+    return {
+        "Id" if rows.index.name else "Row": [clipped(name, 40) for name in rows.index.tolist()],
+        "Text": [clipped(text, 160) for text in rows["text"]],
+        "Cluster": [
+            "noise" if pd.isna(label) else title_of(result.clusters.iloc[places[label]])
+            for label in rows["cluster"].tolist()
+        ],
+    }
+
+
+def _counting(result: EvaluationRecord, rows: pd.DataFrame) -> str:
+    is_numbered = rows.index.name is None and isinstance(result.points.index, pd.RangeIndex)
+    return f"Rows are counted from {result.points.index[0]}." if is_numbered else ""
+
+
+def hint_section(result: EvaluationRecord, has_rows: bool) -> Section:
+    title = "Hints that disagree"
+    if result.hints is None or not has_rows or result.hints["agrees"].all():
+        return Section(title, [])
+    every = result.hints[~result.hints["agrees"].to_numpy()]
+    rows = every.head(_MOST_LISTED)
+    columns = _row_columns(result, rows)
+    columns |= {"Hint": [clipped(hint, 40) for hint in rows["hint"].tolist()], "It is": list(rows["problem"])}
+    more = f"The first {len(rows)} of {len(every):,}; .hints and --json list them all. " * (
+        len(every) > len(rows)
+    )
+    table = table_of(columns, columns, f"{more}{_counting(result, rows)}".strip(), {"Text": "long"})
+    return Section(
+        title, [aside("Either the hint or the cluster is wrong. Check the hint first."), table], None
+    )
+
+
+def question_section(ranking: RankingRecord, has_rows: bool) -> Section:
+    title, rows = "Rows to label", ranking.rows_to_label
+    if not has_rows or not ranking.alternatives:
+        return Section(title, [])
+    columns = _row_columns(ranking.best, rows)
+    how = aside(
+        "Labels for these rows would best settle the choice, and the first help most. Write each one's "
+        f"{rows.index.name or 'row'} and label in a table, and give it to hints= (--hints). Ten at a "
+        "time is best, since each round picks the next rows from your answers."
+    )
+    return Section(
+        title, [how, table_of(columns, columns, _counting(ranking.best, rows), {"Text": "long"})], None
+    )
