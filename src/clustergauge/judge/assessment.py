@@ -17,7 +17,7 @@ from .candidates import Candidate
 from .explain import findings, tables
 from .explain.batches import check_batches
 from .explain.centres import centres_of
-from .explain.hinted import hint_table
+from .explain.hinted import hinted_of
 from .explain.names import checked_titles, with_names
 from .explain.pictures import k_distances_of, picture_of
 from .explain.profiles import DESCRIBING, MOST_DESCRIBED, Profiles, in_users_units, profiles_of
@@ -26,7 +26,6 @@ from .explain.support import BATCH, are_shared
 from .explain.tree import tree_of
 from .explain.trust import side_sizes, side_words, trust_of
 from .groups import given_graph_note
-from .hinting import hinting_of
 from .judging import effective_count, judged_of
 from .reference_sample import reference_sample_of
 from .results import EvaluationRecord
@@ -64,7 +63,7 @@ def assess(
     if isinstance(clusterer, Dbscan):
         k_distances = k_distances_of(study, candidate.space, clusterer)
     table, sample = tables.cluster_table(scoring, centres, profiles, trust), study.sample()
-    hints, titles = hint_table(hinting, clusters) if (hinting := hinting_of(study)) else (None, {})
+    hints, titles, overruled = hinted_of(study, clusters, trust)
     if (lineage := candidate.lineage) is not None:
         table.insert(1, "given_label", candidate.given_names)
         titles, former = titles | dict(lineage._next.titles), lineage._before.names
@@ -106,6 +105,7 @@ def assess(
         parameters=candidate.parameters,
         _judgement=judgement,
         _diagnoses=trust.diagnoses,
+        _overruled=overruled,
         _side_words=side_words(scoring, trust),
         _codes=study.per_input_row(np.asarray(clusters.codes), -2)
         if len(dataset.skipped)

@@ -49,6 +49,7 @@ class EvaluationRecord:
     command: str = ""
     _judgement: Judgement
     _diagnoses: list[Diagnosis]  # by code
+    _overruled: list[int]  # the codes of the clusters whose merge or split the hints speak against
     _side_words: dict[int, list[list[str]]]  # by code, the words for the two sides of a split or a merge
     _codes: Any  # each input row's place in ``clusters``; -1 for noise, and -2 for a skipped row
     _row_ids: pd.Index | None  # None if the rows are only numbered

@@ -70,7 +70,7 @@ def lineage_of(
     if titles or before.titles:
         called = [*(before.titles.get(key_of(name), "") for name in before.names.tolist()), ""]
         table["title"] = [
-            titles.get(keys[later], "") if later >= 0 else called[first]
+            called[first] if first >= 0 else titles.get(keys[later], "")
             for first, later in zip(lines.before.tolist(), lines.after.tolist(), strict=True)
         ]
     points = _points(before, after, names, heirs, earlier)

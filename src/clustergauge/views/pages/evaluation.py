@@ -103,7 +103,7 @@ def what_to_do(result: EvaluationRecord) -> Blocks:
         quality_line(result, "report"),
         Text(changes_sentence(result), "Refined."),
         Text(disagreement_sentence(result) * (result.changes is not None), "Hints."),
-        Text(counts_sentence(result.lineage), "Since before:") if result.lineage else None,
+        Text(counts_sentence(result.lineage), "Lineage:") if result.lineage else None,
         Counts(status_counts(result)) if result.n_clusters and not are_segments(result) else None,
         notes(actions(result), style="numbered"),
         Text(_about_refining(result)),
@@ -115,10 +115,13 @@ def what_to_do(result: EvaluationRecord) -> Blocks:
 
 def _about_refining(result: EvaluationRecord) -> str:
     can_help = (
-        result.clusters["status"].isin(("merge", "split", "scattered")).any()
+        result.clusters["status"].drop(result._overruled).isin(("merge", "split", "scattered")).any()
         and result._judgement.n_groups > 1
     )
-    return "To have this done for you, give the labels to refine." * bool(can_help and result.changes is None)
+    what = "labels" if result.hints is None else "labels and the hints"
+    return f"To have this done for you, give the {what} to refine." * bool(
+        can_help and result.changes is None
+    )
 
 
 def _batch_sentence(result: EvaluationRecord) -> str:

@@ -86,13 +86,16 @@ def _table(lineage: LineageRecord, full: bool) -> Table:
     order = order if full or len(order) <= most else order[~is_same[order]]
     shown = lineage.table.iloc[order[:most]]
     column = partial(cells_of, shown)
-    columns = {"Before": column("before", _label), "After": column("after", _label)}
+    columns = {
+        "Before": column("before", _label),
+        "Name": column("title", _label),
+        "After": column("after", _label),
+    }
     columns |= {"Relation": list(shown["relation"]), "Rows": column("rows", "{:,}".format)}
     columns |= {"Of before": column("before_share", percent), "Of after": column("after_share", percent)}
     columns["Gets the id"] = (
         column("label", _label) if lineage._after is not lineage._next else [""] * len(shown)
     )
-    columns["Name"] = column("title", _label)
     footnote = (
         f"{len(shown)} of {len(is_same):,} lines, the largest changes first; .table and --json list them all."
     )

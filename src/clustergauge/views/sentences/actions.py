@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..._base.notes import Note
 from ..._base.words import counted, listed, percent
-from ...diagnosis.status import STATUSES, Diagnosis, merged_sets
+from ...diagnosis.status import STATUSES, merged_sets
 from ...judge.results import EvaluationRecord
 from ...separation.tuned import CLEAR, FEWEST_JUDGED
 from ..text import clipped
@@ -62,8 +62,10 @@ def actions(result: EvaluationRecord) -> list[Note]:
 
 def _actions(result: EvaluationRecord) -> Iterator[Note]:
     clusters = result.clusters.sort_values("size", ascending=False, kind="stable")
+    is_overruled = clusters.index.isin(result._overruled)
     scattered, merged, split, unsure = (
-        clusters[clusters["status"] == status] for status in ("scattered", "merge", "split", "unsure")
+        clusters[(clusters["status"] == status) & ~is_overruled]
+        for status in ("scattered", "merge", "split", "unsure")
     )
     if result.batch is not None and (result.batch["follows"] or clusters["follows_batch"].any()):
         which = "the clusters" if result.batch["follows"] else _called(clusters[clusters["follows_batch"]])
@@ -90,7 +92,7 @@ def _actions(result: EvaluationRecord) -> Iterator[Note]:
     if len(merged):  # a setting is advised only if merges and splits do not both need one
         yield Note(
             "merge",
-            f"Merge {_merges(clusters, result._diagnoses)}{f', or try {advice.coarser}' * split.empty}. "
+            f"Merge {_merges(clusters, result)}{f', or try {advice.coarser}' * split.empty}. "
             "They are pieces of one group, so keep them apart only if they differ in a useful way.",
         )
     if len(split):
@@ -99,6 +101,12 @@ def _actions(result: EvaluationRecord) -> Iterator[Note]:
             f"Split {_called(split)}{f', or try {advice.finer}' * merged.empty}. "
             f"{'It holds' if len(split) == 1 else 'Each holds'} two groups or more. Each row's side is in "
             "the column part.",
+        )
+    if is_overruled.any():
+        yield Note(
+            "follow_hints",
+            f"Follow the hints on {_called(clusters[is_overruled])}, where the data alone would merge or "
+            "split.",
         )
     yield from _about_rows(result, clusters[clusters["status"] != "scattered"])
     if len(loose := clusters[(clusters["status"] == "sound") & (clusters["neighbours_kept"] < LOOSE)]):
@@ -160,9 +168,10 @@ def _called(clusters: pd.DataFrame) -> str:
     return f"cluster{'s' * (len(clusters) > 1)} {listed(titles, _MOST_NAMED)}"
 
 
-def _merges(clusters: pd.DataFrame, diagnoses: list[Diagnosis]) -> str:
+def _merges(clusters: pd.DataFrame, result: EvaluationRecord) -> str:
     """Name each set of clusters that should be merged, the largest first. The table's index has the codes."""
-    partners = np.array([each.partner if each.status == "merge" else -1 for each in diagnoses])
+    partners = np.array([each.partner if each.status == "merge" else -1 for each in result._diagnoses])
+    partners[result._overruled] = -1
     members = clusters.groupby(merged_sets(partners)[clusters.index]).indices.values()
     sets = sorted(each.tolist() for each in members if len(each) > 1)
     words = [_called(clusters.iloc[each]) for each in sets[:_MOST_MERGES]]
