@@ -339,3 +339,25 @@ def cluster_figures(X, weights, labels):
         b = np.sqrt(squares[np.ix_(own, other)].mean())
         found.append((between[label].sum() / weights[own].sum(), (b - a) / max(a, b)))
     return np.array(found).T
+
+
+def relations(before, after):
+    """The relation of each (side, label) of two labelings of the same rows, with -1 for noise."""
+    sizes = Counter([*(("before", a) for a in before), *(("after", b) for b in after)])
+    cells = Counter(
+        (("before", a), ("after", b)) for a, b in zip(before, after, strict=True) if min(a, b) >= 0
+    )
+    groups = {node: {node} for node in sizes if node[1] >= 0}
+    for (a, b), count in cells.items():
+        shares = count / sizes[a], count / sizes[b]
+        if max(shares) > 0.5 or min(shares) >= 0.3:
+            joined = groups[a] | groups[b]
+            groups |= dict.fromkeys(joined, joined)
+    found = {}
+    for node, group in groups.items():
+        several = [sum(side == wanted for side, _ in group) > 1 for wanted in ("before", "after")]
+        found[node] = [["same", "split"], ["merged", "mixed"]][several[0]][several[1]]
+        if len(group) == 1:
+            is_spread = sum(count for pair, count in cells.items() if node in pair) > sizes[node] / 2
+            found[node] = "mixed" if is_spread else "gone" if node[0] == "before" else "new"
+    return found

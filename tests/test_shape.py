@@ -169,6 +169,7 @@ def result_surface():
         cg.evaluate(X[:300], make_pipeline(StandardScaler(), cg.DBSCAN(0.3))),
         cg.evaluate(customers, kinds, metric="gower", log="spend", sample_weight=np.ones(60)),
         cg.refine(X[:300], labels[:300].clip(max=1), scores=[], names={0: "left"}),
+        cg.refine(X[:300], labels[:300], scores=[], hints={0: "a", 1: "a", 2: "a"}, previous=labels[:300]),
     ):
         yield from keys("JSON Evaluation", result.to_dict())
         yield from (f"Evaluation.points[{name!r}]" for name in result.points)
@@ -177,12 +178,16 @@ def result_surface():
     answers = customers[["plan", "channel"]]
     yield from keys("JSON Ranking", cg.search(answers, methods=["ward"], stability=False).to_dict())
     yield from keys("JSON Ranking", cg.compare(X[:300], {"a": labels[:300], "b": labels[:300] > 0}).to_dict())
+    known = np.where(np.arange(300) < 30, labels[:300], np.nan)
+    hinted = cg.compare(X[:300], {"a": labels[:300]}, hints=known, truth=known, scores=["adjusted_rand"])
+    yield from keys("JSON Ranking", hinted.to_dict())
+    lineage = cg.match([0, 0, 1, 1], [0, 0, 0, 0], names={0: "left"})
     model = model_of(places[:150][labels[:150] != 0], labels[:150][labels[:150] != 0])
     later = model.assign(places[150:].assign(lon=places["lon"] + 0.6))
     groups = cg.evaluate_by(X, labels, np.arange(len(X)) < 60, scores=["silhouette"], verdicts=False)
     stable = cg.evaluate_by(X[:90], cg.DBSCAN(3), labels[:90] > 0, stability=True)
     moved = model_of(places, labels[:300]).assign(places.assign(lon=places["lon"] + 0.3))
-    for result in (later, moved, groups, stable):
+    for result in (later, moved, groups, stable, lineage):
         yield from keys(f"JSON {(name := type(result).__name__)}", result.to_dict())
         yield from (f"{name}.points[{column!r}]" for column in result.points)
     yield from (f"Model.clusters[{column!r}]" for column in model.clusters)

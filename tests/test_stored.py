@@ -4,6 +4,7 @@ import json
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -41,6 +42,21 @@ def test_a_saved_model(version, name):
     assert found.labels.tolist() == expected["labels"]
     assert found.confidence.tolist() == pytest.approx(expected["confidence"], abs=1e-4)
     assert found.clusters["reference_share"].tolist() == pytest.approx(expected["reference_share"], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("version", "name"), [(version, name) for version, names in MODELS.items() for name in names]
+)
+def test_a_saved_model_serves_as_previous(version, name):
+    model = cg.load(DATA / f"{name}_v{version}.cgm")
+    saved = model._reference
+    rows = pd.DataFrame(saved.rows.toarray() if name == "sparse" else saved.rows, columns=saved.columns.keys)
+    for column in (each for each in saved.space.schema if each.kind != "number"):
+        rows[column.name] = rows[column.name].map(dict(enumerate(column.levels)))
+    renumbered = np.where(saved.codes == saved.n_clusters, -1, 100 - saved.codes)
+    result = cg.evaluate(rows, renumbered, previous=model, scores=[], metric=model.space["metric"])
+    assert set(result.lineage.table["relation"]) == {"same"}
+    assert result.labels[renumbered >= 0].tolist() == saved.names[saved.codes[renumbered >= 0]].tolist()
 
 
 @pytest.mark.parametrize("name", MODELS[2])

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import clustergauge as cg
-from clustergauge.api.keywords import Keywords, SearchKeywords
+from clustergauge.api.keywords import HintedKeywords, SearchKeywords
 from clustergauge.judge.options import Options, SearchOptions
 
 PROGRAM = """
@@ -31,12 +31,15 @@ cg.compare(X, {"a": labels}, max_clusters=9)  # call-arg
 cg.search(X, max_cluster=9)  # call-arg
 cg.evaluate_by(X, labels, by="site", sclae="none")  # call-arg
 cg.evaluate(X, labels, scale="standardize")  # arg-type
+cg.evaluate(X, labels, hints=labels)  # call-arg
 cg.evaluate(X, None)  # arg-type
 cg.metrics.silhouette_score(X, None)  # arg-type
 """
 
 
-@pytest.mark.parametrize(("keywords", "options"), [(Keywords, Options), (SearchKeywords, SearchOptions)])
+@pytest.mark.parametrize(
+    ("keywords", "options"), [(HintedKeywords, Options), (SearchKeywords, SearchOptions)]
+)
 def test_every_option_is_a_typed_keyword(keywords, options):
     assert keywords.__optional_keys__ == {field.name for field in dataclasses.fields(options)}
 

@@ -13,10 +13,10 @@ from .._base.notes import Note
 from ..api.model import Model, load
 from ..files.guard import check_input
 from ..files.inputs import Inputs, Request
-from ..files.known_labels import is_model_file, read_label_file, with_ids
 from ..files.later import read_later_labels
 from ..files.names import read_names
 from ..files.table import ReadOptions
+from ..monitoring.storage.archive import is_model_file
 from .options import Common
 
 _OF_SPACE = "columns", "ignore", "scale", "metric", "column_weights", "log", "lat", "use_rep"
@@ -58,6 +58,11 @@ def read_pair(
     specs: Sequence[str], common: Common, reading: ReadOptions, stack: contextlib.ExitStack
 ) -> tuple[list[Any], dict[str, Any], Inputs]:
     """Return the two clusterings of match, its options that come from files, and the table for --out."""
+    from ..files.known_labels import (
+        read_label_file,
+        with_ids,
+    )  # It is imported late, because it loads DuckDB.
+
     before, after = (model_in(spec) if is_model_file(spec) else None for spec in specs)
     notes = list[Note]()
     options: dict[str, Any] = {

@@ -26,7 +26,6 @@ from ..data.columns.lookup import find_column
 from ..data.containers.anndata import is_anndata
 from ..files.guard import guarding
 from ..files.inputs import Inputs, Request, read_inputs
-from ..files.known_labels import is_model_file
 from ..files.later import read_later
 from ..files.names import read_names
 from ..files.read import ReadOptions
@@ -35,6 +34,7 @@ from ..geometry.distances.table import Kind, kind_of
 from ..judge.options import Options
 from ..judge.reference_sample import FOR_DISTANCES
 from ..metrics.registry import AGAINST_TRUTH, SCORES, by_default
+from ..monitoring.storage.archive import is_model_file
 from ..views.render import terminal
 from .earlier import as_typed, model_in, read_pair, space_of
 from .messages import Messages

@@ -130,6 +130,8 @@ def _groups(spec: str, request: Request, table: Table, decisions: list[Note]) ->
 
 
 def _known(request: Request, table: Table, decisions: list[Note]) -> dict[str, Any]:
+    if not request.known:
+        return {}
     from .known_labels import read_known
 
     found = {

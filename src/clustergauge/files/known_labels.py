@@ -1,6 +1,5 @@
 """Labels that need not cover the data's rows: hints, a previous clustering, and the two files of match."""
 
-import zipfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +12,6 @@ from ..data.columns.kinds import is_id_name, is_key_name, name_words
 from ..data.columns.lookup import find_column, keys_meant
 from ..data.containers.arrays import native
 from ..data.metadata.row_ids import Keyed
-from ..monitoring.storage.archive import DOCUMENT
 from .formats.arrays import read_npy, read_npz
 from .formats.reader import read_file
 from .label_tables import comparable_keys, label_column, lone_column, matched
@@ -28,19 +26,6 @@ class LabelFile(NamedTuple):
     table: Table  # the whole file, or only the labels if it is an array
     labels: pd.Series
     notes: list[Note]
-
-
-def is_model_file(path: str) -> bool:
-    """Return whether the file is meant as a saved model, whatever its name."""
-    if Path(path).suffix.lower() == ".cgm":
-        return True
-    if not (Path(path).is_file() and zipfile.is_zipfile(path)):
-        return False
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return DOCUMENT in archive.namelist()
-    except zipfile.BadZipFile:  # The reader of tables explains the damage.
-        return False
 
 
 def read_label_file(spec: str, options: ReadOptions, key: str | None) -> LabelFile:

@@ -16,7 +16,6 @@ from ..data.containers.sources import is_large
 from ..monitoring.later_rows import LaterRows
 from .formats.reader import read_file
 from .inputs import Inputs, Request, inputs_of, sides_in_blocks
-from .label_tables import label_column
 from .local import LocalFile, open_file, scratch_folder
 from .read import pick_array, split_spec
 from .streams import FolderSource, ParquetSource
@@ -58,6 +57,8 @@ def read_later_labels(
     request: Request, columns: SavedColumns, schema: tuple[Column, ...], stack: contextlib.ExitStack
 ) -> Inputs:
     """Read later rows that come with their own labels. The request's path is FILE or FILE:COLUMN."""
+    from .label_tables import label_column
+
     path, column = split_spec(request.path)
     inputs = read_later(replace(request, path=path or request.path), columns, schema, stack)
     assert inputs.table is not None

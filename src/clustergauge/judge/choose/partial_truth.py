@@ -24,15 +24,24 @@ def partial_scores(trials: Trials) -> dict[Trial, dict[str, Score]]:
     study, truth = trials.study, trials.study.dataset.truth
     if truth is None or not 1 < (n_known := int(truth.counts.sum())) < study.space.n_rows:
         return {}
-    rows = np.flatnonzero(np.asarray(truth.codes) >= 0)
-    if trials.searched and n_known > len(trials.sample.rows):
-        rows = np.intersect1d(rows, trials.sample.rows)
-    space, known, found = study.space.subset(rows), truth.take(rows), {}
+    if n_known <= len(trials.sample.rows):
+        rows = np.flatnonzero(np.asarray(truth.codes) >= 0)
+    elif trials.searched:
+        rows = trials.sample.rows[truth.codes_at(trials.sample.rows) >= 0]
+    else:
+        return {}  # A comparison scores all these rows anyway, and they are too many to leave any doubt.
+    # These scores read nothing of a space but its weights.
+    space = study.space if study.space.weights is None else study.space.subset(rows)
+    known, found = truth.take(rows), {}
     for trial in trials.ranked:
         scoring = Scoring(study, space, encode(trials.codes_at(trial.found, rows)), known)
         scores = {name: scoring.score(name) for name in scoring.wanted(()) if name in AGAINST_TRUTH}
         for name, score in scores.items():
-            if SCORES[name].measure is adjusted_rand and score.value is not None and space.weights is None:
+            if (
+                SCORES[name].measure.load() is adjusted_rand
+                and score.value is not None
+                and space.weights is None
+            ):
                 margin = _margin(scoring.table_with_noise) * math.sqrt(1 - len(rows) / study.space.n_rows)
                 low, high = SCORES[name].bounds
                 scores[name] = replace(

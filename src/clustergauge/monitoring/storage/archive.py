@@ -6,6 +6,7 @@ import math
 import os
 import zipfile
 import zlib
+from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
@@ -62,6 +63,19 @@ def write(path: str | os.PathLike[str], document: dict[str, Any], arrays: dict[s
         for name, array in arrays.items():
             np.save(buffer := io.BytesIO(), np.ascontiguousarray(array), allow_pickle=False)
             archive.writestr(zipfile.ZipInfo(f"{name}.npy"), buffer.getbuffer(), zipfile.ZIP_DEFLATED, 1)
+
+
+def is_model_file(path: str) -> bool:
+    """Return whether the file is meant as a saved model, whatever its name."""
+    if Path(path).suffix.lower() == ".cgm":
+        return True
+    if not (Path(path).is_file() and zipfile.is_zipfile(path)):
+        return False
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return DOCUMENT in archive.namelist()
+    except zipfile.BadZipFile:  # The reader of tables explains the damage.
+        return False
 
 
 def read(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, Array]]:
