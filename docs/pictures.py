@@ -94,7 +94,9 @@ def flow():
     rng = np.random.default_rng(0)
     march = rng.choice(len(topics) + 1, 3000, p=np.array([5, 3, 2, 4, 3, 2, 1, 2, 2]) / 24)
     april = np.select([march == 2, march == 6, (march == 0) & (rng.random(3000) < 0.35)], [1, -1, 9], march)
-    cg.match(np.where(march == 8, -1, march), april, names=dict(enumerate(topics))).plot().savefig(IMAGES / "flow.png", dpi=100)
+    cg.match(np.where(march == 8, -1, march), april, names=dict(enumerate(topics))).plot().savefig(
+        IMAGES / "flow.png", dpi=100
+    )
 
 
 if __name__ == "__main__":

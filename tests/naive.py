@@ -357,6 +357,11 @@ def relations(before, after):
     for node, group in groups.items():
         several = [sum(side == wanted for side, _ in group) > 1 for wanted in ("before", "after")]
         found[node] = [["same", "split"], ["merged", "mixed"]][several[0]][several[1]]
+        if (
+            len(group) == 2
+            and max(2 * cells[tuple(sorted(group))[::-1]] - sizes[each] for each in group) <= 0
+        ):
+            found[node] = "mixed"
         if len(group) == 1:
             is_spread = sum(count for pair, count in cells.items() if node in pair) > sizes[node] / 2
             found[node] = "mixed" if is_spread else "gone" if node[0] == "before" else "new"

@@ -48,8 +48,8 @@ def test_the_advice_does_not_undo_the_hints(searched):
 def test_the_report_lists_rows_unless_it_must_hold_none(searched, tmp_path):
     asked = searched.rows_to_label
     assert len(asked) == 50 and asked.index.is_unique and not set(asked.index) & {*HINTS, 40}
-    assert asked["text"].tolist() == [f"secret ticket number {row}" for row in asked["row"]]
-    assert (asked["cluster"] == searched.best.labels[asked["row"]]).all()
+    assert asked["text"].tolist() == [f"secret ticket number {row}" for row in asked["position"]]
+    assert (asked["cluster"] == searched.best.labels[asked["position"]]).all()
     for has_rows in True, False:
         searched.to_html(path := tmp_path / "page.html", rows=has_rows)
         text = path.read_text("utf-8")
@@ -76,6 +76,8 @@ def test_every_form_gives_the_same_hints():
         (table, [None if pd.isna(each) else each for each in column]),
         (table, column.dropna()[::-1]),
         (table, by_id[::-1]),
+        (table, by_id[::-1].rename_axis(None)),
+        (table, by_id.dropna().rename("label").reset_index()),
         (table, pd.concat([by_id.dropna()] * 2)),
         (table, by_id.dropna().to_dict() | {9999: 1, 77: -1}),
         (table.set_index("ticket_id"), by_id.dropna().rename(index=str)),
@@ -98,6 +100,33 @@ def test_every_form_gives_the_same_hints():
 def test_hints_that_cannot_be_placed_are_refused(hints, message):
     with pytest.raises(cg.InputError, match=message):
         cg.compare(X, BOTH, hints=hints)
+
+
+def test_a_hint_for_a_repeated_id_is_refused():
+    with pytest.raises(cg.InputError, match="Several rows of the data have the id 5"):
+        cg.compare(pd.DataFrame(X, np.arange(600) % 300), BOTH, hints={5: "a"})
+
+
+def test_beside_an_array_a_whole_column_goes_by_position_and_noise_is_unknown(rng):
+    column = pd.Series(np.where(np.arange(600) < 40, WORDS[CLASSES], "other"), rng.permutation(600))
+    best = cg.compare(X, BOTH, hints=column.rename_axis("id"), noise_label="other", **QUICK).best
+    assert best.hints["hint"].to_dict() == HINTS
+
+
+def test_an_index_in_a_file_needs_the_same_in_the_data(run):
+    table, hints = (
+        pd.DataFrame(X, columns=list("abcdef")).assign(**BOTH),
+        pd.Series(HINTS, name="topic")[::-1],
+    )
+    hints.to_csv("hints.csv")
+    for has_index in False, True:
+        table.to_csv("data.csv", index=has_index)
+        status, printed, errors = run("refine", "data.csv", "--labels", "classes", "--hints", "hints.csv")
+        assert (
+            "No hinted row disagrees" in printed
+            if has_index
+            else status == 2 and "from 0 or from 1" in errors
+        )
 
 
 def test_classes_without_hints_are_left_alone():
@@ -159,7 +188,7 @@ def test_hints_work_on_any_data(kind):
         data = pytest.importorskip("dask.array").from_array(X, 200)
     hints = dict(enumerate((groups[:40] // 2).tolist()))
     ranking = cg.compare(data, {"groups": groups, "classes": groups // 2}, hints=hints, **options, **QUICK)
-    assert ranking.best.name == "classes" and ranking.rows_to_label["row"].min() >= 40
+    assert ranking.best.name == "classes" and ranking.rows_to_label["position"].min() >= 40
 
 
 def test_rows_to_label_settle_a_comparison():

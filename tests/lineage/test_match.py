@@ -203,3 +203,47 @@ def test_the_page_of_many_clusters_shows_the_changes_and_keeps_text_as_text(tmp_
         lineage.to_html(path := tmp_path / "page.html", rows=has_rows)
         text = path.read_text("utf-8")
         assert ("secret8<" in text) == has_rows and "<script>$" not in text and "&lt;script&gt;" in text
+
+
+def test_labels_are_matched_to_their_rows_by_index():
+    X, y = blobs(400, 3, 4)
+    table = pd.DataFrame(X[200:], [f"t{row}" for row in range(200)])
+    labels, model = pd.Series(9 - y[200:], table.index).sort_values(), model_of(X[:200], y[:200])
+    for after in labels, labels.to_dict():
+        assert (cg.match(model, after, X=table).labels == y[200:]).all()
+
+
+def test_a_new_cluster_never_gets_a_label_that_means_noise():
+    assert cg.match([0, 0, 0, 1, 2], [0, 0, 5, 1, 2], noise_label=2).labels.tolist() == [0, 0, 3, 1, -1]
+
+
+def test_sorted_months_whose_ids_start_afresh_are_matched_by_measurements():
+    X, y = blobs(480, 3, 4)
+    months = np.argsort(y[:240]), 240 + np.argsort(-y[240:])
+    before, after = (
+        cg.evaluate(pd.DataFrame(X[rows], columns=list("abc")).assign(id=range(240)), y[rows], scores=[])
+        for rows in months
+    )
+    assert (cg.match(before, after).labels == y[months[1]]).all()
+
+
+def test_the_same_rows_in_another_space_are_matched_by_position(rng):
+    X, y = blobs(240, 3, 4)
+    before = cg.evaluate(X, y, scores=[])
+    for other in X + 100, X[:, :2]:
+        lineage = cg.match(before, cg.evaluate(other, 9 - y, scores=[]))
+        assert (lineage.labels == y).all() and "matched_by_position" in notes_of(lineage)
+    with pytest.raises(cg.InputError, match="give its labels in its place"):
+        cg.match(before, cg.evaluate(X[::-1, :2], y[::-1], scores=[]))
+
+
+def test_results_without_a_model_must_be_of_the_same_rows():
+    X, y = blobs(240, 3, 4)
+    distances = np.linalg.norm(X[:, None] - X, axis=2)
+    before, same, other = (
+        cg.evaluate(rows, labels, metric="precomputed", scores=[])
+        for rows, labels in ((distances, y), (distances, 9 - y), (distances[::-1, ::-1], y[::-1]))
+    )
+    assert (cg.match(before, same).labels == y).all()
+    with pytest.raises(cg.InputError, match="no model can stand in"):
+        cg.match(before, other)

@@ -227,3 +227,26 @@ def test_mistakes_on_the_command_line(arguments, message, files, run, march):
     cg.evaluate(X[:90], Y[:90], **QUICK).save("m.cgm")
     status, _, errors = run(*arguments.split())
     assert status == 2 and message in errors
+
+
+def test_beside_an_array_the_labels_index_gives_the_ids(rng):
+    ids = rng.permutation(1200)
+    for previous in pd.Series(IDS[Y], ids), pd.Series(IDS[Y], ids)[100:].sort_index():
+        assert (cg.evaluate(X, pd.Series(Y, ids), previous=previous, **QUICK).labels == IDS[Y]).all()
+    assert (cg.evaluate(X, Y, previous=pd.Series(IDS[Y], ids), **QUICK).labels == IDS[Y]).all()
+
+
+@pytest.mark.parametrize("form", ["numbers", "texts", "parquet", "repeated"])
+def test_match_never_pairs_files_by_position_against_their_ids(form, run):
+    ids = (
+        pd.Index(range(200))
+        if form in ("numbers", "parquet")
+        else pd.Index([f"c{row}" for row in range(200)])
+    )
+    ids = ids.where(ids != "c1", "c0").rename("id") if form == "repeated" else ids
+    before = pd.DataFrame({"cluster": IDS[Y[:200]]}, ids)
+    after = pd.DataFrame({"cluster": Y[:200]}, ids).sample(frac=1, random_state=0)
+    for name, table in ("a", before[:-1] if form == "texts" else before), ("b", after):
+        table.to_parquet(name, index=True) if form == "parquet" else table.to_csv(name)
+    status, printed, errors = run("match", "a", "b")
+    assert status == 2 and "have the id 'c0'" in errors if form == "repeated" else "None of the" in printed

@@ -1,6 +1,7 @@
 """`match`, the `Lineage` that it gives, and the forms that an earlier clustering can take."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -12,9 +13,12 @@ from .._base.errors import InputError
 from .._base.notes import Note
 from ..compute import blocks
 from ..data.containers.arrays import are_whole_floats
+from ..data.dataset import Dataset
 from ..data.labels.codes import encode
 from ..data.labels.noise import with_noise_named
+from ..data.labels.titles import key_of
 from ..data.metadata.row_ids import Keyed, as_series, ids_meant
+from ..data.metadata.row_names import aligned, index_of
 from ..judge.options import Options
 from ..judge.study import Study
 from ..lineage.record import LineageRecord
@@ -117,7 +121,8 @@ def match(
     options = Options(names=names, noise_label=noise_label, rng=rng)
     with blocks.threads(n_jobs), alerts.collecting() as warnings:
         notes = list[Note]()
-        first = _with_titles(_clustering_of(before, "the earlier labels", options, notes), options)
+        after = _in_order_of(X, after, notes)
+        first = _with_options(_clustering_of(before, "the earlier labels", options, notes), options)
         second = _clustering_of(after, "the later labels", options, notes)
         if X is not None and second.side.codes is not None:
             second = replace(second, X=X)
@@ -130,6 +135,8 @@ def match(
 def _clustering_of(given: Any, what: str, options: Options, notes: list[Note]) -> Clustering:
     if hasattr(given, "_as_clustering"):
         return given._as_clustering()
+    if isinstance(given, Result):
+        raise InputError(f"{type(given).__name__} results cannot be matched. Give the labels, or a model.")
     if isinstance(given, str | os.PathLike):
         raise InputError(
             f"Give {what} themselves, and not a name. Open a saved model with clustergauge.load."
@@ -145,12 +152,21 @@ def _clustering_of(given: Any, what: str, options: Options, notes: list[Note]) -
     return Clustering(Side.of(settled[what], ids_of(given)))
 
 
-def _with_titles(clustering: Clustering, options: Options) -> Clustering:
-    if options.names is None:
-        return clustering
-    return replace(
-        clustering, side=replace(clustering.side, titles={**clustering.side.titles, **options.titles})
-    )
+def _with_options(clustering: Clustering, options: Options) -> Clustering:
+    """Return the earlier clustering with the user's titles, and with the labels that no cluster may get."""
+    titles = {**clustering.side.titles, **({} if options.names is None else options.titles)}
+    reserved = frozenset(map(key_of, options.noise_labels))
+    return replace(clustering, side=replace(clustering.side, titles=titles, reserved=reserved))
+
+
+def _in_order_of(X: Any, labels: Any, notes: list[Note]) -> Any:
+    """Return labels that have ids in the order of the rows, if those have ids too."""
+    series, index = as_series(labels), index_of(X)
+    if series is None or index is None:
+        return labels
+    if isinstance(X, pd.DataFrame) and series.index.name is not None and series.index.name in X:
+        index = pd.Index(X[series.index.name])
+    return aligned(series, index, "the later labels", notes)
 
 
 def _with_comparable_ids(first: Clustering, second: Clustering, *given: Any) -> list[Clustering]:
@@ -172,13 +188,11 @@ def with_previous(study: Study, X: Any) -> Study:
     if dataset.previous is None:
         return study
     given, ids = dataset.previous if isinstance(dataset.previous, Keyed) else (dataset.previous, None)
-    first = _with_titles(_clustering_of(given, "the previous labels", options, notes), options)
+    first = _with_options(_clustering_of(given, "the previous labels", options, notes), options)
     if isinstance(given, pd.Series) and first.side.ids is None and _is_cut_from(dataset.index, given.index):
         first = replace(first, side=replace(first.side, ids=given.index))
     if ids is None and first.sample is None and first.side.ids is not None:
-        keyed = given if as_series(given) is not None else pd.Series(index=first.side.ids, dtype=float)
-        ids, found = ids_meant(keyed, dataset.index, dataset.frame, dataset.ids, "the previous labels")
-        notes += found
+        ids = _ids_for(given, first.side.ids, dataset, X, notes)
     later_ids = dataset.row_ids if ids is None else ids
     shown = dataset.index if later_ids is None else later_ids
 
@@ -187,6 +201,26 @@ def with_previous(study: Study, X: Any) -> Study:
         return replace(found, decisions=[*notes, *found.decisions], points=found.points.set_axis(shown))
 
     return replace(study, previous=previous)
+
+
+def _ids_for(given: Any, own: pd.Index, dataset: Dataset, X: Any, notes: list[Note]) -> pd.Index | None:
+    """Return the data's ids that previous labels with the ids ``own`` refer to, or None for positions."""
+    index = dataset.index
+    if (
+        dataset.frame is None
+        and dataset.ids is None
+        and index_of(X) is None
+        and not isinstance(given, Mapping)
+    ):
+        # An array has no ids, so its labels' index serves, and else positions do, as for other labels.
+        if dataset.label_ids is None and len(own) == len(index):
+            return None
+        if dataset.label_ids is not None:
+            return dataset.label_ids
+    keyed = given if as_series(given) is not None else pd.Series(index=own, dtype=float)
+    ids, found = ids_meant(keyed, index, dataset.frame, dataset.ids, "the previous labels")
+    notes += found
+    return ids
 
 
 def _is_cut_from(rows: pd.Index, whole: pd.Index) -> bool:

@@ -227,7 +227,7 @@ class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], RankingRecord
         The candidates that rate as well as the best.
     rows_to_label : DataFrame
         The 50 rows whose labels would best settle the choice, most useful first. It is indexed by their ids,
-        and has each one's position (``row``), ``cluster`` and ``text``. Give their labels back as ``hints``.
+        and has each one's ``position``, ``cluster`` and ``text``. Give their labels back as ``hints``.
     holds_over : dict or None
         After a search, a ``parameter`` and the ``low`` and ``high`` values that give nearly the same labels.
     findings, decisions, command

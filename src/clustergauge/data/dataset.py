@@ -59,6 +59,7 @@ class Dataset:
     hints: Hints | None = None
     previous: Any = None  # the option as it was given, or the column that it names
     ids: pd.Series | None = None  # every input row's entry in a column of ids, if the index is only numbers
+    label_ids: pd.Index | None = None  # the index of the given labels, if the data is an array
     weights: Array | None = None  # the used rows' weights, which are all above 0
     weight_name: str = ""
     skipped: Array = field(default_factory=_NO_ROWS.copy)  # the positions of the skipped rows in the input
@@ -195,8 +196,8 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         map=map_of(user_map, table, cells, len(index)),
     )
     if hints is not None:
-        hints, notes = hints_of(values_of(hints), index, table, metadata.ids, skipped)
-        decisions += notes
+        hints, notes = hints_of(values_of(hints), index, table, metadata.ids, reading.noise_labels)
+        hints, decisions = hints.without(skipped), decisions + notes
     narrows = len(skipped) or places is not None
     source = _narrowed(whole, skipped, places, streamed, reading.distances) if narrows else whole
     if is_mixed:
@@ -211,6 +212,7 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         hints=hints,
         previous=values_of(previous),
         ids=metadata.ids,
+        label_ids=index_of(next(iter(labelings.values()), None)) if row_names is None else None,
         weights=weights,
         weight_name=_name_of(weight, "weight"),
         index=index,

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,8 +26,10 @@ def heirs_of(lines: Lines, n_after: int) -> Array:
     return found
 
 
-def inherited_names(earlier: Array, later: Array, heirs: Array, sizes: Array, used: set[str]) -> Array:
-    """Return each later cluster's id, and last that of the noise. ``used`` are the keys that are taken.
+def inherited_names(
+    earlier: Array, later: Array, heirs: Array, sizes: Array, used: set[str], reserved: Collection[str] = ()
+) -> Array:
+    """Return each later cluster's id, and last that of the noise. ``used`` are the keys of earlier ids.
 
     Numbers go on from the highest that was ever used, with the largest cluster first. Among names, a cluster
     keeps its own if that is free.
@@ -41,7 +43,8 @@ def inherited_names(earlier: Array, later: Array, heirs: Array, sizes: Array, us
     if are_numbered and not are_texts:
         old = [int(key_of(each)) for each in old]
     used = used | set(map(key_of, old)) | {"-1"}
-    numbers = itertools.count(max([-1, *(int(key) for key in used if _WHOLE_NUMBER.fullmatch(key))]) + 1)
+    counter = itertools.count(max([-1, *(int(key) for key in used if _WHOLE_NUMBER.fullmatch(key))]) + 1)
+    numbers, used = (each for each in counter if str(each) not in reserved), used | set(reserved)
     found = [old[heir] if heir >= 0 else None for heir in heirs.tolist()]
     own = _items(later)
     for code in np.flatnonzero(heirs < 0)[np.argsort(-sizes[:-1][heirs < 0], kind="stable")].tolist():

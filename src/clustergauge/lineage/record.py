@@ -13,7 +13,7 @@ from ..data.labels.codes import named
 from ..data.labels.titles import key_of
 from .flows import Flows
 from .inheritance import heirs_of, inherited_names
-from .relations import RELATIONS, Lines, lines_of
+from .relations import MIXED, MOST, RELATIONS, SAME, Lines, lines_of
 from .sides import NOISE, UNLABELLED, Side
 
 
@@ -49,8 +49,11 @@ def lineage_of(
 ) -> LineageRecord:
     """Return the lineage that the flows show. ``earlier`` is each later row's earlier code, if known."""
     lines = lines_of(flows, before.sizes, after.sizes)
+    if not is_estimate:  # An estimate of clusters that overlap has low shares even if nothing changed.
+        is_weak = (lines.relations == SAME) & (np.maximum(lines.before_shares, lines.after_shares) <= MOST)
+        lines = lines._replace(relations=np.where(is_weak, MIXED, lines.relations))
     heirs, used = heirs_of(lines, len(after.names)), set(before.retired or ())
-    names = inherited_names(before.names, after.names, heirs, after.sizes, used)
+    names = inherited_names(before.names, after.names, heirs, after.sizes, used, before.reserved)
     keys = list(map(key_of, names[:-1].tolist()))
     titles = {key: before.titles[key] for key in keys if key in before.titles}
     for key, own in zip(keys, map(key_of, after.names.tolist()), strict=True):

@@ -25,6 +25,7 @@ class Side:
     ids: pd.Index | None = None  # each row's, if it has more than a position
     titles: Mapping[str, str] = field(default_factory=dict)  # by ``key_of`` the label
     retired: frozenset[str] | None = None  # the keys of labels that were used earlier still, if known
+    reserved: frozenset[str] = frozenset()  # the keys of labels that mean noise to the user
 
     @classmethod
     def of(cls, labels: Labels, ids: pd.Index | None = None) -> Self:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,11 @@ import pandas as pd
 
 from .._base.errors import InputError
 from .._base.notes import Note
-from .._base.types import Array, Matrix
+from .._base.types import Array
 from .._base.words import counted
 from ..data.containers.arrays import is_sparse, stack
+from ..data.containers.principal_axes import are_other_loadings
+from ..data.metadata.row_names import is_row_numbers
 from ..judge.reference_sample import ReferenceSample
 from ..lineage.flows import shared_flows, table_of_codes
 from ..lineage.record import LineageRecord, lineage_of
@@ -25,7 +27,11 @@ from .later_rows import LaterRows, later_rows
 from .reference import Reference
 
 _ENOUGH_SHARED = 0.5  # With this share of the later rows known by id, a model would add little.
-_CHANCE = 0.05  # Two labelings with a lower adjusted Rand index are unrelated.
+_CHANCE, _SURELY_RELATED = 0.05, 0.3  # adjusted Rand indices
+_BY_POSITION = Note(
+    "matched_by_position", "Matched the two clusterings' rows by position, as they share no ids."
+)
+_OR_LABELS = "If the rows are the same, give its labels in its place."
 _IDS_MAY_RETURN = Note(
     "earlier_ids_unknown",
     "New ids follow the highest of the earlier labels. Labels alone do not show which ids were used before "
@@ -50,36 +56,85 @@ class Clustering:
 
 def follow(before: Clustering, after: Clustering, seed: int) -> LineageRecord:
     """Return the lineage from one clustering to a later one."""
-    first, second, earlier = before.side, after.side, None
+    first, second = before.side, after.side
     notes = [_IDS_MAY_RETURN] * (first.retired is None)
     has_rows = after.X is not None or isinstance(after.sample, ReferenceSample | Reference)
-    may_estimate = has_rows and isinstance(before.sample, ReferenceSample | Reference)
+    can_estimate = has_rows and isinstance(before.sample, ReferenceSample | Reference)
+    earlier = None
     if first.codes is not None and second.codes is not None:
-        has_ids = first.ids is not None and second.ids is not None
-        if has_ids or not may_estimate or _are_the_same_rows(before.sample, after.sample):
-            earlier = earlier_codes(first, second)
-            flows = shared_flows(first, second, earlier)
-            least = _ENOUGH_SHARED * second.sizes.sum() if may_estimate else 1
-            if may_estimate and has_ids and _are_unrelated(flows.shared):
-                earlier = None  # The ids may only count the rows, starting afresh each month.
-            elif flows.shared.sum() >= least:
-                return lineage_of(first, second, flows, earlier, notes, False)
-    if not may_estimate:
+        earlier = _surely_shared(before, after) if can_estimate else _shared(before, after, notes)
+    if earlier is not None:
+        flows = shared_flows(first, second, earlier)
+        if flows.shared.sum() >= (_ENOUGH_SHARED * second.sizes.sum() if can_estimate else 1):
+            return lineage_of(first, second, flows, earlier, notes, False)
+    if not can_estimate:
         raise InputError(_why_unmatched(before, after))
     model = before.model
     assert model is not None
-    later, codes = _later_rows(model, after)
+    try:
+        later, codes = _later_rows(model, after)
+    except InputError as error:
+        if first.codes is None:
+            raise
+        if (found := _in_another_space(first, second, notes)) is None:
+            raise InputError(f"The earlier result serves as a model here. {error} {_OR_LABELS}") from None
+        return found
     earlier = _recognised(model, after, later) if earlier is None else earlier
     known = np.empty((2, 0), int) if earlier is None else (earlier, second.codes)
     shared = table_of_codes(*known, (len(first.sizes), len(second.sizes)))  # type: ignore[call-arg]
     flows = estimated_flows(model, later, codes, second.sizes, shared, seed)
+    is_far = flows.received.sum() < _ENOUGH_SHARED * second.sizes.sum()
+    if is_far and (found := _in_another_space(first, second, notes)):
+        return found
     if is_estimate := flows.sent is not shared:
         notes += [*later.decisions * (after.X is not None), _estimate_note(round(shared.sum()))]
     return lineage_of(first, second, flows, earlier, notes, is_estimate)
 
 
-def _are_unrelated(shared: Matrix) -> bool:
-    return adjusted_rand(Contingency.of_matrix(shared)) < _CHANCE
+def _shared(before: Clustering, after: Clustering, notes: list[Note]) -> Array | None:
+    """Return each later row's earlier code, where only ids or positions can tell."""
+    first, second = before.side, after.side
+    if first.ids is not None and second.ids is not None:
+        return earlier_codes(first, second)
+    if before.sample is None:
+        notes.append(_BY_POSITION)
+        return earlier_codes(first, second)
+    # A result may be of other rows, even if they are as many, so its labels must bear the positions out.
+    if (found := _by_position(first, second, _CHANCE)) is not None:
+        notes.append(_BY_POSITION)
+    return found
+
+
+def _surely_shared(before: Clustering, after: Clustering) -> Array | None:
+    """Return each later row's earlier code, or None if the measurements are the safer guide."""
+    first, second = before.side, after.side
+    if _are_the_same_rows(before.sample, after.sample):
+        return first.codes
+    # Ids that only count the rows may start afresh each month, and may since have been shuffled.
+    if first.ids is None or second.ids is None or (is_row_numbers(first.ids) and is_row_numbers(second.ids)):
+        return None
+    earlier = earlier_codes(first, second)
+    return earlier if _agreement(first, second, earlier) >= _CHANCE else None
+
+
+def _by_position(first: Side, second: Side, least: float) -> Array | None:
+    """Return the earlier codes if the rows are as many, and their labels agree at least this well."""
+    if first.codes is None or second.codes is None or len(first.codes) != len(second.codes):
+        return None
+    return first.codes if _agreement(first, second, first.codes) >= least else None
+
+
+def _agreement(first: Side, second: Side, earlier: Array) -> float:
+    return adjusted_rand(Contingency.of_matrix(shared_flows(first, second, earlier).shared))
+
+
+def _in_another_space(first: Side, second: Side, notes: list[Note]) -> LineageRecord | None:
+    """Match by position, if the labels show that these are the same rows with other measurements."""
+    if (earlier := _by_position(first, second, _SURELY_RELATED)) is None:
+        return None
+    return lineage_of(
+        first, second, shared_flows(first, second, earlier), earlier, [*notes, _BY_POSITION], False
+    )
 
 
 def _estimate_note(n_shared: int) -> Note:
@@ -93,7 +148,9 @@ def _estimate_note(n_shared: int) -> Note:
 
 def _why_unmatched(before: Clustering, after: Clustering) -> str:
     if reasons := [each.sample for each in (before, after) if isinstance(each.sample, str)]:
-        return f"No row is known to be in both clusterings, and no model can stand in. {reasons[0]}"
+        return (
+            f"No row is known to be in both clusterings, and no model can stand in. {reasons[0]} {_OR_LABELS}"
+        )
     if before.sample is not None:
         return (
             "A model is matched by measurements, and the later labels have none. Give the later clustering "
@@ -138,7 +195,9 @@ def _later_rows(model: Reference, after: Clustering) -> tuple[LaterRows, Array]:
             rows = pd.DataFrame(rows)
             places = rows.iloc[:, place].fillna(-1).to_numpy(int)
             rows.isetitem(place, np.array([*column.levels, None], object)[places])
-    return later_rows(rows, model.columns, model.space.schema), codes
+    later = later_rows(rows, model.columns, model.space.schema)
+    has_own_axes = later.has_own_axes or are_other_loadings(sample.columns.loadings, model.columns.loadings)
+    return replace(later, has_own_axes=has_own_axes), codes
 
 
 def _recognised(model: Reference, after: Clustering, later: LaterRows) -> Array | None:

@@ -41,6 +41,13 @@ def have_other_loadings(adata: Any, saved: Loadings) -> bool:
     )
 
 
+def are_other_loadings(one: Loadings, other: Loadings) -> bool:
+    """Return whether two saved sets of loadings come from different analyses."""
+    pairs = (zip(one[gene], other[gene], strict=False) for gene in one.keys() & other.keys())
+    differences = [abs(a - b) for pair in pairs for a, b in pair]
+    return bool(one and other) and max(differences, default=np.inf) > _SAME
+
+
 def are_pca_scores(rows: Array) -> bool:
     """Return whether the columns are centred and uncorrelated, which shows a PCA fitted to these rows."""
     rows = np.asarray(rows[:, :_AXES], np.float64)

@@ -9,6 +9,7 @@ import pandas as pd
 from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.types import Array
+from ..columns.kinds import is_id_name, is_key_name
 from ..columns.lookup import keys_meant
 from .row_names import comparable
 
@@ -21,9 +22,11 @@ class Keyed(NamedTuple):
 
 
 def as_series(given: Any) -> pd.Series | None:
-    """Return a mapping, a Series or a table of one column as a Series, and anything else as None."""
-    if isinstance(given, pd.DataFrame) and given.shape[1] == 1:
-        return given.iloc[:, 0]
+    """Return a mapping, a Series, or a table of labels and perhaps ids as a Series. Anything else is None."""
+    if isinstance(given, pd.DataFrame):
+        ids = [name for name in given.columns if is_id_name(name) or is_key_name(name)]
+        given = given.set_index(ids) if (given.shape[1], len(ids)) == (2, 1) else given
+        return given.iloc[:, 0] if given.shape[1] == 1 else None
     if isinstance(given, Mapping):
         return pd.Series(list(given.values()), list(given), object)
     return given if isinstance(given, pd.Series) else None
@@ -74,7 +77,13 @@ def ids_meant(
         )
     found = choices[int(np.argmax(counts))]
     if found is not index:
-        return found, [Note("matched_by_id", f"Matched {what} to the rows by {str(found.name)!r}.")]
+        also = " The index holds these too; to match by that, give a Series." * (counts[1:] == counts[:1])
+        return found, [
+            Note(
+                "matched_by_id",
+                f"Matched {what} to the rows by {str(found.name)!r}.{also * isinstance(given, Mapping)}",
+            )
+        ]
     if isinstance(index, pd.RangeIndex) and not index.equals(series.index):
         message = f"Matched {what} to the rows by their numbers, counting from {index.start}."
         return found, [Note("matched_by_id", message)]

@@ -47,10 +47,10 @@ def _order(own: pd.Index, rows: pd.Index, what: str, decisions: list[Note]) -> A
         return None
     own, rows = comparable(own, rows)
     is_found, by_position = rows.isin(own), f"To match it by position, pass {what} as a list or an array."
-    if own.equals(rows) or (_is_row_numbers(rows) and (_is_row_numbers(own) or len(own) > len(rows))):
+    if own.equals(rows) or (is_row_numbers(rows) and (is_row_numbers(own) or len(own) > len(rows))):
         return None
     if not is_found.all():
-        if len(own) > len(rows) or _is_row_numbers(own) or _is_row_numbers(rows):
+        if len(own) > len(rows) or is_row_numbers(own) or is_row_numbers(rows):
             return None
         if is_found.any() or own.inferred_type == rows.inferred_type:
             raise InputError(
@@ -65,12 +65,12 @@ def _order(own: pd.Index, rows: pd.Index, what: str, decisions: list[Note]) -> A
             f"The index of {what} is in another order than the data's, and names several rows "
             f"{own[own.duplicated()][0]!r}. Give each row a name of its own. {by_position}"
         )
-    if len(own) == len(rows) and _is_row_numbers(own) and rows.is_unique:
+    if len(own) == len(rows) and is_row_numbers(own) and rows.is_unique:
         raise InputError(
             f"The data's rows have been reordered, and the index of {what} is only row numbers, so it may be "
             f"in the old order or the new one. To match it by index, add .loc[X.index] to it. {by_position}"
         )
-    return None if len(own) == len(rows) and _is_row_numbers(own) else own.get_indexer(rows)
+    return None if len(own) == len(rows) and is_row_numbers(own) else own.get_indexer(rows)
 
 
 def comparable(own: pd.Index, rows: pd.Index) -> tuple[pd.Index, pd.Index]:
@@ -86,7 +86,7 @@ def comparable(own: pd.Index, rows: pd.Index) -> tuple[pd.Index, pd.Index]:
     return own, rows
 
 
-def _is_row_numbers(index: pd.Index) -> bool:
+def is_row_numbers(index: pd.Index) -> bool:
     """Return whether the index runs from 0 or 1 in steps of one, as a default index does."""
     if not len(index) or str(index[0]) not in ("0", "1"):
         return False

@@ -54,5 +54,6 @@ def rows_to_label(trials: Trials, leaders: Sequence[Trial], best: EvaluationReco
     )
     clusters = named(best.clusters["label"].to_numpy(), np.asarray(best._codes[positions]))
     return pd.DataFrame(
-        {"row": positions, "cluster": clusters, "text": texts_of(study, asked)}, index=names_of(study, asked)
+        {"position": positions, "cluster": clusters, "text": texts_of(study, asked)},
+        index=names_of(study, asked),
     )

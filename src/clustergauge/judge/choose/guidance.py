@@ -35,7 +35,7 @@ def guided_by_hints(trials: Trials, best_first: list[Trial]) -> list[Candidate]:
         whole, _ = on_all_rows(trials, trial)
         assert whole.labels is not None
         codes = by_size(hinting.guided(np.asarray(whole.labels.partition("exclude").codes)))
-        name, short_name = (f"{each}, guided" for each in (whole.name, whole.short_name or whole.name))
+        name, short_name = (f"Guided {each}" for each in (whole.name, whole.short_name or whole.name))
         about = {"short_name": short_name, "method": GUIDED, "decisions": [*whole.decisions, _HOW]}
         found.append(Candidate(name, trials.study.space, labels=encode(codes), **about))  # type: ignore[arg-type]
     return found

@@ -57,8 +57,8 @@ def evaluation_page(result: EvaluationRecord, has_rows: bool) -> Page:
         ],
         [
             change_section(result),
-            lineage_section(result.lineage, has_rows),
             *cluster_sections(result, findings, has_rows),
+            lineage_section(result.lineage, has_rows, -2),
             *score_sections(result, "Scores"),
         ],
         result.verdict,

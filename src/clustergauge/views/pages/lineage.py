@@ -1,5 +1,6 @@
 """The page of a lineage, and its section in the page of a result that has one."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -52,16 +53,15 @@ def lineage_page(lineage: LineageRecord, findings: list[Note], has_rows: bool) -
     )
 
 
-def lineage_section(lineage: LineageRecord | None, has_rows: bool) -> Section:
+def lineage_section(lineage: LineageRecord | None, has_rows: bool, summary_rank: int) -> Section:
+    """Return the section for a result's page. Its summary has the table only if some cluster changed."""
     title = "Since the previous clustering"
     if lineage is None:
         return Section(title, [])
-    counts = Text(f"{counts_sentence(lineage)} {moved_sentence(lineage)}".strip(), only="report")
-    moved = _moved(lineage, has_rows)
+    moved, findings = _moved(lineage, has_rows), notes(lineage_findings(lineage))
     heading = Heading("Rows that moved" * bool(moved), only="report")
-    return Section(
-        title, [counts, notes(lineage_findings(lineage)), *_clusters(lineage), heading, *moved], -2
-    )
+    blocks = [Text(moved_sentence(lineage), only="report"), findings, *_clusters(lineage), heading, *moved]
+    return Section(title, blocks, None if (lineage._lines.relations == SAME).all() else summary_rank)
 
 
 def _clusters(lineage: LineageRecord) -> Blocks:
@@ -122,9 +122,4 @@ def _moved(lineage: LineageRecord, has_rows: bool) -> Blocks:
     )
     if rows.index.name is None and isinstance(points.index, pd.RangeIndex):
         footnote = f"{footnote} Rows are counted from {points.index.start}.".strip()
-    table = table_of(columns, columns, footnote)
-    return [
-        Table(
-            table.content, table.headings, table.column_styles, table.footnote, only="report", style="lines"
-        )
-    ]
+    return [replace(table_of(columns, columns, footnote), only="report", style="lines")]

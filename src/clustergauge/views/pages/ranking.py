@@ -76,8 +76,8 @@ def ranking_page(ranking: RankingRecord, has_rows: bool) -> Page:
             *evaluation.small_print(best, has_rows),
         ],
         [
-            replace(lineage_section(best.lineage, has_rows), summary_rank=-1),
             *before,
+            lineage_section(best.lineage, has_rows, -1),
             Section("The candidates", [*candidates, *about_best], -2),
             question_section(ranking, has_rows),
             *after,
