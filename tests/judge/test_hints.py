@@ -102,6 +102,11 @@ def test_hints_that_cannot_be_placed_are_refused(hints, message):
         cg.compare(X, BOTH, hints=hints)
 
 
+def test_a_class_may_be_typed_in_several_ways():
+    best = cg.compare(X, BOTH, hints=HINTS | {0: HINTS[0].upper(), 1: f" {HINTS[1]}."}, **QUICK).best
+    assert best.hints["hint"].to_dict() == HINTS and "2 spellings" in notes_of(best)["hint_spellings"]
+
+
 def test_a_hint_for_a_repeated_id_is_refused():
     with pytest.raises(cg.InputError, match="Several rows of the data have the id 5"):
         cg.compare(pd.DataFrame(X, np.arange(600) % 300), BOTH, hints={5: "a"})

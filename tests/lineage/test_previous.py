@@ -215,6 +215,7 @@ def test_match_takes_plain_lists_and_conditions(run):
     [
         ("match march.csv nothing.csv", "no labels file"),
         ("match march.csv april.csv --key name", "Cannot match march.csv by --key"),
+        ("match march.csv april.csv:ticket_id", "as ids do"),
         ("match march.csv m.cgm", "Give two models"),
         ("match m.cgm m.cgm --out o.csv", "a model has none"),
         ("match march.csv april.csv --out april.csv", "overwrite"),

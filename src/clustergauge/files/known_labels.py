@@ -23,7 +23,7 @@ from .row_order import check_order
 from .table import LabelInput, ReadOptions, Table
 
 _ROW_NUMBERS = {"unnamed", "index", "level", "row"}  # words that mark a column as row numbers, not ids
-_MOSTLY = 0.9
+_MOSTLY, _FEWEST_IDS = 0.9, 20
 
 
 class LabelFile(NamedTuple):
@@ -93,6 +93,11 @@ def _is_index(name: Any) -> bool:
 
 def with_ids(files: list[LabelFile], key: str | None, notes: list[Note]) -> list[Any]:
     """Return two files' labels as Series by id, or as plain vectors if they share no column of ids."""
+    for table, labels, _ in files:
+        if len(labels) > _FEWEST_IDS and labels.is_unique:
+            raise InputError(
+                f"Every label in {table.path} differs, as ids do. Name the labels as FILE:COLUMN."
+            )
     one, other = (each.table.frame for each in files)
     if (key := key or shared_key(one, other, files[0].labels.name, notes)) is None:
         try:

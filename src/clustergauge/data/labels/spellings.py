@@ -27,7 +27,7 @@ _LOWEST_CODE, _MOST_NEGATIVES = -999_999, 4  # Beyond these, negative labels are
 _WHOLE = re.compile(r"(-?[1-9]\d*|0)(\.0+)?")
 
 
-def _normalised(name: Any) -> str:
+def normalised_label(name: Any) -> str:
     text = name.decode(errors="replace") if isinstance(name, bytes) else str(name)
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate({0x2212: "-", 0x2013: "-"})
@@ -39,7 +39,7 @@ def _as_whole(name: Any) -> int | None:
     """Return the integer that a label equals or spells, or None. A code such as "007" gives None."""
     if isinstance(name, Real):
         return int(name) if float(name).is_integer() else None  # type: ignore[call-overload]
-    found = _WHOLE.fullmatch(_normalised(name)) if len(str(name)) < 40 else None
+    found = _WHOLE.fullmatch(normalised_label(name)) if len(str(name)) < 40 else None
     return int(found[1]) if found else None
 
 
@@ -71,7 +71,9 @@ def warn_of_other_noise(names: Array, what: str, remedy: str) -> None:
     *_, second, top = [0, 0, *sorted(numbers.values())]
     if top in _SENTINELS and second < top / 2 and len(numbers) > 2:
         found += [name for name, number in numbers.items() if number == top]
-    found += [name for name in others if name not in numbers and _NOISE_WORDS.fullmatch(_normalised(name))]
+    found += [
+        name for name in others if name not in numbers and _NOISE_WORDS.fullmatch(normalised_label(name))
+    ]
     if found:
         verb, mark = ("count as clusters", "they mark") if found[1:] else ("counts as a cluster", "it marks")
         python, flag = repr(found if found[1:] else found[0]), ",".join(map(str, found))
@@ -87,7 +89,7 @@ def warn_of_lookalikes(names: Array, what: str, each_is: str = "cluster") -> Non
         return
     spellings = defaultdict(list)
     for name in names.tolist():
-        spellings[_normalised(name)].append(name)
+        spellings[normalised_label(name)].append(name)
     if alike := [" and ".join(map(repr, each[:3])) for each in spellings.values() if len(each) > 1]:
         more = f"; and {len(alike) - 3:,} more" if len(alike) > 3 else ""
         message = (

@@ -1,5 +1,6 @@
 """The few rows whose class the user knows."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from ..._base.types import Array
 from ..._base.words import counted
 from ..containers.arrays import are_whole_floats
 from ..labels.codes import as_vector, encode
+from ..labels.spellings import normalised_label
 from ..labels.titles import key_of
 from .row_ids import as_series, ids_meant, places_by_id
 from .row_names import aligned, is_row_numbers
@@ -59,7 +61,7 @@ def hints_of(
     else:
         raise InputError(NO_HINTS)
     is_known = _are_known(values, unknown)
-    labels = encode(values[is_known], HINTS)
+    labels = encode(_in_one_spelling(values[is_known], notes), HINTS)
     names = labels.names.astype(np.int64) if are_whole_floats(labels.names) else labels.names
     return Hints(rows[is_known], labels.codes, names), notes
 
@@ -91,6 +93,20 @@ def _by_id(series: pd.Series, ids: pd.Index, notes: list[Note]) -> tuple[Array, 
             Note("unmatched_hints", f"Left out {counted(lost, 'hint')} whose id is not in the data.")
         )
     return rows, as_vector(series, HINTS)[places[rows]]
+
+
+def _in_one_spelling(values: Array, notes: list[Note]) -> Array:
+    """Return the hints with each class in its commonest spelling, since hints are often typed by hand."""
+    if values.dtype.kind not in "OU":
+        return values
+    usual, spellings = dict[str, Any](), [each for each, _ in Counter(values.tolist()).most_common()]
+    renamed = {each: usual.setdefault(normalised_label(each), each) for each in spellings}
+    if count := len(renamed) - len(usual):
+        message = (
+            f"Merged {counted(count, 'spelling')} of the hints' classes that differed in case or spacing."
+        )
+        notes.append(Note("hint_spellings", message))
+    return np.fromiter(map(renamed.get, values.tolist()), object, len(values))
 
 
 def _are_known(values: Array, unknown: set[str]) -> Array:
