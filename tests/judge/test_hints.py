@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from samples import blobs, mixed
+from samples import blobs, mixed, notes_of
 
 import clustergauge as cg
 from clustergauge.hierarchy.agreement import match
