@@ -145,6 +145,20 @@ def test_classes_without_hints_are_left_alone():
     assert better.clusters.loc[better.clusters["named"], "title"].tolist() == ["refund", "login"]
 
 
+def test_hints_in_one_corner_do_not_divide_a_whole_group():
+    rows, groups = blobs(1500, 2, 2)
+    own = np.flatnonzero(groups == 0)
+    corner = own[np.argsort(np.linalg.norm(rows[own] - rows[own[rows[own, 0].argmax()]], axis=1))[:24]]
+    hints = pd.Series(rows[corner, 1] > np.median(rows[corner, 1]), corner)
+    assert cg.refine(rows, groups, hints=hints, **QUICK).changes.empty
+
+
+def test_hints_of_one_class_do_not_reward_joining_the_others():
+    hints = dict.fromkeys(np.flatnonzero(CLASSES == 0)[:60].tolist(), "refund")
+    candidates = {"groups": GROUPS, "nearly all together": GROUPS == 5}
+    assert cg.compare(X, candidates, hints=hints, **QUICK).best.name == "groups"
+
+
 def test_refine_takes_no_step_against_the_hints():
     assert cg.refine(X, CLASSES, **QUICK).n_clusters == 6
     assert cg.refine(X, CLASSES, hints=HINTS, **QUICK).changes.empty

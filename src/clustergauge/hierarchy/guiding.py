@@ -30,13 +30,17 @@ class Placed(NamedTuple):
     places: Array  # each row's position in the levels
 
 
-def density_of(groups: Array, sizes: Array, overall: float) -> float:
-    """Return the share of a hinted class's rows that have a hint, from each hint's group (-1 for none).
+def density_of(groups: Array, hinted: Array, copies: Array, caution: float) -> float:
+    """Return the share of a hinted row's group that has hints too, less ``caution`` standard errors.
 
-    Hints that cover only some classes share groups more often than their ``overall`` share would make them.
+    Hints that cover only some classes share groups more often than their share of all rows would make them.
+    ``hinted`` are places in ``groups``, and ``copies`` says how many rows each place stands for.
     """
-    counts = np.bincount(groups + 1, minlength=len(sizes) + 1)[1:]
-    return float(max((counts * (counts - 1)).sum() / max((counts * (sizes - 1)).sum(), 1), overall))
+    groups = groups.astype(np.intp) + 1
+    sizes = np.bincount(groups, copies)[1:]
+    counts = np.bincount(groups[hinted], minlength=len(sizes) + 1)[1:]
+    pairs = (counts * (counts - 1)).sum() / 2
+    return float(2 * (pairs - caution * np.sqrt(pairs)) / max((counts * (sizes - 1)).sum(), 1))
 
 
 def votes_of(codes: Array, classes: Array, n_clusters: int) -> Matrix:

@@ -18,6 +18,8 @@ from .study import Study
 
 # Ten hints weigh as much as the data's own groups, and sixty or more weigh six times as much.
 _HINTS_A_WEIGHT, _MOST_WEIGHT = 10, 6.0
+_MINORITY = 4  # At most this many hints count for each one outside the commonest class.
+_CAUTION = 2.0  # The greatest of many estimates is too high, so each loses this many standard errors.
 _FEWEST_TO_DOUBT = 20  # Fewer hints may agree with no labeling by bad luck.
 
 
@@ -42,13 +44,23 @@ class Hinting:
     @functools.cached_property
     def density(self) -> float:
         """The share of a hinted class's rows that have a hint."""
-        sizes = np.bincount(self.hierarchy.labels + 1)[1:] * self.study.space.n_rows / len(self.sample.rows)
-        return density_of(self.hierarchy.majority[self.places], sizes, self._overall)
+        hierarchy = self.hierarchy
+        copies = np.bincount(hierarchy.places) * self.study.space.n_rows / len(self.sample.rows)
+        found = [self._overall, density_of(hierarchy.majority, self.places, copies, 0)]
+        # Hints of rare classes crowd into corners of the groups, which only the finer levels show.
+        found += [density_of(level, self.places, copies, _CAUTION) for level in hierarchy.every_level]
+        return max(found)
+
+    @functools.cached_property
+    def _count(self) -> int:
+        """The number of hints that count. If nearly all have one class, the few others decide the index."""
+        count = len(self.hints.rows)
+        return min(count, _MINORITY * (count - int(np.bincount(self.hints.codes).max())))
 
     @property
     def weight(self) -> float:
         """The weight of the hints in a rating, beside 1 for the data. It is less if they cover few rows."""
-        return min(len(self.hints.rows) / _HINTS_A_WEIGHT, _MOST_WEIGHT) * (self._overall / self.density) ** 2
+        return min(self._count / _HINTS_A_WEIGHT, _MOST_WEIGHT) * (self._overall / self.density) ** 2
 
     def agreement(self, codes: Array) -> float:
         """Return the adjusted Rand index of the hints with their rows' ``codes``."""
@@ -56,7 +68,7 @@ class Hinting:
 
     def mixed_with(self, rating: float, agreement: float) -> float:
         """Return the weighted mean of a rating and the hints' agreement, less what chance could give."""
-        evidence = len(self.hints.rows) * agreement**2
+        evidence = self._count * agreement**2
         return (rating + self.weight * agreement * evidence / (1 + evidence)) / (1 + self.weight)
 
     def are_unrelated(self, agreement: float) -> bool:
