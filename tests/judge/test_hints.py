@@ -145,6 +145,15 @@ def test_classes_without_hints_are_left_alone():
     assert better.clusters.loc[better.clusters["named"], "title"].tolist() == ["refund", "login"]
 
 
+@pytest.mark.parametrize("named", [0, 1])
+def test_a_merge_by_hints_keeps_the_named_label(named):
+    better = cg.refine(X, GROUPS, hints=HINTS, names={named: "Mine"}, **QUICK)
+    assert (
+        set(better.points["cluster_title"][CLASSES == 0]) == {"Mine"}
+        and better.labels[CLASSES == 0][0] == named
+    )
+
+
 def test_hints_in_one_corner_do_not_divide_a_whole_group():
     rows, groups = blobs(1500, 2, 2)
     own = np.flatnonzero(groups == 0)

@@ -109,7 +109,7 @@ def _goes_against_hints(study: Study, new: Array, old: Array) -> bool:
 
 
 def _guided(study: Study, state: State, first: Array, fresh: Iterator[int]) -> State:
-    """Merge and split the clusters to follow the hints. The largest part of each keeps its id."""
+    """Merge and split to follow the hints. Named clusters claim their ids first, then large ones."""
     clusters, hinting = state.judged.clusters, hinting_of(study)
     if hinting is None:
         return state
@@ -118,8 +118,10 @@ def _guided(study: Study, state: State, first: Array, fresh: Iterator[int]) -> S
     if hinting.warn_if_unrelated(max(map(hinting.agreement, (state.ids[hinting.hints.rows], *levels)))):
         return state
     table, heirs, kept = contingency_of(clusters.codes, codes), {-1: -1}, {-1}
-    for cell in np.argsort(-table.counts, kind="stable").tolist():
-        old, new = table.row_names[table.rows[cell]], table.column_names[table.columns[cell]]
+    olds, news = table.row_names[table.rows], table.column_names[table.columns]
+    is_named = np.isin(np.append(clusters.names, -1)[olds], np.flatnonzero(state.are_named))
+    for cell in np.lexsort((-table.counts, ~is_named)).tolist():
+        old, new = olds[cell], news[cell]
         if new not in heirs and old not in kept:
             heirs[new] = clusters.names[old]
             kept.add(old)

@@ -13,7 +13,7 @@ from ..data.labels.codes import named
 from ..data.labels.titles import key_of
 from .flows import Flows
 from .inheritance import heirs_of, inherited_names
-from .relations import MIXED, MOST, RELATIONS, SAME, Lines, lines_of
+from .relations import MIXED, MOST, NEW, RELATIONS, SAME, Lines, lines_of
 from .sides import NOISE, UNLABELLED, Side
 
 
@@ -33,9 +33,7 @@ class LineageRecord:
     _after: Side  # as it was given
     _next: Side  # the later labeling under its inherited ids, with what a further match needs to know
     _noise_name: Any  # -1, or "-1" among ids that are text
-    _flows: Flows
     _lines: Lines
-    _heirs: Array  # by later code, the earlier code whose id it keeps, or -1
     _is_estimate: bool  # whether a saved model stood in for rows that are not shared
 
 
@@ -90,16 +88,14 @@ def lineage_of(
         _after=after,
         _next=replace(after, names=names[:-1], titles=titles, retired=retired),
         _noise_name=names[-1],
-        _flows=flows,
         _lines=lines,
-        _heirs=heirs,
         _is_estimate=is_estimate,
     )
 
 
 def _counts(lines: Lines) -> dict[str, int]:
     """Count the earlier clusters that have each relation. The new ones are later clusters."""
-    is_counted = (lines.before >= 0) | (lines.relations == RELATIONS.index("new"))
+    is_counted = (lines.before >= 0) | (lines.relations == NEW)
     codes = np.where(lines.before >= 0, lines.before, -1 - lines.after)[is_counted]
     relations = lines.relations[is_counted][np.unique(codes, return_index=True)[1]]
     return dict(zip(RELATIONS, np.bincount(relations, minlength=len(RELATIONS)).tolist(), strict=True))
