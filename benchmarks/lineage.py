@@ -4,7 +4,6 @@ FOLDER has the layout that ``real_sets.py`` gives. The parts are relations, reru
 """
 
 import time
-import tracemalloc
 import zlib
 from typing import NamedTuple
 
@@ -118,16 +117,13 @@ def speed(n_rows=10**7, n_clusters=10**4):
     after = rng.permutation(n_clusters)[np.where(rng.random(n_rows) < 0.1, rng.permutation(before), before)]
     cg.match(before[:100_000], after[:100_000])  # This loads the kernels.
     by_id = pd.Series(before, ids), pd.Series(after, ids).sample(frac=1 - REPLACED, random_state=0)
-    for name, sides in {"by position": (before, after), "by shuffled ids": by_id}.items():
+    by_text = [each.set_axis("t" + each.index.astype(str)) for each in by_id]
+    for name, sides in {"by position": (before, after), "by id": by_id, "by text id": by_text}.items():
         start = time.perf_counter()
         counts = (lineage := cg.match(*sides)).counts
         repr(lineage)
         seconds = time.perf_counter() - start
-        tracemalloc.start()
-        cg.match(*sides)
-        megabytes = tracemalloc.get_traced_memory()[1] / 1e6
-        tracemalloc.stop()
-        print(f"{n_rows:,} rows {name}: {seconds:.1f} s and {megabytes:,.0f} MB; {counts['same']:,} same")
+        print(f"{n_rows:,} rows {name}: {seconds:.1f} s; {counts['same']:,} same")
 
 
 if __name__ == "__main__":

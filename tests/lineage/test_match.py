@@ -213,6 +213,11 @@ def test_labels_are_matched_to_their_rows_by_index():
         assert (cg.match(model, after, X=table).labels == y[200:]).all()
 
 
+def test_any_word_may_be_an_id():
+    before = pd.Series([0, 0, 1, 1], ["best", "points", "columns", "dtype"])
+    assert cg.match(before, 5 - before[::-1]).labels.tolist() == [1, 1, 0, 0]
+
+
 def test_a_new_cluster_never_gets_a_label_that_means_noise():
     assert cg.match([0, 0, 0, 1, 2], [0, 0, 5, 1, 2], noise_label=2).labels.tolist() == [0, 0, 3, 1, -1]
 

@@ -133,7 +133,7 @@ def match(
 
 
 def _clustering_of(given: Any, what: str, options: Options, notes: list[Note]) -> Clustering:
-    if hasattr(given, "_as_clustering"):
+    if hasattr(type(given), "_as_clustering"):
         return given._as_clustering()
     if isinstance(given, Result):
         raise InputError(f"{type(given).__name__} results cannot be matched. Give the labels, or a model.")
@@ -142,7 +142,8 @@ def _clustering_of(given: Any, what: str, options: Options, notes: list[Note]) -
             f"Give {what} themselves, and not a name. Open a saved model with clustergauge.load."
         )
     given = given if (series := as_series(given)) is None else series
-    labels = encode(given, what, allow_missing=True)
+    # pandas would search a Series' index, which is slow for text, at each test for an attribute.
+    labels = encode(given if series is None else series.reset_index(drop=True), what, allow_missing=True)
     if not len(labels.names):
         raise InputError(f"Every one of {what} is missing. Check that they were saved, or give others.")
     if are_whole_floats(labels.names):
@@ -175,7 +176,7 @@ def _with_comparable_ids(first: Clustering, second: Clustering, *given: Any) -> 
     if not any(each.sample is None and each.side.ids is not None for each in both):
         return both
     for at, holder in enumerate(given):
-        holder = getattr(getattr(holder, "best", holder), "points", holder)
+        holder = holder._labelled.points if isinstance(holder, Result) else holder
         side, is_pandas = both[at].side, isinstance(holder, pd.Series | pd.DataFrame)
         if side.ids is None and side.codes is not None and is_pandas and len(holder) == len(side.codes):
             both[at] = replace(both[at], side=replace(side, ids=holder.index))

@@ -36,6 +36,11 @@ def places_by_id(own: pd.Index, rows: pd.Index, what: str, other: str) -> Array:
     """Return the position in ``own`` of each of ``rows``, or -1. The other two name them in errors."""
     if own.equals(rows):
         return np.arange(len(rows))
+    if isinstance(own.dtype, pd.StringDtype) and own.dtype == rows.dtype:
+        # A look-up of text is slow. Codes follow first appearance, so unique ids get their own places.
+        codes = pd.factorize(own.append(rows))[0]
+        if (codes[: len(own)] == np.arange(len(own))).all():
+            return np.where(codes[len(own) :] < len(own), codes[len(own) :], -1)
     own, rows = comparable(_whole(own), _whole(rows))
     present = np.flatnonzero(own.notna()) if own.hasnans else None
     own = own if present is None else own[present]
