@@ -192,6 +192,8 @@ def test_a_model_needs_the_later_rows():
         cg.match(model := model_of(X, y), y)
     with pytest.raises(cg.InputError, match="90 later labels for 50 rows"):
         cg.match(model, y, X=X[:50])
+    with pytest.raises(cg.InputError, match="Assignment results cannot be matched"):
+        cg.match(model.assign(X), y)
 
 
 def test_the_page_of_many_clusters_shows_the_changes_and_keeps_text_as_text(tmp_path):

@@ -135,8 +135,6 @@ def match(
 def _clustering_of(given: Any, what: str, options: Options, notes: list[Note]) -> Clustering:
     if hasattr(type(given), "_as_clustering"):
         return given._as_clustering()
-    if isinstance(given, Result):
-        raise InputError(f"{type(given).__name__} results cannot be matched. Give the labels, or a model.")
     if isinstance(given, str | os.PathLike):
         raise InputError(
             f"Give {what} themselves, and not a name. Open a saved model with clustergauge.load."
@@ -176,7 +174,7 @@ def _with_comparable_ids(first: Clustering, second: Clustering, *given: Any) -> 
     if not any(each.sample is None and each.side.ids is not None for each in both):
         return both
     for at, holder in enumerate(given):
-        holder = holder._labelled.points if isinstance(holder, Result) else holder
+        holder = holder._labelled.points if hasattr(type(holder), "_labelled") else holder
         side, is_pandas = both[at].side, isinstance(holder, pd.Series | pd.DataFrame)
         if side.ids is None and side.codes is not None and is_pandas and len(holder) == len(side.codes):
             both[at] = replace(both[at], side=replace(side, ids=holder.index))

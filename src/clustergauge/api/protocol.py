@@ -6,12 +6,15 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 
 from .._base.atomic import check_writable
+from .._base.errors import InputError
 from ..metrics.score import Score
 from ..views.page import Page
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from ..monitoring.following import Clustering
 
 PlotKind = TypeVar("PlotKind", bound=str)
 
@@ -67,6 +70,10 @@ class Result(ABC, Generic[PlotKind]):
     def _failure(self, condition: Condition) -> str | None:
         """Return why this result fails the condition, or None if it holds."""
         return condition.failure(getattr(self, condition.name))
+
+    def _as_clustering(self) -> "Clustering":
+        """Return this result as one side of a match."""
+        raise InputError(f"{type(self).__name__} results cannot be matched. Give the labels, or a model.")
 
     @property
     def _labelled(self) -> Any:
