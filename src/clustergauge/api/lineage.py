@@ -5,14 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from .._base import alerts
 from .._base.errors import InputError
 from .._base.notes import Note
 from ..compute import blocks
-from ..data.containers.arrays import are_whole_floats
 from ..data.dataset import Dataset
 from ..data.labels.codes import encode
 from ..data.labels.noise import with_noise_named
@@ -144,9 +142,7 @@ def _clustering_of(given: Any, what: str, options: Options, notes: list[Note]) -
     labels = encode(given if series is None else series.reset_index(drop=True), what, allow_missing=True)
     if not len(labels.names):
         raise InputError(f"Every one of {what} is missing. Check that they were saved, or give others.")
-    if are_whole_floats(labels.names):
-        labels = replace(labels, names=labels.names.astype(np.int64))
-    settled, found = with_noise_named({what: labels}, options.noise_labels)
+    settled, found = with_noise_named({what: labels.without_floats()}, options.noise_labels)
     notes += found
     return Clustering(Side.of(settled[what], ids_of(given)))
 

@@ -26,7 +26,7 @@ from .columns.reading import (
 from .containers import distance_matrices
 from .containers.adapters import adapt, labels_for, refuse_lazy_table, refuse_swapped
 from .containers.anndata import AnnDataParts
-from .containers.arrays import are_whole_floats, as_dense, is_dask, is_sparse
+from .containers.arrays import as_dense, is_dask, is_sparse
 from .containers.frames import coordinate_names
 from .containers.mixed_rows import adapt_mixed, typed
 from .containers.principal_axes import Loadings
@@ -148,8 +148,7 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         return table[find_column(table, spec)] if table is not None and names_a_column(spec) else spec
 
     def encoded(spec: Any, what: str) -> Labels:
-        names = (labels := labels_for(whole, values_of(spec), what, allow_missing=True)).names
-        return replace(labels, names=names.astype(np.int64)) if are_whole_floats(names) else labels
+        return labels_for(whole, values_of(spec), what, allow_missing=True).without_floats()
 
     given = {titles[name]: encoded(spec, titles[name]) for name, spec in labelings.items()}
     if truth is not None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._base.types import Array, Matrix
 from ..compute import blocks
+from ..data.labels.codes import Partition
 from .majority import one_hot
 
 # A lone hint is outvoted, and may well be wrong, if another class in its cluster has three.
@@ -50,16 +51,16 @@ def votes_of(codes: Array, classes: Array, n_clusters: int) -> Matrix:
 
 def guided(codes: Array, hints: Placed) -> Array:
     """Return the guided codes. A cluster that is left alone keeps its own, and the classes follow."""
-    sizes = np.bincount(codes + 1)[1:]
+    clusters = Partition.of_codes(codes, int(codes.max()) + 1)
+    sizes = clusters.sizes
     votes, found = votes_of(codes[hints.rows], hints.classes, len(sizes)), codes.copy()
-    order, starts = np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes + 1))
     affinities = None
     for cluster in np.flatnonzero(
         votes.sum(axis=1) >= np.maximum(SPARSE * hints.density * sizes, 1)
     ).tolist():
         own = votes[[cluster]]
         classes = np.sort(own.indices[own.data >= min(_ENOUGH_VOTES, _OUTVOTED * own.data.max())])
-        rows = order[starts[cluster] : starts[cluster + 1]]
+        rows = clusters.members(cluster)
         if len(classes) == 1:
             found[rows] = len(sizes) + classes[0]
             continue

@@ -113,10 +113,10 @@ def _guided(study: Study, state: State, first: Array, fresh: Iterator[int]) -> S
     clusters, hinting = state.judged.clusters, hinting_of(study)
     if hinting is None:
         return state
-    codes = hinting.guided(np.asarray(clusters.codes))
     levels = (level[hinting.places].astype(np.int32) for level in hinting.hierarchy.every_level)
     if hinting.warn_if_unrelated(max(map(hinting.agreement, (state.ids[hinting.hints.rows], *levels)))):
         return state
+    codes = hinting.guided(np.asarray(clusters.codes))
     table, heirs, kept = contingency_of(clusters.codes, codes), {-1: -1}, {-1}
     olds, news = table.row_names[table.rows], table.column_names[table.columns]
     is_named = np.isin(np.append(clusters.names, -1)[olds], np.flatnonzero(state.are_named))

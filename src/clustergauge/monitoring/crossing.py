@@ -11,6 +11,7 @@ from .._base.errors import InputError
 from .._base.types import Array, Matrix
 from ..compute import blocks
 from ..data.containers.principal_axes import OWN_AXES
+from ..judge.reference_sample import MOST_KEPT
 from ..lineage.flows import Flows, scaled_to, table_of_codes
 from ..lineage.sides import UNLABELLED
 from ..sampling import Stream, generator, some_of_each
@@ -19,7 +20,6 @@ from .labelling import Labeller
 from .later_rows import LaterRows
 from .reference import CHUNK_ROWS, Reference
 
-_MOST_DRAWN = 10_000  # later rows, which is as many as a model keeps
 _ROUNDS = 20  # of expectation-maximisation
 
 
@@ -52,8 +52,8 @@ def _drawn(
 ) -> tuple[Matrix, Array]:
     """Return a sample of the later rows in the model's form, and its codes. Small clusters get extra."""
     labelled, codes = np.flatnonzero(codes != UNLABELLED), (codes % len(sizes)).astype(np.int32)
-    if len(labelled) > _MOST_DRAWN:
-        counts = np.ceil(_MOST_DRAWN * (sizes / sizes.sum() + 1 / len(sizes)) / 2)
+    if len(labelled) > MOST_KEPT:
+        counts = np.ceil(MOST_KEPT * (sizes / sizes.sum() + 1 / len(sizes)) / 2)
         labelled = np.sort(some_of_each(generator(seed, Stream.LINEAGE), labelled, codes, counts))
     rows, is_used = labeller.usable(later.source.take(labelled))
     if not is_used.any():

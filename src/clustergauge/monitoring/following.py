@@ -50,8 +50,9 @@ class Clustering:
     X: Any = None  # every row, in any container
 
     @functools.cached_property
-    def model(self) -> Reference | None:
-        return None if self.make_model is None or isinstance(self.sample, str) else self.make_model()
+    def model(self) -> Reference:
+        assert self.make_model is not None
+        return self.make_model()
 
 
 def follow(before: Clustering, after: Clustering, seed: int) -> LineageRecord:
@@ -70,7 +71,6 @@ def follow(before: Clustering, after: Clustering, seed: int) -> LineageRecord:
     if not can_estimate:
         raise InputError(_why_unmatched(before, after))
     model = before.model
-    assert model is not None
     try:
         later, codes = _later_rows(model, after)
     except InputError as error:

@@ -26,5 +26,12 @@ def cells_of(table: pd.DataFrame, name: str, form: Callable[[Any], str]) -> list
     return [cell(value, form) for value in table[name]] if name in table else [""] * len(table)
 
 
+def with_counting(footnote: str, ids: pd.Index, every_row: pd.Index) -> str:
+    """Add to a footnote where the rows' numbers start, if the listed ``ids`` are only such numbers."""
+    if ids.name is None and isinstance(every_row, pd.RangeIndex):
+        return f"{footnote} Rows are counted from {every_row.start}.".strip()
+    return footnote
+
+
 def score_text(value: float) -> str:
     return f"{value:.3f}" if abs(value) < 10 else number(value)

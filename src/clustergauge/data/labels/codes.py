@@ -17,7 +17,7 @@ from ..._base.notes import Note
 from ..._base.row_values import RowValue
 from ..._base.types import Array, Noise
 from ...compute.jit import frozen, kernel
-from ..containers.arrays import EXACT_FLOATS, is_dask, is_masked
+from ..containers.arrays import EXACT_FLOATS, are_whole_floats, is_dask, is_masked
 from ..containers.tensors import has_tensors, is_tensor, without_tensors
 from .spellings import warn_of_lookalikes
 
@@ -60,6 +60,10 @@ class Labels(_Coded):
         """Return the labels of some rows. ``codes`` is ``encode`` applied to those rows' ``self.codes``."""
         kept = codes.partition("exclude")
         return Labels(self.names[kept.names], kept.codes, kept.sizes)
+
+    def without_floats(self) -> "Labels":
+        """Return these labels as integers if they are whole floats, as a missing value makes them."""
+        return replace(self, names=self.names.astype(np.int64)) if are_whole_floats(self.names) else self
 
     def with_noise(self, places: Sequence[int]) -> "Labels":
         """Return these labels with ``names[places]`` merged into the label -1."""

@@ -11,7 +11,6 @@ from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.types import Array
 from ..._base.words import counted
-from ..containers.arrays import are_whole_floats
 from ..labels.codes import as_vector, encode
 from ..labels.spellings import normalised_label
 from ..labels.titles import key_of
@@ -61,9 +60,8 @@ def hints_of(
     else:
         raise InputError(NO_HINTS)
     is_known = _are_known(values, unknown)
-    labels = encode(_in_one_spelling(values[is_known], notes), HINTS)
-    names = labels.names.astype(np.int64) if are_whole_floats(labels.names) else labels.names
-    return Hints(rows[is_known], labels.codes, names), notes
+    labels = encode(_in_one_spelling(values[is_known], notes), HINTS).without_floats()
+    return Hints(rows[is_known], labels.codes, labels.names), notes
 
 
 def _is_a_column(

@@ -18,7 +18,7 @@ from ..blocks import Table
 from ..plots.style import colours
 from ..selection import shown_clusters
 from ..sentences.actions import are_segments, title_of
-from ..tables import cell, cells_of, score_text, table_of
+from ..tables import cell, cells_of, score_text, table_of, with_counting
 from ..text import clipped
 
 LISTED, LISTED_IN_REPORT = 30, 150  # the most clusters that are listed
@@ -151,9 +151,7 @@ def misfiled_table(result: EvaluationRecord) -> Table | None:
     }
     count = result.clusters["n_misfiled"][result.clusters["status"] != "scattered"].sum()
     footnote = f"The clearest {len(rows.codes)} of {count:,}; .points and --out mark them all."
-    footnote = footnote if count > len(rows.codes) else ""
-    if rows.names.name is None and isinstance(index := result.points.index, pd.RangeIndex):
-        footnote = f"{footnote} Rows are counted from {index.start}.".strip()
+    footnote = with_counting(footnote if count > len(rows.codes) else "", rows.names, result.points.index)
     words = ("Id", "Row", "Text", "Filed in", "Belongs in")
     return replace(table_of(columns, words, footnote, {"Text": "long"}), style="misfiled")
 

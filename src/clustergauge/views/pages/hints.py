@@ -5,7 +5,7 @@ import pandas as pd
 from ...judge.results import EvaluationRecord, RankingRecord
 from ..page import Section, aside
 from ..sentences.actions import title_of
-from ..tables import table_of
+from ..tables import table_of, with_counting
 from ..text import clipped
 
 _MOST_LISTED = 200
@@ -23,11 +23,6 @@ def _row_columns(result: EvaluationRecord, rows: pd.DataFrame) -> dict[str, list
     }
 
 
-def _counting(result: EvaluationRecord, rows: pd.DataFrame) -> str:
-    is_numbered = rows.index.name is None and isinstance(result.points.index, pd.RangeIndex)
-    return f"Rows are counted from {result.points.index[0]}." if is_numbered else ""
-
-
 def hint_section(result: EvaluationRecord, has_rows: bool) -> Section:
     title = "Hints that disagree"
     if result.hints is None or not has_rows or result.hints["agrees"].all():
@@ -36,10 +31,10 @@ def hint_section(result: EvaluationRecord, has_rows: bool) -> Section:
     rows = every.head(_MOST_LISTED)
     columns = _row_columns(result, rows)
     columns |= {"Hint": [clipped(hint, 40) for hint in rows["hint"].tolist()], "It is": list(rows["problem"])}
-    more = f"The first {len(rows)} of {len(every):,}; .hints and --json list them all. " * (
+    more = f"The first {len(rows)} of {len(every):,}; .hints and --json list them all." * (
         len(every) > len(rows)
     )
-    table = table_of(columns, columns, f"{more}{_counting(result, rows)}".strip(), {"Text": "long"})
+    table = table_of(columns, columns, with_counting(more, rows.index, result.points.index), {"Text": "long"})
     return Section(
         title, [aside("Either the hint or the cluster is wrong. Check the hint first."), table], None
     )
@@ -52,9 +47,8 @@ def question_section(ranking: RankingRecord, has_rows: bool) -> Section:
     columns = _row_columns(ranking.best, rows)
     how = aside(
         "Labels for these rows would best settle the choice, and the first help most. Write each one's "
-        f"{rows.index.name or 'row'} and label in a table, and give it to hints= (--hints). Ten at a "
-        "time is best, since each round picks the next rows from your answers."
+        f"{rows.index.name or 'row'} and label in a table, and give it to hints= (--hints). Label about ten "
+        "at a time, since each round picks the next rows from your answers."
     )
-    return Section(
-        title, [how, table_of(columns, columns, _counting(ranking.best, rows), {"Text": "long"})], None
-    )
+    footnote = with_counting("", rows.index, ranking.best.points.index)
+    return Section(title, [how, table_of(columns, columns, footnote, {"Text": "long"})], None)

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..._base.notes import Note
 from ..._base.words import counted, percent
@@ -15,7 +14,7 @@ from ..blocks import Blocks, Heading, Table, Text
 from ..page import Page, Section, aside, notes, one_plot, rows_notice, short_and_full
 from ..plots import lineage as plots
 from ..sentences.lineage import counts_sentence, lineage_findings, moved_sentence
-from ..tables import cell, cells_of, table_of
+from ..tables import cell, cells_of, table_of, with_counting
 from ..text import clipped
 
 _LINES, _LINES_IN_REPORT, _MOVED = 20, 500, 100  # the most that are listed
@@ -120,6 +119,5 @@ def _moved(lineage: LineageRecord, has_rows: bool) -> Blocks:
     footnote = f"The first {len(rows)} of {lineage.n_moved:,}; .moved and match's --out list them all." * (
         len(rows) < lineage.n_moved
     )
-    if rows.index.name is None and isinstance(points.index, pd.RangeIndex):
-        footnote = f"{footnote} Rows are counted from {points.index.start}.".strip()
+    footnote = with_counting(footnote, rows.index, points.index)
     return [replace(table_of(columns, columns, footnote), only="report", style="lines")]
