@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import textwrap
+import threading
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -67,10 +68,11 @@ def test_blocks_report_progress_and_keep_their_order():
 
 
 INTERRUPTED = """
-    import os, signal, threading, time
+    import faulthandler, os, signal, threading, time
     import numpy as np, clustergauge as cg
     from clustergauge import metrics
 
+    faulthandler.dump_traceback_later(235, exit=True)  # A hang then shows where each thread stands.
     rng = np.random.default_rng(0)
     phases = {
         "silhouette": (20, lambda X, y, jobs: metrics.silhouette_score(X, y, n_jobs=jobs)),
@@ -85,15 +87,15 @@ INTERRUPTED = """
     values, y = rng.normal(size=300_000 * 130), rng.integers(2, size=300_000)
     for name, (width, call) in phases.items():
         X = values[: len(y) * width].reshape(-1, width)
-        call(X[:5100], y[:5100], 1)  # Numba can swallow a Ctrl-C while it compiles.
+        call(X[:5100], y[:5100], 1)  # This compiles, so that Ctrl-C falls in the work itself.
         for jobs in (1, 2):
             threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
             try:
                 call(X, y, jobs)
             except KeyboardInterrupt:
-                for thread in threading.enumerate()[1:]:
-                    thread.join()
                 print(name)
+            while any(thread.is_alive() for thread in threading.enumerate()[1:]):
+                time.sleep(0.01)
 """
 
 
@@ -104,6 +106,51 @@ def test_ctrl_c_stops_every_long_phase_and_leaves_no_thread_running():
         INTERRUPTED, timeout=240, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     )
     assert (finished.stderr, len(finished.stdout.splitlines())) == ("", 16)
+
+
+COMPILING = """
+    import os, signal, time
+    from numba.core import codegen
+    from clustergauge.compute.jit import kernel
+
+    # LLVM calls this through ctypes, which prints an exception and carries on.
+    original = codegen.CPUCodeLibrary._object_compiled_hook
+
+    def press(cls, *args):
+        if not pressed:
+            pressed.append(True)
+            os.kill(os.getpid(), signal.SIGINT)
+            time.sleep(0.5)
+        original(*args)
+
+    pressed, codegen.CPUCodeLibrary._object_compiled_hook = [], classmethod(press)
+    double = kernel(lambda x: 2 * x)
+    try:
+        double(1)
+        time.sleep(5)
+    except KeyboardInterrupt:
+        print("stopped")
+    print(double(21))
+"""
+
+
+@posix
+def test_ctrl_c_is_heard_while_a_kernel_compiles_and_the_kernel_still_works():
+    finished = python(COMPILING, timeout=240, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    assert (finished.stderr, finished.stdout.split()) == ("", ["stopped", "42"])
+
+
+def test_threads_end_while_an_error_from_between_blocks_is_still_held():
+    def press(*_):
+        raise KeyboardInterrupt
+
+    workers = set()
+    with blocks.threads(2), blocks.reporting(press), pytest.raises(KeyboardInterrupt) as held:
+        blocks.each(lambda _: workers.add(threading.current_thread()), range(100), "work")
+    for worker in list(workers):
+        worker.join(30)
+    assert held.traceback
+    assert {worker.is_alive() for worker in workers} == {False}
 
 
 @posix

@@ -8,7 +8,7 @@ import contextlib
 import contextvars
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -78,10 +78,11 @@ def run(function: Callable[[Item], Result], items: Sequence[Item], doing: str = 
     settings = _settings.get()
     count = min(len(items), thread_count()) if len(items) > 1 else 1
     results = _in_pool(function, items, count, 4 * count) if count > 1 else _in_turn(function, items)
-    for done, result in enumerate(results, 1):
-        if doing and settings.progress:
-            settings.progress(doing, done, len(items))
-        yield result
+    with contextlib.closing(results):  # Otherwise an error's traceback would keep the threads alive.
+        for done, result in enumerate(results, 1):
+            if doing and settings.progress:
+                settings.progress(doing, done, len(items))
+            yield result
 
 
 def each(function: Callable[[Item], object], items: Sequence[Item], doing: str = "") -> None:
@@ -95,7 +96,15 @@ def stream(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
     return _in_pool(function, items, count, count) if count > 1 else _in_turn(function, items)
 
 
-def _in_turn(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def off_main_thread(function: Callable[[], Result]) -> Result:
+    """Call a function that Ctrl-C must not break into. Ctrl-C ends the wait, and the call still finishes."""
+    if threading.current_thread() is not threading.main_thread():
+        return function()  # Python raises KeyboardInterrupt in the main thread only.
+    [result] = _in_pool(lambda call: call(), [function], 1, 1)
+    return result
+
+
+def _in_turn(function: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
     for item in items:
         checkpoint()
         yield function(item)
@@ -116,7 +125,7 @@ def _thread_setup(settings: _Settings) -> Callable[[], None]:
 
 def _in_pool(
     function: Callable[[Item], Result], items: Iterable[Item], count: int, ahead: int
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     # A new pool for each run costs microseconds, and leaves no idle threads, which a fork would break.
     abandoned = threading.Event()
     inner = _Settings(threads=1, abandoned=abandoned)

@@ -16,7 +16,7 @@ from numba import extending
 
 from .._base.errors import InputError
 from .._base.types import Array
-from . import kernel_cache
+from . import blocks, kernel_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Choice: TypeAlias = tuple[int, ...]
@@ -44,8 +44,20 @@ def kernel(function: Function) -> Function:
         return cast(Function, _refuse_to_interpret)
     compiled = _njit(function, nogil=True)
     kernel_cache.attach(compiled, function)
+    _shield_compiler(compiled)
     KERNELS.append(compiled)
     return cast(Function, compiled)
+
+
+def _shield_compiler(compiled: Any) -> None:
+    """Compile off the main thread. A Ctrl-C inside Numba's compiler is lost, or breaks later compiles.
+
+    The public ``compile`` cannot be wrapped: Numba also calls it while holding the compiler's lock.
+    """
+    if original := getattr(compiled, "_compile_for_args", None):
+        compiled._compile_for_args = lambda *args, **options: blocks.off_main_thread(
+            lambda: original(*args, **options)
+        )
 
 
 def _refuse_to_interpret(*_: Any) -> None:
