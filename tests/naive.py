@@ -67,6 +67,43 @@ def dunn(D, labels):
     return D[~same].min() / D[same].max()
 
 
+def centroid_indices(X, labels):
+    """Return the classic indices that measure from centroids, by name."""
+    groups, k, mean = clusters_of(labels), len(set(labels)), X.mean(axis=0)
+    centres = np.array([X[group].mean(axis=0) for group in groups])
+    apart, to_centres = cdist(centres, centres)[np.triu_indices(k, 1)], cdist(X, centres)
+    radii = [to_centres[group, own] for own, group in enumerate(groups)]
+    others = [np.delete(to_centres[group], own, axis=1).min(axis=1) for own, group in enumerate(groups)]
+    inertia, varies = sum((each**2).sum() for each in radii), np.ptp(X, axis=0) > 0
+    between = sum(len(group) * (centre - mean) ** 2 for group, centre in zip(groups, centres, strict=True))
+    parts = [max(0, len(own) - (own / other).sum()) for own, other in zip(radii, others, strict=True)]
+    return {
+        "inertia": inertia,
+        "ball_hall": np.mean([(each**2).mean() for each in radii]),
+        "pbm": (cdist(X, [mean]).sum() / sum(map(sum, radii)) * apart.max() / k) ** 2,
+        "ratkowsky_lance": math.sqrt(np.mean(between[varies] / ((X - mean) ** 2).sum(axis=0)[varies]) / k),
+        "ray_turi": inertia / len(X) / apart.min() ** 2,
+        "wemmert_gancarski": sum(parts) / len(X),
+    }
+
+
+def pair_indices(D, labels):
+    """Return the classic indices that compare the distances within clusters with those between, by name."""
+    first, second = np.triu_indices(len(D), 1)
+    lengths, is_between = D[first, second], labels[first] != labels[second]
+    within, between, rising = lengths[~is_between], lengths[is_between], np.sort(lengths)
+    least, greatest = rising[: len(within)].sum(), rising[-len(within) :].sum()
+    shorter, longer = (
+        sum(int(order(each, between).sum()) for each in within) for order in (np.less, np.greater)
+    )
+    return {
+        "c_index": (within.sum() - least) / (greatest - least),
+        "gamma": (shorter - longer) / (shorter + longer),
+        "mcclain_rao": within.mean() / between.mean(),
+        "point_biserial": np.corrcoef(lengths, is_between)[0, 1],
+    }
+
+
 def dbscan(D, eps, min_samples, weights=None):
     near = eps >= D
     core = near @ (np.ones(len(D)) if weights is None else weights) >= min_samples
@@ -179,6 +216,18 @@ def matched_accuracy(a, b):
     return table[linear_sum_assignment(table, maximize=True)].sum() / len(a)
 
 
+def bcubed(a, b):
+    both, in_class, in_cluster = Counter(zip(a, b, strict=True)), Counter(a), Counter(b)
+    precision = np.mean([both[pair] / in_cluster[pair[1]] for pair in zip(a, b, strict=True)])
+    recall = np.mean([both[pair] / in_class[pair[0]] for pair in zip(a, b, strict=True)])
+    return 2 / (1 / precision + 1 / recall)
+
+
+def purity(a, b):
+    members = ([true for true, own in zip(a, b, strict=True) if own == cluster] for cluster in set(b))
+    return sum(max(Counter(each).values()) for each in members) / len(a)
+
+
 def label_scores(a, b):
     """Return every score against other labels, for labelings that are not degenerate."""
     pairs = [(a[i] == a[j], b[i] == b[j]) for i, j in itertools.combinations(range(len(a)), 2)]
@@ -197,6 +246,8 @@ def label_scores(a, b):
         "completeness": shared / h_b,
         "v_measure": 2 * shared / (h_a + h_b),
         "variation_of_information": h_a + h_b - 2 * shared,
+        "purity": purity(a, b) if len(a) else 1.0,
+        "bcubed": bcubed(a, b) if len(a) else 1.0,
         "matched_accuracy": matched_accuracy(a, b),
     }
 

@@ -18,6 +18,7 @@ from clustergauge import InputError, metrics
 from clustergauge.data.labels.codes import Labels
 from clustergauge.metrics.registry import AGAINST_TRUTH, SCORES
 
+CENTROID_INDICES = [name for name, info in SCORES.items() if info.needs == "centroids" and info.on_request]
 X, LABELS = blobs(6000, 4, 5, spread=2, noise=0.05)
 
 
@@ -45,6 +46,8 @@ def chunked(rows=X, labels=LABELS):
         ("silhouette_samples", {"noise": "exclude"}),
         ("calinski_harabasz_score", {"noise": "exclude"}),
         ("davies_bouldin_score", {}),
+        *((f"{name}_score", {"noise": "exclude"}) for name in CENTROID_INDICES),
+        ("wemmert_gancarski_score", {"noise": "singletons"}),
     ],
 )
 def test_scores_of_rows(name, options, client):

@@ -40,6 +40,9 @@ class Stream(enum.IntEnum):
     LEIDEN = enum.auto()
     LEVELS = enum.auto()
     LINEAGE = enum.auto()
+    GAMMA_PAIRS = enum.auto()
+    GAP_REFERENCES = enum.auto()
+    PREDICTION_HALVES = enum.auto()
 
 
 def seed_from(rng: Seed) -> int:

@@ -48,8 +48,8 @@ def evaluate(X: Any, labels: Labeling, **options: Unpack[EvaluateKeywords]) -> E
         How the classic scores treat noise. DISCO and DBCV have their own rules for it.
     noise_label : label or list of labels, optional
         What else marks noise in the given labels and the truth, such as 0 from R. Results show it as -1.
-    scores : list of str, optional
-        Compute these, whatever they cost. By default, all that are affordable.
+    scores : list of str or "all", optional
+        Compute these, whatever they cost. By default, those of the usual scores that are affordable.
     rng : int or numpy.random.Generator
         The seed of every sample, and of a clusterer that has none.
     n_jobs : int, optional
@@ -59,7 +59,7 @@ def evaluate(X: Any, labels: Labeling, **options: Unpack[EvaluateKeywords]) -> E
     lat, lon : column, optional
         Use only these coordinates, in degrees, with great-circle distance.
     exact : bool
-        Never estimate the silhouette, however long it takes.
+        Never estimate the silhouette or Gamma, however long it takes.
     stability : bool
         Also recluster resamples to see which clusters survive. Needs a clusterer.
     describe : texts, table, column names, AnnData or (matrix, names), optional
@@ -81,7 +81,8 @@ def evaluate(X: Any, labels: Labeling, **options: Unpack[EvaluateKeywords]) -> E
         profiles. The verdict counts each row once.
     neighbors : sparse matrix, or a key of an AnnData's ``obsp``, optional
         Your own graph of the distances from each row to its neighbours. The hierarchy of groups is then
-        found in it, and so are the statuses, ratings and Leiden's candidates. Scores still use the rows.
+        found in it, and so are the statuses, ratings and Leiden's candidates. Of the scores, only
+        modularity and conductance use it.
     names : dict or Series, optional
         Your own title for each label that should have one. It reaches every output, and a saved model.
     previous : Model, Evaluation, labels or column name, optional

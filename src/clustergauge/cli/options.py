@@ -178,7 +178,11 @@ class Common:
     ] = None
     scores: Annotated[
         list[str] | None,
-        option(f"Compute these, however slow they are: {', '.join(INTERNAL)}.", SCORING, metavar="A,B"),
+        option(
+            f"Compute these, however slow they are: all, or any of {', '.join(INTERNAL)}.",
+            SCORING,
+            metavar="A,B",
+        ),
     ] = None
     exact: Annotated[bool, option("Never estimate the silhouette.", SCORING, "--exact")] = False
     seed: Annotated[int, option("The seed of every sample.", SCORING, metavar="N")] = 0

@@ -15,7 +15,7 @@ from ..data.columns.choosing import choose_columns, values_of
 from ..data.columns.missing_marks import numbers_among, without_marks
 from ..data.containers.sources import LocalSource
 from ..data.labels.codes import as_vector, encode, joined
-from ..metrics.registry import INTERNAL
+from ..metrics.registry import INTERNAL, by_default
 from .local import read_start
 
 # A task costs Dask some milliseconds, so parts are large, but there are enough to share among workers.
@@ -72,7 +72,7 @@ class ParquetSource(FolderSource):
     def __init__(self, folder: Any, **choosing: Any) -> None:
         ends = pd.concat([folder.read(part) for part in sorted({0, len(folder.parts) - 1})])
         whole = folder.__getitem__ if len(ends) < folder.n_rows else None
-        choice = choose_columns(ends, scores=INTERNAL, whole=whole, **choosing)
+        choice = choose_columns(ends, scores=by_default(INTERNAL), whole=whole, **choosing)
         convert = functools.partial(values_of, widths=choice.widths)
         super().__init__(folder, choice.used, convert, len(choice.names))
         self.column_names, self.doubts, self.constant = choice.names, choice.doubts, choice.constant

@@ -1,18 +1,19 @@
 """Score, test and describe one labeling, and gather the results in its record."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from .._base.notes import Note
 from .._base.types import Array
-from .._base.words import list_names
+from .._base.words import list_names, listed
 from ..cluster.methods.dbscan import Dbscan
 from ..data.labels.codes import Labels, Partition
 from ..diagnosis.verdict import findings_of
 from ..geometry.distances.table import name_of_metric
 from ..hierarchy.variation import variation_explained
+from ..metrics.registry import without_weights
 from .candidates import Candidate
 from .explain import findings, tables
 from .explain.batches import check_batches
@@ -98,7 +99,7 @@ def assess(
             *candidate.decisions,
             *(lineage.decisions if lineage else ()),
             *scoring.decisions,
-            *_method_notes(study, clusters),
+            *_method_notes(study, clusters, scores),
             *trust.decisions,
             *_caveats(stability, unreachable_names(described.columns or (), table["rule"])),
         ],
@@ -183,13 +184,13 @@ def _noise_record(clusters: Partition, profiles: Profiles, total: float) -> dict
     return {"size": clusters.n_left_out, "share": float((total - clusters.masses.sum()) / total), **words}
 
 
-def _method_notes(study: Study, clusters: Partition) -> Iterator[Note]:
+def _method_notes(study: Study, clusters: Partition, scores: Iterable[str]) -> Iterator[Note]:
     if study.space.weights is not None:
+        unable = listed([*without_weights(scores), "stability", "keywords", "the check of batches"], 10)
         message = (
-            "The weights count in the scaling, shares, profiles and rules, the silhouette, "
-            "Calinski-Harabasz, Davies-Bouldin and scores against the truth. The quality, verdict, statuses "
-            "and misfiled rows count each row once, so that weights cannot make a gap look more certain. So "
-            "do Dunn, DISCO, DBCV, stability, keywords and the check of batches, which cannot use weights."
+            "The weights count in the scaling, shares, profiles, rules and most scores. The quality, "
+            "verdict, statuses and misfiled rows count each row once, so that weights cannot make a gap look "
+            f"more certain. So do {unable}, which cannot use weights."
         )
         yield Note("weighted", message + " A pipeline's steps are fitted without them." * bool(study.steps))
     if study.graph is not None:

@@ -58,7 +58,9 @@ class Groups:
 
 def given_graph_note(n_rows: int) -> Note:
     message = f"Groups were sought in your own neighbour graph of all {n_rows:,} rows."
-    return Note("neighbour_graph", f"{message} Scores and misfiled rows use the rows' own distances.")
+    return Note(
+        "neighbour_graph", f"{message} Misfiled rows and the default scores use the rows' own distances."
+    )
 
 
 def groups_of(study: Study) -> Groups | None:

@@ -22,7 +22,7 @@ from ..data.dataset import Dataset, load
 from ..data.metadata.groups import part_of
 from ..geometry.distances.table import METRICS, kind_of
 from ..geometry.space import Space
-from ..metrics.registry import INTERNAL
+from ..metrics.registry import INTERNAL, by_default
 from ..models.fitted import OwnLabels, columns_seen, is_fitted, own_labels
 from ..models.metric import agreed_metric_spec, metric_spec_of, takes_a_metric, warn_of_similarities
 from ..models.model import UserModel, is_model, title_of
@@ -71,7 +71,7 @@ class Opening:
         self._reading = Reading(
             columns,
             options.ignored_columns,
-            INTERNAL,
+            by_default(INTERNAL),
             kind.is_precomputed,
             needs_numbers=self._needs_input,
             skips_missing=self._needs_input or options.scale != "none",

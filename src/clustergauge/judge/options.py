@@ -15,7 +15,7 @@ from ..cluster.method import Method, all_methods
 from ..data.containers.schema import TO_USE_GOWER
 from ..data.labels.titles import titles_by_label
 from ..geometry.distances.table import canonical, kind_of
-from ..metrics.registry import SCORES
+from ..metrics.registry import EVERY_SCORE, INTERNAL, SCORES
 from ..models.metric import MetricSpec
 from ..models.model import is_model
 from ..sampling import Seed, seed_from
@@ -61,7 +61,7 @@ class Options:
         if not all(isinstance(label, str | bytes | Real | np.bool_) for label in self.noise_labels):
             raise OptionError(f"noise_label must be a label or a list of labels, not {self.noise_label!r}.")
         for name in self.score_names or ():
-            check_choice("each of scores (--scores)", name, SCORES)
+            check_choice("each of scores (--scores)", name, (*SCORES, EVERY_SCORE))
             if SCORES[name].needs == "truth" and self.truth is None:
                 raise InputError(f"The score {name!r} needs true labels. Give them with truth= (--truth).")
         if self.names is not None and not self.titles:
@@ -113,7 +113,9 @@ class Options:
 
     @functools.cached_property
     def score_names(self) -> list[str] | None:
-        return _as_list(self.scores)
+        """The scores that were asked for, with "all" spelled out, or None for the default ones."""
+        names, every = _as_list(self.scores), INTERNAL if self.truth is None else SCORES
+        return names and [each for name in names for each in (every if name == EVERY_SCORE else [name])]
 
     @functools.cached_property
     def wanted_columns(self) -> list[Any] | None:

@@ -13,7 +13,7 @@ from ..compute import blocks
 from ..data.labels.codes import Labels, Partition, noise_place
 from ..geometry.space import Sample, Space
 from ..metrics.contingency import Contingency, contingency_of
-from ..metrics.inputs import coverage_of, require_two_clusters
+from ..metrics.inputs import coverage_of, require_a_cluster, require_two_clusters
 from ..metrics.measuring import Case, Measurement
 from ..metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES, ScoreInfo, by_default
 from ..metrics.score import Score
@@ -120,7 +120,7 @@ class Scoring:
             found: Measurement = info.measure(case)
         except Undefined as error:
             return Score(None, reason=str(error), direction=info.direction)
-        self.decisions += found.decisions
+        self.decisions += [note for note in found.decisions if note not in self.decisions]
         if found.by_cluster is not None:
             self.by_cluster[name] = found.by_cluster[slice(None) if info.judges_noise else self._real_codes()]
         if found.by_row is not None:
@@ -133,10 +133,11 @@ class Scoring:
     @functools.cached_property
     def _case(self) -> Case:
         sample = self.held if self.streamed else None
-        return Case(self.space, self.partition, bool(self.study.options.exact), self.study.seed, sample)
+        study, graph = self.study, self.study.graph if self.space is self.study.space else None
+        return Case(self.space, self.partition, bool(study.options.exact), study.seed, sample, graph)
 
     def _check_affordable(self, info: ScoreInfo, partition: Partition) -> None:
-        require_two_clusters(partition)
+        (require_a_cluster if info.takes_one_cluster else require_two_clusters)(partition)
         if info.needs == "all rows":
             self.space.require_memory()
         if self.study.options.score_names is not None:

@@ -8,11 +8,13 @@ import numpy as np
 
 from .._base.errors import OptionError, Undefined
 from .._base.types import Metric, Noise, Scale, Vector
+from .._base.words import listed
 from ..data.containers import distance_matrices
 from ..data.containers.adapters import labels_for, refuse_swapped
 from ..data.labels.codes import LEFT_OUT, Partition
 from ..data.labels.spellings import RELABEL, warn_of_other_noise
 from ..geometry.space import Space
+from .registry import SCORES, without_weights
 
 
 def scorable_space(
@@ -30,13 +32,16 @@ def scorable_space(
     return space
 
 
+def refuse_weights(options: dict[str, Any]) -> None:
+    """Raise if the ``**kwds`` of a score that has no ``sample_weight`` hold some weights."""
+    if options.get("sample_weight") is not None:
+        unable = listed(without_weights(SCORES), len(SCORES))
+        raise OptionError(f"This score cannot use sample_weight. Every score can, except {unable}.")
+
+
 def space_for_scores(X: Any, metric: Metric, options: dict[str, Any], weights: Any = None) -> Space:
     """Return the space of ``X`` under scikit-learn's conventions. ``options`` are a score's ``**kwds``."""
-    if options.get("sample_weight") is not None:
-        raise OptionError(
-            "This score cannot use sample_weight. The silhouette, Calinski-Harabasz, Davies-Bouldin and the "
-            "scores against other labels can."
-        )
+    refuse_weights(options)
     # scikit-learn sizes its chunks by working_memory. Blocks here size themselves, so it is ignored.
     options = {name: value for name, value in options.items() if name != "working_memory"}
     space = scorable_space(X, metric, options, weights=weights)
@@ -65,6 +70,11 @@ def partition_for(space: Space, labels: Vector, noise: Noise) -> Partition:
     counted = encoded.take(rows).partition(noise)
     codes[rows] = counted.codes
     return replace(counted, codes=codes, n_left_out=space.n_rows - counted.n_members, weights=space.weights)
+
+
+def require_a_cluster(partition: Partition) -> None:
+    if not partition.n_clusters:
+        raise Undefined("Every row is noise, so there is no cluster to score.")
 
 
 def require_two_clusters(partition: Partition) -> None:

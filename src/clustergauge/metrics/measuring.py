@@ -12,13 +12,14 @@ from ..pairwise.group_means.widths import Widths
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """The input of a score: a space, and a partition of its rows into two clusters or more."""
+    """The input of a score: a space, and a partition of its rows into clusters."""
 
     space: Space
     partition: Partition
-    exact: bool  # whether estimates are forbidden
-    seed: int
-    sample: Sample | None  # For streamed data, only these rows get per-row values.
+    exact: bool = True  # whether estimates are forbidden
+    seed: int = 0
+    sample: Sample | None = None  # For streamed data, only these rows get per-row values.
+    graph: Space | None = None  # the user's own neighbour graph of the same rows
     kept: dict[str, Any] = field(default_factory=dict)  # a cache of work that several scores share
 
 

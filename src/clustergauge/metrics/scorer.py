@@ -12,7 +12,7 @@ from ..data.containers.tensors import without_tensors
 from ..geometry.distances.table import canonical, name_of_metric
 from ..models.fitted import is_fitted, own_labels
 from ..models.metric import MetricSpec, metric_spec_of, warn_of_similarities
-from ..models.model import UserModel
+from ..models.model import UserModel, takes_similarities
 from .inputs import space_for_scores
 from .registry import SCORES, ScoreInfo
 
@@ -72,7 +72,7 @@ class _Scorer:
         info, model = SCORES[self.score], UserModel.of(estimator)
         if info.needs == "truth" and y is None:
             raise InputError(f"The score {self.score!r} needs the true labels; pass them as y.")
-        if info.needs != "truth" and "metric" not in self.options:
+        if info.needs not in ("truth", "graph") and "metric" not in self.options:
             warn_of_similarities(model.last)
         with as_input_error():
             X = without_tensors(X)  # Few estimators can read an array on a GPU.
@@ -90,6 +90,8 @@ class _Scorer:
 
     def _measured(self, info: ScoreInfo, clusterer: Any, X: Any, labels: Any) -> float:
         options = dict(self.options)
+        if info.needs == "graph" and takes_similarities(clusterer) and "metric" not in options:
+            return info.public(X, labels, **options)
         if "metric" in options:
             spec = MetricSpec(*canonical(options.pop("metric"), {}))
         else:

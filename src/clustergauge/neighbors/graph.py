@@ -124,17 +124,17 @@ def _ranks(lists: Array, which: Array, lengths: Array) -> Array:
     return ranks
 
 
-def graph_of(space: Space, count: int = NEIGHBOURS) -> Matrix:
+def graph_of(space: Space, count: int = NEIGHBOURS, *, exact: bool = False) -> Matrix:
     """Return the space's cached fuzzy neighbour graph, W + Wᵀ − W∘Wᵀ as in UMAP (McInnes et al., 2018)."""
 
     def build() -> Matrix:
-        directed = _weighted(links_of(space, count, exact=False), _fuzzy_weights)
+        directed = _weighted(links_of(space, count, exact=exact), _fuzzy_weights)
         union = type(directed)(directed + directed.T - directed * directed.T).sorted_indices()
         union.data = np.round(union.data / _GRAIN) * _GRAIN
         union.eliminate_zeros()
         return union
 
-    return space.keep(("graph", count), build)
+    return space.keep(("graph", count, exact), build)
 
 
 def rank_graph(space: Space, count: int = RANKED) -> Matrix:

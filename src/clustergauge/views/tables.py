@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from .._base.words import number
+from ..metrics.registry import SCORES
 from .blocks import Table
 
 
@@ -35,3 +36,8 @@ def with_counting(footnote: str, ids: pd.Index, every_row: pd.Index) -> str:
 
 def score_text(value: float) -> str:
     return f"{value:.3f}" if abs(value) < 10 else number(value)
+
+
+def form_of(name: str) -> Callable[[float], str]:
+    """Return the function that writes a score. One in the data's own units may be far below 0.001."""
+    return number if name in SCORES and SCORES[name].in_square_units else score_text

@@ -127,6 +127,11 @@ class Partition(_Coded):
     def with_weights(self, weights: Array | None) -> "Partition":
         return self if weights is None else replace(self, weights=weights)
 
+    def as_one_cluster(self) -> "Partition":
+        """Return the partition in which all the clustered rows are together."""
+        codes, sizes = np.minimum(self.codes, 0), np.array([self.n_members])
+        return Partition(codes, sizes, self.names[:1], self.n_left_out, weights=self.weights)
+
     @functools.cached_property
     def masses(self) -> Array:
         """Return the total weight of each cluster, which is its size if there are no weights."""

@@ -57,6 +57,11 @@ class Centroids:
     def rows_per_block(self) -> int:
         return max(WIDTH, BLOCK_DISTANCES // len(self.sizes))
 
+    @property
+    def batches(self) -> list[Array]:
+        """Return the clusters in batches that are small enough to pass to ``between``."""
+        return [np.arange(*span) for span in blocks.spans(len(self.sizes), self.rows_per_block)]
+
     @functools.cached_property
     def _packed(self) -> Any:
         return panels.pack(self.means)
@@ -105,6 +110,13 @@ class Centroids:
         out = np.zeros(len(codes))
         _fill_own_squares(frozen(rows), frozen(codes, np.int32), self.means, self.residues, out)
         return out
+
+    def squares_by_column(self, rows: Matrix, weights: Array, residues: Array | None = None) -> Array:
+        """Return each column's weighted sum of squares about the first centroid. Means bring ``residues``."""
+        offsets = rows - self.means[0]
+        offsets -= self.residues[0] if residues is None else self.residues[0] - residues
+        offsets *= offsets
+        return np.einsum("i,ij->j", weights, offsets)
 
     def squares_between(self) -> float:
         """Return the between-cluster sum of squares, Σ size × |centroid − overall mean|²."""

@@ -29,6 +29,17 @@ class SparseCentroids(Centroids):
             squares[some] = tile[np.arange(len(some)), codes[some] - first]
         return squares
 
+    def squares_by_column(self, rows: Matrix, weights: Array, residues: Array | None = None) -> Array:
+        counted = np.flatnonzero(weights)
+        cells, weights, mean = rows[counted].tocoo(), weights[counted], self.means[[0]].toarray()[0]
+
+        def by_column(values: Array | None) -> Array:
+            return np.bincount(cells.col, values, len(mean))
+
+        # A full column must get exactly 0 here, so that a constant one has no variance.
+        of_zeros = np.where(by_column(None) < len(weights), weights.sum() - by_column(weights[cells.row]), 0)
+        return by_column(weights[cells.row] * (cells.data - mean[cells.col]) ** 2) + of_zeros * mean**2
+
     def squares_between(self) -> float:
         overall = _sparse_means(self.means, np.zeros(len(self.sizes), np.int32), self.sizes.astype(float), 1)
         return float(self.sizes @ self.squared_distances(overall)[0])

@@ -17,7 +17,7 @@ from ..plots import groups as group_plots
 from ..privacy import without_errors
 from ..sentences.groups import figure_title, group_findings, key_text
 from ..sentences.space import space_sentence
-from ..tables import cell, cells_of, score_text, table_of
+from ..tables import cell, cells_of, form_of, table_of
 from ..text import clipped
 
 _MOST_LISTED = 300  # groups in the report
@@ -103,7 +103,7 @@ def _spread_names(result: BreakdownRecord) -> list[str]:
 def _text(name: str, value: float) -> str:
     return cell(
         value,
-        percent if name == "coverage" else score_text if name in ("quality", *SCORES) else "{:g}".format,
+        percent if name == "coverage" else form_of(name) if name in ("quality", *SCORES) else "{:g}".format,
     )
 
 
@@ -133,7 +133,7 @@ def _group_table(result: BreakdownRecord, groups: pd.DataFrame, heading: str, fu
         "Coverage": column("coverage", percent),
         "Quality": column("quality", "{:.2f}".format),
         "Verdict": column("verdict", str),
-        **{SCORES[name].title: column(name, score_text) for name in scores},
+        **{SCORES[name].title: column(name, form_of(name)) for name in scores},
         "Why not": [clipped(why, 200) if full and isinstance(why, str) else "" for why in groups["reason"]],
     }
     return table_of(columns, (heading, "Verdict", "Why not"), styles={"Why not": "long"})

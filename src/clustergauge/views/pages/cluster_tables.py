@@ -18,7 +18,7 @@ from ..blocks import Table
 from ..plots.style import colours
 from ..selection import shown_clusters
 from ..sentences.actions import are_segments, title_of
-from ..tables import cell, cells_of, score_text, table_of, with_counting
+from ..tables import cell, cells_of, form_of, table_of, with_counting
 from ..text import clipped
 
 LISTED, LISTED_IN_REPORT = 30, 150  # the most clusters that are listed
@@ -48,7 +48,7 @@ def score_table(result: EvaluationRecord, names: Iterable[str], explained: bool)
     remarks = [score.reason or SCORES[name].meaning * explained for name, score in scores.items()]
     columns = {
         "Score": [SCORES[name].title for name in scores],
-        "Value": [_value(score) for score in scores.values()],
+        "Value": [_value(name, score) for name, score in scores.items()],
         "Better": [f"{score.direction}{_limit(name)}" for name, score in scores.items()],
         "Rows judged": [cell(score.coverage, percent) for score in scores.values()],
         "Meaning" if explained else "Why not": remarks,
@@ -58,11 +58,11 @@ def score_table(result: EvaluationRecord, names: Iterable[str], explained: bool)
     return table_of(columns, ("Score", "Better", "Meaning", "Why not"), footnote)
 
 
-def _value(score: Score) -> str:
+def _value(name: str, score: Score) -> str:
     if score.value is None:
         return "none"
     if score.interval is None:
-        return score_text(score.value)
+        return form_of(name)(score.value)
     return f"{score.value:.4f} ±{(score.interval[1] - score.interval[0]) / 2:.4f}"
 
 

@@ -15,7 +15,7 @@ from ..selection import leaders, listing, short
 from ..sentences.findings import worded
 from ..sentences.recommendation import range_sentence, reason_for
 from ..sentences.verdict import verdict_evidence
-from ..tables import cell, cells_of, score_text, table_of
+from ..tables import cell, cells_of, form_of, table_of
 from . import evaluation
 from .cluster_tables import HEADLINE
 from .hints import question_section
@@ -133,7 +133,7 @@ def _candidate_table(ranking: RankingRecord, prefix: str, full: bool) -> Table:
         else HEADLINE[: len(HEADLINE) - len(partial_truth) - ("hint_agreement" in shown)]
     )
     for name in (*scores, *(_HEADLINE_AGAINST_TRUTH if full else partial_truth)):
-        cells = column(prefix + name, score_text)
+        cells = column(prefix + name, form_of(name))
         if f"{prefix}{name}_low" in shown:
             # An interval is cut off at the score's bounds, so its longer side gives the margin.
             ends = shown[[f"{prefix}{name}_low", f"{prefix}{name}_high"]]
