@@ -10,7 +10,13 @@ if TYPE_CHECKING:
     from .api.breakdown import Breakdown as Breakdown, evaluate_by as evaluate_by
     from .api.lineage import Lineage as Lineage, match as match
     from .api.model import Assignment as Assignment, Model as Model, load as load
-    from .api.questions import compare as compare, evaluate as evaluate, refine as refine, search as search
+    from .api.questions import (
+        choose_k as choose_k,
+        compare as compare,
+        evaluate as evaluate,
+        refine as refine,
+        search as search,
+    )
     from .api.results import Evaluation as Evaluation, Ranking as Ranking
     from .cluster.estimator import DBSCAN as DBSCAN
     from .cluster.leiden_estimator import Leiden as Leiden
@@ -28,7 +34,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "api.breakdown": ["Breakdown", "evaluate_by"],
         "api.lineage": ["Lineage", "match"],
         "api.model": ["Assignment", "Model", "load"],
-        "api.questions": ["compare", "evaluate", "refine", "search"],
+        "api.questions": ["choose_k", "compare", "evaluate", "refine", "search"],
         "api.results": ["Evaluation", "Ranking"],
         "cluster.estimator": ["DBSCAN"],
         "cluster.leiden_estimator": ["Leiden"],

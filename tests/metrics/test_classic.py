@@ -1,6 +1,5 @@
 """The classic indices equal their definitions, under each policy for noise and in each layout of the rows."""
 
-
 import naive
 import numpy as np
 import pandas as pd

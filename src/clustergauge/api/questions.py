@@ -1,15 +1,17 @@
-"""`evaluate`, `refine`, `compare` and `search`."""
+"""`evaluate`, `refine`, `compare`, `search` and `choose_k`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 from .._base import alerts
 from .._base.errors import InputError
-from .._base.types import Labeling
+from .._base.types import Estimator, Labeling
 from ..compute import blocks
 from ..judge import refining
 from ..judge.assessment import assess
 from ..judge.choose.comparing import Comparison
+from ..judge.choose.counts.counting import Counting
+from ..judge.choose.counts.opening import CountOptions, checked_counts, open_counts
 from ..judge.choose.grid import open_search
 from ..judge.choose.recommending import recommend
 from ..judge.choose.searching import Search
@@ -225,3 +227,44 @@ def search(X: Any, **options: Unpack[SearchKeywords]) -> Ranking:
         study, own = open_search(X, settings, warnings)
         found = recommend(Search(with_previous(study, X), settings, own))
     return ranking_of(found, call_of("search", "X", settings))
+
+
+@taking(Options)
+def choose_k(
+    X: Any,
+    counts: Iterable[int] | None = None,
+    estimator: Estimator | None = None,
+    **options: Unpack[HintedKeywords],
+) -> Ranking:
+    """Choose the number of clusters for k-means or your own estimator, beside what the classic rules say.
+
+    The result's ``votes`` has our count and then each rule's, ``by_k`` has their curves, and `plot` draws
+    them. If the data shows no separate groups and ``counts`` starts at 1 or 2, our count is 1.
+
+    Parameters
+    ----------
+    X : array, sparse matrix, table or AnnData
+    counts : iterable of int
+        Up to 500 numbers of clusters to try. By default, 1 to 20.
+    estimator : scikit-learn clusterer or pipeline, optional
+        Any that has ``n_clusters`` or ``n_components``. By default, k-means with three starts.
+    truth, metric, scale, noise, noise_label, scores, rng, n_jobs, columns, ignore, lat, lon, exact, stability
+        As in `evaluate`. Each of ``scores`` gets a curve in ``by_k``, and a vote unless it needs the truth.
+    describe, batch, map, use_rep, column_weights, log, sample_weight, neighbors, names, previous
+        As in `evaluate`.
+    hints
+        As in `search`. They weigh in our choice, and change no candidate.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> ranking = cg.choose_k(cg.datasets.make_lanes(600, rng=0)[0], range(1, 8), scale="standard")
+    >>> ranking.best.n_clusters, ranking.votes["elbow"], len(ranking.by_k)
+    (3, 3, 7)
+    """
+    settings, wanted = CountOptions(**options, estimator=estimator), checked_counts(counts)
+    with blocks.threads(settings.n_jobs), alerts.collecting() as warnings:
+        study, own = open_counts(X, wanted, settings, warnings)
+        found = recommend(Counting(with_previous(study, X), settings, wanted, own))
+    typed = repr(counts) if isinstance(counts, range) else shown(wanted, "counts")
+    return ranking_of(found, call_of("choose_k", "X" if counts is None else f"X, {typed}", settings))

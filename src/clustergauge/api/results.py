@@ -37,6 +37,11 @@ if TYPE_CHECKING:
 
 EvaluationPlot = Literal["map", "close_up", "silhouette", "profiles", "k_distance", "tree"]
 
+_RankingPlot = Literal[
+    "ratings", "eps", "levels", "by_k", "rating", "elbow", "gap", "prediction_strength", "silhouette",
+    "calinski_harabasz", "davies_bouldin",
+]  # fmt: skip
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Evaluation(Result[EvaluationPlot], EvaluationRecord):
@@ -205,11 +210,12 @@ class Evaluation(Result[EvaluationPlot], EvaluationRecord):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], RankingRecord):
-    """Candidate clusterings in order, with one recommendation. Made by `compare` and `search`.
+class Ranking(Result[_RankingPlot], RankingRecord):
+    """Candidate clusterings in order, with one recommendation. Made by `compare`, `search` and `choose_k`.
 
     `plot` draws the leading candidates above their ratings. Its kinds are "ratings", "eps", "levels" (how
     clusters split from coarse to fine) and "by_k" (fit, stability and smallest cluster for each count).
+    After `choose_k`, the overview and "by_k" are a panel for each rule, whose name draws that panel alone.
 
     Attributes
     ----------
@@ -223,6 +229,11 @@ class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], RankingRecord
     reason : str
     quality, verdict, lineage
         Those of the best.
+    by_k : DataFrame or None
+        A row for each ``n_clusters``. After `choose_k` it has each rule's curve, and otherwise the figures
+        that "by_k" draws.
+    votes : dict or None
+        After `choose_k`, each rule's count, or None where it has none. Ours is first, as "rating".
     ties : list of str
         The candidates that rate as well as the best.
     rows_to_label : DataFrame
@@ -247,6 +258,12 @@ class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], RankingRecord
     def lineage(self) -> Lineage | None:
         return self.best.lineage
 
+    @property
+    def by_k(self) -> pd.DataFrame | None:
+        if self._curves is not None:
+            return self._curves.table.loc[self._curves.counts].reset_index()
+        return self._by_count and self._by_count.table
+
     def _as_clustering(self) -> Clustering:
         return self.best._as_clustering()
 
@@ -257,13 +274,13 @@ class Ranking(Result[Literal["ratings", "eps", "levels", "by_k"]], RankingRecord
         """Return the recommendation and every candidate, as strict JSON would hold them."""
         return document(
             self,
-            "quality verdict reason ties holds_over best alternatives candidates by_k "
+            "quality verdict reason ties holds_over best alternatives candidates by_k votes "
             "rows_to_label findings decisions",
             rows_to_label=rows_data(self.rows_to_label),
             best=self.best.to_dict(),
             alternatives=[alternative.name for alternative in self.alternatives],
             candidates=self.table,
-            by_k=self._by_count.table if self._by_count and has_count_table(self) else None,
+            by_k=self.by_k if self._curves or has_count_table(self) else None,
         )
 
     def _failure(self, condition: Condition) -> str | None:

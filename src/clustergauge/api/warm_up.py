@@ -1,5 +1,6 @@
 """Run small jobs that between them need every kernel, so that the cache holds them all."""
 
+import math
 import os
 import warnings
 from collections.abc import Callable, Iterator
@@ -25,7 +26,8 @@ from ..monitoring.assigning import assign
 from ..neighbors.graph import RANKED
 from ..neighbors.index import NeighborIndex
 from ..neighbors.searches.cells import EXACT_UP_TO
-from .questions import evaluate
+from ..pairwise.pair_ranks import MOST_HELD
+from .questions import choose_k, evaluate
 
 Job = Callable[[], object]
 
@@ -54,6 +56,7 @@ def _every_score(X: object, labels: Array, metric: str) -> None:
     noisy = np.where(np.arange(len(labels)) % 7, labels, -1)
     metrics.disco_score(X, noisy, metric=metric)
     metrics.dunn_score(X, labels, metric=metric)
+    metrics.mcclain_rao_score(X, labels, metric=metric)
     for squared in (True, False):
         metrics.dbcv_score(X, labels, metric=metric, squared=squared, n_features=2)
     if metric != "gower":
@@ -90,7 +93,9 @@ def _jobs() -> Iterator[Job]:
         index = NeighborIndex(Space.of(_blobs(120, width)[0]))
         yield partial(index.query_rows, np.arange(9), RANKED, exact=False)
     yield partial(hierarchy_of, Space.of(_blobs(EXACT_UP_TO + 1, 12, 40)[0]), 0)
+    yield partial(choose_k, narrow, (2, 3), scores="all")
     yield partial(Ensemble([(labels, 1.0)]).credits, labels)
+    yield partial(metrics.c_index_score, *_blobs(math.isqrt(4 * MOST_HELD), 2))
     rows, many = _blobs(4 * SHORT, 2)
     yield partial(metrics.davies_bouldin_score, rows, many)
     yield partial(metrics.dbcv_score, rows[:SHORT], many[:SHORT])

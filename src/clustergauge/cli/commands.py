@@ -3,7 +3,8 @@
 import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Callable, Collection, Iterator
 from typing import Annotated, Any
 
 import typer
@@ -63,6 +64,17 @@ def _length(text: str | None) -> float | str | None:
         return None if text is None else float(text)
     except ValueError:
         return text
+
+
+def _counts_in(text: str) -> Iterator[int]:
+    """Yield the counts of a list whose parts are each a number, LOW-HIGH or LOW-HIGH:STEP."""
+    for part in text.strip(", ").split(","):
+        found = re.fullmatch(r"(\d{1,9})(?:(?:-|–|\.\.)(\d{1,9})(?::([1-9]\d{0,8}))?)?", part.strip())
+        if not found or int(found[2] or found[1]) < int(found[1]):
+            raise InputError(
+                f"--counts takes rising ranges or numbers, such as 2-30, 5,10,20 or 20-300:10, not {part!r}."
+            )
+        yield from range(int(found[1]), int(found[2] or found[1]) + 1, int(found[3] or 1))
 
 
 def _evaluated(data: Any, labels: Any, **options: Any) -> Any:
@@ -194,6 +206,27 @@ def search(
         **options,
     )
     job.finish(ranking)
+
+
+@_command
+def choose_k(
+    job: Any,
+    counts: Annotated[
+        str,
+        option(
+            "The numbers of clusters to try, such as 2-30, 5,10,20 or in steps 20-300:10.", metavar="COUNTS"
+        ),
+    ] = "1-20",
+    stability: Annotated[bool, option(_STABILITY, None, "--stability")] = False,
+    hints: Hints = None,
+) -> None:
+    """Choose the number of clusters for k-means, beside the elbow, the gap statistic and other rules."""
+    from ..api.questions import choose_k
+    from ..judge.choose.counts.opening import checked_counts
+
+    wanted = checked_counts(_counts_in(counts))
+    data, _, options = job.read([], clustering=True, hints=hints)
+    job.finish(choose_k(data, wanted, stability=stability, **options))
 
 
 @functools.partial(_command, only=OF_ASSIGN)

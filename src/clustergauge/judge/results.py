@@ -13,6 +13,7 @@ from ..diagnosis.verdict import Judgement, Verdict
 from ..lineage.record import LineageRecord
 from ..metrics.score import Score
 from .choose.by_count import ByCount
+from .choose.counts.curves import Curves
 from .choose.reasons import Grounds, HintedChoice, NoCandidate
 from .explain.pictures import Picture
 from .explain.support import Support
@@ -88,6 +89,7 @@ class RankingRecord:
     verdict: Verdict
     ties: list[str]
     rows_to_label: pd.DataFrame
+    votes: dict[str, int | None] | None = None
     holds_over: dict[str, Any] | None = None
     decisions: list[Note] = field(default_factory=list)
     command: str = ""
@@ -98,6 +100,7 @@ class RankingRecord:
     _rows: list[TableRow]  # one for each row of the table
     _searched: bool
     _by_count: ByCount | None = None
+    _curves: Curves | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -33,6 +33,7 @@ class Page:
     overview: Sequence[Sequence[Painter]] = ()  # the rows of plots that plot() draws if no kind is given
     plot_size: Size = PLOT_SIZE  # of the default plot, and of each plot in the overview
     other_sizes: Mapping[str, Size] = field(default_factory=dict)  # of the kinds that need unusual room
+    overview_kind: str | None = None  # a kind that also means the overview, unless it is drawn on one axes
 
     def summary(self) -> list[Block[Any]]:
         """Return the blocks that the terminal and the notebook show."""

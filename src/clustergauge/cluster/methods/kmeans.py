@@ -31,10 +31,12 @@ class _KMeans(Borrowed):
         return replace(Borrowed(estimator).fit(narrow), model=None)
 
 
+def k_means(count: int, axes: int | None = None) -> Borrowed:
+    return _KMeans(KMeans(count, n_init=_STARTS), f"KMeans(n_clusters={count})", axes, most_rows=math.inf)
+
+
 def _with_count(brief: Brief, count: int) -> Borrowed:
-    return _KMeans(
-        KMeans(count, n_init=_STARTS), f"KMeans(n_clusters={count})", brief.axes(), most_rows=math.inf
-    )
+    return k_means(count, brief.axes())
 
 
 METHOD = Method("k-means", 30, "rows", over_counts(_with_count, _GROWTH), _with_count)

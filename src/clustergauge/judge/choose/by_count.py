@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from ..._base.types import Array
-from ...cluster.brief import FEW_SEGMENTS
 from ...hierarchy.segments import Refits
 from ...hierarchy.variation import variation_explained
 from ..study import Study
@@ -23,8 +22,11 @@ class ByCount:
     are_segments: bool  # whether the winner was chosen by these figures
 
     @classmethod
-    def of(cls, study: Study, rows: Array, ranked: list[tuple[str, int, Array]]) -> "ByCount":
-        """Build the table from ``ranked``: each one's name, count and codes for ``rows``, best first."""
+    def of(cls, study: Study, rows: Array, ranked: list[tuple[str, int, Array]], most: float) -> "ByCount":
+        """Build the table from ``ranked``: each one's name, count and codes for ``rows``, best first.
+
+        It has the winner, and the counts up to ``most``.
+        """
         best: dict[int, tuple[str, Array]] = {}
         for name, count, codes in ranked:
             best.setdefault(count, (name, codes))
@@ -35,7 +37,7 @@ class ByCount:
         small = sample if refits else study.sample(study.multimodality_rows())
         records = []
         for count in sorted(best):
-            if count == chosen or 1 < count <= min(FEW_SEGMENTS, len(tested)):
+            if count == chosen or 1 < count <= min(most, len(tested)):
                 name, codes = best[count]
                 masses = np.bincount(codes + 1, sample.space.weights)
                 explained = variation_explained(small.space, codes[np.searchsorted(rows, small.rows)])

@@ -25,7 +25,7 @@ def refit_the_best(trials: Trials, best_first: list[Trial]) -> list[Candidate]:
     others = list[Candidate]()
     for trial in _nearly_best(best_first)[:_MOST_REFITS]:
         if not _is_repeatable(trials, trial):
-            others += _refit(trials, trial)
+            others += refit(trials, trial)
         if _is_repeatable(trials, trial):
             return []
     return others
@@ -66,7 +66,7 @@ def on_all_rows(trials: Trials, trial: Trial) -> tuple[Candidate, list[Note]]:
         return replace(with_fit, labels=encode(fit.labels)), [Note("searched_sample", message)]
     # DBSCAN is quick, so it runs again for an alternative too.
     if isinstance(candidate.clusterer, Dbscan) and not trial.is_refitted:
-        _refit(trials, trial)
+        refit(trials, trial)
     if whole := trial.scaled_up:
         again = "it then ran on" if whole.name == candidate.name else f"{whole.name} does as well on"
         how = f"{candidate.name} won there, and {again} all the rows."
@@ -78,7 +78,7 @@ def on_all_rows(trials: Trials, trial: Trial) -> tuple[Candidate, list[Note]]:
     ]
 
 
-def _refit(trials: Trials, trial: Trial) -> list[Candidate]:
+def refit(trials: Trials, trial: Trial) -> list[Candidate]:
     """Fit settings near the trial's to all rows, until one does as well. Return those that did not."""
     candidate, others, trial.is_refitted = trial.candidate, [], True
     assert candidate.clusterer is not None

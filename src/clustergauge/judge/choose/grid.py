@@ -14,14 +14,22 @@ from ..study import Study
 
 def open_search(X: Any, options: SearchOptions, warnings: list[Note]) -> tuple[Study, list[Candidate]]:
     """Read the data, and return its study and a candidate for each point of the user's grid, if any."""
-    from sklearn.base import clone
     from sklearn.model_selection import ParameterGrid
 
     if options.estimator is None:
         return open_study(X, {}, options, warnings)
-    estimator = unwrapped(options.estimator)
     with as_input_error():
         points = list(ParameterGrid(options.grid or {}))
+    return open_grid(X, unwrapped(options.estimator), points, options, warnings)
+
+
+def open_grid(
+    X: Any, estimator: Any, points: list[dict[str, Any]], options: SearchOptions, warnings: list[Note]
+) -> tuple[Study, list[Candidate]]:
+    """Read the data, and return its study and the estimator's candidate at each point."""
+    from sklearn.base import clone
+
+    with as_input_error():
         # A point that sets nothing is the model itself, which may be fitted already.
         models = {
             str(at): clone(estimator).set_params(**clone(point, safe=False)) if point else estimator

@@ -1,5 +1,6 @@
 """The one pipeline behind `compare` and `search`: fit what is proposed, rate it, and explain the best."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any
@@ -52,6 +53,7 @@ class Proposer(ABC):
     """The source of candidates, which also adds its own columns and notes to the result."""
 
     trials: Trials
+    drawn_counts = math.inf  # the highest count, besides the winner's, that the table by count lists
 
     @abstractmethod
     def run_trials(self) -> None:
@@ -109,7 +111,7 @@ def recommend(proposer: Proposer) -> RankingRecord:
         _hinted=hinted,
         _rows=rows,
         _searched=trials.searched,
-        _by_count=ByCount.of(study, trials.sample.rows, labelings),
+        _by_count=ByCount.of(study, trials.sample.rows, labelings, proposer.drawn_counts),
     )
     found = proposer.finish(found, finalists)
     notes = [groups.note(study.space.n_rows)] if (groups := groups_of(study)) else []

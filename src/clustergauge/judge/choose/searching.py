@@ -13,17 +13,19 @@ import pandas as pd
 from ..._base.errors import InputError
 from ..._base.notes import Note
 from ..._base.words import listed
+from ...cluster.brief import FEW_SEGMENTS
 from ...cluster.clusterer import Clusterer
 from ...data.containers.schema import TO_USE_GOWER
 from ...data.labels.codes import encode
 from ...hierarchy.clusterer import LeidenConsensus
 from ...metrics.registry import SCORES
+from ...metrics.score import Score
 from ..assessment import assess
 from ..candidates import Candidate
 from ..groups import groups_of
 from ..inheriting import with_inherited_ids
 from ..options import SearchOptions
-from ..results import RankingRecord
+from ..results import EvaluationRecord, RankingRecord
 from ..scoring import Scoring
 from ..study import Study
 from .asking import rows_to_label
@@ -62,6 +64,8 @@ class Search(Proposer):
         if not self.methods and not own and self._left_out():
             raise InputError(f"No method is left to try. {self._left_out()[0].message}")
         self._names, self._labelings = set[str](), dict[bytes, Trial]()
+        if not own:
+            self.drawn_counts = options.max_clusters or max(FEW_SEGMENTS, 2 * options.min_clusters)
 
     def _fitted_rows(self, study: Study) -> int:
         """Return the size of the sample to which candidates are fitted, unless they run on every row."""
@@ -136,16 +140,20 @@ class Search(Proposer):
         return Candidate.of(None, clusterer, space, study.seed, **about)
 
     def _try(self, proposed: Iterable[tuple[str, Clusterer]], own: Sequence[Candidate] = ()) -> None:
-        """Fit the settings that are new, mark those that repeat or break a limit, and score the others."""
+        """Add a trial for each of the settings that are new."""
         study, fresh = self.trials.study, []
         for candidate in (*itertools.starmap(self._candidate, proposed), *own):
             # scikit-learn cuts a long pipeline's call short, so two that differ can have the same name.
             if candidate.name not in self._names or candidate.space not in (study.space, study.graph):
                 self._names.add(candidate.name)
                 fresh.append(candidate)
-        if not fresh:
-            return
-        for trial in (trial for trial in self.trials.run(fresh) if trial.labels is not None):
+        if fresh:
+            self._add(fresh)
+
+    def _add(self, candidates: list[Candidate]) -> None:
+        """Fit the candidates, mark those that repeat or break a limit, and score the others."""
+        study = self.trials.study
+        for trial in (trial for trial in self.trials.run(candidates) if trial.labels is not None):
             trial.reason = self.trials.objection_to(trial.found)
             codes = trial.found.codes
             key = hashlib.sha256(pd.factorize(codes)[0].tobytes() + (codes < 0).tobytes()).digest()
@@ -154,8 +162,11 @@ class Search(Proposer):
         unscored, sample = [trial for trial in self.trials.ranked if trial.scores is None], self.trials.sample
         truth = None if study.dataset.truth is None else study.dataset.truth.take(sample.rows)
         scorings = [Scoring(study, sample.space, trial.labels, truth) for trial in unscored if trial.labels]
-        for trial, scores in zip(unscored, Scoring.all_of_each(scorings, _QUICK_SCORES), strict=True):
+        for trial, scores in zip(unscored, self._scores_of(scorings), strict=True):
             trial.scores = scores
+
+    def _scores_of(self, scorings: list[Scoring]) -> list[dict[str, Score]]:
+        return Scoring.all_of_each(scorings, _QUICK_SCORES)
 
     def shortlist(self, best_first: list[Trial]) -> list[Trial]:
         self._try((), refit_the_best(self.trials, best_first))
@@ -198,11 +209,8 @@ class Search(Proposer):
                 f"No candidate was acceptable, of {len(trials.all)} tried. {limited[0].candidate.name}: "
                 f"{limited[0].reason} Loosen the limits, or allow more methods."
             )
-        labels, sampled = encode(np.zeros(study.space.n_rows, np.int64)), len(trials.sample.rows)
+        best, sampled = self._all_together(), len(trials.sample.rows)
         table, rows = table_of(trials, self.cells([]))
-        best = assess(
-            study, with_inherited_ids(study, Candidate("All rows together", study.space, labels=labels))
-        )
         return RankingRecord(
             best=best,
             rows_to_label=rows_to_label(trials, [], best),
@@ -215,6 +223,13 @@ class Search(Proposer):
             _rows=rows,
             _searched=True,
         )
+
+    def _all_together(self) -> EvaluationRecord:
+        study = self.trials.study
+        whole = Candidate(
+            "All rows together", study.space, labels=encode(np.zeros(study.space.n_rows, np.int64))
+        )
+        return assess(study, with_inherited_ids(study, whole))
 
     def _left_out(self) -> list[Note]:
         """Return a note for each reason that some methods were not tried."""

@@ -5,6 +5,7 @@ from functools import partial
 
 from ..._base.words import counted, percent
 from ...judge.choose.comparing import CandidatesDiffer
+from ...judge.choose.counts.curves import EdgeOfRange
 from ...judge.results import RankingRecord
 from ...metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
 from ..blocks import Blocks, Heading, Items, Plot, Plots, Table, Text
@@ -18,6 +19,7 @@ from ..sentences.verdict import verdict_evidence
 from ..tables import cell, cells_of, form_of, table_of
 from . import evaluation
 from .cluster_tables import HEADLINE
+from .counts import with_counts
 from .hints import question_section
 from .lineage import lineage_section
 
@@ -55,7 +57,7 @@ def ranking_page(ranking: RankingRecord, has_rows: bool) -> Page:
         *(by_level := _by_level(ranking)),
         *short_and_full(_unranked, ranking, style="folded"),
     ]
-    others = [finding for finding in ranking._findings if not isinstance(finding, CandidatesDiffer)]
+    others = [each for each in ranking._findings if not isinstance(each, CandidatesDiffer | EdgeOfRange)]
     findings = evaluation.findings_section(worded([*best._findings, *others], best._method))
     before = evaluation.cluster_sections(best, findings, has_rows)
     after = list(evaluation.score_sections(best, "Scores of the top candidate"))
@@ -64,15 +66,19 @@ def ranking_page(ranking: RankingRecord, has_rows: bool) -> Page:
             [each if each is findings else replace(each, summary_rank=None) for each in part]
             for part in (before, after)
         )
-    about_best = [BLANK_LINE, evaluation.summary_heading(best), Text(verdict_evidence(best), only="summary")]
+    said = (
+        ranking._curves is not None
+    )  # A page of counts opens with the reason, and its verdict has the evidence.
+    evidence = Text(verdict_evidence(best) * (not said), only="summary")
+    about_best = [BLANK_LINE, evaluation.summary_heading(best), evidence]
     choices = [*[plots["by_k"]] * bool(by_count), *[plots["levels"]] * bool(by_level), *ratings]
-    return Page(
+    page = Page(
         evaluation.page_title(best),
         [
             evaluation.quality_line(best, "summary"),
-            evaluation.summary_verdict(ranking.verdict, reason),
+            evaluation.summary_verdict(ranking.verdict, verdict_evidence(best) if said else reason),
             *evaluation.what_to_do(best),
-            Text(reason, only="report"),
+            Text(reason * (not said), only="report"),
             *evaluation.small_print(best, has_rows),
         ],
         [
@@ -88,6 +94,7 @@ def ranking_page(ranking: RankingRecord, has_rows: bool) -> Page:
         plots,
         [maps, choices[:3]],
     )
+    return with_counts(page, ranking._curves, reason) if ranking._curves else page
 
 
 def _comparison(ranking: RankingRecord) -> Blocks:
@@ -149,7 +156,7 @@ def _candidate_table(ranking: RankingRecord, prefix: str, full: bool) -> Table:
 
 def has_count_table(ranking: RankingRecord) -> bool:
     """Return whether a search chose among segments by their stability and the variation explained."""
-    found = ranking._by_count
+    found = None if ranking._curves else ranking._by_count
     return found is not None and found.are_segments and ranking._searched and len(found.found) > 1
 
 

@@ -11,6 +11,8 @@ from ..selection import listing, short
 from .maps import cluster_map
 from .style import LITERAL, MARKERS, PALETTE, Axes, inks_for, printable, set_title
 
+_MOST_TICKS = 16
+
 
 def ratings(ranking: RankingRecord, ax: Axes) -> None:
     """Draw the ratings: against the number of clusters after a search, or as bars after a comparison."""
@@ -42,16 +44,17 @@ def by_count(ranking: RankingRecord, ax: Axes) -> None:
         "stability": "stability: refits agree",
         "smallest_share": "smallest segment: share of rows",
     }
-    # The counts are spaced evenly if the chosen one is so large that it would squeeze the others.
+    # The counts are spaced evenly if one is so large that it would squeeze the others.
     places, counts = np.arange(len(table)), table["n_clusters"].tolist()
-    places = np.array(counts) if max(counts) <= 2 * FEW_SEGMENTS else places
+    places = np.array(counts) if max(counts) <= 2 * max(FEW_SEGMENTS, len(counts)) else places
     for place, (column, name) in enumerate(curves.items()):
         if table[column].notna().any():
             _series(ax, places, table[column], place, name, "-")
     if ranking.best.n_clusters in counts:
         chosen = places[counts.index(ranking.best.n_clusters)]
         ax.axvspan(chosen - 0.25, chosen + 0.25, color="0.5", alpha=0.18, linewidth=0, label="chosen")
-    ax.set_xticks(places, map(str, counts))
+    step = -(-len(counts) // _MOST_TICKS)
+    ax.set_xticks(places[::step], map(str, counts[::step]))
     ax.set(xlabel="number of clusters, k", ylim=(0, 1.24), yticks=np.linspace(0, 1, 6))
     set_title(ax, "Fit, stability and the smallest segment")
     ax.legend(fontsize=8, frameon=False, ncols=2, loc="upper left")

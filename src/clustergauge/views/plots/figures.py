@@ -37,7 +37,7 @@ def plot(page: Page, kind: str | None, ax: Axes | None) -> Figure:
         return cast(Figure, ax.figure)
     from matplotlib import pyplot  # pyplot must make the figure, or pyplot.show() would not find it
 
-    rows = page.overview if kind is None and page.overview else [[paint]]
+    rows = page.overview if kind in (None, page.overview_kind) and page.overview else [[paint]]
     return draw(
         rows,
         pyplot.figure,

@@ -8,9 +8,11 @@ from ..._base.row_values import RowValue
 from ..._base.words import clusters_called, list_names, listed, percent
 from ...diagnosis.verdict import GroupInNoise, LooksLikeTwo, NoGap
 from ...judge.choose.comparing import CandidatesDiffer
+from ...judge.choose.counts.curves import EdgeOfRange
 from ...judge.explain import findings
 from ...judge.explain.batches import FollowsBatch, MainBatches
 from .advice import Advice, advice_for
+from .counts import edge_sentence
 
 _MOST_NAMED, _MOST_MERGES = 4, 3
 
@@ -26,6 +28,8 @@ def _sentence(finding: Finding, advice: Advice) -> str:
         case FollowsBatch():
             shared = [source for source in finding.sources if source.is_shared]
             return str(RowValue(_batch(finding, finding.sources), _batch(finding, shared)))
+        case EdgeOfRange():
+            return edge_sentence(finding)
         case NoGap(None):
             return "The clusters run into each other. Treat them as useful segments, not as natural groups."
         case NoGap(list() as joined):

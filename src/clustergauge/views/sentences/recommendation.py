@@ -1,9 +1,11 @@
 """The sentences that say why a ranking's first candidate won."""
 
 from ..._base.words import counted, listed, percent
+from ...judge.choose.counts.curves import EdgeOfRange
 from ...judge.choose.reasons import POOR_AGREEMENT, TIED_AGREEMENT, Basis, Grounds, NoCandidate
 from ...judge.results import EvaluationRecord, RankingRecord
 from ...neighbors.graph import NEIGHBOURS
+from .counts import edge_sentence, votes_sentence
 from .hints import choice_sentence, disagreement_sentence
 
 _NOTABLE_NOISE = 0.1  # A runner-up's share of noise is mentioned if it is above this.
@@ -19,10 +21,13 @@ _BASES: dict[Basis, str] = {
 
 def reason_for(ranking: RankingRecord) -> str:
     """Return the paragraph that says what the winner found and why it was chosen. It may quote rows' ids."""
-    if ranking._hinted is None:
-        return _by_the_data(ranking)
-    best = ranking.best
-    return f"{_by_the_data(ranking)} {choice_sentence(best, ranking._hinted)} {disagreement_sentence(best)}"
+    best, sentences = ranking.best, [_by_the_data(ranking)]
+    if ranking._hinted is not None:
+        sentences += [choice_sentence(best, ranking._hinted), disagreement_sentence(best)]
+    if ranking._curves is not None:
+        sentences.append(votes_sentence(ranking._curves))
+        sentences += [edge_sentence(each) for each in ranking._findings if isinstance(each, EdgeOfRange)]
+    return " ".join(filter(None, sentences))
 
 
 def _by_the_data(ranking: RankingRecord) -> str:
@@ -30,6 +35,12 @@ def _by_the_data(ranking: RankingRecord) -> str:
     if isinstance(grounds, NoCandidate):
         where = "" if grounds.sampled is None else f" in a random sample of {grounds.sampled:,} rows"
         return f"No candidate found two clusters{where}, so all rows form one cluster."
+    if ranking._curves and best.n_clusters == 1 and ranking.alternatives:
+        count = ranking.alternatives[0].n_clusters
+        return (
+            "The data shows no separate groups, so all rows form one cluster. If you want segments of it "
+            f"anyway, the best number is {count:,}: take alternatives[0] (--counts {count})."
+        )
     covered = percent(1 - best.n_noise / best.n_rows)
     summary = f"{best.name} finds {counted(best.n_clusters, 'cluster')} and covers {covered} of the rows."
     if close := " or ".join(map(str, ranking._close_counts)):

@@ -1,0 +1,1 @@
+"""Which number of clusters: our own choice beside the classic rules."""
