@@ -104,6 +104,28 @@ def pair_indices(D, labels):
     }
 
 
+def inertia(X, labels):
+    return sum(((X[group] - X[group].mean(axis=0)) ** 2).sum() for group in clusters_of(labels))
+
+
+def is_hartigan_optimum(X, labels):
+    """Return whether no move of one row, from a cluster that it does not empty, lowers the inertia."""
+    moves = itertools.product(np.flatnonzero(np.bincount(labels)[labels] > 1), np.unique(labels))
+    moved = (np.where(np.arange(len(X)) == row, other, labels) for row, other in moves)
+    return (
+        min((inertia(X, each) for each in moved), default=np.inf) >= inertia(X, labels) * (1 - 1e-8) - 1e-12
+    )
+
+
+def prediction_strength(own, predicted):
+    shares = (
+        np.mean([predicted[i] == predicted[j] for i, j in itertools.combinations(group, 2)])
+        for group in clusters_of(own)
+        if len(group) > 1
+    )
+    return min(shares)
+
+
 def dbscan(D, eps, min_samples, weights=None):
     near = eps >= D
     core = near @ (np.ones(len(D)) if weights is None else weights) >= min_samples

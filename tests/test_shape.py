@@ -178,6 +178,7 @@ def result_surface():
     answers = customers[["plan", "channel"]]
     yield from keys("JSON Ranking", cg.search(answers, methods=["ward"], stability=False).to_dict())
     yield from keys("JSON Ranking", cg.compare(X[:300], {"a": labels[:300], "b": labels[:300] > 0}).to_dict())
+    yield from keys("JSON Ranking", cg.choose_k(X[:300], [2, 3]).to_dict())
     known = np.where(np.arange(300) < 30, labels[:300], np.nan)
     hinted = cg.compare(X[:300], {"a": labels[:300]}, hints=known, truth=known, scores=["adjusted_rand"])
     yield from keys("JSON Ranking", hinted.to_dict())

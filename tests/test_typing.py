@@ -24,6 +24,7 @@ cg.evaluate(X, labels=cg.DBSCAN(0.3), stability=True, rng=np.random.default_rng(
 cg.compare(X, {"column": "kind", "model": cg.Leiden(), "given": labels}, noise="cluster").best.plot("map")
 cg.search(X, max_clusters=9, estimator=cg.DBSCAN(), grid={"eps": np.linspace(1, 2, 3)})
 cg.evaluate_by(X, labels, by=["site", "day"], verdicts=False, scores=["silhouette"])
+cg.choose_k(X, range(2, 9), scale="standard", scores="all").plot("gap")
 cg.metrics.silhouette_score(X, labels)
 
 cg.evaluate(X, labels, metirc="cosine")  # call-arg

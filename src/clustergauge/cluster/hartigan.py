@@ -49,7 +49,9 @@ def k_means_at(squares: Array, counts: Sequence[int], rng: np.random.Generator) 
     inertia = sums[:, :n_fitted].sum(axis=1) / (2 * n_fitted)
     best = whole = _Clusters(np.zeros(n_fitted, np.int64), np.full(1, float(n_fitted)), inertia, sums)
     n_starts = min(max(_STARTED_ROWS // n_fitted, 1), _MOST_STARTS)
-    for count in counts:
+    # Rounding errors in the sums could otherwise part the copies of a row.
+    n_distinct = len(np.unique(squares[:, :n_fitted].argmin(axis=1)))
+    for count in (min(count, n_distinct) for count in counts):
         gaps = np.maximum(best.to_centroids(best.codes, np.arange(n_fitted)), 0)
         # Growing the last count's clusters finds small groups, and a fresh start escapes an early mistake.
         starts = [(best, gaps)] * (n_starts + 1)

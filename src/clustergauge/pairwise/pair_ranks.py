@@ -12,14 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.types import Array
-from ..compute.jit import kernel
-from ..compute.simd import ALL, WIDTH, bits_of, first_bit, load, select, splat, total
+from ..compute.jit import helper, kernel
+from ..compute.simd import ALL, WIDTH, bits_of, first_bit, float_of, load, select, splat, total
 from .pairs import Pairs, Run
 
 MOST_HELD = 2**22  # lengths around one rank, which take 32 MB
 MOST_SORTED = 2**24  # lengths of one side that are sorted at once, which take 128 MB
 _BIN_BITS = 16
 _SEARCHED_AT_ONCE = 2**20
+_STRIDE = 256  # A merge skips this many held lengths at a time, so that a short batch need not read them all.
 
 
 class Band(NamedTuple):
@@ -88,11 +89,12 @@ def count_orders(first: Pairs, second: Pairs) -> tuple[int, int]:
 
 
 def _sorted(pairs: Pairs, band: Band) -> Array:
-    """Return the band's lengths in rising order, or none if they are all the same."""
-    held, filled = np.empty(band.size * (band.low < band.high)), 0
-    for [(part, _)] in pairs.fold(lambda runs: _sift_runs(runs, [band])) if len(held) else ():
-        held[filled : filled + len(part)], filled = part, filled + len(part)
-    held.sort()
+    """Return the band's lengths in rising order, unless all are the same, and then a stride of infinities."""
+    held, filled = np.full(band.size * (band.low < band.high) + _STRIDE + 1, np.inf), 0
+    if band.size and band.low < band.high:
+        for [(part, _)] in pairs.fold(lambda runs: _sift_runs(runs, [band])):
+            held[filled : filled + len(part)], filled = part, filled + len(part)
+    held[:filled].sort()
     return held
 
 
@@ -103,12 +105,9 @@ def _ranks_in(band: Band, held: Array, runs: Iterator[Run]) -> tuple[int, int, i
         count = sum(int(np.count_nonzero(lengths == band.low)) for lengths, _ in runs)
         return count, 0, count * band.size
     for lengths in _in_batches(runs, band):
-        lengths.sort()  # Searches for rising lengths stay in the cache.
-        places = held.searchsorted(lengths)
-        tied = held.take(places, mode="clip") == lengths if len(held) else np.zeros(len(lengths), bool)
-        count, below = count + len(lengths), below + int(places.sum())
-        places[tied] = held.searchsorted(lengths[tied], "right")
-        up_to += int(places.sum())
+        lengths.sort()
+        less, most = _sum_ranks(held, lengths)
+        count, below, up_to = count + len(lengths), below + less, up_to + most
     return count, below, up_to
 
 
@@ -191,6 +190,28 @@ def _sift_runs(runs: Iterator[Run], bands: Sequence[Band]) -> list[tuple[Array, 
             count = _sift(lengths, band.low, band.high, room, sums)
             inside.append(room[: count * (band.low < band.high)].copy())
     return [(np.concatenate(inside), sums) for inside, sums in found]
+
+
+@kernel
+def _sum_ranks(held: Array, lengths: Array) -> tuple[int, int]:
+    """Merge two rising arrays. Sum how many of ``held`` are below each length, and how many are up to it."""
+    place = last_tie = below = up_to = 0
+    for length in lengths:
+        place = through = _first_at_least(held, place, length)
+        if held[place] == length:
+            through = _first_at_least(held, max(place, last_tie), float_of(bits_of(length) + 1))
+            last_tie = through
+        below, up_to = below + place, up_to + through
+    return below, up_to
+
+
+@helper
+def _first_at_least(held: Array, place: int, length: float) -> int:
+    while True:
+        reached = splat(length) <= load(held, (place,))
+        if reached:
+            return place + first_bit(reached)
+        place += _STRIDE if held[place + _STRIDE] < length else WIDTH
 
 
 @kernel

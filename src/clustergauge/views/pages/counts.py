@@ -1,11 +1,11 @@
-"""What `choose_k` adds to the page of a ranking: its choice, each rule's count, and the curves."""
+"""What `choose_k` adds to the page of a ranking: each rule's count, and the curves."""
 
 from dataclasses import replace
 from functools import partial
 
 from ...judge.choose.counts.curves import GAP, GAP_ERROR, INERTIA, OURS, STRENGTH, Curves
 from ...metrics.registry import SCORES
-from ..blocks import Blocks, Plot, Plots, Table, Text
+from ..blocks import Blocks, Plot, Plots, Table
 from ..page import Page, Section, aside
 from ..plots import counts as plots
 from ..sentences.counts import remark_on, title_of
@@ -18,8 +18,8 @@ _ABOUT = (
 )
 
 
-def with_counts(page: Page, curves: Curves, reason: str) -> Page:
-    """Return a ranking's page with the choice first, and with the rules' curves as its main picture."""
+def with_counts(page: Page, curves: Curves) -> Page:
+    """Return a ranking's page with a section on the rules, whose curves become its main picture."""
     panels = {rule: partial(plots.curve, curves, rule) for rule in list(curves.votes)[:_DRAWN]}
     painters = [*panels.values(), partial(plots.votes, curves)]
     alts = [
@@ -36,7 +36,6 @@ def with_counts(page: Page, curves: Curves, reason: str) -> Page:
     ]
     return replace(
         page,
-        header=[Text(reason, f"k = {curves.votes[OURS]:,}.", style="verdict"), *page.header],
         sections=[Section("How many clusters", blocks, -3), *page.sections],
         plots={"by_k": painters[0]}
         | panels

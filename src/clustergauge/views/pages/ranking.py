@@ -5,7 +5,7 @@ from functools import partial
 
 from ..._base.words import counted, percent
 from ...judge.choose.comparing import CandidatesDiffer
-from ...judge.choose.counts.curves import EdgeOfRange
+from ...judge.choose.counts.curves import OURS, EdgeOfRange
 from ...judge.results import RankingRecord
 from ...metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
 from ..blocks import Blocks, Heading, Items, Plot, Plots, Table, Text
@@ -66,21 +66,12 @@ def ranking_page(ranking: RankingRecord, has_rows: bool) -> Page:
             [each if each is findings else replace(each, summary_rank=None) for each in part]
             for part in (before, after)
         )
-    said = (
-        ranking._curves is not None
-    )  # A page of counts opens with the reason, and its verdict has the evidence.
-    evidence = Text(verdict_evidence(best) * (not said), only="summary")
+    evidence = Text(verdict_evidence(best) * (ranking._curves is None), only="summary")
     about_best = [BLANK_LINE, evaluation.summary_heading(best), evidence]
     choices = [*[plots["by_k"]] * bool(by_count), *[plots["levels"]] * bool(by_level), *ratings]
     page = Page(
         evaluation.page_title(best),
-        [
-            evaluation.quality_line(best, "summary"),
-            evaluation.summary_verdict(ranking.verdict, verdict_evidence(best) if said else reason),
-            *evaluation.what_to_do(best),
-            Text(reason * (not said), only="report"),
-            *evaluation.small_print(best, has_rows),
-        ],
+        [*_opening(ranking, reason), *evaluation.small_print(best, has_rows)],
         [
             *before,
             lineage_section(best.lineage, has_rows, -1),
@@ -94,7 +85,25 @@ def ranking_page(ranking: RankingRecord, has_rows: bool) -> Page:
         plots,
         [maps, choices[:3]],
     )
-    return with_counts(page, ranking._curves, reason) if ranking._curves else page
+    return with_counts(page, ranking._curves) if ranking._curves else page
+
+
+def _opening(ranking: RankingRecord, reason: str) -> Blocks:
+    best, quality = ranking.best, evaluation.quality_line(ranking.best, "summary")
+    if ranking._curves is None:
+        verdict = evaluation.summary_verdict(ranking.verdict, reason)
+        return [quality, verdict, *evaluation.what_to_do(best), Text(reason, only="report")]
+    choice = Text(reason, f"k = {ranking._curves.votes[OURS]:,}.", style="verdict")
+    if best.n_clusters == 1:  # One cluster has no quality or status worth showing.
+        return [Heading("No separate groups", only="report"), choice, BLANK_LINE]
+    headline, *advice = evaluation.what_to_do(best)
+    return [
+        headline,
+        choice,
+        quality,
+        evaluation.summary_verdict(ranking.verdict, verdict_evidence(best)),
+        *advice,
+    ]
 
 
 def _comparison(ranking: RankingRecord) -> Blocks:

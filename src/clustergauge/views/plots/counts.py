@@ -38,9 +38,10 @@ def curve(curves: Curves, rule: str, ax: Axes) -> None:
     _count_axis(curves, ax, int(table.index[0]))
     better = SCORES[rule].direction if rule in SCORES else "higher"
     ax.set_ylabel({ELBOW: "inertia", GAP: "gap ± standard error"}.get(rule, f"{better} is better"))
-    ax.ticklabel_format(axis="y", style="sci", scilimits=(-3, 5), useOffset=False)
+    ax.yaxis.set_major_formatter("{x:.5g}")  # A power of ten above the axis would push the title up.
     answer = "none" if count is None else f"{count:,}{' (edge)' * curves.is_at_edge(count)}"
-    set_title(ax, f"{title_of(rule)}: {answer}", fontsize=11, pad=12)
+    answer += " (no separate groups)" * (rule == OURS and count == 1)
+    set_title(ax, f"{title_of(rule)}: {answer}", fontsize=11)
 
 
 def votes(curves: Curves, ax: Axes) -> None:
@@ -54,7 +55,7 @@ def votes(curves: Curves, ax: Axes) -> None:
     ax.set_ylim(len(found) - 0.5, -0.5)
     ax.grid(axis="y", color="0.5", alpha=0.2)
     _count_axis(curves, ax, min(curves.counts[0], *found.values()))
-    set_title(ax, "Each rule's count", fontsize=11, pad=12)
+    set_title(ax, "Each rule's count", fontsize=11)
 
 
 def _count_axis(curves: Curves, ax: Axes, lowest: int) -> None:

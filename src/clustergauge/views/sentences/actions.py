@@ -130,6 +130,8 @@ def _without_clusters(result: EvaluationRecord, scattered: pd.DataFrame, split: 
     if len(split):
         again = f"Cluster again, with {advice_for(result._method).finer} or another method"
         return f"{again}: several of the data's groups are mixed in {_called(split)}."
+    if result.n_clusters == 1 and result._judgement.n_groups == 1:
+        return "Treat the rows as one group. Any clusters of them would be segments, not natural groups."
     if result.n_clusters == 1:
         return "Do not rely on this: one cluster alone cannot be tested."
     if result._judgement.n_groups > 1:

@@ -31,6 +31,8 @@ def remark_on(curves: Curves, rule: str) -> str:
         return curves.reasons.get(rule) or _NO_COUNT.get(rule, "No count has a value.")
     if rule == OURS and count == 1:
         return "The data shows no separate groups."
+    if rule == GAP and count == curves.counts[-1]:
+        return "No count is within a standard error of the next, so it takes the edge of the range."
     how = _HOW.get(rule) or f"has the {'highest' if SCORES[rule].direction == 'higher' else 'lowest'} value"
     return f"It {how}{', at the edge of the range' * curves.is_at_edge(count)}."
 

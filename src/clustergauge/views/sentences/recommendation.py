@@ -44,7 +44,9 @@ def _by_the_data(ranking: RankingRecord) -> str:
     covered = percent(1 - best.n_noise / best.n_rows)
     summary = f"{best.name} finds {counted(best.n_clusters, 'cluster')} and covers {covered} of the rows."
     if close := " or ".join(map(str, ranking._close_counts)):
-        summary = f"{best.n_clusters} groups, possibly {close}. {summary}"
+        # The page of counts has already said the number.
+        lead = f"Possibly {close}." if ranking._curves else f"{best.n_clusters} groups, possibly {close}."
+        summary = f"{lead} {summary}"
     by_hints = ranking._hinted is not None and ranking._hinted.is_changed
     if best._judgement.n_groups < 2:
         why = " It was chosen for its balance of stability and variation explained."

@@ -6,6 +6,7 @@ from ...._base.errors import InputError
 from ...._base.notes import Note
 from ....metrics.score import Score
 from ...candidates import Candidate
+from ...explain.findings import DominantCluster
 from ...results import RankingRecord
 from ...scoring import Scoring
 from ...study import Study
@@ -64,6 +65,8 @@ class Counting(Search):
         found, judgement = super().finish(found, finalists), found.best._judgement
         if judgement.reason == "one_mass" and self._has_one and self.trials.study.dataset.hints is None:
             whole = self._all_together()
+            findings = [each for each in whole._findings if not isinstance(each, DominantCluster)]
+            whole = replace(whole, _findings=findings)
             asked = rows_to_label(self.trials, [each.trial for each in finalists], whole)
             found = replace(found, best=whole, alternatives=[found.best], rows_to_label=asked)
             return self._with_curves(replace(found, ties=[], holds_over=None), 1)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -41,7 +40,9 @@ def by_clusterers(clusterers: dict[int, Clusterer]) -> Divider:
             elif part.space is space:
                 yield clusterers[count].fit(space).labels
             else:
-                labels = clusterers[count].label(fit := clusterers[count].fit(part.space), part, space)[0]
+                labels = clusterers[count].label(fit := clusterers[count].fit_part(space, rows), part, space)[
+                    0
+                ]
                 labels[rows] = fit.labels
                 yield labels
 
@@ -111,29 +112,30 @@ def prediction_strength(
 
     It is the share of pairs that the prediction keeps together, in the cluster where that share is least.
     """
-    space, strengths = replace(space, weights=None), np.full(len(counts), np.nan)
+    strengths = np.full(len(counts), np.nan)
     possible = [count for count in counts if count < space.n_rows // 2]
 
-    def of_split(turn: int) -> Array:
+    def of_split(turn: int) -> list[float]:
         rng = generator(seed, Stream.PREDICTION_HALVES, turn)
-        halves = [np.sort(half) for half in np.array_split(rng.permutation(space.n_rows), 2)]
-        labelings = zip(*(divide(space, half, possible, rng) for half in halves), strict=True)
-        first, second = halves
-        return np.array(
-            [_least_kept(a[first], b[first]) + _least_kept(b[second], a[second]) for a, b in labelings]
+        first, second = (np.sort(half) for half in np.array_split(rng.permutation(space.n_rows), 2))
+        labelings = zip(
+            possible, divide(space, first, possible, rng), divide(space, second, possible, rng), strict=True
         )
+        return [
+            (_least_kept(a[first], b[first], count) + _least_kept(b[second], a[second], count)) / 2
+            for count, a, b in labelings
+        ]
 
-    if possible:
-        strengths[: len(possible)] = (
-            np.mean(list(blocks.run(of_split, range(n_splits), "Predicting halves")), 0) / 2
-        )
+    strengths[: len(possible)] = np.mean(
+        list(blocks.run(of_split, range(n_splits), "Predicting halves")), axis=0
+    )
     return strengths
 
 
-def _least_kept(own: Array, predicted: Array) -> float:
+def _least_kept(own: Array, predicted: Array, count: int) -> float:
     table = contingency_of(own, predicted)
-    kept, pairs = (
-        np.bincount(table.rows, table.counts * (table.counts - 1)),
-        table.row_totals * (table.row_totals - 1),
-    )
+    if table.shape[0] < count:  # Otherwise three distinct rows would pass for any number of perfect clusters.
+        return 0.0
+    kept = np.bincount(table.rows, table.counts * (table.counts - 1))
+    pairs = table.row_totals * (table.row_totals - 1)
     return float((kept[pairs > 0] / pairs[pairs > 0]).min())

@@ -114,7 +114,7 @@ class Tabulating:
                 used, counts, divide, n_splits, seed
             )
 
-        for name, fill in ((GAP, gap), (STRENGTH, strength)):
+        for name, fill, what in ((GAP, gap, "simulated rows"), (STRENGTH, strength, "half of the rows")):
             self.reasons[name] = "There are too few rows for these counts."  # shown only if it has no value
             try:
                 fill()
@@ -123,7 +123,7 @@ class Tabulating:
             except Exception as error:  # The user's model may raise anything, and the other rules still hold.
                 if self.is_k_means or isinstance(error, CancelledError):
                     raise
-                self.reasons[name] = f"The estimator could not be fitted again ({type(error).__name__})."
+                self.reasons[name] = f"The estimator cannot be fitted to {what}, which this needs."
         where = (
             "all the rows" if len(rows) == study.space.n_rows else f"a random sample of {len(rows):,} rows"
         )
