@@ -18,7 +18,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import clustergauge as cg
 from clustergauge.api import questions
-from clustergauge.metrics.registry import INTERNAL, SCORES
+from clustergauge.metrics.registry import INTERNAL, SCORES, by_default
 
 MOST_ROWS = 2000
 
@@ -45,7 +45,7 @@ def search_with_trials(X, **options):
 
 
 def picks(X, references, scale):
-    ranking, trials = search_with_trials(X, scale=scale, scores=INTERNAL, stability=False)
+    ranking, trials = search_with_trials(X, scale=scale, scores=by_default(INTERNAL), stability=False)
     qualities = {trial: quality(references, trial.codes) for trial in trials.ranked}
 
     def best_by(name, among):
@@ -63,7 +63,10 @@ def picks(X, references, scale):
         "search": quality(references, ranking.best.labels),
         "default HDBSCAN": quality(references, HDBSCAN(copy=True).fit_predict(rows)),
         "k-means by silhouette": best_by("silhouette", k_means),
-        **{f"our candidates by {SCORES[name].title}": best_by(name, trials.ranked) for name in INTERNAL},
+        **{
+            f"our candidates by {SCORES[name].title}": best_by(name, trials.ranked)
+            for name in by_default(INTERNAL)
+        },
         "the best of our candidates": max(qualities.values()),
     }
 

@@ -11,10 +11,11 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, make_blobs, make_moons
 
 import clustergauge as cg
-from clustergauge.metrics.registry import INTERNAL, SCORES
+from clustergauge.metrics.registry import INTERNAL, SCORES, by_default
 from clustergauge.views.plots.style import ON_LIGHT, PALETTE
 
 IMAGES = Path(__file__).parent / "images"
+USUAL = by_default(INTERNAL)
 
 
 def contests():
@@ -49,7 +50,7 @@ def winners(X, labelings):
         SCORES[name].title: table[name].idxmax()
         if SCORES[name].direction == "higher"
         else table[name].idxmin()
-        for name in INTERNAL
+        for name in USUAL
     }
     return found | {"compare()": ranking.best.name}
 
@@ -89,6 +90,10 @@ def levels():
     )
 
 
+def which_k():
+    cg.choose_k(load_digits().data, range(2, 21)).plot().savefig(IMAGES / "which-k.png", dpi=80)
+
+
 def flow():
     topics = ["refund", "login", "password", "delivery", "invoice", "crash", "coupon", "address"]
     rng = np.random.default_rng(0)
@@ -102,5 +107,6 @@ def flow():
 if __name__ == "__main__":
     levels()
     flow()
+    which_k()
     which_score()
     report()
