@@ -82,8 +82,10 @@ def test_one_mass_is_one_cluster_unless_only_segments_are_asked_for(rng):
     count = ranking.alternatives[0].n_clusters
     assert count > 1 and f"(--counts {count})" in ranking.reason and "Do not rely" not in repr(ranking)
     assert ranking.by_k["n_clusters"].tolist() == [2, 3, 4, 5, 6]
-    assert cg.choose_k(rows, [count]).best.n_clusters == count
-    assert cg.choose_k(rows, [3, 4]).best.n_clusters > 1
+    alone = cg.choose_k(rows, [count])
+    assert alone.votes == dict.fromkeys(RULES) | {"rating": count} and "classic" not in alone.reason
+    segments = cg.choose_k(rows, [3, 4])
+    assert segments.best.n_clusters > 1 and "It gives the best segments" in repr(segments)
 
 
 @pytest.mark.parametrize(("counts", "chosen", "side"), [([2, 3], 3, "highest"), (range(6, 9), 6, "lowest")])

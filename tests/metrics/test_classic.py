@@ -205,3 +205,9 @@ def test_gammas_interval_holds_the_exact_value(spread, monkeypatch):
         exact, coverage=1
     )
     assert metrics.gamma_score(rows, labels) == exact
+
+
+def test_light_weights_give_the_inertia_of_k_means(rng):
+    weights = rng.random(len(X)) * (LABELS != 2)
+    model = KMeans(4, n_init=1, tol=0, random_state=0).fit(X, sample_weight=weights)
+    assert metrics.inertia_score(X, model.labels_, sample_weight=weights) == close(model.inertia_)

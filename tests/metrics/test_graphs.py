@@ -98,3 +98,23 @@ def test_a_cluster_without_links_has_no_conductance():
 def test_bad_graphs_are_refused(graph, labels, message):
     with pytest.raises(InputError, match=message):
         conductance_score(graph, labels)
+
+
+def test_labels_that_follow_the_rows_order_gain_nothing_from_ties(rng):
+    rows = rng.integers(0, 2, (1000, 3)).astype(float)
+    assert abs(modularity_score(rows, np.arange(1000) // 500)) < 0.03
+
+
+def test_dropping_rows_gains_nothing_on_the_shared_rows(rng):
+    candidates = {"full": LABELS.clip(0), "noisy": np.where(rng.random(200) < 0.5, -1, LABELS.clip(0))}
+    table = cg.compare(X, candidates, scores="all", truth=LABELS).table
+    assert table[["shared_modularity", "shared_conductance"]].nunique().tolist() == [1, 1]
+    purity = table.set_index("name")["purity"]
+    assert purity["noisy"] < purity["full"]
+
+
+def test_the_arguments_of_networkx_are_refused():
+    with pytest.raises(InputError, match="to_scipy_sparse_array"):
+        modularity_score(nx.path_graph(3), [0, 0, 1])
+    with pytest.raises(InputError, match="no argument weight="):
+        modularity_score(LINKS, LABELS, weight="weight")

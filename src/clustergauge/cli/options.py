@@ -84,8 +84,8 @@ class Common:
     scale: Annotated[
         Scaling | None,
         option(
-            "By default only dbscan and search standardise, and not for cosine, gower, yes/no columns, "
-            "coordinates or .h5ad.",
+            "By default only dbscan, search and choose-k standardise, and not for cosine, gower, yes/no "
+            "columns, coordinates or .h5ad.",
             SPACE,
         ),
     ] = None
@@ -184,7 +184,7 @@ class Common:
             metavar="A,B",
         ),
     ] = None
-    exact: Annotated[bool, option("Never estimate the silhouette.", SCORING, "--exact")] = False
+    exact: Annotated[bool, option("Never estimate the silhouette or Gamma.", SCORING, "--exact")] = False
     seed: Annotated[int, option("The seed of every sample.", SCORING, metavar="N")] = 0
     jobs: Annotated[
         int | None, option("Threads to use. By default, all that are allowed.", SCORING, metavar="N")

@@ -103,7 +103,7 @@ class Scoring:
         names = by_default(default) if asked is None else list(asked)
         if self.truth is not None and not set(names) & set(AGAINST_TRUTH):
             names += by_default(AGAINST_TRUTH)
-        return [name for name in SCORES if name in names]
+        return [name for name in (INTERNAL if self.truth is None else SCORES) if name in names]
 
     def score(self, name: str) -> Score:
         """Return one score. If it is undefined or too slow, it has a reason in place of a value."""
@@ -114,7 +114,9 @@ class Scoring:
                     raise Undefined("No row has a true label.")
                 total = self.space.n_rows if weights is None else weights.sum()
                 coverage = min(float(self.table.counts.sum() / total), 1.0)
-                return Score(info.measure(self.table_with_noise), None, None, coverage, info.direction)
+                is_pooled = info.pools_noise and self.study.options.noise == "exclude"
+                table = self.table if is_pooled else self.table_with_noise
+                return Score(info.measure(table), None, None, coverage, info.direction)
             case = replace(self._case, partition=self.clusters, kept={}) if info.judges_noise else self._case
             self._check_affordable(info, case.partition)
             found: Measurement = info.measure(case)

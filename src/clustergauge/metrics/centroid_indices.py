@@ -11,6 +11,7 @@ from .._base.types import Array, Noise, Vector
 from ..compute import blocks
 from ..data.containers.sources import Block
 from ..data.labels.codes import Partition
+from ..data.metadata.weights import lightness_of
 from ..geometry.centroids.dense import Centroids
 from ..geometry.centroids.finding import centroids_of
 from ..geometry.distances.panels import PARALLEL
@@ -33,7 +34,9 @@ def inertia_score(
     >>> inertia_score([[0], [2], [10], [14]], [0, 0, 1, 1])
     10.0
     """
-    return _scored(inertia, X, labels, noise, sample_weight, n_jobs)
+    value = _scored(inertia, X, labels, noise, sample_weight, n_jobs)
+    # Light weights were scaled up, which changes no other score. This sum must be k-means' own.
+    return value if sample_weight is None else value * lightness_of(sample_weight)
 
 
 def ball_hall_score(

@@ -14,7 +14,8 @@ from ..data.containers.arrays import is_sparse
 from ..data.labels.codes import Partition
 from ..data.summaries import largest_magnitude
 from ..geometry.space import Space, whole_array
-from ..neighbors.graph import NEIGHBOURS, graph_of
+from ..neighbors.graph import NEIGHBOURS, graph_of, is_graph
+from ..sampling import constant_generator
 from .inputs import partition_for, refuse_weights, require_a_cluster, require_two_clusters
 from .measuring import Case, Measurement
 
@@ -120,7 +121,15 @@ def _prepare(
     refuse_swapped(graph, labels)
     refuse_weights(options)
     options = {name: value for name, value in options.items() if value is not None}
-    if metric is None and not options:
+    if hasattr(graph, "adjacency"):
+        raise InputError(
+            "Give a graph as its matrix of weights, such as networkx.to_scipy_sparse_array(graph)."
+        )
+    if metric is None and options:
+        raise OptionError(
+            f"This score has no argument {min(options)}=. If it is a distance's, give metric= too."
+        )
+    if metric is None:
         source = as_source(graph)
         if source.shape[0] == source.shape[1]:
             largest_magnitude(source, None)  # This refuses NaN and infinity.
@@ -152,7 +161,16 @@ def _own_graph(space: Space) -> Matrix:
     space.require_memory()
     if space.n_rows < 2:
         raise Undefined("One row has no neighbours, so there is no graph to score.")
-    return graph_of(space, exact=True)
+    if is_graph(space):
+        return graph_of(space)
+
+    def in_shuffled_order() -> Matrix:
+        # Of equally near rows a search takes the earliest, which would flatter labels in the rows' order.
+        order = constant_generator().permutation(space.n_rows)
+        places = order.argsort()
+        return graph_of(space.subset(order), exact=True)[places][:, places]
+
+    return space.keep("scored graph", in_shuffled_order)
 
 
 def modularity(case: Case) -> Measurement:
@@ -167,7 +185,7 @@ def _in_graph_of(case: Case, measure: Callable[[Matrix, Partition], Measurement]
     found = measure(_own_graph(case.graph or case.space), case.partition)
     where = "your own neighbour graph" if case.graph else "the exact neighbour graph"
     message = (
-        f"The scores of a graph link each row to its {NEIGHBOURS} nearest in {where}, with UMAP's weights."
+        f"The scores of a graph link each row to up to {NEIGHBOURS} nearest in {where}, with UMAP's weights."
     )
     return Measurement(found.value, by_cluster=found.by_cluster, decisions=(Note("scored_graph", message),))
 

@@ -48,6 +48,7 @@ class ScoreInfo:
     in_square_units: bool = False  # The score grows with the square of the data's unit.
     judges_noise: bool = False  # The score has its own rule for noise, and ignores the ``noise`` option.
     noise_adds_nothing: bool = False  # Noise scores 0, so dropping it only divides the sum by fewer rows.
+    pools_noise: bool = False  # Lone rows are perfect by this score, so excluded noise is one cluster.
     quick: bool = False  # The score is fast enough to compute for every candidate of a search.
     headline: bool = False  # The score is shown where there is room for only a few.
     symmetric: bool = True  # Swapping the true and the predicted labels leaves the score unchanged.
@@ -169,8 +170,8 @@ SCORES = {info.name: info for info in (
         Lazy("information", "variation_of_information"), Lazy("information", "variation"), "truth", _POSITIVE,
         "The information, in nats, that the labelings do not share.", "Meilă, 2007", direction="lower"),
     _on_request("purity", "purity", "Purity", "truth", _UNIT,
-        "The share of rows in their cluster's commonest class. More clusters raise it.",
-        "Zhao and Karypis, 2001", symmetric=False),
+        "The share of rows in their cluster's commonest class. More clusters raise it. Noise is one cluster.",
+        "Zhao and Karypis, 2001", pools_noise=True, symmetric=False),
     _on_request("purity", "bcubed", "B-cubed", "truth", _UNIT,
         "The harmonic mean of precision and recall over rows.", "Bagga and Baldwin, 1998"),
 )}

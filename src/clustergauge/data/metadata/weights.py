@@ -34,7 +34,13 @@ def checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
         )
     if n_rows and not weights.any():
         raise InputError(f"Every {WEIGHT} is 0, so no row counts. Give some rows a weight.")
-    return weights / min(weights[weights > 0].mean(), 1.0) if n_rows else weights
+    return weights / lightness_of(weights) if n_rows else weights
+
+
+def lightness_of(sample_weight: Any) -> float:
+    """Return the number that ``checked_weights`` divides valid weights by."""
+    weights = as_vector(sample_weight, WEIGHT).astype(np.float64)
+    return min(float(weights[weights > 0].mean()), 1.0)
 
 
 def weights_for(source: Source, sample_weight: Any) -> Array | None:

@@ -99,7 +99,7 @@ class Comparison(Proposer):
             for name, own in found.items():
                 if SCORES[name].noise_adds_nothing and own.value is not None:
                     found[name] = replace(own, value=own.value * each.result.n_rows / space.n_rows)
-                elif SCORES[name].judges_noise:
+                elif SCORES[name].judges_noise or SCORES[name].needs == "graph":  # Noise shaped the graph.
                     found[name] = scoring.score(name)
             return found
 

@@ -27,10 +27,12 @@ def title_of(rule: str) -> str:
 
 def remark_on(curves: Curves, rule: str) -> str:
     """Return how the rule found its count, or why it has none."""
-    if (count := curves.votes[rule]) is None:
+    if (count := curves.votes[rule]) is None or rule in curves.reasons:
         return curves.reasons.get(rule) or _NO_COUNT.get(rule, "No count has a value.")
     if rule == OURS and count == 1:
         return "The data shows no separate groups."
+    if rule == OURS and curves.are_segments:
+        return "It gives the best segments, although the data shows no separate groups."
     if rule == GAP and count == curves.counts[-1]:
         return "No count is within a standard error of the next, so it takes the edge of the range."
     how = _HOW.get(rule) or f"has the {'highest' if SCORES[rule].direction == 'higher' else 'lowest'} value"

@@ -86,6 +86,6 @@ class Counting(Search):
     def _with_curves(self, found: RankingRecord, chosen: int) -> RankingRecord:
         by_count = dict(zip(self._fitted_counts, self.trials.all, strict=True))
         tabulating = Tabulating(self.trials, by_count, self._has_one, self.options.estimator is None)
-        curves = tabulating.curves(self._counts, chosen)
+        curves = tabulating.curves(self._counts, chosen, found.best._judgement.reason == "one_mass")
         decisions = [*found.decisions, *self._notes, *tabulating.decisions]
         return replace(found, votes=curves.votes, _curves=curves, decisions=decisions)

@@ -17,7 +17,8 @@ class Curves:
     counts: list[int]  # those that were asked for and that the rows allow
     table: pd.DataFrame  # indexed by count; it also has the count 1 if a rule may choose that
     votes: dict[str, int | None]
-    reasons: dict[str, str]  # why a rule has no figures
+    reasons: dict[str, str]  # why a rule has no count
+    are_segments: bool  # whether the data is one mass
 
     def is_at_edge(self, count: int | None) -> bool:
         """Return whether a count outside the range might have been chosen in this one's place."""

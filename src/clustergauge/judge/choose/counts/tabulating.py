@@ -61,7 +61,7 @@ class Tabulating:
     reasons: dict[str, str] = field(default_factory=dict)
     decisions: list[Note] = field(default_factory=list)
 
-    def curves(self, counts: list[int], chosen: int) -> Curves:
+    def curves(self, counts: list[int], chosen: int, are_segments: bool) -> Curves:
         table = self._scores()
         self._simulate(table)
         votes = {
@@ -75,9 +75,11 @@ class Tabulating:
             if not (info.takes_one_cluster and info.direction == "lower"):
                 votes[info.name] = rules.best_of(table[info.name], info.direction)
         reasons = {name: why for name, why in self.reasons.items() if table[name].isna().all()}
-        return Curves(
-            counts, table, votes, {ELBOW if name == INERTIA else name: reasons[name] for name in reasons}
-        )
+        reasons = {ELBOW if name == INERTIA else name: why for name, why in reasons.items()}
+        if len(table) == 1:
+            reasons = dict.fromkeys(votes, "Only one count was asked for.") | reasons
+            votes = dict.fromkeys(votes) | {OURS: chosen}
+        return Curves(counts, table, votes, reasons, are_segments)
 
     def _scores(self) -> pd.DataFrame:
         study, space, rows = self.trials.study, self.trials.sample.space, dict[int, dict[str, Any]]()
