@@ -20,6 +20,7 @@ import clustergauge as cg
 from clustergauge import InputError
 from clustergauge.geometry.space import Space
 from clustergauge.judge.choose.counts import counting, rules, simulations
+from clustergauge.judge.choose.trials import Trials
 
 X, TRUTH = blobs(320, 5, 4, seed=3)
 RULES = ["rating", "elbow", "gap", "prediction_strength", "silhouette", "calinski_harabasz", "davies_bouldin"]
@@ -95,6 +96,19 @@ def test_a_choice_at_the_edge_says_so(counts, chosen, side):
     assert ranking.votes["rating"] == chosen and finding.code == "edge_of_range"
     assert f"{chosen} is the {side} count" in finding.message and finding.message in ranking.reason
     assert titles(ranking.plot())[0] == f"Our rating: {chosen} (edge)"
+
+
+def test_a_peak_just_before_the_edge_says_so_if_the_data_has_more_groups(monkeypatch):
+    rate = Trials.rating_of
+
+    def with_a_dip(trials, clusters):
+        rating = rate(trials, clusters)
+        return rating._replace(value=rating.value * (clusters.n_clusters != 6))
+
+    monkeypatch.setattr(Trials, "rating_of", with_a_dip)
+    ranking = cg.choose_k(blobs(400, 5, 10, spread=0.3)[0], range(2, 7))
+    assert "5 is near the highest count" in ranking.reason and "about 10 groups" in ranking.reason
+    assert "(--counts 3-20)" in ranking.reason
 
 
 def test_two_is_no_edge_since_one_was_weighed_too():

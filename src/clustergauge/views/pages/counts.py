@@ -14,7 +14,7 @@ from ..tables import cell, cells_of, form_of, table_of
 _DRAWN, _ACROSS, _PANEL_SIZE = 7, 4, (5.2, 3.3)  # The first seven rules are those that every result has.
 _ABOUT = (
     "A ring marks each rule's choice, and the grey band marks ours. The classic rules often disagree, and on "
-    "real data most of them choose too few clusters, so their votes are not added up."
+    "real data they choose worse than our rating, so their votes are not added up."
 )
 
 

@@ -53,15 +53,17 @@ def votes_sentence(curves: Curves) -> str:
 
 
 def edge_sentence(edge: EdgeOfRange) -> str:
-    if edge.chosen == edge.highest:
+    if edge.chosen > edge.lowest:
         low, high = edge.highest // 2, 2 * max(edge.highest, edge.n_groups)
-        side, shown = "highest count that was tried, so a higher", edge.n_groups > edge.highest
+        place = f"{'near ' * (edge.chosen < edge.highest)}the highest count that was tried, so a higher"
     else:
-        low, high, side, shown = 1, edge.lowest + 1, "lowest count that was tried, so a lower", False
+        low, high, place = 1, edge.lowest + 1, "the lowest count that was tried, so a lower"
     step = max((high - low) // _STEPS, 1)
     python, flag = (f", {step}", f":{step}") if step > 1 else ("", "")
-    groups = f" The data shows about {edge.n_groups:,} groups." * shown
+    groups = f" The data shows about {edge.n_groups:,} groups." * (
+        edge.lowest < edge.chosen and edge.highest < edge.n_groups
+    )
     return (
-        f"{edge.chosen:,} is the {side} one may be better.{groups} "
+        f"{edge.chosen:,} is {place} one may be better.{groups} "
         f"Try counts=range({low}, {high + 1}{python}) (--counts {low}-{high}{flag})."
     )

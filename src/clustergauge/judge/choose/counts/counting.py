@@ -21,6 +21,8 @@ from .opening import CountOptions
 from .tabulating import DRAWN_SCORES, ROWS_A_CLUSTER, Tabulating, drawn_score
 
 _FITTED_ROWS = 30_000  # The silhouettes of more rows would take longer than the fits.
+# Where the data has more groups than any count, the rating rises unevenly, and may peak just before the end.
+_NEAR_THE_EDGE = 0.75
 
 
 class Counting(Search):
@@ -72,8 +74,12 @@ class Counting(Search):
             return self._with_curves(replace(found, ties=[], holds_over=None), 1)
         chosen = self._fitted_counts[self.trials.all.index(finalists[0].trial)]
         found = self._with_curves(found, chosen)
-        if found._curves is not None and found._curves.is_at_edge(chosen):
-            edge = EdgeOfRange(chosen, self._counts[0], self._counts[-1], judgement.n_groups)
+        highest = self._counts[-1]
+        falls_short = (
+            len(self._counts) > 1 and _NEAR_THE_EDGE * highest <= chosen and highest < judgement.n_groups
+        )
+        if falls_short or (found._curves is not None and found._curves.is_at_edge(chosen)):
+            edge = EdgeOfRange(chosen, self._counts[0], highest, judgement.n_groups)
             return replace(found, _findings=[edge, *found._findings])
         return found
 
