@@ -13,7 +13,7 @@ from ..data.labels.codes import Labels, Partition
 from ..diagnosis.verdict import findings_of
 from ..geometry.distances.table import name_of_metric
 from ..hierarchy.variation import variation_explained
-from ..metrics.registry import without_weights
+from ..metrics.registry import INTERNAL, by_default, without_weights
 from .candidates import Candidate
 from .explain import findings, tables
 from .explain.batches import check_batches
@@ -186,7 +186,8 @@ def _noise_record(clusters: Partition, profiles: Profiles, total: float) -> dict
 
 def _method_notes(study: Study, clusters: Partition, scores: Iterable[str]) -> Iterator[Note]:
     if study.space.weights is not None:
-        unable = listed([*without_weights(scores), "stability", "keywords", "the check of batches"], 10)
+        named = dict.fromkeys([*by_default(INTERNAL), *scores])
+        unable = listed([*without_weights(named), "stability", "keywords", "the check of batches"], 10)
         message = (
             "The weights count in the scaling, shares, profiles, rules and most scores. The quality, "
             "verdict, statuses and misfiled rows count each row once, so that weights cannot make a gap look "

@@ -8,7 +8,6 @@ from typing import Any
 from ...._base.errors import InputError, OptionError, check_count
 from ...._base.notes import Note
 from ....cluster.method import Method
-from ....cluster.methods.kmeans import k_means
 from ....models.model import final_step, title_of, unwrapped
 from ...candidates import Candidate
 from ...opening import open_study
@@ -59,6 +58,8 @@ def open_counts(
     X: Any, counts: list[int], options: CountOptions, warnings: list[Note]
 ) -> tuple[Study, dict[int, Candidate]]:
     """Read the data, and return its study and the candidate for each count from 2 up."""
+    from ....cluster.methods.kmeans import k_means  # This loads scikit-learn, which most commands never need.
+
     counts = [count for count in counts if count > 1]
     if options.estimator is not None:
         estimator = unwrapped(options.estimator)
