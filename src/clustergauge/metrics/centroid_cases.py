@@ -59,12 +59,14 @@ def centroids_in(case: Case, require: Requirement = require_comparable) -> Centr
     if not space.kind.has_centroids:
         name = space.metric if isinstance(space.metric, str) else "this"
         raise Undefined(f"This score measures from centroids, and {name} distance has none.")
-    if "centroids" not in case.kept:
-        found = centroids_of(space, case.partition)
-        if space.kind.is_angle:
-            found = replace(found, squares=np.where(found.spreads < PARALLEL, 0.0, found.squares))
-        case.kept["centroids"] = found
-    return case.kept["centroids"]
+    return case.keep("centroids", lambda: _without_rounding(space, centroids_of(space, case.partition)))
+
+
+def _without_rounding(space: Space, found: Centroids) -> Centroids:
+    """Under an angular distance, give a cluster of parallel rows a spread of exactly 0."""
+    if not space.kind.is_angle:
+        return found
+    return replace(found, squares=np.where(found.spreads < PARALLEL, 0.0, found.squares))
 
 
 def same_centroid(partition: Partition, pair: Sequence[int]) -> Undefined:

@@ -188,10 +188,8 @@ def pbm(case: Case) -> Measurement:
 
 def _as_one_cluster(case: Case) -> tuple[Partition, Centroids]:
     """Return all the clustered rows as one cluster, and its centroid."""
-    if "one cluster" not in case.kept:
-        whole = case.partition.as_one_cluster()
-        case.kept["one cluster"] = whole, centroids_of(case.space, whole)
-    return case.kept["one cluster"]
+    whole = case.keep("one cluster", case.partition.as_one_cluster)
+    return whole, case.keep("overall centroid", lambda: centroids_of(case.space, whole))
 
 
 def ratkowsky_lance(case: Case) -> Measurement:

@@ -19,9 +19,7 @@ from ..sampling import constant_generator
 from .inputs import partition_for, refuse_weights, require_a_cluster, require_two_clusters
 from .measuring import Case, Measurement
 
-_SYMMETRIC = (
-    1e-6  # Two directions of a link that differ by a smaller share differ only by float32's rounding.
-)
+_SYMMETRIC = 1e-6  # A link's two directions may differ by this share through float32's rounding.
 
 
 def modularity_score(

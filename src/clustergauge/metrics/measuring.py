@@ -1,12 +1,13 @@
 """The argument and the result of a score's ``measure`` function, which ``evaluate`` calls."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from .._base.notes import Note
 from .._base.types import Array
 from ..data.labels.codes import Partition
-from ..geometry.space import Sample, Space
+from ..geometry.space import Kept, Sample, Space
 from ..pairwise.group_means.widths import Widths
 
 
@@ -21,6 +22,12 @@ class Case:
     sample: Sample | None = None  # For streamed data, only these rows get per-row values.
     graph: Space | None = None  # the user's own neighbour graph of the same rows
     kept: dict[str, Any] = field(default_factory=dict)  # a cache of work that several scores share
+
+    def keep(self, name: str, build: Callable[[], Kept]) -> Kept:
+        """Return ``build()``, computed once for all the scores of this case."""
+        if name not in self.kept:
+            self.kept[name] = build()
+        return self.kept[name]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base.errors import Undefined
 from .._base.notes import Note
-from .._base.types import Array, Metric, Noise, Vector
+from .._base.types import Metric, Noise, Vector
 from ..compute import blocks
 from ..pairwise.pair_moments import Moments, moments_of
 from ..pairwise.pair_ranks import count_orders, lengths_at
@@ -190,22 +190,19 @@ def _estimated_gamma(within: Pairs, between: Pairs, seed: int) -> Measurement:
     return Measurement(value, (max(value - margin, -1.0), min(value + margin, 1.0)), decisions=(_ESTIMATED,))
 
 
-def _moments(case: Case) -> tuple[Moments, Moments]:
+def _summed(case: Case) -> tuple[Moments, Moments]:
     """Return the moments within clusters and between them. A row of weight w counts as w copies."""
-    if "pair moments" not in case.kept:
-        sides, partition, copies = _pairs_of(case), case.partition, [0.0, 0.0]
-        if (weights := partition.weights) is not None:
-            own: Array = weights[partition.order]
-            among_copies, clustered = (
-                own * np.maximum(own - 1, 0) / 2,
-                partition.n_members - partition.n_alone,
-            )
-            # The copies of a noise singleton are each a cluster of their own.
-            copies = [among_copies[:clustered].sum(), among_copies[clustered:].sum()]
-        case.kept["pair moments"] = [
-            moments_of(*each) for each in zip(sides, [weights] * 2, copies, strict=True)
-        ]
-    return case.kept["pair moments"]
+    (within, between), partition, inside, across = _pairs_of(case), case.partition, 0.0, 0.0
+    if (weights := partition.weights) is not None:
+        own, clustered = weights[partition.order], partition.n_members - partition.n_alone
+        among_copies = own * np.maximum(own - 1, 0) / 2
+        # The copies of a noise singleton are each a cluster of their own.
+        inside, across = among_copies[:clustered].sum(), among_copies[clustered:].sum()
+    return moments_of(within, weights, inside), moments_of(between, weights, across)
+
+
+def _moments(case: Case) -> tuple[Moments, Moments]:
+    return case.keep("pair moments", lambda: _summed(case))
 
 
 def mcclain_rao(case: Case) -> Measurement:

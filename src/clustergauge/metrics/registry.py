@@ -4,6 +4,7 @@ Results, help, reports, `cluster_scorer` and the tests of general laws know a sc
 This file imports no kernel, so the command line's help can read it at no cost.
 """
 
+import functools
 import importlib
 import math
 from collections.abc import Iterable
@@ -54,27 +55,16 @@ class ScoreInfo:
     symmetric: bool = True  # Swapping the true and the predicted labels leaves the score unchanged.
 
 
-def _label_score(
-    module: str, name: str, title: str, bounds: Bounds, meaning: str, citation: str, **flags: Any
-) -> ScoreInfo:
-    functions = Lazy(module, f"{name}_score"), Lazy(module, name)
-    return ScoreInfo(name, title, *functions, "truth", bounds, meaning, citation, **flags)
+def _named_score(module: str, name: str, title: str, *about: Any, **flags: Any) -> ScoreInfo:
+    """Return the row of a score whose module has the functions ``NAME_score`` and ``NAME``."""
+    return ScoreInfo(name, title, Lazy(module, f"{name}_score"), Lazy(module, name), *about, **flags)
 
 
-def _on_request(
-    module: str,
-    name: str,
-    title: str,
-    needs: Needs,
-    bounds: Bounds,
-    meaning: str,
-    citation: str,
-    **flags: Any,
-) -> ScoreInfo:
-    functions = Lazy(module, f"{name}_score"), Lazy(module, name)
-    return ScoreInfo(name, title, *functions, needs, bounds, meaning, citation, on_request=True, **flags)
+def _label_score(module: str, name: str, title: str, *about: Any, **flags: Any) -> ScoreInfo:
+    return _named_score(module, name, title, "truth", *about, **flags)
 
 
+_on_request = functools.partial(_named_score, on_request=True)
 _UNIT, _SIGNED, _POSITIVE = (0.0, 1.0), (-1.0, 1.0), (0.0, math.inf)
 _V_MEASURE = "Rosenberg and Hirschberg, 2007"
 

@@ -197,16 +197,17 @@ def _sum_ranks(held: Array, lengths: Array) -> tuple[int, int]:
     """Merge two rising arrays. Sum how many of ``held`` are below each length, and how many are up to it."""
     place = last_tie = below = up_to = 0
     for length in lengths:
-        place = through = _first_at_least(held, place, length)
+        place = through = _scan_to(held, place, length)
         if held[place] == length:
-            through = _first_at_least(held, max(place, last_tie), float_of(bits_of(length) + 1))
+            through = _scan_to(held, max(place, last_tie), float_of(bits_of(length) + 1))
             last_tie = through
         below, up_to = below + place, up_to + through
     return below, up_to
 
 
 @helper
-def _first_at_least(held: Array, place: int, length: float) -> int:
+def _scan_to(held: Array, place: int, length: float) -> int:
+    """Return the first place from ``place`` on that holds at least ``length``. It is usually a few ahead."""
     while True:
         reached = splat(length) <= load(held, (place,))
         if reached:
@@ -229,14 +230,10 @@ def _sift(lengths: Array, low: float, high: float, inside: Array, sums: Array) -
     for i in range(0, whole, WIDTH):
         values = load(lengths, (i,))
         shorter, longer = values < splat(low), splat(high) < values
-        n_shorter, shortfall = (
-            n_shorter + select(shorter, one, zero),
-            shortfall + select(shorter, splat(low) - values, zero),
-        )
-        n_longer, excess = (
-            n_longer + select(longer, one, zero),
-            excess + select(longer, values - splat(high), zero),
-        )
+        n_shorter = n_shorter + select(shorter, one, zero)
+        shortfall = shortfall + select(shorter, splat(low) - values, zero)
+        n_longer = n_longer + select(longer, one, zero)
+        excess = excess + select(longer, values - splat(high), zero)
         kept = (shorter | longer) ^ ALL
         while kept:
             inside[count] = lengths[i + first_bit(kept)]

@@ -49,14 +49,10 @@ class Pairs:
         return blocks.run(lambda span: visit(self._runs(slice(*span), weights)), spans, "Comparing all pairs")
 
     def _runs(self, block: slice, weights: Array | None) -> Iterator[Run]:
-        starts, stops, ids = (
-            frozen(self.starts[block], np.int64),
-            frozen(self.stops[block], np.int64),
-            self.rows.ids,
-        )
+        starts, stops = frozen(self.starts[block], np.int64), frozen(self.stops[block], np.int64)
         if (starts == stops).all():
             return
-        distance, room = self.space.distance, np.empty((2, 0))
+        distance, ids, room = self.space.distance, self.rows.ids, np.empty((2, 0))
         for low, tile in distance.tiles(
             self.space.pack(ids[block]), self.rows, int(starts[0]), int(stops[-1])
         ):
@@ -101,11 +97,8 @@ def _gather(
     tile: Array, low: int, starts: Array, stops: Array, link: Choice, scale: float, out: Array
 ) -> int:
     """Write the lengths of the tile's wanted pairs one after another in ``out``, and return their number."""
-    count, factor, zero = (
-        0,
-        splat(scale),
-        splat(0.0),
-    )  # Adding 0 turns -0 into 0, so that bits sort as values do.
+    # Adding 0 turns -0 into 0, so that bits sort as values do.
+    count, factor, zero = 0, splat(scale), splat(0.0)
     for i in range(len(tile)):
         start, stop = max(starts[i] - low, 0), min(stops[i] - low, tile.shape[1])
         if stop - start >= WIDTH:

@@ -39,7 +39,7 @@ def checked_weights(sample_weight: Any, n_rows: int) -> Array | None:
 
 def lightness_of(sample_weight: Any) -> float:
     """Return the number that ``checked_weights`` divides valid weights by."""
-    weights = as_vector(sample_weight, WEIGHT).astype(np.float64)
+    weights = as_vector(sample_weight, WEIGHT).astype(np.float64, copy=False)
     return min(float(weights[weights > 0].mean()), 1.0)
 
 

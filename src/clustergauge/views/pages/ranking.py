@@ -165,7 +165,7 @@ def _candidate_table(ranking: RankingRecord, prefix: str, full: bool) -> Table:
 
 def has_count_table(ranking: RankingRecord) -> bool:
     """Return whether a search chose among segments by their stability and the variation explained."""
-    found = None if ranking._curves else ranking._by_count
+    found = ranking._by_count
     return found is not None and found.are_segments and ranking._searched and len(found.found) > 1
 
 

@@ -28,6 +28,8 @@ _NEAR_THE_EDGE = 0.75
 class Counting(Search):
     """A search of one estimator over its number of clusters."""
 
+    drawn_counts = 0  # The rules' curves take the place of a search's table by count.
+
     def __init__(
         self, study: Study, options: CountOptions, counts: list[int], own: dict[int, Candidate]
     ) -> None:
@@ -94,4 +96,4 @@ class Counting(Search):
         tabulating = Tabulating(self.trials, by_count, self._has_one, self.options.estimator is None)
         curves = tabulating.curves(self._counts, chosen, found.best._judgement.reason == "one_mass")
         decisions = [*found.decisions, *self._notes, *tabulating.decisions]
-        return replace(found, votes=curves.votes, _curves=curves, decisions=decisions)
+        return replace(found, votes=curves.votes, _curves=curves, _by_count=None, decisions=decisions)

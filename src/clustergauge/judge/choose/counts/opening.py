@@ -16,10 +16,7 @@ from ...study import Study
 from ..grid import open_grid
 
 USUAL_COUNTS, MOST_COUNTS = range(1, 21), 500
-_COUNT_PARAMETERS = (
-    "n_clusters",
-    "n_components",
-)  # Spectral clustering has both, and the first is its count.
+_COUNT_PARAMETERS = ("n_clusters", "n_components")  # Spectral clustering has both; the first is its count.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,9 +40,8 @@ def by_clusterers(clusterers: dict[int, Clusterer]) -> Divider:
             elif part.space is space:
                 yield clusterers[count].fit(space).labels
             else:
-                labels = clusterers[count].label(fit := clusterers[count].fit_part(space, rows), part, space)[
-                    0
-                ]
+                fit = clusterers[count].fit_part(space, rows)
+                labels, _how = clusterers[count].label(fit, part, space)
                 labels[rows] = fit.labels
                 yield labels
 
@@ -63,7 +62,7 @@ def gap_statistic(
         rng, rows = generator(seed, Stream.GAP_REFERENCES, turn), np.arange(space.n_rows)
         drawn = space
         if turn:
-            shares = rng.random((space.n_rows, len(corner if sides.ndim == 1 else sides)))
+            shares = rng.random((space.n_rows, len(sides)))
             with blas.one_thread():
                 drawn = Space.euclidean(corner + (shares * sides if sides.ndim == 1 else shares @ sides))
         whole = _inertia(drawn, 0 * rows)
