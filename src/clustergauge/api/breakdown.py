@@ -43,8 +43,8 @@ class Breakdown(Result[Literal["scores"]], BreakdownRecord):
     name : str
     table : DataFrame
         A row for each group, indexed by its key: ``n_rows``, ``n_clusters``, ``n_noise``, ``coverage``,
-        ``verdict``, ``quality``, each score, the count of each status, and the ``reason`` if it failed or
-        lacks a score.
+        ``verdict``, ``quality``, each score, the count of each status, the main ``problem`` unless it is
+        clear, and the ``reason`` if it failed or lacks a score.
     labels : array
         One for each input row, in their order. Labels of different groups have nothing to do with each
         other. A row that was skipped, or could not be clustered, is missing.

@@ -24,11 +24,13 @@ from ..compute import blocks
 from ..data.columns.choosing import STORED_KINDS
 from ..data.columns.lookup import find_column
 from ..data.containers.anndata import is_anndata
+from ..data.metadata.side_inputs import WithIds
 from ..files.guard import guarding
 from ..files.inputs import Inputs, Request, read_inputs
 from ..files.later import read_later
 from ..files.names import read_names
 from ..files.read import ReadOptions
+from ..files.row_names import with_names_and_texts
 from ..files.write import check_out_format, check_tree_format, write_out, write_tree
 from ..geometry.distances.table import Kind, kind_of
 from ..judge.options import Options
@@ -159,6 +161,7 @@ class Job:
         options = _fields_of(Options, vars(common)) | {
             **{name: given for name, (_, given) in zip(vectors, inputs.labels[len(labels) :], strict=True)},
             **inputs.sides,
+            "describe": self._describe_with_ids,
             "metric": common.metric or Options.metric,
             "scale": usual if common.scale is None else common.scale.value,
             "noise": common.noise.value,
@@ -202,7 +205,7 @@ class Job:
         request = Request(common.data, [], self._reading([]), common.key, None, [], sides=sides)
         saved = model._reference
         self.inputs = read_later(request, saved.columns, saved.space.schema, self._stack)
-        return model, self.inputs.data, self.inputs.sides.get("describe")
+        return model, self.inputs.data, self._describe_with_ids
 
     @property
     def _kind(self) -> Kind:
@@ -218,6 +221,11 @@ class Job:
         if len(self.common.describe or ()) > 1:
             raise InputError("Give --describe once. Name several columns as A,B, or put them in one file.")
         return self.common.describe[0] if self.common.describe else None
+
+    @property
+    def _describe_with_ids(self) -> Any:
+        describe, ids = self.inputs.sides.get("describe"), self.inputs.table and self.inputs.table.ids
+        return describe if ids is None else WithIds(describe, ids)
 
     def _reading(self, label_columns: list[str]) -> ReadOptions:
         flags = _fields_of(ReadOptions, vars(self.common) | {"names": ()})  # --names is not about columns.
@@ -298,6 +306,9 @@ class Job:
         if common.out is not None and self.inputs.table is not None:
             whole = len(best.points) == len(best.labels)
             rows = best.points if whole else pd.DataFrame({"cluster": best.labels})
+            if common.data:  # match has no data of its own, whose rows a report would name
+                describe, ignored = self.inputs.sides.get("describe"), split(common.ignore) or []
+                rows = with_names_and_texts(rows, self.inputs.table, describe, ignored)
             decisions += write_out(common.out, self.inputs.table, rows)
         if common.tree is not None:
             write_tree(common.tree, best.tree)

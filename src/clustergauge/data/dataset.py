@@ -89,10 +89,17 @@ class Dataset:
             return pd.Index(self.ids)
         return self.index if self.index.name is not None or self.index.dtype.kind not in "iu" else None
 
+    def positions(self, rows: Array) -> Array:
+        """Return the positions in the input of these rows of the source."""
+        return rows + np.searchsorted(self.skipped - np.arange(len(self.skipped)), rows, "right")
+
     def row_names(self, rows: Array) -> pd.Index:
-        """Return the user's index labels for these rows of the source."""
-        before = np.searchsorted(self.skipped - np.arange(len(self.skipped)), rows, "right")
-        return self.index[rows + before]
+        """Return the name that every output gives these rows of the source: their id, or else their index."""
+        return _names_at(self.positions(rows), self.index, self.ids)
+
+
+def _names_at(positions: Array, index: pd.Index, ids: pd.Series | None) -> pd.Index:
+    return index[positions] if ids is None else pd.Index(ids.iloc[positions])
 
 
 def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dataset:
@@ -169,9 +176,11 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     unlabelled = [np.asarray(np.flatnonzero(found[name].codes < 0)) for name in partial]
     skipped = np.unique(np.concatenate([dropped, *unlabelled]))
     streamed = not isinstance(whole, ArraySource) or (isinstance(X, np.memmap) and is_large(whole.shape))
+    describe = _texts_in(X) if describe is None else describe
+    metadata = metadata_of(describe, table, unmeasured, cells, len(index), reading.ignored_among, reading.ids)
     if len(skipped):
         lacking = f"no label in {list_names(partial, 4)}" if len(found) > 1 and partial else "no label"
-        decisions.append(_skipping_note(index, skipped, dropped, whole, places, names, lacking))
+        decisions.append(_skipping_note(index, metadata.ids, skipped, dropped, whole, places, names, lacking))
     weights, skipped_weights = checked_weights(values_of(weight), len(index)), _NO_ROWS
     if weights is not None:
         if streamed:
@@ -187,9 +196,8 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
         found = {name: _without(each, skipped) for name, each in found.items()}
         true = None if true is None else _without(true, skipped)
     keys = [_key_column(values_of(spec), len(index)) for spec in by]
-    describe = _texts_in(X) if describe is None else describe
     metadata = replace(
-        metadata_of(describe, table, unmeasured, cells, len(index), reading.ignored_among),
+        metadata,
         batch=None if batch is None else encoded(batch, "batch"),
         batch_name=_name_of(batch, "batch"),
         map=map_of(user_map, table, cells, len(index)),
@@ -327,6 +335,7 @@ def _incomplete_rows(block: Block, columns: list[int] | None) -> Array:
 
 def _skipping_note(
     index: pd.Index,
+    ids: pd.Series | None,
     skipped: Array,
     incomplete: Array,
     source: Source,
@@ -349,7 +358,7 @@ def _skipping_note(
         causes.insert(0, "a missing value")
     if len(skipped) == len(index):
         raise InputError(f"Every row has {' or '.join(causes)}. {remedy}")
-    some = ", ".join(str(name) for name in index[skipped[:5]]) + (", …" if len(skipped) > 5 else "")
+    some = ", ".join(map(str, _names_at(skipped[:5], index, ids))) + (", …" if len(skipped) > 5 else "")
     rows = f"{counted(len(skipped), 'row')} ({RowValue(some, 'ids not shown')})"
     return Note("skipped_rows", f"Skipped {rows} with {' or '.join(causes)}. {remedy}")
 

@@ -14,6 +14,8 @@ from .status import Diagnosis, merged_sets
 Verdict = Literal["clear", "weak", "none"]
 # The codes of a verdict's reasons. ``views/sentences/verdict.py`` has the sentence for each.
 Reason = Literal["too_few_clusters", "one_mass", "unrelated", "flawed", "sound"]
+Problem = Literal["all_noise", "one_mass", "lost_groups", "scattered", "split", "merge", "unsure"]
+_FLAWS: tuple[Problem, ...] = ("scattered", "split", "merge", "unsure")  # These are statuses too.
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,24 @@ def judge(comparison: Comparison, diagnoses: list[Diagnosis]) -> Judgement:
     found = Judgement("clear", "sound", *figures)
     is_clear = sound >= tuned.CLEAR and not found.loses_groups and "scattered" not in statuses
     return found if is_clear else Judgement("weak", "flawed", *figures)
+
+
+def main_problem(found: Judgement, diagnoses: list[Diagnosis], sizes: Array) -> Problem | None:
+    """Return what most needs mending, or None if the verdict is clear."""
+    if found.verdict == "clear":
+        return None
+    if not diagnoses:
+        return "all_noise"
+    if found.n_groups < 2 or found.reason == "one_mass":
+        return "one_mass"
+    if found.reason == "too_few_clusters":
+        return "lost_groups" if found.loses_groups else "split"
+    statuses = np.array([each.status for each in diagnoses])
+    clustered = (1 - found.noise_share) / sizes.sum()
+    shares: dict[Problem, float] = {name: sizes[statuses == name].sum() * clustered for name in _FLAWS}
+    shares["lost_groups"] = found.noise_share
+    worst = max(shares, key=shares.__getitem__)
+    return "scattered" if found.reason == "unrelated" and worst != "split" else worst
 
 
 def lost_groups(comparison: Comparison) -> Array:

@@ -1,7 +1,7 @@
 """Everything that one command reads: its data, and the labels that go with it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..data.containers.sources import is_large
 from ..data.labels.codes import encode
 from .missing import blank_matrix
 from .read import ReadOptions, Table, column_meant, read_labels, read_table
+from .row_names import ids_of
 from .streams import NpySource, ParquetLabels, ParquetSource, is_parquet
 
 
@@ -54,11 +55,15 @@ def read_inputs(request: Request, *, may_stream: bool, on_workers: bool = False)
 
 
 def inputs_of(table: Table, request: Request, may_stream: bool, on_workers: bool = False) -> Inputs:
-    missing = request.options.missing
+    missing, about_sides = request.options.missing, list[Note]()
+    table = replace(table, ids=ids_of(table, request.key, request.ignore))
+    sides = _sides(request, table, about_sides)
+    if table.ids is None and isinstance(side := sides.get("describe"), pd.DataFrame):
+        table = replace(table, ids=ids_of(Table("", side), None, request.ignore))
     found = [read_labels(spec, table, request.options, key=request.key) for spec in request.labels]
-    decisions = [*table.decisions, *(note for each in found for note in each.decisions)]
+    decisions = [*table.decisions, *(note for each in found for note in each.decisions), *about_sides]
     labels = [(each.name, each.values if each.column is None else each.column) for each in found]
-    data, sides = table.data, _sides(request, table, decisions) | _known(request, table, decisions)
+    data, sides = table.data, sides | _known(request, table, decisions)
     if keys := [key for spec in request.by for key in _groups(spec, request, table, decisions)]:
         sides["by"] = keys if keys[1:] else keys[0]
     decisions += _marks_in_labels(missing, (each.values for each in found))

@@ -113,9 +113,9 @@ def with_ids(files: list[LabelFile], key: str | None, notes: list[Note]) -> list
 
 def _keys(table: Table, key: str) -> pd.Series:
     try:
-        if table.frame is None:
+        if table.keyed is None:
             raise InputError("It has no named columns. Omit --key to match by position.")
-        return table.frame[find_column(table.frame, key)]
+        return table.keyed[find_column(table.keyed, key)]
     except InputError as error:
         raise InputError(f"Cannot match {table.path} by --key. {error}") from None
 
@@ -127,7 +127,7 @@ def read_known(spec: str, table: Table, options: ReadOptions, key: str | None, a
         return read_labels(spec, table, options, key=key)
     found = read_label_file(spec, options.for_other_file(), key)
     frame, labels, notes = found.table.frame, found.labels, found.notes
-    if frame.shape[1] > 1 and (key := key or shared_key(frame, table.frame, labels.name, notes)) is not None:
+    if frame.shape[1] > 1 and (key := key or shared_key(frame, table.keyed, labels.name, notes)) is not None:
         own, theirs = comparable_keys(_keys(found.table, key), _keys(table, key))
         if not are_hints:
             return LabelInput(spec, None, Keyed(labels.set_axis(pd.Index(own)), pd.Index(theirs)), notes)

@@ -32,7 +32,7 @@ def read_label_table(
     notes: list[Note],
 ) -> pd.Series:
     """Return the labels in the order of the rows of ``table``. The caller checks their number."""
-    n_rows, data = table.data.shape[0], table.frame
+    n_rows, data = table.data.shape[0], table.keyed
     if column is None and (lone := lone_column(local, options, n_rows, notes)) is not None:
         table.match_by_position(key, notes)
         return lone

@@ -54,7 +54,7 @@ def read_labels(
     if path is None:
         others = f" The data's other arrays are {', '.join(arrays)}." if arrays else ""
         raise InputError(f"There is no labels file {spec!r}. Check the path.{others}")
-    if key is not None and frame is None:
+    if key is not None and table.keyed is None:
         raise InputError("--key needs data with named columns. Omit it to match by position.")
 
     notes: list[Note] = []

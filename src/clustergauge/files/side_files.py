@@ -129,11 +129,11 @@ def _in_order(
                 f"it has {len(side):,} rows, and the data has {n_rows:,}. Give one for each, or match them "
                 f"on a shared column with --key.{hint if len(side) == n_rows - 1 else ''}"
             )
-        check_order(side, [], table.frame, table.order_doubt)
+        check_order(side, [], table.keyed, table.order_doubt)
         return chosen.reset_index(drop=True)
-    if table.frame is None:
+    if table.keyed is None:
         raise InputError("--key needs data with named columns. Omit it to match by position.")
-    own, theirs = (frame[find_column(frame, key)] for frame in (side, table.frame))
+    own, theirs = (frame[find_column(frame, key)] for frame in (side, table.keyed))
     places = matched(
         pd.Series(np.arange(len(side)), side.index), own, theirs, notes, what=("entry", "entries")
     )

@@ -77,6 +77,7 @@ class Table:
     as_written: dict[Any, Any] = field(default_factory=dict, repr=False)
     batches: Callable[[], Iterable[Any]] | None = field(default=None, repr=False)
     order_doubt: str | None = None  # why another program may have seen the rows in another order
+    ids: Any = None  # the Series that names the rows, if they are not only numbered
 
     @functools.cached_property
     def frame(self) -> Any:
@@ -86,6 +87,11 @@ class Table:
         name = self.data.obs.index.name
         name = "obs_names" if name is None or name in self.data.obs else name
         return self.data.obs.reset_index(names=name, allow_duplicates=True)
+
+    @property
+    def keyed(self) -> Any:
+        """Return the table in which another file's ids are sought, if there is one."""
+        return self.ids.to_frame() if self.frame is None and self.ids is not None else self.frame
 
     def match_by_position(self, key: str | None, notes: list[Note]) -> None:
         """Allow another file's rows to be matched by position. Raise if this table's order is in doubt."""

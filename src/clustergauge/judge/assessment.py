@@ -20,6 +20,7 @@ from .explain.batches import check_batches
 from .explain.centres import centres_of
 from .explain.hinted import hinted_of
 from .explain.names import checked_titles, with_names
+from .explain.other_labelings import with_labelings_as_categories
 from .explain.pictures import k_distances_of, picture_of
 from .explain.profiles import DESCRIBING, MOST_DESCRIBED, Profiles, in_users_units, profiles_of
 from .explain.rules import unreachable_names
@@ -47,6 +48,7 @@ def assess(
     the labels that it had before it was refined.
     """
     assert candidate.labels is not None
+    study = with_labelings_as_categories(study)
     dataset, space, clusterer, truth = study.dataset, study.space, candidate.clusterer, study.dataset.truth
     scoring = Scoring(study, space, candidate.labels, truth)
     scores, clusters = scoring.all(), scoring.clusters
@@ -114,6 +116,7 @@ def assess(
         _row_ids=dataset.row_ids,
         _leaves=leaves,
         _side_sizes=side_sizes(scoring.held_clusters, trust),
+        _reserved_labels=[*study.options.noise_labels, *((lineage and lineage._next.retired) or ())],
         _coverage=study.input_coverage(clusters),
         _shared_truths=[] if truth is None else truth.names[_shared(study, truth)].tolist(),
         _support=profiles.support,

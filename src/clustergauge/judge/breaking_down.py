@@ -19,6 +19,7 @@ from ..data.labels.codes import Labels, encode, joined, named
 from ..data.labels.titles import key_of
 from ..data.metadata.groups import Groups
 from ..diagnosis.status import STATUSES
+from ..diagnosis.verdict import main_problem
 from ..duplicates.copies import has_distinct_rows
 from ..metrics.inputs import coverage_of
 from ..metrics.score import Score
@@ -114,6 +115,8 @@ def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: lis
         decisions=_merged_notes([each.decisions for each in outcomes], keys, shared, len(done)) + decisions,
         _warnings=warnings,
         _scores=[each.scores for each in outcomes],
+        _method=done[0].figures["method"],
+        _n_skipped=len(points) - int(table["n_rows"].sum()),
         _coverages=coverages,
         _are_shared=shared,
         _coverage=float(np.round(coverages @ groups.rows.sizes / len(points), 12)),
@@ -145,10 +148,13 @@ def _score_group(opening: Opening, rows: Array, has_verdict: bool) -> _Outcome:
             "input_coverage": study.input_coverage(clusters),
             "is_shared": has_distinct_rows(study.space, FEWEST_SHARING),
             "reason": reason,
+            "method": candidate.call or candidate.name,
         }
         if has_verdict:
             judged = judged_of(study, clusters)
             figures |= {"verdict": judged.judgement.verdict, "quality": judged.quality}
+            if study.space.n_rows >= FEWEST_ROWS:
+                figures["problem"] = main_problem(judged.judgement, judged.diagnoses, clusters.sizes)
             figures |= {
                 status: sum(each.status == status for each in judged.diagnoses) for status in STATUSES
             }
@@ -187,6 +193,8 @@ def _table(outcomes: list[_Outcome], keys: pd.Index, names: list[str]) -> pd.Dat
             intervals = np.array([score.interval or (None, None) for score in scores], float)
             columns[f"{name}_low"], columns[f"{name}_high"] = intervals.T
     columns |= {status: figures(status, "Int64") for status in STATUSES if has_verdicts}
+    if has_verdicts:
+        columns["problem"] = figures("problem", object)
     if any("stability" in each.figures for each in outcomes):
         columns["stability"] = figures("stability", float)
     return pd.DataFrame(columns | {"reason": figures("reason", object)}, keys)

@@ -20,6 +20,7 @@ from ..data.containers.anndata import annotated
 from ..data.containers.sources import ArraySource
 from ..data.dataset import Dataset, load
 from ..data.metadata.groups import part_of
+from ..data.metadata.side_inputs import without_ids
 from ..geometry.distances.table import METRICS, kind_of
 from ..geometry.space import Space
 from ..metrics.registry import INTERNAL, by_default
@@ -68,6 +69,7 @@ class Opening:
                 raise InputError(f"{LOG} does not apply to a pipeline. Make the logarithm one of its steps.")
             options.with_column_weights(metric_spec)  # this refuses column weights that nothing would use
         self._needs_input = not piped or bool(bare or ours or options.in_degrees or kind.is_mixed)
+        describe, ids = without_ids(options.describe)
         self._reading = Reading(
             columns,
             options.ignored_columns,
@@ -80,7 +82,8 @@ class Opening:
             may_be_mixed=metric_spec.is_euclidean and not piped,
             weights=options.sample_weight,
             noise_labels=options.noise_labels,
-            describe=options.describe,
+            describe=describe,
+            ids=ids,
             batch=options.batch,
             map=options.map,
             hints=options.hints,

@@ -15,8 +15,8 @@ import pandas as pd
 from .._base.errors import InputError
 from .._base.types import Array
 from ..compute import blocks
-from ..data.containers.arrays import EXACT_FLOATS
 from ..data.labels.codes import Labels, Partition, encode, named
+from ..data.labels.fresh import FreshLabels
 from ..data.labels.titles import key_of
 from ..diagnosis.verdict import lost_groups
 from ..duplicates.distinct import Distinct
@@ -223,32 +223,17 @@ def _relabelled(study: Study, state: State, _: Iterator[int]) -> tuple[Array, in
 
 
 def _names_of(ids: Array, first: Array, given: Array, reserved: list[Any]) -> Array:
-    """Return the label of each id, and last that of the noise. Their type changes only if it must.
-
-    A new cluster gets the next free number. Among names, it is named after the cluster that it came from.
-    """
+    """Return the label of each id, and last that of the noise. Their type changes only if it must."""
     used = encode(ids).partition("exclude")
     new = np.flatnonzero(used.names >= len(given)).tolist()
     if not new and min(ids.min(), first.min()) >= 0:
         return np.append(given, given[:1])  # No row has the last of these.
-    are_numbers = given.dtype.kind in "iufb" and given.max(initial=0) < EXACT_FLOATS / 2
-    names: list[Any] = (given + 0).tolist() if are_numbers else pd.Index(given).tolist()
-    names = [name.decode(errors="replace") if isinstance(name, bytes) else name for name in names]
-    taken, numbers = (
-        {*map(key_of, [*names, *reserved])},
-        itertools.count(int(max([-1, *names])) + 1 if are_numbers else 0),
-    )
-    noise = -1 if are_numbers or not all(isinstance(name, str) for name in names) else "-1"
-    names += [noise] * (max(int(ids.max()) + 1 - len(names), 0) + 1)
+    fresh = FreshLabels(given, reserved)
+    noise = -1 if fresh.are_numbers or not all(isinstance(name, str) for name in fresh.given) else "-1"
+    names = fresh.given + [noise] * (max(int(ids.max()) + 1 - len(given), 0) + 1)
     for code in new:
-        origin = np.bincount(first[used.members(code)] + 1).argmax() - 1
-        stem = "noise" if origin < 0 else names[origin]
-        options = (
-            numbers if given.dtype.kind in "iufb" else (f"{stem}_{number}" for number in itertools.count(2))
-        )
-        names[used.names[code]] = name = next(each for each in options if key_of(each) not in taken)
-        taken.add(key_of(name))
-    return np.array(names, None if are_numbers else object)
+        names[used.names[code]] = fresh.child_of(int(np.bincount(first[used.members(code)] + 1).argmax()) - 1)
+    return np.array(names, None if fresh.are_numbers else object)
 
 
 def _labels_of(ids: Array, names: Array) -> Labels:

@@ -56,6 +56,7 @@ class EvaluationRecord:
     _row_ids: pd.Index | None  # None if the rows are only numbered
     _leaves: Array  # by code, the node in ``tree``
     _side_sizes: dict[int, list[int]]  # by code, the rows on each side of a split
+    _reserved_labels: list[Any]  # labels that no cluster has, and that no new one may take
     _quality_before: Score | None = None  # given if refining changed the labels
     _coverage: float  # the share of all input rows, counting skipped ones, that are in a cluster
     _shared_truths: list[Any]  # the true labels that enough distinct rows have
@@ -76,6 +77,7 @@ class TableRow:
     failed: bool
     method_title: str
     takes_count: bool  # whether its method was run over a range of cluster counts
+    result_name: str | None  # the name of its result on all rows, if it was a finalist
     eps: float | None  # the radius of a DBSCAN that a search proposed, in the user's unit
 
 
@@ -118,6 +120,8 @@ class BreakdownRecord:
     command: str = ""
     _warnings: list[Note]
     _scores: list[dict[str, Score]]  # each group's scores
+    _method: str  # as in an evaluation
+    _n_skipped: int
     # These are the shares of input rows, counting skipped ones, that are in a cluster: by group, and overall.
     _coverages: list[float]
     _coverage: float

@@ -32,17 +32,24 @@ def ranked_by(table: pd.DataFrame) -> str:
     return next((name for name in names if SCORES[name].needs == "truth"), names[0] if names else "coverage")
 
 
-def worst_of(table: pd.DataFrame) -> list[int]:
-    """Return the positions of the worst groups, by verdict and then by score.
-
-    The largest groups without a score come first, but fill at most half of the list.
-    """
-    name = ranked_by(table)
+def worst_first(table: pd.DataFrame) -> list[int]:
+    """Return the positions of the judged groups: the largest without a score, then by verdict and score."""
     is_judged = (table["n_clusters"].notna() & (table["n_rows"] >= FEWEST_ROWS)).to_numpy()
-    badness, ranks = _badness(table, name).to_numpy(), table["verdict"].map(_RANKS).to_numpy(float)
+    badness, ranks = (
+        _badness(table, ranked_by(table)).to_numpy(),
+        table["verdict"].map(_RANKS).to_numpy(float),
+    )
     unscored = np.flatnonzero(is_judged & np.isnan(badness))
     unscored = unscored[np.argsort(-table["n_rows"].to_numpy()[unscored], kind="stable")]
     scored = np.flatnonzero(is_judged & ~np.isnan(badness))
-    scored = scored[np.lexsort((-badness[scored], np.nan_to_num(ranks[scored])))]
-    room = max(_MOST_WORST // 2, _MOST_WORST - len(scored))
-    return [*unscored[:room].tolist(), *scored.tolist()][:_MOST_WORST]
+    return [
+        *unscored.tolist(),
+        *scored[np.lexsort((-badness[scored], np.nan_to_num(ranks[scored])))].tolist(),
+    ]
+
+
+def worst_of(table: pd.DataFrame) -> list[int]:
+    """Return the positions of the few worst groups. Those without a score fill at most half of the list."""
+    order, has_score = worst_first(table), table[ranked_by(table)].notna().to_numpy()
+    unscored, scored = ([place for place in order if has_score[place] == wanted] for wanted in (False, True))
+    return [*unscored[: max(_MOST_WORST // 2, _MOST_WORST - len(scored))], *scored][:_MOST_WORST]

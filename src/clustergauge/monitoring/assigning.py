@@ -14,6 +14,7 @@ from .._base.words import counted, list_names
 from ..data.containers.principal_axes import OWN_AXES
 from ..data.labels.codes import named
 from ..data.metadata.row_names import aligned, index_of
+from ..data.metadata.side_inputs import without_ids
 from ..judge.explain.identities import FEWEST_SHARING
 from ..judge.explain.support import Support
 from ..judge.explain.tables import titles_at
@@ -37,9 +38,10 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Assignment
     """Label the rows of ``X`` with a saved model, and test them for drift."""
     later = later_rows(X, reference.columns, reference.space.schema)
     decisions, k, n_given = list(later.decisions), reference.n_clusters, len(later.index)
+    describe, ids = without_ids(describe)
     describe = aligned(describe, index_of(X if later.table is None else later.table), "describe", decisions)
     # The metadata is read before the rows, so that a mistake in it wastes no work.
-    metadata = None if describe is None else later.metadata(describe, reference.columns)
+    metadata = None if describe is None else later.metadata(describe, reference.columns, ids)
     labeller, rng = Labeller(reference, later), generator(seed, Stream.DRIFT)
     room = MOST_VALUES * len(reference.codes) // max(reference.rows.size, 1)
     count = int(np.clip(room, _FEWEST_SAMPLED, _MOST_SAMPLED))
@@ -76,7 +78,7 @@ def assign(reference: Reference, X: Any, describe: Any, seed: int) -> Assignment
         points["cluster_title"] = titles_at(reference.about["title"], places)
     new_groups, support = _group_table(reference.names, found, points, n_rows), list[Support]()
     if found is not None:
-        metadata = (metadata or later.metadata(None, reference.columns)).of_rows(sample.ids, sample.ids)
+        metadata = (metadata or later.metadata(None, reference.columns, ids)).of_rows(sample.ids, sample.ids)
         study = describer.study_of(sample.rows, later.index[sample.ids], metadata)
         descriptions, support = describe_groups(study, groups)
         new_groups = new_groups.assign(**descriptions)

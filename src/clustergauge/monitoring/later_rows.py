@@ -56,11 +56,11 @@ class LaterRows:
         decisions = [_taken_in_order(names)]
         return cls(source, columns.places_in_array(len(names), decisions), index, schema, {}, decisions)
 
-    def metadata(self, describe: Any, columns: SavedColumns) -> Metadata:
+    def metadata(self, describe: Any, columns: SavedColumns, ids: pd.Series | None) -> Metadata:
         """Return what describes the rows: ``describe``, and the columns that are not measured."""
         table = self.table if self.cells is None else self.cells.obs
         spare = None if table is None else table.loc[:, ~table.columns.isin(self.measured)]
-        return metadata_of(describe, table, spare, self.cells, len(self.index), columns.ignored_among)
+        return metadata_of(describe, table, spare, self.cells, len(self.index), columns.ignored_among, ids)
 
 
 def later_rows(X: Any, columns: SavedColumns, schema: Schema) -> LaterRows:

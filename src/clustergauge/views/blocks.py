@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
-from .._base.types import Array
-
 Medium = Literal["summary", "report"]
 Painter = Callable[[Any], None]  # draws on the Matplotlib axes that it is given
 Size = tuple[float, float]  # in inches
@@ -34,6 +32,7 @@ class Text(Block[str]):
 
     lead: str = ""  # bold words before the content
     remark: str = ""  # faint words after it
+    link: str = ""  # the anchor of the section where the reader can act on it
 
 
 @dataclass(frozen=True)
@@ -43,12 +42,23 @@ class Items(Block[Sequence[Text]]):
     title: str = ""
 
 
+class Mark(NamedTuple):
+    """What ties a line or a card to its cluster on the map."""
+
+    code: int
+    light: str  # its colour on a light page
+    dark: str
+    name: str | None  # the user's name for it, or None where that is not to be shown
+
+
 @dataclass(frozen=True)
 class Table(Block[list[list[str]]]):
     headings: list[str]
     column_styles: list[str]  # "number" aligns right, "words" aligns left, and further classes may follow
     footnote: str = ""
-    marks: Sequence[tuple[int, str]] = ()  # each row's cluster code and colour, which link it to the map
+    marks: Sequence[Mark] = ()  # one for each row
+    is_searched: bool = False  # whether the report's search hides the rows that do not match
+    is_matrix: bool = False  # whether it is read down its columns too, so that a phone must keep them in line
 
 
 class Counts(Block[Mapping[str, int]]):
@@ -69,7 +79,8 @@ class Card(Block[Blocks]):
     title: str
     remark: str
     badge: str = ""  # a status
-    mark: tuple[int, str] | None = None  # the cluster's code and colour
+    mark: Mark | None = None
+    words: str = ""  # after the title, where the reader can put a name instead
 
 
 class Cards(_ForReport[Sequence[Card]]):
@@ -83,13 +94,45 @@ class Plot(NamedTuple):
 
 
 class Plots(_ForReport[Sequence[Plot]]):
-    """Plots side by side. Each is an image of its own, so that they can stack."""
+    """Plots side by side. Each is an image of its own, so that they can stack. A terminal leaves them out."""
+
+
+class Columns(_ForReport[Sequence[Blocks]]):
+    """Columns side by side, which stack on a phone."""
+
+
+class Share(NamedTuple):
+    label: str
+    words: str
+    share: float
+    mark: Mark | None
+    remark: str = ""
+
+
+class Shares(_ForReport[Sequence[Share]]):
+    """A bar for each of a few clusters or families."""
+
+
+class Branch(NamedTuple):
+    """A cluster in the tree beside the map, or a family if it has members."""
+
+    label: str
+    words: str
+    size: str
+    status: str = ""
+    mark: Mark | None = None
+    members: Sequence["Branch"] = ()
+    number: int = -1  # a family's place in the script's list
 
 
 @dataclass(frozen=True)
-class InteractiveMap(_ForReport[Plot]):
-    """A map whose rows the reader can point at. A page has at most one."""
+class Desk(Block[Plot]):
+    """A map to search and zoom, with a tree beside it. A page has at most one. A notebook shows its plot."""
 
-    points: Callable[[], Array]  # returns the plot's points, whose layout is slow and which no summary needs
-    rows: Callable[[], dict[str, Any]]  # returns what report.js knows of those points
-    hint: str
+    # These are slow, and no summary needs them.
+    tree: Callable[[], Sequence[Branch]]
+    data: Callable[[], dict[str, Any]]  # what the report's script knows of the clusters and rows
+
+
+class Downloads(_ForReport[bool]):
+    """The buttons that save the reader's decisions."""

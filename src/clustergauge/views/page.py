@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._base.notes import Note
-from .blocks import Block, Blocks, Heading, Items, Medium, Painter, Plot, Plots, Size, Text
+from .blocks import Block, Blocks, Items, Medium, Painter, Plot, Plots, Size, Text
 
 PLOT_SIZE = (5.6, 4.6)
 BLANK_LINE = Text(" ", only="summary", style="blank")
@@ -19,6 +19,8 @@ class Section:
     title: str  # shown in the report only
     blocks: Blocks
     summary_rank: int | None = 0  # a summary sorts its sections by this, and leaves out those with None
+    anchor: str = ""
+    is_scripted: bool = False  # whether it is of use only where scripts run
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Page:
     tone: str = "clear"  # the verdict whose colour the page has
     decisions: Sequence[Note] = ()
     command: str = ""
+    method: Blocks = ()  # how it was measured, which the report gives last
     plots: Mapping[str, Painter] = field(default_factory=dict)  # each kind of plot(), the default first
     overview: Sequence[Sequence[Painter]] = ()  # the rows of plots that plot() draws if no kind is given
     plot_size: Size = PLOT_SIZE  # of the default plot, and of each plot in the overview
@@ -65,9 +68,9 @@ def rows_notice(has_rows: bool, what: str) -> Text:
     return aside("This page holds no row's id or text. A map still has a dot for each row.")
 
 
-def plain_header(headline: str, answer: str, findings: list[Note], space: str) -> Blocks:
+def plain_header(answer: str, findings: list[Note], space: str) -> Blocks:
     steps = notes(findings, style="numbered")
-    return [Heading(headline), Text(answer, style="answer"), steps, BLANK_LINE, Text(space, style="aside")]
+    return [Text(answer, style="answer"), steps, BLANK_LINE, Text(space, only="summary", style="aside")]
 
 
 def one_plot(paint: Painter, alt: str, size: Size = (5.2, 4.3)) -> Plots:

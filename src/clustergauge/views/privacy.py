@@ -23,7 +23,6 @@ def without_rows(result: EvaluationRecord) -> EvaluationRecord:
     is_drawn = np.array([not support[code].hides(CENTRE) for code in picture.profile_codes], bool)
     picture = replace(
         picture,
-        misfiled=replace(picture.misfiled, codes=np.empty(0, int)),
         profile_codes=picture.profile_codes[is_drawn],
         contrasts=picture.contrasts[is_drawn],
     )

@@ -52,6 +52,21 @@ def listing(ranking: RankingRecord) -> pd.DataFrame:
     return ranking.table.join(known.assign(short_name=[short(name) for name in known["short_name"]]))
 
 
+def numbered_candidates(ranking: RankingRecord) -> pd.DataFrame:
+    """Return the candidates that are listed, each with the ``number`` that it has on every map and table.
+
+    A finalist has the figures of its labels for all rows, as its map does, and not those of a sample.
+    """
+    table = listing(ranking)
+    for each in (ranking.best, *ranking.alternatives):
+        figures = short(each._short_name), each.n_clusters, 1 - each.n_noise / each.n_rows
+        table.loc[table["result_name"] == each.name, ["short_name", "n_clusters", "coverage"]] = figures
+    if ranking._searched:
+        is_distinct = table["same_as"].isna() & table["reason"].isna()
+        table = table[is_distinct | table["result_name"].notna()]
+    return table.assign(number=np.arange(len(table)) + 1)
+
+
 def leaders(ranking: RankingRecord) -> list[EvaluationRecord]:
     return [ranking.best, *ranking.alternatives][:LEVELS]
 

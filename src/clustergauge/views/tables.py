@@ -27,6 +27,11 @@ def cells_of(table: pd.DataFrame, name: str, form: Callable[[Any], str]) -> list
     return [cell(value, form) for value in table[name]] if name in table else [""] * len(table)
 
 
+def row_heading(names: pd.Index) -> str:
+    """Return the heading of a column of rows' names."""
+    return "Row" if names.name is None or names.name == "row" else "Id"
+
+
 def with_counting(footnote: str, ids: pd.Index, every_row: pd.Index) -> str:
     """Add to a footnote where the rows' numbers start, if the listed ``ids`` are only such numbers."""
     if ids.name is None and isinstance(every_row, pd.RangeIndex):

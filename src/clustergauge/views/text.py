@@ -11,6 +11,8 @@ _CONTROLS = re.compile(
     "\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"  # marks that turn or break a line
     "\ud800-\udfff\ufffe\uffff]"  # not characters at all
 )
+_DIRECTION_MARKS = "\u061c\u200e\u200f"
+_NUMBER = re.compile(r"[-+−<>]?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?%?")
 _PLAINER = {"─": "-", "–": "-", "−": "-", "…": "...", "×": "x", "±": "+/-", "°": " deg"}
 
 
@@ -29,6 +31,19 @@ def plain(text: str, style: str = "") -> Text:
     return Text(harmless(with_row_values(text)), style)
 
 
+def inert(text: str) -> str:
+    """Return text for a page. Unlike a terminal, it can confine the marks that right-to-left text needs."""
+    return _CONTROLS.sub(
+        lambda found: found[0] if found[0] in _DIRECTION_MARKS else repr(found[0])[1:-1], text
+    )
+
+
 def clipped(text: object, most: int) -> str:
+    """Return the text on one line of at most ``most`` characters. A number is kept whole or dropped whole."""
     line = " ".join(str(text).split())
-    return line if len(line) <= most else f"{line[: most - 1]}…"
+    if len(line) <= most:
+        return line
+    end = most - 1
+    # A text that is one long number, such as an id, has to be cut.
+    end = next((at.start() or end for at in _NUMBER.finditer(line) if at.start() < end < at.end()), end)
+    return f"{line[:end].rstrip(' (')}…"

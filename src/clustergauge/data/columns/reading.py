@@ -43,6 +43,7 @@ class Reading:
     weights: Any = None
     noise_labels: Sequence[Any] = ()
     describe: Any = None
+    ids: pd.Series | None = None  # the rows' ids, if the command line has found them
     batch: Any = None
     map: Any = None
     hints: Any = None

@@ -69,10 +69,12 @@ def metadata_of(
     cells: AnnDataParts | None,
     n_rows: int,
     ignored: Callable[[Sequence[Any]], list[Any]],
+    ids: pd.Series | None = None,
 ) -> Metadata:
     """Gather the metadata: first ``spec`` (describe=), then an AnnData's genes, then unmeasured columns.
 
     ``ignored(names)`` returns the column names that the user ignores, which are left out of the metadata.
+    Unless ``ids`` are given, they are sought among the columns.
     """
 
     def shown(frame: pd.DataFrame) -> pd.DataFrame:
@@ -102,13 +104,13 @@ def metadata_of(
         texts, features = [*texts, text], features + amounts
     joined = pd.concat([each.reset_index(drop=True) for each in texts], axis=1) if texts else None
     holders = [each for each in (table, None if spec is None else side) if each is not None]
-    found = (_ids_in(holder, ignored(holder.columns[:_MOST_EXAMINED])) for holder in holders)
-    ids = None if cells else next((each for each in found if each is not None), None)
+    found = (ids_in(holder, ignored(holder.columns[:_MOST_EXAMINED])) for holder in holders)
+    ids = None if cells else next((each for each in (ids, *found) if each is not None), None)
     features = [each.without(ignored(each.names)) for each in features]
     return Metadata(joined, prose, features, spec is not None or cells is not None, ids)
 
 
-def _ids_in(table: pd.DataFrame, ignored: list[Any]) -> pd.Series | None:
+def ids_in(table: pd.DataFrame, ignored: list[Any]) -> pd.Series | None:
     """Return a column of unique row ids, if there is one and the index is only row numbers."""
     if not isinstance(table.index, pd.RangeIndex):
         return None

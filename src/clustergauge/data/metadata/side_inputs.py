@@ -1,6 +1,7 @@
 """Validate the ``describe`` and ``map`` options, and convert each to one form."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,18 @@ _MOST_NAMES = 200  # A longer list of strings holds texts, and not names of colu
 class UserMap(NamedTuple):
     points: Array  # NaN for a row that has no coordinates
     titles: tuple[str, str]
+
+
+@dataclass(frozen=True)
+class WithIds:
+    """The ``describe`` option with the rows' ids, which the command line can find outside the data."""
+
+    describe: Any
+    ids: pd.Series
+
+
+def without_ids(spec: Any) -> tuple[Any, pd.Series | None]:
+    return (spec.describe, spec.ids) if isinstance(spec, WithIds) else (spec, None)
 
 
 def column_names(spec: Any, n_rows: int) -> list[Any]:

@@ -11,7 +11,7 @@ import duckdb
 import pyarrow
 import pyarrow.parquet
 
-from ..formulas import escape_formula, escape_formula_sql
+from ..._base.formulas import escape_formula, escape_formula_sql
 from . import sql
 from .parquet_types import OWN_KEY
 

@@ -12,10 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..._base.formulas import unescape_formula
 from ..._base.notes import Note
 from ..._base.words import list_names
 from ...compute import blocks
-from ..formulas import unescape_formula
 from ..table import ReadOptions
 from .numbers import (
     SAMPLE_CELLS,

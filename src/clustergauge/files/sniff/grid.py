@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..._base.errors import InputError
+from ..._base.formulas import unescape_formula
 from ..._base.notes import Note
 from ..._base.row_values import RowValue
-from ..formulas import unescape_formula
 from ..table import ReadOptions
 from .cells import MISSING_IN_NUMBERS, distinct_names
 from .numbers import is_number, readings

@@ -9,7 +9,7 @@ from ..._base.types import Array
 from ...data.labels.codes import named
 from ...hierarchy.asking import disputes, rows_to_ask
 from ...hierarchy.building import Hierarchy
-from ..explain.examples import names_of, texts_of
+from ..explain.examples import texts_of
 from ..groups import groups_of
 from ..hinting import hinting_of
 from ..results import EvaluationRecord
@@ -41,11 +41,10 @@ def rows_to_label(trials: Trials, leaders: Sequence[Trial], best: EvaluationReco
         asked = rows[
             rows_to_ask([codes + 1 for codes in labelings], [none] * len(labelings), weights, _ASKED)
         ]
-    dataset = study.dataset
-    positions = np.arange(len(dataset.index))[dataset.used][asked] if len(dataset.skipped) else asked
+    positions = study.dataset.positions(asked)
     clusters = named(best.clusters["label"].to_numpy(), np.asarray(best._codes[positions]))
     columns = {"position": positions, "cluster": clusters, "text": texts_of(study, asked)}
-    return pd.DataFrame(columns, index=names_of(study, asked))
+    return pd.DataFrame(columns, index=study.dataset.row_names(asked))
 
 
 def _by_hierarchy(hierarchy: Hierarchy, places: Array, hinted: Array, weights: Array) -> Array:

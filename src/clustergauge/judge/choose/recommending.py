@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -88,7 +89,7 @@ def recommend(proposer: Proposer) -> RankingRecord:
     first, *others = finalists = [_finalist(trials, trial, trial is shortlist[0]) for trial in shortlist]
     grounds = grounds_of(study, first.trial.rating, others[0].trial.rating if others else UNRATED)
     best = first.result
-    table, rows = table_of(trials, proposer.cells(finalists))
+    table, rows = table_of(trials, proposer.cells(finalists), finalists)
     ordered.insert(0, first.trial)
     labelings = [
         (each.candidate.short_name or each.candidate.name, each.n_clusters, each.codes) for each in ordered
@@ -147,7 +148,9 @@ def score_columns(scores: dict[str, Score]) -> dict[str, Any]:
     return cells
 
 
-def table_of(trials: Trials, cells: dict[Trial, dict[str, Any]]) -> tuple[pd.DataFrame, list[TableRow]]:
+def table_of(
+    trials: Trials, cells: dict[Trial, dict[str, Any]], finalists: Sequence[Finalist] = ()
+) -> tuple[pd.DataFrame, list[TableRow]]:
     """Return the table of all candidates, best first. Those with equal labels share a rating and scores."""
     rows, ranks = [], list[tuple[Any, ...]]()
     against_truth, has_hints = partial_scores(trials), trials.study.dataset.hints is not None
@@ -169,13 +172,15 @@ def table_of(trials: Trials, cells: dict[Trial, dict[str, Any]]) -> tuple[pd.Dat
     columns = [key for key in (*_FIRST, *middle, *_LAST) if key in found]
     order = sorted(range(len(rows)), key=ranks.__getitem__)
     table = pd.DataFrame([rows[at] for at in order], columns=columns).astype({"n_clusters": "Int64"})
-    return table, [_table_row(trials, trials.all[at]) for at in order]
+    names = {each.trial: each.result.name for each in finalists}
+    return table, [_table_row(trials, trials.all[at], names.get(trials.all[at])) for at in order]
 
 
-def _table_row(trials: Trials, trial: Trial) -> TableRow:
+def _table_row(trials: Trials, trial: Trial, result_name: str | None) -> TableRow:
     candidate, method, eps = trial.candidate, trial.candidate.proposed_by, None
     if method is not None and isinstance(candidate.clusterer, Dbscan):
         unit = EARTH_RADIUS_KM if trials.study.options.in_degrees else 1
         eps = candidate.clusterer.radius(candidate.space) * unit
     title, takes_count = (method.title, bool(method.with_count)) if method else (candidate.method, True)
-    return TableRow(candidate.short_name or candidate.name, trial.labels is None, title, takes_count, eps)
+    name = candidate.short_name or candidate.name
+    return TableRow(name, trial.labels is None, title, takes_count, result_name, eps)

@@ -1,4 +1,4 @@
-"""The ids and texts by which the user knows single rows."""
+"""The texts by which the user knows single rows."""
 
 import numpy as np
 import pandas as pd
@@ -9,12 +9,6 @@ from .named_columns import MOST_TEXT_COLUMNS
 
 _LETTERS = 300  # this much of a text is enough to show its subject
 _NAME_ROWS, _MOSTLY_DISTINCT = 2000, 0.5  # names seldom repeat among the first rows; categories do
-
-
-def names_of(study: Study, rows: Array) -> pd.Index:
-    """Return the rows' ids: from the column of ids if there is one, and otherwise from the index."""
-    ids = study.dataset.metadata.ids
-    return study.dataset.row_names(rows) if ids is None else pd.Index(ids.iloc[rows])
 
 
 def texts_of(study: Study, rows: Array) -> list[str]:

@@ -11,7 +11,7 @@ from ...data.labels.titles import key_of, titles_by_label
 from ...hierarchy.guiding import SPARSE, votes_of
 from ..hinting import Hinting, hinting_of
 from ..study import Study
-from .examples import names_of, texts_of
+from .examples import texts_of
 from .trust import Trust
 
 _PLAIN = 2 / 3  # A class names a cluster if it has this share of the cluster's hints.
@@ -55,7 +55,7 @@ def hinted_of(study: Study, clusters: Partition, trust: Trust) -> Hinted:
         clusters.names[classes >= 0].tolist(), hints.names[classes[classes >= 0]].tolist(), strict=True
     )
     titles = titles_by_label({key_of(label): key_of(name) for label, name in pairs})
-    table = pd.DataFrame(columns, index=names_of(study, hints.rows))
+    table = pd.DataFrame(columns, index=study.dataset.row_names(hints.rows))
     return Hinted(table, titles, _overruled(hinting, codes, classes, trust))
 
 

@@ -13,11 +13,13 @@ from ...data.metadata.side_inputs import UserMap
 from ...dequantize.embeddings import ContinuousEmbedding, continuous_space
 from ...geometry.axes import main_axes
 from ...neighbors.graph import rank_graph
-from ...neighbors.layout import layout
+from ...neighbors.layout import layout, refined_layout
 from ...sampling import Stream, evenly_spaced, generator
+from ..groups import groups_of
 from ..study import Study
 
 _MAP_ROWS = 10_000  # a figure cannot show more points than this
+MOST_MAPPED = 100_000  # the report's map can be zoomed, so it has more
 _WIDE = 256  # with more columns than this, axes and neighbours are slow, so a map takes half the rows
 _FEW_COLUMNS = 4  # two axes show most of the variance of this many columns
 _NEARLY_FLAT = 0.95  # two axes that keep this share of the variance show more than a layout would
@@ -42,18 +44,51 @@ class Map:
         return self.coordinates if self.graph is None else layout(self.graph, self.coordinates, self.seed)
 
 
+@dataclass(frozen=True, eq=False)
+class WholeMap:
+    """All rows of the study's neighbour graph, laid out around the sample that ``start`` has placed."""
+
+    start: Map
+    rows: Array
+    graph: Matrix
+    nodes: Array  # for each row, the node that stands for it and its copies
+
+    @functools.cached_property
+    def points(self) -> Array:
+        _, own, placed = np.intersect1d(self.rows, self.start.rows, True, return_indices=True)
+        known = self.start.points[placed]
+        return refined_layout(self.graph, self.nodes[own], known, self.start.seed)[self.nodes]
+
+
+def whole_map_of(study: Study) -> Map | WholeMap:
+    """Return the study's map with as many more rows as can be placed quickly."""
+    return study.space.keep("whole map", lambda: _whole_map_of(study, map_of(study)))
+
+
+def _whole_map_of(study: Study, start: Map) -> Map | WholeMap:
+    if len(start.rows) == study.space.n_rows or (start.kind != "own" and study.space.kind.is_mixed):
+        return start
+    if start.kind != "neighbours":
+        is_quick = start.kind != "axes" or study.space.n_columns <= _FEW_COLUMNS
+        return _map_of(study, MOST_MAPPED) if is_quick else start
+    groups = groups_of(study)
+    if groups is None or groups.is_given or not len(start.rows) < len(groups.sample.rows) <= MOST_MAPPED:
+        return start
+    return WholeMap(start, groups.sample.rows, rank_graph(groups.hierarchy.linked), groups.hierarchy.places)
+
+
 def map_of(study: Study) -> Map:
     """Return the study's map, which all of its labelings share."""
-    return study.space.keep("map", lambda: _map_of(study))
+    return study.space.keep("map", lambda: _map_of(study, _MAP_ROWS))
 
 
-def _map_of(study: Study) -> Map:
+def _map_of(study: Study, most: int) -> Map:
     space = study.space
     if study.dataset.metadata.map is not None:
-        return _users_map(study, study.dataset.metadata.map)
+        return _users_map(study, study.dataset.metadata.map, most)
     if space.matrix is None and not (space.is_sparse or space.kind.is_mixed) and space.n_columns <= 2:
-        return _in_columns(study)
-    sample = study.sample(study.embeddable_rows(_MAP_ROWS if space.n_columns <= _WIDE else _MAP_ROWS // 2))
+        return _in_columns(study, most)
+    sample = study.sample(study.embeddable_rows(most if space.n_columns <= _WIDE else most // 2))
     if space.kind.is_mixed:  # by Gower's distance, every combination of levels would be an island
         embedding = ContinuousEmbedding(numbers_only=study.multimodality()[1].is_of_numbers)
         sample = replace(sample, space=continuous_space(embedding, sample.space, study.seed))
@@ -66,18 +101,18 @@ def _map_of(study: Study) -> Map:
     return Map("neighbours", sample.rows, points, graph=rank_graph(sample.space), seed=study.seed)
 
 
-def _users_map(study: Study, own: UserMap) -> Map:
+def _users_map(study: Study, own: UserMap, most: int) -> Map:
     rows = np.flatnonzero(~np.isnan(own.points[:, 0]))
     if not len(rows):
         raise InputError("No scored row has both coordinates of map= (--map). Fill them in, or omit it.")
-    if len(rows) > _MAP_ROWS:
-        sampled = study.sample(_MAP_ROWS).rows
-        rows = sampled if len(rows) == study.space.n_rows else rows[evenly_spaced(len(rows), _MAP_ROWS)]
+    if len(rows) > most:
+        sampled = study.sample(most).rows
+        rows = sampled if len(rows) == study.space.n_rows else rows[evenly_spaced(len(rows), most)]
     return Map("own", rows, own.points[rows], own.titles)
 
 
-def _in_columns(study: Study) -> Map:
-    space, sample = study.space, study.sample(_MAP_ROWS)
+def _in_columns(study: Study, most: int) -> Map:
+    space, sample = study.space, study.sample(most)
     points = np.array(sample.space.data, np.float64)
     if space.kind.on_earth:
         latitude, longitude = np.degrees(points * space.distance.embed.factor).T

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from ..._base.types import Array
 from ...cluster.methods.dbscan import Dbscan
@@ -13,30 +12,18 @@ from ...neighbors.index import NeighborIndex
 from ...sampling import Stream, evenly_spaced, generator, uniform
 from ..scoring import Scoring
 from ..study import Study
-from .examples import names_of, texts_of
-from .maps import Map, map_of
+from .held_rows import HeldRows, held_rows_of
+from .maps import Map, WholeMap, map_of, whole_map_of
 from .profiles import Profiles
 from .trust import Trust
 
 _CURVE_POINTS, _MOST_CURVES = 100, 30  # a figure cannot show more points on a curve, or more curves
-_MOST_MISFILED = 100  # only this many misfiled rows are listed
 _BULK = (0.01, 0.99)  # the close-up spans these quantiles, so that outliers do not widen it
 _MARGIN = 0.15  # this share of the close-up's width is added on each side, to leave room for names
 _CROWDED = 5  # clusters get a close-up if the map is this many times as wide and as high as they are
 _SEARCHED_ROWS, _FEWEST_NEIGHBOURS = 20_000, 50  # either is enough for a smooth k-distance curve
 _PROBES, _PROBING_WORK = (50, 400), 6.4e10  # the least and most points on that curve, and their operations
 _SORTED_NEIGHBOURS = 64  # for more neighbours than this, partitioning the distances beats the index
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Some rows to show, with their ids, texts and clusters, and the result of their neighbours' vote."""
-
-    names: pd.Index
-    texts: list[str]  # a row without a text has ""
-    codes: Array
-    suggested: Array
-    confidence: Array
 
 
 @dataclass(frozen=True)
@@ -54,8 +41,9 @@ class Picture:
     """Everything that the plots of one evaluation draw."""
 
     map: Map
-    mapped: Rows  # a code is a row of the table of clusters, and -1 is noise
-    misfiled: Rows  # the most clearly misfiled rows, except those of scattered clusters
+    map_codes: Array  # A code is a row of the table of clusters, and -1 is noise.
+    whole_map: Map | WholeMap  # with more rows, for a reader who can zoom
+    rows: HeldRows
     adopted: int  # the number of noise rows that lie inside a cluster
     silhouettes: dict[int, Array]  # evenly spaced quantiles for each of the largest clusters
     profile_codes: Array
@@ -67,27 +55,19 @@ class Picture:
 
 
 def picture_of(scoring: Scoring, profiles: Profiles, trust: Trust, k_distances: KDistances | None) -> Picture:
-    """Return the map, silhouette curves, profiles and misfiled rows that an evaluation's plots show."""
+    """Return the map, silhouette curves, profiles and single rows that an evaluation shows."""
     study, clusters, members, curves = scoring.study, scoring.clusters, scoring.held_clusters, {}
     if scoring.widths is not None:
         values = scoring.widths.silhouettes()
         for code in profiles.codes[profiles.codes >= 0][:_MOST_CURVES].tolist():
             curves[code] = np.quantile(values[members.members(code)], np.linspace(0, 1, _CURVE_POINTS))
-    layout, scored = map_of(study), scoring.held.rows
-    confidence, suggested = trust.votes or (np.full(len(scored), np.nan), np.full(len(scored), -1))
-
-    def shown(rows: Array) -> Rows:
-        places = np.searchsorted(scored, rows).clip(max=len(scored) - 1)
-        is_known = scored[places] == rows
-        known = np.where(is_known, suggested[places], -1), np.where(is_known, confidence[places], np.nan)
-        return Rows(names_of(study, rows), texts_of(study, rows), clusters.codes_at(rows), *known)
-
-    stays_whole = np.array([each.status != "scattered" for each in trust.diagnoses] + [False])
-    misfiled, mapped = np.flatnonzero((suggested >= 0) & stays_whole[members.codes]), shown(layout.rows)
+    layout, whole = map_of(study), whole_map_of(study)
+    codes, suggested = clusters.codes_at(layout.rows), trust.votes.suggested if trust.votes else -1
     return Picture(
         layout,
-        mapped,
-        shown(scored[misfiled[np.argsort(confidence[misfiled], kind="stable")[:_MOST_MISFILED]]]),
+        codes,
+        whole,
+        held_rows_of(scoring, trust, whole.rows),
         int(np.sum((suggested >= 0) & (members.codes < 0))),
         curves,
         profiles.codes,
@@ -95,7 +75,7 @@ def picture_of(scoring: Scoring, profiles: Profiles, trust: Trust, k_distances: 
         profiles.contrasts,
         profiles.has_names,
         k_distances,
-        None if layout.kind == "neighbours" else _crowded_part(layout.points, mapped.codes),
+        None if layout.kind == "neighbours" else _crowded_part(layout.points, codes),
     )
 
 

@@ -25,7 +25,7 @@ from .summary import NOTABLE, Summary
 from .support import Support, are_shared, rare_features, rare_values
 
 DESCRIBING = ("traits", "common_values", "keywords", "markers", "marker_stats")  # the lists in a record
-MOST_DESCRIBED = 500  # only this many of the largest clusters are described
+MOST_DESCRIBED = 1000  # only this many of the largest clusters are described
 TRAITS, MOST_RANKED = 3, 4  # the columns that describe a cluster: in a numeric table, and in a mixed one
 _MOST_COLUMNS = 12  # a plot of profiles has room for this many
 _AMONG_GENES = 0.75  # where there are markers, a trait must differ by this many standard deviations

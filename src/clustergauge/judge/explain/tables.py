@@ -129,7 +129,7 @@ def input_labels(scoring: Scoring) -> Any:
 def point_table(scoring: Scoring, trust: Trust, titles: list[str] | None) -> pd.DataFrame:
     """Return a result's ``points``, which has each row's cluster, scores and suggested cluster."""
     dataset, rows, widths = scoring.study.dataset, scoring.held.rows, scoring.widths
-    index = dataset.row_names(rows) if scoring.streamed else dataset.index
+    index = dataset.index[dataset.positions(rows)] if scoring.streamed else dataset.index
 
     def placed(values: Array, fill: float) -> Array:
         return values if scoring.streamed else scoring.study.per_input_row(values, fill)

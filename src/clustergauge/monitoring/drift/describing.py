@@ -15,9 +15,10 @@ from ...data.labels.codes import Partition
 from ...data.metadata.record import Metadata
 from ...geometry.saved_space import SavedSpace
 from ...judge.explain.centres import centres_of
-from ...judge.explain.examples import names_of, texts_of
+from ...judge.explain.examples import texts_of
 from ...judge.explain.maps import Map, map_of
 from ...judge.explain.named_columns import named_columns
+from ...judge.explain.other_labelings import with_labelings_as_categories
 from ...judge.explain.profiles import DESCRIBING, in_users_units, profiles_of
 from ...judge.explain.summary import NOTABLE, Lines
 from ...judge.explain.support import Support
@@ -47,6 +48,7 @@ class Describer:
             columns.are_named,
             index=pd.RangeIndex(rows.shape[0]) if index is None else index,
             metadata=metadata or Metadata(),
+            ids=None if metadata is None else metadata.ids,
             unskipped=source,
             representation=columns.representation,
             given_names=list(columns.keys) if columns.are_named else None,
@@ -73,6 +75,7 @@ class Describer:
 
 def describe_groups(study: Study, groups: Array) -> tuple[dict[str, list[Any]], list[Support]]:
     """Return the table columns that contrast each new group with all later rows, and its ``Support``."""
+    study = with_labelings_as_categories(study)
     clusters = Partition.of_codes(groups.astype(np.int32), int(groups.max()) + 1)
     described, codes = in_users_units(study, clusters), range(clusters.n_clusters)
     centres = centres_of(described, clusters)
@@ -91,7 +94,7 @@ def _examples(study: Study, members: Array) -> dict[str, Any]:
     totals = squared_distances(study.space.subset(tried)).sum(axis=1)
     rows = tried[np.argsort(totals, kind="stable")[:_EXAMPLES]]
     texts = list(filter(None, texts_of(study, rows)))
-    return {"typical_rows": names_of(study, rows).tolist(), "examples": texts}
+    return {"typical_rows": study.dataset.row_names(rows).tolist(), "examples": texts}
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from ..._base.words import counted, percent
 from ...judge.explain.identities import FEWEST_SHARING
 from ...monitoring.drift.statistics import FEWEST_ROWS, SHIFT
 from ...monitoring.results import AssignmentRecord
-from ..blocks import Cards, Plot, Plots, Table
+from ..blocks import Cards, Heading, Plot, Plots, Table, Text
 from ..page import (
     PLOT_SIZE,
     Page,
@@ -25,6 +25,7 @@ from ..plots import drift
 from ..plots.maps import map_size
 from ..privacy import shared_table
 from ..selection import shown_saved_clusters
+from ..sentences.descriptions import first_clauses
 from ..sentences.drift import deviations, drift_findings
 from ..sentences.space import space_sentence
 from ..tables import cell, cells_of, table_of
@@ -41,9 +42,9 @@ def assignment_page(result: AssignmentRecord, has_rows: bool) -> Page:
     notice = rows_notice(has_rows, "ids and texts of a few rows") if len(result.new_groups) else None
     plots = {kind: partial(paint, result) for kind, paint in _PLOTS.items()}
     size = map_size(count, PLOT_SIZE)
-    maps = Plots([Plot(plots[kind], f"Map of the rows {kind}", size) for kind in ("then", "now")])
+    maps = Plots([Plot(plots[kind], f"Map of the rows {kind}", size) for kind in ("then", "now")], only=None)
     clusters = [
-        *short_and_full(_cluster_table, result, style="lines"),
+        *short_and_full(_cluster_table, result),
         aside(
             "Then is a cluster's share of the saved rows, when each is assigned as if it were new. Shift is "
             "how far its centre moved, in standard deviations. Spread is its width now divided by its width "
@@ -54,11 +55,12 @@ def assignment_page(result: AssignmentRecord, has_rows: bool) -> Page:
     cards = Cards([new_group_card(group, result._prose) for group in result.new_groups.to_dict("records")])
     return Page(
         headline,
-        [*plain_header(headline, _answer(result), drift_findings(result), space), notice],
+        [Heading(headline), *plain_header(_answer(result), drift_findings(result), space), notice],
         [Section("Then and now", [maps]), Section("The clusters", clusters), Section("New groups", [cards])],
         "weak" if result.drifted or result.n_skipped > result.n_rows else "clear",
         result.decisions,
         result.command,
+        [Text(space)],
         plots,
         [[plots["then"], plots["now"], plots["shares"]]],
     )
@@ -94,7 +96,8 @@ def _headline(result: AssignmentRecord) -> str:
 
 
 def _cluster_table(result: AssignmentRecord, full: bool) -> Table:
-    shown = shown_saved_clusters(result, 300 if full else 30)
+    shown = shown_saved_clusters(result, 1000 if full else 30)
+    shown = shown.sort_values("drifted", ascending=False, kind="stable") if full else shown
     others = [("noise", result.noise)] if result.noise else []
     others += [("novel", result.novel)]
     column, blank = partial(cells_of, shown), [""] * len(others)
@@ -113,7 +116,7 @@ def _cluster_table(result: AssignmentRecord, full: bool) -> Table:
         + blank,
         "Drift": list(map(_changes, shown.to_dict("records")))
         + [_way(line) * line["drifted"] for _, line in others],
-        "What is in it": column("description", lambda text: _first_clauses(text) * full) + blank,
+        "What is in it": column("description", lambda text: first_clauses(text) * full) + blank,
     }
     more = len(result.clusters) - len(shown)
     footnote = f"And {counted(more, 'more cluster')}; .clusters and --json list them all. " * bool(more)
@@ -122,13 +125,8 @@ def _cluster_table(result: AssignmentRecord, full: bool) -> Table:
         footnote += " A new group's rows count in their cluster's size, but not as growth."
     if (shown["shift"][~shown["moved"]] >= SHIFT).any():
         footnote += " A shift that is not marked as a move is within chance."
-    return table_of(
-        columns, ("Cluster", "Name", "Drift", "What is in it"), footnote, {"What is in it": "long"}
-    )
-
-
-def _first_clauses(description: str) -> str:
-    return clipped("; ".join(description.split("; ")[:2]), 120)
+    words = ("Cluster", "Name", "Drift", "What is in it")
+    return replace(table_of(columns, words, footnote.strip(), {"What is in it": "long"}), is_searched=True)
 
 
 def _way(line: dict[Any, Any]) -> str:

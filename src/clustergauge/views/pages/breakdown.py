@@ -9,18 +9,19 @@ import pandas as pd
 
 from ..._base.words import counted, listed, percent
 from ...judge.results import BreakdownRecord
-from ...judge.spreads import ranked_by
+from ...judge.spreads import ranked_by, worst_first
 from ...metrics.registry import SCORES
-from ..blocks import Blocks, Plot, Plots, Table
+from ..blocks import Blocks, Heading, Plot, Plots, Table, Text
 from ..page import Page, Section, aside, plain_header, short_and_full
 from ..plots import groups as group_plots
 from ..privacy import without_errors
-from ..sentences.groups import figure_title, group_findings, key_text
+from ..sentences.groups import PROBLEMS, figure_title, group_findings, key_text
 from ..sentences.space import space_sentence
+from ..sentences.verdict import ABOUT_QUALITY
 from ..tables import cell, cells_of, form_of, table_of
 from ..text import clipped
 
-_MOST_LISTED = 300  # groups in the report
+_LISTED, _MOST_LISTED = 30, 2000  # groups in a summary, and in the report
 
 
 def breakdown_page(result: BreakdownRecord, has_rows: bool) -> Page:
@@ -28,7 +29,8 @@ def breakdown_page(result: BreakdownRecord, has_rows: bool) -> Page:
     table, first = result.table, ranked_by(result.table)
     by, verdicts = listed([clipped(name, 40) for name in table.index.names]), table["verdict"].dropna()
     rows = counted(int(table["n_rows"].sum()), "row")
-    headline = f"{result.name}: {counted(len(table), 'group')} by {by}, in {rows}"
+    headline = f"{counted(len(table), 'group')} by {by}, in {rows}"
+    headline += f", and {result._n_skipped:,} skipped" * bool(result._n_skipped)
     tally = ", ".join(f"{(verdicts == name).sum():,} {name}" for name in ("clear", "weak", "none"))
     space = f"Each group is measured alone. {space_sentence(result.space)}"
     answer = ""
@@ -45,32 +47,45 @@ def breakdown_page(result: BreakdownRecord, has_rows: bool) -> Page:
         Plot(partial(group_plots.worst_map, result, key, has_rows), f"Map of {key_text(key)}", (4.2, 3.9))
         for key in result.worst
     ]
-    worst = table.iloc[table.index.get_indexer(result.worst)]
+    worst = table.iloc[_worst_first(result)]
     about_spreads: Blocks = [
-        replace(_spread_table(result), style="lines"),
+        _spread_table(result),
         aside("Half of the groups lie between the quartiles."),
         Plots(spreads, style="small" * (len(spreads) > 2)),
     ]
     about_worst = [
-        *short_and_full(_group_table, result, worst, "Worst groups", style="lines"),
+        *short_and_full(_group_table, result, worst, "Worst groups"),
         aside(f"They are ranked by {'the verdict, then by ' * bool(len(verdicts))}{figure_title(first)}."),
         Plots(maps, style="small" * (len(maps) > 2)),
     ]
-    sections = [Section("How the scores spread", about_spreads), Section("The worst groups", about_worst)]
+    sections = [Section("The worst groups", about_worst, 1), Section("How the scores spread", about_spreads)]
     if len(table) > len(worst):
-        footnote = f"The first {_MOST_LISTED}; .table and --json list them all." * (len(table) > _MOST_LISTED)
-        every = _group_table(result, table.head(_MOST_LISTED), "Group", True)
-        sections.append(Section("Every group", [replace(every, footnote=footnote, style="lines")], None))
+        others = _group_table(result, table[~table.index.isin(worst.index)], "Group", True)
+        sections.append(Section("The other groups", [others], None))
     return Page(
         headline,
-        plain_header(headline, answer, group_findings(result), space),
+        [
+            Heading(f"{result.name}: {headline}", only="summary"),
+            Heading(headline, only="report"),
+            *plain_header(answer, group_findings(result), space),
+        ],
         sections,
         "clear" if (verdicts == "clear").all() and table["reason"].isna().all() else "weak",
         result.decisions,
         result.command,
+        [Text(space, f"{result.name}."), Text(ABOUT_QUALITY * bool(len(verdicts)))],
         {"scores": partial(group_plots.spread, result, first)},
         [[plot.paint for plot in row[:3]] for row in (spreads, maps) if row],
     )
+
+
+def _worst_first(result: BreakdownRecord) -> list[int]:
+    """Return the positions of the groups that have a problem or a map, the worst first."""
+    table, mapped = result.table, result.table.index.get_indexer(result.worst).tolist()
+    if "problem" not in table:
+        return mapped
+    has_problem = table["problem"].notna().to_numpy()
+    return [place for place in worst_first(table) if has_problem[place] or place in mapped]
 
 
 def _without_rows(result: BreakdownRecord) -> BreakdownRecord:
@@ -123,11 +138,15 @@ def _spread_table(result: BreakdownRecord) -> Table:
 
 
 def _group_table(result: BreakdownRecord, groups: pd.DataFrame, heading: str, full: bool) -> Table:
+    n_all, groups = len(groups), groups.head(_MOST_LISTED if full else _LISTED)
     column, first = partial(cells_of, groups), ranked_by(result.table)
     scores = [name for name in _spread_names(result) if name in SCORES]
     scores = scores if full else list(dict.fromkeys([*[first] * (first in SCORES), *scores]))[:3]
+    has_problems = "problem" in groups and groups["problem"].notna().any()
+    scores = scores[:1] if has_problems and not full else scores
     columns = {
         heading: list(map(key_text, groups.index)),
+        "What is wrong": column("problem", lambda problem: PROBLEMS[problem][0]),
         "Rows": column("n_rows", "{:,}".format),
         "Clusters": column("n_clusters", "{:,}".format),
         "Coverage": column("coverage", percent),
@@ -136,4 +155,7 @@ def _group_table(result: BreakdownRecord, groups: pd.DataFrame, heading: str, fu
         **{SCORES[name].title: column(name, form_of(name)) for name in scores},
         "Why not": [clipped(why, 200) if full and isinstance(why, str) else "" for why in groups["reason"]],
     }
-    return table_of(columns, (heading, "Verdict", "Why not"), styles={"Why not": "long"})
+    footnote = f"And {counted(n_all - len(groups), 'more group')}; .table and --json list them all."
+    words = (heading, "What is wrong", "Verdict", "Why not")
+    table = table_of(columns, words, footnote * (n_all > len(groups)), {"Why not": "long"})
+    return replace(table, is_searched=True)

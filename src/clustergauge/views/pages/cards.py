@@ -7,25 +7,24 @@ from ..._base.words import counted, number, percent
 from ...judge.results import EvaluationRecord
 from ..blocks import Blocks, Card, Cards, Items, Keywords, Table, Text
 from ..page import aside
-from ..plots.style import colours
 from ..selection import shown_clusters
-from ..sentences.actions import are_segments, title_of
+from ..sentences.actions import are_segments, words_for
 from ..sentences.descriptions import common_values
 from ..tables import table_of
 from ..text import clipped
-from .cluster_tables import has_segment_tables, status_of
+from .cluster_tables import has_words, status_of
+from .marks import marks_of
 
 _MARKERS, _VALUES = 6, 5  # the most on a card
 _COMMON = 0.1  # the share of a cluster that must have a value for its card to list it
-_FEW_CARDS = 9  # the script folds the cards if there are more
+_FEW_CARDS = 9  # With more, the script shows a card only when its cluster is chosen.
 
 
 def cluster_cards(result: EvaluationRecord, most: int) -> Cards:
-    cards, tints, has_status = [], colours(result), not are_segments(result)
-    shown = shown_clusters(result, most)
+    cards, marks, has_status = [], marks_of(result), not are_segments(result)
+    shown, is_worded = shown_clusters(result, most), has_words(result)
     for code, cluster in zip(shown.index, shown.to_dict("records"), strict=True):
         blocks = [
-            Text(clipped(cluster["title"], 120) * has_segment_tables(result), style="title"),
             Text(clipped(cluster["evidence"], 400)),
         ]
         if cluster.get("n_misfiled"):
@@ -40,11 +39,12 @@ def cluster_cards(result: EvaluationRecord, most: int) -> Cards:
             *_examples("Typical", cluster["examples"], cluster["typical_rows"]),
             *_examples("Borderline", cluster["borderline_examples"], cluster["doubtful_rows"]),
         ]
-        title, size = f"Cluster {title_of(cluster, 60)}", counted(cluster["size"], "row")
-        cards.append(Card(content, title, size, status_of(cluster) * has_status, (code, tints[code])))
+        title, size = f"Cluster {clipped(cluster['label'], 60)}", counted(cluster["size"], "row")
+        words = words_for(cluster, 120) * bool(is_worded or cluster.get("named"))
+        cards.append(Card(content, title, size, status_of(cluster) * has_status, marks[code], words))
     if result.noise:
         size = f"{counted(result.n_noise, 'row')}, not a cluster"
-        cards.append(Card(_features(result.noise, result._prose), "Noise", size, mark=(-1, tints[-1])))
+        cards.append(Card(_features(result.noise, result._prose), "Noise", size, mark=marks[-1]))
     return Cards(cards, style="many" * (result.n_clusters > _FEW_CARDS))
 
 
@@ -75,7 +75,7 @@ def _features(record: dict[Any, Any], prose: list[str]) -> Blocks:
 
 def _examples(kind: str, texts: list[str], rows: list[Any]) -> Blocks:
     quotes = Items([Text(clipped(text, 200)) for text in dict.fromkeys(texts)], kind, style="quotes")
-    return [quotes, aside(f"{kind} rows: {clipped(', '.join(map(str, rows)), 160)}" * bool(rows))]
+    return [quotes, aside(f"{kind} rows: {', '.join(clipped(row, 120) for row in rows)}" * bool(rows))]
 
 
 def marker_table(record: dict[Any, Any]) -> Table | None:

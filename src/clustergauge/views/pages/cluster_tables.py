@@ -15,13 +15,14 @@ from ...judge.results import EvaluationRecord
 from ...metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES
 from ...metrics.score import Score
 from ..blocks import Table
-from ..plots.style import colours
 from ..selection import shown_clusters
-from ..sentences.actions import are_segments, title_of
-from ..tables import cell, cells_of, form_of, table_of, with_counting
+from ..sentences.actions import are_segments
+from ..sentences.descriptions import first_clauses
+from ..tables import cell, cells_of, form_of, table_of
 from ..text import clipped
+from .marks import marks_of
 
-LISTED, LISTED_IN_REPORT = 30, 150  # the most clusters that are listed
+LISTED, LISTED_IN_REPORT = 30, 1000  # the most clusters that are listed
 HEADLINE = tuple(name for name in INTERNAL if SCORES[name].headline)
 _JUDGING_NOISE = listed([info.title for info in SCORES.values() if info.judges_noise])
 _NOISE = {
@@ -55,7 +56,13 @@ def score_table(result: EvaluationRecord, names: Iterable[str], explained: bool)
     }
     has_values = any(score.value is not None and name in INTERNAL for name, score in scores.items())
     footnote = _NOISE[result.space["noise"]] if result.n_noise and has_values else ""
-    return table_of(columns, ("Score", "Better", "Meaning", "Why not"), footnote)
+    footnote = f"{footnote} {skipped_footnote(result)}".strip() if scores else ""
+    return table_of(columns, ("Score", "Better", "Meaning", "Why not"), footnote, {"Meaning": "long"})
+
+
+def skipped_footnote(result: EvaluationRecord) -> str:
+    count = result.n_skipped
+    return f"These shares leave out the {counted(count, 'skipped row')}." * bool(count)
 
 
 def _value(name: str, score: Score) -> str:
@@ -84,11 +91,14 @@ def cluster_table(result: EvaluationRecord, full: bool) -> Table:
     scores = HEADLINE[:1] if not full else HEADLINE if on_earth else INTERNAL
     columns = {
         "Cluster": column("label", lambda label: clipped(label, 40)),
-        "Name": [clipped(each["title"], 40) * bool(each.get("named")) for each in shown.to_dict("records")],
+        "Name": [
+            clipped(each["title"], 40) * bool(each.get("named") and not full)
+            for each in shown.to_dict("records")
+        ],
         "Rows": column("size", "{:,}".format),
         "Share": column("share", percent),
         "Status": [status_of(each) * (not are_segments(result)) for each in shown.to_dict("records")],
-        "What is in it": column("description", lambda text: clipped(text, 90) * describes),
+        "What is in it": column("description", lambda text: first_clauses(text) * describes),
         "Misfiled": column("n_misfiled", lambda count: f"{count:,}" * has_misfiled),
         "Follows batch": column("follows_batch", lambda follows: "yes" * follows),
         "Centre": _centres(result, shown),
@@ -119,9 +129,11 @@ def cluster_table(result: EvaluationRecord, full: bool) -> Table:
         "Nearest",
         "Typical row",
     )
-    styles, tints = {"Status": "status", "What is in it": "long", "Share": "share"}, colours(result)
-    table = table_of(columns, words, footnote, styles)
-    return replace(table, marks=[(code, tints[code]) for code in shown.index]) if full else table
+    table = table_of(columns, words, footnote, {"Status": "status", "What is in it": "long"})
+    if not full:
+        return table
+    marks = marks_of(result)
+    return replace(table, marks=[marks[code] for code in shown.index], is_searched=True)
 
 
 def has_words(result: EvaluationRecord) -> bool:
@@ -132,28 +144,6 @@ def has_words(result: EvaluationRecord) -> bool:
     names = (trait["column"] for traits in clusters["traits"] for trait in traits)
     has_lists = any(any(clusters[key]) for key in ("keywords", "markers", "common_values"))
     return has_lists or not all(name.startswith("column ") for name in names)
-
-
-def misfiled_table(result: EvaluationRecord) -> Table | None:
-    rows = result._picture.misfiled
-    if not len(rows.codes):
-        return None
-
-    def titles(codes: Any) -> list[str]:
-        return [title_of(result.clusters.iloc[code]) for code in codes]
-
-    columns = {
-        "Id" if rows.names.name else "Row": [clipped(name, 40) for name in rows.names.tolist()],
-        "Text": [clipped(text, 160) for text in rows.texts],
-        "Filed in": titles(rows.codes),
-        "Belongs in": titles(rows.suggested),
-        "Confidence": list(map(percent, rows.confidence)),
-    }
-    count = result.clusters["n_misfiled"][result.clusters["status"] != "scattered"].sum()
-    footnote = f"The clearest {len(rows.codes)} of {count:,}; .points and --out mark them all."
-    footnote = with_counting(footnote if count > len(rows.codes) else "", rows.names, result.points.index)
-    words = ("Id", "Row", "Text", "Filed in", "Belongs in")
-    return replace(table_of(columns, words, footnote, {"Text": "long"}), style="misfiled")
 
 
 def _centres(result: EvaluationRecord, shown: pd.DataFrame) -> list[str]:
@@ -196,7 +186,7 @@ def contingency_table(result: EvaluationRecord, full: bool) -> Table | None:
         for label, row in zip(table.index, table.to_numpy(), strict=True)
     ]
     footnote = "Only the largest are shown." if table.shape != whole else ""
-    return Table(rows, headings, ["words"] + ["number"] * table.shape[1], footnote)
+    return Table(rows, headings, ["words"] + ["number"] * table.shape[1], footnote, is_matrix=True)
 
 
 def _label(label: Any, most: int = 24) -> str:
@@ -219,7 +209,8 @@ def rule_table(result: EvaluationRecord, full: bool) -> Table | None:
         "Precision": cells_of(shown, "rule_precision", percent),
         "Recall": cells_of(shown, "rule_recall", percent),
     }
-    return table_of(columns, ("Cluster", "Title", "Rule"))
+    table = table_of(columns, ("Cluster", "Title", "Rule"), styles={"Rule": "long"})
+    return replace(table, is_searched=True)
 
 
 def profile_table(result: EvaluationRecord, full: bool) -> Table | None:
@@ -246,7 +237,7 @@ def profile_table(result: EvaluationRecord, full: bool) -> Table | None:
     more = [counted(count, noun) for noun, count in hidden.items() if count]
     headings = ["Profile", *(clipped(label, 16) for label in shown.columns[:-1]), "All"]
     footnote = f"And {' and '.join(more)}; .profiles and --json have them." if more else ""
-    return Table(rows, headings, ["words"] + ["number"] * shown.shape[1], footnote)
+    return Table(rows, headings, ["words"] + ["number"] * shown.shape[1], footnote, is_matrix=True)
 
 
 def _with_equal_decimals(values: np.ndarray) -> list[str]:

@@ -52,7 +52,7 @@ def _votes_table(curves: Curves) -> Table:
         "k": [cell(count, "{:,}".format) for count in curves.votes.values()],
         "Why": [remark_on(curves, rule) for rule in curves.votes],
     }
-    return table_of(columns, ("Rule", "Why"))
+    return table_of(columns, ("Rule", "Why"), styles={"Why": "long"})
 
 
 def _curves_table(curves: Curves) -> Table:

@@ -9,28 +9,29 @@ from ..._base.notes import Note
 from ..._base.words import counted, percent
 from ...judge.results import EvaluationRecord
 from ...metrics.registry import AGAINST_TRUTH
-from ..blocks import Block, Blocks, Counts, Heading, InteractiveMap, Items, Medium, Plot, Text
+from ..blocks import Block, Blocks, Counts, Heading, Items, Text
 from ..page import BLANK_LINE, PLOT_SIZE, Page, Section, aside, notes, one_plot, rows_notice, short_and_full
 from ..plots import clusters as cluster_plots, maps, tree
 from ..privacy import without_rows
 from ..selection import shown_clusters
-from ..sentences.actions import actions, are_segments, status_counts
+from ..sentences.actions import CLUSTERS, about_refining, actions, are_segments, status_counts
 from ..sentences.changes import changes_sentence
 from ..sentences.findings import worded
 from ..sentences.hints import disagreement_sentence
 from ..sentences.lineage import counts_sentence
 from ..sentences.space import space_sentence
-from ..sentences.verdict import ABOUT_QUALITY, quality_sentence, verdict_evidence
+from ..sentences.verdict import ABOUT_QUALITY, quality_sentence, verdict_evidence, verdict_title
 from ..text import clipped
 from . import cluster_tables as tables
 from .cards import cluster_cards, marker_table
+from .desk import desk_of
 from .families import change_section, family_section
 from .hints import hint_section
 from .lineage import lineage_section
-from .map_data import map_data
+from .mending import mending_section, saving_section
+from .overview import overview
 
 _EXPLAINED, _DESCRIBED = 8, 10  # the most clusters whose evidence, and whose traits, a summary gives
-_VERDICTS = {"clear": "Clear clusters", "weak": "Weak clusters", "none": "No real clusters"}
 _PLOTS = {
     "map": maps.cluster_map,
     "close_up": maps.close_up,
@@ -44,13 +45,14 @@ _PLOTS = {
 def evaluation_page(result: EvaluationRecord, has_rows: bool) -> Page:
     result = result if has_rows else without_rows(result)
     plots = {kind: partial(paint, result) for kind, paint in _PLOTS.items()}
-    overview = ["map", *["close_up"] * (result._picture.close_up is not None), "silhouette"]
+    kinds = ["map", *["close_up"] * (result._picture.close_up is not None), "silhouette"]
     findings = findings_section(worded(result._findings, result._method))
     return Page(
         page_title(result),
         [
             summary_heading(result),
-            quality_line(result, "summary"),
+            quality_line(result),
+            Heading(headline(result), only="report"),
             *what_to_do(result),
             summary_verdict(result.verdict, verdict_evidence(result)),
             *small_print(result, has_rows),
@@ -64,64 +66,49 @@ def evaluation_page(result: EvaluationRecord, has_rows: bool) -> Page:
         result.verdict,
         result.decisions,
         result.command,
+        method_of(result),
         plots,
-        [[plots[kind] for kind in overview]],
+        [[plots[kind] for kind in kinds]],
         maps.map_size(result.n_clusters, PLOT_SIZE),
         {"tree": tree.tree_size(result)},
     )
 
 
 def page_title(result: EvaluationRecord) -> str:
-    return f"{_verdict_title(result)}: {_headline(result)}"
+    return f"{verdict_title(result)}: {headline(result)}"
 
 
 def summary_heading(result: EvaluationRecord) -> Heading:
-    return Heading(f"{result.name}: {_headline(result)}", only="summary")
+    return Heading(f"{result.name}: {headline(result)}", only="summary")
 
 
-def quality_line(result: EvaluationRecord, only: Medium) -> Text:
-    return Text(quality_sentence(result), "Quality:", only=only, style="verdict")
+def quality_line(result: EvaluationRecord) -> Text:
+    return Text(quality_sentence(result), "Quality:", only="summary", style="verdict")
 
 
 def summary_verdict(verdict: str, why: str) -> Text:
     return Text(why, f"Verdict: {verdict}.", only="summary", style="verdict")
 
 
-def _verdict_title(result: EvaluationRecord) -> str:
-    return "Segments, not natural clusters" if are_segments(result) else _VERDICTS[result.verdict]
-
-
-def _headline(result: EvaluationRecord) -> str:
+def headline(result: EvaluationRecord) -> str:
     noise = f"{result.n_noise:,} ({percent(result.n_noise / result.n_rows)}) are noise"
     size = f"{counted(result.n_clusters, 'cluster')} in {counted(result.n_rows, 'row')}"
-    return f"{size}; {noise if result.n_noise else 'no noise'}"
+    skipped = f", and {result.n_skipped:,} skipped" * bool(result.n_skipped)
+    return f"{size}{skipped}; {noise if result.n_noise else 'no noise'}"
 
 
 def what_to_do(result: EvaluationRecord) -> Blocks:
-    return [
-        Heading(_headline(result), only="report"),
-        quality_line(result, "report"),
+    """Return the report's first screen, and the same in the words of a summary."""
+    in_summary: list[Block[Any] | None] = [
         Text(changes_sentence(result), "Refined."),
         Text(disagreement_sentence(result) * (result.changes is not None), "Hints."),
         Text(counts_sentence(result.lineage), "Lineage:") if result.lineage else None,
         Counts(status_counts(result)) if result.n_clusters and not are_segments(result) else None,
         notes(actions(result), style="numbered"),
-        Text(_about_refining(result)),
-        Text(_batch_sentence(result)),
-        BLANK_LINE,
-        Text(verdict_evidence(result), f"{_verdict_title(result)}.", only="report", style="verdict"),
+        Text(about_refining(result)),
     ]
-
-
-def _about_refining(result: EvaluationRecord) -> str:
-    can_help = (
-        result.clusters["status"].drop(result._overruled).isin(("merge", "split", "scattered")).any()
-        and result._judgement.n_groups > 1
-    )
-    what = "labels" if result.hints is None else "labels and the hints"
-    return f"To have this done for you, give the {what} to refine." * bool(
-        can_help and result.changes is None
-    )
+    in_summary = [each and replace(each, only="summary") for each in in_summary]
+    return [*overview(result), *in_summary, Text(_batch_sentence(result)), BLANK_LINE]
 
 
 def _batch_sentence(result: EvaluationRecord) -> str:
@@ -136,9 +123,12 @@ def _batch_sentence(result: EvaluationRecord) -> str:
 
 
 def small_print(result: EvaluationRecord, has_rows: bool) -> Blocks:
-    space, texts = space_sentence(result.space), " and texts" * any(result._picture.mapped.texts)
-    notice = rows_notice(has_rows, f"ids{texts} of your rows")
-    return [Text(space, only="summary"), aside(ABOUT_QUALITY), aside(f"{result.name} · {space}"), notice]
+    notice = rows_notice(has_rows, f"ids{' and texts' * any(result._picture.rows.texts)} of your rows")
+    return [Text(space_sentence(result.space), only="summary"), notice]
+
+
+def method_of(result: EvaluationRecord, has_quality: bool = True) -> Blocks:
+    return [Text(space_sentence(result.space), f"{result.name}."), Text(ABOUT_QUALITY * has_quality)]
 
 
 def findings_section(findings: list[Note]) -> Section:
@@ -147,32 +137,19 @@ def findings_section(findings: list[Note]) -> Section:
 
 
 def cluster_sections(result: EvaluationRecord, findings: Section, has_rows: bool) -> list[Section]:
-    misfiled = tables.misfiled_table(result)
-    about_misfiled = misfiled and aside(
-        "Nearly all neighbours of these rows are in another cluster. A row's confidence is the share of its "
-        "neighbours' votes that go to its present cluster."
+    close_up = result._picture.close_up is not None and one_plot(
+        partial(maps.close_up, result), "Close-up of the crowded part of the map"
     )
     return [
-        Section("The clusters", list(_map_and_table(result, has_rows))),
+        Section("The map", [desk_of(result, has_rows), close_up or None], -4, "desk"),
         findings,
+        mending_section(result, has_rows),
+        saving_section(result),
+        Section("The clusters", short_and_full(tables.cluster_table, result, style="clusters"), 0, CLUSTERS),
         family_section(result),
-        Section("Rows that may be in the wrong cluster", [about_misfiled, misfiled], None),
         hint_section(result, has_rows),
         Section("What each cluster is", list(_contents(result)) if result.n_clusters else [], 2),
     ]
-
-
-def _map_and_table(result: EvaluationRecord, has_rows: bool) -> Iterator[Block[Any] | None]:
-    size = maps.map_size(result.n_clusters, (6.2, 5.2))
-    plot = Plot(partial(maps.cluster_map, result), "Map of the rows, coloured by cluster", size)
-    hint = (
-        "Point at a row to read it. Choose a cluster on the map or in the table to highlight it and open its "
-        f"card here.{' Its misfiled rows get a ring.' * has_rows}"
-    )
-    yield InteractiveMap(plot, lambda: result._picture.map.points, partial(map_data, result, has_rows), hint)
-    yield from short_and_full(tables.cluster_table, result, style="clusters")
-    if result._picture.close_up is not None:
-        yield one_plot(partial(maps.close_up, result), "Close-up of the crowded part of the map")
 
 
 def _contents(result: EvaluationRecord) -> Iterator[Block[Any] | None]:
@@ -210,9 +187,7 @@ def _contents(result: EvaluationRecord) -> Iterator[Block[Any] | None]:
         size = max(5.2, 1.8 + 0.5 * n_columns), 1.4 + 0.32 * min(n_rows, 21)
         yield one_plot(partial(cluster_plots.profiles, result), "Each cluster's mean in each column", size)
     yield _one_line_each(result)
-    yield cluster_cards(result, most := tables.LISTED_IN_REPORT)
-    if result.n_clusters > most:
-        yield aside(f"{most} of {result.n_clusters:,} clusters: those to act on, then the largest.")
+    yield cluster_cards(result, tables.LISTED_IN_REPORT)
 
 
 def _one_line_each(result: EvaluationRecord) -> Items | None:

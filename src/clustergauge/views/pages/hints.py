@@ -1,20 +1,22 @@
 """The sections on the user's hints, and on the rows to label next."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from ...judge.results import EvaluationRecord, RankingRecord
 from ..page import Section, aside
 from ..sentences.actions import title_of
-from ..tables import table_of, with_counting
+from ..tables import row_heading, table_of, with_counting
 from ..text import clipped
 
-_MOST_LISTED = 200
+_MOST_LISTED = 1000
 
 
 def _row_columns(result: EvaluationRecord, rows: pd.DataFrame) -> dict[str, list[str]]:
     places = {label: place for place, label in enumerate(result.clusters["label"].tolist())}
     return {
-        "Id" if rows.index.name else "Row": [clipped(name, 40) for name in rows.index.tolist()],
+        row_heading(rows.index): [clipped(name, 120) for name in rows.index.tolist()],
         "Text": [clipped(text, 160) for text in rows["text"]],
         "Cluster": [
             "noise" if pd.isna(label) else title_of(result.clusters.iloc[places[label]])
@@ -31,10 +33,13 @@ def hint_section(result: EvaluationRecord, has_rows: bool) -> Section:
     rows = every.head(_MOST_LISTED)
     columns = _row_columns(result, rows)
     columns |= {"Hint": [clipped(hint, 40) for hint in rows["hint"].tolist()], "It is": list(rows["problem"])}
-    more = f"The first {len(rows)} of {len(every):,}; .hints and --json list them all." * (
+    more = f"The first {len(rows):,} of {len(every):,}; .hints and --json list them all." * (
         len(every) > len(rows)
     )
-    table = table_of(columns, columns, with_counting(more, rows.index, result.points.index), {"Text": "long"})
+    table = table_of(
+        columns, columns, with_counting(more, rows.index, result.points.index), {"Text": "long quoted"}
+    )
+    table = replace(table, is_searched=True)
     return Section(
         title, [aside("Either the hint or the cluster is wrong. Check the hint first."), table], None
     )
@@ -51,4 +56,5 @@ def question_section(ranking: RankingRecord, has_rows: bool) -> Section:
         "at a time, since each round picks the next rows from your answers."
     )
     footnote = with_counting("", rows.index, ranking.best.points.index)
-    return Section(title, [how, table_of(columns, columns, footnote, {"Text": "long"})], None)
+    table = table_of(columns, columns, footnote, {"Text": "long quoted"})
+    return Section(title, [how, replace(table, is_searched=True)], None)

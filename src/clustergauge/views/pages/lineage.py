@@ -14,10 +14,10 @@ from ..blocks import Blocks, Heading, Table, Text
 from ..page import Page, Section, aside, notes, one_plot, rows_notice, short_and_full
 from ..plots import lineage as plots
 from ..sentences.lineage import counts_sentence, lineage_findings, moved_sentence
-from ..tables import cell, cells_of, table_of, with_counting
+from ..tables import cell, cells_of, row_heading, table_of, with_counting
 from ..text import clipped
 
-_LINES, _LINES_IN_REPORT, _MOVED = 20, 500, 100  # the most that are listed
+_LINES, _LINES_IN_REPORT, _MOVED = 20, 2000, 1000  # the most that are listed
 
 
 def lineage_page(lineage: LineageRecord, findings: list[Note], has_rows: bool) -> Page:
@@ -46,6 +46,7 @@ def lineage_page(lineage: LineageRecord, findings: list[Note], has_rows: bool) -
         tone,
         lineage.decisions,
         lineage.command,
+        (),
         {"flow": paint},
         [[paint]],
         plots.size_of(lineage),
@@ -72,7 +73,7 @@ def _clusters(lineage: LineageRecord) -> Blocks:
     picture = one_plot(
         partial(plots.flow, lineage), "The flow of rows between clusters", plots.size_of(lineage)
     )
-    return [picture, *short_and_full(_table, lineage, style="lines"), about]
+    return [picture, *short_and_full(_table, lineage), about]
 
 
 def _table(lineage: LineageRecord, full: bool) -> Table:
@@ -95,11 +96,10 @@ def _table(lineage: LineageRecord, full: bool) -> Table:
     columns["Gets the id"] = (
         column("label", _label) if lineage._after is not lineage._next else [""] * len(shown)
     )
-    footnote = (
-        f"{len(shown)} of {len(is_same):,} lines, the largest changes first; .table and --json list them all."
-    )
+    footnote = f"{len(shown):,} of {len(is_same):,} lines, the largest changes first; "
+    footnote += ".table and --json list them all."
     words = ("Before", "After", "Relation", "Gets the id", "Name")
-    return table_of(columns, words, footnote * (len(shown) < len(is_same)))
+    return replace(table_of(columns, words, footnote * (len(shown) < len(is_same))), is_searched=True)
 
 
 def _label(label: Any) -> str:
@@ -111,13 +111,13 @@ def _moved(lineage: LineageRecord, has_rows: bool) -> Blocks:
         return []
     points = lineage.points
     rows = points.iloc[np.flatnonzero(points["moved"].to_numpy())[:_MOVED]]
-    columns = {"Id" if rows.index.name else "Row": list(map(_label, rows.index.tolist()))}
+    columns = {row_heading(rows.index): [clipped(name, 120) for name in rows.index.tolist()]}
     for heading, name in (("Was in", "cluster_before"), ("Is in", "cluster")):
         columns[heading] = [
             "noise" if label in (-1, "-1") else cell(label, _label) for label in rows[name].tolist()
         ]
-    footnote = f"The first {len(rows)} of {lineage.n_moved:,}; .moved and match's --out list them all." * (
+    footnote = f"The first {len(rows):,} of {lineage.n_moved:,}; .moved and match's --out list them all." * (
         len(rows) < lineage.n_moved
     )
     footnote = with_counting(footnote, rows.index, points.index)
-    return [replace(table_of(columns, columns, footnote), only="report", style="lines")]
+    return [replace(table_of(columns, columns, footnote), only="report", is_searched=True)]

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from ..._base.words import counted, percent
 from ...judge.choose.comparing import CandidatesDiffer
 from ...judge.choose.counts.curves import OURS, EdgeOfRange
@@ -12,13 +14,14 @@ from ..blocks import Blocks, Heading, Items, Plot, Plots, Table, Text
 from ..page import BLANK_LINE, Page, Section, aside, notes, one_plot, short_and_full
 from ..plots import candidates as candidate_plots, levels
 from ..privacy import without_errors, without_rows
-from ..selection import leaders, listing, short
+from ..selection import leaders, listing, numbered_candidates, short
+from ..sentences.counts import edge_sentence, votes_sentence
 from ..sentences.findings import worded
-from ..sentences.recommendation import range_sentence, reason_for
+from ..sentences.recommendation import range_sentence, reason_for, reason_in_the_data
 from ..sentences.verdict import verdict_evidence
 from ..tables import cell, cells_of, form_of, table_of
 from . import evaluation
-from .cluster_tables import HEADLINE
+from .cluster_tables import HEADLINE, skipped_footnote
 from .counts import with_counts
 from .hints import question_section
 from .lineage import lineage_section
@@ -46,10 +49,13 @@ def ranking_page(ranking: RankingRecord, has_rows: bool) -> Page:
             table=without_errors(ranking.table, [row.failed for row in ranking._rows]),
         )
     best, reason = ranking.best, f"{reason_for(ranking)} {range_sentence(ranking)}".strip()
+    # The opening of a page of counts has the rest of the reason.
+    why = reason if ranking._curves is None else reason_in_the_data(ranking)
     plots = {kind: partial(paint, ranking) for kind, paint in _PLOTS.items()}
-    maps = [partial(candidate_plots.candidate_map, each, at) for at, each in enumerate(leaders(ranking), 1)]
+    maps = [partial(candidate_plots.candidate_map, ranking, each) for each in leaders(ranking)]
     ratings = [plots["ratings"], *[plots["eps"]] * (not candidate_plots.dbscan_runs(ranking).empty)]
     candidates = [
+        Text(why * (ranking._curves is None or best.n_clusters > 1), only="report"),
         Plots([Plot(paint, "Map of a leading candidate", (4.2, 3.9)) for paint in maps], style="three"),
         *_comparison(ranking),
         Plots([Plot(paint, "The candidates' ratings", (5.2, 3.4)) for paint in ratings]),
@@ -82,6 +88,7 @@ def ranking_page(ranking: RankingRecord, has_rows: bool) -> Page:
         ranking.verdict,
         [*best.decisions, *ranking.decisions],
         ranking.command,
+        evaluation.method_of(best, ranking._curves is None or best.n_clusters > 1),
         plots,
         [maps, choices[:3]],
     )
@@ -89,20 +96,22 @@ def ranking_page(ranking: RankingRecord, has_rows: bool) -> Page:
 
 
 def _opening(ranking: RankingRecord, reason: str) -> Blocks:
-    best, quality = ranking.best, evaluation.quality_line(ranking.best, "summary")
+    best, quality = ranking.best, evaluation.quality_line(ranking.best)
+    headline = Heading(evaluation.headline(best), only="report")
     if ranking._curves is None:
         verdict = evaluation.summary_verdict(ranking.verdict, reason)
-        return [quality, verdict, *evaluation.what_to_do(best), Text(reason, only="report")]
+        return [headline, quality, verdict, *evaluation.what_to_do(best)]
     choice = Text(reason, f"k = {ranking._curves.votes[OURS]:,}.", style="verdict")
     if best.n_clusters == 1:  # One cluster has no quality or status worth showing.
         return [Heading("No separate groups", only="report"), choice, BLANK_LINE]
-    headline, *advice = evaluation.what_to_do(best)
+    edges = [edge_sentence(each) for each in ranking._findings if isinstance(each, EdgeOfRange)]
     return [
         headline,
-        choice,
+        replace(choice, only="summary"),
+        replace(choice, content=" ".join([votes_sentence(ranking._curves), *edges]), only="report"),
         quality,
         evaluation.summary_verdict(ranking.verdict, verdict_evidence(best)),
-        *advice,
+        *evaluation.what_to_do(best),
     ]
 
 
@@ -127,12 +136,13 @@ def _comparison(ranking: RankingRecord) -> Blocks:
 
 def _candidate_table(ranking: RankingRecord, prefix: str, full: bool) -> Table:
     """Tabulate the top candidates. The prefix "shared_" picks scores on the rows that they all cluster."""
-    table = listing(ranking)
-    table = table[table["same_as"].isna() & table["reason"].isna()] if ranking._searched else table
-    shown = table.head(_CANDIDATES_IN_REPORT if full else _CANDIDATES)
+    table = numbered_candidates(ranking)
+    is_first = np.arange(len(table)) < (_CANDIDATES_IN_REPORT if full else _CANDIDATES)
+    shown = table[is_first | (full & table["result_name"].isin([each.name for each in leaders(ranking)]))]
     column = partial(cells_of, shown)
     first = "On shared rows" if prefix and not full else "Candidate"
-    columns = {first: list(shown["short_name"])}
+    names = zip(shown["number"], shown["short_name"], strict=True)
+    columns = {first: [f"{number}. {name}" if full else name for number, name in names]}
     if not prefix:
         columns |= {"Clusters": column("n_clusters", "{:,.0f}".format), "Covers": column("coverage", percent)}
         columns["Quality"] = column("quality", "{:.2f}".format)
@@ -159,8 +169,11 @@ def _candidate_table(ranking: RankingRecord, prefix: str, full: bool) -> Table:
                 for text, margin in zip(cells, margins, strict=True)
             ]
         columns[SCORES[name].title] = cells
-    footnote = f"The best {len(shown)} of {len(ranking.table):,} tried; .table and --json list them all."
-    return table_of(columns, (first,), footnote if len(shown) < len(ranking.table) else "")
+    footnote = f"{len(shown)} of the {len(ranking.table):,} tried; .table and --json list them all."
+    footnote = (
+        f"{footnote * (len(shown) < len(ranking.table))} {skipped_footnote(ranking.best) * (not prefix)}"
+    )
+    return table_of(columns, (first,), footnote.strip())
 
 
 def has_count_table(ranking: RankingRecord) -> bool:

@@ -7,7 +7,7 @@ from ..._base.errors import InputError
 from ..._base.words import counted, percent
 from ...cluster.brief import FEW_SEGMENTS
 from ...judge.results import EvaluationRecord, RankingRecord
-from ..selection import listing, short
+from ..selection import listing, numbered_candidates, short
 from .maps import cluster_map
 from .style import LITERAL, MARKERS, PALETTE, Axes, inks_for, printable, set_title
 
@@ -54,7 +54,7 @@ def by_count(ranking: RankingRecord, ax: Axes) -> None:
         chosen = places[counts.index(ranking.best.n_clusters)]
         ax.axvspan(chosen - 0.25, chosen + 0.25, color="0.5", alpha=0.18, linewidth=0, label="chosen")
     step = -(-len(counts) // _MOST_TICKS)
-    ax.set_xticks(places[::step], map(str, counts[::step]))
+    ax.set_xticks(places[::-step], map(str, counts[::-step]))
     ax.set(xlabel="number of clusters, k", ylim=(0, 1.24), yticks=np.linspace(0, 1, 6))
     set_title(ax, "Fit, stability and the smallest segment")
     ax.legend(fontsize=8, frameon=False, ncols=2, loc="upper left")
@@ -91,9 +91,11 @@ def _finish(ax: Axes, table: pd.DataFrame, x: pd.Series, across: str) -> None:
         ax.legend(fontsize=8, frameon=False)
 
 
-def candidate_map(result: EvaluationRecord, place: int, ax: Axes) -> None:
+def candidate_map(ranking: RankingRecord, result: EvaluationRecord, ax: Axes) -> None:
     cluster_map(result, ax)
     noise = f", {percent(result.n_noise / result.n_rows)} noise" if result.n_noise else ""
     name, count = printable(short(result._short_name), 42), counted(result.n_clusters, "cluster")
-    title = f"{place}. {name}\n{count}{noise}"
-    set_title(ax, title, fontsize=10, fontweight="bold" if place == 1 else "normal")
+    table = numbered_candidates(ranking)
+    number = "".join(f"{each}. " for each in table["number"][table["result_name"] == result.name][:1])
+    weight = "bold" if result is ranking.best else "normal"
+    set_title(ax, f"{number}{name}\n{count}{noise}", fontsize=10, fontweight=weight)

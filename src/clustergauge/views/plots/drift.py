@@ -9,6 +9,7 @@ import pandas as pd
 from ..._base.words import counted, percent
 from ...monitoring.results import AssignmentRecord
 from ..selection import shown_saved_clusters
+from ..sentences.drift import saved_words
 from .maps import Scene, dot_size, draw_scene
 from .style import LITERAL, Axes, inks_for, printable, set_title
 
@@ -38,7 +39,7 @@ def _side(result: AssignmentRecord, ax: Axes, is_later: bool) -> None:
     labels = [*result.clusters["label"], *(f"new {group}" for group in result.new_groups["group"])]
     sizes = np.append(result.clusters["reference_share"], np.zeros(len(result.new_groups)))
     table = pd.DataFrame({"label": labels, "size": sizes, "status": "", "keywords": "", "markers": ""})
-    table["title"] = result.clusters.get("title", pd.Series()).reindex(table.index, fill_value="")
+    table["title"] = [*map(saved_words, result.clusters.to_dict("records")), *[""] * len(result.new_groups)]
     table["named"] = table["title"] != ""
     codes = np.select([codes < k, codes > k + 1], [codes, codes - 2], -1)
     ax.update_datalim(corners)
@@ -56,7 +57,7 @@ def _side(result: AssignmentRecord, ax: Axes, is_later: bool) -> None:
 
 def shares(result: AssignmentRecord, ax: Axes) -> None:
     shown = shown_saved_clusters(result, _MOST_BARS).to_dict("records")
-    lines = [(printable(f"{each['label']} {each.get('title', '')}", 22), each) for each in shown]
+    lines = [(printable(f"{each['label']} {saved_words(each)}", 28), each) for each in shown]
     lines += [("noise", result.noise)] if result.noise else []
     lines += [("novel", result.novel)]
     places, inks = np.arange(len(lines)), inks_for(ax)

@@ -1,25 +1,30 @@
 """Arrange a page's plots in a figure, and save figures."""
 
+import contextlib
 import io
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
 
 from ..._base.alerts import warn
 from ..._base.atomic import atomic_path
 from ..._base.errors import check_choice
 from ..._base.warning_capture import capturing_warnings
-from ..blocks import Painter, Size
+from ..blocks import Painter, Plot, Size
 from ..page import PLOT_SIZE, Page
+from .style import OUTLINED
 
 _STYLE_LOCK = threading.RLock()  # Matplotlib has one style for all threads
 _FONT_SETTINGS = [f"font.{name}" for name in ("family", "serif", "sans-serif", "monospace")]
+_FOR_BROWSER = {"svg.fonttype": "none", "svg.hashsalt": "clustergauge"}  # A fixed salt gives the same bytes.
+_OUTLINE = f"[id^={OUTLINED}] text{{paint-order:stroke;stroke:white;stroke-width:2.5px}}"
 _NO_GLYPHS = (
     "The plot's font lacks some letters of your labels, and draws boxes for them. "
     "Set font.family in Matplotlib's matplotlibrc file to a font that has them."
@@ -56,19 +61,36 @@ def draw(rows: Sequence[Sequence[Painter]], new: Callable[..., Figure], size: Si
     return figure
 
 
-def encoded(rows: Sequence[Sequence[Painter]], form: str, size: Size) -> bytes:
-    """Return the figure's bytes, in the default style. The user's fonts stay, as labels may need them."""
-    buffer = io.BytesIO()
+@contextlib.contextmanager
+def _default_style(settings: dict[str, Any]) -> Iterator[None]:
+    """Draw in the default style. The user's fonts stay, as labels may need them."""
     with _STYLE_LOCK, capturing_warnings() as caught:
         fonts = {key: matplotlib.rcParams[key] for key in _FONT_SETTINGS}  # type: ignore[index]
-        with matplotlib.style.context(["default", fonts]):
-            draw(rows, Figure, size).savefig(buffer, format=form, dpi=150)
+        with matplotlib.style.context(["default", fonts | settings]):
+            yield
     for message in {each.message for each in caught}:
-        warn(_NO_GLYPHS if message.startswith("Glyph") else message)
-    return buffer.getvalue()
+        if not message.startswith(("Glyph", "Matplotlib currently does not support")):
+            warn(message)
+        elif settings is not _FOR_BROWSER:
+            warn(_NO_GLYPHS)
+
+
+def for_browser(plot: Plot) -> bytes:
+    """Return a plot as SVG whose text is still text, so that a browser can draw any script."""
+    buffer = io.StringIO()
+    with _default_style(_FOR_BROWSER):
+        figure = draw([[plot.paint]], Figure, plot.size)
+        for dots in figure.findobj(PathCollection):
+            dots.set_rasterized(True)  # Thousands of shapes would be large and slow.
+        figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
+    return buffer.getvalue().replace("</style>", f"{_OUTLINE}</style>", 1).encode(errors="replace")
 
 
 def save(page: Page, path: str | os.PathLike[str]) -> None:
-    data = encoded(page.overview, Path(path).suffix[1:].lower(), page.plot_size)
+    buffer = io.BytesIO()
+    with _default_style({}):
+        draw(page.overview, Figure, page.plot_size).savefig(
+            buffer, format=Path(path).suffix[1:].lower(), dpi=150
+        )
     with atomic_path(path) as temporary:
-        temporary.write_bytes(data)
+        temporary.write_bytes(buffer.getvalue())

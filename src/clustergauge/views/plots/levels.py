@@ -22,7 +22,7 @@ class _Column:
     """One candidate's stack of bars: one for each large cluster, one for the rest, and one for the noise."""
 
     def __init__(self, result: EvaluationRecord, inks: Inks) -> None:
-        codes = result._picture.mapped.codes
+        codes = result._picture.map_codes
         largest = np.argsort(-result.clusters["size"].to_numpy(), kind="stable")[:_MOST_BARS]
         bar_of = np.full(result.n_clusters + 1, len(largest))
         bar_of[largest], bar_of[-1] = np.arange(len(largest)), len(largest) + 1

@@ -19,7 +19,9 @@ Axes: TypeAlias = "matplotlib.axes.Axes"  # a string, so that a page can name it
 _OKABE_ITO = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#C9BC1F"
 PALETTE = (*_OKABE_ITO, "#332288", "#882255", "#999999")
 _MOST_COLOURS = 64
+_JOINERS = "\u200c\u200d"  # Persian and Indic spelling needs these, although they have no shape.
 MARKERS = "os^Dv"  # each ten clusters get another shape, for readers to whom further colours look alike
+OUTLINED = "outlined"  # how the id of a text starts if a browser is to outline it
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
@@ -45,6 +47,13 @@ def inks_for(ax: Axes) -> Inks:
     behind: Any = (ax.get_facecolor(), ax.figure.get_facecolor(), (1, 1, 1, 1))
     red, green, blue, _ = next(colour for colour in behind if colour[3] > 0.5)
     return ON_DARK if 0.2126 * red + 0.7152 * green + 0.0722 * blue < 0.5 else ON_LIGHT
+
+
+def is_for_browser() -> bool:
+    """Return whether the text that is being drawn stays text, for which a browser then finds fonts."""
+    import matplotlib
+
+    return bool(matplotlib.rcParams["svg.fonttype"] == "none")
 
 
 def places(result: Clustered) -> Array:
@@ -110,4 +119,6 @@ def name_of(result: Clustered, code: int) -> str:
 
 
 def printable(text: object, most: int) -> str:
-    return clipped("".join(letter if letter.isprintable() else " " for letter in str(text)), most)
+    return clipped(
+        "".join(letter if letter.isprintable() or letter in _JOINERS else " " for letter in str(text)), most
+    )

@@ -4,19 +4,30 @@ import base64
 import functools
 import hashlib
 import os
+import re
 from importlib import resources
 from typing import Any
 
 import jinja2
+from markupsafe import Markup, escape
 
 from ... import __version__
 from ..._base.atomic import atomic_path
 from ..._base.row_values import with_row_values, without_row_values
-from ..blocks import InteractiveMap, Plot
+from ..._base.words import percent
+from ..blocks import Desk, Plot, Table
 from ..page import Page, notes, shown
-from ..text import harmless
+from ..text import inert
 
-_GRID = 2000  # the map's points are given to the script in this many steps along each side
+_SCRIPTS = ("common", "tables", "model", "map", "names", "panel", "decisions", "main")
+# A table that needs more characters than these puts each row's cells under one another: on a phone, on paper.
+_PHONE_WIDTH, _PAPER_WIDTH = 40, 120
+_CELL_PADDING, _WRAPPED_WIDTH = 1.5, 10  # in characters
+
+_RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc\u200c\u200d"
+# A run goes on through commas, numbers and names such as iPhone, but not through our own words or brackets.
+_WITHIN_A_RUN = r"(?:[ ,.!?'\"/\d-]|\b(?=[a-z]*[A-Z])[A-Za-z]+\b)*+"
+_RUN = re.compile(f"([{_RIGHT_TO_LEFT}]++(?:{_WITHIN_A_RUN}[{_RIGHT_TO_LEFT}]++)*+…?)")
 
 
 def for_notebook(page: Page) -> str:
@@ -24,12 +35,18 @@ def for_notebook(page: Page) -> str:
 
 
 def write_report(page: Page, path: str | os.PathLike[str], has_rows: bool) -> None:
-    script = resources.files(__package__).joinpath("templates/report.js").read_text("utf-8")
-    maps = (block for each in page.sections for block in each.blocks if isinstance(block, InteractiveMap))
-    image, data = next(map(_drawn, maps), (None, None))
-    # The report names its script by this hash, so a browser runs no other, whatever the user's text holds.
-    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    values = {"map_image": image, "map_data": data, "script": script, "script_hash": digest}
+    folder = resources.files(__package__).joinpath("templates/script")
+    script = "\n".join(folder.joinpath(f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+    sections = [each for each in page.sections if shown(each.blocks)]
+    blocks = [block for each in sections for block in shown(each.blocks)]
+    values = {
+        "sections": sections,
+        "data": next((block.data() for block in blocks if isinstance(block, Desk)), None),
+        "is_searched": any(isinstance(each, Desk) or getattr(each, "is_searched", False) for each in blocks),
+        "script": script,
+        # The report names its script by this hash, so a browser runs no other, whatever the texts hold.
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    }
     marked = _templates().get_template("report.html").render(values, page=page, version=__version__)
     with atomic_path(path) as temporary:
         text = with_row_values(marked) if has_rows else without_row_values(marked)
@@ -46,32 +63,34 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"shown": shown, "notes": notes, "image": _image}
+    environment.globals |= {"shown": shown, "notes": notes, "image": _image, "breadth": _breadth}
+    environment.filters |= {"isolated": _isolated, "percent": percent}
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment
 
 
 def _as_text(value: Any) -> Any:
     """Escape the control characters of every value in a template, except in the markup of our macros."""
-    return value if hasattr(value, "__html__") else harmless(str(value))
+    return value if hasattr(value, "__html__") else inert(str(value))
+
+
+def _isolated(text: str) -> Markup:
+    """Set each right-to-left phrase of a sentence apart, so that it reorders none of the words around it."""
+    parts = enumerate(map(escape, _RUN.split(inert(text))))
+    return Markup().join(Markup("<bdi>{}</bdi>").format(part) if place % 2 else part for place, part in parts)
+
+
+def _breadth(table: Table) -> str:
+    """Return the classes that say where a table is too wide, even with its words wrapped."""
+    width = 0.0
+    for heading, style, *cells in zip(table.headings, table.column_styles, *table.content, strict=True):
+        longest = max(map(len, cells))
+        longest = longest if "number" in style else min(longest, _WRAPPED_WIDTH * (1 + ("long" in style)))
+        width += _CELL_PADDING + max(longest, min(max(map(len, heading.split(" "))), _WRAPPED_WIDTH))
+    return " ".join(["wide"] * (width > _PHONE_WIDTH) + ["vast"] * (width > _PAPER_WIDTH))
 
 
 def _image(plot: Plot) -> str:
-    """Return the plot as the data URL of a PNG."""
-    from ..plots.figures import encoded
+    from ..plots.figures import for_browser
 
-    return "data:image/png;base64," + base64.b64encode(encoded([[plot.paint]], "png", plot.size)).decode()
-
-
-def _drawn(block: InteractiveMap) -> tuple[str, dict[str, Any]]:
-    """Return the map's image, and the data that tells the script where in it each row is."""
-    drawn = []
-
-    def paint(ax: Any) -> None:
-        drawn.append(ax)
-        block.content.paint(ax)
-
-    image = _image(block.content._replace(paint=paint))
-    x, y = (drawn[0].transData + drawn[0].figure.transFigure.inverted()).transform(block.points()).T
-    x, y = ((share * _GRID).round().astype(int).tolist() for share in (x, 1 - y))
-    return image, {"grid": _GRID, "x": x, "y": y, **block.rows()}
+    return "data:image/svg+xml;base64," + base64.b64encode(for_browser(plot)).decode()

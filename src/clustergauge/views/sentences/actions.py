@@ -1,6 +1,6 @@
 """What to do about a clustering, most pressing first."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,8 @@ from .advice import advice_for
 from .statuses import LOOSE
 
 _MOST_NAMED, _MOST_MERGES = 5, 4
-_TITLE_WORDS = 2
+_TITLE_WORDS, _BRIEFLY_NAMED = 2, 2
+MENDING, CLUSTERS = "mend", "clusters"  # the anchors of the sections where a reader acts
 _WORTH_USING = 0.02  # random labels explain a smaller share of the variation, except in tiny tables
 
 
@@ -46,10 +47,75 @@ def title_of(cluster: Any, most: int = 30) -> str:
     return f"{label} ({clipped(words, most)})" if words and label.isdigit() else label
 
 
+def titles_of(result: EvaluationRecord) -> list[str]:
+    """Return ``title_of`` each cluster by code. The last, at -1, is the noise's."""
+    return [*map(title_of, result.clusters.to_dict("records")), "noise"]
+
+
+def words_for(cluster: Any, most: int) -> str:
+    """Return a few words on what is in a cluster: the user's name for it, or else our own."""
+    return clipped(cluster["title"] or cluster["description"].split("; ")[0], most)
+
+
 def _genes(cluster: Any) -> list[str]:
     """Return the markers if the description starts with them, and not with "high" or "low" columns."""
     markers = cluster["markers"]
     return markers if markers and cluster["description"].startswith(markers[0]) else []
+
+
+def brief_actions(result: EvaluationRecord) -> list[tuple[Note, str]]:
+    """Return the actions for a reader who runs no code, each with the anchor of where to take it."""
+    clusters = result.clusters.drop(result._overruled).sort_values("size", ascending=False, kind="stable")
+
+    def some(status: str) -> str:
+        own = clusters[clusters["status"] == status]
+        called = _called(own.head(_BRIEFLY_NAMED))
+        return called if len(own) <= _BRIEFLY_NAMED else f"such as {called}"
+
+    def example(status: str) -> str:
+        return f", {words}" if (words := some(status)).startswith("such") else f": {words}"
+
+    def merges() -> str:
+        first, *others = _merged_sets(
+            result.clusters.sort_values("size", ascending=False, kind="stable"), result
+        )
+        called = _called(first if not others else first.head(_BRIEFLY_NAMED), 3)
+        return f", such as {called}" if others else f": {called}"
+
+    kept = result.clusters[result.clusters["status"] != "scattered"]
+    sentences: dict[str, Callable[[], str]] = {
+        "dissolve": lambda: f"Dissolve what does not belong together{example('scattered')}.",
+        "merge": lambda: f"Merge the pieces of one group{merges()}.",
+        "split": lambda: f"Split what mixes several groups{example('split')}.",
+        "relabel": lambda: (
+            f"Check {counted(int(kept['n_misfiled'].sum()), 'row')} that may be in the wrong cluster."
+        ),
+        "adopt": lambda: f"Give a cluster to {counted(result._picture.adopted, 'noise row')} inside one.",
+        "look": lambda: f"Read the rows where we are unsure{example('unsure')}.",
+    }
+    return [
+        (Note(note.code, sentences[note.code]()), CLUSTERS if note.code == "look" else MENDING)
+        if note.code in sentences
+        else (note, "")
+        for note in actions(result)
+    ]
+
+
+def other_settings(result: EvaluationRecord) -> str:
+    """Return the ways to mend all the clusters at once."""
+    codes, advice = {note.code for note in actions(result)}, advice_for(result._method)
+    if ("merge" in codes) == ("split" in codes):  # No one setting serves both.
+        return about_refining(result)
+    setting = advice.coarser if "merge" in codes else advice.finer
+    return f"{about_refining(result)} You could also cluster again, with {setting}.".strip()
+
+
+def about_refining(result: EvaluationRecord) -> str:
+    is_flawed = result.clusters["status"].drop(result._overruled).isin(("merge", "split", "scattered")).any()
+    if not is_flawed or result._judgement.n_groups < 2 or result.changes is not None:
+        return ""
+    what = "labels" if result.hints is None else "labels and the hints"
+    return f"To have this done for you, give the {what} to refine."
 
 
 def actions(result: EvaluationRecord) -> list[Note]:
@@ -164,18 +230,22 @@ def _about_rows(result: EvaluationRecord, kept: pd.DataFrame) -> Iterator[Note]:
         )
 
 
-def _called(clusters: pd.DataFrame) -> str:
-    titles = [title_of(cluster) for cluster in clusters.head(_MOST_NAMED).to_dict("records")]
+def _called(clusters: pd.DataFrame, most: int = _MOST_NAMED) -> str:
+    titles = [title_of(cluster) for cluster in clusters.head(most).to_dict("records")]
     titles += [""] * (len(clusters) - len(titles))  # these are only counted
-    return f"cluster{'s' * (len(clusters) > 1)} {listed(titles, _MOST_NAMED)}"
+    return f"cluster{'s' * (len(clusters) > 1)} {listed(titles, most)}"
 
 
-def _merges(clusters: pd.DataFrame, result: EvaluationRecord) -> str:
-    """Name each set of clusters that should be merged, the largest first. The table's index has the codes."""
+def _merged_sets(clusters: pd.DataFrame, result: EvaluationRecord) -> list[pd.DataFrame]:
+    """Return each set of clusters that should be merged, in their order. The table's index has the codes."""
     partners = np.array([each.partner if each.status == "merge" else -1 for each in result._diagnoses])
     partners[result._overruled] = -1
     members = clusters.groupby(merged_sets(partners)[clusters.index]).indices.values()
-    sets = sorted(each.tolist() for each in members if len(each) > 1)
-    words = [_called(clusters.iloc[each]) for each in sets[:_MOST_MERGES]]
+    return [clusters.iloc[own] for own in sorted(each.tolist() for each in members if len(each) > 1)]
+
+
+def _merges(clusters: pd.DataFrame, result: EvaluationRecord) -> str:
+    sets = _merged_sets(clusters, result)
+    words = list(map(_called, sets[:_MOST_MERGES]))
     more = f"; and {counted(len(sets) - len(words), 'more set')}" if len(sets) > len(words) else ""
     return "; also ".join(words) + more

@@ -9,6 +9,7 @@ import pandas as pd
 from ..._base.words import number, percent
 from ...judge.explain.profiles import DESCRIBING, MOST_RANKED, TRAITS
 from ...judge.results import EvaluationRecord
+from ..text import clipped
 from .statuses import status_evidence
 
 _TELLING, _VALUES = 0.15, 2  # a value is named if its share exceeds the overall share by this much
@@ -44,6 +45,13 @@ def description_of(record: dict[Any, Any], prose: list[str]) -> str:
     telling = [each for each in common_values(record, prose) if each["share"] - each["overall"] >= _TELLING]
     parts += [f"{each['column']} {each['value']} ({percent(each['share'])})" for each in telling[:_VALUES]]
     return "; ".join(parts)
+
+
+def first_clauses(description: str, most: int = 110) -> str:
+    """Return as many whole clauses of a description as fit, or else the start of its first."""
+    clauses = description.split("; ")
+    count = max(int(np.sum(np.cumsum([len(clause) + 2 for clause in clauses]) <= most)), 1)
+    return clipped("; ".join(clauses[:count]), most)
 
 
 def common_values(record: dict[Any, Any], prose: list[str]) -> list[dict[str, Any]]:

@@ -1,10 +1,10 @@
 """The findings of an assignment: how later rows differ from the saved ones."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..._base.notes import Note
 from ..._base.row_values import RowValue
@@ -32,15 +32,15 @@ def _drift(result: AssignmentRecord) -> Iterator[Note]:
     adopt = f"To adopt the new {'groups' if len(result.new_groups) > 1 else 'group'} and keep every id, run: "
     adopt += result._adoption
     for group in result.new_groups.to_dict("records"):
-        nearest = group["nearest_cluster"]
-        near = "" if pd.isna(nearest) else f", nearest to cluster {_label(nearest)}"
+        nearest = clusters[clusters["label"].isin([group["nearest_cluster"]])].to_dict("records")
+        size = f"{counted(group['size'], 'row')} ({percent(group['share'])})"
         words = f": {clipped(group['description'], 200)}" * bool(group["description"])
-        if near and nearest in clusters["label"][clusters["moved"]].tolist():
+        near = "".join(f" It lies nearest to cluster {saved_title(each)}." for each in nearest)
+        if any(each["moved"] for each in nearest):
             advice = "That cluster moved, so this may be just its edge."
         else:  # One command adopts them all, so it is given once.
             advice, adopt = adopt, ""
-        size = f"{counted(group['size'], 'row')} ({percent(group['share'])})"
-        yield Note("new_group", f"New group {group['group']} has {size}{near}{words}. {advice}".strip())
+        yield Note("new_group", f"New group {group['group']} has {size}{words}.{near} {advice}".strip())
     if novel["drifted"]:
         is_explained = len(result.new_groups) or result._most_changed is not None
         advice = "" if is_explained else " They form no group. Look at them, and check the columns' units."
@@ -48,7 +48,7 @@ def _drift(result: AssignmentRecord) -> Iterator[Note]:
         yield Note("more_novel", f"{now} of the rows are unlike any saved row, up from {then}.{advice}")
     changed = clusters[clusters["share_changed"]].to_dict("records")
     changed.sort(key=lambda each: -abs(each["share"] - each["reference_share"]))
-    lines = [(f"cluster {_label(each['label'])}", each) for each in changed]
+    lines = [(f"cluster {saved_title(each)}", each) for each in changed]
     lines += [("noise", result.noise)] if result.noise and result.noise["drifted"] else []
     if lines:
         text = _from_to([(name, each["reference_share"], each["share"]) for name, each in lines])
@@ -89,7 +89,7 @@ def _column_change(name: str, change: ColumnChange) -> str:
 
 def _move(cluster: dict[Any, Any]) -> str:
     columns = "; ".join(map(_change, cluster["changed_columns"][:2]))
-    move = f"cluster {_label(cluster['label'])} by {deviations(cluster['shift'])} SD"
+    move = f"cluster {saved_title(cluster)} by {deviations(cluster['shift'])} SD"
     return f"{move} ({columns})" if columns else move
 
 
@@ -108,7 +108,7 @@ def _change(change: dict[str, Any]) -> str:
 def _width(cluster: dict[Any, Any]) -> str:
     ratio = cluster["spread"]
     change = f"is {ratio:.2f} times as wide" if np.isfinite(ratio) else "is no longer a single point"
-    return f"cluster {_label(cluster['label'])} {change}"
+    return f"cluster {saved_title(cluster)} {change}"
 
 
 def _data_faults(result: AssignmentRecord) -> Iterator[Note]:
@@ -152,5 +152,15 @@ def rows_needed(result: AssignmentRecord) -> str:
     return f"{FEWEST_ROWS} distinct rows, and {worth}"
 
 
-def _label(label: Any) -> str:
-    return clipped(label, 40)
+def saved_words(cluster: Any) -> str:
+    """Return the user's name for a saved cluster, or else the first words of its description."""
+    if cluster.get("title"):
+        return clipped(cluster["title"], 40)
+    first = re.sub(r" \([^()]* vs [^()]*\)$", "", cluster["description"].split("; ")[0])
+    is_telling = str(cluster["label"]).isdigit() and not re.fullmatch(r"(high|low) column \d+", first)
+    return clipped(", ".join(first.split(", ")[:2]), 40) * is_telling
+
+
+def saved_title(cluster: Any) -> str:
+    words = saved_words(cluster)
+    return clipped(cluster["label"], 40) + f" ({words})" * bool(words)

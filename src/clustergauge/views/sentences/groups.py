@@ -12,10 +12,37 @@ from ...judge.results import BreakdownRecord
 from ...judge.spreads import FEWEST_ROWS
 from ...metrics.registry import SCORES
 from ..text import clipped
+from .advice import advice_for
 
 _USUAL = 0.6  # if this share of the groups has one number of clusters, the others are pointed out
 _MOST_NAMED = 5
 _TITLES = {"quality": "Quality", "coverage": "Coverage", "n_clusters": "Clusters"}
+# Each problem has its name for a table, what is wrong, and what to do.
+PROBLEMS = {
+    "all_noise": ("all noise", "every row is noise", "Try {less_noise}"),
+    "one_mass": (
+        "no separate groups",
+        "the rows form one mass, so any clusters are only slices of it",
+        "No setting can mend that, so check the data if you expected groups",
+    ),
+    "lost_groups": ("groups called noise", "rows that form groups were called noise", "Try {less_noise}"),
+    "scattered": (
+        "labels cut across groups",
+        "the clusters cut across the groups that the rows form",
+        "Check that the labels belong to these rows, or cluster {them} again",
+    ),
+    "split": ("clusters mix groups", "one cluster holds several groups", "Refine {them}, or try {finer}"),
+    "merge": (
+        "groups cut in pieces",
+        "several clusters are pieces of one group",
+        "Refine {them}, or try {coarser}",
+    ),
+    "unsure": (
+        "clusters in doubt",
+        "some clusters are too small to test, or match no group well",
+        "Score {them} alone to see those clusters' rows",
+    ),
+}
 
 
 def key_text(key: Any) -> str:
@@ -31,7 +58,17 @@ def figure_title(name: str) -> str:
 
 
 def group_findings(result: BreakdownRecord) -> list[Note]:
-    return [*_findings(result.table), *result._warnings]
+    return [*_problems(result), *_findings(result.table), *result._warnings]
+
+
+def _problems(result: BreakdownRecord) -> Iterator[Note]:
+    """Say what is wrong and what to do, once for all the groups with one problem."""
+    table, advice = result.table, advice_for(result._method)._asdict()
+    for problem, count in table.get("problem", pd.Series()).value_counts().items():
+        _, wrong, remedy = PROBLEMS[str(problem)]
+        groups = _some(table[table["problem"] == problem])
+        remedy = remedy.format(them="it" if count == 1 else "them", **advice)
+        yield Note("group_problem", f"In {groups}, {wrong}. {remedy}.")
 
 
 def _findings(table: pd.DataFrame) -> Iterator[Note]:

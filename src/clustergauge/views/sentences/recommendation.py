@@ -21,7 +21,7 @@ _BASES: dict[Basis, str] = {
 
 def reason_for(ranking: RankingRecord) -> str:
     """Return the paragraph that says what the winner found and why it was chosen. It may quote rows' ids."""
-    best, sentences = ranking.best, [_by_the_data(ranking)]
+    best, sentences = ranking.best, [reason_in_the_data(ranking)]
     if ranking._hinted is not None:
         sentences += [choice_sentence(best, ranking._hinted), disagreement_sentence(best)]
     if ranking._curves is not None:
@@ -30,7 +30,7 @@ def reason_for(ranking: RankingRecord) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _by_the_data(ranking: RankingRecord) -> str:
+def reason_in_the_data(ranking: RankingRecord) -> str:
     grounds, best = ranking._grounds, ranking.best
     if isinstance(grounds, NoCandidate):
         where = "" if grounds.sampled is None else f" in a random sample of {grounds.sampled:,} rows"
@@ -41,7 +41,7 @@ def _by_the_data(ranking: RankingRecord) -> str:
             "The data shows no separate groups, so all rows form one cluster. If you want segments of it "
             f"anyway, the best number is {count:,}: take alternatives[0] (--counts {count})."
         )
-    covered = percent(1 - best.n_noise / best.n_rows)
+    covered = percent((best.n_rows - best.n_noise) / (best.n_rows + best.n_skipped))
     summary = f"{best.name} finds {counted(best.n_clusters, 'cluster')} and covers {covered} of the rows."
     if close := " or ".join(map(str, ranking._close_counts)):
         # The page of counts has already said the number.

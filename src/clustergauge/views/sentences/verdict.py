@@ -4,7 +4,9 @@ from ..._base.words import listed, percent
 from ...diagnosis.verdict import Judgement
 from ...judge.results import EvaluationRecord
 from ...separation.tuned import REAL_PART
+from .actions import are_segments
 
+_VERDICTS = {"clear": "Clear clusters", "weak": "Weak clusters", "none": "No real clusters"}
 _FLAWS = {
     "merge": ("is a piece of a group", "are pieces of a group"),
     "split": ("mixes several groups", "mix several groups"),
@@ -24,6 +26,24 @@ def quality_sentence(result: EvaluationRecord) -> str:
     before = f" It was {result._quality_before.value:.2f} before refining." if result._quality_before else ""
     meaning = "the agreement to expect with classes drawn by people"
     return f"{value:.2f} of 1 (likely {low:.2f} to {high:.2f}), {meaning}.{before}"
+
+
+def verdict_title(result: EvaluationRecord) -> str:
+    return "Segments, not natural clusters" if are_segments(result) else _VERDICTS[result.verdict]
+
+
+def brief_evidence(result: EvaluationRecord) -> str:
+    """Return the verdict's reason for a page that already counts the clusters of each status."""
+    found, is_sound = result._judgement, result.clusters["status"] == "sound"
+    if found.reason not in ("sound", "flawed"):
+        return verdict_evidence(result)
+    if found.reason == "sound" and is_sound.all():
+        return "Each cluster is one of the data's own groups, and the whole of it."
+    lost = f" Groups with {percent(found.lost_share)} of the rows were called noise." * found.loses_groups
+    if not is_sound.any():
+        return f"The data has groups, but no cluster matches one.{lost}"
+    share = percent(found.sound_share)
+    return f"{share} of the rows are in sound clusters, which match the data's own groups.{lost}"
 
 
 def verdict_evidence(result: EvaluationRecord) -> str:

@@ -2,12 +2,12 @@
 
 import re
 
-_FORMULA = r"\s*[=+\-@]|[\t\r]"
-_HARMLESS = r"\s*[-+][$€£]?[\d., ]*([eE][-+]?\d+)? ?[%€]?\s*"  # a signed number, or a lone dash
+FORMULA = r"\s*[=+\-@]|[\t\r]"
+HARMLESS = r"\s*[-+][$€£]?[\d., ]*([eE][-+]?\d+)? ?[%€]?\s*"  # a signed number, or a lone dash
 
 
 def _is_formula(text: str) -> bool:
-    return bool(re.match(_FORMULA, text)) and not re.fullmatch(_HARMLESS, text)
+    return bool(re.match(FORMULA, text)) and not re.fullmatch(HARMLESS, text)
 
 
 def escape_formula(text: str) -> str:
@@ -16,7 +16,7 @@ def escape_formula(text: str) -> str:
 
 def escape_formula_sql(text: str) -> str:
     """Return DuckDB SQL that applies ``escape_formula`` to the expression ``text``."""
-    is_formula = f"regexp_matches({text}, '^({_FORMULA})') AND NOT regexp_full_match({text}, '{_HARMLESS}')"
+    is_formula = f"regexp_matches({text}, '^({FORMULA})') AND NOT regexp_full_match({text}, '{HARMLESS}')"
     return f"CASE WHEN {is_formula} THEN '''' || {text} ELSE {text} END"
 
 
