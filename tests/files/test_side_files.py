@@ -88,7 +88,7 @@ def test_only_our_own_confidence_is_left_out_of_a_later_run(run, rng):
         "a.csv", index=False
     )
     run("score", "a.csv", "--labels", "k", "--scores", "silhouette", "--out", "b.csv")
-    assert Path("b.csv").read_text().splitlines()[0].endswith("misfiled,suggested_cluster,confidence_2")
+    assert Path("b.csv").read_text().splitlines()[0].endswith("misfiled,suggested_cluster,confidence_2,row")
     output = run("score", "b.csv", "--labels", "k", "--scores", "silhouette", "--json")[1]
     assert json.loads(output)["space"]["columns"] == ["x", "confidence"]
 

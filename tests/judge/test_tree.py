@@ -74,7 +74,10 @@ def test_the_tree_is_drawn_and_reported(result, tmp_path):
     shown = [text.get_text() for text in result.plot("tree").axes[0].texts]
     assert sum(" (60)" in text for text in shown) == 9 and any(text.startswith("top up") for text in shown)
     result.to_html(tmp_path / "r.html", rows=False)
-    assert "exchange rate" in (tmp_path / "r.html").read_text("utf-8").split("<h2>Families</h2>")[1]
+    assert (
+        "exchange rate"
+        in (tmp_path / "r.html").read_text("utf-8").split('<nav id="tree"')[1].split("</nav>")[0]
+    )
 
 
 def test_noise_and_skipped_rows_are_in_no_family():

@@ -6,8 +6,9 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from hard_use import reloaded
 from matplotlib.figure import Figure
-from samples import blobs, model_of
+from samples import blobs, model_of, tickets
 
 import clustergauge as cg
 
@@ -34,7 +35,7 @@ def breakdown():
     ("kind", "words", "n_images"),
     [
         ("assignment", ["Drifted", "Then", "New group 1"], 3),
-        ("breakdown", ["Median", "Worst groups", "tiny"], 6),
+        ("breakdown", ["Median", "tiny"], 6),
     ],
 )
 def test_every_view_has_the_answer_and_keeps_text_as_text(kind, words, n_images, request, tmp_path):
@@ -67,3 +68,51 @@ def test_then_and_now_share_their_axes(assignment):
 def test_the_scores_are_drawn_in_the_groups_order(breakdown):
     breakdown.plot(ax=(ax := Figure().subplots()))
     assert ax.collections[0].get_offsets()[:2, 1].tolist() == breakdown.table["silhouette"][:2].tolist()
+
+
+def test_each_bad_group_is_listed_with_its_problem_and_a_remedy():
+    rng, tables = np.random.default_rng(0), []
+    wanted = ["one_mass"] * 3 + ["scattered"] * 2 + ["split", "merge", "lost_groups", "all_noise", None, None]
+    for store, problem in enumerate(wanted):
+        labels = np.arange(150) % 3
+        rows = rng.normal(size=(150, 2)) + 12 * np.eye(3, 2)[labels] * (problem != "one_mass")
+        given = {
+            "one_mass": rows[:, 0] > 0,
+            "scattered": rng.permutation(labels),
+            "split": labels // 2,
+            "merge": labels + 3 * (rows[:, 1] > 12 * (labels == 1)),
+            "lost_groups": labels - 1,
+            "all_noise": labels * 0 - 1,
+        }
+        tables.append(
+            pd.DataFrame(rows).assign(store=f"S{store}", kind=given.get(problem, labels).astype(int))
+        )
+    result = cg.evaluate_by(pd.concat(tables, ignore_index=True), "kind", "store", scores=["silhouette"])
+    assert result.table["problem"][[f"S{store}" for store in range(11)]].tolist() == wanted
+    said = [each.message for each in result.findings if each.code == "group_problem"]
+    assert len(said) == 6 and said[0].startswith("In 3 groups (S0, S1 and S2), the rows form one mass")
+    assert "Check that the labels belong" in said[1]
+    assert all(re.search(rf"^S{store} +[a-z]", str(result), re.M) for store in range(9))
+
+
+def test_changed_clusters_have_titles_and_a_new_groups_words_are_its_own():
+    X, topics, texts = tickets(1200)
+    texts, then = np.array(texts), (np.arange(1200) < 600) & (topics < 5)
+    model = reloaded(cg.evaluate(X[then], topics[then], describe=texts[then], names={1: "Logins"}, scores=[]))
+    now = (np.arange(1200) >= 600) & (~np.isin(topics, (1, 2)) | (np.arange(1200) > 1150))
+    said = {each.code: each.message for each in model.assign(X[now], describe=texts[now]).findings}
+    assert "cluster 2 (delivery" in said["share_changed"] and "cluster 1 (Logins)" in said["share_changed"]
+    own, neighbour = said["new_group"].split(". ")[:2]
+    assert "upgrade" in own and "cluster" not in own and "upgrade" not in neighbour
+
+
+def test_a_candidate_has_one_number_and_no_headline_covers_skipped_rows(tmp_path):
+    rows = pd.DataFrame(blobs(400, 2, 6, spread=0.4)[0]).mask(np.arange(400)[:, None] < [40, 0])
+    ranking = cg.search(rows, methods=["kmeans"], stability=False)
+    ranking.to_html(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    titles = [ax.get_title("left").split("\n") for ax in ranking.plot().axes[:3]]
+    assert [title[:2] for title, _ in titles] != ["1.", "2.", "3."]
+    for title, figures in titles:
+        assert re.search(rf">{re.escape(title)}</td><td[^>]*>{figures.split()[0]}<", page)
+    assert "covers 90% of the rows" in ranking.reason and "360 rows, and 40 skipped" in page

@@ -1,22 +1,15 @@
-import json
-import os
 import re
-import shutil
-import subprocess
-from dataclasses import replace
-from pathlib import Path
-from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
-from samples import TOPIC_WORDS, tickets
+from reading_pages import data_of
+from samples import TOPIC_WORDS, blobs, tickets
 from scipy.spatial import KDTree
 
 import clustergauge as cg
-from clustergauge.views.pages.cluster_tables import misfiled_table
-from clustergauge.views.pages.map_data import map_data
+from clustergauge.views.text import clipped
 
 MARKUP = "</script><em onerror=x>&amp;<!--"
 X, TOPICS, TEXTS = tickets()
@@ -45,7 +38,7 @@ def test_the_page_is_one_file_with_one_script_and_says_that_it_holds_rows(page):
     text = page.read_text("utf-8")
     assert text.count("<script") == text.count("</script") == 2 and "<!--" not in text
     assert not re.search("https?://", text) and "holds the ids and texts of your rows" in text
-    assert '<td class="words">private5</td>' in text  # the misfiled row
+    assert "<bdi>private5</bdi></td>" in text  # the misfiled row
 
 
 def test_without_rows_no_id_or_text_is_left(result, tmp_path):
@@ -55,46 +48,76 @@ def test_without_rows_no_id_or_text_is_left(result, tmp_path):
     assert all(word in text for word in TOPIC_WORDS) and "holds no row" in text
 
 
-def test_rows_go_by_the_column_of_ids_if_the_index_only_counts():
+def test_without_rows_the_dots_tell_neither_order_nor_exact_value(tmp_path):
+    points, labels = cg.datasets.make_lanes(300, rng=0)
+    found = []
+    for order in (np.arange(300), np.arange(300)[::-1]):
+        cg.evaluate(points[order], labels[order], scores=[]).to_html(tmp_path / "page.html", rows=False)
+        found.append(data_of(tmp_path / "page.html"))
+    assert found[0]["rows"] == found[1]["rows"] and not np.any(np.mod(found[0]["rows"]["x"], 50))
+    assert (np.array(found[0]["map"]["low"]) < points.min(axis=0)).all()
+
+
+def test_rows_go_by_the_column_of_ids_if_the_index_only_counts(tmp_path):
     table = pd.DataFrame({"ticket_id": [f"T{row}" for row in range(len(X))], "emb": list(X)})
     labels = np.where(
         np.arange(len(X)) == 5, (TOPICS + 1) % 6, np.where(np.arange(len(X)) == 2, np.nan, TOPICS)
     )
-    assert misfiled_table(cg.evaluate(table, labels, scores=[])).content[0][0] == "T5"
+    (result := cg.evaluate(table, labels, scores=[])).to_html(tmp_path / "page.html")
+    rows, label_of = (
+        data_of(tmp_path / "page.html")["rows"],
+        dict(zip(table["ticket_id"], labels, strict=True)),
+    )
+    assert [rows["ids"][place] for place in rows["moves"]] == ["T5"] and "1 row (T2)" in str(result)
+    for cluster in result.clusters.to_dict("records"):
+        assert {label_of[name] for name in cluster["typical_rows"] + cluster["doubtful_rows"]} == {
+            cluster["label"]
+        }
 
 
-def test_long_texts_are_cut_until_the_page_is_small(result):
-    many = pd.Index([f"{row:0>60}" for row in range(10_000)]), ["語<" * 150] * 10_000
-    mapped = replace(result._picture.mapped, names=many[0], texts=many[1])
-    data = map_data(replace(result, _picture=replace(result._picture, mapped=mapped)), True)
-    assert len(json.dumps(data["texts"] + data["ids"])) < 1e6 and data["texts"][0].startswith("語<")
+def test_a_page_that_cannot_hold_every_row_keeps_those_to_act_on_and_counts_the_rest(tmp_path):
+    points, labels = blobs(40_000, 2, 4, spread=0.3)
+    labels[::400] = (labels[::400] + 1) % 4
+    texts = [f"{row} {'語<' * 100}" for row in range(40_000)]
+    cg.evaluate(points, labels, describe=texts, scores=[]).to_html(path := tmp_path / "page.html")
+    rows = data_of(path)["rows"]
+    assert path.stat().st_size < 10e6 and len(rows["input"]["state"]) == 40_000
+    assert sorted(rows["ids"][place] for place in rows["moves"]) == list(range(0, 40_000, 400))
+    assert all(text.startswith(f"{name} 語<") for name, text in zip(rows["ids"], rows["texts"], strict=True))
+    assert f"lacks {40_000 - len(rows['ids']):,} rows" in rows["lacks"] and "--out" in rows["lacks"]
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_the_report_in_a_browser(page, result):
-    probe = Path(shutil.copy(Path(__file__).with_name("probe.html"), page.parent))
-    flags = "headless disable-gpu no-first-run disable-background-networking disable-component-update "
-    flags += "disable-sync allow-file-access-from-files dump-dom"
-    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [
-        "chromium",
-        *(f"--{flag}" for flag in flags.split()),
-        f"--user-data-dir={page.parent / 'profile'}",
-    ]
-    printed = subprocess.run([*command, probe.as_uri()], capture_output=True, text=True, timeout=120).stdout
-    found = json.loads(unquote(re.search("<body>(.*)</body>", printed, re.S)[1]))
-    assert sorted(found) == ["1280 off", "1280 on", "375 off", "375 on"]
-    sizes = sorted(result.clusters["size"])
-    for name, seen in found.items():
-        assert (seen["fits"], seen["images"], seen["intruders"]) == (True, 3, 0), name
-        assert "6 sound" in seen["text"][:200] and MARKUP in seen["text"]
-        assert all(word in seen["text"] for word in TOPIC_WORDS)
-        assert ("tip" in seen) == name.endswith("on")
-        if "tip" in seen:
-            # One row before it was skipped.
-            assert seen["tip"].startswith("Row private8 ") and f"{TEXTS[8]} secret8 {MARKUP}" in seen["tip"]
-            assert seen["lit"] and TOPIC_WORDS[2] in seen["card"] and seen["inked"] > 0.8
-            assert seen["sizes"] == [sizes, sizes[::-1]]
+def test_the_reports_map_places_the_rows_outside_the_sample_with_their_neighbours(monkeypatch, tmp_path):
+    monkeypatch.setattr("clustergauge.judge.explain.maps._MAP_ROWS", 200)
+    points, labels = blobs(2000, 20, 40, spread=0.3)
+    points[-20:], labels[-20:] = points[0], labels[0]
+    cg.evaluate(points, labels, scores=[]).to_html(tmp_path / "page.html")
+    rows = data_of(tmp_path / "page.html")["rows"]
+    spots = np.column_stack([rows["x"], rows["y"]])
+    assert spots.min() >= 0 and (spots[-20:] == spots[0]).all()
+    assert np.mean(labels[KDTree(spots).query(spots, 6)[1][:, -1]] == labels) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("text", "most", "wanted"),
+    [
+        ("high width (0.246 vs 1.199)", 24, "high width (0.246 vs…"),
+        ("high width (-1,234.5 vs 2)", 16, "high width…"),
+        ("share 12.5% of all", 11, "share…"),
+        ("share 12.5% of all", 12, "share 12.5%…"),
+        ("123456789", 5, "1234…"),
+    ],
+)
+def test_clipping_cuts_no_number_in_half(text, most, wanted):
+    assert clipped(text, most) == wanted
+
+
+def test_a_right_to_left_name_is_set_apart_from_its_sentence(tmp_path):
+    points, labels = blobs(300, 2, 2, spread=0.3)
+    labels = np.where((labels == 1) & (np.arange(300) % 4 < 2), 2, labels)
+    result = cg.evaluate(points, labels, names={1: "החזר iPhone חדש\u200f", 2: "استرداد"}, scores=[])
+    page = result._repr_html_()
+    assert "1 (<bdi>החזר iPhone חדש</bdi>\u200f)" in page and "2 (<bdi>استرداد</bdi>)" in page
 
 
 def test_fifty_wide_clusters_are_apart_and_named_on_the_map(rng):

@@ -86,7 +86,7 @@ def test_a_report_of_500_clusters_stays_small(tmp_path):
     assert (tmp_path / "report.html").stat().st_size < 3e6
 
 
-def test_a_summary_does_not_lay_the_map_out(monkeypatch):
+def test_the_terminal_does_not_lay_the_map_out(monkeypatch):
     monkeypatch.setattr(
         "clustergauge.judge.explain.maps.layout", lambda *_: pytest.fail("The layout is slow.")
     )
@@ -94,4 +94,4 @@ def test_a_summary_does_not_lay_the_map_out(monkeypatch):
     ranking = cg.compare(X, {"fine": labels, "coarse": labels // 2}, scores=[])
     assert ranking.best._picture.map.kind == "neighbours"
     for result in (ranking, ranking.best):
-        assert "8 clusters" in repr(result) and "8 clusters" in result._repr_html_()
+        assert "8 clusters" in repr(result)

@@ -11,6 +11,7 @@ _CONTROLS = re.compile(
     "\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"  # marks that turn or break a line
     "\ud800-\udfff\ufffe\uffff]"  # not characters at all
 )
+_UNSAFE_IN_JSON = re.compile(f"{_CONTROLS.pattern}|[<>&\ufdd0-\ufdef]")
 _DIRECTION_MARKS = "\u061c\u200e\u200f"
 _NUMBER = re.compile(r"[-+−<>]?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?%?")
 _PLAINER = {"─": "-", "–": "-", "−": "-", "…": "...", "×": "x", "±": "+/-", "°": " deg"}
@@ -36,6 +37,11 @@ def inert(text: str) -> str:
     return _CONTROLS.sub(
         lambda found: found[0] if found[0] in _DIRECTION_MARKS else repr(found[0])[1:-1], text
     )
+
+
+def escaped_json(written: str) -> str:
+    """Return JSON with the same values, but no character that could disturb the file that holds it."""
+    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", written)
 
 
 def clipped(text: object, most: int) -> str:

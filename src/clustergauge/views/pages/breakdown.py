@@ -54,13 +54,13 @@ def breakdown_page(result: BreakdownRecord, has_rows: bool) -> Page:
         Plots(spreads, style="small" * (len(spreads) > 2)),
     ]
     about_worst = [
-        *short_and_full(_group_table, result, worst, "Worst groups"),
+        *short_and_full(_group_table, result, worst),
         aside(f"They are ranked by {'the verdict, then by ' * bool(len(verdicts))}{figure_title(first)}."),
         Plots(maps, style="small" * (len(maps) > 2)),
     ]
     sections = [Section("The worst groups", about_worst, 1), Section("How the scores spread", about_spreads)]
     if len(table) > len(worst):
-        others = _group_table(result, table[~table.index.isin(worst.index)], "Group", True)
+        others = _group_table(result, table[~table.index.isin(worst.index)], True)
         sections.append(Section("The other groups", [others], None))
     return Page(
         headline,
@@ -137,13 +137,14 @@ def _spread_table(result: BreakdownRecord) -> Table:
     return table_of(columns, ("Score", "Worst group"))
 
 
-def _group_table(result: BreakdownRecord, groups: pd.DataFrame, heading: str, full: bool) -> Table:
+def _group_table(result: BreakdownRecord, groups: pd.DataFrame, full: bool) -> Table:
+    heading = "Group" if full else "Worst groups"
     n_all, groups = len(groups), groups.head(_MOST_LISTED if full else _LISTED)
     column, first = partial(cells_of, groups), ranked_by(result.table)
     scores = [name for name in _spread_names(result) if name in SCORES]
-    scores = scores if full else list(dict.fromkeys([*[first] * (first in SCORES), *scores]))[:3]
-    has_problems = "problem" in groups and groups["problem"].notna().any()
-    scores = scores[:1] if has_problems and not full else scores
+    scores = scores if full else list(dict.fromkeys([*[first] * (first in SCORES), *scores]))
+    has_problems = "problem" in groups and bool(groups["problem"].notna().any())
+    scores = scores if full else scores[: 3 - ("quality" in groups) - has_problems]
     columns = {
         heading: list(map(key_text, groups.index)),
         "What is wrong": column("problem", lambda problem: PROBLEMS[problem][0]),

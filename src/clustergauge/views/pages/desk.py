@@ -39,6 +39,8 @@ def _tree(result: EvaluationRecord) -> list[Branch]:
             elif not each.members and (cluster := clusters.get(code := int(each.codes[0]))):
                 words = words_for(cluster, 60) * bool(is_worded or cluster.get("named"))
                 status = cluster["status"] * (has_status and cluster["status"] != "sound")
-                yield Branch(clipped(cluster["label"], 40), words, f"{each.size:,}", status, marks[code])
+                yield Branch(
+                    clipped(cluster["label"], 40), words, counted(each.size, "row"), status, marks[code]
+                )
 
     return list(branches(top))

@@ -110,4 +110,6 @@ def _move_table(result: EvaluationRecord, titles: list[str]) -> Table | None:
     footnote = f"The first {len(places):,} of {rows.n_moves:,}; .points and --out mark them all."
     footnote = with_counting(footnote * (rows.n_moves > len(places)), rows.names, result.points.index)
     words = (heading, "Text", "Is in", "Belongs in")
-    return replace(table_of(columns, words, footnote, {"Text": "long quoted"}), style="moves")
+    return replace(
+        table_of(columns, words, footnote, {"Text": "long quoted", heading: "id quoted"}), style="moves"
+    )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..._base.formulas import FORMULA, HARMLESS
 from ..._base.types import Array
-from ..._base.words import counted
+from ..._base.words import counted, percent
 from ...data.columns.kinds import is_label_name
 from ...data.containers.arrays import EXACT_FLOATS
 from ...data.labels.codes import Partition
@@ -21,12 +21,13 @@ from ..plots.anchors import anchor_of
 from ..plots.maps import caveat_of, true_aspect
 from ..plots.style import ON_DARK, colours
 from ..sentences.actions import words_for
-from ..tables import row_heading
+from ..tables import cell, row_heading
 from ..text import clipped, inert
 from .cluster_tables import has_words
 from .mending import listed_steps, moves_in
 
 _GRID = 99_999  # The script gets each point in this many steps along each side of the map.
+_COARSE = 50  # Without rows, a point is rounded to this many steps, so that it gives no exact value.
 _MOST_BYTES = 6_500_000  # the room for rows, which leaves the rest of 10 MB to pictures, cards and tables
 _BYTES_OF_FIGURES = 16  # for each row's place and state
 _LENGTHS = (280, 160, 100)  # Texts are cut to the first of these at which all rows fit, or else to the last.
@@ -38,8 +39,7 @@ _SKIPPED = -2  # a row's code
 
 def report_data(result: EvaluationRecord, has_rows: bool) -> dict[str, Any]:
     layout, rows = result._picture.whole_map, result._picture.rows
-    low, extent = layout.points.min(axis=0), np.ptp(layout.points, axis=0)
-    low, extent = np.where(extent > 0, low, low - 0.5), np.where(extent > 0, extent, 1)
+    low, extent = _bounds(layout.points)
     spots = ((layout.points - low) / extent * _GRID).round().astype(int)
     start = result._picture.map
     about_map = {
@@ -58,6 +58,14 @@ def report_data(result: EvaluationRecord, has_rows: bool) -> dict[str, Any]:
         "rows": _rows(result, spots) if has_rows else _dots(rows.codes[rows.on_map], spots),
         "formula": [FORMULA, HARMLESS],
     }
+
+
+def _bounds(points: Array) -> tuple[Array, Array]:
+    """Return the map's corner and sides. They are rounded outward, or they would quote the outermost rows."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    step = 10.0 ** np.floor(np.log10(np.where(high > low, high - low, 1))) / 100
+    low, high = (np.ceil(low / step) - 1) * step, (np.floor(high / step) + 1) * step
+    return low, np.where(high > low, high - low, 1)
 
 
 def _text(value: object, most: int) -> str:
@@ -118,6 +126,7 @@ def _steps(result: EvaluationRecord) -> list[dict[str, Any]]:
 
 def _dots(codes: Array, spots: Array) -> dict[str, Any]:
     """Return the map's points alone, sorted by place, since their order would tell which row each is."""
+    spots = spots // _COARSE * _COARSE
     order, none = np.lexsort(spots.T), np.full(len(codes), -1)
     states, found = _states(codes[order], none, np.full(len(codes), STAYS))
     x, y = spots[order].T.tolist()
@@ -159,9 +168,7 @@ def _rows(result: EvaluationRecord, spots: Array) -> dict[str, Any]:
         "states": states,
         "state": state,
         "moves": places[moves].tolist(),
-        "confidence": [
-            None if np.isnan(share) else round(share, 3) for share in rows.confidence[moves].tolist()
-        ],
+        "confidence": [cell(share, percent) for share in rows.confidence[moves].tolist()],
         "lacks": _lack_sentence(result, len(kept), len(moves), length),
     }
     if not can_label:
@@ -181,7 +188,7 @@ def _fitting(rows: HeldRows, ids: list[Any], moves: Array, room: int) -> tuple[A
             return np.full(len(values), len(str(max(values))) + 1)
         written = (json.dumps(value, ensure_ascii=False) for value in values)
         # Each of these signs takes six bytes in a script.
-        return np.array([len(each.encode()) + 5 * sum(map(each.count, "<>&'")) + 1 for each in written])
+        return np.array([len(each.encode()) + 5 * sum(map(each.count, "<>&")) + 1 for each in written])
 
     fixed, texts = bytes_of(ids) + _BYTES_OF_FIGURES, rows.texts
     fixed[moves] += _BYTES_OF_FIGURES

@@ -3,6 +3,7 @@
 import base64
 import functools
 import hashlib
+import json
 import os
 import re
 from importlib import resources
@@ -17,12 +18,12 @@ from ..._base.row_values import with_row_values, without_row_values
 from ..._base.words import percent
 from ..blocks import Desk, Plot, Table
 from ..page import Page, notes, shown
-from ..text import inert
+from ..text import escaped_json, inert
 
 _SCRIPTS = ("common", "tables", "model", "map", "names", "panel", "decisions", "main")
 # A table that needs more characters than these puts each row's cells under one another: on a phone, on paper.
-_PHONE_WIDTH, _PAPER_WIDTH = 40, 120
-_CELL_PADDING, _WRAPPED_WIDTH = 1.5, 10  # in characters
+_PHONE_WIDTH, _PAPER_WIDTH = 42, 125
+_CELL_PADDING, _LONGEST_WORD, _LONG_WIDTH = 1.5, 18, 24  # in characters
 
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc\u200c\u200d"
 # A run goes on through commas, numbers and names such as iPhone, but not through our own words or brackets.
@@ -63,9 +64,8 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"shown": shown, "notes": notes, "image": _image, "breadth": _breadth}
-    environment.filters |= {"isolated": _isolated, "percent": percent}
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    environment.globals |= {"shown": shown, "notes": notes, "image": _image, "classes": _classes}
+    environment.filters |= {"isolated": _isolated, "percent": percent, "as_json": _as_json}
     return environment
 
 
@@ -80,14 +80,20 @@ def _isolated(text: str) -> Markup:
     return Markup().join(Markup("<bdi>{}</bdi>").format(part) if place % 2 else part for place, part in parts)
 
 
-def _breadth(table: Table) -> str:
-    """Return the classes that say where a table is too wide, even with its words wrapped."""
-    width = 0.0
+def _as_json(data: dict[str, Any]) -> Markup:
+    return Markup(escaped_json(json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))))
+
+
+def _classes(table: Table) -> tuple[str, list[str]]:
+    """Return the classes that say where a table is too wide, and those of each of its columns."""
+    width, styles = 0.0, []
     for heading, style, *cells in zip(table.headings, table.column_styles, *table.content, strict=True):
-        longest = max(map(len, cells))
-        longest = longest if "number" in style else min(longest, _WRAPPED_WIDTH * (1 + ("long" in style)))
-        width += _CELL_PADDING + max(longest, min(max(map(len, heading.split(" "))), _WRAPPED_WIDTH))
-    return " ".join(["wide"] * (width > _PHONE_WIDTH) + ["vast"] * (width > _PAPER_WIDTH))
+        longest = max(map(len, cells if "number" in style else " ".join(cells).split()), default=0)
+        longest = max(longest, *map(len, heading.split(" ")))
+        # Only a column with very long words may break inside them, or every heading would.
+        styles.append(style + " breakable" * (longest > _LONGEST_WORD))
+        width += _CELL_PADDING + (_LONG_WIDTH if "long" in style else min(longest, _LONGEST_WORD))
+    return " ".join(["wide"] * (width > _PHONE_WIDTH) + ["vast"] * (width > _PAPER_WIDTH)), styles
 
 
 def _image(plot: Plot) -> str:

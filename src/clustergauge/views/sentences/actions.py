@@ -58,9 +58,11 @@ def words_for(cluster: Any, most: int) -> str:
 
 
 def _genes(cluster: Any) -> list[str]:
-    """Return the markers if the description starts with them, and not with "high" or "low" columns."""
-    markers = cluster["markers"]
-    return markers if markers and cluster["description"].startswith(markers[0]) else []
+    """Return the markers if the description and title start with them, and not with "high" or "low"."""
+    if not (markers := cluster["markers"]):
+        return []
+    texts = cluster["description"], cluster["title"] or markers[0]
+    return markers if all(text.startswith(markers[0]) for text in texts) else []
 
 
 def brief_actions(result: EvaluationRecord) -> list[tuple[Note, str]]:
@@ -90,7 +92,9 @@ def brief_actions(result: EvaluationRecord) -> list[tuple[Note, str]]:
         "relabel": lambda: (
             f"Check {counted(int(kept['n_misfiled'].sum()), 'row')} that may be in the wrong cluster."
         ),
-        "adopt": lambda: f"Give a cluster to {counted(result._picture.adopted, 'noise row')} inside one.",
+        "adopt": lambda: (
+            f"Check {counted(result._picture.adopted, 'noise row')} that may belong in a cluster."
+        ),
         "look": lambda: f"Read the rows where we are unsure{example('unsure')}.",
     }
     return [

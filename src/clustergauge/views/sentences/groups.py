@@ -81,6 +81,8 @@ def _findings(table: pd.DataFrame) -> Iterator[Note]:
     counts = table["n_clusters"][table["n_rows"] >= FEWEST_ROWS].dropna()
     usual = next(iter(counts.mode()), 0)
     if len(counts) and (counts == usual).mean() >= _USUAL and len(others := counts[counts != usual]):
+        if "problem" in table and table["problem"][others.index].notna().all():
+            return  # What is wrong with each of them has been said.
         verb = "does" if len(others) == 1 else "do"
         message = f"Most groups have {counted(int(usual), 'cluster')}, but {_some(others)} {verb} not."
         yield Note("unusual_count", f"{message} Look at {'its map' if len(others) == 1 else 'their maps'}.")

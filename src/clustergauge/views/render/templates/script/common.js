@@ -36,11 +36,15 @@ function paged(holder, items, render, pageSize) {
 // Case, accents and the vowel marks of Arabic and Hebrew make no difference to a search.
 const folded = text => String(text).normalize("NFKD").replace(/[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]/g, "").normalize().toLowerCase();
 
-// Returns a test of whether folded text has every word of the query. A number must match whole.
+// Returns a test of whether folded text has every word of the query. A number must match whole. A word must start
+// a word, except in scripts that join their words or put prefixes on them.
 function matcherOf(query) {
+  const letter = String.raw`[\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}]`;
   const tests = folded(query).split(/\s+/).filter(Boolean).map(word => {
-    const whole = /^\d+$/.test(word) && new RegExp(`(?<!\\d[.,]?)${word}(?![.,]?\\d)`);
-    return text => text.includes(word) && (!whole || whole.test(text));
+    const literal = word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+    const start = new RegExp(`^${letter}`, "u").test(word) ? `(?<!${letter})` : "";
+    const pattern = new RegExp(/^\d+$/.test(word) ? `(?<!\\d[.,]?)${word}(?![.,]?\\d)` : start + literal, "u");
+    return text => text.includes(word) && pattern.test(text);
   });
   return tests.length ? text => tests.every(test => test(text)) : null;
 }

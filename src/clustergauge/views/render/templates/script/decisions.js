@@ -59,6 +59,7 @@ class Decisions {
       `The label changes for ${counted(changes, "row")}.`;
     Object.assign(one("#to-save"), { hidden: !count, textContent: `Save ${counted(count, "decision")}` });
     one("#forget").disabled = !count;
+    one("#save-names").disabled = !model.names.some(Boolean);
   }
 
   rename(code, name) {
@@ -89,14 +90,14 @@ class Decisions {
 
   forAll(keysOf) {
     const button = (words, answer) => make("button", { onclick: () => this.answer(keysOf(), answer) }, words);
-    return make("p", { className: "buttons" }, "All that are listed:", button("Accept all", true), button("Reject all", false), button("Undecide all"));
+    return make("p", { className: "buttons" }, button("Accept all", true), button("Reject all", false), button("Reset all"), make("small", {}, "A search narrows what these apply to."));
   }
 
   addToSteps() {
     const table = one("table.steps");
-    table.tHead.rows[0].append(make("th", { className: "live", scope: "col" }, "Decision"));
+    table.tHead.rows[0].append(make("th", { className: "live words", scope: "col" }, "Decision"));
     this.stepLines.forEach((line, place) => line.append(
-      make("td", { className: "live long" }, this.choice(`s${place}`, `${line.cells[0].textContent.trim()}, ${line.cells[1].textContent}`))));
+      make("td", { className: "live decision" }, this.choice(`s${place}`, `${line.cells[0].textContent.trim()}, ${line.cells[1].textContent}`))));
     table.closest(".tabled").before(this.forAll(() => this.stepLines.flatMap((line, place) => line.hidden ? [] : `s${place}`)));
   }
 
@@ -121,14 +122,14 @@ class Decisions {
     const { model } = this, { moves, ids, texts, lacks } = model.rows, hits = new Set(model.hits);
     this.listedMoves = moves.filter(row => !model.isSearched || hits.has(row));
     const more = paged(this.moves.body, this.listedMoves, row => {
-      const share = this.confidence.get(row), id = String(ids[row]);
+      const id = String(ids[row]);
       const cells = [
-        ["words", make("button", { className: "link", title: "Show it on the map", onclick: () => onShow(row) }, isolated(id))],
+        ["words id", make("button", { className: "link", title: "Show it on the map", onclick: () => onShow(row) }, isolated(id))],
         ["words long", texts?.[row] && isolated(texts[row])],
         ["words", model.titled(model.codes[row])],
         ["words", model.titled(model.targets[row])],
-        ["number", share === null ? "–" : `${(100 * share).toFixed(1)}%`],
-        ["long", this.choice(`r${row}`, `move ${id}`)],
+        ["number", this.confidence.get(row)],
+        ["decision", this.choice(`r${row}`, `move ${id}`)],
       ];
       return make("tr", {}, ...cells.map(([className, content], place) => {
         const cell = make("td", { className }, content);

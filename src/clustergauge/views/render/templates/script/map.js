@@ -85,7 +85,7 @@ class RowMap {
     if (lit) {
       Object.assign(pen, { fillStyle: style.getPropertyValue("--paper"), globalAlpha: 0.84 }).fillRect(0, 0, this.width, this.height);
       const litRadius = Math.max(radius, clamp(50 / Math.sqrt(lit.length), 1, 3.5));
-      this.drawRows(pen, lit, litRadius, 1);
+      this.drawRows(pen, lit, litRadius, 1, model.chosen !== null);
       if (model.chosen !== null) this.ring(pen, lit.filter(row => model.targets[row] >= 0), litRadius + 1.5, 1);
     }
     this.ring(pen, model.exact.filter(row => model.rows.x[row] >= 0), 7, 2);
@@ -95,15 +95,16 @@ class RowMap {
     this.placeTip();
   }
 
-  drawRows(pen, rows, radius, opacity) {
-    const { x, y } = this.model.rows, byInk = new Map([[NOISE, []]]); // The noise lies under the clusters.
+  drawRows(pen, rows, radius, opacity, bySide = false) {
+    const { rows: { x, y }, codes, parts } = this.model, byInk = new Map([[NOISE, []]]); // The noise lies under the clusters.
     for (const row of rows) {
-      const left = this.toX(x[row]), top = this.toY(y[row]), code = this.model.codes[row];
-      if (this.shows(left, top, -radius)) (byInk.get(code) ?? byInk.set(code, []).get(code)).push(left, top);
+      const left = this.toX(x[row]), top = this.toY(y[row]), side = bySide ? parts[row] : 0;
+      const ink = side > 0 ? this.model.inkOfSide(side) : codes[row];
+      if (this.shows(left, top, -radius)) (byInk.get(ink) ?? byInk.set(ink, []).get(ink)).push(left, top);
     }
-    for (const [code, spots] of byInk) {
-      const isFaint = code === NOISE && opacity < 1, size = radius * (isFaint ? 0.7 : 1);
-      pen.fillStyle = this.model.inkOf(code, this.dark.matches);
+    for (const [ink, spots] of byInk) {
+      const isFaint = ink === NOISE && opacity < 1, size = radius * (isFaint ? 0.7 : 1);
+      pen.fillStyle = typeof ink === "string" ? ink : this.model.inkOf(ink, this.dark.matches);
       pen.globalAlpha = opacity * (isFaint ? 0.7 : 1);
       for (let at = 0; at < spots.length; at += 2) {
         // A tiny square looks like a disc, and is drawn several times as fast.

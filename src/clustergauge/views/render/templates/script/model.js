@@ -39,6 +39,11 @@ class Model {
     return code === NOISE ? (isDark ? "#fff" : "#000") : this.inks[this.clusters.inks[code]][Number(isDark)];
   }
 
+  // The largest side of a split keeps its cluster's colour, and the others get hues as far from it as can be.
+  inkOfSide(side) {
+    return `oklch(from ${this.inkOf(this.chosen, false)} ${side % 2 ? 0.62 : 0.74} 0.17 calc(h + ${side * 137.5}))`;
+  }
+
   foldTexts() {
     const { ids, texts } = this.rows;
     return this.folded ??= ids?.map((id, row) => folded(texts ? `${id} ${texts[row]}` : id)) ?? [];

@@ -1,5 +1,6 @@
 // The names on the map: of families where clusters are too many to read, and of clusters as the view gets nearer.
 const ROOM_FOR_A_NAME = 6500; // square pixels
+const MOST_LETTERS = 26;
 const NAME_HEIGHT = 18, CELL = 6; // pixels
 // A name tries these offsets from its anchor, in its own half widths and its heights.
 const OFFSETS = [[0, -1], [0, 1], [1.2, 0], [-1.2, 0], [0, -2], [0, 2], [1, -1], [-1, 1], [1, 1], [-1, -1], [0, -3], [0, 3]];
@@ -40,7 +41,8 @@ class Names {
   spellings({ code, family }) {
     const [label, words] = family === undefined ? this.model.titleOf(code) : ["", this.model.families[family].title];
     const phrases = words.split(", "), two = phrases.slice(0, 2).join(", ");
-    const options = /^[^,]*, .* and [\d,]+ more$/.test(words) ? [words] : [two.length <= 26 && two, phrases[0]];
+    const isList = family !== undefined && / and [\d,]+ more$/.test(words);
+    const options = isList ? [words] : [two.length <= MOST_LETTERS && two, (phrases[0].length <= MOST_LETTERS + 10 || !label) && phrases[0]];
     return [...options.filter(Boolean).map(each => [label, each]), ...label ? [[label, ""]] : []];
   }
 

@@ -1,4 +1,6 @@
 // What stands beside the map: the tree of families, and the chosen cluster's card with the lit rows.
+const QUESTIONS = { merge: "Merge it with ", split: "Split it", dissolve: "Dissolve it" };
+
 function filterTree(model) {
   const isShown = code => !model.isSearched || model.found.has(code);
   all("#tree li[data-code], .cards:not(.many) .card[data-code]").forEach(each => { each.hidden = !isShown(Number(each.dataset.code)); });
@@ -30,8 +32,10 @@ function cardOf(code, model, decisions) {
   if (code === NOISE) return card;
   const name = make("input", { value: model.names[code], dir: "auto", maxLength: 120, oninput: () => decisions.rename(code, name.value) });
   const steps = [...model.steps.entries()].filter(([, step]) => step.code === code || step.partner === code).map(([place, step]) => {
-    const what = step.kind === "merge" ? ["Merge with ", model.titled(step.code === code ? step.partner : step.code)] : [`${step.kind} it`.replace(/^./, first => first.toUpperCase())];
-    return make("p", {}, ...what, "? ", decisions.choice(`s${place}`, make("span", {}, ...what.map(each => each.textContent ?? each)).textContent));
+    const other = step.kind === "merge" && model.titled(step.code === code ? step.partner : step.code);
+    const question = make("span", {}, QUESTIONS[step.kind], other);
+    return make("p", {}, question, "? ", decisions.choice(`s${place}`, question.textContent),
+      step.kind === "split" && make("small", {}, " The map colours its sides."));
   });
   card.querySelector("h3").after(make("label", {}, "Name", name), ...steps);
   return card;
