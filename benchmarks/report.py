@@ -17,7 +17,7 @@ from playwright.sync_api import sync_playwright
 
 import clustergauge as cg
 
-MOST_BYTES, MOST_TO_OPEN, MOST_WAIT = 10e6, 2000, 200  # A wait of 200 ms is where "slow" usually starts.
+MOST_BYTES, MOST_TO_OPEN, MOST_WAIT = 10e6, 2000, 200  # The waits are in milliseconds.
 REPEATS = 5
 DRAWN = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 # Each step ends when the frame that shows its outcome has been drawn.
@@ -42,9 +42,8 @@ def write_page(folder, path):
     ranking = cg.search(X[order].astype(np.float32), metric="cosine", describe=texts[order].tolist())
     start = time.perf_counter()
     ranking.to_html(path)
-    print(
-        f"{len(X):,} rows in {ranking.best.n_clusters} clusters, written in {time.perf_counter() - start:.1f} s"
-    )
+    seconds = time.perf_counter() - start
+    print(f"{len(X):,} rows in {ranking.best.n_clusters} clusters, written in {seconds:.1f} s")
 
 
 def waits_in(browser, path, step):

@@ -17,9 +17,9 @@ def data_of(path):
 
 
 def settle(page):
-    """Wait for the search's short delay, and then for the map to be drawn."""
+    """Wait for any search, and then for the map to be drawn."""
     page.evaluate(
-        "new Promise(done => setTimeout(() => requestAnimationFrame(() => requestAnimationFrame(done)), 60))"
+        "new Promise(done => setTimeout(() => requestAnimationFrame(() => requestAnimationFrame(done)), 10))"
     )
 
 

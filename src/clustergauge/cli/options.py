@@ -167,7 +167,9 @@ class Common:
     ] = None
     key: Annotated[
         str | None,
-        option("Match other files to DATA by this column, not by position.", SCORING, metavar="COLUMN"),
+        option(
+            "Name the rows by this column, and match other files to DATA by it.", SCORING, metavar="COLUMN"
+        ),
     ] = None
     noise: Annotated[NoisePolicy, option("How the classic scores treat rows labelled -1.", SCORING)] = (
         NoisePolicy.exclude

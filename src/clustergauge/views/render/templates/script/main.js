@@ -1,13 +1,13 @@
 // Joins the parts. A page with no map has only tables to sort and search.
 function onSearch(search) {
   const box = one("#search");
-  let waiting = null;
+  let waiting = null; // Letters that arrive during a search are searched for together.
   box?.addEventListener("input", () => {
     clearTimeout(waiting);
     waiting = setTimeout(() => {
       const matches = matcherOf(box.value), found = search(matches, box.value.trim());
       one("#found").textContent = matches ? found : "";
-    }, 40);
+    });
   });
 }
 

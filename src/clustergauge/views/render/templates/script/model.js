@@ -60,8 +60,9 @@ class Model {
         code => matches(folded(`${this.clusters.labels[code]} ${this.wordsOf(code)} ${describe(code)}`))));
       if (folded(query) === "noise") named.add(NOISE);
       const texts = this.foldTexts(), id = folded(query), byWord = [], byName = [];
+      const isExact = row => texts[row].startsWith(id) && folded(this.rows.ids[row]) === id;
       for (let row = 0; row < this.count; row++) {
-        if (texts.length && matches(texts[row])) (folded(this.rows.ids[row]) === id ? this.exact : byWord).push(row);
+        if (texts.length && matches(texts[row])) (isExact(row) ? this.exact : byWord).push(row);
         else if (named.has(this.codes[row])) byName.push(row);
       }
       this.hits = this.exact.concat(byWord, byName);

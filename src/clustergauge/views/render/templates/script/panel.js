@@ -1,4 +1,5 @@
 // What stands beside the map: the tree of families, and the chosen cluster's card with the lit rows.
+const MOST_REVEALED = 50;
 const QUESTIONS = { merge: "Merge it with ", split: "Split it", dissolve: "Dissolve it" };
 
 function filterTree(model) {
@@ -7,9 +8,9 @@ function filterTree(model) {
   const families = new Set([...model.found.keys()].flatMap(code => model.lineages[code] ?? []));
   for (const details of all("#tree details")) {
     details.parentElement.hidden = model.isSearched && !families.has(Number(details.dataset.family));
-    // A search opens the families that it finds, and they go back as they were when it ends.
+    // A search that finds few clusters opens their families, which go back as they were when it ends.
     if (model.isSearched) details.wasOpen ??= details.open;
-    details.open = model.isSearched || (details.wasOpen ?? details.open);
+    details.open = (model.isSearched && model.found.size <= MOST_REVEALED) || (details.wasOpen ?? details.open);
     if (!model.isSearched) delete details.wasOpen;
   }
 }
