@@ -1,12 +1,12 @@
 """Draw the manual's pictures into docs/images. The picture of the report needs Chromium."""
 
-import os
-import subprocess
+import shutil
 import tempfile
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from playwright.sync_api import sync_playwright
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, make_blobs, make_moons
 
@@ -78,10 +78,16 @@ def report():
     with tempfile.TemporaryDirectory() as folder:
         page = Path(folder, "lanes.html")
         cg.evaluate(X, cg.DBSCAN(eps=0.35, min_samples=600), scale="standard").to_html(page)
-        flags = ["--headless", "--hide-scrollbars", "--disable-background-networking"]
-        flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-        flags += [f"--user-data-dir={folder}", "--window-size=1080,1000", f"--screenshot={IMAGES}/report.png"]
-        subprocess.run(["chromium", *flags, page.as_uri()], check=True, capture_output=True)
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            tab = browser.new_page(viewport={"width": 1100, "height": 700})
+            tab.goto(page.as_uri())
+            tab.click("#tree a")
+            tab.evaluate("scrollTo(0, 0)")
+            tab.wait_for_timeout(300)
+            box = tab.locator(".desk").bounding_box()
+            clip = {"x": 0, "y": 0, "width": 1100, "height": box["y"] + box["height"] + 10}
+            tab.screenshot(path=IMAGES / "report.png", full_page=True, clip=clip)
 
 
 def levels():
