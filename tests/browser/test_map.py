@@ -121,7 +121,9 @@ def test_the_keyboard_reaches_the_map_and_its_rows(atlas, opened, screen):
 @pytest.mark.filterwarnings("error")
 def test_pictures_leave_their_letters_to_the_browser(opened, tmp_path):
     X, labels = cg.datasets.make_lanes(600, rng=0)
-    result = cg.evaluate(X, labels, names={0: "退款请求", 1: "<b>&$x$"}, scores=["silhouette"])
+    result = cg.evaluate(
+        X, labels, names={0: "退款请求", 1: "<b>&$x$", 2: "החזר A חדש"}, scores=["silhouette"]
+    )
     result.to_html(tmp_path / "page.html")
     (tmp_path / "notebook.html").write_text(f"<meta charset=utf-8>{result._repr_html_()}", "utf-8")
     for name, count in (("page", 3), ("notebook", 1)):
@@ -132,3 +134,4 @@ def test_pictures_leave_their_letters_to_the_browser(opened, tmp_path):
         for _, source in images:
             drawing = base64.b64decode(source.split(",")[1]).decode()
             assert "退款请求</text>" in drawing and "&lt;b&gt;&amp;$x$</text>" in drawing
+            assert "\u2068החזר A חדש\u2069</text>" in drawing

@@ -38,3 +38,19 @@ def test_counts_ratings_and_flags_keep_their_means(kind, rng):
     }[kind].astype(int)
     result, is_averaged = described(column)
     assert is_averaged and "other_labelings" not in [each.code for each in result.decisions]
+
+
+@pytest.mark.parametrize(
+    ("labels", "other", "is_measured"),
+    [
+        ("km3", "km8", False),
+        ("segment_new", "segment_old", False),
+        ("V9", "V8", True),
+        ("km3", "stars", True),
+    ],
+)
+def test_a_labeling_beside_the_given_one_is_not_measured(labels, other, is_measured):
+    table = pd.DataFrame(X[:, :2], columns=["age", "spend"]).assign(
+        **{labels: LABELS, other: np.arange(900) % 8}
+    )
+    assert (other in cg.evaluate(table, labels, scores=[]).space["columns"]) == is_measured

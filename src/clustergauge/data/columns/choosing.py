@@ -19,7 +19,7 @@ from ..containers.vector_cells import holds_lists
 from .categories import coded, has_worded_levels, kind_of_text
 from .cells import kind_of_cells, to_values
 from .doubts import category_notes, doubts_about, embedding_note, find_embeddings, partly_numbers
-from .kinds import kind_of_numbers, output_columns
+from .kinds import kind_of_numbers, output_columns, sibling_labelings
 from .lookup import all_positions, positions_of
 
 # Under this key in a frame's attrs, a file reader gives the kind of each column that looks numeric but that
@@ -119,6 +119,10 @@ def choose_columns(
             if kind in _MEASURED:
                 numbers[position] = values
 
+    amounts = {at: values for at, values in numbers.items() if kinds.get(at) == "number"}
+    for position in sibling_labelings(reserved, amounts, keys) if asked is None else ():
+        kinds[position] = "label"
+        del numbers[position]
     decisions, doubts = _review_choice(frame, kinds, numbers, mixed) if asked is None else ([], [])
     decisions += category_notes(frame, categories, stored)
     text = [keys[at] for at, kind in kinds.items() if kind in _DESCRIBING and at not in numbers]

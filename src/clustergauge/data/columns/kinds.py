@@ -1,7 +1,7 @@
 """Telling ids, dates and labels from measurements, by a column's name and values."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ _KEY_NAME = re.compile(
     r" ?(key|no|nr|number|num)?"
 )
 _FEWEST_TO_TELL = 20  # With fewer rows, a measurement's values may have equal lengths by chance.
+_MOST_SIBLINGS = 5
 _YEAR_NAME = re.compile(r"\b(year|yr|jahr|année|annee|año|ano|anno|date)\b")
 _TIME_NAME = re.compile(r"\b(date|datetime|time|timestamp|ts|epoch|created|updated)\b")
 _ALWAYS_WRITTEN = (
@@ -115,6 +116,32 @@ def kind_of_numbers(name: Any, values: Array) -> str:
     if _LABELING_NAME.fullmatch(words) and len(np.unique(present)) <= len(present) / 2:
         return "label"
     return "number"
+
+
+def could_be_labels(values: Array) -> bool:
+    """Return whether integers start as labels do, use most numbers up to their highest, and each recur."""
+    known = values[~np.isnan(values)]
+    if not len(known) or has_fractions(known) or known.min() not in (-1, 0, 1):
+        return False
+    distinct = np.unique(known)
+    return bool(1 < len(distinct) <= len(known) / 2 and np.ptp(distinct) < 2 * len(distinct))
+
+
+def sibling_labelings(
+    labelings: Sequence[Any], numbers: Mapping[int, Array], keys: Sequence[Any]
+) -> list[int]:
+    """Return the places of columns that are named and filled like the given labels, as km8 is beside km3."""
+    found = []
+    for stem in {name_words(name)[0] for name in labelings}:
+        alike = [at for at in numbers if name_words(keys[at])[0] == stem]
+        # Many such columns, or ones with a single letter, are more likely questions or features.
+        if (
+            len(stem) > 1
+            and len(alike) <= _MOST_SIBLINGS
+            and all(numbers[at].ndim == 1 and could_be_labels(numbers[at]) for at in alike)
+        ):
+            found += [at for at in alike if np.nanmax(numbers[at]) > 1]
+    return found if len(found) < len(numbers) else []
 
 
 def is_key_name(name: Any) -> bool:

@@ -12,7 +12,7 @@ import pandas as pd
 from ..._base.notes import Note
 from ..._base.types import Array
 from ..._base.words import list_names
-from ...data.containers.arrays import has_fractions
+from ...data.columns.kinds import could_be_labels
 from ...data.metadata.features import Features, rows_of
 from ...data.metadata.record import Metadata
 from ...neighbors.graph import links_of
@@ -58,13 +58,9 @@ def _moved_to_text(study: Study) -> tuple[Metadata, list[str]]:
 
 
 def _are_labels(study: Study, values: Array) -> bool:
-    known = values[~np.isnan(values)]
-    if not len(known) or has_fractions(known) or known.min() not in (-1, 0, 1):
+    if not could_be_labels(values):
         return False
-    distinct, counts = np.unique(known, return_counts=True)
-    # Labels use most numbers up to their highest, and each is given to several rows.
-    if not 1 < len(distinct) <= len(known) / 2 or np.ptp(distinct) >= 2 * len(distinct):
-        return False
+    distinct, counts = np.unique(known := values[~np.isnan(values)], return_counts=True)
     sample = study.sample(study.embeddable_rows(_TESTED_ROWS))
     own = values[sample.rows]
     steps = np.abs(own[:, None] - own[links_of(sample.space, _NEIGHBOURS, exact=False).rows]).ravel()

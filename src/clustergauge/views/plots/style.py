@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import unicodedata
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -119,6 +120,9 @@ def name_of(result: Clustered, code: int) -> str:
 
 
 def printable(text: object, most: int) -> str:
-    return clipped(
-        "".join(letter if letter.isprintable() or letter in _JOINERS else " " for letter in str(text)), most
+    line = clipped(
+        "".join(each if each.isprintable() or each in _JOINERS else " " for each in str(text)), most
     )
+    is_right_to_left = any(unicodedata.bidirectional(each) in ("R", "AL") for each in line)
+    # These marks tell a browser to lay the text out in its own direction.
+    return f"\u2068{line}\u2069" if is_right_to_left and is_for_browser() else line
