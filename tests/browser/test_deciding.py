@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hard_use import document, score
 from reading_pages import choose, download, search
+from samples import blobs
 
 import clustergauge as cg
 from clustergauge.views.pages import report_data
@@ -110,3 +111,38 @@ def test_a_page_without_rows_saves_names_alone(opened, tmp_path):
     page.fill("#panel input", "Right")
     assert page.is_disabled("#save-labels") and not page.locator(".choice").count()
     assert download(page, "names", tmp_path).dropna().to_numpy().tolist() == [[1, "Right"]]
+
+
+@pytest.mark.parametrize("ids", ["shuffled numbers", "odd texts"])
+def test_python_takes_the_labels_back_by_id(ids, opened, tmp_path):
+    rng, (X, labels) = np.random.default_rng(0), blobs(90, 2, 3)
+    names = {
+        "shuffled numbers": rng.permutation(90),
+        "odd texts": ["Ann  Lee", "x" * 300, "NA", *(f'{row}, "b"' for row in range(87))],
+    }[ids]
+    table = pd.DataFrame(X, columns=["a", "b"]).assign(
+        customer_id=names, kind=np.array(["EU", "NA", "AS"])[labels]
+    )
+    cg.evaluate(table.sort_values("a"), "kind", scores=[]).to_html(tmp_path / "page.html")
+    download(opened(tmp_path / "page.html"), "labels", tmp_path)
+    saved = pd.read_csv(tmp_path / "labels.csv", index_col=0, keep_default_na=False, na_values="")["label"]
+    assert list(cg.evaluate(table.drop(columns="kind"), saved, scores=[]).labels) == list(table["kind"])
+
+
+def test_a_new_name_reaches_the_steps_and_moves_and_survives_another_encoding(shop, opened, tmp_path):
+    page = opened(shop.page)
+    for code in (0, 3):
+        choose(page, code)
+        page.fill("#panel input", f"Rückgabe {code}")
+    assert "0 (Rückgabe 0)" in page.inner_text("table.steps") and "3 (Rückgabe 3)" in page.inner_text(
+        ".live .moves"
+    )
+    download(page, "names", tmp_path)
+    download(page, "labels", tmp_path)
+    pd.read_csv(shop.folder / "shop.csv").drop(columns=["text", "label"]).to_csv(
+        tmp_path / "d.csv", index=False
+    )
+    line = ["--names", "names.csv", "--encoding", "cp1252", "--key", "customer_id"]
+    assert (
+        document(score(tmp_path, "d.csv", *line, labels="labels.csv"))["clusters"][0]["title"] == "Rückgabe 0"
+    )

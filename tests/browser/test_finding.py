@@ -53,6 +53,14 @@ def test_a_cluster_is_found_by_its_name_among_hundreds(atlas, opened, screen):
     assert search(page, "lost (lug") == "20 rows in 1 cluster"
 
 
+def test_a_search_is_understood_as_people_type_it(shop, opened):
+    page, out = opened(shop.page), shop.out
+    assert search(page, '"refund",') == search(page, "refund")
+    assert search(page, "Cluster 9") == search(page, "scattered") == "40 rows in 1 cluster"
+    assert search(page, "misfiled").startswith(f"{out['misfiled'].sum()} rows")
+    assert "skipped" in search(page, str(out.index[out["cluster"].isna()][0]))
+
+
 def test_every_row_to_act_on_is_listed(shop, opened, screen):
     page, out = opened(shop.page, screen), shop.out
     wanted = out.index[out["suggested_cluster"].notna() | (out["cluster"] == 9)]

@@ -55,7 +55,17 @@ def test_without_rows_the_dots_tell_neither_order_nor_exact_value(tmp_path):
         cg.evaluate(points[order], labels[order], scores=[]).to_html(tmp_path / "page.html", rows=False)
         found.append(data_of(tmp_path / "page.html"))
     assert found[0]["rows"] == found[1]["rows"] and not np.any(np.mod(found[0]["rows"]["x"], 50))
+    assert not np.any(np.mod(found[0]["clusters"]["anchors"], 50))
     assert (np.array(found[0]["map"]["low"]) < points.min(axis=0)).all()
+
+
+def test_tuples_can_be_the_labels_of_a_page_without_rows(tmp_path):
+    points, labels = blobs(90, 2, 3)
+    tuples = pd.Series([("a", int(label)) for label in labels])
+    cg.evaluate(pd.DataFrame(points, columns=["x", "y"]), tuples, scores=[]).to_html(
+        tmp_path / "p.html", rows=False
+    )
+    assert data_of(tmp_path / "p.html")["clusters"]["labels"] == ["('a', 0)", "('a', 1)", "('a', 2)"]
 
 
 def test_rows_go_by_the_column_of_ids_if_the_index_only_counts(tmp_path):

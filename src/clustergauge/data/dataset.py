@@ -36,6 +36,7 @@ from .labels.codes import Labels, as_vector, check_length
 from .labels.noise import with_noise_named
 from .metadata.hints import Hints, hints_of
 from .metadata.record import Metadata, metadata_of
+from .metadata.row_ids import in_order_of_ids
 from .metadata.row_names import aligned, index_of
 from .metadata.side_inputs import map_of
 from .metadata.weights import NEEDS_MEMORY, WEIGHT, checked_weights
@@ -113,7 +114,8 @@ def load(X: Any, labelings: dict[str, Any], truth: Any, reading: Reading) -> Dat
     row_names = cells.obs.index if cells else index_of(X if table is None else table)
 
     def in_order(spec: Any, what: str) -> Any:
-        return aligned(_from_index(spec, table), row_names, what, decisions)
+        by_id = in_order_of_ids(spec, table, what, decisions)
+        return aligned(_from_index(spec, table), row_names, what, decisions) if by_id is None else by_id
 
     # Put everything that is given for each row into the order of the rows.
     titles = {name: "labels" if len(labelings) == 1 else f"labels {name!r}" for name in labelings}

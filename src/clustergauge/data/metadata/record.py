@@ -112,7 +112,9 @@ def metadata_of(
 
 def ids_in(table: pd.DataFrame, ignored: list[Any]) -> pd.Series | None:
     """Return a column of unique row ids, if there is one and the index is only row numbers."""
-    if not isinstance(table.index, pd.RangeIndex):
+    # Sorting or filtering leaves the numbers in the index, but no longer as a range.
+    is_unnamed = table.index.name is None and table.index.dtype.kind in "iu"
+    if not (is_unnamed or isinstance(table.index, pd.RangeIndex)):
         return None
     named = (
         table.iloc[:, at]

@@ -53,6 +53,20 @@ def places_by_id(own: pd.Index, rows: pd.Index, what: str, other: str) -> Array:
     return places if present is None else np.append(present, -1)[places]
 
 
+def in_order_of_ids(given: Any, table: pd.DataFrame | None, what: str, decisions: list[Note]) -> Any:
+    """Return a Series whose index is named after a column of ``table`` in that order, or else None."""
+    if not isinstance(given, pd.Series) or table is None or given.index.name in (None, *table.index.names):
+        return None
+    if list(table.columns).count(name := given.index.name) != 1 or not given.index.is_unique:
+        return None
+    ids = pd.Index(table[name])
+    if not ids.is_unique or ((places := places_by_id(given.index, ids, what, "the data")) < 0).any():
+        return None
+    if not np.array_equal(places, np.arange(len(given))):
+        decisions.append(Note("matched_by_id", f"Matched {what} to the rows by {str(name)!r}."))
+    return given.iloc[places].set_axis(table.index)
+
+
 def _whole(ids: pd.Index) -> pd.Index:
     """Return ids as integers if a missing value made them floats."""
     return pd.Index(pd.Series(ids).convert_dtypes()) if ids.dtype.kind == "f" else ids

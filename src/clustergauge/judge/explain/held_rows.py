@@ -8,15 +8,15 @@ import pandas as pd
 from ..._base.types import Array
 from ..scoring import Scoring
 from .examples import texts_of
-from .maps import MOST_MAPPED
 from .trust import Trust
 
+_MOST_HELD, _MOST_MOVES = 250_000, 100_000  # More rows would not fit in a report, even without texts.
 STAYS = -2  # the target of a row that has nowhere to go
 
 
 @dataclass(frozen=True)
 class HeldRows:
-    """Every row that was used, or of large data, those on the map and as many more that need action."""
+    """Every row that was used, or of large data, those on the map and those to move."""
 
     positions: Array  # in the input, in rising order
     names: pd.Index
@@ -41,11 +41,11 @@ def held_rows_of(scoring: Scoring, trust: Trust, mapped: Array) -> HeldRows:
     is_scattered = np.array([each.status == "scattered" for each in trust.diagnoses], bool)
     targets = targets_of(scoring.held_clusters.codes, suggested, is_scattered & (trust.votes is not None))
     moves = np.flatnonzero(targets != STAYS)
-    if is_whole := study.space.n_rows <= MOST_MAPPED:
+    if is_whole := study.space.n_rows <= _MOST_HELD:
         rows = np.arange(study.space.n_rows)
         texts = study.space.keep("texts", lambda: texts_of(study, rows))
     else:
-        rows = np.union1d(mapped, scored[moves[np.argsort(confidence[moves], kind="stable")[:MOST_MAPPED]]])
+        rows = np.union1d(mapped, scored[moves[np.argsort(confidence[moves], kind="stable")[:_MOST_MOVES]]])
         texts = texts_of(study, rows)
     places = rows if is_whole and len(scored) == len(rows) else scored.searchsorted(rows) % len(scored)
     is_scored = scored[places] == rows

@@ -19,7 +19,7 @@ from ..groups import groups_of
 from ..study import Study
 
 _MAP_ROWS = 10_000  # a figure cannot show more points than this
-MOST_MAPPED = 100_000  # the report's map can be zoomed, so it has more
+_MOST_MAPPED = 100_000  # the report's map can be zoomed, so it has more
 _WIDE = 256  # with more columns than this, axes and neighbours are slow, so a map takes half the rows
 _FEW_COLUMNS = 4  # two axes show most of the variance of this many columns
 _NEARLY_FLAT = 0.95  # two axes that keep this share of the variance show more than a layout would
@@ -70,9 +70,9 @@ def _whole_map_of(study: Study, start: Map) -> Map | WholeMap:
         return start
     if start.kind != "neighbours":
         is_quick = start.kind != "axes" or study.space.n_columns <= _FEW_COLUMNS
-        return _map_of(study, MOST_MAPPED) if is_quick else start
+        return _map_of(study, _MOST_MAPPED) if is_quick else start
     groups = groups_of(study)
-    if groups is None or groups.is_given or not len(start.rows) < len(groups.sample.rows) <= MOST_MAPPED:
+    if groups is None or groups.is_given or not len(start.rows) < len(groups.sample.rows) <= _MOST_MAPPED:
         return start
     return WholeMap(start, groups.sample.rows, rank_graph(groups.hierarchy.linked), groups.hierarchy.places)
 

@@ -222,7 +222,8 @@ def profile_table(result: EvaluationRecord, full: bool) -> Table | None:
     ):
         return None
     most_clusters, most_lines = (12, 40) if full else (8, 14)
-    shares = result.clusters.set_index("label")["share"].loc[list(table.columns[:-1])].to_numpy()
+    share_of = dict(zip(result.clusters["label"].tolist(), result.clusters["share"], strict=True))
+    shares = np.array([share_of[label] for label in table.columns[:-1]])
     places = np.sort(np.argsort(-shares, kind="stable")[:most_clusters])
     names = table.index.get_level_values("column")
     shown = table.iloc[np.flatnonzero(names.isin(names[:most_lines])), [*places, -1]]

@@ -58,8 +58,7 @@ def mending_section(result: EvaluationRecord, has_rows: bool) -> Section:
         _step_table(result, titles),
         aside(other_settings(result)),
         moves and Heading("Rows to move", only="report"),
-        moves
-        and aside("A row's confidence is the share of its neighbours' votes that go to where it is now."),
+        moves and aside("A row's fit is the share of its neighbours' votes that go to where it is now."),
         moves,
     ]
     return Section("What to mend", blocks, None, MENDING)
@@ -105,7 +104,7 @@ def _move_table(result: EvaluationRecord, titles: list[str]) -> Table | None:
         "Text": [clipped(rows.texts[place], 160) for place in places],
         "Is in": [titles[code] for code in rows.codes[places]],
         "Belongs in": [titles[code] for code in rows.targets[places]],
-        "Confidence": [cell(share, percent) for share in rows.confidence[places]],
+        "Fit where it is": [cell(share, percent) for share in rows.confidence[places]],
     }
     footnote = f"The first {len(places):,} of {rows.n_moves:,}; .points and --out mark them all."
     footnote = with_counting(footnote * (rows.n_moves > len(places)), rows.names, result.points.index)

@@ -20,7 +20,7 @@ from ..families import every_family, top_families
 from ..plots.anchors import anchor_of
 from ..plots.maps import caveat_of, true_aspect
 from ..plots.style import ON_DARK, colours
-from ..sentences.actions import words_for
+from ..sentences.actions import are_segments, words_for
 from ..tables import cell, row_heading
 from ..text import clipped, inert
 from .cluster_tables import has_words
@@ -31,7 +31,6 @@ _COARSE = 50  # Without rows, a point is rounded to this many steps, so that it 
 _MOST_BYTES = 6_500_000  # the room for rows, which leaves the rest of 10 MB to pictures, cards and tables
 _BYTES_OF_FIGURES = 16  # for each row's place and state
 _LENGTHS = (280, 160, 100)  # Texts are cut to the first of these at which all rows fit, or else to the last.
-_ID_LETTERS = 120
 _MOST_LABELLED = 1_000_000  # The labels of more rows would not fit.
 _MOST_ANCHORED = 3000  # Only this many of the largest clusters can have a name on the map.
 _SKIPPED = -2  # a row's code
@@ -41,7 +40,7 @@ def report_data(result: EvaluationRecord, has_rows: bool) -> dict[str, Any]:
     layout, rows = result._picture.whole_map, result._picture.rows
     low, extent = _bounds(layout.points)
     spots = ((layout.points - low) / extent * _GRID).round().astype(int)
-    start = result._picture.map
+    spots, start = spots if has_rows else spots // _COARSE * _COARSE, result._picture.map
     about_map = {
         "grid": _GRID,
         "low": low.tolist(),
@@ -98,6 +97,7 @@ def _clusters(result: EvaluationRecord, spots: Array, codes: Array) -> dict[str,
                 inert(words_for(each | {"named": False}, 60)) * (is_worded and not each.get("named"))
                 for each in records
             ],
+            "statuses": [] if are_segments(result) else clusters["status"].tolist(),
             "sizes": clusters["size"].tolist(),
             "inks": [places[ink] for ink in inks[:-1]],
             "families": family_of.tolist(),
@@ -126,7 +126,6 @@ def _steps(result: EvaluationRecord) -> list[dict[str, Any]]:
 
 def _dots(codes: Array, spots: Array) -> dict[str, Any]:
     """Return the map's points alone, sorted by place, since their order would tell which row each is."""
-    spots = spots // _COARSE * _COARSE
     order, none = np.lexsort(spots.T), np.full(len(codes), -1)
     states, found = _states(codes[order], none, np.full(len(codes), STAYS))
     x, y = spots[order].T.tolist()
@@ -144,11 +143,9 @@ def _states(codes: Array, parts: Array, targets: Array) -> tuple[list[list[int]]
 
 def _rows(result: EvaluationRecord, spots: Array) -> dict[str, Any]:
     rows, n_input = result._picture.rows, result.n_rows + result.n_skipped
-    names = rows.names.tolist()
     # A script would round longer integers, so those go as text.
     are_numbers = rows.names.dtype == np.int64 and np.abs(rows.names).max() < EXACT_FLOATS
-    every_id = None if are_numbers else [str(name) for name in names]
-    ids = names if every_id is None else [_text(name, _ID_LETTERS) for name in every_id]
+    ids = rows.names.tolist() if are_numbers else _spelt(rows.names)
     moves = moves_in(result)
     can_label = len(result.points) == n_input <= _MOST_LABELLED
     room = _MOST_BYTES - 3 * n_input * (can_label and len(ids) < n_input)
@@ -176,8 +173,14 @@ def _rows(result: EvaluationRecord, spots: Array) -> dict[str, Any]:
         return found | {
             "whyNoLabels": f"The rows {why} for this page to save their labels, but it saves names."
         }
-    has_ids = len(kept) == result.n_rows and (every_id is None or ids == every_id)
-    return found | _labelling(result, kept, has_ids)
+    return found | _labelling(result, kept, len(kept) == result.n_rows)
+
+
+def _spelt(names: pd.Index) -> list[str]:
+    """Return the rows' names as a file of labels must spell them to match the data."""
+    flat = names.to_flat_index()
+    spelt = (flat.astype(str) if flat.dtype.kind == "M" else flat).tolist()
+    return ["" if is_missing else str(name) for name, is_missing in zip(spelt, flat.isna(), strict=True)]
 
 
 def _fitting(rows: HeldRows, ids: list[Any], moves: Array, room: int) -> tuple[Array, list[str], int | None]:
@@ -226,7 +229,7 @@ def _labelling(result: EvaluationRecord, kept: Array, has_ids: bool) -> dict[str
     if has_ids:
         names = points.index if result._row_ids is None else result._row_ids
         name = str(names.name or ("row" if names.dtype.kind in "iu" else "id"))
-        skipped = [str(each) for each in names[codes == _SKIPPED].tolist()]
+        skipped = _spelt(names[codes == _SKIPPED])
         found = {"idColumn": "id" if is_label_name(name) else name, "skippedIds": skipped}
     if len(kept) < len(codes):
         suggested = np.full(len(codes), -1)

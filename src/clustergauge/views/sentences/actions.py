@@ -34,16 +34,11 @@ def are_segments(result: EvaluationRecord) -> bool:
 
 def title_of(cluster: Any, most: int = 30) -> str:
     """Return a cluster's label with the user's name for it. A bare number gets its first words instead."""
-    label, words = (
-        clipped(cluster["label"], most),
-        ", ".join((cluster["keywords"] or _genes(cluster))[:_TITLE_WORDS]),
-    )
+    label, words = clipped(cluster["label"], most), (cluster["keywords"] or _genes(cluster))[:_TITLE_WORDS]
     if cluster.get("named"):
         return f"{label} ({clipped(cluster['title'], most)})"
-    # A title that was made from the keywords is better than they are, as it can hold phrases.
-    words = (
-        cluster["title"] if any(word in cluster.get("title", "") for word in cluster["keywords"]) else words
-    )
+    # Its title is what every table and card shows, and it can hold phrases.
+    words = cluster["title"] if cluster["keywords"] and cluster["title"] else ", ".join(words)
     return f"{label} ({clipped(words, most)})" if words and label.isdigit() else label
 
 

@@ -3,7 +3,7 @@
 from ..._base.words import listed, percent
 from ...diagnosis.verdict import Judgement
 from ...judge.results import EvaluationRecord
-from ...separation.tuned import REAL_PART
+from ...separation.tuned import CLEAR, REAL_PART
 from .actions import are_segments
 
 _VERDICTS = {"clear": "Clear clusters", "weak": "Weak clusters", "none": "No real clusters"}
@@ -42,8 +42,10 @@ def brief_evidence(result: EvaluationRecord) -> str:
     lost = f" Groups with {percent(found.lost_share)} of the rows were called noise." * found.loses_groups
     if not is_sound.any():
         return f"The data has groups, but no cluster matches one.{lost}"
-    share = percent(found.sound_share)
-    return f"{share} of the rows are in sound clusters, which match the data's own groups.{lost}"
+    share = "Only " * (found.sound_share < CLEAR) + percent(found.sound_share)
+    is_spoilt = found.sound_share >= CLEAR and (result.clusters["status"] == "scattered").any()
+    but = ", but some rows are in a scattered one" * bool(is_spoilt)
+    return f"{share} of the rows are in sound clusters, which match the data's own groups{but}.{lost}"
 
 
 def verdict_evidence(result: EvaluationRecord) -> str:

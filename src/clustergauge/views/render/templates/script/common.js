@@ -33,14 +33,15 @@ function paged(holder, items, render, pageSize) {
   return more;
 }
 
-// Case, accents and the vowel marks of Arabic and Hebrew make no difference to a search.
-const folded = text => String(text).normalize("NFKD").replace(/[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]/g, "").normalize().toLowerCase();
+// Case, accents, curly apostrophes and the vowel marks of Arabic and Hebrew make no difference to a search.
+const folded = text => String(text).normalize("NFKD").replace(/[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]/g, "")
+  .replace(/[‘’]/g, "'").normalize().toLowerCase();
 
 // Returns a test of whether folded text has every word of the query. A number must match whole. A word must start
 // a word, except in scripts that join their words or put prefixes on them.
 function matcherOf(query) {
   const letter = String.raw`[\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}]`;
-  const tests = folded(query).split(/\s+/).filter(Boolean).map(word => {
+  const tests = folded(query).split(/\s+/).map(word => word.replace(/^["“„]+|["”“,;]+$/g, "")).filter(Boolean).map(word => {
     const literal = word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
     const start = new RegExp(`^${letter}`, "u").test(word) ? `(?<!${letter})` : "";
     const pattern = new RegExp(/^\d+$/.test(word) ? `(?<!\\d[.,]?)${word}(?![.,]?\\d)` : start + literal, "u");

@@ -13,6 +13,7 @@ class Decisions {
     addEventListener("storage", event => event.key === this.key && this.restore());
     addEventListener("beforeunload", event => this.isAtRisk && event.preventDefault());
     this.stepLines = all("table.steps tbody tr");
+    this.stepLines.forEach((line, place) => this.retitle(line, model.steps[place]));
     if (this.canLabel && this.stepLines.length) this.addToSteps();
     if (one("table.moves")) this.replaceMoves();
     if (!one("#save")) return;
@@ -21,6 +22,7 @@ class Decisions {
     one("#forget").onclick = () => confirm("Clear all your decisions and names?") && this.adopt({}, true);
     one("#save-labels").disabled = !this.canLabel;
     if (!this.canLabel) one("#saving").prepend(`${model.rows.whyNoLabels} `);
+    else if (!model.rows.idColumn) one("#saving").prepend("This page lacks some rows' ids, so the labels come without ids, in the data's order. ");
   }
 
   restore() {
@@ -93,6 +95,13 @@ class Decisions {
     return make("p", { className: "buttons" }, button("Accept all", true), button("Reject all", false), button("Reset all"), make("small", {}, "A search narrows what these apply to."));
   }
 
+  // The written titles would not follow a new name.
+  retitle(line, { kind, code, partner }) {
+    const link = line.querySelector("a");
+    link.replaceChildren(link.firstElementChild, this.model.titled(code));
+    if (kind === "merge") line.cells[1].replaceChildren("Merge with ", this.model.titled(partner));
+  }
+
   addToSteps() {
     const table = one("table.steps");
     table.tHead.rows[0].append(make("th", { className: "live words", scope: "col" }, "Decision"));
@@ -108,9 +117,9 @@ class Decisions {
     live.classList.add("live");
     live.querySelector("p")?.remove();
     const { texts, heading } = this.model.rows;
-    this.headings = [heading, texts && "Text", "Is in", "Belongs in", "Confidence", this.canLabel && "Decision"];
+    this.headings = [heading, texts && "Text", "Is in", "Belongs in", "Fit where it is", this.canLabel && "Decision"];
     live.querySelector("thead tr").replaceChildren(...this.headings.filter(Boolean).map(
-      words => make("th", { className: words === "Confidence" ? "number" : "words", scope: "col" }, words)));
+      words => make("th", { className: words === "Fit where it is" ? "number" : "words", scope: "col" }, words)));
     this.moves = { body: live.querySelector("tbody"), footer: live.appendChild(make("p", { className: "aside" })) };
     this.moves.body.parentElement.classList.add("wide");
     if (this.canLabel) live.prepend(this.forAll(() => this.listedMoves.map(row => `r${row}`)));

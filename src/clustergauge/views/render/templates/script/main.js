@@ -19,6 +19,7 @@ function startDesk(source) {
       each.dataset.written ??= each.textContent;
       each.textContent = model.names[code] || (model.clusters.names[code] ? "" : each.dataset.written);
     }
+    all(`[data-titled="${code}"]`).forEach(each => each.replaceWith(model.titled(code)));
     map.redraw();
   });
 
@@ -56,6 +57,7 @@ function startDesk(source) {
     if (matches) map.look(0.5, 0.5, 1);
     if (model.exact.length === 1) map.show(model.exact[0]);
     const clusters = counted(model.found.size - model.found.has(NOISE), "cluster");
+    if (matches && model.rows.skippedIds?.includes(query)) return "That row was skipped. The end of the page says why.";
     return !model.found.size ? "No row or cluster matches." : model.rows.ids ? `${counted(model.hits.length, "row")} in ${clusters}` : clusters;
   });
 

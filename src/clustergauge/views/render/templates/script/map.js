@@ -134,8 +134,10 @@ class RowMap {
     Object.assign(pen, { font: `11px ${style.fontFamily}`, fillStyle: style.getPropertyValue("--faint"), textBaseline: "middle" });
     [[x, this.width / this.across, this.width], [y, this.height / this.up, this.height]].forEach(([centre, sides, pixels], axis) => {
       const span = extent[axis] * sides / zoom, middle = low[axis] + extent[axis] * centre;
-      const least = span / pixels * 80, power = 10 ** Math.floor(Math.log10(least));
-      const step = power * [1, 2, 5, 10].find(each => each * power >= least), first = Math.ceil((middle - span / 2) / step);
+      const least = span / pixels * 80, isCoarse = kind === "earth" && least > 10;
+      // Steps of longitude must divide 360, or the ticks past the date line would be odd numbers.
+      const power = isCoarse ? 10 : 10 ** Math.floor(Math.log10(least)), multiples = isCoarse ? [2, 3, 6, 9, 18, 36] : [1, 2, 5, 10];
+      const step = power * (multiples.find(each => each * power >= least) ?? 36), first = Math.ceil((middle - span / 2) / step);
       pen.textAlign = axis ? "left" : "center";
       for (let tick = 0; tick <= span / step; tick++) {
         const value = (first + tick) * step, at = (value - low[axis]) / extent[axis] * grid;

@@ -32,7 +32,9 @@ class Model {
 
   titled(code) {
     const [label, words] = this.titleOf(code);
-    return make("span", {}, isolated(label), ...words ? [" (", isolated(words), ")"] : []);
+    const span = make("span", {}, isolated(label), ...words ? [" (", isolated(words), ")"] : []);
+    span.dataset.titled = code;
+    return span;
   }
 
   inkOf(code, isDark) {
@@ -56,14 +58,16 @@ class Model {
     this.hits = [];
     this.found = new Map(); // the clusters that were found, each with its number of hits
     if (matches) {
-      const named = new Set([...this.clusters.labels.keys()].filter(
-        code => matches(folded(`${this.clusters.labels[code]} ${this.wordsOf(code)} ${describe(code)}`))));
-      if (folded(query) === "noise") named.add(NOISE);
+      const { labels } = this.clusters, named = new Set([...labels.keys()].filter(code => (
+        folded(`cluster ${labels[code]}`) === folded(query) || matches(folded(`${labels[code]} ${this.wordsOf(code)} ${describe(code)}`)))));
       const texts = this.foldTexts(), id = folded(query), byWord = [], byName = [];
+      if (id === "noise") named.add(NOISE);
+      this.clusters.statuses.forEach((status, code) => status === id && named.add(code));
+      const isMisfiled = row => id === "misfiled" && this.targets[row] >= 0 && this.codes[row] >= 0;
       const isExact = row => texts[row].startsWith(id) && folded(this.rows.ids[row]) === id;
       for (let row = 0; row < this.count; row++) {
         if (texts.length && matches(texts[row])) (isExact(row) ? this.exact : byWord).push(row);
-        else if (named.has(this.codes[row])) byName.push(row);
+        else if (named.has(this.codes[row]) || isMisfiled(row)) byName.push(row);
       }
       this.hits = this.exact.concat(byWord, byName);
       named.forEach(code => this.found.set(code, 0));
@@ -89,7 +93,7 @@ class Model {
     const { ids, texts, heading } = this.rows, code = this.codes[row], part = this.parts[row], target = this.targets[row];
     const where = withCluster && make("span", {}, ids && " · ", code !== NOISE && "cluster ", this.titled(code));
     return [
-      make("span", {}, ids && `${heading} `, ids && isolated(String(ids[row])), where, part >= 0 && ` · side ${part + 1}`),
+      make("span", {}, ids && `${heading} `, ids && isolated(String(ids[row]) || "missing"), where, part >= 0 && ` · side ${part + 1}`),
       texts?.[row] ? isolated(texts[row]) : null,
       target !== STAYS ? make("span", {}, "Belongs in ", this.titled(target), ".") : null,
     ];

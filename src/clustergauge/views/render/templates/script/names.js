@@ -59,7 +59,10 @@ class Names {
       }
       return true;
     };
-    for (const name of this.wanted()) {
+    const names = this.wanted();
+    // No name may hide the heart of another's cluster.
+    boxes.push(...names.map(({ anchor: [x, y] }) => ({ left: map.toX(x) - 4, top: map.toY(y) - 4, width: 8, height: 8 })));
+    for (const name of names) {
       const x = map.toX(name.anchor[0]), y = map.toY(name.anchor[1]), isChosen = name.code === this.model.chosen;
       this.ruler.font = `700 ${name.family === undefined ? 12 : 13}px ${this.font}`;
       const places = this.spellings(name).flatMap(parts => {
