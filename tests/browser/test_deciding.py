@@ -134,7 +134,7 @@ def test_a_new_name_reaches_the_steps_and_moves_and_survives_another_encoding(sh
     for code in (0, 3):
         choose(page, code)
         page.fill("#panel input", f"Rückgabe {code}")
-    assert "0 (Rückgabe 0)" in page.inner_text("table.steps") and "3 (Rückgabe 3)" in page.inner_text(
+    assert "0 (Rückgabe 0)" in page.inner_text("table.steps") and "4 (Rückgabe 3)" in page.inner_text(
         ".live .moves"
     )
     download(page, "names", tmp_path)

@@ -41,7 +41,7 @@ class Result(ABC, Generic[PlotKind]):
     def to_html(self, path: str | os.PathLike[str], *, rows: bool = True) -> None:
         """Write a report: one file that needs no network, and is complete without JavaScript.
 
-        It holds the ids and texts of as many rows as fit in 10 MB, unless ``rows`` is False.
+        It holds the ids and texts of as many rows as fit in 6.5 MB, unless ``rows`` is False.
         """
         from ..views.render.html import write_report
 

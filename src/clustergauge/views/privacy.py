@@ -98,10 +98,12 @@ def _tree(result: EvaluationRecord, clusters: pd.DataFrame) -> pd.DataFrame:
 def _profiles(result: EvaluationRecord) -> pd.DataFrame | None:
     if result.profiles is None:
         return None
-    table = result.profiles.copy()
-    for code, label in enumerate(result.clusters["label"].tolist()):
-        if label in table and not result._support[code].is_shared:
-            del table[label]
-        elif label in table:
-            table.loc[table.index.get_level_values("column").isin(result._support[code].rare), label] = np.nan
+    table, codes = (
+        result.profiles.copy(),
+        {label: code for code, label in enumerate(result.clusters["label"])},
+    )
+    supports = [result._support[codes[label]] for label in table.columns[:-1]]  # The last is of all rows.
+    for place, support in enumerate(supports):
+        table.iloc[table.index.get_level_values("column").isin(support.rare), place] = np.nan
+    table = table.loc[:, [*(support.is_shared for support in supports), True]]
     return table if table.shape[1] > 1 else None
