@@ -228,7 +228,9 @@ def _labelling(result: EvaluationRecord, kept: Array, has_ids: bool) -> dict[str
     found: dict[str, Any] = {}
     if has_ids:
         names = points.index if result._row_ids is None else result._row_ids
-        name = str(names.name or ("row" if names.dtype.kind in "iu" else "id"))
+        # --key knows an AnnData's cells by this heading.
+        unnamed = "obs_names" if "use_rep" in result.space else "row" if names.dtype.kind in "iu" else "id"
+        name = str(names.name or unnamed)
         skipped = _spelt(names[codes == _SKIPPED])
         found = {"idColumn": "id" if is_label_name(name) else name, "skippedIds": skipped}
     if len(kept) < len(codes):
