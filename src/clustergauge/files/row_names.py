@@ -64,6 +64,6 @@ def with_names_and_texts(results: pd.DataFrame, table: Table, describe: Any, ign
 def _is_in(column: pd.Series, frame: Any) -> bool:
     if frame is None or column.name not in frame.columns:
         return False
-    return bool(
-        pd.Series(frame[column.name]).reset_index(drop=True).astype(object).equals(column.astype(object))
-    )
+    own = pd.Series(frame[column.name]).reset_index(drop=True)
+    # Objects compare across types, but are slow to make.
+    return bool(own.equals(column) or own.astype(object).equals(column.astype(object)))

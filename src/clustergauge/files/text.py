@@ -65,9 +65,8 @@ def utf8_pieces(file: Path, encoding: str, size: int) -> Iterator[bytes]:
         # --encoding serves all of a command's files, and a report's downloads are UTF-8 whatever the data is.
         is_marked = start.read(3) == codecs.BOM_UTF8
     try:
-        is_utf8 = (
-            codecs.lookup(encoding).name == "utf-8" or is_marked
-        )  # It is only validated, which is faster.
+        # UTF-8 is only validated, which is faster than decoding it.
+        is_utf8 = codecs.lookup(encoding).name == "utf-8" or is_marked
         validate = codecs.getincrementaldecoder("utf-8")().decode
         stream: IO[Any] = file.open("rb") if is_utf8 else file.open(encoding=encoding, newline="\n")
         with stream:

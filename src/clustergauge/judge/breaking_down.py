@@ -116,7 +116,6 @@ def break_down(opening: Opening, name: str, verdicts: bool | None, warnings: lis
         _warnings=warnings,
         _scores=[each.scores for each in outcomes],
         _method=done[0].figures["method"],
-        _n_skipped=len(points) - int(table["n_rows"].sum()),
         _coverages=coverages,
         _are_shared=shared,
         _coverage=float(np.round(coverages @ groups.rows.sizes / len(points), 12)),

@@ -121,7 +121,6 @@ class BreakdownRecord:
     _warnings: list[Note]
     _scores: list[dict[str, Score]]  # each group's scores
     _method: str  # as in an evaluation
-    _n_skipped: int
     # These are the shares of input rows, counting skipped ones, that are in a cluster: by group, and overall.
     _coverages: list[float]
     _coverage: float

@@ -9,7 +9,7 @@ from .._base.types import Array
 from ..judge.results import EvaluationRecord
 from .selection import family_count, parents_of
 
-FEWEST = 6  # Fewer clusters are easier to read as a plain list.
+_FEWEST = 6  # Fewer clusters are easier to read as a plain list.
 _MOST_MEMBERS, _DEEPEST = 12, 3  # A larger family is divided again, down to this many levels.
 _PHRASES = 4
 
@@ -33,17 +33,18 @@ def top_families(result: EvaluationRecord) -> list[Family]:
     children = [list[int]() for _ in titles]
     for node, parent in enumerate(parents_of(result)[1:].tolist(), 1):
         children[parent].append(node)
-    code_of, own_sizes = (
-        {node: code for code, node in enumerate(result._leaves.tolist())},
-        result.clusters["size"].to_numpy(),
-    )
+    code_of = {node: code for code, node in enumerate(result._leaves.tolist())}
+    own_sizes = result.clusters["size"].to_numpy()
 
     def divided(node: int, count: int, depth: int) -> list[Family]:
         # Nodes are numbered in the order of the divisions, so the lowest child is divided next.
         found, waiting, pending = list[int](), list[tuple[int, int]](), [node]
         while pending:
             for each in pending:
-                heapq.heappush(waiting, (children[each][0], each)) if children[each] else found.append(each)
+                if children[each]:
+                    heapq.heappush(waiting, (children[each][0], each))
+                else:
+                    found.append(each)
             pending = (
                 children[heapq.heappop(waiting)[1]] if waiting and len(found) + len(waiting) < count else []
             )
@@ -64,7 +65,9 @@ def top_families(result: EvaluationRecord) -> list[Family]:
             title = ", ".join(list(dict.fromkeys(filter(None, phrases)))[:_PHRASES]) or title
         return Family(title, sizes[node], codes, members)
 
-    return divided(0, result.n_clusters if result.n_clusters < FEWEST else family_count(result.n_clusters), 1)
+    return divided(
+        0, result.n_clusters if result.n_clusters < _FEWEST else family_count(result.n_clusters), 1
+    )
 
 
 def every_family(families: list[Family]) -> list[Family]:

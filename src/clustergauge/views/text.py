@@ -34,9 +34,7 @@ def plain(text: str, style: str = "") -> Text:
 
 def inert(text: str) -> str:
     """Return text for a page. Unlike a terminal, it can confine the marks that right-to-left text needs."""
-    return _CONTROLS.sub(
-        lambda found: found[0] if found[0] in _DIRECTION_MARKS else repr(found[0])[1:-1], text
-    )
+    return _CONTROLS.sub(lambda found: found[0] if found[0] in _DIRECTION_MARKS else harmless(found[0]), text)
 
 
 def escaped_json(written: str) -> str:

@@ -1,5 +1,6 @@
 """The metadata of the rows, which is never measured: texts, features, batches and the user's map."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -105,7 +106,7 @@ def metadata_of(
     joined = pd.concat([each.reset_index(drop=True) for each in texts], axis=1) if texts else None
     holders = [each for each in (table, None if spec is None else side) if each is not None]
     found = (ids_in(holder, ignored(holder.columns[:_MOST_EXAMINED])) for holder in holders)
-    ids = None if cells else next((each for each in (ids, *found) if each is not None), None)
+    ids = None if cells else next((each for each in itertools.chain([ids], found) if each is not None), None)
     features = [each.without(ignored(each.names)) for each in features]
     return Metadata(joined, prose, features, spec is not None or cells is not None, ids)
 

@@ -28,9 +28,9 @@ def breakdown_page(result: BreakdownRecord, has_rows: bool) -> Page:
     result = result if has_rows else _without_rows(result)
     table, first = result.table, ranked_by(result.table)
     by, verdicts = listed([clipped(name, 40) for name in table.index.names]), table["verdict"].dropna()
-    rows = counted(int(table["n_rows"].sum()), "row")
+    rows, n_skipped = counted(n_rows := int(table["n_rows"].sum()), "row"), len(result.points) - n_rows
     headline = f"{counted(len(table), 'group')} by {by}, in {rows}"
-    headline += f", and {result._n_skipped:,} skipped" * bool(result._n_skipped)
+    headline += f", and {n_skipped:,} skipped" * bool(n_skipped)
     tally = ", ".join(f"{(verdicts == name).sum():,} {name}" for name in ("clear", "weak", "none"))
     space = f"Each group is measured alone. {space_sentence(result.space)}"
     answer = ""

@@ -40,7 +40,7 @@ def cluster_cards(result: EvaluationRecord, most: int) -> Cards:
             *_examples("Borderline", cluster["borderline_examples"], cluster["doubtful_rows"]),
         ]
         title, size = f"Cluster {clipped(cluster['label'], 60)}", counted(cluster["size"], "row")
-        words = words_for(cluster, 120) * bool(is_worded or cluster.get("named"))
+        words = words_for(cluster, 120, is_worded)
         cards.append(Card(content, title, size, status_of(cluster) * has_status, marks[code], words))
     if result.noise:
         size = f"{counted(result.n_noise, 'row')}, not a cluster"

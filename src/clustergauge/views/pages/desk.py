@@ -26,10 +26,8 @@ def _tree(result: EvaluationRecord) -> list[Branch]:
     top, marks, is_worded = top_families(result), marks_of(result), has_words(result)
     numbers = {id(family): number for number, family in enumerate(every_family(top))}
     shown = shown_clusters(result, LISTED_IN_REPORT)
-    clusters, has_status = (
-        dict(zip(shown.index, shown.to_dict("records"), strict=True)),
-        not are_segments(result),
-    )
+    clusters = dict(zip(shown.index, shown.to_dict("records"), strict=True))
+    has_status = not are_segments(result)
 
     def branches(families: list[Family]) -> Iterator[Branch]:
         for each in families:
@@ -37,7 +35,7 @@ def _tree(result: EvaluationRecord) -> list[Branch]:
                 size = f"{counted(len(each.codes), 'cluster')}, {counted(each.size, 'row')}"
                 yield Branch("", clipped(each.title, 60), size, members=members, number=numbers[id(each)])
             elif not each.members and (cluster := clusters.get(code := int(each.codes[0]))):
-                words = words_for(cluster, 60) * bool(is_worded or cluster.get("named"))
+                words = words_for(cluster, 60, is_worded)
                 status = cluster["status"] * (has_status and cluster["status"] != "sound")
                 yield Branch(
                     clipped(cluster["label"], 40), words, counted(each.size, "row"), status, marks[code]

@@ -15,10 +15,7 @@ from ..plots import clusters as cluster_plots, maps, tree
 from ..privacy import without_rows
 from ..selection import shown_clusters
 from ..sentences.actions import CLUSTERS, about_refining, actions, are_segments, status_counts
-from ..sentences.changes import changes_sentence
 from ..sentences.findings import worded
-from ..sentences.hints import disagreement_sentence
-from ..sentences.lineage import counts_sentence
 from ..sentences.space import space_sentence
 from ..sentences.verdict import ABOUT_QUALITY, quality_sentence, verdict_evidence, verdict_title
 from ..text import clipped
@@ -99,16 +96,15 @@ def headline(result: EvaluationRecord) -> str:
 
 def what_to_do(result: EvaluationRecord) -> Blocks:
     """Return the report's first screen, and the same in the words of a summary."""
-    in_summary: list[Block[Any] | None] = [
-        Text(changes_sentence(result), "Refined."),
-        Text(disagreement_sentence(result) * (result.changes is not None), "Hints."),
-        Text(counts_sentence(result.lineage), "Lineage:") if result.lineage else None,
-        Counts(status_counts(result)) if result.n_clusters and not are_segments(result) else None,
-        notes(actions(result), style="numbered"),
-        Text(about_refining(result)),
+    has_statuses = result.n_clusters and not are_segments(result)
+    return [
+        *overview(result),
+        Counts(status_counts(result), only="summary") if has_statuses else None,
+        notes(actions(result), style="numbered", only="summary"),
+        Text(about_refining(result), only="summary"),
+        Text(_batch_sentence(result)),
+        BLANK_LINE,
     ]
-    in_summary = [each and replace(each, only="summary") for each in in_summary]
-    return [*overview(result), *in_summary, Text(_batch_sentence(result)), BLANK_LINE]
 
 
 def _batch_sentence(result: EvaluationRecord) -> str:

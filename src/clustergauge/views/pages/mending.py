@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._base.types import Array
 from ..._base.words import percent
-from ...judge.explain.held_rows import STAYS, HeldRows
+from ...judge.explain.held_rows import STAYS
 from ...judge.results import EvaluationRecord
 from ..blocks import Blocks, Downloads, Heading, Table
 from ..page import Section, aside
@@ -16,7 +16,7 @@ from ..tables import cell, row_heading, table_of, with_counting
 from ..text import clipped
 from .marks import marks_of
 
-_MOST_STEPS = 2000
+MOST_STEPS = 2000
 _MOST_MOVES = 500  # The script lists the others.
 _KINDS = {"scattered": "dissolve", "merge": "merge", "split": "split"}
 
@@ -39,23 +39,18 @@ def steps_of(result: EvaluationRecord) -> list[Step]:
     return list(steps.values())
 
 
-def listed_steps(result: EvaluationRecord) -> list[Step]:
-    return steps_of(result)[:_MOST_STEPS]
-
-
 def moves_in(result: EvaluationRecord) -> Array:
     """Return the places of the rows to move: the misfiled, then those of scattered clusters, then noise."""
-    rows: HeldRows = result._picture.rows
+    rows = result._picture.rows
     moves = np.flatnonzero(rows.targets != STAYS)
     kinds = np.array([each.status == "scattered" for each in result._diagnoses] + [2], int)
     return moves[np.lexsort((np.nan_to_num(rows.confidence[moves], nan=1), kinds[rows.codes[moves]]))]
 
 
 def mending_section(result: EvaluationRecord, has_rows: bool) -> Section:
-    titles = titles_of(result)
-    moves = _move_table(result, titles) if has_rows else None
+    moves = _move_table(result) if has_rows else None
     blocks: Blocks = [
-        _step_table(result, titles),
+        _step_table(result),
         aside(other_settings(result)),
         moves and Heading("Rows to move", only="report"),
         moves and aside("A row's fit is the share of its neighbours' votes that go to where it is now."),
@@ -70,8 +65,10 @@ def saving_section(result: EvaluationRecord) -> Section:
     )
 
 
-def _step_table(result: EvaluationRecord, titles: list[str]) -> Table:
-    steps, sizes = listed_steps(result), result.clusters["size"].tolist()
+def _step_table(result: EvaluationRecord) -> Table:
+    every, sizes = steps_of(result), result.clusters["size"].tolist()
+    steps, count = every[:MOST_STEPS], len(every)
+    titles = titles_of(result, (code for step in steps for code in (step.code, step.partner)))
     evidence, marks = result.clusters["evidence"].tolist(), marks_of(result)
     columns = {
         "Cluster": [titles[step.code] for step in steps],
@@ -86,7 +83,6 @@ def _step_table(result: EvaluationRecord, titles: list[str]) -> Table:
             for step in steps
         ],
     }
-    count = len(steps_of(result))
     footnote = f"The largest {len(steps):,} of {count:,}; .clusters and --json list them all."
     table = table_of(columns, ("Cluster", "Step", "Why"), footnote * (count > len(steps)), {"Why": "long"})
     # The titles in the first column already hold the user's names.
@@ -94,11 +90,11 @@ def _step_table(result: EvaluationRecord, titles: list[str]) -> Table:
     return replace(table, style="steps", marks=own, is_searched=True)
 
 
-def _move_table(result: EvaluationRecord, titles: list[str]) -> Table | None:
+def _move_table(result: EvaluationRecord) -> Table | None:
     rows, places = result._picture.rows, moves_in(result)[:_MOST_MOVES].tolist()
     if not places:
         return None
-    heading = row_heading(rows.names)
+    heading, titles = row_heading(rows.names), titles_of(result, [*rows.codes[places], *rows.targets[places]])
     columns = {
         heading: [clipped(name, 120) for name in rows.names[places].tolist()],
         "Text": [clipped(rows.texts[place], 160) for place in places],

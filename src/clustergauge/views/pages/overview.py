@@ -18,6 +18,7 @@ _MOST_CLUSTERS, _MOST_LINES = 10, 8  # More clusters than the first are shown as
 
 
 def overview(result: EvaluationRecord) -> Blocks:
+    """Return the first screen. A summary shows only its lines on refining, hints and lineage."""
     counts = {status: count for status, count in status_counts(result).items() if count}
     steps = [Text(note.marked, link=link) for note, link in brief_actions(result)]
     to_do = [
@@ -28,9 +29,9 @@ def overview(result: EvaluationRecord) -> Blocks:
     return [
         Text(quality_sentence(result), "Quality:", only="report", style="verdict quality"),
         Text(brief_evidence(result), f"{verdict_title(result)}.", only="report", style="verdict"),
-        Text(changes_sentence(result), "Refined.", only="report"),
-        Text(disagreement_sentence(result) * (result.changes is not None), "Hints.", only="report"),
-        Text(counts_sentence(result.lineage), "Lineage:", only="report") if result.lineage else None,
+        Text(changes_sentence(result), "Refined."),
+        Text(disagreement_sentence(result) * (result.changes is not None), "Hints."),
+        Text(counts_sentence(result.lineage), "Lineage:") if result.lineage else None,
         Columns([each for each in (_groups(result), to_do) if each]),
     ]
 
@@ -43,7 +44,7 @@ def _groups(result: EvaluationRecord) -> Blocks:
 
     def of_cluster(code: int) -> Share:
         cluster = clusters.iloc[code]
-        words = words_for(cluster, 70) * bool(is_worded or cluster.get("named"))
+        words = words_for(cluster, 70, is_worded)
         label = clipped(cluster["label"], 40)
         return Share(
             label if words or not label.isdigit() else f"Cluster {label}", words, shares[code], marks[code]

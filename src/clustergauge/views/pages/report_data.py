@@ -24,7 +24,7 @@ from ..sentences.actions import are_segments, words_for
 from ..tables import cell, row_heading
 from ..text import clipped, inert
 from .cluster_tables import has_words
-from .mending import listed_steps, moves_in
+from .mending import MOST_STEPS, moves_in, steps_of
 
 _GRID = 99_999  # The script gets each point in this many steps along each side of the map.
 _COARSE = 50  # Without rows, a point is rounded to this many steps, so that it gives no exact value.
@@ -93,10 +93,7 @@ def _clusters(result: EvaluationRecord, spots: Array, codes: Array) -> dict[str,
             "labels": [key_of(label) for label in clusters["label"].tolist()],
             "shown": [_text(label, 40) for label in clusters["label"].tolist()],
             "names": [each["title"] if each.get("named") else "" for each in records],
-            "words": [
-                inert(words_for(each | {"named": False}, 60)) * (is_worded and not each.get("named"))
-                for each in records
-            ],
+            "words": ["" if each.get("named") else inert(words_for(each, 60, is_worded)) for each in records],
             "statuses": [] if are_segments(result) else clusters["status"].tolist(),
             "sizes": clusters["size"].tolist(),
             "inks": [places[ink] for ink in inks[:-1]],
@@ -118,7 +115,7 @@ def _clusters(result: EvaluationRecord, spots: Array, codes: Array) -> dict[str,
 def _steps(result: EvaluationRecord) -> list[dict[str, Any]]:
     """Return the steps, with the label that each side of a split would get. The largest keeps its own."""
     fresh, steps = FreshLabels(result.clusters["label"].to_numpy(), result._reserved_labels), []
-    for step in listed_steps(result):
+    for step in steps_of(result)[:MOST_STEPS]:
         sides = result._side_sizes.get(step.code, [])[1:] if step.kind == "split" else []
         steps.append(step._asdict() | {"sides": [key_of(fresh.child_of(step.code)) for _ in sides]})
     return steps

@@ -1,6 +1,6 @@
 """What to do about a clustering, most pressing first."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -42,13 +42,17 @@ def title_of(cluster: Any, most: int = 30) -> str:
     return f"{label} ({clipped(words, most)})" if words and label.isdigit() else label
 
 
-def titles_of(result: EvaluationRecord) -> list[str]:
-    """Return ``title_of`` each cluster by code. The last, at -1, is the noise's."""
-    return [*map(title_of, result.clusters.to_dict("records")), "noise"]
+def titles_of(result: EvaluationRecord, codes: Iterable[int]) -> dict[int, str]:
+    """Return ``title_of`` the clusters with these codes, and of the noise at -1."""
+    wanted = sorted(set(codes) - {-1})
+    titles = map(title_of, result.clusters.iloc[wanted].to_dict("records"))
+    return {-1: "noise", **dict(zip(wanted, titles, strict=True))}
 
 
-def words_for(cluster: Any, most: int) -> str:
-    """Return a few words on what is in a cluster: the user's name for it, or else our own."""
+def words_for(cluster: Any, most: int, is_worded: bool) -> str:
+    """Return the user's name for a cluster, or else a few words of our own, if ``is_worded``."""
+    if not (is_worded or cluster.get("named")):
+        return ""
     return clipped(cluster["title"] or cluster["description"].split("; ")[0], most)
 
 
@@ -62,22 +66,17 @@ def _genes(cluster: Any) -> list[str]:
 
 def brief_actions(result: EvaluationRecord) -> list[tuple[Note, str]]:
     """Return the actions for a reader who runs no code, each with the anchor of where to take it."""
-    clusters = result.clusters.drop(result._overruled).sort_values("size", ascending=False, kind="stable")
-
-    def some(status: str) -> str:
-        own = clusters[clusters["status"] == status]
-        called = _called(own.head(_BRIEFLY_NAMED))
-        return called if len(own) <= _BRIEFLY_NAMED else f"such as {called}"
+    clusters = result.clusters.sort_values("size", ascending=False, kind="stable")
 
     def example(status: str) -> str:
-        return f", {words}" if (words := some(status)).startswith("such") else f": {words}"
+        own = clusters[(clusters["status"] == status) & ~clusters.index.isin(result._overruled)]
+        return f"{', such as' if len(own) > _BRIEFLY_NAMED else ':'} {_called(own.head(_BRIEFLY_NAMED))}"
 
     def merges() -> str:
-        first, *others = _merged_sets(
-            result.clusters.sort_values("size", ascending=False, kind="stable"), result
-        )
-        called = _called(first if not others else first.head(_BRIEFLY_NAMED), 3)
-        return f", such as {called}" if others else f": {called}"
+        first, *others = _merged_sets(clusters, result)
+        if others:
+            return f", such as {_called(clusters.iloc[first[:_BRIEFLY_NAMED]])}"
+        return f": {_called(clusters.iloc[first], 3)}"
 
     kept = result.clusters[result.clusters["status"] != "scattered"]
     sentences: dict[str, Callable[[], str]] = {
@@ -235,16 +234,16 @@ def _called(clusters: pd.DataFrame, most: int = _MOST_NAMED) -> str:
     return f"cluster{'s' * (len(clusters) > 1)} {listed(titles, most)}"
 
 
-def _merged_sets(clusters: pd.DataFrame, result: EvaluationRecord) -> list[pd.DataFrame]:
-    """Return each set of clusters that should be merged, in their order. The table's index has the codes."""
+def _merged_sets(clusters: pd.DataFrame, result: EvaluationRecord) -> list[list[int]]:
+    """Return the places in the table, whose index has the codes, of each set of clusters to merge."""
     partners = np.array([each.partner if each.status == "merge" else -1 for each in result._diagnoses])
     partners[result._overruled] = -1
     members = clusters.groupby(merged_sets(partners)[clusters.index]).indices.values()
-    return [clusters.iloc[own] for own in sorted(each.tolist() for each in members if len(each) > 1)]
+    return sorted(each.tolist() for each in members if len(each) > 1)
 
 
 def _merges(clusters: pd.DataFrame, result: EvaluationRecord) -> str:
     sets = _merged_sets(clusters, result)
-    words = list(map(_called, sets[:_MOST_MERGES]))
+    words = [_called(clusters.iloc[each]) for each in sets[:_MOST_MERGES]]
     more = f"; and {counted(len(sets) - len(words), 'more set')}" if len(sets) > len(words) else ""
     return "; also ".join(words) + more

@@ -238,7 +238,7 @@ class RowMap {
       this.zoomBy(Math.exp(-clamp(event.deltaY * (event.deltaMode || event.ctrlKey ? 10 : 1), -150, 150) / 350), spotOf(event));
     }, { passive: false });
     const keys = { "+": () => this.zoomBy(1.6), "-": () => this.zoomBy(1 / 1.6), 0: () => this.look(0.5, 0.5, 1) };
-    Object.values({ in: keys["+"], out: keys["-"], whole: keys[0] }).forEach((act, place) => { all("#zoom button")[place].onclick = act; });
+    all("#zoom button").forEach((button, place) => { button.onclick = keys["+-0"[place]]; });
     element.addEventListener("keydown", event => {
       const arrow = ARROWS[event.key], act = keys[event.key === "=" ? "+" : event.key];
       if (event.ctrlKey || event.metaKey || event.altKey) return;
