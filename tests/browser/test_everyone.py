@@ -1,5 +1,6 @@
 """The first screen, and every kind of page by keyboard, in the dark, on a phone and on paper."""
 
+import base64
 import io
 import re
 
@@ -49,6 +50,21 @@ def test_the_first_screen_answers_a_manager(shop, opened, screen):
     if screen == "laptop":
         box = page.locator("header").bounding_box()
         assert box["y"] + box["height"] < 720
+
+
+def test_the_other_pages_say_what_is_wrong_and_which_is_which(others, opened, screen):
+    page = opened(others["groups"], screen)
+    assert re.search(r"In 1 group \(0\), .*\. (Check|Refine)", page.inner_text("header"))
+    assert page.locator("td[data-heading='What is wrong']").first.inner_text() != "–"
+    own, neighbour = opened(others["drift"], screen).inner_text("header li >> nth=0").split(". ")[:2]
+    assert "delivery" in own and "cluster" not in own and neighbour.startswith("It lies nearest to cluster")
+    page = opened(others["ranking"], screen)
+    names = page.locator("table.candidates td:first-child").all_inner_texts()
+    maps = page.locator("img[alt='Map of a leading candidate']").evaluate_all(
+        "all => all.map(each => each.src)"
+    )
+    for name, source in zip(names, maps, strict=True):
+        assert f">{name}</text>" in base64.b64decode(source.split(",")[1]).decode()
 
 
 def test_axe_finds_no_fault_and_nothing_is_cut_off(any_page, opened, screen):

@@ -64,3 +64,12 @@ def test_ids_and_texts_from_another_file_reach_out_and_assign(tmp_path):
     assert done.returncode == 0 and pd.read_csv(tmp_path / "later.csv")[["id", "text"]].equals(
         side[["id", "text"]]
     )
+
+
+@pytest.mark.parametrize("step", ["D", "h"])
+def test_a_key_of_timestamps_matches_their_spelling_in_a_text_file(step, tmp_path):
+    times = pd.date_range("2020-01-01", periods=len(X), freq=step)
+    pd.DataFrame(X).add_prefix("e").assign(when=times).to_parquet(tmp_path / "data.parquet")
+    pd.DataFrame({"when": times, "label": TOPICS})[::-1].to_csv(tmp_path / "labels.csv", index=False)
+    document(score(tmp_path, "data.parquet", "--key", "when", "--out", "out.csv", labels="labels.csv"))
+    assert pd.read_csv(tmp_path / "out.csv")["cluster"].tolist() == TOPICS.tolist()

@@ -1,3 +1,4 @@
+import html
 import re
 
 import numpy as np
@@ -95,3 +96,19 @@ def test_the_terminal_does_not_lay_the_map_out(monkeypatch):
     assert ranking.best._picture.map.kind == "neighbours"
     for result in (ranking, ranking.best):
         assert "8 clusters" in repr(result)
+
+
+def test_a_users_own_setting_for_svg_leaves_the_names_outlined(lanes):
+    with pyplot.rc_context({"svg.fonttype": "none"}):
+        lanes.plot("map", ax=(ax := Figure().add_subplot()))
+    assert ax.texts and all(text.get_path_effects() for text in ax.texts)
+
+
+def test_a_page_of_counts_has_the_whole_reason_with_its_hints(tmp_path):
+    X, labels = blobs(200, 2, 4, spread=0.4)
+    ranking = cg.choose_k(X, range(2, 7), hints={row: labels[row] // 2 for row in range(40)})
+    ranking.to_html(tmp_path / "page.html")
+    page = html.unescape((tmp_path / "page.html").read_text("utf-8"))
+    assert (
+        "hint" in ranking.reason and [each for each in ranking.reason.split(". ") if each not in page] == []
+    )

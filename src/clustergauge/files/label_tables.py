@@ -138,9 +138,9 @@ def label_column(frame: Any, asked: str | None, key: Any, notes: list[Note]) -> 
 
 
 def comparable_keys(*columns: pd.Series) -> list[pd.Series]:
-    """Return columns of ids as text if only some are numbers, and with plain spaces."""
+    """Return columns of ids as text if only some are numbers or dates, and with plain spaces."""
     found = list(columns)
-    if len({keys.dtype.kind in "iuf" for keys in found}) > 1:
+    if len({(keys.dtype.kind in "iuf", keys.dtype.kind == "M") for keys in found}) > 1:
         found = [
             (keys.convert_dtypes() if keys.dtype.kind == "f" else keys).astype("string") for keys in found
         ]

@@ -15,9 +15,8 @@ from ..page import BLANK_LINE, Page, Section, aside, notes, one_plot, short_and_
 from ..plots import candidates as candidate_plots, levels
 from ..privacy import without_errors, without_rows
 from ..selection import leaders, listing, numbered_candidates, short
-from ..sentences.counts import edge_sentence, votes_sentence
 from ..sentences.findings import worded
-from ..sentences.recommendation import range_sentence, reason_for, reason_in_the_data
+from ..sentences.recommendation import about_the_count, range_sentence, reason_for, why_it_won
 from ..sentences.verdict import verdict_evidence
 from ..tables import cell, cells_of, form_of, table_of
 from . import evaluation
@@ -50,7 +49,7 @@ def ranking_page(ranking: RankingRecord, has_rows: bool) -> Page:
         )
     best, reason = ranking.best, f"{reason_for(ranking)} {range_sentence(ranking)}".strip()
     # The opening of a page of counts has the rest of the reason.
-    why = reason if ranking._curves is None else reason_in_the_data(ranking)
+    why = reason if ranking._curves is None else why_it_won(ranking)
     plots = {kind: partial(paint, ranking) for kind, paint in _PLOTS.items()}
     maps = [partial(candidate_plots.candidate_map, ranking, each) for each in leaders(ranking)]
     ratings = [plots["ratings"], *[plots["eps"]] * (not candidate_plots.dbscan_runs(ranking).empty)]
@@ -104,11 +103,10 @@ def _opening(ranking: RankingRecord, reason: str) -> Blocks:
     choice = Text(reason, f"k = {ranking._curves.votes[OURS]:,}.", style="verdict")
     if best.n_clusters == 1:  # One cluster has no quality or status worth showing.
         return [Heading("No separate groups", only="report"), choice, BLANK_LINE]
-    edges = [edge_sentence(each) for each in ranking._findings if isinstance(each, EdgeOfRange)]
     return [
         headline,
         replace(choice, only="summary"),
-        replace(choice, content=" ".join([votes_sentence(ranking._curves), *edges]), only="report"),
+        replace(choice, content=about_the_count(ranking), only="report"),
         quality,
         evaluation.summary_verdict(ranking.verdict, verdict_evidence(best)),
         *evaluation.what_to_do(best),

@@ -19,11 +19,10 @@ from ..._base.errors import check_choice
 from ..._base.warning_capture import capturing_warnings
 from ..blocks import Painter, Plot, Size
 from ..page import PLOT_SIZE, Page
-from .style import OUTLINED
+from .style import FOR_BROWSER, OUTLINED
 
 _STYLE_LOCK = threading.RLock()  # Matplotlib has one style for all threads
 _FONT_SETTINGS = [f"font.{name}" for name in ("family", "serif", "sans-serif", "monospace")]
-_FOR_BROWSER = {"svg.fonttype": "none", "svg.hashsalt": "clustergauge"}  # A fixed salt gives the same bytes.
 _OUTLINE = f"[id^={OUTLINED}] text{{paint-order:stroke;stroke:white;stroke-width:2.5px}}"
 _NO_GLYPHS = (
     "The plot's font lacks some letters of your labels, and draws boxes for them. "
@@ -71,14 +70,14 @@ def _default_style(settings: dict[str, Any]) -> Iterator[None]:
     for message in {each.message for each in caught}:
         if not message.startswith(("Glyph", "Matplotlib currently does not support")):
             warn(message)
-        elif settings is not _FOR_BROWSER:
+        elif settings is not FOR_BROWSER:
             warn(_NO_GLYPHS)
 
 
 def for_browser(plot: Plot) -> bytes:
     """Return a plot as SVG whose text is still text, so that a browser can draw any script."""
     buffer = io.StringIO()
-    with _default_style(_FOR_BROWSER):
+    with _default_style(FOR_BROWSER):
         figure = draw([[plot.paint]], Figure, plot.size)
         for dots in figure.findobj(PathCollection):
             dots.set_rasterized(True)  # Thousands of shapes would be large and slow.

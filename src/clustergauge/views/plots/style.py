@@ -23,6 +23,7 @@ _MOST_COLOURS = 64
 _JOINERS = "\u200c\u200d"  # Persian and Indic spelling needs these, although they have no shape.
 MARKERS = "os^Dv"  # each ten clusters get another shape, for readers to whom further colours look alike
 OUTLINED = "outlined"  # how the id of a text starts if a browser is to outline it
+FOR_BROWSER = {"svg.fonttype": "none", "svg.hashsalt": "clustergauge"}  # A fixed salt gives the same bytes.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
@@ -54,7 +55,8 @@ def is_for_browser() -> bool:
     """Return whether the text that is being drawn stays text, for which a browser then finds fonts."""
     import matplotlib
 
-    return bool(matplotlib.rcParams["svg.fonttype"] == "none")
+    # Many users set the type of font themselves, so only the salt shows that these are our settings.
+    return bool(matplotlib.rcParams["svg.hashsalt"] == FOR_BROWSER["svg.hashsalt"])
 
 
 def places(result: Clustered) -> Array:

@@ -21,16 +21,25 @@ _BASES: dict[Basis, str] = {
 
 def reason_for(ranking: RankingRecord) -> str:
     """Return the paragraph that says what the winner found and why it was chosen. It may quote rows' ids."""
-    best, sentences = ranking.best, [reason_in_the_data(ranking)]
+    return " ".join(filter(None, [why_it_won(ranking), about_the_count(ranking)]))
+
+
+def why_it_won(ranking: RankingRecord) -> str:
+    best, sentences = ranking.best, [_by_the_data(ranking)]
     if ranking._hinted is not None:
         sentences += [choice_sentence(best, ranking._hinted), disagreement_sentence(best)]
-    if ranking._curves is not None:
-        sentences.append(votes_sentence(ranking._curves))
-        sentences += [edge_sentence(each) for each in ranking._findings if isinstance(each, EdgeOfRange)]
     return " ".join(filter(None, sentences))
 
 
-def reason_in_the_data(ranking: RankingRecord) -> str:
+def about_the_count(ranking: RankingRecord) -> str:
+    """Return what `choose_k` adds: how the classic rules voted, and whether the range was too narrow."""
+    if ranking._curves is None:
+        return ""
+    edges = [edge_sentence(each) for each in ranking._findings if isinstance(each, EdgeOfRange)]
+    return " ".join(filter(None, [votes_sentence(ranking._curves), *edges]))
+
+
+def _by_the_data(ranking: RankingRecord) -> str:
     grounds, best = ranking._grounds, ranking.best
     if isinstance(grounds, NoCandidate):
         where = "" if grounds.sampled is None else f" in a random sample of {grounds.sampled:,} rows"
