@@ -34,3 +34,14 @@ def flatten(parents: Array) -> None:
     """Point every node at its root. No other thread may be uniting."""
     for node in range(len(parents)):
         parents[node] = parents[parents[node]]
+
+
+@helper
+def renumber(parents: Array) -> int:
+    """Replace each node's parent with the number of its set, counted from 0. Return how many sets there are."""
+    count = 0
+    for node in range(len(parents)):  # A parent is lower than its child, so it is renumbered already.
+        is_root = parents[node] == node
+        parents[node] = count if is_root else parents[parents[node]]
+        count += is_root
+    return count

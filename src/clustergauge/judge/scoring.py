@@ -14,7 +14,7 @@ from ..data.labels.codes import Labels, Partition, noise_place
 from ..geometry.space import Sample, Space
 from ..metrics.contingency import Contingency, contingency_of
 from ..metrics.inputs import coverage_of, require_a_cluster, require_two_clusters
-from ..metrics.measuring import Case, Measurement
+from ..metrics.measuring import Case, Measurement, is_too_slow
 from ..metrics.registry import AGAINST_TRUTH, INTERNAL, SCORES, ScoreInfo, by_default
 from ..metrics.score import Score
 from ..pairwise.group_means.widths import Widths
@@ -147,7 +147,7 @@ class Scoring:
         cost = 0 if info.cost is None or self.streamed else info.cost(self.space, partition)
         if info.needs == "all rows" and self.streamed:
             why = "needs all rows in memory"
-        elif cost > LEAVE_OUT_PAST:
+        elif is_too_slow(self.space, cost, LEAVE_OUT_PAST):
             why = "is slow on this many rows"
         elif self.space.kind.is_mixed and cost > _LEAVE_OUT_OF_MIXED_PAST:
             why = "is slow on this many rows, and says little where categories set the density"

@@ -1,6 +1,7 @@
 """DBCV (Moulavi et al., 2014): each cluster's density sparseness against its separation from the others.
 
-It takes O(m²) time for a cluster of m rows, and O(n) memory. A cluster of one row counts as noise.
+A cluster of m rows takes O(m²) time, or O(m log m) in up to three Euclidean columns, and memory is O(n). A
+cluster of one row counts as noise.
 """
 
 import itertools
@@ -49,7 +50,8 @@ def dbcv_score(
         Use squared distances, as the authors' program does.
     ties : {"canonical", "row-order"}
         How to choose among equally heavy edges. The default does not depend on row order, label
-        names or units. ``"row-order"`` reproduces the authors' program and R's dbscan.
+        names or units. ``"row-order"`` reproduces the authors' program and R's dbscan, and
+        takes quadratic time even in few columns.
     n_features : int, optional
         The dimension in the density estimate; by default the number of columns. Precomputed
         distances need it.
@@ -81,11 +83,8 @@ def measure(case: Case) -> Measurement:
 
 
 def cost(space: Space, partition: Partition) -> float:
-    """Estimate the nanoseconds for all pairs within clusters, plus a third of a spanning tree of all rows."""
-    each_pair = 3 * space.distance.pair_cost + 0.7 + 0.05 * math.log2(space.n_columns)
-    steps = reductions_of(space).prim_step_cost * space.n_rows
-    within = float((partition.sizes.astype(np.float64) ** 2).sum()) * each_pair + 2e5 * partition.n_clusters
-    return dendrogram_cost(space, MIN_POINTS) / 3 + within + steps
+    """Estimate the nanoseconds for the work within clusters, plus a third of a spanning tree of all rows."""
+    return dendrogram_cost(space, MIN_POINTS) / 3 + reductions_of(space).cluster_trees_cost(partition)
 
 
 def dbcv(
@@ -104,7 +103,7 @@ def dbcv(
 
     def interior(i: int) -> tuple[float, Array, Array]:
         """Return a cluster's sparseness, and the rows and core distances of its tree's internal nodes."""
-        ends, weights = reductions.prim_tree(members[i], cores[i], delta, canonical)
+        ends, weights = reductions.cluster_tree(members[i], cores[i], delta, canonical)
         internal = np.bincount(ends.ravel(), minlength=len(members[i])) >= min(2, len(members[i]) - 1)
         inner_edges = internal[ends].all(axis=1)
         heaviest = weights[inner_edges].max() if inner_edges.any() else weights.max()

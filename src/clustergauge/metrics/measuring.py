@@ -8,7 +8,10 @@ from .._base.notes import Note
 from .._base.types import Array
 from ..data.labels.codes import Partition
 from ..geometry.space import Kept, Sample, Space
+from ..pairwise.backends import reductions_of
 from ..pairwise.group_means.widths import Widths
+
+_NARROW_ROW_COST = 2e5  # Only many clusters that overlap cost a narrow row more nanoseconds than this.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,3 +44,11 @@ class Measurement:
     widths: Widths | None = None  # each row's mean distances to its own and the nearest other cluster
     widths_are_estimates: bool = False
     decisions: tuple[Note, ...] = ()
+
+
+def is_too_slow(space: Space, cost: float, limit: float) -> bool:
+    """Return whether a score's cost, in nanoseconds, is past the limit for computing it exactly unasked.
+
+    Narrow rows have an allowance for each row. Otherwise more rows could take less time, and tell less.
+    """
+    return cost > max(limit, _NARROW_ROW_COST * space.n_rows * reductions_of(space).is_narrow)

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._base.types import Array
 from ..compute import blocks
-from ..compute.forest import find
+from ..compute.forest import find, renumber
 from ..compute.jit import kernel
 from ..geometry.space import Space
 from ..pairwise.backends import reductions_of
@@ -130,11 +130,7 @@ def _merge_groups(
                 parents[max(a, b)] = min(a, b)
                 ends[edge, 0], ends[edge, 1], weights[edge] = row, neighbor[row], lower_bound[row]
                 edge += 1
-    count = 0
-    for group in range(len(parents)):  # A parent is lower than its child, so it is renumbered already.
-        is_root = parents[group] == group
-        parents[group] = count if is_root else parents[parents[group]]
-        count += is_root
+    count = renumber(parents)
     for row in range(len(groups)):
         groups[row] = parents[groups[row]]
     return count

@@ -1,12 +1,16 @@
 """The faster reductions for each layout of the rows, and the one place that chooses among them."""
 
+import math
+
 from .._base.types import Array
 from ..data.labels.codes import Partition
 from ..geometry.distances import screening
 from ..geometry.distances.panels import ABSOLUTES, SQUARES
 from ..geometry.space import Space
+from . import boruvka
 from .group_means.by_columns import cost_by_columns, widths_by_columns
 from .group_means.by_halves import MOST_SUMS, widths_by_halves
+from .group_means.by_multipoles import widths_by_multipoles, work_of
 from .group_means.by_pairs import Candidates, widths_by_bounded_pairs
 from .group_means.by_patches import suits_by_patches, widths_by_patches
 from .group_means.by_products import suits_plain_products, suits_products, widths_by_products
@@ -14,9 +18,12 @@ from .group_means.by_rows import is_narrow, suits_rows, widths_by_rows
 from .group_means.widths import Widths
 from .inverse_powers import cores_on_panels
 from .kdtree import tree_of
+from .multipoles.laws import PLANE, SPACE, shape_of
 from .other_component import GroupSearch, TreeSearch
 from .prim import Delta
 from .reductions import TREE_COLUMNS, Reductions
+
+_MOST_TREE_COST: dict[int | None, float] = {PLANE: 4000, SPACE: 30_000}  # nanoseconds for each row
 
 
 def reductions_of(space: Space) -> Reductions:
@@ -40,6 +47,10 @@ class PanelReductions(Reductions):
     def has_screen(self) -> bool:
         return self.space.distance.norm == SQUARES and screening.pays(*self.space.source.shape)
 
+    @property
+    def is_narrow(self) -> bool:
+        return shape_of(self.space) is not None
+
     def group_search(self, cores: Array) -> GroupSearch:
         if not self.has_tree():
             return super().group_search(cores)
@@ -48,7 +59,10 @@ class PanelReductions(Reductions):
 
     def means_by_group(self, partition: Partition) -> Widths:
         space = self.space
-        if self.means_cost(partition) < super().means_cost(partition):
+        work = work_of(space, partition)
+        if work and (partition.weights is not None or work.by_multipoles <= work.by_pairs):
+            return widths_by_multipoles(space, partition)
+        if self._columns_cost(partition) < super().means_cost(partition):
             return widths_by_columns(space, partition)
         if partition.weights is not None:
             return (widths_by_halves if _sums_fit(partition) else widths_by_bounded_pairs)(space, partition)
@@ -61,9 +75,13 @@ class PanelReductions(Reductions):
         return widths_by_bounded_pairs(space, partition)
 
     def means_cost(self, partition: Partition) -> float:
-        cost = super().means_cost(partition)
+        work = work_of(self.space, partition)
+        by_multipoles = work.by_multipoles * self.space.distance.pair_cost if work else math.inf
+        return min(super().means_cost(partition), self._columns_cost(partition), by_multipoles)
+
+    def _columns_cost(self, partition: Partition) -> float:
         is_separable = self.space.in_memory and self.space.distance.norm == ABSOLUTES
-        return min(cost, cost_by_columns(self.space, partition)) if is_separable else cost
+        return cost_by_columns(self.space, partition) if is_separable else math.inf
 
     def _halves_pairs(self, partition: Partition) -> bool:
         return self.space.in_memory if partition.weights is None else _sums_fit(partition)
@@ -73,6 +91,15 @@ class PanelReductions(Reductions):
 
     def inverse_power_means(self, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
         return cores_on_panels(self.space, members, delta, dimension)
+
+    @property
+    def _most_tree_cost(self) -> float:
+        return _MOST_TREE_COST.get(shape_of(self.space), math.inf)
+
+    def cluster_tree(self, rows: Array, cores: Array, delta: Delta, canonical: bool) -> tuple[Array, Array]:
+        if canonical and shape_of(self.space) in (PLANE, SPACE) and len(rows) >= boruvka.FEWEST_ROWS:
+            return boruvka.cluster_tree(self.space, rows, cores, delta.squared)
+        return super().cluster_tree(rows, cores, delta, canonical)
 
 
 class PlainReductions(Reductions):

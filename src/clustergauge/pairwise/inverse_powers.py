@@ -5,30 +5,33 @@ its nonzero distances δ to the cluster's other rows.
 """
 
 import itertools
-from typing import Any
 
 import numpy as np
 
 from .._base.types import Array
 from ..compute import blocks
-from ..compute.jit import helper, kernel
-from ..compute.simd import ALL, WIDTH, least, lesser, load, root, select, splat, store, total
+from ..compute.jit import kernel
+from ..compute.simd import WIDTH, least, lesser, load, select, splat, store, total
 from ..compute.stack import on_stack
 from ..geometry.distances.panels import ROOT, two_fused_rdists
 from ..geometry.space import Space
+from .multipoles.densities import inverse_power_sums
+from .multipoles.laws import PLANE, SPACE, shape_of
+from .powers import IN_RANGE, half_power, two_ratios, whole_power
 from .prim import Delta
 
-_FEWEST_HALVED, _MOST_HALVED_DIMENSION = 1024, 16  # Higher powers seldom fit one scale for a whole cluster.
-_IN_RANGE = 1e250  # A sum within this factor of 1 has lost nothing to overflow or underflow.
+_FEWEST_SHARING, _MOST_SHARING_DIMENSION = 1024, 16  # Higher powers seldom fit one scale for a whole cluster.
+_FEWEST_FOR_MULTIPOLES = {PLANE: 2**13, SPACE: 2**17}  # rows in a cluster
+_MOST_EXPANDED_POWER = 6  # The expansions of higher powers converge too slowly.
 _CACHED_VALUES = 2**14
 _new_tail = on_stack(WIDTH)
 
 
 def cores_on_panels(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
-    """Return the core distances of each cluster's dense rows, measuring each pair once where that is safe."""
-    may_halve = space.distance.link == ROOT and dimension <= _MOST_HALVED_DIMENSION
+    """Return the core distances of each cluster's dense rows, on one scale for all rows where that is safe."""
+    may_share = space.distance.link == ROOT and dimension <= _MOST_SHARING_DIMENSION
     found = [
-        _by_halves(space, rows, delta, dimension) if may_halve and len(rows) >= _FEWEST_HALVED else None
+        _on_one_scale(space, rows, delta, dimension) if may_share and len(rows) >= _FEWEST_SHARING else None
         for rows in members
     ]
     rest = [rows for rows, cores in zip(members, found, strict=True) if cores is None]
@@ -36,27 +39,37 @@ def cores_on_panels(space: Space, members: list[Array], delta: Delta, dimension:
     return [next(by_tiles) if cores is None else cores for cores in found]
 
 
-def _by_halves(space: Space, rows: Array, delta: Delta, dimension: int) -> Array | None:
-    """Return one cluster's core distances, measuring each pair once, or None on overflow or underflow.
+def _on_one_scale(space: Space, rows: Array, delta: Delta, dimension: int) -> Array | None:
+    """Return one cluster's core distances, or None on overflow or underflow.
 
-    Each term goes into both its rows' sums, so all share one scale, ``unit``: a typical squared spacing.
+    All terms share one scale, ``unit``, which is a typical squared spacing.
     """
-    points, power = space.pack(rows).values, dimension * (1 + delta.squared)
-    unit = float(np.ptp(points, axis=(0, 2)).max() / len(rows) ** (1 / points.shape[1])) ** 2
-    points[-1, :, (len(rows) - 1) % WIDTH + 1 :] = np.inf  # The padding then adds nothing to any sum.
+    points, power, shape = space.pack(rows).values, dimension * (1 + delta.squared), shape_of(space)
+    if not (extent := np.ptp(points, axis=(0, 2)).max()):
+        return np.zeros(len(rows))
+    unit = float(extent / len(rows) ** (1 / points.shape[1])) ** 2
+    if shape and len(rows) >= _FEWEST_FOR_MULTIPOLES[shape] and power <= _MOST_EXPANDED_POWER:
+        sums = inverse_power_sums(space, rows, shape, power, unit)
+    else:
+        sums = _sums_by_halves(space, points, len(rows), power, unit)
+    if not (sums.min() > 1 / IN_RANGE and sums.max() < IN_RANGE):
+        return None
+    return delta(np.array(unit)) * (sums / (len(rows) - 1)) ** (-1 / dimension)
+
+
+def _sums_by_halves(space: Space, points: Array, n_rows: int, power: int, unit: float) -> Array:
+    """Return each row's Σ (unit / rdist)^(power / 2), measuring each pair once. This overwrites the padding."""
+    points[-1, :, (n_rows - 1) % WIDTH + 1 :] = np.inf  # The padding then adds nothing to any sum.
 
     def measure(span: tuple[int, int]) -> Array:
         sums = np.zeros((len(points) - span[0]) * WIDTH)
         _add_both_ways(points[span[0] :], span[1] - span[0], unit, power, sums)
         return sums
 
-    sums, step = np.zeros(len(points) * WIDTH), space.distance.rows_per_block(len(rows), 1024) // WIDTH
+    sums, step = np.zeros(len(points) * WIDTH), space.distance.rows_per_block(n_rows, 1024) // WIDTH
     for part in blocks.run(measure, blocks.spans(len(points), step), "DBCV: densities"):
         sums[-len(part) :] += part
-    sums = sums[: len(rows)]
-    if not (sums.min() > 1 / _IN_RANGE and sums.max() < _IN_RANGE):
-        return None
-    return delta(np.array(unit)) * (sums / (len(rows) - 1)) ** (-1 / dimension)
+    return sums[:n_rows]
 
 
 def cores_by_tiles(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
@@ -80,15 +93,6 @@ def cores_by_tiles(space: Space, members: list[Array], delta: Delta, dimension: 
     return np.split(np.concatenate(list(blocks.run(measure, work, "DBCV: densities"))), starts[1:-1])
 
 
-@helper
-def _power(base: Any, exponent: int) -> Any:
-    result = base if exponent & 1 else splat(1.0)
-    while exponent > 1:
-        base, exponent = base * base, exponent >> 1
-        result = result * base if exponent & 1 else result
-    return result
-
-
 @kernel
 def _add_inverse_powers(deltas: Array, dimension: int, nearest: Array, sums: Array) -> None:
     """Add a tile to each row's Σ (nearest / δ)^d, and rescale that sum if the tile holds a nearer row."""
@@ -107,26 +111,9 @@ def _add_inverse_powers(deltas: Array, dimension: int, nearest: Array, sums: Arr
         low = splat(least(low))
         for j in range(0, whole + 1, WIDTH):
             values = load(deltas, (i, j)) if j < whole else load(tail, (0,))
-            terms = terms + _power(select(zero < values, low / values, zero), dimension)
-        sums[i] = sums[i] * least(_power(low / splat(nearest[i]), dimension)) + total(terms)
+            terms = terms + whole_power(select(zero < values, low / values, zero), dimension)
+        sums[i] = sums[i] * least(whole_power(low / splat(nearest[i]), dimension)) + total(terms)
         nearest[i] = least(low)
-
-
-@helper
-def _two_ratios(unit: Any, k0: Any, k1: Any) -> tuple[Any, Any]:
-    """Return unit / k0 and unit / k1, mostly from one division. A k of 0 or infinity gives 0."""
-    both, zero = k0 * k1, splat(0.0)
-    if (splat(1 / _IN_RANGE) < both) & (both < splat(_IN_RANGE)) == ALL:
-        inverse = unit / both
-        return inverse * k1, inverse * k0
-    return select(zero < k0, unit / k0, zero), select(zero < k1, unit / k1, zero)
-
-
-@helper
-def _half_power(ratios: Any, power: int) -> Any:
-    if power == 4:  # This is the default in two columns, where the loop of ``_power`` would be felt.
-        return ratios * ratios
-    return _power(ratios, power >> 1) * root(ratios) if power & 1 else _power(ratios, power >> 1)
 
 
 @kernel
@@ -138,8 +125,8 @@ def _add_both_ways(points: Array, n_own: int, unit: float, power: int, sums: Arr
             sum0 = sum1 = splat(0.0)
             for panel in range(chunk, min(chunk + step, len(points))):
                 k0, k1 = two_fused_rdists(points, row // WIDTH, row % WIDTH, points, panel)
-                r0, r1 = _two_ratios(splat(unit), k0, k1)
-                t0, t1 = _half_power(r0, power), _half_power(r1, power)
+                r0, r1 = two_ratios(splat(unit), k0, k1)
+                t0, t1 = half_power(r0, power), half_power(r1, power)
                 sum0, sum1 = sum0 + t0, sum1 + t1
                 if panel >= n_own:
                     store(sums, (panel * WIDTH,), load(sums, (panel * WIDTH,)) + (t0 + t1))

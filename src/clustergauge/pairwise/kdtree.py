@@ -4,20 +4,22 @@ A search takes all rows of one leaf through the tree together, one in each eleme
 skips a node that none of them needs. Nodes are in preorder, so a left child follows its parent.
 """
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base.types import Array
 from ..compute import blocks
-from ..compute.jit import Choice, helper, kernel
-from ..compute.simd import WIDTH, greater, least, lesser, load, most, splat, store, total
+from ..compute.jit import Choice, choice, helper, kernel
+from ..compute.simd import WIDTH, greater, least, lesser, load, most, select, splat, store, total
 from ..compute.stack import on_stack
-from ..geometry.distances.panels import add_column, mask_between, panel_count
+from ..geometry.distances.panels import SQUARES, add_column, mask_between, panel_count
 from ..geometry.space import Space
 
 new_path = on_stack(64, dtype=np.int64)  # the nodes that a search has yet to visit, one for each level
 _SUBTREE_VALUES = 2**17  # One block of work builds the whole subtree of a node with no more values than this.
+_LOPSIDED = 8  # A child has over an eighth of its parent's leaves, which bounds the depth of an uneven tree.
 
 
 class Tree(NamedTuple):
@@ -40,24 +42,40 @@ def tree_of(space: Space) -> Tree:
 
 def _build(space: Space) -> Tree:
     packed = space.pack(np.arange(space.n_rows))
-    n_leaves, width = packed.values.shape[:2]
-    first, stop, axis = (np.zeros(2 * n_leaves - 1, np.int64) for _ in range(3))
-    stop[0] = n_leaves
-    boxes, leaf_node = np.empty((len(first), 2, width)), np.empty(n_leaves, np.int64)
-    norm = space.distance.norm_for(packed)
-    tree = Tree(packed.values, packed.ids, first, stop, boxes, axis, leaf_node, norm)
+    tree, _ = forest(packed.values, packed.ids, np.array([len(packed.values)]))
+    return tree._replace(norm=space.distance.norm_for(packed))
 
-    def grow(node: int) -> list[int]:
-        leaves = int(stop[node] - first[node])
-        whole = leaves == 1 or leaves * WIDTH * width <= _SUBTREE_VALUES
-        size = leaves * WIDTH
-        _split(tree, node, node + (2 * leaves - 1 if whole else 1), np.empty(size), np.empty(size, np.int64))
-        return [] if whole else [node + 1, node + 2 * ((leaves + 1) // 2)]
 
-    level = [0]
+def forest(points: Array, rows: Array, n_leaves: Array, is_even: bool = True) -> tuple[Tree, Array]:
+    """Sort runs of ``n_leaves`` panels into a tree each, in place. Return them as one, and their roots.
+
+    Nodes are split into even counts of rows, or else near the middle of their box, which gives rounder nodes.
+    """
+    width, ends, node_ends = points.shape[1], n_leaves.cumsum(), (2 * n_leaves - 1).cumsum()
+    roots = node_ends - (2 * n_leaves - 1)
+    first, stop, axis = (np.zeros(node_ends[-1], np.int64) for _ in range(3))
+    first[roots], stop[roots] = ends - n_leaves, ends
+    boxes, leaf_node = np.empty((len(first), 2, width)), np.empty(len(points), np.int64)
+    tree = Tree(points, rows, first, stop, boxes, axis, leaf_node, choice(SQUARES))
+    most_leaves = max(1, _SUBTREE_VALUES // (WIDTH * width))
+
+    def grow(nodes: tuple[int, int]) -> list[tuple[int, int]]:
+        """Build a range of nodes, or only its first if that is large. Return the ranges that remain."""
+        (node, end), leaves = nodes, int(stop[nodes[0]] - first[nodes[0]])
+        room = np.empty(size := max(leaves, most_leaves) * WIDTH), np.empty(size, np.int64)
+        _split(tree, node, end if leaves <= most_leaves else node + 1, is_even, *room)
+        if leaves <= most_leaves:
+            return []
+        right = node + 2 * int(stop[node + 1] - first[node])
+        return [(node + 1, right), (right, end)]
+
+    # A block of work starts with one large tree, or with a run of small ones.
+    is_large = n_leaves > most_leaves
+    is_cut = is_large[1:] | is_large[:-1] | (np.diff(4 * ends // most_leaves) > 0)
+    level = list(itertools.pairwise([0, *roots[1:][is_cut].tolist(), len(first)]))
     while level:
         level = [child for children in blocks.run(grow, level) for child in children]
-    return tree
+    return tree, roots
 
 
 def leaf_blocks(tree: Tree) -> list[tuple[int, int]]:
@@ -78,6 +96,12 @@ def node_totals(tree: Tree, values: Array, combine: np.ufunc) -> Array:
     return totals
 
 
+def node_groups(tree: Tree, groups: Array) -> Array:
+    """Return each node's one group, or -1 if it has several. ``groups`` are as ``node_totals`` takes them."""
+    lowest, highest = node_totals(tree, groups, np.minimum), -node_totals(tree, -groups, np.minimum)
+    return np.where(lowest == highest, lowest, -1.0)
+
+
 @kernel
 def _combine_upward(tree: Tree, values: Array, add: bool, totals: Array) -> None:
     for node in range(len(totals) - 1, -1, -1):
@@ -96,7 +120,7 @@ def is_leaf(tree: Tree, node: int) -> bool:
 
 @helper
 def right_child(tree: Tree, node: int) -> int:
-    return node + 2 * ((tree.stop[node] - tree.first[node] + 1) // 2)
+    return node + 2 * (tree.stop[node + 1] - tree.first[node])
 
 
 @helper
@@ -215,15 +239,29 @@ def _halve(tree: Tree, node: int, middle: int, values: Array, places: Array) -> 
         rows[i] = places[i]
 
 
+@helper
+def _leaves_below_middle(tree: Tree, node: int) -> int:
+    axis, n_leaves, below = tree.axis[node], tree.stop[node] - tree.first[node], splat(0.0)
+    middle, fewest = (
+        splat(tree.boxes[node, 0, axis] / 2 + tree.boxes[node, 1, axis] / 2),
+        1 + n_leaves // _LOPSIDED,
+    )
+    for leaf in range(tree.first[node], tree.stop[node]):
+        below = below + select(load(tree.points, (leaf, axis, 0)) <= middle, splat(1.0), splat(0.0))
+    return min(max(int(total(below) / WIDTH + 0.5), fewest), n_leaves - fewest)
+
+
 @kernel
-def _split(tree: Tree, start: int, stop: int, values: Array, places: Array) -> None:
+def _split(tree: Tree, start: int, stop: int, is_even: bool, values: Array, places: Array) -> None:
     for node in range(start, stop):
         tree.axis[node] = _fit_box(tree, node)
         if is_leaf(tree, node):
             tree.leaf_node[tree.first[node]] = node
             continue
-        left, right = node + 1, right_child(tree, node)
-        middle = tree.first[node] + (right - node) // 2
+        n_left = (
+            (tree.stop[node] - tree.first[node] + 1) // 2 if is_even else _leaves_below_middle(tree, node)
+        )
+        left, right, middle = node + 1, node + 2 * n_left, tree.first[node] + n_left
         tree.first[left], tree.stop[left] = tree.first[node], middle
         tree.first[right], tree.stop[right] = middle, tree.stop[node]
         _halve(tree, node, middle, values, places)

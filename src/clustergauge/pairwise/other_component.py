@@ -50,10 +50,7 @@ class TreeSearch:
     def __call__(self, groups: Array, bounds: Array, found: Outgoing) -> None:
         """Find the lightest outgoing edge of each row that might have one under ``bounds[its group]``."""
         tree, row_groups = self.tree, padded(groups, groups[-1])
-        lowest = kdtree.node_totals(tree, row_groups, np.minimum)
-        highest = -kdtree.node_totals(tree, -row_groups, np.minimum)
-        node_groups = np.where(lowest == highest, lowest, -1.0)  # A node with several groups has -1.
-        known = self.cores, row_groups, self.least_cores, node_groups
+        known = self.cores, row_groups, self.least_cores, kdtree.node_groups(tree, row_groups)
         spans = kdtree.leaf_blocks(tree)
         blocks.each(lambda span: _search(tree, span, known, bounds, found), spans, "Linking rows")
 

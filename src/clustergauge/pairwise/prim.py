@@ -23,7 +23,7 @@ from ..geometry.space import Space
 from .kdtree import tree_of
 
 _How = tuple[Choice, Choice, bool]  # the norm, the link, and whether δ is the square of the distance
-_ROUNDING = 1 + 1e-10
+ROUNDING = 1 + 1e-10
 _WHOLE_MATRIX_ROWS = 2048
 _FEWEST_SORTED = 1024  # With fewer rows, tighter boxes do not repay sorting by a k-d tree.
 _REPACK_AFTER = 1 / 8  # The frontier is compacted once this share of its rows has joined the tree.
@@ -131,11 +131,11 @@ def _edges_by_rows(space: Space, rows: Array, frontier: _Frontier, delta: Delta)
 
 
 @helper
-def _precedes(a: tuple[float, ...], b: tuple[float, ...]) -> bool:
+def precedes(a: tuple[float, ...], b: tuple[float, ...]) -> bool:
     """Return whether edge a comes before edge b in the canonical order. Each is (weight, δ, end, end)."""
     for i in range(2):
         x, y = (a[1], b[1]) if i else (a[0], b[0])
-        if x * _ROUNDING < y or y * _ROUNDING < x:
+        if x * ROUNDING < y or y * ROUNDING < x:
             return x < y
     if min(a[2], a[3]) != min(b[2], b[3]):
         return min(a[2], a[3]) < min(b[2], b[3])
@@ -153,7 +153,7 @@ def _update_extremes(frontier: _Frontier, panel: int) -> None:
 def _relax(frontier: _Frontier, newest: int, panel: int) -> None:
     """Make the newest row the parent of each row in the panel to which it offers a better edge."""
     ranks, cores, weights, lengths, parents, deltas, _, _, canonical = frontier
-    base, slack = panel * WIDTH, splat(_ROUNDING if canonical else 1.0)
+    base, slack = panel * WIDTH, splat(ROUNDING if canonical else 1.0)
     offers = greater(greater(load(deltas, (base,)), load(cores, (base,))), splat(cores[newest]))
     mask = asked = offers <= load(weights, (base,)) * slack
     while mask:
@@ -161,7 +161,7 @@ def _relax(frontier: _Frontier, newest: int, panel: int) -> None:
         mask &= mask - 1
         own = (weight, deltas[i], ranks[newest], ranks[i])
         held = (weights[i], lengths[i], parents[i], ranks[i])
-        if _precedes(own, held) if canonical else weight < weights[i]:
+        if precedes(own, held) if canonical else weight < weights[i]:
             weights[i], lengths[i], parents[i] = weight, deltas[i], ranks[newest]
     if asked:
         _update_extremes(frontier, panel)
@@ -174,7 +174,7 @@ def _take_best(frontier: _Frontier, edge: Array) -> int:
     limit, best = splat(np.inf), -1
     for first in range(0, len(lightest), WIDTH):
         limit = lesser(load(lightest, (first,)), limit)
-    limit = splat(least(limit) * (_ROUNDING if canonical else 1.0))
+    limit = splat(least(limit) * (ROUNDING if canonical else 1.0))
     for first in range(0, len(lightest), WIDTH):
         panels = load(lightest, (first,)) <= limit
         while panels:
@@ -185,7 +185,7 @@ def _take_best(frontier: _Frontier, edge: Array) -> int:
                 mask &= mask - 1
                 held = (weights[best], lengths[best], parents[best], ranks[best])
                 own = (weights[i], lengths[i], parents[i], ranks[i])
-                if best < 0 or (_precedes(own, held) if canonical else ranks[i] < ranks[best]):
+                if best < 0 or (precedes(own, held) if canonical else ranks[i] < ranks[best]):
                     best = i
     edge[0], edge[1], edge[2], weights[best] = parents[best], ranks[best], weights[best], np.nan
     _update_extremes(frontier, best // WIDTH)
@@ -221,7 +221,7 @@ def _grow(frontier: _Frontier, points: Array, boxes: Array, how: _How, newest: i
                 above = splat(row[j]) - load(boxes, (group, width + j, 0))
                 rdists = add_column(rdists, greater(greater(below, above), zero), norm)
             lower_bounds = greater(_delta(rdists, link, square), splat(frontier.cores[newest]))
-            near = lower_bounds <= load(frontier.heaviest, (group * WIDTH,)) * splat(_ROUNDING * _ROUNDING)
+            near = lower_bounds <= load(frontier.heaviest, (group * WIDTH,)) * splat(ROUNDING * ROUNDING)
             while near:
                 panel, rdists = group * WIDTH + first_bit(near), zero
                 near &= near - 1

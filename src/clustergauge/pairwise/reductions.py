@@ -4,6 +4,7 @@ This class computes them from tiles of distances, which works for every distance
 that it can do faster for one layout of the rows or on one device, and must give the same answers.
 """
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -13,6 +14,7 @@ from .._base.types import Array, Matrix
 from ..data.labels.codes import Partition
 from ..geometry.distances.base import Packed
 from ..geometry.space import Space
+from . import prim
 from .diameters import diameter_rdists
 from .group_means.by_pairs import Candidates, widths_by_pairs
 from .group_means.widths import Widths
@@ -20,10 +22,11 @@ from .inverse_powers import cores_by_tiles
 from .near_pairs import NearPairs
 from .nearest import Neighbors, nearest_by_tiles
 from .other_component import GroupSearch, Outgoing, TileSearch, lightest_by_group
-from .prim import Delta, cluster_tree
+from .prim import Delta
 
 TREE_COLUMNS = 16  # In more columns a search visits most leaves of a k-d tree, and tiles are faster.
 _WEIGHTING_COST = 2.0  # extra nanoseconds per pair when rows have weights
+_CLUSTER_COST = 2e5  # nanoseconds of overhead for each cluster's spanning tree
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Reductions:
 
     space: Space
     on_panels: ClassVar[bool] = False  # whether the rows are dense and the distance is a norm
-    prim_step_cost: ClassVar[float] = 3e5  # nanoseconds of overhead to add one row in ``prim_tree``
+    prim_step_cost: ClassVar[float] = 3e5  # nanoseconds of overhead to add one row in ``cluster_tree``
 
     def has_tree(self, most_columns: int = TREE_COLUMNS) -> bool:
         """Return whether a k-d tree can index the rows, and they have at most ``most_columns`` columns."""
@@ -41,6 +44,11 @@ class Reductions:
     @property
     def has_screen(self) -> bool:
         """Return whether it pays to bound all distances in float32, and recompute only the doubtful ones."""
+        return False
+
+    @property
+    def is_narrow(self) -> bool:
+        """Return whether multipoles serve the rows, so that the time of a score grows about as they do."""
         return False
 
     def nearest(self, data: Matrix, rows: Array, targets: Packed, count: int) -> Neighbors:
@@ -92,6 +100,18 @@ class Reductions:
         """Return DBCV's core distance for the rows of each cluster."""
         return cores_by_tiles(self.space, members, delta, dimension)
 
-    def prim_tree(self, rows: Array, cores: Array, delta: Delta, canonical: bool) -> tuple[Array, Array]:
+    def cluster_trees_cost(self, partition: Partition) -> float:
+        """Estimate the nanoseconds for the core distances and the spanning trees of all clusters."""
+        each_pair = 3 * self.space.distance.pair_cost + 0.7 + 0.05 * math.log2(self.space.n_columns)
+        each_row = np.minimum(partition.sizes * each_pair, self._most_tree_cost)
+        steps = self.prim_step_cost * self.space.n_rows
+        return float(partition.sizes @ each_row) + _CLUSTER_COST * partition.n_clusters + steps
+
+    @property
+    def _most_tree_cost(self) -> float:
+        """The most nanoseconds that ``cluster_trees_cost`` counts for one row, however large its cluster."""
+        return math.inf
+
+    def cluster_tree(self, rows: Array, cores: Array, delta: Delta, canonical: bool) -> tuple[Array, Array]:
         """Return the ends and weights of the edges in one cluster's spanning tree for DBCV."""
-        return cluster_tree(self.space, rows, cores, delta, canonical, self.on_panels)
+        return prim.cluster_tree(self.space, rows, cores, delta, canonical, self.on_panels)

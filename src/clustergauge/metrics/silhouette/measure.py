@@ -10,7 +10,7 @@ from ...data.containers.sources import Block
 from ...geometry.space import Sample
 from ...pairwise.group_means.widths import Widths
 from ..inputs import require_comparable
-from ..measuring import Case, Measurement
+from ..measuring import Case, Measurement, is_too_slow
 from .estimate import Proxy, estimate
 from .exact import ByMoments, exact_cost, exact_totals, exact_widths
 
@@ -30,7 +30,7 @@ def measure(case: Case) -> Measurement:
     space, partition, sample, found = case.space, case.partition, case.sample, None
     require_comparable(partition)
     shared: Widths | None = case.kept.get("widths")
-    if shared is None and not case.exact and exact_cost(space, partition) > ESTIMATE_PAST:
+    if shared is None and not case.exact and is_too_slow(space, exact_cost(space, partition), ESTIMATE_PAST):
         found = estimate(space, partition, TOLERANCE, CONFIDENCE, case.seed, keep_rows=sample is None)
     if sample is not None:
         means = exact_totals(space, partition) / partition.sizes if found is None else found.cluster_means

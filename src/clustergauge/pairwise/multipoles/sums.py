@@ -1,0 +1,119 @@
+"""The sums from the rows of a batch to one cluster, within a given error. A batch is sixteen panels in a row.
+
+The cluster's tree is visited level by level, for all panels together, so that a cell's coefficients are used
+while they are in the cache. At each level, a panel gives each cell an allowance from the error that it has
+not yet spent. A cell whose bound is within that counts as a whole, and the others are opened. The bounds hold
+for any rows, so their total limits the error whatever the data.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..._base.types import Array
+from ...compute.jit import helper, kernel
+from ...compute.simd import (
+    WIDTH,
+    first_bit,
+    greater,
+    lesser,
+    load,
+    multiply_add,
+    root,
+    select,
+    splat,
+    store,
+)
+from ...compute.stack import on_stack
+from ..powers import whole_power
+from . import flat, sphere
+from .flat import ORDER, SMALL
+from .forest import MASS, NOISE, RADIUS, RIGHT, SLOT, START, STOP, TAIL, Forest
+from .laws import PLANE, SPHERE, offsets_from, point_in, sum_by_pairs, term_at
+
+TOLERANCE = 4e-11  # the most by which a sum may err, as a share of itself
+BLOCK_BATCHES = 8
+_NEAREST = 0.75  # With a greater ratio of radius to distance, a polynomial's terms would cancel too much.
+# Most cells use far less than they are allowed, so each is allowed this many equal shares of what is left.
+_SHARES = 2.5
+# Distances from chords are noisy this near to an antipode. Rows there are measured directly, to share that.
+_ANTIPODE = 1e-4
+
+new_batch, new_vector = on_stack(WIDTH, WIDTH), on_stack(WIDTH)
+
+
+def new_queue(forest: Forest) -> Array:
+    return np.empty((len(forest.cells), 2), np.int64)
+
+
+@helper
+def _distances(forest: Forest, batch: int, centre: Array) -> Any:
+    """Return each panel's least distance to a cell's centre or, on the sphere, to that or its antipode."""
+    width = 2 if len(forest.law.shape) == PLANE else 3
+    near = opposite = zero = splat(0.0)
+    for j in range(width):
+        low, high, x = (
+            load(forest.boxes, (batch, j, 0)),
+            load(forest.boxes, (batch, width + j, 0)),
+            splat(centre[j]),
+        )
+        outside, beyond = (
+            greater(greater(low - x, x - high), zero),
+            greater(greater(low + x, zero - x - high), zero),
+        )
+        near, opposite = multiply_add(outside, outside, near), multiply_add(beyond, beyond, opposite)
+    if len(forest.law.shape) == SPHERE:
+        return lesser(root(near), greater(root(opposite) - splat(_ANTIPODE), zero))
+    return root(near)
+
+
+@helper
+def _whole_cell(points: Any, ball: Array, slot: int, forest: Forest) -> Any:
+    law = forest.law
+    offsets, rdists = offsets_from(points, ball, law.shape)
+    if len(law.shape) == SPHERE:
+        return sphere.summed_arcs(offsets, rdists, ball[RADIUS], forest.large[slot])
+    # A branch after the series would make LLVM load every coefficient before it uses any.
+    whole = term_at(rdists, law) * splat(ball[MASS])
+    return whole * flat.series(
+        offsets, rdists, ball[RADIUS], forest.large[slot], forest.small[slot], law.shape
+    )
+
+
+@kernel
+def sum_to_cluster(
+    forest: Forest, batch: int, panels: int, cluster: int, budgets: Array, queue: Array, sums: Array
+) -> None:
+    """Set ``sums[i]`` for each panel i in the mask ``panels``, with an error of at most ``budgets[i]``."""
+    cells, law, zero, one = forest.cells, forest.law, splat(0.0), splat(1.0)
+    unspent, n_waiting, level, end = load(budgets, (0,)), one, 0, 1
+    queue[0, 0], queue[0, 1] = forest.roots[cluster], panels
+    while panels:
+        store(sums, (first_bit(panels), 0), zero)
+        panels &= panels - 1
+    while level < end:
+        allowed = unspent * splat(_SHARES) / n_waiting
+        n_waiting, visited, level = zero, level, end
+        for place in range(visited, level):
+            cell, asking = queue[place, 0], queue[place, 1]
+            ball, rows = forest.balls[cell], (cells[cell, START], cells[cell, STOP])
+            ratios = splat(ball[RADIUS]) / _distances(forest, batch, ball)
+            room = one - splat(forest.growth) * ratios
+            errors = splat(ball[TAIL]) * whole_power(ratios, ORDER + 1 - SMALL) / room + splat(ball[NOISE])
+            errors = errors * whole_power(ratios, SMALL - law.power)
+            far = asking & (splat(1 - _NEAREST) <= room) & (errors < lesser(allowed, unspent * splat(0.1)))
+            unspent = select(far, unspent - errors, unspent)
+            if cells[cell, RIGHT] and asking != far:
+                queue[end, 0], queue[end + 1, 0] = cell + 1, cells[cell, RIGHT]
+                queue[end, 1] = queue[end + 1, 1] = asking & ~far
+                n_waiting, end, asking = n_waiting + select(asking & ~far, splat(2.0), zero), end + 2, far
+            while asking:
+                i, asking = first_bit(asking), asking & (asking - 1)
+                points = point_in(forest.points[batch * WIDTH + i], law.shape)
+                if far >> i & 1:
+                    part = _whole_cell(points, ball, cells[cell, SLOT], forest)
+                elif ball[RADIUS] == 0:  # The cell's rows are copies.
+                    part = term_at(offsets_from(points, ball, law.shape)[1], law) * splat(ball[MASS])
+                else:
+                    part = sum_by_pairs(points, forest.points, forest.weights, rows, law)
+                store(sums, (i, 0), load(sums, (i, 0)) + part)
