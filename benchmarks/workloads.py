@@ -43,7 +43,9 @@ def score(name, n, d, k, *, shuffle=False, dtype=np.float64, alone=False, **opti
 
 def score_of(name, X, labels, alone=False, **options):
     peer, by_pairs = getattr(sklearn.metrics, name), name == "silhouette_score" and not options
-    limit = partial(ceilings.of_silhouette, X, labels) if by_pairs and len(X) > 5000 else None
+    limit = (
+        partial(ceilings.of_silhouette, X, labels) if by_pairs and len(X) > 5000 and X.shape[1] > 3 else None
+    )
     return Race(
         lambda: getattr(metrics, name)(X, labels, n_jobs=THREADS, **options),
         None if alone else lambda: peer(X, labels, **options),
@@ -52,6 +54,45 @@ def score_of(name, X, labels, alone=False, **options):
         limit=limit,
         enough=limit and (lambda: 1.3 * limit()),
     )
+
+
+def places(n):
+    """Twenty regions of some hundred kilometres each, all over the globe, in radians."""
+    centres, rng = np.random.default_rng(0).uniform([-1, -3], [1, 3], (20, 2)), np.random.default_rng(1)
+    labels = rng.integers(20, size=n)
+    return centres[labels] + rng.normal(0, 0.03, (n, 2)), labels
+
+
+def beside_pairs(make, **options):
+    """The peer is our own route without multipoles, and every row's value is compared."""
+    X, labels = make()
+    ours = partial(metrics.silhouette_samples, X, labels, n_jobs=THREADS, **options)
+
+    def by_pairs():
+        with mock.patch("clustergauge.pairwise.backends.work_of", return_value=None):
+            return ours()
+
+    return Race(ours, by_pairs, X.nbytes, lambda ours, peer: np.abs(ours - peer).max(), 1e-10)
+
+
+def tenfold(n):
+    """The peer is a tenth of the rows ten times, so a speed-up of 1 is linear growth."""
+    (X, labels), few = lanes(n), lanes(n // 10)
+
+    def tenths():
+        for _ in range(10):
+            metrics.silhouette_samples(*few, n_jobs=THREADS)
+
+    def of_one_row(row):
+        sums, sizes = np.bincount(labels + 1, cdist(X[[row]], X)[0]), np.bincount(labels + 1)
+        own = labels[row] + 1
+        a, b = sums[own] / (sizes[own] - 1), np.delete(sums / sizes, own).min()
+        return (b - a) / max(a, b)
+
+    def ours():
+        return metrics.silhouette_samples(X, labels, n_jobs=THREADS)[:20].mean()
+
+    return Race(ours, tenths, X.nbytes, tolerance=1e-10, exact=lambda: np.mean([*map(of_one_row, range(20))]))
 
 
 def grown(folder, name, n=20_000):
@@ -123,6 +164,23 @@ def dbcv(n, *, alone=False):
     # The peer's definition: distances are not squared.
     ours = partial(metrics.dbcv_score, X, truth, squared=False, ties="row-order", n_jobs=THREADS)
     return Race(ours, None if alone else lambda: validity_index(X, truth), X.nbytes, exact=exact)
+
+
+def dbcv_beside_disco(make):
+    X, truth = make()
+    ours = partial(metrics.dbcv_score, X, truth, n_jobs=THREADS)
+
+    def disco():
+        metrics.disco_score(X, truth, n_jobs=THREADS)
+
+    def by_pairs():
+        with (
+            mock.patch("clustergauge.pairwise.inverse_powers._MOST_EXPANDED_POWER", 0),
+            mock.patch("clustergauge.pairwise.boruvka.FEWEST_ROWS", np.inf),
+        ):
+            return ours()
+
+    return Race(ours, disco, X.nbytes, tolerance=1e-10, exact=by_pairs)
 
 
 def disco_with_tree(n):
@@ -263,14 +321,21 @@ def read_csv():
     )
 
 
-SKLEARN = "scikit-learn"
+SKLEARN, PAIRS, TENTHS = "scikit-learn", "ours by pairs", "a tenth, 10 times"
 silhouette = partial(score, "silhouette_score")
 
 # fmt: off
 WORKLOADS = [
-    ("Silhouette, 20,000 × 2, k=3", SKLEARN, 50, partial(silhouette, 20_000, 2, 3)),
-    ("Silhouette, 20,000 × 2, k=10", SKLEARN, 80, partial(silhouette, 20_000, 2, 10)),
+    ("Silhouette, 20,000 × 2, k=3", SKLEARN, 100, partial(silhouette, 20_000, 2, 3)),
+    ("Silhouette, 20,000 × 2, k=10", SKLEARN, 100, partial(silhouette, 20_000, 2, 10)),
     ("Silhouette, 20,000 × 2, k=100", SKLEARN, 80, partial(silhouette, 20_000, 2, 100)),
+    ("Exact silhouette, 1,000,000 lanes", PAIRS, 25, partial(beside_pairs, partial(lanes, 1_000_000))),
+    ("Exact silhouette, 1,000,000 × 3, k=10", PAIRS, 5,
+     partial(beside_pairs, partial(blobs, 1_000_000, 3, 10))),
+    ("Exact silhouette, 1,000,000 places, k=20", PAIRS, None,
+     partial(beside_pairs, partial(places, 1_000_000), metric="haversine")),
+    ("Exact silhouette, growth to 1,000,000 lanes", TENTHS, 10 / 15, partial(tenfold, 1_000_000)),
+    ("Exact silhouette, growth to 10,000,000 lanes", TENTHS, 10 / 15, partial(tenfold, 10_000_000)),
     ("Silhouette, 20,000 × 16, k=10", SKLEARN, 35, partial(silhouette, 20_000, 16, 10)),
     ("Silhouette, 20,000 × 128, k=10", SKLEARN, 12, partial(silhouette, 20_000, 128, 10)),
     ("Silhouette, 20,000 × 768, k=20", SKLEARN, 15, partial(silhouette, 20_000, 768, 20)),
@@ -308,6 +373,9 @@ WORKLOADS = [
      partial(dbscan_beside_sklearn, partial(blobs, 20_000, 384, 10), 53, 10)),
     ("DBCV, 10,000 lanes", "hdbscan", 40, partial(dbcv, 10_000)),
     ("DBCV, 100,000 lanes", None, None, partial(dbcv, 100_000, alone=True)),
+    ("DBCV, 1,000,000 lanes", "our DISCO", 1 / 5, partial(dbcv_beside_disco, partial(lanes, 1_000_000))),
+    ("DBCV, 1,000,000 × 3, k=3", "our DISCO", None,
+     partial(dbcv_beside_disco, partial(blobs, 1_000_000, 3, 3))),
     ("DISCO, 1,000,000 lanes, tree included", "quitefastmst", 1 / 2, partial(disco_with_tree, 1_000_000)),
     ("DISCO, a further labeling", "our first call", 5, partial(disco_again, 1_000_000)),
     ("DISCO, 20,000 × 384", "one float32 product", 1 / 3, wide_disco),

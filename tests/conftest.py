@@ -40,6 +40,13 @@ def either_route(request, monkeypatch):
 
 
 @pytest.fixture
+def soon_estimated(monkeypatch):
+    """Estimate the silhouette of some thousands of rows, even if the rows are narrow."""
+    monkeypatch.setattr("clustergauge.metrics.silhouette.measure.ESTIMATE_PAST", 1e7)
+    monkeypatch.setattr("clustergauge.metrics.measuring._NARROW_ROW_COST", 0)
+
+
+@pytest.fixture
 def run(monkeypatch, capsys, tmp_path):
     """Run the command line in this process and in a scratch folder. Gives the status, output and errors."""
     from clustergauge.cli.main import main

@@ -18,7 +18,6 @@ import clustergauge as cg
 from clustergauge.cli.commands import app
 from clustergauge.cluster.methods import NAMES
 from clustergauge.metrics.registry import SCORES
-from clustergauge.metrics.silhouette import measure
 
 PACKAGE = Path(cg.__file__).parent
 SOURCES = {
@@ -194,8 +193,7 @@ def result_surface():
     yield from (f"Model.clusters[{column!r}]" for column in model.clusters)
 
 
-def test_the_public_surface_is_as_recorded(monkeypatch):
-    monkeypatch.setattr(measure, "ESTIMATE_PAST", 1e7)
+def test_the_public_surface_is_as_recorded(soon_estimated):
     found = {*python_surface(), *flags(), *result_surface()}
     recorded = set((Path(__file__).parent / "data" / "public_surface.txt").read_text("utf-8").splitlines())
     assert sorted(recorded - found) == [], "Users' programs rely on these."

@@ -16,7 +16,6 @@ from clustergauge.files import later
 from clustergauge.files.formats import delimited, parquet
 from clustergauge.metrics.registry import SCORES
 from clustergauge.metrics.score import Score
-from clustergauge.metrics.silhouette import measure
 
 X, LABELS = blobs(400, 2, 3, spread=0.3, seed=1)
 TABLE = pd.DataFrame(X, columns=["x", "y"]).assign(kind=np.where(np.arange(400) % 10, LABELS, -1))
@@ -128,8 +127,7 @@ def test_an_interval_must_lie_on_one_side(condition, failure):
     assert found is None if failure is None else failure in found
 
 
-def test_an_estimate_that_straddles_the_bound_fails(run, monkeypatch):
-    monkeypatch.setattr(measure, "ESTIMATE_PAST", 1e7)
+def test_an_estimate_that_straddles_the_bound_fails(run, soon_estimated):
     rows, labels = cg.datasets.make_lanes(30_000, rng=0)
     np.savez("a.npz", X=rows, kind=labels)
     value = cg.metrics.silhouette_estimate(rows, labels, noise="exclude").value

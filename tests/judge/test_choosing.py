@@ -17,7 +17,6 @@ from clustergauge import InputError
 from clustergauge.judge import study
 from clustergauge.judge.choose import searching
 from clustergauge.metrics import adjusted_rand_score, silhouette_score
-from clustergauge.metrics.silhouette import measure
 
 LANES, TRUTH = cg.datasets.make_lanes(1500, rng=0)
 
@@ -70,8 +69,7 @@ def test_ties_are_reported():
     assert ranking.ties == ["b"] and "tied with b" in ranking.reason
 
 
-def test_overlapping_intervals_are_a_tie(monkeypatch, small_samples):
-    monkeypatch.setattr(measure, "ESTIMATE_PAST", 1e6)
+def test_overlapping_intervals_are_a_tie(soon_estimated, small_samples):
     X, labels = blobs(30_000, 2, 3, spread=0.5)
     slip = np.where(np.arange(30_000) % 3000 == 0, (labels + 1) % 3, labels)
     ranking = cg.compare(X, {"a": labels, "b": slip}, scores=["silhouette"])

@@ -14,7 +14,6 @@ import clustergauge as cg
 from clustergauge import InputError, metrics
 from clustergauge.judge import scoring
 from clustergauge.metrics.registry import INTERNAL, SCORES, by_default
-from clustergauge.metrics.silhouette import measure
 
 
 def codes(notes):
@@ -189,8 +188,7 @@ def test_a_clusterer_is_fitted_in_the_scored_space_and_left_untouched():
         cg.evaluate(X, cg.DBSCAN(metric="cosine"), metric="manhattan")
 
 
-def test_past_a_count_of_work_scores_are_estimated_or_left_out(monkeypatch):
-    monkeypatch.setattr(measure, "ESTIMATE_PAST", 1e6)
+def test_past_a_count_of_work_scores_are_estimated_or_left_out(monkeypatch, soon_estimated):
     monkeypatch.setattr(scoring, "LEAVE_OUT_PAST", 1e6)
     X, labels = blobs(30_000, 2, 3)
     result, exact = cg.evaluate(X, labels), cg.evaluate(X, labels, exact=True, scores=["silhouette", "disco"])

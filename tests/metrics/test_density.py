@@ -88,7 +88,7 @@ def test_dbcv_on_a_grid_ignores_row_order_and_units(unit, rng):
 @pytest.mark.parametrize(("d", "squared"), [(1, False), (2, True), (3, False), (3, True)])
 @pytest.mark.parametrize("kind", ["plain", "grid", "copies", "two scales"])
 def test_dbcv_on_the_route_for_large_clusters(kind, d, squared, metric, monkeypatch):
-    monkeypatch.setattr(inverse_powers, "_FEWEST_HALVED", 2)
+    monkeypatch.setattr(inverse_powers, "_FEWEST_SHARING", 2)
     monkeypatch.setattr(prim, "_FEWEST_SORTED", 20)
     X, labels = blobs(171, d + (metric == "cosine"), 2, spread=2, noise=0.05)
     if kind == "two scales":

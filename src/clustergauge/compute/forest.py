@@ -38,7 +38,7 @@ def flatten(parents: Array) -> None:
 
 @helper
 def renumber(parents: Array) -> int:
-    """Replace each node's parent with the number of its set, counted from 0. Return how many sets there are."""
+    """Replace each node's parent with the number of its set, counted from 0, and count the sets."""
     count = 0
     for node in range(len(parents)):  # A parent is lower than its child, so it is renumbered already.
         is_root = parents[node] == node

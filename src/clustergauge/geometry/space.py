@@ -13,7 +13,7 @@ from ..data import summaries
 from ..data.containers import distance_matrices
 from ..data.containers.adapters import as_source
 from ..data.containers.arrays import is_sparse
-from ..data.containers.sources import ArraySource, Source
+from ..data.containers.sources import ArraySource, Source, is_large
 from ..data.metadata.weights import weights_for
 from . import fitness
 from .distances.base import Distance, Packed
@@ -110,6 +110,13 @@ class Space:
     @property
     def in_memory(self) -> bool:
         return isinstance(self.source, ArraySource)
+
+    @property
+    def is_streamed(self) -> bool:
+        """Return whether the rows are read in blocks, or mapped from a file that is too large to hold."""
+        if not self.in_memory:
+            return True
+        return is_large(self.source.shape) and isinstance(getattr(self.data, "base", None), np.memmap)
 
     @property
     def data(self) -> Matrix:

@@ -49,6 +49,7 @@ class Measurement:
 def is_too_slow(space: Space, cost: float, limit: float) -> bool:
     """Return whether a score's cost, in nanoseconds, is past the limit for computing it exactly unasked.
 
-    Narrow rows have an allowance for each row. Otherwise more rows could take less time, and tell less.
+    Narrow rows in memory have an allowance for each row, so that more of them never get a rougher answer.
     """
-    return cost > max(limit, _NARROW_ROW_COST * space.n_rows * reductions_of(space).is_narrow)
+    has_allowance = reductions_of(space).is_narrow and not space.is_streamed
+    return cost > max(limit, _NARROW_ROW_COST * space.n_rows * has_allowance)

@@ -75,7 +75,8 @@ class PanelReductions(Reductions):
         return widths_by_bounded_pairs(space, partition)
 
     def means_cost(self, partition: Partition) -> float:
-        work = work_of(self.space, partition)
+        # Multipoles hold all rows, so they must not tempt an estimate of streamed rows to become exact.
+        work = None if self.space.is_streamed else work_of(self.space, partition)
         by_multipoles = work.by_multipoles * self.space.distance.pair_cost if work else math.inf
         return min(super().means_cost(partition), self._columns_cost(partition), by_multipoles)
 

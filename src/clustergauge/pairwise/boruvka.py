@@ -39,7 +39,7 @@ class _Rows(NamedTuple):
 
 
 def cluster_tree(space: Space, rows: Array, cores: Array, squared: bool) -> tuple[Array, Array]:
-    """Return the ends (as positions in ``rows``) and weights of the edges. ``rows`` are in canonical order."""
+    """Return the edges' ends, as positions in ``rows``, and weights. ``rows`` are in canonical order."""
     values = space.data[rows]
     is_first = np.r_[True, (values[1:] != values[:-1]).any(axis=1)]
     firsts, copies = np.flatnonzero(is_first), np.flatnonzero(~is_first)
@@ -120,7 +120,7 @@ def _search(tree: Tree, span: tuple[int, int], known: _Rows, best: Array) -> Non
 
 @kernel
 def _merge(best: Array, parents: Array, is_used: Array) -> None:
-    """Join the groups by their edges, mark the edges used, and leave each group's new number in ``parents``."""
+    """Join the groups, mark the edges that do so, and leave each group's new number in ``parents``."""
     for group in range(len(best)):
         if best[group, _JOINS] < np.inf:
             a, b = find(parents, group), find(parents, int(best[group, _JOINS]))

@@ -28,7 +28,7 @@ _new_tail = on_stack(WIDTH)
 
 
 def cores_on_panels(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
-    """Return the core distances of each cluster's dense rows, on one scale for all rows where that is safe."""
+    """Return the core distances of each cluster's dense rows, on one scale for a cluster if that is safe."""
     may_share = space.distance.link == ROOT and dimension <= _MOST_SHARING_DIMENSION
     found = [
         _on_one_scale(space, rows, delta, dimension) if may_share and len(rows) >= _FEWEST_SHARING else None
@@ -58,7 +58,7 @@ def _on_one_scale(space: Space, rows: Array, delta: Delta, dimension: int) -> Ar
 
 
 def _sums_by_halves(space: Space, points: Array, n_rows: int, power: int, unit: float) -> Array:
-    """Return each row's Σ (unit / rdist)^(power / 2), measuring each pair once. This overwrites the padding."""
+    """Return each row's Σ (unit / rdist)^(power / 2), measuring each pair once."""
     points[-1, :, (n_rows - 1) % WIDTH + 1 :] = np.inf  # The padding then adds nothing to any sum.
 
     def measure(span: tuple[int, int]) -> Array:

@@ -1,7 +1,7 @@
 """The exact silhouette, by whichever method costs least."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from ...geometry.space import Space
 from ...pairwise.backends import reductions_of
 from ...pairwise.group_means.by_pairs import Candidates, sums_to_block, widths_of_wanted
 from ...pairwise.group_means.widths import Widths
+
+_FEWEST_LOADED, _MOST_LOADED = 2**16, 2**25  # rows
 
 
 def exact_cost(space: Space, partition: Partition) -> float:
@@ -34,6 +36,11 @@ def exact_widths(space: Space, partition: Partition) -> Widths:
     if space.kind.has_closed_form:
         method = ByMoments.of(space, partition)
         return Widths.joined(space.source.map(method, codes=partition.codes, doing="Silhouette"))
+    if _is_worth_loading(space):
+        space, partition = (
+            space.subset(np.arange(space.n_rows)),
+            replace(partition, codes=np.asarray(partition.codes)),
+        )
     if not space.in_memory:
         return Widths.joined(_over_block_pairs(space, partition, _block_widths))
     widths = Widths.unknown(space.n_rows)
@@ -42,12 +49,20 @@ def exact_widths(space: Space, partition: Partition) -> Widths:
 
 
 def exact_totals(space: Space, partition: Partition) -> Array:
-    """Return each cluster's sum of silhouettes. For data that is not in memory, no row's value is kept."""
-    if space.in_memory:
-        return exact_widths(space, partition).totals(partition.codes, partition.n_clusters, partition.weights)
+    """Return each cluster's sum of silhouettes. For data that stays in blocks, no row's value is kept."""
+    if space.in_memory or _is_worth_loading(space):
+        return exact_widths(space, partition).totals(
+            np.asarray(partition.codes), partition.n_clusters, partition.weights
+        )
     if space.kind.has_closed_form:
         return totals_by(ByMoments.of(space, partition), space, partition)
     return sum(_over_block_pairs(space, partition, _block_pair_totals), np.zeros(partition.n_clusters))
+
+
+def _is_worth_loading(space: Space) -> bool:
+    """Return whether the rows are read in blocks, but narrow and few enough to load for multipoles."""
+    fits = _FEWEST_LOADED <= space.n_rows <= _MOST_LOADED
+    return fits and not space.in_memory and reductions_of(space).is_narrow
 
 
 def totals_by(method: Callable[[Block], Widths], space: Space, partition: Partition) -> Array:

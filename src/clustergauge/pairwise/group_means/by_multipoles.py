@@ -35,7 +35,7 @@ _TOO_CLOSE = {PLANE: 1.01, SPACE: 1.08, SPHERE: 1.01}
 _TRIED_ROWS = 64
 
 # These are the depths of the cells that give lower bounds. Numba would compile again for each plain int.
-_COARSE, _FINE = np.int64(4), np.int64(8)
+_COARSE, _FINE = np.array([4, 8])
 _MOST_LENT = 8  # A greater b lets a err more, but by no more than this factor, so that a is accurate too.
 
 
@@ -57,7 +57,7 @@ class _Room(NamedTuple):
 def work_of(space: Space, partition: Partition) -> Work | None:
     """Count the work of both routes from a few rows, or return None if multipoles do not serve."""
     n_rows, sizes, shape = partition.n_members, partition.sizes, shape_of(space)
-    if shape is None or n_rows**2 < _FEWEST_PAIRS:
+    if shape is None or not space.in_memory or n_rows**2 < _FEWEST_PAIRS:
         return None
     rows, centroids = partition.order[evenly_spaced(n_rows, _TRIED_ROWS)], centroids_of(space, partition)
     own, squares = partition.codes[rows], centroids.squared_distances(space.distance.embed(space.data[rows]))
@@ -125,9 +125,7 @@ def _measure(
 
 
 @kernel
-def _try_nearer(
-    forest: Forest, batch: int, deepest: np.int64, room: _Room, other: Array, nearest: Array
-) -> None:
+def _try_nearer(forest: Forest, batch: int, deepest: int, room: _Room, other: Array, nearest: Array) -> None:
     """Make each requested cluster the nearest of the rows for which its mean distance is under ``other``."""
     lower, sums, budgets = new_batch(), new_batch(), new_vector()
     store(budgets, (0,), splat(0.0))
@@ -158,9 +156,9 @@ def _sum_to_own(forest: Forest, batch: int, room: _Room, other: Array, sums: Arr
     while room.requests.size[0]:
         cluster, panels = rivals.take(room.requests)
         lower_bounds.to_cluster(forest, batch, panels, cluster, _COARSE, room.queue, lower)
+        mass = forest.balls[forest.roots[cluster], MASS]
         for i in range(WIDTH):
-            if panels >> i & 1:
-                a = load(lower, (i, 0))
-                scales = greater(a, lesser(load(other, (i, 0)), a * splat(_MOST_LENT)))
-                budgets[i] = TOLERANCE * forest.balls[forest.roots[cluster], MASS] * least(scales)
+            if panels >> i & 1:  # A row's own weight, which is at most 1, does not count in its mean a.
+                own, lent = load(lower, (i, 0)) * splat(mass), load(other, (i, 0)) * splat(mass - 1)
+                budgets[i] = TOLERANCE * least(greater(own, lesser(lent, own * splat(_MOST_LENT))))
         sum_to_cluster(forest, batch, panels, cluster, budgets, room.queue, sums)

@@ -1,1 +1,1 @@
-"""Sums of a function of distance over a cluster's rows, in up to three columns, without visiting every pair."""
+"""Sums of a function of distance over a cluster's narrow rows, without visiting every pair."""

@@ -1,4 +1,7 @@
-"""Each row's sum of an inverse power of its distances to the other rows of its cluster, for DBCV."""
+"""Each row's sum of an inverse power of its distances to the other rows of its cluster, for DBCV.
+
+A sum errs by at most ``TOLERANCE`` of itself. Two equal core distances therefore still tie in ``prim``.
+"""
 
 import numpy as np
 
@@ -14,7 +17,7 @@ from .sums import BLOCK_BATCHES, TOLERANCE, new_batch, new_queue, new_vector, su
 
 
 def inverse_power_sums(space: Space, rows: Array, shape: int, power: int, unit: float) -> Array:
-    """Return each row's Σ (unit / rdist)^(power / 2) over the rows that differ from it, within ``TOLERANCE``."""
+    """Return each row's Σ (unit / rdist)^(power / 2) over the rows that differ from it."""
     forest = forest_of(space, rows, None, np.array([0, len(rows)]), Law(choice(shape), -power, unit))
     sums = np.empty(len(rows) + 1)  # The copies that fill the last panel write to the last place.
     spans = blocks.spans(panel_count(len(forest.points)), BLOCK_BATCHES)
@@ -44,7 +47,7 @@ def _measure(forest: Forest, span: tuple[int, int], queue: Array, out: Array) ->
         n_panels = min(WIDTH, len(forest.points) - WIDTH * batch)
         for i in range(WIDTH):
             budgets[i] = TOLERANCE * _least_sum(forest, WIDTH * batch + i) if i < n_panels else 0.0
-        sum_to_cluster(forest, batch, (1 << n_panels) - 1, np.int64(0), budgets, queue, sums)
+        sum_to_cluster(forest, batch, (1 << n_panels) - 1, forest.roots[0], budgets, queue, sums)
         for i in range(n_panels):
             for j in range(WIDTH):
                 out[forest.rows[(WIDTH * batch + i) * WIDTH + j]] = sums[i, j]

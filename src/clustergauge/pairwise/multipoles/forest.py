@@ -54,7 +54,7 @@ def forest_of(space: Space, rows: Array, weights: Array | None, starts: Array, l
     shape, sizes = len(law.shape), np.diff(starts)
     tree, roots = _trees(space, rows, starts)
     lows, highs, n_panels = tree.boxes[:, 0], tree.boxes[:, 1], tree.stop - tree.first
-    has_extent = (lows < highs).any(axis=1)
+    has_extent = (highs - lows).max(axis=1) > 0
     parents = np.flatnonzero(has_extent & (n_panels >= 2 * FEWEST_PANELS[shape]))
     rights, is_cell = parents + 2 * n_panels[parents + 1], np.zeros(len(lows), bool)
     is_cell[roots] = is_cell[parents + 1] = is_cell[rights] = True

@@ -26,8 +26,6 @@ class Law(NamedTuple):
 
 def shape_of(space: Space) -> int | None:
     """Return which expansions serve these dense rows, if any do. One column is a line in the plane."""
-    if not space.in_memory:
-        return None
     if space.distance.link == ARC:
         return SPHERE
     return max(space.n_columns, PLANE) if space.distance.link == ROOT and space.n_columns <= SPACE else None
