@@ -26,7 +26,7 @@ from .laws import PLANE
 
 ORDER = 15  # A vector holds one column's powers up to this. It is odd, so the first omitted term is even.
 SMALL = 7  # From this degree on, terms are so small that float32 serves. Its rounding is part of the bound.
-_USUAL = 0.36  # the ratio of radius to distance, θ, at which the bound on that rounding is tightest
+_USUAL = 0.33  # the ratio of radius to distance, θ, at which the bound on that rounding is tightest
 _LARGE_DEGREES, _SMALL_DEGREES = (choice(0), choice(SMALL)), (choice(SMALL), choice(ORDER + 1))
 _CHUNK = 8  # The powers of this many panels fit in the first cache.
 _new_powers, _new_factors = on_stack(ORDER + 1, _CHUNK, WIDTH), on_stack(4, _CHUNK, WIDTH)

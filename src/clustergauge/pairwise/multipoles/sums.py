@@ -35,7 +35,7 @@ TOLERANCE = 4e-11  # the most by which a sum may err, as a share of itself
 BLOCK_BATCHES = 8
 _NEAREST = 0.75  # With a greater ratio of radius to distance, a polynomial's terms would cancel too much.
 # Most cells use far less than they are allowed, so each is allowed this many equal shares of what is left.
-_SHARES = 2.5
+_SHARES = 2.0
 # Distances from chords are noisy this near to an antipode. Rows there are measured directly, to share that.
 _ANTIPODE = 1e-4
 
