@@ -1,5 +1,6 @@
-"""Whole commands, each in a process of its own: commands.py [metrics] [start] [growth] [interrupt] [large].
+"""Whole commands, each in a process of its own: commands.py [PART ...].
 
+The parts are metrics, start, growth, doubling, interrupt and large.
 Memory is the peak of the process's own pages, without mapped files, so this needs Linux.
 "large" writes 2 GB to the temporary folder.
 """
@@ -188,6 +189,23 @@ def growth():
             row(f"`{name}`, {sizes[0]:,} {kind}", first, *cells, *[""] * (2 - len(cells)))
 
 
+def doubling():
+    """No score of narrow rows is estimated or left out, so twice the rows may take no less time."""
+    row("Lanes", "`dbscan`", "`score`", "`compare`")
+    before = [0.0] * 3
+    for n in 125_000 * 2 ** np.arange(6):
+        jobs = narrow_jobs(n)
+        runs = [measure(command(jobs[name])) for name in ("dbscan", "score", "compare")]
+        cells = (
+            f"{run}"
+            + " **falls**" * (run.seconds < last)
+            + missed("estimated" in run.output or "was left out" in run.output)
+            for run, last in zip(runs, before, strict=True)
+        )
+        row(f"{n:,}", *cells)
+        before = [run.seconds for run in runs]
+
+
 def interrupt():
     """From Ctrl-C to the end of the process, at several moments of each command."""
     job = save_lanes(1_000_000)
@@ -233,7 +251,7 @@ def large(n=30_000_000):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (metrics, start, growth, interrupt, large)}
+    parts = {part.__name__: part for part in (metrics, start, growth, doubling, interrupt, large)}
     print(hardware())
     measure(["-m", "clustergauge", "compile"])
     for name in sys.argv[1:] or parts:

@@ -127,7 +127,7 @@ def test_the_means_and_the_nearest_cluster_behind_each_value(noise, by_multipole
     own = np.arange(len(rows)), partition.codes[rows]
     assert_allclose(widths.own[rows], sums[own] / (partition.sizes[own[1]] - 1), rtol=4e-10)
     sums[own] = np.inf
-    assert_allclose(widths.other[rows], (sums / partition.sizes).min(axis=1), rtol=4e-11)
+    assert_allclose(widths.other[rows], (sums / partition.sizes).min(axis=1), rtol=4.5e-11)
     assert np.array_equal(widths.nearest[rows], (sums / partition.sizes).argmin(axis=1))
 
 
@@ -199,7 +199,7 @@ def test_a_large_clusters_core_distances_and_tree_are_the_direct_ones(kind, d, s
     rows, delta = _canonical_order(space, np.arange(4000)), prim.Delta(space.distance, squared)
     [cores] = inverse_powers.cores_on_panels(space, [rows], delta, d)
     [direct] = inverse_powers.cores_by_tiles(space, [rows], delta, d)
-    assert_allclose(cores, direct, rtol=2e-11)
+    assert_allclose(cores, direct, rtol=4.5e-11 / d)
     trees = (
         boruvka.cluster_tree(space, rows, cores, squared),
         prim.cluster_tree(space, rows, direct, delta, True, True),

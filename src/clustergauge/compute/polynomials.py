@@ -43,17 +43,19 @@ def polynomial(_: Any, coefficients: Any, degrees: Any, variables: Any) -> Any:
             held = builder.insert_element(vector(ir.Undefined), builder.load(at), cgutils.int32_t(0))
             return builder.shuffle_vector(held, held, first)
 
+        @functools.cache
+        def last_to_the(exponent: int) -> Any:
+            return values[-1] if exponent == 1 else builder.fmul(last_to_the(exponent - 1), values[-1])
+
         def factor_of(head: tuple[int, ...]) -> Any:
-            """Return what multiplies these powers of the leading variables, or None for 0."""
+            """Return what multiplies these powers of the leading variables."""
             if len(head) == len(values):
-                return coefficient(head) if head in places else None
-            variable, result = values[len(head)], factor_of((*head, highest - sum(head)))
-            for exponent in reversed(range(highest - sum(head))):
-                if (factor := factor_of((*head, exponent))) is None:
-                    result = builder.fmul(result, variable)
-                else:
-                    result = multiply_add(builder, result, variable, factor)
-            return result
+                return coefficient(head)
+            least = max(lowest - sum(head), 0) if len(head) == len(values) - 1 else 0
+            result = factor_of((*head, highest - sum(head)))
+            for exponent in reversed(range(least, highest - sum(head))):
+                result = multiply_add(builder, result, values[len(head)], factor_of((*head, exponent)))
+            return builder.fmul(result, last_to_the(least)) if least else result
 
         result = factor_of(())
         return builder.fpext(result, wide[0].type) if is_narrow else result

@@ -75,6 +75,14 @@ def work_of(space: Space, partition: Partition) -> Work | None:
 
 def widths_by_multipoles(space: Space, partition: Partition) -> Widths:
     """Return the silhouette's a and b in ``partition.order``."""
+    own, other, nearest = (part[:-1] for part in _with_own_sums(space, partition))
+    self_weights = partition.self_weights(partition.order)
+    others = partition.masses.repeat(partition.sizes) - (1 if self_weights is None else self_weights)
+    return Widths(np.divide(own, np.where(others > 0, others, np.nan), out=own), other, nearest)
+
+
+def _with_own_sums(space: Space, partition: Partition) -> Widths:
+    """Return the widths with each row's summed distance in place of a, and one spare place at the end."""
     order, k, shape = partition.order, partition.n_clusters, shape_of(space)
     assert shape is not None
     forest = forest_of(space, order, partition.weights_of(order), partition.starts, Law(choice(shape)))
@@ -86,10 +94,7 @@ def widths_by_multipoles(space: Space, partition: Partition) -> Widths:
         _measure(forest, centroids, codes, span, room, widths)
 
     blocks.each(measure, blocks.spans(panel_count(len(codes)), BLOCK_BATCHES), "Silhouette")
-    own, other, nearest = (part[:-1] for part in widths)
-    self_weights = partition.self_weights(order)
-    others = partition.masses.repeat(partition.sizes) - (1 if self_weights is None else self_weights)
-    return Widths(np.divide(own, np.where(others > 0, others, np.nan), out=own), other, nearest)
+    return widths
 
 
 @kernel

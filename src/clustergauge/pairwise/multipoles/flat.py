@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._base.types import Array
-from ...compute.jit import Choice, choice, frozen, helper
+from ...compute.jit import HAS_AVX2, Choice, choice, frozen, helper
 from ...compute.polynomials import monomials, polynomial
 from ...compute.simd import WIDTH, load, multiply_add, shifted, splat, store, total
 from ...compute.stack import on_stack
@@ -70,10 +70,11 @@ def terms_for(width: int, power: int) -> Terms:
     compact = np.zeros((len(terms), panel_count(starts[-1] - starts[-2]) * WIDTH))
     for n in range(ORDER + 1):
         compact[starts[n] : starts[n + 1], : len(block(n))] = block(n)
-    # A term meets at most 3n + 4 roundings, and on the unit sphere x^a y^b is at most √(a^a b^b / n^n).
+    # A term is rounded twice for each degree, or three times if multiply-adds are not fused, and four times
+    # more. On the unit sphere, x^a y^b is at most √(a^a b^b / n^n).
     degrees = exponents.sum(axis=1)
     peaks = np.sqrt(((exponents / np.maximum(degrees, 1)[:, None]) ** exponents).prod(axis=1))
-    usual = (3 * degrees + 5) * 2.0**-24 * peaks * _USUAL**degrees
+    usual = ((2 if HAS_AVX2 else 3) * degrees + 5) * 2.0**-24 * peaks * _USUAL**degrees
     # By convexity, θⁿ is at most a blend of θ^SMALL and θ^(ORDER + 1) that equals it at the usual θ.
     blend = (degrees - SMALL) / (ORDER + 1 - SMALL)
     roundings = np.array([usual * (1 - blend) / _USUAL**SMALL, usual * blend / _USUAL ** (ORDER + 1)])

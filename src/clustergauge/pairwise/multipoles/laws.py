@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from ..._base.types import Array
-from ...compute.jit import HAS_AVX512, Choice, choice, helper
+from ...compute.jit import Choice, choice, helper
 from ...compute.simd import WIDTH, load, multiply_add, other_root, root, select, splat
 from ...geometry.distances.panels import ARC, ROOT, linked
 from ...geometry.space import Space
@@ -57,27 +57,24 @@ def term_at(rdists: Any, law: Law) -> Any:
 
 
 @helper
-def _two_terms(points: Any, panel: Array, row: int, law: Law, is_first: bool) -> Any:
+def _two_terms(points: Any, panel: Array, row: int, law: Law) -> Any:
     r0 = offsets_from(points, panel[:, row], law.shape)[1]
     r1 = offsets_from(points, panel[:, row + 1], law.shape)[1]
     if len(law.shape) == SPHERE:
         return linked(r0, _ARC), linked(r1, _ARC)
     if law.power == 1:  # The two kinds of root run side by side, in different parts of the processor.
-        return root(r0) if is_first or not HAS_AVX512 else other_root(r0), other_root(r1)
+        return root(r0), other_root(r1)
     r0, r1 = two_ratios(splat(law.unit), r0, r1)
     return half_power(r0, -law.power), half_power(r1, -law.power)
 
 
 @helper
 def sum_by_pairs(points: Any, panels: Array, weights: Array, rows: tuple[int, int], law: Law) -> Any:
-    """Return the sums from sixteen points to a range of rows, which starts a panel. It may read 3 more."""
+    """Return the sums from sixteen points to a range of rows, which starts a panel. It may read one more."""
     even = odd = splat(0.0)
-    for row in range(rows[0], rows[1], 4):
+    for row in range(rows[0], rows[1], 2):
         panel, i = row // WIDTH, row % WIDTH
-        t0, t1 = _two_terms(points, panels[panel], i, law, True)
+        t0, t1 = _two_terms(points, panels[panel], i, law)
         even = multiply_add(t0, splat(weights[panel, i]), even)
         odd = multiply_add(t1, splat(weights[panel, i + 1]), odd)
-        t0, t1 = _two_terms(points, panels[panel], i + 2, law, False)
-        even = multiply_add(t0, splat(weights[panel, i + 2]), even)
-        odd = multiply_add(t1, splat(weights[panel, i + 3]), odd)
     return even + odd

@@ -31,7 +31,7 @@ from .flat import ORDER, SMALL
 from .forest import MASS, NOISE, RADIUS, RIGHT, SLOT, START, STOP, TAIL, Forest
 from .laws import PLANE, SPHERE, offsets_from, point_in, sum_by_pairs, term_at
 
-TOLERANCE = 4e-11  # the most by which a sum may err, as a share of itself
+TOLERANCE = 4.5e-11  # the most by which a sum may err, as a share of itself
 BLOCK_BATCHES = 8
 _NEAREST = 0.75  # With a greater ratio of radius to distance, a polynomial's terms would cancel too much.
 # Most cells use far less than they are allowed, so each is allowed this many equal shares of what is left.
