@@ -27,6 +27,7 @@ KINDS = [
     "blobs", "interleaved", "rings", "many clusters", "large and tiny", "copies", "one place", "grid",
     "far outliers", "heavy tails", "every scale", "large offsets", "a line", "huge", "minute",
 ]  # fmt: skip
+NO_PAIRS = prim.TieRule(canonical=True, affords_pairs=False)
 
 
 @pytest.fixture
@@ -90,10 +91,20 @@ def test_places_in_a_city_across_the_date_line_at_a_pole_and_all_over(kind, wher
     assert_allclose(metrics.silhouette_samples(X, labels, metric="haversine"), expected, atol=1e-10, rtol=0)
 
 
-@pytest.mark.parametrize("size", [1e-12, 1e-8, 1e-5, 1e-2])
+@pytest.mark.parametrize("size", [1e-15, 1e-12, 1e-10, 1e-8, 1e-5, 1e-2])
 def test_tight_clusters_at_antipodes_get_the_direct_routes_values(size, rng, request):
     X = size * rng.normal(size=(1500, 2)) + np.array([[0.4, 1], [-0.4, 1 - np.pi]])[np.arange(1500) % 2]
     labels = np.where(np.arange(1500) < 900, np.arange(1500) % 2, 2)
+    direct = metrics.silhouette_samples(X, labels, metric="haversine")
+    request.getfixturevalue("by_multipoles")
+    assert_allclose(metrics.silhouette_samples(X, labels, metric="haversine"), direct, atol=1e-10, rtol=0)
+
+
+@pytest.mark.parametrize("size", [1e-16, 1e-14, 1e-12, 1e-10, 1e-9])
+@pytest.mark.parametrize("n_spread", [0, 300])
+def test_places_that_differ_by_little_more_than_rounding(size, n_spread, rng, request):
+    X, labels = hard_rows("blobs", 3000, 2, rng)
+    X = np.array([0.7, -1.3]) + X * np.where(np.arange(3000) < n_spread, 1e-4, size)[:, None]
     direct = metrics.silhouette_samples(X, labels, metric="haversine")
     request.getfixturevalue("by_multipoles")
     assert_allclose(metrics.silhouette_samples(X, labels, metric="haversine"), direct, atol=1e-10, rtol=0)
@@ -114,6 +125,14 @@ def test_weights(kind, d, spread, by_multipoles, rng):
     b = np.where(members > 0, np.inf, sums / members.sum(axis=0)).min(axis=1)
     found = metrics.silhouette_samples(X, labels, sample_weight=weights)
     assert_allclose(found, np.nan_to_num((b - a) / np.maximum(a, b)), atol=1e-10, rtol=0)
+
+
+def test_weights_too_small_to_invert(request):
+    X, labels = blobs(3000, 2, 3, spread=4)
+    weights = np.where(X[:, 0] > np.median(X[:, 0]), 1e-320, 1)
+    direct = metrics.silhouette_samples(X, labels, sample_weight=weights)
+    request.getfixturevalue("by_multipoles")
+    assert_allclose(metrics.silhouette_samples(X, labels, sample_weight=weights), direct, atol=1e-10, rtol=0)
 
 
 @pytest.mark.parametrize("noise", ["exclude", "singletons"])
@@ -179,6 +198,9 @@ def test_the_route_follows_the_work():
         return work_of(*prepare(X, labels, "cluster", "euclidean", {}))
 
     assert work(*blobs(10_000, 2, 3)) is None and work(*blobs(20_000, 4, 3)) is None
+    places, labels = blobs(200_000, 2, 3, spread=1e-12)
+    rough = work_of(*prepare(places / 10, labels, "cluster", "haversine", {}))
+    assert rough.by_multipoles > 200_000**2 / 3  # Each cluster is too small for the sphere's expansions.
     few, many = work(*blobs(15_000, 3, 2)), work(*blobs(300_000, 3, 2))
     assert few.by_pairs < few.by_multipoles and many.by_multipoles < many.by_pairs / 2
     assert work(*blobs(400_000, 2, 3)).by_multipoles < 11 * work(*blobs(40_000, 2, 3)).by_multipoles
@@ -193,11 +215,11 @@ def test_dbcv(kind, d, squared, by_multipoles, rng):
 
 
 @pytest.mark.parametrize(("d", "squared"), [(2, True), (3, True), (3, False)])
-@pytest.mark.parametrize("kind", ["blobs", "rings", "copies", "grid", "far outliers", "heavy tails"])
+@pytest.mark.parametrize("kind", ["blobs", "rings", "copies", "grid", "far outliers", "every scale"])
 def test_a_large_clusters_core_distances_and_tree_are_the_direct_ones(kind, d, squared, by_multipoles, rng):
     space = Space.of(hard_rows(kind, 4000, d, rng)[0])
     rows, delta = _canonical_order(space, np.arange(4000)), prim.Delta(space.distance, squared)
-    [cores] = inverse_powers.cores_on_panels(space, [rows], delta, d)
+    [cores] = inverse_powers.cores_on_panels(space, [rows], delta, d, NO_PAIRS)
     [direct] = inverse_powers.cores_by_tiles(space, [rows], delta, d)
     assert_allclose(cores, direct, rtol=4.5e-11 / d)
     trees = (
@@ -206,6 +228,30 @@ def test_a_large_clusters_core_distances_and_tree_are_the_direct_ones(kind, d, s
     )
     edges = [sorted(np.sort(ends).tolist()) for ends, _ in trees]
     assert edges[0] == edges[1]
+
+
+@pytest.mark.parametrize("ties", ["canonical", "row-order"])
+def test_a_lattice_whose_ties_form_chains_gets_the_value_from_all_pairs(ties, monkeypatch):
+    X = np.vstack(
+        [np.indices((3000, 3)).reshape(2, -1).T, np.indices((2, 2)).reshape(2, -1).T / 10 + [500, 20]]
+    )
+    labels = np.repeat([0, 1], [9000, 4])
+    found = metrics.dbcv_score(X, labels, ties=ties)
+    monkeypatch.setattr(inverse_powers, "_MOST_EXPANDED_POWER", 0)
+    monkeypatch.setattr(boruvka, "FEWEST_ROWS", np.inf)
+    assert found == metrics.dbcv_score(X, labels, ties=ties)
+
+
+def test_only_the_rows_whose_sums_overflow_are_measured_again(by_multipoles, monkeypatch, rng):
+    X = np.vstack([rng.normal(size=(3000, 2)), [[0, 0], [1e-90, 0], [1e80, 0]]])
+    space, rows = Space.of(X), [np.arange(len(X))]
+    delta, counts, measure_again = prim.Delta(space.distance, True), [], inverse_powers._on_own_scales
+    direct = inverse_powers.cores_by_tiles(space, rows, delta, 2)
+    monkeypatch.setattr(
+        inverse_powers, "_on_own_scales", lambda *given: counts.append(len(given[1])) or measure_again(*given)
+    )
+    assert_allclose(inverse_powers.cores_on_panels(space, rows, delta, 2, NO_PAIRS), direct, rtol=1e-10)
+    assert counts == [3]
 
 
 def test_many_narrow_rows_get_every_score_exactly(monkeypatch):

@@ -77,11 +77,11 @@ def _jobs() -> Iterator[Job]:
         for n_rows in (20, 20, 20, 2 * PLAIN_ROWS):  # The first calls on few rows compile nothing.
             yield partial(metrics.silhouette_score, *_blobs(n_rows, 2), metric=metric)
     for width, metric in ((2, "euclidean"), (3, "euclidean"), (2, "haversine")):
-        # With weights, this many rows go by multipoles in any shape.
+        # Weights make pairs slow, so that this many rows go by multipoles even in three columns.
         rows, many = _blobs(SHORT, width)
         yield partial(metrics.silhouette_score, rows, many, metric=metric, sample_weight=1.0 + many)
     yield partial(metrics.dbcv_score, *_blobs(SHORT, 2, 2))
-    yield partial(inverse_power_sums, Space.of(_blobs(120, 3)[0]), np.arange(120), 3, 6, 1.0)
+    yield partial(inverse_power_sums, Space.of(_blobs(120, 3)[0]), np.arange(120), 3, 6)
     yield partial(evaluate, *_blobs(9, 2 * COLUMNS), metric="manhattan")
     yield partial(evaluate, *_blobs(120, 2, 30, 1e-3))
     yield partial(_every_score, *_blobs(FEWEST_ROWS, TREE_COLUMNS + 1), "euclidean")

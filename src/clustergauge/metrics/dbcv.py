@@ -18,7 +18,7 @@ from ..geometry.space import Space
 from ..neighbors.spanning_tree import dendrogram_cost
 from ..pairwise.backends import reductions_of
 from ..pairwise.contrast import contrast
-from ..pairwise.prim import Delta
+from ..pairwise.prim import Delta, TieRule
 from .disco import MIN_POINTS
 from .inputs import prepare
 from .measuring import Case, Measurement
@@ -99,11 +99,11 @@ def dbcv(
         raise Undefined("DBCV needs the data's dimension, which distances lack. Give dbcv_score n_features=.")
     delta, members = Delta(space.distance, squared), [partition.members(cluster) for cluster in clusters]
     members = [_canonical_order(space, rows) for rows in members] if canonical else members
-    reductions = reductions_of(space)
+    reductions, ties = reductions_of(space), TieRule.of(canonical, partition.sizes)
 
     def interior(i: int) -> tuple[float, Array, Array]:
         """Return a cluster's sparseness, and the rows and core distances of its tree's internal nodes."""
-        ends, weights = reductions.cluster_tree(members[i], cores[i], delta, canonical)
+        ends, weights = reductions.cluster_tree(members[i], cores[i], delta, ties)
         internal = np.bincount(ends.ravel(), minlength=len(members[i])) >= min(2, len(members[i]) - 1)
         inner_edges = internal[ends].all(axis=1)
         heaviest = weights[inner_edges].max() if inner_edges.any() else weights.max()
@@ -111,7 +111,7 @@ def dbcv(
 
     are_tiny = float(partition.sizes.max()) ** 2 * space.distance.pair_cost < _LEAST_THREADED
     with blocks.threads(1 if are_tiny else None):
-        cores = reductions.inverse_power_means(members, delta, int(dim or space.n_columns))
+        cores = reductions.inverse_power_means(members, delta, int(dim or space.n_columns), ties)
         interiors = blocks.run(interior, range(len(members)), "DBCV: spanning trees")
         sparseness, inner_rows, inner_cores = zip(*interiors, strict=True)
     groups = np.repeat(np.arange(len(clusters)), [len(rows) for rows in inner_rows])

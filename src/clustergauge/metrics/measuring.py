@@ -11,7 +11,7 @@ from ..geometry.space import Kept, Sample, Space
 from ..pairwise.backends import reductions_of
 from ..pairwise.group_means.widths import Widths
 
-_NARROW_ROW_COST = 2e5  # Only many clusters that overlap cost a narrow row more nanoseconds than this.
+_NARROW_ROW_COST = 2e5  # nanoseconds: ten times what a score takes for a row, where its time is linear
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ from .inverse_powers import cores_on_panels
 from .kdtree import tree_of
 from .multipoles.laws import PLANE, SPACE, shape_of
 from .other_component import GroupSearch, TreeSearch
-from .prim import Delta
+from .prim import Delta, TieRule
 from .reductions import TREE_COLUMNS, Reductions
 
 _MOST_TREE_COST: dict[int | None, float] = {PLANE: 4000, SPACE: 30_000}  # nanoseconds for each row
@@ -60,7 +60,7 @@ class PanelReductions(Reductions):
     def means_by_group(self, partition: Partition) -> Widths:
         space = self.space
         work = work_of(space, partition)
-        if work and (partition.weights is not None or work.by_multipoles <= work.by_pairs):
+        if work and work.by_multipoles <= work.by_pairs:
             return widths_by_multipoles(space, partition)
         if self._columns_cost(partition) < super().means_cost(partition):
             return widths_by_columns(space, partition)
@@ -90,17 +90,20 @@ class PanelReductions(Reductions):
     def nearest_group_candidates(self, partition: Partition) -> Candidates:
         return Candidates.bounded(self.space, partition)
 
-    def inverse_power_means(self, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
-        return cores_on_panels(self.space, members, delta, dimension)
+    def inverse_power_means(
+        self, members: list[Array], delta: Delta, dimension: int, ties: TieRule
+    ) -> list[Array]:
+        return cores_on_panels(self.space, members, delta, dimension, ties)
 
     @property
     def _most_tree_cost(self) -> float:
         return _MOST_TREE_COST.get(shape_of(self.space), math.inf)
 
-    def cluster_tree(self, rows: Array, cores: Array, delta: Delta, canonical: bool) -> tuple[Array, Array]:
-        if canonical and shape_of(self.space) in (PLANE, SPACE) and len(rows) >= boruvka.FEWEST_ROWS:
+    def cluster_tree(self, rows: Array, cores: Array, delta: Delta, ties: TieRule) -> tuple[Array, Array]:
+        is_large = shape_of(self.space) in (PLANE, SPACE) and len(rows) >= boruvka.FEWEST_ROWS
+        if is_large and not ties.needs_pairs(cores):
             return boruvka.cluster_tree(self.space, rows, cores, delta.squared)
-        return super().cluster_tree(rows, cores, delta, canonical)
+        return super().cluster_tree(rows, cores, delta, ties)
 
 
 class PlainReductions(Reductions):

@@ -1,8 +1,8 @@
 """A large cluster's spanning tree for DBCV in up to three columns, by Borůvka's method in a k-d tree.
 
 Each round joins every group of rows by its first outgoing edge in the canonical order of ``prim``. Both
-methods therefore give the same tree. A row's edge weighs at least its own core distance, so after the first
-round few rows need a search.
+methods therefore give the same tree, except where ``TieRule.needs_pairs`` says. A row's edge weighs at
+least its own core distance, so after the first round few rows need a search.
 """
 
 from typing import Any, NamedTuple

@@ -13,12 +13,13 @@ from ..compute import blocks
 from ..compute.jit import kernel
 from ..compute.simd import WIDTH, least, lesser, load, select, splat, store, total
 from ..compute.stack import on_stack
+from ..geometry.distances.base import Packed
 from ..geometry.distances.panels import ROOT, two_fused_rdists
 from ..geometry.space import Space
 from .multipoles.densities import inverse_power_sums
 from .multipoles.laws import PLANE, SPACE, shape_of
 from .powers import IN_RANGE, half_power, two_ratios, whole_power
-from .prim import Delta
+from .prim import Delta, TieRule
 
 _FEWEST_SHARING, _MOST_SHARING_DIMENSION = 1024, 16  # Higher powers seldom fit one scale for a whole cluster.
 _FEWEST_FOR_MULTIPOLES = {PLANE: 2**13, SPACE: 2**17}  # rows in a cluster
@@ -27,38 +28,49 @@ _CACHED_VALUES = 2**14
 _new_tail = on_stack(WIDTH)
 
 
-def cores_on_panels(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
-    """Return the core distances of each cluster's dense rows, on one scale for a cluster if that is safe."""
+def cores_on_panels(
+    space: Space, members: list[Array], delta: Delta, dimension: int, ties: TieRule
+) -> list[Array]:
+    """Return the core distances of each cluster's dense rows. A large cluster's terms share one scale."""
+    power, shape = dimension * (1 + delta.squared), shape_of(space)
+    may_expand = ties.canonical and power <= _MOST_EXPANDED_POWER
+
+    def of_large(rows: Array) -> Array:
+        if may_expand and shape and len(rows) >= _FEWEST_FOR_MULTIPOLES[shape]:
+            cores = _from_sums(space, rows, *inverse_power_sums(space, rows, shape, power), delta, dimension)
+            if not ties.needs_pairs(cores):
+                return cores
+        return _from_sums(space, rows, *_sums_by_halves(space, rows, power), delta, dimension)
+
     may_share = space.distance.link == ROOT and dimension <= _MOST_SHARING_DIMENSION
-    found = [
-        _on_one_scale(space, rows, delta, dimension) if may_share and len(rows) >= _FEWEST_SHARING else None
-        for rows in members
+    small = [rows for rows in members if not may_share or len(rows) < _FEWEST_SHARING]
+    by_tiles = iter(cores_by_tiles(space, small, delta, dimension) if small else ())
+    return [
+        of_large(rows) if may_share and len(rows) >= _FEWEST_SHARING else next(by_tiles) for rows in members
     ]
-    rest = [rows for rows, cores in zip(members, found, strict=True) if cores is None]
-    by_tiles = iter(cores_by_tiles(space, rest, delta, dimension) if rest else ())
-    return [next(by_tiles) if cores is None else cores for cores in found]
 
 
-def _on_one_scale(space: Space, rows: Array, delta: Delta, dimension: int) -> Array | None:
-    """Return one cluster's core distances, or None on overflow or underflow.
-
-    All terms share one scale, ``unit``, which is a typical squared spacing.
-    """
-    points, power, shape = space.pack(rows).values, dimension * (1 + delta.squared), shape_of(space)
-    if not (extent := np.ptp(points, axis=(0, 2)).max()):
+def _from_sums(space: Space, rows: Array, sums: Array, unit: float, delta: Delta, dimension: int) -> Array:
+    """Return one cluster's core distances from its rows' sums. A sum that is out of range is taken again."""
+    if not unit and not np.ptp(space.data[rows].astype(np.float64), axis=0).any():
         return np.zeros(len(rows))
-    unit = float(extent / len(rows) ** (1 / points.shape[1])) ** 2
-    if shape and len(rows) >= _FEWEST_FOR_MULTIPOLES[shape] and power <= _MOST_EXPANDED_POWER:
-        sums = inverse_power_sums(space, rows, shape, power, unit)
-    else:
-        sums = _sums_by_halves(space, points, len(rows), power, unit)
-    if not (sums.min() > 1 / IN_RANGE and sums.max() < IN_RANGE):
-        return None
-    return delta(np.array(unit)) * (sums / (len(rows) - 1)) ** (-1 / dimension)
+    is_lost = ~((sums > 1 / IN_RANGE) & (sums < IN_RANGE))
+    cores = delta(np.array(unit)) * (np.where(is_lost, 1, sums) / (len(rows) - 1)) ** (-1 / dimension)
+    if len(lost := rows[is_lost]):
+        targets, step = space.pack(rows), space.distance.rows_per_block(len(rows), 128)
+        parts = blocks.run(
+            lambda span: _on_own_scales(space, lost[slice(*span)], targets, (0, len(rows)), delta, dimension),
+            blocks.spans(len(lost), step),
+            "DBCV: densities",
+        )
+        cores[is_lost] = np.concatenate(list(parts))
+    return cores
 
 
-def _sums_by_halves(space: Space, points: Array, n_rows: int, power: int, unit: float) -> Array:
-    """Return each row's Σ (unit / rdist)^(power / 2), measuring each pair once."""
+def _sums_by_halves(space: Space, rows: Array, power: int) -> tuple[Array, float]:
+    """Return each row's Σ (unit / rdist)^(power / 2), measuring each pair once, and that unit."""
+    points, n_rows = space.pack(rows).values, len(rows)
+    unit = float(np.ptp(points, axis=(0, 2)).max() / n_rows ** (1 / points.shape[1])) ** 2
     points[-1, :, (n_rows - 1) % WIDTH + 1 :] = np.inf  # The padding then adds nothing to any sum.
 
     def measure(span: tuple[int, int]) -> Array:
@@ -69,7 +81,7 @@ def _sums_by_halves(space: Space, points: Array, n_rows: int, power: int, unit: 
     sums, step = np.zeros(len(points) * WIDTH), space.distance.rows_per_block(n_rows, 1024) // WIDTH
     for part in blocks.run(measure, blocks.spans(len(points), step), "DBCV: densities"):
         sums[-len(part) :] += part
-    return sums[:n_rows]
+    return sums[:n_rows], unit
 
 
 def cores_by_tiles(space: Space, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
@@ -79,11 +91,7 @@ def cores_by_tiles(space: Space, members: list[Array], delta: Delta, dimension: 
 
     def measure(task: tuple[int, int, tuple[int, int]]) -> Array:
         start, stop, span = task
-        nearest, sums = np.full(span[1] - span[0], np.inf), np.zeros(span[1] - span[0])
-        for _, tile in space.distance.tiles(space.pack(targets.ids[slice(*span)]), targets, start, stop):
-            _add_inverse_powers(delta(tile), dimension, nearest, sums)
-        means = np.maximum(sums, 1.0) / (stop - start - 1)
-        return np.where(sums > 0, nearest, 0.0) * means ** (-1 / dimension)
+        return _on_own_scales(space, targets.ids[slice(*span)], targets, (start, stop), delta, dimension)
 
     work = [
         (start, stop, span)
@@ -91,6 +99,17 @@ def cores_by_tiles(space: Space, members: list[Array], delta: Delta, dimension: 
         for span in blocks.spans(stop, space.distance.rows_per_block(stop - start, 128), start)
     ]
     return np.split(np.concatenate(list(blocks.run(measure, work, "DBCV: densities"))), starts[1:-1])
+
+
+def _on_own_scales(
+    space: Space, rows: Array, targets: Packed, cluster: tuple[int, int], delta: Delta, dimension: int
+) -> Array:
+    """Return the core distances of some rows, whose cluster is this range of the targets."""
+    nearest, sums = np.full(len(rows), np.inf), np.zeros(len(rows))
+    for _, tile in space.distance.tiles(space.pack(rows), targets, *cluster):
+        _add_inverse_powers(delta(tile), dimension, nearest, sums)
+    means = np.maximum(sums, 1.0) / (cluster[1] - cluster[0] - 1)
+    return np.where(sums > 0, nearest, 0.0) * means ** (-1 / dimension)
 
 
 @kernel

@@ -24,6 +24,7 @@ from .kdtree import tree_of
 
 _How = tuple[Choice, Choice, bool]  # the norm, the link, and whether δ is the square of the distance
 ROUNDING = 1 + 1e-10
+_MOST_PAIRS = 2**36  # Some 260,000 rows in one cluster have this many, which take up to a minute.
 _WHOLE_MATRIX_ROWS = 2048
 _FEWEST_SORTED = 1024  # With fewer rows, tighter boxes do not repay sorting by a k-d tree.
 _REPACK_AFTER = 1 / 8  # The frontier is compacted once this share of its rows has joined the tree.
@@ -49,6 +50,30 @@ class Delta:
         if self.is_rdist:
             return deltas
         return self.distance.rdists_of(np.sqrt(deltas) if self.squared else deltas)
+
+
+class TieRule(NamedTuple):
+    """How a labeling's tied edges are ordered, and whether all pairs within its clusters can be afforded."""
+
+    canonical: bool
+    affords_pairs: bool
+
+    @classmethod
+    def of(cls, canonical: bool, sizes: Array) -> "TieRule":
+        return cls(canonical, float(np.square(sizes, dtype=np.float64).sum()) <= _MOST_PAIRS)
+
+    def needs_pairs(self, cores: Array) -> bool:
+        """Return whether a cluster's ties need Prim's method, and core distances from all pairs.
+
+        Ties by row order do, as the last bit decides them. So do those inside a lattice, where each core
+        distance may tie with the next although the first and last do not. The canonical order is then no
+        order, and Borůvka's method finds another of the tied trees.
+        """
+        if not (self.canonical and self.affords_pairs):
+            return not self.canonical
+        cores = np.sort(cores)
+        breaks = np.flatnonzero(cores[1:] > cores[:-1] * ROUNDING)
+        return bool((cores[np.r_[breaks, -1]] > cores[np.r_[0, breaks + 1]] * ROUNDING).any())
 
 
 class _Frontier(NamedTuple):

@@ -22,7 +22,7 @@ from .inverse_powers import cores_by_tiles
 from .near_pairs import NearPairs
 from .nearest import Neighbors, nearest_by_tiles
 from .other_component import GroupSearch, Outgoing, TileSearch, lightest_by_group
-from .prim import Delta
+from .prim import Delta, TieRule
 
 TREE_COLUMNS = 16  # In more columns a search visits most leaves of a k-d tree, and tiles are faster.
 _WEIGHTING_COST = 2.0  # extra nanoseconds per pair when rows have weights
@@ -96,8 +96,10 @@ class Reductions:
         """Return a filter that marks, for each row, the clusters that could be nearest by mean distance."""
         return Candidates(self.space.distance, partition.sizes)
 
-    def inverse_power_means(self, members: list[Array], delta: Delta, dimension: int) -> list[Array]:
-        """Return DBCV's core distance for the rows of each cluster."""
+    def inverse_power_means(
+        self, members: list[Array], delta: Delta, dimension: int, ties: TieRule
+    ) -> list[Array]:
+        """Return DBCV's core distance for the rows of each cluster, fit for the chosen rule for ties."""
         return cores_by_tiles(self.space, members, delta, dimension)
 
     def cluster_trees_cost(self, partition: Partition) -> float:
@@ -112,6 +114,6 @@ class Reductions:
         """The most nanoseconds that ``cluster_trees_cost`` counts for one row, however large its cluster."""
         return math.inf
 
-    def cluster_tree(self, rows: Array, cores: Array, delta: Delta, canonical: bool) -> tuple[Array, Array]:
+    def cluster_tree(self, rows: Array, cores: Array, delta: Delta, ties: TieRule) -> tuple[Array, Array]:
         """Return the ends and weights of the edges in one cluster's spanning tree for DBCV."""
-        return prim.cluster_tree(self.space, rows, cores, delta, canonical, self.on_panels)
+        return prim.cluster_tree(self.space, rows, cores, delta, ties.canonical, self.on_panels)

@@ -29,14 +29,19 @@ _FEWEST_PAIRS = 2**27  # Fewer pairs take milliseconds, and do not repay compili
 # Work is counted for each row, in the pairs of rows that take as long.
 _PREPARING = {PLANE: 2000, SPACE: 2000, SPHERE: 1000}  # sorting and summarising, by either route
 _SUMMING = {PLANE: 1700, SPACE: 25_000, SPHERE: 3000}  # the sum to one cluster, however large
-_GLANCING, _BOUNDING = 15, 50  # looking at a cluster's centroid, and at those of its cells
+_CENTROID_BOUND, _CELL_BOUNDS = 15, 50  # a lower bound from a cluster's centroid, and those from its cells
+_WEIGHTED_PAIR = 4  # By pairs, weighted rows skip no cluster, and a pair takes this many times as long.
 # Bounds cannot tell clusters apart if their mean squared distances are within this factor.
-_TOO_CLOSE = {PLANE: 1.01, SPACE: 1.08, SPHERE: 1.01}
+_TOO_CLOSE = {PLANE: 1.01, SPACE: 1.08, SPHERE: 1.08}
+_LEAST_SPREAD = 1e-20  # On the sphere, rounding is too rough for the expansions of a cluster with less.
 _TRIED_ROWS = 64
 
 # These are the depths of the cells that give lower bounds. Numba would compile again for each plain int.
 _COARSE, _FINE = np.array([4, 8])
-_MOST_LENT = 8  # A greater b lets a err more, but by no more than this factor, so that a is accurate too.
+# Where b is the greater mean, the silhouette tolerates a larger error in a. This factor limits that, so
+# that a stays accurate by itself too.
+_MOST_RELAXED = 8
+_LEAST_WEIGHT = 1e-280  # as a share of the cluster's greatest, so that no cell's mass underflows
 
 
 class Work(NamedTuple):
@@ -62,32 +67,47 @@ def work_of(space: Space, partition: Partition) -> Work | None:
     rows, centroids = partition.order[evenly_spaced(n_rows, _TRIED_ROWS)], centroids_of(space, partition)
     own, squares = partition.codes[rows], centroids.squared_distances(space.distance.embed(space.data[rows]))
     squares[np.arange(len(rows)), own] = np.inf
-    uppers, summing = squares + centroids.spreads, 1 / (1 / sizes + 1 / _SUMMING[shape])
+    # The square of a row's mean distance to a cluster lies between ``squares`` and ``uppers``.
+    uppers = squares + centroids.spreads
     least_upper = uppers.min(axis=1, keepdims=True)
-    by_pairs = (sizes[own] + (squares <= least_upper) @ sizes) / 2 + _GLANCING * len(sizes)
-    # A panel asks for the rivals of all its rows, and a small cluster takes up a whole panel.
-    filled = np.minimum(sizes[own] / WIDTH, 1)
-    panel_squares = centroids.spreads[own] * (WIDTH / sizes[own] * filled) ** (2 / space.n_columns)
-    bounding = (squares <= least_upper + panel_squares[:, None]) @ (np.minimum(sizes, _BOUNDING) + _GLANCING)
-    by_multipoles = (summing[own] + bounding + (uppers <= least_upper * _TOO_CLOSE[shape]) @ summing) / filled
+    by_pairs = (sizes[own] + (squares <= least_upper) @ sizes) / 2 + _CENTROID_BOUND * len(sizes)
+    if partition.weights is not None:
+        by_pairs = np.full(len(rows), _WEIGHTED_PAIR * n_rows)
+
+    # A sum takes all of a small cluster's pairs, and levels off for a large one.
+    summing = 1 / (1 / sizes + 1 / _SUMMING[shape])
+    is_rough = (shape == SPHERE) & (centroids.spreads > 0) & (centroids.spreads < _LEAST_SPREAD)
+    sums = np.where(is_rough, sizes, summing)[own] + (uppers <= least_upper * _TOO_CLOSE[shape]) @ summing
+    # A panel asks for the rivals of all its rows, so its own width widens the search.
+    panel_spreads = centroids.spreads[own] * np.minimum(WIDTH / sizes[own], 1) ** (2 / space.n_columns)
+    is_rival = squares <= least_upper + panel_spreads[:, None]
+    bounds = is_rival @ (np.minimum(sizes, _CELL_BOUNDS) + _CENTROID_BOUND)
+    by_multipoles = (sums + bounds) * np.maximum(WIDTH / sizes[own], 1)  # A tiny cluster fills a whole panel.
     return Work(*(n_rows * float(_PREPARING[shape] + each.mean()) for each in (by_multipoles, by_pairs)))
 
 
 def widths_by_multipoles(space: Space, partition: Partition) -> Widths:
     """Return the silhouette's a and b in ``partition.order``."""
-    own, other, nearest = (part[:-1] for part in _with_own_sums(space, partition))
+    weights, units = partition.weights_of(partition.order), np.ones(1)
+    if weights is not None:
+        units = np.maximum.reduceat(weights, partition.starts[:-1]).repeat(partition.sizes)
+        weights = np.maximum(weights / units, _LEAST_WEIGHT)
+    own, other, nearest = (part[:-1] for part in _with_own_sums(space, partition, weights))
     self_weights = partition.self_weights(partition.order)
     others = partition.masses.repeat(partition.sizes) - (1 if self_weights is None else self_weights)
-    return Widths(np.divide(own, np.where(others > 0, others, np.nan), out=own), other, nearest)
+    return Widths(np.divide(own, np.where(others > 0, others / units, np.nan), out=own), other, nearest)
 
 
-def _with_own_sums(space: Space, partition: Partition) -> Widths:
-    """Return the widths with each row's summed distance in place of a, and one spare place at the end."""
+def _with_own_sums(space: Space, partition: Partition, weights: Array | None) -> Widths:
+    """Return the widths with each row's summed distance in place of a, and one spare place at the end.
+
+    ``weights`` are in ``partition.order``, and none is above 1.
+    """
     order, k, shape = partition.order, partition.n_clusters, shape_of(space)
     assert shape is not None
-    forest = forest_of(space, order, partition.weights_of(order), partition.starts, Law(choice(shape)))
+    forest = forest_of(space, order, weights, partition.starts, Law(choice(shape)))
     centroids, codes = CentroidTree.of(forest), np.arange(k).repeat(-(-partition.sizes // WIDTH))
-    widths = Widths.unknown(len(order) + 1)  # The copies that fill panels write to the last place.
+    widths = Widths.unknown(len(order) + 1)  # The padding writes to the last place.
 
     def measure(span: tuple[int, int]) -> None:
         room = _Room(new_queue(forest), Requests.among(k), np.empty(k, np.int64))
@@ -156,6 +176,7 @@ def _try_nearer(forest: Forest, batch: int, deepest: int, room: _Room, other: Ar
 
 @helper
 def _sum_to_own(forest: Forest, batch: int, room: _Room, other: Array, sums: Array) -> None:
+    """Sum each panel's distances to the cluster that it asked for, which is its own."""
     lower, budgets = new_batch(), new_vector()
     store(budgets, (0,), splat(0.0))
     while room.requests.size[0]:
@@ -164,6 +185,6 @@ def _sum_to_own(forest: Forest, batch: int, room: _Room, other: Array, sums: Arr
         mass = forest.balls[forest.roots[cluster], MASS]
         for i in range(WIDTH):
             if panels >> i & 1:  # A row's own weight, which is at most 1, does not count in its mean a.
-                own, lent = load(lower, (i, 0)) * splat(mass), load(other, (i, 0)) * splat(mass - 1)
-                budgets[i] = TOLERANCE * least(greater(own, lesser(lent, own * splat(_MOST_LENT))))
+                by_a, by_b = load(lower, (i, 0)) * splat(mass), load(other, (i, 0)) * splat(mass - 1)
+                budgets[i] = TOLERANCE * least(greater(by_a, lesser(by_b, by_a * splat(_MOST_RELAXED))))
         sum_to_cluster(forest, batch, panels, cluster, budgets, room.queue, sums)

@@ -11,18 +11,25 @@ from ...compute.jit import choice, helper, kernel
 from ...compute.simd import WIDTH, least, splat
 from ...geometry.distances.panels import panel_count
 from ...geometry.space import Space
+from ...sampling import evenly_spaced
 from .forest import RADIUS, RIGHT, START, Forest, forest_of
 from .laws import Law, point_in, sum_by_pairs, term_at
 from .sums import BLOCK_BATCHES, TOLERANCE, new_batch, new_queue, new_vector, sum_to_cluster
 
+_TRIED_ROWS = 256
 
-def inverse_power_sums(space: Space, rows: Array, shape: int, power: int, unit: float) -> Array:
-    """Return each row's Σ (unit / rdist)^(power / 2) over the rows that differ from it."""
+
+def inverse_power_sums(space: Space, rows: Array, shape: int, power: int) -> tuple[Array, float]:
+    """Return each row's Σ (unit / rdist)^(power / 2) over the rows that differ from it, and that unit."""
+    # A unit that outliers do not move keeps most rows' sums within the range of a float.
+    tried = space.distance.embed(space.data[rows[evenly_spaced(len(rows), _TRIED_ROWS)]])
+    extent = np.ptp(np.quantile(tried, [0.1, 0.9], axis=0), axis=0).max()
+    unit = float(extent or np.ptp(space.pack(rows).values, axis=(0, 2)).max()) ** 2 / len(rows)
     forest = forest_of(space, rows, None, np.array([0, len(rows)]), Law(choice(shape), -power, unit))
-    sums = np.empty(len(rows) + 1)  # The copies that fill the last panel write to the last place.
+    sums = np.empty(len(rows) + 1)  # The padding writes to the last place.
     spans = blocks.spans(panel_count(len(forest.points)), BLOCK_BATCHES)
     blocks.each(lambda span: _measure(forest, span, new_queue(forest), sums), spans, "DBCV: densities")
-    return sums[:-1]
+    return sums[:-1], unit
 
 
 @helper

@@ -30,13 +30,13 @@ _NARROWEST = 1e-140  # The square of a smaller radius may have underflowed.
 class Forest(NamedTuple):
     """The clusters' rows in tree order, and their cells in preorder, so that a left child follows its parent.
 
-    Each cluster is filled up to whole panels with copies of a row, which weigh 0.
+    Each cluster is padded to whole panels with repeats of its last row, which weigh 0.
     """
 
     points: Array  # panels
     weights: Array  # by panel
     boxes: Array  # each panel's least and then greatest coordinates, themselves packed in panels
-    rows: Array  # each position's index among the given rows, or their count for a copy
+    rows: Array  # each position's index among the given rows, or their count for padding
     roots: Array  # each cluster's first cell
     cells: Array  # each cell's range of positions, its right child or 0, and its row of coefficients or -1
     # At a distance of radius / θ from the centre, an expansion errs by at most
@@ -63,11 +63,10 @@ def forest_of(space: Space, rows: Array, weights: Array | None, starts: Array, l
 
     cells, balls = np.zeros((len(nodes), 4), np.int64), np.zeros((len(nodes), CENTROID + 3))
     cells[:, START], cells[:, STOP] = WIDTH * tree.first[nodes], WIDTH * tree.stop[nodes]
-    cells[numbers[roots], STOP] -= np.maximum(WIDTH - sizes, 0)  # A single panel keeps its copies last.
-    cells[numbers[parents], RIGHT], cells[:, SLOT] = (
-        numbers[rights],
-        np.where(expands, expands.cumsum(), 0) - 1,
-    )
+    # A cluster of one panel is never reordered, so its padding is last and can be skipped.
+    cells[numbers[roots], STOP] -= np.maximum(WIDTH - sizes, 0)
+    cells[numbers[parents], RIGHT] = numbers[rights]
+    cells[:, SLOT] = np.where(expands, expands.cumsum() - 1, -1)
     balls[:, : lows.shape[1]] = lows[nodes] + (highs[nodes] - lows[nodes]) / 2
     terms = flat.terms_for(PLANE if shape == SPHERE else shape, law.power)
     largest, growth = sphere.OMITTED_TERMS if shape == SPHERE else flat.omitted_terms(law.power)
@@ -98,7 +97,7 @@ def _trees(space: Space, rows: Array, starts: Array) -> tuple[kdtree.Tree, Array
 
 
 @helper
-def panels_of(forest: Forest, cell: int) -> tuple[Array, Array]:
+def _panels_of(forest: Forest, cell: int) -> tuple[Array, Array]:
     """Return a cell's panels, and their weights."""
     first, stop = forest.cells[cell, START] // WIDTH, (forest.cells[cell, STOP] + WIDTH - 1) // WIDTH
     return forest.points[first:stop], forest.weights[first:stop]
@@ -109,14 +108,14 @@ def _expand(forest: Forest, span: tuple[int, int], terms: Terms, largest: float,
     """Complete the balls of a range of cells, and fill their coefficients. Children go before parents."""
     law = forest.law
     for cell in range(span[1] - 1, span[0] - 1, -1):
-        (points, weights), ball, slot = panels_of(forest, cell), forest.balls[cell], forest.cells[cell, SLOT]
+        (points, weights), ball, slot = _panels_of(forest, cell), forest.balls[cell], forest.cells[cell, SLOT]
         if len(law.shape) == SPHERE and slot >= 0:
             length = math.sqrt(ball[0] ** 2 + ball[1] ** 2 + ball[2] ** 2)
             for j in range(3):
                 ball[j] = ball[j] / length if length > 0.1 else points[0, j, 0]
         _describe(points, weights, ball, law)
         radius, tail = ball[RADIUS], splat(0.0)
-        fits = sphere.NARROWEST < radius < sphere.WIDEST if len(law.shape) == SPHERE else radius > _NARROWEST
+        fits = _NARROWEST < radius < (sphere.WIDEST if len(law.shape) == SPHERE else np.inf)
         if slot < 0 or not fits:
             continue
         for panel in range(len(points)):
@@ -145,7 +144,7 @@ def _add_moments(forest: Forest, cell: int, span: tuple[int, int], terms: Terms,
             offsets = (child[0] - ball[0]) * scale, (child[1] - ball[1]) * scale, (child[2] - ball[2]) * scale
             flat.add_shifted(moments[part - span[0]], offsets, child[RADIUS] * scale, terms, own)
         else:
-            points, weights = panels_of(forest, part)
+            points, weights = _panels_of(forest, part)
             flat.add_rows(points, weights, ball, ball[RADIUS], terms, own)
 
 
@@ -161,10 +160,8 @@ def _describe(points: Array, weights: Array, ball: Array, law: Law) -> None:
     farthest = mass = squares = x = y = z = splat(0.0)
     for panel in range(len(points)):
         offsets, rdists = offsets_from(point_in(points[panel], law.shape), ball, law.shape)
-        weight, farthest = (
-            load(weights, (panel, 0)),
-            greater(farthest, _squared_radii(points[panel], ball, law)),
-        )
+        weight = load(weights, (panel, 0))
+        farthest = greater(farthest, _squared_radii(points[panel], ball, law))
         mass, squares = mass + weight, squares + weight * rdists
         x, y, z = x + weight * offsets[0], y + weight * offsets[1], z + weight * offsets[2]
     ball[RADIUS], ball[MASS], ball[TAIL] = math.sqrt(most(farthest)), total(mass), np.inf

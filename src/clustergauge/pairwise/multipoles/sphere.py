@@ -24,12 +24,16 @@ from ...compute.stack import on_stack
 from ...geometry.distances.panels import ARC, linked
 from .flat import ORDER
 
-# With m = a + 1 − b and j = min(a + 1, b), each pair (|m|, j) has a real and an imaginary moment.
-N_COEFFICIENTS = 7 + 2 * sum((ORDER - m) // 2 + 1 for m in range(ORDER + 1))
+# A cell's coefficients are its two axes, its mass, and then the moments. With m = a + 1 − b and
+# j = min(a + 1, b), each pair (|m|, j) has a real and an imaginary moment.
+_MASS, _MOMENTS = 6, 7
+N_COEFFICIENTS = _MOMENTS + 2 * sum((ORDER - m) // 2 + 1 for m in range(ORDER + 1))
 # Scaled by G's nearer root, each |Aₐ| is at most 1 and the |B_b| add up to at most 4.
 OMITTED_TERMS = 4 / (ORDER + 1), 1.0
-# A wider cell is never far enough. In a narrower one, it matters that rounded rows are not on the sphere.
-WIDEST, NARROWEST = 1.0, 1e-9
+WIDEST = 1.0  # No point is far enough from both a wider cell and its antipode.
+# Rounded rows lie off the sphere. Their heights differ by less than this, which changes a chord of length R
+# by less than its square over R.
+ROUGHNESS = 1e-15
 _EXTRA_STEPS = 48  # The integrals' recurrence loses three quarters of its starting error every two steps.
 _ARC = choice(ARC)
 _new_table = on_stack(2, ORDER + 2, WIDTH)
@@ -74,8 +78,8 @@ def expand(points: Array, weights: Array, centre: Array, radius: float, out: Arr
             later, latest = multiply_add(falling, latest, splat(1 / degree)), later
             store(integrals, (min(degree, ORDER + 1), 0), later)
         store(integrals, (0, 0), splat(0.0))
-        real, imaginary, term = load(weights, (panel, 0)), splat(0.0), 7
-        out[6] += total(real)
+        real, imaginary, term = load(weights, (panel, 0)), splat(0.0), _MOMENTS
+        out[_MASS] += total(real)
         for m in range(ORDER + 1):
             power = one
             for degree in range(m, ORDER + 1, 2):
@@ -111,4 +115,4 @@ def summed_arcs(offsets: Any, rdists: Any, radius: float, coefficients: Array) -
                 factor = multiply_add(load(table, (0, j, 0)), load(table, (1, m + j, 0)), factor)
             real = multiply_add(factor, splat(coefficients[term]), real)
             imaginary = multiply_add(factor, splat(coefficients[term + 1]), imaginary)
-    return splat(coefficients[6]) * linked(rdists, _ARC) - splat(radius) * real
+    return splat(coefficients[_MASS]) * linked(rdists, _ARC) - splat(radius) * real

@@ -12,18 +12,7 @@ import numpy as np
 
 from ..._base.types import Array
 from ...compute.jit import helper, kernel
-from ...compute.simd import (
-    WIDTH,
-    first_bit,
-    greater,
-    lesser,
-    load,
-    multiply_add,
-    root,
-    select,
-    splat,
-    store,
-)
+from ...compute.simd import WIDTH, first_bit, greater, lesser, load, multiply_add, root, select, splat, store
 from ...compute.stack import on_stack
 from ..powers import whole_power
 from . import flat, sphere
@@ -34,9 +23,10 @@ from .laws import PLANE, SPHERE, offsets_from, point_in, sum_by_pairs, term_at
 TOLERANCE = 4.5e-11  # the most by which a sum may err, as a share of itself
 BLOCK_BATCHES = 8
 _NEAREST = 0.75  # With a greater ratio of radius to distance, a polynomial's terms would cancel too much.
-# Most cells use far less than they are allowed, so each is allowed this many equal shares of what is left.
-_SHARES = 2.0
-# Distances from chords are noisy this near to an antipode. Rows there are measured directly, to share that.
+# A cell may use twice its equal share of the unspent error, since most use far less than they may. But it
+# may never use over a tenth of that error, so that some is left for the deeper levels.
+_SHARES, _MOST_SPENT = 2.0, 0.1
+# This near to an antipode, an arc from a chord has lost digits. Pairs then give the direct route's rounding.
 _ANTIPODE = 1e-4
 
 new_batch, new_vector = on_stack(WIDTH, WIDTH), on_stack(WIDTH)
@@ -52,19 +42,25 @@ def _distances(forest: Forest, batch: int, centre: Array) -> Any:
     width = 2 if len(forest.law.shape) == PLANE else 3
     near = opposite = zero = splat(0.0)
     for j in range(width):
-        low, high, x = (
-            load(forest.boxes, (batch, j, 0)),
-            load(forest.boxes, (batch, width + j, 0)),
-            splat(centre[j]),
-        )
-        outside, beyond = (
-            greater(greater(low - x, x - high), zero),
-            greater(greater(low + x, zero - x - high), zero),
-        )
+        low, high = load(forest.boxes, (batch, j, 0)), load(forest.boxes, (batch, width + j, 0))
+        outside = greater(greater(low - splat(centre[j]), splat(centre[j]) - high), zero)
+        beyond = greater(greater(low + splat(centre[j]), splat(-centre[j]) - high), zero)
         near, opposite = multiply_add(outside, outside, near), multiply_add(beyond, beyond, opposite)
     if len(forest.law.shape) == SPHERE:
-        return lesser(root(near), greater(root(opposite) - splat(_ANTIPODE), zero))
+        return greater(lesser(root(near) - splat(sphere.ROUGHNESS), root(opposite) - splat(_ANTIPODE)), zero)
     return root(near)
+
+
+@helper
+def _error_bounds(forest: Forest, ball: Array, distances: Any) -> Any:
+    """Return the most by which a cell's expansion errs at these distances, or infinity if too near."""
+    ratios = splat(ball[RADIUS]) / distances
+    room = splat(1.0) - splat(forest.growth) * ratios
+    errors = splat(ball[TAIL]) * whole_power(ratios, ORDER + 1 - SMALL) / room + splat(ball[NOISE])
+    errors = errors * whole_power(ratios, SMALL - forest.law.power)
+    if len(forest.law.shape) == SPHERE:
+        errors = errors + splat(ball[MASS] * sphere.ROUGHNESS**2) / distances
+    return select(splat(1 - _NEAREST) <= room, errors, splat(np.inf))
 
 
 @helper
@@ -75,9 +71,8 @@ def _whole_cell(points: Any, ball: Array, slot: int, forest: Forest) -> Any:
         return sphere.summed_arcs(offsets, rdists, ball[RADIUS], forest.large[slot])
     # A branch after the series would make LLVM load every coefficient before it uses any.
     whole = term_at(rdists, law) * splat(ball[MASS])
-    return whole * flat.series(
-        offsets, rdists, ball[RADIUS], forest.large[slot], forest.small[slot], law.shape
-    )
+    large, small = forest.large[slot], forest.small[slot]
+    return whole * flat.series(offsets, rdists, ball[RADIUS], large, small, law.shape)
 
 
 @kernel
@@ -97,11 +92,8 @@ def sum_to_cluster(
         for place in range(visited, level):
             cell, asking = queue[place, 0], queue[place, 1]
             ball, rows = forest.balls[cell], (cells[cell, START], cells[cell, STOP])
-            ratios = splat(ball[RADIUS]) / _distances(forest, batch, ball)
-            room = one - splat(forest.growth) * ratios
-            errors = splat(ball[TAIL]) * whole_power(ratios, ORDER + 1 - SMALL) / room + splat(ball[NOISE])
-            errors = errors * whole_power(ratios, SMALL - law.power)
-            far = asking & (splat(1 - _NEAREST) <= room) & (errors < lesser(allowed, unspent * splat(0.1)))
+            errors = _error_bounds(forest, ball, _distances(forest, batch, ball))
+            far = asking & (errors < lesser(allowed, unspent * splat(_MOST_SPENT)))
             unspent = select(far, unspent - errors, unspent)
             if cells[cell, RIGHT] and asking != far:
                 queue[end, 0], queue[end + 1, 0] = cell + 1, cells[cell, RIGHT]
