@@ -2,6 +2,7 @@
 
 import dask.array as da
 import naive
+import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -38,6 +39,11 @@ def by_multipoles(monkeypatch):
     monkeypatch.setattr(inverse_powers, "_FEWEST_SHARING", 2)
     monkeypatch.setattr(inverse_powers, "_FEWEST_FOR_MULTIPOLES", {PLANE: 2, SPACE: 2})
     monkeypatch.setattr(boruvka, "FEWEST_ROWS", 2)
+
+
+@numba.njit
+def summed(forest, batch, panels, cluster, budgets, queue, sums):
+    sum_to_cluster(forest, batch, panels, cluster, budgets, queue, sums)
 
 
 def hard_rows(kind, n, d, rng):
@@ -179,7 +185,7 @@ def test_a_sum_errs_by_no_more_than_its_budget_on_the_worst_cell(shape, power, r
     for panel, value in enumerate(expected, 6):
         for budget in value * np.logspace(-12, -3, 28):
             sums, (batch, i) = np.zeros((16, 16)), divmod(panel, 16)
-            sum_to_cluster(forest, batch, 1 << i, 0, np.full(16, budget), new_queue(forest), sums)
+            summed(forest, batch, 1 << i, 0, np.full(16, budget), new_queue(forest), sums)
             used.append(abs(sums[i, 0] - value) / budget)
     assert 1e-3 < max(used) <= 0.1  # One cell may use a tenth of the budget.
 

@@ -72,6 +72,11 @@ def helper(function: Function) -> Function:
     return cast(Function, _njit(function, forceinline=True, no_cpython_wrapper=True))
 
 
+def subroutine(function: Function) -> Function:
+    """Compile a large function that only kernels call, once, and not again at each place that calls it."""
+    return cast(Function, _njit(function, no_cpython_wrapper=True))
+
+
 def choice(number: int) -> Choice:
     """Encode a small number as a tuple's length, so that Numba compiles a kernel for each value."""
     return (0,) * number

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._base.types import Array
 from ...compute import blocks
-from ...compute.jit import choice, helper, kernel
+from ...compute.jit import choice, helper, kernel, subroutine
 from ...compute.simd import WIDTH, first_bit, greater, least, lesser, load, select, splat, store
 from ...data.labels.codes import Partition
 from ...geometry.centroids.finding import centroids_of
@@ -149,7 +149,7 @@ def _measure(
                 widths.nearest[row] = int(nearest[i, j])
 
 
-@kernel
+@subroutine
 def _try_nearer(forest: Forest, batch: int, deepest: int, room: _Room, other: Array, nearest: Array) -> None:
     """Make each requested cluster the nearest of the rows for which its mean distance is under ``other``."""
     lower, sums, budgets = new_batch(), new_batch(), new_vector()

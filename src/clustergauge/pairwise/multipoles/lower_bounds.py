@@ -7,7 +7,7 @@ is a convex function of its chord, so that holds on the sphere too.
 from typing import Any
 
 from ..._base.types import Array
-from ...compute.jit import helper, kernel
+from ...compute.jit import helper, subroutine
 from ...compute.simd import WIDTH, absolute, first_bit, greater, multiply_add, root, splat, store
 from .forest import CENTROID, MASS, RADIUS, RIGHT, Forest
 from .laws import SPHERE, Law, offsets_from, point_in, term_at
@@ -35,7 +35,7 @@ def to_cell(points: Any, slack: Any, ball: Array, law: Law) -> Any:
     return at_least(rdists, slack + splat(ROUNDING * ball[RADIUS]), law)
 
 
-@kernel
+@subroutine
 def to_cluster(
     forest: Forest, batch: int, panels: int, cluster: int, depth: int, queue: Array, out: Array
 ) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..._base.types import Array
-from ...compute.jit import helper, kernel
+from ...compute.jit import helper, subroutine
 from ...compute.simd import WIDTH, first_bit, greater, lesser, load, multiply_add, root, select, splat, store
 from ...compute.stack import on_stack
 from ..powers import whole_power
@@ -75,7 +75,7 @@ def _whole_cell(points: Any, ball: Array, slot: int, forest: Forest) -> Any:
     return whole * flat.series(offsets, rdists, ball[RADIUS], large, small, law.shape)
 
 
-@kernel
+@subroutine
 def sum_to_cluster(
     forest: Forest, batch: int, panels: int, cluster: int, budgets: Array, queue: Array, sums: Array
 ) -> None:
