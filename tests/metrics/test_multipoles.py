@@ -42,8 +42,8 @@ def by_multipoles(monkeypatch):
 
 
 @numba.njit
-def summed(forest, batch, panels, cluster, budgets, queue, sums):
-    sum_to_cluster(forest, batch, panels, cluster, budgets, queue, sums)
+def summed(forest, batch, panels, top, budgets, queue, sums):
+    sum_to_cluster(forest, batch, panels, top, budgets, queue, sums)
 
 
 def hard_rows(kind, n, d, rng):

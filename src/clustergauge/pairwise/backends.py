@@ -14,7 +14,7 @@ from .group_means.by_multipoles import widths_by_multipoles, work_of
 from .group_means.by_pairs import Candidates, widths_by_bounded_pairs
 from .group_means.by_patches import suits_by_patches, widths_by_patches
 from .group_means.by_products import suits_plain_products, suits_products, widths_by_products
-from .group_means.by_rows import is_narrow, suits_rows, widths_by_rows
+from .group_means.by_rows import rounds_like_numpy, suits_rows, widths_by_rows
 from .group_means.widths import Widths
 from .inverse_powers import cores_on_panels
 from .kdtree import tree_of
@@ -110,7 +110,7 @@ class PlainReductions(Reductions):
     """The reductions for a few dense rows in plain NumPy, so that a first call compiles nothing."""
 
     def means_by_group(self, partition: Partition) -> Widths:
-        if is_narrow(self.space) and partition.weights is None:
+        if rounds_like_numpy(self.space) and partition.weights is None:
             return widths_by_rows(self.space, partition, is_plain=True)
         if suits_plain_products(self.space, partition):
             return widths_by_products(self.space, partition, is_plain=True)

@@ -106,11 +106,8 @@ def _search(tree: Tree, span: tuple[int, int], known: _Rows, best: Array) -> Non
                     asking &= _may_precede(weights, deltas, best_weights, best_deltas)
                     while asking:
                         i, asking = first_bit(asking), asking & (asking - 1)
-                        held, ends = (
-                            best[int(known.groups[base + i])],
-                            (known.ranks[base + i], known.ranks[other]),
-                        )
-                        edge = element(weights, i), element(deltas, i), ends[0], ends[1]
+                        held, near = best[int(known.groups[base + i])], known.ranks[base + i]
+                        edge = element(weights, i), element(deltas, i), near, known.ranks[other]
                         if precedes(edge, (held[_WEIGHT], held[_DELTA], held[_NEAR], held[_FAR])):
                             held[_WEIGHT], held[_DELTA], held[_NEAR], held[_FAR] = edge
                             held[_JOINS], same_group = known.groups[other], own == splat(element(own, i))

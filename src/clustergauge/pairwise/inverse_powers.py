@@ -43,11 +43,10 @@ def cores_on_panels(
         return _from_sums(space, rows, *_sums_by_halves(space, rows, power), delta, dimension)
 
     may_share = space.distance.link == ROOT and dimension <= _MOST_SHARING_DIMENSION
-    small = [rows for rows in members if not may_share or len(rows) < _FEWEST_SHARING]
+    fewest = _FEWEST_SHARING if may_share else np.inf
+    small = [rows for rows in members if len(rows) < fewest]
     by_tiles = iter(cores_by_tiles(space, small, delta, dimension) if small else ())
-    return [
-        of_large(rows) if may_share and len(rows) >= _FEWEST_SHARING else next(by_tiles) for rows in members
-    ]
+    return [next(by_tiles) if len(rows) < fewest else of_large(rows) for rows in members]
 
 
 def _from_sums(space: Space, rows: Array, sums: Array, unit: float, delta: Delta, dimension: int) -> Array:

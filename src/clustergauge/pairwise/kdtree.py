@@ -1,4 +1,4 @@
-"""A balanced k-d tree whose leaves are panels of sixteen rows, and the bounds that its searches share.
+"""A k-d tree whose leaves are panels of sixteen rows, and the bounds that its searches share.
 
 A search takes all rows of one leaf through the tree together, one in each element of a SIMD vector, and
 skips a node that none of them needs. Nodes are in preorder, so a left child follows its parent.
@@ -62,17 +62,19 @@ def forest(points: Array, rows: Array, n_leaves: Array, is_even: bool = True) ->
     def grow(nodes: tuple[int, int]) -> list[tuple[int, int]]:
         """Build a range of nodes, or only its first if that is large. Return the ranges that remain."""
         (node, end), leaves = nodes, int(stop[nodes[0]] - first[nodes[0]])
-        room = np.empty(size := max(leaves, most_leaves) * WIDTH), np.empty(size, np.int64)
+        size = min(max(leaves, most_leaves), len(points)) * WIDTH
+        room = np.empty(size), np.empty(size, np.int64)
         _split(tree, node, end if leaves <= most_leaves else node + 1, is_even, *room)
         if leaves <= most_leaves:
             return []
         right = node + 2 * int(stop[node + 1] - first[node])
         return [(node + 1, right), (right, end)]
 
-    # A block of work starts with one large tree, or with a run of small ones.
-    is_large = n_leaves > most_leaves
-    is_cut = is_large[1:] | is_large[:-1] | (np.diff(4 * ends // most_leaves) > 0)
-    level = list(itertools.pairwise([0, *roots[1:][is_cut].tolist(), len(first)]))
+    level = [(0, len(first))]
+    if len(roots) > 1:  # A block of work starts with one large tree, or with a run of small ones.
+        is_large = n_leaves > most_leaves
+        is_cut = is_large[1:] | is_large[:-1] | (np.diff(4 * ends // most_leaves) > 0)
+        level = list(itertools.pairwise([0, *roots[1:][is_cut].tolist(), len(first)]))
     while level:
         level = [child for children in blocks.run(grow, level) for child in children]
     return tree, roots
@@ -140,9 +142,15 @@ def min_rdists(tree: Tree, leaf: int, node: int) -> Any:
 
     The bound is rounded in the same steps as a distance between rows, so it holds to the last bit.
     """
+    return min_rdists_from(tree.points, leaf, tree, node)
+
+
+@helper
+def min_rdists_from(panels: Array, panel: int, tree: Tree, node: int) -> Any:
+    """Return ``min_rdists`` for a panel that need not be one of the tree's."""
     rdist = zero = splat(0.0)
-    for j in range(tree.points.shape[1]):
-        x = load(tree.points, (leaf, j, 0))
+    for j in range(panels.shape[1]):
+        x = load(panels, (panel, j, 0))
         offset = greater(greater(splat(tree.boxes[node, 0, j]) - x, x - splat(tree.boxes[node, 1, j])), zero)
         rdist = add_column(rdist, offset, tree.norm)
     return rdist
@@ -242,10 +250,8 @@ def _halve(tree: Tree, node: int, middle: int, values: Array, places: Array) -> 
 @helper
 def _leaves_below_middle(tree: Tree, node: int) -> int:
     axis, n_leaves, below = tree.axis[node], tree.stop[node] - tree.first[node], splat(0.0)
-    middle, fewest = (
-        splat(tree.boxes[node, 0, axis] / 2 + tree.boxes[node, 1, axis] / 2),
-        1 + n_leaves // _LOPSIDED,
-    )
+    middle = splat(tree.boxes[node, 0, axis] / 2 + tree.boxes[node, 1, axis] / 2)
+    fewest = 1 + n_leaves // _LOPSIDED
     for leaf in range(tree.first[node], tree.stop[node]):
         below = below + select(load(tree.points, (leaf, axis, 0)) <= middle, splat(1.0), splat(0.0))
     return min(max(int(total(below) / WIDTH + 0.5), fewest), n_leaves - fewest)

@@ -20,7 +20,7 @@ from ...geometry.space import Space
 from ...sampling import evenly_spaced
 from ..multipoles import lower_bounds, rivals
 from ..multipoles.forest import MASS, Forest, forest_of
-from ..multipoles.laws import PLANE, SPACE, SPHERE, Law, point_in, shape_of
+from ..multipoles.laws import PLANE, SPACE, SPHERE, Law, shape_of
 from ..multipoles.rivals import CentroidTree, Requests
 from ..multipoles.sums import BLOCK_BATCHES, TOLERANCE, new_batch, new_queue, new_vector, sum_to_cluster
 from .widths import Widths
@@ -124,27 +124,26 @@ def _measure(
     """Fill b, the nearest cluster, and the sum behind a, for a range of batches. ``codes`` are by panel."""
     own, other, nearest, likeliest = new_batch(), new_batch(), new_batch(), new_vector()
     for batch in range(span[0], span[1]):
-        panels, own_codes = forest.points[WIDTH * batch :][:WIDTH], codes[WIDTH * batch :]
-        for i in range(len(panels)):
+        first = WIDTH * batch
+        own_codes = codes[first : first + WIDTH]
+        for i in range(len(own_codes)):
             store(other, (i, 0), splat(np.inf))
             store(nearest, (i, 0), splat(-1.0))
-            points = point_in(panels[i], forest.law.shape)
-            likeliest[i] = rivals.likeliest(points, own_codes[i], forest, centroids.tree)
+            likeliest[i] = rivals.likeliest(first + i, own_codes[i], forest, centroids.tree)
             rivals.ask(room.requests, int(likeliest[i]), i)
         _try_nearer(forest, batch, _COARSE, room, other, nearest)
-        for i in range(len(panels)):
-            points = point_in(panels[i], forest.law.shape)
-            count = rivals.list_within(points, load(other, (i, 0)), forest, centroids, room.clusters)
+        for i in range(len(own_codes)):
+            count = rivals.list_within(first + i, load(other, (i, 0)), forest, centroids, room.clusters)
             for cluster in room.clusters[:count]:
                 if cluster != own_codes[i] and cluster != likeliest[i]:
                     rivals.ask(room.requests, cluster, i)
         _try_nearer(forest, batch, _FINE, room, other, nearest)
-        for i in range(len(panels)):
+        for i in range(len(own_codes)):
             rivals.ask(room.requests, own_codes[i], i)
         _sum_to_own(forest, batch, room, other, own)
-        for i in range(len(panels)):
+        for i in range(len(own_codes)):
             for j in range(WIDTH):
-                row = forest.rows[(WIDTH * batch + i) * WIDTH + j]
+                row = forest.rows[(first + i) * WIDTH + j]
                 widths.own[row], widths.other[row] = own[i, j], other[i, j]
                 widths.nearest[row] = int(nearest[i, j])
 
@@ -156,16 +155,17 @@ def _try_nearer(forest: Forest, batch: int, deepest: int, room: _Room, other: Ar
     store(budgets, (0,), splat(0.0))
     while room.requests.size[0]:
         cluster, panels = rivals.take(room.requests)
-        mass, depth = forest.balls[forest.roots[cluster], MASS], _COARSE
+        top = forest.roots[cluster]
+        mass, depth = forest.balls[top, MASS], _COARSE
         while panels and depth <= deepest:
-            lower_bounds.to_cluster(forest, batch, panels, cluster, depth, room.queue, lower)
+            lower_bounds.to_cluster(forest, batch, panels, top, depth, room.queue, lower)
             for i in range(WIDTH):
                 if panels >> i & 1:
                     budgets[i] = TOLERANCE * mass * least(load(lower, (i, 0)))
                     panels ^= (not load(lower, (i, 0)) <= load(other, (i, 0))) << i
             depth += 2
         if panels:
-            sum_to_cluster(forest, batch, panels, cluster, budgets, room.queue, sums)
+            sum_to_cluster(forest, batch, panels, top, budgets, room.queue, sums)
         while panels:
             i, panels = first_bit(panels), panels & (panels - 1)
             means, best, held = load(sums, (i, 0)) / splat(mass), load(other, (i, 0)), load(nearest, (i, 0))
@@ -181,10 +181,11 @@ def _sum_to_own(forest: Forest, batch: int, room: _Room, other: Array, sums: Arr
     store(budgets, (0,), splat(0.0))
     while room.requests.size[0]:
         cluster, panels = rivals.take(room.requests)
-        lower_bounds.to_cluster(forest, batch, panels, cluster, _COARSE, room.queue, lower)
-        mass = forest.balls[forest.roots[cluster], MASS]
+        top = forest.roots[cluster]
+        lower_bounds.to_cluster(forest, batch, panels, top, _COARSE, room.queue, lower)
+        mass = forest.balls[top, MASS]
         for i in range(WIDTH):
             if panels >> i & 1:  # A row's own weight, which is at most 1, does not count in its mean a.
                 by_a, by_b = load(lower, (i, 0)) * splat(mass), load(other, (i, 0)) * splat(mass - 1)
                 budgets[i] = TOLERANCE * least(greater(by_a, lesser(by_b, by_a * splat(_MOST_RELAXED))))
-        sum_to_cluster(forest, batch, panels, cluster, budgets, room.queue, sums)
+        sum_to_cluster(forest, batch, panels, top, budgets, room.queue, sums)

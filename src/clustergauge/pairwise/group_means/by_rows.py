@@ -31,10 +31,12 @@ def suits_rows(space: Space, partition: Partition) -> bool:
     """Return whether ``widths_by_rows`` is the quickest method for these dense, unweighted rows."""
     if space.distance.norm in (ABSOLUTES, LARGEST):
         return space.n_rows <= PLAIN_ROWS and space.n_columns <= _MOST_COLUMNS
-    return is_narrow(space) and partition.n_members**2 * (space.n_columns + _ROOT_COLUMNS) <= _MOST_WORK
+    return (
+        rounds_like_numpy(space) and partition.n_members**2 * (space.n_columns + _ROOT_COLUMNS) <= _MOST_WORK
+    )
 
 
-def is_narrow(space: Space) -> bool:
+def rounds_like_numpy(space: Space) -> bool:
     """Return whether the distance is Euclidean, in so few columns that NumPy and the kernel round alike."""
     return space.n_columns <= TEXTBOOK_COLUMNS and space.distance.link == ROOT
 

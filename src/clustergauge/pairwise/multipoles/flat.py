@@ -5,7 +5,7 @@ Let y be a row and x a far point, both relative to the centre of the row's cell,
     |x − y|^ν = |x|^ν (1 − 2 u·y + |u|²|y|²)^(ν/2) = |x|^ν Σₙ Cₙ(cos γ) (|y| / |x|)ⁿ,
 
 where γ is the angle between x and y, and Cₙ is Gegenbauer's polynomial for λ = −ν/2. Each term is a
-polynomial of degree n in u. So the terms up to ``order``, summed over the cell's rows, are one polynomial
+polynomial of degree n in u. So the terms up to ``ORDER``, summed over the cell's rows, are one polynomial
 in u, whose coefficients follow from the rows' moments. The cell's radius is the unit of y and of 1/u.
 """
 
@@ -108,10 +108,8 @@ def add_rows(
             for j in range(2):
                 store(factors, (j, i, 0), (load(points, (low + i, j, 0)) - splat(centre[j])) * scale)
             store(factors, (2, i, 0), load(weights, (low + i, 0)))
-            last, power = (
-                (load(points, (low + i, width - 1, 0)) - splat(centre[width - 1])) * scale,
-                splat(1.0),
-            )
+            last = (load(points, (low + i, width - 1, 0)) - splat(centre[width - 1])) * scale
+            power = splat(1.0)
             for c in range(ORDER + 1):
                 store(powers, (c, i, 0), power)
                 power = power * last

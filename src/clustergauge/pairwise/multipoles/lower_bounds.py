@@ -37,10 +37,10 @@ def to_cell(points: Any, slack: Any, ball: Array, law: Law) -> Any:
 
 @subroutine
 def to_cluster(
-    forest: Forest, batch: int, panels: int, cluster: int, depth: int, queue: Array, out: Array
+    forest: Forest, batch: int, panels: int, top: int, depth: int, queue: Array, out: Array
 ) -> None:
-    """Set ``out[i]`` for each panel i in the mask ``panels``, from the cells at this depth of the tree."""
-    queue[0, 0], count, whole = forest.roots[cluster], 1, forest.balls[forest.roots[cluster], MASS]
+    """Set ``out[i]`` for each panel i in the mask ``panels``, from the cells this deep under ``top``."""
+    queue[0, 0], count, whole = top, 1, forest.balls[top, MASS]
     for _ in range(depth):
         for place in range(count):
             cell = queue[place, 0]

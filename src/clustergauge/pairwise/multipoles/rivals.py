@@ -6,12 +6,12 @@ import numpy as np
 
 from ..._base.types import Array
 from ...compute.jit import helper
-from ...compute.simd import WIDTH, element, greater, multiply_add, splat, total
+from ...compute.simd import WIDTH, element, splat, total
 from ...geometry.distances.panels import pack, padded
 from .. import kdtree
 from . import lower_bounds
 from .forest import CENTROID, RADIUS, SPREAD, Forest
-from .laws import offsets_from
+from .laws import offsets_from, point_in
 
 
 class CentroidTree(NamedTuple):
@@ -57,16 +57,6 @@ def take(requests: Requests) -> tuple[int, int]:
 
 
 @helper
-def _rdists_to_node(points: Any, tree: kdtree.Tree, node: int) -> Any:
-    rdists = zero = splat(0.0)
-    for j in range(tree.points.shape[1]):
-        below, above = splat(tree.boxes[node, 0, j]) - points[j], points[j] - splat(tree.boxes[node, 1, j])
-        outside = greater(greater(below, above), zero)
-        rdists = multiply_add(outside, outside, rdists)
-    return rdists
-
-
-@helper
 def _push_children(points: Any, tree: kdtree.Tree, node: int, stack: Array, depth: int) -> int:
     left, right, axis = node + 1, kdtree.right_child(tree, node), tree.axis[node]
     is_left = element(points[axis], 0) <= tree.boxes[left, 1, axis]
@@ -75,14 +65,14 @@ def _push_children(points: Any, tree: kdtree.Tree, node: int, stack: Array, dept
 
 
 @helper
-def likeliest(points: Any, own: int, forest: Forest, tree: kdtree.Tree) -> int:
-    """Return the other cluster at the least mean squared distance from these points."""
-    stack = kdtree.new_path()
+def likeliest(panel: int, own: int, forest: Forest, tree: kdtree.Tree) -> int:
+    """Return the other cluster at the least mean squared distance from this panel's rows."""
+    points, stack = point_in(forest.points[panel], forest.law.shape), kdtree.new_path()
     stack[0], depth, best, found = 0, 1, np.inf, int(own == 0)
     while depth:
         depth -= 1
         node = stack[depth]
-        if total(_rdists_to_node(points, tree, node)) >= best:
+        if total(kdtree.min_rdists_from(forest.points, panel, tree, node)) >= best:
             continue
         if not kdtree.is_leaf(tree, node):
             depth = _push_children(points, tree, node, stack, depth)
@@ -96,14 +86,15 @@ def likeliest(points: Any, own: int, forest: Forest, tree: kdtree.Tree) -> int:
 
 
 @helper
-def list_within(points: Any, limits: Any, forest: Forest, centroids: CentroidTree, found: Array) -> int:
-    """List the clusters whose centroid is within the limit of some point, and return their count."""
+def list_within(panel: int, limits: Any, forest: Forest, centroids: CentroidTree, found: Array) -> int:
+    """List the clusters whose centroid is within the limit of one of the panel's rows, and count them."""
+    points = point_in(forest.points[panel], forest.law.shape)
     tree, stack, slack = centroids.tree, kdtree.new_path(), lower_bounds.slack_of(points)
     stack[0], depth, count = 0, 1, 0
     while depth:
         depth -= 1
         node = stack[depth]
-        rdists = _rdists_to_node(points, tree, node)
+        rdists = kdtree.min_rdists_from(forest.points, panel, tree, node)
         if not lower_bounds.at_least(rdists, slack + splat(centroids.slacks[node]), forest.law) <= limits:
             continue
         if not kdtree.is_leaf(tree, node):

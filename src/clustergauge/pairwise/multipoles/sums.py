@@ -77,12 +77,15 @@ def _whole_cell(points: Any, ball: Array, slot: int, forest: Forest) -> Any:
 
 @subroutine
 def sum_to_cluster(
-    forest: Forest, batch: int, panels: int, cluster: int, budgets: Array, queue: Array, sums: Array
+    forest: Forest, batch: int, panels: int, top: int, budgets: Array, queue: Array, sums: Array
 ) -> None:
-    """Set ``sums[i]`` for each panel i in the mask ``panels``, with an error of at most ``budgets[i]``."""
+    """Set ``sums[i]`` for each panel i in the mask ``panels``, with an error of at most ``budgets[i]``.
+
+    ``top`` is the cell at the root of the cluster's tree.
+    """
     cells, law, zero, one = forest.cells, forest.law, splat(0.0), splat(1.0)
     unspent, n_waiting, level, end = load(budgets, (0,)), one, 0, 1
-    queue[0, 0], queue[0, 1] = forest.roots[cluster], panels
+    queue[0, 0], queue[0, 1] = top, panels
     while panels:
         store(sums, (first_bit(panels), 0), zero)
         panels &= panels - 1
