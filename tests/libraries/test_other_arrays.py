@@ -104,6 +104,25 @@ def test_cupys_sparse_matrices_views_and_managed_memory():
 
 SMALL, FEW, M = ROWS[:90, :3], GROUPS[:90], cg.metrics
 ONES, TABLE = np.ones(90), np.array([[5, 1], [2, 7]])
+MERGED, MASKS, SOME = FEW // 2, np.eye(3, 6, dtype=bool), np.arange(30)
+
+
+def evaluated(put, labels=FEW, **options):
+    return cg.evaluate(put(SMALL), put(labels), **options, **QUICK).to_dict()
+
+
+def compared(put, hints):
+    return cg.compare(put(SMALL), {"a": put(MERGED), "b": put(FEW)}, hints=hints, **QUICK).to_dict()
+
+
+def searched(grid):
+    return cg.search(SMALL, estimator=KMeans(), grid=grid, stability=False, **QUICK).to_dict()
+
+
+def by_id(put, ids, values):
+    return dict(zip(put(ids), values, strict=False))
+
+
 OTHER_ARGUMENTS = {
     "variances": lambda put: M.silhouette_score(SMALL, FEW, metric="seuclidean", V=put(np.arange(1.0, 4))),
     "covariance": lambda put: M.silhouette_score(SMALL, FEW, metric="mahalanobis", VI=put(np.eye(3))),
@@ -125,6 +144,23 @@ OTHER_ARGUMENTS = {
     "keys": lambda put: len(
         cg.evaluate_by(SMALL, put(FEW), by=put(np.arange(90) % 2), truth=put(FEW), **QUICK)
     ),
+    "refine": lambda put: cg.refine(put(SMALL), put(MERGED), **QUICK).to_dict(),
+    "previous": lambda put: evaluated(put, previous=put(MERGED)),
+    "match": lambda put: cg.match(put(MERGED), put(FEW), noise_label=put(MERGED).max()).to_dict(),
+    "match by id": lambda put: cg.match(by_id(put, SOME, put(FEW)), by_id(put, SOME + 9, put(FEW))).to_dict(),
+    "hints": lambda put: compared(put, put(np.where(np.arange(90) < 30, FEW, -1))),
+    "hints by id": lambda put: compared(put, by_id(put, SOME, put(FEW))),
+    "hints in a Series": lambda put: compared(put, pd.Series(list(put(FEW[:30])), dtype=object)),
+    "names": lambda put: evaluated(put, names=by_id(put, np.arange(3), "abc")),
+    "noise label": lambda put: evaluated(put, noise_label=put(FEW).max()),
+    "noise labels": lambda put: evaluated(put, noise_label=put(np.array([2]))),
+    "columns": lambda put: evaluated(put, columns=put(np.arange(2))),
+    "ignored columns": lambda put: evaluated(put, ignore=put(np.array([2]))),
+    "counts": lambda put: cg.choose_k(put(SMALL), put(np.arange(2, 5)), **QUICK).to_dict(),
+    "a grid's values": lambda put: searched({"n_clusters": put(np.arange(2, 4))}),
+    "several grids": lambda put: searched([{"n_clusters": put(np.arange(2, 4))}]),
+    "graph": lambda put: M.modularity_score(put(1.0 * (cdist(SMALL, SMALL) < 3)), put(FEW)),
+    "biclusters": lambda put: M.consensus_score((put(MASKS), put(MASKS)), (MASKS, put(~MASKS | MASKS[0]))),
 }
 
 

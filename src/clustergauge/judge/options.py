@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any, get_args
 
@@ -13,6 +13,7 @@ from .._base.types import ColumnKeys, Metric, Noise, Scale
 from ..cluster.brief import Limits
 from ..cluster.method import Method, all_methods
 from ..data.containers.schema import TO_USE_GOWER
+from ..data.containers.tensors import without_tensors
 from ..data.labels.titles import titles_by_label
 from ..geometry.distances.table import canonical, kind_of
 from ..metrics.registry import EVERY_SCORE, INTERNAL, SCORES
@@ -56,6 +57,8 @@ class Options:
     hints: Any = None  # nor do it and `evaluate` take this
 
     def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(self, field.name, without_tensors(getattr(self, field.name)))
         check_choice("scale", self.scale, get_args(Scale))
         check_choice("noise", self.noise, get_args(Noise))
         if not all(isinstance(label, str | bytes | Real | np.bool_) for label in self.noise_labels):

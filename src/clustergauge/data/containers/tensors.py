@@ -1,6 +1,7 @@
 """The arrays of PyTorch, CuPy and JAX, on any device, as NumPy arrays. Nothing here imports those."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -28,13 +29,23 @@ def has_tensors(items: Iterable[Any]) -> bool:
     return bool(classes) and any(isinstance(item, classes) for item in items)
 
 
+def hashable(items: Collection[Any]) -> list[Any]:
+    """Return labels or ids with each tensor of one value as a number.
+
+    PyTorch hashes a tensor by its identity, so equal ones would be different labels.
+    """
+    if not has_tensors(items):
+        return list(items)
+    return [each.item() if is_tensor(each) and math.prod(each.shape) == 1 else each for each in items]
+
+
 def without_tensors(X: Any) -> Any:
-    """Convert a tensor, or a list of tensors, to NumPy or SciPy. Return anything else unchanged.
+    """Convert a tensor, or a list or tuple of them, to NumPy or SciPy. Leave anything else unchanged.
 
     NumPy has no bfloat16 or 8-bit floats. They become float32, which holds each of them exactly.
     """
     if isinstance(X, list | tuple) and len(X) and is_tensor(X[0]):
-        return list(map(without_tensors, X))
+        return (list if isinstance(X, list) else tuple)(map(without_tensors, X))
     if is_tensor(X):
         X = _converted(X)
     # JAX and CuPy take these types from the package ml_dtypes, and so do NumPy's copies of their arrays.

@@ -18,7 +18,7 @@ from ..._base.row_values import RowValue
 from ..._base.types import Array, Noise
 from ...compute.jit import frozen, kernel
 from ..containers.arrays import EXACT_FLOATS, are_whole_floats, is_dask, is_masked
-from ..containers.tensors import has_tensors, is_tensor, without_tensors
+from ..containers.tensors import has_tensors, hashable, without_tensors
 from .spellings import warn_of_lookalikes
 
 LEFT_OUT = -1  # the code of a row that belongs to no cluster
@@ -262,11 +262,7 @@ def as_vector(labels: Any, what: str) -> Array:
             + _remedy_for(values)
         )
     if values.dtype == object and has_tensors(values):
-        # A tensor hashes by its identity, so equal ones would be different labels.
-        return np.array(
-            [each.item() if is_tensor(each) and math.prod(each.shape) == 1 else each for each in values],
-            object,
-        )
+        return np.array(hashable(values), object)
     return values
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..._base.errors import InputError, OptionError
 from ..._base.words import without_surrogates
+from ..containers.tensors import hashable
 
 
 def key_of(label: Any) -> str:
@@ -22,7 +23,7 @@ def titles_by_label(names: Any) -> dict[str, str]:
     if not hasattr(names, "items") or getattr(names, "ndim", 1) != 1:
         raise OptionError("names must be a dict or Series from labels to titles, such as {0: 'Refunds'}.")
     found = dict[str, str]()
-    for label, name in names.items():
+    for label, name in map(hashable, names.items()):
         if not pd.api.types.is_scalar(name):
             raise OptionError(
                 f"In names=, the title of {label!r} must be a text, not a {type(name).__name__}."

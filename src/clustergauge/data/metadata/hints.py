@@ -50,12 +50,12 @@ def hints_of(
                 f"{HINTS} has {len(values):,} entries but the data has {len(index):,} rows. Leave the "
                 "unknown ones blank, or give the hints by id, as a Series or a dict."
             )
-    elif (is_known := _are_known(as_vector(series, HINTS), unknown)).any():
+    elif (is_known := _are_known(values := as_vector(series, HINTS), unknown)).any():
         keys = series[~series.index.duplicated()]  # The blank ones too show which ids are meant.
         own, notes = ids_meant(given if isinstance(given, Mapping) else keys, index, table, ids, "the hints")
         # A row that was labelled twice alike, as when two lists are joined, is not ambiguous.
-        series = series[is_known]
-        series = series[~pd.MultiIndex.from_arrays([series.index.to_flat_index(), series]).duplicated()]
+        series, values = series[is_known], values[is_known]
+        series = series[~pd.MultiIndex.from_arrays([series.index.to_flat_index(), values]).duplicated()]
         rows, values = _by_id(series, own, notes)
     else:
         raise InputError(NO_HINTS)

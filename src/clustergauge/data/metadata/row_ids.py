@@ -11,6 +11,7 @@ from ..._base.notes import Note
 from ..._base.types import Array
 from ..columns.kinds import is_id_name, is_key_name
 from ..columns.lookup import keys_meant
+from ..containers.tensors import hashable
 from .row_names import comparable
 
 
@@ -28,7 +29,7 @@ def as_series(given: Any) -> pd.Series | None:
         given = given.set_index(ids) if (given.shape[1], len(ids)) == (2, 1) else given
         return given.iloc[:, 0] if given.shape[1] == 1 else None
     if isinstance(given, Mapping):
-        return pd.Series(list(given.values()), list(given), object)
+        return pd.Series(hashable(given.values()), hashable(given), object)
     return given if isinstance(given, pd.Series) else None
 
 

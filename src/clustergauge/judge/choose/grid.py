@@ -1,10 +1,12 @@
 """The user's own estimator at each point of their grid, as candidates of a search."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from ..._base.errors import as_input_error
 from ..._base.notes import Note
+from ...data.containers.tensors import without_tensors
 from ...models.model import call_text, unwrapped
 from ..candidates import Candidate
 from ..opening import open_study
@@ -19,8 +21,15 @@ def open_search(X: Any, options: SearchOptions, warnings: list[Note]) -> tuple[S
     if options.estimator is None:
         return open_study(X, {}, options, warnings)
     with as_input_error():
-        points = list(ParameterGrid(options.grid or {}))
+        points = list(ParameterGrid(_readable(options.grid or {})))
     return open_grid(X, unwrapped(options.estimator), points, options, warnings)
+
+
+def _readable(grid: Any) -> Any:
+    """Return a grid, or a list of grids, with its tensors as the arrays that scikit-learn takes."""
+    if isinstance(grid, Mapping):
+        return {name: without_tensors(values) for name, values in grid.items()}
+    return list(map(_readable, grid)) if isinstance(grid, list | tuple) else grid
 
 
 def open_grid(

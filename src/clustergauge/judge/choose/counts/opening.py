@@ -8,6 +8,7 @@ from typing import Any
 from ...._base.errors import InputError, OptionError, check_count
 from ...._base.notes import Note
 from ....cluster.method import Method
+from ....data.containers.tensors import without_tensors
 from ....models.model import final_step, title_of, unwrapped
 from ...candidates import Candidate
 from ...opening import open_study
@@ -34,6 +35,7 @@ def checked_counts(counts: Iterable[int] | None) -> list[int]:
     """Return the distinct counts in rising order."""
     if counts is None:
         return list(USUAL_COUNTS)
+    counts = without_tensors(counts)
     if isinstance(counts, str) or not isinstance(counts, Iterable):
         raise OptionError(
             f"counts must list the numbers of clusters to try, as range(2, 31) does, not {counts!r}."
