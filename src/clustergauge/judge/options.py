@@ -57,6 +57,7 @@ class Options:
     hints: Any = None  # nor do it and `evaluate` take this
 
     def __post_init__(self) -> None:
+        # Any option may be a tensor, as labels.max() is, and the code that reads it expects NumPy's types.
         for field in fields(self):
             object.__setattr__(self, field.name, without_tensors(getattr(self, field.name)))
         check_choice("scale", self.scale, get_args(Scale))

@@ -130,7 +130,7 @@ def map_of(spec: Any, table: pd.DataFrame | None, cells: AnnDataParts | None, n_
             raise InputError(f"{_MAP} names columns, but the data is not a table. Pass the coordinates.")
         spec = table.iloc[:, positions_of(table, names, ())]
     with as_input_error(f"{_MAP} must be two numbers for each row: "):
-        points = adapt(spec) if hasattr(spec, "columns") else without_tensors(spec)
+        points = adapt(spec) if hasattr(spec, "columns") else spec
         if isinstance(points, pd.DataFrame):
             if points.shape[1] > 2:
                 points = points.loc[:, [not is_id_name(name) for name in points]]
